@@ -1,0 +1,2 @@
+// Package lint holds the house rules that no linter checks, as tests.
+package lint

@@ -1,0 +1,130 @@
+package lint
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const (
+	module       = "github.com/firndb/firn/"
+	root         = "../.."
+	maxFileLines = 600
+)
+
+// layers lists the packages from the bottom up. A package may import only those of lower layers.
+// A folder that is not listed belongs to its nearest listed parent.
+var layers = [][]string{
+	{"internal/sqlerr", "internal/vfs", "internal/lint"},
+	{"internal/types", "internal/dialect", "internal/csv"},
+	{"internal/vector"},
+	{"internal/encoding"},
+	{"partitions"},
+	{"internal/expr"},
+	{"internal/plan"},
+	{"rules", "internal/bind", "internal/exec", "internal/store"},
+	{"backend"},
+	{"driver"},
+	{"firntest"},
+	{".", "cmd", "examples"},
+}
+
+var forbidden = map[string]string{
+	"C": "Firn has no cgo",
+	"github.com/dolthub/go-mysql-server/driver": "its rollback does nothing",
+	"github.com/dolthub/go-mysql-server/memory": "it loses concurrent commits",
+}
+
+type source struct {
+	name  string
+	file  *ast.File
+	lines int
+}
+
+// sources parses the Go files of the main module.
+func sources(t *testing.T) []source {
+	t.Helper()
+	var all []source
+	tree := os.DirFS(root)
+	err := fs.WalkDir(tree, ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		if d.IsDir() {
+			_, err := fs.Stat(tree, path.Join(name, "go.mod"))
+			if err == nil || d.Name() == "testdata" || strings.HasPrefix(d.Name(), ".") {
+				return fs.SkipDir
+			}
+		}
+		if path.Ext(name) != ".go" {
+			return nil
+		}
+		files := token.NewFileSet()
+		f, err := parser.ParseFile(files, filepath.Join(root, name), nil, parser.ParseComments)
+		if err != nil {
+			return err
+		}
+		all = append(all, source{name, f, files.File(f.Pos()).LineCount()})
+		return nil
+	})
+	if err != nil || len(all) == 0 {
+		t.Fatalf("found %d files: %v", len(all), err)
+	}
+	return all
+}
+
+// layerOf returns the listed package that dir belongs to and its layer, or -1.
+func layerOf(dir string) (owner string, layer int) {
+	for {
+		for i, names := range layers {
+			if slices.Contains(names, dir) {
+				return dir, i
+			}
+		}
+		if dir = path.Dir(dir); dir == "." {
+			return "", -1
+		}
+	}
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	for _, s := range sources(t) {
+		owner, layer := layerOf(path.Dir(s.name))
+		if layer < 0 {
+			t.Errorf("%s: its package is in no layer", s.name)
+			continue
+		}
+		for _, spec := range s.file.Imports {
+			imported, err := strconv.Unquote(spec.Path.Value)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if why, ok := forbidden[imported]; ok {
+				t.Errorf("%s imports %s: %s", s.name, imported, why)
+			}
+			dir, ours := strings.CutPrefix(imported, module)
+			if !ours || strings.HasSuffix(s.name, "_test.go") {
+				continue
+			}
+			if other, its := layerOf(dir); other != owner && its >= layer {
+				t.Errorf("%s imports %s, which is not below it", s.name, dir)
+			}
+		}
+	}
+}
+
+func TestFilesStayShort(t *testing.T) {
+	for _, s := range sources(t) {
+		if s.lines > maxFileLines && !ast.IsGenerated(s.file) {
+			t.Errorf("%s has %d lines, over %d: split it", s.name, s.lines, maxFileLines)
+		}
+	}
+}
