@@ -1,0 +1,65 @@
+package types
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// Fault is what a conversion lost. Rounding is no fault. Strict mode makes any fault but OK an error.
+type Fault uint8
+
+// The faults.
+const (
+	OK         Fault = iota
+	Truncated        // a value, followed by other text; or no label of an ENUM or SET
+	OutOfRange       // beyond the type's range
+	TooLong          // beyond the type's length
+	Zero             // the date 0000-00-00
+	Invalid          // no value of the type at all
+)
+
+// Error returns MySQL's error for storing text, which had this fault, in a column of type to. Rows count from 1.
+func (f Fault) Error(to Type, text, column string, row int64) error {
+	at := fmt.Sprintf("for column '%s' at row %d", column, row)
+	if len(text) > 128 {
+		text = text[:128] + "..."
+	}
+	switch {
+	case f == OK:
+		return nil
+	case f == TooLong || f == OutOfRange && to.Kind == Bit:
+		return sqlerr.New(1406, "Data too long %s", at)
+	case f == OutOfRange:
+		return sqlerr.New(1264, "Out of range value %s", at)
+	case to.IsTemporal():
+		name := map[Kind]string{Date: "date", Datetime: "datetime", Timestamp: "datetime", Time: "time"}[to.Kind]
+		return sqlerr.New(1292, "Incorrect %s value: '%s' %s", name, text, at)
+	case to.Kind == Decimal:
+		return sqlerr.New(1366, "Incorrect decimal value: '%s' %s", text, at)
+	case f == Truncated || to.Class() == Float:
+		return sqlerr.New(1265, "Data truncated %s", at)
+	case to.Kind == JSON:
+		return sqlerr.New(3140, "Invalid JSON text: '%s' %s", text, at)
+	case to.Kind == Geometry:
+		return sqlerr.New(1416, "Cannot get geometry object from data you send to the GEOMETRY field")
+	case to.Kind == Vector:
+		return sqlerr.New(6136, "Value cannot be converted to 'vector' type %s", at)
+	case to.IsString():
+		return sqlerr.New(1366, "Incorrect string value: '%s' %s", escapeBytes(text), at)
+	}
+	return sqlerr.New(1366, "Incorrect integer value: '%s' %s", text, at)
+}
+
+func escapeBytes(s string) string {
+	var out []byte
+	for i := range len(s) {
+		if s[i] < utf8.RuneSelf {
+			out = append(out, s[i])
+		} else {
+			out = fmt.Appendf(out, `\x%02X`, s[i])
+		}
+	}
+	return string(out)
+}

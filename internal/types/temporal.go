@@ -1,0 +1,209 @@
+package types
+
+import "strings"
+
+func atoi(digits string) (n int) {
+	for i := range min(len(digits), 9) {
+		n = 10*n + int(digits[i]-'0')
+	}
+	return n
+}
+
+func isPunct(c byte) bool { return c > ' ' && c < 0x7F && !isDigit(c) && (c|0x20)-'a' >= 26 }
+
+// scanFraction reads ".digits" as microseconds, rounded.
+func scanFraction(s string) (micros int64, rest string) {
+	if s == "" || s[0] != '.' {
+		return 0, s
+	}
+	digits, rest := leadingDigits(s[1:])
+	digits = digits[:min(len(digits), 7)]
+	return (int64(atoi(digits))*Pow10[7-len(digits)] + 5) / 10, rest
+}
+
+// scanOffset reads a time zone's "+hh:mm".
+func scanOffset(s string) (micros int64, ok bool) {
+	if len(s) != 6 || s[0] != '+' && s[0] != '-' || s[3] != ':' || strings.Trim(s[1:3]+s[4:], "0123456789") != "" {
+		return 0, false
+	}
+	if micros = int64(atoi(s[1:3]))*Hour + int64(atoi(s[4:]))*Minute; s[0] == '-' {
+		micros = -micros
+	}
+	return micros, true
+}
+
+// scanFields reads year, month, day, hour, minute and second, as far as s has them.
+func scanFields(s string) (fields [6]int, count int, rest string) {
+	digits, rest := leadingDigits(s)
+	yearDigits := len(digits)
+	if rest != "" && rest[0] == 'T' && (len(digits) == 6 || len(digits) == 8) {
+		clock, after := leadingDigits(rest[1:])
+		digits, rest = digits+clock, after
+	}
+	if len(digits) > 4 {
+		if yearDigits = 2; len(digits) == 8 || len(digits) >= 14 {
+			yearDigits = 4
+		}
+		for width := yearDigits; digits != "" && count < 6; width = min(2, len(digits)) {
+			fields[count], digits, count = atoi(digits[:width]), digits[width:], count+1
+		}
+		rest = digits + rest
+	} else {
+		for digits != "" {
+			if fields[count], count = atoi(digits), count+1; count == 6 {
+				break
+			}
+			i := 0
+			for i < len(rest) && (isPunct(rest[i]) || count == 3 && (isSpace(rest[i]) || i == 0 && rest[i] == 'T')) {
+				i++
+			}
+			digits, rest = leadingDigits(rest[i:])
+		}
+	}
+	if yearDigits == 2 && fields != [6]int{} {
+		fields[0] = fullYear(fields[0])
+	}
+	return fields, count, rest
+}
+
+func fullYear(twoDigits int) int {
+	if twoDigits < 70 {
+		return 2000 + twoDigits
+	}
+	return 1900 + twoDigits
+}
+
+// ParseDatetime reads a date, with or without a time, in any of MySQL's spellings. An offset is resolved to UTC.
+// The fault is Invalid where s is no date, Zero for 0000-00-00, and Truncated where other text follows the date.
+func ParseDatetime(s string) (micros int64, hasClock bool, fault Fault) {
+	f, count, rest := scanFields(trimSpace(s))
+	if count >= 3 && f == [6]int{} {
+		return ZeroDate * Day, count > 3, Zero
+	}
+	if count < 3 || f[0] > 9999 || f[1] < 1 || f[1] > 12 || f[2] < 1 || f[2] > DaysIn(f[0], f[1]) ||
+		f[3] > 23 || f[4] > 59 || f[5] > 59 {
+		return ZeroDate * Day, false, Invalid
+	}
+	if count == 6 {
+		micros, rest = scanFraction(rest)
+	}
+	micros += DaysOf(f[0], f[1], f[2])*Day + int64(f[3])*Hour + int64(f[4])*Minute + int64(f[5])*Second
+	if offset, ok := scanOffset(rest); ok {
+		micros -= offset
+	} else if rest != "" {
+		fault = Truncated
+	}
+	return micros, count > 3, fault
+}
+
+// parseTime reads "[-][days ]hh:mm[:ss][.ffffff]", the same without colons, or the time of a whole DATETIME.
+func parseTime(s string) (micros int64, fault Fault) {
+	if s = trimSpace(s); len(s) >= 12 {
+		if at, hasClock, fault := ParseDatetime(s); hasClock && fault != Invalid {
+			_, clock := SplitDatetime(at)
+			return clock, OK
+		}
+	}
+	s, negative := strings.CutPrefix(s, "-")
+	digits, rest := leadingDigits(s)
+	if digits == "" && !strings.HasPrefix(rest, ".") {
+		return 0, Invalid
+	}
+	f := [3]int{atoi(digits)}
+	withDays := len(rest) > 2 && rest[0] == ' ' && isDigit(rest[1])
+	if withDays {
+		digits, rest = leadingDigits(rest[1:])
+		f[0] = 24*f[0] + atoi(digits)
+	}
+	count := 1
+	for ; count < 3 && len(rest) > 1 && rest[0] == ':' && isDigit(rest[1]); count++ {
+		digits, rest = leadingDigits(rest[1:])
+		f[count] = atoi(digits)
+	}
+	if count == 1 && !withDays {
+		f = [3]int{f[0] / 10000, f[0] / 100 % 100, f[0] % 100}
+	}
+	if f[1] > 59 || f[2] > 59 {
+		return 0, Invalid
+	}
+	if micros, rest = scanFraction(rest); rest != "" {
+		fault = Truncated
+	}
+	if micros += int64(min(f[0], 839))*Hour + int64(f[1])*Minute + int64(f[2])*Second; micros > MaxTime {
+		micros, fault = MaxTime, Truncated
+	}
+	if negative {
+		micros = -micros
+	}
+	return micros, fault
+}
+
+// fitTemporal makes a DATETIME, or a TIME where to is one, a value of to.
+func fitTemporal(micros int64, to Type) (Value, Fault) {
+	if to.Kind == Time {
+		return IntValue(max(min(roundMicros(micros, to.Scale), MaxTime), -MaxTime)), OK
+	}
+	days, clock := SplitDatetime(micros)
+	if to.Kind == Date {
+		return IntValue(days), OK
+	}
+	micros = days*Day + roundMicros(clock, to.Scale)
+	if micros >= (MaxDate+1)*Day || to.Kind == Timestamp && days != ZeroDate && (micros < Second || micros >= 1<<31*Second) {
+		return IntValue(ZeroDate * Day), Invalid
+	}
+	return IntValue(micros), OK
+}
+
+func parseTemporal(s string, to Type) (Value, Fault) {
+	if to.Kind == Date && len(s) == 10 && s[4] == '-' && s[7] == '-' {
+		year, ok1 := parsePlain(s[:4], 0)
+		month, ok2 := parsePlain(s[5:7], 0)
+		day, ok3 := parsePlain(s[8:], 0)
+		if ok1 && ok2 && ok3 && year > 999 && month >= 1 && month <= 12 && day >= 1 && day <= 28 {
+			return IntValue(DaysOf(int(year), int(month), int(day))), OK
+		}
+	}
+	var micros int64
+	var fault Fault
+	if to.Kind == Time {
+		micros, fault = parseTime(s)
+	} else {
+		micros, _, fault = ParseDatetime(s)
+	}
+	v, misfit := fitTemporal(micros, to)
+	if misfit != OK {
+		fault = misfit
+	}
+	return v, fault
+}
+
+// temporalOfNumber reads the digits of a number, which has six after the point, as a date or time.
+func temporalOfNumber(n Value, to Type) (Value, Fault) {
+	whole, fraction, _ := strings.Cut(string(AppendDecimal(nil, n, 6)), ".")
+	if to.Kind != Time && whole[0] != '-' {
+		for _, width := range [...]int{6, 8, 12, 14} {
+			if len(whole) <= width {
+				whole = strings.Repeat("0", width-len(whole)) + whole
+				break
+			}
+		}
+		if len(whole) <= 8 {
+			return parseTemporal(whole, to)
+		}
+	}
+	if len(whole) > 14 && to.Kind != Time {
+		return parseTemporal("", to)
+	}
+	return parseTemporal(whole+"."+fraction, to)
+}
+
+func yearOfNumber(v Value) (Value, Fault) {
+	switch {
+	case v.IsWide():
+	case v.n >= 1 && v.n <= 99:
+		return IntValue(int64(fullYear(int(v.n)))), OK
+	case v.n == 0 || v.n >= 1901 && v.n <= 2155:
+		return v, OK
+	}
+	return IntValue(0), OutOfRange
+}
