@@ -25,8 +25,8 @@ const (
 var layers = [][]string{
 	{"internal/sqlerr", "internal/vfs", "internal/lint"},
 	{"internal/types", "internal/dialect", "internal/csv"},
-	{"internal/vector"},
-	{"internal/encoding"},
+	{"internal/vector", "internal/wire"},
+	{"internal/encoding", "internal/block"},
 	{"partitions"},
 	{"internal/expr"},
 	{"internal/plan"},

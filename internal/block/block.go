@@ -1,0 +1,129 @@
+// Package block keeps immutable runs of bytes, such as an encoded column or a piece of an index. A block starts in
+// memory, and may move to a pack file and from one pack to another while it is being read.
+package block
+
+import (
+	"sync/atomic"
+
+	"github.com/firndb/firn/internal/wire"
+)
+
+// Block is an immutable run of bytes, and what they were last parsed into.
+type Block struct {
+	size   int
+	home   atomic.Pointer[home]
+	parsed atomic.Pointer[parsed]
+}
+
+// Place is where a block lies on disk.
+type Place struct {
+	Pack   *Pack // nil for a block in memory
+	Offset int64
+	Sum    uint32
+}
+
+type home struct {
+	Place
+	data []byte
+}
+
+type parsed struct {
+	value any // each block has one parser, and so one type
+	used  atomic.Bool
+}
+
+// New returns a block in memory, which takes over data.
+func New(data []byte) *Block {
+	b := &Block{size: len(data)}
+	b.home.Store(&home{data: data})
+	return b
+}
+
+// At returns the block that lies at a place.
+func At(p Place, size int) *Block {
+	b := &Block{size: size}
+	b.home.Store(&home{Place: p})
+	return b
+}
+
+// Size returns the number of bytes.
+func (b *Block) Size() int { return b.size }
+
+// Place returns where b lies now.
+func (b *Block) Place() Place { return b.home.Load().Place }
+
+// Move makes p, which holds a copy, the home of b, and lets go of b's memory.
+func (b *Block) Move(p Place) {
+	b.home.Store(&home{Place: p})
+	b.parsed.Store(nil)
+}
+
+// Read returns the bytes, which are only to be read. From a pack they come verified, and past the cache.
+func (b *Block) Read() ([]byte, error) {
+	data, _, err := b.read()
+	return data, err
+}
+
+func (b *Block) read() ([]byte, *home, error) {
+	for {
+		h := b.home.Load()
+		if h.Pack == nil {
+			return h.data, h, nil
+		}
+		data, err := h.Pack.read(h.Place, b.size)
+		// A pack may be removed as soon as its blocks have moved out.
+		if err == nil || b.home.Load() == h {
+			return data, h, err
+		}
+	}
+}
+
+// Load returns what parse makes of b, which it remembers for as long as the cache has room. The result may share
+// the memory of parse's input, which is never reused.
+func Load[T any](b *Block, parse func(*wire.Reader) T) (T, error) {
+	if p := b.parsed.Load(); p != nil {
+		if !p.used.Load() {
+			p.used.Store(true)
+		}
+		return p.value.(T), nil
+	}
+	value, h, err := peek(b, parse)
+	if err != nil {
+		return value, err
+	}
+	p := &parsed{value: value}
+	if b.parsed.CompareAndSwap(nil, p) {
+		if h.Pack != nil {
+			h.Pack.cache.add(resident{b, p, h.Pack})
+		} else if b.home.Load() != h {
+			b.parsed.CompareAndSwap(p, nil)
+		}
+	}
+	return value, nil
+}
+
+// Peek is Load for a pass over much data: it adds nothing to the cache.
+func Peek[T any](b *Block, parse func(*wire.Reader) T) (T, error) {
+	if p := b.parsed.Load(); p != nil {
+		return p.value.(T), nil
+	}
+	value, _, err := peek(b, parse)
+	return value, err
+}
+
+func peek[T any](b *Block, parse func(*wire.Reader) T) (T, *home, error) {
+	var none T
+	data, h, err := b.read()
+	if err != nil {
+		return none, h, err
+	}
+	r := wire.NewReader(wire.View(data))
+	value := parse(r)
+	if err := r.Finish(); err != nil {
+		if h.Pack != nil {
+			err = wire.Damaged(h.Pack.path, h.Offset, err.Error())
+		}
+		return none, h, err
+	}
+	return value, h, nil
+}

@@ -1,0 +1,68 @@
+package block
+
+import (
+	"slices"
+	"sync"
+)
+
+// Cache bounds the memory that blocks read from packs hold. It evicts by the clock algorithm, so a hit takes no lock.
+type Cache struct {
+	mu    sync.Mutex
+	limit int64
+	bytes int64
+	ring  []resident
+	hand  int
+}
+
+type resident struct {
+	block  *Block
+	parsed *parsed
+	pack   *Pack
+}
+
+// overhead is about what the bookkeeping of one block takes.
+const overhead = 256
+
+// NewCache returns a cache of at most limit bytes.
+func NewCache(limit int64) *Cache { return &Cache{limit: limit} }
+
+// Bytes returns the size of the blocks held.
+func (c *Cache) Bytes() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.bytes
+}
+
+func (c *Cache) add(r resident) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.bytes += int64(r.block.size) + overhead
+	// Readers may mark blocks as fast as the hand clears them, so second chances are limited to one round.
+	for chances := len(c.ring); c.bytes > c.limit && len(c.ring) > 0; chances-- {
+		c.hand %= len(c.ring)
+		if victim := c.ring[c.hand]; !victim.parsed.used.Swap(false) || chances <= 0 {
+			c.evict(victim)
+			last := len(c.ring) - 1
+			c.ring[c.hand], c.ring[last] = c.ring[last], resident{}
+			c.ring = c.ring[:last]
+		}
+		c.hand++
+	}
+	c.ring = append(c.ring, r)
+}
+
+func (c *Cache) evict(r resident) {
+	r.block.parsed.CompareAndSwap(r.parsed, nil)
+	c.bytes -= int64(r.block.size) + overhead
+}
+
+func (c *Cache) forget(p *Pack) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ring = slices.DeleteFunc(c.ring, func(r resident) bool {
+		if r.pack == p {
+			c.evict(r)
+		}
+		return r.pack == p
+	})
+}

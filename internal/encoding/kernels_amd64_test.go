@@ -1,0 +1,59 @@
+//go:build !purego
+
+package encoding
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"testing"
+)
+
+type kernelResults struct {
+	widened, progression []int64
+	codes                []uint32
+	ascending            []int32
+	between, accepted    []int32
+}
+
+// runKernels leaves a guard after each output, which the comparison covers too.
+func runKernels[T unsigned](seed uint64, n int) (r kernelResults) {
+	const guard = 20
+	rng := rand.New(rand.NewPCG(seed, uint64(n)))
+	data, accepts := make([]T, n), make([]uint8, 1+rng.IntN(256))
+	codes := make([]T, n)
+	for i := range data {
+		data[i], codes[i] = T(rng.Uint64()), T(rng.IntN(len(accepts)))
+	}
+	for i := range accepts {
+		accepts[i] = uint8(rng.IntN(2))
+	}
+	r.widened, r.progression = make([]int64, n+guard), make([]int64, n+guard)
+	r.codes, r.ascending = make([]uint32, n+guard), make([]int32, n+guard)
+	widen(r.widened, data, int64(rng.Uint64()), rng.Uint64()>>rng.IntN(64))
+	progress(r.progression[:n], int64(rng.Uint64()), int64(rng.Uint64()))
+	widenCodes(r.codes, data)
+	ascend(r.ascending[:n], rng.Int32N(1000))
+	a, b := T(rng.Uint64()), T(rng.Uint64())
+	r.between, r.accepted = make([]int32, n+guard), make([]int32, n+guard)
+	clear(r.between[scanBetween(data, min(a, b), max(a, b), rng.Int32N(1000), r.between):n])
+	clear(r.accepted[scanAccepted(codes, accepts, r.accepted):n])
+	return r
+}
+
+func TestAssemblyAgreesWithGo(t *testing.T) {
+	avx2, avx512 := hasAVX2, hasAVX512
+	if !avx2 {
+		t.Skip("this processor runs none of the assembly")
+	}
+	defer func() { hasAVX2, hasAVX512 = avx2, avx512 }()
+	for width, run := range []func(uint64, int) kernelResults{runKernels[uint8], runKernels[uint16], runKernels[uint32], runKernels[uint64]} {
+		for n := range 400 {
+			hasAVX2, hasAVX512 = avx2, avx512
+			got := run(1, n)
+			hasAVX2, hasAVX512 = false, false
+			if want := run(1, n); !reflect.DeepEqual(got, want) {
+				t.Fatalf("%d rows of %d bytes:\n got %v\nwant %v", n, 1<<width, got, want)
+			}
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
+)
+
+// RowID stands where a column's position is expected, for the hidden id of each row: a BIGINT.
+const RowID = -1
+
+// Table is a stored table's definition. It never changes, and holds no data, so a cached plan may keep it.
+// Tables compare with ==.
+type Table interface {
+	Name() string
+	Columns() []Column
+	Indexes() []Index
+}
+
+// Column is a column of a Table.
+type Column struct {
+	Name    string
+	Type    types.Type
+	NotNull bool
+}
+
+// Index is an index of a Table. Its keys ascend as types.Compare orders the values, NULL first.
+type Index struct {
+	Name    string
+	Columns []int // positions in the table; none if the planner may not use the index, as with a key on a prefix
+	Unique  bool
+}
+
+// Source is what a statement reads: a snapshot, and its transaction's earlier writes.
+type Source interface {
+	Open(Table) (Reader, error)
+}
+
+// Reader reads one table of a Source. It is safe for concurrent use, and later writes do not change what it sees.
+type Reader interface {
+	// Partitions returns all rows, those not yet sealed included.
+	Partitions() (*partitions.Set, error)
+	// Rows returns the exact number of rows.
+	Rows() int64
+	// Seek returns the columns of the rows whose key in Indexes()[index] is in the range, in key order.
+	Seek(index int, keys KeyRange, columns []int) (Cursor, error)
+}
+
+// KeyRange is a run of an index's keys. Its values have the types of the index's columns.
+type KeyRange struct {
+	Equal      []types.Value // the leading columns; a NULL here matches NULL
+	Range      *types.Range  // if set, the next column lies in it, and so is not NULL
+	Descending bool
+}
+
+// Cursor yields the rows of a Seek. It holds no lock, and need not be closed.
+type Cursor interface {
+	// Next appends up to limit rows to dst, and returns how many: fewer only at the end.
+	Next(dst *vector.Batch, limit int) (int, error)
+}

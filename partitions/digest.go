@@ -1,0 +1,149 @@
+package partitions
+
+import (
+	"math"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/internal/wire"
+)
+
+const (
+	// fewValues is the most values, NULL included, for which a column gets bitmaps.
+	fewValues = 64
+	// headRows is how many rows the list of values covers itself. Most filters that match anything match one of
+	// these, and then the bitmaps are not read.
+	headRows  = 256
+	headWords = headRows / 64
+	// longValue is the length beyond which strings are not worth a digest.
+	longValue = 256
+)
+
+// head has a bit for each of a partition's first rows.
+type head [headWords]uint64
+
+// digest says which values a column holds: it has either values and heads, or bloom.
+type digest struct {
+	values []types.Value
+	heads  []uint64 // headWords for each value
+	bloom  bloom
+}
+
+// addDigest gives c what its zone lacks for pruning. v holds the values that c was encoded from.
+func (c *column) addDigest(t types.Type, v *vector.Vector) {
+	rows, s := v.Len(), &c.stats
+	if c.data == nil || t.Class() == types.Float || t.Kind >= types.JSON ||
+		s.Nulls == 0 && (s.Min == s.Max || s.Sorted && s.Distinct >= int64(rows)) {
+		return
+	}
+	encoded, err := c.open(t, rows)
+	if err != nil {
+		return // whoever reads the column will meet the same error
+	}
+	if min(s.Distinct, int64(rows)) <= fewValues {
+		if values, codes := encoding.Groups(encoded, rows, fewValues); values != nil && short(values) {
+			c.addBitmaps(values, codes)
+			return
+		}
+	}
+	if !s.Sorted && isKey(t, s, v) {
+		var w wire.Writer
+		w.Len(0)
+		filter := buildBloom(t, encoded, v, int(min(s.Distinct+s.Distinct/4, int64(rows))))
+		w.Len(len(filter))
+		wire.PutArray(&w, filter)
+		c.digest = block.New(w.Buf)
+	}
+}
+
+func short(values []types.Value) bool {
+	for _, v := range values {
+		if v.Class() == types.Bytes && len(v.Str()) > longValue {
+			return false
+		}
+	}
+	return true
+}
+
+// isKey guesses whether rows are looked up by this column's exact value, and whether a value within the zone is
+// often absent. Amounts, times, dense numbers and prose fail one test or the other.
+func isKey(t types.Type, s *encoding.Stats, v *vector.Vector) bool {
+	if t.IsInteger() || t.Kind == types.Decimal && t.Scale == 0 {
+		return s.Min.IsWide() || s.Max.IsWide() ||
+			uint64(s.Max.Int()-s.Min.Int()) > 4*uint64(min(s.Distinct, int64(v.Len())))
+	}
+	if !t.IsString() {
+		return false
+	}
+	sample, size, spaces := v.Strs[:min(len(v.Strs), 64)], 0, 0
+	for _, s := range sample {
+		size, spaces = size+len(s), spaces+strings.Count(s[:min(len(s), longValue)], " ")
+	}
+	return size <= longValue*len(sample) && (spaces < 2*len(sample) || s.Distinct < int64(v.Len()/16))
+}
+
+func (c *column) addBitmaps(values []types.Value, codes []uint8) {
+	words := max((len(codes)+63)/64, headWords)
+	dense := make([]uint64, len(values)*words)
+	for row, code := range codes {
+		dense[int(code)*words+row/64] |= 1 << (row % 64)
+	}
+	var w wire.Writer
+	w.Len(len(values))
+	heads := make([]uint64, 0, len(values)*headWords)
+	for k, v := range values {
+		w.Value(v)
+		heads = append(heads, dense[k*words:][:headWords]...)
+	}
+	wire.PutArray(&w, heads)
+	c.digest = block.New(w.Buf)
+	if len(codes) <= headRows {
+		return
+	}
+	w = wire.Writer{}
+	for k := range values {
+		bitmap := roaring.FromDense(dense[k*words:][:words], false)
+		bitmap.RunOptimize()
+		data, err := bitmap.ToBytes()
+		if err != nil {
+			return
+		}
+		w.Bytes(data)
+	}
+	c.bitmaps = block.New(w.Buf)
+}
+
+func (c *column) loadDigest(t types.Type) (*digest, error) {
+	return block.Load(c.digest, func(r *wire.Reader) *digest {
+		d := &digest{values: make([]types.Value, r.UpTo(fewValues))}
+		if len(d.values) == 0 {
+			d.bloom = wire.Array[uint32](r, r.UpTo(math.MaxInt32))
+			r.Require(len(d.bloom) > 0 && len(d.bloom)%bloomWords == 0)
+			return d
+		}
+		for k := range d.values {
+			d.values[k] = r.Value()
+			r.Require(d.values[k].IsNull() || d.values[k].Class() == t.Class())
+		}
+		d.heads = wire.Array[uint64](r, len(d.values)*headWords)
+		return d
+	})
+}
+
+// loadBitmaps returns the rows of each of the digest's values.
+func (c *column) loadBitmaps(values int) ([]*roaring.Bitmap, error) {
+	return block.Load(c.bitmaps, func(r *wire.Reader) []*roaring.Bitmap {
+		bitmaps := make([]*roaring.Bitmap, values)
+		for k := range bitmaps {
+			bitmaps[k] = roaring.New()
+			_, err := bitmaps[k].ReadFrom(strings.NewReader(r.Text()))
+			r.Require(err == nil && bitmaps[k].Validate() == nil)
+		}
+		return bitmaps
+	})
+}

@@ -1,0 +1,194 @@
+// Package partitions is Firn's unit of storage, the micro-partition: an immutable group of rows, encoded by column,
+// with the metadata that lets a query skip it. Its names are exported for Firn's other packages; an application has
+// no use for them.
+package partitions
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/internal/wire"
+)
+
+// Field is a table's column, as partitions know it.
+type Field struct {
+	ID   uint32 // stable while the table is altered; 0 is the row id
+	Type types.Type
+	Fill types.Value // what it reads as in a partition that was written without it
+}
+
+var rowIDField = Field{Type: types.BigInt}
+
+// Partition is an immutable group of rows.
+type Partition struct {
+	rows    int
+	columns []column // the row ids first
+
+	// A deferred partition has these instead.
+	source  func(position int) *vector.Vector
+	encoded []atomic.Pointer[column]
+}
+
+type column struct {
+	id      uint32
+	stats   encoding.Stats
+	data    *block.Block // nil where stats say everything: one value throughout, or consecutive row ids
+	digest  *block.Block // nil, or which values occur: a list of few, or a Bloom filter of many
+	bitmaps *block.Block // nil, or the rows of each value in the list
+}
+
+var encoders = sync.Pool{New: func() any { return new(encoding.Encoder) }}
+
+// Build encodes a partition from one vector for each field, which it may overwrite. ids holds the row ids; if it is
+// nil they count up from firstID.
+func Build(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) *Partition {
+	p := &Partition{columns: make([]column, 1, len(fields)+1)}
+	if ids != nil {
+		p.rows, p.columns[0] = ids.Len(), encodeColumn(rowIDField, ids)
+	} else {
+		p.rows = vectors[0].Len()
+		zone := encoding.Zone{Min: types.IntValue(firstID), Max: types.IntValue(firstID + int64(p.rows) - 1)}
+		p.columns[0].stats = encoding.Stats{Zone: zone, Distinct: int64(p.rows), Sorted: true}
+	}
+	for i, f := range fields {
+		c := encodeColumn(f, vectors[i])
+		c.addDigest(f.Type, vectors[i])
+		p.columns = append(p.columns, c)
+	}
+	return p
+}
+
+// Defer returns a partition of recent writes, which encodes a column when it is first asked for. source returns the
+// values of the field at a position, or at -1 the row ids. The partition is read under those fields only, and is
+// never stored.
+func Defer(rows, fields int, source func(position int) *vector.Vector) *Partition {
+	return &Partition{rows: rows, source: source, encoded: make([]atomic.Pointer[column], fields+1)}
+}
+
+func encodeColumn(f Field, v *vector.Vector) column {
+	e := encoders.Get().(*encoding.Encoder)
+	data, stats := e.Encode(f.Type, v)
+	encoders.Put(e)
+	c := column{id: f.ID, stats: stats}
+	if !c.implied(v.Len(), f.Type) {
+		c.data = block.New(data)
+	}
+	return c
+}
+
+// implied reports whether the stats determine every value. Equal strings and floats may still differ in their bytes.
+func (c *column) implied(rows int, t types.Type) bool {
+	s := &c.stats
+	if c.id == 0 {
+		return s.Sorted && s.Max.Int()-s.Min.Int() == int64(rows-1)
+	}
+	return s.Nulls == rows || s.Nulls == 0 && t.Class() == types.Exact && s.Min == s.Max
+}
+
+// Rows returns the number of rows, deleted or not.
+func (p *Partition) Rows() int { return p.rows }
+
+// find returns the column of the field at a position, or nil if p was written without it.
+func (p *Partition) find(f *Field, position int) *column {
+	if p.source != nil {
+		slot := &p.encoded[position+1]
+		if slot.Load() == nil {
+			c := encodeColumn(*f, p.source(position))
+			slot.CompareAndSwap(nil, &c)
+		}
+		return slot.Load()
+	}
+	i := position + 1
+	if i >= len(p.columns) || p.columns[i].id != f.ID {
+		if i = slices.IndexFunc(p.columns, func(c column) bool { return c.id == f.ID }); i < 0 {
+			return nil
+		}
+	}
+	return &p.columns[i]
+}
+
+func fieldAt(fields []Field, position int) *Field {
+	if position < 0 {
+		return &rowIDField
+	}
+	return &fields[position]
+}
+
+// Stats describes the field at a position, or at -1 the row ids. The result is only to be read.
+func (p *Partition) Stats(fields []Field, position int) *encoding.Stats {
+	f := fieldAt(fields, position)
+	if c := p.find(f, position); c != nil {
+		return &c.stats
+	}
+	stats := encoding.ConstantStats(f.Type, f.Fill, p.rows)
+	return &stats
+}
+
+// Column returns the field at a position, or at -1 the row ids.
+func (p *Partition) Column(fields []Field, position int) (encoding.Column, error) {
+	f := fieldAt(fields, position)
+	if c := p.find(f, position); c != nil {
+		return c.open(f.Type, p.rows)
+	}
+	return encoding.Constant(f.Type, f.Fill), nil
+}
+
+func (c *column) open(t types.Type, rows int) (encoding.Column, error) {
+	switch {
+	case c.data != nil:
+		return block.Load(c.data, func(r *wire.Reader) encoding.Column { return encoding.Parse(r, t, rows) })
+	case c.id == 0:
+		return encoding.Sequence(c.stats.Min.Int()), nil
+	}
+	return encoding.Constant(t, c.stats.Min), nil
+}
+
+// Blocks yields the blocks that hold p.
+func (p *Partition) Blocks(yield func(*block.Block) bool) {
+	for i := range p.columns {
+		c := &p.columns[i]
+		for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
+			if b != nil && !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+// Marshal writes p's metadata, and has refer write a reference to each block.
+func (p *Partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
+	w.Len(p.rows)
+	w.Len(len(p.columns))
+	for i := range p.columns {
+		c := &p.columns[i]
+		w.Uint(uint64(c.id))
+		c.stats.Marshal(w)
+		for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
+			if w.Bool(b != nil); b != nil {
+				refer(b)
+			}
+		}
+	}
+}
+
+// Unmarshal reads what Marshal wrote. The result is only to be used if r has no fault.
+func Unmarshal(r *wire.Reader, resolve func() *block.Block) *Partition {
+	p := &Partition{rows: r.UpTo(encoding.MaxRows)}
+	p.columns = make([]column, r.UpTo(r.Left()/8))
+	for i := range p.columns {
+		c := &p.columns[i]
+		c.id, c.stats = uint32(r.Uint()), encoding.UnmarshalStats(r, p.rows)
+		for _, b := range [...]**block.Block{&c.data, &c.digest, &c.bitmaps} {
+			if r.Bool() {
+				*b = resolve()
+			}
+		}
+	}
+	r.Require(p.rows > 0 && len(p.columns) > 0 && p.columns[0].id == 0)
+	return p
+}
