@@ -1,0 +1,195 @@
+package dialect
+
+// Command is what a statement says. It is a pointer to one of this package's types that embed command.
+type Command interface{ isCommand() }
+
+type command struct{}
+
+func (command) isCommand() {}
+
+// Name is a table or another object. Database is empty for the current one.
+type Name struct{ Database, Name string }
+
+// Scope says what kind of variable a name is.
+type Scope uint8
+
+// The scopes.
+const (
+	Bare    Scope = iota // a routine's variable if there is one, else a system variable
+	User                 // @name
+	System               // @@name
+	Session              // @@SESSION.name
+	Global               // @@GLOBAL.name
+	NewRow               // NEW.name
+)
+
+// Variable is something that can be assigned. Its name is in lower case.
+type Variable struct {
+	Scope Scope
+	Name  string
+}
+
+// Select is a query.
+type Select struct {
+	command
+	Query   *Query
+	Lock    *Lock
+	Into    []Variable
+	Outfile *Outfile
+}
+
+// Lock is FOR UPDATE or FOR SHARE. The query's tree says FOR UPDATE for both.
+type Lock struct{ Shared, NoWait, SkipLocked bool }
+
+// Outfile is INTO OUTFILE, or INTO DUMPFILE if Raw.
+type Outfile struct {
+	Path   string
+	Raw    bool
+	Format FileFormat
+}
+
+// FileFormat is the FIELDS and LINES clauses.
+type FileFormat struct {
+	FieldEnd, Quote, Escape string
+	LineStart, LineEnd      string
+	QuoteOptional           bool
+	Charset                 string
+}
+
+// Assignment is column = value. Table is the column's qualifier, if any.
+type Assignment struct {
+	Table, Column string
+	Value         *Expr
+}
+
+// Insert is INSERT or REPLACE. It has Rows or a Source.
+type Insert struct {
+	command
+	Replace, Ignore bool
+	Table           Name
+	Columns         []string
+	Rows            [][]*Expr
+	Source          *Query
+	Alias           string // of the new row
+	AliasColumns    []string
+	OnDuplicate     []Assignment
+}
+
+// Update is UPDATE. Rows is SELECT 1 with the statement's tables, WHERE, ORDER BY and LIMIT.
+type Update struct {
+	command
+	Ignore bool
+	Rows   *Query
+	Set    []Assignment
+}
+
+// Delete is DELETE. Rows is as in Update. Targets is empty in the form for one table.
+type Delete struct {
+	command
+	Ignore  bool
+	Rows    *Query
+	Targets []Name
+}
+
+// LoadData is LOAD DATA. Each of its Fields is a user variable or, as a Bare name, a column.
+type LoadData struct {
+	command
+	Path                   string
+	Local, Replace, Ignore bool
+	Table                  Name
+	Format                 FileFormat
+	SkipLines              uint64
+	Fields                 []Variable
+	Set                    []Assignment
+}
+
+// Explain is EXPLAIN or EXPLAIN ANALYZE.
+type Explain struct {
+	command
+	Analyze bool
+	Command Command
+}
+
+// Show is a SHOW or DESCRIBE that go-mysql-server answers.
+type Show struct {
+	command
+	Query *Query
+}
+
+// ShowCreate is SHOW CREATE for a "table", "view", "trigger", "procedure" or "function".
+type ShowCreate struct {
+	command
+	Kind string
+	Name Name
+}
+
+// Set is SET, in all its forms.
+type Set struct {
+	command
+	Targets []Variable
+	Values  []*Expr
+}
+
+// Do evaluates expressions.
+type Do struct {
+	command
+	Values []*Expr
+}
+
+// Use changes the current database.
+type Use struct {
+	command
+	Database string
+}
+
+// Begin is START TRANSACTION.
+type Begin struct {
+	command
+	ReadOnly, ReadWrite, Snapshot bool
+}
+
+// End is COMMIT or ROLLBACK.
+type End struct {
+	command
+	Commit, Chain bool
+}
+
+// Savepoint is SAVEPOINT, ROLLBACK TO or RELEASE SAVEPOINT; Verb is the first word, in lower case.
+type Savepoint struct {
+	command
+	Verb, Name string
+}
+
+// Prepare is PREPARE, and with a nil Text DEALLOCATE PREPARE.
+type Prepare struct {
+	command
+	Name string
+	Text *Expr
+}
+
+// Execute is EXECUTE.
+type Execute struct {
+	command
+	Name string
+	Args []*Expr
+}
+
+// Call is CALL.
+type Call struct {
+	command
+	Name Name
+	Args []*Expr
+}
+
+// Maintain is "check", "optimize", "analyze" or "repair" TABLE.
+type Maintain struct {
+	command
+	Verb   string
+	Tables []Name
+}
+
+// LockTables is LOCK TABLES, and without tables UNLOCK TABLES or FLUSH.
+type LockTables struct {
+	command
+	Tables []Name
+}

@@ -1,0 +1,203 @@
+package dialect
+
+import "strings"
+
+// CreateDatabase is CREATE DATABASE, or ALTER DATABASE if Alter. Clone names the database to copy, if any.
+type CreateDatabase struct {
+	command
+	Name               string
+	Alter, IfNotExists bool
+	Charset            Charset
+	Clone              string
+	AsOf               *Expr
+}
+
+// Charset is a CHARACTER SET and a COLLATE clause; either may be empty.
+type Charset struct{ Name, Collation string }
+
+// CreateView is CREATE VIEW, or ALTER VIEW if Alter.
+type CreateView struct {
+	command
+	Name                          Name
+	OrReplace, IfNotExists, Alter bool
+	Columns                       []string
+	Query                         *Query
+}
+
+// Drop is DROP of a "database", "table", "view", "trigger", "procedure" or "function".
+type Drop struct {
+	command
+	Kind                string
+	Names               []Name
+	IfExists, Temporary bool
+}
+
+// RenameTables is RENAME TABLE.
+type RenameTables struct {
+	command
+	Pairs [][2]Name
+}
+
+// Truncate is TRUNCATE TABLE.
+type Truncate struct {
+	command
+	Table Name
+}
+
+// Undrop is UNDROP TABLE.
+type Undrop struct {
+	command
+	Table Name
+}
+
+// definer skips a DEFINER clause: Firn has no accounts.
+func (p *parser) definer() {
+	if !p.accept("definer", "=") {
+		return
+	}
+	p.word()
+	if p.peek().kind == tVariable {
+		p.next()
+	}
+	p.accept("(", ")")
+}
+
+func (p *parser) viewOptions() {
+	if p.accept("algorithm", "=") {
+		p.word()
+	}
+	if p.definer(); p.accept("sql", "security") {
+		p.word()
+	}
+}
+
+func (p *parser) create() Command {
+	start := p.at - 1
+	orReplace := p.accept("or", "replace")
+	p.viewOptions()
+	temporary := p.accept("temporary")
+	switch {
+	case p.accept("table"):
+		return p.createTable(orReplace, temporary)
+	case temporary:
+	case p.accept("view"):
+		return p.view(&CreateView{OrReplace: orReplace})
+	case orReplace:
+	case p.acceptAny("database", "schema") != "":
+		return p.database(&CreateDatabase{IfNotExists: p.accept("if", "not", "exists"), Name: p.name()})
+	case p.peek().isAny("index", "unique", "fulltext", "spatial"):
+		return p.createIndex()
+	case p.peek().isAny("trigger", "procedure", "function"):
+		return p.routine(start)
+	case p.peek().isAny("user", "role", "event", "server", "tablespace", "vector"):
+		p.unsupported("CREATE " + strings.ToUpper(p.peek().text))
+	}
+	p.fail()
+	return nil
+}
+
+func (p *parser) alter() Command {
+	p.viewOptions()
+	switch {
+	case p.accept("table"):
+		return p.alterTable()
+	case p.accept("view"):
+		return p.view(&CreateView{Alter: true})
+	case p.acceptAny("database", "schema") != "":
+		c := &CreateDatabase{Alter: true}
+		if !p.peek().isAny("default", "character", "charset", "collate") {
+			c.Name = p.name()
+		}
+		return p.database(c)
+	case p.peek().isAny("user", "event", "procedure", "function"):
+		p.unsupported("ALTER " + strings.ToUpper(p.peek().text))
+	}
+	p.fail()
+	return nil
+}
+
+func (p *parser) database(c *CreateDatabase) Command {
+	if !c.Alter && p.accept("clone") {
+		c.Clone, c.AsOf = p.name(), p.asOf()
+	}
+	for !p.atEnd() {
+		if p.accept("default"); !p.charset(&c.Charset) {
+			p.expect("encryption")
+			p.accept("=")
+			p.word()
+		}
+	}
+	return c
+}
+
+func (p *parser) asOf() *Expr {
+	if p.accept("as", "of") {
+		return p.expr()
+	}
+	return nil
+}
+
+// charset reads a CHARACTER SET or COLLATE clause into c, if one comes next.
+func (p *parser) charset(c *Charset) bool {
+	field := &c.Name
+	if p.accept("collate") {
+		field = &c.Collation
+	} else if !p.accept("character", "set") && !p.accept("char", "set") && !p.accept("charset") {
+		return false
+	}
+	if p.accept("="); !p.accept("default") {
+		*field = strings.ToLower(p.word())
+	}
+	return true
+}
+
+func (p *parser) view(c *CreateView) Command {
+	c.IfNotExists, c.Name = p.accept("if", "not", "exists"), p.objectName()
+	if p.sees("(") {
+		c.Columns = enclosed(p, p.name)
+	}
+	if p.expect("as"); !p.seesQuery() {
+		p.fail()
+	}
+	tokens := p.until()
+	// Views are read-only, so there is nothing for WITH CHECK OPTION to check.
+	if n := len(tokens) - 2; n > 2 && startsWith(tokens[n:], "check", "option") {
+		if tokens = tokens[:n-1]; tokens[n-2].is("with") {
+			tokens = tokens[:n-2]
+		}
+	}
+	c.Query = p.queryOf(tokens)
+	return c
+}
+
+func (p *parser) drop() Command {
+	c := &Drop{Temporary: p.accept("temporary")}
+	switch c.Kind = p.expectAny("table", "tables", "view", "database", "schema", "trigger", "procedure", "function", "index", "prepare", "user", "role", "event"); c.Kind {
+	case "tables":
+		c.Kind = "table"
+	case "schema":
+		c.Kind = "database"
+	case "prepare":
+		return &Prepare{Name: strings.ToLower(p.name())}
+	case "user", "role", "event":
+		p.unsupported("DROP " + strings.ToUpper(c.Kind))
+	case "index":
+		change := &DropPart{Kind: "index", IfExists: p.accept("if", "exists"), Name: p.name()}
+		p.expect("on")
+		alter := &AlterTable{Table: p.objectName(), Changes: []Alteration{change}}
+		p.tableOptions(&alter.Options)
+		return alter
+	}
+	c.IfExists, c.Names = p.accept("if", "exists"), list(p, p.objectName)
+	p.acceptAny("restrict", "cascade")
+	return c
+}
+
+func (p *parser) renameTables() Command {
+	p.expectAny("table", "tables")
+	return &RenameTables{Pairs: list(p, func() [2]Name {
+		from := p.objectName()
+		p.expect("to")
+		return [2]Name{from, p.objectName()}
+	})}
+}

@@ -1,0 +1,255 @@
+// Package dialect reads Firn's SQL.
+//
+// It parses the frame of each statement itself: DDL, the heads of INSERT, UPDATE and DELETE, routines, and
+// Firn's additions. Queries and expressions stay runs of tokens, which [Query.Tree] respells in the subset of
+// MySQL that go-mysql-server's parser knows, and hands to it.
+package dialect
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Mode holds the parts of sql_mode that change how text is read.
+type Mode struct {
+	AnsiQuotes         bool `json:",omitempty"`
+	PipesAsConcat      bool `json:",omitempty"`
+	NoBackslashEscapes bool `json:",omitempty"`
+}
+
+type kind uint8
+
+const (
+	tEnd      kind = iota
+	tWord          // a keyword or a bare name
+	tName          // a quoted name
+	tString        // with its quotes
+	tNumber        // decimal digits, with a point or an exponent if any
+	tHex           // 0x1F or X'1F'
+	tBits          // 0b01 or B'01'
+	tParam         // ?
+	tVariable      // @name or @@name
+	tSymbol        // an operator or punctuation
+	tBroken        // a quote or comment that never ends
+	tInserted      // text of our own, which stands nowhere in the source
+)
+
+type token struct {
+	text  string
+	pos   int32
+	param int32 // of a tParam, from 0
+	kind  kind
+}
+
+func (t token) end() int { return int(t.pos) + len(t.text) }
+
+// is reports whether t is the keyword or symbol word, which is in lower case.
+func (t token) is(word string) bool {
+	if len(t.text) != len(word) {
+		return false
+	}
+	return t.kind == tSymbol && t.text == word || t.kind == tWord && strings.EqualFold(t.text, word)
+}
+
+func (t token) isAny(words ...string) bool {
+	for _, word := range words {
+		if t.is(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t token) isName() bool { return t.kind == tWord || t.kind == tName }
+
+// newestVersion is the last MySQL whose /*!NNNNN comments are run.
+const newestVersion = 80499
+
+type lexer struct {
+	src       string
+	mode      Mode
+	pos       int
+	params    int32
+	nameEnd   int      // where the last name ended: a point there qualifies it, and starts no number
+	qualified bool     // the last token was such a point
+	versioned bool     // inside /*! ... */
+	markers   [][2]int // the openers and closers of versioned comments so far
+	hints     []token  // the insides of /*+ ... */ so far
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+func isSpace(c byte) bool { return c == ' ' || c-'\t' < 5 }
+
+func isWordByte(c byte) bool {
+	return (c|0x20)-'a' < 26 || isDigit(c) || c == '_' || c == '$' || c >= 0x80
+}
+
+func (l *lexer) byteAt(i int) byte {
+	if i < len(l.src) {
+		return l.src[i]
+	}
+	return 0
+}
+
+func (l *lexer) skipWhile(i int, in func(byte) bool) int {
+	for i < len(l.src) && in(l.src[i]) {
+		i++
+	}
+	return i
+}
+
+// skipBlanks moves past spaces and comments. It stops at a comment that never ends.
+func (l *lexer) skipBlanks() {
+	for l.pos < len(l.src) {
+		c, next := l.src[l.pos], l.byteAt(l.pos+1)
+		switch {
+		case isSpace(c):
+			l.pos++
+		case c == '#' || c == '-' && next == '-' && l.byteAt(l.pos+2) <= ' ':
+			l.pos = l.skipWhile(l.pos, func(c byte) bool { return c != '\n' })
+		case c == '*' && next == '/' && l.versioned:
+			l.mark(l.pos+2, false)
+		case c == '/' && next == '*':
+			if !l.skipComment() {
+				return
+			}
+		default:
+			return
+		}
+	}
+}
+
+func (l *lexer) mark(end int, versioned bool) {
+	l.markers = append(l.markers, [2]int{l.pos, end})
+	l.pos, l.versioned = end, versioned
+}
+
+func (l *lexer) skipComment() bool {
+	inside := l.pos + 3
+	if l.byteAt(l.pos+2) == '!' {
+		digits := l.skipWhile(inside, isDigit) - inside
+		if digits < 5 {
+			digits = 0
+		}
+		digits = min(digits, 6)
+		if version, _ := strconv.Atoi(l.src[inside : inside+digits]); version <= newestVersion {
+			l.mark(inside+digits, true)
+			return true
+		}
+	}
+	n := strings.Index(l.src[l.pos+2:], "*/")
+	if n < 0 {
+		return false
+	}
+	end := l.pos + 2 + n
+	if l.src[l.pos+2] == '+' {
+		l.hints = append(l.hints, token{text: l.src[inside:end], pos: int32(inside)})
+	}
+	l.pos = end + 2
+	return true
+}
+
+func (l *lexer) next() token {
+	l.skipBlanks()
+	start := l.pos
+	k, end := l.scan(start)
+	t := token{text: l.src[start:end], pos: int32(start), kind: k}
+	l.pos, l.qualified = end, false
+	switch k {
+	case tParam:
+		t.param = l.params
+		l.params++
+	case tWord, tName:
+		l.nameEnd = end
+	case tSymbol:
+		l.qualified = t.text == "." && l.nameEnd == start
+	}
+	return t
+}
+
+func (l *lexer) scan(i int) (kind, int) {
+	if i == len(l.src) {
+		return tEnd, i
+	}
+	c, next := l.src[i], l.byteAt(i+1)
+	switch {
+	case isDigit(c) && !l.qualified, c == '.' && isDigit(next) && (l.nameEnd != i || i == 0):
+		return l.scanNumber(i)
+	case next == '\'' && c|0x20 == 'x':
+		return l.scanQuoted(i+1, tHex)
+	case next == '\'' && c|0x20 == 'b':
+		return l.scanQuoted(i+1, tBits)
+	case isWordByte(c):
+		return tWord, l.skipWhile(i, isWordByte)
+	case c == '`' || c == '"' && l.mode.AnsiQuotes:
+		return l.scanQuoted(i, tName)
+	case c == '\'' || c == '"':
+		return l.scanQuoted(i, tString)
+	case c == '?':
+		return tParam, i + 1
+	case c == '@':
+		return l.scanVariable(i)
+	case c == '/' && next == '*':
+		return tBroken, len(l.src)
+	case strings.IndexByte("<>-!|&:=", c) >= 0:
+		for _, symbol := range [...]string{"<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "||", "&&", ":=", "->", "=>"} {
+			if strings.HasPrefix(l.src[i:], symbol) {
+				return tSymbol, i + len(symbol)
+			}
+		}
+	}
+	return tSymbol, i + 1
+}
+
+func (l *lexer) scanVariable(i int) (kind, int) {
+	if i++; l.byteAt(i) == '@' {
+		i++
+	}
+	i = l.skipWhile(i, func(c byte) bool { return isWordByte(c) || c == '.' })
+	if c, last := l.byteAt(i), l.src[i-1]; (c == '`' || c == '\'' || c == '"') && (last == '@' || last == '.') {
+		return l.scanQuoted(i, tVariable)
+	}
+	return tVariable, i
+}
+
+func (l *lexer) scanNumber(start int) (kind, int) {
+	word := l.src[start:l.skipWhile(start, isWordByte)]
+	if digits, ok := strings.CutPrefix(word, "0x"); ok && digits != "" && strings.Trim(digits, "0123456789abcdefABCDEF") == "" {
+		return tHex, start + len(word)
+	}
+	if digits, ok := strings.CutPrefix(word, "0b"); ok && digits != "" && strings.Trim(digits, "01") == "" {
+		return tBits, start + len(word)
+	}
+	i := l.skipWhile(start, isDigit)
+	whole := i
+	if l.byteAt(i) == '.' {
+		i = l.skipWhile(i+1, isDigit)
+	}
+	if l.byteAt(i)|0x20 == 'e' {
+		digits := i + 1
+		if c := l.byteAt(digits); c == '+' || c == '-' {
+			digits++
+		}
+		if isDigit(l.byteAt(digits)) {
+			i = l.skipWhile(digits, isDigit)
+		}
+	}
+	if i == whole && start+len(word) > i {
+		return tWord, start + len(word)
+	}
+	return tNumber, i
+}
+
+func (l *lexer) scanQuoted(i int, k kind) (kind, int) {
+	quote, escapes := l.src[i], k == tString && !l.mode.NoBackslashEscapes
+	for i++; i < len(l.src); i++ {
+		switch c := l.src[i]; {
+		case c == '\\' && escapes, c == quote && l.byteAt(i+1) == quote:
+			i++
+		case c == quote:
+			return k, i + 1
+		}
+	}
+	return tBroken, len(l.src)
+}

@@ -1,0 +1,52 @@
+package dialect
+
+import "github.com/firndb/firn/internal/sqlerr"
+
+// The parser and the binder recurse, so these bound their stacks.
+const (
+	MaxStatementBytes = 1 << 30
+	MaxTokens         = 4_000_000 // of one statement; rows of literal VALUES do not count
+	MaxNesting        = 190       // parentheses, CASEs, or blocks of a routine
+	MaxOperators      = 2_000     // on the way from an expression's root to one leaf
+	MaxChain          = 100_000   // terms joined by AND, OR or UNION, which are balanced
+)
+
+func limitError(what string, limit int) error {
+	return sqlerr.New(1436, "The statement is too complex: it has more than %d %s", limit, what)
+}
+
+// checkDepth refuses tokens whose tree would be too deep, and returns the length of their longest chain.
+func checkDepth(tokens []token) (longest int, err error) {
+	type level struct{ operators, chain, unbalanced int }
+	var outer []level
+	var here level
+	above := 0
+	for i, t := range tokens {
+		switch {
+		case t.isAny("(", "case"):
+			outer, above = append(outer, here), above+here.operators
+			if here = (level{}); len(outer) > MaxNesting {
+				return 0, limitError("levels of nesting", MaxNesting)
+			}
+		case t.isAny(")", "end") && len(outer) > 0:
+			here, outer = outer[len(outer)-1], outer[:len(outer)-1]
+			above -= here.operators
+		case t.isAny("and", "or", "&&", "||", "union"):
+			here.operators, here.chain = 0, here.chain+1
+			if longest = max(longest, here.chain); longest > MaxChain {
+				return 0, limitError("terms joined by AND, OR or UNION", MaxChain)
+			}
+		case t.isAny("xor", "except", "intersect", "join"):
+			if here.operators, here.unbalanced = 0, here.unbalanced+1; here.unbalanced > MaxOperators {
+				return 0, limitError("terms joined by XOR, EXCEPT, INTERSECT or JOIN", MaxOperators)
+			}
+		case t.isAny(",", "when", "then", "else"):
+			here.operators = 0
+		case t.kind == tSymbol && !t.is("."), i > 0 && t.isAny("not", "div", "mod", "is", "like", "collate", "binary"):
+			if here.operators++; above+here.operators > MaxOperators {
+				return 0, limitError("operators in one expression", MaxOperators)
+			}
+		}
+	}
+	return longest, nil
+}

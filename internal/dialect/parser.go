@@ -1,0 +1,284 @@
+package dialect
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// Statement is one parsed statement. It is immutable.
+type Statement struct {
+	Text    string
+	Params  int // how many ? it has
+	Command Command
+	queries []*Query
+}
+
+// Parse parses one statement, as Script.Next returns it. The grammar of its queries and expressions is checked
+// when their trees are asked for, or by Check.
+func Parse(text string, mode Mode) (*Statement, error) {
+	if len(text) > MaxStatementBytes {
+		return nil, sqlerr.New(1153, "The statement is longer than %d bytes", MaxStatementBytes)
+	}
+	p := newParser(text, mode)
+	command := p.statement()
+	p.accept(";")
+	if p.peek().kind != tEnd {
+		p.fail()
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return &Statement{Text: text, Params: int(p.lexer.params), Command: command, queries: p.queries}, nil
+}
+
+// Check parses every query and expression in s.
+func (s *Statement) Check() error {
+	for _, q := range s.queries {
+		if _, err := q.Tree(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A parser's first error sticks, and from then on it sees only the end of the text, so every loop stops.
+type parser struct {
+	lexer   lexer
+	tokens  []token // read so far
+	at      int
+	depth   int // of routine blocks
+	queries []*Query
+	err     error
+}
+
+func newParser(text string, mode Mode) *parser {
+	return &parser{lexer: lexer{src: text, mode: mode}, tokens: make([]token, 0, min(len(text)/4+2, 256))}
+}
+
+func (p *parser) ahead(n int) token {
+	for p.err == nil && p.at+n >= len(p.tokens) {
+		t := p.lexer.next()
+		if p.tokens = append(p.tokens, t); t.kind == tBroken {
+			p.err = syntaxError(p.lexer.src, int(t.pos))
+		} else if len(p.tokens) > MaxTokens {
+			p.err = limitError("tokens", MaxTokens)
+		}
+	}
+	if p.err != nil {
+		return token{pos: int32(len(p.lexer.src))}
+	}
+	return p.tokens[p.at+n]
+}
+
+func (p *parser) peek() token { return p.ahead(0) }
+
+func (p *parser) next() token {
+	t := p.peek()
+	if t.kind != tEnd {
+		p.at++
+	}
+	return t
+}
+
+func (p *parser) atEnd() bool { t := p.peek(); return t.kind == tEnd || t.is(";") }
+
+func syntaxError(src string, pos int) error {
+	near := strings.ToValidUTF8(src[pos:min(pos+80, len(src))], "")
+	return sqlerr.New(1064, "You have an error in your SQL syntax near '%s' at line %d", near, 1+strings.Count(src[:pos], "\n"))
+}
+
+func (p *parser) fail() { p.failWith(syntaxError(p.lexer.src, int(p.peek().pos))) }
+
+func (p *parser) failWith(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+func (p *parser) unsupported(what string) {
+	p.failWith(sqlerr.New(1235, "Firn does not support %s", what))
+}
+
+// sees reports whether these words come next.
+func (p *parser) sees(words ...string) bool {
+	for i, word := range words {
+		if !p.ahead(i).is(word) {
+			return false
+		}
+	}
+	return true
+}
+
+// accept moves past these words if they all come next.
+func (p *parser) accept(words ...string) bool {
+	ok := p.sees(words...)
+	if ok {
+		p.at += len(words)
+	}
+	return ok
+}
+
+// acceptAny moves past one of the words, and returns it, or "".
+func (p *parser) acceptAny(words ...string) string {
+	for _, word := range words {
+		if p.accept(word) {
+			return word
+		}
+	}
+	return ""
+}
+
+func (p *parser) expect(words ...string) {
+	if !p.accept(words...) {
+		p.fail()
+	}
+}
+
+func (p *parser) expectAny(words ...string) string {
+	word := p.acceptAny(words...)
+	if word == "" {
+		p.fail()
+	}
+	return word
+}
+
+// reserved are the words most often met where a name was left out.
+var reserved = []string{
+	"select", "from", "where", "table", "values", "set", "and", "or", "not", "null", "on", "as", "by", "order",
+	"group", "key", "index", "primary", "default", "into", "int", "varchar", "like", "limit", "if", "exists",
+}
+
+func (p *parser) name() string {
+	t := p.peek()
+	if !t.isName() || t.isAny(reserved...) && (p.at == 0 || !p.tokens[p.at-1].is(".")) {
+		p.fail()
+		return ""
+	}
+	name := unquoteName(p.next().text)
+	if len([]rune(name)) > 64 {
+		p.failWith(sqlerr.New(1059, "Identifier name '%s' is too long", name))
+	}
+	return name
+}
+
+// list calls item for each element of a list separated by commas.
+func list[T any](p *parser, item func() T) []T {
+	items := []T{item()}
+	for p.accept(",") {
+		items = append(items, item())
+	}
+	return items
+}
+
+// enclosed is list within parentheses, where it may be empty.
+func enclosed[T any](p *parser, item func() T) []T {
+	if p.expect("("); p.accept(")") {
+		return nil
+	}
+	items := list(p, item)
+	p.expect(")")
+	return items
+}
+
+func (p *parser) objectName() Name {
+	name := p.name()
+	if p.accept(".") {
+		return Name{Database: name, Name: p.name()}
+	}
+	return Name{Name: name}
+}
+
+func (p *parser) string() string {
+	if t := p.peek(); t.kind == tWord && (t.text[0] == '_' || t.is("n")) && p.ahead(1).kind == tString {
+		p.next()
+	}
+	if t := p.peek(); t.kind == tHex {
+		return hexBytes(p.next().text)
+	} else if t.kind != tString {
+		p.fail()
+	}
+	s := ""
+	for p.peek().kind == tString {
+		s += unquoteString(p.next().text, p.lexer.mode)
+	}
+	return s
+}
+
+// word reads the value of an option: a name, a number or a string.
+func (p *parser) word() string {
+	switch t := p.peek(); t.kind {
+	case tString:
+		return p.string()
+	case tWord, tName, tNumber:
+		return unquoteName(p.next().text)
+	}
+	p.fail()
+	return ""
+}
+
+func (p *parser) number() uint64 {
+	n, err := strconv.ParseUint(p.peek().text, 10, 64)
+	if err != nil {
+		p.fail()
+	}
+	p.next()
+	return n
+}
+
+// until moves to the first stop word that is outside parentheses and CASE, or to the end of what encloses us,
+// and returns the tokens that it passed.
+func (p *parser) until(stops ...string) []token {
+	start, parens, cases := p.at, 0, 0
+	for ; !p.atEnd(); p.at++ {
+		t := p.peek()
+		switch {
+		case t.is("("):
+			parens++
+		case t.is(")") && parens > 0:
+			parens--
+		case parens > 0 || p.at > start && p.tokens[p.at-1].is("."):
+		case t.is("case"):
+			cases++
+		case t.is("end") && cases > 0:
+			cases--
+		case t.is(")") || cases == 0 && t.isAny(stops...):
+			return p.tokens[start:p.at:p.at]
+		}
+	}
+	if p.err != nil {
+		return nil
+	}
+	return p.tokens[start:p.at:p.at]
+}
+
+// textSince returns the source from token start to the last one read.
+func (p *parser) textSince(start int) string {
+	if p.err != nil || p.at <= start {
+		return ""
+	}
+	return p.lexer.src[p.tokens[start].pos:p.tokens[p.at-1].end()]
+}
+
+// expr reads an expression, which ends at a comma or a stop word.
+func (p *parser) expr(stops ...string) *Expr {
+	return p.exprOf(p.until(append(stops, ",")...))
+}
+
+func (p *parser) exprOf(tokens []token) *Expr {
+	e := &Expr{query: Query{src: p.lexer.src, mode: p.lexer.mode, tokens: tokens, scalar: true}}
+	if len(tokens) == 0 {
+		p.fail()
+	} else if _, ok := e.Literal(); !ok && !e.IsDefault() {
+		p.queries = append(p.queries, &e.query)
+	}
+	return e
+}
+
+func (p *parser) parenExpr() *Expr {
+	p.expect("(")
+	e := p.expr()
+	p.expect(")")
+	return e
+}

@@ -1,0 +1,175 @@
+package dialect
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// A respelling is a query's tokens, each with the text that go-mysql-server's parser is to see in its place.
+type respelling struct {
+	tokens  []token
+	mode    Mode
+	texts   []string
+	partner []int // of a parenthesis
+}
+
+// respell returns q in go-mysql-server's subset of MySQL, and where each token starts in that text.
+func respell(q *Query) (text string, starts []int, err error) {
+	n := len(q.tokens)
+	r := respelling{tokens: q.tokens, mode: q.mode, texts: make([]string, n), partner: make([]int, n)}
+	var open []int
+	for i, t := range q.tokens {
+		r.texts[i] = r.spell(t)
+		switch {
+		case t.is("("):
+			open = append(open, i)
+		case t.is(")") && len(open) == 0:
+			return "", nil, syntaxError(q.src, int(t.pos))
+		case t.is(")"):
+			r.partner[i], r.partner[open[len(open)-1]] = open[len(open)-1], i
+			open = open[:len(open)-1]
+		case t.is(":=") || t.is(":"):
+			return "", nil, sqlerr.New(1235, "Firn does not support '%s' within an expression; use SET or SELECT ... INTO, and ? for parameters", t.text)
+		}
+	}
+	if len(open) > 0 {
+		return "", nil, syntaxError(q.src, q.tokens[n-1].end())
+	}
+	for i, t := range q.tokens {
+		if t.kind == tWord && (i == 0 || !q.tokens[i-1].is(".")) {
+			r.phrase(i)
+		}
+	}
+	var out strings.Builder
+	if q.scalar {
+		out.WriteString("SELECT (")
+	} else {
+		r.unwrap()
+	}
+	starts = make([]int, n)
+	for i, s := range r.texts {
+		if s != "" && i > 0 && !q.tokens[i].is(".") && !q.tokens[i-1].is(".") {
+			out.WriteByte(' ')
+		}
+		if starts[i] = out.Len(); s == "" && i > 0 {
+			starts[i]++
+		}
+		out.WriteString(s)
+	}
+	if q.scalar {
+		out.WriteByte(')')
+	}
+	return out.String(), starts, nil
+}
+
+func (r *respelling) spell(t token) string {
+	switch t.kind {
+	case tWord:
+		if isDigit(t.text[0]) || strings.ContainsFunc(t.text, func(c rune) bool { return c == '$' || c >= 0x80 }) {
+			return QuoteName(t.text)
+		}
+	case tName:
+		return QuoteName(unquoteName(t.text))
+	case tString:
+		return QuoteString(unquoteString(t.text, r.mode))
+	case tParam:
+		return ":v" + strconv.Itoa(int(t.param)+1)
+	case tVariable:
+		return QuoteName(t.text)
+	case tBits:
+		if t.text[0] == '0' {
+			return "b'" + t.text[2:] + "'"
+		}
+	}
+	return t.text
+}
+
+func (r *respelling) at(i int) token {
+	if i < 0 || i >= len(r.tokens) {
+		return token{}
+	}
+	return r.tokens[i]
+}
+
+// replace respells the tokens from i on.
+func (r *respelling) replace(i int, texts ...string) { copy(r.texts[i:], texts) }
+
+// phrase respells the construct that begins with the word at i, if it is one that the parser lacks.
+func (r *respelling) phrase(i int) {
+	t, before, after, rest := r.tokens[i], r.at(i-1), r.at(i+1), r.tokens[i:]
+	switch {
+	case startsWith(rest, "as", "materialized", "("):
+		r.replace(i+1, "")
+	case startsWith(rest, "as", "not", "materialized", "("):
+		r.replace(i+1, "", "")
+	case startsWith(rest, "table", "(", "generator", "(", "rowcount", "=>"):
+		r.replace(i, "", "", "generator", "(", "", "")
+		r.replace(r.partner[i+1], "")
+	case startsWith(rest, "with", "rollup"):
+		r.replace(i, ",", "firn_rollup()")
+	case t.isAny("all", "any", "some") && after.is("(") && before.isAny("=", "<>", "!=", "<", "<=", ">", ">="):
+		name := "firn_any"
+		if t.is("all") {
+			name = "firn_all"
+		}
+		r.replace(i, name+"(")
+		r.texts[r.partner[i+1]] += ")"
+	case t.is("unknown") && (before.is("is") || before.is("not") && r.at(i-2).is("is")):
+		r.replace(i, "NULL")
+	case startsWith(rest, "for", "share"):
+		r.replace(i+1, "UPDATE")
+	case startsWith(rest, "lock", "in", "share", "mode"):
+		r.replace(i, "FOR", "UPDATE", "", "")
+	case startsWith(rest, "row", "(") && !r.inValues(i):
+		r.replace(i, "")
+	case t.is("distinctrow"):
+		r.replace(i, "DISTINCT")
+	case t.isAny("high_priority", "sql_buffer_result", "sql_small_result", "sql_big_result"),
+		t.is("int") && before.isAny("signed", "unsigned"),
+		t.is("n") && after.kind == tString && int(after.pos) == t.end():
+		r.replace(i, "")
+	case t.isAny("date", "time", "timestamp") && after.kind == tString:
+		r.replace(i, "CAST(", r.texts[i+1]+" AS "+temporalType(t, after.text)+")")
+	}
+}
+
+// temporalType returns the type of a literal such as TIMESTAMP '2024-01-31 10:00:00.5'.
+func temporalType(keyword token, quoted string) string {
+	if keyword.is("date") {
+		return "DATE"
+	}
+	name := "DATETIME"
+	if keyword.is("time") {
+		name = "TIME"
+	}
+	if point := strings.LastIndexByte(quoted, '.'); point >= 0 {
+		return fmt.Sprintf("%s(%d)", name, min(len(quoted)-point-2, 6))
+	}
+	return name
+}
+
+// inValues reports whether the ROW at i belongs to VALUES ROW(...), ROW(...). Earlier ones are respelled already.
+func (r *respelling) inValues(i int) bool {
+	if r.at(i-1).is(",") && r.at(i-2).is(")") {
+		previous := r.partner[i-2] - 1
+		return r.at(previous).is("row") && r.texts[previous] != ""
+	}
+	return r.at(i - 1).is("values")
+}
+
+// unwrap deals with a whole query in parentheses.
+func (r *respelling) unwrap() {
+	for first, last := 0, len(r.tokens)-1; r.at(first).is("("); first, last = first+1, last-1 {
+		end := r.partner[first]
+		if end != last {
+			if r.at(end+1).isAny("order", "limit") {
+				r.texts[first], r.texts[end] = "SELECT * FROM (", ") AS firn_rows"
+			}
+			return
+		}
+		r.texts[first], r.texts[last] = "", ""
+	}
+}

@@ -1,0 +1,405 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// CreateTable is CREATE TABLE. At most one of Like, Clone and Source is set.
+type CreateTable struct {
+	command
+	Table                             Name
+	OrReplace, Temporary, IfNotExists bool
+	Parts
+	Options     TableOptions
+	Like, Clone *Name
+	AsOf        *Expr // of Clone
+	Source      *Query
+}
+
+// Parts is what a table is made of. Keys and checks that were written within a column are listed on their own.
+type Parts struct {
+	Columns     []*Column
+	Indexes     []*Index
+	ForeignKeys []*ForeignKey
+	Checks      []*Check
+}
+
+// TableOptions holds the options that mean something in Firn. The others are read and dropped.
+type TableOptions struct {
+	Charset       Charset
+	Convert       bool // CONVERT TO: Charset is for the columns too
+	Comment       *string
+	AutoIncrement *uint64
+	ClusterBy     *[]string
+	Rename        *Name
+}
+
+// Index is a key. Kind is "primary", "unique", "fulltext", "spatial" or "index".
+type Index struct {
+	Kind, Name  string
+	IfNotExists bool
+	Keys        []IndexKey
+	Comment     string
+}
+
+// IndexKey is a column or an expression in an index.
+type IndexKey struct {
+	Column     string
+	Prefix     int
+	Expr       *Expr
+	Descending bool
+}
+
+// ForeignKey is a FOREIGN KEY. The actions are in upper case, and empty where none was given.
+type ForeignKey struct {
+	Name, Index        string
+	Columns            []string
+	Parent             Name
+	ParentColumns      []string
+	OnDelete, OnUpdate string
+}
+
+// Check is a CHECK constraint.
+type Check struct {
+	Name        string
+	Expr        *Expr
+	NotEnforced bool
+}
+
+// AlterTable is ALTER TABLE, CREATE INDEX or DROP INDEX.
+type AlterTable struct {
+	command
+	Table   Name
+	Changes []Alteration
+	Options TableOptions
+}
+
+// Alteration is a *Parts to add, or a *DropPart, *RenamePart, *SetDefault or *EnforceCheck.
+type Alteration interface{ isAlteration() }
+
+// DropPart drops a "column", "index", "foreign" key, "check" or any "constraint".
+type DropPart struct {
+	Kind, Name string
+	IfExists   bool
+}
+
+// RenamePart renames a "column" or an "index".
+type RenamePart struct{ Kind, From, To string }
+
+// SetDefault sets a column's default, or drops it if Value is nil.
+type SetDefault struct {
+	Column string
+	Value  *Expr
+}
+
+// EnforceCheck turns a check on or off.
+type EnforceCheck struct {
+	Name string
+	On   bool
+}
+
+func (*Parts) isAlteration()        {}
+func (*DropPart) isAlteration()     {}
+func (*RenamePart) isAlteration()   {}
+func (*SetDefault) isAlteration()   {}
+func (*EnforceCheck) isAlteration() {}
+
+func (p *parser) createTable(orReplace, temporary bool) Command {
+	c := &CreateTable{OrReplace: orReplace, Temporary: temporary, IfNotExists: p.accept("if", "not", "exists")}
+	c.Table = p.objectName()
+	switch {
+	case p.accept("clone"):
+		c.Clone, c.AsOf = new(p.objectName()), p.asOf()
+		return c
+	case p.accept("like"):
+		c.Like = new(p.objectName())
+		return c
+	case p.accept("(", "like"):
+		c.Like = new(p.objectName())
+		p.expect(")")
+		return c
+	case p.sees("(") && !p.seesQuery():
+		p.parts(&c.Parts)
+	}
+	p.tableOptions(&c.Options)
+	if p.accept("as") || !p.atEnd() {
+		if !p.seesQuery() {
+			p.fail()
+		}
+		c.Source = p.queryOf(p.until())
+	} else if len(c.Columns) == 0 {
+		p.failWith(sqlerr.New(1113, "A table must have at least 1 column"))
+	}
+	return c
+}
+
+func (p *parser) parts(parts *Parts) {
+	p.expect("(")
+	for more := true; more; more = p.accept(",") {
+		if !p.constraint(parts) {
+			p.columnDefinition(parts)
+		}
+	}
+	p.expect(")")
+}
+
+// constraint reads a key or a check, if one comes next.
+func (p *parser) constraint(parts *Parts) bool {
+	name, named := p.constraintName()
+	switch {
+	case p.accept("check"):
+		parts.Checks = append(parts.Checks, p.check(name))
+	case p.accept("foreign", "key"):
+		key := &ForeignKey{Name: name}
+		if !p.sees("(") {
+			key.Index = p.name()
+		}
+		key.Columns = enclosed(p, p.name)
+		p.expect("references")
+		p.references(key)
+		parts.ForeignKeys = append(parts.ForeignKeys, key)
+	case p.peek().isAny("primary", "unique", "fulltext", "spatial", "key", "index"):
+		index := p.indexHead(name)
+		p.indexBody(index)
+		parts.Indexes = append(parts.Indexes, index)
+	case named:
+		p.fail()
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) constraintName() (name string, ok bool) {
+	if ok = p.accept("constraint"); ok && !p.peek().isAny("primary", "unique", "foreign", "check") {
+		name = p.name()
+	}
+	return name, ok
+}
+
+func (p *parser) check(name string) *Check {
+	c := &Check{Name: name, Expr: p.parenExpr(), NotEnforced: p.accept("not", "enforced")}
+	p.accept("enforced")
+	return c
+}
+
+func (p *parser) references(key *ForeignKey) {
+	if key.Parent = p.objectName(); p.sees("(") {
+		key.ParentColumns = enclosed(p, p.name)
+	}
+	if p.accept("match") {
+		p.expectAny("simple", "full", "partial")
+	}
+	for p.sees("on", "delete") || p.sees("on", "update") {
+		p.next()
+		field := &key.OnUpdate
+		if p.next().is("delete") {
+			field = &key.OnDelete
+		}
+		action := p.expectAny("restrict", "cascade", "set", "no")
+		if action == "set" {
+			action += " " + p.expectAny("null", "default")
+		} else if action == "no" {
+			action += " " + p.expectAny("action")
+		}
+		*field = strings.ToUpper(action)
+	}
+}
+
+func (p *parser) indexHead(name string) *Index {
+	index := &Index{Kind: p.acceptAny("primary", "unique", "fulltext", "spatial"), Name: name}
+	if p.acceptAny("key", "index"); index.Kind == "" {
+		index.Kind = "index"
+	}
+	if index.IfNotExists = p.accept("if", "not", "exists"); !p.peek().isAny("(", "using", "on") {
+		index.Name = p.name()
+	}
+	if p.accept("using") {
+		p.word()
+	}
+	return index
+}
+
+func (p *parser) indexBody(index *Index) {
+	if p.sees("(", ")") {
+		p.fail()
+	}
+	index.Keys = enclosed(p, func() (key IndexKey) {
+		if p.sees("(") {
+			key.Expr = p.parenExpr()
+		} else if key.Column = p.name(); p.accept("(") {
+			if key.Prefix = int(min(p.number(), 1<<30)); key.Prefix == 0 {
+				p.failWith(sqlerr.New(1391, "Key part '%s' length cannot be 0", key.Column))
+			}
+			p.expect(")")
+		}
+		key.Descending = p.acceptAny("asc", "desc") == "desc"
+		return key
+	})
+	for {
+		switch {
+		case p.accept("comment"):
+			index.Comment = p.string()
+		case p.acceptAny("using", "key_block_size") != "", p.accept("with", "parser"):
+			p.accept("=")
+			p.word()
+		case p.acceptAny("visible", "invisible") == "":
+			return
+		}
+	}
+}
+
+func (p *parser) createIndex() Command {
+	index := p.indexHead("")
+	p.expect("on")
+	c := &AlterTable{Table: p.objectName(), Changes: []Alteration{&Parts{Indexes: []*Index{index}}}}
+	p.indexBody(index)
+	p.tableOptions(&c.Options)
+	return c
+}
+
+var droppedOptions = []string{
+	"engine", "row_format", "algorithm", "lock", "avg_row_length", "checksum", "compression", "delay_key_write",
+	"encryption", "key_block_size", "max_rows", "min_rows", "pack_keys", "stats_auto_recalc", "stats_persistent",
+	"stats_sample_pages", "tablespace", "insert_method", "autoextend_size", "engine_attribute", "secondary_engine",
+}
+
+func (p *parser) tableOptions(o *TableOptions) {
+	for p.tableOption(o) {
+		p.accept(",")
+	}
+}
+
+func (p *parser) tableOption(o *TableOptions) bool {
+	switch {
+	case p.accept("default"):
+		if !p.charset(&o.Charset) {
+			p.fail()
+		}
+	case p.charset(&o.Charset):
+	case p.accept("comment"):
+		p.accept("=")
+		o.Comment = new(p.string())
+	case p.accept("auto_increment"):
+		p.accept("=")
+		o.AutoIncrement = new(p.number())
+	case p.accept("cluster", "by"):
+		o.ClusterBy = new(enclosed(p, p.name))
+	case p.accept("partition", "by"): // micro-partitions do that job
+		p.until("as", "select")
+	case p.acceptAny(droppedOptions...) != "":
+		p.accept("=")
+		p.word()
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) alterTable() Command {
+	c := &AlterTable{Table: p.objectName()}
+	for more := !p.atEnd(); more; more = p.accept(",") {
+		if p.tableOption(&c.Options) {
+			for p.tableOption(&c.Options) {
+				continue
+			}
+		} else if change := p.alteration(&c.Options); change != nil {
+			c.Changes = append(c.Changes, change)
+		}
+	}
+	return c
+}
+
+// alteration reads one clause of ALTER TABLE. It returns nil for one that sets options, or means nothing here.
+func (p *parser) alteration(o *TableOptions) Alteration {
+	parts := &Parts{}
+	switch verb := p.expectAny("add", "modify", "change", "drop", "rename", "alter", "convert", "disable", "enable", "force"); verb {
+	case "add":
+		if p.constraint(parts) {
+			return parts
+		}
+		if p.accept("column"); p.sees("(") {
+			p.parts(parts)
+		} else {
+			p.position(p.columnDefinition(parts))
+		}
+		return parts
+	case "modify", "change":
+		p.accept("column")
+		old := unquoteName(p.peek().text)
+		if verb == "change" {
+			p.name()
+		}
+		column := p.columnDefinition(parts)
+		column.Replaces = old
+		p.position(column)
+		return parts
+	case "drop":
+		return p.dropPart(o)
+	case "rename":
+		kind := p.acceptAny("column", "index", "key")
+		if kind == "" {
+			p.acceptAny("to", "as")
+			o.Rename = new(p.objectName())
+			return nil
+		}
+		from := p.name()
+		p.expect("to")
+		return &RenamePart{Kind: strings.Replace(kind, "key", "index", 1), From: from, To: p.name()}
+	case "alter":
+		return p.alterPart()
+	case "convert":
+		p.expect("to")
+		for p.charset(&o.Charset) {
+			o.Convert = true
+		}
+	case "disable", "enable":
+		p.expect("keys")
+	}
+	return nil
+}
+
+func (p *parser) position(c *Column) {
+	if c.First = p.accept("first"); p.accept("after") {
+		c.After = p.name()
+	}
+}
+
+func (p *parser) dropPart(o *TableOptions) Alteration {
+	kind := "column"
+	switch {
+	case p.accept("primary", "key"):
+		return &DropPart{Kind: "index", Name: "PRIMARY"}
+	case p.accept("clustering", "key"):
+		o.ClusterBy = new([]string)
+		return nil
+	case p.accept("foreign", "key"):
+		kind = "foreign"
+	case p.acceptAny("index", "key") != "":
+		kind = "index"
+	case p.peek().isAny("check", "constraint", "column"):
+		kind = strings.ToLower(p.next().text)
+	}
+	change := &DropPart{Kind: kind, IfExists: p.accept("if", "exists"), Name: p.name()}
+	p.acceptAny("restrict", "cascade")
+	return change
+}
+
+func (p *parser) alterPart() Alteration {
+	kind, name := p.acceptAny("check", "constraint", "index", "column"), p.name()
+	switch {
+	case kind == "index":
+		p.expectAny("visible", "invisible")
+		return nil
+	case kind == "check" || kind == "constraint":
+		on := !p.accept("not")
+		p.expect("enforced")
+		return &EnforceCheck{Name: name, On: on}
+	case p.accept("drop", "default"):
+		return &SetDefault{Column: name}
+	}
+	p.expect("set", "default")
+	return &SetDefault{Column: name, Value: p.defaultValue()}
+}
