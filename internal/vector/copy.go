@@ -1,6 +1,9 @@
 package vector
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Gather makes v hold src's values at the positions sel. v is not src.
 func (v *Vector) Gather(src *Vector, sel []int32) {
@@ -155,4 +158,9 @@ func (v *Vector) Slice(from, to int) Vector {
 		s.Nulls = v.Nulls[from:to:to]
 	}
 	return s
+}
+
+// Positions returns v's codes as positions in its dictionary, sharing their memory.
+func (v *Vector) Positions() []int32 {
+	return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(v.Codes))), len(v.Codes))
 }

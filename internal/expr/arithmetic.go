@@ -1,0 +1,263 @@
+package expr
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// divisionDigits is MySQL's div_precision_increment.
+const divisionDigits = 4
+
+// OutOfRange returns the error for a result that t cannot hold.
+func OutOfRange(t types.Type, operation string) error {
+	name := "DOUBLE"
+	switch t.Kind {
+	case types.Int:
+		name = "BIGINT"
+	case types.Uint:
+		name = "BIGINT UNSIGNED"
+	case types.Decimal:
+		name = "DECIMAL"
+	}
+	return sqlerr.New(1690, "%s value is out of range in '%s'", name, operation)
+}
+
+// Checked returns w as a value of t, an integer or decimal type, and whether it fits.
+func Checked(w types.Wide, t types.Type) (types.Value, bool) {
+	v := types.WideValue(w)
+	switch t.Kind {
+	case types.Int:
+		return v, !v.IsWide()
+	case types.Uint:
+		return v, w[1]|w[2]|w[3] == 0
+	}
+	return v, !v.IsWide() || w.FitsDigits(min(types.MaxPrecision+int(t.Scale), types.WideDigits-1))
+}
+
+func divisionByZero(env *Env) error {
+	if env != nil && env.Strict {
+		return sqlerr.New(1365, "Division by 0")
+	}
+	return nil
+}
+
+// Quotient returns a × 10^digits / b, rounded half away from zero or else cut, and whether it fits. b is not zero.
+func Quotient(a, b types.Wide, digits int, round bool) (types.Wide, bool) {
+	if round {
+		digits++
+	}
+	scaled, ok := a.Rescale(max(digits, 0))
+	if digits < 0 {
+		if b, ok = b.Rescale(-digits); !ok {
+			return types.Wide{}, true
+		}
+	}
+	var q types.Wide
+	if ok {
+		q, _ = scaled.QuoRem(b)
+	} else {
+		n := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil)
+		q, ok = types.WideFromBig(n.Quo(n.Mul(n, a.Big()), b.Big()))
+	}
+	if round {
+		q, _ = q.Rescale(-1)
+	}
+	return q, ok
+}
+
+// NewArithmetic returns a op b, where op is one of + - * / div %.
+func NewArithmetic(op string, a, b *Expr) *Expr {
+	a, b = AsNumber(a), AsNumber(b)
+	if a.Type.Class() == types.Float || b.Type.Class() == types.Float {
+		if op != "div" {
+			return floatArithmetic(op, AsDouble(a), AsDouble(b))
+		}
+		a, b = As(a, numeral), As(b, numeral)
+	}
+	t := exactResult(op, a.Type, b.Type)
+	if op == "+" || op == "-" || op == "%" {
+		a, b = withScale(a, t.Scale), withScale(b, t.Scale)
+	}
+	x, y := int(a.Type.Scale), int(b.Type.Scale)
+	fn := &Function{Name: op, Infix: true, Fails: op != "%" && mayOverflow(op, a, b, t)}
+	var compute func(a, b types.Wide) (types.Wide, bool)
+	switch op {
+	case "+":
+		compute = func(a, b types.Wide) (types.Wide, bool) { return a.Add(b), true }
+	case "-":
+		compute = func(a, b types.Wide) (types.Wide, bool) { return a.Sub(b), true }
+	case "*":
+		compute = func(a, b types.Wide) (types.Wide, bool) { return product(a, b, x+y-int(t.Scale)) }
+	case "%":
+		compute = func(a, b types.Wide) (types.Wide, bool) {
+			_, r := a.QuoRem(b)
+			return r, true
+		}
+	default:
+		compute = func(a, b types.Wide) (types.Wide, bool) { return Quotient(a, b, int(t.Scale)-x+y, op == "/") }
+	}
+	e := NewCall(fn, t, a, b)
+	divides := op == "/" || op == "div" || op == "%"
+	fn.Row = func(env *Env, args []types.Value) (types.Value, error) {
+		if divides && args[1] == types.IntValue(0) {
+			return types.Value{}, divisionByZero(env)
+		}
+		w, ok := compute(args[0].Wide(), args[1].Wide())
+		if v, fits := Checked(w, t); ok && fits {
+			return v, nil
+		}
+		return types.Value{}, OutOfRange(t, e.String())
+	}
+	fn.Vector, fn.Trend = intKernel(op, x, y, t), arithmeticTrend(op)
+	return e
+}
+
+// product returns a × b, rounded to drop some digits.
+func product(a, b types.Wide, drop int) (types.Wide, bool) {
+	if p, ok := a.Mul(b); ok || drop == 0 {
+		p, _ = p.Rescale(-drop)
+		return p, ok
+	}
+	n := new(big.Int).Mul(a.Big(), b.Big())
+	p, ok := types.WideFromBig(n.Quo(n, types.WidePow10(drop-1).Big()))
+	p, _ = p.Rescale(-1)
+	return p, ok
+}
+
+func withScale(e *Expr, scale uint8) *Expr {
+	whole, _ := e.Type.Digits()
+	return As(e, types.DecimalOf(whole+int(scale), int(scale)))
+}
+
+func exactResult(op string, a, b types.Type) types.Type {
+	if op == "div" || a.IsInteger() && b.IsInteger() && op != "/" {
+		if a.IsUnsigned() || b.IsUnsigned() && op != "%" {
+			return types.BigUint
+		}
+		return types.BigInt
+	}
+	wholeA, carriedA := a.Digits()
+	wholeB, carriedB := b.Digits()
+	shownA, shownB := int(a.Shown().Scale), int(b.Shown().Scale)
+	switch op {
+	case "*":
+		return decimalType(wholeA+wholeB, shownA+shownB, carriedA+carriedB)
+	case "/":
+		return decimalType(wholeA+shownB, shownA+divisionDigits, 0)
+	}
+	return decimalType(max(wholeA, wholeB)+1, max(shownA, shownB), max(carriedA, carriedB))
+}
+
+// mayOverflow reports whether a op b can leave the range of t, its type.
+func mayOverflow(op string, a, b *Expr, t types.Type) bool {
+	if t.Kind == types.Decimal {
+		return t.Precision == types.MaxPrecision
+	}
+	narrow := func(e *Expr) bool {
+		if e.Op == Const {
+			return !e.Value.IsWide() && e.Value.Int() == int64(int32(e.Value.Int()))
+		}
+		return e.Type.IsInteger() && e.Type.Bits <= 32
+	}
+	return !narrow(a) || !narrow(b) || t.Kind == types.Uint && (op == "-" || !a.Type.IsUnsigned() || !b.Type.IsUnsigned())
+}
+
+func sign(e *Expr) int {
+	if e.Value.IsNull() {
+		return 0
+	}
+	return types.Compare(e.Type, e.Value, types.Cast(False.Value, False.Type, e.Type))
+}
+
+func arithmeticTrend(op string) func([]*Expr, int) int {
+	return func(args []*Expr, i int) int {
+		switch {
+		case op == "+" || op == "-" && i == 0:
+			return 1
+		case op == "-":
+			return -1
+		case op == "*" || op != "%" && i == 0:
+			return sign(args[1-i])
+		}
+		return 0
+	}
+}
+
+func floatArithmetic(op string, a, b *Expr) *Expr {
+	fn := &Function{Name: op, Infix: true, Fails: true, Vector: floatKernel(op), Trend: arithmeticTrend(op)}
+	e := NewCall(fn, types.Double, a, b)
+	fn.Row = func(env *Env, args []types.Value) (types.Value, error) {
+		x, y := args[0].Float(), args[1].Float()
+		switch {
+		case op == "+":
+			x += y
+		case op == "-":
+			x -= y
+		case op == "*":
+			x *= y
+		case y == 0:
+			return types.Value{}, divisionByZero(env)
+		case op == "/":
+			x /= y
+		default:
+			x = math.Mod(x, y)
+		}
+		if math.IsInf(x, 0) {
+			return types.Value{}, OutOfRange(types.Double, e.String())
+		}
+		return types.FloatValue(x), nil
+	}
+	return e
+}
+
+// NewNegation returns -e.
+func NewNegation(e *Expr) *Expr {
+	e = AsNumber(e)
+	t := e.Type
+	if t.IsInteger() {
+		if t = types.BigInt; e.Op == Const {
+			if _, fits := Checked(e.Value.Wide().Neg(), t); !fits {
+				t = types.DecimalOf(20, 0)
+			}
+		}
+	}
+	fn := &Function{Name: "-", Fails: t.IsInteger() && e.Type.Bits == 64, Trend: func([]*Expr, int) int { return -1 }}
+	fn.Row = func(_ *Env, args []types.Value) (types.Value, error) {
+		if t.Class() == types.Float {
+			return types.FloatValue(-args[0].Float()), nil
+		}
+		if v, fits := Checked(args[0].Wide().Neg(), t); fits {
+			return v, nil
+		}
+		return types.Value{}, OutOfRange(t, "-("+e.String()+")")
+	}
+	if e.Op == Const {
+		return Fold(NewCall(fn, t, e), nil)
+	}
+	return NewCall(fn, t, e)
+}
+
+// NewBitwise returns a op b, where op is one of & | ^ << >>.
+func NewBitwise(op string, a, b *Expr) *Expr {
+	compute := map[string]func(x, y uint64) uint64{
+		"&":  func(x, y uint64) uint64 { return x & y },
+		"|":  func(x, y uint64) uint64 { return x | y },
+		"^":  func(x, y uint64) uint64 { return x ^ y },
+		"<<": func(x, y uint64) uint64 { return x << y },
+		">>": func(x, y uint64) uint64 { return x >> y },
+	}[op]
+	return NewCall(&Function{Name: op, Infix: true, Row: total(func(v []types.Value) types.Value {
+		return types.UintValue(compute(v[0].Uint(), v[1].Uint()))
+	})}, types.BigUint, AsBits(a), AsBits(b))
+}
+
+// AsBits returns e as an integer whose low 64 bits count.
+func AsBits(e *Expr) *Expr {
+	if e.Type.IsInteger() {
+		return e
+	}
+	return NewCast(e, types.BigUint)
+}

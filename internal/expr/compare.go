@@ -1,0 +1,185 @@
+package expr
+
+import (
+	"github.com/firndb/firn/internal/types"
+)
+
+// Cmp is a comparison: the set of the outcomes Less, Equal and Greater for which it holds.
+type Cmp uint8
+
+// The comparisons.
+const (
+	Less Cmp = 1 << iota
+	Equal
+	Greater
+	nullSafe
+
+	LessOrEqual    = Less | Equal
+	GreaterOrEqual = Greater | Equal
+	NotEqual       = Less | Greater
+	Same           = Equal | nullSafe // <=>
+)
+
+func (c Cmp) String() string {
+	if c == Same {
+		return "<=>"
+	}
+	return [...]string{Less: "<", Equal: "=", Greater: ">", LessOrEqual: "<=", GreaterOrEqual: ">=", NotEqual: "<>"}[c]
+}
+
+// Flip returns the comparison with its operands exchanged.
+func (c Cmp) Flip() Cmp { return c&^NotEqual | c&Less<<2 | c&Greater>>2 }
+
+// Negate returns the opposite of a comparison other than Same.
+func (c Cmp) Negate() Cmp { return c ^ (Less | Equal | Greater) }
+
+// holds reports whether c holds for operands in the order -1, 0 or 1.
+func (c Cmp) holds(order int) bool { return c>>(order+1)&1 != 0 }
+
+var (
+	datetime6 = types.Type{Kind: types.Datetime, Scale: 6}
+	time6     = types.Type{Kind: types.Time, Scale: 6}
+	date      = types.Type{Kind: types.Date}
+	jsonType  = types.Type{Kind: types.JSON}
+	// numeral holds a string that is compared with an exact number.
+	numeral = types.DecimalOf(types.MaxPrecision, 20)
+)
+
+// comparisonType returns the type in which MySQL compares a with b.
+func comparisonType(op string, a, b *Expr) (types.Type, error) {
+	x, y := a.Type, b.Type
+	switch {
+	case x.Kind == types.Null:
+		return y, nil
+	case y.Kind == types.Null:
+		return x, nil
+	case x.Kind == types.JSON || y.Kind == types.JSON:
+		return jsonType, nil
+	case isTextual(x) && isTextual(y):
+		c, err := CommonCollation(op, a, b)
+		return types.TextOf(c), err
+	case x.IsTemporal() && x.Kind == y.Kind:
+		x.Scale = max(x.Scale, y.Scale)
+		return x, nil
+	case x.IsTemporal() && y.IsTemporal():
+		return datetime6, nil
+	case y.IsTemporal() || y.IsNumber() && !x.IsNumber() && !x.IsTemporal() || y.Kind == types.Year && x.Kind != types.Year && x.IsNumber():
+		return comparisonType(op, b, a)
+	case x.IsTemporal() && (isTextual(y) || b.Invariant() && isTemporalNumber(b, x)):
+		if x.Kind == types.Time {
+			return time6, nil
+		}
+		return datetime6, nil
+	case isExactNumber(x) && y.IsString() && !b.Numeric && b.Invariant() && !a.Invariant():
+		return numeral, nil
+	}
+	if y.IsLabelled() {
+		y = types.BigUint
+	} else {
+		y = b.numberType()
+	}
+	if x = a.numberType(); isExactNumber(x) && isExactNumber(y) {
+		return mergeExact(x, y), nil
+	}
+	return types.Double, nil
+}
+
+// isTemporalNumber reports whether a number spells a date or time. A parameter is taken to.
+func isTemporalNumber(e *Expr, t types.Type) bool {
+	if e = Fold(e, nil); e.Op != Const {
+		return true
+	}
+	_, fault := types.Convert(e.Value, e.Type, types.Type{Kind: min(t.Kind, types.Datetime) + t.Kind/types.Time*2})
+	return fault == types.OK
+}
+
+// comparand returns e, which is compared with other, as a value of t.
+func comparand(e, other *Expr, t types.Type) *Expr {
+	switch {
+	case t.Kind == types.JSON && e.Type.Kind != types.JSON:
+		return ToJSON(e)
+	case other.Type.Kind == types.Year && e.Op == Const && e.Type.Kind != types.Year:
+		if year, fault := types.Convert(e.Value, e.Type, other.Type); fault == types.OK && e.Type.Scale == 0 {
+			e = NewConst(year, other.Type)
+		}
+	case t.HasDate() && e.Op == Const && e.Type.IsString():
+		if micros, _, fault := types.ParseDatetime(e.Value.Str()); fault == types.Zero {
+			return NewConst(types.IntValue(micros), t)
+		}
+	}
+	return As(e, t)
+}
+
+// ToJSON returns e as a JSON value. A string becomes a JSON string.
+func ToJSON(e *Expr) *Expr {
+	from := e.Type
+	return NewCall(&Function{Name: "to_json", Row: total(func(a []types.Value) types.Value {
+		return types.StringValue(types.JSONOf(from, a[0]))
+	})}, jsonType, e)
+}
+
+// NewCompare returns a cmp b.
+func NewCompare(cmp Cmp, a, b *Expr) (*Expr, error) {
+	t, err := comparisonType(cmp.String(), a, b)
+	if err != nil {
+		return nil, err
+	}
+	return compared(cmp, comparand(a, b, t), comparand(b, a, t)), nil
+}
+
+// compared returns a cmp b for operands that are Alike.
+func compared(cmp Cmp, a, b *Expr) *Expr {
+	return &Expr{Op: Compare, Cmp: cmp, Type: types.Bool, Args: []*Expr{a, b}}
+}
+
+// NewRowCompare compares two rows of the same width, the first columns first.
+func NewRowCompare(cmp Cmp, a, b []*Expr) (*Expr, error) {
+	if cmp == NotEqual && len(a) > 1 {
+		equal, err := NewRowCompare(Equal, a, b)
+		if err != nil {
+			return nil, err
+		}
+		return NewNot(equal), nil
+	}
+	last := len(a) - 1
+	e, err := NewCompare(cmp, a[last], b[last])
+	for i := last - 1; i >= 0 && err == nil; i-- {
+		var equal *Expr
+		if equal, err = NewCompare(cmp&nullSafe|Equal, a[i], b[i]); err != nil {
+			break
+		}
+		if e = NewAnd(equal, e); cmp&NotEqual != 0 {
+			e = NewOr(compared(cmp&NotEqual, equal.Args[0], equal.Args[1]), e)
+		}
+	}
+	return e, err
+}
+
+// NewIn returns e IN (list). Items are grouped by the type in which they are compared.
+func NewIn(e *Expr, list []*Expr) (*Expr, error) {
+	var groups []*Expr
+next:
+	for _, item := range list {
+		t, err := comparisonType("IN", e, item)
+		if err != nil {
+			return nil, err
+		}
+		item = comparand(item, e, t)
+		for _, g := range groups {
+			if g.Args[0].Type.Alike(t) {
+				g.Args = append(g.Args, item)
+				continue next
+			}
+		}
+		groups = append(groups, &Expr{Op: In, Type: types.Bool, Args: []*Expr{comparand(e, item, t), item}})
+	}
+	for i, g := range groups {
+		if len(g.Args) == 2 {
+			groups[i] = compared(Equal, g.Args[0], g.Args[1])
+		}
+	}
+	return NewOr(groups...), nil
+}
+
+// IsEquality reports whether e is a = b or a <=> b.
+func (e *Expr) IsEquality() bool { return e.Op == Compare && e.Cmp&^nullSafe == Equal }

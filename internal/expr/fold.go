@@ -1,0 +1,130 @@
+package expr
+
+import "slices"
+
+// Fold computes the parts of e that are the same for every row. Without an env, that is those which are the same for
+// every run; with one, parameters, stable functions and run-once subqueries too. A part that fails is left to fail
+// when a row reaches it.
+func Fold(e *Expr, env *Env) *Expr {
+	switch e.Op {
+	case Const, Column, Fail:
+		return e
+	case Case:
+		return foldCase(e, env)
+	}
+	e = e.MapArgs(func(arg *Expr) *Expr { return Fold(arg, env) })
+	if isComputable(e, env) {
+		v, err := e.Eval(env, nil)
+		if err == nil {
+			return e.constant(v)
+		} else if env != nil {
+			return &Expr{Op: Fail, Type: e.Type, Err: err}
+		}
+		return e
+	}
+	switch e.Op {
+	case And, Or:
+		return foldConnective(e)
+	case Compare:
+		if e.Cmp != Same && slices.ContainsFunc(e.Args, isNullConst) {
+			return e.constant(Null.Value)
+		}
+	case Coalesce:
+		if first := e.Args[0]; isNullConst(first) {
+			return Fold(e.WithArgs(e.Args[1:]...), env)
+		} else if first.Op == Const {
+			return e.constant(first.Value)
+		}
+	}
+	return e
+}
+
+// FoldAll folds each of a list, which it does not change.
+func FoldAll(list []*Expr, env *Env) []*Expr {
+	all := Expr{Args: list}
+	return all.MapArgs(func(e *Expr) *Expr { return Fold(e, env) }).Args
+}
+
+func isNullConst(e *Expr) bool { return e.Op == Const && e.Value.IsNull() }
+
+func isComputable(e *Expr, env *Env) bool {
+	switch e.Op {
+	case Param, Outer:
+		return env != nil
+	case Subquery:
+		return env != nil && len(e.Args) == 0 && env.Scope.Known(e.Query)
+	case Call:
+		// Whether a division by zero is an error depends on the statement.
+		divides := e.Fn.Infix && len(e.Args) == 2 && e.Args[1].Op == Const && e.Args[1].Type.IsNumber() && sign(e.Args[1]) == 0
+		if e.Fn.Volatility == Volatile || env == nil && (e.Fn.Volatility == Stable || divides) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Op != Const })
+}
+
+func foldConnective(e *Expr) *Expr {
+	known := func(arg *Expr) bool { return arg.Op == Const && !arg.Value.IsNull() }
+	if !slices.ContainsFunc(e.Args, known) {
+		return e
+	}
+	for _, arg := range e.Args {
+		if known(arg) && arg.IsTrue() && e.Op == Or {
+			return True
+		} else if known(arg) && arg.IsNever() && e.Op == And {
+			return False
+		}
+	}
+	return connect(e.Op, nil, slices.DeleteFunc(slices.Clone(e.Args), known))
+}
+
+// foldCase leaves the branches that cannot be taken unfolded, so that their subqueries do not run.
+func foldCase(e *Expr, env *Env) *Expr {
+	kept := make([]*Expr, 0, len(e.Args))
+	args := e.Args
+	for ; len(args) > 1; args = args[2:] {
+		cond := Fold(args[0], env)
+		if cond.IsTrue() {
+			args = args[1:]
+			break
+		} else if cond.Op != Const {
+			kept = append(kept, cond, Fold(args[1], env))
+		}
+	}
+	last := Fold(args[0], env)
+	if len(kept) == 0 && last.Op == Const {
+		return e.constant(last.Value)
+	} else if len(kept) == 0 && last.Type == e.Type {
+		return last
+	}
+	return e.WithArgs(append(kept, last)...)
+}
+
+// RejectsNulls reports whether a condition cannot be true when all the columns in s are NULL.
+func (e *Expr) RejectsNulls(s Set) bool {
+	switch e.Op {
+	case And:
+		return slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.RejectsNulls(s) })
+	case Or:
+		return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.RejectsNulls(s) })
+	case Not:
+		if inner := e.Args[0]; inner.Op == IsNull {
+			return inner.Args[0].NullWith(s)
+		}
+	}
+	return e.NullWith(s)
+}
+
+// NullWith reports whether e is NULL when all the columns in s are.
+func (e *Expr) NullWith(s Set) bool {
+	switch e.Op {
+	case Column:
+		return s.Has(e)
+	case In:
+		return e.Args[0].NullWith(s)
+	case Not, Cast, Compare, Call:
+		strict := e.Cmp != Same && (e.Op != Call || !e.Fn.SeesNulls)
+		return strict && slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.NullWith(s) })
+	}
+	return false
+}

@@ -1,0 +1,208 @@
+package expr
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+type vectorFunc = func(dst *vector.Vector, args []*vector.Vector) bool
+
+// intKernel returns the kernel for op on narrow values with the scales x and y. It gives up on any batch in which
+// something might overflow or be divided by zero.
+func intKernel(op string, x, y int, t types.Type) vectorFunc {
+	var loop func(dst, a, b []int64) bool
+	switch digits := int(t.Scale) - x + y; {
+	case op == "+":
+		loop = addInts
+	case op == "-":
+		loop = subtractInts
+	case op == "*" && x+y == int(t.Scale):
+		loop = multiplyInts
+	case op == "%":
+		loop = remainders
+	case op == "div" && x == y:
+		loop = wholeQuotients
+	case op == "/" && digits >= 0 && digits < len(types.Pow10):
+		loop = func(dst, a, b []int64) bool { return roundedQuotients(dst, a, b, uint64(types.Pow10[digits])) }
+	default:
+		return nil
+	}
+	return func(dst *vector.Vector, args []*vector.Vector) bool {
+		a, b := args[0], args[1]
+		if a.Form != vector.Ints || b.Form != vector.Ints {
+			return false
+		}
+		dst.Reset(vector.Ints, len(a.Ints))
+		return loop(dst.Ints, a.Ints, b.Ints) && (t.Kind != types.Uint || allOf(dst.Ints) >= 0)
+	}
+}
+
+func allOf(values []int64) (all int64) {
+	for _, n := range values {
+		all |= n
+	}
+	return all
+}
+
+func addInts(dst, a, b []int64) bool {
+	var overflow int64
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		x, y := a[i], b[i]
+		sum := x + y
+		dst[i] = sum
+		overflow |= (x ^ sum) & (y ^ sum)
+	}
+	return overflow >= 0
+}
+
+func subtractInts(dst, a, b []int64) bool {
+	var overflow int64
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		x, y := a[i], b[i]
+		difference := x - y
+		dst[i] = difference
+		overflow |= (x ^ y) & (x ^ difference)
+	}
+	return overflow >= 0
+}
+
+// magnitude returns the bits that the largest of values needs, without its sign.
+func magnitude(values []int64) int {
+	var all int64
+	for _, n := range values {
+		all |= n ^ n>>63
+	}
+	return bits.Len64(uint64(all))
+}
+
+func multiplyInts(dst, a, b []int64) bool {
+	var allA, allB int64
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		x, y := a[i], b[i]
+		dst[i] = x * y
+		allA |= x
+		allB |= y
+	}
+	return bits.Len64(uint64(allA))+bits.Len64(uint64(allB)) < 63 || magnitude(a)+magnitude(b) < 63
+}
+
+func remainders(dst, a, b []int64) bool {
+	for i, y := range b[:len(dst)] {
+		if y == 0 {
+			return false
+		}
+		dst[i] = a[i] % y
+	}
+	return true
+}
+
+func wholeQuotients(dst, a, b []int64) bool {
+	for i, y := range b[:len(dst)] {
+		if y == 0 || a[i] == math.MinInt64 {
+			return false
+		}
+		dst[i] = a[i] / y
+	}
+	return true
+}
+
+func size(n int64) uint64 { return uint64(n ^ n>>63 - n>>63) }
+
+func roundedQuotients(dst, a, b []int64, factor uint64) bool {
+	for i, y := range b[:len(dst)] {
+		hi, lo := bits.Mul64(size(a[i]), factor)
+		divisor := size(y)
+		if hi >= divisor/4 && (hi > 0 || divisor == 0 || lo >= 1<<62) {
+			return false
+		}
+		q, r := bits.Div64(hi, lo, divisor)
+		if r >= divisor-r {
+			q++
+		}
+		negative := (a[i] ^ y) >> 63
+		dst[i] = int64(q) ^ negative - negative
+	}
+	return true
+}
+
+func floatKernel(op string) vectorFunc {
+	if op == "%" {
+		return nil
+	}
+	return func(dst *vector.Vector, args []*vector.Vector) bool {
+		a := args[0].Floats
+		dst.Reset(vector.Floats, len(a))
+		out, b := dst.Floats[:len(a)], args[1].Floats[:len(a)]
+		switch op {
+		case "+":
+			for i := range a {
+				out[i] = a[i] + b[i]
+			}
+		case "-":
+			for i := range a {
+				out[i] = a[i] - b[i]
+			}
+		case "*":
+			for i := range a {
+				out[i] = a[i] * b[i]
+			}
+		default:
+			for i := range a {
+				out[i] = a[i] / b[i]
+			}
+		}
+		var carry uint64 // an exponent of all ones, as infinities and NaN have, carries into the top bit
+		for _, f := range out {
+			carry |= math.Float64bits(f)&(1<<63-1) + 1<<52
+		}
+		return carry>>63 == 0
+	}
+}
+
+// castKernel returns the kernel for the casts that are common on many rows, or nil.
+func castKernel(from, to types.Type) vectorFunc {
+	factor := int64(0)
+	switch digits := int(to.Scale) - int(from.Scale); {
+	case isExactNumber(from) && to.Kind == types.Float64 && int(from.Scale) < len(types.Pow10):
+		unit := float64(types.Pow10[from.Scale])
+		return func(dst *vector.Vector, args []*vector.Vector) bool {
+			src := args[0]
+			if src.Form != vector.Ints || unit != 1 && magnitude(src.Ints) > 53 {
+				return false
+			}
+			dst.Reset(vector.Floats, len(src.Ints))
+			for i, n := range src.Ints {
+				dst.Floats[i] = float64(n) / unit
+			}
+			return true
+		}
+	case from.HasDate() && from.Kind != types.Date && to.Kind == types.Date:
+		return intFunction("", func(micros int64) int64 {
+			days, _ := types.SplitDatetime(micros)
+			return days
+		}).Vector
+	case from.Kind == types.Date && to.Kind == types.Datetime:
+		factor = types.Day
+	case isExactNumber(from) && isExactNumber(to) && digits >= 0 && digits < len(types.Pow10) && contains(to, from):
+		factor = types.Pow10[digits]
+	default:
+		return nil
+	}
+	return func(dst *vector.Vector, args []*vector.Vector) bool {
+		src := args[0]
+		if src.Form != vector.Ints || magnitude(src.Ints)+bits.Len64(uint64(factor)) > 62 {
+			return false
+		}
+		dst.Reset(vector.Ints, len(src.Ints))
+		for i, n := range src.Ints {
+			dst.Ints[i] = n * factor
+		}
+		return true
+	}
+}

@@ -1,0 +1,117 @@
+package expr
+
+import (
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// callKernel computes a function: all rows at once if it can, else once for each dictionary entry, else row by row.
+type callKernel struct {
+	env     *Env
+	t       types.Type
+	fn      *Function
+	row     RowFunc
+	args    []Kernel // nil for a constant, unless fn has a Vector
+	vectors []*vector.Vector
+	values  []types.Value // holds the constants for good
+	varying []int
+	out     vector.Vector
+
+	dict     *vector.Dict
+	dictRows int            // rows seen with dict; negative if an entry raised an error
+	entries  *vector.Vector // the result for each entry of dict
+	outDict  *vector.Dict
+}
+
+func (c Compiler) call(e *Expr, fn *Function, row RowFunc) Kernel {
+	k := &callKernel{env: c.Env, t: e.Type, fn: fn, row: row, args: make([]Kernel, len(e.Args)),
+		vectors: make([]*vector.Vector, len(e.Args)), values: make([]types.Value, len(e.Args))}
+	for i, arg := range e.Args {
+		if isNullConst(arg) && !fn.SeesNulls {
+			return c.Kernel(e.constant(arg.Value))
+		}
+		if k.values[i] = arg.Value; arg.Op != Const {
+			k.varying = append(k.varying, i)
+		}
+		if arg.Op != Const || fn.Vector != nil {
+			k.args[i] = c.Kernel(arg)
+		}
+	}
+	return k
+}
+
+func (k *callKernel) Eval(b *vector.Batch, sel []int32) (_ *vector.Vector, err error) {
+	for i, arg := range k.args {
+		if arg == nil {
+			continue
+		}
+		if k.vectors[i], err = arg.Eval(b, sel); err != nil {
+			return nil, err
+		}
+	}
+	if k.fn.Vector != nil && k.fn.Vector(&k.out, k.vectors) {
+		mergeNulls(&k.out, k.vectors...)
+		return &k.out, nil
+	}
+	if len(k.varying) == 1 && k.fn.Volatility != Volatile && k.byEntry(k.vectors[k.varying[0]]) {
+		return &k.out, nil
+	}
+	return &k.out, k.byRow(&k.out, count(b, sel))
+}
+
+func (k *callKernel) byRow(dst *vector.Vector, n int) error {
+	dst.Reset(vector.FormOf(k.t), n)
+rows:
+	for i := range n {
+		for _, a := range k.varying {
+			if k.values[a] = k.vectors[a].Value(i); k.values[a].IsNull() && !k.fn.SeesNulls {
+				dst.SetNull(i)
+				continue rows
+			}
+		}
+		if k.fn.Foreign && i%64 == 63 && k.env.Ctx.Err() != nil {
+			return k.env.Ctx.Err()
+		}
+		v, err := k.row(k.env, k.values)
+		if err != nil {
+			return err
+		}
+		dst.Set(i, v)
+	}
+	return nil
+}
+
+// byEntry looks the results up by code, once the dictionary has met enough rows to pay for computing all its entries.
+func (k *callKernel) byEntry(arg *vector.Vector) bool {
+	if arg.Form != vector.Codes || k.fn.SeesNulls && arg.HasNulls() {
+		return false
+	}
+	if arg.Dict != k.dict {
+		k.dict, k.dictRows, k.entries = arg.Dict, 0, nil
+	}
+	if k.entries == nil {
+		if k.dictRows < 0 {
+			return false
+		}
+		if k.dictRows += len(arg.Codes); 4*k.dictRows < len(k.dict.Strs) {
+			return false
+		}
+		entries := new(vector.Vector)
+		k.vectors[k.varying[0]] = &vector.Vector{Form: vector.Strs, Strs: k.dict.Strs}
+		err := k.byRow(entries, len(k.dict.Strs))
+		if k.vectors[k.varying[0]] = arg; err != nil {
+			k.dictRows = -1 // perhaps no row has that entry
+			return false
+		}
+		k.entries, k.outDict = entries, &vector.Dict{Strs: entries.Strs}
+	}
+	if k.entries.Form == vector.Strs && !k.entries.HasNulls() {
+		k.out.Reset(vector.Codes, len(arg.Codes))
+		k.out.Dict = k.outDict
+		copy(k.out.Codes, arg.Codes)
+	} else {
+		k.out.Gather(k.entries, arg.Positions())
+	}
+	mergeNulls(&k.out, arg)
+	return true
+}

@@ -1,0 +1,156 @@
+package expr
+
+import (
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// pending tracks the rows that the earlier arguments of AND, OR, CASE or COALESCE left open.
+// Later arguments see only those, so an error arises only where a row reaches it.
+type pending struct {
+	rows  []int32 // positions in the batch
+	slots []int32 // the same rows' positions in the result
+}
+
+func (p *pending) start(b *vector.Batch, sel []int32) int {
+	if sel == nil {
+		sel = vector.All(b.Len)
+	}
+	p.rows = append(p.rows[:0], sel...)
+	p.slots = append(p.slots[:0], vector.All(len(sel))...)
+	return len(sel)
+}
+
+// keep moves open row i to place n, and returns the next place.
+func (p *pending) keep(n, i int) int {
+	p.rows[n], p.slots[n] = p.rows[i], p.slots[i]
+	return n + 1
+}
+
+func (p *pending) cut(n int) { p.rows, p.slots = p.rows[:n], p.slots[:n] }
+
+type connectiveKernel struct {
+	or   bool
+	args []Kernel
+	open pending
+	out  vector.Vector
+}
+
+func (k *connectiveKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
+	k.out.Fill(types.Bool, types.BoolValue(!k.or), k.open.start(b, sel))
+	for _, arg := range k.args {
+		if len(k.open.rows) == 0 {
+			break
+		}
+		v, err := arg.Eval(b, k.open.rows)
+		if err != nil {
+			return nil, err
+		}
+		n := 0
+		for i, slot := range k.open.slots {
+			if v.IsNull(i) {
+				k.out.SetNull(int(slot))
+			} else if (v.Ints[i] != 0) == k.or {
+				k.out.Set(int(slot), types.BoolValue(k.or))
+				continue
+			}
+			n = k.open.keep(n, i)
+		}
+		k.open.cut(n)
+	}
+	return &k.out, nil
+}
+
+type isNullKernel struct {
+	arg Kernel
+	out vector.Vector
+}
+
+func (k *isNullKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
+	v, err := k.arg.Eval(b, sel)
+	if err != nil {
+		return nil, err
+	}
+	k.out.Reset(vector.Ints, v.Len())
+	clear(k.out.Ints)
+	for i, null := range v.Nulls {
+		k.out.Ints[i] = int64(bit(null))
+	}
+	return &k.out, nil
+}
+
+// choiceKernel computes CASE, or COALESCE, which has no conditions.
+type choiceKernel struct {
+	t           types.Type
+	conds       []Selector
+	results     []Kernel
+	open, taken pending
+	out         vector.Vector
+}
+
+func (c Compiler) choice(e *Expr) Kernel {
+	k := &choiceKernel{t: e.Type}
+	for i, arg := range e.Args {
+		if e.Op == Case && i%2 == 0 && i < len(e.Args)-1 {
+			k.conds = append(k.conds, c.Selector(arg))
+		} else {
+			k.results = append(k.results, c.Kernel(arg))
+		}
+	}
+	return k
+}
+
+func (k *choiceKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
+	k.out.Reset(vector.FormOf(k.t), k.open.start(b, sel))
+	for i, result := range k.results {
+		if len(k.open.rows) == 0 {
+			break
+		}
+		taken := &k.open
+		if i < len(k.conds) {
+			if err := k.take(k.conds[i], b); err != nil {
+				return nil, err
+			}
+			if taken = &k.taken; len(taken.rows) == 0 {
+				continue
+			}
+		}
+		v, err := result.Eval(b, taken.rows)
+		if err != nil {
+			return nil, err
+		}
+		if k.out.Scatter(v, taken.slots); k.conds == nil {
+			n := 0
+			for j, null := range v.Nulls {
+				if null {
+					n = k.open.keep(n, j)
+				}
+			}
+			k.open.cut(n)
+		}
+	}
+	return &k.out, nil
+}
+
+// take moves the open rows for which cond holds to taken.
+func (k *choiceKernel) take(cond Selector, b *vector.Batch) error {
+	rows, err := cond.Select(b, k.open.rows)
+	if err != nil {
+		return err
+	}
+	k.taken.rows, k.taken.slots = rows, vector.Resize(k.taken.slots, len(rows))
+	if len(rows) == 0 {
+		return nil
+	}
+	n, next := 0, 0
+	for i, row := range k.open.rows {
+		if next < len(rows) && rows[next] == row {
+			k.taken.slots[next] = k.open.slots[i]
+			next++
+		} else {
+			n = k.open.keep(n, i)
+		}
+	}
+	k.open.cut(n)
+	return nil
+}

@@ -1,0 +1,206 @@
+package expr
+
+import (
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/firndb/firn/internal/types"
+)
+
+type rounding uint8
+
+const (
+	nearest rounding = iota
+	towardZero
+	down
+	up
+)
+
+// roundExact drops the last digits of w, leaving zeros in their place.
+func roundExact(w types.Wide, digits int, mode rounding) types.Wide {
+	if digits <= 0 {
+		return w
+	} else if digits > types.WideDigits {
+		return types.Wide{}
+	}
+	unit := types.WidePow10(digits)
+	_, r := w.QuoRem(unit)
+	away := false
+	switch mode {
+	case nearest:
+		away = r.Abs().Add(r.Abs()).Cmp(unit) >= 0
+	case down:
+		away = r.Negative()
+	case up:
+		away = r.Cmp(types.Wide{}) > 0
+	}
+	if !away {
+		return w.Sub(r)
+	} else if w.Negative() {
+		unit = unit.Neg()
+	}
+	return w.Sub(r).Add(unit)
+}
+
+func roundFloat(f float64, digits int64, mode rounding) float64 {
+	round := [...]func(float64) float64{math.RoundToEven, math.Trunc, math.Floor, math.Ceil}[mode]
+	unit := math.Pow10(int(min(size(digits), 400)))
+	switch {
+	case digits < 0 && math.IsInf(unit, 0):
+		return 0
+	case digits < 0:
+		return round(f/unit) * unit
+	case math.IsInf(f*unit, 0) || math.IsInf(unit, 0):
+		return f
+	}
+	return round(f*unit) / unit
+}
+
+// rounded builds ROUND, TRUNCATE, FLOOR and CEIL.
+func rounded(name string, mode rounding) func([]*Expr) (*Expr, error) {
+	return func(a []*Expr) (*Expr, error) {
+		x, places := AsNumber(a[0]), NewInt(0)
+		if len(a) > 1 {
+			places = Fold(asCount(a[1]), nil)
+		}
+		fn, t, scale := &Function{Name: name, Trend: rising}, x.Type, int(x.Type.Scale)
+		whole, _ := t.Digits()
+		switch {
+		case t.Class() == types.Float:
+			fn.Row = total(func(v []types.Value) types.Value { return types.FloatValue(roundFloat(v[0].Float(), v[1].Int(), mode)) })
+			return NewCall(fn, types.Double, x, places), nil
+		case t.IsUnsigned():
+			t = types.BigUint
+		case t.IsInteger() || mode >= down && whole < 18:
+			t = types.BigInt
+		case places.Op == Const:
+			kept := int(min(max(places.Value.Int(), 0), int64(t.Shown().Scale)))
+			t = types.DecimalOf(whole+1+kept, kept)
+		}
+		fn.Fails = x.Type.IsInteger() && len(a) > 1
+		fn.Row = func(_ *Env, v []types.Value) (types.Value, error) {
+			w := roundExact(v[0].Wide(), scale-int(max(min(v[1].Int(), 100), -100)), mode)
+			w, _ = w.Rescale(int(t.Scale) - scale)
+			if result, fits := Checked(w, t); fits {
+				return result, nil
+			}
+			return types.Value{}, OutOfRange(t, name+"("+x.String()+")")
+		}
+		return NewCall(fn, t, x, places), nil
+	}
+}
+
+func abs(a []*Expr) (*Expr, error) {
+	x := AsNumber(a[0])
+	t := x.Type
+	if t.IsUnsigned() {
+		return x, nil
+	} else if t.Kind == types.Int {
+		t = types.BigInt
+	}
+	return NewCall(&Function{Name: "abs", Fails: x.Type == types.BigInt, Row: func(_ *Env, v []types.Value) (types.Value, error) {
+		if t.Class() == types.Float {
+			return types.FloatValue(math.Abs(v[0].Float())), nil
+		}
+		if result, fits := Checked(v[0].Wide().Abs(), t); fits {
+			return result, nil
+		}
+		return types.Value{}, OutOfRange(t, "abs("+x.String()+")")
+	}}, t, x), nil
+}
+
+// floatFunction builds a function of doubles. NaN stands for NULL.
+func floatFunction(name string, f func(x, y float64) float64) func([]*Expr) (*Expr, error) {
+	return func(a []*Expr) (*Expr, error) {
+		return NewCall(&Function{Name: name, Fails: true, Row: func(_ *Env, v []types.Value) (types.Value, error) {
+			switch result := f(v[0].Float(), v[len(v)-1].Float()); {
+			case math.IsInf(result, 0) || math.IsNaN(result) && name == "pow":
+				return types.Value{}, OutOfRange(types.Double, name)
+			case math.IsNaN(result):
+				return types.Value{}, nil
+			default:
+				return types.FloatValue(result), nil
+			}
+		}}, types.Double, allAs(a, types.Double)...), nil
+	}
+}
+
+func logarithm(log func(float64) float64) func(x, _ float64) float64 {
+	return func(x, _ float64) float64 {
+		if x <= 0 {
+			return math.NaN()
+		}
+		return log(x)
+	}
+}
+
+// Random is the source of RAND() and RANDOM() for a connection whose seed is fixed.
+type Random struct {
+	mu     sync.Mutex
+	source *rand.Rand
+}
+
+// NewRandom returns a source that repeats for a seed.
+func NewRandom(seed uint64) *Random { return &Random{source: rand.New(rand.NewPCG(seed, 0))} }
+
+// Uint64 returns the next number. A nil Random has no fixed seed.
+func (r *Random) Uint64() uint64 {
+	if r == nil {
+		return rand.Uint64()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.source.Uint64()
+}
+
+// seededRand is RAND(seed), with MySQL's generator. A constant seed starts one sequence; any other starts one for each row.
+func seededRand(args []*Expr) RowFunc {
+	const modulus = 0x3FFFFFFF
+	var a, b uint64
+	started := false
+	return total(func(v []types.Value) types.Value {
+		if !started || args[0].Op != Const {
+			seed := uint32(v[0].Int())
+			a, b, started = uint64(seed*0x10001+55555555)%modulus, uint64(seed*0x10000001)%modulus, true
+		}
+		a = (3*a + b) % modulus
+		b = (a + b + 33) % modulus
+		return types.FloatValue(float64(a) / modulus)
+	})
+}
+
+func init() {
+	define(1, 2, rounded("round", nearest), "round")
+	define(2, 2, rounded("truncate", towardZero), "truncate")
+	define(1, 1, rounded("floor", down), "floor")
+	define(1, 1, rounded("ceil", up), "ceil", "ceiling")
+	define(1, 1, abs, "abs")
+	define(2, 2, func(a []*Expr) (*Expr, error) { return NewArithmetic("%", a[0], a[1]), nil }, "mod")
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		x := AsNumber(a[0])
+		zero := As(False, x.Type).Value
+		return NewCall(&Function{Name: "sign", Trend: rising, Row: total(func(v []types.Value) types.Value {
+			return types.IntValue(int64(types.Compare(x.Type, v[0], zero)))
+		})}, types.BigInt, x), nil
+	}, "sign")
+	define(2, 2, floatFunction("pow", math.Pow), "pow", "power")
+	define(1, 1, floatFunction("sqrt", func(x, _ float64) float64 { return math.Sqrt(x) }), "sqrt")
+	define(1, 1, floatFunction("exp", func(x, _ float64) float64 { return math.Exp(x) }), "exp")
+	define(1, 1, floatFunction("ln", logarithm(math.Log)), "ln")
+	define(0, 0, func([]*Expr) (*Expr, error) {
+		return NewCall(&Function{Name: "random", Volatility: Volatile, Row: func(env *Env, _ []types.Value) (types.Value, error) {
+			return types.IntValue(int64(env.Random.Uint64())), nil
+		}}, types.BigInt), nil
+	}, "random")
+	define(0, 1, func(a []*Expr) (*Expr, error) {
+		fn := &Function{Name: "rand", Volatility: Volatile, SeesNulls: true, Row: func(env *Env, _ []types.Value) (types.Value, error) {
+			return types.FloatValue(float64(env.Random.Uint64()>>11) / (1 << 53)), nil
+		}}
+		if len(a) == 0 {
+			return NewCall(fn, types.Double), nil
+		}
+		fn.Prepare, fn.Serial = seededRand, true
+		return NewCall(fn, types.Double, asCount(a[0])), nil
+	}, "rand")
+}

@@ -1,0 +1,148 @@
+package expr
+
+import (
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// Selector finds the rows for which a condition is true. It belongs to one worker.
+type Selector interface {
+	// Select returns those of the ascending positions sel, which is not empty, that pass.
+	// The result is only to be read, and only until the next call.
+	Select(b *vector.Batch, sel []int32) ([]int32, error)
+}
+
+// Selector compiles a condition.
+func (c Compiler) Selector(cond *Expr) Selector {
+	if r, ok := Restrict(cond, nil); ok {
+		return &domainSelector{subject: c.Kernel(r.Subject), domain: r.Domain}
+	}
+	if cond.Op != And && cond.Op != Or {
+		return &valueSelector{value: c.Kernel(cond)}
+	}
+	args := make([]Selector, len(cond.Args))
+	for i, arg := range cond.Args {
+		args[i] = c.Selector(arg)
+	}
+	if cond.Op == And {
+		return allSelector(args)
+	}
+	return &anySelector{args: args}
+}
+
+type valueSelector struct {
+	value Kernel
+	out   []int32
+}
+
+func (s *valueSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
+	v, err := s.value.Eval(b, sel)
+	if err != nil {
+		return nil, err
+	}
+	s.out = vector.Resize(s.out, len(sel))
+	out, values, n := s.out, v.Ints[:len(sel)], 0
+	if v.HasNulls() {
+		for i, row := range sel {
+			out[n] = row
+			n += bit(values[i] != 0) &^ bit(v.Nulls[i])
+		}
+		return out[:n], nil
+	}
+	for i, row := range sel {
+		out[n] = row
+		n += bit(values[i] != 0)
+	}
+	return out[:n], nil
+}
+
+type allSelector []Selector
+
+func (s allSelector) Select(b *vector.Batch, sel []int32) (_ []int32, err error) {
+	for _, arg := range s {
+		if sel, err = arg.Select(b, sel); err != nil || len(sel) == 0 {
+			break
+		}
+	}
+	return sel, err
+}
+
+type anySelector struct {
+	args      []Selector
+	open, out []int32
+}
+
+func (s *anySelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
+	s.open = append(s.open[:0], sel...)
+	for _, arg := range s.args {
+		passed, err := arg.Select(b, s.open)
+		if err != nil {
+			return nil, err
+		}
+		if s.open = Without(s.open[:0], s.open, passed); len(s.open) == 0 {
+			return sel, nil
+		}
+	}
+	s.out = Without(s.out[:0], sel, s.open)
+	return s.out, nil
+}
+
+// Without appends the positions in all that are not in some, a part of it. dst may be all[:0].
+func Without(dst, all, some []int32) []int32 {
+	for i, row := range all {
+		if len(some) == 0 {
+			return append(dst, all[i:]...)
+		} else if some[0] == row {
+			some = some[1:]
+		} else {
+			dst = append(dst, row)
+		}
+	}
+	return dst
+}
+
+type domainSelector struct {
+	subject Kernel
+	domain  *types.Domain
+	out     []int32
+	dict    *vector.Dict
+	known   []uint8 // for each entry of dict: 0 if not yet tested, else 1 + whether it is in the domain
+}
+
+func (s *domainSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
+	v, err := s.subject.Eval(b, sel)
+	if err != nil {
+		return nil, err
+	}
+	s.out = vector.Resize(s.out, len(sel))
+	out, n := s.out, 0
+	switch {
+	case v.Form == vector.Ints && len(s.domain.Ints) == 1 && !s.domain.Null:
+		lo, width := s.domain.Ints[0].Lo, uint64(s.domain.Ints[0].Hi-s.domain.Ints[0].Lo)
+		for i, x := range v.Ints[:len(sel)] {
+			out[n] = sel[i]
+			n += bit(uint64(x-lo) <= width) &^ bit(v.IsNull(i))
+		}
+	case v.Form == vector.Codes && (v.Dict == s.dict || len(v.Dict.Strs) <= 64*len(sel)):
+		if v.Dict != s.dict {
+			s.dict, s.known = v.Dict, vector.Resize(s.known, len(v.Dict.Strs))
+			clear(s.known)
+		}
+		for i, code := range v.Codes {
+			if out[n] = sel[i]; v.IsNull(i) {
+				n += bit(s.domain.Null)
+				continue
+			}
+			if s.known[code] == 0 {
+				s.known[code] = uint8(1 + bit(s.domain.Contains(v.Value(i))))
+			}
+			n += int(s.known[code] - 1)
+		}
+	default:
+		for i, row := range sel {
+			out[n] = row
+			n += bit(s.domain.Contains(v.Value(i)))
+		}
+	}
+	return out[:n], nil
+}

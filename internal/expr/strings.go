@@ -1,0 +1,287 @@
+package expr
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// MaxValueBytes is the size of the largest computed string: MySQL's default max_allowed_packet.
+const MaxValueBytes = 64 << 20
+
+// CheckSize returns an error if a function's result would have too many bytes.
+func CheckSize(name string, bytes float64) error {
+	if bytes > MaxValueBytes {
+		return sqlerr.New(1301, "Result of %s() was larger than max_allowed_packet (%d)", name, MaxValueBytes)
+	}
+	return nil
+}
+
+// letters counts and cuts the characters of a collation's strings: bytes, if they are binary.
+type letters struct{ binary bool }
+
+func (l letters) count(s string) int {
+	if l.binary {
+		return len(s)
+	}
+	return utf8.RuneCountInString(s)
+}
+
+// offset returns the bytes that s's first n characters take.
+func (l letters) offset(s string, n int64) int {
+	if n = min(max(n, 0), int64(len(s))); l.binary || types.IsASCII(s[:n]) {
+		return int(n)
+	}
+	return len(types.Prefix(s, int(n)))
+}
+
+// textFunction describes a function of strings and counts.
+type textFunction struct {
+	name   string
+	args   string                 // s for a string, n for a count; the last one repeats
+	length func(args []*Expr) int // of the result; nil if that is a number
+	nulls  bool                   // it sees NULLs
+	row    func(c *types.Collation, l letters, v []types.Value) (types.Value, error)
+}
+
+func (f textFunction) build(args []*Expr) (*Expr, error) {
+	isText := func(i int) bool { return f.args[min(i, len(f.args)-1)] == 's' }
+	var texts []*Expr
+	for i, arg := range args {
+		if isText(i) {
+			texts = append(texts, arg)
+		}
+	}
+	c, err := CommonCollation(f.name, texts...)
+	if err != nil {
+		return nil, err
+	}
+	cast := make([]*Expr, len(args))
+	for i, arg := range args {
+		if isText(i) {
+			cast[i] = AsText(arg, c)
+		} else {
+			cast[i] = asCount(arg)
+		}
+	}
+	t := types.BigInt
+	if f.length != nil {
+		t = types.VarcharOf(f.length(args), c)
+	}
+	l := letters{c == types.Binary}
+	e := NewCall(&Function{Name: f.name, SeesNulls: f.nulls, Row: func(_ *Env, v []types.Value) (types.Value, error) {
+		return f.row(c, l, v)
+	}}, t, cast...)
+	e.Origin = strongest(texts)
+	return e, nil
+}
+
+func firstLength(args []*Expr) int { return args[0].Type.TextLength() }
+
+func totalLength(args []*Expr) (n int) {
+	for _, arg := range args {
+		n += arg.Type.TextLength()
+	}
+	return n
+}
+
+func anyLength([]*Expr) int { return math.MaxInt32 }
+
+// shorter defines a function whose result is no longer than its first argument.
+func shorter(args string, least int, f func(l letters, s string, v []types.Value) string, names ...string) {
+	define(least, len(args), textFunction{name: names[0], args: args, length: firstLength,
+		row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
+			return types.StringValue(f(l, v[0].Str(), v)), nil
+		}}.build, names...)
+}
+
+// measure defines a function whose result is a number.
+func measure(args string, least int, f func(c *types.Collation, l letters, v []types.Value) int, names ...string) {
+	define(least, len(args), textFunction{name: names[0], args: args,
+		row: func(c *types.Collation, l letters, v []types.Value) (types.Value, error) {
+			return types.IntValue(int64(f(c, l, v))), nil
+		}}.build, names...)
+}
+
+func substring(l letters, s string, v []types.Value) string {
+	start := v[1].Int()
+	if start < 0 {
+		start += int64(l.count(s)) + 1
+	}
+	if start <= 0 {
+		return ""
+	}
+	if s = s[l.offset(s, start-1):]; len(v) > 2 {
+		return s[:l.offset(s, v[2].Int())]
+	}
+	return s
+}
+
+// locate returns the position, from 1, of needle in s from character start on, or 0.
+func locate(c *types.Collation, l letters, needle, s string, start int64) int {
+	if start < 1 || start > int64(l.count(s))+1 {
+		return 0
+	}
+	from := l.offset(s, start-1)
+	at := -1
+	switch rest := s[from:]; {
+	case c.IsRaw():
+		at = strings.Index(rest, needle)
+	case c.FoldsASCII() && types.IsASCII(rest) && types.IsASCII(needle):
+		at = strings.Index(strings.ToLower(rest), strings.ToLower(needle))
+	default:
+		p := likePattern{collation: c}
+		text, piece := []rune(rest), []rune(needle)
+		for i := 0; i+len(piece) <= len(text); i++ {
+			if p.begins(text[i:], piece) {
+				return int(start) + i
+			}
+		}
+	}
+	if at < 0 {
+		return 0
+	}
+	return l.count(s[:from+at]) + 1
+}
+
+func join(name, separator string, parts []types.Value) (types.Value, error) {
+	size := 0
+	for _, part := range parts {
+		size += len(separator) + len(part.Str())
+	}
+	if err := CheckSize(name, float64(size)); err != nil {
+		return types.Value{}, err
+	}
+	var b strings.Builder
+	b.Grow(size)
+	before := ""
+	for _, part := range parts {
+		if !part.IsNull() {
+			b.WriteString(before)
+			b.WriteString(part.Str())
+			before = separator
+		}
+	}
+	return types.StringValue(b.String()), nil
+}
+
+func repeat(name, s string, times int64) (types.Value, error) {
+	if err := CheckSize(name, float64(len(s))*float64(times)); err != nil || times <= 0 || s == "" {
+		return types.StringValue(""), err
+	}
+	return types.StringValue(strings.Repeat(s, int(times))), nil
+}
+
+func padder(name string) textFunction {
+	return textFunction{name: name, args: "sns", length: anyLength, row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
+		s, length, pad := v[0].Str(), v[1].Int(), v[2].Str()
+		missing := length - int64(l.count(s))
+		if length < 0 {
+			return types.Value{}, nil
+		} else if missing <= 0 {
+			return types.StringValue(s[:l.offset(s, length)]), nil
+		} else if pad == "" {
+			return types.StringValue(""), nil
+		}
+		filler, err := repeat(name, pad, missing/int64(l.count(pad)))
+		rest := pad[:l.offset(pad, missing%int64(l.count(pad)))]
+		if name == "lpad" {
+			return types.StringValue(filler.Str() + rest + s), err
+		}
+		return types.StringValue(s + filler.Str() + rest), err
+	}}
+}
+
+// trimmer returns TRIM of a string, or of spaces, from the chosen ends.
+func trimmer(leading, trailing bool) func(letters, string, []types.Value) string {
+	return func(_ letters, s string, v []types.Value) string {
+		cut := " "
+		if len(v) > 1 {
+			cut = v[1].Str()
+		}
+		for more := leading && cut != ""; more; {
+			s, more = strings.CutPrefix(s, cut)
+		}
+		for more := trailing && cut != ""; more; {
+			s, more = strings.CutSuffix(s, cut)
+		}
+		return s
+	}
+}
+
+func recase(change func(string) string) func(letters, string, []types.Value) string {
+	return func(l letters, s string, _ []types.Value) string {
+		if l.binary {
+			return s
+		}
+		return change(s)
+	}
+}
+
+func init() {
+	shorter("snn", 2, substring, "substring", "substr", "mid")
+	shorter("sn", 2, func(l letters, s string, v []types.Value) string { return s[:l.offset(s, v[1].Int())] }, "left")
+	shorter("sn", 2, func(l letters, s string, v []types.Value) string {
+		return s[l.offset(s, int64(l.count(s))-max(v[1].Int(), 0)):]
+	}, "right")
+	shorter("s", 1, recase(strings.ToUpper), "upper", "ucase")
+	shorter("s", 1, recase(strings.ToLower), "lower", "lcase")
+	shorter("ss", 1, trimmer(true, true), "trim")
+	shorter("ss", 1, trimmer(true, false), "ltrim")
+	shorter("ss", 1, trimmer(false, true), "rtrim")
+
+	measure("s", 1, func(_ *types.Collation, l letters, v []types.Value) int { return l.count(v[0].Str()) }, "char_length", "character_length")
+	measure("s", 1, func(c *types.Collation, l letters, v []types.Value) int {
+		if c.ID.CharacterSet().MaxLength() == 1 {
+			return l.count(v[0].Str())
+		}
+		return len(v[0].Str())
+	}, "length", "octet_length")
+	measure("ss", 2, func(c *types.Collation, _ letters, v []types.Value) int { return c.Compare(v[0].Str(), v[1].Str()) }, "strcmp")
+	measure("ss", 2, func(c *types.Collation, l letters, v []types.Value) int {
+		return locate(c, l, v[1].Str(), v[0].Str(), 1)
+	}, "instr")
+	measure("ssn", 2, func(c *types.Collation, l letters, v []types.Value) int {
+		if len(v) > 2 {
+			return locate(c, l, v[0].Str(), v[1].Str(), v[2].Int())
+		}
+		return locate(c, l, v[0].Str(), v[1].Str(), 1)
+	}, "locate")
+
+	define(1, math.MaxInt, textFunction{name: "concat", args: "s", length: totalLength,
+		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
+			return join("concat", "", v)
+		},
+	}.build, "concat")
+	define(2, math.MaxInt, textFunction{name: "concat_ws", args: "s", nulls: true,
+		length: func(a []*Expr) int { return totalLength(a[1:]) + (len(a)-2)*firstLength(a) },
+		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
+			if v[0].IsNull() {
+				return v[0], nil
+			}
+			return join("concat_ws", v[0].Str(), v[1:])
+		}}.build, "concat_ws")
+	define(3, 3, textFunction{name: "replace", args: "s", length: anyLength,
+		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
+			s, from, to := v[0].Str(), v[1].Str(), v[2].Str()
+			if err := CheckSize("replace", float64(strings.Count(s, from))*float64(len(to))); err != nil || from == "" {
+				return v[0], err
+			}
+			return types.StringValue(strings.ReplaceAll(s, from, to)), nil
+		}}.build, "replace")
+	define(2, 2, textFunction{name: "repeat", args: "sn", length: anyLength,
+		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
+			return repeat("repeat", v[0].Str(), v[1].Int())
+		},
+	}.build, "repeat")
+	define(1, 1, textFunction{name: "space", args: "n", length: anyLength,
+		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
+			return repeat("space", " ", v[0].Int())
+		},
+	}.build, "space")
+	define(3, 3, padder("lpad").build, "lpad")
+	define(3, 3, padder("rpad").build, "rpad")
+}
