@@ -110,13 +110,24 @@ type Explain struct {
 	Command Command
 }
 
-// Show is a SHOW or DESCRIBE that go-mysql-server answers.
+// Show is a SHOW that Firn answers. Kind is "databases", "tables", "table status", "columns", "index", "triggers",
+// "procedure status", "function status", "variables", "warnings" or "errors".
 type Show struct {
+	command
+	Kind         string
+	Full, Global bool
+	Of           Name // the table, or only its Database
+	Like         *string
+	Where        *Expr
+}
+
+// ShowOther is any other SHOW, which go-mysql-server answers.
+type ShowOther struct {
 	command
 	Query *Query
 }
 
-// ShowCreate is SHOW CREATE for a "table", "view", "trigger", "procedure" or "function".
+// ShowCreate is SHOW CREATE for a "database", "table", "view", "trigger", "procedure" or "function".
 type ShowCreate struct {
 	command
 	Kind string

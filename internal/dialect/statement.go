@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -154,21 +155,51 @@ func (p *parser) explain() Command {
 		c.Command = p.statement()
 		return c
 	}
-	start := p.at
-	p.objectName()
-	tokens := append(inserted("SHOW COLUMNS FROM"), p.tokens[start:p.at]...)
+	show := &Show{Kind: "columns", Of: p.objectName()}
 	if !p.atEnd() {
-		tokens = append(tokens, inserted("LIKE "+QuoteString(p.word()))...)
+		show.Like = new(p.word())
 	}
-	return &Show{Query: p.queryOf(tokens)}
+	return show
 }
 
+var showSynonyms = map[string]string{"schemas": "databases", "fields": "columns", "indexes": "index", "keys": "index", "schema": "database"}
+
 func (p *parser) show() Command {
-	if kind := p.ahead(2); p.sees("show", "create") && kind.isAny("table", "view", "trigger", "procedure", "function") {
-		p.at += 3
-		return &ShowCreate{Kind: strings.ToLower(kind.text), Name: p.objectName()}
+	start := p.at
+	p.next()
+	canonical := func(words ...string) string {
+		word := p.acceptAny(words...)
+		return cmp.Or(showSynonyms[word], word)
 	}
-	return &Show{Query: p.queryOf(p.until())}
+	if p.accept("create") {
+		if kind := canonical("database", "schema", "table", "view", "trigger", "procedure", "function"); kind != "" {
+			p.accept("if", "not", "exists")
+			return &ShowCreate{Kind: kind, Name: p.objectName()}
+		}
+	}
+	p.accept("extended")
+	c := &Show{Full: p.accept("full"), Global: p.acceptAny("global", "session", "local") == "global"}
+	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers", "variables", "warnings", "errors")
+	switch {
+	case c.Kind == "columns" || c.Kind == "index":
+		p.expectAny("from", "in")
+		c.Of = p.objectName()
+	case c.Kind != "":
+	case p.peek().isAny("table", "procedure", "function") && p.ahead(1).is("status"):
+		c.Kind = strings.ToLower(p.next().text + " " + p.next().text)
+	default:
+		p.at = start
+		return &ShowOther{Query: p.queryOf(p.until())}
+	}
+	if p.acceptAny("from", "in") != "" {
+		c.Of.Database = p.name()
+	}
+	if p.accept("like") {
+		c.Like = new(p.string())
+	} else if p.accept("where") {
+		c.Where = p.expr()
+	}
+	return c
 }
 
 func inserted(text string) []token { return []token{{text: text, kind: tInserted}} }
