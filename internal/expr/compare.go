@@ -65,12 +65,12 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 		return datetime6, nil
 	case y.IsTemporal() || y.IsNumber() && !x.IsNumber() && !x.IsTemporal() || y.Kind == types.Year && x.Kind != types.Year && x.IsNumber():
 		return comparisonType(op, b, a)
-	case x.IsTemporal() && (isTextual(y) || b.Invariant() && isTemporalNumber(b, x)):
+	case x.IsTemporal() && (isTextual(y) || b.isLiteral() && isTemporalNumber(b, x)):
 		if x.Kind == types.Time {
 			return time6, nil
 		}
 		return datetime6, nil
-	case isExactNumber(x) && y.IsString() && !b.Numeric && b.Invariant() && !a.Invariant():
+	case isExactNumber(x) && y.IsString() && !b.Numeric && b.isLiteral() && !a.isLiteral():
 		return numeral, nil
 	}
 	if y.IsLabelled() {
@@ -89,7 +89,10 @@ func isTemporalNumber(e *Expr, t types.Type) bool {
 	if e = Fold(e, nil); e.Op != Const {
 		return true
 	}
-	_, fault := types.Convert(e.Value, e.Type, types.Type{Kind: min(t.Kind, types.Datetime) + t.Kind/types.Time*2})
+	if t.Kind == types.Timestamp {
+		t.Kind = types.Datetime
+	}
+	_, fault := types.Convert(e.Value, e.Type, t)
 	return fault == types.OK
 }
 

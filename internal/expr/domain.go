@@ -29,6 +29,9 @@ func restrict(cond *Expr, want bool, bounds Bounds) (r Restriction, ok bool) {
 	switch cond.Op {
 	case Not:
 		return restrict(cond.Args[0], !want, bounds)
+	case Guard:
+		r, ok = restrict(cond.Args[0], want, bounds)
+		return r, ok && r.Subject.Op == Column
 	case And, Or:
 		return restrictAll(cond, want, bounds)
 	case IsNull:
@@ -194,6 +197,8 @@ func (s summarizer) summarize(cond *Expr, want bool) *types.Predicate {
 		return s.within(r)
 	}
 	switch cond.Op {
+	case Guard:
+		return s.summarize(cond.Args[0], want)
 	case Not:
 		return s.summarize(cond.Args[0], !want)
 	case And, Or:

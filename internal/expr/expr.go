@@ -28,6 +28,7 @@ const (
 	In       // Args[0] IN (Args[1:])
 	Case     // condition, result, …, and then the result if none holds
 	Coalesce // the first that is not NULL
+	Guard    // a condition that is true where Args[0] fails
 	Cast     // Args[0] as Type
 	Call     // Fn of Args
 )
@@ -170,13 +171,17 @@ func (e *Expr) Volatile() bool {
 
 // MayFail reports whether e can raise an error for some row, so that it must not meet rows that it was not meant for.
 func (e *Expr) MayFail() bool {
-	return e.Has(func(x *Expr) bool {
-		return x.Op == Call && x.Fn.Fails && x.HasOp(Column) || x.Op == Subquery && len(x.Args) > 0
-	})
+	if e.Op == Call && e.Fn.Fails || e.Op == Subquery && len(e.Args) > 0 {
+		return e.HasOp(Column)
+	}
+	return e.Op == Fail || e.Op != Guard && slices.ContainsFunc(e.Args, (*Expr).MayFail)
 }
 
 // Invariant reports whether e is the same for all rows of one run.
 func (e *Expr) Invariant() bool { return !e.HasOp(Column) && !e.Volatile() }
+
+// isLiteral reports whether e is made of literals and parameters, which MySQL converts to the type of a column.
+func (e *Expr) isLiteral() bool { return e.Invariant() && !e.HasOp(Outer) && !e.HasOp(Subquery) }
 
 // Equal reports whether e and x always have the same value.
 func (e *Expr) Equal(x *Expr) bool {

@@ -13,6 +13,18 @@ const mostShown = 16
 
 func (e *Expr) String() string { return Format(e, nil) }
 
+// Label returns a short name for a column that holds e.
+func (e *Expr) Label() string {
+	if e.Op == Column {
+		return e.Name
+	}
+	text := e.String()
+	if short := types.Prefix(text, 80); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}
+
 // Format prints e for people. name, if set, says what to call a subquery.
 func Format(e *Expr, name func(*Expr) string) string {
 	p := printer{name: name}
@@ -57,6 +69,8 @@ func (p *printer) print(e *Expr) {
 		p.call(" IN ", e.Args[1:])
 	case Case:
 		p.printCase(e.Args)
+	case Guard:
+		p.print(e.Args[0])
 	case Coalesce:
 		p.call("COALESCE", e.Args)
 	case Cast:

@@ -40,6 +40,8 @@ func (c Compiler) Kernel(e *Expr) Kernel {
 		return &connectiveKernel{or: e.Op == Or, args: c.Kernels(e.Args)}
 	case Not:
 		return c.Kernel(compared(Equal, As(e.Args[0], types.Bool), False))
+	case Guard:
+		return c.Kernel(NewIsTrue(e))
 	case IsNull:
 		return &isNullKernel{arg: c.Kernel(e.Args[0])}
 	case Compare:

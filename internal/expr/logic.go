@@ -64,6 +64,10 @@ func NewNot(e *Expr) *Expr {
 	return &Expr{Op: Not, Type: types.Bool, Args: []*Expr{AsCondition(e)}}
 }
 
+// NewGuard returns a copy of a condition that may be tested early, on rows that would never reach it: a row for which
+// it fails passes, and raises the error only if it comes as far as the condition itself.
+func NewGuard(cond *Expr) *Expr { return &Expr{Op: Guard, Type: types.Bool, Args: []*Expr{cond}} }
+
 // NewIsNull returns e IS NULL.
 func NewIsNull(e *Expr) *Expr { return &Expr{Op: IsNull, Type: types.Bool, Args: []*Expr{e}} }
 

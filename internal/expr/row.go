@@ -29,6 +29,8 @@ func (e *Expr) Eval(env *Env, row Row) (types.Value, error) {
 	}
 	v, err := e.Args[0].Eval(env, row)
 	switch {
+	case e.Op == Guard:
+		return types.BoolValue(err != nil || holds(v)), nil
 	case err != nil:
 		return v, err
 	case e.Op == IsNull:

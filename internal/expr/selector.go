@@ -17,7 +17,9 @@ func (c Compiler) Selector(cond *Expr) Selector {
 	if r, ok := Restrict(cond, nil); ok {
 		return &domainSelector{subject: c.Kernel(r.Subject), domain: r.Domain}
 	}
-	if cond.Op != And && cond.Op != Or {
+	if cond.Op == Guard {
+		return &guardSelector{cond: c.Selector(cond.Args[0])}
+	} else if cond.Op != And && cond.Op != Or {
 		return &valueSelector{value: c.Kernel(cond)}
 	}
 	args := make([]Selector, len(cond.Args))
@@ -54,6 +56,23 @@ func (s *valueSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		n += bit(values[i] != 0)
 	}
 	return out[:n], nil
+}
+
+type guardSelector struct {
+	cond Selector
+}
+
+func (s *guardSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
+	if passed, err := s.cond.Select(b, sel); err == nil {
+		return passed, nil
+	}
+	var passed []int32
+	for i, row := range sel {
+		if one, err := s.cond.Select(b, sel[i:i+1]); err != nil || len(one) > 0 {
+			passed = append(passed, row)
+		}
+	}
+	return passed, nil
 }
 
 type allSelector []Selector

@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/firndb/firn/internal/expr"
+)
+
+// namer says what to call a subquery.
+type namer func(*expr.Expr) string
+
+func (name namer) list(list []*expr.Expr) string {
+	parts := make([]string, len(list))
+	for i, e := range list {
+		parts[i] = expr.Format(e, name)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (name namer) all(conds []*expr.Expr) string { return expr.Format(expr.NewAnd(conds...), name) }
+
+func (o Order) describe(name namer) string {
+	parts := make([]string, len(o.Keys))
+	for i, key := range o.Keys {
+		if parts[i] = expr.Format(key, name); o.Descending[i] {
+			parts[i] += " DESC"
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (c Call) describe(name namer) string {
+	args := name.list(c.Args)
+	if c.Distinct {
+		args = "DISTINCT " + args
+	} else if c.Func == Count && args == "" {
+		args = "*"
+	}
+	return strings.ToUpper(FuncNames[c.Func]) + "(" + args + ")"
+}
+
+func (name namer) calls(calls []Call) string {
+	parts := make([]string, len(calls))
+	for i, c := range calls {
+		parts[i] = c.describe(name)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (name namer) limit(count, offset *expr.Expr) string {
+	if offset == nil {
+		return "LIMIT " + expr.Format(count, name)
+	}
+	return "LIMIT " + expr.Format(count, name) + " OFFSET " + expr.Format(offset, name)
+}
+
+// clause returns text after a heading, or nothing if there is no text.
+func clause(heading, text string) string {
+	if text == "" {
+		return ""
+	}
+	return heading + text
+}
+
+// describe returns an operator's name and what it does.
+func describe(n Node, name namer) (operator, detail string) {
+	switch n := n.(type) {
+	case *Scan:
+		detail = n.Table.Name()
+		if !strings.EqualFold(n.Alias, detail) {
+			detail += " AS " + n.Alias
+		}
+		return "TableScan", detail + " (" + name.list(n.Cols) + ")"
+	case *Values:
+		return "ValuesClause", fmt.Sprintf("%d rows", len(n.Rows))
+	case *Generator:
+		return "Generator", expr.Format(n.Count, name) + " rows"
+	case *ForeignScan:
+		return "ExternalScan", n.Table.Name
+	case *Reference:
+		return "WithReference", n.CTE.Name
+	case *WorkScan:
+		return "RecursiveReference", n.Work.Name
+	case *Filter:
+		return "Filter", name.all(n.Conds)
+	case *JoinFilter:
+		parts := make([]string, len(n.Filters))
+		for i, f := range n.Filters {
+			build, _ := f.Join.Key(f.Key)
+			parts[i] = expr.Format(f.Value, name) + " among the keys " + expr.Format(build, name)
+		}
+		return "JoinFilter", strings.Join(parts, ", ")
+	case *Project:
+		return "Projection", name.list(n.Values)
+	case *Sort:
+		if n.Count != nil {
+			return "SortWithLimit", n.Order.describe(name) + " " + name.limit(n.Count, n.Offset)
+		}
+		return "Sort", n.Order.describe(name)
+	case *Limit:
+		return "Limit", name.limit(n.Count, n.Offset)
+	case *Union:
+		return "UnionAll", ""
+	case *Recursive:
+		return "RecursiveUnion", n.Work.Name
+	case *Join:
+		conds := n.Conds
+		if n.Test != nil {
+			conds = append(conds[:len(conds):len(conds)], n.Test)
+		}
+		side := "right"
+		if n.BuildLeft {
+			side = "left"
+		}
+		return "Join", fmt.Sprintf("%s ON %s; builds the %s side", n.Kind, name.all(conds), side)
+	case *Lateral:
+		return "Join", "lateral ON " + name.all(n.Conds)
+	case *Aggregate:
+		detail = strings.TrimSpace(name.calls(n.Calls) + clause(" GROUP BY ", name.list(n.Keys)))
+		if n.FromMetadata {
+			detail += "; from metadata where a partition matches whole"
+		}
+		return "Aggregate", detail
+	case *Window:
+		over := clause("PARTITION BY ", name.list(n.Partition)) + clause(" ORDER BY ", n.Order.describe(name))
+		return "WindowFunction", name.calls(n.Calls) + " OVER (" + strings.TrimSpace(over) + ")"
+	}
+	return fmt.Sprintf("%T", n), ""
+}

@@ -1,0 +1,147 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+)
+
+// JoinKind says what a join makes of the pairs that match. A RIGHT JOIN is a LeftJoin with its sides exchanged.
+type JoinKind uint8
+
+// The kinds of join.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	FullJoin
+	SemiJoin // the left rows that have a match
+	AntiJoin // the left rows that have none
+	MarkJoin // all left rows, with a column that says whether they have one
+)
+
+func (k JoinKind) String() string {
+	return [...]string{"inner", "left outer", "full outer", "semi", "anti", "mark"}[k]
+}
+
+// Filters reports whether the join gives only columns of its left side.
+func (k JoinKind) Filters() bool { return k >= SemiJoin }
+
+// Join pairs the rows for which all of Conds are true.
+type Join struct {
+	node
+	Kind        JoinKind
+	Left, Right Node
+	Conds       []*expr.Expr
+	// Test is the comparison of IN, ANY or ALL, for a mark or anti join. The mark is true if it is for some pair,
+	// else NULL if it is for some pair, else false. An anti join keeps the rows whose mark would be false.
+	Test *expr.Expr
+	Mark *expr.Expr
+
+	BuildLeft bool // the hash table holds the left side
+
+	// Set by Split:
+	Keys      []JoinKey
+	Residual  []*expr.Expr // the conditions that are not keys
+	NullAware bool         // Test has become the only key
+}
+
+// JoinKey is an equality between the two sides, whose types are Alike.
+type JoinKey struct {
+	Left, Right *expr.Expr
+	NullSafe    bool
+}
+
+func (n *Join) Inputs() []*Node      { return []*Node{&n.Left, &n.Right} }
+func (n *Join) Exprs() []**expr.Expr { return places([][]*expr.Expr{n.Conds}, &n.Test) }
+func (n *Join) Makes() []**expr.Expr { return places(nil, &n.Mark) }
+
+func (n *Join) clone() Node {
+	c := *n
+	c.Conds = slices.Clone(n.Conds)
+	return &c
+}
+
+// KeyOf returns cond as a key, if it equates a value of the left columns with one of the right.
+func KeyOf(cond *expr.Expr, left, right expr.Set) (JoinKey, bool) {
+	if !cond.IsEquality() || cond.Volatile() {
+		return JoinKey{}, false
+	}
+	a, b := cond.Args[0], cond.Args[1]
+	if !left.Covers(a) {
+		a, b = b, a
+	}
+	return JoinKey{a, b, cond.Cmp == expr.Same}, left.Covers(a) && right.Covers(b) && left.Touches(a) && right.Touches(b)
+}
+
+// Split sorts the conditions into keys and the rest.
+func (n *Join) Split() {
+	left, right := ColumnSet(n.Left), ColumnSet(n.Right)
+	n.Keys, n.Residual, n.NullAware = nil, nil, false
+	for _, cond := range n.Conds {
+		if key, ok := KeyOf(cond, left, right); ok {
+			n.Keys = append(n.Keys, key)
+		} else {
+			n.Residual = append(n.Residual, cond)
+		}
+	}
+	if n.Test != nil && len(n.Conds) == 0 {
+		if key, ok := KeyOf(n.Test, left, right); ok && !key.NullSafe {
+			n.Keys, n.NullAware = []JoinKey{key}, true
+		}
+	}
+}
+
+// Sides returns the side that is hashed and the side that probes it.
+func (n *Join) Sides() (build, probe *Node) {
+	if n.BuildLeft {
+		return &n.Left, &n.Right
+	}
+	return &n.Right, &n.Left
+}
+
+// Key returns the build side's and the probe side's value of key i.
+func (n *Join) Key(i int) (build, probe *expr.Expr) {
+	if n.BuildLeft {
+		return n.Keys[i].Left, n.Keys[i].Right
+	}
+	return n.Keys[i].Right, n.Keys[i].Left
+}
+
+// JoinFilter drops rows that a join above it would drop, using the keys that the join has built.
+// It may let any row through.
+type JoinFilter struct {
+	node
+	Input   Node
+	Filters []KeyFilter
+}
+
+// KeyFilter says that Value must be among the build side's values of a join's key.
+type KeyFilter struct {
+	Join  *Join
+	Key   int
+	Value *expr.Expr
+}
+
+func (n *JoinFilter) Inputs() []*Node { return []*Node{&n.Input} }
+func (n *JoinFilter) clone() Node     { return &Filter{Input: n.Input} } // a copy lies under other joins
+
+// Lateral joins each left row with the rows of a subquery that takes Args from it.
+type Lateral struct {
+	node
+	Outer bool // left rows without a match are kept
+	Left  Node
+	Query *Subquery
+	Args  []*expr.Expr
+	Cols  []*expr.Expr // the subquery's results
+	Conds []*expr.Expr
+}
+
+func (n *Lateral) Inputs() []*Node      { return []*Node{&n.Left} }
+func (n *Lateral) Exprs() []**expr.Expr { return placesOf(n.Args, n.Conds) }
+func (n *Lateral) Makes() []**expr.Expr { return placesOf(n.Cols) }
+
+func (n *Lateral) clone() Node {
+	c := *n
+	c.Args, c.Cols, c.Conds = slices.Clone(n.Args), slices.Clone(n.Cols), slices.Clone(n.Conds)
+	return &c
+}

@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// Scan reads a stored table. The executor runs a Filter and a JoinFilter above it as part of the scan.
+type Scan struct {
+	node
+	Table     Table
+	Alias     string
+	Cols      []*expr.Expr
+	Positions []int // of Cols in the table, or RowID
+
+	// What the rules allow:
+	Prunes  bool      // skip partitions that the filters exclude
+	Seeks   bool      // use an index where the filters leave few keys
+	Limited bool      // a LIMIT will stop it early, so read partitions that match whole first
+	Bound   *TopBound // skip rows that cannot enter a Top-K
+}
+
+// TopBound ties a scan to the Top-K above it, whose first key follows Column.
+type TopBound struct {
+	Sort       *Sort
+	Key        *expr.Expr // the first key, as a monotonic function of Column
+	Column     *expr.Expr
+	Descending bool // the best rows have Column's greatest values
+	Direct     bool // no operator drops rows on the way to the sort, but the scan's own filter
+}
+
+func (n *Scan) Makes() []**expr.Expr { return placesOf(n.Cols) }
+
+func (n *Scan) clone() Node {
+	c := *n
+	c.Cols, c.Positions = slices.Clone(n.Cols), slices.Clone(n.Positions)
+	return &c
+}
+
+// Position returns a column's place in the table.
+func (n *Scan) Position(column *expr.Expr) int { return n.Positions[expr.Position(n.Cols, column.ID)] }
+
+// Values is rows that are written out. Their expressions read no column.
+type Values struct {
+	node
+	Cols []*expr.Expr
+	Rows [][]*expr.Expr
+}
+
+// OneRow returns the input of a SELECT without FROM.
+func OneRow() *Values { return &Values{Rows: [][]*expr.Expr{nil}} }
+
+// IsEmpty reports whether n is known to have no rows.
+func IsEmpty(n Node) bool {
+	v, ok := n.(*Values)
+	return ok && len(v.Rows) == 0
+}
+
+func (n *Values) Exprs() []**expr.Expr { return placesOf(n.Rows...) }
+func (n *Values) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *Values) clone() Node          { return &Values{Cols: slices.Clone(n.Cols), Rows: cloneRows(n.Rows)} }
+
+// Generator makes Count rows, and numbers them from 0 in Col.
+type Generator struct {
+	node
+	Count, Col *expr.Expr
+}
+
+func (n *Generator) Exprs() []**expr.Expr { return places(nil, &n.Count) }
+func (n *Generator) Makes() []**expr.Expr { return places(nil, &n.Col) }
+func (n *Generator) clone() Node          { return &Generator{Count: n.Count, Col: n.Col} }
+
+// Foreign is a table that is not stored in partitions: one of information_schema, or a table function.
+type Foreign struct {
+	Name    string
+	Columns []Column
+	// Read returns all rows. It is called at each run.
+	Read func(ctx *sql.Context, args []types.Value) (*vector.Batch, error)
+}
+
+// ForeignScan reads a Foreign table.
+type ForeignScan struct {
+	node
+	Table      *Foreign
+	Args, Cols []*expr.Expr
+}
+
+func (n *ForeignScan) Exprs() []**expr.Expr { return placesOf(n.Args) }
+func (n *ForeignScan) Makes() []**expr.Expr { return placesOf(n.Cols) }
+
+func (n *ForeignScan) clone() Node {
+	return &ForeignScan{Table: n.Table, Args: slices.Clone(n.Args), Cols: slices.Clone(n.Cols)}
+}
+
+// Reference reads a CTE that is computed once.
+type Reference struct {
+	node
+	CTE      *CTE
+	Cols, Of []*expr.Expr // Cols[i] is the CTE's column Of[i]
+}
+
+func (n *Reference) Makes() []**expr.Expr { return placesOf(n.Cols) }
+
+func (n *Reference) clone() Node {
+	return &Reference{CTE: n.CTE, Cols: slices.Clone(n.Cols), Of: slices.Clone(n.Of)}
+}
+
+// WorkScan reads the rows that the last round of the enclosing Recursive of that Work added.
+type WorkScan struct {
+	node
+	Work *Work
+	Cols []*expr.Expr
+}
+
+// Work identifies a recursive CTE.
+type Work struct{ Name string }
+
+func (n *WorkScan) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *WorkScan) clone() Node          { return &WorkScan{Work: n.Work, Cols: slices.Clone(n.Cols)} }

@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+)
+
+// Node is an operator. Columns are named by id, not by place: a node makes some, and passes on those of its inputs
+// unless it groups or combines rows. The executor carries only the columns that something reads.
+//
+// Rules change nodes in place. After Query.Finish a node never changes, so many runs can share it.
+type Node interface {
+	// Inputs, Exprs and Makes return places, through which a caller may also write.
+	Inputs() []*Node
+	Exprs() []**expr.Expr // what it computes from its inputs
+	Makes() []**expr.Expr // the columns that begin here
+
+	// Number returns its place in the finished query.
+	Number() int
+	setNumber(int)
+	// clone returns a copy that shares its inputs and expressions, but no slice.
+	clone() Node
+}
+
+type node struct{ number int }
+
+func (n *node) Number() int          { return n.number }
+func (n *node) setNumber(number int) { n.number = number }
+func (*node) Inputs() []*Node        { return nil }
+func (*node) Exprs() []**expr.Expr   { return nil }
+func (*node) Makes() []**expr.Expr   { return nil }
+
+// places returns the address of each expression that is not nil.
+func places(lists [][]*expr.Expr, single ...**expr.Expr) []**expr.Expr {
+	var all []**expr.Expr
+	for _, list := range lists {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	for _, place := range single {
+		if *place != nil {
+			all = append(all, place)
+		}
+	}
+	return all
+}
+
+func placesOf(lists ...[]*expr.Expr) []**expr.Expr { return places(lists) }
+
+func cloneRows(rows [][]*expr.Expr) [][]*expr.Expr {
+	rows = slices.Clone(rows)
+	for i := range rows {
+		rows[i] = slices.Clone(rows[i])
+	}
+	return rows
+}
+
+// Passed returns the inputs whose columns n passes on.
+func Passed(n Node) []*Node {
+	switch n := n.(type) {
+	case *Aggregate, *Union, *Recursive:
+		return nil
+	case *Join:
+		if n.Kind.Filters() {
+			return []*Node{&n.Left}
+		}
+	}
+	return n.Inputs()
+}
+
+// Columns returns the columns that n can produce.
+func Columns(n Node) []*expr.Expr { return appendColumns(nil, n) }
+
+func appendColumns(dst []*expr.Expr, n Node) []*expr.Expr {
+	for _, input := range Passed(n) {
+		dst = appendColumns(dst, *input)
+	}
+	for _, column := range n.Makes() {
+		dst = append(dst, *column)
+	}
+	return dst
+}
+
+// ColumnSet returns the columns that n can produce.
+func ColumnSet(n Node) expr.Set { return expr.SetOf(Columns(n)...) }
+
+// Walk visits the place of each node of a tree, inputs first. It does not enter subqueries or CTEs.
+func Walk(place *Node, visit func(*Node)) {
+	for _, input := range (*place).Inputs() {
+		Walk(input, visit)
+	}
+	visit(place)
+}
+
+// HasExpr reports whether match holds for some expression of a tree.
+func HasExpr(n Node, match func(*expr.Expr) bool) bool {
+	return slices.ContainsFunc(n.Exprs(), func(e **expr.Expr) bool { return match(*e) }) ||
+		slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return HasExpr(*input, match) })
+}
+
+// MapExprs replaces each expression of a tree.
+func MapExprs(n Node, f func(*expr.Expr) *expr.Expr) {
+	Walk(&n, func(place *Node) {
+		for _, e := range (*place).Exprs() {
+			*e = f(*e)
+		}
+	})
+}
+
+// Volatile reports whether two runs of a tree may give different rows.
+func Volatile(n Node) bool {
+	return HasExpr(n, func(e *expr.Expr) bool {
+		return e.Volatile() || e.Has(func(x *expr.Expr) bool { return x.Op == expr.Subquery && x.Query.Volatile() })
+	})
+}
+
+// Clone copies a tree, giving its columns new ids. It records the new column for each old id in renamed.
+// Subqueries and CTEs are shared with the original.
+func (q *Query) Clone(n Node, renamed map[expr.ID]*expr.Expr) Node {
+	n = n.clone()
+	for _, input := range n.Inputs() {
+		*input = q.Clone(*input, renamed)
+	}
+	for _, column := range n.Makes() {
+		old := *column
+		*column = q.ColumnFor(old.Name, old)
+		renamed[old.ID] = *column
+	}
+	for _, e := range n.Exprs() {
+		*e = (*e).Substitute(renamed)
+	}
+	return n
+}
