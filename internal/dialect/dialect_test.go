@@ -85,12 +85,12 @@ func TestLongChainsAreBalancedInOrder(t *testing.T) {
 		var seen []string
 		var depthOf func(sqlparser.SQLNode) int
 		depthOf = func(root sqlparser.SQLNode) (depth int) {
-			Rewrite(root, func(n sqlparser.SQLNode) (sqlparser.SQLNode, bool) {
+			Walk(root, func(n sqlparser.SQLNode) bool {
 				if column, ok := n.(*sqlparser.ColName); ok {
 					seen = append(seen, column.Name.String())
 				}
 				depth = max(depth, depthOf(n)+1)
-				return n, false
+				return false
 			})
 			return depth
 		}

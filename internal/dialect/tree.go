@@ -8,17 +8,16 @@ import (
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
-// Rewrite calls f on each node below root, parents first. What f returns takes the node's place, and must fit
-// there; the walk goes on below it if f says so. The parser's own Walk misses some children and replaces none.
-func Rewrite(root sqlparser.SQLNode, f func(sqlparser.SQLNode) (_ sqlparser.SQLNode, descend bool)) {
+// rewrite calls f on each node below root, parents first. What f returns takes the node's place, and must fit
+// there, or nil to leave it; the walk goes on below it if f says so.
+func rewrite(root sqlparser.SQLNode, f func(sqlparser.SQLNode) (_ sqlparser.SQLNode, descend bool)) {
 	rewriteBelow(reflect.ValueOf(root), f)
 }
 
-// RewriteExpr is Rewrite for an expression, its root included.
-func RewriteExpr(e sqlparser.Expr, f func(sqlparser.SQLNode) (_ sqlparser.SQLNode, descend bool)) sqlparser.Expr {
-	holder := &sqlparser.ParenExpr{Expr: e}
-	Rewrite(holder, f)
-	return holder.Expr
+// Walk calls f on each node below root, and goes below those for which it returns true.
+// The parser's own Walk misses some children.
+func Walk(root sqlparser.SQLNode, f func(sqlparser.SQLNode) bool) {
+	rewrite(root, func(node sqlparser.SQLNode) (sqlparser.SQLNode, bool) { return nil, f(node) })
 }
 
 func rewriteSlot(slot reflect.Value, f func(sqlparser.SQLNode) (sqlparser.SQLNode, bool)) {
@@ -28,7 +27,7 @@ func rewriteSlot(slot reflect.Value, f func(sqlparser.SQLNode) (sqlparser.SQLNod
 		}
 		if node, ok := slot.Interface().(sqlparser.SQLNode); ok {
 			replaced, descend := f(node)
-			if v := reflect.ValueOf(replaced); slot.CanSet() && v.Type().AssignableTo(slot.Type()) {
+			if v := reflect.ValueOf(replaced); replaced != nil && slot.CanSet() && v.Type().AssignableTo(slot.Type()) {
 				slot.Set(v)
 			}
 			if !descend {
@@ -87,7 +86,7 @@ func mend(tree sqlparser.Statement, longestChain int, written func(from, to int)
 	if union, ok := tree.(*sqlparser.SetOp); ok && balance {
 		balanceUnion(union, done)
 	}
-	Rewrite(tree, func(node sqlparser.SQLNode) (sqlparser.SQLNode, bool) {
+	rewrite(tree, func(node sqlparser.SQLNode) (sqlparser.SQLNode, bool) {
 		switch n := node.(type) {
 		case *sqlparser.AliasedExpr:
 			column, isColumn := n.Expr.(*sqlparser.ColName)
