@@ -151,6 +151,25 @@ func exactResult(op string, a, b types.Type) types.Type {
 	return decimalType(max(wholeA, wholeB)+1, max(shownA, shownB), max(carriedA, carriedB))
 }
 
+// SumType returns the type of SUM of a number.
+func SumType(t types.Type) types.Type {
+	if t.Class() == types.Float {
+		return types.Double
+	}
+	whole, carried := t.Digits()
+	return decimalType(whole+22, int(t.Shown().Scale), carried)
+}
+
+// AverageType returns the type of AVG of a number. MySQL divides in words of nine digits, and keeps them all until
+// the value is shown or stored.
+func AverageType(t types.Type) types.Type {
+	if t.Class() == types.Float {
+		return types.Double
+	}
+	whole, carried := t.Digits()
+	return decimalType(whole, int(t.Shown().Scale)+divisionDigits, (carried+divisionDigits+8)/9*9)
+}
+
 // mayOverflow reports whether a op b can leave the range of t, its type.
 func mayOverflow(op string, a, b *Expr, t types.Type) bool {
 	if t.Kind == types.Decimal {

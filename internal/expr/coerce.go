@@ -207,7 +207,7 @@ func AsCondition(e *Expr) *Expr {
 		return e
 	}
 	e = AsNumber(e)
-	return compared(NotEqual, e, As(False, e.Type))
+	return Compared(NotEqual, e, As(False, e.Type))
 }
 
 // As returns e where a value of t is needed: e itself if its values already mean the same as t's.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -121,17 +122,31 @@ func ToJSON(e *Expr) *Expr {
 	})}, jsonType, e)
 }
 
+// ParseJSON returns CAST(e AS JSON), which reads a string as a document.
+func ParseJSON(e *Expr) *Expr {
+	if !e.Type.IsString() || e.Type.Collation == types.Binary {
+		return ToJSON(e)
+	}
+	return NewCall(&Function{Name: "cast_as_json", Fails: true, Row: func(_ *Env, a []types.Value) (types.Value, error) {
+		v, fault := types.ParseText(a[0].Str(), jsonType)
+		if fault != types.OK {
+			return v, sqlerr.New(3141, "Invalid JSON text in argument 1 to function cast_as_json: %s", Quote(e.Type, a[0]))
+		}
+		return v, nil
+	}}, jsonType, e)
+}
+
 // NewCompare returns a cmp b.
 func NewCompare(cmp Cmp, a, b *Expr) (*Expr, error) {
 	t, err := comparisonType(cmp.String(), a, b)
 	if err != nil {
 		return nil, err
 	}
-	return compared(cmp, comparand(a, b, t), comparand(b, a, t)), nil
+	return Compared(cmp, comparand(a, b, t), comparand(b, a, t)), nil
 }
 
-// compared returns a cmp b for operands that are Alike.
-func compared(cmp Cmp, a, b *Expr) *Expr {
+// Compared returns a cmp b for operands that are Alike.
+func Compared(cmp Cmp, a, b *Expr) *Expr {
 	return &Expr{Op: Compare, Cmp: cmp, Type: types.Bool, Args: []*Expr{a, b}}
 }
 
@@ -152,7 +167,7 @@ func NewRowCompare(cmp Cmp, a, b []*Expr) (*Expr, error) {
 			break
 		}
 		if e = NewAnd(equal, e); cmp&NotEqual != 0 {
-			e = NewOr(compared(cmp&NotEqual, equal.Args[0], equal.Args[1]), e)
+			e = NewOr(Compared(cmp&NotEqual, equal.Args[0], equal.Args[1]), e)
 		}
 	}
 	return e, err
@@ -178,7 +193,7 @@ next:
 	}
 	for i, g := range groups {
 		if len(g.Args) == 2 {
-			groups[i] = compared(Equal, g.Args[0], g.Args[1])
+			groups[i] = Compared(Equal, g.Args[0], g.Args[1])
 		}
 	}
 	return NewOr(groups...), nil
@@ -186,3 +201,19 @@ next:
 
 // IsEquality reports whether e is a = b or a <=> b.
 func (e *Expr) IsEquality() bool { return e.Op == Compare && e.Cmp&^nullSafe == Equal }
+
+// NewBetween returns e BETWEEN lo AND hi. If numbers and strings meet in it, both comparisons are of numbers.
+func NewBetween(e, lo, hi *Expr) (*Expr, error) {
+	if e.Type.IsString() && (lo.Type.IsNumber() || hi.Type.IsNumber()) {
+		e = AsDouble(e)
+	}
+	above, err := NewCompare(GreaterOrEqual, e, lo)
+	if err != nil {
+		return nil, err
+	}
+	below, err := NewCompare(LessOrEqual, e, hi)
+	if err != nil {
+		return nil, err
+	}
+	return NewAnd(above, below), nil
+}

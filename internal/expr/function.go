@@ -95,6 +95,9 @@ func NewFunction(name string, args ...*Expr) (*Expr, error) {
 	return nil, nil
 }
 
+// IsFunction reports whether Firn has a kernel of that name.
+func IsFunction(name string) bool { return builders[name] != nil }
+
 // define registers a function of between least and most arguments, under one or several names.
 func define(least, most int, build func(args []*Expr) (*Expr, error), names ...string) {
 	for _, name := range names {

@@ -39,7 +39,7 @@ func (c Compiler) Kernel(e *Expr) Kernel {
 	case And, Or:
 		return &connectiveKernel{or: e.Op == Or, args: c.Kernels(e.Args)}
 	case Not:
-		return c.Kernel(compared(Equal, As(e.Args[0], types.Bool), False))
+		return c.Kernel(Compared(Equal, As(e.Args[0], types.Bool), False))
 	case Guard:
 		return c.Kernel(NewIsTrue(e))
 	case IsNull:

@@ -48,7 +48,7 @@ func AsBoolean(e *Expr) *Expr {
 func NewNot(e *Expr) *Expr {
 	switch {
 	case e.Op == Compare && e.Cmp != Same:
-		return compared(e.Cmp.Negate(), e.Args[0], e.Args[1])
+		return Compared(e.Cmp.Negate(), e.Args[0], e.Args[1])
 	case e.Op == Not && e.Args[0].isBoolean():
 		return e.Args[0]
 	case e.Op == Or || e.Op == And:
@@ -146,6 +146,6 @@ func init() {
 		return NewCase(equal, Null, a[0])
 	}, "nullif")
 	define(2, 2, func(a []*Expr) (*Expr, error) {
-		return compared(NotEqual, NewNot(a[0]), NewNot(a[1])), nil
+		return Compared(NotEqual, NewNot(a[0]), NewNot(a[1])), nil
 	}, "xor")
 }

@@ -148,7 +148,7 @@ func (n *Aggregate) AddCall(q *Query, c Call, t types.Type) *expr.Expr {
 	if i := slices.IndexFunc(n.Calls, c.Same); i >= 0 {
 		return n.Calls[i].Col
 	}
-	c.Col = q.NewColumn(c.describe(nil), t)
+	c.Col = q.NewColumn(c.String(), t)
 	n.Calls = append(n.Calls, c)
 	return c.Col
 }

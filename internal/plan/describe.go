@@ -30,6 +30,8 @@ func (o Order) describe(name namer) string {
 	return strings.Join(parts, ", ")
 }
 
+func (c Call) String() string { return c.describe(nil) }
+
 func (c Call) describe(name namer) string {
 	args := name.list(c.Args)
 	if c.Distinct {

@@ -1,0 +1,174 @@
+package bind
+
+import (
+	"math"
+	"slices"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// funcNamed finds an aggregate or window function. ANY_VALUE is neither: it only excuses its argument.
+func funcNamed(name string) (plan.Func, bool) {
+	switch name {
+	case "std", "stddev":
+		return plan.StddevPop, true
+	case "variance":
+		return plan.VarPop, true
+	}
+	i := slices.Index(plan.FuncNames[:], name)
+	return plan.Func(i), i >= 0 && plan.Func(i) != plan.AnyValue
+}
+
+func failArity(name string) {
+	fail(1582, "Incorrect parameter count in the call to native function '%s'", name)
+}
+
+// arity returns the least and the most arguments that a call takes.
+func arity(c plan.Call) (least, most int) {
+	switch {
+	case c.Func == plan.Count && c.Distinct, c.Func == plan.GroupConcat:
+		return 1, math.MaxInt
+	case c.Func == plan.Count:
+		return 0, 1
+	case c.Func == plan.JSONObjectAgg, c.Func == plan.NthValue:
+		return 2, 2
+	case c.Func >= plan.RowNumber && c.Func <= plan.CumeDist:
+		return 0, 0
+	case c.Func == plan.Lag, c.Func == plan.Lead:
+		return 1, 3
+	}
+	return 1, 1
+}
+
+// typed casts a call's arguments to what its function takes, and returns the type of its result.
+func (b *binder) typed(c *plan.Call) types.Type {
+	if least, most := arity(*c); len(c.Args) < least || len(c.Args) > most {
+		failArity(plan.FuncNames[c.Func])
+	}
+	convert := func(f func(*expr.Expr) *expr.Expr) types.Type {
+		c.Args[0] = f(c.Args[0])
+		return c.Args[0].Type
+	}
+	switch c.Func {
+	case plan.Count:
+		if !c.Distinct && len(c.Args) == 1 && c.Args[0].Op == expr.Const && !c.Args[0].Value.IsNull() {
+			c.Args = nil
+		}
+		return types.BigInt
+	case plan.Sum:
+		return expr.SumType(convert(expr.AsNumber))
+	case plan.Avg:
+		return expr.AverageType(convert(expr.AsNumber))
+	case plan.Min, plan.Max:
+		if c.Distinct = false; c.Args[0].Type.IsLabelled() {
+			return convert(expr.AsString)
+		}
+		return c.Args[0].Type
+	case plan.BitAnd, plan.BitOr, plan.BitXor:
+		convert(expr.AsBits)
+		return types.BigUint
+	case plan.VarPop, plan.VarSamp, plan.StddevPop, plan.StddevSamp:
+		convert(expr.AsDouble)
+		return types.Double
+	case plan.GroupConcat:
+		collation := check(expr.CommonCollation("group_concat", c.Args...))
+		for i, arg := range c.Args {
+			c.Args[i] = expr.AsText(arg, collation)
+		}
+		return types.TextOf(collation)
+	case plan.JSONObjectAgg:
+		convert(expr.AsString)
+		return types.Type{Kind: types.JSON}
+	case plan.JSONArrayAgg:
+		return types.Type{Kind: types.JSON}
+	case plan.PercentRank, plan.CumeDist:
+		return types.Double
+	case plan.Lag, plan.Lead:
+		c.Args = append(c.Args, []*expr.Expr{expr.NewInt(1), expr.Null}[len(c.Args)-1:]...)
+		t := check(expr.CommonType("lead", c.Args[0], c.Args[2]))
+		c.Args[0], c.Args[2] = expr.As(c.Args[0], t), expr.As(c.Args[2], t)
+		return t
+	case plan.FirstValue, plan.LastValue, plan.NthValue:
+		return c.Args[0].Type
+	}
+	return types.BigInt
+}
+
+// arguments binds the arguments of an aggregate or window function.
+func (b *binder) arguments(f plan.Func, list ast.SelectExprs, s *scope) []*expr.Expr {
+	if len(list) == 1 && f == plan.Count {
+		if _, star := list[0].(*ast.StarExpr); star {
+			return nil
+		}
+	}
+	return b.scalars(arguments(list), s)
+}
+
+// aggregate binds an aggregate function. It belongs to the innermost query whose columns it reads.
+func (b *binder) aggregate(s *scope, build func(inner *scope) plan.Call) *expr.Expr {
+	bindIn := func(at *scope) (plan.Call, int) {
+		inner, reached := *at, b.reached
+		inner.within, b.reached = inAggregate, math.MaxInt
+		call := build(&inner)
+		depth := b.reached
+		b.reached = min(reached, depth)
+		return call, depth
+	}
+	f, owner := b.frame, s
+	params := map[*frame]int{}
+	for between := f; between != nil; between = between.parent {
+		params[between] = len(between.params)
+	}
+	call, depth := bindIn(s)
+	if reads := valuesAt(call.Exprs()); depth < s.depth && expr.SetOf(reads...).Len() == 0 {
+		for owner.depth > depth {
+			owner = owner.parent
+		}
+		if owner.takesAggregates() {
+			for between, n := range params { // what the first binding took from outside is not needed
+				between.params, between.args = between.params[:n], between.args[:n]
+			}
+			b.frame = owner.frame
+			call, _ = bindIn(owner)
+			b.frame = f
+		} else {
+			owner = s
+		}
+	}
+	if !owner.takesAggregates() {
+		fail(1111, "Invalid use of group function")
+	}
+	if expr.SetOf(owner.sel.computed()...).Touches(&expr.Expr{Op: expr.And, Args: valuesAt(call.Exprs())}) {
+		fail(1111, "Invalid use of group function")
+	}
+	t := b.typed(&call)
+	return b.imported(owner.sel.agg.AddCall(b.q, call, t), owner.frame, f)
+}
+
+func (s *scope) takesAggregates() bool {
+	return s.sel != nil && s.within != inAggregate && s.clause != groupClause
+}
+
+func (b *binder) groupConcat(e *ast.GroupConcatExpr, s *scope) *expr.Expr {
+	return b.aggregate(s, func(inner *scope) plan.Call {
+		call := plan.Call{Func: plan.GroupConcat, Args: b.scalars(arguments(e.Exprs), inner), Distinct: e.Distinct != "", Separator: ","}
+		if !e.Separator.DefaultSeparator {
+			call.Separator = e.Separator.SeparatorString
+		}
+		for _, item := range e.OrderBy {
+			key := b.scalar(item.Expr, inner)
+			if v, ok := item.Expr.(*ast.SQLVal); ok && v.Type == ast.IntVal {
+				if n := key.Value.Int(); n < 1 || n > int64(len(call.Args)) {
+					fail(1054, "Unknown column '%s' in '%s'", v.Val, orderClause)
+				}
+				key = call.Args[key.Value.Int()-1]
+			}
+			call.Order.Add(key, item.Direction == ast.DescScr)
+		}
+		return call
+	})
+}

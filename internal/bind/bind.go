@@ -1,0 +1,178 @@
+// Package bind turns a parsed SELECT into a plan: it resolves names and types by MySQL's rules, and leaves every
+// choice of how to run it to the rules. It takes time in proportion to the statement, and does not change the tree.
+package bind
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// ErrUnsupported is in the chain of an error for valid SQL that Firn's operators cannot run.
+var ErrUnsupported = errors.New("not supported")
+
+// Limits on one statement.
+const (
+	MaxJoinedTables = 64
+	MaxViewNesting  = 64
+)
+
+// Catalog tells the binder what names mean.
+type Catalog interface {
+	// Lookup finds a table or view. An empty database is the current one.
+	Lookup(database, name string, asOf *ast.AsOf) (Relation, error)
+	// Stock returns a table function, or a JSON_TABLE whose document is the argument :v1.
+	Stock(source ast.TableExpr) (*plan.Foreign, error)
+	// Function finds a function that Firn has no kernel for.
+	Function(name string) (sql.Function, bool)
+}
+
+// Relation is what a table's name stands for: one of Stored, View and Foreign.
+type Relation struct {
+	Database string
+	Stored   plan.Table
+	View     ast.SelectStatement
+	Columns  []string // the view's, if it names them
+	Foreign  *plan.Foreign
+}
+
+// Options is what binding depends on besides the statement.
+type Options struct {
+	Catalog     Catalog
+	Params      []types.Type     // of :v1, :v2, …
+	Collation   *types.Collation // of literals; nil for the default
+	Hints       map[string]bool  // by a CTE's lower-case name, whether to materialize it
+	RowIDs      bool             // add the row ids of the outermost SELECT's stored tables to the result
+	FullGroupBy bool             // ONLY_FULL_GROUP_BY
+
+	// Variable, if set, is asked about each name before columns are, and returns nil for one that is not its own.
+	// Within a view it is asked only about names that begin with @.
+	Variable func(*ast.ColName) (*expr.Expr, error)
+	// Special, if set, is asked about VALUES(), DEFAULT(), unknown functions and the like. It too may return nil.
+	Special func(ast.Expr) (*expr.Expr, error)
+}
+
+type binder struct {
+	Options
+	ctx *sql.Context
+	q   *plan.Query
+
+	frame    *frame
+	ctes     *cteName
+	reached  int      // the least depth of a scope that a name was found in
+	views    []string // those being expanded, as database.name
+	database string   // of the innermost of them
+	top      *ast.Select
+}
+
+func newBinder(ctx *sql.Context, o Options) *binder {
+	if o.Collation == nil {
+		o.Collation = types.Default
+	}
+	return &binder{Options: o, ctx: ctx, q: &plan.Query{}}
+}
+
+// failure carries an error up the binder's recursion, which is too deep and wide to check at each call.
+// It never leaves the package.
+type failure struct{ err error }
+
+func fail(number uint16, format string, args ...any) {
+	panic(failure{sqlerr.New(number, format, args...)})
+}
+
+func unsupported(what string) {
+	panic(failure{sqlerr.New(1235, "%s is %w", what, ErrUnsupported)})
+}
+
+func check[T any](v T, err error) T {
+	if err != nil {
+		panic(failure{err})
+	}
+	return v
+}
+
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case failure:
+		*err = r.err
+	default:
+		*err = fmt.Errorf("internal error while binding: %v", r)
+	}
+}
+
+// Query binds a SELECT. It ignores INTO and locking clauses.
+func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, err error) {
+	defer catch(&err)
+	b := newBinder(ctx, o)
+	if o.RowIDs {
+		b.top, _ = unwrap(s).(*ast.Select)
+	}
+	r := b.shown(b.statement(s, nil))
+	b.q.Root, b.q.Results = r.node, r.columns()
+	for _, f := range r.fields {
+		b.q.Columns = append(b.q.Columns, plan.Output{Name: f.name, Table: f.table, Type: f.e.Type, NotNull: f.notNull})
+	}
+	for _, ids := range r.rowIDs {
+		b.q.RowIDs, b.q.Results = append(b.q.RowIDs, ids.RowIDs), append(b.q.Results, ids.column)
+	}
+	return b.q, nil
+}
+
+// Scalar binds an expression that reads no table's column. If it has a subquery, only Query can run it.
+func Scalar(ctx *sql.Context, e ast.Expr, o Options) (_ *expr.Expr, err error) {
+	defer catch(&err)
+	b := newBinder(ctx, o)
+	bound := b.scalar(e, b.newScope(nil, nil, fieldList))
+	return expr.Fold(expr.Retype(bound, bound.Type.Shown()), nil), nil
+}
+
+func unwrap(s ast.SelectStatement) ast.SelectStatement {
+	for {
+		paren, ok := s.(*ast.ParenSelect)
+		if !ok {
+			return s
+		}
+		s = paren.Select
+	}
+}
+
+// statement binds a query whose names may reach outer, which may be nil. Each field of the result is a column.
+func (b *binder) statement(s ast.SelectStatement, outer *scope) relation {
+	if err := b.ctx.Err(); err != nil {
+		panic(failure{err})
+	}
+	defer func(ctes *cteName) { b.ctes = ctes }(b.ctes)
+	switch s := unwrap(s).(type) {
+	case *ast.Select:
+		b.declare(s.With, outer)
+		return b.selection(s, outer)
+	case *ast.SetOp:
+		b.declare(s.With, outer)
+		return b.setOperation(s, outer)
+	}
+	unsupported(ast.String(s))
+	return relation{}
+}
+
+// shown rounds away the hidden digits of averages, as storing a row does.
+func (b *binder) shown(r relation) relation {
+	columns := r.columns()
+	for i, c := range columns {
+		columns[i] = expr.Retype(c, c.Type.Shown())
+	}
+	return b.computed(r, columns)
+}
+
+// computed returns r with its fields' values replaced by columns that hold values.
+func (b *binder) computed(r relation, values []*expr.Expr) relation {
+	r.node, values = b.q.Compute(r.node, values)
+	return r.withColumns(values)
+}

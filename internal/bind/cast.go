@@ -1,0 +1,110 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+)
+
+func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
+	var t types.Type
+	switch name := strings.ToLower(to.Type); name {
+	case "signed":
+		t = types.BigInt
+	case "unsigned":
+		t = types.BigUint
+	case "double", "real":
+		t = types.Double
+	case "float":
+		if t.Kind = types.Float32; size(to.Length, 0) > 24 {
+			t = types.Double
+		}
+	case "decimal":
+		precision, scale := size(to.Length, 10), size(to.Scale, 0)
+		if precision > types.MaxPrecision {
+			fail(1426, "Too-big precision %d specified for 'cast'. Maximum is %d.", precision, types.MaxPrecision)
+		} else if scale > types.MaxScale {
+			fail(1425, "Too big scale %d specified for column 'cast'. Maximum is %d.", scale, types.MaxScale)
+		} else if scale > precision {
+			fail(1427, "For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '').")
+		}
+		t = types.DecimalOf(precision, scale)
+	case "date":
+		t.Kind = types.Date
+	case "year":
+		t.Kind = types.Year
+	case "datetime", "time":
+		if size(to.Length, 0) > 6 {
+			fail(1426, "Too-big precision %d specified for 'cast'. Maximum is 6.", size(to.Length, 0))
+		}
+		if t = (types.Type{Kind: types.Datetime, Scale: uint8(size(to.Length, 0))}); name == "time" {
+			t.Kind = types.Time
+		}
+	case "json":
+		return expr.ParseJSON(e)
+	case "binary":
+		if to.Length == nil {
+			return castText(e, types.LongBlob)
+		}
+		check(0, expr.CheckSize("cast_as_binary", float64(size(to.Length, 0))))
+		return castText(e, types.Type{Kind: types.Char, Length: uint32(size(to.Length, 0)), Collation: types.Binary})
+	default:
+		c := b.Collation
+		if to.Charset != "" {
+			c = b.charset(to.Charset)
+		}
+		return castText(e, types.VarcharOf(size(to.Length, e.Type.TextLength()), c))
+	}
+	return expr.NewCast(e, t)
+}
+
+// castText casts to a string, whose collation then counts as a column's does.
+func castText(e *expr.Expr, t types.Type) *expr.Expr {
+	cast := expr.NewCast(e, t)
+	cast.Origin = expr.Implicit
+	return cast
+}
+
+// charset returns a character set's default collation.
+func (b *binder) charset(name string) *types.Collation {
+	id, err := sql.ParseCharacterSet(strings.ToLower(name))
+	if err != nil {
+		fail(1115, "Unknown character set: '%s'", name)
+	} else if id == sql.CharacterSet_utf8mb4 {
+		return types.Default
+	}
+	return types.CollationOf(id.DefaultCollation())
+}
+
+func collate(e *expr.Expr, name string) *expr.Expr {
+	id, err := sql.ParseCollation("", strings.ToLower(name), false)
+	if err != nil {
+		fail(1273, "Unknown collation: '%s'", name)
+	}
+	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && e.Op != expr.Param {
+		fail(1253, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name, c.ID.CharacterSet().Name())
+	}
+	return expr.NewCollate(e, types.CollationOf(id))
+}
+
+// introduced binds _charset'text', whose bytes are in that character set.
+func (b *binder) introduced(charset string, e ast.Expr, s *scope) *expr.Expr {
+	if c, ok := e.(*ast.CollateExpr); ok {
+		return collate(b.introduced(charset, c.Expr, s), c.Collation)
+	}
+	c, literal := b.charset(charset), b.scalar(e, s)
+	if literal.Op != expr.Const || !literal.Type.IsString() {
+		return expr.AsText(literal, c)
+	}
+	text := literal.Value.Str()
+	if encoder := c.ID.CharacterSet().Encoder(); encoder != nil && c != types.Binary && c != types.Default {
+		if decoded, ok := encoder.Decode([]byte(text)); ok {
+			text = string(decoded)
+		}
+	}
+	return expr.NewConst(types.StringValue(text), types.VarcharOf(len(text), c))
+}

@@ -1,0 +1,142 @@
+package bind
+
+import (
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+var comparisons = map[string]expr.Cmp{
+	"=": expr.Equal, "<=>": expr.Same, "!=": expr.NotEqual, "<>": expr.NotEqual,
+	"<": expr.Less, "<=": expr.LessOrEqual, ">": expr.Greater, ">=": expr.GreaterOrEqual,
+}
+
+// row binds an operand that may have several columns.
+func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
+	switch e := unparen(e).(type) {
+	case ast.ValTuple:
+		for _, item := range e {
+			row = append(row, b.row(item, s)...)
+		}
+		return row
+	case *ast.Subquery:
+		sub, f := b.subquery(e, s)
+		sub.Params = f.params
+		for i, result := range sub.Results {
+			row = append(row, &expr.Expr{Op: expr.Subquery, ID: expr.ID(i), Type: result.Type, Origin: result.Origin, Query: sub, Args: f.args})
+		}
+		return row
+	}
+	return []*expr.Expr{b.scalar(e, s)}
+}
+
+func compareRows(cmp expr.Cmp, left, right []*expr.Expr) *expr.Expr {
+	if len(left) != len(right) {
+		failOperand(len(left))
+	}
+	return check(expr.NewRowCompare(cmp, left, right))
+}
+
+func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
+	op, negated := strings.CutPrefix(strings.ToLower(e.Operator), "not ")
+	switch op {
+	case "like":
+		var escape *expr.Expr
+		if e.Escape != nil {
+			escape = b.scalar(e.Escape, s)
+		}
+		return negatedIf(negated, check(expr.NewLike(b.scalar(e.Left, s), b.scalar(e.Right, s), escape)))
+	case "regexp":
+		return negatedIf(negated, b.builtin("regexp_like", b.scalar(e.Left, s), b.scalar(e.Right, s)))
+	case "in":
+		return negatedIf(negated, b.in(b.row(e.Left, s), e.Right, s))
+	}
+	cmp, ok := comparisons[op]
+	if !ok {
+		unsupported("the operator " + op)
+	}
+	left := b.row(e.Left, s)
+	if f, ok := e.Right.(*ast.FuncExpr); ok && len(f.Exprs) == 1 {
+		sub, ok := unparen(argument(f.Exprs[0])).(*ast.Subquery)
+		if ok && f.Name.Lowered() == "firn_any" {
+			return b.any(cmp, left, sub, s)
+		} else if ok && f.Name.Lowered() == "firn_all" {
+			return expr.NewNot(b.any(cmp.Negate(), left, sub, s))
+		}
+	}
+	return compareRows(cmp, left, b.row(e.Right, s))
+}
+
+func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
+	list, _ := right.(ast.ValTuple)
+	if len(list) == 1 {
+		right = unparen(list[0])
+	}
+	if sub, ok := right.(*ast.Subquery); ok {
+		return b.any(expr.Equal, left, sub, s)
+	} else if len(left) == 1 {
+		return check(expr.NewIn(left[0], b.scalars(ast.Exprs(list), s)))
+	}
+	options := make([]*expr.Expr, len(list))
+	for i, item := range list {
+		options[i] = compareRows(expr.Equal, left, b.row(item, s))
+	}
+	return expr.NewOr(options...)
+}
+
+// subquery binds a query within an expression. Its frame may still take more parameters.
+func (b *binder) subquery(e *ast.Subquery, s *scope) (*plan.Subquery, *frame) {
+	f := &frame{parent: b.frame}
+	b.frame = f
+	r := b.statement(e.Select, s)
+	b.frame = f.parent
+	return &plan.Subquery{Tree: plan.Tree{Root: r.node, Results: r.columns()}, IsVolatile: plan.Volatile(r.node)}, f
+}
+
+func tested(sub *plan.Subquery, f *frame, test *expr.Expr) *expr.Expr {
+	sub.Params, sub.Test, sub.Results = f.params, test, expr.AppendColumns(nil, test)
+	return expr.AsBoolean(&expr.Expr{Op: expr.Subquery, Query: sub, Args: f.args})
+}
+
+func (b *binder) exists(e *ast.Subquery, s *scope) *expr.Expr {
+	sub, f := b.subquery(e, s)
+	return tested(sub, f, expr.True)
+}
+
+// any binds left cmp ANY (subquery), of which IN is one.
+func (b *binder) any(cmp expr.Cmp, left []*expr.Expr, e *ast.Subquery, s *scope) *expr.Expr {
+	sub, f := b.subquery(e, s)
+	if len(left) == 1 && len(sub.Results) == 1 && len(f.args) == 0 && cmp != expr.Equal && cmp != expr.Same && !left[0].Volatile() {
+		return b.anyByExtremes(compareRows(cmp, left, sub.Results), sub)
+	}
+	inner := make([]*expr.Expr, len(left))
+	for i, value := range left {
+		inner[i] = b.imported(value, b.frame, f)
+	}
+	return tested(sub, f, compareRows(cmp, inner, sub.Results))
+}
+
+// anyByExtremes decides an inequality with any row of an uncorrelated subquery from the least and greatest of them.
+func (b *binder) anyByExtremes(test *expr.Expr, sub *plan.Subquery) *expr.Expr {
+	value, item := test.Args[0], test.Args[1]
+	agg := &plan.Aggregate{Input: sub.Root}
+	sub.Root, sub.Results = agg, nil
+	of := func(f plan.Func, t types.Type, args ...*expr.Expr) *expr.Expr {
+		sub.Results = append(sub.Results, agg.AddCall(b.q, plan.Call{Func: f, Args: args}, t))
+		return &expr.Expr{Op: expr.Subquery, ID: expr.ID(len(sub.Results) - 1), Type: t, Query: sub}
+	}
+	rows, known := of(plan.Count, types.BigInt), of(plan.Count, types.BigInt, item)
+	var options []*expr.Expr
+	if test.Cmp&expr.Less != 0 {
+		options = append(options, expr.Compared(test.Cmp&^expr.Greater, value, of(plan.Max, item.Type, item)))
+	}
+	if test.Cmp&expr.Greater != 0 {
+		options = append(options, expr.Compared(test.Cmp&^expr.Less, value, of(plan.Min, item.Type, item)))
+	}
+	options = append(options, expr.NewAnd(expr.Compared(expr.Greater, rows, known), expr.Null))
+	return expr.NewAnd(expr.Compared(expr.Greater, rows, expr.NewInt(0)), expr.NewOr(options...))
+}

@@ -1,0 +1,200 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// source is what binding one FROM clause needs to know.
+type source struct {
+	outer  *scope
+	rowIDs bool
+	// beside holds the tables to the left, which only LATERAL and JSON_TABLE see.
+	beside []field
+}
+
+func (b *binder) from(list ast.TableExprs, src source) relation {
+	if len(list) == 0 {
+		return relation{node: plan.OneRow()}
+	}
+	r := b.table(list[0], src)
+	for _, next := range list[1:] {
+		r = b.join(r, &ast.JoinTableExpr{Join: ast.JoinStr, RightExpr: next}, src)
+	}
+	return r
+}
+
+func (b *binder) table(t ast.TableExpr, src source) relation {
+	switch t := t.(type) {
+	case *ast.ParenTableExpr:
+		return b.from(t.Exprs, src)
+	case *ast.JoinTableExpr:
+		return b.join(b.table(t.LeftExpr, src), t, src)
+	case *ast.TableFuncExpr:
+		alias := cmp.Or(t.Alias.String(), t.Name)
+		if strings.EqualFold(t.Name, "generator") && len(t.Exprs) == 1 {
+			return b.generator(t.Exprs[0], alias)
+		}
+		return named(b.foreign(check(b.Catalog.Stock(t))), "", alias, names(t.Columns))
+	case *ast.JSONTableExpr:
+		document := b.scalar(t.Data, b.newScope(src.outer, nil, fromClause))
+		table := check(b.Catalog.Stock(&ast.JSONTableExpr{Data: ast.NewValArg([]byte(":v1")), Spec: t.Spec, Alias: t.Alias}))
+		return named(b.foreign(table, expr.AsString(document)), "", t.Alias.String(), nil)
+	case *ast.AliasedTableExpr:
+		switch e := t.Expr.(type) {
+		case ast.TableName:
+			return b.namedTable(e, t, src)
+		case *ast.Subquery:
+			return derived(b.shown(b.statement(e.Select, src.outer)), t.As.String(), names(e.Columns))
+		case *ast.ValuesStatement:
+			return derived(b.values(e, src.outer), t.As.String(), names(e.Columns))
+		}
+	}
+	unsupported(ast.String(t))
+	return relation{}
+}
+
+func names(columns ast.Columns) []string {
+	var all []string
+	for _, c := range columns {
+		all = append(all, c.String())
+	}
+	return all
+}
+
+// named returns r as a table in FROM.
+func named(r relation, database, alias string, columns []string) relation {
+	if columns != nil && len(columns) != len(r.fields) {
+		fail(1353, "In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
+	}
+	fields := make([]field, len(r.fields))
+	for i, f := range r.fields {
+		if fields[i] = (field{database: database, table: alias, name: f.name, e: f.e, notNull: f.notNull}); columns != nil {
+			fields[i].name = columns[i]
+		}
+	}
+	return relation{node: r.node, fields: fields, tables: []field{{database: database, table: alias}}}
+}
+
+// derived is named for a query, whose columns' names must differ.
+func derived(r relation, alias string, columns []string) relation {
+	if alias == "" {
+		fail(1248, "Every derived table must have its own alias")
+	}
+	r = named(r, "", alias, columns)
+	seen := make(map[string]bool, len(r.fields))
+	for _, f := range r.fields {
+		if seen[strings.ToLower(f.name)] {
+			fail(1060, "Duplicate column name '%s'", f.name)
+		}
+		seen[strings.ToLower(f.name)] = true
+	}
+	return r
+}
+
+func (b *binder) fields(columns []plan.Column) (r relation) {
+	r.fields = make([]field, len(columns))
+	for i, c := range columns {
+		r.fields[i] = field{name: c.Name, e: b.q.NewColumn(c.Name, c.Type), notNull: c.NotNull}
+	}
+	return r
+}
+
+func (b *binder) foreign(table *plan.Foreign, args ...*expr.Expr) relation {
+	r := b.fields(table.Columns)
+	r.node = &plan.ForeignScan{Table: table, Args: args, Cols: r.columns()}
+	return r
+}
+
+func (b *binder) generator(rows ast.SelectExpr, alias string) relation {
+	count := b.scalar(argument(rows), b.newScope(nil, nil, fromClause))
+	g := &plan.Generator{Count: expr.AsNumber(count), Col: b.q.NewColumn("seq", types.BigInt)}
+	return relation{node: g, serial: g.Col, tables: []field{{table: alias}}}
+}
+
+func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source) relation {
+	database, name := n.DbQualifier.String(), n.Name.String()
+	alias := cmp.Or(t.As.String(), name)
+	if database == "" {
+		if cte := b.ctes.find(name); cte != nil {
+			return named(b.reference(cte), "", alias, nil)
+		} else if strings.EqualFold(name, "dual") {
+			return relation{node: plan.OneRow()}
+		}
+	}
+	found := check(b.Catalog.Lookup(cmp.Or(database, b.database), name, t.AsOf))
+	switch {
+	case found.Foreign != nil:
+		return named(b.foreign(found.Foreign), found.Database, alias, nil)
+	case found.View != nil:
+		return named(b.view(found, name), found.Database, alias, found.Columns)
+	}
+	r := b.fields(found.Stored.Columns())
+	scan := &plan.Scan{Table: found.Stored, Alias: alias, Cols: r.columns(), Positions: make([]int, len(r.fields))}
+	for i := range scan.Positions {
+		scan.Positions[i] = i
+	}
+	r.node = scan
+	if r = named(r, found.Database, alias, nil); src.rowIDs {
+		ids := b.q.NewColumn("row id", types.BigInt)
+		scan.Cols, scan.Positions = append(scan.Cols, ids), append(scan.Positions, plan.RowID)
+		r.rowIDs = []rowIDs{{plan.RowIDs{Alias: alias, Table: found.Stored}, ids}}
+	}
+	return r
+}
+
+func (b *binder) view(v Relation, name string) relation {
+	full := strings.ToLower(v.Database + "." + name)
+	if slices.Contains(b.views, full) {
+		fail(1462, "`%s`.`%s` contains view recursion", v.Database, name)
+	} else if len(b.views) == MaxViewNesting {
+		fail(1473, "Too high level of nesting for select: views nest at most %d deep", MaxViewNesting)
+	}
+	defer func(ctes *cteName, database string, hints map[string]bool) {
+		b.ctes, b.database, b.Hints, b.views = ctes, database, hints, b.views[:len(b.views)-1]
+	}(b.ctes, b.database, b.Hints)
+	b.ctes, b.database, b.Hints, b.views = nil, v.Database, nil, append(b.views, full)
+	return b.shown(b.statement(v.View, nil))
+}
+
+func (b *binder) values(v *ast.ValuesStatement, outer *scope) relation {
+	s := b.newScope(outer, nil, fieldList)
+	node := &plan.Values{Rows: make([][]*expr.Expr, len(v.Rows))}
+	for i, row := range v.Rows {
+		if len(row) != len(v.Rows[0]) {
+			fail(1136, "Column count doesn't match value count at row %d", i+1)
+		}
+		node.Rows[i] = b.scalars(ast.Exprs(row), s)
+	}
+	r := relation{node: node}
+	node.Cols = b.unify(node.Rows, func(i int) string { return fmt.Sprintf("column_%d", i) })
+	for _, c := range node.Cols {
+		r.fields = append(r.fields, field{name: c.Name, e: c})
+	}
+	return r
+}
+
+// unify casts each row's values to the type that their place has in all rows, and returns a column for each place.
+func (b *binder) unify(rows [][]*expr.Expr, name func(int) string) []*expr.Expr {
+	columns := make([]*expr.Expr, len(rows[0]))
+	values := make([]*expr.Expr, len(rows))
+	for i := range columns {
+		for j, row := range rows {
+			values[j] = row[i]
+		}
+		t := check(expr.CommonType("UNION", values...)).Shown()
+		for _, row := range rows {
+			row[i] = expr.As(row[i], t)
+		}
+		columns[i] = b.q.NewColumn(name(i), t)
+	}
+	return columns
+}

@@ -1,0 +1,177 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	gmsfunction "github.com/dolthub/go-mysql-server/sql/expression/function"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+func argument(e ast.SelectExpr) ast.Expr {
+	aliased, ok := e.(*ast.AliasedExpr)
+	if !ok {
+		fail(1064, "You have an error in your SQL syntax near '%s'", ast.String(e))
+	}
+	return aliased.Expr
+}
+
+func arguments(list ast.SelectExprs) ast.Exprs {
+	args := make(ast.Exprs, len(list))
+	for i, e := range list {
+		args[i] = argument(e)
+	}
+	return args
+}
+
+func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
+	name := e.Name.Lowered()
+	if f, ok := funcNamed(name); ok && e.Over != nil {
+		return b.window(f, e, s)
+	} else if ok && f < plan.RowNumber {
+		return b.aggregate(s, func(inner *scope) plan.Call {
+			return plan.Call{Func: f, Args: b.arguments(f, e.Exprs, inner), Distinct: e.Distinct}
+		})
+	} else if ok || e.Over != nil || e.Distinct {
+		fail(1064, "You have an error in your SQL syntax near '%s'", ast.String(e))
+	}
+	list := arguments(e.Exprs)
+	if op := map[string]string{"date_add": "+", "adddate": "+", "date_sub": "-", "subdate": "-"}[name]; op != "" && len(list) == 2 {
+		interval, ok := list[1].(*ast.IntervalExpr)
+		if !ok {
+			interval = &ast.IntervalExpr{Expr: list[1], Unit: "day"}
+		}
+		return b.shifted(b.scalar(list[0], s), op, interval, s)
+	}
+	if _, known := b.Catalog.Function(name); !known && !expr.IsFunction(name) || !e.Qualifier.IsEmpty() {
+		if special := b.special(e); special != nil {
+			return special
+		}
+	}
+	args := b.scalars(list, s)
+	switch {
+	case name == "any_value" && len(args) == 1:
+		if s.sel != nil {
+			s.sel.excused.Add(args[0])
+		}
+		return args[0]
+	case name == "name_const" && len(args) == 2:
+		return args[1]
+	case name == "grouping" && len(args) > 0:
+		if s.sel == nil || s.sel.level == nil || s.within == inAggregate || s.clause == groupClause {
+			fail(1111, "Invalid use of group function")
+		}
+		return expr.NewCall(grouping, types.BigInt, append([]*expr.Expr{s.sel.level}, args...)...)
+	case (name == "seq4" || name == "seq8") && len(args) == 0:
+		if s.serial == nil {
+			fail(1305, "FUNCTION %s needs FROM TABLE(GENERATOR(ROWCOUNT => n))", name)
+		} else if name == "seq4" {
+			return expr.NewCast(s.serial, types.Type{Kind: types.Int, Bits: 32})
+		}
+		return s.serial
+	}
+	return b.builtin(name, args...)
+}
+
+func (b *binder) special(e ast.Expr) *expr.Expr {
+	if b.Special == nil {
+		return nil
+	}
+	return check(b.Special(e))
+}
+
+// builtin returns a function's kernel, or else go-mysql-server's function.
+func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
+	if e := check(expr.NewFunction(name, args...)); e != nil {
+		return e
+	}
+	f, ok := b.Catalog.Function(name)
+	if !ok && expr.IsFunction(name) {
+		failArity(name)
+	} else if !ok {
+		fail(1305, "FUNCTION %s does not exist", name)
+	}
+	return check(expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance, args...))
+}
+
+// shifted binds at + interval, or at - interval.
+func (b *binder) shifted(at *expr.Expr, op string, interval *ast.IntervalExpr, s *scope) *expr.Expr {
+	amount, sign, create := b.scalar(interval.Expr, s), int64(1), gmsfunction.NewDateAdd
+	if op == "-" {
+		sign, create = -1, gmsfunction.NewDateSub
+	}
+	if e := expr.NewDateAdd(at, amount, interval.Unit, sign); e != nil {
+		return e
+	}
+	name := "date_add(" + op + interval.Unit + ")"
+	return check(expr.NewForeign(b.ctx, name, b.Collation, func(ctx *sql.Context, args []sql.Expression) (sql.Expression, error) {
+		return create(ctx, args[0], expression.NewInterval(args[1], interval.Unit))
+	}, at, amount))
+}
+
+// keywordFunction binds the functions that have a syntax of their own.
+func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
+	switch e := e.(type) {
+	case *ast.ConvertExpr:
+		return b.cast(b.scalar(e.Expr, s), e.Type)
+	case *ast.ConvertUsingExpr:
+		return castText(b.scalar(e.Expr, s), types.TextOf(b.charset(e.Type)))
+	case *ast.CollateExpr:
+		return collate(b.scalar(e.Expr, s), e.Collation)
+	case *ast.SubstrExpr:
+		list := ast.Exprs{e.StrVal, e.From}
+		if e.Name != nil {
+			list[0] = e.Name
+		}
+		if e.To != nil {
+			list = append(list, e.To)
+		}
+		return b.builtin("substring", b.scalars(list, s)...)
+	case *ast.TrimExpr:
+		name := map[string]string{ast.Leading: "ltrim", ast.Trailing: "rtrim", ast.Both: "trim"}[e.Dir]
+		return b.builtin(name, b.scalar(e.Str, s), b.scalar(e.Pattern, s))
+	case *ast.CharExpr:
+		text := b.builtin("char", b.scalars(arguments(e.Exprs), s)...)
+		if e.Type == "" {
+			return text
+		}
+		return castText(text, types.TextOf(b.charset(e.Type)))
+	case *ast.ExtractFuncExpr:
+		unit, of := strings.ToLower(e.Unit), b.scalar(e.Expr, s)
+		if unit == "week" || expr.IsFunction(unit) {
+			return b.builtin(unit, of)
+		}
+		return check(expr.NewForeign(b.ctx, "extract", b.Collation, func(ctx *sql.Context, args []sql.Expression) (sql.Expression, error) {
+			return gmsfunction.NewExtract(ctx, args[0], args[1]), nil
+		}, b.text(strings.ToUpper(unit)), of))
+	case *ast.TimestampFuncExpr:
+		unit := strings.TrimPrefix(strings.ToLower(e.Unit), "sql_tsi_")
+		if strings.EqualFold(e.Name, "timestampadd") {
+			return b.shifted(b.scalar(e.Expr2, s), "+", &ast.IntervalExpr{Expr: e.Expr1, Unit: unit}, s)
+		} else if diff := expr.NewDateDiff(unit, b.scalar(e.Expr1, s), b.scalar(e.Expr2, s)); diff != nil {
+			return diff
+		}
+		fail(1064, "You have an error in your SQL syntax near '%s'", e.Unit)
+	case *ast.IntervalExpr:
+		fail(1064, "You have an error in your SQL syntax near '%s'", ast.String(e))
+	}
+	special := b.special(e)
+	if special == nil {
+		unsupported(ast.String(e))
+	}
+	return special
+}
+
+func size(v *ast.SQLVal, otherwise int) int {
+	if v == nil {
+		return otherwise
+	}
+	n, _ := strconv.ParseInt(string(v.Val), 10, 32) // out of range gives the largest
+	return int(n)
+}

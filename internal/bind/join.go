@@ -1,0 +1,149 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+)
+
+func isLateral(t ast.TableExpr) bool {
+	switch t := t.(type) {
+	case *ast.JSONTableExpr:
+		return true
+	case *ast.AliasedTableExpr:
+		return t.Lateral
+	}
+	return false
+}
+
+// lateral binds a table that sees the tables to its left. If it uses them, it comes back as a Lateral without a Left.
+func (b *binder) lateral(t ast.TableExpr, src source) (relation, *plan.Lateral) {
+	src.outer = b.newScope(src.outer, src.beside, fromClause)
+	f := &frame{parent: b.frame}
+	b.frame = f
+	r := b.table(t, src)
+	if b.frame = f.parent; len(f.args) == 0 {
+		return r, nil
+	}
+	sub := &plan.Subquery{Tree: plan.Tree{Root: r.node, Results: r.columns()}, Params: f.params, IsVolatile: plan.Volatile(r.node)}
+	join := &plan.Lateral{Query: sub, Args: f.args}
+	for _, result := range r.fields {
+		join.Cols = append(join.Cols, b.q.ColumnFor(result.name, result.e))
+	}
+	return r.withColumns(join.Cols), join
+}
+
+func nullable(fields []field) []field {
+	fields = slices.Clone(fields)
+	for i := range fields {
+		fields[i].notNull = false
+	}
+	return fields
+}
+
+func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation {
+	kind, words := plan.InnerJoin, strings.Fields(strings.ToLower(t.Join))
+	swapped := slices.Contains(words, "right")
+	if swapped || slices.Contains(words, "left") {
+		kind = plan.LeftJoin
+	} else if slices.Contains(words, "full") {
+		kind = plan.FullJoin
+	}
+	var right relation
+	var lateral *plan.Lateral
+	if isLateral(t.RightExpr) && !swapped && kind != plan.FullJoin {
+		src.beside = left.fields
+		right, lateral = b.lateral(t.RightExpr, src)
+	} else {
+		right = b.table(t.RightExpr, src)
+	}
+	r := relation{tables: joinTables(left.tables, right.tables), rowIDs: slices.Concat(left.rowIDs, right.rowIDs),
+		serial: cmp.Or(left.serial, right.serial)}
+	first, second := left, right
+	if swapped {
+		first, second = right, left
+	}
+	if kind != plan.InnerJoin {
+		second.fields = nullable(second.fields)
+	}
+	if kind == plan.FullJoin {
+		first.fields = nullable(first.fields)
+	}
+	using := names(t.Condition.Using)
+	if words[0] == "natural" {
+		using = commonNames(first.fields, second.fields)
+	}
+	var conds []*expr.Expr
+	switch {
+	case len(using) > 0:
+		r.fields, conds = joinUsing(first.fields, second.fields, using, kind)
+	case swapped && words[0] != "natural":
+		r.fields = slices.Concat(second.fields, first.fields)
+	default:
+		r.fields = slices.Concat(first.fields, second.fields)
+	}
+	if t.Condition.On != nil {
+		conds = b.condition(t.Condition.On, b.newScope(src.outer, r.fields, onClause))
+	}
+	switch {
+	case lateral != nil:
+		lateral.Left, lateral.Outer, lateral.Conds = left.node, kind == plan.LeftJoin, conds
+		r.node = lateral
+	case kind == plan.InnerJoin && slices.ContainsFunc(conds, func(e *expr.Expr) bool { return e.HasOp(expr.Subquery) }):
+		r.node = plan.Where(&plan.Join{Left: first.node, Right: second.node}, conds...)
+	default:
+		r.node = &plan.Join{Kind: kind, Left: first.node, Right: second.node, Conds: conds}
+	}
+	return r
+}
+
+func joinTables(left, right []field) []field {
+	for _, t := range right {
+		if slices.ContainsFunc(left, func(u field) bool {
+			return strings.EqualFold(t.table, u.table) && (t.database == u.database || t.database == "" || u.database == "")
+		}) {
+			fail(1066, "Not unique table/alias: '%s'", t.table)
+		}
+	}
+	if len(left)+len(right) > MaxJoinedTables {
+		fail(1116, "Too many tables; Firn can only use %d tables in a join", MaxJoinedTables)
+	}
+	return slices.Concat(left, right)
+}
+
+func commonNames(first, second []field) (common []string) {
+	for _, f := range first {
+		if !f.qualified && find(second, name{column: f.name}, fromClause) >= 0 {
+			common = append(common, f.name)
+		}
+	}
+	return common
+}
+
+// joinUsing returns the fields of a join on equal names: the shared ones once and first, in the first table's order.
+func joinUsing(first, second []field, using []string, kind plan.JoinKind) (fields []field, conds []*expr.Expr) {
+	first, second = slices.Clone(first), slices.Clone(second)
+	shared := make([]*field, len(first))
+	for _, column := range using {
+		i, j := find(first, name{column: column}, fromClause), find(second, name{column: column}, fromClause)
+		if i < 0 || j < 0 {
+			fail(1054, "Unknown column '%s' in '%s'", column, fromClause)
+		}
+		conds = append(conds, check(expr.NewCompare(expr.Equal, first[i].e, second[j].e)))
+		shared[i] = &field{name: first[i].name, e: first[i].e, notNull: first[i].notNull}
+		if first[i].qualified, second[j].qualified = true, true; kind == plan.FullJoin {
+			shared[i].e = check(expr.NewCoalesce(first[i].e, second[j].e))
+		}
+	}
+	for _, f := range shared {
+		if f != nil {
+			fields = append(fields, *f)
+		}
+	}
+	return slices.Concat(fields, first, second), conds
+}

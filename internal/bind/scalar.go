@@ -1,0 +1,201 @@
+package bind
+
+import (
+	"encoding/hex"
+	"math/big"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// condition binds a WHERE, ON or HAVING, and returns its conjuncts.
+func (b *binder) condition(e ast.Expr, s *scope) []*expr.Expr {
+	return expr.Conjuncts(nil, expr.AsCondition(b.scalar(e, s)))
+}
+
+func (b *binder) scalars(list ast.Exprs, s *scope) []*expr.Expr {
+	bound := make([]*expr.Expr, len(list))
+	for i, e := range list {
+		bound[i] = b.scalar(e, s)
+	}
+	return bound
+}
+
+func failOperand(columns int) { fail(1241, "Operand should contain %d column(s)", columns) }
+
+func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
+	switch e := e.(type) {
+	case *ast.ColName:
+		return b.column(e, s)
+	case *ast.SQLVal:
+		return b.literal(e)
+	case *ast.NullVal:
+		return expr.Null
+	case ast.BoolVal:
+		return expr.NewConst(types.BoolValue(bool(e)), types.Bool)
+	case *ast.ParenExpr:
+		return b.scalar(e.Expr, s)
+	case *ast.AndExpr:
+		return expr.NewAnd(b.scalar(e.Left, s), b.scalar(e.Right, s))
+	case *ast.OrExpr:
+		return expr.NewOr(b.scalar(e.Left, s), b.scalar(e.Right, s))
+	case *ast.XorExpr:
+		return b.builtin("xor", b.scalar(e.Left, s), b.scalar(e.Right, s))
+	case *ast.NotExpr:
+		return expr.NewNot(b.scalar(e.Expr, s))
+	case *ast.IsExpr:
+		return is(b.scalar(e.Expr, s), strings.ToLower(e.Operator))
+	case *ast.ComparisonExpr:
+		return b.comparison(e, s)
+	case *ast.RangeCond:
+		between := check(expr.NewBetween(b.scalar(e.Left, s), b.scalar(e.From, s), b.scalar(e.To, s)))
+		return negatedIf(strings.EqualFold(e.Operator, ast.NotBetweenStr), between)
+	case *ast.BinaryExpr:
+		return b.binary(e, s)
+	case *ast.UnaryExpr:
+		return b.unary(e, s)
+	case *ast.CaseExpr:
+		return b.choice(e, s)
+	case *ast.ExistsExpr:
+		return b.exists(e.Subquery, s)
+	case *ast.Subquery, ast.ValTuple:
+		row := b.row(e, s)
+		if len(row) != 1 {
+			failOperand(1)
+		}
+		return row[0]
+	case *ast.FuncExpr:
+		return b.function(e, s)
+	case *ast.GroupConcatExpr:
+		return b.groupConcat(e, s)
+	}
+	return b.keywordFunction(e, s)
+}
+
+func negatedIf(negate bool, e *expr.Expr) *expr.Expr {
+	if negate {
+		return expr.NewNot(e)
+	}
+	return e
+}
+
+func is(e *expr.Expr, operator string) *expr.Expr {
+	switch {
+	case strings.HasSuffix(operator, "null"):
+		e = expr.NewIsNull(e)
+	case strings.HasSuffix(operator, "true"):
+		e = expr.NewIsTrue(e)
+	default:
+		e = expr.NewIsTrue(expr.NewNot(e))
+	}
+	return negatedIf(strings.Contains(operator, "not"), e)
+}
+
+func (b *binder) text(s string) *expr.Expr {
+	return expr.NewConst(types.StringValue(s), types.VarcharOf(utf8.RuneCountInString(s), b.Collation))
+}
+
+func (b *binder) literal(v *ast.SQLVal) *expr.Expr {
+	text := string(v.Val)
+	var bytes []byte
+	switch v.Type {
+	case ast.StrVal:
+		return b.text(text)
+	case ast.ValArg:
+		n, err := strconv.Atoi(strings.TrimPrefix(text, ":v"))
+		if err != nil || n < 1 || n > len(b.Params) {
+			fail(1210, "Incorrect arguments: no value for the parameter %s", text)
+		}
+		return expr.NewParam(n-1, b.Params[n-1])
+	case ast.IntVal, ast.FloatVal:
+		return number(text)
+	case ast.BitVal:
+		n, _ := new(big.Int).SetString("0"+text, 2)
+		bytes = n.FillBytes(make([]byte, (len(text)+7)/8))
+	default:
+		text = strings.TrimPrefix(strings.ToLower(text), "0x")
+		bytes = check(hex.DecodeString(strings.Repeat("0", len(text)%2) + text))
+	}
+	e := expr.NewConst(types.StringValue(string(bytes)), types.VarcharOf(len(bytes), types.Binary))
+	e.Numeric = true
+	return e
+}
+
+func number(text string) *expr.Expr {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return expr.NewInt(n)
+	} else if u, err := strconv.ParseUint(text, 10, 64); err == nil {
+		return expr.NewConst(types.UintValue(u), types.BigUint)
+	}
+	if v, t, fault := types.ParseDecimal(text); fault == types.OK && !strings.ContainsAny(text, "eE") {
+		return expr.NewConst(v, t)
+	}
+	f, fault := types.ParseFloat(text)
+	if fault != types.OK {
+		fail(1367, "Illegal double '%s' value found during parsing", text)
+	}
+	return expr.NewConst(types.FloatValue(f), types.Double)
+}
+
+func (b *binder) binary(e *ast.BinaryExpr, s *scope) *expr.Expr {
+	op := strings.ToLower(e.Operator)
+	if interval, ok := e.Right.(*ast.IntervalExpr); ok && (op == "+" || op == "-") {
+		return b.shifted(b.scalar(e.Left, s), op, interval, s)
+	} else if interval, ok := e.Left.(*ast.IntervalExpr); ok && op == "+" {
+		return b.shifted(b.scalar(e.Right, s), op, interval, s)
+	}
+	left, right := b.scalar(e.Left, s), b.scalar(e.Right, s)
+	switch op {
+	case "+", "-", "*", "/", "div", "%":
+		return expr.NewArithmetic(op, left, right)
+	case ast.JSONExtractOp:
+		return b.builtin("json_extract", left, right)
+	case ast.JSONUnquoteExtractOp:
+		return b.builtin("json_unquote", b.builtin("json_extract", left, right))
+	}
+	return expr.NewBitwise(op, left, right)
+}
+
+func (b *binder) unary(e *ast.UnaryExpr, s *scope) *expr.Expr {
+	op := strings.TrimSpace(strings.ToLower(e.Operator))
+	if charset, ok := strings.CutPrefix(op, "_"); ok {
+		return b.introduced(charset, e.Expr, s)
+	}
+	operand := b.scalar(e.Expr, s)
+	switch op {
+	case "-":
+		return expr.NewNegation(operand)
+	case "!":
+		return expr.NewNot(operand)
+	case "~":
+		return expr.NewBitwise("^", operand, expr.NewInt(-1))
+	case "binary":
+		return castText(operand, types.LongBlob)
+	}
+	return operand
+}
+
+func (b *binder) choice(e *ast.CaseExpr, s *scope) *expr.Expr {
+	var subject *expr.Expr
+	if e.Expr != nil {
+		subject = b.scalar(e.Expr, s)
+	}
+	var args []*expr.Expr
+	for _, when := range e.Whens {
+		cond := b.scalar(when.Cond, s)
+		if subject != nil {
+			cond = check(expr.NewCompare(expr.Equal, subject, cond))
+		}
+		args = append(args, cond, b.scalar(when.Val, s))
+	}
+	otherwise := expr.Null
+	if e.Else != nil {
+		otherwise = b.scalar(e.Else, s)
+	}
+	return check(expr.NewCase(append(args, otherwise)...))
+}

@@ -1,0 +1,219 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+)
+
+// field is a value that has a name.
+type field struct {
+	database, table, name string
+	e                     *expr.Expr
+	notNull               bool
+	qualified             bool // it is one of a USING pair: only table.name and table.* reach it
+	aliased               bool // in a select list, AS gave the name
+}
+
+// relation is a bound table or query.
+type relation struct {
+	node   plan.Node
+	fields []field
+	rowIDs []rowIDs
+	tables []field    // the names of the tables in a FROM clause
+	serial *expr.Expr // a generator's row number
+}
+
+type rowIDs struct {
+	plan.RowIDs
+	column *expr.Expr
+}
+
+func (r relation) columns() []*expr.Expr {
+	columns := make([]*expr.Expr, len(r.fields))
+	for i, f := range r.fields {
+		columns[i] = f.e
+	}
+	return columns
+}
+
+func (r relation) withColumns(columns []*expr.Expr) relation {
+	r.fields = slices.Clone(r.fields)
+	for i := range r.fields {
+		r.fields[i].e = columns[i]
+	}
+	return r
+}
+
+// clause is a part of a SELECT, named as MySQL's errors name it.
+type clause string
+
+const (
+	fieldList    clause = "field list"
+	fromClause   clause = "from clause"
+	onClause     clause = "on clause"
+	whereClause  clause = "where clause"
+	groupClause  clause = "group statement"
+	havingClause clause = "having clause"
+	orderClause  clause = "order clause"
+	windowClause clause = "window order by"
+)
+
+// scope is the names that one clause sees.
+type scope struct {
+	parent *scope
+	depth  int
+	frame  *frame
+	fields []field
+	clause clause
+	sel    *selection // nil in a clause that has no aggregates or aliases
+	within within
+	serial *expr.Expr // the row number of a generator in FROM
+}
+
+// within says whose arguments are being bound.
+type within uint8
+
+const (
+	inClause within = iota
+	inAggregate
+	inWindow
+)
+
+func (b *binder) newScope(parent *scope, fields []field, c clause) *scope {
+	return &scope{parent: parent, depth: parent.level() + 1, frame: b.frame, fields: fields, clause: c}
+}
+
+func (s *scope) level() int {
+	if s == nil {
+		return 0
+	}
+	return s.depth
+}
+
+// frame is a subquery being bound. What it takes from outside becomes one of its parameters.
+type frame struct {
+	parent       *frame
+	params, args []*expr.Expr
+}
+
+// imported returns e, a value of the frame from, as the frame f sees it.
+func (b *binder) imported(e *expr.Expr, from, f *frame) *expr.Expr {
+	if f == from || e.Op == expr.Const || e.Op == expr.Param {
+		return e
+	}
+	e = b.imported(e, from, f.parent)
+	if i := expr.Index(f.args, e); i >= 0 {
+		return f.params[i]
+	}
+	param := b.q.ColumnFor("", e)
+	param.Op = expr.Outer
+	f.params, f.args = append(f.params, param), append(f.args, e)
+	return param
+}
+
+// name is a column's name as it was written.
+type name struct{ database, table, column string }
+
+func nameOf(c *ast.ColName) name {
+	return name{c.Qualifier.DbQualifier.String(), c.Qualifier.Name.String(), c.Name.String()}
+}
+
+func (n name) String() string {
+	return strings.TrimLeft(n.database+"."+n.table+".", ".") + n.column
+}
+
+func (f field) belongsTo(database, table string) bool {
+	return strings.EqualFold(f.table, table) && (database == "" || strings.EqualFold(f.database, database))
+}
+
+// find returns the place of the field that n names, or -1.
+func find(fields []field, n name, c clause) int {
+	found := -1
+	for i, f := range fields {
+		if !strings.EqualFold(f.name, n.column) || n.table == "" && f.qualified || n.table != "" && !f.belongsTo(n.database, n.table) {
+			continue
+		}
+		if found >= 0 {
+			fail(1052, "Column '%s' in %s is ambiguous", n, c)
+		}
+		found = i
+	}
+	return found
+}
+
+// lookup finds a name in s alone. nested says that it stands in a subquery of s's clause.
+func (b *binder) lookup(s *scope, n name, nested bool) *expr.Expr {
+	seesAliases := s.sel != nil && n.table == "" && (s.clause != fieldList && s.clause != windowClause || nested)
+	if s.clause == havingClause && s.within != inAggregate {
+		return b.lookupHaving(s, n)
+	}
+	if i := find(s.fields, n, s.clause); i >= 0 {
+		return s.fields[i].e
+	} else if seesAliases {
+		return b.alias(s, n.column)
+	}
+	return nil
+}
+
+// lookupHaving prefers a grouping column to an alias, and knows no column that is neither grouped nor selected.
+func (b *binder) lookupHaving(s *scope, n name) *expr.Expr {
+	named := func(f field) bool {
+		return strings.EqualFold(f.name, n.column) && (n.table == "" || f.belongsTo(n.database, n.table))
+	}
+	for _, f := range s.fields {
+		if named(f) && expr.Index(s.sel.agg.Keys, f.e) >= 0 {
+			return f.e
+		}
+	}
+	if n.table == "" {
+		if e := b.alias(s, n.column); e != nil {
+			return e
+		}
+	}
+	for _, f := range s.fields {
+		if named(f) && slices.ContainsFunc(s.sel.items, func(item field) bool { return item.e == f.e }) {
+			return f.e
+		}
+	}
+	return nil
+}
+
+// alias returns the item of the select list that has the name, or nil.
+func (b *binder) alias(s *scope, name string) *expr.Expr {
+	items, found := s.sel.items, -1
+	for i, item := range items {
+		switch {
+		case !strings.EqualFold(item.name, name):
+		case found < 0 || item.aliased && !items[found].aliased && item.e.Op != expr.Column:
+			found = i
+		case items[found].e.Op == expr.Column && item.e.Op == expr.Column && !item.e.Equal(items[found].e):
+			fail(1052, "Column '%s' in %s is ambiguous", name, s.clause)
+		}
+	}
+	if found < 0 {
+		return nil
+	}
+	return b.item(s.sel, found)
+}
+
+func (b *binder) column(c *ast.ColName, s *scope) *expr.Expr {
+	n := nameOf(c)
+	if b.Variable != nil && (len(b.views) == 0 || strings.HasPrefix(n.column, "@")) {
+		if e := check(b.Variable(c)); e != nil {
+			return e
+		}
+	}
+	for at := s; at != nil; at = at.parent {
+		if e := b.lookup(at, n, at != s); e != nil {
+			b.reached = min(b.reached, at.depth)
+			return b.imported(e, at.frame, b.frame)
+		}
+	}
+	fail(1054, "Unknown column '%s' in '%s'", n, s.clause)
+	return nil
+}

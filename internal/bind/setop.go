@@ -1,0 +1,115 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+func isUnion(s *ast.SetOp) bool { return strings.HasPrefix(s.Type, "union") }
+
+func isAll(s *ast.SetOp) bool { return strings.HasSuffix(s.Type, " all") }
+
+func hasDistinct(s *ast.SetOp) bool {
+	left, ok := s.Left.(*ast.SetOp)
+	return !isAll(s) || ok && hasDistinct(left)
+}
+
+// arms appends the queries that a chain of unions joins. Under a distinct union, any union is part of the chain.
+func arms(dst []ast.SelectStatement, s *ast.SetOp, distinct bool) []ast.SelectStatement {
+	for _, side := range []ast.SelectStatement{s.Left, s.Right} {
+		inner, ok := unwrap(side).(*ast.SetOp)
+		if ok && isUnion(inner) && (distinct || isAll(inner)) && inner.With == nil && inner.Limit == nil {
+			dst = arms(dst, inner, distinct)
+		} else {
+			dst = append(dst, side)
+		}
+	}
+	return dst
+}
+
+func failWidths() { fail(1222, "The used SELECT statements have a different number of columns") }
+
+// aligned binds queries of one width, and returns their values in common types, and a relation with a new column for each.
+func (b *binder) aligned(list []ast.SelectStatement, outer *scope) (nodes []plan.Node, values [][]*expr.Expr, r relation) {
+	for i, s := range list {
+		arm := b.statement(s, outer)
+		if i == 0 {
+			r = named(arm, "", "", nil)
+		} else if len(arm.fields) != len(r.fields) {
+			failWidths()
+		}
+		for j, f := range arm.fields {
+			r.fields[j].notNull = r.fields[j].notNull && f.notNull
+		}
+		nodes, values = append(nodes, arm.node), append(values, arm.columns())
+	}
+	return nodes, values, r.withColumns(b.unify(values, func(i int) string { return r.fields[i].name }))
+}
+
+func (b *binder) union(list []ast.SelectStatement, outer *scope) relation {
+	nodes, values, r := b.aligned(list, outer)
+	r.node = &plan.Union{Arms: nodes, Values: values, Cols: r.columns()}
+	return r
+}
+
+func (b *binder) distinct(r relation) relation {
+	agg := &plan.Aggregate{Input: r.node}
+	columns := r.columns()
+	for i, c := range columns {
+		columns[i] = agg.AddKey(b.q, c)
+	}
+	r.node = agg
+	return r.withColumns(columns)
+}
+
+func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
+	var r relation
+	if isUnion(s) {
+		r = b.union(arms(nil, s, !isAll(s)), outer)
+	} else {
+		r = b.intersection(s, outer)
+	}
+	if !isAll(s) {
+		r = b.distinct(r)
+	}
+	sel := &selection{items: slices.Clone(r.fields), agg: &plan.Aggregate{}}
+	at := b.newScope(outer, nil, orderClause)
+	at.sel = sel
+	order := b.orderBy(s.OrderBy, at)
+	if len(sel.agg.Calls)+len(sel.windows) > 0 {
+		fail(3028, "Expression of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
+	}
+	r.node, _ = b.sorted(r.node, order, nil)
+	r.node = b.limited(r.node, s.Limit)
+	return r
+}
+
+// intersection binds INTERSECT and EXCEPT as a join on all columns. Under ALL, equal rows are numbered first.
+func (b *binder) intersection(s *ast.SetOp, outer *scope) relation {
+	nodes, values, r := b.aligned([]ast.SelectStatement{s.Left, s.Right}, outer)
+	for i := range values[0] {
+		values[0][i] = expr.Retype(values[0][i], r.fields[i].e.Type)
+	}
+	for i := range nodes {
+		if nodes[i], values[i] = b.q.Compute(nodes[i], values[i]); isAll(s) {
+			number := b.q.NewColumn("occurrence", types.BigInt)
+			nodes[i] = &plan.Window{Input: nodes[i], Partition: slices.Clone(values[i]), Calls: []plan.Call{{Func: plan.RowNumber, Col: number}}}
+			values[i] = append(values[i], number)
+		}
+	}
+	join := &plan.Join{Kind: plan.SemiJoin, Left: nodes[0], Right: nodes[1]}
+	if strings.HasPrefix(s.Type, "except") {
+		join.Kind, r.fields = plan.AntiJoin, nullable(r.fields)
+	}
+	for i, left := range values[0] {
+		join.Conds = append(join.Conds, expr.Compared(expr.Same, left, values[1][i]))
+	}
+	r.node = join
+	return r.withColumns(values[0])
+}

@@ -1,0 +1,114 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// inherited returns a window's definition with what it takes from the named window that it refers to.
+func inherited(def ast.WindowDef, named ast.Window) ast.WindowDef {
+	for hops := 0; !def.NameRef.IsEmpty(); hops++ {
+		i := slices.IndexFunc(named, func(w *ast.WindowDef) bool { return w.Name.Equal(def.NameRef) })
+		if i < 0 {
+			fail(3579, "Window name '%s' is not defined.", def.NameRef.String())
+		} else if hops > len(named) {
+			fail(3580, "There is a circularity in the window dependency graph.")
+		}
+		base := *named[i]
+		if len(def.PartitionBy) > 0 {
+			fail(3581, "A window which depends on another cannot define partitioning.")
+		} else if len(def.OrderBy) > 0 && len(base.OrderBy) > 0 {
+			fail(3583, "A window cannot inherit '%s' since both contain an ORDER BY clause.", base.Name.String())
+		}
+		if base.Frame = cmp.Or(def.Frame, base.Frame); len(def.OrderBy) > 0 {
+			base.OrderBy = def.OrderBy
+		}
+		def = base
+	}
+	return def
+}
+
+func (b *binder) window(f plan.Func, e *ast.FuncExpr, s *scope) *expr.Expr {
+	if s.sel == nil || s.within != inClause || s.clause != fieldList && s.clause != orderClause {
+		fail(3593, "You cannot use the window function '%s' in this context.", plan.FuncNames[f])
+	} else if e.Distinct {
+		fail(1235, "This version of Firn doesn't yet support '<window function>(DISTINCT ..)'")
+	}
+	inner := *s
+	inner.within = inWindow
+	call := plan.Call{Func: f, Args: b.arguments(f, e.Exprs, &inner)}
+	t := b.typed(&call)
+
+	def := inherited(ast.WindowDef(*e.Over), s.sel.named)
+	inner.clause = windowClause
+	w := &plan.Window{Partition: b.scalars(def.PartitionBy, &inner)}
+	for _, item := range def.OrderBy {
+		w.Order.Add(b.scalar(item.Expr, &inner), item.Direction == ast.DescScr)
+	}
+	call.Frame = b.windowFrame(def.Frame, w.Order)
+	if i := slices.IndexFunc(s.sel.windows, func(other *plan.Window) bool {
+		return slices.EqualFunc(other.Partition, w.Partition, (*expr.Expr).Equal) && other.Order.Same(w.Order)
+	}); i >= 0 {
+		w = s.sel.windows[i]
+	} else {
+		s.sel.windows = append(s.sel.windows, w)
+	}
+	if i := slices.IndexFunc(w.Calls, call.Same); i >= 0 {
+		return w.Calls[i].Col
+	}
+	call.Col = b.q.NewColumn(call.String(), t)
+	w.Calls = append(w.Calls, call)
+	return call.Col
+}
+
+func (b *binder) windowFrame(f *ast.Frame, order plan.Order) plan.Frame {
+	if f == nil {
+		return plan.Frame{Range: true, Start: plan.FrameBound{Side: -1}}
+	}
+	frame := plan.Frame{Range: f.Unit == ast.RangeUnit}
+	frame.Start = b.frameBound(f.Extent.Start, frame.Range, order)
+	if f.Extent.End != nil {
+		frame.End = b.frameBound(f.Extent.End, frame.Range, order)
+	}
+	switch {
+	case frame.Start.Unbounded() && frame.Start.Side > 0:
+		fail(3584, "Window frame start cannot be UNBOUNDED FOLLOWING.")
+	case frame.End.Unbounded() && frame.End.Side < 0:
+		fail(3585, "Window frame end cannot be UNBOUNDED PRECEDING.")
+	case frame.Start.Side > frame.End.Side:
+		fail(3586, "Window frame start or end is negative, NULL or of non-integral type")
+	}
+	return frame
+}
+
+func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Order) plan.FrameBound {
+	side := map[ast.BoundType]int{ast.UnboundedPreceding: -1, ast.ExprPreceding: -1, ast.UnboundedFollowing: 1, ast.ExprFollowing: 1}[bound.Type]
+	if bound.Expr == nil {
+		return plan.FrameBound{Side: side}
+	}
+	s := b.newScope(nil, nil, windowClause)
+	if !byValue {
+		return plan.FrameBound{Side: side, Offset: b.scalar(bound.Expr, s)}
+	}
+	interval, isInterval := bound.Expr.(*ast.IntervalExpr)
+	if len(order.Keys) != 1 || isInterval != order.Keys[0].Type.IsTemporal() || !isInterval && !order.Keys[0].Type.IsNumber() {
+		fail(3587, "Window with RANGE N PRECEDING/FOLLOWING frame requires exactly one ORDER BY expression, of numeric or temporal type")
+	}
+	key, op := order.Keys[0], "+"
+	if (side < 0) != order.Descending[0] {
+		op = "-"
+	}
+	if isInterval {
+		return plan.FrameBound{Side: side, Offset: b.shifted(key, op, interval, s)}
+	}
+	if key.Type.IsInteger() { // so that nothing overflows
+		key = expr.NewCast(key, types.DecimalOf(21, 0))
+	}
+	return plan.FrameBound{Side: side, Offset: expr.NewArithmetic(op, key, b.scalar(bound.Expr, s))}
+}

@@ -1,0 +1,168 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Maker makes one of go-mysql-server's functions.
+type Maker func(*sql.Context, []sql.Expression) (sql.Expression, error)
+
+var volatileFunctions = []string{
+	"uuid", "uuid_short", "random_bytes", "sysdate", "sleep", "benchmark",
+	"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock",
+}
+
+// clocks holds the functions that tell the time, with their kind. Their argument is the number of fractional digits.
+var clocks = map[string]types.Kind{
+	"now": types.Datetime, "current_timestamp": types.Datetime, "localtime": types.Datetime, "localtimestamp": types.Datetime,
+	"sysdate": types.Datetime, "utc_timestamp": types.Datetime,
+	"curtime": types.Time, "current_time": types.Time, "utc_time": types.Time,
+	"curdate": types.Date, "current_date": types.Date, "utc_date": types.Date,
+}
+
+// NewForeign returns a function that has no kernel: go-mysql-server computes it for the rows that reach it.
+// It counts as Stable at best, because it may read the session. c is the collation of literals.
+func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker, args ...*Expr) (*Expr, error) {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg.Type.IsLabelled() {
+			arg = AsString(arg)
+		}
+		args[i] = Fold(arg, nil)
+	}
+	sample, err := instantiate(ctx, create, args)
+	if sql.ErrInvalidArgumentNumber.Is(err) {
+		return nil, sqlerr.New(1582, "Incorrect parameter count in the call to native function '%s'", name)
+	} else if err != nil {
+		return nil, err
+	}
+	t, err := types.FromSQL(sample.Type(ctx))
+	if err != nil {
+		return nil, err
+	}
+	t = foreignType(name, t, c, args)
+	fn := &Function{Name: name, Volatility: Stable, SeesNulls: true, Fails: true, Foreign: true}
+	if slices.Contains(volatileFunctions, name) || name == "last_insert_id" && len(args) > 0 {
+		fn.Volatility = Volatile
+	}
+	fn.Prepare = func([]*Expr) RowFunc {
+		call := foreignCall{name: name, create: create, args: args, t: t}
+		return call.eval
+	}
+	e := NewCall(fn, t, args...)
+	if strings.HasPrefix(name, "json_") {
+		e.Origin = Literal
+	}
+	return e, nil
+}
+
+// foreignType mends the loose types that go-mysql-server declares.
+func foreignType(name string, t types.Type, c *types.Collation, args []*Expr) types.Type {
+	if kind, ok := clocks[name]; ok {
+		if t = (types.Type{Kind: kind}); len(args) > 0 && args[0].Op == Const {
+			t.Scale = uint8(min(max(args[0].Value.Int(), 0), 6))
+		}
+		return t
+	}
+	switch {
+	case t.Kind == types.Int && t != types.Bool || t.Kind == types.Uint:
+		t.Bits = 64
+	case t.Kind == types.Null:
+		t = types.TextOf(c)
+	case t.IsTemporal() && t.Kind != types.Date:
+		t.Scale = 0
+		for _, arg := range args {
+			t.Scale = max(t.Scale, fractionalDigits(arg))
+		}
+	case name == "json_unquote":
+		t = types.TextOf(types.CollationOf(sql.Collation_utf8mb4_bin))
+	case t.IsString() && t.Collation != types.Binary:
+		texts := slices.DeleteFunc(slices.Clone(args), func(e *Expr) bool { return !e.Type.IsString() || e.Type.Collation == types.Binary })
+		if common, err := CommonCollation(name, texts...); err == nil && len(texts) > 0 {
+			c = common
+		}
+		t = types.TextOf(c)
+	}
+	return t
+}
+
+// fractionalDigits returns how many digits of a second an argument can bring to a time.
+func fractionalDigits(e *Expr) uint8 {
+	switch {
+	case e.Op == Const && e.Type.IsString():
+		_, fraction, _ := strings.Cut(strings.ReplaceAll(e.Value.Str(), "%f", ".000000"), ".")
+		return uint8(min(len(fraction)-len(strings.TrimLeft(fraction, "0123456789")), 6))
+	case e.Type.Class() == types.Float:
+		return 6
+	}
+	return min(e.Type.Scale, 6)
+}
+
+// instantiate makes the function over a row that holds its arguments. Some functions need constants to be literals.
+func instantiate(ctx *sql.Context, create Maker, args []*Expr) (sql.Expression, error) {
+	children := make([]sql.Expression, len(args))
+	for i, arg := range args {
+		children[i] = expression.NewGetField(i, arg.Type.SQL(), "argument", true)
+		if arg.Op == Const {
+			boxed, err := box(arg, arg.Value)
+			if err != nil {
+				return nil, err
+			}
+			children[i] = expression.NewLiteral(boxed, arg.Type.SQL())
+		}
+	}
+	return create(ctx, children)
+}
+
+func box(arg *Expr, v types.Value) (any, error) {
+	if !v.IsNull() && arg.Type == types.Bool && (arg.Op == Const || arg.isBoolean()) && arg.Origin == Literal {
+		return holds(v), nil // JSON functions tell TRUE from 1
+	}
+	return types.ToGo(arg.Type, v)
+}
+
+// foreignCall is one worker's instance of a function: they keep state.
+type foreignCall struct {
+	name     string
+	create   Maker
+	args     []*Expr
+	t        types.Type
+	instance sql.Expression
+}
+
+func (c *foreignCall) eval(env *Env, values []types.Value) (_ types.Value, err error) {
+	row := make(sql.Row, len(values))
+	for i, v := range values {
+		if row[i], err = box(c.args[i], v); err != nil {
+			return types.Value{}, err
+		}
+	}
+	env.Session.Lock()
+	defer env.Session.Unlock()
+	defer func() {
+		if r := recover(); r != nil {
+			err = sqlerr.New(1210, "Incorrect arguments to %s: %s", c.name, fmt.Sprint(r))
+		}
+	}()
+	if c.instance == nil {
+		if c.instance, err = instantiate(env.Ctx, c.create, c.args); err != nil {
+			return types.Value{}, err
+		}
+	}
+	result, err := c.instance.Eval(env.Ctx, row)
+	if err != nil {
+		return types.Value{}, err
+	}
+	if b, ok := result.(bool); ok && c.t.IsNumber() {
+		return types.Cast(types.BoolValue(b), types.Bool, c.t), nil
+	}
+	return types.FromGo(c.t, result)
+}
