@@ -51,6 +51,13 @@ func (p *Pack) Create() error {
 // Size returns the length of the file.
 func (p *Pack) Size() int64 { return p.size.Load() }
 
+// Reach notes that the file is at least that long.
+func (p *Pack) Reach(size int64) {
+	if size > p.size.Load() {
+		p.size.Store(size)
+	}
+}
+
 // Append adds to a pack that was just created. One goroutine at a time may call it.
 func (p *Pack) Append(data []byte) error {
 	p.mu.RLock()

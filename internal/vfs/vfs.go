@@ -5,6 +5,7 @@ package vfs
 import (
 	"errors"
 	"io"
+	"path/filepath"
 )
 
 // ErrLocked means that someone else holds a lock that conflicts with the one asked for.
@@ -65,4 +66,20 @@ func WriteFile(fs FS, name string, data []byte) error {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())
+}
+
+// TempSuffix ends the name of a file that Publish has not finished.
+const TempSuffix = ".tmp"
+
+// Publish writes a file so that a crash leaves all of it or none. After an error it may or may not exist.
+func Publish(fs FS, name string, data []byte) error {
+	err := WriteFile(fs, name+TempSuffix, data)
+	if err == nil {
+		err = fs.Rename(name+TempSuffix, name)
+	}
+	if err != nil {
+		_ = fs.Remove(name + TempSuffix) // if it stays, it is only litter
+		return err
+	}
+	return fs.SyncDir(filepath.Dir(name))
 }

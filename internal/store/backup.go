@@ -1,0 +1,81 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/firndb/firn/internal/store/wal"
+)
+
+// Backup writes the latest commit, without history, to a folder that is new or empty. Commits go on meanwhile. The
+// folder does not open as a database until the backup is complete.
+func (s *Store) Backup(ctx context.Context, dir string) (err error) {
+	if s.closed.Load() {
+		return errClosed
+	}
+	f := newFolder(s.opts.FS, dir, 0)
+	defer func() { err = errors.Join(err, f.close()) }()
+	if err := f.claimEmpty(); err != nil {
+		return err
+	}
+	defer s.pin().release()
+	st := *s.visible.Load()
+	st.catalog = &Catalog{databases: st.catalog.databases}
+	st.seq, st.time = 0, max(st.time, s.now())
+
+	copier := f.newCopier()
+	defer copier.discard()
+	for b := range st.blocks {
+		if copier.has(b) {
+			continue
+		}
+		data, err := b.Read()
+		if err == nil {
+			err = cmp.Or(copier.write(b, data), ctx.Err())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(copier.finish(), ctx.Err()); err != nil {
+		return err
+	}
+	// A folder with nothing but log 1 would pass for a new database.
+	const number = 2
+	if f.log, err = wal.Create(f.fs, f.path(number, logSuffix), number, 1, true); err != nil {
+		err = writeError(err)
+	} else if _, err = f.writeManifest(number, &st, s.lastTable.Load(), copier.copies); err == nil {
+		copier.keep()
+		return nil
+	}
+	for _, suffix := range []string{manifestSuffix, logSuffix} {
+		_ = f.fs.Remove(f.path(number, suffix)) // it may never have been made
+	}
+	return err
+}
+
+// claimEmpty locks a folder in which there is nothing yet.
+func (f *folder) claimEmpty() error {
+	if err := f.fs.MakeDir(f.dir); err != nil {
+		return fmt.Errorf("cannot use %s for a backup: %w", f.dir, err)
+	}
+	empty := func() error {
+		files, err := f.list()
+		if err != nil {
+			return fmt.Errorf("cannot use %s for a backup: %w", f.dir, err)
+		}
+		if len(files.numbers) > 0 || len(files.foreign) > 0 {
+			return fmt.Errorf("cannot use %s for a backup: it is not empty", f.dir)
+		}
+		return nil
+	}
+	if err := empty(); err != nil {
+		return err
+	}
+	if err := f.acquire(false); err != nil {
+		return err
+	}
+	return empty()
+}

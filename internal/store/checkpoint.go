@@ -1,0 +1,210 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/store/wal"
+	"github.com/firndb/firn/internal/wire"
+)
+
+// A manifest holds the tables' buffers as they are, so that a checkpoint makes no small partitions. These are the most
+// bytes of them that it takes; beyond that the largest are sealed first.
+const (
+	runningBuffers = 16 << 20
+	closingBuffers = 256 << 10
+)
+
+// setLogLimit lets the log grow with the database, within bounds that keep both a small folder and recovery small, and
+// in any case until it is worth writing the manifest again.
+func (f *folder) setLogLimit(manifestSize int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var stored int64
+	for _, p := range f.packs {
+		stored += p.Size()
+	}
+	f.logLimit.Store(min(max(stored/8, 1<<20), 16<<20) + 2*int64(manifestSize))
+}
+
+// checkpointIfDue checkpoints when the log is long, or a while after data has fallen out of use.
+func (s *Store) checkpointIfDue(ctx context.Context) error {
+	f, now := s.folder, s.opts.Now()
+	s.mu.Lock()
+	long, shed := f.log.End() > f.logLimit.Load(), s.head.sheds != f.savedSheds
+	s.mu.Unlock()
+	if shed && f.shedDue.IsZero() {
+		// Its files must wait for retention anyway, so there is time to gather more.
+		f.shedDue = now.Add(max(s.opts.Retention/8, 100*time.Millisecond))
+	}
+	if !long && !shed {
+		return nil
+	}
+	wait := f.retryAt.Sub(now)
+	if !long {
+		wait = max(wait, f.shedDue.Sub(now))
+	}
+	if wait > 0 {
+		s.wakeAfter(wait)
+		return nil
+	}
+	err := s.checkpoint(ctx, runningBuffers)
+	if err != nil {
+		f.backoff = min(max(2*f.backoff, time.Second), time.Minute)
+		f.retryAt = now.Add(f.backoff)
+		s.wakeAfter(f.backoff)
+	}
+	return err
+}
+
+// lastCheckpoint leaves a folder that opens without replay.
+func (s *Store) lastCheckpoint() error {
+	f := s.folder
+	f.mu.Lock()
+	saved := f.generations[len(f.generations)-1].number == f.logNumber
+	f.mu.Unlock()
+	if !saved || !f.log.Empty() || s.head.tick != f.savedTick {
+		if err := s.checkpoint(context.Background(), closingBuffers); err != nil {
+			return err
+		}
+	}
+	f.mu.Lock()
+	f.pins = nil // whoever still reads is about to fail anyway
+	for _, p := range f.packs {
+		p.filling = false
+	}
+	f.mu.Unlock()
+	return s.collect()
+}
+
+// checkpoint starts a new generation. The caller holds upkeep.work.
+//
+// Commits go on in the new log while the manifest is written, since recovery can get there from the old one. But if
+// the old log has failed, nobody knows what is in it, and so commits wait until the manifest has made it needless.
+func (s *Store) checkpoint(ctx context.Context, buffers int) error {
+	f := s.folder
+	s.mu.Lock()
+	locked := true
+	defer func() {
+		if locked {
+			s.mu.Unlock()
+		}
+	}()
+	failed := f.log.Sync() != nil
+	f.broken.Store(failed)
+	s.settle()
+	s.head, f.staged = s.visible.Load(), nil
+	if err := s.reshapeLocked(func(st *state) error { return s.trimBuffers(st, buffers) }); err != nil {
+		return err
+	}
+	st, number := s.head, f.log.Number+1
+	log, err := wal.Create(f.fs, f.path(number, logSuffix), number, st.seq+1, !s.opts.NoSync)
+	if err != nil {
+		return writeError(err)
+	}
+	if !failed {
+		f.switchLog(log)
+		locked = false
+		s.mu.Unlock()
+		return s.save(ctx, number, st)
+	}
+	if err := s.save(ctx, number, st); err != nil {
+		_ = log.Close() // it is empty
+		return err
+	}
+	f.switchLog(log)
+	f.broken.Store(false)
+	return nil
+}
+
+func (f *folder) switchLog(log *wal.Log) {
+	_ = f.log.Close() // its records are synced, or not needed
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.log, f.logNumber = log, log.Number
+}
+
+// trimBuffers flushes the largest buffers until the rest fit in a budget.
+func (s *Store) trimBuffers(st *state, budget int) error {
+	type buffered struct {
+		*version
+		bytes int
+	}
+	var all []buffered
+	for t := range st.catalog.tables {
+		b := buffered{version: st.version(t.id)}
+		for _, e := range b.recent.net() {
+			b.bytes += len(e.row) + 8
+		}
+		all = append(all, b)
+	}
+	slices.SortFunc(all, func(a, b buffered) int { return cmp.Compare(a.bytes, b.bytes) })
+	for _, b := range all {
+		if budget -= b.bytes; budget < 0 {
+			flushed, err := s.flush(b.version)
+			if err != nil {
+				return err
+			}
+			st.set(b.table.id, flushed)
+			s.reviewLayout(flushed)
+		}
+	}
+	return nil
+}
+
+// save writes the blocks of a state that are still in memory, and then its manifest.
+func (s *Store) save(ctx context.Context, number uint64, st *state) error {
+	f := s.folder
+	copier, sparse := f.newCopier(), sparsePacks(st)
+	defer copier.discard()
+	for b := range st.blocks {
+		if p := b.Place().Pack; p != nil && !sparse[p] || copier.has(b) {
+			continue
+		}
+		// A block that cannot be read stays where it is, for its readers to report.
+		if data, err := b.Read(); err == nil {
+			if err := cmp.Or(copier.write(b, data), ctx.Err()); err != nil {
+				return err
+			}
+		}
+	}
+	if err := copier.settle(); err != nil {
+		return err
+	}
+	size, err := f.writeManifest(number, st, s.lastTable.Load(), nil)
+	if err != nil {
+		return err
+	}
+	f.advance(s, generation{number, moment{st.seq, st.time}})
+	f.setLogLimit(size)
+	f.savedTick, f.savedSheds = st.tick, st.sheds
+	f.shedDue, f.retryAt, f.backoff = time.Time{}, time.Time{}, 0
+	return nil
+}
+
+// maxSmallPacks is how many packs of less than one write may be in use before they are joined.
+const maxSmallPacks = 16
+
+// sparsePacks returns the packs whose blocks are to move out, so that their files can go.
+func sparsePacks(st *state) map[*block.Pack]bool {
+	used := map[*block.Pack]int64{}
+	for b := range st.blocks {
+		if p := b.Place().Pack; p != nil {
+			used[p] += int64(b.Size())
+		}
+	}
+	small := 0
+	for p := range used {
+		if p.Size() < writeBytes {
+			small++
+		}
+	}
+	sparse := map[*block.Pack]bool{}
+	for p, bytes := range used {
+		sparse[p] = 2*bytes < p.Size()-wire.HeaderSize || small > maxSmallPacks && p.Size() < writeBytes
+	}
+	return sparse
+}

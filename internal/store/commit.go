@@ -1,0 +1,176 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store/wal"
+)
+
+// staged is a state that becomes visible once a log is flushed up to end.
+type staged struct {
+	state *state
+	log   *wal.Log // nil if there is nothing to wait for
+	end   int64
+}
+
+// commit applies ops to the latest state, and returns once the result is durable and visible. Commits are applied one
+// at a time, but wait for the log together. The caller holds its locks throughout, so nobody builds on a row that
+// is not yet visible.
+func (s *Store) commit(ops []op) error {
+	if f := s.folder; f != nil && f.broken.Load() {
+		if err := s.heal(); err != nil {
+			return err
+		}
+	}
+	c, err := s.stage(ops)
+	if err != nil || c.log == nil {
+		return err
+	}
+	if err := c.log.Flush(c.end); err != nil {
+		s.folder.broken.Store(true)
+		return writeError(err)
+	}
+	s.publish(c.state)
+	if c.end > s.folder.logLimit.Load() {
+		s.wake()
+	}
+	return nil
+}
+
+// maxScratch is the largest buffer that is kept for the next record.
+const maxScratch = 1 << 20
+
+func (s *Store) stage(ops []op) (staged, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed.Load() {
+		return staged{}, errClosed
+	}
+	next, logged := *s.head, slices.ContainsFunc(ops, isLogged)
+	if next.tick++; logged {
+		next.seq++
+		if s.folder != nil || s.opts.Retention > 0 {
+			next.time = max(next.time, s.now())
+		}
+	}
+	for _, o := range ops {
+		if err := o.apply(s, &next); err != nil {
+			return staged{}, err
+		}
+	}
+	c := staged{state: &next}
+	if f := s.folder; f != nil && f.log != nil {
+		if err := f.log.Err(); err != nil {
+			f.broken.Store(true)
+			return staged{}, writeError(err)
+		}
+		if c.log, c.end = f.log, f.log.End(); logged {
+			var err error
+			if c.end, err = s.appendRecord(&next, ops); err != nil {
+				return staged{}, err
+			}
+		}
+		s.settle()
+		f.staged = append(f.staged, c)
+	} else if s.publish(&next); logged {
+		s.remember(&next)
+	}
+	shed := next.sheds != s.head.sheds
+	s.head = &next
+	s.review(&next, ops, shed)
+	return c, nil
+}
+
+func isLogged(o op) bool {
+	switch o := o.(type) {
+	case *writeOp:
+		return !o.table.temporary
+	case *tableOp:
+		return !o.table.temporary
+	case *dropTableOp:
+		return !o.table.temporary
+	}
+	return true
+}
+
+func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
+	e := &s.folder.record
+	defer func() {
+		if *e = (encoder{Writer: e.Writer}); cap(e.Buf) > maxScratch {
+			e.Buf = nil
+		}
+	}()
+	e.Buf = e.Buf[:0]
+	e.Uint(st.seq)
+	e.Int(st.time)
+	for _, o := range ops {
+		if isLogged(o) {
+			o.marshal(e)
+		}
+	}
+	if e.err != nil {
+		return 0, e.err
+	}
+	if len(e.Buf) > wal.MaxRecord {
+		return 0, sqlerr.New(1197, "The transaction changed %d bytes of rows, and the limit is %d", len(e.Buf), wal.MaxRecord)
+	}
+	s.folder.need(e.packs, s.folder.log.Number)
+	return s.folder.log.Append(e.Buf), nil
+}
+
+// publish makes a state visible, unless a later one is.
+func (s *Store) publish(st *state) {
+	for old := s.visible.Load(); old.tick < st.tick && !s.visible.CompareAndSwap(old, st); {
+		old = s.visible.Load()
+	}
+}
+
+// settle publishes the commits that the log has flushed, whose own goroutines may not have got that far. The caller
+// holds mu.
+func (s *Store) settle() {
+	f, n := s.folder, 0
+	for ; n < len(f.staged) && f.staged[n].end <= f.log.Flushed(); n++ {
+		s.publish(f.staged[n].state)
+	}
+	f.staged = slices.Delete(f.staged, 0, n)
+}
+
+// reshape changes how the latest state is laid out, but not what it holds, and so writes no record.
+func (s *Store) reshape(change func(*state) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := s.folder; f != nil {
+		if err := f.log.Flush(f.log.End()); err != nil {
+			return writeError(err)
+		}
+		s.settle()
+	}
+	return s.reshapeLocked(change)
+}
+
+// reshapeLocked is reshape for a caller who holds mu, while no commit is staged.
+func (s *Store) reshapeLocked(change func(*state) error) error {
+	next := *s.head
+	next.tick++
+	if err := change(&next); err != nil {
+		return err
+	}
+	s.head = &next
+	s.publish(&next)
+	return nil
+}
+
+// heal makes commits possible again after the log has failed, by a checkpoint that leaves that log behind.
+func (s *Store) heal() error {
+	s.upkeep.work.Lock()
+	defer s.upkeep.work.Unlock()
+	if s.closed.Load() {
+		return errClosed
+	}
+	if !s.folder.broken.Load() {
+		return nil
+	}
+	return s.checkpoint(context.Background(), runningBuffers)
+}

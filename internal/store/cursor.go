@@ -1,0 +1,222 @@
+package store
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/internal/wire"
+)
+
+// cursor yields the rows of a range of an index. It implements plan.Cursor.
+type cursor struct {
+	reader  *reader
+	columns []int
+	found   []hit // all that is left of a short range; a longer one has merger instead
+	merger  *merger
+	room    [2]hit
+}
+
+// Seek implements plan.Reader.
+func (r *reader) Seek(index int, keys plan.KeyRange, columns []int) (plan.Cursor, error) {
+	c := &cursor{reader: r, columns: columns}
+	if err := c.open(index, keys); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// afterNull is the least key of a column that is not NULL.
+const afterNull = "\x01"
+
+func (c *cursor) open(index int, keys plan.KeyRange) error {
+	indexes := c.reader.layout.schema.indexes
+	if index < 0 || index >= len(indexes) || len(keys.Equal) > len(indexes[index].Columns) ||
+		keys.Range != nil && len(keys.Equal) == len(indexes[index].Columns) {
+		return fmt.Errorf("the table has no index %d with that many columns", index)
+	}
+	ix := &indexes[index]
+	if ix.ID > c.reader.lastIndex {
+		return errSnapshotTooOld
+	}
+	key := make([]byte, 0, 24*len(ix.Columns))
+	for k, v := range keys.Equal {
+		key = ix.appendPart(key, k, v)
+	}
+	if len(keys.Equal) == len(ix.Columns) {
+		found, complete, err := c.reader.lookup(c.room[:0], index, key)
+		if c.found = found; keys.Descending {
+			slices.Reverse(found)
+		}
+		if complete || err != nil {
+			return err
+		}
+	}
+	// No column's key is the start of another, so appending End gives a bound just above all keys that start so.
+	lo, hi := string(key), string(key)+sorted.End
+	if r := keys.Range; r != nil {
+		bound := func(v types.Value, above bool) string {
+			b := ix.appendPart(key, len(keys.Equal), v)
+			if above {
+				b = append(b, sorted.End...)
+			}
+			return string(b)
+		}
+		if lo += afterNull; !r.Lo.IsNull() {
+			lo = bound(r.Lo, r.LoOpen)
+		}
+		if !r.Hi.IsNull() {
+			hi = bound(r.Hi, !r.HiOpen)
+		}
+	}
+	c.merger = newMerger(c.reader, index, lo, hi, keys.Descending)
+	return nil
+}
+
+func (c *cursor) next() (h hit, ok bool, err error) {
+	if c.merger != nil {
+		return c.merger.next()
+	}
+	if ok = len(c.found) > 0; ok {
+		h, c.found = c.found[0], c.found[1:]
+	}
+	return h, ok, nil
+}
+
+// Next implements plan.Cursor.
+func (c *cursor) Next(dst *vector.Batch, limit int) (n int, err error) {
+	for ; n < limit; n++ {
+		h, ok, err := c.next()
+		if ok {
+			err = c.reader.appendRow(dst, h, c.columns)
+		}
+		if !ok || err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+// fewHits is the most rows of one key that lookup collects from a layer.
+const fewHits = 16
+
+// lookup appends the rows of a whole key in the order of their ids, unless there are too many. The hits have no key.
+// It may write beyond the length of key.
+func (r *reader) lookup(hits []hit, index int, key []byte) (_ []hit, complete bool, err error) {
+	var idRoom [fewHits]int64
+	ids, complete, err := r.layout.indexes[index].Find(wire.View(key), idRoom[:0], fewHits)
+	if !complete {
+		return nil, false, err
+	}
+	for _, id := range ids {
+		if r.written(id) == nil {
+			hits = append(hits, hit{keyItem: keyItem{id: id}})
+		}
+	}
+	for layer := range layers {
+		if len(r.layers[layer].entries) == 0 {
+			continue
+		}
+		var room [fewHits]hit
+		hi := wire.View(append(key, sorted.End...))
+		lo := hi[:len(key)]
+		found := r.layers[layer].seek(room[:0], index, keyItem{lo, math.MinInt64}, lo, hi, false)
+		if len(found) == fewHits {
+			return nil, false, nil
+		}
+		for _, h := range found {
+			if layer == own || r.layers[own].position(h.id) < 0 {
+				at, _ := slices.BinarySearchFunc(hits, h.id, func(h hit, id RowID) int { return int(min(max(h.id-id, -1), 1)) })
+				hits = slices.Insert(hits, at, hit{keyItem{id: h.id}, h.entry})
+			}
+		}
+	}
+	return hits, true, nil
+}
+
+// merger walks a range of an index's runs and of its trees in the buffers together.
+type merger struct {
+	reader     *reader
+	index      int
+	lo, hi     string
+	descending bool
+
+	runs     *sorted.Iterator
+	sealed   bool // runs stands on an entry that has not been returned
+	finished bool // runs has no more
+	trees    [layers]treeWalk
+}
+
+// treeWalk takes hits from a tree a few at a time, so that no lock is held in between.
+type treeWalk struct {
+	hits []hit
+	from keyItem
+	step int // 0 after the last hit was taken
+}
+
+func newMerger(r *reader, index int, lo, hi string, descending bool) *merger {
+	m := &merger{reader: r, index: index, lo: lo, hi: hi, descending: descending, runs: r.layout.indexes[index].Range(lo, hi, descending)}
+	for layer := range layers {
+		if len(r.layers[layer].entries) > 0 {
+			if m.trees[layer] = (treeWalk{from: keyItem{lo, math.MinInt64}, step: 4}); descending {
+				m.trees[layer].from.key = hi
+			}
+		}
+	}
+	return m
+}
+
+func (m *merger) refill(layer int) {
+	t := &m.trees[layer]
+	t.hits = m.reader.layers[layer].seek(make([]hit, 0, t.step), m.index, t.from, m.lo, m.hi, m.descending)
+	if len(t.hits) < t.step {
+		t.step = 0
+		return
+	}
+	t.from, t.step = t.hits[t.step-1].keyItem, min(4*t.step, vector.BatchRows)
+	if m.descending {
+		t.from.id--
+	} else {
+		t.from.id++
+	}
+}
+
+// next returns the next row. The key of the hit is not to be kept.
+func (m *merger) next() (hit, bool, error) {
+	for {
+		if !m.sealed && !m.finished {
+			m.sealed = m.runs.Next()
+			m.finished = !m.sealed
+		}
+		if err := m.runs.Err(); err != nil {
+			return hit{}, false, err
+		}
+		best, from := hit{keyItem: keyItem{wire.View(m.runs.Key), m.runs.Value}}, -1
+		for layer := range layers {
+			t := &m.trees[layer]
+			if len(t.hits) == 0 && t.step > 0 {
+				m.refill(layer)
+			}
+			if len(t.hits) > 0 && (!m.sealed && from < 0 || t.hits[0].less(best.keyItem) != m.descending) {
+				best, from = t.hits[0], layer
+			}
+		}
+		switch {
+		case from >= 0:
+			m.trees[from].hits = m.trees[from].hits[1:]
+			if from == own || m.reader.layers[own].position(best.id) < 0 {
+				return best, true, nil
+			}
+		case !m.sealed:
+			return hit{}, false, nil
+		default:
+			if m.sealed = false; m.reader.written(best.id) == nil {
+				return best, true, nil
+			}
+		}
+	}
+}

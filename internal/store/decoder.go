@@ -1,0 +1,241 @@
+package store
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/wire"
+	"github.com/firndb/firn/partitions"
+)
+
+// decoder reads what encoder wrote. Nothing that it returns may be used if it has a fault.
+type decoder struct {
+	*wire.Reader
+	folder    *folder
+	packs     map[*block.Pack]bool // those referred to
+	pack      *block.Pack          // the last of them
+	parts     []*partitions.Partition
+	runs      []*sorted.Run
+	lastTable uint64
+}
+
+// op reads the next op of a record, which is to be applied to st.
+func (d *decoder) op(st *state) op {
+	switch d.Byte() {
+	case opWrite:
+		return d.writeOp(st)
+	case opTable:
+		return d.tableOp(st)
+	case opDropTable:
+		return &dropTableOp{d.tableOf(st, d.Uint())}
+	case opDatabase:
+		return &databaseOp{d.name(), d.Bytes(), d.Bool()}
+	case opDropDatabase:
+		return &dropDatabaseOp{d.name()}
+	case opObject:
+		return &objectOp{d.name(), d.object(), d.Bool()}
+	}
+	d.Fail(wire.ErrMalformed)
+	return nil
+}
+
+// name reads a string that does not keep the whole input in memory.
+func (d *decoder) name() string { return strings.Clone(d.Text()) }
+
+func (d *decoder) object() Object { return Object{d.name(), d.name(), d.Bytes()} }
+
+func (d *decoder) tableOf(st *state, id uint64) *Table {
+	if v := st.version(id); d.Require(v != nil) {
+		return v.table
+	}
+	return nil
+}
+
+func (d *decoder) writeOp(st *state) op {
+	o := &writeOp{table: d.tableOf(st, d.Uint())}
+	if o.table == nil {
+		return nil
+	}
+	var logged counters
+	d.counters(&logged)
+	o.table.counters.cover(&logged)
+	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
+		l := new(load)
+		for n := d.Count(); n > 0 && d.Err() == nil; n-- {
+			l.parts = append(l.parts, d.partition())
+		}
+		l.runs, o.loads = d.optionalRuns(o.table), append(o.loads, l)
+	}
+	o.entries = d.entries(o.table)
+	return o
+}
+
+func (d *decoder) tableOp(st *state) op {
+	o := &tableOp{table: d.table()}
+	if o.table == nil {
+		return nil
+	}
+	if d.Bool() {
+		o.replaces = d.tableOf(st, o.table.id)
+	} else {
+		d.Require(st.version(o.table.id) == nil)
+	}
+	if o.revives = d.Uint(); d.Bool() {
+		o.image = d.version(o.table)
+	}
+	if d.Bool() {
+		o.source, o.runs = d.tableOf(st, d.Uint()), d.optionalRuns(o.table)
+	}
+	if o.source != nil && o.source == o.replaces {
+		kept := o.source.counters
+		kept.cover(o.table.counters)
+		kept.lastAuto.Store(o.table.counters.lastAuto.Load())
+		o.table.counters = kept
+	}
+	return o
+}
+
+func (d *decoder) counters(c *counters) {
+	c.lastRow.Store(d.Uint())
+	c.lastSerial.Store(d.Uint())
+	c.lastAuto.Store(d.Uint())
+}
+
+func (d *decoder) entries(t *Table) []entry {
+	entries := make([]entry, d.UpTo(d.Left()/3))
+	for i := range entries {
+		e := &entries[i]
+		e.id, e.inserted, e.row = d.Int(), d.Bool(), d.Text()
+		d.Require(e.id > 0 && (e.deleted() && !e.inserted || t.validRow(e.row)))
+	}
+	return entries
+}
+
+func (d *decoder) numbers() (list []int) {
+	for range d.Count() {
+		list = append(list, d.UpTo(math.MaxInt32))
+	}
+	return list
+}
+
+func (d *decoder) id() uint32 { return uint32(d.UpTo(math.MaxInt32)) }
+
+// table returns nil if there is a fault.
+func (d *decoder) table() *Table {
+	t := &Table{id: d.Uint(), database: d.name(), name: d.name(), meta: d.Bytes(), counters: new(counters)}
+	t.key, d.lastTable = keyOf(t.name), max(d.lastTable, t.id)
+	d.counters(t.counters)
+	lastColumn, lastIndex := d.id(), d.id()
+	def := Definition{Name: t.name}
+	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
+		def.Columns = append(def.Columns, Column{d.id(), d.name(), d.columnType(), d.Bool(), d.Value()})
+	}
+	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
+		def.Indexes = append(def.Indexes, Index{d.id(), d.name(), d.numbers(), d.numbers(), d.Bool(), d.Bool()})
+	}
+	def.ClusterBy = d.numbers()
+	var err error
+	if t.schema, err = newSchema(&def, lastColumn, lastIndex); !d.Require(err == nil && t.id != 0) {
+		return nil
+	}
+	return t
+}
+
+func (d *decoder) columnType() types.Type {
+	t := types.Type{Kind: types.Kind(d.Byte()), Bits: d.Byte(), Precision: d.Byte(), Scale: d.Byte(), Length: uint32(d.Uint())}
+	if d.Bool() {
+		if id, err := sql.ParseCollation("", d.Text(), false); d.Require(err == nil) {
+			t.Collation = types.CollationOf(id)
+		}
+	}
+	if t.IsLabelled() {
+		t.Labels = new(types.Labels)
+		for range d.Count() {
+			t.Labels.Names = append(t.Labels.Names, d.name())
+		}
+	}
+	d.Require(t.Kind <= types.Vector && t.Bits <= 64)
+	return t
+}
+
+func (d *decoder) version(t *Table) *version {
+	l := newLayout(t.schema)
+	v := &version{table: t, layout: l, rows: d.Int()}
+	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
+		p, s := d.partition(), slot{d.Uint(), tier(d.Byte()), d.Byte()}
+		l.parts.items, l.slots.items = append(l.parts.items, p), append(l.slots.items, s)
+		if data := d.Text(); d.Require(s.tier < tiers) && data != "" {
+			deleted := roaring.New()
+			_, err := deleted.ReadFrom(strings.NewReader(data))
+			d.Require(err == nil && deleted.Validate() == nil && !deleted.IsEmpty() && int(deleted.Maximum()) < p.Rows())
+			l.deleted = append(append(l.deleted, make([]*roaring.Bitmap, l.len()-1-len(l.deleted))...), deleted)
+		}
+	}
+	for i := range l.indexes {
+		l.indexes[i] = d.index()
+	}
+	l.locator = d.index()
+	if entries := d.entries(t); d.Err() == nil {
+		if l.findHomes(); len(entries) > 0 {
+			v.recent = v.recent.append(t, entries...)
+		}
+	}
+	return v
+}
+
+func (d *decoder) index() (runs sorted.Runs) {
+	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
+		runs = append(runs, d.run())
+	}
+	return slices.Clip(runs)
+}
+
+// shared reads the number of something that was read before, or 0 and then the thing itself.
+func shared[T any](d *decoder, known *[]T, read func(*wire.Reader, func() *block.Block) T) T {
+	if n := d.UpTo(len(*known)); n > 0 {
+		return (*known)[n-1]
+	}
+	item := read(d.Reader, d.block)
+	*known = append(*known, item)
+	return item
+}
+
+func (d *decoder) partition() *partitions.Partition { return shared(d, &d.parts, partitions.Unmarshal) }
+
+func (d *decoder) run() *sorted.Run { return shared(d, &d.runs, sorted.Unmarshal) }
+
+func (d *decoder) optionalRuns(t *Table) []*sorted.Run {
+	runs := make([]*sorted.Run, d.UpTo(len(t.indexes)))
+	for i := range runs {
+		if d.Bool() {
+			runs[i] = d.run()
+		}
+	}
+	return runs
+}
+
+// maxBlock is above the size of any block.
+const maxBlock = math.MaxInt32
+
+func (d *decoder) block() *block.Block {
+	number, offset, size, sum := d.Uint(), d.Int(), d.UpTo(maxBlock), d.Fixed32()
+	if !d.Require(offset >= wire.HeaderSize && offset < math.MaxInt64/2) {
+		return nil
+	}
+	if end := offset + int64(size); d.pack == nil || d.pack.Number != number {
+		if d.pack = d.folder.pack(number, end).Pack; d.packs == nil {
+			d.packs = map[*block.Pack]bool{}
+		}
+		d.packs[d.pack] = true
+	} else {
+		d.pack.Reach(end)
+	}
+	return block.At(block.Place{Pack: d.pack, Offset: offset, Sum: sum}, size)
+}

@@ -1,0 +1,231 @@
+package store
+
+import (
+	"errors"
+
+	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/wire"
+	"github.com/firndb/firn/partitions"
+)
+
+// encoder writes a manifest or a log record. decoder is its mirror.
+type encoder struct {
+	wire.Writer
+	copies map[*block.Block]block.Place // if set, where the blocks are
+	packs  map[*block.Pack]bool         // those referred to
+	// What clones share is written once, and numbered from 1 in the order of writing.
+	parts map[*partitions.Partition]int
+	runs  map[*sorted.Run]int
+	err   error
+}
+
+// The first byte of an op.
+const (
+	opWrite = iota + 1
+	opTable
+	opDropTable
+	opDatabase
+	opDropDatabase
+	opObject
+)
+
+func (o *writeOp) marshal(e *encoder) {
+	e.Byte(opWrite)
+	e.Uint(o.table.id)
+	e.counters(o.table.counters)
+	e.Len(len(o.loads))
+	for _, l := range o.loads {
+		e.Len(len(l.parts))
+		for _, p := range l.parts {
+			e.partition(p)
+		}
+		e.optionalRuns(l.runs)
+	}
+	e.entries(o.entries)
+}
+
+func (o *tableOp) marshal(e *encoder) {
+	e.Byte(opTable)
+	e.table(o.table)
+	e.Bool(o.replaces != nil)
+	e.Uint(o.revives)
+	if e.Bool(o.image != nil); o.image != nil {
+		e.version(o.image)
+	}
+	if e.Bool(o.source != nil); o.source != nil {
+		e.Uint(o.source.id)
+		e.optionalRuns(o.runs)
+	}
+}
+
+func (o *dropTableOp) marshal(e *encoder) {
+	e.Byte(opDropTable)
+	e.Uint(o.table.id)
+}
+
+func (o *databaseOp) marshal(e *encoder) {
+	e.Byte(opDatabase)
+	e.String(o.name)
+	e.Bytes(o.meta)
+	e.Bool(o.create)
+}
+
+func (o *dropDatabaseOp) marshal(e *encoder) {
+	e.Byte(opDropDatabase)
+	e.String(o.name)
+}
+
+func (o *objectOp) marshal(e *encoder) {
+	e.Byte(opObject)
+	e.String(o.database)
+	e.object(o.object)
+	e.Bool(o.drop)
+}
+
+func (e *encoder) object(o Object) {
+	e.String(o.Kind)
+	e.String(o.Name)
+	e.Bytes(o.Data)
+}
+
+func (e *encoder) counters(c *counters) {
+	e.Uint(c.lastRow.Load())
+	e.Uint(c.lastSerial.Load())
+	e.Uint(c.lastAuto.Load())
+}
+
+func (e *encoder) entries(entries []entry) {
+	e.Len(len(entries))
+	for i := range entries {
+		e.Int(entries[i].id)
+		e.Bool(entries[i].inserted)
+		e.String(entries[i].row)
+	}
+}
+
+func (e *encoder) numbers(list []int) {
+	e.Len(len(list))
+	for _, n := range list {
+		e.Len(n)
+	}
+}
+
+func (e *encoder) table(t *Table) {
+	e.Uint(t.id)
+	e.String(t.database)
+	e.String(t.name)
+	e.Bytes(t.meta)
+	e.counters(t.counters)
+	e.Uint(uint64(t.lastColumn))
+	e.Uint(uint64(t.lastIndex))
+	e.Len(len(t.columns))
+	for _, c := range t.columns {
+		e.Uint(uint64(c.ID))
+		e.String(c.Name)
+		e.columnType(c.Type)
+		e.Bool(c.Nullable)
+		e.Value(c.Fill)
+	}
+	e.Len(len(t.indexes))
+	for i := range t.indexes {
+		ix := &t.indexes[i]
+		e.Uint(uint64(ix.ID))
+		e.String(ix.Name)
+		e.numbers(ix.Columns)
+		e.numbers(ix.Prefixes)
+		e.Bool(ix.Unique)
+		e.Bool(ix.Primary)
+	}
+	e.numbers(t.cluster.Columns)
+}
+
+func (e *encoder) columnType(t types.Type) {
+	e.Buf = append(e.Buf, byte(t.Kind), t.Bits, t.Precision, t.Scale)
+	e.Uint(uint64(t.Length))
+	if e.Bool(t.Collation != nil); t.Collation != nil {
+		e.String(t.Collation.String())
+	}
+	if t.IsLabelled() {
+		e.Len(len(t.Labels.Names))
+		for _, name := range t.Labels.Names {
+			e.String(name)
+		}
+	}
+}
+
+func (e *encoder) version(v *version) {
+	l := v.layout
+	e.Int(v.rows)
+	e.Len(l.len())
+	for i, s := range l.slots.items {
+		e.partition(l.part(i))
+		e.Uint(s.serial)
+		e.Buf = append(e.Buf, byte(s.tier), s.level)
+		var deleted []byte
+		if bitmap := bitmapAt(l.deleted, i); bitmap != nil && e.err == nil {
+			deleted, e.err = bitmap.ToBytes()
+		}
+		e.Bytes(deleted)
+	}
+	for _, runs := range l.allRuns() {
+		e.Len(len(runs))
+		for _, run := range runs {
+			e.run(run)
+		}
+	}
+	e.entries(v.recent.net())
+}
+
+// first writes the number of something that has been written before, or else 0, and reports the latter.
+func first[T comparable](e *encoder, numbers *map[T]int, item T) bool {
+	n := (*numbers)[item]
+	if e.Len(n); n == 0 {
+		if *numbers == nil {
+			*numbers = map[T]int{}
+		}
+		(*numbers)[item] = len(*numbers) + 1
+	}
+	return n == 0
+}
+
+func (e *encoder) partition(p *partitions.Partition) {
+	if first(e, &e.parts, p) {
+		p.Marshal(&e.Writer, e.block)
+	}
+}
+
+func (e *encoder) run(r *sorted.Run) {
+	if first(e, &e.runs, r) {
+		r.Marshal(&e.Writer, e.block)
+	}
+}
+
+func (e *encoder) optionalRuns(runs []*sorted.Run) {
+	e.Len(len(runs))
+	for _, run := range runs {
+		if e.Bool(run != nil); run != nil {
+			e.run(run)
+		}
+	}
+}
+
+func (e *encoder) block(b *block.Block) {
+	at := b.Place()
+	if e.copies != nil {
+		at = e.copies[b]
+	}
+	if at.Pack == nil {
+		e.err = errors.New("a block that is to be referred to is not on disk")
+		return
+	}
+	if e.packs == nil {
+		e.packs = map[*block.Pack]bool{}
+	}
+	e.packs[at.Pack] = true
+	e.Uint(at.Pack.Number)
+	e.Int(at.Offset)
+	e.Len(b.Size())
+	e.Fixed32(at.Sum)
+}

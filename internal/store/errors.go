@@ -1,0 +1,78 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store/lock"
+	"github.com/firndb/firn/internal/types"
+)
+
+// ErrSchemaChanged means that a Table is no longer the latest definition. Look it up again, and retry.
+var ErrSchemaChanged error = sqlerr.New(1412, "Table definition has changed, please retry the statement")
+
+var (
+	// errSnapshotTooOld means that a table or index is younger than the transaction's snapshot.
+	errSnapshotTooOld = sqlerr.New(1412, "Table definition has changed, please retry transaction")
+	errClosed         = sqlerr.New(1053, "The database is closed")
+	errFinished       = errors.New("the transaction has ended")
+	errReadOnly       = sqlerr.New(1290, "The database was opened with the readonly option so it cannot execute this statement")
+	errReadOnlyTx     = sqlerr.New(1792, "Cannot execute statement in a READ ONLY transaction.")
+	errPast           = sqlerr.New(1288, "A table cannot be changed or locked AS OF a time")
+	errNoWait         = sqlerr.New(3572, "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
+)
+
+func lockError(err error) error {
+	switch {
+	case errors.Is(err, lock.ErrDeadlock):
+		return sqlerr.New(1213, "Deadlock found when trying to get lock; try restarting transaction")
+	case errors.Is(err, lock.ErrTimeout):
+		return sqlerr.New(1205, "Lock wait timeout exceeded; try restarting transaction")
+	}
+	return err
+}
+
+func writeError(cause error) error {
+	return sqlerr.New(1026, "Error writing to the database's folder: %w", cause)
+}
+
+func noDatabase(name string) error { return sqlerr.New(1049, "Unknown database '%s'", name) }
+
+// shownKey is how many characters of a duplicate key MySQL prints.
+const shownKey = 64
+
+func duplicateError(t *Table, ix *index, row []types.Value) error {
+	parts := make([]string, len(ix.Columns))
+	for k, col := range ix.Columns {
+		typ := t.fields[col].Type
+		parts[k] = types.ToText(typ, ix.part(k, row[col]))
+		if typ.Collation == types.Binary {
+			parts[k] = escapeBinary(parts[k])
+		}
+	}
+	return sqlerr.New(1062, "Duplicate entry '%s' for key '%s.%s'", types.Prefix(strings.Join(parts, "-"), shownKey), t.name, ix.Name)
+}
+
+func escapeBinary(s string) string {
+	var text []byte
+	for _, b := range []byte(s[:min(len(s), shownKey)]) {
+		if b >= ' ' && b <= '~' {
+			text = append(text, b)
+		} else {
+			text = fmt.Appendf(text, `\x%02X`, b)
+		}
+	}
+	return string(text)
+}
+
+// guard runs work that has a goroutine of its own, where a panic would end the host's process.
+func guard(work func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = sqlerr.New(1815, "Internal error: %v", p)
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,244 @@
+package store
+
+import (
+	"iter"
+	"sync"
+
+	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/wire"
+)
+
+// filer writes blocks to new packs, which are its own until keep or discard. It is safe for concurrent use. A nil
+// filer stands for a store in memory, and does nothing.
+type filer struct {
+	folder *folder
+	// copies, if set, receives the new places, and the blocks stay where they are. Otherwise each moves as soon as it
+	// is written, which is only right for blocks that no state refers to yet.
+	copies map[*block.Block]block.Place
+
+	mu     sync.Mutex
+	packs  []*pack
+	buf    []byte
+	queued []*block.Block // those in buf
+	err    error
+}
+
+const (
+	// writeBytes is how much is gathered for one write. Less than this is not worth a file of its own.
+	writeBytes = 1 << 20
+	// packBytes is the size at which a pack is ended.
+	packBytes = 128 << 20
+)
+
+func (s *Store) newFiler(t *Table) *filer {
+	if s.folder == nil || t.temporary {
+		return nil
+	}
+	return &filer{folder: s.folder}
+}
+
+func (f *folder) newCopier() *filer {
+	return &filer{folder: f, copies: map[*block.Block]block.Place{}}
+}
+
+// put writes a block, unless it is in a pack already.
+func (f *filer) put(b *block.Block) error {
+	if f == nil || b.Place().Pack != nil {
+		return nil
+	}
+	data, err := b.Read()
+	if err != nil {
+		return err
+	}
+	return f.write(b, data)
+}
+
+func (f *filer) putAll(blocks iter.Seq[*block.Block]) error {
+	for b := range blocks {
+		if err := f.put(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *filer) has(b *block.Block) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	_, ok := f.copies[b]
+	return ok
+}
+
+func (f *filer) write(b *block.Block, data []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if _, again := f.copies[b]; again || f.err != nil {
+		return f.err
+	}
+	if f.copies != nil {
+		f.copies[b] = block.Place{}
+	}
+	if f.buf, f.queued = append(f.buf, data...), append(f.queued, b); len(f.buf) >= writeBytes {
+		f.fail(f.flush())
+	}
+	return f.err
+}
+
+func (f *filer) fail(err error) {
+	if f.err == nil && err != nil {
+		f.err = writeError(err)
+	}
+}
+
+func (f *filer) flush() error {
+	if len(f.queued) == 0 {
+		return nil
+	}
+	if n := len(f.packs); n == 0 || f.packs[n-1].Size() >= packBytes {
+		if err := f.startPack(); err != nil {
+			return err
+		}
+	}
+	p := f.packs[len(f.packs)-1]
+	offset, rest := p.Size(), f.buf
+	if err := p.Append(f.buf); err != nil {
+		return err
+	}
+	for _, b := range f.queued {
+		at := block.Place{Pack: p.Pack, Offset: offset, Sum: wire.Checksum(rest[:b.Size()])}
+		if offset, rest = offset+int64(b.Size()), rest[b.Size():]; f.copies != nil {
+			f.copies[b] = at
+		} else {
+			b.Move(at)
+		}
+	}
+	f.buf, f.queued = f.buf[:0], nil
+	return nil
+}
+
+func (f *filer) startPack() error {
+	d := f.folder
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		return errClosed
+	}
+	d.lastPack++
+	p := &pack{Pack: block.OpenPack(d.fs, d.path(d.lastPack, packSuffix), d.lastPack, 0, d.cache), filling: true}
+	d.packs[p.Number], f.packs = p, append(f.packs, p)
+	return p.Create()
+}
+
+// finish makes all that was put durable.
+func (f *filer) finish() error {
+	if f == nil {
+		return nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.err == nil {
+		f.fail(f.flush())
+	}
+	for i := 0; i < len(f.packs) && f.err == nil; i++ {
+		f.fail(f.packs[i].Sync())
+	}
+	if f.buf = nil; len(f.packs) > 0 && f.err == nil {
+		f.fail(f.folder.fs.SyncDir(f.folder.dir))
+	}
+	return f.err
+}
+
+// finishIfStarted is finish, except that blocks too few to have been written yet stay in memory.
+func (f *filer) finishIfStarted() error {
+	if f == nil || len(f.packs) == 0 && f.err == nil {
+		return nil
+	}
+	return f.finish()
+}
+
+// keep hands the packs over to the folder, as ones that the current log may refer to.
+func (f *filer) keep() {
+	if f == nil {
+		return
+	}
+	f.folder.mu.Lock()
+	defer f.folder.mu.Unlock()
+	for _, p := range f.packs {
+		p.filling, p.needed = false, max(p.needed, f.folder.logNumber)
+	}
+	f.packs = nil
+}
+
+// discard removes the packs, unless they were kept. Those that resist are left to upkeep.
+func (f *filer) discard() {
+	if f == nil {
+		return
+	}
+	d := f.folder
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, p := range f.packs {
+		// Once the folder is closed, another process may have given the name to a file of its own.
+		if p.filling = false; !d.closed && p.Remove() == nil {
+			delete(d.packs, p.Number)
+		}
+	}
+	f.packs = nil
+}
+
+// settle finishes a copier, and moves each block to its copy.
+func (f *filer) settle() error {
+	defer f.discard()
+	if err := f.finish(); err != nil {
+		return err
+	}
+	f.keep()
+	for b, at := range f.copies {
+		b.Move(at)
+	}
+	return nil
+}
+
+// saveBlocks puts on disk those of some blocks that are still in memory.
+func (s *Store) saveBlocks(blocks iter.Seq[*block.Block]) error {
+	if s.folder == nil {
+		return nil
+	}
+	f := s.folder.newCopier()
+	defer f.discard()
+	if err := f.putAll(blocks); err != nil {
+		return err
+	}
+	return f.settle()
+}
+
+// blocks yields all blocks of a layout.
+func (l *layout) blocks(yield func(*block.Block) bool) {
+	for _, p := range l.parts.items {
+		for b := range p.Blocks {
+			if !yield(b) {
+				return
+			}
+		}
+	}
+	for _, runs := range l.allRuns() {
+		for _, run := range runs {
+			for b := range run.Blocks {
+				if !yield(b) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// blocks yields all blocks of the tables in a state's catalog. One that clones share may come several times.
+func (st *state) blocks(yield func(*block.Block) bool) {
+	for t := range st.catalog.tables {
+		for b := range st.version(t.id).layout.blocks {
+			if !yield(b) {
+				return
+			}
+		}
+	}
+}

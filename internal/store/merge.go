@@ -1,0 +1,175 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
+)
+
+// A merge works on a version while commits go on, and then puts its result into the latest one. Its caller holds
+// upkeep.work and a pin.
+
+// errOvertaken means that what a merge started from is no longer there.
+var errOvertaken = errors.New("the merge was overtaken")
+
+// install saves a merge's files, and has change edit the latest layout of its table.
+func (s *Store) install(from *version, f *filer, change func(*layout) error) (installed bool, err error) {
+	if err = f.finishIfStarted(); err == nil {
+		err = s.reshape(func(st *state) error {
+			v := st.version(from.table.id)
+			if v == nil || v.table.counters != from.table.counters || v.layout.schema != from.layout.schema {
+				return errOvertaken
+			}
+			l := v.layout.edit()
+			l.reviewed.Store(true)
+			st.set(v.table.id, v.relaid(l))
+			st.sheds++
+			return change(l)
+		})
+	}
+	if err == nil {
+		f.keep()
+	} else if errors.Is(err, errOvertaken) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (s *Store) mergeRuns(ctx context.Context, v *version, inputs sorted.Runs) (bool, error) {
+	f := s.newFiler(v.table)
+	defer f.discard()
+	hooks := sorted.Hooks{Store: f.put}
+	index := slices.IndexFunc(v.layout.indexes, func(runs sorted.Runs) bool { return slices.Contains(runs, inputs[0]) })
+	if index < 0 {
+		hooks.Keep = v.layout.stillLocated
+	}
+	merged, err := sorted.Merge(ctx, inputs, hooks)
+	if err != nil {
+		return false, err
+	}
+	return s.install(v, f, func(l *layout) error {
+		runs, ok := &l.locator, false
+		if index >= 0 {
+			runs = &l.indexes[index]
+		}
+		if *runs, ok = runs.Replace(inputs, merged); !ok {
+			return errOvertaken
+		}
+		return nil
+	})
+}
+
+// rewrite is the live rows of some partitions in new ones.
+type rewrite struct {
+	from    *layout
+	inputs  []int
+	parts   []*partitions.Partition
+	slots   []slot      // those that are scattered already have their rows in located
+	located *sorted.Run // made beforehand, so that commits do not wait for it
+}
+
+func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, level uint8) (bool, error) {
+	f := s.newFiler(v.table)
+	defer f.discard()
+	r, fields := rewrite{from: v.layout, inputs: inputs}, v.layout.schema.fields
+	var locations sorted.Runs
+	var batch sorted.Batch
+	err := reorder(ctx, v.layout, inputs, s.opts.PartitionRows, func(b *vector.Batch) error {
+		p, sl := partitions.Build(fields, b.Cols, b.Cols[len(fields)], 0), slot{serial: v.table.counters.lastSerial.Add(1), level: level}
+		if _, _, ascend := idRange(p); !ascend {
+			if err := addLocations(&batch, p, sl.serial); err != nil {
+				return err
+			}
+			run, err := batch.Run(sorted.Hooks{Store: f.put})
+			if err != nil {
+				return err
+			}
+			locations, sl.tier = append(locations, run), scattered
+		}
+		r.parts, r.slots = append(r.parts, p), append(r.slots, sl)
+		return errors.Join(f.putAll(p.Blocks), ctx.Err())
+	})
+	if err == nil {
+		r.located, err = mergeAll(ctx, locations, sorted.Hooks{Store: f.put})
+	}
+	if err != nil {
+		return false, err
+	}
+	return s.install(v, f, r.apply)
+}
+
+// apply puts the new partitions where the first of the old ones is.
+func (r *rewrite) apply(l *layout) error {
+	now := make(map[uint64]int, len(r.inputs)) // by serial: an input's position in l, or -1
+	for _, i := range r.inputs {
+		now[r.from.slots.items[i].serial] = -1
+	}
+	at := l.len()
+	others := l.where(func(i int) bool {
+		_, input := now[l.slots.items[i].serial]
+		if input {
+			now[l.slots.items[i].serial], at = i, min(at, i)
+		}
+		return !input
+	})
+	gone, err := r.deletedSince(l, now)
+	if err != nil {
+		return err
+	}
+	l.rearrange(others)
+	var located sorted.Batch
+	var removed []place
+	for k, p := range r.parts {
+		if r.slots[k].tier == scattered {
+			l.add(p, r.slots[k])
+		} else if err := l.attach(p, r.slots[k], &located); err != nil {
+			return err
+		}
+		if len(gone) > 0 {
+			ids, err := p.Column(nil, plan.RowID)
+			if err != nil {
+				return err
+			}
+			for row := range p.Rows() {
+				if gone[ids.Value(row).Int()] {
+					removed = append(removed, place{at + k, row})
+				}
+			}
+		}
+	}
+	order := l.where(func(int) bool { return true })
+	l.rearrange(slices.Concat(order[:at], order[len(others):], order[at:len(others)]))
+	l.remove(removed)
+	l.locator = l.locator.With(r.located)
+	return l.locateAll(&located)
+}
+
+// deletedSince returns the ids of the rows that were copied, and have since been deleted from the inputs.
+func (r *rewrite) deletedSince(l *layout, now map[uint64]int) (map[RowID]bool, error) {
+	gone := map[RowID]bool{}
+	for _, i := range r.inputs {
+		before, since := bitmapAt(r.from.deleted, i), roaring.New()
+		if k := now[r.from.slots.items[i].serial]; k < 0 {
+			since.AddRange(0, uint64(r.from.part(i).Rows()))
+		} else if since = bitmapAt(l.deleted, k); since == before {
+			continue
+		}
+		for it := since.Iterator(); it.HasNext(); {
+			if row := it.Next(); before == nil || !before.Contains(row) {
+				id, err := r.from.value(place{i, int(row)}, plan.RowID)
+				if err != nil {
+					return nil, err
+				}
+				gone[id.Int()] = true
+			}
+		}
+	}
+	return gone, nil
+}

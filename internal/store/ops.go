@@ -1,0 +1,210 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store/sorted"
+)
+
+// op is one step of a commit. The same ops are applied when a Change is checked, when it commits and when the log is
+// replayed, so those cannot disagree.
+type op interface {
+	// apply changes a state that is being made.
+	apply(s *Store, st *state) error
+	// marshal writes the op's part of a log record, which for a temporary table is nothing.
+	marshal(e *encoder)
+}
+
+// current returns the version of a table, provided that t is still its definition.
+func (st *state) current(t *Table) (*version, error) {
+	if v := st.version(t.id); v != nil && v.table == t {
+		return v, nil
+	}
+	return nil, ErrSchemaChanged
+}
+
+// writeOp adds bulk loads to a table, and then changes rows.
+type writeOp struct {
+	table   *Table
+	loads   []*load
+	entries []entry // one at most for each id
+}
+
+func (o *writeOp) apply(s *Store, st *state) error {
+	v, err := st.current(o.table)
+	if err == nil && len(o.loads) > 0 {
+		v, err = s.flush(v) // so that a scan meets the rows in the order in which they came
+	}
+	if err != nil {
+		return err
+	}
+	next := v.relaid(v.layout)
+	for _, l := range o.loads {
+		if next.layout, err = l.over(next.layout, o.table); err != nil {
+			return err
+		}
+		next.rows += l.rows()
+	}
+	for i := range o.entries {
+		if e := &o.entries[i]; e.inserted {
+			next.rows++
+		} else if e.deleted() {
+			next.rows--
+		}
+	}
+	next.recent = next.recent.append(o.table, o.entries...)
+	if next, err = s.sealIfDue(st, next); err == nil {
+		st.set(o.table.id, next)
+	}
+	return err
+}
+
+// tableOp creates a table, or gives one a new definition.
+type tableOp struct {
+	table    *Table
+	replaces *Table // its former definition, if it had one
+
+	// Its rows are those of source, or of image, or none.
+	source *Table
+	image  *version
+	runs   []*sorted.Run // with source: the content of each new index, and nil for the others
+
+	revives uint64 // the dropped table that this one takes the place of
+}
+
+func (o *tableOp) apply(s *Store, st *state) (err error) {
+	t, catalog := o.table, st.catalog
+	v, err := o.content(s, st)
+	if err != nil {
+		return err
+	}
+	if o.replaces != nil {
+		if _, err := st.current(o.replaces); err != nil {
+			return err
+		}
+		if o.source == nil || len(o.replaces.indexes) > 0 {
+			st.sheds++
+		}
+	}
+	if st.set(t.id, v); t.temporary {
+		return nil
+	}
+	if o.replaces != nil {
+		if catalog, err = catalog.withoutTable(o.replaces); err != nil {
+			return err
+		}
+	}
+	if st.catalog, err = catalog.withTable(t); err == nil && o.revives != 0 {
+		st.catalog.dropped = slices.DeleteFunc(slices.Clone(catalog.dropped), func(d droppedTable) bool { return d.id == o.revives })
+	}
+	return err
+}
+
+func (o *tableOp) content(s *Store, st *state) (v *version, err error) {
+	t := o.table
+	switch {
+	case o.image != nil:
+		return s.adapt(o.image, t)
+	case o.source == nil:
+		return &version{table: t, layout: newLayout(t.schema)}, nil
+	}
+	if v, err = st.current(o.source); err != nil {
+		return nil, err
+	}
+	if v, err = s.adapt(v, t); err != nil {
+		return nil, err
+	}
+	if o.source.id != t.id {
+		t.counters.cover(o.source.counters)
+	}
+	if len(o.runs) > 0 {
+		v = v.relaid(v.layout.edit())
+		for i, run := range o.runs {
+			v.layout.indexes[i] = v.layout.indexes[i].With(run)
+		}
+	}
+	return v, nil
+}
+
+type dropTableOp struct{ table *Table }
+
+func (o *dropTableOp) apply(s *Store, st *state) (err error) {
+	if _, err := st.current(o.table); err != nil {
+		return err
+	}
+	if o.table.temporary {
+		st.set(o.table.id, nil)
+		return nil
+	}
+	if st.catalog, err = st.catalog.withoutTable(o.table); err == nil {
+		s.bury(st, o.table)
+	}
+	return err
+}
+
+// bury removes the content of tables that have just left st's new catalog, and remembers them for UNDROP.
+func (s *Store) bury(st *state, tables ...*Table) {
+	horizon := st.time - s.opts.Retention.Microseconds()
+	dropped := slices.DeleteFunc(slices.Clone(st.catalog.dropped), func(d droppedTable) bool { return d.time < horizon })
+	for _, t := range tables {
+		if st.set(t.id, nil); s.opts.Retention > 0 {
+			dropped = append(dropped, droppedTable{t.database, t.name, t.id, st.seq, st.time})
+		}
+	}
+	st.catalog.dropped = dropped
+	st.sheds++
+}
+
+// databaseOp creates a database, or changes its Meta.
+type databaseOp struct {
+	name   string
+	meta   []byte
+	create bool
+}
+
+func (o *databaseOp) apply(_ *Store, st *state) (err error) {
+	switch {
+	case !o.create:
+		st.catalog, err = st.catalog.edit(o.name, func(d *Database) error {
+			d.Meta = o.meta
+			return nil
+		})
+	case st.catalog.Database(o.name) != nil:
+		err = sqlerr.New(1007, "Can't create database '%s'; database exists", o.name)
+	default:
+		st.catalog = st.catalog.with(o.name, &Database{Name: o.name, Meta: o.meta, key: keyOf(o.name)})
+	}
+	return err
+}
+
+type dropDatabaseOp struct{ name string }
+
+func (o *dropDatabaseOp) apply(s *Store, st *state) error {
+	d := st.catalog.Database(o.name)
+	if d == nil {
+		return sqlerr.New(1008, "Can't drop database '%s'; database doesn't exist", o.name)
+	}
+	st.catalog = st.catalog.with(o.name)
+	s.bury(st, d.tables...)
+	return nil
+}
+
+// objectOp puts an object in the place of any of its kind and name, or removes that.
+type objectOp struct {
+	database string
+	object   Object
+	drop     bool
+}
+
+func (o *objectOp) apply(_ *Store, st *state) (err error) {
+	st.catalog, err = st.catalog.edit(o.database, func(d *Database) error {
+		if i, found := d.findObject(o.object.Kind, o.object.Name); o.drop {
+			d.objects = edited(d.objects, i, found)
+		} else {
+			d.objects = edited(d.objects, i, found, o.object)
+		}
+		return nil
+	})
+	return err
+}

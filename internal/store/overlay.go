@@ -1,0 +1,174 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
+)
+
+// A scan sees buffers as small partitions. Each full chunk of a buffer is encoded once, for all versions; only the
+// entries after the last full chunk are encoded again for each version that is scanned.
+const chunkRows = 1024
+
+// marks is the rows that a prefix of a buffer leaves deleted, in it and in the layers below.
+type marks struct {
+	basis
+	entries int
+	sealed  []*roaring.Bitmap         // by partition
+	chunks  [layers][]*roaring.Bitmap // by chunk
+}
+
+// basis identifies what a buffer lies over.
+type basis struct {
+	layout *layout
+	below  *buffer
+	prefix int
+}
+
+// Partitions implements plan.Reader.
+func (r *reader) Partitions() (*partitions.Set, error) {
+	if set := r.set.Load(); set != nil {
+		return set, nil
+	}
+	m := &marks{sealed: r.layout.deleted}
+	for layer := range layers {
+		var err error
+		if m, err = r.mark(layer, m); err != nil {
+			return nil, err
+		}
+	}
+	var recent []*partitions.Partition
+	var tail []*entry
+	deleted := slices.Clip(m.sealed)
+	for layer := range layers {
+		w := &r.layers[layer]
+		full := len(w.entries) / chunkRows
+		for chunk := range full {
+			dead := bitmapAt(m.chunks[layer], chunk)
+			if dead != nil && dead.GetCardinality() == chunkRows {
+				continue
+			}
+			if dead != nil {
+				deleted = append(append(deleted, make([]*roaring.Bitmap, r.layout.len()+len(recent)-len(deleted))...), dead)
+			}
+			recent = append(recent, w.chunk(chunk))
+		}
+		dead := bitmapAt(m.chunks[layer], full)
+		for i := range w.entries[full*chunkRows:] {
+			if dead == nil || !dead.ContainsInt(i) {
+				tail = append(tail, &w.entries[full*chunkRows+i])
+			}
+		}
+	}
+	if len(tail) > 0 {
+		// In a small table, an updated row keeps its place.
+		slices.SortFunc(tail, func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
+		recent = append(recent, r.layout.schema.deferred(tail))
+	}
+	r.set.CompareAndSwap(nil, r.layout.partitions().With(recent, deleted))
+	return r.set.Load(), nil
+}
+
+// mark adds a layer's deletions to those of the layers below. It goes on from the last prefix that was marked.
+func (r *reader) mark(layer int, below *marks) (*marks, error) {
+	w := &r.layers[layer]
+	if len(w.entries) == 0 {
+		return below, nil
+	}
+	on := basis{layout: r.layout}
+	if layer == own {
+		on.below, on.prefix = r.layers[committed].buf, len(r.layers[committed].entries)
+	}
+	from := marks{sealed: below.sealed, chunks: below.chunks}
+	last := w.buf.marks.Load()
+	if last != nil && last.basis == on && last.entries <= len(w.entries) {
+		from = *last
+	}
+	sealed, chunks := bitmaps{list: from.sealed}, [layers]bitmaps{{list: from.chunks[committed]}, {list: from.chunks[own]}}
+	inChunk := func(i int) place { return place{i / chunkRows, i % chunkRows} }
+	for i := from.entries; i < len(w.entries); i++ {
+		e := &w.entries[i]
+		if e.deleted() {
+			chunks[layer].add(inChunk(i))
+		}
+		if e.prev >= 0 {
+			chunks[layer].add(inChunk(int(e.prev)))
+		}
+		if e.prev >= 0 || e.inserted {
+			continue
+		}
+		if lower := r.layers[committed].position(e.id); layer == own && lower >= 0 {
+			chunks[committed].add(inChunk(int(lower)))
+		} else if at, found, err := r.layout.locate(e.id); err != nil {
+			return nil, err
+		} else if found {
+			sealed.add(at)
+		}
+	}
+	m := &marks{on, len(w.entries), sealed.list, [layers][]*roaring.Bitmap{chunks[committed].list, chunks[own].list}}
+	if last == nil || last.entries <= m.entries {
+		w.buf.marks.Store(m)
+	}
+	return m, nil
+}
+
+// chunk returns a full chunk as a partition. Some entry of it is not a deletion.
+func (w *writes) chunk(n int) *partitions.Partition {
+	b := w.buf
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.chunks = append(b.chunks, make([]*partitions.Partition, max(n+1-len(b.chunks), 0))...)
+	if b.chunks[n] == nil {
+		// A copy, lest each chunk keep alive an array that the buffer has outgrown.
+		entries := slices.Clone(w.entries[n*chunkRows:][:chunkRows])
+		// A deletion stands as a second copy of some row, which widens no zone.
+		filler := &entries[slices.IndexFunc(entries, func(e entry) bool { return !e.deleted() })]
+		rows := make([]*entry, chunkRows)
+		for i := range entries {
+			if rows[i] = &entries[i]; rows[i].deleted() {
+				rows[i].row = filler.row
+			}
+		}
+		b.chunks[n] = b.schema.deferred(rows)
+	}
+	return b.chunks[n]
+}
+
+// nearColumns is how far into a row it is cheap to skip for the sake of one column.
+const nearColumns = 16
+
+// deferred returns rows as a partition.
+func (s *schema) deferred(rows []*entry) *partitions.Partition {
+	var mu sync.Mutex
+	var decoded []*vector.Vector
+	return partitions.Defer(len(rows), len(s.fields), func(col int) (v *vector.Vector) {
+		if col == plan.RowID {
+			return idsOf(rows)
+		}
+		if col >= nearColumns {
+			mu.Lock()
+			if decoded == nil {
+				decoded = s.decodeRows(rows)
+			}
+			v, decoded[col] = decoded[col], nil
+			mu.Unlock()
+		}
+		if v == nil {
+			v = vector.New(s.fields[col].Type)
+			v.Reset(v.Form, len(rows))
+			row := make([]types.Value, col+1)
+			for i, e := range rows {
+				decodeRow(row, e.row)
+				v.Set(i, row[col])
+			}
+		}
+		return v
+	})
+}

@@ -1,0 +1,168 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/firndb/firn/internal/types"
+)
+
+const (
+	// mergeWidth is how many small neighbours, or overlapping partitions of one level, start a merge.
+	mergeWidth = 4
+	// A merge in the background reads at most this much, counting rows in full partitions.
+	maxMergeParts = 16
+	maxMergeBytes = 256 << 20
+	maxLevel      = 12
+)
+
+// mergeNext does the merge that a table needs most, and reports whether there was one.
+func (s *Store) mergeNext(ctx context.Context, v *version) (bool, error) {
+	l := v.layout
+	for _, runs := range l.allRuns() {
+		if due := longDue(runs); due != nil {
+			return s.mergeRuns(ctx, v, due)
+		}
+	}
+	if inputs := l.sparse(s.opts.PartitionRows, false); inputs != nil {
+		return s.mergePartitions(ctx, v, inputs, l.slots.items[inputs[0]].level)
+	}
+	if inputs := l.overlapping(); inputs != nil {
+		return s.mergePartitions(ctx, v, inputs, l.slots.items[inputs[0]].level+1)
+	}
+	return false, nil
+}
+
+// allRuns returns the indexes, and the locator after them.
+func (l *layout) allRuns() []sorted.Runs { return append(slices.Clip(l.indexes), l.locator) }
+
+func longDue(runs sorted.Runs) sorted.Runs {
+	long, _ := runs.Split(shortRun)
+	return long.Due()
+}
+
+func (l *layout) longRunsDue() bool {
+	return slices.ContainsFunc(l.indexes, func(runs sorted.Runs) bool { return longDue(runs) != nil })
+}
+
+// sparse returns neighbours that are worth merging: some that are under half full, or one that is mostly deleted.
+// If thorough, any that are not full are, as soon as that saves a partition or a deleted row. Only neighbours are
+// merged, because they are the likeliest to have similar zones.
+func (l *layout) sparse(full int, thorough bool) []int {
+	var group []int
+	var rows, bytes int64
+	wasteful := false
+	worthwhile := func() bool {
+		return wasteful || len(group) >= mergeWidth && !thorough || thorough && (rows+int64(full)-1)/int64(full) < int64(len(group))
+	}
+	for i := range l.len() {
+		live, stored := l.live(i), l.part(i).Rows()
+		waste := 2*live < stored || thorough && live < stored
+		small := 2*live < full || thorough && live < full
+		if waste || small && l.bytes(i) < maxMergeBytes/(2*mergeWidth) {
+			group, rows, bytes, wasteful = append(group, i), rows+int64(live), bytes+l.bytes(i), wasteful || waste
+			if rows < maxMergeParts*int64(full) && bytes < maxMergeBytes {
+				continue
+			}
+		}
+		if worthwhile() {
+			return group
+		}
+		group, rows, bytes = group[:0], 0, 0
+	}
+	if worthwhile() {
+		return group
+	}
+	return nil
+}
+
+// span is a partition's zone on the first column of the cluster key.
+type span struct {
+	part int
+	*encoding.Zone
+}
+
+// spansOf returns the zones of a column in the order of their least values, without those that have only NULLs.
+func spansOf(t types.Type, parts int, zone func(i int) *encoding.Zone) []span {
+	var spans []span
+	for i := range parts {
+		if z := zone(i); !z.Min.IsNull() {
+			spans = append(spans, span{i, z})
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return types.Compare(t, a.Min, b.Min) })
+	return spans
+}
+
+// overlapping returns partitions of a clustered table that are of one level and all reach across one key. Their
+// merge is of the next level, so a row is rewritten at most once for each level.
+func (l *layout) overlapping() []int {
+	if !l.schema.clustered() {
+		return nil
+	}
+	col, t := l.schema.cluster.Columns[0], l.schema.cluster.types[0]
+	var open [maxLevel][]span
+	for _, s := range spansOf(t, l.len(), func(i int) *encoding.Zone { return &l.part(i).Stats(l.schema.fields, col).Zone }) {
+		level := l.slots.items[s.part].level
+		if level >= maxLevel || types.Compare(t, s.Min, s.Max) == 0 {
+			continue
+		}
+		open[level] = append(slices.DeleteFunc(open[level], func(o span) bool { return types.Compare(t, o.Max, s.Min) <= 0 }), s)
+		if len(open[level]) == mergeWidth {
+			var inputs []int
+			for _, o := range open[level] {
+				inputs = append(inputs, o.part)
+			}
+			slices.Sort(inputs)
+			return inputs
+		}
+	}
+	return nil
+}
+
+// Optimize does now, and thoroughly, what upkeep would do in time: it seals a table's recent writes, puts a clustered
+// table in order, drops deleted rows and merges each index into one run. Readers and writers carry on meanwhile.
+func (s *Store) Optimize(ctx context.Context, t *Table) error {
+	if s.opts.ReadOnly {
+		return errReadOnly
+	}
+	s.upkeep.work.Lock()
+	defer s.upkeep.work.Unlock()
+	if s.closed.Load() {
+		return errClosed
+	}
+	defer s.wake()
+	defer s.pin().release()
+	var v *version
+	err := s.reshape(func(st *state) (err error) {
+		if v, err = st.current(t); err == nil {
+			if v, err = s.flush(v); err == nil {
+				st.set(t.id, v)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if n := v.layout.len(); t.clustered() && n > 0 {
+		_, err = s.mergePartitions(ctx, v, v.layout.where(func(int) bool { return true }), levelOf(n))
+	}
+	// The bound on the steps keeps writers from making this endless.
+	for steps := v.layout.len() + len(t.indexes) + 1; err == nil && steps > 0; steps-- {
+		if v, err = s.visible.Load().current(t); err != nil {
+			break
+		}
+		all := v.layout.allRuns()
+		if inputs := v.layout.sparse(s.opts.PartitionRows, true); inputs != nil && !t.clustered() {
+			_, err = s.mergePartitions(ctx, v, inputs, 0)
+		} else if i := slices.IndexFunc(all, func(runs sorted.Runs) bool { return len(runs) > 1 }); i >= 0 {
+			_, err = s.mergeRuns(ctx, v, all[i])
+		} else {
+			break
+		}
+	}
+	return err
+}

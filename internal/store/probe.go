@@ -1,0 +1,181 @@
+package store
+
+import (
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/store/lock"
+	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/firndb/firn/internal/types"
+)
+
+// holder returns a row other than self that has a whole key of an index, or 0.
+func (r *reader) holder(index int, key []byte, self RowID) (RowID, error) {
+	var room [2]hit
+	hits, complete, err := r.lookup(room[:0], index, key)
+	for _, h := range hits {
+		if h.id != self {
+			return h.id, nil
+		}
+	}
+	if complete || err != nil {
+		return 0, err
+	}
+	all := *r
+	m := newMerger(&all, index, string(key), string(key)+sorted.End, false)
+	for {
+		if h, ok, err := m.next(); !ok || h.id != self {
+			return h.id, err
+		}
+	}
+}
+
+// holder is reader.holder for the latest commit. It also returns the version that it looked in.
+func (w *Writer) holder(index int, key []byte, self RowID) (RowID, *version, error) {
+	defer w.tx.store.pin().release()
+	r, v, err := w.view()
+	if err != nil {
+		return 0, nil, err
+	}
+	id, err := r.holder(index, key, self)
+	return id, v, err
+}
+
+// claim settles who has a row's key in a unique index. Either it locks the key, so that nobody else can take it, and
+// returns 0; or it returns the row that has the key, after waiting for anyone who is changing that row. It keeps the
+// row locked only if mode is Exclusive.
+//
+// Only a key that no row has is locked. So whoever deletes a row can insert its key again, while others wait.
+func (w *Writer) claim(index int, row []types.Value, self RowID, mode LockMode) (RowID, error) {
+	ix := &w.table.indexes[index]
+	key := ix.appendKey(w.scratch.Buf[:0], row)
+	id, seen, err := w.holder(index, key, self)
+	for err == nil {
+		space, name, want := uint64(rowSpace), uint64(id), mode
+		if id == 0 {
+			if err := w.intendKeys(); err != nil {
+				return 0, err
+			}
+			space, name, want = keySpace+uint64(ix.ID), xxhash.Sum64(key), Exclusive
+		}
+		fresh, lockErr := w.tx.lock(w.ctx, w.table, space, name, want, w.tx.opts.LockWait)
+		if lockErr != nil {
+			return 0, lockError(lockErr)
+		}
+		before := id
+		if w.tx.latest().version(w.table.id) != seen {
+			id, seen, err = w.holder(index, key, self)
+		}
+		if fresh && (id != before || want == Shared) {
+			w.tx.unlock(w.table, space, name)
+		}
+		if id == before {
+			break
+		}
+	}
+	return id, err
+}
+
+func (w *Writer) intendKeys() error {
+	if w.intends {
+		return nil
+	}
+	_, err := w.tx.lock(w.ctx, w.table, allKeysSpace, 0, lock.IntendExclusive, w.tx.opts.LockWait)
+	w.intends = err == nil
+	return lockError(err)
+}
+
+// Conflict returns the first row that shares a unique key with the row given, locked exclusively. If old is nil there
+// is none, and nobody else can take those keys before the transaction ends.
+func (w *Writer) Conflict(row []types.Value) (id RowID, old []types.Value, err error) {
+	if err := w.writable(); err != nil {
+		return 0, nil, err
+	}
+	for i := range w.table.indexes {
+		if !w.table.indexes[i].binds(row) {
+			continue
+		}
+		if id, err = w.claim(i, row, 0, Exclusive); err != nil {
+			return 0, nil, err
+		}
+		if id != 0 {
+			old, err = w.Lock(id, Exclusive, Block)
+			return id, old, err
+		}
+	}
+	return 0, nil, nil
+}
+
+// Find locks, and hands to each, the rows whose key in an index starts with the values given. each may write; the
+// rows that it adds are not found.
+func (w *Writer) Find(index int, key []types.Value, mode LockMode, each func(RowID, []types.Value) (more bool, err error)) error {
+	defer w.tx.store.pin().release()
+	f := finder{Writer: w, index: index, key: key, mode: mode, written: w.set.own}
+	for {
+		r, v, err := w.view()
+		if err != nil {
+			return err
+		}
+		// If a row left while we waited for it, whoever took it away may have given the key to another.
+		vanished, err := f.pass(r, each)
+		if err != nil || !vanished || w.tx.latest().version(w.table.id) == v {
+			return err
+		}
+		f.skip = make(map[RowID]bool, len(f.done))
+		for _, id := range f.done {
+			f.skip[id] = true
+		}
+	}
+}
+
+type finder struct {
+	*Writer
+	index   int
+	key     []types.Value
+	mode    LockMode
+	written writes
+	done    []RowID
+	skip    map[RowID]bool // those done by earlier passes, or that never matched
+}
+
+func (f *finder) pass(r reader, each func(RowID, []types.Value) (bool, error)) (vanished bool, err error) {
+	r.layers[own] = f.written
+	c := cursor{reader: &r}
+	if err := c.open(f.index, plan.KeyRange{Equal: f.key}); err != nil {
+		return false, err
+	}
+	for {
+		h, ok, err := c.next()
+		if !ok {
+			return vanished, err
+		}
+		if f.skip[h.id] {
+			continue
+		}
+		row, err := f.Lock(h.id, f.mode, Block)
+		if err != nil {
+			return false, err
+		}
+		if row == nil || !f.table.indexes[f.index].matches(row, f.key) {
+			f.Unlock(h.id)
+			if vanished = true; row == nil || len(f.table.planIndexes[f.index].Columns) == 0 || f.set.own.position(h.id) >= 0 {
+				f.done = append(f.done, h.id)
+			}
+			continue
+		}
+		more, err := each(h.id, row)
+		if !more || err != nil {
+			return false, err
+		}
+		f.done = append(f.done, h.id)
+	}
+}
+
+func (ix *index) matches(row, key []types.Value) bool {
+	for k, v := range key {
+		if types.Compare(ix.types[k], row[ix.Columns[k]], v) != 0 {
+			return false
+		}
+	}
+	return true
+}

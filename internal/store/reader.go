@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
+)
+
+// The layers of writes over a layout.
+const (
+	committed = iota
+	own
+	layers
+)
+
+// reader sees a table as a version and a transaction's own writes leave it. It implements plan.Reader.
+type reader struct {
+	layout    *layout
+	layers    [layers]writes
+	rows      int64
+	lastIndex uint32 // indexes with greater IDs are younger than the version
+	set       *atomic.Pointer[partitions.Set]
+}
+
+func (v *version) reader() reader {
+	return reader{layout: v.layout, layers: [layers]writes{v.recent}, rows: v.rows, lastIndex: math.MaxUint32, set: &v.set}
+}
+
+// Rows implements plan.Reader.
+func (r *reader) Rows() int64 { return r.rows }
+
+// written returns the entry that hides whatever the partitions have for an id, or nil.
+func (r *reader) written(id RowID) *entry {
+	if e := r.layers[own].find(id); e != nil {
+		return e
+	}
+	return r.layers[committed].find(id)
+}
+
+// has reports whether there is a row of an id.
+func (r *reader) has(id RowID) (bool, error) {
+	if e := r.written(id); e != nil {
+		return !e.deleted(), nil
+	}
+	_, found, err := r.layout.locate(id)
+	return found, err
+}
+
+// row returns the values of the row of an id, or nil if there is none.
+func (r *reader) row(id RowID) ([]types.Value, error) {
+	if e := r.written(id); e != nil {
+		if e.deleted() {
+			return nil, nil
+		}
+		row := make([]types.Value, len(r.layout.schema.fields))
+		decodeRow(row, e.row)
+		return row, nil
+	}
+	at, found, err := r.layout.locate(id)
+	if !found {
+		return nil, err
+	}
+	row := make([]types.Value, len(r.layout.schema.fields))
+	for col := range row {
+		if row[col], err = r.layout.value(at, col); err != nil {
+			return nil, err
+		}
+	}
+	return row, nil
+}
+
+// appendRow adds some columns of an index's row to a batch.
+func (r *reader) appendRow(dst *vector.Batch, h hit, columns []int) error {
+	if h.entry != nil {
+		var room [16]types.Value
+		width := 0
+		for _, col := range columns {
+			width = max(width, col+1)
+		}
+		row := slices.Grow(room[:0], width)[:width]
+		decodeRow(row, h.entry.row)
+		for k, col := range columns {
+			if col == plan.RowID {
+				dst.Cols[k].Append(types.IntValue(h.id))
+			} else {
+				dst.Cols[k].Append(row[col])
+			}
+		}
+		dst.Len++
+		return nil
+	}
+	at, err := r.layout.mustLocate(h.id)
+	if err != nil {
+		return err
+	}
+	for k, col := range columns {
+		v := types.IntValue(h.id)
+		if col != plan.RowID {
+			if v, err = r.layout.value(at, col); err != nil {
+				return err
+			}
+		}
+		dst.Cols[k].Append(v)
+	}
+	dst.Len++
+	return nil
+}
+
+// liveRows returns the positions, relative to from, of the rows that are not deleted; or nil if that is all of them.
+func liveRows(deleted *roaring.Bitmap, from, to int) []int32 {
+	if deleted == nil {
+		return nil
+	}
+	sel, row := make([]int32, 0, to-from), from
+	it := deleted.Iterator()
+	for it.AdvanceIfNeeded(uint32(from)); row < to; row++ {
+		end := to
+		if it.HasNext() {
+			end = min(int(it.Next()), to)
+		}
+		for ; row < end; row++ {
+			sel = append(sel, int32(row-from))
+		}
+	}
+	return sel
+}
+
+// scan hands each the columns of all rows, a batch at a time. The batch is reused.
+func (r *reader) scan(ctx context.Context, columns []int, each func(*vector.Batch) error) error {
+	set, err := r.Partitions()
+	if err != nil {
+		return err
+	}
+	b, encoded := vector.NewBatch(r.layout.schema.typesOf(columns)), make([]encoding.Column, len(columns))
+	for i := range set.Len() {
+		for k, col := range columns {
+			if encoded[k], err = set.Column(i, col); err != nil {
+				return err
+			}
+		}
+		for from := 0; from < set.Rows(i); from += vector.BatchRows {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			to := min(from+vector.BatchRows, set.Rows(i))
+			sel := liveRows(set.Deleted(i), from, to)
+			for k, c := range encoded {
+				c.Decode(b.Cols[k], from, to, sel)
+			}
+			b.Len = b.Cols[0].Len()
+			if err := each(b); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// eachRow is scan a row at a time. The row is reused.
+func (r *reader) eachRow(ctx context.Context, columns []int, each func(RowID, []types.Value) error) error {
+	row := make([]types.Value, len(columns))
+	return r.scan(ctx, append(slices.Clip(columns), plan.RowID), func(b *vector.Batch) error {
+		for i, id := range b.Cols[len(row)].Ints {
+			for k := range row {
+				row[k] = b.Cols[k].Value(i)
+			}
+			if err := each(id, row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,192 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// windowBytes is about how much of a table is sorted in memory at a time.
+var windowBytes int64 = 192 << 20
+
+// sorter orders the rows of some partitions by the cluster key, then by id. It works through the range of keys a
+// window at a time, so its memory is bounded, at the price of reading a partition for each window that it overlaps.
+type sorter struct {
+	layout  *layout
+	inputs  []int
+	columns []int       // all, and the row id
+	spans   [][2]string // the least and greatest key of each input, if there are several windows
+
+	keys    *vector.Batch // the cluster columns and the row id
+	key     []byte
+	order   sorted.Batch
+	window  *vector.Batch
+	decoded vector.Vector
+}
+
+// reorder hands emit the live rows of some partitions, sorted, in batches of the given size but for the last. A batch
+// has the row id after the columns. emit may overwrite it.
+func reorder(ctx context.Context, l *layout, inputs []int, size int, emit func(*vector.Batch) error) error {
+	sc := l.schema
+	s := &sorter{layout: l, inputs: inputs, columns: append(slices.Clip(sc.all), plan.RowID)}
+	s.keys = vector.NewBatch(sc.typesOf(append(slices.Clip(sc.cluster.Columns), plan.RowID)))
+	s.window = vector.NewBatch(sc.typesOf(s.columns))
+	bounds, err := s.divide(ctx)
+	if err != nil {
+		return err
+	}
+	out, added := vector.NewBatch(sc.typesOf(s.columns)), vector.NewBatch(sc.typesOf(s.columns))
+	var sel []int32
+	bytes := 0
+	for k := range len(bounds) - 1 {
+		if err := s.collect(ctx, bounds[k], bounds[k+1]); err != nil {
+			return err
+		}
+		for order := s.order.Values(); len(order) > 0; order = order[len(sel):] {
+			sel = sel[:0]
+			for _, row := range order[:min(len(order), size-out.Len, vector.BatchRows)] {
+				sel = append(sel, int32(row))
+			}
+			out.AppendBatch(s.window, sel)
+			added.View(out, out.Len-len(sel), out.Len)
+			if bytes += stringBytes(added); out.Len < size && bytes < maxPartitionBytes {
+				continue
+			}
+			if err := emit(out); err != nil {
+				return err
+			}
+			out.Clear()
+			bytes = 0
+		}
+	}
+	if out.Len == 0 {
+		return nil
+	}
+	return emit(out)
+}
+
+// eachKey calls visit with the key of each live row of a partition. The key is reused.
+func (s *sorter) eachKey(ctx context.Context, part int, visit func(row int32, key []byte)) error {
+	l, cluster := s.layout, &s.layout.schema.cluster
+	rows := l.part(part).Rows()
+	live := liveRows(bitmapAt(l.deleted, part), 0, rows)
+	for k, col := range append(slices.Clip(cluster.Columns), plan.RowID) {
+		c, err := l.part(part).Column(l.schema.fields, col)
+		if err != nil {
+			return err
+		}
+		c.Decode(s.keys.Cols[k], 0, rows, live)
+	}
+	for i, id := range s.keys.Cols[len(cluster.Columns)].Ints {
+		s.key = types.AppendIntKey(cluster.appendKeyAt(s.key[:0], s.keys.Cols, i), id)
+		if live != nil {
+			visit(live[i], s.key)
+		} else {
+			visit(int32(i), s.key)
+		}
+	}
+	return ctx.Err()
+}
+
+// divide returns the bounds of the windows, which it finds in a sample of the keys.
+func (s *sorter) divide(ctx context.Context) ([]string, error) {
+	var rows, bytes int64
+	for _, i := range s.inputs {
+		rows += int64(s.layout.live(i))
+		bytes += s.layout.bytes(i) + int64(s.layout.live(i))*int64(16*len(s.columns)+2*entryOverhead)
+	}
+	windows := bytes/windowBytes + 1
+	if windows == 1 {
+		return []string{"", sorted.End}, nil
+	}
+	const samplesPerWindow = 64
+	var sample []string
+	stride, n := max(rows/windows/samplesPerWindow, 1), int64(0)
+	for _, i := range s.inputs {
+		least, most := []byte(sorted.End), []byte(nil)
+		err := s.eachKey(ctx, i, func(_ int32, key []byte) {
+			if string(key) < string(least) {
+				least = append(least[:0], key...)
+			}
+			if string(key) > string(most) {
+				most = append(most[:0], key...)
+			}
+			if n++; n%stride == 0 {
+				sample = append(sample, string(key))
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		s.spans = append(s.spans, [2]string{string(least), string(most)})
+	}
+	slices.Sort(sample)
+	bounds := []string{""}
+	for k := int64(1); k < windows; k++ {
+		bounds = append(bounds, sample[k*int64(len(sample))/windows])
+	}
+	return append(slices.Compact(bounds), sorted.End), nil
+}
+
+// collect fills the window with the rows whose keys are from lo up to hi.
+func (s *sorter) collect(ctx context.Context, lo, hi string) error {
+	s.window.Clear()
+	var sel []int32
+	for k, i := range s.inputs {
+		if s.spans != nil && (s.spans[k][1] < lo || s.spans[k][0] >= hi) {
+			continue
+		}
+		sel = sel[:0]
+		err := s.eachKey(ctx, i, func(row int32, key []byte) {
+			if string(key) >= lo && string(key) < hi {
+				s.order.Add(key, int64(s.window.Len+len(sel)))
+				sel = append(sel, row)
+			}
+		})
+		if err == nil && len(sel) > 0 {
+			err = s.take(i, sel)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sorter) take(part int, sel []int32) error {
+	p, v := s.layout.part(part), &s.decoded
+	for k, col := range s.columns {
+		c, err := p.Column(s.layout.schema.fields, col)
+		if err != nil {
+			return err
+		}
+		c.Decode(v, 0, p.Rows(), sel)
+		if v.Flatten(); v.Form == vector.Strs && s.spans != nil {
+			detach(v.Strs)
+		}
+		s.window.Cols[k].AppendVector(v, nil)
+	}
+	s.window.Len += len(sel)
+	return nil
+}
+
+// detach copies strings, so that a few rows of each partition do not keep all of them in memory.
+func detach(strs []string) {
+	all := strings.Join(strs, "")
+	for i, s := range strs {
+		strs[i], all = all[:len(s)], all[len(s):]
+	}
+}
+
+// bytes returns the size of a partition's blocks.
+func (l *layout) bytes(i int) (n int64) {
+	for b := range l.part(i).Blocks {
+		n += int64(b.Size())
+	}
+	return n
+}

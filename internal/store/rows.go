@@ -1,0 +1,117 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/internal/wire"
+)
+
+// A row that is not yet in a partition is a string: its values end to end, as the log holds them too.
+
+func (s *schema) encodeRow(w *wire.Writer, row []types.Value) (string, error) {
+	if len(row) != len(s.fields) {
+		return "", fmt.Errorf("a row of %d values for a table of %d columns", len(row), len(s.fields))
+	}
+	w.Buf = w.Buf[:0]
+	for i, v := range row {
+		if !v.IsNull() && v.Class() != s.fields[i].Type.Class() {
+			return "", fmt.Errorf("the value for column %s was not converted to %s", s.columns[i].Name, s.fields[i].Type)
+		}
+		w.Value(v)
+	}
+	return string(w.Buf), nil
+}
+
+// decodeRow fills row with the first values of an encoded one.
+func decodeRow(row []types.Value, encoded string) {
+	r := wire.NewReader(encoded)
+	for i := range row {
+		row[i] = r.Value()
+	}
+}
+
+// validRow reports whether a row that was read from a file fits the columns.
+func (s *schema) validRow(encoded string) bool {
+	r := wire.NewReader(encoded)
+	for i := range s.fields {
+		v := r.Value()
+		r.Require(v.IsNull() || v.Class() == s.fields[i].Type.Class())
+	}
+	return r.Finish() == nil
+}
+
+// decodeRows returns the columns of some entries that are not deletions.
+func (s *schema) decodeRows(entries []*entry) []*vector.Vector {
+	columns := vector.NewBatch(s.typesOf(s.all)).Cols
+	for _, v := range columns {
+		v.Reset(v.Form, len(entries))
+	}
+	for i, e := range entries {
+		r := wire.NewReader(e.row)
+		for _, v := range columns {
+			v.Set(i, r.Value())
+		}
+	}
+	return columns
+}
+
+func idsOf(entries []*entry) *vector.Vector {
+	ids := &vector.Vector{Ints: make([]int64, len(entries))}
+	for i, e := range entries {
+		ids.Ints[i] = e.id
+	}
+	return ids
+}
+
+// part returns what counts of a value of the index's column k.
+func (ix *index) part(k int, v types.Value) types.Value {
+	n := ix.prefix(k)
+	switch {
+	case n == 0 || v.Class() != types.Bytes || len(v.Str()) <= n:
+		return v
+	case ix.types[k].IsString() && ix.types[k].Collation != types.Binary:
+		return types.StringValue(types.Prefix(v.Str(), n))
+	}
+	return types.StringValue(v.Str()[:n])
+}
+
+func (ix *index) appendPart(key []byte, k int, v types.Value) []byte {
+	return types.AppendKey(key, ix.types[k], ix.part(k, v))
+}
+
+// appendKey appends the key of a row.
+func (ix *index) appendKey(key []byte, row []types.Value) []byte {
+	for k, col := range ix.Columns {
+		key = ix.appendPart(key, k, row[col])
+	}
+	return key
+}
+
+// appendKeyAt appends the key of row i of some vectors, one for each of the index's columns.
+func (ix *index) appendKeyAt(key []byte, columns []*vector.Vector, i int) []byte {
+	for k := range ix.Columns {
+		key = ix.appendPart(key, k, columns[k].Value(i))
+	}
+	return key
+}
+
+// pick returns the index's columns out of a table's.
+func (ix *index) pick(all []*vector.Vector) []*vector.Vector {
+	columns := make([]*vector.Vector, len(ix.Columns))
+	for k, col := range ix.Columns {
+		columns[k] = all[col]
+	}
+	return columns
+}
+
+// binds reports whether no other row may have a row's key. A key with a NULL may repeat.
+func (ix *index) binds(row []types.Value) bool {
+	for _, col := range ix.Columns {
+		if row[col].IsNull() {
+			return false
+		}
+	}
+	return ix.Unique
+}

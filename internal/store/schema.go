@@ -1,0 +1,181 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/partitions"
+)
+
+// schema is the columns and indexes of a table, in the forms that each of their users needs.
+type schema struct {
+	columns []Column
+	indexes []index
+	cluster index // has no columns if the table is not clustered
+	// IDs are never used twice, because partitions keep the data of dropped columns.
+	lastColumn, lastIndex uint32
+
+	fields      []partitions.Field
+	all         []int // the position of each column
+	planColumns []plan.Column
+	planIndexes []plan.Index
+}
+
+type index struct {
+	Index
+	types []types.Type
+}
+
+func (ix *Index) clone() Index {
+	c := *ix
+	c.Columns, c.Prefixes = slices.Clone(ix.Columns), slices.Clone(ix.Prefixes)
+	return c
+}
+
+func (ix *Index) prefix(k int) int {
+	if k < len(ix.Prefixes) {
+		return ix.Prefixes[k]
+	}
+	return 0
+}
+
+// newSchema checks a definition whose IDs are all set.
+func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
+	if len(d.Columns) == 0 {
+		return nil, sqlerr.New(1113, "A table must have at least 1 column")
+	}
+	n := len(d.Columns)
+	s := &schema{
+		columns: slices.Clone(d.Columns), lastColumn: lastColumn, lastIndex: lastIndex,
+		fields: make([]partitions.Field, n), all: make([]int, n), planColumns: make([]plan.Column, n),
+	}
+	for i, c := range d.Columns {
+		if c.ID == 0 || !c.Fill.IsNull() && c.Fill.Class() != c.Type.Class() {
+			return nil, fmt.Errorf("column %s of table %s has no id, or a fill value of another type", c.Name, d.Name)
+		}
+		s.fields[i], s.all[i] = partitions.Field{ID: c.ID, Type: c.Type, Fill: c.Fill}, i
+		s.planColumns[i] = plan.Column{Name: c.Name, Type: c.Type, NotNull: !c.Nullable}
+	}
+	var err error
+	for i := range d.Indexes {
+		ix := d.Indexes[i].clone()
+		ix.Unique = ix.Unique || ix.Primary
+		s.indexes = append(s.indexes, index{})
+		if s.indexes[i], err = s.resolve(ix); err != nil || len(ix.Columns) == 0 {
+			return nil, sqlerr.New(1072, "Key '%s' has no column, or one that doesn't exist in table", ix.Name)
+		}
+		s.planIndexes = append(s.planIndexes, plan.Index{Name: ix.Name, Columns: ix.Columns, Unique: ix.Unique})
+		if slices.ContainsFunc(ix.Prefixes, func(n int) bool { return n > 0 }) {
+			s.planIndexes[i].Columns, s.planIndexes[i].Unique = nil, false
+		}
+	}
+	s.cluster, err = s.resolve(Index{Columns: slices.Clone(d.ClusterBy)})
+	return s, err
+}
+
+func (s *schema) resolve(ix Index) (index, error) {
+	resolved := index{Index: ix}
+	for _, col := range ix.Columns {
+		if col < 0 || col >= len(s.columns) {
+			return index{}, sqlerr.New(1072, "Key column %d doesn't exist in table", col+1)
+		}
+		resolved.types = append(resolved.types, s.columns[col].Type)
+	}
+	return resolved, nil
+}
+
+// revise returns the schema of d, in which what d has kept of s keeps its ID and everything else gets a new one.
+// s is the zero schema for a table that has no rows to keep.
+func (s *schema) revise(d Definition) (*schema, error) {
+	d.Columns, d.Indexes = slices.Clone(d.Columns), slices.Clone(d.Indexes)
+	lastColumn, lastIndex := s.lastColumn, s.lastIndex
+	unclaimed := make(map[uint32]*Column, len(s.columns))
+	for i := range s.columns {
+		unclaimed[s.columns[i].ID] = &s.columns[i]
+	}
+	for i := range d.Columns {
+		c := &d.Columns[i]
+		old := unclaimed[c.ID]
+		delete(unclaimed, c.ID)
+		switch {
+		case old == nil:
+			lastColumn++
+			c.ID = lastColumn
+		case SameStorage(old.Type, c.Type):
+			c.Fill = old.Fill
+		default:
+			return nil, sqlerr.New(1846, "Column '%s' cannot change from %s to %s without rewriting the table", c.Name, old.Type, c.Type)
+		}
+	}
+	revised, err := newSchema(&d, lastColumn, lastIndex)
+	if err != nil {
+		return nil, err
+	}
+	for i := range revised.indexes {
+		ix := &revised.indexes[i]
+		old := s.indexOf(ix.ID)
+		if old < 0 || revised.indexOf(ix.ID) != i || !revised.sameKeys(ix, s, &s.indexes[old]) || ix.Unique && !s.indexes[old].Unique {
+			revised.lastIndex++
+			ix.ID = revised.lastIndex
+		}
+	}
+	return revised, nil
+}
+
+func (s *schema) indexOf(id uint32) int {
+	return slices.IndexFunc(s.indexes, func(ix index) bool { return ix.ID == id })
+}
+
+// sameKeys reports whether an index of s gives each row the key that an index of other does.
+func (s *schema) sameKeys(ix *index, other *schema, its *index) bool {
+	for k, col := range ix.Columns {
+		if k >= len(its.Columns) || s.columns[col].ID != other.columns[its.Columns[k]].ID || ix.prefix(k) != its.prefix(k) {
+			return false
+		}
+	}
+	return len(ix.Columns) == len(its.Columns)
+}
+
+// sameShape reports whether rows and keys that are laid out for s serve for other as they are.
+func (s *schema) sameShape(other *schema) bool {
+	return s == other || slices.Equal(s.fields, other.fields) && s.sameKeys(&s.cluster, other, &other.cluster) &&
+		slices.EqualFunc(s.indexes, other.indexes, func(a, b index) bool { return a.ID == b.ID })
+}
+
+func (s *schema) clustered() bool { return len(s.cluster.Columns) > 0 }
+
+// typesOf returns the types of the columns at some positions, where plan.RowID may be one.
+func (s *schema) typesOf(columns []int) []types.Type {
+	all := make([]types.Type, len(columns))
+	for i, col := range columns {
+		if all[i] = types.BigInt; col != plan.RowID {
+			all[i] = s.fields[col].Type
+		}
+	}
+	return all
+}
+
+// SameStorage reports whether every value of one type is, as it is stored, the same value of another.
+func SameStorage(from, to types.Type) bool {
+	switch {
+	case from.IsLabelled():
+		return from.Kind == to.Kind && len(to.Labels.Names) >= len(from.Labels.Names) &&
+			slices.Equal(from.Labels.Names, to.Labels.Names[:len(from.Labels.Names)])
+	case from == to:
+		return true
+	case !from.Alike(to):
+		return false
+	case from.Kind == types.Uint && to.Kind == types.Int:
+		return to.Bits > from.Bits
+	case from.Kind == types.Float32:
+		return true
+	case from.Kind != to.Kind:
+		return false
+	case from.Kind == types.Vector || from.Kind == types.Char && from.Collation == types.Binary:
+		return from.Length == to.Length
+	}
+	return to.Bits >= from.Bits && to.Precision >= from.Precision && to.Scale >= from.Scale && to.Length >= from.Length
+}

@@ -1,0 +1,136 @@
+package sorted
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
+)
+
+// Batch collects entries in any order, to become a run. The zero value is empty.
+type Batch struct {
+	keys  []byte
+	items []item
+	spare []item
+}
+
+type item struct {
+	head   uint64 // the first eight bytes of the key in which the batch's keys differ
+	value  int64
+	offset int
+	length int32
+	weight int32
+}
+
+// Add adds an entry. It copies the key, which does not start with End.
+func (b *Batch) Add(key []byte, value int64) { b.add(key, value, 1) }
+
+// Remove adds the tombstone of an entry.
+func (b *Batch) Remove(key []byte, value int64) { b.add(key, value, -1) }
+
+func (b *Batch) add(key []byte, value int64, weight int32) {
+	b.items = append(b.items, item{value: value, offset: len(b.keys), length: int32(len(key)), weight: weight})
+	b.keys = append(b.keys, key...)
+}
+
+func (b *Batch) key(it *item) []byte { return b.keys[it.offset:][:it.length] }
+
+func (b *Batch) compare(x, y item) int {
+	if x.head != y.head {
+		return cmp.Compare(x.head, y.head)
+	}
+	if c := bytes.Compare(b.key(&x), b.key(&y)); c != 0 {
+		return c
+	}
+	return cmp.Compare(x.value, y.value)
+}
+
+// radixItems is the size from which counting beats comparing.
+const radixItems = 256
+
+func (b *Batch) sort() {
+	if slices.IsSortedFunc(b.items, b.compare) {
+		return
+	}
+	shared := b.key(&b.items[0])
+	for i := range b.items {
+		shared = shared[:commonPrefix(shared, b.key(&b.items[i]))]
+	}
+	var differing uint64
+	for i := range b.items {
+		var head [8]byte
+		copy(head[:], b.key(&b.items[i])[len(shared):])
+		b.items[i].head = binary.BigEndian.Uint64(head[:])
+		differing |= b.items[i].head ^ b.items[0].head
+	}
+	if len(b.items) < radixItems {
+		slices.SortFunc(b.items, b.compare)
+		return
+	}
+	b.spare = slices.Grow(b.spare[:0], len(b.items))[:len(b.items)]
+	for shift := 0; shift < 64; shift += 8 {
+		if byte(differing>>shift) != 0 {
+			b.distribute(shift)
+		}
+	}
+	for rest := b.items; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].head == rest[0].head {
+			n++
+		}
+		if n > 1 {
+			slices.SortFunc(rest[:n], b.compare)
+		}
+		rest = rest[n:]
+	}
+}
+
+// distribute orders the items by one byte of their heads, and keeps the order of ties.
+func (b *Batch) distribute(shift int) {
+	var next [256]int
+	for i := range b.items {
+		next[byte(b.items[i].head>>shift)]++
+	}
+	sum := 0
+	for digit, n := range next {
+		next[digit], sum = sum, sum+n
+	}
+	for _, it := range b.items {
+		digit := byte(it.head >> shift)
+		b.spare[next[digit]] = it
+		next[digit]++
+	}
+	b.items, b.spare = b.spare, b.items
+}
+
+func (b *Batch) reset() { b.keys, b.items = b.keys[:0], b.items[:0] }
+
+// Values empties b, and returns its values in the order of their entries.
+func (b *Batch) Values() []int64 {
+	defer b.reset()
+	b.sort()
+	values := make([]int64, len(b.items))
+	for i := range b.items {
+		values[i] = b.items[i].value
+	}
+	return values
+}
+
+// Run empties b into a run, which is nil if there is no entry that a tombstone does not cancel.
+func (b *Batch) Run(hooks Hooks) (*Run, error) {
+	defer b.reset()
+	b.sort()
+	out, weight := builder{Hooks: hooks}, 0
+	for i := range b.items {
+		it := &b.items[i]
+		weight += int(it.weight)
+		if weight == 0 || i+1 < len(b.items) && it.value == b.items[i+1].value && b.compare(*it, b.items[i+1]) == 0 {
+			continue
+		}
+		if err := out.add(b.key(it), it.value, weight); err != nil {
+			return nil, err
+		}
+		weight = 0
+	}
+	return out.finish()
+}

@@ -1,0 +1,108 @@
+package sorted
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/firndb/firn/internal/block"
+)
+
+// Hooks watch a run being built. Each may be nil, and an error from one ends the work.
+type Hooks struct {
+	// Store receives each new block.
+	Store func(*block.Block) error
+	// Repeat receives each entry whose key is that of the one before. It may not be told of repeats within one
+	// input of a merge.
+	Repeat func(key []byte, value int64) error
+	// Keep says whether an entry still matters. It is only for indexes without tombstones.
+	Keep func(value int64) bool
+}
+
+// builder makes a run of entries that come in order.
+type builder struct {
+	Hooks
+	run   Run
+	draft draft
+}
+
+func (b *builder) repeats(key []byte) bool {
+	if n := len(b.draft.values); n > 0 {
+		return bytes.Equal(b.draft.key(n-1), key)
+	}
+	return len(b.run.pages) > 0 && b.run.pages[len(b.run.pages)-1].last == string(key)
+}
+
+// add writes a pair as often as its weight says. Runs that are not neighbours in time may hold the same entry.
+func (b *builder) add(key []byte, value int64, weight int) error {
+	if b.Keep != nil && !b.Keep(value) {
+		return nil
+	}
+	if b.Repeat != nil && b.repeats(key) {
+		if err := b.Repeat(key, value); err != nil {
+			return err
+		}
+	}
+	for range max(weight, -weight) {
+		b.draft.add(key, value, weight)
+		if len(b.draft.values) == pageEntries || len(b.draft.keys) >= pageBytes {
+			if err := b.endPage(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *builder) endPage() error {
+	if len(b.draft.values) == 0 {
+		return nil
+	}
+	ref := b.draft.finish()
+	b.adopt(ref)
+	if b.Store != nil {
+		return b.Store(ref.block)
+	}
+	return nil
+}
+
+func (b *builder) adopt(ref pageRef) {
+	b.run.pages = append(b.run.pages, ref)
+	b.run.count += int64(ref.count)
+}
+
+func (b *builder) finish() (*Run, error) {
+	if err := b.endPage(); err != nil || b.run.count == 0 {
+		return nil, err
+	}
+	run := b.run
+	return &run, nil
+}
+
+// Merge returns one run that stands for all of rs, or nil if nothing is left of them. A page that no other run
+// reaches into is shared, not copied, so merging keys that arrived in order moves no data.
+func Merge(ctx context.Context, rs Runs, hooks Hooks) (*Run, error) {
+	it, b := rs.All(), builder{Hooks: hooks}
+	for n := 0; len(it.heap) > 0; n++ {
+		if n%pageEntries == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		var err error
+		if ref := it.wholePage(); ref != nil && b.mayShare(ref) {
+			err = b.endPage()
+			b.adopt(*ref)
+			it.advance(ref.count)
+		} else if weight := it.step(); it.err != nil {
+			return nil, it.err
+		} else if weight != 0 {
+			err = b.add(it.Key, it.Value, weight)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return b.finish()
+}
+
+func (b *builder) mayShare(ref *pageRef) bool {
+	return b.Keep == nil && (ref.count >= pageEntries/4 || ref.block.Size() >= pageBytes/4) && !b.repeats([]byte(ref.first))
+}

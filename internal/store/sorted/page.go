@@ -1,0 +1,189 @@
+// Package sorted is the immutable part of an index: runs of (key, value) entries in order, held in pages that are
+// read on demand.
+//
+// An entry is removed by adding its tombstone. Since an entry and its tombstone always alternate, the entry is present
+// exactly when it outnumbers its tombstones. So runs have no order of age, and any of them may be merged.
+package sorted
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/wire"
+)
+
+// A page ends at whichever it reaches first.
+const (
+	pageEntries = 4096
+	pageBytes   = 48 << 10
+)
+
+// pageRef is what is known of a page without reading it.
+type pageRef struct {
+	first, last string // keys
+	firstValue  int64
+	count       int
+	block       *block.Block
+}
+
+// page holds its keys without their common prefix, and its values as distances from the least.
+type page struct {
+	count    int
+	prefix   string
+	suffixes string
+	length   int      // of each suffix, if offsets is nil
+	offsets  []uint32 // into suffixes
+	base     int64
+	width    int
+	values   []byte // width bytes each, and eight more so that any of them can be loaded as a word
+	dead     []byte // a bit for each tombstone, or nil
+}
+
+func (p *page) suffix(i int) string {
+	if p.offsets == nil {
+		return p.suffixes[i*p.length:][:p.length]
+	}
+	return p.suffixes[p.offsets[i]:p.offsets[i+1]]
+}
+
+func (p *page) value(i int) int64 {
+	return p.base + int64(binary.LittleEndian.Uint64(p.values[i*p.width:])&(1<<(8*p.width)-1))
+}
+
+// weight is 1 for an entry and -1 for a tombstone.
+func (p *page) weight(i int) int {
+	if p.dead == nil {
+		return 1
+	}
+	return 1 - 2*int(p.dead[i/8]>>(i%8)&1)
+}
+
+// search returns the position of the first key that is not below key.
+func (p *page) search(key string) int {
+	rest, ok := strings.CutPrefix(key, p.prefix)
+	lo, hi := 0, p.count
+	if !ok {
+		if key < p.prefix {
+			return lo
+		}
+		return hi
+	}
+	for lo < hi {
+		if mid := (lo + hi) / 2; less(p.suffix(mid), rest) {
+			lo = mid + 1
+		} else {
+			hi = mid
+		}
+	}
+	return lo
+}
+
+// less is a < b, for strings that mostly differ within their first few bytes.
+func less(a, b string) bool {
+	for i := range min(len(a), len(b), 4) {
+		if a[i] != b[i] {
+			return a[i] < b[i]
+		}
+	}
+	return a < b
+}
+
+func (ref *pageRef) parse(r *wire.Reader) *page {
+	p := &page{count: ref.count, prefix: r.Text(), suffixes: r.Text()}
+	if r.Bool() {
+		p.length = r.UpTo(len(p.suffixes))
+		r.Require(p.length*p.count == len(p.suffixes))
+	} else {
+		p.offsets = wire.Array[uint32](r, p.count+1)
+		r.Require(len(p.offsets) > 0 && slices.IsSorted(p.offsets) && int(p.offsets[p.count]) == len(p.suffixes))
+	}
+	p.base, p.width = r.Int(), r.UpTo(8)
+	p.values = wire.Array[uint8](r, p.count*p.width+8)
+	if r.Bool() {
+		p.dead = wire.Array[uint8](r, (p.count+7)/8)
+	}
+	return p
+}
+
+func (ref *pageRef) load() (*page, error) { return block.Load(ref.block, ref.parse) }
+
+// draft is a page being filled.
+type draft struct {
+	keys   []byte
+	ends   []uint32
+	values []int64
+	dead   []int
+	w      wire.Writer
+}
+
+func (d *draft) add(key []byte, value int64, weight int) {
+	if weight < 0 {
+		d.dead = append(d.dead, len(d.values))
+	}
+	d.keys = append(d.keys, key...)
+	d.ends, d.values = append(d.ends, uint32(len(d.keys))), append(d.values, value)
+}
+
+func (d *draft) key(i int) []byte {
+	if i == 0 {
+		return d.keys[:d.ends[0]]
+	}
+	return d.keys[d.ends[i-1]:d.ends[i]]
+}
+
+func commonPrefix(a, b []byte) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// finish encodes the page, and empties d.
+func (d *draft) finish() pageRef {
+	n, w := len(d.values), &d.w
+	first, last := d.key(0), d.key(n-1)
+	shared := commonPrefix(first, last)
+	w.Buf = w.Buf[:0]
+	w.Bytes(first[:shared])
+	w.Len(len(d.keys) - n*shared)
+	even := true
+	for i := range n {
+		key := d.key(i)
+		w.Buf, even = append(w.Buf, key[shared:]...), even && len(key) == len(first)
+	}
+	if w.Bool(even); even {
+		w.Len(len(first) - shared)
+	} else {
+		offsets := make([]uint32, n+1)
+		for i, end := range d.ends {
+			offsets[i+1] = end - uint32((i+1)*shared)
+		}
+		wire.PutArray(w, offsets)
+	}
+	lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, v := range d.values {
+		lo, hi = min(lo, v), max(hi, v)
+	}
+	width := (bits.Len64(uint64(hi-lo)) + 7) / 8
+	values := make([]byte, n*width+8)
+	for i, v := range d.values {
+		binary.LittleEndian.PutUint64(values[i*width:], uint64(v-lo))
+	}
+	w.Int(lo)
+	w.Len(width)
+	wire.PutArray(w, values)
+	if w.Bool(len(d.dead) > 0); len(d.dead) > 0 {
+		dead := make([]byte, (n+7)/8)
+		for _, i := range d.dead {
+			dead[i/8] |= 1 << (i % 8)
+		}
+		wire.PutArray(w, dead)
+	}
+	ref := pageRef{string(first), string(last), d.values[0], n, block.New(slices.Clone(w.Buf))}
+	d.keys, d.ends, d.values, d.dead = d.keys[:0], d.ends[:0], d.values[:0], d.dead[:0]
+	return ref
+}

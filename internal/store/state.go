@@ -1,0 +1,70 @@
+package store
+
+import (
+	"sync/atomic"
+
+	"github.com/firndb/firn/partitions"
+)
+
+// state is all databases at one moment. Once published it never changes.
+type state struct {
+	tick  uint64 // orders all states
+	seq   uint64 // counts the commits that the log records
+	time  int64  // of the last of those
+	sheds uint64 // counts the changes that may have left stored data unused
+
+	catalog  *Catalog
+	versions *node
+}
+
+// version is a table's content in a state.
+type version struct {
+	table  *Table
+	layout *layout
+	recent writes // what has been written since the layout was made
+	rows   int64
+
+	set     atomic.Pointer[partitions.Set]
+	adapted atomic.Pointer[version] // these rows under a later definition
+}
+
+// node is a trie by table id, so that a commit copies a few nodes however many tables there are.
+type node struct {
+	leaves   [fanout]*version
+	children [fanout]*node
+}
+
+const fanout = 8
+
+func (st *state) version(id uint64) *version {
+	for n := st.versions; n != nil; n, id = n.children[id%fanout], id/fanout {
+		if id < fanout {
+			return n.leaves[id]
+		}
+	}
+	return nil
+}
+
+// set changes a state that is still being made. A nil version removes the table.
+func (st *state) set(id uint64, v *version) { st.versions = st.versions.with(id, v) }
+
+func (n *node) with(id uint64, v *version) *node {
+	c := new(node)
+	if n != nil {
+		*c = *n
+	}
+	if id < fanout {
+		c.leaves[id] = v
+	} else {
+		c.children[id%fanout] = c.children[id%fanout].with(id/fanout, v)
+	}
+	if v == nil && *c == (node{}) {
+		return nil
+	}
+	return c
+}
+
+// relaid returns the version with the same rows in another layout.
+func (v *version) relaid(l *layout) *version {
+	return &version{table: v.table, layout: l, recent: v.recent, rows: v.rows}
+}

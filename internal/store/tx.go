@@ -1,0 +1,218 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/firndb/firn/internal/store/lock"
+)
+
+// Isolation is what a transaction's plain reads see.
+type Isolation uint8
+
+// The levels.
+const (
+	RepeatableRead Isolation = iota // one snapshot, taken at the first read
+	ReadCommitted                   // a snapshot for each statement
+	Serializable                    // the latest commit, under a shared lock on each table
+)
+
+// TxOptions are the settings of a transaction.
+type TxOptions struct {
+	Isolation Isolation
+	ReadOnly  bool
+	LockWait  time.Duration // 0 for the default
+}
+
+// Tx is a snapshot and a private set of writes. One goroutine at a time uses it.
+type Tx struct {
+	store   *Store
+	opts    TxOptions
+	owner   lock.Owner
+	private *state // set for the transaction inside a Change, which sees this in place of the latest commit
+
+	snapshot *state
+	pin      *pin
+
+	sets    []*writeSet
+	journal []undo
+	period  int // counts savepoints; a set is journaled once in each
+	filers  []*filer
+
+	mu    sync.Mutex // guards ended and owner against a Statement that opens tables from another goroutine
+	ended bool
+}
+
+// writeSet is a transaction's changes to one table.
+type writeSet struct {
+	changes
+	period int
+}
+
+type changes struct {
+	table *Table
+	loads []*load
+	own   writes
+	added int64 // rows, less those deleted
+	// unseen counts the rows that were updated or deleted here, but committed too late for the snapshot.
+	unseen int64
+}
+
+type undo struct {
+	set    *writeSet
+	before changes
+}
+
+// Savepoint is a moment in a transaction.
+type Savepoint struct{ journal int }
+
+// Begin starts a transaction. It takes no snapshot yet.
+func (s *Store) Begin(opts TxOptions) *Tx {
+	opts.LockWait = cmp.Or(opts.LockWait, defaultLockWait)
+	return &Tx{store: s, opts: opts}
+}
+
+// SetLockWait changes how long the transaction waits for a lock from now on.
+func (tx *Tx) SetLockWait(d time.Duration) { tx.opts.LockWait = cmp.Or(d, defaultLockWait) }
+
+// Snapshot takes the transaction's snapshot now, if its level has one and it is not yet taken.
+func (tx *Tx) Snapshot() {
+	if tx.snapshot == nil && tx.opts.Isolation == RepeatableRead && !tx.ended {
+		tx.pin = tx.store.pin()
+		tx.snapshot = tx.latest()
+	}
+}
+
+// latest returns the latest commit. Its files stay only if a pin was taken first.
+func (tx *Tx) latest() *state {
+	if tx.private != nil {
+		return tx.private
+	}
+	return tx.store.visible.Load()
+}
+
+func (tx *Tx) usable() error {
+	switch {
+	case tx.ended:
+		return errFinished
+	case tx.store.closed.Load():
+		return errClosed
+	}
+	return nil
+}
+
+// The spaces of a table's locks. Those from keySpace on are the keys of the index of that ID.
+const (
+	tableSpace = iota
+	rowSpace
+	allKeysSpace // intended by whoever locks a key, and taken whole by a bulk load
+	keySpace
+)
+
+func (tx *Tx) lock(ctx context.Context, t *Table, space, key uint64, mode lock.Mode, patience time.Duration) (fresh bool, err error) {
+	if t.temporary {
+		return false, nil
+	}
+	return tx.store.locks.Acquire(ctx, &tx.owner, lock.Name{Table: t.id, Space: space, Key: key}, mode, patience)
+}
+
+func (tx *Tx) unlock(t *Table, space, key uint64) {
+	tx.store.locks.Release(&tx.owner, lock.Name{Table: t.id, Space: space, Key: key})
+}
+
+func (tx *Tx) lockTable(ctx context.Context, t *Table, mode lock.Mode) error {
+	_, err := tx.lock(ctx, t, tableSpace, 0, mode, tx.opts.LockWait)
+	return lockError(err)
+}
+
+func (tx *Tx) setOf(t *Table) *writeSet {
+	for _, set := range slices.Backward(tx.sets) {
+		if set.table == t {
+			return set
+		}
+	}
+	set := &writeSet{changes: changes{table: t}}
+	tx.sets = append(tx.sets, set)
+	return set
+}
+
+// touch comes before each change to a set.
+func (tx *Tx) touch(set *writeSet) {
+	if set.period != tx.period {
+		set.period, tx.journal = tx.period, append(tx.journal, undo{set, set.changes})
+	}
+}
+
+func (c *changes) empty() bool { return len(c.own.entries) == 0 && len(c.loads) == 0 }
+
+// Savepoint marks the present moment, at no cost.
+func (tx *Tx) Savepoint() Savepoint {
+	tx.period++
+	return Savepoint{len(tx.journal)}
+}
+
+// RollbackTo undoes the writes since a savepoint, which stays valid, and keeps their locks. Statements that were
+// started since then must not be read afterwards.
+func (tx *Tx) RollbackTo(p Savepoint) {
+	for len(tx.journal) > p.journal {
+		last := &tx.journal[len(tx.journal)-1]
+		last.set.changes = last.before
+		last.set.own.rewind()
+		*last, tx.journal = undo{}, tx.journal[:len(tx.journal)-1]
+	}
+	tx.period++
+}
+
+// takeOps empties the write sets into ops.
+func (tx *Tx) takeOps(ops []op) []op {
+	for _, set := range tx.sets {
+		if entries := set.own.net(); len(entries) > 0 || len(set.loads) > 0 {
+			ops = append(ops, &writeOp{set.table, set.loads, entries})
+		}
+	}
+	tx.sets, tx.journal = nil, nil
+	return ops
+}
+
+// Commit makes the writes durable and visible, and ends the transaction even if it fails.
+func (tx *Tx) Commit() error {
+	var room [2]op
+	return tx.commit(tx.takeOps(room[:0]))
+}
+
+func (tx *Tx) commit(ops []op) error {
+	if tx.ended {
+		return errFinished
+	}
+	defer tx.Rollback()
+	if len(ops) == 0 {
+		return nil
+	}
+	// Even a commit that fails may reach the log, so from here on its files are left to upkeep.
+	filers := tx.filers
+	tx.filers = nil
+	defer func() {
+		for _, f := range filers {
+			f.keep()
+		}
+	}()
+	return tx.store.commit(ops)
+}
+
+// Rollback ends the transaction, if it has not ended yet, and releases its locks.
+func (tx *Tx) Rollback() {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if tx.ended {
+		return
+	}
+	tx.store.locks.ReleaseAll(&tx.owner)
+	tx.pin.release()
+	for _, f := range tx.filers {
+		f.discard()
+	}
+	tx.ended, tx.snapshot, tx.pin, tx.sets, tx.journal, tx.filers = true, nil, nil, nil, nil, nil
+}

@@ -1,0 +1,166 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// upkeep is the background work: merges, checkpoints and the removal of files. It has a goroutine only while there is
+// something to do.
+type upkeep struct {
+	work sync.Mutex // held by whoever merges, checkpoints or removes files
+
+	mu      sync.Mutex
+	tables  map[uint64]bool // may need merging
+	cancel  context.CancelFunc
+	running bool
+	again   bool
+	stopped bool
+	timer   *time.Timer
+	due     time.Time // of timer
+	exited  sync.WaitGroup
+}
+
+// review tells upkeep of the layouts that a commit has made.
+func (s *Store) review(st *state, ops []op, shed bool) {
+	for _, o := range ops {
+		var t *Table
+		switch o := o.(type) {
+		case *writeOp:
+			t = o.table
+		case *tableOp:
+			t = o.table
+		default:
+			continue
+		}
+		if v := st.version(t.id); v != nil && !v.layout.reviewed.Load() {
+			s.reviewLayout(v)
+		}
+	}
+	if shed && s.folder != nil {
+		s.wake()
+	}
+}
+
+func (s *Store) reviewLayout(v *version) {
+	v.layout.reviewed.Store(true)
+	if l := v.layout; l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || l.longRunsDue() {
+		s.upkeep.add(v.table.id)
+		s.wake()
+	}
+}
+
+func (u *upkeep) add(table uint64) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.tables == nil {
+		u.tables = map[uint64]bool{}
+	}
+	u.tables[table] = true
+}
+
+// take returns a table that may need merging, or 0.
+func (u *upkeep) take() uint64 {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for table := range u.tables {
+		delete(u.tables, table)
+		return table
+	}
+	return 0
+}
+
+// wake has upkeep look for work soon.
+func (s *Store) wake() {
+	u := &s.upkeep
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.again = true; u.running || u.stopped || s.opts.manual || s.opts.ReadOnly {
+		return
+	}
+	var ctx context.Context
+	ctx, u.cancel = context.WithCancel(context.Background())
+	u.running = true
+	u.exited.Go(func() {
+		for u.proceed() {
+			// Nobody is there to tell. What failed is tried again, and a commit that needs it gets the error.
+			_ = guard(func() error { return s.tidy(ctx) })
+		}
+	})
+}
+
+func (u *upkeep) proceed() bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.running, u.again = u.again && !u.stopped, false; !u.running {
+		u.cancel()
+	}
+	return u.running
+}
+
+// wakeAfter is wake after a while, unless it is to happen sooner already.
+func (s *Store) wakeAfter(d time.Duration) {
+	u, now := &s.upkeep, time.Now()
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.stopped || s.opts.manual || s.opts.ReadOnly || u.due.After(now) && u.due.Before(now.Add(d)) {
+		return
+	}
+	if u.due = now.Add(d); u.timer == nil {
+		u.timer = time.AfterFunc(d, s.wake)
+	} else {
+		u.timer.Reset(d)
+	}
+}
+
+func (u *upkeep) stop() {
+	u.mu.Lock()
+	if u.stopped = true; u.timer != nil {
+		u.timer.Stop()
+	}
+	if u.cancel != nil {
+		u.cancel()
+	}
+	u.mu.Unlock()
+	u.exited.Wait()
+}
+
+// tidy does all the upkeep that is due.
+func (s *Store) tidy(ctx context.Context) (failed error) {
+	for more := true; more && ctx.Err() == nil; {
+		var err error
+		if more, err = s.tidyStep(ctx); failed == nil {
+			failed = err
+		}
+	}
+	return failed
+}
+
+// tidyStep does one merge at most, so that checkpoints are not kept waiting.
+func (s *Store) tidyStep(ctx context.Context) (more bool, err error) {
+	s.upkeep.work.Lock()
+	defer s.upkeep.work.Unlock()
+	if s.folder != nil {
+		err = errors.Join(s.checkpointIfDue(ctx), s.collect())
+		s.scheduleExpiry()
+	}
+	table := s.upkeep.take()
+	if table == 0 {
+		return false, err
+	}
+	defer s.pin().release()
+	// The commit that asked for this may still be waiting for the log.
+	s.mu.Lock()
+	v := s.head.version(table)
+	s.mu.Unlock()
+	if v == nil {
+		return true, err
+	}
+	merged, mergeErr := s.mergeNext(ctx, v)
+	if merged {
+		s.upkeep.add(table)
+	}
+	return true, errors.Join(err, mergeErr)
+}
