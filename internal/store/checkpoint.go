@@ -30,11 +30,11 @@ func (f *folder) setLogLimit(manifestSize int) {
 	f.logLimit.Store(min(max(stored/8, 1<<20), 16<<20) + 2*int64(manifestSize))
 }
 
-// checkpointIfDue checkpoints when the log is long, or a while after data has fallen out of use.
+// checkpointIfDue checkpoints when the log is long or has failed, or a while after data has fallen out of use.
 func (s *Store) checkpointIfDue(ctx context.Context) error {
 	f, now := s.folder, s.opts.Now()
 	s.mu.Lock()
-	long, shed := f.log.End() > f.logLimit.Load(), s.head.sheds != f.savedSheds
+	long, shed := f.log.End() > f.logLimit.Load() || f.broken.Load(), s.head.sheds != f.savedSheds
 	s.mu.Unlock()
 	if shed && f.shedDue.IsZero() {
 		// Its files must wait for retention anyway, so there is time to gather more.

@@ -20,7 +20,7 @@ type staged struct {
 // is not yet visible.
 func (s *Store) commit(ops []op) error {
 	if f := s.folder; f != nil && f.broken.Load() {
-		if err := s.heal(); err != nil {
+		if err := s.maintain(func() error { return nil }); err != nil {
 			return err
 		}
 	}
@@ -162,15 +162,18 @@ func (s *Store) reshapeLocked(change func(*state) error) error {
 	return nil
 }
 
-// heal makes commits possible again after the log has failed, by a checkpoint that leaves that log behind.
-func (s *Store) heal() error {
+// maintain runs work as the holder of upkeep.work. If the log has failed, it first makes commits possible again, by a
+// checkpoint that leaves that log behind.
+func (s *Store) maintain(work func() error) error {
 	s.upkeep.work.Lock()
 	defer s.upkeep.work.Unlock()
 	if s.closed.Load() {
 		return errClosed
 	}
-	if !s.folder.broken.Load() {
-		return nil
+	if f := s.folder; f != nil && f.broken.Load() {
+		if err := s.checkpoint(context.Background(), runningBuffers); err != nil {
+			return err
+		}
 	}
-	return s.checkpoint(context.Background(), runningBuffers)
+	return work()
 }

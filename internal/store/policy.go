@@ -128,12 +128,11 @@ func (s *Store) Optimize(ctx context.Context, t *Table) error {
 	if s.opts.ReadOnly {
 		return errReadOnly
 	}
-	s.upkeep.work.Lock()
-	defer s.upkeep.work.Unlock()
-	if s.closed.Load() {
-		return errClosed
-	}
 	defer s.wake()
+	return s.maintain(func() error { return s.optimize(ctx, t) })
+}
+
+func (s *Store) optimize(ctx context.Context, t *Table) error {
 	defer s.pin().release()
 	var v *version
 	err := s.reshape(func(st *state) (err error) {

@@ -110,7 +110,7 @@ func (s *Store) recover(files listing) (*state, error) {
 	}
 	f.advance(s, generation{number, moment{m.state.seq, m.state.time}})
 	f.setLogLimit(m.size)
-	st, end, err := s.replayLogs(m.state, number, files.numbers[logSuffix])
+	st, last, err := s.replayLogs(m.state, number, files.numbers[logSuffix])
 	if err != nil || s.opts.ReadOnly {
 		return st, err
 	}
@@ -119,7 +119,7 @@ func (s *Store) recover(files listing) (*state, error) {
 		err = f.removeStrays(files)
 	}
 	if err == nil {
-		f.log, err = wal.Resume(f.fs, f.path(f.logNumber, logSuffix), f.logNumber, end, !s.opts.NoSync)
+		f.log, err = wal.Resume(f.fs, f.path(f.logNumber, logSuffix), f.logNumber, last, !s.opts.NoSync)
 	}
 	if err != nil {
 		return nil, writeError(err)
@@ -127,35 +127,35 @@ func (s *Store) recover(files listing) (*state, error) {
 	return st, nil
 }
 
-// replayLogs applies the logs from number on, sets logNumber to the last that counts, and returns where it ends.
-func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, end int64, _ error) {
+// replayLogs applies the logs from number on, sets logNumber to the last that counts, and returns that one's content.
+func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, last wal.Content, _ error) {
 	f := s.folder
 	for _, n := range slices.Concat([]uint64{number}, slices.DeleteFunc(slices.Clone(logs), func(n uint64) bool { return n <= number })) {
 		path := f.path(n, logSuffix)
 		content, err := wal.Read(f.fs, path, n)
 		if err != nil {
-			return nil, 0, err
+			return nil, last, err
 		}
 		if n != number && n != f.logNumber+1 {
-			return nil, 0, wire.Unreadable(f.path(f.logNumber+1, logSuffix), fs.ErrNotExist)
+			return nil, last, wire.Unreadable(f.path(f.logNumber+1, logSuffix), fs.ErrNotExist)
 		}
 		if content.First != st.seq+1 {
 			if n != number && len(content.Records) == 0 && n == logs[len(logs)-1] {
 				break // a checkpoint made it, and failed before putting it to use
 			}
-			return nil, 0, wire.Damaged(f.path(max(n-1, number), logSuffix), end, "commits are missing after this point")
+			return nil, last, wire.Damaged(f.path(max(n-1, number), logSuffix), last.End, "commits are missing after this point")
 		}
 		for _, record := range content.Records {
 			var d *decoder
 			if st, d, err = s.replay(st, path, record); err != nil {
-				return nil, 0, err
+				return nil, last, err
 			}
 			f.need(d.packs, n)
 			raise(&s.lastTable, d.lastTable)
 		}
-		f.logNumber, end = n, content.End
+		f.logNumber, last = n, content
 	}
-	return st, end, nil
+	return st, last, nil
 }
 
 func momentOf(record wal.Record) moment {

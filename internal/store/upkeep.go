@@ -144,7 +144,9 @@ func (s *Store) tidyStep(ctx context.Context) (more bool, err error) {
 	defer s.upkeep.work.Unlock()
 	if s.folder != nil {
 		err = errors.Join(s.checkpointIfDue(ctx), s.collect())
-		s.scheduleExpiry()
+		if s.scheduleExpiry(); s.folder.broken.Load() {
+			return false, err
+		}
 	}
 	table := s.upkeep.take()
 	if table == 0 {

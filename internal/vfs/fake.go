@@ -100,9 +100,8 @@ func (f *Fake) enter(kind, name string) error {
 		return nil
 	}
 	f.mu.Unlock()
-	err := hook(Op{kind, name})
-	f.mu.Lock()
-	if err != nil {
+	defer f.mu.Lock()
+	if err := hook(Op{kind, name}); err != nil {
 		return &fs.PathError{Op: kind, Path: name, Err: err}
 	}
 	return nil

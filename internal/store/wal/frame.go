@@ -62,7 +62,8 @@ type Record struct {
 type Content struct {
 	First   uint64 // the sequence number that the first record has, or will have
 	Records []Record
-	End     int64 // where the next record belongs
+	End     int64  // where the next record belongs
+	unsure  []byte // the bytes before End that no record vouches for as durable
 }
 
 // Read returns the whole records of a log, without a tail that a crash tore.
@@ -93,7 +94,7 @@ func Parse(data []byte, path string, number uint64) (Content, error) {
 	if sum := r.Fixed32(); r.Err() != nil || sum != wire.Checksum(data[wire.HeaderSize:start-4]) {
 		return Content{}, wire.Damaged(path, wire.HeaderSize, "wrong header checksum")
 	}
-	offset := start
+	offset, synced := start, start
 	for {
 		f, ok := frameAt(data, number, offset)
 		if !ok || int64(f.length) > int64(len(data)-offset-frameSize) {
@@ -104,13 +105,13 @@ func Parse(data []byte, path string, number uint64) (Content, error) {
 			break
 		}
 		c.Records = append(c.Records, Record{int64(offset), payload})
-		offset += frameSize + len(payload)
+		offset, synced = offset+frameSize+len(payload), int(f.synced)
 	}
 	for later := offset + 1; later < len(data); later++ {
 		if f, ok := frameAt(data, number, later); ok && f.synced > int64(offset) {
 			return Content{}, wire.Damaged(path, int64(offset), "a record that was durable has a wrong checksum")
 		}
 	}
-	c.End = int64(offset)
+	c.End, c.unsure = int64(offset), data[synced:offset]
 	return c, nil
 }

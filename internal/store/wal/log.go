@@ -38,18 +38,23 @@ func Create(fs vfs.FS, path string, number, first uint64, sync bool) (*Log, erro
 	if err := vfs.Publish(fs, path, w.Buf); err != nil {
 		return nil, err
 	}
-	return Resume(fs, path, number, start, sync)
+	return Resume(fs, path, number, Content{End: start}, sync)
 }
 
-// Resume opens a log to append at end, after cutting off whatever follows and making the rest durable.
-func Resume(fs vfs.FS, path string, number uint64, end int64, sync bool) (*Log, error) {
+// Resume opens a log to append after its content, cuts off whatever follows, and makes the rest durable.
+func Resume(fs vfs.FS, path string, number uint64, content Content, sync bool) (*Log, error) {
 	f, err := fs.Open(path, true)
 	if err != nil {
 		return nil, err
 	}
+	end := content.End
 	size, err := f.Size()
 	if err == nil && size > start {
-		if err = f.Truncate(end); err == nil {
+		// After a sync has failed, the system may serve bytes that it no longer means to write.
+		if _, err = f.WriteAt(content.unsure, end-int64(len(content.unsure))); err == nil {
+			err = f.Truncate(end)
+		}
+		if err == nil {
 			err = f.Sync()
 		}
 	}

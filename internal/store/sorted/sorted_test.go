@@ -1,0 +1,133 @@
+package sorted
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/wire"
+)
+
+type pair struct {
+	key   string
+	value int64
+}
+
+func (a pair) compare(b pair) int {
+	return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.value, b.value))
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func drain(it *Iterator) (pairs []pair) {
+	for it.Next() {
+		pairs = append(pairs, pair{string(it.Key), it.Value})
+	}
+	return must(pairs, it.Err())
+}
+
+var keyShapes = []func(*rand.Rand) string{
+	func(r *rand.Rand) string { return fmt.Sprintf("shared/%06d", r.IntN(50_000)) },
+	func(r *rand.Rand) string { return fmt.Sprint(r.IntN(3), ";") },
+	func(r *rand.Rand) string {
+		return fmt.Sprint(r.IntN(2), strings.Repeat("x", r.IntN(60)), r.IntN(99), ";")
+	},
+}
+
+func TestRunsAgreeWithASortedList(t *testing.T) {
+	for seed, newKey := range keyShapes {
+		rng, present := rand.New(rand.NewPCG(1, uint64(seed))), map[pair]bool{}
+		var runs Runs
+		var batch Batch
+		for range 10 {
+			for range 1 << rng.IntN(14) {
+				p := pair{newKey(rng), rng.Int64N(3) << rng.IntN(62)}
+				if present[p] {
+					batch.Remove([]byte(p.key), p.value)
+					delete(present, p)
+				} else {
+					batch.Add([]byte(p.key), p.value)
+					present[p] = true
+				}
+			}
+			if runs = runs.With(must(batch.Run(Hooks{}))); len(runs) > 2 {
+				inputs := Runs{runs[0], runs[1+rng.IntN(len(runs)-1)]}
+				runs, _ = runs.Replace(inputs, must(Merge(t.Context(), inputs, Hooks{})))
+			}
+			all := slices.SortedFunc(maps.Keys(present), pair.compare)
+			for range 5 {
+				checkRange(t, runs, all, newKey(rng), newKey(rng))
+			}
+			checkRange(t, runs, all, "", End)
+		}
+	}
+}
+
+func checkRange(t *testing.T, runs Runs, all []pair, lo, hi string) {
+	t.Helper()
+	want := slices.DeleteFunc(slices.Clone(all), func(p pair) bool { return p.key < lo || p.key >= hi })
+	down := drain(runs.Range(lo, hi, true))
+	if slices.Reverse(down); !slices.Equal(down, want) || !slices.Equal(drain(runs.Range(lo, hi, false)), want) {
+		t.Fatalf("wrong entries from %q to %q", lo, hi)
+	}
+	var values []int64
+	for _, p := range all {
+		if p.key == lo {
+			values = append(values, p.value)
+		}
+	}
+	if found, complete, err := runs.Find(lo, nil, -1); err != nil || !complete || !slices.Equal(found, values) {
+		t.Fatalf("%q has %v (%v), want %v", lo, found, err, values)
+	}
+}
+
+func ascendingRun(from, to int) *Run {
+	var b Batch
+	for i := from; i < to; i++ {
+		b.Add(fmt.Appendf(nil, "%08d", i), int64(i))
+	}
+	return must(b.Run(Hooks{}))
+}
+
+func TestMergingKeysThatCameInOrderWritesNothing(t *testing.T) {
+	const n = 2 * pageEntries
+	merged := must(Merge(t.Context(), Runs{ascendingRun(n, 2*n), ascendingRun(0, n)}, Hooks{Store: func(*block.Block) error {
+		return errors.New("a page was written")
+	}}))
+	if got := drain(Runs{merged}.All()); len(got) != 2*n || !slices.IsSortedFunc(got, pair.compare) {
+		t.Errorf("%d entries", len(got))
+	}
+}
+
+func FuzzRun(f *testing.F) {
+	var w wire.Writer
+	ascendingRun(95, 105).Marshal(&w, func(b *block.Block) { w.Bytes(must(b.Read())) })
+	f.Add(w.Buf)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r := wire.NewReader(string(data))
+		run := Unmarshal(r, func() *block.Block { return block.New(r.Bytes()) })
+		if r.Finish() != nil {
+			return
+		}
+		for _, descending := range []bool{false, true} {
+			for it, n := (Runs{run}).Range("0", "1", descending), int64(0); it.Next(); n++ {
+				if n > run.Len() {
+					t.Fatal("more entries than the run has")
+				}
+			}
+		}
+		_, _, _ = Runs{run}.Find("00000100", nil, -1)
+		_, _ = Merge(t.Context(), Runs{run, run}, Hooks{})
+	})
+}
