@@ -4,8 +4,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
@@ -88,34 +86,19 @@ func isKey(t types.Type, s *encoding.Stats, v *vector.Vector) bool {
 }
 
 func (c *column) addBitmaps(values []types.Value, codes []uint8) {
-	words := max((len(codes)+63)/64, headWords)
-	dense := make([]uint64, len(values)*words)
-	for row, code := range codes {
-		dense[int(code)*words+row/64] |= 1 << (row % 64)
-	}
 	var w wire.Writer
 	w.Len(len(values))
-	heads := make([]uint64, 0, len(values)*headWords)
-	for k, v := range values {
+	for _, v := range values {
 		w.Value(v)
-		heads = append(heads, dense[k*words:][:headWords]...)
+	}
+	heads := make([]uint64, len(values)*headWords)
+	for row, code := range codes[:min(len(codes), headRows)] {
+		heads[int(code)*headWords+row/64] |= 1 << (row % 64)
 	}
 	wire.PutArray(&w, heads)
-	c.digest = block.New(w.Buf)
-	if len(codes) <= headRows {
-		return
+	if c.digest = block.New(w.Buf); len(codes) > headRows {
+		c.bitmaps = slice(codes, len(values))
 	}
-	w = wire.Writer{}
-	for k := range values {
-		bitmap := roaring.FromDense(dense[k*words:][:words], false)
-		bitmap.RunOptimize()
-		data, err := bitmap.ToBytes()
-		if err != nil {
-			return
-		}
-		w.Bytes(data)
-	}
-	c.bitmaps = block.New(w.Buf)
 }
 
 func (c *column) loadDigest(t types.Type) (*digest, error) {
@@ -132,18 +115,5 @@ func (c *column) loadDigest(t types.Type) (*digest, error) {
 		}
 		d.heads = wire.Array[uint64](r, len(d.values)*headWords)
 		return d
-	})
-}
-
-// loadBitmaps returns the rows of each of the digest's values.
-func (c *column) loadBitmaps(values int) ([]*roaring.Bitmap, error) {
-	return block.Load(c.bitmaps, func(r *wire.Reader) []*roaring.Bitmap {
-		bitmaps := make([]*roaring.Bitmap, values)
-		for k := range bitmaps {
-			bitmaps[k] = roaring.New()
-			_, err := bitmaps[k].ReadFrom(strings.NewReader(r.Text()))
-			r.Require(err == nil && bitmaps[k].Validate() == nil)
-		}
-		return bitmaps
 	})
 }

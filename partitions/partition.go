@@ -39,7 +39,7 @@ type column struct {
 	stats   encoding.Stats
 	data    *block.Block // nil where stats say everything: one value throughout, or consecutive row ids
 	digest  *block.Block // nil, or which values occur: a list of few, or a Bloom filter of many
-	bitmaps *block.Block // nil, or the rows of each value in the list
+	bitmaps *block.Block // nil, or which value of the list each row has
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoding.Encoder) }}
@@ -72,11 +72,11 @@ func Defer(rows, fields int, source func(position int) *vector.Vector) *Partitio
 
 func encodeColumn(f Field, v *vector.Vector) column {
 	e := encoders.Get().(*encoding.Encoder)
+	defer encoders.Put(e)
 	data, stats := e.Encode(f.Type, v)
-	encoders.Put(e)
 	c := column{id: f.ID, stats: stats}
 	if !c.implied(v.Len(), f.Type) {
-		c.data = block.New(data)
+		c.data = block.New(data, e.Spans()...)
 	}
 	return c
 }

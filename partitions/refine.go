@@ -199,19 +199,13 @@ func (n *node) rows(sure bool, count int) *roaring.Bitmap {
 			parts = append(parts, arg.rows(sure, count))
 		}
 	case n.column.bitmaps != nil:
-		bitmaps, _ := n.column.loadBitmaps(len(n.digest.values)) // without them the condition is just unknown
-		for k, bitmap := range bitmaps {
-			if n.accepts>>k&1 != 0 {
-				parts = append(parts, bitmap)
-			}
+		// Without its bitmaps the condition is just unknown.
+		if planes, err := n.column.loadPlanes(len(n.digest.values)); err == nil {
+			return rowsOf(planes, n.accepts, count)
 		}
 	}
 	if len(parts) == 0 {
-		uniform := roaring.New()
-		if all {
-			uniform.AddRange(0, uint64(count))
-		}
-		return uniform
+		return uniform(all, count)
 	}
 	result := parts[0]
 	for _, part := range parts[1:] {

@@ -19,12 +19,14 @@ type Block struct {
 type Place struct {
 	Pack   *Pack // nil for a block in memory
 	Offset int64
+	Length int // less than the block's size if it is compressed
 	Sum    uint32
 }
 
 type home struct {
 	Place
-	data []byte
+	data  []byte
+	spans []wire.Span
 }
 
 type parsed struct {
@@ -32,10 +34,10 @@ type parsed struct {
 	used  atomic.Bool
 }
 
-// New returns a block in memory, which takes over data.
-func New(data []byte) *Block {
+// New returns a block in memory, which takes over data. The spans, which ascend, are compressed on their way to a pack.
+func New(data []byte, spans ...wire.Span) *Block {
 	b := &Block{size: len(data)}
-	b.home.Store(&home{data: data})
+	b.home.Store(&home{data: data, spans: spans})
 	return b
 }
 
@@ -46,7 +48,7 @@ func At(p Place, size int) *Block {
 	return b
 }
 
-// Size returns the number of bytes.
+// Size returns the number of bytes, before any compression.
 func (b *Block) Size() int { return b.size }
 
 // Place returns where b lies now.
@@ -64,13 +66,32 @@ func (b *Block) Read() ([]byte, error) {
 	return data, err
 }
 
+// Stored is Read for the bytes as a pack holds them.
+func (b *Block) Stored() ([]byte, error) {
+	data, h, err := b.fetch()
+	if h.Pack == nil {
+		data = compress(data, h.spans)
+	}
+	return data, err
+}
+
 func (b *Block) read() ([]byte, *home, error) {
+	data, h, err := b.fetch()
+	if err == nil && len(data) != b.size {
+		if data, err = expand(data, b.size); err != nil {
+			err = wire.Damaged(h.Pack.path, h.Offset, err.Error())
+		}
+	}
+	return data, h, err
+}
+
+func (b *Block) fetch() ([]byte, *home, error) {
 	for {
 		h := b.home.Load()
 		if h.Pack == nil {
 			return h.data, h, nil
 		}
-		data, err := h.Pack.read(h.Place, b.size)
+		data, err := h.Pack.read(h.Place)
 		// A pack may be removed as soon as its blocks have moved out.
 		if err == nil || b.home.Load() == h {
 			return data, h, err

@@ -82,7 +82,7 @@ func (p *Pack) Sync() error {
 	return p.file.Sync()
 }
 
-func (p *Pack) read(at Place, size int) ([]byte, error) {
+func (p *Pack) read(at Place) ([]byte, error) {
 	p.mu.RLock()
 	for p.file == nil {
 		p.mu.RUnlock()
@@ -92,7 +92,7 @@ func (p *Pack) read(at Place, size int) ([]byte, error) {
 		p.mu.RLock()
 	}
 	defer p.mu.RUnlock()
-	data := make([]byte, size)
+	data := make([]byte, at.Length)
 	if err := p.readAt(p.file, data, at.Offset); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 // its own.
 type Encoder struct {
 	w       wire.Writer
+	spans   []wire.Span
 	table   []uint32
 	codes   []uint32
 	ints    []int64
@@ -24,7 +25,7 @@ type Encoder struct {
 // Encode returns the bytes of a column, for Parse. v holds from 1 to MaxRows values, with less than 4 GB of strings
 // in all. Encode may change v's form, and the slots of its NULLs.
 func (e *Encoder) Encode(t types.Type, v *vector.Vector) ([]byte, Stats) {
-	e.w.Buf = e.w.Buf[:0]
+	e.w.Buf, e.spans = e.w.Buf[:0], nil
 	v.Narrow()
 	v.Flatten()
 	nulls := 0
@@ -56,6 +57,18 @@ func (e *Encoder) Encode(t types.Type, v *vector.Vector) ([]byte, Stats) {
 	return slices.Clone(e.w.Buf), stats
 }
 
+// Spans returns the parts of the last column that are worth compressing.
+func (e *Encoder) Spans() []wire.Span { return e.spans }
+
+// minSpan is the length of the shortest of those.
+const minSpan = 256
+
+func (e *Encoder) mark(s wire.Span) {
+	if s.To-s.From >= minSpan {
+		e.spans = append(e.spans, s)
+	}
+}
+
 // patch gives each NULL the value before it, so that NULLs widen no bound and break no run.
 func patch[T any](values []T, isNull []bool) []T {
 	if isNull == nil {
@@ -77,7 +90,7 @@ func (e *Encoder) nullBits(isNull []bool) {
 	for i, null := range isNull {
 		packed[i/8] |= uint8(bit(null)) << (i % 8)
 	}
-	wire.PutArray(&e.w, packed)
+	e.mark(wire.PutArray(&e.w, packed))
 }
 
 func (e *Encoder) constant(v types.Value) {
@@ -132,7 +145,7 @@ func (e *Encoder) encodeWides(values []types.Wide, isNull []bool) Stats {
 	}
 	e.w.Byte(kindWides)
 	e.w.Len(words)
-	wire.PutArray(&e.w, data)
+	e.mark(wire.PutArray(&e.w, data))
 	return Stats{
 		Zone:     Zone{Min: types.WideValue(lo), Max: types.WideValue(hi)},
 		Sum:      types.WideValue(sum),

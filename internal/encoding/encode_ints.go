@@ -169,7 +169,7 @@ func putOffsets[T unsigned](e *Encoder, values, bases []int64, frame int, step u
 			out[i] = T(uint64(x-base) >> shift * inverse)
 		}
 	}
-	wire.PutArray(&e.w, data)
+	e.mark(wire.PutArray(&e.w, data))
 }
 
 // encodeFrames does nothing, and says so, unless frames are narrower than packing the column whole.
@@ -204,8 +204,8 @@ func (e *Encoder) encodeRuns(values []int64, n int) {
 	e.codes, e.ints = ends, heads
 	e.w.Byte(kindRuns)
 	e.w.Len(n)
-	wire.PutArray(&e.w, ends)
-	wire.PutArray(&e.w, heads)
+	e.mark(wire.PutArray(&e.w, ends))
+	e.mark(wire.PutArray(&e.w, heads))
 }
 
 // encodeLookup does nothing, and says so, unless there are at most 256 distinct values.
@@ -241,6 +241,6 @@ func (e *Encoder) encodeLookup(values []int64) bool {
 	e.w.Byte(kindLookup)
 	e.w.Len(len(sorted))
 	wire.PutArray(&e.w, sorted)
-	wire.PutArray(&e.w, codes)
+	e.mark(wire.PutArray(&e.w, codes))
 	return true
 }

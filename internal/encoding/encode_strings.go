@@ -83,7 +83,7 @@ func putCodes[T unsigned](e *Encoder) {
 	for i, code := range e.codes {
 		codes[i] = T(code)
 	}
-	wire.PutArray(&e.w, codes)
+	e.mark(wire.PutArray(&e.w, codes))
 }
 
 func (e *Encoder) putStrings(values []string) {
@@ -101,10 +101,11 @@ func (e *Encoder) putStrings(values []string) {
 		buf = append(buf, s...)
 	}
 	e.w.Buf = buf
+	e.mark(wire.Span{From: len(buf) - size, To: len(buf)})
 	if e.w.Bool(even); even {
 		e.w.Len(len(values[0]))
 	} else {
-		wire.PutArray(&e.w, offsets)
+		e.mark(wire.PutArray(&e.w, offsets))
 	}
 }
 

@@ -31,7 +31,7 @@ func (s *Store) Backup(ctx context.Context, dir string) (err error) {
 		if copier.has(b) {
 			continue
 		}
-		data, err := b.Read()
+		data, err := b.Stored()
 		if err == nil {
 			err = cmp.Or(copier.write(b, data), ctx.Err())
 		}

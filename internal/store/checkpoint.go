@@ -165,7 +165,7 @@ func (s *Store) save(ctx context.Context, number uint64, st *state) error {
 			continue
 		}
 		// A block that cannot be read stays where it is, for its readers to report.
-		if data, err := b.Read(); err == nil {
+		if data, err := b.Stored(); err == nil {
 			if err := cmp.Or(copier.write(b, data), ctx.Err()); err != nil {
 				return err
 			}
@@ -192,8 +192,8 @@ const maxSmallPacks = 16
 func sparsePacks(st *state) map[*block.Pack]bool {
 	used := map[*block.Pack]int64{}
 	for b := range st.blocks {
-		if p := b.Place().Pack; p != nil {
-			used[p] += int64(b.Size())
+		if at := b.Place(); at.Pack != nil {
+			used[at.Pack] += int64(at.Length)
 		}
 	}
 	small := 0

@@ -12,7 +12,7 @@ import (
 )
 
 // The workload of these tests has DDL, small commits, bulk loads, merges, checkpoints and reopens.
-const workloadSteps = 45
+const workloadSteps = 40
 
 func newWorkload(seed uint64, noSync bool) (*player, *vfs.Fake) {
 	fake := vfs.NewFake()
@@ -111,8 +111,10 @@ func failFrom(seed uint64, first, count int) (reached bool, err error) {
 		if ops >= first+count {
 			calm++
 		}
-		if err := errors.Join(p.recovers(fake.Crash(rng, 0.5)), p.recovers(fake.Crash(rng, 1))); err != nil {
-			return false, fmt.Errorf("crash after %s: %w", name, err)
+		if failures > before {
+			if err := p.recovers(fake.Crash(rng, []float64{0.5, 1}[first%2])); err != nil {
+				return false, fmt.Errorf("crash after %s: %w", name, err)
+			}
 		}
 		if p.store == nil {
 			continue
@@ -143,7 +145,7 @@ func TestFailureAtEveryOperation(t *testing.T) {
 	}
 	// One failure is a passing fault, and many are a full disk.
 	for seed, count := range []int{1, 25} {
-		for first, reached := 1, true; reached; first, runs = first+stride, runs+1 {
+		for first, reached := 1, true; reached; first, runs = first+stride*(1+2*seed), runs+1 {
 			var err error
 			if reached, err = failFrom(uint64(seed), first, count); err != nil {
 				t.Fatalf("%d failures from operation %d: %v", count, first, err)

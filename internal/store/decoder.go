@@ -225,11 +225,12 @@ func (d *decoder) optionalRuns(t *Table) []*sorted.Run {
 const maxBlock = math.MaxInt32
 
 func (d *decoder) block() *block.Block {
-	number, offset, size, sum := d.Uint(), d.Int(), d.UpTo(maxBlock), d.Fixed32()
+	number, offset, length := d.Uint(), d.Int(), d.UpTo(maxBlock)
+	saved, sum := d.UpTo(maxBlock-length), d.Fixed32()
 	if !d.Require(offset >= wire.HeaderSize && offset < math.MaxInt64/2) {
 		return nil
 	}
-	if end := offset + int64(size); d.pack == nil || d.pack.Number != number {
+	if end := offset + int64(length); d.pack == nil || d.pack.Number != number {
 		if d.pack = d.folder.pack(number, end).Pack; d.packs == nil {
 			d.packs = map[*block.Pack]bool{}
 		}
@@ -237,5 +238,5 @@ func (d *decoder) block() *block.Block {
 	} else {
 		d.pack.Reach(end)
 	}
-	return block.At(block.Place{Pack: d.pack, Offset: offset, Sum: sum}, size)
+	return block.At(block.Place{Pack: d.pack, Offset: offset, Length: length, Sum: sum}, length+saved)
 }

@@ -226,6 +226,7 @@ func (e *encoder) block(b *block.Block) {
 	e.packs[at.Pack] = true
 	e.Uint(at.Pack.Number)
 	e.Int(at.Offset)
-	e.Len(b.Size())
+	e.Len(at.Length)
+	e.Len(b.Size() - at.Length)
 	e.Fixed32(at.Sum)
 }

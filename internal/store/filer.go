@@ -19,8 +19,14 @@ type filer struct {
 	mu     sync.Mutex
 	packs  []*pack
 	buf    []byte
-	queued []*block.Block // those in buf
+	queued []queued // the blocks in buf
 	err    error
+}
+
+type queued struct {
+	block  *block.Block
+	length int
+	sum    uint32
 }
 
 const (
@@ -46,7 +52,7 @@ func (f *filer) put(b *block.Block) error {
 	if f == nil || b.Place().Pack != nil {
 		return nil
 	}
-	data, err := b.Read()
+	data, err := b.Stored()
 	if err != nil {
 		return err
 	}
@@ -70,6 +76,7 @@ func (f *filer) has(b *block.Block) bool {
 }
 
 func (f *filer) write(b *block.Block, data []byte) error {
+	q := queued{b, len(data), wire.Checksum(data)}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if _, again := f.copies[b]; again || f.err != nil {
@@ -78,7 +85,7 @@ func (f *filer) write(b *block.Block, data []byte) error {
 	if f.copies != nil {
 		f.copies[b] = block.Place{}
 	}
-	if f.buf, f.queued = append(f.buf, data...), append(f.queued, b); len(f.buf) >= writeBytes {
+	if f.buf, f.queued = append(f.buf, data...), append(f.queued, q); len(f.buf) >= writeBytes {
 		f.fail(f.flush())
 	}
 	return f.err
@@ -100,16 +107,16 @@ func (f *filer) flush() error {
 		}
 	}
 	p := f.packs[len(f.packs)-1]
-	offset, rest := p.Size(), f.buf
+	offset := p.Size()
 	if err := p.Append(f.buf); err != nil {
 		return err
 	}
-	for _, b := range f.queued {
-		at := block.Place{Pack: p.Pack, Offset: offset, Sum: wire.Checksum(rest[:b.Size()])}
-		if offset, rest = offset+int64(b.Size()), rest[b.Size():]; f.copies != nil {
-			f.copies[b] = at
+	for _, q := range f.queued {
+		at := block.Place{Pack: p.Pack, Offset: offset, Length: q.length, Sum: q.sum}
+		if offset += int64(q.length); f.copies != nil {
+			f.copies[q.block] = at
 		} else {
-			b.Move(at)
+			q.block.Move(at)
 		}
 	}
 	f.buf, f.queued = f.buf[:0], nil

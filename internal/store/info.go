@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -11,7 +12,7 @@ import (
 // PartitionInfo describes a partition.
 type PartitionInfo struct {
 	Rows, Deleted int   // Rows counts the deleted ones
-	Bytes         int64 // 0 for recent writes, which are not yet encoded
+	Bytes         int64 // as stored; 0 for recent writes, which are not yet encoded
 	Zones         []encoding.Zone
 }
 
@@ -29,7 +30,9 @@ func (st *Statement) Partitions(t *Table) ([]PartitionInfo, error) {
 	for i := range infos {
 		info := &infos[i]
 		if info.Rows = set.Rows(i); i < r.layout.len() {
-			info.Bytes = r.layout.bytes(i)
+			for b := range r.layout.part(i).Blocks {
+				info.Bytes += int64(cmp.Or(b.Place().Length, b.Size()))
+			}
 		}
 		if deleted := set.Deleted(i); deleted != nil {
 			info.Deleted = int(deleted.GetCardinality())

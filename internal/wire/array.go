@@ -23,19 +23,45 @@ func swap(b []byte, width int) {
 	}
 }
 
-// PutArray appends a's elements, little-endian, after a counted padding that aligns them within the buffer.
-func PutArray[T Word](w *Writer, a []T) {
-	width := int(unsafe.Sizeof(a[0]))
-	pad := -(len(w.Buf) + 1) & (width - 1)
-	w.Buf = append(append(w.Buf, byte(pad)), make([]byte, pad)...)
-	w.Buf = append(w.Buf, bytesOf(a)...)
-	if !littleEndian {
-		swap(w.Buf[len(w.Buf)-len(a)*width:], width)
+// AppendWords appends a's elements, little-endian.
+func AppendWords[T Word](dst []byte, a []T) []byte {
+	start := len(dst)
+	if dst = append(dst, bytesOf(a)...); !littleEndian {
+		swap(dst[start:], int(unsafe.Sizeof(a[0])))
 	}
+	return dst
 }
 
-// Array reads n elements that PutArray wrote. They share the input's memory where the machine allows, and are only
-// to be read.
+// Words returns the elements that AppendWords wrote. They share the memory of s where the machine allows, and are
+// only to be read.
+func Words[T Word](s string) []T {
+	var zero T
+	width := int(unsafe.Sizeof(zero))
+	if p := unsafe.Pointer(unsafe.StringData(s)); littleEndian && uintptr(p)%uintptr(width) == 0 {
+		return unsafe.Slice((*T)(p), len(s)/width)
+	}
+	a := make([]T, len(s)/width)
+	if copy(bytesOf(a), s); !littleEndian {
+		swap(bytesOf(a), width)
+	}
+	return a
+}
+
+// Span is a stretch of a buffer that is worth compressing.
+type Span struct {
+	From, To int
+	Width    int // of each of its integers, or 0 for text
+}
+
+// PutArray appends a's elements after a counted padding that aligns them within the buffer, and says where they lie.
+func PutArray[T Word](w *Writer, a []T) Span {
+	width := int(unsafe.Sizeof(a[0]))
+	pad := -(len(w.Buf) + 1) & (width - 1)
+	w.Buf = AppendWords(append(append(w.Buf, byte(pad)), make([]byte, pad)...), a)
+	return Span{len(w.Buf) - len(a)*width, len(w.Buf), width}
+}
+
+// Array reads n elements that PutArray wrote, as Words does.
 func Array[T Word](r *Reader, n int) []T {
 	var zero T
 	width := int(unsafe.Sizeof(zero))
@@ -43,14 +69,5 @@ func Array[T Word](r *Reader, n int) []T {
 	if !r.Require(n >= 0 && n <= r.Left()/width) || n == 0 {
 		return nil
 	}
-	s := r.Take(n * width)
-	if p := unsafe.Pointer(unsafe.StringData(s)); littleEndian && uintptr(p)%uintptr(width) == 0 {
-		return unsafe.Slice((*T)(p), n)
-	}
-	a := make([]T, n)
-	copy(bytesOf(a), s)
-	if !littleEndian {
-		swap(bytesOf(a), width)
-	}
-	return a
+	return Words[T](r.Take(n * width))
 }

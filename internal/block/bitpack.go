@@ -1,0 +1,119 @@
+package block
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/firndb/firn/internal/wire"
+)
+
+// Integers are packed a frame at a time, each in as few bits as its distance from the frame's least needs; or, where
+// that is shorter, the same for the differences between neighbours.
+const (
+	frameLength = 256
+	differences = 0x80 // set in the byte that gives a frame's bits
+	// A number of more bits than this may not lie within one word that starts at a byte, and so takes all 64.
+	maxUnaligned = 56
+)
+
+type unsigned interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+type packer struct {
+	pack   func(w *wire.Writer, words string)
+	unpack func(r *wire.Reader, dst []byte, count int) []byte
+}
+
+// packers is indexed by width.
+var packers = [...]packer{
+	1: {pack[uint8], unpack[uint8]},
+	2: {pack[uint16], unpack[uint16]},
+	4: {pack[uint32], unpack[uint32]},
+	8: {pack[uint64], unpack[uint64]},
+}
+
+// frameBytes holds a packed frame, and lets its last number be moved as a word.
+type frameBytes [8*frameLength + 8]byte
+
+func bitsFor[T unsigned](span T) uint {
+	if n := bits.Len64(uint64(span)); n <= maxUnaligned {
+		return uint(n)
+	}
+	return 64
+}
+
+func pack[T unsigned](w *wire.Writer, words string) {
+	values := wire.Words[T](words)
+	w.Len(len(values))
+	var steps [frameLength]T
+	var out frameBytes
+	for frame := range slices.Chunk(values, frameLength) {
+		previous := frame[0]
+		// Bytes have no conditional move, so the bounds are kept in words.
+		lo, hi, stepLo, stepHi := uint64(previous), uint64(previous), uint64(^T(0)), uint64(0)
+		for i, x := range frame[1:] {
+			step := x - previous
+			steps[uint8(i)], previous = step, x
+			lo, hi = min(lo, uint64(x)), max(hi, uint64(x))
+			stepLo, stepHi = min(stepLo, uint64(step)), max(stepHi, uint64(step))
+		}
+		size := bitsFor(hi - lo)
+		if stepSize := bitsFor(stepHi - stepLo); stepSize < size {
+			w.Byte(byte(stepSize) | differences)
+			w.Uint(uint64(frame[0]))
+			frame, lo, size = steps[:len(frame)-1], stepLo, stepSize
+		} else {
+			w.Byte(byte(size))
+		}
+		w.Uint(lo)
+		w.Buf = append(w.Buf, out[:putBits(&out, frame, lo, size)]...)
+	}
+}
+
+// putBits returns how many bytes it has filled.
+func putBits[T unsigned](out *frameBytes, values []T, lo uint64, size uint) uint {
+	var word uint64
+	var at, used uint
+	for _, x := range values {
+		word |= (uint64(x) - lo) << (used & 7)
+		binary.LittleEndian.PutUint64(out[at%(8*frameLength):], word)
+		used = used&7 + size
+		at, word = at+used/8, word>>(used&^7)
+	}
+	return (uint(len(values))*size + 7) / 8
+}
+
+func unpack[T unsigned](r *wire.Reader, dst []byte, count int) []byte {
+	var values [frameLength]T
+	var in frameBytes
+	for ; count > 0; count -= frameLength {
+		frame, head := values[:min(count, frameLength)], r.Byte()
+		packed, size := frame, uint(head&^differences)
+		if head&differences != 0 {
+			frame[0], packed = T(r.Uint()), frame[1:]
+		}
+		lo := T(r.Uint())
+		if copy(in[:], r.Take((len(packed)*int(size)+7)/8)); !r.Require(size <= 64) {
+			break
+		}
+		takeBits(packed, &in, lo, size)
+		if sum := frame[0]; head&differences != 0 {
+			for i, step := range packed {
+				sum += step
+				packed[i] = sum
+			}
+		}
+		dst = wire.AppendWords(dst, frame)
+	}
+	return dst
+}
+
+func takeBits[T unsigned](values []T, in *frameBytes, lo T, size uint) {
+	mask, at := uint64(1)<<size-1, uint(0)
+	for i := range values {
+		values[i] = lo + T(binary.LittleEndian.Uint64(in[at/8%(8*frameLength):])>>(at&7)&mask)
+		at += size
+	}
+}
