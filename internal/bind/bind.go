@@ -55,8 +55,10 @@ type Options struct {
 	// Variable, if set, is asked about each name before columns are, and returns nil for one that is not its own.
 	// Within a view it is asked only about names that begin with @.
 	Variable func(*ast.ColName) (*expr.Expr, error)
-	// Special, if set, is asked about VALUES(), DEFAULT(), unknown functions and the like. It too may return nil.
+	// Special, if set, is asked about VALUES(), DEFAULT() and the like. It too may return nil.
 	Special func(ast.Expr) (*expr.Expr, error)
+	// Call, if set, is asked about each scalar function before the built-in ones are. It too may return nil.
+	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
 }
 
 type binder struct {

@@ -49,11 +49,6 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 		}
 		return b.shifted(b.scalar(list[0], s), op, interval, s)
 	}
-	if _, known := b.Catalog.Function(name); !known && !expr.IsFunction(name) || !e.Qualifier.IsEmpty() {
-		if special := b.special(e); special != nil {
-			return special
-		}
-	}
 	args := b.scalars(list, s)
 	switch {
 	case name == "any_value" && len(args) == 1:
@@ -75,6 +70,10 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 			return expr.NewCast(s.serial, types.Type{Kind: types.Int, Bits: 32})
 		}
 		return s.serial
+	case b.Call != nil:
+		if own := check(b.Call(e.Qualifier.String(), name, args)); own != nil {
+			return own
+		}
 	}
 	return b.builtin(name, args...)
 }
