@@ -8,36 +8,40 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-// bloom is a split-block Bloom filter: a value sets one bit in each word of one bucket, so a probe reads one cache line.
-type bloom []uint32
+// bloom is a split-block Bloom filter: a value sets two bits in each word of one bucket, so a probe reads one cache line.
+type bloom []uint64
 
 const (
-	bloomWords = 8
+	bloomWords = 4
 	// bloomBits for each value let about one absent value in 750 through.
 	bloomBits = 16
 )
 
-func (b bloom) bucket(hash uint64) *[bloomWords]uint32 {
-	return (*[bloomWords]uint32)(b[(hash>>32)*uint64(len(b)/bloomWords)>>32*bloomWords:])
+// bitPairs has the words with one bit set in each half.
+var bitPairs = func() (pairs [1024]uint64) {
+	for i := range pairs {
+		pairs[i] = 1<<(i%32) | 1<<(32+i/32)
+	}
+	return pairs
+}()
+
+// locate returns the bucket of a hash, and the bits that it has in each word.
+func (b bloom) locate(hash uint64) (bucket *[bloomWords]uint64, w0, w1, w2, w3 uint64) {
+	bucket = (*[bloomWords]uint64)(b[(hash>>32)*uint64(len(b)/bloomWords)>>32*bloomWords:])
+	return bucket, bitPairs[hash%1024], bitPairs[hash>>10%1024], bitPairs[hash>>20%1024], bitPairs[hash>>30%1024]
 }
 
 func (b bloom) add(hash uint64) {
-	bucket, choice := b.bucket(hash), encoding.Mix(hash)
-	for i := range bucket {
-		bucket[i] |= 1 << (choice & 31)
-		choice >>= 5
-	}
+	bucket, w0, w1, w2, w3 := b.locate(hash)
+	bucket[0] |= w0
+	bucket[1] |= w1
+	bucket[2] |= w2
+	bucket[3] |= w3
 }
 
 func (b bloom) mayHave(hash uint64) bool {
-	choice := encoding.Mix(hash)
-	for _, word := range b.bucket(hash) {
-		if word>>(choice&31)&1 == 0 {
-			return false
-		}
-		choice >>= 5
-	}
-	return true
+	bucket, w0, w1, w2, w3 := b.locate(hash)
+	return w0&^bucket[0]|w1&^bucket[1]|w2&^bucket[2]|w3&^bucket[3] == 0
 }
 
 // hasher gives values that are equal under a type the same hash.
@@ -60,10 +64,10 @@ func buildBloom(t types.Type, c encoding.Column, v *vector.Vector, distinct int)
 	if c.Decode(&first, 0, 1, nil); first.Form == vector.Codes {
 		v, distinct = &vector.Vector{Form: vector.Strs, Strs: first.Dict.Strs}, len(first.Dict.Strs)
 	}
-	b, h := make(bloom, (distinct*bloomBits/(32*bloomWords)+1)*bloomWords), hasher{typ: t}
+	b, h := make(bloom, (distinct*bloomBits/(64*bloomWords)+1)*bloomWords), hasher{typ: t}
 	if v.Form == vector.Ints {
 		for _, n := range v.Ints {
-			b.add(h.hash(types.IntValue(n)))
+			b.add(encoding.Mix(uint64(n)))
 		}
 		return b
 	}

@@ -105,7 +105,7 @@ func (c *column) loadDigest(t types.Type) (*digest, error) {
 	return block.Load(c.digest, func(r *wire.Reader) *digest {
 		d := &digest{values: make([]types.Value, r.UpTo(fewValues))}
 		if len(d.values) == 0 {
-			d.bloom = wire.Array[uint32](r, r.UpTo(math.MaxInt32))
+			d.bloom = wire.Array[uint64](r, r.UpTo(math.MaxInt32))
 			r.Require(len(d.bloom) > 0 && len(d.bloom)%bloomWords == 0)
 			return d
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/internal/wire"
@@ -283,5 +284,24 @@ func BenchmarkPrune15000(b *testing.B) {
 	var verdicts []types.Verdict
 	for b.Loop() {
 		verdicts = set.Prune(p, verdicts)
+	}
+}
+
+func TestBloomFiltersLetFewAbsentValuesThrough(t *testing.T) {
+	const n = 65536
+	v := &vector.Vector{Ints: make([]int64, n)}
+	for i := range v.Ints {
+		v.Ints[i] = 10 * int64(i)
+	}
+	b, h, passed := buildBloom(types.BigInt, encoding.Sequence(0), v, n), hasher{typ: types.BigInt}, 0
+	for i := range int64(10 * n) {
+		if has := b.mayHave(h.hash(types.IntValue(i))); !has && i%10 == 0 {
+			t.Fatalf("%d is missing", i)
+		} else if has {
+			passed++
+		}
+	}
+	if wrong := passed - n; wrong > 9*n/600 {
+		t.Errorf("one absent value in %d got through", 9*n/wrong)
 	}
 }

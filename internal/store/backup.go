@@ -11,7 +11,11 @@ import (
 
 // Backup writes the latest commit, without history, to a folder that is new or empty. Commits go on meanwhile. The
 // folder does not open as a database until the backup is complete.
-func (s *Store) Backup(ctx context.Context, dir string) (err error) {
+func (s *Store) Backup(ctx context.Context, dir string) error {
+	return guard(func() error { return s.backup(ctx, dir) })
+}
+
+func (s *Store) backup(ctx context.Context, dir string) (err error) {
 	if s.closed.Load() {
 		return errClosed
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/partitions"
 )
 
@@ -27,10 +28,11 @@ type buffer struct {
 
 	mu      sync.RWMutex
 	entries []entry
-	latest  map[RowID]int32 // nil while there are few entries
-	trees   []*keyTree      // by index; each is brought up to date when it is used
+	latest  slots        // by id; empty while there are few entries
+	keys    []recentKeys // by index
 	chunks  []*partitions.Partition
 	marks   atomic.Pointer[marks]
+	first   [1]entry // room for a transaction of one row
 }
 
 // fewEntries is the most that are searched one by one.
@@ -47,13 +49,14 @@ type writes struct {
 // entryOverhead is about what an entry takes besides its row.
 const entryOverhead = 64
 
+// hashID keeps each eight consecutive ids in one cache line of slots.
+func hashID(id RowID) uint64 { return encoding.Mix(uint64(id>>3))&^(7<<32) | uint64(id&7)<<32 }
+
 // last returns the latest entry of an id, or -1. The caller holds mu.
 func (b *buffer) last(id RowID) int32 {
-	if b.latest != nil {
-		if i, ok := b.latest[id]; ok {
-			return i
-		}
-		return -1
+	if b.latest.cells != nil {
+		_, i := b.latest.find(hashID(id), func(i int32) bool { return b.entries[i].id == id })
+		return i
 	}
 	i := len(b.entries) - 1
 	for i >= 0 && b.entries[i].id != id {
@@ -95,7 +98,9 @@ const appendStep = 256
 func (w writes) append(t *Table, entries ...entry) writes {
 	if w.buf == nil || w.buf.owner != t.counters || len(w.buf.entries) != len(w.entries) {
 		// The buffer is a clone's, or has the entries of a commit that failed.
-		return writes{buf: &buffer{schema: t.schema, owner: t.counters}}.extend(w.entries).extend(entries)
+		b := &buffer{schema: t.schema, owner: t.counters}
+		b.entries = b.first[:0]
+		return writes{buf: b}.extend(w.entries).extend(entries)
 	}
 	return w.extend(entries)
 }
@@ -105,17 +110,13 @@ func (w writes) extend(entries []entry) writes {
 	for step := range slices.Chunk(entries, appendStep) {
 		b.mu.Lock()
 		for _, e := range step {
-			if e.prev = b.last(e.id); e.prev >= 0 {
-				e.inserted = b.entries[e.prev].inserted
-				if !b.entries[e.prev].deleted() {
-					w.live--
-				}
+			if prev := b.add(e); prev >= 0 && !b.entries[prev].deleted() {
+				w.live--
 			}
 			if !e.deleted() {
 				w.live++
 			}
 			w.bytes += len(e.row) + entryOverhead
-			b.add(e)
 		}
 		w.entries = b.entries
 		b.mu.Unlock()
@@ -123,17 +124,33 @@ func (w writes) extend(entries []entry) writes {
 	return w
 }
 
-func (b *buffer) add(e entry) {
-	if b.latest == nil && len(b.entries) == fewEntries {
-		b.latest = map[RowID]int32{}
-		for i := range b.entries {
-			b.latest[b.entries[i].id] = int32(i)
-		}
+// add returns the entry that e replaces, or -1.
+func (b *buffer) add(e entry) int32 {
+	for i := 0; len(b.entries) == fewEntries && i < fewEntries; i++ {
+		b.index(b.entries[i].id, i)
 	}
-	if b.latest != nil {
-		b.latest[e.id] = int32(len(b.entries))
+	if b.latest.cells != nil {
+		e.prev = b.index(e.id, len(b.entries))
+	} else {
+		e.prev = b.last(e.id)
 	}
-	b.entries = append(b.entries, e)
+	if e.prev >= 0 {
+		e.inserted = b.entries[e.prev].inserted
+	}
+	b.entries = append(roomy(b.entries), e)
+	return e.prev
+}
+
+func (b *buffer) index(id RowID, position int) int32 {
+	return b.latest.put(hashID(id), int32(position), func(i int32) bool { return b.entries[i].id == id })
+}
+
+// roomy doubles a full slice, where append would grow a long one by a quarter and so copy it five times over.
+func roomy[T any](s []T) []T {
+	if len(s) < cap(s) {
+		return s
+	}
+	return slices.Grow(s, len(s))
 }
 
 // rewind takes w's buffer back to w. Longer prefixes of it must not be used again.
@@ -144,18 +161,12 @@ func (w *writes) rewind() {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for i := len(b.entries) - 1; i >= n && b.latest != nil; i-- {
-		if e := &b.entries[i]; e.prev >= 0 {
-			b.latest[e.id] = e.prev
-		} else {
-			delete(b.latest, e.id)
-		}
+	for i := len(b.entries) - 1; i >= n && b.latest.cells != nil; i-- {
+		b.latest.undo(hashID(b.entries[i].id), int32(i), b.entries[i].prev)
 	}
 	b.entries, b.chunks = b.entries[:n], b.chunks[:min(len(b.chunks), n/chunkRows)]
-	for _, tree := range b.trees {
-		if tree != nil {
-			tree.keys = tree.keys[:min(len(tree.keys), n)]
-		}
+	for i := range b.keys {
+		b.keys[i].rewind(n)
 	}
 	if m := b.marks.Load(); m != nil && m.entries > n {
 		b.marks.Store(nil)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -19,6 +20,7 @@ type cursor struct {
 	found   []hit // all that is left of a short range; a longer one has merger instead
 	merger  *merger
 	room    [2]hit
+	key     [24]byte // room for a short key
 }
 
 // Seek implements plan.Reader.
@@ -43,12 +45,12 @@ func (c *cursor) open(index int, keys plan.KeyRange) error {
 	if ix.ID > c.reader.lastIndex {
 		return errSnapshotTooOld
 	}
-	key := make([]byte, 0, 24*len(ix.Columns))
+	key := c.key[:0]
 	for k, v := range keys.Equal {
 		key = ix.appendPart(key, k, v)
 	}
 	if len(keys.Equal) == len(ix.Columns) {
-		found, complete, err := c.reader.lookup(c.room[:0], index, key)
+		found, complete, err := c.reader.lookup(c.room[:0], index, key, ix.Unique && !slices.ContainsFunc(keys.Equal, types.Value.IsNull))
 		if c.found = found; keys.Descending {
 			slices.Reverse(found)
 		}
@@ -102,11 +104,10 @@ func (c *cursor) Next(dst *vector.Batch, limit int) (n int, err error) {
 }
 
 // fewHits is the most rows of one key that lookup collects from a layer.
-const fewHits = 16
+const fewHits = 32
 
 // lookup appends the rows of a whole key in the order of their ids, unless there are too many. The hits have no key.
-// It may write beyond the length of key.
-func (r *reader) lookup(hits []hit, index int, key []byte) (_ []hit, complete bool, err error) {
+func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit, complete bool, err error) {
 	var idRoom [fewHits]int64
 	ids, complete, err := r.layout.indexes[index].Find(wire.View(key), idRoom[:0], fewHits)
 	if !complete {
@@ -122,16 +123,14 @@ func (r *reader) lookup(hits []hit, index int, key []byte) (_ []hit, complete bo
 			continue
 		}
 		var room [fewHits]hit
-		hi := wire.View(append(key, sorted.End...))
-		lo := hi[:len(key)]
-		found := r.layers[layer].seek(room[:0], index, keyItem{lo, math.MinInt64}, lo, hi, false)
-		if len(found) == fewHits {
+		found, complete := r.layers[layer].lookup(room[:0], index, key, unique)
+		if !complete {
 			return nil, false, nil
 		}
 		for _, h := range found {
-			if layer == own || r.layers[own].position(h.id) < 0 {
-				at, _ := slices.BinarySearchFunc(hits, h.id, func(h hit, id RowID) int { return int(min(max(h.id-id, -1), 1)) })
-				hits = slices.Insert(hits, at, hit{keyItem{id: h.id}, h.entry})
+			at, again := slices.BinarySearchFunc(hits, h.id, func(h hit, id RowID) int { return cmp.Compare(h.id, id) })
+			if !again && (layer == own || r.layers[own].position(h.id) < 0) {
+				hits = slices.Insert(hits, at, h)
 			}
 		}
 	}

@@ -122,6 +122,7 @@ func (c *cutter) encode(w *workspace, p *piece, firstID RowID) error {
 	for i := 0; c.indexed && i < len(t.indexes); i++ {
 		ix := &t.indexes[i]
 		columns := ix.pick(b.Cols)
+		w.keys.Grow(b.Len)
 		for row := range b.Len {
 			key = ix.appendKeyAt(key[:0], columns, row)
 			w.keys.Add(key, firstID+RowID(row))

@@ -133,7 +133,7 @@ func TestCheckFindsAnIndexThatDisagreesWithTheRows(t *testing.T) {
 	wantText(t, s.Check(background, table), "index 'amount' does not match")
 }
 
-func TestAPanicInTheBackgroundIsContained(t *testing.T) {
+func TestAPanicInTheBackgroundBecomesAnError(t *testing.T) {
 	fake := vfs.NewFake()
 	s := open(t, Options{Dir: "db", FS: fake, PartitionRows: 2048})
 	table, panicked := create(t, s, definition("t")), make(chan struct{}, 1)
@@ -159,7 +159,7 @@ func TestAPanicInTheBackgroundIsContained(t *testing.T) {
 	}
 	ok(t, insert(s, table, plain(1, 1)))
 	fake.SetHook(nil)
-	ok(t, s.Close())
+	wantText(t, s.Close(), "Internal error: in db/")
 	s = open(t, Options{Dir: "db", FS: fake})
 	wantRows(t, must(latest(s, tableOf(s, "t"))), plain(1, 1))
 }

@@ -67,7 +67,7 @@ func escapeBinary(s string) string {
 	return string(text)
 }
 
-// guard runs work that has a goroutine of its own, where a panic would end the host's process.
+// guard runs work that no statement is around, where a panic would end the host's process.
 func guard(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {

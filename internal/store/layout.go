@@ -199,6 +199,7 @@ func addLocations(b *sorted.Batch, p *partitions.Partition, serial uint64) error
 		return err
 	}
 	var key [8]byte
+	b.Grow(p.Rows())
 	for row := range p.Rows() {
 		binary.BigEndian.PutUint64(key[:], uint64(ids.Value(row).Int()))
 		b.Add(key[:], int64(serial<<rowBits)|int64(row))

@@ -9,10 +9,11 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// holder returns a row other than self that has a whole key of an index, or 0.
+// holder returns a row other than self that has a whole key of a unique index, or 0. For a key with a NULL it may
+// miss one.
 func (r *reader) holder(index int, key []byte, self RowID) (RowID, error) {
 	var room [2]hit
-	hits, complete, err := r.lookup(room[:0], index, key)
+	hits, complete, err := r.lookup(room[:0], index, key, true)
 	for _, h := range hits {
 		if h.id != self {
 			return h.id, nil

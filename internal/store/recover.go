@@ -16,8 +16,7 @@ func (s *Store) openFolder(empty *state) (st *state, err error) {
 	s.folder = f
 	defer func() {
 		if err != nil {
-			s.upkeep.stop()
-			err = errors.Join(err, f.close())
+			err = errors.Join(err, s.upkeep.stop(), f.close())
 		}
 	}()
 	if !s.opts.ReadOnly {

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"github.com/firndb/firn/internal/store/sorted"
@@ -58,42 +59,46 @@ func (s *Store) flushBuffers(st *state, chosen func(*version) bool) error {
 // sealing is the work of moving a buffer into a layout.
 type sealing struct {
 	*layout
-	keys    []sorted.Batch // for each index
-	located sorted.Batch
-	key     []byte
+	keys     []sorted.Batch // for each index
+	located  sorted.Batch
+	key      []byte
+	old, row []types.Value // as far as the last column that is in an index
 }
 
 // seal moves a version's recent writes into its layout. Unless all is set, the rows that do not fill a partition
 // start the next buffer. shed means that some partition lost its last row.
 func (s *Store) seal(v *version, all bool) (_ *version, shed bool, err error) {
 	z := sealing{layout: v.layout.edit(), keys: make([]sorted.Batch, len(v.layout.indexes))}
-	var rows []*entry
-	var replaced []place
 	net := v.recent.net()
+	written := make([]*entry, len(net))
 	for i := range net {
-		if !net[i].deleted() {
-			rows = append(rows, &net[i])
-		}
-		if !net[i].inserted {
-			at, err := z.mustLocate(net[i].id)
-			if err != nil {
-				return nil, false, err
-			}
-			replaced = append(replaced, at)
-		}
+		written[i] = &net[i]
 	}
-	if err := z.unindex(replaced); err != nil {
-		return nil, false, err
-	}
-	shed = z.remove(replaced)
-
-	slices.SortFunc(rows, func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
-	n := len(rows)
+	sortByID(written)
+	rows, n := slices.DeleteFunc(slices.Clone(written), (*entry).deleted), v.recent.live
 	if !all {
 		n -= n % s.opts.PartitionRows
 	}
+	width := 0
+	for i := range z.keys {
+		z.keys[i].Grow(len(written))
+		width = max(width, slices.Max(z.schema.indexes[i].Columns)+1)
+	}
+	z.old, z.row = make([]types.Value, width), make([]types.Value, width)
+	var replaced []place
+	for _, e := range written {
+		at, err := z.reindex(e, !e.deleted() && n > 0 && e.id <= rows[n-1].id)
+		if err != nil {
+			return nil, false, err
+		}
+		if !e.inserted {
+			replaced = append(replaced, at)
+		}
+	}
+	shed = z.remove(replaced)
 	for part := range slices.Chunk(z.schema.inClusterOrder(rows[:n]), s.opts.PartitionRows) {
-		if err := z.build(part, v.table.counters.lastSerial.Add(1)); err != nil {
+		p := partitions.Build(z.schema.fields, z.schema.decodeRows(part), idsOf(part), 0)
+		if err := z.attach(p, slot{serial: v.table.counters.lastSerial.Add(1)}, &z.located); err != nil {
 			return nil, false, err
 		}
 	}
@@ -107,41 +112,53 @@ func (s *Store) seal(v *version, all bool) (_ *version, shed bool, err error) {
 	return sealed, shed, nil
 }
 
-// unindex adds the tombstones for the keys of some rows.
-func (z *sealing) unindex(places []place) error {
-	slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.part, b.part), cmp.Compare(a.row, b.row)) })
-	for i := range z.keys {
-		ix := &z.schema.indexes[i]
-		for _, at := range places {
-			z.key = z.key[:0]
-			for k, col := range ix.Columns {
-				v, err := z.value(at, col)
-				if err != nil {
-					return err
-				}
-				z.key = ix.appendPart(z.key, k, v)
-			}
-			id, err := z.value(at, -1)
-			if err != nil {
-				return err
-			}
-			z.keys[i].Remove(z.key, id.Int())
-		}
+func sortByID(entries []*entry) {
+	if slices.IsSortedFunc(entries, func(a, b *entry) int { return cmp.Compare(a.id, b.id) }) {
+		return
 	}
-	return nil
+	var b sorted.Batch
+	var key [8]byte
+	b.Grow(len(entries))
+	for i, e := range entries {
+		b.Add(binary.BigEndian.AppendUint64(key[:0], uint64(e.id)), int64(i))
+	}
+	unsorted := slices.Clone(entries)
+	for k, i := range b.Values() {
+		entries[k] = unsorted[i]
+	}
 }
 
-func (z *sealing) build(rows []*entry, serial uint64) error {
-	columns := z.schema.decodeRows(rows)
+// reindex removes the keys of the row that e replaces, and returns its place. If e is being sealed it adds e's keys.
+// A key that stays as it was is left alone.
+func (z *sealing) reindex(e *entry, sealed bool) (at place, err error) {
+	if !e.inserted {
+		if at, err = z.mustLocate(e.id); err != nil {
+			return at, err
+		}
+	}
+	if sealed {
+		decodeRow(z.row, e.row)
+	}
 	for i := range z.keys {
 		ix := &z.schema.indexes[i]
-		parts := ix.pick(columns)
-		for row, e := range rows {
-			z.key = ix.appendKeyAt(z.key[:0], parts, row)
+		same := sealed && !e.inserted
+		for k := 0; k < len(ix.Columns) && !e.inserted; k++ {
+			col := ix.Columns[k]
+			if z.old[col], err = z.value(at, col); err != nil {
+				return at, err
+			}
+			same = same && z.old[col] == z.row[col]
+		}
+		if !same && !e.inserted {
+			z.key = ix.appendKey(z.key[:0], z.old)
+			z.keys[i].Remove(z.key, e.id)
+		}
+		if !same && sealed {
+			z.key = ix.appendKey(z.key[:0], z.row)
 			z.keys[i].Add(z.key, e.id)
 		}
 	}
-	return z.attach(partitions.Build(z.schema.fields, columns, idsOf(rows), 0), slot{serial: serial}, &z.located)
+	return at, nil
 }
 
 func (z *sealing) finish() (err error) {

@@ -103,7 +103,8 @@ func (s *Store) RowCount(t *Table) int64 {
 	return 0
 }
 
-// Close ends all background work and releases every file. Open transactions can no longer commit.
+// Close ends all background work and releases every file. Open transactions can no longer commit. If
+// background work has panicked, that is the error.
 func (s *Store) Close() error {
 	s.mu.Lock()
 	already := s.closed.Swap(true)
@@ -111,15 +112,14 @@ func (s *Store) Close() error {
 	if already {
 		return nil
 	}
-	s.upkeep.stop()
+	err := s.upkeep.stop()
 	s.upkeep.work.Lock()
 	defer s.upkeep.work.Unlock()
 	if s.folder == nil {
-		return nil
+		return err
 	}
-	var err error
 	if !s.opts.ReadOnly {
-		err = s.lastCheckpoint()
+		err = errors.Join(err, guard(s.lastCheckpoint))
 	}
 	return errors.Join(err, s.folder.close())
 }

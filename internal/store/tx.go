@@ -41,6 +41,7 @@ type Tx struct {
 	journal []undo
 	period  int // counts savepoints; a set is journaled once in each
 	filers  []*filer
+	first   [1]*writeSet // room for sets
 
 	mu    sync.Mutex // guards ended and owner against a Statement that opens tables from another goroutine
 	ended bool
@@ -50,6 +51,8 @@ type Tx struct {
 type writeSet struct {
 	changes
 	period int
+
+	op writeOp // what it commits as
 }
 
 type changes struct {
@@ -135,6 +138,9 @@ func (tx *Tx) setOf(t *Table) *writeSet {
 		}
 	}
 	set := &writeSet{changes: changes{table: t}}
+	if tx.sets == nil {
+		tx.sets = tx.first[:0]
+	}
 	tx.sets = append(tx.sets, set)
 	return set
 }
@@ -170,7 +176,8 @@ func (tx *Tx) RollbackTo(p Savepoint) {
 func (tx *Tx) takeOps(ops []op) []op {
 	for _, set := range tx.sets {
 		if entries := set.own.net(); len(entries) > 0 || len(set.loads) > 0 {
-			ops = append(ops, &writeOp{set.table, set.loads, entries})
+			set.op = writeOp{set.table, set.loads, entries}
+			ops = append(ops, &set.op)
 		}
 	}
 	tx.sets, tx.journal = nil, nil

@@ -21,6 +21,7 @@ type upkeep struct {
 	timer   *time.Timer
 	due     time.Time // of timer
 	exited  sync.WaitGroup
+	fault   error // the last panic, for Close to report
 }
 
 // review tells upkeep of the layouts that a commit has made.
@@ -85,8 +86,15 @@ func (s *Store) wake() {
 	u.running = true
 	u.exited.Go(func() {
 		for u.proceed() {
-			// Nobody is there to tell. What failed is tried again, and a commit that needs it gets the error.
-			_ = guard(func() error { return s.tidy(ctx) })
+			err := guard(func() error {
+				_ = s.tidy(ctx) // what failed is tried again, and a commit that needs it gets the error
+				return nil
+			})
+			if err != nil {
+				u.mu.Lock()
+				u.fault = err
+				u.mu.Unlock()
+			}
 		}
 	})
 }
@@ -115,7 +123,7 @@ func (s *Store) wakeAfter(d time.Duration) {
 	}
 }
 
-func (u *upkeep) stop() {
+func (u *upkeep) stop() (fault error) {
 	u.mu.Lock()
 	if u.stopped = true; u.timer != nil {
 		u.timer.Stop()
@@ -125,6 +133,7 @@ func (u *upkeep) stop() {
 	}
 	u.mu.Unlock()
 	u.exited.Wait()
+	return u.fault
 }
 
 // tidy does all the upkeep that is due.

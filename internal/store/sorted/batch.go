@@ -3,8 +3,9 @@ package sorted
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"slices"
+
+	"github.com/firndb/firn/internal/wire"
 )
 
 // Batch collects entries in any order, to become a run. The zero value is empty.
@@ -21,6 +22,9 @@ type item struct {
 	length int32
 	weight int32
 }
+
+// Grow makes room for n more entries with keys of one integer.
+func (b *Batch) Grow(n int) { b.items, b.keys = slices.Grow(b.items, n), slices.Grow(b.keys, 9*n) }
 
 // Add adds an entry. It copies the key, which does not start with End.
 func (b *Batch) Add(key []byte, value int64) { b.add(key, value, 1) }
@@ -58,9 +62,7 @@ func (b *Batch) sort() {
 	}
 	var differing uint64
 	for i := range b.items {
-		var head [8]byte
-		copy(head[:], b.key(&b.items[i])[len(shared):])
-		b.items[i].head = binary.BigEndian.Uint64(head[:])
+		b.items[i].head = headOf(wire.View(b.key(&b.items[i])[len(shared):]))
 		differing |= b.items[i].head ^ b.items[0].head
 	}
 	if len(b.items) < radixItems {

@@ -75,7 +75,7 @@ func (b *builder) finish() (*Run, error) {
 		return nil, err
 	}
 	run := b.run
-	return &run, nil
+	return run.prepare(), nil
 }
 
 // Merge returns one run that stands for all of rs, or nil if nothing is left of them. A page that no other run

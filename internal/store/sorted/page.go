@@ -32,15 +32,19 @@ type pageRef struct {
 
 // page holds its keys without their common prefix, and its values as distances from the least.
 type page struct {
-	count    int
-	prefix   string
-	suffixes string
-	length   int      // of each suffix, if offsets is nil
-	offsets  []uint32 // into suffixes
-	base     int64
-	width    int
-	values   []byte // width bytes each, and eight more so that any of them can be loaded as a word
-	dead     []byte // a bit for each tombstone, or nil
+	count       int
+	prefix      string
+	suffixes    string
+	length      int      // of each suffix, if offsets is nil
+	offsets     []uint32 // into suffixes
+	base, slope int64    // what to add to a stored value: base + slope*i
+	width       int
+	values      []byte // width bytes each, and eight more so that any of them can be loaded as a word
+	dead        []byte // a bit for each tombstone, or nil
+
+	// A line through the heads of the first and last suffix guesses where a key lies.
+	origin uint64
+	scale  float64
 }
 
 func (p *page) suffix(i int) string {
@@ -51,7 +55,7 @@ func (p *page) suffix(i int) string {
 }
 
 func (p *page) value(i int) int64 {
-	return p.base + int64(binary.LittleEndian.Uint64(p.values[i*p.width:])&(1<<(8*p.width)-1))
+	return p.base + p.slope*int64(i) + int64(binary.LittleEndian.Uint64(p.values[i*p.width:])&(1<<(8*p.width)-1))
 }
 
 // weight is 1 for an entry and -1 for a tombstone.
@@ -72,6 +76,15 @@ func (p *page) search(key string) int {
 		}
 		return hi
 	}
+	// Steps that grow from a guess touch fewer cache lines than halving the whole page does.
+	guess := int(min(float64(max(headOf(rest), p.origin)-p.origin)*p.scale+0.5, float64(p.count-1)))
+	for at, step := guess, 1; at >= lo && at < hi; step *= 4 {
+		if less(p.suffix(at), rest) {
+			lo, at = at+1, at+step
+		} else {
+			hi, at = at, at-step
+		}
+	}
 	for lo < hi {
 		if mid := (lo + hi) / 2; less(p.suffix(mid), rest) {
 			lo = mid + 1
@@ -80,6 +93,17 @@ func (p *page) search(key string) int {
 		}
 	}
 	return lo
+}
+
+// headOf returns the first eight bytes of s as a number, which does not descend while strings ascend.
+func headOf(s string) (head uint64) {
+	if len(s) >= 8 {
+		return binary.BigEndian.Uint64([]byte(s[:8]))
+	}
+	for i := range len(s) {
+		head |= uint64(s[i]) << (56 - 8*i)
+	}
+	return head
 }
 
 // less is a < b, for strings that mostly differ within their first few bytes.
@@ -101,10 +125,14 @@ func (ref *pageRef) parse(r *wire.Reader) *page {
 		p.offsets = wire.Array[uint32](r, p.count+1)
 		r.Require(len(p.offsets) > 0 && slices.IsSorted(p.offsets) && int(p.offsets[p.count]) == len(p.suffixes))
 	}
-	p.base, p.width = r.Int(), r.UpTo(8)
+	p.base, p.slope, p.width = r.Int(), r.Int(), r.UpTo(8)
 	p.values = wire.Array[uint8](r, p.count*p.width+8)
 	if r.Bool() {
 		p.dead = wire.Array[uint8](r, (p.count+7)/8)
+	}
+	if r.Err() == nil {
+		p.origin = headOf(p.suffix(0))
+		p.scale = float64(p.count-1) / float64(max(headOf(p.suffix(p.count-1))-p.origin, 1))
 	}
 	return p
 }
@@ -135,7 +163,7 @@ func (d *draft) key(i int) []byte {
 	return d.keys[d.ends[i-1]:d.ends[i]]
 }
 
-func commonPrefix(a, b []byte) (n int) {
+func commonPrefix[T string | []byte](a, b T) (n int) {
 	for n < min(len(a), len(b)) && a[n] == b[n] {
 		n++
 	}
@@ -164,16 +192,22 @@ func (d *draft) finish() pageRef {
 		}
 		wire.PutArray(w, offsets)
 	}
-	lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
-	for _, v := range d.values {
+	// Keys that were inserted in order have consecutive values, which then take no room.
+	lo, hi, slope := int64(math.MaxInt64), int64(math.MinInt64), int64(0)
+	if d.values[n-1]-d.values[0] == int64(n-1) {
+		slope = 1
+	}
+	for i, v := range d.values {
+		v -= slope * int64(i)
 		lo, hi = min(lo, v), max(hi, v)
 	}
 	width := (bits.Len64(uint64(hi-lo)) + 7) / 8
 	values := make([]byte, n*width+8)
 	for i, v := range d.values {
-		binary.LittleEndian.PutUint64(values[i*width:], uint64(v-lo))
+		binary.LittleEndian.PutUint64(values[i*width:], uint64(v-slope*int64(i)-lo))
 	}
 	w.Int(lo)
+	w.Int(slope)
 	w.Len(width)
 	wire.PutArray(w, values)
 	if w.Bool(len(d.dead) > 0); len(d.dead) > 0 {

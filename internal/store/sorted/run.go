@@ -3,6 +3,7 @@ package sorted
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/wire"
@@ -12,6 +13,20 @@ import (
 type Run struct {
 	pages []pageRef
 	count int64
+	// To find a page without following a pointer for each step: what all keys start with, and the head of the rest of
+	// each page's last key.
+	prefix string
+	heads  []uint64
+}
+
+// prepare completes a run that has its pages.
+func (r *Run) prepare() *Run {
+	first, last := r.pages[0].first, r.pages[len(r.pages)-1].last
+	r.prefix, r.heads = first[:commonPrefix(first, last)], make([]uint64, len(r.pages))
+	for i, p := range r.pages {
+		r.heads[i] = headOf(p.last[min(len(r.prefix), len(p.last)):])
+	}
+	return r
 }
 
 // Len returns the number of entries and tombstones.
@@ -38,11 +53,15 @@ func (r *Run) Spans(yield func(first, last string) bool) {
 // pageFor returns the first page whose last key is not below key, or the number of pages.
 func (r *Run) pageFor(key string) int {
 	lo, hi := 0, len(r.pages)
-	if r.pages[hi-1].last < key {
+	rest, ok := strings.CutPrefix(key, r.prefix)
+	if !ok {
+		if key < r.prefix {
+			return lo
+		}
 		return hi
 	}
-	for lo < hi {
-		if mid := (lo + hi) / 2; r.pages[mid].last < key {
+	for head := headOf(rest); lo < hi; {
+		if mid := (lo + hi) / 2; r.heads[mid] < head || r.heads[mid] == head && r.pages[mid].last < key {
 			lo = mid + 1
 		} else {
 			hi = mid
@@ -71,8 +90,10 @@ func Unmarshal(r *wire.Reader, resolve func() *block.Block) *Run {
 		r.Require(run.pages[i].count > 0)
 		run.count += int64(run.pages[i].count)
 	}
-	r.Require(run.count > 0)
-	return run
+	if !r.Require(run.count > 0) {
+		return run
+	}
+	return run.prepare()
 }
 
 // Runs is an index: some runs, the longest first. Its methods leave it unchanged.

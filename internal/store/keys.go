@@ -1,0 +1,166 @@
+package store
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/btree"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/wire"
+)
+
+// recentKeys is an index's entries for a buffer. It holds each key that a row has ever had there, so it serves every
+// prefix of the buffer: a reader keeps an item if that is the key of the entry that it sees for the row.
+//
+// Commits leave it alone, and readers bring it up to date. So an index that nobody reads costs nothing, and one that
+// is only asked for whole keys has no tree.
+type recentKeys struct {
+	links  []link // of the buffer's first entries
+	text   []byte // where the next key is put
+	latest slots  // by key: the last entry that gave it to a row
+
+	tree   *btree.BTreeG[keyItem]
+	inTree int // how many of links
+}
+
+type link struct {
+	key     string // empty for a deletion
+	earlier int32  // the entry that gave this key to a row before, or -1
+	fresh   bool   // the row did not have this key already
+}
+
+type keyItem struct {
+	key string
+	id  RowID
+}
+
+func (a keyItem) less(b keyItem) bool {
+	if c := strings.Compare(a.key, b.key); c != 0 {
+		return c < 0
+	}
+	return a.id < b.id
+}
+
+// lockKeys returns the keys of an index, complete for w, with the buffer locked for reading.
+func (w *writes) lockKeys(index int, ordered bool) *recentKeys {
+	b := w.buf
+	for {
+		b.mu.RLock()
+		if n := min(len(w.entries), len(b.entries)); b.keys != nil {
+			if k := &b.keys[index]; len(k.links) >= n && (!ordered || k.tree != nil && k.inTree >= n) {
+				return k
+			}
+		}
+		b.mu.RUnlock()
+		b.catchUp(index, ordered)
+	}
+}
+
+func (b *buffer) catchUp(index int, ordered bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.keys == nil {
+		b.keys = make([]recentKeys, len(b.schema.indexes))
+	}
+	k, ix := &b.keys[index], &b.schema.indexes[index]
+	var keyRoom [64]byte
+	var rowRoom [8]types.Value
+	width := slices.Max(ix.Columns) + 1
+	key, row := keyRoom[:0], slices.Grow(rowRoom[:0], width)[:width]
+	for _, e := range b.entries[len(k.links):min(len(b.entries), len(k.links)+appendStep)] {
+		if key = key[:0]; !e.deleted() {
+			decodeRow(row, e.row)
+			key = ix.appendKey(key, row)
+		}
+		k.add(key, e.prev)
+	}
+	if ordered && k.tree == nil {
+		k.tree = btree.NewBTreeGOptions(keyItem.less, btree.Options{NoLocks: true})
+	}
+	for end := min(len(k.links), k.inTree+appendStep); ordered && k.inTree < end; k.inTree++ {
+		if l := &k.links[k.inTree]; l.fresh {
+			k.tree.Load(keyItem{l.key, b.entries[k.inTree].id})
+		}
+	}
+}
+
+// maxText is the largest piece of memory that keys share.
+const maxText = 16 << 10
+
+// add appends the link of an entry that replaces prev.
+func (k *recentKeys) add(key []byte, prev int32) {
+	var l link
+	switch {
+	case len(key) == 0:
+	case prev >= 0 && k.links[prev].key == string(key):
+		l.key = k.links[prev].key
+	default:
+		if len(key) > cap(k.text)-len(k.text) {
+			k.text = make([]byte, 0, max(min(2*cap(k.text), maxText), len(key)))
+		}
+		k.text = append(k.text, key...)
+		l.key, l.fresh = wire.View(k.text[len(k.text)-len(key):]), true
+		l.earlier = k.latest.put(xxhash.Sum64(key), int32(len(k.links)), func(i int32) bool { return k.links[i].key == l.key })
+	}
+	k.links = append(roomy(k.links), l)
+}
+
+// rewind forgets the entries from n on. What they leave in the tree does no harm.
+func (k *recentKeys) rewind(n int) {
+	for i := len(k.links) - 1; i >= n; i-- {
+		if l := &k.links[i]; l.fresh {
+			k.latest.undo(xxhash.Sum64String(l.key), int32(i), l.earlier)
+		}
+	}
+	k.links, k.inTree = k.links[:min(len(k.links), n)], min(k.inTree, n)
+}
+
+// hit is an index entry that a reader sees.
+type hit struct {
+	keyItem
+	entry *entry // nil for a row in a partition
+}
+
+// lookup appends to hits the rows of w that have a whole key, in no order and perhaps twice. It gives up, and says so,
+// if more rows have had the key than hits has room for. If the key is unique, only the last to get it can have it.
+func (w *writes) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit, complete bool) {
+	k := w.lockKeys(index, false)
+	defer w.buf.mu.RUnlock()
+	_, at := k.latest.find(xxhash.Sum64(key), func(i int32) bool { return k.links[i].key == string(key) })
+	for int(at) >= len(w.entries) {
+		at = k.links[at].earlier
+	}
+	for room := cap(hits) - len(hits); at >= 0 && room > 0; at, room = k.links[at].earlier, room-1 {
+		id := w.entries[at].id
+		if i := w.positionLocked(id); i == at || k.links[i].key == string(key) {
+			hits = append(hits, hit{keyItem{id: id}, &w.entries[i]})
+		}
+		if unique {
+			return hits, true
+		}
+	}
+	return hits, at < 0
+}
+
+// seek appends to hits, as far as its capacity allows, the rows of w from one item on, with keys from lo up to hi.
+func (w *writes) seek(hits []hit, index int, from keyItem, lo, hi string, descending bool) []hit {
+	k := w.lockKeys(index, true)
+	defer w.buf.mu.RUnlock()
+	visit := func(item keyItem) bool {
+		if item.key < lo || item.key >= hi {
+			return false
+		}
+		if i := w.positionLocked(item.id); i >= 0 && k.links[i].key == item.key {
+			hits = append(hits, hit{item, &w.entries[i]})
+		}
+		return len(hits) < cap(hits)
+	}
+	if descending {
+		k.tree.Descend(from, visit)
+	} else {
+		k.tree.Ascend(from, visit)
+	}
+	return hits
+}
