@@ -40,6 +40,8 @@ type Source interface {
 type Reader interface {
 	// Partitions returns all rows, those not yet sealed included.
 	Partitions() (*partitions.Set, error)
+	// PartitionCount counts the partitions at no cost. The rows that are not yet sealed count as one.
+	PartitionCount() int
 	// Rows returns the exact number of rows.
 	Rows() int64
 	// Seek returns the columns of the rows whose key in Indexes()[index] is in the range, in key order.
@@ -57,4 +59,6 @@ type KeyRange struct {
 type Cursor interface {
 	// Next appends up to limit rows to dst, and returns how many: fewer only at the end.
 	Next(dst *vector.Batch, limit int) (int, error)
+	// Touched appends a number for each partition that rows have come from, perhaps more than once.
+	Touched(dst []int) []int
 }

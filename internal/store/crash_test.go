@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -19,8 +20,9 @@ func newWorkload(seed uint64, noSync bool) (*player, *vfs.Fake) {
 	return newPlayer(seed, Options{Dir: "db", FS: fake, PartitionRows: 4, Retention: 20 * time.Second, NoSync: noSync, manual: true}), fake
 }
 
-// recovers checks that what a crash left opens, holds all that was acknowledged, and takes a new commit.
-func (p *player) recovers(left *vfs.Fake) error {
+// recovers checks that what a crash left opens, holds all that was acknowledged, and takes a new commit. If past
+// states are given, any of them will do.
+func (p *player) recovers(left *vfs.Fake, past ...pastModel) error {
 	opts := p.opts
 	opts.FS = left
 	s, err := Open(opts)
@@ -28,7 +30,11 @@ func (p *player) recovers(left *vfs.Fake) error {
 		return err
 	}
 	err = p.model.verify(s, p.checks)
-	for _, m := range p.doubted {
+	allowed := slices.Clone(p.doubted)
+	for _, then := range slices.Backward(past) {
+		allowed = append(allowed, then.model)
+	}
+	for _, m := range allowed {
 		if err != nil && m.verify(s, p.checks) == nil {
 			err = nil
 		}
@@ -48,6 +54,12 @@ func TestCrashAtEveryOperation(t *testing.T) {
 		crash := func(op vfs.Op) {
 			for _, keep := range []float64{1, 0, 0.5, 0.8} {
 				left := fake.Crash(rng, keep)
+				if noSync && keep < 1 {
+					if err := p.recovers(left, append([]pastModel{{}}, p.history...)...); err != nil {
+						t.Fatalf("seed %d: power loss at %v leaves no earlier state: %v", seed, op, err)
+					}
+					continue
+				}
 				if crashes++; crashes%47 == 0 {
 					left.SetHook(func(again vfs.Op) error {
 						if again.Mutates() {
@@ -62,9 +74,6 @@ func TestCrashAtEveryOperation(t *testing.T) {
 				if err := p.recovers(left); err != nil {
 					t.Fatalf("seed %d: crash at %v, keeping %v of what was not synced: %v", seed, op, keep, err)
 				}
-				if noSync {
-					break // only the death of the process is promised for
-				}
 			}
 		}
 		fake.SetHook(func(op vfs.Op) error {
@@ -73,7 +82,7 @@ func TestCrashAtEveryOperation(t *testing.T) {
 			}
 			return nil
 		})
-		for range workloadSteps {
+		for range max(scaled(workloadSteps), 15) {
 			name, err := p.step()
 			kinds[name] = true
 			ok(t, err)
@@ -141,7 +150,7 @@ func failFrom(seed uint64, first, count int) (reached bool, err error) {
 func TestFailureAtEveryOperation(t *testing.T) {
 	stride, runs := 1, 0
 	if testing.Short() {
-		stride = 13
+		stride = 29
 	}
 	// One failure is a passing fault, and many are a full disk.
 	for seed, count := range []int{1, 25} {

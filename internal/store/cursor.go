@@ -19,6 +19,8 @@ type cursor struct {
 	columns []int
 	found   []hit // all that is left of a short range; a longer one has merger instead
 	merger  *merger
+	first   int    // the first partition read, plus one
+	touched []bool // by partition, once there is a second
 	room    [2]hit
 	key     [24]byte // room for a short key
 }
@@ -93,14 +95,42 @@ func (c *cursor) next() (h hit, ok bool, err error) {
 func (c *cursor) Next(dst *vector.Batch, limit int) (n int, err error) {
 	for ; n < limit; n++ {
 		h, ok, err := c.next()
-		if ok {
-			err = c.reader.appendRow(dst, h, c.columns)
-		}
-		if !ok || err != nil {
+		if !ok {
 			return n, err
 		}
+		part, err := c.reader.appendRow(dst, h, c.columns)
+		if err != nil {
+			return n, err
+		}
+		c.touch(part)
 	}
 	return n, nil
+}
+
+func (c *cursor) touch(part int) {
+	switch {
+	case c.touched == nil && (c.first == 0 || c.first == part+1):
+		c.first = part + 1
+	case c.touched == nil:
+		c.touched = make([]bool, c.reader.layout.len()+1)
+		c.touched[c.first-1] = true
+		fallthrough
+	default:
+		c.touched[part] = true
+	}
+}
+
+// Touched implements plan.Cursor.
+func (c *cursor) Touched(dst []int) []int {
+	if c.touched == nil && c.first > 0 {
+		return append(dst, c.first-1)
+	}
+	for part, touched := range c.touched {
+		if touched {
+			dst = append(dst, part)
+		}
+	}
+	return dst
 }
 
 // fewHits is the most rows of one key that lookup collects from a layer.

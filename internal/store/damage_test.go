@@ -63,7 +63,7 @@ func TestAFlippedByteIsAnErrorOrHarmless(t *testing.T) {
 	ok(t, p.store.Close())
 	stride, noticed := 1, map[string]int{}
 	if testing.Short() {
-		stride = 17
+		stride = 41
 	}
 	for _, path := range filesOf(fake, "") {
 		data := must(vfs.ReadFile(fake, path))

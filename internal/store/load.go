@@ -137,7 +137,7 @@ func checkNewKeys(ctx context.Context, r *reader, t *Table, index int, run *sort
 		// Keys that arrive in order fall where the table has none, and are passed a page at a time.
 		if _, taken, err := newMerger(r, index, first, last+sorted.End, false).next(); err != nil {
 			return err
-		} else if !taken || first == last && first == string(free) {
+		} else if !taken || first == last && string(free) == last {
 			continue
 		}
 		it := sorted.Runs{run}.Range(first, last+sorted.End, false)

@@ -55,7 +55,8 @@ func (s *Store) mergeRuns(ctx context.Context, v *version, inputs sorted.Runs) (
 		return false, err
 	}
 	return s.install(v, f, func(l *layout) error {
-		runs, ok := &l.locator, false
+		var ok bool
+		runs := &l.locator
 		if index >= 0 {
 			runs = &l.indexes[index]
 		}

@@ -38,6 +38,11 @@ func (v *version) reader() reader {
 // Rows implements plan.Reader.
 func (r *reader) Rows() int64 { return r.rows }
 
+// PartitionCount implements plan.Reader.
+func (r *reader) PartitionCount() int {
+	return r.layout.len() + min(r.layers[committed].live+r.layers[own].live, 1)
+}
+
 // written returns the entry that hides whatever the partitions have for an id, or nil.
 func (r *reader) written(id RowID) *entry {
 	if e := r.layers[own].find(id); e != nil {
@@ -78,8 +83,8 @@ func (r *reader) row(id RowID) ([]types.Value, error) {
 	return row, nil
 }
 
-// appendRow adds some columns of an index's row to a batch.
-func (r *reader) appendRow(dst *vector.Batch, h hit, columns []int) error {
+// appendRow adds some columns of an index's row to a batch, and returns the partition that it is in.
+func (r *reader) appendRow(dst *vector.Batch, h hit, columns []int) (part int, err error) {
 	if h.entry != nil {
 		var room [16]types.Value
 		width := 0
@@ -96,23 +101,23 @@ func (r *reader) appendRow(dst *vector.Batch, h hit, columns []int) error {
 			}
 		}
 		dst.Len++
-		return nil
+		return r.layout.len(), nil
 	}
 	at, err := r.layout.mustLocate(h.id)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for k, col := range columns {
 		v := types.IntValue(h.id)
 		if col != plan.RowID {
 			if v, err = r.layout.value(at, col); err != nil {
-				return err
+				return 0, err
 			}
 		}
 		dst.Cols[k].Append(v)
 	}
 	dst.Len++
-	return nil
+	return at.part, nil
 }
 
 // liveRows returns the positions, relative to from, of the rows that are not deleted; or nil if that is all of them.

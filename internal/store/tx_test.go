@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -212,4 +213,15 @@ func TestRowsThatDoNotFitAreRefused(t *testing.T) {
 	wantText(t, insert(s, table, row{text("9"), null, num(0)}), "column k")
 	_, err := Open(Options{PartitionRows: -1})
 	wantText(t, err, "partition_rows")
+}
+
+func TestACursorSaysWhichPartitionsItRead(t *testing.T) {
+	s, table := filled(t)
+	r := must(s.Begin(TxOptions{}).Read(background).Open(table))
+	for from, want := range map[int][]int{0: {0, 1}, 4: {1}, 9: nil} {
+		c := must(r.Seek(byKey, plan.KeyRange{Range: &types.Range{Lo: num(from)}}, table.all))
+		if must(c.Next(batchOf(table, nil), 10)); !slices.Equal(c.Touched(nil), want) || r.PartitionCount() != 2 {
+			t.Errorf("from %d: %v of %d partitions, want %v of 2", from, c.Touched(nil), r.PartitionCount(), want)
+		}
+	}
 }
