@@ -233,6 +233,33 @@ func checkGroups(t *testing.T, c Column, values []types.Value) {
 	}
 }
 
+func TestEdgesRuleOutNoEqualString(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	word := func() (s string) {
+		for range rng.IntN(4) {
+			s += pick(rng, "s", "S", "ß", "e", "é", " ", "\x01", "\u0301", "7")
+		}
+		return s
+	}
+	accented, ruledOut := types.TextOf(types.CollationOf(sql.Collation_utf8mb4_0900_as_ci)), 0
+	for _, typ := range []types.Type{types.LongText, types.LongBlob, padded, accented} {
+		for range 100 {
+			d := types.NewDomain(typ, false, types.Point(types.StringValue(word())), types.Point(types.StringValue(word())))
+			edges := NewFilter(d).edgesFor(vector.BatchRows)
+			for range 300 {
+				if s := word(); !edges.admit(s) {
+					if ruledOut++; d.Contains(types.StringValue(s)) {
+						t.Fatalf("%s: %q is ruled out of %v", typ, s, d.Ranges)
+					}
+				}
+			}
+		}
+	}
+	if ruledOut == 0 {
+		t.Error("nothing was ruled out")
+	}
+}
+
 func TestDistinctGaugesThePopulation(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	for _, size := range []int64{5, 300, 20_000, 100_000} {
@@ -287,6 +314,23 @@ func BenchmarkColumn(b *testing.B) {
 		run("decode", func() {
 			for from := 0; from < rows; from += vector.BatchRows {
 				c.Decode(v, from, from+vector.BatchRows, nil)
+			}
+		})
+		most := slices.DeleteFunc(slices.Clone(vector.All(vector.BatchRows)), func(int32) bool { return rng.IntN(10) == 0 })
+		run("decode most", func() {
+			for from := 0; from < rows; from += vector.BatchRows {
+				c.Decode(v, from, from+vector.BatchRows, most)
+			}
+		})
+		run("select most", func() {
+			for from := 0; from < rows; from += vector.BatchRows {
+				c.Select(f, from, from+vector.BatchRows, most, out)
+			}
+		})
+		point := NewFilter(types.NewDomain(s.typ, false, types.Point(values[rows/2])))
+		run("find", func() {
+			for from := 0; from < rows; from += vector.BatchRows {
+				c.Select(point, from, from+vector.BatchRows, nil, out)
 			}
 		})
 		run("select", func() {

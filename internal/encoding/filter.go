@@ -3,6 +3,7 @@ package encoding
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"sort"
 
 	"github.com/firndb/firn/internal/types"
@@ -20,8 +21,9 @@ type Filter struct {
 	codes codeSet // of the column that was filtered last
 	owner Column
 
-	grid *grid               // of many integer ranges
-	keys map[string]struct{} // of many single strings
+	grid  *grid               // of many integer ranges
+	keys  map[string]struct{} // of many single strings
+	edges *edges              // of single strings
 }
 
 // NewFilter returns the filter of a domain.
@@ -80,6 +82,38 @@ func (f *Filter) hasString(s string) bool {
 	return false
 }
 
+// edges says with which bytes a string may start and end, if it is to equal one of a few. A visible ASCII character at
+// either end has a weight of its own under every collation, so it rules out most strings without a comparison.
+type edges struct{ first, last [256]bool }
+
+func (e *edges) admit(s string) bool {
+	return e == nil || s == "" || bit(e.first[s[0]])&bit(e.last[s[len(s)-1]]) != 0
+}
+
+func visible(b byte) bool { return b > ' ' && b <= '~' }
+
+// edgesFor returns the filter's edges, or nil if it has none that pay for testing that many strings.
+func (f *Filter) edgesFor(strings int) *edges {
+	const maxPoints, minStrings = 8, 512
+	d := f.domain
+	if f.edges != nil || strings < minStrings || len(d.Ranges) > maxPoints || !d.Type.IsString() ||
+		slices.ContainsFunc(d.Ranges, func(r types.Range) bool { return !r.IsPoint() || r.Lo.Str() == "" }) {
+		return f.edges
+	}
+	alike := func(a, b byte) bool {
+		return !visible(a) || !visible(b) || d.Type.CompareStrings(string(rune(a)), string(rune(b))) == 0
+	}
+	f.edges = new(edges)
+	for _, r := range d.Ranges {
+		s := r.Lo.Str()
+		for b := range 256 {
+			f.edges.first[b] = f.edges.first[b] || alike(byte(b), s[0])
+			f.edges.last[b] = f.edges.last[b] || alike(byte(b), s[len(s)-1])
+		}
+	}
+	return f.edges
+}
+
 // rangesWithin returns the integer ranges that reach into lo..hi.
 func (f *Filter) rangesWithin(lo, hi int64) []types.IntRange {
 	ranges := f.domain.Ints
@@ -98,11 +132,6 @@ func (f *Filter) keep(v *vector.Vector, sel, out []int32) []int32 {
 		for k, x := range v.Floats {
 			out[n] = sel[k]
 			n += bit(x >= lo) & bit(x <= hi)
-		}
-	case v.Form == vector.Strs:
-		for k, s := range v.Strs {
-			out[n] = sel[k]
-			n += bit(f.hasString(s))
 		}
 	default:
 		for k, i := range sel {

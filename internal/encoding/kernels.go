@@ -44,6 +44,23 @@ func widenCodes[T unsigned](dst []uint32, codes []T) {
 	}
 }
 
+// The kernels that follow a selection may look at all of data's capacity.
+
+// widenAt sets dst[k] to base + step*data[sel[k]].
+func widenAt[T unsigned](dst []int64, data []T, sel []int32, base int64, step uint64) {
+	dst = dst[:len(sel)]
+	for k := pickFast(dst, start(data), cap(data), widthOf[T](), sel, base, step); k < len(sel); k++ {
+		dst[k] = base + int64(step)*int64(data[sel[k]])
+	}
+}
+
+func widenCodesAt[T unsigned](dst []uint32, codes []T, sel []int32) {
+	dst = dst[:len(sel)]
+	for k := pickCodesFast(dst, start(codes), cap(codes), widthOf[T](), sel); k < len(sel); k++ {
+		dst[k] = uint32(codes[sel[k]])
+	}
+}
+
 // progress sets dst[i] to first + step*i.
 func progress(dst []int64, first, step int64) {
 	for i := progressFast(dst, first, step); i < len(dst); i++ {
@@ -61,10 +78,20 @@ func ascend(dst []int32, first int32) {
 // scanBetween writes first+i to out for each data[i] from lo to hi, and returns how many. out is as long as data.
 func scanBetween[T unsigned](data []T, lo, hi T, first int32, out []int32) int {
 	out = out[:len(data)]
-	i, n := scanBetweenFast(out, start(data), widthOf[T](), uint32(lo), uint32(hi-lo), first)
+	i, n := scanBetweenFast(out, start(data), widthOf[T](), uint64(lo), uint64(hi-lo), first)
 	for ; i < len(data); i++ {
 		out[n] = first + int32(i)
 		n += bit(data[i]-lo <= hi-lo)
+	}
+	return n
+}
+
+func scanFloats(data []float64, lo, hi float64, out []int32) int {
+	out = out[:len(data)]
+	i, n := scanFloatsFast(out, data, lo, hi)
+	for ; i < len(data); i++ {
+		out[n] = int32(i)
+		n += bit(data[i] >= lo) & bit(data[i] <= hi)
 	}
 	return n
 }
@@ -87,8 +114,9 @@ func selectBetween[T unsigned](data []T, lo, hi T, sel, out []int32) []int32 {
 	if sel == nil {
 		return out[:scanBetween(data, lo, hi, 0, out)]
 	}
-	n, span := 0, hi-lo
-	for _, i := range sel {
+	out, span := out[:len(sel)], hi-lo
+	done, n := pickBetweenFast(out, start(data), cap(data), widthOf[T](), sel, uint32(lo), uint32(span))
+	for _, i := range sel[done:] {
 		out[n] = i
 		n += bit(data[i]-lo <= span)
 	}

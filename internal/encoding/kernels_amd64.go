@@ -52,12 +52,61 @@ func ascendFast(dst []int32, first int32) int {
 	return n
 }
 
-func scanBetweenFast(out []int32, data unsafe.Pointer, width int, lo, span uint32, first int32) (done, found int) {
+func scanBetweenFast(out []int32, data unsafe.Pointer, width int, lo, span uint64, first int32) (done, found int) {
 	n := len(out) &^ 15
-	if !hasAVX512 || n == 0 || width > 4 {
+	switch {
+	case !hasAVX512 || n == 0:
+		return 0, 0
+	case width == 8:
+		return n, scanWordsAVX512(&out[0], data, n, lo, span, first)
+	}
+	return n, scanBetweenAVX512(&out[0], data, n, width, uint32(lo), uint32(span), first)
+}
+
+func scanFloatsFast(out []int32, data []float64, lo, hi float64) (done, found int) {
+	n := len(data) &^ 15
+	if !hasAVX512 || n == 0 {
 		return 0, 0
 	}
-	return n, scanBetweenAVX512(&out[0], data, n, width, lo, span, first)
+	return n, scanFloatsAVX512(&out[0], &data[0], n, lo, hi)
+}
+
+// pickable returns how much of a selection is safe to hand to a kernel, or 0 if it is too sparse to gain by that.
+func pickable(length, width int, sel []int32) int {
+	const window, averageGap = 128, 6 // in bytes
+	n := len(sel) &^ 15
+	if !hasAVX512 || n == 0 || width > 4 || int(sel[n-1]-sel[0])*width > averageGap*n {
+		return 0
+	}
+	for n > 0 && int(sel[n-1])*width+window > length*width {
+		n -= 16
+	}
+	return n
+}
+
+func pickFast(dst []int64, data unsafe.Pointer, length, width int, sel []int32, base int64, step uint64) int {
+	n := pickable(length, width, sel)
+	if n == 0 || step > math.MaxUint32 {
+		return 0
+	}
+	pickAVX512(&dst[0], data, &sel[0], n, width/2, base, step)
+	return n
+}
+
+func pickCodesFast(dst []uint32, data unsafe.Pointer, length, width int, sel []int32) int {
+	n := pickable(length, width, sel)
+	if n > 0 {
+		pickCodesAVX512(&dst[0], data, &sel[0], n, width/2)
+	}
+	return n
+}
+
+func pickBetweenFast(out []int32, data unsafe.Pointer, length, width int, sel []int32, lo, span uint32) (done, found int) {
+	n := pickable(length, width, sel)
+	if n == 0 {
+		return 0, 0
+	}
+	return n, pickBetweenAVX512(&out[0], data, &sel[0], n, width/2, lo, span)
 }
 
 func scanAcceptedFast(out []int32, codes unsafe.Pointer, accepts []uint8) (done, found int) {
@@ -89,3 +138,18 @@ func scanBetweenAVX512(out *int32, data unsafe.Pointer, n, width int, lo, span u
 
 //go:noescape
 func scanAcceptedAVX512(out *int32, codes unsafe.Pointer, n int, set *[16]uint32) int
+
+//go:noescape
+func scanWordsAVX512(out *int32, data unsafe.Pointer, n int, lo, span uint64, first int32) int
+
+//go:noescape
+func scanFloatsAVX512(out *int32, data *float64, n int, lo, hi float64) int
+
+//go:noescape
+func pickAVX512(dst *int64, data unsafe.Pointer, sel *int32, n, logWidth int, base int64, step uint64)
+
+//go:noescape
+func pickCodesAVX512(dst *uint32, data unsafe.Pointer, sel *int32, n, logWidth int)
+
+//go:noescape
+func pickBetweenAVX512(out *int32, data unsafe.Pointer, sel *int32, n, logWidth int, lo, span uint32) int

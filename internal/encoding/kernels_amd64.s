@@ -187,3 +187,173 @@ loop:
 	MOVQ      DX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// The kernels that follow a selection take 16 of its positions at a time, from R8, into Z4. PICK puts the numbers at
+// those positions in Z0. Where they lie within 128 bytes, two loads and a permutation do that much sooner than a
+// gather. Either way it reads up to 128 bytes beyond the last of them. It needs the data at SI, the logarithm of
+// its width in CX, and what PICK_SETUP makes of that.
+#define PICK_SETUP \
+	VPBROADCASTD CX, Z10; \
+	MOVL         $8, AX; \
+	SHLL         CX, AX; \
+	MOVQ         $0, R9; \
+	BTSQ         AX, R9; \
+	DECQ         R9; \
+	VPBROADCASTD R9, Z11; \
+	MOVL         $24, AX; \
+	VPBROADCASTD AX, Z12
+
+#define PICK \
+	VMOVDQU32    (R8), Z4; \
+	MOVL         (R8), AX; \
+	MOVL         60(R8), R9; \
+	SUBL         AX, R9; \
+	SHLQ         CX, R9; \
+	CMPQ         R9, $128; \
+	JAE          far; \
+	VPBROADCASTD AX, Z6; \
+	SHLQ         CX, AX; \
+	VPSUBD       Z6, Z4, Z6; \
+	VPSLLVD      Z10, Z6, Z6; \
+	VPSRLD       $2, Z6, Z0; \
+	VMOVDQU32    (SI)(AX*1), Z7; \
+	VPERMI2D     64(SI)(AX*1), Z7, Z0; \
+	VPSLLD       $3, Z6, Z6; \
+	VPANDD       Z12, Z6, Z6; \
+	VPSRLVD      Z6, Z0, Z0; \
+	JMP          picked; \
+far: \
+	VPSLLVD      Z10, Z4, Z6; \
+	KXNORW       K2, K2, K2; \
+	VPGATHERDD   (SI)(Z6*1), K2, Z0; \
+picked: \
+	VPANDD       Z11, Z0, Z0; \
+	ADDQ         $64, R8
+
+// func pickAVX512(dst *int64, data unsafe.Pointer, sel *int32, n, logWidth int, base int64, step uint64)
+TEXT ·pickAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), DI
+	MOVQ         data+8(FP), SI
+	MOVQ         sel+16(FP), R8
+	MOVQ         n+24(FP), BX
+	MOVQ         logWidth+32(FP), CX
+	VPBROADCASTQ base+40(FP), Z2
+	VPBROADCASTQ step+48(FP), Z3
+	PICK_SETUP
+
+loop:
+	PICK
+	VEXTRACTI64X4 $1, Z0, Y1
+	VPMOVZXDQ     Y0, Z0
+	VPMOVZXDQ     Y1, Z1
+	VPMULUDQ      Z3, Z0, Z0
+	VPMULUDQ      Z3, Z1, Z1
+	VPADDQ        Z2, Z0, Z0
+	VPADDQ        Z2, Z1, Z1
+	VMOVDQU64     Z0, (DI)
+	VMOVDQU64     Z1, 64(DI)
+	ADDQ          $128, DI
+	SUBQ          $16, BX
+	JNZ           loop
+	VZEROUPPER
+	RET
+
+// func pickCodesAVX512(dst *uint32, data unsafe.Pointer, sel *int32, n, logWidth int)
+TEXT ·pickCodesAVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), DI
+	MOVQ data+8(FP), SI
+	MOVQ sel+16(FP), R8
+	MOVQ n+24(FP), BX
+	MOVQ logWidth+32(FP), CX
+	PICK_SETUP
+
+loop:
+	PICK
+	VMOVDQU32 Z0, (DI)
+	ADDQ      $64, DI
+	SUBQ      $16, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func pickBetweenAVX512(out *int32, data unsafe.Pointer, sel *int32, n, logWidth int, lo, span uint32) int
+TEXT ·pickBetweenAVX512(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), DI
+	MOVQ         data+8(FP), SI
+	MOVQ         sel+16(FP), R8
+	MOVQ         n+24(FP), BX
+	MOVQ         logWidth+32(FP), CX
+	MOVL         lo+40(FP), AX
+	VPBROADCASTD AX, Z2
+	MOVL         span+44(FP), AX
+	VPBROADCASTD AX, Z3
+	XORQ         DX, DX
+	PICK_SETUP
+
+loop:
+	PICK
+	VPSUBD        Z2, Z0, Z0
+	VPCMPUD       $2, Z3, Z0, K1
+	VPCOMPRESSD.Z Z4, K1, Z1
+	VMOVDQU32     Z1, (DI)(DX*4)
+	KMOVW         K1, AX
+	POPCNTL       AX, AX
+	ADDQ          AX, DX
+	SUBQ          $16, BX
+	JNZ           loop
+	MOVQ          DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+#define SCAN_WORDS_SETUP \
+	VPBROADCASTD AX, Z4; \
+	VPADDD       lanes<>(SB), Z4, Z4; \
+	MOVL         $16, AX; \
+	VPBROADCASTD AX, Z5; \
+	XORQ         DX, DX
+
+// func scanWordsAVX512(out *int32, data unsafe.Pointer, n int, lo, span uint64, first int32) int
+TEXT ·scanWordsAVX512(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), DI
+	MOVQ         data+8(FP), SI
+	MOVQ         n+16(FP), CX
+	VPBROADCASTQ lo+24(FP), Z2
+	VPBROADCASTQ span+32(FP), Z3
+	MOVL         first+40(FP), AX
+	SCAN_WORDS_SETUP
+
+loop:
+	VMOVDQU64 (SI), Z0
+	VMOVDQU64 64(SI), Z1
+	VPSUBQ    Z2, Z0, Z0
+	VPSUBQ    Z2, Z1, Z1
+	VPCMPUQ   $2, Z3, Z0, K1
+	VPCMPUQ   $2, Z3, Z1, K2
+	KUNPCKBW  K1, K2, K1
+	EMIT(loop, 128)
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func scanFloatsAVX512(out *int32, data *float64, n int, lo, hi float64) int
+TEXT ·scanFloatsAVX512(SB), NOSPLIT, $0-48
+	MOVQ         out+0(FP), DI
+	MOVQ         data+8(FP), SI
+	MOVQ         n+16(FP), CX
+	VBROADCASTSD lo+24(FP), Z2
+	VBROADCASTSD hi+32(FP), Z3
+	XORL         AX, AX
+	SCAN_WORDS_SETUP
+
+loop:
+	VMOVUPD  (SI), Z0
+	VMOVUPD  64(SI), Z1
+	VCMPPD   $2, Z0, Z2, K1
+	VCMPPD   $2, Z1, Z2, K2
+	VCMPPD   $2, Z3, Z0, K1, K1
+	VCMPPD   $2, Z3, Z1, K2, K2
+	KUNPCKBW K1, K2, K1
+	EMIT(loop, 128)
+	MOVQ     DX, ret+40(FP)
+	VZEROUPPER
+	RET

@@ -13,6 +13,9 @@ type kernelResults struct {
 	codes                []uint32
 	ascending            []int32
 	between, accepted    []int32
+	floats, picked       []int32
+	widenedAt            []int64
+	codesAt              []uint32
 }
 
 // runKernels leaves a guard after each output, which the comparison covers too.
@@ -37,6 +40,17 @@ func runKernels[T unsigned](seed uint64, n int) (r kernelResults) {
 	r.between, r.accepted = make([]int32, n+guard), make([]int32, n+guard)
 	clear(r.between[scanBetween(data, min(a, b), max(a, b), rng.Int32N(1000), r.between):n])
 	clear(r.accepted[scanAccepted(codes, accepts, r.accepted):n])
+	floats, sel, density := make([]float64, n), []int32{}, rng.Float64()
+	for i := range floats {
+		if floats[i] = float64(rng.IntN(9) - 4); rng.Float64() < density && i/70 != 2 {
+			sel = append(sel, int32(i))
+		}
+	}
+	r.floats, r.widenedAt, r.codesAt = make([]int32, n+guard), make([]int64, n+guard), make([]uint32, n+guard)
+	clear(r.floats[scanFloats(floats, float64(-rng.IntN(5)), float64(rng.IntN(5)), r.floats):n])
+	widenAt(r.widenedAt, data, sel, int64(rng.Uint64()), rng.Uint64()>>rng.IntN(64))
+	widenCodesAt(r.codesAt, data, sel)
+	r.picked = selectBetween(data, min(a, b), max(a, b), sel, sel)
 	return r
 }
 
@@ -47,7 +61,7 @@ func TestAssemblyAgreesWithGo(t *testing.T) {
 	}
 	defer func() { hasAVX2, hasAVX512 = avx2, avx512 }()
 	for width, run := range []func(uint64, int) kernelResults{runKernels[uint8], runKernels[uint16], runKernels[uint32], runKernels[uint64]} {
-		for n := range 400 {
+		for n := range 700 {
 			hasAVX2, hasAVX512 = avx2, avx512
 			got := run(1, n)
 			hasAVX2, hasAVX512 = false, false

@@ -23,14 +23,10 @@ func parsePacked[T unsigned](r *wire.Reader, rows int) Column {
 
 func (c *packed[T]) Decode(dst *vector.Vector, from, to int, sel []int32) {
 	dst.Reset(vector.Ints, count(from, to, sel))
-	data, base, step := c.data[from:to], c.base, int64(c.step)
 	if sel == nil {
-		widen(dst.Ints, data, base, c.step)
-		return
-	}
-	ints := dst.Ints[:len(sel)]
-	for k, i := range sel {
-		ints[k] = base + step*int64(data[i])
+		widen(dst.Ints, c.data[from:to], c.base, c.step)
+	} else {
+		widenAt(dst.Ints, c.data[from:to], sel, c.base, c.step)
 	}
 }
 
@@ -91,8 +87,9 @@ func (c *frames[T]) Decode(dst *vector.Vector, from, to int, sel []int32) {
 	dst.Reset(vector.Ints, count(from, to, sel))
 	if sel != nil {
 		ints := dst.Ints[:len(sel)]
+		widenAt(ints, c.data[from:to], sel, 0, c.step)
 		for k, i := range sel {
-			ints[k] = c.at(uint(from + int(i)))
+			ints[k] += c.bases[uint(from+int(i))/frameRows]
 		}
 		return
 	}

@@ -20,7 +20,12 @@ func (c *floats) Decode(dst *vector.Vector, from, to int, sel []int32) {
 }
 
 func (c *floats) Select(f *Filter, from, to int, sel, out []int32) []int32 {
-	return selectDecoded(c, f, from, to, sel, out)
+	if sel != nil || len(f.domain.Ranges) != 1 {
+		return selectDecoded(c, f, from, to, sel, out)
+	}
+	lo, hi := floatBounds(f.domain.Ranges[0])
+	out = room(from, to, nil, out)
+	return out[:scanFloats(c.data[from:to], lo, hi, out)]
 }
 
 func (c *floats) Value(row int) types.Value { return types.FloatValue(c.data[row]) }

@@ -43,13 +43,31 @@ func (c *strs) Decode(dst *vector.Vector, from, to int, sel []int32) {
 		}
 		return
 	}
-	for k := range out {
-		out[k] = c.at(from + k)
+	if c.offsets == nil {
+		for k := range out {
+			out[k] = c.at(from + k)
+		}
+		return
+	}
+	text, begin := c.text, c.offsets[from]
+	for k, end := range c.offsets[from+1:][:len(out)] {
+		out[k], begin = text[begin:end], end
 	}
 }
 
 func (c *strs) Select(f *Filter, from, to int, sel, out []int32) []int32 {
-	return selectDecoded(c, f, from, to, sel, out)
+	out = room(from, to, sel, out)
+	if sel == nil {
+		sel = vector.All(to - from)
+	}
+	edges, n := f.edgesFor(len(sel)), 0
+	for _, i := range sel {
+		if s := c.at(from + int(i)); edges.admit(s) && f.hasString(s) {
+			out[n] = i
+			n++
+		}
+	}
+	return out[:n]
 }
 
 func (c *strs) Value(row int) types.Value { return types.StringValue(c.at(row)) }
@@ -76,19 +94,16 @@ func parseDictionary[T unsigned](r *wire.Reader, rows int) Column {
 func (c *dictionary[T]) Decode(dst *vector.Vector, from, to int, sel []int32) {
 	dst.Reset(vector.Codes, count(from, to, sel))
 	dst.Dict = &c.dict
-	codes := c.codes[from:to]
 	if sel == nil {
-		widenCodes(dst.Codes, codes)
-		return
-	}
-	out := dst.Codes[:len(sel)]
-	for k, i := range sel {
-		out[k] = uint32(codes[i])
+		widenCodes(dst.Codes, c.codes[from:to])
+	} else {
+		widenCodesAt(dst.Codes, c.codes[from:to], sel)
 	}
 }
 
 func (c *dictionary[T]) Select(f *Filter, from, to int, sel, out []int32) []int32 {
-	codes := f.codesOf(c, len(c.dict.Strs), func(code int) bool { return f.hasString(c.dict.Strs[code]) })
+	entries, edges := c.dict.Strs, f.edgesFor(len(c.dict.Strs))
+	codes := f.codesOf(c, len(entries), func(code int) bool { return edges.admit(entries[code]) && f.hasString(entries[code]) })
 	return selectCodes(codes, c.codes[from:to], sel, room(from, to, sel, out))
 }
 
