@@ -47,17 +47,21 @@ func (m Mode) excludes() (others Mode) {
 // Owner holds locks. One goroutine at a time uses it. The zero value holds none.
 type Owner struct {
 	held    []*lock
-	first   [4]*lock // room for a small transaction
+	groups  []Name
 	waiting *request
 	visited uint64
+
+	// Room for a small transaction.
+	first       [2]*lock
+	firstGroups [1]Name
 }
 
 // Manager is a table of locks. The zero value is ready for use.
 type Manager struct {
 	mu     sync.Mutex
-	locks  map[Name]*lock
+	locks  table[*lock]
+	groups table[group]
 	free   []*lock
-	peak   int
 	search uint64
 }
 
@@ -86,7 +90,16 @@ const spare = 1024
 // Acquire adds rights to what o has on a name, waiting for at most patience. fresh means that it had none before.
 func (m *Manager) Acquire(ctx context.Context, o *Owner, name Name, mode Mode, patience time.Duration) (fresh bool, err error) {
 	m.mu.Lock()
-	l := m.find(name)
+	l := m.locks.entries[name]
+	if l == nil {
+		if granted, fresh := m.acquireInGroup(o, name, mode); granted {
+			m.mu.Unlock()
+			return fresh, nil
+		}
+		if l = m.locks.entries[name]; l == nil {
+			l = m.newLock(name)
+		}
+	}
 	i := l.holder(o)
 	fresh = i < 0
 	if !fresh && l.holders[i].mode&mode == mode || l.admits(claim{o, mode}, !fresh, l.queue) {
@@ -134,22 +147,15 @@ func (r *request) wait(ctx context.Context, patience time.Duration) error {
 	}
 }
 
-func (m *Manager) find(name Name) *lock {
-	l := m.locks[name]
-	if l != nil {
-		return l
-	}
+func (m *Manager) newLock(name Name) (l *lock) {
 	if n := len(m.free); n > 0 {
 		l, m.free = m.free[n-1], m.free[:n-1]
 	} else {
 		l = new(lock)
 		l.holders = l.first[:0]
 	}
-	if m.locks == nil {
-		m.locks = map[Name]*lock{}
-	}
-	l.name, m.locks[name] = name, l
-	m.peak = max(m.peak, len(m.locks))
+	l.name = name
+	m.locks.set(name, l)
 	return l
 }
 
@@ -215,17 +221,9 @@ func (m *Manager) wake(l *lock) {
 	if l.queue = waiting; len(l.holders) > 0 {
 		return
 	}
-	delete(m.locks, l.name)
+	m.locks.remove(l.name)
 	if len(m.free) < spare {
 		m.free = append(m.free, l)
-	}
-	if m.peak > spare && len(m.locks) < m.peak/64 {
-		// A map never gives memory back.
-		locks := make(map[Name]*lock, len(m.locks))
-		for name, l := range m.locks {
-			locks[name] = l
-		}
-		m.locks, m.peak = locks, len(locks)
 	}
 }
 
@@ -239,6 +237,11 @@ func (m *Manager) release(o *Owner, l *lock) {
 func (m *Manager) Release(o *Owner, name Name) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	groupName, bit := name.group()
+	if g := m.groups.entries[groupName]; g.owner == o && g.keys&bit != 0 {
+		m.groups.entries[groupName] = group{o, g.keys &^ bit}
+		return
+	}
 	for i, l := range slices.Backward(o.held) {
 		if l.name == name {
 			o.held = slices.Delete(o.held, i, i+1)
@@ -248,16 +251,21 @@ func (m *Manager) Release(o *Owner, name Name) {
 	}
 }
 
-// ReleaseAll gives up everything that o holds, the latest first.
+// ReleaseAll gives up everything that o holds. Others get a turn now and then.
 func (m *Manager) ReleaseAll(o *Owner) {
-	for len(o.held) > 0 {
-		rest := max(len(o.held)-spare, 0)
+	// Only an owner with groups can have locks added behind its back.
+	for len(o.groups) > 0 || len(o.held) > 0 {
 		m.mu.Lock()
-		for _, l := range slices.Backward(o.held[rest:]) {
-			m.release(o, l)
+		n := 0
+		for ; len(o.groups) > 0 && n < spare; n++ {
+			m.groups.remove(o.groups[len(o.groups)-1])
+			o.groups = o.groups[:len(o.groups)-1]
+		}
+		for ; len(o.held) > 0 && n < spare; n++ {
+			m.release(o, o.held[len(o.held)-1])
+			o.held = o.held[:len(o.held)-1]
 		}
 		m.mu.Unlock()
-		o.held = o.held[:rest]
 	}
-	o.held = nil
+	o.groups, o.held = nil, nil
 }

@@ -84,7 +84,31 @@ func TestRandomOwnersExcludeEachOtherAndNeverHang(t *testing.T) {
 			}
 		})
 	}
-	if wg.Wait(); len(m.locks) > 0 {
-		t.Errorf("%d locks are left", len(m.locks))
+	if wg.Wait(); len(m.locks.entries)+len(m.groups.entries) > 0 {
+		t.Errorf("left: %v and %v", m.locks, m.groups)
+	}
+}
+
+func TestNeighbouringKeysShareAnEntryUntilOneIsWanted(t *testing.T) {
+	const keys = 100 * groupKeys
+	var m Manager
+	var o, other Owner
+	for key := range uint64(keys) {
+		if fresh, err := m.Acquire(t.Context(), &o, Name{Key: key}, Exclusive, 0); !fresh || err != nil {
+			t.Fatal(key, fresh, err)
+		}
+	}
+	m.Release(&o, Name{Key: 8})
+	for key, free := range map[uint64]bool{7: false, 8: true, keys - 1: false, keys: true} {
+		if _, err := m.Acquire(t.Context(), &other, Name{Key: key}, Shared, 0); (err == nil) != free {
+			t.Errorf("key %d: %v", key, err)
+		}
+	}
+	if len(m.groups.entries) != 100 || len(m.locks.entries) != 4 {
+		t.Errorf("%d groups and %d locks", len(m.groups.entries), len(m.locks.entries))
+	}
+	m.ReleaseAll(&o)
+	if _, err := m.Acquire(t.Context(), &other, Name{Key: 7}, Exclusive, 0); err != nil {
+		t.Error(err)
 	}
 }

@@ -1,0 +1,62 @@
+package lock
+
+import "maps"
+
+// group stands for the exclusive locks that one owner has on up to 64 neighbouring keys, and that nobody else has asked
+// for. A statement that changes millions of rows then needs a bit for each.
+type group struct {
+	owner *Owner
+	keys  uint64
+}
+
+const groupKeys = 64
+
+func (n Name) group() (name Name, bit uint64) {
+	return Name{n.Table, n.Space, n.Key / groupKeys}, 1 << (n.Key % groupKeys)
+}
+
+// acquireInGroup is Acquire for a name that has no lock of its own, as long as it needs none. If another owner has the
+// name in a group, it moves to a lock that can be waited for.
+func (m *Manager) acquireInGroup(o *Owner, name Name, mode Mode) (granted, fresh bool) {
+	groupName, bit := name.group()
+	g := m.groups.entries[groupName]
+	switch taken := g.keys&bit != 0; {
+	case taken && g.owner == o:
+		return true, false
+	case taken:
+		m.groups.entries[groupName] = group{g.owner, g.keys &^ bit}
+		m.newLock(name).grant(claim{g.owner, Exclusive})
+		return false, false
+	case mode != Exclusive || g.owner != nil && g.owner != o:
+		return false, false
+	case g.owner == nil:
+		if o.groups == nil {
+			o.groups = o.firstGroups[:0]
+		}
+		o.groups = append(o.groups, groupName)
+	}
+	m.groups.set(groupName, group{o, g.keys | bit})
+	return true, true
+}
+
+// table is a map that gives memory back once it has emptied.
+type table[T any] struct {
+	entries map[Name]T
+	peak    int
+}
+
+func (t *table[T]) set(name Name, value T) {
+	if t.entries == nil {
+		t.entries = map[Name]T{}
+	}
+	t.entries[name] = value
+	t.peak = max(t.peak, len(t.entries))
+}
+
+func (t *table[T]) remove(name Name) {
+	if delete(t.entries, name); t.peak > spare && len(t.entries) < t.peak/64 {
+		entries := make(map[Name]T, len(t.entries))
+		maps.Copy(entries, t.entries)
+		t.entries, t.peak = entries, len(entries)
+	}
+}
