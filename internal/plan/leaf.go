@@ -32,6 +32,7 @@ type TopBound struct {
 	Column     *expr.Expr
 	Descending bool // the best rows have Column's greatest values
 	Direct     bool // no operator drops rows on the way to the sort, but the scan's own filter
+	Grouped    bool // rows are grouped by Key on the way, so only its different values count
 }
 
 func (n *Scan) Makes() []**expr.Expr { return placesOf(n.Cols) }

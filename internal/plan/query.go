@@ -55,6 +55,8 @@ const (
 type Settings struct {
 	CTE      CTEMode
 	Disabled []string // names of rules, "pruning" or "all"
+	// Params are likely arguments. They guide estimates, and the plan is right for any others.
+	Params []types.Value
 }
 
 // CTE is a named subquery. Unless it is Inlined, it is computed once, for the first Reference that is read.

@@ -1,0 +1,148 @@
+// Package rules holds Firn's analyzer rules, one in each file. Each has a name by which firn_disabled_rules turns it
+// off. No rule changes an answer, and a plan runs with any of them off.
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/plan"
+)
+
+type rule struct {
+	name   string
+	apply  func(*optimizer)
+	prunes bool // the name "pruning" turns it off
+}
+
+// The names of the rules that other rules call on.
+const (
+	foldConstantsName  = "fold_constants"
+	impliedFiltersName = "implied_filters"
+	pushFiltersName    = "push_filters"
+	carryBoundsName    = "carry_bounds"
+	inlineCTEsName     = "inline_ctes"
+	sinkFiltersName    = "sink_filters"
+	sinkAggregatesName = "sink_aggregates"
+)
+
+// all holds the rules in the order in which they run.
+var all = []rule{
+	{name: foldConstantsName, apply: (*optimizer).foldConstants},
+	{name: "decorrelate", apply: (*optimizer).decorrelate},
+	{name: "share_subqueries", apply: (*optimizer).shareSubqueries},
+	{name: inlineCTEsName, apply: (*optimizer).inlineCTEs},
+	{name: "remove_renames", apply: (*optimizer).removeRenames},
+	{name: impliedFiltersName, apply: eachTree((*optimizer).impliedFilters)},
+	{name: pushFiltersName, apply: eachTree((*optimizer).pushFilters)},
+	{name: carryBoundsName, apply: eachTree((*optimizer).carryBounds)},
+	{name: "prune_columns", apply: (*optimizer).pruneColumns},
+	{name: "choose_ctes", apply: (*optimizer).chooseCTEs},
+	{name: sinkAggregatesName, apply: (*optimizer).sinkAllAggregates},
+	{name: sinkFiltersName, apply: (*optimizer).sinkAllFilters},
+	{name: "remove_renames", apply: (*optimizer).removeRenames},
+	{name: "prune_columns", apply: (*optimizer).pruneColumns},
+	{name: "row_number_limit", apply: eachTree((*optimizer).rowNumberLimit)},
+	{name: "top_k", apply: eachTree((*optimizer).topK)},
+	{name: "join_order", apply: eachTree((*optimizer).orderJoins)},
+	{name: "build_side", apply: eachTree((*optimizer).chooseBuildSides)},
+	{name: "metadata_constants", apply: eachTree((*optimizer).metadataConstants), prunes: true},
+	{name: "run_once", apply: (*optimizer).runOnce},
+	{name: "join_filters", apply: (*optimizer).joinFilters, prunes: true},
+	{name: "top_k_pruning", apply: eachTree((*optimizer).topKPruning), prunes: true},
+	{name: "limit_pruning", apply: eachTree((*optimizer).limitPruning), prunes: true},
+	{name: "index_seeks", apply: eachTree((*optimizer).indexSeeks), prunes: true},
+	{name: "partition_pruning", apply: eachTree((*optimizer).partitionPruning), prunes: true},
+}
+
+// Names returns the names of the rules, sorted.
+func Names() []string {
+	names := make([]string, len(all))
+	for i, r := range all {
+		names[i] = r.name
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// optimizer is one query on its way through the rules.
+type optimizer struct {
+	ctx      *sql.Context
+	q        *plan.Query
+	settings plan.Settings
+	stats    estimator
+	copied   int                // operators that inlining has added
+	implicit map[*plan.CTE]bool // made from equal subqueries
+	sunk     map[*plan.CTE]bool // have their references' filters
+}
+
+func newOptimizer(q *plan.Query, source plan.Source, settings plan.Settings) *optimizer {
+	return &optimizer{q: q, settings: settings, stats: estimator{source: source, params: settings.Params}}
+}
+
+// Optimize applies the rules to q in place, and leaves it ready to run. The source gives the sizes of tables.
+func Optimize(ctx *sql.Context, q *plan.Query, source plan.Source, settings plan.Settings) error {
+	o := newOptimizer(q, source, settings)
+	for _, r := range all {
+		if err := o.run(ctx, r); err != nil {
+			return err
+		}
+	}
+	o.finish()
+	return nil
+}
+
+func (o *optimizer) run(ctx *sql.Context, r rule) (err error) {
+	if !o.enabled(r.name) || r.prunes && !o.enabled("pruning") {
+		return nil
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error in the rule %s: %v", r.name, cause)
+		}
+	}()
+	o.ctx = ctx
+	r.apply(o)
+	return ctx.Err()
+}
+
+func (o *optimizer) finish() {
+	for _, c := range o.q.CTEs {
+		if c.Reason == "" {
+			c.Reason = "the rules that would inline it are off"
+		}
+	}
+	o.q.Finish()
+}
+
+func (o *optimizer) enabled(name string) bool {
+	return !slices.Contains(o.settings.Disabled, name) && !slices.Contains(o.settings.Disabled, "all")
+}
+
+// trees returns the query's trees, each after those that it needs.
+func (o *optimizer) trees() []*plan.Tree {
+	trees, _ := o.q.Trees()
+	return trees
+}
+
+func eachTree(apply func(*optimizer, *plan.Tree)) func(*optimizer) {
+	return func(o *optimizer) {
+		for _, t := range o.trees() {
+			if o.ctx.Err() == nil {
+				apply(o, t)
+			}
+		}
+	}
+}
+
+// settle moves the filters of a tree that has changed as far down as they go.
+func (o *optimizer) settle(t *plan.Tree) {
+	if o.enabled(pushFiltersName) {
+		o.pushFilters(t)
+	}
+	if o.enabled(carryBoundsName) {
+		o.carryBounds(t)
+	}
+}

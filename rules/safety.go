@@ -1,0 +1,97 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// risky reports whether e may raise an error, and so must not meet rows that would not have reached it.
+func risky(e *expr.Expr) bool {
+	return e.MayFail() || e.Op != expr.Guard && e.Has(func(x *expr.Expr) bool {
+		return x.Op == expr.Subquery && plan.SubqueryOf(x).Test == nil && !atMostOneRow(plan.SubqueryOf(x).Root)
+	})
+}
+
+// movable reports whether e may be computed any number of times, for any rows.
+func movable(e *expr.Expr) bool { return !e.Volatile() && !risky(e) }
+
+// serial reports whether e's value, or its effect, depends on which rows came before.
+func serial(e *expr.Expr) bool {
+	return e.Has(func(x *expr.Expr) bool { return x.Op == expr.Call && x.Fn.Serial })
+}
+
+func hasOuter(e *expr.Expr) bool { return e.HasOp(expr.Outer) }
+
+// correlated reports whether e runs a subquery for each row.
+func correlated(e *expr.Expr) bool {
+	return e.Has(func(x *expr.Expr) bool { return x.Op == expr.Subquery && len(x.Args) > 0 })
+}
+
+func atMostOneRow(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Aggregate:
+		return len(n.Keys) == 0 || atMostOneRow(n.Input)
+	case *plan.Limit:
+		return isOne(n.Count) || atMostOneRow(n.Input)
+	case *plan.Sort:
+		return n.Count != nil && isOne(n.Count) || atMostOneRow(n.Input)
+	case *plan.Values:
+		return len(n.Rows) <= 1
+	case *plan.Reference:
+		return atMostOneRow(n.CTE.Root)
+	case *plan.Project, *plan.Filter, *plan.Window:
+		return atMostOneRow(*n.Inputs()[0])
+	}
+	return false
+}
+
+func isOne(e *expr.Expr) bool { return e.Op == expr.Const && e.Value == types.IntValue(1) }
+
+// identical reports whether equal values of t are the same value. 'a' and 'A' are not, nor are 0.0 and -0.0.
+func identical(t types.Type) bool {
+	return t.Class() == types.Exact || t.IsString() && t.Collation.IsRaw()
+}
+
+// onlyCompares reports whether all that e does with a column is to compare it, so that e cannot tell equal values apart.
+func onlyCompares(e, column *expr.Expr) bool {
+	if e.Op == expr.Column {
+		return e.ID != column.ID
+	}
+	compares := e.Op == expr.Compare || e.Op == expr.In || e.Op == expr.IsNull
+	return !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool {
+		return (!compares || arg.Op != expr.Column) && !onlyCompares(arg, column)
+	})
+}
+
+// sameForGroup reports whether e has one value for all rows that are equal in the columns.
+func sameForGroup(e *expr.Expr, columns []*expr.Expr) bool {
+	return !e.Has(func(x *expr.Expr) bool {
+		return x.Op == expr.Column && (expr.Position(columns, x.ID) < 0 || !identical(x.Type) && !onlyCompares(e, x))
+	})
+}
+
+// neverNull reports whether e is NULL in none of n's rows.
+func neverNull(n plan.Node, e *expr.Expr) bool {
+	if e.Op != expr.Column {
+		return e.Op == expr.Const && !e.Value.IsNull()
+	}
+	switch n := n.(type) {
+	case *plan.Scan:
+		i := expr.Position(n.Cols, e.ID)
+		return i >= 0 && (n.Positions[i] == plan.RowID || n.Table.Columns()[n.Positions[i]].NotNull)
+	case *plan.Join:
+		return n.Kind != plan.FullJoin && neverNull(n.Left, e) || n.Kind == plan.InnerJoin && neverNull(n.Right, e)
+	case *plan.Aggregate:
+		i := expr.Position(n.Cols, e.ID)
+		return i >= 0 && neverNull(n.Input, n.Keys[i])
+	case *plan.Filter:
+		set := expr.SetOf(e)
+		return slices.ContainsFunc(n.Conds, func(c *expr.Expr) bool { return c.RejectsNulls(set) }) || neverNull(n.Input, e)
+	case *plan.Project, *plan.Sort, *plan.Limit, *plan.Window:
+		return neverNull(*n.Inputs()[0], e)
+	}
+	return false
+}

@@ -1,0 +1,45 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+)
+
+// topK merges a LIMIT with the sort below it, which then keeps only the best rows. If the keys come from the kept
+// side of an outer join, that side is cut to as many rows first.
+//
+//	Limit 10 ← Sort d ← t   →   SortWithLimit d LIMIT 10 ← t
+//
+// The side of an inner join cannot be cut: its best rows may have no match.
+func (o *optimizer) topK(t *plan.Tree) {
+	visit(&t.Root, func(n *plan.Limit, place *plan.Node) {
+		below := n.Input
+		for is[*plan.Project](below) && !slices.ContainsFunc(valuesAt(below.Exprs()), serial) {
+			below = *below.Inputs()[0]
+		}
+		if sort, ok := below.(*plan.Sort); ok && sort.Count == nil {
+			sort.Count, sort.Offset, *place = n.Count, n.Offset, n.Input
+			o.cutKeptSide(sort)
+		}
+	})
+}
+
+func (o *optimizer) cutKeptSide(sort *plan.Sort) {
+	var kept *plan.Node
+	for place := &sort.Input; ; {
+		join, ok := (*place).(*plan.Join)
+		if !ok || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin {
+			break
+		}
+		if columns := plan.ColumnSet(join.Left); slices.ContainsFunc(sort.Keys, func(key *expr.Expr) bool { return !columns.Has(key) }) {
+			break
+		}
+		place, kept = &join.Left, &join.Left
+	}
+	if kept != nil {
+		order := plan.Order{Keys: slices.Clone(sort.Keys), Descending: sort.Descending}
+		*kept = &plan.Sort{Input: *kept, Order: order, Count: reach(sort.Count, sort.Offset)}
+	}
+}

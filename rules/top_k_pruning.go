@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+)
+
+// topKPruning ties a Top-K to the scans that its first key comes from. They read the best partitions first, and skip
+// those that cannot beat the k-th value so far.
+//
+//	SortWithLimit d LIMIT 100 ← TableScan orders   →   the same, reading 1 partition of 23
+//
+// Skipping rows of the side that an outer join fills with NULLs would make new rows, so the tie ends there. Below
+// GROUP BY it holds only for a grouping key, and only if no filter drops groups.
+func (o *optimizer) topKPruning(t *plan.Tree) {
+	visit(&t.Root, func(n *plan.Sort, _ *plan.Node) {
+		if n.Count != nil {
+			tie(n.Input, plan.TopBound{Sort: n, Key: n.Keys[0], Direct: true})
+		}
+	})
+}
+
+func tie(n plan.Node, b plan.TopBound) {
+	if scan := scanUnder(n); scan != nil {
+		column, direction := b.Key.Trend()
+		b.Direct = b.Direct && !is[*plan.JoinFilter](n)
+		// Under GROUP BY only the scan itself can count the groups.
+		if column != nil && (b.Direct || !b.Grouped) {
+			b.Column, b.Descending = column, b.Sort.Descending[0] == (direction > 0)
+			scan.Bound = &b
+		}
+		return
+	}
+	if slices.ContainsFunc(valuesAt(n.Exprs()), serial) {
+		return
+	}
+	below := func(input plan.Node, columns, values []*expr.Expr) {
+		next := b
+		if next.Key = through(b.Key, plan.Definitions(columns, values)); next.Key != nil {
+			tie(input, next)
+		}
+	}
+	switch n := n.(type) {
+	case *plan.Project:
+		below(n.Input, n.Cols, n.Values)
+	case *plan.Union:
+		for i, arm := range n.Arms {
+			below(arm, n.Cols, n.Values[i])
+		}
+	case *plan.Aggregate:
+		if b.Direct && !b.Grouped && b.Key.Op == expr.Column && expr.Position(n.Cols, b.Key.ID) >= 0 {
+			b.Grouped = true
+			below(n.Input, n.Cols, n.Keys)
+		}
+	case *plan.Filter, *plan.JoinFilter:
+		b.Direct = false
+		tie(*n.Inputs()[0], b)
+	case *plan.Join:
+		_, probe := n.Sides()
+		if (n.Kind == plan.InnerJoin || !n.BuildLeft && n.Kind != plan.FullJoin) && plan.ColumnSet(*probe).Covers(b.Key) {
+			b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)
+			tie(*probe, b)
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+)
+
+type definitions = map[expr.ID]*expr.Expr
+
+func substituteAll(list []*expr.Expr, with definitions) []*expr.Expr {
+	replaced := make([]*expr.Expr, len(list))
+	for i, e := range list {
+		replaced[i] = e.Substitute(with)
+	}
+	return replaced
+}
+
+// maxSubstituted is the most parts that an expression may gain by substitution. Without a limit, a chain of
+// projections that each use a column twice would double it at every step.
+const maxSubstituted = 256
+
+// through returns e in terms of the values that define its columns, or nil if that would repeat a volatile function
+// or a subquery, or make e too large.
+func through(e *expr.Expr, with definitions) *expr.Expr {
+	budget := maxSubstituted
+	if e.Has(func(x *expr.Expr) bool {
+		value := with[x.ID]
+		if x.Op != expr.Column || value == nil || value.Op == expr.Column {
+			return false
+		}
+		return value.Has(func(*expr.Expr) bool { budget--; return budget < 0 }) || value.Volatile() || correlated(value)
+	}) {
+		return nil
+	}
+	return e.Substitute(with)
+}
+
+// keep returns the elements for which wanted holds, in a new slice.
+func keep[T any](list []T, wanted func(T) bool) (kept []T) {
+	for _, each := range list {
+		if wanted(each) {
+			kept = append(kept, each)
+		}
+	}
+	return kept
+}
+
+// maxCompared is how many conditions a new one is compared with, so that long chains take linear time.
+const maxCompared = 128
+
+// appendNew appends the conditions that the list does not have yet.
+func appendNew(list []*expr.Expr, conds ...*expr.Expr) []*expr.Expr {
+	for _, cond := range conds {
+		if expr.Index(list[:min(len(list), maxCompared)], cond) < 0 {
+			list = append(list, cond)
+		}
+	}
+	return list
+}
+
+func valuesAt(places []**expr.Expr) []*expr.Expr {
+	values := make([]*expr.Expr, len(places))
+	for i, place := range places {
+		values[i] = *place
+	}
+	return values
+}
+
+// define returns n with more columns.
+func define(n plan.Node, columns, values []*expr.Expr) plan.Node {
+	if len(columns) == 0 {
+		return n
+	}
+	return &plan.Project{Input: n, Cols: slices.Clone(columns), Values: values}
+}
+
+// nothing returns an operator with n's columns and no rows.
+func nothing(n plan.Node) plan.Node { return &plan.Values{Cols: plan.Columns(n)} }
+
+// withNulls returns n with the columns of absent, all NULL.
+func withNulls(n, absent plan.Node) plan.Node {
+	columns := plan.Columns(absent)
+	values := make([]*expr.Expr, len(columns))
+	for i, column := range columns {
+		values[i] = expr.NewConst(expr.Null.Value, column.Type)
+	}
+	return define(n, columns, values)
+}
+
+// scanUnder returns the scan that n is, or that the executor fuses n with.
+func scanUnder(n plan.Node) *plan.Scan {
+	if f, ok := n.(*plan.JoinFilter); ok {
+		n = f.Input
+	}
+	if f, ok := n.(*plan.Filter); ok {
+		n = f.Input
+	}
+	scan, _ := n.(*plan.Scan)
+	return scan
+}
+
+// visit calls f for each operator of a tree that is an N, inputs first.
+func visit[N plan.Node](root *plan.Node, f func(n N, place *plan.Node)) {
+	plan.Walk(root, func(place *plan.Node) {
+		if n, ok := (*place).(N); ok {
+			f(n, place)
+		}
+	})
+}
+
+func has[N plan.Node](root plan.Node) (found bool) {
+	visit(&root, func(N, *plan.Node) { found = true })
+	return found
+}
+
+func size(root plan.Node) (operators int) {
+	plan.Walk(&root, func(*plan.Node) { operators++ })
+	return operators
+}
+
+// keysOf returns the equalities between the two sides of a join.
+func keysOf(n *plan.Join) []plan.JoinKey {
+	if n.Split(); n.NullAware {
+		return nil
+	}
+	return n.Keys
+}
