@@ -50,6 +50,8 @@ func Parse(r *wire.Reader, t types.Type, rows int) Column {
 	c, class := parseValues(r, t, rows)
 	r.Require(class == t.Class())
 	if nulls != nil {
+		only, isConstant := c.(*constant)
+		r.Require(!isConstant || !only.value.IsNull())
 		return &nullable{c, nulls}
 	}
 	return c

@@ -205,7 +205,26 @@ func (c *Collation) Compare(a, b string) int {
 		return 0
 	}
 	var x, y [64]byte
+	if max(len(a), len(b)) > 2*startBytes {
+		p, q := c.appendKeyStart(x[:0], a), c.appendKeyStart(y[:0], b)
+		if n := min(len(p), len(q)); string(p[:n]) != string(q[:n]) {
+			return bytes.Compare(p[:n], q[:n])
+		}
+	}
 	return bytes.Compare(c.AppendKey(x[:0], a), c.AppendKey(y[:0], b))
+}
+
+// startBytes is how much of two long texts is compared first, which mostly spares making their whole keys.
+const startBytes = 12
+
+// appendKeyStart appends some first bytes of the key of s.
+func (c *Collation) appendKeyStart(dst []byte, s string) []byte {
+	n := min(len(s), startBytes)
+	for n > 0 && n < len(s) && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	dst = cmp.Or(c.primary, c).AppendKey(dst, s[:n])
+	return dst[:len(dst)-1]
 }
 
 // RuneWeight returns a number that is the same for characters that LIKE holds equal.

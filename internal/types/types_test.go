@@ -85,6 +85,9 @@ func TestCollations(t *testing.T) {
 	for _, id := range []sql.CollationID{Default.ID, general, bin, cased, Binary.ID, sql.Collation_utf8mb4_unicode_ci} {
 		for range 5000 {
 			c, a, b := CollationOf(id), word(), word()
+			if shared := word() + word(); r.IntN(2) == 0 {
+				a, b = shared+a+strings.Repeat(word(), 8), shared+b+strings.Repeat(word(), 8)
+			}
 			x, y := c.AppendKey(nil, a), c.AppendKey(nil, b)
 			if order := c.Compare(a, b); order != bytes.Compare(x, y) || order != 0 && bytes.HasPrefix(x, y) {
 				t.Fatalf("%s: %q against %q is %d, with keys %x and %x", id, a, b, order, x, y)
