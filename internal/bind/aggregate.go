@@ -169,6 +169,11 @@ func (b *binder) groupConcat(e *ast.GroupConcatExpr, s *scope) *expr.Expr {
 			}
 			call.Order.Add(key, item.Direction == ast.DescScr)
 		}
+		if call.Distinct && len(e.OrderBy) == 0 { // MySQL finds the distinct values by sorting them
+			for _, arg := range call.Args {
+				call.Order.Add(arg, false)
+			}
+		}
 		return call
 	})
 }

@@ -15,7 +15,7 @@ type Selector interface {
 // Selector compiles a condition.
 func (c Compiler) Selector(cond *Expr) Selector {
 	if r, ok := Restrict(cond, nil); ok {
-		return &domainSelector{subject: c.Kernel(r.Subject), domain: r.Domain}
+		return c.Within(r)
 	}
 	if cond.Op == Guard {
 		return &guardSelector{cond: c.Selector(cond.Args[0])}
@@ -30,6 +30,11 @@ func (c Compiler) Selector(cond *Expr) Selector {
 		return allSelector(args)
 	}
 	return &anySelector{args: args}
+}
+
+// Within compiles a restriction.
+func (c Compiler) Within(r Restriction) Selector {
+	return &domainSelector{subject: c.Kernel(r.Subject), domain: r.Domain}
 }
 
 type valueSelector struct {

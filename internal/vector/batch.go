@@ -83,7 +83,7 @@ func (b *Batch) Size() (size int) {
 	return size
 }
 
-var identity = count(BatchRows)
+var identity = count(4 * BatchRows) // scans filter several batches' rows at once
 
 func count(n int) []int32 {
 	sel := make([]int32, n)

@@ -1,0 +1,289 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// accumulator computes an aggregate function for numbered groups.
+type accumulator interface {
+	// grow makes it have that many groups. The new ones have no rows.
+	grow(groups int)
+	// add gives row i of args to groups[i].
+	add(groups []int32, args []*vector.Vector)
+	// merge adds the rows of from's group at[i] to the group to[i], for each i in turn. from may be itself.
+	merge(to []int32, from accumulator, at []int32)
+	// result returns each group's value.
+	result() (*vector.Vector, error)
+	size() int
+}
+
+// wholeAccumulator may have a quicker way to give all n rows to the first group, and reports whether it had.
+type wholeAccumulator interface {
+	addAll(n int, args []*vector.Vector) bool
+}
+
+// summaryAccumulator can take a partition's rows from their metadata.
+type summaryAccumulator interface {
+	addSummary(group int32, s summary)
+}
+
+func (f *frame) newAccumulator(c plan.Call) accumulator {
+	if c.Distinct {
+		c.Distinct = false
+		return newDistinct(f.newAccumulator(c), c)
+	}
+	switch c.Func {
+	case plan.Count:
+		return &counts{}
+	case plan.Sum, plan.Avg:
+		if c.Col.Type.Class() == types.Float {
+			return &floatSums{call: c}
+		}
+		return &exactSums{call: c}
+	case plan.Min:
+		return &extremes{t: c.Col.Type, sign: -1, values: vector.Vector{Form: vector.FormOf(c.Col.Type)}}
+	case plan.Max:
+		return &extremes{t: c.Col.Type, sign: 1, values: vector.Vector{Form: vector.FormOf(c.Col.Type)}}
+	case plan.BitAnd, plan.BitOr, plan.BitXor:
+		return &bitTotals{call: c}
+	case plan.VarPop, plan.VarSamp, plan.StddevPop, plan.StddevSamp:
+		return &variances{call: c}
+	}
+	return &lists{call: c, longest: cmp.Or(f.MaxConcat, 1024), rows: newRowList(c)}
+}
+
+type counts struct{ values []int64 }
+
+func (a *counts) grow(groups int) { a.values = extended(a.values, groups) }
+func (a *counts) size() int       { return 8 * cap(a.values) }
+
+func (a *counts) add(groups []int32, args []*vector.Vector) {
+	values := a.values
+	if !slices.ContainsFunc(args, (*vector.Vector).HasNulls) {
+		for _, g := range groups {
+			values[g]++
+		}
+		return
+	}
+	for i, g := range groups {
+		if !anyNull(args, i) {
+			values[g]++
+		}
+	}
+}
+
+func anyNull(args []*vector.Vector, row int) bool {
+	for _, v := range args {
+		if v.IsNull(row) {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *counts) addAll(n int, args []*vector.Vector) bool {
+	if slices.ContainsFunc(args, (*vector.Vector).HasNulls) {
+		return false
+	}
+	a.values[0] += int64(n)
+	return true
+}
+
+func (a *counts) addSummary(group int32, s summary) { a.values[group] += s.count }
+
+func (a *counts) merge(to []int32, from accumulator, at []int32) {
+	other := from.(*counts)
+	for i, g := range to {
+		a.values[g] += other.values[at[i]]
+	}
+}
+
+func (a *counts) result() (*vector.Vector, error) { return &vector.Vector{Ints: a.values}, nil }
+
+// extremes computes MIN or MAX. Of equal values it keeps the first.
+type extremes struct {
+	t      types.Type
+	sign   int
+	values vector.Vector // NULL while a group has no value
+}
+
+func (a *extremes) size() int { return 24 * len(a.values.Nulls) }
+
+func (a *extremes) grow(groups int) {
+	for reserve(&a.values, groups); len(a.values.Nulls) < groups; {
+		a.values.Append(types.Value{})
+	}
+}
+
+func (a *extremes) offer(group int32, v types.Value) {
+	if !v.IsNull() && (a.values.Nulls[group] || a.sign*types.Compare(a.t, v, a.values.Value(int(group))) > 0) {
+		a.values.Set(int(group), v)
+	}
+}
+
+// beats reports whether the first group's value is strictly beyond v.
+func (a *extremes) beats(v types.Value) bool {
+	return v.IsNull() || !a.values.Nulls[0] && a.sign*types.Compare(a.t, v, a.values.Value(0)) < 0
+}
+
+func (a *extremes) add(groups []int32, args []*vector.Vector) {
+	v := args[0]
+	if v.Form != vector.Ints || a.values.Form != vector.Ints {
+		for i, g := range groups {
+			a.offer(g, v.Value(i))
+		}
+		return
+	}
+	values, empty, flip := a.values.Ints, a.values.Nulls, int64(a.sign>>1) // all ones reverses the order
+	for i, g := range groups {
+		if n := v.Ints[i]; (n^flip > values[g]^flip || empty[g]) && !v.IsNull(i) {
+			values[g], empty[g] = n, false
+		}
+	}
+}
+
+func (a *extremes) addAll(_ int, args []*vector.Vector) bool {
+	v := args[0]
+	if v.Form != vector.Ints || v.HasNulls() {
+		return false
+	} else if a.sign < 0 {
+		a.offer(0, types.IntValue(slices.Min(v.Ints)))
+	} else {
+		a.offer(0, types.IntValue(slices.Max(v.Ints)))
+	}
+	return true
+}
+
+func (a *extremes) addSummary(group int32, s summary) { a.offer(group, s.value) }
+
+func (a *extremes) merge(to []int32, from accumulator, at []int32) {
+	other := from.(*extremes)
+	for i, g := range to {
+		a.offer(g, other.values.Value(int(at[i])))
+	}
+}
+
+func (a *extremes) result() (*vector.Vector, error) {
+	v := a.values
+	if !slices.Contains(v.Nulls, true) {
+		v.Nulls = nil
+	}
+	return &v, nil
+}
+
+// bitTotals computes BIT_AND, BIT_OR or BIT_XOR.
+type bitTotals struct {
+	call   plan.Call
+	values []uint64
+}
+
+func (a *bitTotals) size() int { return 8 * cap(a.values) }
+
+func (a *bitTotals) grow(groups int) {
+	for len(a.values) < groups {
+		a.values = append(a.values, a.call.OverNothing().Uint())
+	}
+}
+
+func (a *bitTotals) take(group int32, bits uint64) {
+	switch a.call.Func {
+	case plan.BitAnd:
+		a.values[group] &= bits
+	case plan.BitOr:
+		a.values[group] |= bits
+	default:
+		a.values[group] ^= bits
+	}
+}
+
+func (a *bitTotals) add(groups []int32, args []*vector.Vector) {
+	for i, g := range groups {
+		if !args[0].IsNull(i) {
+			a.take(g, args[0].Wide(i)[0])
+		}
+	}
+}
+
+func (a *bitTotals) merge(to []int32, from accumulator, at []int32) {
+	for i, g := range to {
+		a.take(g, from.(*bitTotals).values[at[i]])
+	}
+}
+
+func (a *bitTotals) result() (*vector.Vector, error) {
+	v := vector.New(types.BigUint)
+	for _, bits := range a.values {
+		v.Append(types.UintValue(bits))
+	}
+	return v, nil
+}
+
+// newRowList returns an empty batch for a call's rows: the group, the arguments, and the sort keys.
+func newRowList(c plan.Call) *vector.Batch {
+	return vector.NewBatch(slices.Concat([]types.Type{types.BigInt}, expr.Types(c.Args), expr.Types(c.Order.Keys)))
+}
+
+// withGroups returns the rows of args behind a column of their groups, which uses the memory of scratch.
+func withGroups(scratch *vector.Vector, groups []int32, args []*vector.Vector) *vector.Batch {
+	scratch.Reset(vector.Ints, len(groups))
+	for i, g := range groups {
+		scratch.Ints[i] = int64(g)
+	}
+	return &vector.Batch{Cols: append([]*vector.Vector{scratch}, args...), Len: len(groups)}
+}
+
+// distinct keeps each group's different arguments, and gives them to another accumulator at the end.
+type distinct struct {
+	accumulator
+	seen    *keyReader
+	rows    *vector.Batch
+	scratch vector.Vector
+}
+
+func newDistinct(inner accumulator, c plan.Call) *distinct {
+	keys := append([]types.Type{types.BigInt}, expr.Types(c.Args)...)
+	return &distinct{accumulator: inner, seen: newKeyTable(keys).reader(), rows: newRowList(c)}
+}
+
+func (a *distinct) size() int {
+	return a.accumulator.size() + a.seen.size() + 12*a.rows.Len*len(a.rows.Cols)
+}
+
+func (a *distinct) add(groups []int32, args []*vector.Vector) {
+	b := withGroups(&a.scratch, groups, args)
+	if _, fresh := a.seen.assign(b.Cols, b.Len); len(fresh) > 0 {
+		for _, v := range a.rows.Cols {
+			reserve(v, a.rows.Len+len(fresh))
+		}
+		a.rows.AppendBatch(b, fresh)
+	}
+}
+
+// replay passes the rows to add, with each group's number changed by renumber.
+func (a *distinct) replay(add func([]int32, []*vector.Vector), renumber func(int64) int32) {
+	part, groups := blank(len(a.rows.Cols)), []int32(nil)
+	for from := 0; from < a.rows.Len; from += vector.BatchRows {
+		part.View(a.rows, from, min(from+vector.BatchRows, a.rows.Len))
+		groups = vector.Resize(groups, part.Len)
+		for i, g := range part.Cols[0].Ints {
+			groups[i] = renumber(g)
+		}
+		add(groups, part.Cols[1:])
+	}
+}
+
+// merge takes all of from's groups, in order: DISTINCT is not allowed in a window.
+func (a *distinct) merge(to []int32, from accumulator, _ []int32) {
+	from.(*distinct).replay(a.add, func(g int64) int32 { return to[g] })
+}
+
+func (a *distinct) result() (*vector.Vector, error) {
+	a.replay(a.accumulator.add, func(g int64) int32 { return int32(g) })
+	return a.accumulator.result()
+}

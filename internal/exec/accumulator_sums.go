@@ -1,0 +1,230 @@
+package exec
+
+import (
+	"math"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// exactSums computes SUM or AVG of integers and decimals. What does not fit in a group's 64 bits is kept beside it.
+type exactSums struct {
+	call    plan.Call
+	groups  []exactSum
+	carried []types.Wide // as long as the last group that has needed it
+	lost    bool         // a sum has outgrown any DECIMAL
+}
+
+type exactSum struct{ sum, count int64 }
+
+func (a *exactSums) grow(groups int) { a.groups = extended(a.groups, groups) }
+func (a *exactSums) size() int       { return 16*cap(a.groups) + 32*cap(a.carried) }
+
+func (a *exactSums) carry(group int32, w types.Wide) {
+	a.carried = extended(a.carried, max(len(a.carried), int(group)+1))
+	a.carried[group] = a.carried[group].Add(w)
+	a.lost = a.lost || !a.carried[group].FitsDigits(types.WideDigits-1)
+}
+
+func (a *exactSums) take(group int32, n, count int64) {
+	g := &a.groups[group]
+	sum := g.sum + n
+	if (g.sum^sum)&(n^sum) < 0 {
+		a.carry(group, types.WideOf(g.sum))
+		sum = n
+	}
+	g.sum, g.count = sum, g.count+count
+}
+
+func (a *exactSums) add(groups []int32, args []*vector.Vector) {
+	v := args[0]
+	if v.Form == vector.Ints && !v.HasNulls() {
+		all := a.groups
+		for i, n := range v.Ints[:len(groups)] {
+			g := &all[groups[i]]
+			if sum := g.sum + n; (g.sum^sum)&(n^sum) >= 0 {
+				g.sum, g.count = sum, g.count+1
+			} else {
+				a.take(groups[i], n, 1)
+			}
+		}
+		return
+	}
+	for i, g := range groups {
+		if v.IsNull(i) {
+			continue
+		} else if v.Form == vector.Ints {
+			a.take(g, v.Ints[i], 1)
+		} else {
+			a.addSummary(g, summary{1, types.WideValue(v.Wides[i])})
+		}
+	}
+}
+
+func (a *exactSums) addAll(n int, args []*vector.Vector) bool {
+	v := args[0]
+	if v.Form != vector.Ints || v.HasNulls() {
+		return false
+	}
+	var sum, bits int64
+	for _, value := range v.Ints {
+		sum, bits = sum+value, bits|(value^value>>63)
+	}
+	if bits >= math.MaxInt64/(2*vector.BatchRows) {
+		return false
+	}
+	a.take(0, sum, int64(n))
+	return true
+}
+
+func (a *exactSums) addSummary(group int32, s summary) {
+	if s.value.IsWide() {
+		a.carry(group, s.value.Wide())
+		s.value = types.IntValue(0)
+	}
+	a.take(group, s.value.Int(), s.count)
+}
+
+func (a *exactSums) merge(to []int32, from accumulator, at []int32) {
+	other := from.(*exactSums)
+	a.lost = a.lost || other.lost
+	for i, g := range to {
+		if int(at[i]) < len(other.carried) {
+			a.carry(g, other.carried[at[i]])
+		}
+		a.take(g, other.groups[at[i]].sum, other.groups[at[i]].count)
+	}
+}
+
+func (a *exactSums) result() (*vector.Vector, error) {
+	t, v := a.call.Col.Type, &vector.Vector{Ints: make([]int64, len(a.groups))}
+	digits := int(t.Scale) - int(a.call.Args[0].Type.Scale)
+	for i, g := range a.groups {
+		if g.count == 0 {
+			v.SetNull(i)
+			continue
+		}
+		if i >= len(a.carried) && v.Form == vector.Ints && !a.lost {
+			if a.call.Func == plan.Sum && digits == 0 {
+				v.Ints[i] = g.sum
+				continue
+			} else if a.call.Func == plan.Avg && digits >= 0 && digits < len(types.Pow10) && max(g.sum, -(g.sum+1)) < math.MaxInt64/types.Pow10[digits] {
+				v.Ints[i] = g.sum * types.Pow10[digits] / g.count
+				continue
+			}
+		}
+		sum, divisor := types.WideOf(g.sum), types.WideOf(1)
+		if i < len(a.carried) {
+			sum = sum.Add(a.carried[i])
+		}
+		if a.call.Func == plan.Avg {
+			divisor = types.WideOf(g.count)
+		}
+		sum, ok := expr.Quotient(sum, divisor, digits, t.Hidden == 0)
+		value, fits := expr.Checked(sum, t)
+		if !ok || !fits || a.lost {
+			return nil, expr.OutOfRange(t, a.call.String())
+		}
+		v.Set(i, value)
+	}
+	return v, nil
+}
+
+// floatSums computes SUM or AVG of floating-point numbers.
+type floatSums struct {
+	call   plan.Call
+	groups []floatSum
+}
+
+type floatSum struct{ sum, count float64 }
+
+func (a *floatSums) grow(groups int) { a.groups = extended(a.groups, groups) }
+func (a *floatSums) size() int       { return 16 * cap(a.groups) }
+
+func (a *floatSums) add(groups []int32, args []*vector.Vector) {
+	v, all := args[0], a.groups
+	for i, x := range v.Floats[:len(groups)] {
+		if g := &all[groups[i]]; !v.IsNull(i) {
+			g.sum, g.count = g.sum+x, g.count+1
+		}
+	}
+}
+
+func (a *floatSums) merge(to []int32, from accumulator, at []int32) {
+	other := from.(*floatSums)
+	for i, g := range to {
+		more := other.groups[at[i]]
+		a.groups[g] = floatSum{a.groups[g].sum + more.sum, a.groups[g].count + more.count}
+	}
+}
+
+func (a *floatSums) result() (*vector.Vector, error) {
+	return floatResults(a.call, len(a.groups), func(i int) (float64, bool) {
+		g := a.groups[i]
+		if a.call.Func == plan.Avg {
+			g.sum /= g.count
+		}
+		return g.sum, g.count > 0
+	})
+}
+
+func floatResults(c plan.Call, n int, value func(int) (x float64, known bool)) (*vector.Vector, error) {
+	v := &vector.Vector{Form: vector.Floats, Floats: make([]float64, n)}
+	for i := range n {
+		if x, known := value(i); !known {
+			v.SetNull(i)
+		} else if v.Floats[i] = x; math.IsInf(x, 0) || math.IsNaN(x) {
+			return nil, expr.OutOfRange(types.Double, c.String())
+		}
+	}
+	return v, nil
+}
+
+// variances computes a variance or standard deviation, by Welford's recurrence, as MySQL does.
+type variances struct {
+	call   plan.Call
+	groups []moments
+}
+
+type moments struct{ count, mean, squares float64 }
+
+func (a *variances) grow(groups int) { a.groups = extended(a.groups, groups) }
+func (a *variances) size() int       { return 24 * cap(a.groups) }
+
+func (a *variances) add(groups []int32, args []*vector.Vector) {
+	for i, x := range args[0].Floats[:len(groups)] {
+		if g := &a.groups[groups[i]]; !args[0].IsNull(i) {
+			before := x - g.mean
+			g.count++
+			g.mean += before / g.count
+			g.squares += float64(before * (x - g.mean)) // the conversion forbids a fused multiply and add
+		}
+	}
+}
+
+func (a *variances) merge(to []int32, from accumulator, at []int32) {
+	other := from.(*variances)
+	for i, group := range to {
+		g, more := &a.groups[group], other.groups[at[i]]
+		if count, apart := g.count+more.count, more.mean-g.mean; g.count == 0 {
+			*g = more
+		} else if more.count > 0 {
+			*g = moments{count, g.mean + apart*more.count/count, g.squares + more.squares + apart*apart*g.count*more.count/count}
+		}
+	}
+}
+
+func (a *variances) result() (*vector.Vector, error) {
+	return floatResults(a.call, len(a.groups), func(i int) (float64, bool) {
+		g, f := a.groups[i], a.call.Func
+		if f == plan.VarSamp || f == plan.StddevSamp {
+			g.count--
+		}
+		if f == plan.StddevPop || f == plan.StddevSamp {
+			return math.Sqrt(g.squares / g.count), g.count > 0
+		}
+		return g.squares / g.count, g.count > 0
+	})
+}

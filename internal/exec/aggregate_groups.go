@@ -1,0 +1,203 @@
+package exec
+
+import (
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// grouper is one worker's groups.
+type grouper struct {
+	*pass
+	keys   *keyReader
+	heads  *vector.Batch // the carried values of each group
+	first  []int64       // where each group's first row stood: a place among the morsels, then the group's number
+	totals []accumulator
+
+	text, booked int            // bytes of text in heads; bytes taken from the account
+	overflow     *scatterWriter // set once it takes no more groups
+
+	picked               []*vector.Vector
+	known                *vector.Batch
+	hits, hitIDs, misses []int32
+}
+
+func (p *pass) newGrouper() *grouper {
+	kinds := make([]types.Type, len(p.carried))
+	for i, place := range p.carried {
+		kinds[i] = p.values[place].Type
+	}
+	g := &grouper{pass: p, keys: newKeyTable(expr.Types(p.Keys)).reader(), heads: vector.NewBatch(kinds)}
+	for _, call := range p.calls {
+		g.totals = append(g.totals, p.f.newAccumulator(call.Call))
+	}
+	return g
+}
+
+// assign returns each row's group, and makes those that are new. first gives a new group's place from its row.
+func (g *grouper) assign(carried []*vector.Vector, n int, first func(row int32) int64) []int32 {
+	ids, fresh := zeros[:n], zeros[:min(n, 1)-min(len(g.first), 1)]
+	if len(g.Keys) > 0 {
+		ids, fresh = g.keys.assign(carried[:len(g.Keys)], n)
+	}
+	if len(fresh) == 0 {
+		return ids
+	}
+	before := len(g.first)
+	g.first = extended(g.first, before+len(fresh))
+	for k, row := range fresh {
+		g.first[before+k] = first(row)
+	}
+	for i, v := range g.heads.Cols {
+		reserve(v, len(g.first))
+		v.AppendVector(carried[i], fresh)
+		for k := 0; v.Form >= vector.Strs && k < len(fresh); k++ {
+			g.text += len(v.Str(before + k))
+		}
+	}
+	g.heads.Len = len(g.first)
+	for _, total := range g.totals {
+		total.grow(len(g.first))
+	}
+	return ids
+}
+
+// zeros puts a batch's rows in the first group.
+var zeros = make([]int32, vector.BatchRows)
+
+// reserve makes room for n values, by doubling.
+func reserve(v *vector.Vector, n int) {
+	switch v.Form {
+	case vector.Ints:
+		v.Ints = extended(v.Ints, n)[:len(v.Ints)]
+	case vector.Strs:
+		v.Strs = extended(v.Strs, n)[:len(v.Strs)]
+	}
+}
+
+// inOrder returns places for the groups that are first seen at a place among the morsels.
+func (g *grouper) inOrder(place int) func(int32) int64 {
+	next := int64(place)<<32 + int64(len(g.first)) - 1
+	return func(int32) int64 {
+		next++
+		return next
+	}
+}
+
+func (g *grouper) add(b *vector.Batch, morsel int) error {
+	if g.overflow != nil {
+		if err := g.overflow.addRows(b, g.addKnown(b)); err != nil {
+			return err
+		}
+	} else {
+		g.picked = pick(g.picked, b.Cols, g.carried)
+		// The even places are for the partitions that metadata answers.
+		g.accumulate(g.assign(g.picked, b.Len, g.inOrder(2*morsel+1)), b)
+	}
+	return g.book()
+}
+
+func (*grouper) endMorsel(int) error { return nil }
+
+func (g *grouper) accumulate(groups []int32, b *vector.Batch) {
+	for i, total := range g.totals {
+		g.picked = pick(g.picked, b.Cols, g.calls[i].places)
+		if whole, ok := total.(wholeAccumulator); !ok || len(g.first) > 1 || !whole.addAll(b.Len, g.picked) {
+			total.add(groups, g.picked)
+		}
+	}
+}
+
+// addKnown adds the rows of the groups that it has, and returns the others.
+func (g *grouper) addKnown(b *vector.Batch) []int32 {
+	g.picked = pick(g.picked, b.Cols, g.carried[:len(g.Keys)])
+	g.hits, g.misses, g.hitIDs = g.hits[:0], g.misses[:0], g.hitIDs[:0]
+	for row, id := range g.keys.lookup(g.picked, b.Len) {
+		if id < 0 {
+			g.misses = append(g.misses, int32(row))
+		} else {
+			g.hits, g.hitIDs = append(g.hits, int32(row)), append(g.hitIDs, id)
+		}
+	}
+	if len(g.hits) > 0 {
+		if g.known == nil {
+			g.known = blank(len(b.Cols))
+		}
+		g.known.Gather(b, g.hits)
+		g.accumulate(g.hitIDs, g.known)
+	}
+	return g.misses
+}
+
+// book accounts for the memory that the groups have taken, and begins to spill if there is no more.
+func (g *grouper) book() (err error) {
+	if g.f.Memory == nil {
+		return nil
+	}
+	size := g.keys.size() + g.text + cap(g.first)*(8+12*len(g.heads.Cols))
+	for _, total := range g.totals {
+		size += total.size()
+	}
+	// Merging the workers' groups takes up to as much again.
+	more := int64(size-g.booked) * 3 / 2
+	if g.booked = max(size, g.booked); more <= 0 || g.overflow == nil && g.account.grow(more) {
+		return nil
+	}
+	if g.overflow == nil && len(g.Keys) > 0 && g.level < maxLevels {
+		g.overflow, err = g.spill()
+		return err
+	}
+	return g.account.insist(more, "the values that an aggregate function collects")
+}
+
+// absorb adds another worker's groups.
+func (g *grouper) absorb(other *grouper) error {
+	to, part := make([]int32, len(other.first)), blank(len(g.carried))
+	for from := 0; from < len(to); from += vector.BatchRows {
+		if err := g.f.interrupted(); err != nil {
+			return err
+		}
+		part.View(other.heads, from, min(from+vector.BatchRows, len(to)))
+		first := other.first[from:]
+		for row, id := range g.assign(part.Cols, part.Len, func(row int32) int64 { return first[row] }) {
+			if to[from+row] = id; first[row] >= g.first[id] {
+				continue
+			}
+			g.first[id] = first[row]
+			for i, v := range g.heads.Cols {
+				if v.Form != vector.Ints || i >= len(g.Keys) {
+					v.Set(int(id), part.Cols[i].Value(row))
+				}
+			}
+		}
+	}
+	for i, total := range g.totals {
+		total.merge(to, other.totals[i], vector.All(len(to)))
+	}
+	return nil
+}
+
+// maxOrdered is the most groups that are put back in the order of their first rows after a merge.
+const maxOrdered = 1 << 15
+
+func (g *grouper) results(mixed bool) (source, error) {
+	if len(g.Keys) == 0 && len(g.first) == 0 {
+		g.heads.AppendRow(make([]types.Value, len(g.carried)))
+		for _, total := range g.totals {
+			total.grow(1)
+		}
+	}
+	all := &vector.Batch{Cols: g.heads.Cols, Len: g.heads.Len}
+	for _, total := range g.totals {
+		v, err := total.result()
+		if err != nil {
+			return source{}, err
+		}
+		all.Cols = append(all.Cols, v)
+	}
+	if all = columnsOf(all, g.outputs); !mixed || all.Len > maxOrdered {
+		return batchSource(all), nil
+	}
+	order := sortOrder{places: []int{0}, types: []types.Type{types.BigInt}, descending: []bool{false}}
+	return gatheredSource(all, order.sort(&vector.Batch{Cols: []*vector.Vector{{Ints: g.first}}, Len: all.Len})), nil
+}

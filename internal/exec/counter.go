@@ -1,0 +1,66 @@
+package exec
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// counter is one operator's line of the profile, while workers add to it.
+type counter struct {
+	rowsOut, rowsScanned, time, spilled atomic.Int64
+	partitions, scanned                 atomic.Int64
+	index                               atomic.Pointer[plan.Index]
+}
+
+func (r *run) counter(n interface{ Number() int }) *counter { return &r.counts[n.Number()] }
+
+// Counts implements plan.Run.
+func (r *run) Counts(number int) (plan.Counts, string) {
+	c, note := &r.counts[number], ""
+	if index := c.index.Load(); index != nil {
+		note = "through the index " + index.Name
+	}
+	return plan.Counts{RowsOut: c.rowsOut.Load(), PartitionsTotal: c.partitions.Load(), PartitionsScanned: c.scanned.Load(),
+		RowsScanned: c.rowsScanned.Load(), TimeNS: c.time.Load(), BytesSpilled: c.spilled.Load()}, note
+}
+
+var epoch = time.Now()
+
+// now reads only the monotonic clock, which takes half the time of time.Now.
+func now() int64 { return int64(time.Since(epoch)) }
+
+// since adds the time from start. It is meant to be deferred.
+func (c *counter) since(start int64) { c.time.Add(now() - start) }
+
+// metered counts the rows that src gives, and the time that it takes beyond that of its inputs.
+func metered(src source, c *counter) source {
+	inner := src.reader
+	src.reader = func(w *worker) reader { return &meter{inner(w), w, c} }
+	return src
+}
+
+type meter struct {
+	reader
+	w *worker
+	c *counter
+}
+
+func (m *meter) next() (*vector.Batch, error) {
+	start, accounted := now(), m.w.accounted
+	b, err := m.reader.next()
+	m.w.charge(m.c, start, accounted)
+	if b != nil {
+		m.c.rowsOut.Add(int64(b.Len))
+	}
+	return b, err
+}
+
+// charge gives c the time from start that no other operator has been given since w.accounted was at before.
+func (w *worker) charge(c *counter, start, before int64) {
+	own := now() - start - (w.accounted - before)
+	w.accounted += own
+	c.time.Add(own)
+}

@@ -1,0 +1,133 @@
+// Package exec runs plans on batches of typed values.
+//
+// Opening an operator does the work that must precede its first row, such as building a hash table, and gives a
+// source: rows in numbered morsels, which any number of workers can read side by side. The rows' order is that of the
+// morsels, so an answer does not depend on the number of workers.
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// Env is what one run of a query works with.
+type Env struct {
+	Ctx    *sql.Context
+	Source plan.Source
+	Params []types.Value
+	Strict bool
+	Random *expr.Random
+
+	Threads int     // with 1, no goroutine is started
+	Memory  *Memory // nil for no limit
+	TempDir string  // for spill files; the system's if empty
+
+	MaxRecursion int // cte_max_recursion_depth
+	MaxConcat    int // group_concat_max_len; 1024 if 0
+}
+
+// run is the state that all of one run's operators share.
+type run struct {
+	Env
+	q       *plan.Query
+	counts  []counter // by operator
+	ctes    []sharedRows
+	steps   []subqueryState
+	session sync.Mutex
+	closed  atomic.Bool
+}
+
+var errClosed = errors.New("the result is closed")
+
+// interrupted returns why the run should stop, if it should.
+func (r *run) interrupted() error {
+	if r.closed.Load() {
+		return errClosed
+	}
+	return r.Ctx.Err()
+}
+
+// catch turns a panic into an error. It must be deferred.
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error while running the query: %v", cause)
+	}
+}
+
+// Result is the rows of a running query. It is not safe for concurrent use.
+type Result struct {
+	run    run
+	frame  frame
+	stream *stream
+	err    error
+}
+
+// Start runs q as far as it must before it can give a row.
+func Start(q *plan.Query, env Env) (*Result, error) {
+	if q.Serial || env.Threads < 1 {
+		env.Threads = 1
+	}
+	r := &Result{run: run{Env: env, q: q, counts: make([]counter, q.Nodes), ctes: make([]sharedRows, len(q.CTEs)),
+		steps: make([]subqueryState, len(q.Subqueries))}}
+	r.frame.init(&r.run, env.Threads)
+	if err := r.open(); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Result) open() (err error) {
+	defer catch(&err)
+	src, err := r.frame.openValues(r.run.q.Root, r.run.q.Results)
+	if err == nil {
+		r.stream = r.frame.stream(src, false)
+	}
+	return err
+}
+
+// Next returns the next rows, or nil at the end. They are only to be read, and only until the next call.
+func (r *Result) Next() (*vector.Batch, error) {
+	if r.stream == nil {
+		return nil, r.err
+	}
+	b, err := r.next()
+	if b == nil || err != nil {
+		r.err = err
+		r.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (r *Result) next() (_ *vector.Batch, err error) {
+	defer catch(&err)
+	return r.stream.next()
+}
+
+// Close stops the workers, waits for them, and frees what the run holds. Only the profile stays.
+func (r *Result) Close() {
+	if r.run.closed.Swap(true) {
+		return
+	}
+	r.frame.close()
+	for i := range r.run.ctes {
+		r.run.ctes[i].close()
+	}
+	for i := range r.run.steps {
+		r.run.steps[i].forget()
+	}
+	r.stream, r.run.Source = nil, nil
+}
+
+// Profile returns what each operator has done.
+func (r *Result) Profile() []plan.Measured { return plan.Profile(r.run.q, &r.run) }

@@ -1,0 +1,95 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// conditions folds a filter for this run. It reports false if no row can pass.
+func (f *frame) conditions(conds []*expr.Expr) (folded []*expr.Expr, possible bool) {
+	for _, cond := range conds {
+		if cond = expr.Fold(cond, &f.env); cond.IsNever() {
+			return nil, false
+		}
+		folded = expr.Conjuncts(folded, cond)
+	}
+	return folded, true
+}
+
+// allOf returns a selector for a list of conditions.
+func (f *frame) allOf(conds, columns []*expr.Expr) expr.Selector {
+	if len(conds) == 1 {
+		return f.compiler(columns).Selector(conds[0])
+	}
+	return chained(f.selectors(conds, columns))
+}
+
+func (f *frame) selectors(conds, columns []*expr.Expr) []expr.Selector {
+	all := make([]expr.Selector, len(conds))
+	for i, cond := range conds {
+		all[i] = f.compiler(columns).Selector(cond)
+	}
+	return all
+}
+
+// chained keeps the rows that each of its selectors keeps.
+type chained []expr.Selector
+
+func (c chained) Select(b *vector.Batch, sel []int32) (_ []int32, err error) {
+	for i := 0; i < len(c) && len(sel) > 0 && err == nil; i++ {
+		sel, err = c[i].Select(b, sel)
+	}
+	return sel, err
+}
+
+// selecting keeps the rows that a selector passes, and their first columns.
+func selecting(s expr.Selector, columns int) transform {
+	var first vector.Batch
+	var out *vector.Batch
+	return func(b *vector.Batch) (*vector.Batch, error) {
+		sel, err := s.Select(b, vector.All(b.Len))
+		if len(sel) == 0 || err != nil {
+			return nil, err
+		}
+		if first.Cols, first.Len = b.Cols[:columns], b.Len; len(sel) == b.Len {
+			return &first, nil
+		} else if out == nil {
+			out = blank(columns)
+		}
+		out.Gather(&first, sel)
+		return out, nil
+	}
+}
+
+func (f *frame) openFilter(n *plan.Filter, need []*expr.Expr) (source, error) {
+	conds, possible := f.conditions(n.Conds)
+	if !possible {
+		return f.skip(n.Input), nil
+	} else if len(conds) == 0 {
+		return f.open(n.Input, need)
+	}
+	columns := expr.AppendColumns(slices.Clip(need), conds...)
+	src, err := f.open(n.Input, columns)
+	return mapped(src, func() transform { return selecting(f.allOf(conds, columns), len(need)) }), err
+}
+
+func (f *frame) openJoinFilter(n *plan.JoinFilter, need []*expr.Expr) (source, error) {
+	filters, columns := f.keyFilters(n), slices.Clip(need)
+	if len(filters) == 0 {
+		return f.open(n.Input, need)
+	}
+	for _, filter := range filters {
+		columns = expr.AppendColumns(columns, filter.value)
+	}
+	src, err := f.open(n.Input, columns)
+	return mapped(src, func() transform {
+		all := make(chained, len(filters))
+		for i, filter := range filters {
+			all[i] = filter.selector(f.compiler(columns))
+		}
+		return selecting(all, len(need))
+	}), err
+}

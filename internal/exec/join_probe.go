@@ -1,0 +1,254 @@
+package exec
+
+import (
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// prober joins the probe side's batches with a table, for one worker.
+type prober struct {
+	finder
+	input  reader
+	w      *worker
+	filter expr.Selector
+	judge  expr.Kernel // of the test
+
+	in     *vector.Batch
+	groups []int32 // of in's rows
+	row    int     // the next to pair
+	done   int32   // how many of its group's rows it has been paired with
+	states []uint32
+
+	probeRows, buildRows []int32 // the current pairs
+	keptProbe, keptBuild []int32
+	pairs, out           assembly
+}
+
+// assembly is a batch whose columns are its own or the input's.
+type assembly struct {
+	vector.Batch
+	own []vector.Vector
+}
+
+func (t *joinTable) newProber(input reader, w *worker) *prober {
+	p := &prober{finder: finder{joinTable: t}, input: input, w: w, filter: t.f.allOf(t.residual, t.tested)}
+	if t.test != nil {
+		p.judge = t.f.compiler(t.tested).Kernel(t.test)
+	}
+	return p
+}
+
+func (p *prober) start(morsel int) error { return p.input.start(morsel) }
+
+func (p *prober) next() (_ *vector.Batch, err error) {
+	for {
+		if p.in == nil || p.row == p.in.Len {
+			if p.in, err = p.input.next(); p.in == nil || err != nil {
+				p.in = nil
+				return nil, err
+			}
+			p.groups, p.row, p.done = p.find(p.in), 0, 0
+			p.states = vector.Resize(p.states, p.in.Len)
+			clear(p.states)
+		}
+		var out *vector.Batch
+		if p.Kind.Filters() {
+			out, err = p.filterRows()
+		} else {
+			out, err = p.pairRows()
+		}
+		if out != nil || err != nil {
+			return out, err
+		} else if err := p.w.interrupted(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// expand lists the next pairs of equal keys. It leaves room for a row of output for each probe row that it passes.
+func (p *prober) expand() {
+	room := vector.BatchRows
+	if p.unique() {
+		room = len(p.groups)
+	}
+	probe, build, n := vector.Resize(p.probeRows, room), vector.Resize(p.buildRows, room), 0
+	if p.unique() {
+		for row, id := range p.groups {
+			probe[n], build[n] = int32(row), id
+			n += int(^id>>31) & 1
+		}
+		p.row = len(p.groups)
+	}
+	for ; p.row < len(p.groups) && room > 0; p.row, p.done = p.row+1, 0 {
+		id := p.groups[p.row]
+		if id < 0 || p.Kind.Filters() && p.states[p.row] == matched {
+			room--
+			continue
+		}
+		from, to := p.starts[id]+p.done, p.starts[id+1]
+		end := min(to, from+int32(room))
+		for at := from; at < end; at++ {
+			probe[n], build[n] = int32(p.row), at
+			n++
+		}
+		if room -= max(int(end-from), 1); end < to {
+			p.done += end - from
+			break
+		}
+	}
+	p.probeRows, p.buildRows = probe[:n], build[:n]
+	p.toRows(p.buildRows)
+}
+
+// assemble makes a batch of the current pairs. whole says that they are the input's rows, each once.
+func (p *prober) assemble(a *assembly, origins []origin, whole bool) *vector.Batch {
+	if a.own == nil {
+		a.own, a.Cols = make([]vector.Vector, len(origins)), make([]*vector.Vector, len(origins))
+	}
+	a.Len = len(p.probeRows)
+	for i, o := range origins {
+		switch a.Cols[i] = &a.own[i]; {
+		case o.side == &p.build:
+			a.own[i].Gather(p.rows.Cols[o.place], p.buildRows)
+		case o.side == nil:
+			setMarks(&a.own[i], a.Len, func(k int) uint32 { return p.states[k] })
+		case whole:
+			a.Cols[i] = p.in.Cols[o.place]
+		default:
+			a.own[i].Gather(p.in.Cols[o.place], p.probeRows)
+		}
+	}
+	return &a.Batch
+}
+
+func (p *prober) allOnce() bool { return p.unique() && len(p.probeRows) == p.in.Len }
+
+// match drops the pairs that fail the residual conditions, and returns the test's value for the others, if there is one.
+func (p *prober) match() (*vector.Vector, error) {
+	if !p.hasConditions() || len(p.probeRows) == 0 {
+		return nil, nil
+	}
+	pairs := p.assemble(&p.pairs, p.testedFrom, p.allOnce())
+	sel, err := p.filter.Select(pairs, vector.All(pairs.Len))
+	for k, i := range sel {
+		p.probeRows[k], p.buildRows[k] = p.probeRows[i], p.buildRows[i]
+	}
+	p.probeRows, p.buildRows = p.probeRows[:len(sel)], p.buildRows[:len(sel)]
+	if p.judge == nil || len(sel) == 0 || err != nil {
+		return nil, err
+	}
+	return p.judge.Eval(pairs, sel)
+}
+
+func (t *joinTable) note(row int32, state uint32) {
+	if s := &t.states[row]; s.Load()&state != state {
+		s.Or(state)
+	}
+}
+
+func (p *prober) pairRows() (*vector.Batch, error) {
+	first := p.row
+	p.expand()
+	if _, err := p.match(); err != nil {
+		return nil, err
+	}
+	if p.build.kept {
+		for _, row := range p.buildRows {
+			p.note(row, matched)
+		}
+	}
+	if p.probe.kept && !p.allOnce() {
+		p.keepUnmatched(first)
+	}
+	if len(p.probeRows) == 0 {
+		return nil, nil
+	}
+	return p.assemble(&p.out, p.outputs, p.allOnce()), nil
+}
+
+// keepUnmatched pairs each row from first that is finished and has no match with the row of NULLs.
+func (p *prober) keepUnmatched(first int) {
+	probe, build, k := p.keptProbe[:0], p.keptBuild[:0], 0
+	for row := int32(first); int(row) <= p.row; row++ {
+		for ; k < len(p.probeRows) && p.probeRows[k] == row; k++ {
+			probe, build, p.states[row] = append(probe, row), append(build, p.buildRows[k]), matched
+		}
+		if int(row) < p.row && p.states[row] == unmatched {
+			probe, build = append(probe, row), append(build, int32(p.count))
+		}
+	}
+	p.keptProbe, p.keptBuild, p.probeRows, p.buildRows = p.probeRows, p.buildRows, probe, build
+}
+
+// filterRows works a semi, anti or mark join through the whole input batch.
+func (p *prober) filterRows() (*vector.Batch, error) {
+	if !p.hasConditions() {
+		p.judgeByKeys()
+	}
+	for p.row < p.in.Len {
+		p.expand()
+		tests, err := p.match()
+		if err == nil {
+			err = p.w.interrupted()
+		}
+		if err != nil {
+			return nil, err
+		}
+		for k, row := range p.probeRows {
+			state := matched
+			if tests != nil && tests.IsNull(k) {
+				state = doubtful
+			} else if tests != nil && tests.Ints[k] == 0 {
+				continue
+			}
+			if p.BuildLeft {
+				p.note(p.buildRows[k], state)
+			} else {
+				p.states[row] |= state
+			}
+		}
+	}
+	if p.BuildLeft {
+		return nil, nil
+	}
+	wanted, rows, n := unmatched, vector.Resize(p.probeRows, p.in.Len), 0
+	if p.Kind == plan.SemiJoin {
+		wanted = matched
+	}
+	for row, state := range p.states {
+		if rows[n] = int32(row); state == wanted || p.Kind == plan.MarkJoin {
+			n++
+		}
+	}
+	if p.probeRows = rows[:n]; n == 0 {
+		return nil, nil
+	}
+	return p.assemble(&p.out, p.outputs, n == p.in.Len), nil
+}
+
+func (p *prober) judgeByKeys() {
+	p.row = p.in.Len
+	for row, id := range p.groups {
+		if id < 0 {
+			if p.NullAware && p.count > 0 && (p.hasNull || p.in.Cols[p.probe.keys[0]].IsNull(row)) {
+				p.states[row] = doubtful
+			}
+			continue
+		}
+		from, to := p.group(id)
+		if !p.BuildLeft && from < to {
+			p.states[row] = matched
+		}
+		for ; p.BuildLeft && from < to; from++ {
+			each := from
+			if p.order != nil {
+				each = p.order[from]
+			}
+			state := &p.joinTable.states[each]
+			if state.Load() == matched || state.Swap(matched) == matched {
+				break // whoever marked it marks the rest
+			}
+		}
+	}
+}

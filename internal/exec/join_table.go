@@ -1,0 +1,222 @@
+package exec
+
+import (
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// joinTable is a join's build side, indexed by its keys. Each different key is a group of rows.
+type joinTable struct {
+	*join
+	rows    *vector.Batch // followed by a row of NULLs, if the probe side is kept
+	count   int
+	keySets []*keySet
+	hasNull bool // in its only key
+
+	// One integer key whose values lie close is numbered by counting bits; any other by a keyTable.
+	dense  *keyBits
+	ranks  []int32 // the bits set before each of dense's words
+	hashed *keyTable
+
+	starts []int32 // where each group begins in order; nil if each has one row
+	order  []int32 // the rows by group; nil if they are in that order already
+
+	states []atomic.Uint32 // of each row, if the join needs them
+}
+
+func (j *join) newTable(rows *spool) (*joinTable, error) {
+	defer rows.counter.since(now())
+	all, err := rows.load(rows.chunks)
+	if err != nil {
+		return nil, err
+	}
+	t := &joinTable{join: j, rows: all, count: all.Len}
+	for _, place := range j.build.keys {
+		all.Cols[place].Narrow()
+		values := all.Cols[place].Slice(0, all.Len)
+		t.keySets = append(t.keySets, &keySet{t: rows.types[place], values: &values})
+	}
+	ids, groups, err := t.number()
+	if err != nil {
+		return nil, err
+	}
+	t.arrange(ids, groups)
+	for _, v := range all.Cols {
+		if j.probe.kept {
+			v.Append(types.Value{})
+		}
+		// With the row's number as its code, what follows the join can work once for each row of the build side.
+		if v.Form == vector.Strs && len(v.Strs) > 0 {
+			v.Form, v.Dict, v.Codes = vector.Codes, &vector.Dict{Strs: v.Strs}, make([]uint32, len(v.Strs))
+			for i := range v.Codes {
+				v.Codes[i] = uint32(i)
+			}
+		}
+	}
+	return t, nil
+}
+
+// number returns each row's group, or -1 for a row that nothing can match.
+func (t *joinTable) number() (ids []int32, groups int, err error) {
+	ids = make([]int32, t.count)
+	if len(t.keySets) == 0 {
+		return ids, 1, nil
+	}
+	first := t.keySets[0]
+	t.hasNull = slices.Contains(first.values.Nulls, true)
+	if len(t.keySets) == 1 && !t.Keys[0].NullSafe && first.bits() != nil && first.bits().exact() {
+		t.dense, t.ranks = first.bits(), make([]int32, len(first.bits().words))
+		for i, word := range t.dense.words {
+			t.ranks[i], groups = int32(groups), groups+bits.OnesCount64(word)
+		}
+		t.rank(ids, first.values.Ints)
+		dropNulls(ids, first.values)
+		return ids, groups, nil
+	}
+	keys := blank(len(t.keySets))
+	whole := &vector.Batch{}
+	var kinds []types.Type
+	for _, set := range t.keySets {
+		whole.Cols, kinds = append(whole.Cols, set.values), append(kinds, set.t)
+	}
+	t.hashed = newKeyTable(kinds)
+	r := t.hashed.reader()
+	for from := 0; from < t.count; from += vector.BatchRows {
+		if err := t.f.interrupted(); err != nil {
+			return nil, 0, err
+		}
+		keys.View(whole, from, min(from+vector.BatchRows, t.count))
+		assigned, _ := r.assign(keys.Cols, keys.Len)
+		if copy(ids[from:], assigned); from == 0 && 2*r.groups > keys.Len {
+			r.reserve(t.count + vector.BatchRows)
+		}
+	}
+	return ids, r.groups, nil
+}
+
+func (t *joinTable) rank(ids []int32, keys []int64) {
+	words, ranks, lo, cells := t.dense.words, t.ranks[:len(t.dense.words)], t.dense.lo, t.dense.cells
+	for i, key := range keys[:len(ids)] {
+		cell := min(uint64(key-lo), cells)
+		upTo := words[cell/64] << (63 - cell%64) // the key's own bit is on top
+		ids[i] = (ranks[cell/64]+int32(bits.OnesCount64(upTo)))&int32(int64(upTo)>>63) - 1
+	}
+}
+
+func dropNulls(ids []int32, key *vector.Vector) {
+	for i, null := range key.Nulls {
+		if null {
+			ids[i] = -1
+		}
+	}
+}
+
+func (t *joinTable) arrange(ids []int32, groups int) {
+	valid, ascending := 0, true
+	for i, id := range ids {
+		if id >= 0 {
+			valid++
+		}
+		ascending = ascending && id >= 0 && (i == 0 || id >= ids[i-1])
+	}
+	if !ascending {
+		t.order = make([]int32, valid)
+	}
+	if valid == groups {
+		for row := 0; row < len(ids) && !ascending; row++ {
+			if id := ids[row]; id >= 0 {
+				t.order[id] = int32(row)
+			}
+		}
+		return
+	}
+	t.starts = make([]int32, groups+2)
+	for _, id := range ids {
+		t.starts[id+2]++
+	}
+	t.starts[1] = 0
+	for i := 2; i < len(t.starts); i++ {
+		t.starts[i] += t.starts[i-1]
+	}
+	if ascending {
+		t.starts = t.starts[1:]
+		return
+	}
+	for row, id := range ids {
+		if id >= 0 {
+			t.order[t.starts[id+1]] = int32(row)
+			t.starts[id+1]++
+		}
+	}
+}
+
+func (t *joinTable) unique() bool { return t.starts == nil }
+
+// group returns the places in order of a group's rows.
+func (t *joinTable) group(id int32) (from, to int32) {
+	if t.starts == nil {
+		return id, id + 1
+	}
+	return t.starts[id], t.starts[id+1]
+}
+
+// toRows replaces places in order by their rows.
+func (t *joinTable) toRows(places []int32) {
+	if t.order != nil {
+		for i, place := range places {
+			places[i] = t.order[place]
+		}
+	}
+}
+
+// finder looks keys up in a joinTable, for one worker.
+type finder struct {
+	*joinTable
+	reader *keyReader
+	keys   []*vector.Vector
+	narrow vector.Vector
+	ids    []int32
+}
+
+// find returns the group of each row of the probe side, or -1.
+func (f *finder) find(b *vector.Batch) []int32 {
+	f.keys = pick(f.keys, b.Cols, f.probe.keys)
+	switch {
+	case f.hashed != nil:
+		if f.reader == nil {
+			f.reader = f.hashed.reader()
+		}
+		f.ids = f.reader.lookup(f.keys, b.Len)
+	case f.dense != nil:
+		if f.keys[0].Form == vector.Wides {
+			f.keys[0] = f.narrowed(f.keys[0])
+		}
+		f.ids = vector.Resize(f.ids, b.Len)
+		f.rank(f.ids, f.keys[0].Ints)
+	default:
+		f.ids = vector.Resize(f.ids, b.Len)
+		clear(f.ids)
+	}
+	for i, key := range f.keys {
+		if !f.Keys[i].NullSafe {
+			dropNulls(f.ids, key)
+		}
+	}
+	return f.ids
+}
+
+// narrowed makes the wide values NULL: they equal no key of a dense table.
+func (f *finder) narrowed(v *vector.Vector) *vector.Vector {
+	f.narrow.Reset(vector.Ints, len(v.Wides))
+	for i, w := range v.Wides {
+		n, ok := w.Int64()
+		if f.narrow.Ints[i] = n; !ok || v.IsNull(i) {
+			f.narrow.SetNull(i)
+		}
+	}
+	return &f.narrow
+}

@@ -1,0 +1,307 @@
+package exec
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// keyTable numbers the different values of some columns from 0, in the order in which it first sees them. NULL equals
+// NULL. While the keys' words lie close together they index an array; otherwise they are hashed.
+//
+// One reader may add keys, or any number look them up.
+type keyTable struct {
+	types  []types.Type
+	pools  []keyPool
+	groups int
+	words  []int64 // of each group, side by side
+
+	spans  []span  // of each column, while direct is in use
+	direct []int32 // a group's number plus one
+	slots  []uint64
+}
+
+// span is the words that a column may have in the array. NULL takes the place before them.
+type span struct {
+	lo    int64
+	width uint64
+}
+
+func newKeyTable(columns []types.Type) *keyTable {
+	return &keyTable{types: columns, pools: make([]keyPool, len(columns))}
+}
+
+func (t *keyTable) size() int {
+	size := 8*cap(t.words) + 4*len(t.direct) + 8*len(t.slots)
+	for i := range t.pools {
+		size += t.pools[i].size()
+	}
+	return size
+}
+
+// keyReader uses a keyTable for one worker.
+type keyReader struct {
+	*keyTable
+	coders  []wordCoder
+	columns [][]int64 // the words of the current rows
+	hashes  []uint64
+	ids     []int32
+	fresh   []int32
+	warmed  uint64 // keeps the compiler from dropping the loads that warm the cache
+}
+
+func (t *keyTable) reader() *keyReader {
+	r := &keyReader{keyTable: t, coders: make([]wordCoder, len(t.types)), columns: make([][]int64, len(t.types))}
+	for i := range r.coders {
+		r.coders[i] = wordCoder{t: t.types[i], pool: &t.pools[i]}
+	}
+	return r
+}
+
+func (r *keyReader) prepare(keys []*vector.Vector, n int, add bool) {
+	for i := range r.coders {
+		r.columns[i] = r.coders[i].code(keys[i], add)
+	}
+	r.ids, r.fresh = vector.Resize(r.ids, n), r.fresh[:0]
+}
+
+// assign returns the number of each of n rows' keys, and the rows whose keys are new.
+func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, fresh []int32) {
+	r.prepare(keys, n, true)
+	if r.direct != nil && !r.place() || r.direct == nil && 2*(r.groups+n) > len(r.slots) {
+		if r.rebuild(n); r.direct != nil {
+			r.place()
+		}
+	}
+	if r.direct == nil {
+		r.probe(true)
+	} else {
+		direct := r.direct
+		for i, at := range r.ids {
+			id := direct[at]
+			if id == 0 {
+				r.fresh = append(r.fresh, int32(i))
+				id = int32(r.groups + len(r.fresh))
+				direct[at] = id
+			}
+			r.ids[i] = id - 1
+		}
+		width, start := len(r.columns), len(r.words)
+		r.words = extended(r.words, start+width*len(r.fresh))
+		for c, column := range r.columns {
+			for k, row := range r.fresh {
+				r.words[start+k*width+c] = column[row]
+			}
+		}
+		r.groups += len(r.fresh)
+	}
+	return r.ids, r.fresh
+}
+
+// extended returns s at length n. What it adds is zero, unless s has been longer. It doubles, where append would copy a large slice more often.
+func extended[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return append(make([]T, 0, max(n, 2*cap(s))), s...)[:n]
+	}
+	return s[:n]
+}
+
+// lookup returns the number of each of n rows' keys, or -1.
+func (r *keyReader) lookup(keys []*vector.Vector, n int) []int32 {
+	r.prepare(keys, n, false)
+	switch {
+	case r.groups == 0:
+		for i := range r.ids {
+			r.ids[i] = -1
+		}
+	case r.direct == nil:
+		r.probe(false)
+	default:
+		r.place()
+		for i, at := range r.ids {
+			if at >= 0 {
+				r.ids[i] = r.direct[at] - 1
+			}
+		}
+	}
+	return r.ids
+}
+
+// place sets ids to the rows' places in the array, or -1, and reports whether all have one.
+func (r *keyReader) place() (all bool) {
+	ids, stride := r.ids, int32(1)
+	clear(ids)
+	outside := r.fresh[:0]
+	for c, column := range r.columns {
+		s := r.spans[c]
+		for i, word := range column[:len(ids)] {
+			if offset := uint64(word - s.lo); offset < s.width {
+				ids[i] += int32(offset+1) * stride
+			} else if word != nullWord {
+				outside = append(outside, int32(i))
+			}
+		}
+		stride *= int32(s.width + 1)
+	}
+	for _, i := range outside {
+		ids[i] = -1
+	}
+	r.fresh = outside[:0]
+	return len(outside) == 0
+}
+
+const (
+	maxDirect = 1 << 25
+	// directRoom is how many places the array may have for each key.
+	directRoom = 24
+)
+
+// rebuild makes room for the current n rows: in an array if the keys lie close enough, else in a hash table.
+func (r *keyReader) rebuild(n int) {
+	width := len(r.columns)
+	spans, places := make([]span, width), 1.0
+	for c, column := range r.columns {
+		lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
+		widen := func(word int64) {
+			if word != nullWord {
+				lo, hi = min(lo, word), max(hi, word)
+			}
+		}
+		for _, word := range column {
+			widen(word)
+		}
+		if r.direct != nil && r.spans[c].width > 0 {
+			// The span doubles towards the side that was outgrown, so ascending keys rebuild it only a few times.
+			old := r.spans[c]
+			if last := old.lo + int64(old.width-1); hi > last && last < math.MaxInt64/2 {
+				widen(last + int64(old.width))
+			}
+			if lo < old.lo && old.lo > math.MinInt64/2 {
+				widen(old.lo - int64(old.width))
+			}
+			widen(old.lo)
+			widen(old.lo + int64(old.width-1))
+		} else {
+			for at := c; at < len(r.words); at += width {
+				widen(r.words[at])
+			}
+		}
+		if lo <= hi {
+			spans[c] = span{lo, uint64(hi-lo) + 1}
+		}
+		places *= float64(spans[c].width) + 1
+	}
+	if places > min(maxDirect, float64(directRoom*(r.groups+n))) {
+		r.rehash(r.groups + n)
+		return
+	}
+	r.spans, r.slots, r.direct = spans, nil, make([]int32, int(places))
+	for id := range r.groups {
+		at, stride := uint64(0), uint64(1)
+		for c, word := range r.words[id*width : (id+1)*width] {
+			if word != nullWord {
+				at += (uint64(word-spans[c].lo) + 1) * stride
+			}
+			stride *= spans[c].width + 1
+		}
+		r.direct[at] = int32(id + 1)
+	}
+}
+
+func mix(hash uint64, word int64) uint64 {
+	hi, lo := bits.Mul64(hash^uint64(word)^0x2545F4914F6CDD1D, 0x9E3779B97F4A7C15)
+	return hi ^ lo
+}
+
+// home returns the first slot for a hash. The high bits choose it, so that growing keeps the slots' order.
+func home(hash uint64, slots int) uint64 { return hash >> 32 * uint64(slots) >> 32 }
+
+// rehash makes a hash table with room for that many keys.
+func (t *keyTable) rehash(keys int) {
+	old := t.slots
+	t.spans, t.direct, t.slots = nil, nil, make([]uint64, 2<<bits.Len(uint(keys)))
+	slots, mask := t.slots, uint64(len(t.slots)-1)
+	insert := func(slot uint64) {
+		at := home(slot, len(slots))
+		for slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		slots[at] = slot
+	}
+	for _, slot := range old {
+		if slot != 0 {
+			insert(slot)
+		}
+	}
+	for id, width := 0, len(t.types); old == nil && id < t.groups; id++ {
+		var hash uint64
+		for _, word := range t.words[id*width : (id+1)*width] {
+			hash = mix(hash, word)
+		}
+		insert(hash>>32<<32 | uint64(id+1))
+	}
+}
+
+// reserve makes room for that many keys if they are being hashed, so that adding them does not grow the table.
+func (t *keyTable) reserve(keys int) {
+	if t.words = slices.Grow(t.words, max(keys*len(t.types)-len(t.words), 0)); t.slots != nil && 2*keys > len(t.slots) {
+		t.rehash(keys)
+	}
+}
+
+// cachedSlots is the size up to which a hash table is taken to be in the cache.
+const cachedSlots = 1 << 15
+
+func (r *keyReader) probe(add bool) {
+	r.hashes = vector.Resize(r.hashes, len(r.ids))
+	hashes, slots, mask := r.hashes, r.slots, uint64(len(r.slots)-1)
+	clear(hashes)
+	for _, column := range r.columns {
+		for i, word := range column[:len(hashes)] {
+			hashes[i] = mix(hashes[i], word)
+		}
+	}
+	if len(slots) > cachedSlots { // without branches, the misses of many rows overlap
+		warmed := r.warmed
+		for _, hash := range hashes {
+			warmed += slots[home(hash, len(slots))]
+		}
+		r.warmed = warmed
+	}
+	width := len(r.columns)
+	if add {
+		r.words = extended(r.words, (r.groups+len(hashes))*width)
+		defer func() { r.words = r.words[:r.groups*width] }()
+	}
+	for i, hash := range hashes {
+		id := int32(-1)
+	search:
+		for at := home(hash, len(slots)); ; at = (at + 1) & mask {
+			slot := slots[at]
+			if slot == 0 {
+				if add {
+					id, r.groups, r.fresh = int32(r.groups), r.groups+1, append(r.fresh, int32(i))
+					slots[at] = hash>>32<<32 | uint64(id+1)
+					for c, column := range r.columns {
+						r.words[int(id)*width+c] = column[i]
+					}
+				}
+				break
+			} else if slot>>32 != hash>>32 {
+				continue
+			}
+			words := r.words[(int(uint32(slot))-1)*width:]
+			for c, column := range r.columns {
+				if words[c] != column[i] {
+					continue search
+				}
+			}
+			id = int32(slot) - 1
+			break
+		}
+		r.ids[i] = id
+	}
+}

@@ -1,0 +1,64 @@
+package exec
+
+import (
+	"sync/atomic"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// Memory is the limit that the queries of one database share.
+type Memory struct {
+	limit int64
+	used  atomic.Int64
+}
+
+// NewMemory returns a limit of that many bytes.
+func NewMemory(limit int64) *Memory { return &Memory{limit: limit} }
+
+// account is the memory that one operator holds. It is safe for concurrent use.
+type account struct {
+	memory *Memory
+	held   atomic.Int64
+}
+
+func (f *frame) newAccount() *account {
+	a := &account{memory: f.Memory}
+	f.hold(a)
+	return a
+}
+
+// leastShare is what any operator may hold, however small the limit.
+const leastShare = 64 << 10
+
+// budget is how much operators hold before they spill. The rest of the limit is for the garbage collector, which
+// lets the heap grow to twice what is live, and for the column data in use.
+func (m *Memory) budget() int64 { return max(m.limit/3, leastShare) }
+
+// grow takes more bytes, or reports that the operator should spill. Others cannot starve it of a small share.
+func (a *account) grow(bytes int64) bool {
+	m := a.memory
+	return m == nil || a.take(bytes, m.budget(), max(m.budget()/8, leastShare))
+}
+
+// insist takes more bytes for something that cannot spill, and fails beyond the whole limit.
+func (a *account) insist(bytes int64, what string) error {
+	if m := a.memory; m != nil && !a.take(bytes, m.limit, 16*leastShare) {
+		return sqlerr.New(1038, "Out of memory: %s cannot spill to disk, and needs more than the memory_limit of %d bytes", what, m.limit)
+	}
+	return nil
+}
+
+func (a *account) take(bytes, limit, share int64) bool {
+	if held, used := a.held.Add(bytes), a.memory.used.Add(bytes); used <= limit || held <= share {
+		return true
+	}
+	a.held.Add(-bytes)
+	a.memory.used.Add(-bytes)
+	return false
+}
+
+func (a *account) close() {
+	if a.memory != nil {
+		a.memory.used.Add(-a.held.Swap(0))
+	}
+}

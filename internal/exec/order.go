@@ -1,0 +1,223 @@
+package exec
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// sortOrder is sort keys among the columns of batches.
+type sortOrder struct {
+	places     []int
+	types      []types.Type
+	descending []bool
+}
+
+func (o *sortOrder) add(place int, t types.Type, descending bool) {
+	o.places, o.types, o.descending = append(o.places, place), append(o.types, t), append(o.descending, descending)
+}
+
+func (o sortOrder) compare(b *vector.Batch, i, j int32) int {
+	for k, place := range o.places {
+		if order := types.Compare(o.types[k], b.Cols[place].Value(int(i)), b.Cols[place].Value(int(j))); order != 0 {
+			if o.descending[k] {
+				return -order
+			}
+			return order
+		}
+	}
+	return 0
+}
+
+// appendKey appends bytes that sort as a row does.
+func (o sortOrder) appendKey(dst []byte, b *vector.Batch, row int) []byte {
+	for k, place := range o.places {
+		start := len(dst)
+		if dst = types.AppendKey(dst, o.types[k], b.Cols[place].Value(row)); o.descending[k] {
+			for i := start; i < len(dst); i++ {
+				dst[i] = ^dst[i]
+			}
+		}
+	}
+	return dst
+}
+
+// fewToSort is the most rows that are sorted by comparing them.
+const fewToSort = 48
+
+// sort returns the positions of b's rows in order. Rows that tie keep theirs.
+//
+// Each key becomes a small unsigned number. As many as fit are packed into a word, and a radix sort orders the rows
+// by each word in turn, the last keys first.
+func (o sortOrder) sort(b *vector.Batch) []int32 {
+	rows := make([]int32, b.Len)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	if b.Len <= fewToSort {
+		slices.SortStableFunc(rows, func(i, j int32) int { return o.compare(b, i, j) })
+		return rows
+	}
+	s := radixSorter{rows: rows, words: make([]uint64, b.Len)}
+	field := make([]uint64, b.Len)
+	for k, place := range slices.Backward(o.places) {
+		v := b.Cols[place]
+		ordinals(field, v, o.types[k])
+		s.pack(field, v.Nulls, o.descending[k])
+		if v.HasNulls() {
+			for i, null := range v.Nulls {
+				if field[i] = 1; null {
+					field[i] = 0
+				}
+			}
+			s.pack(field, nil, o.descending[k])
+		}
+	}
+	s.sort()
+	return s.rows
+}
+
+// ordinals sets dst to numbers that sort as v's values do.
+func ordinals(dst []uint64, v *vector.Vector, t types.Type) {
+	switch v.Form {
+	case vector.Ints:
+		for i, n := range v.Ints {
+			dst[i] = uint64(n) ^ 1<<63
+		}
+	case vector.Floats:
+		for i, x := range v.Floats {
+			dst[i] = types.FloatKey(x)
+		}
+	case vector.Wides:
+		var pool keyPool
+		var key []byte
+		for i, w := range v.Wides {
+			key = types.AppendKey(key[:0], t, types.WideValue(w))
+			dst[i] = uint64(pool.find(key, true))
+		}
+		pool.rank(dst)
+	default:
+		coder := wordCoder{t: t, pool: &keyPool{}}
+		for i, word := range coder.code(v, true) {
+			dst[i] = uint64(max(word, 0))
+		}
+		coder.pool.rank(dst)
+	}
+}
+
+// rank replaces each key's number by its place in the keys' order.
+func (p *keyPool) rank(ids []uint64) {
+	all := slices.Clone(vector.All(len(p.ends)))
+	p.sortFrom(all, make([]uint64, len(all)), 0)
+	ranks := make([]int32, len(all))
+	for rank, id := range all {
+		ranks[id] = int32(rank)
+	}
+	for i, id := range ids {
+		ids[i] = uint64(ranks[id])
+	}
+}
+
+// sortFrom orders keys that are the same before an offset, eight bytes at a time. No key is the start of another.
+func (p *keyPool) sortFrom(ids []int32, words []uint64, offset int) {
+	if len(ids) <= 4*fewToSort || offset > 256 {
+		slices.SortFunc(ids, func(a, b int32) int { return bytes.Compare(p.key(int(a))[offset:], p.key(int(b))[offset:]) })
+		return
+	}
+	for i, id := range ids {
+		var word [8]byte
+		copy(word[:], p.key(int(id))[offset:])
+		words[i] = binary.BigEndian.Uint64(word[:])
+	}
+	sortedWords, sortedIDs := radixSort(words, ids, 64)
+	copy(words, sortedWords)
+	copy(ids, sortedIDs)
+	for start, end := 0, 0; start < len(ids); start = end {
+		for end < len(ids) && words[end] == words[start] {
+			end++
+		}
+		if end-start > 1 {
+			p.sortFrom(ids[start:end], words[start:end], offset+8)
+		}
+	}
+}
+
+type radixSorter struct {
+	rows  []int32
+	words []uint64 // for each place in rows
+	used  int      // bits of them
+}
+
+// pack puts a field, given in the rows' first order, ahead of those packed before.
+func (s *radixSorter) pack(field []uint64, nulls []bool, descending bool) {
+	lo, hi := uint64(math.MaxUint64), uint64(0)
+	for i, n := range field {
+		if len(nulls) == 0 || !nulls[i] {
+			lo, hi = min(lo, n), max(hi, n)
+		}
+	}
+	if lo >= hi {
+		return
+	}
+	for i, null := range nulls {
+		if null {
+			field[i] = lo
+		}
+	}
+	width := bits.Len64(hi - lo)
+	if s.used+width > 64 {
+		s.sort()
+		clear(s.words)
+		s.used = 0
+	}
+	for i, row := range s.rows {
+		n := field[row] - lo
+		if descending {
+			n = hi - field[row]
+		}
+		s.words[i] |= n << (s.used & 63)
+	}
+	s.used += width
+}
+
+func (s *radixSorter) sort() { s.words, s.rows = radixSort(s.words, s.rows, s.used) }
+
+// radixSort orders rows by words of that many bits, and keeps the order of ties. It may return other slices.
+func radixSort(words []uint64, rows []int32, width int) ([]uint64, []int32) {
+	if slices.IsSortedFunc(words, cmp.Compare) {
+		return words, rows
+	}
+	const mostBits = 11
+	most := min(bits.Len(uint(len(words))), mostBits)
+	passes := (width + most - 1) / most
+	digit := (width + passes - 1) / passes
+	mask := uint64(1)<<digit - 1
+	otherWords, otherRows := make([]uint64, len(words)), make([]int32, len(rows))
+	var starts [1 << mostBits]int32
+	for shift := 0; shift < width; shift += digit {
+		clear(starts[:mask+1])
+		for _, word := range words {
+			starts[word>>(shift&63)&mask%(1<<mostBits)]++
+		}
+		if int(starts[words[0]>>shift&mask]) == len(words) {
+			continue
+		}
+		at := int32(0)
+		for i, count := range starts[:mask+1] {
+			starts[i], at = at, at+count
+		}
+		for i, word := range words {
+			start := &starts[word>>(shift&63)&mask%(1<<mostBits)]
+			otherWords[*start], otherRows[*start] = word, rows[i]
+			*start++
+		}
+		words, otherWords, rows, otherRows = otherWords, words, otherRows, rows
+	}
+	return words, rows
+}

@@ -1,0 +1,245 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
+)
+
+// chain is a scan with the filters above it, which run as part of it.
+type chain struct {
+	node   *plan.Scan
+	filter *plan.Filter     // may be nil
+	joined *plan.JoinFilter // may be nil
+}
+
+func chainOf(n plan.Node) (c chain, ok bool) {
+	if c.joined, ok = n.(*plan.JoinFilter); ok {
+		n = c.joined.Input
+	}
+	if c.filter, ok = n.(*plan.Filter); ok {
+		n = c.filter.Input
+	}
+	c.node, ok = n.(*plan.Scan)
+	return c, ok
+}
+
+// scan is a chain in one run.
+type scan struct {
+	chain
+	f     *frame
+	need  []*expr.Expr
+	table plan.Reader
+
+	conds   []*expr.Expr
+	domains []expr.Restriction // the conditions that restrict a bare column, one for each column
+	others  []*expr.Expr
+	keys    []keyFilter
+
+	found *vector.Batch // the rows, if an index gave them
+
+	set    *partitions.Set
+	setErr error
+	parts  []part // to read, in order
+	top    *topScan
+}
+
+// part is a partition that may have rows to give.
+type part struct {
+	index int
+	whole bool // all its rows pass the conditions
+}
+
+func (f *frame) openScan(c chain, need []*expr.Expr) (_ *scan, err error) {
+	s := &scan{chain: c, f: f, need: need}
+	possible := true
+	if c.filter != nil {
+		s.conds, possible = f.conditions(c.filter.Conds)
+	}
+	defer f.counter(c.node).since(now())
+	if s.table, err = f.Source.Open(c.node.Table); err != nil {
+		return nil, err
+	}
+	if !possible && c.node.Prunes {
+		f.counter(c.node).partitions.Add(int64(s.table.PartitionCount()))
+		return s, nil
+	} else if !possible {
+		s.conds = []*expr.Expr{expr.False}
+	}
+	if c.joined != nil {
+		s.keys = f.keyFilters(c.joined)
+	}
+	s.divideConditions()
+	if c.node.Seeks {
+		if err := s.seek(); s.found != nil || err != nil {
+			f.counter(c.node).partitions.Add(int64(s.table.PartitionCount()))
+			return s, err
+		}
+	}
+	if s.partitions() == nil {
+		return nil, s.setErr
+	}
+	f.counter(c.node).partitions.Add(int64(s.set.Len()))
+	s.prune()
+	if c.node.Bound != nil {
+		return s, s.bestFirst()
+	} else if c.node.Limited {
+		s.wholeFirst()
+	}
+	return s, nil
+}
+
+// partitions returns the table's partitions, or nil and sets setErr. An index seek does without them.
+func (s *scan) partitions() *partitions.Set {
+	if s.set == nil && s.setErr == nil {
+		s.set, s.setErr = s.table.Partitions()
+	}
+	return s.set
+}
+
+// bounds implements expr.Bounds.
+func (s *scan) bounds(column *expr.Expr) (lo, hi types.Value) {
+	if s.partitions() == nil {
+		return lo, hi
+	}
+	for i, position := 0, s.node.Position(column); i < s.set.Len(); i++ {
+		if zone := s.set.Zone(i, position); !zone.Min.IsNull() {
+			if lo.IsNull() || types.Compare(column.Type, zone.Min, lo) < 0 {
+				lo = zone.Min
+			}
+			if types.Compare(column.Type, zone.Max, hi) > 0 {
+				hi = zone.Max
+			}
+		}
+	}
+	return lo, hi
+}
+
+func (s *scan) divideConditions() {
+	for _, cond := range s.conds {
+		if r, ok := expr.Restrict(cond, s.bounds); ok && r.Subject.Op == expr.Column {
+			s.domains = intersecting(s.domains, r)
+		} else {
+			s.others = append(s.others, cond)
+		}
+	}
+}
+
+// intersecting adds a restriction of a column to a list that has one for each column.
+func intersecting(list []expr.Restriction, r expr.Restriction) []expr.Restriction {
+	for i, other := range list {
+		if other.Subject.ID == r.Subject.ID {
+			list[i].Domain = other.Domain.Intersect(r.Domain)
+			return list
+		}
+	}
+	return append(list, r)
+}
+
+func (s *scan) within(r expr.Restriction) *types.Predicate {
+	return &types.Predicate{Op: types.Within, Column: s.node.Position(r.Subject), Domain: r.Domain}
+}
+
+// fewKeys is the most keys that are listed to prune by. More are tested against the zone maps alone, which is cheaper.
+const fewKeys = 512
+
+// keyRestriction returns what a join's keys say of a column: the keys themselves if they are few, else their range.
+func (s *scan) keyRestriction(k keyFilter, most int) (expr.Restriction, bool) {
+	r := expr.Restriction{Subject: k.value}
+	if k.keys.values.Form != vector.Ints || k.keys.values.Len() <= most {
+		r.Domain = k.keys.domain()
+	}
+	if r.Domain == nil {
+		b := k.keys.bits()
+		r.Domain = types.NewDomain(k.value.Type, false, types.Range{Lo: types.IntValue(b.lo), Hi: types.IntValue(b.hi)})
+	}
+	r = expr.Narrow(r, s.bounds)
+	return r, r.Subject.Op == expr.Column
+}
+
+// prune lists the partitions that may have rows to give.
+func (s *scan) prune() {
+	var own, joined []*types.Predicate
+	if s.node.Prunes {
+		for _, r := range s.domains {
+			own = append(own, s.within(r))
+		}
+		for _, cond := range s.others {
+			own = append(own, expr.Summarize(cond, s.bounds, s.node.Position))
+		}
+		for _, k := range s.keys {
+			if r, ok := s.keyRestriction(k, fewKeys); ok {
+				joined = append(joined, s.within(r))
+			}
+		}
+	} else if len(s.conds) > 0 {
+		own = append(own, &types.Predicate{Op: types.Unknown})
+	}
+	verdicts := s.set.Prune(&types.Predicate{Op: types.And, Args: own}, nil)
+	both := verdicts
+	if len(joined) > 0 {
+		both = s.set.Prune(&types.Predicate{Op: types.And, Args: append(own, joined...)}, nil)
+	}
+	for i, verdict := range both {
+		if verdict != types.None && s.live(i) > 0 && (len(joined) == 0 || s.meetsKeys(i)) {
+			s.parts = append(s.parts, part{index: i, whole: verdicts[i] == types.All})
+		}
+	}
+}
+
+func (s *scan) meetsKeys(partition int) bool {
+	return !slices.ContainsFunc(s.keys, func(k keyFilter) bool {
+		if k.value.Op != expr.Column || k.keys.values.Form != vector.Ints || k.keys.values.Len() <= fewKeys {
+			return false
+		}
+		zone := s.set.Zone(partition, s.node.Position(k.value))
+		return !zone.Min.IsWide() && !zone.Max.IsWide() && !k.keys.meets(zone.Min.Int(), zone.Max.Int())
+	})
+}
+
+// live returns the number of a partition's rows that are not deleted.
+func (s *scan) live(partition int) int {
+	if deleted := s.set.Deleted(partition); deleted != nil {
+		return s.set.Rows(partition) - int(deleted.GetCardinality())
+	}
+	return s.set.Rows(partition)
+}
+
+func (s *scan) wholeFirst() {
+	slices.SortStableFunc(s.parts, func(a, b part) int {
+		if a.whole == b.whole {
+			return 0
+		} else if a.whole {
+			return -1
+		}
+		return 1
+	})
+}
+
+func (s *scan) source() source {
+	if s.found != nil {
+		return batchSource(s.found)
+	}
+	src := source{morsels: len(s.parts), reader: s.newReader}
+	for _, p := range s.parts {
+		src.rows += int64(s.set.Rows(p.index))
+	}
+	return src
+}
+
+// tally counts the rows that were read, those that passed the conditions, and those that passed the join filters too.
+func (s *scan) tally(read, filtered, joined int) {
+	c := s.f.counter(s.node)
+	c.rowsScanned.Add(int64(read))
+	c.rowsOut.Add(int64(read))
+	if s.filter != nil {
+		s.f.counter(s.filter).rowsOut.Add(int64(filtered))
+	}
+	if s.joined != nil {
+		s.f.counter(s.joined).rowsOut.Add(int64(joined))
+	}
+}

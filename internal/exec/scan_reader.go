@@ -1,0 +1,287 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// windowRows is how many rows are filtered at once. A selective filter then still gives batches of a fair size.
+const windowRows = 4 * vector.BatchRows
+
+// scanReader reads partitions. It filters a window of rows by the columns that the filters need, on their encoded
+// form where it can, and decodes the other columns only for the rows that pass.
+type scanReader struct {
+	*scan
+	w *worker
+
+	filters, keyTests []*step
+	cutoff            *step // at the Top-K's boundary
+	cutoffAt          *mark
+	best              *topRows // the keys that findBoundary has seen
+
+	part    part
+	touched bool
+	columns []encoding.Column // by place in the scan's columns; nil until read
+	at, end int
+	window  int
+
+	from, to int     // the rows that have been filtered
+	sel      []int32 // those that passed and are yet to be given, from from; nil for all
+	buffer   []int32
+	places   []int
+	out      *vector.Batch
+}
+
+// step is one test of a window's rows.
+type step struct {
+	places  []int            // of its columns
+	encoded *encoding.Filter // either this,
+	domain  *types.Domain
+	test    expr.Selector // or this, on decoded
+	decoded *vector.Batch
+	keys    *keySelector // test, if it is one
+
+	idle           bool // it would pass all of this partition
+	tested, passed int
+}
+
+func (s *scan) domainStep(r expr.Restriction) *step {
+	return &step{places: positions(s.node.Cols, []*expr.Expr{r.Subject}), encoded: encoding.NewFilter(r.Domain), domain: r.Domain}
+}
+
+func (s *scan) decodingStep(e *expr.Expr, compile func(expr.Compiler) expr.Selector) *step {
+	columns := expr.AppendColumns(nil, e)
+	return &step{places: positions(s.node.Cols, columns), test: compile(s.f.compiler(columns)), decoded: blank(len(columns))}
+}
+
+func (s *scan) newReader(w *worker) reader {
+	r := &scanReader{scan: s, w: w, columns: make([]encoding.Column, len(s.node.Cols)), window: windowRows,
+		places: positions(s.node.Cols, s.need), out: blank(len(s.need))}
+	if s.node.Limited {
+		r.window = vector.BatchRows / 8
+	}
+	for _, d := range s.domains {
+		r.filters = append(r.filters, s.domainStep(d))
+	}
+	for _, cond := range s.others {
+		r.filters = append(r.filters, s.decodingStep(cond, func(c expr.Compiler) expr.Selector { return c.Selector(cond) }))
+	}
+	for _, k := range s.keys {
+		if k.value.Op == expr.Column && (k.keys.bits() == nil || k.keys.values.Len() <= fewKeys && len(k.keys.domain().Ranges) <= 2) {
+			r.keyTests = append(r.keyTests, s.domainStep(expr.Restriction{Subject: k.value, Domain: k.keys.domain()}))
+			continue
+		}
+		test := s.decodingStep(k.value, func(c expr.Compiler) expr.Selector { return k.selector(c) })
+		test.keys = test.test.(*keySelector)
+		r.keyTests = append(r.keyTests, test)
+	}
+	return r
+}
+
+func (r *scanReader) start(morsel int) error {
+	r.part, r.touched = r.parts[morsel], false
+	r.at, r.end, r.from, r.to, r.sel = 0, r.set.Rows(r.part.index), 0, 0, nil
+	clear(r.columns)
+	if r.top != nil && r.top.excludes(r.part, r.w.morsel) {
+		r.end = 0
+		return nil
+	}
+	for _, steps := range [][]*step{r.filters[:len(r.domains)], r.keyTests} {
+		slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(a.passed*b.tested, b.passed*a.tested) })
+		for _, s := range steps {
+			if s.tested, s.passed = s.tested/2, s.passed/2; s.domain != nil && r.node.Prunes {
+				zone := r.set.Zone(r.part.index, r.node.Positions[s.places[0]])
+				s.idle = s.domain.Judge(zone.Min, zone.Max, zone.Nulls > 0) == types.All
+			}
+		}
+	}
+	if r.top != nil && r.top.Direct {
+		defer r.w.charge(r.f.counter(r.node), now(), r.w.accounted)
+		return r.findBoundary()
+	}
+	return nil
+}
+
+func (r *scanReader) column(place int) (_ encoding.Column, err error) {
+	if r.columns[place] == nil {
+		if !r.touched {
+			r.touched = true
+			r.f.counter(r.node).scanned.Add(1)
+		}
+		r.columns[place], err = r.set.Column(r.part.index, r.node.Positions[place])
+	}
+	return r.columns[place], err
+}
+
+func (r *scanReader) decode(dst *vector.Batch, places []int, from, to int, sel []int32) error {
+	if dst.Len = to - from; sel != nil {
+		dst.Len = len(sel)
+	}
+	for i, place := range places {
+		column, err := r.column(place)
+		if err != nil {
+			return err
+		}
+		column.Decode(dst.Cols[i], from, to, sel)
+	}
+	return nil
+}
+
+func (r *scanReader) next() (*vector.Batch, error) {
+	defer r.w.charge(r.f.counter(r.node), now(), r.w.accounted)
+	for r.from == r.to {
+		if r.at == r.end {
+			return nil, nil
+		}
+		if err := r.advance(); err != nil {
+			return nil, err
+		}
+	}
+	return r.out, r.give(r.out, r.places)
+}
+
+// give decodes the next rows that have passed.
+func (r *scanReader) give(dst *vector.Batch, places []int) error {
+	from, to, sel := r.from, r.to, r.sel
+	if sel == nil {
+		to = min(to, from+vector.BatchRows)
+		r.from = to
+	} else if len(sel) > vector.BatchRows {
+		sel, r.sel = sel[:vector.BatchRows], sel[vector.BatchRows:]
+	} else {
+		r.from = r.to
+	}
+	return r.decode(dst, places, from, to, sel)
+}
+
+// advance filters the next window.
+func (r *scanReader) advance() error {
+	if err := r.w.interrupted(); err != nil {
+		return err
+	}
+	to := min(r.at+r.window, r.end)
+	read, filtered, err := r.filterWindow(r.at, to)
+	if err != nil && r.node.Limited && r.window > 1 {
+		r.window = 1 // the LIMIT may be met before the row that fails
+		return nil
+	} else if r.window > 1 {
+		r.window = min(2*r.window, windowRows)
+	}
+	r.at = to
+	r.tally(read, filtered, r.passing())
+	return err
+}
+
+// passing returns how many of the window's rows have passed so far.
+func (r *scanReader) passing() int {
+	if r.sel == nil || r.from == r.to {
+		return r.to - r.from
+	}
+	return len(r.sel)
+}
+
+// filterWindow sets from, to and sel. It returns how many rows were live, and how many passed the conditions.
+func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) {
+	r.from, r.to, r.sel = from, to, nil
+	if deleted := r.set.Deleted(r.part.index); deleted != nil && deleted.IntersectsWithInterval(uint64(from), uint64(to)) {
+		r.dropDeleted(deleted)
+	}
+	read = r.passing()
+	if r.top != nil {
+		err = r.apply(r.cutoffSteps())
+	}
+	if err == nil && !r.part.whole {
+		err = r.apply(r.filters)
+	}
+	if filtered = r.passing(); err == nil {
+		err = r.apply(r.keyTests)
+	}
+	if err != nil || r.passing() == 0 {
+		r.from = r.to
+	} else if r.passing() == to-from {
+		r.sel = nil
+	}
+	return read, filtered, err
+}
+
+func (r *scanReader) dropDeleted(deleted *roaring.Bitmap) {
+	r.buffer = vector.Resize(r.buffer, r.to-r.from)
+	r.sel = r.buffer[:0]
+	rows, next := deleted.Iterator(), r.from
+	for rows.AdvanceIfNeeded(uint32(r.from)); next < r.to; next++ {
+		stop := r.to
+		if rows.HasNext() {
+			stop = min(int(rows.Next()), r.to)
+		}
+		for ; next < stop; next++ {
+			r.sel = append(r.sel, int32(next-r.from))
+		}
+	}
+}
+
+func (r *scanReader) apply(steps []*step) error {
+	for _, s := range steps {
+		before := r.passing()
+		if before == 0 {
+			break
+		} else if s.idle || s.keys != nil && !s.keys.active() {
+			continue
+		}
+		if r.sel == nil {
+			r.buffer = vector.Resize(r.buffer, before)
+		}
+		if s.encoded == nil {
+			if err := r.applyDecoded(s); err != nil {
+				return err
+			}
+		} else if column, err := r.column(s.places[0]); err == nil {
+			r.sel = column.Select(s.encoded, r.from, r.to, r.sel, r.buffer)
+		} else {
+			return err
+		}
+		if s.tested, s.passed = s.tested+before, s.passed+len(r.sel); s.keys != nil {
+			s.keys.note(before, len(r.sel))
+		}
+		if len(r.sel) == r.to-r.from {
+			r.sel = nil
+		}
+	}
+	return nil
+}
+
+func (r *scanReader) applyDecoded(s *step) (err error) {
+	kept := r.buffer[:cap(r.buffer)]
+	n := 0
+	for done, total := 0, r.passing(); done < total; done += vector.BatchRows {
+		end := min(done+vector.BatchRows, total)
+		rows := vector.All(total)[done:end]
+		if r.sel == nil {
+			err = r.decode(s.decoded, s.places, r.from+done, r.from+end, nil)
+		} else {
+			rows = r.sel[done:end]
+			err = r.decode(s.decoded, s.places, r.from, r.to, rows)
+		}
+		if err != nil {
+			return err
+		}
+		var passed []int32
+		if s.keys != nil {
+			passed = s.keys.test(s.decoded, vector.All(len(rows)))
+		} else if passed, err = s.test.Select(s.decoded, vector.All(len(rows))); err != nil {
+			return err
+		}
+		for k, i := range passed {
+			kept[n+k] = rows[i]
+		}
+		n += len(passed)
+	}
+	r.sel = kept[:n]
+	return nil
+}

@@ -1,0 +1,160 @@
+package exec
+
+import (
+	"math"
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// topScan is a scan's tie to the Top-K above it.
+type topScan struct {
+	*plan.TopBound
+	s        *scan
+	boundary *boundary
+	key      *expr.Expr // folded
+	position int
+	lo, hi   types.Value // of the column in the table, if the key is computed
+
+	cached cutoffs
+}
+
+// bestFirst orders the partitions by the best key that each may hold, and starts the boundary from their zones.
+func (s *scan) bestFirst() error {
+	b := s.node.Bound
+	t := &topScan{TopBound: b, s: s, boundary: s.f.boundaries[b.Sort], key: expr.Fold(b.Key, &s.f.env), position: s.node.Position(b.Column)}
+	if t.boundary == nil || len(s.parts) == 0 {
+		return nil
+	}
+	if t.key.Op != expr.Column {
+		t.lo, t.hi = s.bounds(b.Column)
+		if t.restriction(types.NewDomain(t.key.Type, true)).Subject.Op != expr.Column {
+			return nil // it does not follow the column over all these values
+		}
+	}
+	type ranked struct {
+		part
+		best, worst types.Value
+	}
+	all := make([]ranked, len(s.parts))
+	for i, p := range s.parts {
+		zone := s.set.Zone(p.index, t.position)
+		// NULL is the least key, whichever way the key runs with the column.
+		all[i] = ranked{p, zone.Min, zone.Max}
+		if b.Descending {
+			all[i].best, all[i].worst = zone.Max, zone.Min
+		}
+		if zone.Nulls > 0 && b.Sort.Descending[0] {
+			all[i].worst = types.Value{}
+		} else if zone.Nulls > 0 {
+			all[i].best = types.Value{}
+		}
+	}
+	slices.SortStableFunc(all, func(x, y ranked) int { return t.compare(x.best, y.best) })
+	for i, r := range all {
+		s.parts[i] = r.part
+	}
+	s.top = t
+	rows, worst := int64(0), all[0].worst
+	for _, r := range all {
+		if !b.Direct || b.Grouped || !r.whole {
+			continue
+		}
+		if rows == 0 || t.compare(r.worst, worst) > 0 {
+			worst = r.worst
+		}
+		if rows += int64(s.live(r.index)); rows >= t.boundary.rows {
+			key, err := t.key.Eval(&s.f.env, func(expr.ID) types.Value { return worst })
+			if err == nil {
+				t.boundary.tighten(key, math.MaxInt)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// compare orders two values of the column, the better first.
+func (t *topScan) compare(a, b types.Value) int {
+	order := types.Compare(t.Column.Type, a, b)
+	if hasNull := a.IsNull() || b.IsNull(); hasNull && t.Sort.Descending[0] || !hasNull && t.Descending {
+		return -order
+	}
+	return order
+}
+
+func (t *topScan) restriction(keys *types.Domain) expr.Restriction {
+	return expr.Narrow(expr.Restriction{Subject: t.key, Domain: keys}, func(*expr.Expr) (lo, hi types.Value) { return t.lo, t.hi })
+}
+
+// excludes reports whether a partition has no row that can enter the result.
+func (t *topScan) excludes(p part, morsel int) bool {
+	m := t.boundary.current.Load()
+	if m == nil {
+		return false
+	}
+	zone := t.s.set.Zone(p.index, t.position)
+	// With one key, a tie loses to the rows of earlier morsels.
+	d := t.cached.at(t, m, len(t.Sort.Keys) == 1 && m.morsel < morsel)
+	return d.Judge(zone.Min, zone.Max, zone.Nulls > 0) == types.None
+}
+
+func (r *scanReader) cutoffSteps() []*step {
+	m := r.top.boundary.current.Load()
+	if m == nil {
+		return nil
+	} else if m != r.cutoffAt {
+		r.cutoffAt, r.cutoff = m, r.domainStep(expr.Restriction{Subject: r.top.Column, Domain: r.top.cached.at(r.top, m, false)})
+	}
+	return []*step{r.cutoff}
+}
+
+// findBoundary reads the key column of the partition ahead of the others, and tightens the boundary by it, so that
+// the other columns are read only for rows that may win.
+func (r *scanReader) findBoundary() error {
+	t := r.top
+	if !t.Grouped && int64(r.end) < 4*t.boundary.rows {
+		return nil
+	}
+	if r.best == nil {
+		order := sortOrder{places: []int{0}, types: []types.Type{t.key.Type}, descending: t.Sort.Descending[:1]}
+		r.best = &topRows{order: order, wanted: int(t.boundary.rows), distinct: t.Grouped, rows: vector.NewBatch(order.types)}
+	}
+	morsel := r.w.morsel
+	if t.Grouped {
+		morsel = math.MaxInt // a group needs all its rows, so no tie may be skipped
+	}
+	column := []*expr.Expr{t.Column}
+	key, places, decoded := r.f.compiler(column).Kernel(t.key), positions(r.node.Cols, column), blank(1)
+	first, last := r.end, 0
+	for done := 0; done < r.end; done += vector.BatchRows {
+		from, to := done, min(done+vector.BatchRows, r.end)
+		if t.Descending { // the greatest values tend to come last
+			from, to = r.end-to, r.end-from
+		}
+		if _, _, err := r.filterWindow(from, to); err != nil {
+			return err
+		} else if r.from == r.to {
+			continue
+		}
+		first, last = min(first, from), max(last, to)
+		if err := r.give(decoded, places); err != nil {
+			return err
+		}
+		keys, err := key.Eval(decoded, nil)
+		if err != nil {
+			return err
+		}
+		if r.best.rows.AppendBatch(&vector.Batch{Cols: []*vector.Vector{keys}, Len: decoded.Len}, nil); r.best.crowded() {
+			r.best.publish(t.boundary, morsel)
+		}
+	}
+	r.best.publish(t.boundary, morsel)
+	r.at, r.from = min(first, last), r.to
+	r.tally(r.end-(last-r.at), 0, 0)
+	r.end = last
+	return nil
+}

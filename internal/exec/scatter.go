@@ -1,0 +1,94 @@
+package exec
+
+import (
+	"hash/maphash"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// fanOut is how many parts rows that do not fit are divided into.
+const fanOut = 16
+
+// maxLevels is how often a part may be divided again.
+const maxLevels = 6
+
+// scatter divides rows among spools on disk, so that equal keys meet in one.
+type scatter struct {
+	parts []*spool
+	keys  []int
+	seed  maphash.Seed
+}
+
+func (f *frame) newScatter(columns []types.Type, keys []int, seed maphash.Seed, c *counter) (*scatter, error) {
+	s := &scatter{parts: make([]*spool, fanOut), keys: keys, seed: seed}
+	for i := range s.parts {
+		var err error
+		if s.parts[i], err = f.spooled(columns, c); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// scattered divides all of src.
+func (f *frame) scattered(src source, columns []types.Type, keys []int, seed maphash.Seed, c *counter) ([]*spool, error) {
+	s, err := f.newScatter(columns, keys, seed, c)
+	if err != nil {
+		return nil, err
+	}
+	writers, err := drain(f, src, drainPlan{workers: f.workersFor(src), counter: c}, s.writer)
+	for _, w := range writers {
+		if err := w.flush(); err != nil {
+			return nil, err
+		}
+	}
+	return s.parts, err
+}
+
+// scatterWriter adds rows to a scatter for one worker.
+type scatterWriter struct {
+	*scatter
+	writers [fanOut]*spoolWriter
+	rows    [fanOut][]int32
+	key     []byte
+}
+
+func (s *scatter) writer() *scatterWriter {
+	w := &scatterWriter{scatter: s}
+	for i, part := range s.parts {
+		w.writers[i] = part.writer()
+	}
+	return w
+}
+
+func (w *scatterWriter) add(b *vector.Batch, _ int) error { return w.addRows(b, vector.All(b.Len)) }
+func (*scatterWriter) endMorsel(int) error                { return nil }
+
+func (w *scatterWriter) addRows(b *vector.Batch, sel []int32) error {
+	for _, row := range sel {
+		w.key = w.key[:0]
+		for _, column := range w.keys {
+			w.key = types.AppendKey(w.key, w.parts[0].types[column], b.Cols[column].Value(int(row)))
+		}
+		part := maphash.Bytes(w.seed, w.key) % fanOut
+		w.rows[part] = append(w.rows[part], row)
+	}
+	for part, rows := range w.rows {
+		if w.rows[part] = rows[:0]; len(rows) > 0 {
+			if err := w.writers[part].addRows(b, rows, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *scatterWriter) flush() error {
+	for _, writer := range w.writers {
+		if err := writer.endMorsel(0); err != nil {
+			return err
+		}
+	}
+	return nil
+}

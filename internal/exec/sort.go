@@ -1,0 +1,184 @@
+package exec
+
+import (
+	"bytes"
+	"container/heap"
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// maxTopRows is the most rows that a Top-K keeps in memory. For more, all rows are sorted.
+const maxTopRows = 1 << 16
+
+func (f *frame) openSort(n *plan.Sort, need []*expr.Expr) (source, error) {
+	count, offset, err := f.limits(n.Count, n.Offset)
+	if n.Count != nil && count == 0 || err != nil {
+		return f.skip(n.Input), err
+	}
+	values := layout(slices.Clone(need))
+	order := sortOrder{places: values.addAll(n.Keys), types: expr.Types(n.Keys), descending: n.Descending}
+	if n.Count != nil && count+offset <= maxTopRows {
+		rows, err := f.topK(n, values, order, int(count+offset))
+		if err != nil {
+			return source{}, err
+		}
+		out := blank(len(need))
+		out.View(rows, min(int(offset), rows.Len), rows.Len)
+		return batchSource(out), nil
+	}
+	rows, err := f.collect(func() (source, error) { return f.openValues(n.Input, values) }, values, f.counter(n), true)
+	if err != nil {
+		return source{}, err
+	}
+	src, err := f.sorted(rows, order, len(need))
+	if n.Count != nil {
+		src = f.limited(src, count, offset)
+	}
+	return src, err
+}
+
+// maxMerged is how many sorted runs are merged at once.
+const maxMerged = 64
+
+// sorted returns the first columns of a spool's rows, in order. The spool is used up.
+func (f *frame) sorted(rows *spool, order sortOrder, columns int) (source, error) {
+	if rows.file == nil {
+		return f.sortedChunks(rows, rows.chunks, order, columns)
+	}
+	var runs []*spool
+	addRun := func(src source, err error) error {
+		if err != nil {
+			return err
+		}
+		run, err := f.spooled(rows.types, rows.counter)
+		if runs = append(runs, run); err != nil {
+			return err
+		}
+		return run.fill(src)
+	}
+	for chunks := rows.chunks; len(chunks) > 0; {
+		n := 1
+		for rows.account.grow(chunks[0].weight); n < len(chunks) && rows.account.grow(chunks[n].weight); {
+			n++
+		}
+		if err := addRun(f.sortedChunks(rows, chunks[:n], order, len(rows.types))); err != nil {
+			return source{}, err
+		}
+		chunks = chunks[n:]
+		rows.account.close()
+	}
+	for rows.close(); len(runs) > maxMerged; {
+		shorter := runs
+		runs = nil
+		for group := range slices.Chunk(shorter, maxMerged) {
+			if err := addRun(merged(group, order, len(rows.types)), nil); err != nil {
+				return source{}, err
+			}
+			for _, run := range group {
+				run.close()
+			}
+		}
+	}
+	return merged(runs, order, columns), nil
+}
+
+func (f *frame) sortedChunks(rows *spool, chunks []chunk, order sortOrder, columns int) (source, error) {
+	defer rows.counter.since(now())
+	all, err := rows.load(chunks)
+	if err != nil {
+		return source{}, err
+	}
+	return gatheredSource(&vector.Batch{Cols: all.Cols[:columns], Len: all.Len}, order.sort(all)), nil
+}
+
+// merged returns the first columns of the rows of sorted runs, in order. Of rows that tie, the earlier run's come first.
+func merged(runs []*spool, order sortOrder, columns int) source {
+	src := source{morsels: 1, reader: func(*worker) reader {
+		return &merger{runs: runs, order: order, out: vector.NewBatch(runs[0].types[:columns])}
+	}}
+	for _, run := range runs {
+		src.rows += run.rows
+	}
+	return src
+}
+
+type merger struct {
+	runs  []*spool
+	order sortOrder
+	heads heads
+	out   *vector.Batch
+}
+
+// head is the next row of a run.
+type head struct {
+	spoolReader
+	run   int
+	batch *vector.Batch
+	row   int
+	key   []byte
+}
+
+// heads is a heap.
+type heads []*head
+
+func (h heads) Len() int      { return len(h) }
+func (h heads) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *heads) Push(x any)   { *h = append(*h, x.(*head)) }
+
+func (h heads) Less(i, j int) bool {
+	order := bytes.Compare(h[i].key, h[j].key)
+	return order < 0 || order == 0 && h[i].run < h[j].run
+}
+
+func (h *heads) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+// advance moves to the next row, and leaves batch nil if there is none.
+func (h *head) advance(order sortOrder) (err error) {
+	if h.row++; h.batch == nil || h.row == h.batch.Len {
+		if h.batch, err = h.next(); h.batch == nil {
+			return err
+		}
+		h.row = 0
+	}
+	h.key = order.appendKey(h.key[:0], h.batch, h.row)
+	return nil
+}
+
+func (m *merger) start(int) error {
+	for i, run := range m.runs {
+		h := &head{spoolReader: spoolReader{spool: run, columns: firstPositions(len(run.types)), left: run.chunks}, run: i}
+		if err := h.advance(m.order); err != nil {
+			return err
+		} else if h.batch != nil {
+			heap.Push(&m.heads, h)
+		}
+	}
+	return nil
+}
+
+func (m *merger) next() (*vector.Batch, error) {
+	for m.out.Clear(); len(m.heads) > 0 && m.out.Len < vector.BatchRows; m.out.Len++ {
+		h := m.heads[0]
+		for i, v := range m.out.Cols {
+			v.Append(h.batch.Cols[i].Value(h.row))
+		}
+		if err := h.advance(m.order); err != nil {
+			return nil, err
+		} else if h.batch == nil {
+			heap.Pop(&m.heads)
+		} else {
+			heap.Fix(&m.heads, 0)
+		}
+	}
+	if m.out.Len == 0 {
+		return nil, nil
+	}
+	return m.out, nil
+}

@@ -1,0 +1,138 @@
+package exec
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/firndb/firn/internal/vector"
+)
+
+// spillFile holds batches for the length of a run. It has no name from the moment it is made, so no crash leaves it
+// behind, and only this process reads it, so values stand in the machine's own byte order.
+type spillFile struct {
+	file *os.File
+	size atomic.Int64
+}
+
+// extent is where a batch lies in a spillFile.
+type extent struct {
+	offset, length int64
+	sum            uint32
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func newSpillFile(dir string) (*spillFile, error) {
+	if dir == "" {
+		dir = os.TempDir()
+	}
+	flags := os.O_RDWR | os.O_CREATE | os.O_EXCL
+	if runtime.GOOS == "windows" {
+		flags |= 0x04000000 // FILE_FLAG_DELETE_ON_CLOSE
+	}
+	file, err := os.OpenFile(filepath.Join(dir, "firn-spill-"+rand.Text()), flags, 0o600)
+	if err == nil && runtime.GOOS != "windows" {
+		if err = os.Remove(file.Name()); err != nil {
+			_ = file.Close() // the first error is the cause
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making a file to spill rows beyond memory_limit: %w", err)
+	}
+	return &spillFile{file: file}, nil
+}
+
+func (s *spillFile) close() {
+	_ = s.file.Close() // nothing will read it again
+}
+
+func bytesOf[T any](values []T) []byte {
+	var zero T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(zero)))
+}
+
+// write stores b, using the memory of buffer.
+func (s *spillFile) write(b *vector.Batch, buffer *[]byte) (extent, error) {
+	data := (*buffer)[:0]
+	for _, v := range b.Cols {
+		data = append(data, byte(min(v.Form, vector.Strs)), byte(min(len(v.Nulls), 1)))
+		switch data = append(data, bytesOf(v.Nulls)...); v.Form {
+		case vector.Ints:
+			data = append(data, bytesOf(v.Ints)...)
+		case vector.Wides:
+			data = append(data, bytesOf(v.Wides)...)
+		case vector.Floats:
+			data = append(data, bytesOf(v.Floats)...)
+		default:
+			data = appendStrings(data, v)
+		}
+	}
+	*buffer = data
+	e := extent{length: int64(len(data)), sum: crc32.Checksum(data, castagnoli)}
+	e.offset = s.size.Add(e.length) - e.length
+	if _, err := s.file.WriteAt(data, e.offset); err != nil {
+		return e, fmt.Errorf("spilling rows beyond memory_limit: %w", err)
+	}
+	return e, nil
+}
+
+// appendStrings appends the total length, all the text, and each string's length.
+func appendStrings(data []byte, v *vector.Vector) []byte {
+	start, n := len(data), v.Len()
+	data = binary.LittleEndian.AppendUint64(data, 0)
+	for i := range n {
+		data = append(data, v.Str(i)...)
+	}
+	binary.LittleEndian.PutUint64(data[start:], uint64(len(data)-start-8))
+	for i := range n {
+		data = binary.AppendUvarint(data, uint64(len(v.Str(i))))
+	}
+	return data
+}
+
+// read makes dst hold the batch of that many rows at e.
+func (s *spillFile) read(dst *vector.Batch, e extent, rows int, buffer *[]byte) error {
+	*buffer = vector.Resize(*buffer, int(e.length))
+	data := *buffer
+	if _, err := s.file.ReadAt(data, e.offset); err != nil {
+		return fmt.Errorf("reading spilled rows: %w", err)
+	} else if crc32.Checksum(data, castagnoli) != e.sum {
+		return fmt.Errorf("reading spilled rows: %s is damaged at offset %d", s.file.Name(), e.offset)
+	}
+	for _, v := range dst.Cols {
+		v.Reset(vector.Form(data[0]), rows)
+		hasNulls := data[1] == 1
+		if data = data[2:]; hasNulls {
+			data = data[copy(bytesOf(v.EnsureNulls()), data):]
+		}
+		switch v.Form {
+		case vector.Ints:
+			data = data[copy(bytesOf(v.Ints), data):]
+		case vector.Wides:
+			data = data[copy(bytesOf(v.Wides), data):]
+		case vector.Floats:
+			data = data[copy(bytesOf(v.Floats), data):]
+		default:
+			data = readStrings(v.Strs, data)
+		}
+	}
+	dst.Len = rows
+	return nil
+}
+
+func readStrings(dst []string, data []byte) (rest []byte) {
+	end := 8 + binary.LittleEndian.Uint64(data)
+	text, rest := string(data[8:end]), data[end:]
+	for i := range dst {
+		length, size := binary.Uvarint(rest)
+		dst[i], text, rest = text[:length], text[length:], rest[size:]
+	}
+	return rest
+}

@@ -1,0 +1,238 @@
+package exec
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// window is a Window's layout in one run.
+type window struct {
+	*plan.Window
+	f       *frame
+	values  layout
+	order   sortOrder // the partition's keys, and then the order's
+	calls   []windowCall
+	outputs []int // among the values and then the calls' results
+	types   []types.Type
+}
+
+type windowCall struct {
+	plan.Call
+	places     []int
+	start, end frameBound
+}
+
+func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
+	w := &window{Window: n, f: f, types: expr.Types(need)}
+	for _, key := range n.Partition {
+		w.order.add(w.values.add(key), key.Type, false)
+	}
+	for i, key := range n.Order.Keys {
+		w.order.add(w.values.add(key), key.Type, n.Order.Descending[i])
+	}
+	var computed []*expr.Expr
+	for _, call := range n.Calls {
+		if expr.Position(need, call.Col.ID) < 0 {
+			continue
+		}
+		c := windowCall{Call: call, places: w.values.addAll(call.Args)}
+		if err := w.prepareFrame(&c); err != nil {
+			return source{}, err
+		}
+		w.calls, computed = append(w.calls, c), append(computed, call.Col)
+	}
+	for _, column := range need {
+		if expr.Position(computed, column.ID) < 0 {
+			w.values.add(column)
+		}
+	}
+	for _, column := range need {
+		place := expr.Position(computed, column.ID) + len(w.values)
+		if place < len(w.values) {
+			place = expr.Index(w.values, column)
+		}
+		w.outputs = append(w.outputs, place)
+	}
+	rows, err := f.collect(func() (source, error) { return f.openValues(n.Input, w.values) }, w.values, f.counter(n), true)
+	if err != nil {
+		return source{}, err
+	}
+	return w.over(rows, 0)
+}
+
+// over computes the functions for a spool's rows. If they do not fit in memory it divides them by partition first.
+func (w *window) over(rows *spool, level int) (source, error) {
+	f := w.f
+	if rows.fits() {
+		return w.compute(rows)
+	} else if len(w.Partition) == 0 || level == maxLevels {
+		if err := rows.account.insist(rows.weight, "one partition of a window"); err != nil {
+			return source{}, err
+		}
+		return w.compute(rows)
+	}
+	out := f.newSpool(w.types, rows.counter)
+	defer f.release(f.mark())
+	// One worker keeps the order of the rows that tie.
+	alone := f.child(1)
+	f.hold(alone)
+	parts, err := alone.scattered(rows.all(), rows.types, w.order.places[:len(w.Partition)], maphash.MakeSeed(), rows.counter)
+	for i := 0; i < len(parts) && err == nil; i++ {
+		mark, next := f.mark(), level+1
+		if parts[i].rows == rows.rows {
+			next = maxLevels
+		}
+		var part source
+		if part, err = w.over(parts[i], next); err == nil {
+			err = out.fill(part)
+		}
+		f.release(mark)
+		parts[i].close()
+	}
+	return out.all(), err
+}
+
+// windowRowSet is rows in a window's order.
+type windowRowSet struct {
+	*window
+	rows             *vector.Batch
+	partitions, ties runs
+}
+
+// runs divides rows into stretches.
+type runs struct {
+	of     []int32 // each row's stretch
+	starts []int32 // each stretch's first row, and then the number of rows
+}
+
+func (r runs) around(row int) (from, to int32) { return r.starts[r.of[row]], r.starts[r.of[row]+1] }
+
+func runsOf(begins []bool) runs {
+	r := runs{of: make([]int32, len(begins))}
+	for row, begin := range begins {
+		if begin {
+			r.starts = append(r.starts, int32(row))
+		}
+		r.of[row] = int32(len(r.starts) - 1)
+	}
+	r.starts = append(r.starts, int32(len(begins)))
+	return r
+}
+
+func (w *window) compute(spooled *spool) (source, error) {
+	defer spooled.counter.since(now())
+	unsorted, err := spooled.load(spooled.chunks)
+	if err != nil || unsorted.Len == 0 {
+		return batchSource(&vector.Batch{}), err
+	}
+	s := windowRowSet{window: w, rows: blank(len(w.values))}
+	order := w.order.sort(unsorted)
+	s.rows.Len = len(order)
+	if err := w.f.inParallel(len(w.values), len(order), func(i int) {
+		s.rows.Cols[i].Gather(unsorted.Cols[i], order)
+		*unsorted.Cols[i] = vector.Vector{}
+	}); err != nil {
+		return source{}, err
+	}
+	begins := make([]bool, s.rows.Len)
+	begins[0] = true
+	s.partitions = s.divide(begins, 0, len(w.Partition))
+	s.ties = s.divide(begins, len(w.Partition), len(w.order.places))
+	all := &vector.Batch{Cols: slices.Clone(s.rows.Cols), Len: s.rows.Len}
+	for _, c := range w.calls {
+		v, err := s.call(c)
+		if err != nil {
+			return source{}, err
+		}
+		all.Cols = append(all.Cols, v)
+	}
+	return batchSource(columnsOf(all, w.outputs)), nil
+}
+
+// divide also begins a stretch wherever one of some keys changes.
+func (s *windowRowSet) divide(begins []bool, firstKey, endKey int) runs {
+	for k := firstKey; k < endKey; k++ {
+		v, t := s.rows.Cols[s.order.places[k]], s.order.types[k]
+		for row := 1; row < len(begins); row++ {
+			if !begins[row] {
+				a, b := v.Value(row-1), v.Value(row)
+				begins[row] = a != b && types.Compare(t, a, b) != 0
+			}
+		}
+	}
+	return runsOf(begins)
+}
+
+func (s *windowRowSet) call(c windowCall) (*vector.Vector, error) {
+	if err := s.f.interrupted(); err != nil {
+		return nil, err
+	} else if c.Func < plan.RowNumber {
+		return s.aggregate(c)
+	}
+	var number int64
+	if c.Func == plan.Ntile || c.Func == plan.Lag || c.Func == plan.Lead || c.Func == plan.NthValue {
+		var err error
+		arg, name := c.Args[min(1, len(c.Args)-1)], plan.FuncNames[c.Func]
+		if !arg.Invariant() {
+			return nil, sqlerr.New(1210, "Incorrect arguments to %s", name)
+		} else if number, err = s.f.count(arg, name); err != nil {
+			return nil, err
+		} else if number == 0 && (c.Func == plan.Ntile || c.Func == plan.NthValue) {
+			return nil, sqlerr.New(1210, "Incorrect arguments to %s", name)
+		}
+	}
+	v := &vector.Vector{}
+	v.Reset(vector.FormOf(c.Col.Type), s.rows.Len)
+	for row := range s.rows.Len {
+		v.Set(row, s.value(&c, row, number))
+	}
+	return v, nil
+}
+
+// value computes a function that only windows have, for one row. number is its constant argument, if it has one.
+func (s *windowRowSet) value(c *windowCall, row int, number int64) types.Value {
+	first, end := s.partitions.around(row)
+	firstTie, endTie := s.ties.around(row)
+	place, size := int64(row)-int64(first), int64(end-first)
+	switch c.Func {
+	case plan.RowNumber:
+		return types.IntValue(place + 1)
+	case plan.Rank:
+		return types.IntValue(int64(firstTie-first) + 1)
+	case plan.DenseRank:
+		return types.IntValue(int64(s.ties.of[row]-s.ties.of[first]) + 1)
+	case plan.PercentRank:
+		return types.FloatValue(float64(firstTie-first) / float64(max(size-1, 1)))
+	case plan.CumeDist:
+		return types.FloatValue(float64(endTie-first) / float64(size))
+	case plan.Ntile:
+		each, larger := size/number, size%number
+		if place < larger*(each+1) {
+			return types.IntValue(place/(each+1) + 1)
+		}
+		return types.IntValue((place-larger)/each + 1)
+	case plan.Lag, plan.Lead:
+		if c.Func == plan.Lag {
+			number = -number
+		}
+		if place+number < 0 || place+number >= size {
+			return s.rows.Cols[c.places[2]].Value(row)
+		}
+		return s.rows.Cols[c.places[0]].Value(row + int(number))
+	}
+	from, to := s.frame(c, row)
+	at := int64(from) + max(number-1, 0)
+	if c.Func == plan.LastValue {
+		at = int64(to) - 1
+	}
+	if from == to || at >= int64(to) {
+		return types.Value{}
+	}
+	return s.rows.Cols[c.places[0]].Value(int(at))
+}

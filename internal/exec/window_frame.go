@@ -1,0 +1,181 @@
+package exec
+
+import (
+	"sort"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// frameBound is a plan.FrameBound in one run.
+type frameBound struct {
+	plan.FrameBound
+	rows        int64 // under ROWS: how far from the current row, with its sign
+	key, target int   // under RANGE: the places of the sort key and of its value at the bound
+}
+
+func (w *window) prepareFrame(c *windowCall) error {
+	c.start.FrameBound, c.end.FrameBound = c.Frame.Start, c.Frame.End
+	for _, b := range []*frameBound{&c.start, &c.end} {
+		if b.Offset == nil {
+			continue
+		} else if c.Frame.Range {
+			alike, err := expr.NewCompare(expr.Equal, w.Order.Keys[0], b.Offset)
+			if err != nil {
+				return err
+			}
+			b.key, b.target = w.values.add(alike.Args[0]), w.values.add(alike.Args[1])
+			continue
+		}
+		rows, err := w.f.count(b.Offset, "a window's frame")
+		if err != nil {
+			return err
+		}
+		b.rows = rows * int64(b.Side)
+	}
+	return nil
+}
+
+// frame returns the rows that a call sees from a row.
+func (s *windowRowSet) frame(c *windowCall, row int) (from, to int32) {
+	from = s.edge(&c.start, c.Frame.Range, row, 0)
+	return from, max(from, s.edge(&c.end, c.Frame.Range, row, 1))
+}
+
+// edge returns the first row of a frame, or if past is 1, the row after its last.
+func (s *windowRowSet) edge(b *frameBound, byValue bool, row, past int) int32 {
+	first, end := s.partitions.around(row)
+	if !b.Unbounded() && !byValue {
+		return int32(min(max(int64(row+past)+b.rows, int64(first)), int64(end)))
+	} else if !b.Unbounded() && (b.Offset == nil || s.rows.Cols[b.key].IsNull(row)) {
+		return s.ties.starts[int(s.ties.of[row])+past]
+	}
+	if b.Unbounded() || s.rows.Cols[b.target].IsNull(row) { // the bound may lie beyond all dates
+		if b.Side < 0 {
+			return first
+		}
+		return end
+	}
+	keys, target, t := s.rows.Cols[b.key], s.rows.Cols[b.target].Value(row), s.values[b.key].Type
+	return first + int32(sort.Search(int(end-first), func(i int) bool {
+		order := types.Compare(t, keys.Value(int(first)+i), target)
+		if s.Order.Descending[0] {
+			order = -order
+		}
+		return order >= past
+	}))
+}
+
+// stretch is the rows of a frame.
+type stretch struct{ from, to int32 }
+
+// shortFrames is the mean size up to which each frame is added up on its own.
+const shortFrames = 16
+
+// aggregate computes an aggregate function over each row's frame.
+func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
+	var frames []stretch
+	frameOf, total, ascending := make([]int32, s.rows.Len), 0, true
+	for row := range frameOf {
+		from, to := s.frame(&c, row)
+		if n := len(frames); n == 0 || frames[n-1] != (stretch{from, to}) {
+			ascending = ascending && (n == 0 || from >= frames[n-1].from && to >= frames[n-1].to)
+			frames, total = append(frames, stretch{from, to}), total+int(to-from)
+		}
+		frameOf[row] = int32(len(frames) - 1)
+	}
+	totals, args := s.f.newAccumulator(c.Call), columnsOf(s.rows, c.places)
+	totals.grow(len(frames))
+	if total > shortFrames*s.rows.Len && ascending && c.Func < plan.GroupConcat {
+		s.slide(totals, c, frames, args)
+	} else if err := s.addEach(totals, frames, args); err != nil {
+		return nil, err
+	}
+	values, err := totals.result()
+	if err != nil {
+		return nil, err
+	}
+	v := &vector.Vector{}
+	v.Gather(values, frameOf)
+	return v, nil
+}
+
+func (s *windowRowSet) addEach(totals accumulator, frames []stretch, args *vector.Batch) (err error) {
+	defer s.f.release(s.f.mark())
+	part, memory, booked := blank(len(args.Cols)), s.f.newAccount(), 0
+	var groups, rows []int32
+	flush := func() error {
+		part.Gather(args, rows)
+		totals.add(groups, part.Cols)
+		more := totals.size() - booked
+		groups, rows, booked = groups[:0], rows[:0], booked+more
+		if err := memory.insist(int64(more), "the frames of a window function"); err != nil {
+			return err
+		}
+		return s.f.interrupted()
+	}
+	for i, frame := range frames {
+		for row := frame.from; row < frame.to && err == nil; row++ {
+			if groups, rows = append(groups, int32(i)), append(rows, row); len(rows) == vector.BatchRows {
+				err = flush()
+			}
+		}
+	}
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return flush()
+}
+
+// slide adds up long frames that only move forward, in linear time. It sets pivots among the rows so that each frame
+// has one. A frame is then the total from its first row up to the pivot, and the total from the pivot to its last row.
+func (s *windowRowSet) slide(totals accumulator, c windowCall, frames []stretch, args *vector.Batch) {
+	isPivot, pivots := make([]bool, args.Len+1), make([]int32, len(frames))
+	pivot, reached := int32(0), int32(0)
+	for i, frame := range frames {
+		if frame.from >= reached {
+			pivot = frame.from
+		} else if frame.from > pivot {
+			pivot = frame.to
+		}
+		isPivot[pivot], pivots[i], reached = true, pivot, frame.to
+	}
+	var to, at []int32
+	join := func(dst, src accumulator) {
+		dst.merge(to, src, at)
+		to, at = to[:0], at[:0]
+	}
+	eachRow := func() accumulator {
+		a := s.f.newAccumulator(c.Call)
+		a.grow(args.Len)
+		a.add(vector.All(args.Len), args.Cols)
+		return a
+	}
+	before, after := eachRow(), eachRow()
+	for row := int32(args.Len) - 1; row > 0; row-- {
+		if !isPivot[row] {
+			to, at = append(to, row-1), append(at, row)
+		}
+	}
+	join(before, before)
+	for row := int32(1); int(row) < args.Len; row++ {
+		if !isPivot[row] {
+			to, at = append(to, row), append(at, row-1)
+		}
+	}
+	join(after, after)
+	for i, frame := range frames {
+		if frame.from < pivots[i] {
+			to, at = append(to, int32(i)), append(at, frame.from)
+		}
+	}
+	join(totals, before)
+	for i, frame := range frames {
+		if frame.to > pivots[i] {
+			to, at = append(to, int32(i)), append(at, frame.to-1)
+		}
+	}
+	join(totals, after)
+}
