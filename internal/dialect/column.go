@@ -64,6 +64,13 @@ func (p *parser) typeName() string {
 	return name
 }
 
+// ParseType reads text that begins with a type.
+func ParseType(text string) (DataType, error) {
+	p := newParser(text, Mode{})
+	t := p.dataType()
+	return t, p.err
+}
+
 func (p *parser) dataType() DataType {
 	t := DataType{Name: p.typeName()}
 	switch {

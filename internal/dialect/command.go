@@ -110,8 +110,9 @@ type Explain struct {
 	Command Command
 }
 
-// Show is a SHOW that Firn answers. Kind is "databases", "tables", "table status", "columns", "index", "triggers",
-// "procedure status", "function status", "variables", "warnings" or "errors".
+// Show is a SHOW that lists. Kind is "databases", "tables", "table status", "columns", "index", "triggers",
+// "procedure status", "function status", "variables", "status", "warnings", "errors", "collation", "charset",
+// "engines", "events" or "plugins".
 type Show struct {
 	command
 	Kind         string
@@ -119,12 +120,6 @@ type Show struct {
 	Of           Name // the table, or only its Database
 	Like         *string
 	Where        *Expr
-}
-
-// ShowOther is any other SHOW, which go-mysql-server answers.
-type ShowOther struct {
-	command
-	Query *Query
 }
 
 // ShowCreate is SHOW CREATE for a "database", "table", "view", "trigger", "procedure" or "function".

@@ -14,10 +14,11 @@ import (
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
-// Query is a SELECT or a SHOW.
+// Query is a SELECT.
 //
 // In its tree the n-th ? of the statement is the argument :vn, a variable is a column whose name begins with @,
-// and Firn's syntax has become calls: generator(n), firn_rollup(), firn_all(subquery) and firn_any(subquery).
+// and Firn's syntax has become calls: generator(n), firn_rollup(), firn_all(subquery), firn_any(subquery)
+// and firn_match(columns, search, is boolean).
 type Query struct {
 	// Materialize says, by the lower-case name of a CTE, whether it was asked to be computed once or inlined.
 	Materialize map[string]bool
@@ -94,7 +95,7 @@ func (q *Query) Tree() (sqlparser.Statement, error) {
 	return tree, nil
 }
 
-// Select is Tree for a query that is no SHOW.
+// Select is Tree with its precise type.
 func (q *Query) Select() (sqlparser.SelectStatement, error) {
 	tree, err := q.Tree()
 	if err != nil {

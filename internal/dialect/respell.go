@@ -125,6 +125,8 @@ func (r *respelling) phrase(i int) {
 		r.replace(i, "FOR", "UPDATE", "", "")
 	case startsWith(rest, "row", "(") && !r.inValues(i):
 		r.replace(i, "")
+	case startsWith(rest, "match", "(") && r.at(r.partner[i+1]+1).is("against") && r.at(r.partner[i+1]+2).is("("):
+		r.match(i)
 	case t.is("distinctrow"):
 		r.replace(i, "DISTINCT")
 	case t.isAny("high_priority", "sql_buffer_result", "sql_small_result", "sql_big_result"),
@@ -134,6 +136,21 @@ func (r *respelling) phrase(i int) {
 	case t.isAny("date", "time", "timestamp") && after.kind == tString:
 		r.replace(i, "CAST(", r.texts[i+1]+" AS "+temporalType(t, after.text)+")")
 	}
+}
+
+// match makes one call of MATCH (columns) AGAINST (search and mode).
+func (r *respelling) match(i int) {
+	between := r.partner[i+1]
+	end, boolean := r.partner[between+2], ", 0)"
+	r.replace(i, "firn_match")
+	r.replace(between, ",", "", "")
+	if startsWith(r.tokens[end-3:], "in", "boolean", "mode") {
+		r.replace(end-3, "", "", "")
+		boolean = ", 1)"
+	} else if startsWith(r.tokens[end-4:], "in", "natural", "language", "mode") {
+		r.replace(end-4, "", "", "", "")
+	}
+	r.replace(end, boolean)
 }
 
 // temporalType returns the type of a literal such as TIMESTAMP '2024-01-31 10:00:00.5'.

@@ -9,15 +9,17 @@ import (
 // CreateRoutine is CREATE of a "procedure", "function" or "trigger". Names within it are in lower case.
 type CreateRoutine struct {
 	command
-	Kind        string
-	Name        Name
-	IfNotExists bool
-	Params      []Parameter
-	Returns     DataType
-	Comment     string
-	Body        Command
-	Text        string // the whole statement, which ends with BodyText
-	BodyText    string
+	Kind          string
+	Name          Name
+	IfNotExists   bool
+	Params        []Parameter
+	Returns       DataType
+	Comment       string
+	Deterministic bool
+	DataAccess    string // in upper case
+	Body          Command
+	Text          string // the whole statement, which ends with BodyText
+	BodyText      string
 
 	// Of a trigger:
 	Table            Name
@@ -153,14 +155,17 @@ func (p *parser) routine(start int) Command {
 }
 
 func (p *parser) characteristics(c *CreateRoutine) {
-	for {
-		switch {
+	for c.DataAccess = "CONTAINS SQL"; ; {
+		switch start := p.at; {
 		case p.accept("comment"):
 			c.Comment = p.string()
 		case p.accept("sql", "security"):
 			p.word()
-		case p.accept("language", "sql"), p.accept("deterministic"), p.accept("not", "deterministic"), p.accept("no", "sql"),
-			p.accept("contains", "sql"), p.accept("reads", "sql", "data"), p.accept("modifies", "sql", "data"):
+		case p.accept("deterministic"):
+			c.Deterministic = true
+		case p.accept("no", "sql"), p.accept("contains", "sql"), p.accept("reads", "sql", "data"), p.accept("modifies", "sql", "data"):
+			c.DataAccess = strings.ToUpper(strings.Join(strings.Fields(p.textSince(start)), " "))
+		case p.accept("language", "sql"), p.accept("not", "deterministic"):
 		default:
 			return
 		}

@@ -165,7 +165,6 @@ func (p *parser) explain() Command {
 var showSynonyms = map[string]string{"schemas": "databases", "fields": "columns", "indexes": "index", "keys": "index", "schema": "database"}
 
 func (p *parser) show() Command {
-	start := p.at
 	p.next()
 	canonical := func(words ...string) string {
 		word := p.acceptAny(words...)
@@ -179,7 +178,8 @@ func (p *parser) show() Command {
 	}
 	p.accept("extended")
 	c := &Show{Full: p.accept("full"), Global: p.acceptAny("global", "session", "local") == "global"}
-	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers", "variables", "warnings", "errors")
+	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers", "variables", "warnings", "errors",
+		"status", "collation", "charset", "engines", "events", "plugins")
 	switch {
 	case c.Kind == "columns" || c.Kind == "index":
 		p.expectAny("from", "in")
@@ -187,9 +187,14 @@ func (p *parser) show() Command {
 	case c.Kind != "":
 	case p.peek().isAny("table", "procedure", "function") && p.ahead(1).is("status"):
 		c.Kind = strings.ToLower(p.next().text + " " + p.next().text)
+	case p.accept("character", "set"):
+		c.Kind = "charset"
+	case p.accept("storage", "engines"):
+		c.Kind = "engines"
+	case p.atEnd():
+		p.fail()
 	default:
-		p.at = start
-		return &ShowOther{Query: p.queryOf(p.until())}
+		p.unsupported("this SHOW: " + p.peek().text)
 	}
 	if p.acceptAny("from", "in") != "" {
 		c.Of.Database = p.name()

@@ -1,0 +1,259 @@
+package backend
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/backend/internal/schema"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+func (d *ddl) alterTable(c *dialect.AlterTable) error {
+	if c.Options.Rename != nil && len(c.Changes) == 0 && c.Options == (dialect.TableOptions{Rename: c.Options.Rename}) {
+		return d.rename(c.Table, *c.Options.Rename, true)
+	}
+	old, err := d.tableIn(d.catalog, c.Table)
+	if err != nil {
+		return err
+	}
+	t := old.Draft()
+	if err := t.Apply(c.Changes, c.Options, d.convertDefault); err != nil {
+		return err
+	} else if err := d.followColumns(old, t); err != nil {
+		return err
+	}
+	if d.fillColumns(old, t) {
+		t, err = d.rewrite(old, t)
+	} else {
+		t, err = d.redefine(t)
+	}
+	if err != nil {
+		return err
+	} else if err := d.checkDefinition(t, old); err != nil {
+		return err
+	} else if err := d.verifyRows(t, old); err != nil {
+		return err
+	}
+	if auto := t.AutoIncrement(); auto >= 0 && c.Options.AutoIncrement != nil {
+		err = d.setAutoIncrement(t, auto, *c.Options.AutoIncrement)
+	}
+	if err == nil && c.Options.Rename != nil {
+		err = d.rename(t.FullName(), *c.Options.Rename, true)
+	}
+	return err
+}
+
+// redefine stores a draft that needs no row rewritten.
+func (d *ddl) redefine(t *schema.Table) (*schema.Table, error) {
+	definition, err := t.Definition()
+	if err != nil {
+		return nil, err
+	}
+	return d.altered(d.change.AlterTable(t.Stored, definition))
+}
+
+func (d *ddl) altered(stored *store.Table, err error) (*schema.Table, error) {
+	if err != nil {
+		return nil, err
+	}
+	t, err := schema.Of(stored)
+	if err == nil && t.Temporary {
+		d.temporaries = d.temporaries.with(t.FullName(), stored)
+	}
+	return t, err
+}
+
+// fillColumns says what t's new columns read as in the rows that exist, and reports whether those must be rewritten.
+func (d *ddl) fillColumns(old, t *schema.Table) (rewrite bool) {
+	for i := range t.Columns {
+		switch c := &t.Columns[i]; {
+		case c.Origin >= 0:
+			was := &old.Columns[c.Origin]
+			rewrite = rewrite || !store.SameStorage(was.Type, c.Type) || was.Nullable && !c.Nullable || c.AutoIncrement && !was.AutoIncrement ||
+				c.Generated != nil && c.Generated != was.Generated || c.Type.Kind == types.Geometry && (c.Declared != was.Declared || c.SRID != was.SRID)
+		case c.DefaultExpr != nil || c.Generated != nil || c.AutoIncrement:
+			rewrite = true
+		case c.DefaultNow:
+			c.Fill = d.now(c.Type)
+		case c.Default.IsNull() && !c.Nullable:
+			c.Fill = schema.Zero(c.Type)
+		default:
+			c.Fill = c.Default
+		}
+	}
+	return rewrite
+}
+
+// rewrite stores a draft, and passes each row through a rowWriter.
+func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
+	target, err := newTarget(d.catalog, t)
+	if err != nil {
+		return nil, err
+	}
+	definition, err := t.Like(t.FullName()).Definition()
+	if err != nil {
+		return nil, err
+	}
+	whole, err := t.Definition()
+	if err != nil {
+		return nil, err
+	}
+	definition.Meta = whole.Meta
+	w, next := d.newRowWriter(target, false), d.engine.store.AutoIncrement(old.Stored)
+	given := make([]bool, len(t.Columns))
+	for i, c := range t.Columns {
+		given[i] = c.Origin >= 0 || c.DefaultExpr == nil
+	}
+	rewritten, err := d.altered(d.change.RewriteTable(old.Stored, definition, func(was, row []types.Value) error {
+		w.number++
+		if err := cmp.Or(w.carryOver(old, was, row), w.setDefaults(row, given)); err != nil {
+			return err
+		}
+		if w.auto >= 0 {
+			c := &t.Columns[w.auto]
+			if v := row[w.auto]; v.IsNull() || v == types.IntValue(0) && !d.settings.mode.zeroIsValue && !old.Columns[c.Origin].AutoIncrement {
+				if err := w.set(row, w.auto, Value{types.UintValue(next), types.BigUint}); err != nil {
+					return err
+				}
+			}
+			if v := row[w.auto]; !v.Wide().Negative() {
+				next = max(next, v.Uint()+1)
+			}
+		}
+		return w.validate(row)
+	}))
+	if sqlerr.Number(err) == 1048 {
+		return nil, sqlerr.New(1138, "Invalid use of NULL value: %w", err)
+	} else if d.result.RowsAffected = w.number; err != nil || w.auto < 0 {
+		return rewritten, err
+	}
+	return rewritten, d.change.SetAutoIncrement(rewritten.Stored, next)
+}
+
+// carryOver fills row from a row of the table as it was.
+func (w *rowWriter) carryOver(old *schema.Table, was, row []types.Value) error {
+	for i := range w.Columns {
+		if c := &w.Columns[i]; c.Origin < 0 {
+			row[i] = c.Fill
+		} else if from := old.Columns[c.Origin].Type; from == c.Type && from.Kind != types.Geometry {
+			row[i] = was[c.Origin]
+		} else if c.Generated == nil {
+			if err := w.set(row, i, Value{was[c.Origin], from}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// setAutoIncrement sets the next value, but never to one that a row has.
+func (d *ddl) setAutoIncrement(t *schema.Table, column int, next uint64) error {
+	snapshot := d.change.Read(d.ctx)
+	defer snapshot.Close()
+	err := snapshot.Scan(t.Stored, []int{column}, func(_ store.RowID, row []types.Value) error {
+		if !row[0].Wide().Negative() {
+			next = max(next, row[0].Uint()+1)
+		}
+		return nil
+	})
+	return cmp.Or(err, d.change.SetAutoIncrement(t.Stored, next))
+}
+
+// editReferences calls edit with a draft of each key of other tables to parent, and stores those that it changes.
+func (d *ddl) editReferences(parent *schema.Table, edit func(child *schema.Table, key *schema.ForeignKey) (changed bool, err error)) error {
+	return eachTable(d.change.Catalog(), func(child *schema.Table) error {
+		if parent.Temporary || len(child.ForeignKeys) == 0 || child.Stored.ID() == parent.Stored.ID() {
+			return nil
+		}
+		draft, dirty := child.Draft(), false
+		for i := range draft.ForeignKeys {
+			if key := &draft.ForeignKeys[i]; parent.Is(draft.ParentOf(key)) {
+				changed, err := edit(draft, key)
+				if dirty = dirty || changed; err != nil {
+					return err
+				}
+			}
+		}
+		if !dirty {
+			return nil
+		}
+		_, err := d.redefine(draft)
+		return err
+	})
+}
+
+// followColumns keeps other tables' foreign keys pointing at the columns of old, which is to become t.
+func (d *ddl) followColumns(old, t *schema.Table) error {
+	return d.editReferences(old, func(child *schema.Table, key *schema.ForeignKey) (changed bool, err error) {
+		for k, name := range key.ParentColumns {
+			was := old.Column(name)
+			i := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Origin == was })
+			if was >= 0 && i < 0 {
+				return false, sqlerr.New(1829, "Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
+			} else if was >= 0 && t.Columns[i].Name != name {
+				key.ParentColumns[k], changed = t.Columns[i].Name, true
+			}
+		}
+		return changed, child.CheckForeignKey(key, t)
+	})
+}
+
+func (d *ddl) renameTables(c *dialect.RenameTables) error {
+	for _, pair := range c.Pairs {
+		if err := d.rename(pair[0], pair[1], false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rename renames a table or a view. Only ALTER TABLE may name the table itself as the target, or a temporary table.
+func (d *ddl) rename(from, to dialect.Name, byAlter bool) error {
+	catalog := d.change.Catalog()
+	source, from, err := d.databaseIn(catalog, from)
+	if err != nil {
+		return err
+	}
+	db, to, err := d.databaseIn(catalog, to)
+	if err = cmp.Or(err, schema.CheckName(to.Name, "table", 1103)); err != nil {
+		return err
+	}
+	stored, taken := source.Table(from.Name), isTaken(db, to.Name)
+	if temporary := d.temporaries.find(from); temporary != nil && byAlter {
+		stored, taken = temporary, d.temporaries.find(to) != nil
+		d.temporaries = d.temporaries.with(from, nil)
+	}
+	view, isView := source.Object(viewKind, from.Name)
+	switch {
+	case stored == nil && !isView:
+		return noSuchTable(from.Database, from.Name)
+	case taken && (lowerName(from) != lowerName(to) || !byAlter && from == to):
+		return tableExists(to.Name)
+	case stored == nil && db != source:
+		return sqlerr.New(1450, "Changing schema from '%s' to '%s' is not allowed.", from.Database, to.Database)
+	case stored == nil:
+		view.Name = to.Name
+		return cmp.Or(d.change.DropObject(db.Name, viewKind, from.Name), d.change.PutObject(db.Name, view))
+	}
+	old, err := schema.Of(stored)
+	if err != nil {
+		return err
+	} else if db != source && len(old.Triggers) > 0 {
+		return errTriggerSchema
+	}
+	t := old.Draft()
+	t.Rename(to)
+	if _, err := d.redefine(t); err != nil {
+		return err
+	}
+	return d.editReferences(old, func(child *schema.Table, key *schema.ForeignKey) (bool, error) {
+		if key.Parent = to; strings.EqualFold(to.Database, child.Database) {
+			key.Parent.Database = ""
+		}
+		return true, nil
+	})
+}

@@ -1,0 +1,62 @@
+package backend
+
+import (
+	"context"
+)
+
+// Appender adds rows to a table in a transaction of its own. Its session is to be used for nothing else.
+type Appender struct {
+	x    *execution
+	sink *sink
+}
+
+// Append starts to append to some columns of a table, or to all. Closing the session drops what was not committed.
+func (s *Session) Append(ctx context.Context, table string, columns []string) (_ *Appender, err error) {
+	defer guard(&err)
+	x := s.newExecution(ctx)
+	definition, err := x.tableCalled(table)
+	if err != nil {
+		return nil, err
+	}
+	p, err := x.newInsertPlan(definition.FullName(), columns)
+	if err != nil {
+		return nil, err
+	} else if err := p.checkGiven(p.columns...); err != nil {
+		return nil, err
+	}
+	x.depth++ // so that triggers run within the statement
+	w, err := x.openWriter(p.target, false)
+	if err != nil {
+		return nil, numbered(ctx, err)
+	}
+	k, err := p.newSink(w, w.stored.Load)
+	return &Appender{x, k}, numbered(ctx, err)
+}
+
+// Add adds a row. After an error only Abort may be called.
+func (a *Appender) Add(row []Value) (err error) {
+	defer guard(&err)
+	k := a.sink
+	if k.w.number++; len(row) != len(k.plan.columns) {
+		return wrongCount(int(k.w.number))
+	}
+	for c, i := range k.plan.columns {
+		a.x.adopt(&row[c])
+		if err := k.w.set(k.row, i, row[c]); err != nil {
+			return err
+		}
+	}
+	return numbered(a.x.ctx, k.addRow(k.plan.given, nil))
+}
+
+// Commit stores all rows, or none.
+func (a *Appender) Commit() (err error) {
+	defer guard(&err)
+	if _, err := a.sink.finish(); err != nil {
+		return numbered(a.x.ctx, err)
+	}
+	return numbered(a.x.ctx, a.x.commit())
+}
+
+// Abort stops the work on rows that were not committed.
+func (a *Appender) Abort() { a.sink.abort() }

@@ -1,0 +1,56 @@
+package backend
+
+import (
+	"cmp"
+
+	"github.com/firndb/firn/internal/types"
+)
+
+// autoIncrement hands out one statement's AUTO_INCREMENT values.
+type autoIncrement struct {
+	next, left  uint64 // the values that are reserved
+	step        uint64
+	rows        int64  // how many the statement has, if that is known: they get consecutive values
+	fresh       bool   // the row in hand has taken next
+	first, last uint64 // the first value made for a stored row, and the last value of any
+}
+
+// fill returns the value for a row that was given v. A new value stays reserved until a row is stored with it.
+func (a *autoIncrement) fill(w *rowWriter, v types.Value) types.Value {
+	if a.fresh = v.IsNull() || v == types.IntValue(0) && !w.x.settings.mode.zeroIsValue; !a.fresh {
+		a.observe(w, v)
+		return v
+	}
+	if a.left == 0 {
+		a.reserve(w, uint64(max(a.rows-w.number+1, 1)))
+	}
+	// At the type's end MySQL repeats the last value, which the key then refuses.
+	_, most := w.Columns[w.auto].Type.Bounds()
+	return types.UintValue(min(a.next, most.Uint()))
+}
+
+func (a *autoIncrement) reserve(w *rowWriter, n uint64) {
+	step, offset := w.x.settings.autoStep, w.x.settings.autoOffset
+	if offset > step {
+		offset = 1
+	}
+	start := w.x.engine.store.NextAutoIncrement(w.Stored, n*step)
+	a.next, a.left, a.step = start+(offset+step-start%step)%step, n, step
+}
+
+func (a *autoIncrement) observe(w *rowWriter, v types.Value) {
+	if v.IsNull() || v.Wide().Negative() {
+		return
+	}
+	w.x.engine.store.ObserveAutoIncrement(w.Stored, v.Uint())
+	if a.left > 0 && v.Uint() >= a.next {
+		passed := min((v.Uint()-a.next)/a.step+1, a.left)
+		a.next, a.left = a.next+passed*a.step, a.left-passed
+	}
+}
+
+func (a *autoIncrement) used(v types.Value) {
+	if a.last = v.Uint(); a.fresh {
+		a.first, a.next, a.left, a.fresh = cmp.Or(a.first, a.last), a.next+a.step, a.left-1, false
+	}
+}

@@ -1,0 +1,210 @@
+package backend
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/backend/internal/schema"
+	"github.com/firndb/firn/internal/bind"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// The kinds of store.Object. Each holds a schema.Routine as JSON.
+const (
+	viewKind      = "view"
+	procedureKind = "procedure"
+	functionKind  = "function"
+)
+
+// databaseMeta is what the store keeps for us beside a database's name, as JSON.
+type databaseMeta struct{ Collation string }
+
+func databaseCollation(db *store.Database) *types.Collation {
+	var meta databaseMeta
+	if db != nil && json.Unmarshal(db.Meta, &meta) == nil {
+		if c, err := schema.Collation(dialect.Charset{Collation: meta.Collation}, types.Default); err == nil {
+			return c
+		}
+	}
+	return types.Default
+}
+
+func isInformationSchema(database string) bool {
+	return strings.EqualFold(database, "information_schema")
+}
+
+// qualify fills in the current database.
+func (s *Session) qualify(name dialect.Name) (dialect.Name, error) {
+	if name.Database = cmp.Or(name.Database, s.settings.database); name.Database == "" {
+		return name, sqlerr.New(1046, "No database selected")
+	}
+	return name, nil
+}
+
+// databaseIn returns the database of a name, and the name with the database as it was created.
+func (s *Session) databaseIn(catalog *store.Catalog, name dialect.Name) (*store.Database, dialect.Name, error) {
+	name, err := s.qualify(name)
+	if err != nil {
+		return nil, name, err
+	}
+	db := catalog.Database(name.Database)
+	if isInformationSchema(name.Database) {
+		return nil, name, sqlerr.New(1044, "Access denied to database 'information_schema': it can only be queried")
+	} else if db == nil {
+		return nil, name, sqlerr.New(1049, "Unknown database '%s'", name.Database)
+	}
+	name.Database = db.Name
+	return db, name, nil
+}
+
+// storedIn returns the permanent table of a full name, or nil.
+func storedIn(catalog *store.Catalog, name dialect.Name) *store.Table {
+	if db := catalog.Database(name.Database); db != nil {
+		return db.Table(name.Name)
+	}
+	return nil
+}
+
+const errNotBaseTable = 1347
+
+// tableIn returns a table that is to be changed. A temporary table hides a permanent one.
+func (s *Session) tableIn(catalog *store.Catalog, name dialect.Name) (*schema.Table, error) {
+	db, name, err := s.databaseIn(catalog, name)
+	if err != nil {
+		return nil, err
+	}
+	if t := cmp.Or(s.settings.temporaries.find(name), db.Table(name.Name)); t != nil {
+		return schema.Of(t)
+	} else if _, ok := db.Object(viewKind, name.Name); ok {
+		return nil, sqlerr.New(errNotBaseTable, "'%s.%s' is not BASE TABLE: views can only be queried", name.Database, name.Name)
+	}
+	return nil, noSuchTable(name.Database, name.Name)
+}
+
+// eachTable calls f for every permanent table.
+func eachTable(catalog *store.Catalog, f func(*schema.Table) error) error {
+	for _, db := range catalog.Databases() {
+		for _, stored := range db.Tables() {
+			t, err := schema.Of(stored)
+			if err == nil {
+				err = f(t)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// definition is a stored view, procedure, function or trigger, parsed.
+type definition struct {
+	schema.Routine
+	mode    sqlMode
+	view    *dialect.CreateView
+	routine *dialect.CreateRoutine
+}
+
+func parseDefinition(r schema.Routine) (*definition, error) {
+	mode, err := parseSQLMode(r.SQLMode)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := dialect.Parse(r.Text, mode.Mode)
+	if err != nil {
+		return nil, err
+	}
+	d := &definition{Routine: r, mode: mode}
+	d.view, _ = parsed.Command.(*dialect.CreateView)
+	d.routine, _ = parsed.Command.(*dialect.CreateRoutine)
+	return d, nil
+}
+
+func definitionIn(o store.Object) (*definition, error) {
+	var r schema.Routine
+	if err := json.Unmarshal(o.Data, &r); err != nil {
+		return nil, sqlerr.New(1033, "The definition of %s '%s' cannot be read: %v", o.Kind, o.Name, err)
+	}
+	r.Name = o.Name
+	return parseDefinition(r)
+}
+
+// maxViews bounds how often one query may expand a view, which also ends views that name each other.
+const maxViews = 1000
+
+// Lookup implements bind.Catalog.
+func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Relation, error) {
+	name, err := b.x.qualify(dialect.Name{Database: database, Name: table})
+	if err != nil {
+		return bind.Relation{}, err
+	}
+	relation, catalog := bind.Relation{Database: name.Database}, b.x.catalog
+	if isInformationSchema(name.Database) {
+		relation.Foreign, err = b.informationTable(table)
+		return relation, err
+	}
+	if asOf != nil {
+		if b.program.once = true; asOf.Time == nil {
+			return relation, unsupported("a range of times after a table's name")
+		} else if catalog, err = b.x.catalogAsOf(scalarOfTree(asOf.Time, b.scope, false)); err != nil {
+			return relation, err
+		}
+	}
+	db, name, err := b.x.databaseIn(catalog, name)
+	if err != nil {
+		return relation, err
+	}
+	stored := db.Table(table)
+	if asOf == nil {
+		if stored = cmp.Or(b.x.settings.temporaries.find(name), stored); stored != nil {
+			b.program.tables = append(b.program.tables, tableSize{stored, b.x.engine.store.RowCount(stored)})
+		}
+	}
+	if stored != nil {
+		relation.Stored = stored
+		return relation, nil
+	}
+	object, ok := db.Object(viewKind, table)
+	if !ok {
+		return relation, noSuchTable(name.Database, table)
+	} else if asOf != nil {
+		return relation, unsupported("AS OF on a view: put it on the view's tables")
+	} else if b.views++; b.views > maxViews {
+		return relation, sqlerr.New(1462, "`%s`.`%s` contains view recursion, or the query uses views more than %d times", name.Database, table, maxViews)
+	}
+	d, err := definitionIn(object)
+	if err != nil {
+		return relation, err
+	}
+	relation.Columns = d.view.Columns
+	relation.View, err = d.viewQuery()
+	return relation, err
+}
+
+// catalogAsOf returns the catalog of a past time, whose tables stay readable until the statement is over.
+func (x *execution) catalogAsOf(when *scalar) (*store.Catalog, error) {
+	v, err := when.eval(x)
+	if err != nil {
+		return nil, err
+	}
+	micros, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Datetime, Scale: 6})
+	if fault != types.OK || micros.IsNull() {
+		return nil, sqlerr.New(1292, "Incorrect datetime value: '%s' for AS OF", v.text())
+	}
+	t := time.UnixMicro(micros.Int()).UTC()
+	// The last nanosecond of that microsecond, so that a time read after a commit never lies before it.
+	t = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond()+999, x.settings.zone)
+	past, err := x.engine.store.AsOf(x.ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	x.pasts = append(x.pasts, past)
+	return past.Catalog(), nil
+}

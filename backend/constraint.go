@@ -1,0 +1,173 @@
+package backend
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/backend/internal/schema"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// checkDefinition checks what a definition cannot tell by itself: its expressions, and its ties to other tables.
+// old is nil for a new table.
+func (d *ddl) checkDefinition(t, old *schema.Table) error {
+	catalog := d.change.Catalog()
+	if err := d.checkExpressions(t); err != nil || t.Temporary {
+		return err
+	}
+	for i := range t.ForeignKeys {
+		key := &t.ForeignKeys[i]
+		parent, err := definitionOfStored(storedIn(catalog, t.ParentOf(key)))
+		if err != nil {
+			return err
+		} else if parent == nil && d.settings.foreignKeyChecks && isNewKey(old, key) {
+			return sqlerr.New(1824, "Failed to open the referenced table '%s'", key.Parent.Name)
+		}
+		subject := t.Draft()
+		if old != nil {
+			subject.Stored = old.Stored // so that the error can name an index that was dropped
+		}
+		if parent == t {
+			parent = subject
+		}
+		if err := subject.CheckForeignKey(key, parent); err != nil {
+			return err
+		}
+	}
+	return eachTable(catalog, func(other *schema.Table) error { return checkBeside(t, other, old == nil) })
+}
+
+// checkBeside checks t against another table: constraints' names are unique in a database, and a new table must
+// fit the keys that were waiting for it.
+func checkBeside(t, other *schema.Table, isNew bool) error {
+	if other == t {
+		return nil
+	}
+	neighbours := other.Database == t.Database
+	for i := range other.ForeignKeys {
+		key := &other.ForeignKeys[i]
+		if neighbours && !isNewKey(t, key) {
+			return sqlerr.New(1826, "Duplicate foreign key constraint name '%s'", key.Name)
+		} else if isNew && t.Is(other.ParentOf(key)) {
+			if err := other.CheckForeignKey(key, t); err != nil {
+				return err
+			}
+		}
+	}
+	for _, check := range other.Checks {
+		if neighbours && slices.ContainsFunc(t.Checks, func(c schema.Check) bool { return strings.EqualFold(c.Name, check.Name) }) {
+			return sqlerr.New(3822, "Duplicate check constraint name '%s'.", check.Name)
+		}
+	}
+	return nil
+}
+
+// definitionOfStored is schema.Of for a table that may be nil.
+func definitionOfStored(stored *store.Table) (*schema.Table, error) {
+	if stored == nil {
+		return nil, nil
+	}
+	return schema.Of(stored)
+}
+
+func isNewKey(old *schema.Table, key *schema.ForeignKey) bool {
+	return old == nil || !slices.ContainsFunc(old.ForeignKeys, func(k schema.ForeignKey) bool { return strings.EqualFold(k.Name, key.Name) })
+}
+
+func (d *ddl) checkExpressions(t *schema.Table) error {
+	target, err := newTarget(d.change.Catalog(), t)
+	if err != nil {
+		return err
+	}
+	all := slices.Clone(target.computed)
+	for _, c := range target.checks {
+		all = append(all, c.test)
+	}
+	for _, e := range all {
+		if e == nil {
+			continue
+		} else if err := e.check(d.execution); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// verifyRows tests the rows of t against the checks and foreign keys that old had not.
+func (d *ddl) verifyRows(t, old *schema.Table) error {
+	for i := range t.ForeignKeys {
+		key := &t.ForeignKeys[i]
+		if !slices.ContainsFunc(old.ForeignKeys, func(k schema.ForeignKey) bool { return k.String() == key.String() }) {
+			if err := d.verifyForeignKey(t, key); err != nil {
+				return err
+			}
+		}
+	}
+	added := t.Draft()
+	added.Checks = slices.DeleteFunc(added.Checks, func(c schema.Check) bool {
+		return c.NotEnforced || slices.ContainsFunc(old.Checks, func(was schema.Check) bool { return !was.NotEnforced && was.Expr.Text == c.Expr.Text })
+	})
+	if len(added.Checks) == 0 {
+		return nil
+	}
+	target, err := newTarget(d.change.Catalog(), added)
+	if err != nil {
+		return err
+	}
+	w, snapshot := d.newRowWriter(target, false), d.change.Read(d.ctx)
+	defer snapshot.Close()
+	return snapshot.Scan(t.Stored, nil, func(_ store.RowID, row []types.Value) error { return w.runChecks(row) })
+}
+
+// verifyForeignKey looks for a row of t without a parent.
+func (d *ddl) verifyForeignKey(t *schema.Table, key *schema.ForeignKey) error {
+	if !d.settings.foreignKeyChecks {
+		return nil
+	}
+	// Storing the parent again waits for its open writers, and makes later ones look for this key.
+	parent, err := definitionOfStored(storedIn(d.change.Catalog(), t.ParentOf(key)))
+	if err == nil && parent != nil && parent != t {
+		_, err = d.redefine(parent)
+	}
+	if err != nil || parent == nil {
+		return err
+	}
+	var present, equal []string
+	for i, column := range key.Columns {
+		present = append(present, "c."+dialect.QuoteName(column)+" IS NOT NULL")
+		equal = append(equal, "c."+dialect.QuoteName(column)+" = p."+dialect.QuoteName(key.ParentColumns[i]))
+	}
+	q, err := ownQuery(fmt.Sprintf("SELECT 1 FROM %s c WHERE %s AND NOT EXISTS (SELECT 1 FROM %s p WHERE %s) LIMIT 1",
+		quoteFull(t.FullName()), strings.Join(present, " AND "), quoteFull(parent.FullName()), strings.Join(equal, " AND ")))
+	if err != nil {
+		return err
+	}
+	defer func(before planKey) { d.catalog, d.settings.temporaries = before.catalog, before.temporaries }(d.key())
+	d.catalog, d.settings.temporaries = d.change.Catalog(), nil
+	s, err := d.open(q, d.change.Read(d.ctx))
+	if err != nil {
+		return err
+	}
+	orphans, err := s.all()
+	if err == nil && orphans.Len > 0 {
+		return (&link{key: key, child: linkEnd{table: t}}).error(1452)
+	}
+	return err
+}
+
+// ownQuery parses a query that this package wrote, with every name and string in it quoted.
+func ownQuery(text string) (*query, error) {
+	parsed, err := dialect.ParseQuery(text, dialect.Mode{})
+	if err != nil {
+		return nil, err
+	}
+	return newQuery(parsed, nil)
+}
+
+func quoteFull(name dialect.Name) string {
+	return dialect.QuoteName(name.Database) + "." + dialect.QuoteName(name.Name)
+}

@@ -1,0 +1,104 @@
+// Package backend runs SQL statements on a database. It is what package driver is built on, and programs should
+// use that.
+//
+// A statement is parsed once and kept in a cache that all sessions share. Its queries and expressions are compiled
+// for each catalog, set of settings and list of argument types that they meet. DDL, DML, triggers and procedures
+// are run here; rows are always chosen, and expressions always computed, by Firn's own operators.
+package backend
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/exec"
+	"github.com/firndb/firn/internal/store"
+)
+
+// Options are the settings that belong to a database as a whole.
+type Options struct {
+	Dir           string // empty for a database in memory
+	PartitionRows int
+	MemoryLimit   int64 // 0 for half of what the process may use
+	NoSync        bool
+	ReadOnly      bool
+	Retention     time.Duration
+	Now           func() time.Time // nil for time.Now
+}
+
+// Engine is an open database. It is safe for concurrent use.
+type Engine struct {
+	options    Options
+	store      *store.Store
+	memory     *exec.Memory
+	statements statementCache
+	locks      *sql.LockSubsystem
+	sessions   atomic.Uint32
+
+	mu      sync.Mutex
+	globals variableValues // those that SET GLOBAL has changed
+}
+
+// Open opens a database, and creates it if it is missing.
+func Open(o Options) (_ *Engine, err error) {
+	defer guard(&err)
+	o.MemoryLimit = cmp.Or(o.MemoryLimit, defaultMemoryLimit())
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	s, err := store.Open(store.Options{
+		Dir: o.Dir, PartitionRows: o.PartitionRows, CacheBytes: o.MemoryLimit / 4,
+		NoSync: o.NoSync, ReadOnly: o.ReadOnly, Retention: o.Retention, Now: o.Now,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newEngine(o, s), nil
+}
+
+func newEngine(o Options, s *store.Store) *Engine {
+	return &Engine{options: o, store: s, memory: exec.NewMemory(o.MemoryLimit), locks: sql.NewLockSubsystem()}
+}
+
+// Clone returns an independent copy of a database in memory. It copies no rows. The copy tells the time by now.
+func (e *Engine) Clone(now func() time.Time) (_ *Engine, err error) {
+	defer guard(&err)
+	o := e.options
+	if now != nil {
+		o.Now = now
+	}
+	s, err := e.store.Clone()
+	if err != nil {
+		return nil, err
+	}
+	clone := newEngine(o, s)
+	clone.globals = e.copyGlobals()
+	return clone, nil
+}
+
+// Backup writes a consistent copy of the database to a new folder.
+func (e *Engine) Backup(ctx context.Context, dir string) (err error) {
+	defer guard(&err)
+	return e.store.Backup(ctx, dir)
+}
+
+// Close closes the database.
+func (e *Engine) Close() (err error) {
+	defer guard(&err)
+	return e.store.Close()
+}
+
+func (e *Engine) copyGlobals() variableValues {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return maps.Clone(e.globals)
+}
+
+// tempDir returns where operators spill.
+func (e *Engine) tempDir() string { return os.TempDir() }

@@ -1,0 +1,121 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/exec"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// execution is one run of one statement.
+type execution struct {
+	*Session
+	ctx     *sql.Context
+	catalog *store.Catalog
+
+	args     []Value
+	moreArgs []Value       // those of an INSERT's further rows
+	frame    *frame        // of the routine that the statement is in
+	row      []types.Value // what the columns in a scalar mean
+
+	env         expr.Env
+	envMu       sync.Mutex
+	pasts       []*store.Past // open for AS OF
+	measured    *exec.Result
+	keepProfile bool
+}
+
+func (s *Session) newExecution(ctx context.Context) *execution {
+	x := &execution{Session: s, ctx: s.base.WithContext(ctx), catalog: s.engine.store.Catalog()}
+	x.ctx.SetQueryTime(s.clock())
+	x.env = expr.Env{Ctx: x.ctx, Random: s.random, Session: &x.envMu}
+	return x
+}
+
+// clock returns the time in the system's zone, as go-mysql-server's functions expect it.
+func (s *Session) clock() time.Time {
+	if !s.settings.timestamp.IsZero() {
+		return s.settings.timestamp
+	}
+	return s.engine.options.Now().Local()
+}
+
+// within returns the execution of a statement of the routine whose frame is f.
+// In a trigger or function the time stands still.
+func (x *execution) within(f *frame) *execution {
+	inner := x.newExecution(x.ctx.Context)
+	if inner.frame = f; x.depth > 0 {
+		inner.ctx.SetQueryTime(x.ctx.QueryTime())
+	}
+	return inner
+}
+
+func (x *execution) key() planKey { return planKey{x.catalog, x.settings.planSettings} }
+
+// now returns the statement's time as a value of t, cut to its precision.
+func (x *execution) now(t types.Type) types.Value {
+	micros := types.DatetimeOf(x.ctx.QueryTime().In(x.settings.zone))
+	unit := types.Rescale(types.IntValue(1), 6-int(t.Scale)).Int()
+	return types.IntValue(micros - micros%unit)
+}
+
+// maxSchemaRetries bounds how often a statement starts over because DDL overtook it.
+const maxSchemaRetries = 100
+
+// run compiles and runs a statement. Its result is not nil unless it fails.
+func (x *execution) run(st *statement) (result *Result, err error) {
+	defer x.closePasts()
+	act := func(x *execution) (*Result, error) {
+		compiled, err := st.action(x)
+		if err != nil {
+			return nil, err
+		}
+		return compiled(x)
+	}
+	args, moreArgs := x.args, x.moreArgs
+	for range maxSchemaRetries {
+		switch st.command.(type) {
+		case *dialect.Call, *dialect.Execute: // what they run is atomic by itself
+			result, err = act(x)
+		default:
+			result, err = x.atomically(act)
+		}
+		if !errors.Is(err, store.ErrSchemaChanged) || x.catalog == x.engine.store.Catalog() {
+			break
+		}
+		x.catalog, x.args, x.moreArgs = x.engine.store.Catalog(), args, moreArgs
+	}
+	if err != nil {
+		return nil, err
+	}
+	if result == nil {
+		result = &Result{}
+	}
+	if x.stock.info.RowCount.Store(result.RowsAffected); result.Columns != nil {
+		x.stock.info.RowCount.Store(-1)
+	}
+	return result, nil
+}
+
+func (x *execution) closePasts() {
+	for _, past := range x.pasts {
+		past.Close()
+	}
+	x.pasts = nil
+}
+
+// interrupted returns the context's error, but looks only once in a while: n counts the caller's rows.
+func (x *execution) interrupted(n int64) error {
+	if n%256 != 0 {
+		return nil
+	}
+	return x.ctx.Err()
+}

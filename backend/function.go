@@ -1,0 +1,71 @@
+package backend
+
+import (
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// call binds the functions that need the session or the catalog. It returns nil for any other.
+func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, error) {
+	switch {
+	case database != "":
+	case name == "version" && len(args) == 0:
+		return expr.NewConst(types.StringValue(version), types.VarcharOf(len(version), b.x.settings.collation)), nil
+	case name == "last_insert_id" && len(args) == 1:
+		return b.sessionCall(name, types.BigUint, setInsertID, expr.NewCast(args[0], types.BigUint)), nil
+	case name == "load_file" && len(args) == 1:
+		return b.sessionCall(name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
+	case name == "firn_match":
+		return bindMatch(args)
+	}
+	if _, builtIn := b.Function(name); database == "" && (builtIn || expr.IsFunction(name)) {
+		return nil, nil
+	}
+	r, err := b.x.findRoutine(functionKind, dialect.Name{Database: database, Name: name})
+	if err != nil {
+		return nil, err
+	} else if len(args) != len(r.params) {
+		return nil, r.wrongCount(len(args))
+	}
+	from := expr.Types(args)
+	return b.sessionCall(r.database+"."+r.name, r.returns, func(x *execution, values []types.Value) (types.Value, error) {
+		return r.evaluate(x, values, from)
+	}, args...), nil
+}
+
+// sessionCall returns a call of f, which is run for each row in turn while the statement still has the session.
+func (b *binder) sessionCall(name string, t types.Type, f func(*execution, []types.Value) (types.Value, error), args ...*expr.Expr) *expr.Expr {
+	b.program.eager = true
+	return expr.NewCall(&expr.Function{
+		Name: name, Volatility: expr.Volatile, SeesNulls: true, Fails: true, Serial: true,
+		Row: func(env *expr.Env, values []types.Value) (types.Value, error) {
+			x := env.Ctx.Session.(*stockSession).session.newExecution(env.Ctx.Context)
+			x.ctx.SetQueryTime(env.Ctx.QueryTime())
+			return f(x, values)
+		},
+	}, t, args...)
+}
+
+func setInsertID(x *execution, args []types.Value) (types.Value, error) {
+	x.insertIDSet = true
+	x.stock.info.LastInsertId.Store(int64(args[0].Uint()))
+	return args[0], nil
+}
+
+// evaluate runs a stored function.
+func (r *routine) evaluate(x *execution, args []types.Value, from []types.Type) (_ types.Value, err error) {
+	f := &frame{locals: make([]types.Value, r.locals)}
+	for i, p := range r.params {
+		if f.locals[i], err = x.convert(Value{args[i], from[i]}, p.typ, p.variable.Name, 1, r.mode.strict); err != nil {
+			return types.Value{}, err
+		}
+	}
+	if err := r.run(x, f); err != nil {
+		return types.Value{}, err
+	} else if f.returned == nil {
+		return types.Value{}, sqlerr.New(1321, "FUNCTION %s ended without RETURN", r.name)
+	}
+	return x.convert(*f.returned, r.returns, r.name, 1, r.mode.strict)
+}

@@ -1,0 +1,399 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Apply makes the changes of a CREATE or ALTER TABLE to a draft, and checks the outcome. As in MySQL, drops come
+// first and keys last, so that a clause may name a column that a later one adds. It does not look at other tables.
+func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, convert Converter) error {
+	if err := t.setOptions(o); err != nil {
+		return err
+	}
+	var dropped []string
+	for _, change := range changes {
+		if drop, ok := change.(*dialect.DropPart); ok {
+			if err := t.drop(drop); err != nil {
+				return err
+			}
+			if drop.Kind == "column" {
+				dropped = append(dropped, drop.Name)
+			}
+		}
+	}
+	for _, change := range changes {
+		if err := t.changeColumns(change, convert); err != nil {
+			return err
+		}
+	}
+	for _, change := range changes {
+		if parts, ok := change.(*dialect.Parts); ok {
+			if err := t.addConstraints(parts); err != nil {
+				return err
+			}
+		}
+	}
+	if o.ClusterBy != nil {
+		t.ClusterBy = *o.ClusterBy
+	}
+	for _, name := range dropped {
+		if t.Column(name) < 0 {
+			if err := t.checkUnused(name); err != nil {
+				return err
+			}
+		}
+	}
+	return t.validate()
+}
+
+func (t *Table) setOptions(o dialect.TableOptions) error {
+	collation, err := Collation(o.Charset, t.DefaultCollation())
+	if err != nil {
+		return err
+	}
+	if t.Collation = collation.ID.Name(); o.Comment != nil {
+		t.Comment = *o.Comment
+	}
+	for i := range t.Columns {
+		if c := &t.Columns[i]; o.Convert && c.Type.Collation != nil && c.Type.Collation != types.Binary {
+			c.Type.Collation = collation
+			c.Declared = Declare(c.Type)
+		}
+	}
+	return nil
+}
+
+// remove takes the elements that match out of a list, and reports whether there were any.
+func remove[T any](list *[]T, match func(T) bool) bool {
+	n := len(*list)
+	*list = slices.DeleteFunc(*list, match)
+	return len(*list) < n
+}
+
+func (t *Table) drop(d *dialect.DropPart) error {
+	named := func(name string) bool { return strings.EqualFold(name, d.Name) }
+	either := func(kind string) bool { return d.Kind == kind || d.Kind == "constraint" }
+	switch {
+	case d.Kind == "column" && remove(&t.Columns, func(c Column) bool { return named(c.Name) }):
+		for i := range t.Indexes {
+			if index := &t.Indexes[i]; remove(&index.Keys, func(k Key) bool { return named(k.Column) }) {
+				index.ID = 0
+			}
+		}
+		remove(&t.Indexes, func(index Index) bool { return len(index.Keys) == 0 })
+		remove(&t.Checks, func(c Check) bool { return len(c.Expr.Columns) == 1 && named(c.Expr.Columns[0]) })
+		remove(&t.ClusterBy, named)
+	case either("foreign") && remove(&t.ForeignKeys, func(k ForeignKey) bool { return named(k.Name) }):
+	case either("check") && remove(&t.Checks, func(c Check) bool { return named(c.Name) }):
+	case either("index") && remove(&t.Indexes, func(i Index) bool { return named(i.Name) && (d.Kind == "index" || i.IsUnique()) }):
+	case d.IfExists:
+	case d.Kind == "constraint":
+		return sqlerr.New(3940, "Constraint '%s' does not exist.", d.Name)
+	case d.Kind == "check":
+		return sqlerr.New(3821, "Check constraint '%s' is not found in the table.", d.Name)
+	default:
+		return sqlerr.New(1091, "Can't DROP '%s'; check that column/key exists", d.Name)
+	}
+	return nil
+}
+
+// checkUnused refuses to let go of a column's name while an expression reads it.
+func (t *Table) checkUnused(name string) error {
+	for _, c := range t.Columns {
+		if c.Generated.reads(name) {
+			return sqlerr.New(3108, "Column '%s' has a generated column dependency.", name)
+		} else if c.DefaultExpr.reads(name) {
+			return sqlerr.New(3773, "Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed.", name, t.Name)
+		}
+	}
+	for _, c := range t.Checks {
+		if c.Expr.reads(name) {
+			return sqlerr.New(3959, "Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed.", c.Name, name)
+		}
+	}
+	for _, index := range t.Indexes {
+		if slices.ContainsFunc(index.Keys, func(k Key) bool { return k.Expr.reads(name) }) {
+			return sqlerr.New(3837, "Column '%s' has a functional index dependency and cannot be dropped or renamed.", name)
+		}
+	}
+	for _, key := range t.ForeignKeys {
+		if t.Column(name) < 0 && containsName(key.Columns, name) {
+			return sqlerr.New(1828, "Cannot drop column '%s': needed in a foreign key constraint '%s'", name, key.Name)
+		}
+	}
+	return nil
+}
+
+func (t *Table) find(column string) (int, error) {
+	i := t.Column(column)
+	if i < 0 {
+		return i, sqlerr.New(1054, "Unknown column '%s' in '%s'", column, t.Name)
+	}
+	return i, nil
+}
+
+func (t *Table) changeColumns(change dialect.Alteration, convert Converter) error {
+	switch c := change.(type) {
+	case *dialect.Parts:
+		for _, d := range c.Columns {
+			if err := t.putColumn(d, convert); err != nil {
+				return err
+			}
+		}
+	case *dialect.SetDefault:
+		i, err := t.find(c.Column)
+		if err != nil {
+			return err
+		}
+		return t.Columns[i].setDefault(c.Value, convert)
+	case *dialect.EnforceCheck:
+		i := slices.IndexFunc(t.Checks, func(check Check) bool { return strings.EqualFold(check.Name, c.Name) })
+		if i < 0 {
+			return sqlerr.New(3821, "Check constraint '%s' is not found in the table.", c.Name)
+		}
+		t.Checks[i].NotEnforced = !c.On
+	case *dialect.RenamePart:
+		if c.Kind == "column" {
+			_, err := t.renameColumn(c.From, c.To)
+			return err
+		}
+		index := t.index(c.From)
+		if index == nil || index.Kind == "primary" {
+			return sqlerr.New(1176, "Key '%s' doesn't exist in table '%s'", c.From, t.Name)
+		}
+		index.Name = c.To
+	}
+	return nil
+}
+
+func (t *Table) putColumn(d *dialect.Column, convert Converter) error {
+	c, err := t.newColumn(d, convert)
+	if err != nil {
+		return err
+	}
+	at := len(t.Columns)
+	if d.Replaces != "" {
+		if at, err = t.renameColumn(d.Replaces, d.Name); err != nil {
+			return err
+		}
+		old := t.Columns[at]
+		c.ID, c.Origin, c.Fill = old.ID, old.Origin, old.Fill
+		t.Columns = slices.Delete(t.Columns, at, at+1)
+	}
+	if d.First {
+		at = 0
+	} else if d.After != "" {
+		if at, err = t.find(d.After); err != nil {
+			return err
+		}
+		at++
+	}
+	t.Columns = slices.Insert(t.Columns, at, c)
+	return nil
+}
+
+func (t *Table) renameColumn(from, to string) (int, error) {
+	at, err := t.find(from)
+	if err == nil && !strings.EqualFold(from, to) {
+		err = t.checkUnused(from)
+	}
+	if err != nil {
+		return at, err
+	}
+	rename := func(name *string) {
+		if strings.EqualFold(*name, from) {
+			*name = to
+		}
+	}
+	rename(&t.Columns[at].Name)
+	for _, index := range t.Indexes {
+		for i := range index.Keys {
+			rename(&index.Keys[i].Column)
+		}
+	}
+	for _, key := range t.ForeignKeys {
+		for i := range key.Columns {
+			if rename(&key.Columns[i]); t.Is(t.ParentOf(&key)) {
+				rename(&key.ParentColumns[i])
+			}
+		}
+	}
+	for i := range t.ClusterBy {
+		rename(&t.ClusterBy[i])
+	}
+	return at, nil
+}
+
+func (t *Table) index(name string) *Index {
+	if i := slices.IndexFunc(t.Indexes, func(index Index) bool { return strings.EqualFold(index.Name, name) }); i >= 0 {
+		return &t.Indexes[i]
+	}
+	return nil
+}
+
+func (t *Table) addConstraints(parts *dialect.Parts) error {
+	for _, d := range parts.Indexes {
+		if err := t.addIndex(d, parts.Columns); err != nil {
+			return err
+		}
+	}
+	for _, d := range parts.Checks {
+		name := cmp.Or(d.Name, t.nextName("_chk_", t.ConstraintNames()))
+		e, err := newExpression(d.Expr, 3814, "check constraint '"+name+"'")
+		if err != nil {
+			return err
+		}
+		t.Checks = append(t.Checks, Check{Name: name, Expr: *e, NotEnforced: d.NotEnforced})
+	}
+	for _, d := range parts.ForeignKeys {
+		if err := t.addForeignKey(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ConstraintNames returns the names of the checks and foreign keys, which are unique in a database.
+func (t *Table) ConstraintNames() (names []string) {
+	for _, c := range t.Checks {
+		names = append(names, c.Name)
+	}
+	for _, key := range t.ForeignKeys {
+		names = append(names, key.Name)
+	}
+	return names
+}
+
+// nextName numbers a constraint that was given no name.
+func (t *Table) nextName(infix string, taken []string) string {
+	last := 0
+	for _, name := range taken {
+		if digits, ok := strings.CutPrefix(name, t.Name+infix); ok {
+			n, _ := strconv.Atoi(digits)
+			last = max(last, n)
+		}
+	}
+	return fmt.Sprint(t.Name, infix, last+1)
+}
+
+func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error) {
+	if d.IfNotExists && t.index(d.Name) != nil {
+		return nil
+	}
+	index := Index{Name: d.Name, Kind: d.Kind, Comment: d.Comment}
+	for _, k := range d.Keys {
+		key := Key{Prefix: k.Prefix, Descending: k.Descending}
+		if k.Expr != nil {
+			if key.Expr, err = newExpression(k.Expr, 3758, "functional index '"+d.Name+"'"); err != nil {
+				return err
+			}
+		} else if i := t.Column(k.Column); i >= 0 {
+			key.Column = t.Columns[i].Name
+		} else {
+			return sqlerr.New(1072, "Key column '%s' doesn't exist in table", k.Column)
+		}
+		if d.Kind == "primary" && slices.ContainsFunc(written, func(c *dialect.Column) bool { return c.Null && c.Name == key.Column }) {
+			return sqlerr.New(1171, "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
+		}
+		index.Keys = append(index.Keys, key)
+	}
+	switch {
+	case d.Kind == "primary" && t.index("PRIMARY") != nil:
+		return sqlerr.New(1068, "Multiple primary key defined")
+	case d.Kind == "primary":
+		index.Name = "PRIMARY"
+	case d.Name == "":
+		base := cmp.Or(index.Keys[0].Column, "functional_index")
+		index.Name = base
+		for n := 2; t.index(index.Name) != nil || strings.EqualFold(index.Name, "primary"); n++ {
+			index.Name = fmt.Sprint(base, "_", n)
+		}
+	}
+	remove(&t.Indexes, func(old Index) bool {
+		return old.Implicit && index.beginsWith(old.columns())
+	})
+	t.Indexes = append(t.Indexes, index)
+	return nil
+}
+
+func (index *Index) columns() (names []string) {
+	for _, key := range index.Keys {
+		names = append(names, key.Column)
+	}
+	return names
+}
+
+func (t *Table) addForeignKey(d *dialect.ForeignKey) error {
+	key := ForeignKey{
+		Name: cmp.Or(d.Name, t.nextName("_ibfk_", t.ConstraintNames())), Parent: d.Parent, OnDelete: d.OnDelete, OnUpdate: d.OnUpdate,
+		Columns: slices.Clone(d.Columns), ParentColumns: slices.Clone(d.ParentColumns),
+	}
+	if strings.EqualFold(key.Parent.Database, t.Database) {
+		key.Parent.Database = ""
+	}
+	if len(key.Columns) != len(key.ParentColumns) || len(key.Columns) == 0 {
+		return sqlerr.New(1239, "Incorrect foreign key definition for '%s': Key reference and table reference don't match", key.Name)
+	}
+	if t.IndexOn(key.Columns) == nil {
+		index := &dialect.Index{Kind: "index", Name: cmp.Or(d.Name, d.Index)}
+		for _, column := range key.Columns {
+			index.Keys = append(index.Keys, dialect.IndexKey{Column: column})
+		}
+		if err := t.addIndex(index, nil); err != nil {
+			return err
+		}
+		t.Indexes[len(t.Indexes)-1].Implicit = true
+	}
+	t.ForeignKeys = append(t.ForeignKeys, key)
+	return nil
+}
+
+// Rename gives a draft a new full name. Its keys keep their parents, and constraints named after it follow.
+func (t *Table) Rename(to dialect.Name) {
+	follow := func(name *string, infix string) {
+		if number, ok := strings.CutPrefix(*name, t.Name+infix); ok {
+			*name = to.Name + infix + number
+		}
+	}
+	for i := range t.Checks {
+		follow(&t.Checks[i].Name, "_chk_")
+	}
+	for i := range t.ForeignKeys {
+		key := &t.ForeignKeys[i]
+		if follow(&key.Name, "_ibfk_"); t.Is(t.ParentOf(key)) {
+			key.Parent = to
+		} else {
+			key.Parent = t.ParentOf(key)
+		}
+		if strings.EqualFold(key.Parent.Database, to.Database) {
+			key.Parent.Database = ""
+		}
+	}
+	t.Database, t.Name = to.Database, to.Name
+}
+
+// Like returns a draft of a new table with t's columns, indexes and checks.
+func (t *Table) Like(name dialect.Name) *Table {
+	d := t.Draft()
+	d.Stored, d.ForeignKeys, d.Triggers = nil, nil, nil
+	d.Rename(name)
+	for i := range d.Columns {
+		c := &d.Columns[i]
+		c.ID, c.Origin, c.Fill = 0, -1, types.Value{}
+	}
+	for i := range d.Indexes {
+		d.Indexes[i].ID = 0
+	}
+	for i := range d.Checks {
+		d.Checks[i].Name = fmt.Sprint(name.Name, "_chk_", i+1)
+	}
+	return d
+}

@@ -1,0 +1,137 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Converter evaluates a constant and converts it to a column's type, or reports that it does not fit.
+type Converter func(*dialect.Expr, types.Type) (v types.Value, fits bool, err error)
+
+// ColumnFor returns a new column for the values of a query.
+func ColumnFor(name string, t types.Type, nullable bool) Column {
+	t = Storable(t)
+	return Column{Column: store.Column{Name: name, Type: t, Nullable: nullable}, Origin: -1, Declared: Declare(t)}
+}
+
+// HasDefault reports whether a row may leave the column out.
+func (c *Column) HasDefault() bool {
+	return c.Nullable || !c.Default.IsNull() || c.DefaultExpr != nil || c.DefaultNow || c.AutoIncrement || c.Generated != nil || c.Type.Kind == types.Enum
+}
+
+func (t *Table) newColumn(d *dialect.Column, convert Converter) (c Column, err error) {
+	c = Column{Origin: -1, AutoIncrement: d.AutoIncrement, Comment: d.Comment, SRID: d.Type.SRID}
+	c.Name, c.Nullable = d.Name, !d.NotNull && !d.AutoIncrement
+	if c.Type, c.Declared, err = TypeOf(d.Type, d.Name, t.DefaultCollation()); err != nil {
+		return c, err
+	}
+	switch {
+	case d.AutoIncrement && c.Type.Kind != types.Int && c.Type.Kind != types.Uint:
+		return c, sqlerr.New(1063, "Incorrect column specifier for column '%s'", c.Name)
+	case d.OnUpdate != nil && !isNow(d.OnUpdate, c.Type):
+		return c, sqlerr.New(1294, "Invalid ON UPDATE clause for '%s' column", c.Name)
+	case d.Generated != nil && (d.Default != nil || d.OnUpdate != nil || d.AutoIncrement):
+		return c, sqlerr.New(1221, "Incorrect usage of DEFAULT, ON UPDATE or AUTO_INCREMENT and generated column")
+	case d.Generated != nil:
+		c.Virtual = !d.Stored
+		c.Generated, err = newExpression(d.Generated, 3763, "generated column '"+c.Name+"'")
+		return c, err
+	}
+	c.UpdateNow = d.OnUpdate != nil
+	return c, c.setDefault(d.Default, convert)
+}
+
+// isNow reports whether e is the current time, with the precision of type t.
+func isNow(e *dialect.Expr, t types.Type) bool {
+	name, precision, _ := strings.Cut(strings.ToLower(e.Text()), "(")
+	precision = strings.TrimLeft(strings.Trim(precision, " )"), "0")
+	return slices.Contains([]string{"current_timestamp", "now", "localtime", "localtimestamp"}, strings.TrimSpace(name)) &&
+		(t.Kind == types.Datetime || t.Kind == types.Timestamp) && precision == []string{"", "1", "2", "3", "4", "5", "6"}[t.Scale]
+}
+
+func (c *Column) setDefault(e *dialect.Expr, convert Converter) (err error) {
+	c.Default, c.DefaultText, c.DefaultExpr, c.DefaultNow = types.Value{}, nil, nil, false
+	invalid := sqlerr.New(1067, "Invalid default value for '%s'", c.Name)
+	switch {
+	case e == nil:
+		return nil
+	case e.Text()[0] == '(':
+		c.DefaultExpr, err = newExpression(e, 0, "default value expression of column '"+c.Name+"'")
+		return err
+	case isNow(e, c.Type):
+		c.DefaultNow = true
+		return nil
+	case strings.Contains("cl", strings.ToLower(e.Text()[:1])) || strings.HasPrefix(strings.ToLower(e.Text()), "now"):
+		return invalid
+	}
+	v, fits, err := convert(e, c.Type)
+	switch {
+	case err != nil:
+		return err
+	case v.IsNull() && fits && (c.Nullable || c.AutoIncrement):
+		return nil
+	case !v.IsNull() && c.Type.Kind >= types.Text:
+		return sqlerr.New(1101, "BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value", c.Name)
+	case v.IsNull() || !fits || c.AutoIncrement:
+		return invalid
+	}
+	c.Default, c.DefaultText = v, new([]byte(types.ToText(c.Type, v)))
+	if *c.DefaultText == nil {
+		*c.DefaultText = []byte{}
+	}
+	return nil
+}
+
+var volatileFunctions = strings.Fields(`now sysdate curdate curtime current_timestamp current_date current_time localtime
+	localtimestamp utc_date utc_time utc_timestamp rand random uuid uuid_short random_bytes connection_id user current_user
+	database schema last_insert_id found_rows row_count sleep get_lock release_lock load_file`)
+
+// newExpression records e, which is for what. If volatileError is not 0, e must give one answer for one row.
+func newExpression(e *dialect.Expr, volatileError uint16, what string) (*Expression, error) {
+	tree, err := e.Tree()
+	if err != nil {
+		return nil, err
+	}
+	out := &Expression{Text: e.Text(), Mode: e.Mode()}
+	disallowed := ""
+	dialect.Walk(&sqlparser.ParenExpr{Expr: tree}, func(node sqlparser.SQLNode) bool {
+		switch n := node.(type) {
+		case *sqlparser.ColName:
+			if name := n.Name.String(); strings.HasPrefix(name, "@") {
+				disallowed = name
+			} else if !containsName(out.Columns, name) {
+				out.Columns = append(out.Columns, name)
+			}
+		case *sqlparser.Subquery:
+			disallowed = "a subquery"
+		case *sqlparser.SQLVal:
+			if n.Type == sqlparser.ValArg {
+				disallowed = "a parameter"
+			}
+		case *sqlparser.FuncExpr:
+			if volatileError != 0 && slices.Contains(volatileFunctions, n.Name.Lowered()) {
+				disallowed = n.Name.Lowered()
+			}
+		}
+		return true
+	})
+	if disallowed != "" {
+		if volatileError == 0 {
+			volatileError = 3769
+		}
+		return nil, sqlerr.New(volatileError, "Expression of %s contains a disallowed function: %s.", what, disallowed)
+	}
+	return out, nil
+}
+
+// Parse returns the expression.
+func (e *Expression) Parse() (*dialect.Expr, error) { return dialect.ParseExpr(e.Text, e.Mode) }
+
+func (e *Expression) reads(column string) bool { return e != nil && containsName(e.Columns, column) }

@@ -1,0 +1,142 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Create returns the table's CREATE statement, laid out as MySQL's. next is its next AUTO_INCREMENT value.
+func (t *Table) Create(next uint64) string {
+	var lines []string
+	collation := t.DefaultCollation()
+	for i := range t.Columns {
+		lines = append(lines, t.Columns[i].definition(collation))
+	}
+	for i := range t.Indexes {
+		lines = append(lines, t.Indexes[i].definition())
+	}
+	for _, key := range slices.SortedFunc(slices.Values(t.ForeignKeys), func(a, b ForeignKey) int { return strings.Compare(a.Name, b.Name) }) {
+		lines = append(lines, key.String())
+	}
+	for _, check := range t.Checks {
+		lines = append(lines, fmt.Sprintf("CONSTRAINT %s CHECK (%s)%s", dialect.QuoteName(check.Name), check.Expr.Text,
+			when(check.NotEnforced, " /*!80016 NOT ENFORCED */")))
+	}
+	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n) ENGINE=InnoDB", when(t.Temporary, "TEMPORARY "), dialect.QuoteName(t.Name), strings.Join(lines, ",\n  ")) +
+		when(next > 1 && t.AutoIncrement() >= 0, fmt.Sprint(" AUTO_INCREMENT=", next)) +
+		fmt.Sprintf(" DEFAULT CHARSET=%s COLLATE=%s", collation.ID.CharacterSet().Name(), collation.ID.Name()) +
+		when(t.Comment != "", " COMMENT="+dialect.QuoteString(t.Comment)) +
+		when(len(t.ClusterBy) > 0, " CLUSTER BY "+NameList(t.ClusterBy))
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// NameList returns quoted names in parentheses.
+func NameList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = dialect.QuoteName(name)
+	}
+	return "(" + strings.Join(quoted, ", ") + ")"
+}
+
+func (c *Column) now() string {
+	return "CURRENT_TIMESTAMP" + when(c.Type.Scale > 0, fmt.Sprintf("(%d)", c.Type.Scale))
+}
+
+// ShownDefault returns the default as information_schema shows it, if there is one.
+func (c *Column) ShownDefault() (text string, ok bool) {
+	switch {
+	case c.DefaultNow:
+		return c.now(), true
+	case c.DefaultExpr != nil:
+		return c.DefaultExpr.Text[1 : len(c.DefaultExpr.Text)-1], true
+	case c.Default.IsNull():
+		return "", false
+	case c.Type.Kind == types.Bit:
+		return fmt.Sprintf("b'%b'", c.Default.Uint()), true
+	case c.Type.Collation == types.Binary && c.Type.IsString() && c.Default.Str() != "":
+		return fmt.Sprintf("0x%X", c.Default.Str()), true
+	}
+	return types.ToText(c.Type, c.Default), true
+}
+
+// Extra returns information_schema's EXTRA.
+func (c *Column) Extra() string {
+	return strings.TrimSpace(when(c.AutoIncrement, "auto_increment") + when(c.DefaultNow || c.DefaultExpr != nil, "DEFAULT_GENERATED") +
+		when(c.UpdateNow, " on update "+c.now()) + when(c.Generated != nil, c.storage()+" GENERATED"))
+}
+
+func (c *Column) storage() string { return when(c.Virtual, "VIRTUAL") + when(!c.Virtual, "STORED") }
+
+func (c *Column) definition(tableCollation *types.Collation) string {
+	text := dialect.QuoteName(c.Name) + " " + c.Declared
+	if own := c.Type.Collation; own != nil && own != tableCollation && (own != types.Binary || c.Type.IsLabelled()) {
+		text += fmt.Sprintf(" CHARACTER SET %s COLLATE %s", own.ID.CharacterSet().Name(), own.ID.Name())
+	}
+	if c.Generated != nil {
+		text += fmt.Sprintf(" GENERATED ALWAYS AS (%s) %s", c.Generated.Text, c.storage())
+	}
+	text += when(!c.Nullable, " NOT NULL") + when(c.Nullable && c.Type.Kind == types.Timestamp, " NULL")
+	if c.SRID != nil {
+		text += fmt.Sprintf(" /*!80003 SRID %d */", *c.SRID)
+	}
+	switch shown, ok := c.ShownDefault(); {
+	case !ok:
+		text += when(c.Nullable && c.Generated == nil && c.Type.Kind != types.Text, " DEFAULT NULL")
+	case c.DefaultExpr != nil:
+		text += " DEFAULT " + c.DefaultExpr.Text
+	case c.DefaultNow || shown != types.ToText(c.Type, c.Default):
+		text += " DEFAULT " + shown
+	default:
+		text += " DEFAULT " + dialect.QuoteString(shown)
+	}
+	return text + when(c.UpdateNow, " ON UPDATE "+c.now()) + when(c.AutoIncrement, " AUTO_INCREMENT") +
+		when(c.Comment != "", " COMMENT "+dialect.QuoteString(c.Comment))
+}
+
+func (index *Index) definition() string {
+	keys := make([]string, len(index.Keys))
+	for i, key := range index.Keys {
+		if keys[i] = dialect.QuoteName(key.Column); key.Expr != nil {
+			keys[i] = "(" + key.Expr.Text + ")"
+		}
+		keys[i] += when(key.Prefix > 0, fmt.Sprintf("(%d)", key.Prefix)) + when(key.Descending, " DESC")
+	}
+	return when(index.Kind != "index", strings.ToUpper(index.Kind)+" ") + "KEY " + when(index.Kind != "primary", dialect.QuoteName(index.Name)+" ") +
+		"(" + strings.Join(keys, ",") + ")" + when(index.Comment != "", " COMMENT "+dialect.QuoteString(index.Comment))
+}
+
+// String returns the key as CREATE TABLE and MySQL's errors spell it.
+func (key *ForeignKey) String() string {
+	return fmt.Sprintf("CONSTRAINT %s FOREIGN KEY %s REFERENCES %s%s %s", dialect.QuoteName(key.Name), NameList(key.Columns),
+		when(key.Parent.Database != "", dialect.QuoteName(key.Parent.Database)+"."), dialect.QuoteName(key.Parent.Name), NameList(key.ParentColumns)) +
+		when(key.OnDelete != "" && key.OnDelete != "NO ACTION", " ON DELETE "+key.OnDelete) +
+		when(key.OnUpdate != "" && key.OnUpdate != "NO ACTION", " ON UPDATE "+key.OnUpdate)
+}
+
+// KeyOf returns information_schema's COLUMN_KEY. Without a primary key, the first unique key of NOT NULL columns is one.
+func (t *Table) KeyOf(column string) (key string) {
+	for i, index := range t.Indexes {
+		primary := i == 0 && index.IsUnique() && !slices.ContainsFunc(index.Keys, func(k Key) bool { return t.Columns[t.Column(k.Column)].Nullable })
+		switch {
+		case primary && containsName(index.columns(), column):
+			return "PRI"
+		case !strings.EqualFold(index.Keys[0].Column, column):
+		case index.IsUnique() && len(index.Keys) == 1:
+			return "UNI"
+		default:
+			key = "MUL"
+		}
+	}
+	return key
+}

@@ -1,0 +1,198 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// MySQL's limits.
+const (
+	maxColumns  = 4096
+	maxIndexes  = 64
+	maxKeyParts = 16
+)
+
+// CheckName refuses a name that MySQL would, with the error number for its kind.
+func CheckName(name, kind string, number uint16) error {
+	if name == "" || strings.HasSuffix(name, " ") || strings.Contains(name, "\x00") || len([]rune(name)) > 64 {
+		return sqlerr.New(number, "Incorrect %s name '%s'", kind, name)
+	}
+	return nil
+}
+
+// repeated returns a name that occurs twice, or "".
+func repeated[T any](items []T, name func(*T) string) string {
+	seen := make(map[string]bool, len(items))
+	for i := range items {
+		lower := strings.ToLower(name(&items[i]))
+		if seen[lower] && lower != "" {
+			return name(&items[i])
+		}
+		seen[lower] = true
+	}
+	return ""
+}
+
+func (t *Table) validate() error {
+	switch {
+	case len(t.Columns) == 0:
+		return sqlerr.New(1090, "You can't delete all columns with ALTER TABLE; use DROP TABLE instead")
+	case len(t.Columns) > maxColumns:
+		return sqlerr.New(1117, "Too many columns: the limit is %d", maxColumns)
+	case len(t.Indexes) > maxIndexes:
+		return sqlerr.New(1069, "Too many keys specified; max %d keys allowed", maxIndexes)
+	case t.Temporary && len(t.ForeignKeys) > 0:
+		return sqlerr.New(1215, "Cannot add foreign key constraint to a temporary table")
+	}
+	if name := repeated(t.Columns, func(c *Column) string { return c.Name }); name != "" {
+		return sqlerr.New(1060, "Duplicate column name '%s'", name)
+	} else if name := repeated(t.Indexes, func(i *Index) string { return i.Name }); name != "" {
+		return sqlerr.New(1061, "Duplicate key name '%s'", name)
+	} else if name := repeated(t.Checks, func(c *Check) string { return c.Name }); name != "" {
+		return sqlerr.New(3822, "Duplicate check constraint name '%s'.", name)
+	} else if name := repeated(t.ForeignKeys, func(k *ForeignKey) string { return k.Name }); name != "" {
+		return sqlerr.New(1826, "Duplicate foreign key constraint name '%s'", name)
+	}
+	for i := range t.Indexes {
+		if err := t.validateIndex(&t.Indexes[i]); err != nil {
+			return err
+		}
+	}
+	t.sortIndexes()
+	for i := range t.Columns {
+		if err := t.validateColumn(i); err != nil {
+			return err
+		}
+	}
+	for _, check := range t.Checks {
+		for _, name := range check.Expr.Columns {
+			if i := t.Column(name); i < 0 {
+				return sqlerr.New(3820, "Check constraint '%s' refers to non-existing column '%s'.", check.Name, name)
+			} else if t.Columns[i].AutoIncrement {
+				return sqlerr.New(3818, "Check constraint '%s' cannot refer to an auto-increment column.", check.Name)
+			}
+		}
+	}
+	for _, name := range t.ClusterBy {
+		if t.Column(name) < 0 {
+			return sqlerr.New(1054, "Unknown column '%s' in 'CLUSTER BY'", name)
+		}
+	}
+	return CheckName(t.Name, "table", 1103)
+}
+
+// sortIndexes puts the keys in the order in which MySQL lists and checks them.
+func (t *Table) sortIndexes() {
+	rank := func(index Index) int {
+		rank := 2 * slices.Index([]string{"primary", "unique", "spatial", "index", "fulltext"}, index.Kind)
+		if index.Kind == "unique" && slices.ContainsFunc(index.Keys, func(k Key) bool { return t.Columns[t.Column(k.Column)].Nullable }) {
+			rank++
+		}
+		return rank
+	}
+	slices.SortStableFunc(t.Indexes, func(a, b Index) int { return rank(a) - rank(b) })
+}
+
+func (t *Table) validateIndex(index *Index) error {
+	if index.Kind != "primary" && strings.EqualFold(index.Name, "primary") {
+		return sqlerr.New(1280, "Incorrect index name '%s'", index.Name)
+	} else if len(index.Keys) > maxKeyParts {
+		return sqlerr.New(1070, "Too many key parts specified; max %d parts allowed", maxKeyParts)
+	} else if name := repeated(index.Keys, func(k *Key) string { return k.Column }); name != "" {
+		return sqlerr.New(1060, "Duplicate column name '%s'", name)
+	}
+	for i := range index.Keys {
+		key := &index.Keys[i]
+		if key.Expr != nil {
+			if index.IsUnique() {
+				return sqlerr.New(1235, "Firn does not support a unique index on an expression: index a generated column instead")
+			}
+			continue
+		}
+		c := &t.Columns[t.Column(key.Column)]
+		if sized := c.Type.Kind == types.Char || c.Type.Kind == types.Varchar; key.Prefix > 0 &&
+			(sized && key.Prefix == int(c.Type.Length) || index.ID != 0 && (!c.Type.IsString() || key.Prefix > int(c.Type.Length))) {
+			key.Prefix, index.ID = 0, 0
+		}
+		switch {
+		case index.Kind == "fulltext" && (!c.Type.IsString() || c.Type.Collation == types.Binary):
+			return sqlerr.New(1283, "Column '%s' cannot be part of FULLTEXT index", c.Name)
+		case index.Kind == "spatial" && c.Type.Kind != types.Geometry:
+			return sqlerr.New(1687, "A SPATIAL index may only contain a geometrical type column")
+		case !index.IsStored():
+		case c.Type.Kind == types.JSON:
+			return sqlerr.New(3152, "JSON column '%s' supports indexing only via generated columns on a specified JSON path.", c.Name)
+		case c.Type.Kind == types.Text && key.Prefix == 0:
+			return sqlerr.New(1170, "BLOB/TEXT column '%s' used in key specification without a key length", c.Name)
+		case key.Prefix > 0 && (!c.Type.IsString() || int64(key.Prefix) > int64(c.Type.Length)):
+			return sqlerr.New(1089, "Incorrect prefix key; the used key part isn't a string, or the used length is longer than the key part")
+		case index.Kind == "primary":
+			c.Nullable = false
+		}
+	}
+	return nil
+}
+
+func (t *Table) validateColumn(at int) error {
+	c := &t.Columns[at]
+	if c.AutoIncrement && (t.AutoIncrement() != at || t.IndexOn([]string{c.Name}) == nil) {
+		return sqlerr.New(1075, "Incorrect table definition; there can be only one auto column and it must be defined as a key")
+	}
+	e := c.Generated
+	if e == nil {
+		e = c.DefaultExpr
+	}
+	for i := 0; e != nil && i < len(e.Columns); i++ {
+		switch other := t.Column(e.Columns[i]); {
+		case other < 0:
+			return sqlerr.New(1054, "Unknown column '%s' in the expression of column '%s'", e.Columns[i], c.Name)
+		case t.Columns[other].AutoIncrement:
+			return sqlerr.New(3109, "The expression of column '%s' cannot refer to an auto-increment column.", c.Name)
+		case other >= at && (t.Columns[other].Generated != nil || c.Generated == nil && t.Columns[other].DefaultExpr != nil):
+			return sqlerr.New(3107, "The expression of column '%s' can refer only to generated columns defined prior to it.", c.Name)
+		}
+	}
+	return CheckName(c.Name, "column", 1166)
+}
+
+// CheckForeignKey checks a key of t against its parent. A nil parent is one that does not exist yet.
+func (t *Table) CheckForeignKey(key *ForeignKey, parent *Table) error {
+	if key.OnDelete == "SET DEFAULT" || key.OnUpdate == "SET DEFAULT" {
+		return sqlerr.New(1215, "Cannot add foreign key constraint '%s': SET DEFAULT is not supported", key.Name)
+	}
+	if t.IndexOn(key.Columns) == nil {
+		return t.neededIndex(key, key.Columns)
+	}
+	for i, name := range key.Columns {
+		c := &t.Columns[t.Column(name)]
+		if !c.Nullable && (key.OnDelete == "SET NULL" || key.OnUpdate == "SET NULL") {
+			return sqlerr.New(1830, "Column '%s' cannot be NOT NULL: needed in a foreign key constraint '%s' SET NULL", name, key.Name)
+		} else if parent == nil {
+			continue
+		}
+		at := parent.Column(key.ParentColumns[i])
+		if at < 0 {
+			return sqlerr.New(3734, "Failed to add the foreign key constraint. Missing column '%s' for constraint '%s' in the referenced table '%s'", key.ParentColumns[i], key.Name, parent.Name)
+		}
+		if p := parent.Columns[at].Type; !c.Type.Alike(p) || p.IsInteger() && c.Type != p {
+			return sqlerr.New(3780, "Referencing column '%s' and referenced column '%s' in foreign key constraint '%s' are incompatible.", name, key.ParentColumns[i], key.Name)
+		}
+	}
+	if parent != nil && parent.IndexOn(key.ParentColumns) == nil {
+		return parent.neededIndex(key, key.ParentColumns)
+	}
+	return nil
+}
+
+// neededIndex is the error for a draft that has no index on the columns of a foreign key.
+func (t *Table) neededIndex(key *ForeignKey, columns []string) error {
+	if t.Stored != nil {
+		if old, err := Of(t.Stored); err == nil && old.IndexOn(columns) != nil {
+			return sqlerr.New(1553, "Cannot drop index '%s': needed in a foreign key constraint", old.IndexOn(columns).Name)
+		}
+	}
+	return sqlerr.New(1822, "Failed to add the foreign key constraint. Missing index for constraint '%s' in the referenced table '%s'", key.Name, t.Name)
+}

@@ -1,0 +1,48 @@
+package backend
+
+import (
+	"strings"
+	"time"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// This file has the shorthand in which the tables that describe the database are written.
+
+var listedTypes = map[string]types.Type{
+	"": types.VarcharOf(4096, types.Default), "text": types.LongText, "int": types.BigInt, "uint": types.BigUint, "bool": types.Bool,
+	"double": types.Double, "time": {Kind: types.Datetime}, "json": {Kind: types.JSON},
+}
+
+// columnsOf reads a list of name or name:type. A + in a name stands for a space.
+func columnsOf(list string) (columns []plan.Column) {
+	for word := range strings.FieldsSeq(list) {
+		name, typ, _ := strings.Cut(word, ":")
+		columns = append(columns, plan.Column{Name: strings.ReplaceAll(name, "+", " "), Type: listedTypes[typ]})
+	}
+	return columns
+}
+
+var null types.Value
+
+func str(s string) types.Value { return types.StringValue(s) }
+
+func num[N int | int64 | uint8 | uint16 | uint32](n N) types.Value { return types.IntValue(int64(n)) }
+
+func instant(t time.Time) types.Value { return types.IntValue(types.DatetimeOf(t)) }
+
+// only returns v, or NULL if it does not apply.
+func only(applies bool, v types.Value) types.Value {
+	if applies {
+		return v
+	}
+	return null
+}
+
+func either(condition bool, yes, no string) types.Value {
+	if condition {
+		return str(yes)
+	}
+	return str(no)
+}

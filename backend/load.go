@@ -1,0 +1,211 @@
+package backend
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/csv"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// chunkBytes is how much of a file a worker parses at a time.
+const chunkBytes = 256 << 10
+
+// loadPlan is LOAD DATA.
+type loadPlan struct {
+	*insertPlan
+	command *dialect.LoadData
+	fields  []int // for each field its column, or -1 for a variable
+	set     *assignments
+}
+
+func (x *execution) compileLoad(c *dialect.LoadData, in *scope) (action, error) {
+	var names []string
+	for _, field := range c.Fields {
+		if field.Scope != dialect.User {
+			names = append(names, field.Name)
+		}
+	}
+	insert, err := x.newInsertPlan(c.Table, names)
+	if err != nil {
+		return nil, err
+	}
+	p := &loadPlan{insertPlan: insert, command: c, fields: insert.columns}
+	if len(c.Fields) > 0 {
+		p.insertPlan, p.fields = insert.insertInto(insert.columns[:len(names)]), make([]int, len(c.Fields))
+		for i, field := range c.Fields {
+			if p.fields[i] = p.Column(field.Name); field.Scope == dialect.User {
+				p.fields[i] = -1
+			}
+		}
+	}
+	p.ignore, p.replace = c.Ignore, c.Replace
+	if p.set, err = x.compileAssignments(p.target, p.Name, c.Set, in.withRow(p.target, p.Name)); err != nil {
+		return nil, err
+	}
+	for i, assigned := range p.set.assigned {
+		p.given[i] = p.given[i] || assigned
+	}
+	return p.run, nil
+}
+
+func (p *loadPlan) run(x *execution) (*Result, error) {
+	w, err := x.openWriter(p.target, p.ignore)
+	if err != nil {
+		return nil, err
+	}
+	f, _, err := x.openFile(p.command.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // it was only read
+	text, err := csv.Decode(f, strings.ToLower(p.command.Format.Charset))
+	if err != nil {
+		return nil, p.fileError(err)
+	}
+	sink, err := p.newSink(w, w.stored.Load)
+	if err != nil {
+		return nil, err
+	}
+	defer sink.abort()
+	x.insertIDSet = false
+	file := &loadFileReader{plan: p, splitter: csv.NewSplitter(text, csvFormat(p.command.Format), chunkBytes), skip: p.command.SkipLines}
+	if sink.columnar && len(p.set.list) == 0 && !slices.Contains(p.fields, -1) {
+		err = p.loadColumns(sink, file)
+	} else {
+		err = p.loadRows(sink, file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sink.finish()
+}
+
+func (p *loadPlan) fileError(err error) error {
+	return sqlerr.New(1024, "Error reading file '%s': %w", p.command.Path, err)
+}
+
+// atLine adds to an error the line of r's last record.
+func (p *loadPlan) atLine(r *csv.Reader, err error) error {
+	if _, known := errors.AsType[*sqlerr.Error](err); !known && !errors.Is(err, csv.ErrOpenQuote) {
+		return err
+	}
+	e := *asSQLError(err)
+	e.Message += fmt.Sprintf(" (line %d of '%s')", r.Line(), p.command.Path)
+	return &e
+}
+
+// loadFileReader hands out a file's chunks, past the lines to ignore.
+type loadFileReader struct {
+	plan     *loadPlan
+	splitter *csv.Splitter
+	skip     uint64
+}
+
+// next returns a reader of the next chunk, or nil at the end.
+func (f *loadFileReader) next() (*csv.Reader, error) {
+	chunk, err := f.splitter.Next()
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, f.plan.fileError(err)
+	}
+	r := csv.NewReader(csvFormat(f.plan.command.Format), chunk)
+	for ; f.skip > 0; f.skip-- {
+		if record, err := r.Next(); err != nil {
+			return nil, f.plan.atLine(r, err)
+		} else if record == nil {
+			break
+		}
+	}
+	return r, nil
+}
+
+// record returns r's next record that is not blank, or nil. A separator may follow the last field.
+func (p *loadPlan) record(w *rowWriter, r *csv.Reader) ([]csv.Field, error) {
+	want := len(p.fields)
+	record, err := r.Next()
+	for want > 1 && len(record) == 1 && record[0] == (csv.Field{}) {
+		record, err = r.Next()
+	}
+	switch n := len(record); {
+	case err != nil:
+		return nil, p.atLine(r, err)
+	case n == want || n == 0:
+		return record, nil
+	case n == want+1 && record[want] == csv.Field{}:
+		return record[:want], nil
+	case n > want:
+		record, err = record[:want], sqlerr.New(1262, "The row has %d fields, but there are only %d columns to load; check FIELDS TERMINATED BY and ENCLOSED BY", n, want)
+	default:
+		err = sqlerr.New(1261, "The row doesn't contain data for all columns: it has %d of %d fields; check FIELDS TERMINATED BY", n, want)
+	}
+	return record, p.tolerate(w, r, err)
+}
+
+// tolerate returns the error of a record, or in a lenient mode makes it a warning.
+func (p *loadPlan) tolerate(w *rowWriter, r *csv.Reader, err error) error {
+	if w.strict {
+		return p.atLine(r, err)
+	} else if w.x.warningCount() < maxWarnings {
+		w.x.warn("Warning", p.atLine(r, err))
+	}
+	return nil
+}
+
+// loadRows reads the file on one goroutine, for a table or statement that needs each row in turn.
+func (p *loadPlan) loadRows(k *sink, file *loadFileReader) error {
+	given := make([]bool, len(p.given))
+	for {
+		r, err := file.next()
+		if err = cmp.Or(err, k.w.x.ctx.Err()); r == nil || err != nil {
+			return err
+		}
+		for {
+			record, err := p.record(k.w, r)
+			if err != nil {
+				return err
+			} else if record == nil {
+				break
+			}
+			k.w.number++
+			copy(given, p.given)
+			if err := p.loadRow(k, record, given); err != nil {
+				return p.atLine(r, err)
+			}
+		}
+	}
+}
+
+func (p *loadPlan) loadRow(k *sink, record []csv.Field, given []bool) (err error) {
+	for i := range k.row {
+		k.row[i] = p.Columns[i].Default
+	}
+	for i, column := range p.fields {
+		v := Value{Type: types.LongText}
+		if i < len(record) && !record[i].Null {
+			v.Value = str(strings.Clone(record[i].Text))
+		}
+		switch {
+		case column < 0:
+			err = k.w.x.setVariable(p.command.Fields[i], &v)
+		case i >= len(record):
+			given[column] = p.set.assigned[column]
+		case p.Columns[column].Generated == nil:
+			err = k.w.set(k.row, column, v)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := p.set.apply(k.w, k.row); err != nil {
+		return err
+	}
+	return k.addRow(given, nil)
+}

@@ -1,0 +1,196 @@
+package backend
+
+import (
+	"context"
+
+	"github.com/firndb/firn/internal/exec"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// Result is what a statement gave. One that has Columns must be closed.
+type Result struct {
+	Columns                    []plan.Output // nil if it gave no rows
+	RowsAffected, LastInsertID int64
+	Following                  *Result // that of the next statement, if several were run
+
+	rows   *vector.Batch // if they are all there
+	stream *stream
+}
+
+// Next returns some rows, valid until the next call, or nil at the end. A batch may have more than Columns.
+func (r *Result) Next() (_ *vector.Batch, err error) {
+	defer guard(&err)
+	if r.stream == nil {
+		rows := r.rows
+		r.rows = nil
+		return rows, nil
+	}
+	rows, err := r.stream.next()
+	if rows == nil {
+		err = numbered(r.stream.ctx, err)
+		r.Close()
+	}
+	return rows, err
+}
+
+// Close stops the query, and lets go of its snapshot.
+func (r *Result) Close() {
+	if r.stream != nil {
+		r.stream.close()
+	}
+	r.stream, r.rows = nil, nil
+}
+
+// buffer reads the rest of the rows into memory.
+func (r *Result) buffer() (err error) {
+	if s := r.stream; s != nil {
+		r.stream = nil
+		r.rows, err = s.all()
+		return numbered(s.ctx, err)
+	}
+	return nil
+}
+
+// resultList chains results.
+type resultList struct{ first, last *Result }
+
+func (l *resultList) add(r *Result) {
+	if l.first == nil {
+		l.first = r
+	} else {
+		l.last.Following = r
+	}
+	for l.last = r; l.last.Following != nil; {
+		l.last = l.last.Following
+	}
+}
+
+// tabulate returns rows as a result.
+func tabulate(columns []plan.Column, rows [][]types.Value) *Result {
+	r := &Result{rows: batchOf(columns, rows)}
+	for _, c := range columns {
+		r.Columns = append(r.Columns, plan.Output{Name: c.Name, Type: c.Type, NotNull: c.NotNull})
+	}
+	return r
+}
+
+func batchOf(columns []plan.Column, rows [][]types.Value) *vector.Batch {
+	b := &vector.Batch{}
+	for _, c := range columns {
+		b.Cols = append(b.Cols, vector.New(c.Type))
+	}
+	for _, row := range rows {
+		b.AppendRow(row)
+	}
+	return b
+}
+
+// stream is a running query.
+type stream struct {
+	ctx      context.Context
+	session  *Session
+	program  *program
+	run      *exec.Result
+	snapshot *store.Statement
+	pasts    []*store.Past
+	stop     context.CancelFunc
+	rows     int64
+	counted  bool // the rows are what FOUND_ROWS() reports
+}
+
+// open starts q on a snapshot, which becomes the stream's to close.
+func (x *execution) open(q *query, snapshot *store.Statement) (s *stream, err error) {
+	defer func() {
+		if s == nil {
+			snapshot.Close()
+		}
+	}()
+	p, params, err := q.program(x, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	env := exec.Env{
+		Ctx: x.ctx, Source: snapshot, Params: params, Strict: x.env.Strict, Random: x.random, Threads: x.options.Threads,
+		Memory: x.engine.memory, TempDir: x.engine.tempDir(), MaxRecursion: x.settings.maxRecursion,
+	}
+	if p.eager {
+		env.Threads = 1
+	}
+	run, err := exec.Start(p.query, env)
+	if err != nil {
+		return nil, err
+	}
+	x.measured, x.keepProfile = run, x.keepProfile || p.readsProfile
+	return &stream{ctx: x.ctx.Context, session: x.Session, program: p, run: run, snapshot: snapshot}, nil
+}
+
+// read starts q on the transaction's snapshot.
+func (x *execution) read(q *query) (*stream, error) { return x.open(q, x.begun().Read(x.ctx)) }
+
+// queryAll returns all rows of q.
+func (x *execution) queryAll(q *query) ([]plan.Output, *vector.Batch, error) {
+	s, err := x.read(q)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := s.all()
+	return s.columns(), rows, err
+}
+
+func (s *stream) columns() []plan.Output { return s.program.query.Columns }
+
+func (s *stream) next() (*vector.Batch, error) {
+	rows, err := s.run.Next()
+	if rows != nil {
+		s.rows += int64(rows.Len)
+	}
+	return rows, err
+}
+
+// each calls f for each batch.
+func (s *stream) each(f func(*vector.Batch) error) error {
+	for {
+		rows, err := s.next()
+		if rows == nil || err != nil {
+			return err
+		}
+		if err := f(rows); err != nil {
+			return err
+		}
+	}
+}
+
+// rest returns the rows that are left.
+func (s *stream) rest() (*vector.Batch, error) {
+	all := &vector.Batch{}
+	for _, e := range s.program.query.Results {
+		all.Cols = append(all.Cols, vector.New(e.Type))
+	}
+	return all, s.each(func(rows *vector.Batch) error {
+		all.AppendBatch(rows, nil)
+		return nil
+	})
+}
+
+// all is rest and close.
+func (s *stream) all() (*vector.Batch, error) {
+	defer s.close()
+	return s.rest()
+}
+
+func (s *stream) close() {
+	s.run.Close()
+	s.snapshot.Close()
+	for _, past := range s.pasts {
+		past.Close()
+	}
+	if s.stop != nil {
+		s.stop()
+	}
+	if s.counted {
+		s.session.stock.info.FoundRows.Store(s.rows)
+	}
+}

@@ -1,0 +1,299 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/firndb/firn/internal/bind"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Run runs the statements in text, which take their arguments from args in turn, and stops at the first error.
+// Only the last result streams. Run may change args.
+func (s *Session) Run(ctx context.Context, text string, args []Value) (_ *Result, err error) {
+	defer guard(&err)
+	if st := s.engine.statements.get(s.statementKey(text)); st != nil {
+		return s.start(ctx, st, args, 1)
+	}
+	var results resultList
+	script := dialect.NewScript(text)
+	for last := false; !last; {
+		one := script.Next(s.settings.mode.Mode)
+		if last = script.Done(s.settings.mode.Mode); one == "" && strings.Trim(text, " \t\r\n;") == "" {
+			return nil, errEmptyQuery
+		} else if one == "" {
+			results.add(&Result{})
+			break
+		} else if !last && s.options.SingleStatement {
+			return nil, severalStatements(script.Next(s.settings.mode.Mode))
+		}
+		result, err := s.runOne(ctx, one, &args, last)
+		if err == nil && !last {
+			err = result.buffer()
+		}
+		if err != nil {
+			return nil, err
+		}
+		results.add(result)
+	}
+	return results.first, nil
+}
+
+// runOne runs one statement, by way of its template if it has one. It takes its arguments from the front of args.
+func (s *Session) runOne(ctx context.Context, text string, args *[]Value, last bool) (*Result, error) {
+	take := func(n int) []Value {
+		if last {
+			return *args
+		}
+		taken := (*args)[:min(n, len(*args))]
+		*args = (*args)[len(taken):]
+		return taken
+	}
+	if t := &s.template; t.Read(text, s.settings.mode.Mode) {
+		defer func() {
+			if clear(t.Args); cap(t.Args) > 1024 {
+				*t = dialect.Template{}
+			}
+		}()
+		// The text is only borrowed for the lookup, which spares a copy.
+		st := s.engine.statements.get(s.statementKey(unsafe.String(unsafe.SliceData(t.Text), len(t.Text))))
+		if st == nil {
+			st, _ = s.parseOne(string(t.Text)) // the statement itself gives the better message
+		}
+		if st != nil {
+			values, err := fillTemplate(t, take(t.Params))
+			if err != nil {
+				return nil, err
+			}
+			return s.start(ctx, st, values, t.Rows)
+		}
+	}
+	st, err := s.parse(text)
+	if err != nil {
+		s.clearWarnings()
+		s.warn("Error", err)
+		return nil, err
+	}
+	return s.start(ctx, st, take(st.params), 1)
+}
+
+func fillTemplate(t *dialect.Template, args []Value) (values []Value, err error) {
+	if len(args) != t.Params {
+		return nil, wrongArguments(t.Params, len(args))
+	}
+	values = make([]Value, len(t.Args))
+	for i, literal := range t.Args {
+		if literal.Kind == dialect.Param {
+			values[i] = args[literal.Index]
+		} else if values[i], err = literalValue(literal); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// literalValue returns a constant. Its text is copied, so that a stored row does not keep a whole script alive.
+func literalValue(l dialect.Literal) (Value, error) {
+	switch l.Kind {
+	case dialect.Null:
+		return Value{}, nil
+	case dialect.String:
+		return textValue(strings.Clone(l.Text)), nil
+	case dialect.Binary, dialect.Hex:
+		return Value{types.StringValue(strings.Clone(l.Text)), types.LongBlob}, nil
+	}
+	if !strings.ContainsAny(l.Text, ".eE") {
+		if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {
+			return intValue(n), nil
+		} else if n, err := strconv.ParseUint(l.Text, 10, 64); err == nil {
+			return Value{types.UintValue(n), types.BigUint}, nil
+		}
+	}
+	if !strings.ContainsAny(l.Text, "eE") {
+		if v, t, fault := types.ParseDecimal(l.Text); fault == types.OK {
+			return Value{v, t}, nil
+		}
+	}
+	f, err := strconv.ParseFloat(l.Text, 64)
+	if err != nil {
+		return Value{}, sqlerr.New(1367, "Illegal double '%.80s' value found during parsing", l.Text)
+	}
+	return Value{types.FloatValue(f), types.Double}, nil
+}
+
+func wrongArguments(want, got int) error {
+	return sqlerr.New(1210, "Incorrect arguments: the statement has %d placeholders, but %d arguments were given", want, got)
+}
+
+// Statement is a prepared statement of one session.
+type Statement struct {
+	session *Session
+	*statement
+}
+
+// Prepare parses one statement, and reports the tables and columns that it names in vain.
+func (s *Session) Prepare(ctx context.Context, text string) (_ *Statement, err error) {
+	defer guard(&err)
+	st, err := s.parseOne(text)
+	if err == nil {
+		err = s.newExecution(ctx).checkNames(st)
+	}
+	if err != nil {
+		return nil, numbered(ctx, err)
+	}
+	return &Statement{s, st}, nil
+}
+
+// checkNames binds a statement with NULL for each argument. Other errors may come from those NULLs, and so must wait.
+func (x *execution) checkNames(st *statement) (err error) {
+	if c := st.compiled.Load(); c != nil && c.key == x.key() && st.ran.Load() {
+		return nil
+	}
+	defer x.closePasts()
+	x.args = make([]Value, st.params)
+	switch c := st.command.(type) {
+	case *dialect.Select:
+		err = x.bindOnly(c.Query)
+	case *dialect.Update:
+		_, err = st.action(x)
+		err = cmp.Or(err, x.bindOnly(c.Rows))
+	case *dialect.Delete:
+		err = x.bindOnly(c.Rows)
+	case *dialect.Insert:
+		_, err = x.newInsertPlan(c.Table, c.Columns)
+	}
+	if slices.Contains([]uint16{1046, 1049, 1052, 1054, 1146, 1305}, sqlerr.Number(err)) {
+		return err
+	}
+	return nil
+}
+
+func (x *execution) bindOnly(source *dialect.Query) error {
+	tree, err := source.Select()
+	if err == nil {
+		_, err = bind.Query(x.ctx, tree, x.newBinder(nil, nil).options())
+	}
+	return err
+}
+
+// Params returns how many arguments the statement takes.
+func (st *Statement) Params() int { return st.params }
+
+// Run runs the statement. It may change args.
+func (st *Statement) Run(ctx context.Context, args []Value) (_ *Result, err error) {
+	defer guard(&err)
+	return st.session.start(ctx, st.statement, args, 1)
+}
+
+var errTimeout = sqlerr.New(3024, "Query execution was interrupted, maximum statement execution time exceeded")
+
+// start runs a statement that came from the client. An INSERT's args may hold several rows.
+func (s *Session) start(ctx context.Context, st *statement, args []Value, rows int) (*Result, error) {
+	if len(args) != st.params*rows {
+		return nil, wrongArguments(st.params, len(args))
+	} else if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for i := range args {
+		s.adopt(&args[i])
+	}
+	timeout, stop := s.settings.timeout, context.CancelFunc(nil)
+	if c, ok := st.command.(*dialect.Select); ok && c.Query.Timeout > 0 {
+		timeout = c.Query.Timeout
+	}
+	if timeout > 0 {
+		ctx, stop = context.WithTimeoutCause(ctx, timeout, errTimeout)
+	}
+	if !readsWarnings(st.command) {
+		s.clearWarnings()
+	}
+	x := s.newExecution(ctx)
+	x.args, x.moreArgs = args[:st.params], args[st.params:]
+	result, err := x.run(st)
+	if mild, ok := errors.AsType[*mildError](err); ok {
+		s.warn("Warning", mild.cause)
+		result, err = &Result{}, nil
+	}
+	if !x.keepProfile {
+		s.profile = x.measured
+	}
+	if err = numbered(ctx, err); err != nil {
+		s.warn("Error", err)
+	} else if !st.ran.Load() {
+		st.ran.Store(true)
+	}
+	if stop != nil && (err != nil || result.stream == nil) {
+		stop()
+	} else if stop != nil {
+		result.stream.stop = stop
+	}
+	return result, err
+}
+
+// adopt gives a client's string the connection's collation, or makes it binary if it is no text.
+func (s *Session) adopt(arg *Value) {
+	if arg.Type.Collation == types.Default {
+		if arg.Type.Collation = s.settings.collation; !utf8.ValidString(arg.Value.Str()) {
+			arg.Type.Collation = types.Binary
+		}
+	}
+}
+
+func readsWarnings(command dialect.Command) bool {
+	switch c := command.(type) {
+	case *dialect.Show:
+		return c.Kind == "warnings" || c.Kind == "errors"
+	case *dialect.GetDiagnostics:
+		return true
+	}
+	return false
+}
+
+func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
+	if c.Text == nil && x.prepared[c.Name] == nil {
+		return sqlerr.New(1243, "Unknown prepared statement handler (%s) given to DEALLOCATE PREPARE", c.Name)
+	}
+	if delete(x.prepared, c.Name); c.Text == nil {
+		return nil
+	}
+	text, err := newScalar(c.Text, in).eval(x)
+	if err != nil {
+		return err
+	}
+	st, err := x.parseOne(text.text())
+	if err != nil {
+		return err
+	}
+	switch st.command.(type) {
+	case *dialect.Prepare, *dialect.Execute:
+		return sqlerr.New(1295, "This command is not supported in the prepared statement protocol yet")
+	}
+	if x.prepared == nil {
+		x.prepared = map[string]*statement{}
+	}
+	x.prepared[c.Name] = st
+	return nil
+}
+
+func (x *execution) executePrepared(c *dialect.Execute, in *scope) (*Result, error) {
+	st := x.prepared[c.Name]
+	if st == nil {
+		return nil, sqlerr.New(1243, "Unknown prepared statement handler (%s) given to EXECUTE", c.Name)
+	} else if len(c.Args) != st.params {
+		return nil, wrongArguments(st.params, len(c.Args))
+	}
+	args, err := x.evalAll(c.Args, in)
+	if err != nil {
+		return nil, err
+	}
+	x.args = args
+	return x.run(st)
+}

@@ -1,0 +1,178 @@
+package backend
+
+import (
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+func compileSelect(c *dialect.Select, in *scope) (action, error) {
+	q, err := newQuery(c.Query, in)
+	if err != nil {
+		return nil, err
+	}
+	act := q.rows
+	if c.Lock != nil {
+		act = compileLockingRead(q, *c.Lock)
+	}
+	if s, ok := q.tree.(*sqlparser.Select); ok && s.QueryOpts.SQLCalcFoundRows {
+		act = countingAllRows(act, q, s)
+	}
+	switch {
+	case c.Outfile != nil:
+		return then(act, func(x *execution, r *Result) (*Result, error) { return x.writeFile(c.Outfile, r) }), nil
+	case c.Into != nil:
+		places, err := in.assignables(c.Into, false)
+		return then(act, func(x *execution, r *Result) (*Result, error) { return x.selectInto(places, r) }), err
+	}
+	return act, nil
+}
+
+// then hands the rows of one action to another.
+func then(first action, second func(*execution, *Result) (*Result, error)) action {
+	return func(x *execution) (*Result, error) {
+		rows, err := first(x)
+		if err != nil {
+			return nil, err
+		}
+		defer rows.Close()
+		return second(x, rows)
+	}
+}
+
+// rows is the action of a plain SELECT.
+func (q *query) rows(x *execution) (*Result, error) { return x.resultOf(x.read(q)) }
+
+func (x *execution) resultOf(s *stream, err error) (*Result, error) {
+	if err != nil {
+		return nil, err
+	}
+	s.pasts, x.pasts, s.counted = x.pasts, nil, true
+	r := &Result{Columns: s.columns(), stream: s}
+	if s.program.eager {
+		return r, r.buffer()
+	}
+	return r, nil
+}
+
+// countingAllRows is SQL_CALC_FOUND_ROWS.
+func countingAllRows(act action, q *query, s *sqlparser.Select) action {
+	unlimited := *s
+	unlimited.Limit = nil
+	counter := q.variant(&unlimited, false)
+	return func(x *execution) (*Result, error) {
+		r, err := act(x)
+		if err == nil {
+			err = r.buffer()
+		}
+		if err != nil {
+			return nil, err
+		}
+		all, err := x.read(counter)
+		if err != nil {
+			return nil, err
+		}
+		defer all.close()
+		all.counted = true
+		return r, all.each(func(*vector.Batch) error { return nil })
+	}
+}
+
+func (x *execution) selectInto(places []place, r *Result) (*Result, error) {
+	if len(places) != len(r.Columns) {
+		return nil, sqlerr.New(1222, "The used SELECT statements have a different number of columns")
+	}
+	var row []Value
+	for {
+		rows, err := r.Next()
+		if err != nil {
+			return nil, err
+		} else if rows == nil {
+			break
+		} else if rows.Len > 1 || rows.Len == 1 && row != nil {
+			return nil, sqlerr.New(1172, "Result consisted of more than one row")
+		} else if rows.Len == 1 {
+			row = rowOf(rows, 0, r.Columns)
+		}
+	}
+	if row == nil {
+		return nil, &mildError{errNoData}
+	}
+	return &Result{RowsAffected: 1}, x.assignRow(places, row)
+}
+
+func rowOf(rows *vector.Batch, i int, columns []plan.Output) []Value {
+	row := make([]Value, len(columns))
+	for c := range row {
+		row[c] = Value{rows.Cols[c].Value(i), columns[c].Type}
+	}
+	return row
+}
+
+func (x *execution) assignRow(places []place, row []Value) error {
+	for i := range places {
+		if err := x.assign(&places[i], row[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compileExplain explains a query, or the one by which a statement that writes gets its rows.
+func (x *execution) compileExplain(c *dialect.Explain, in *scope) (action, error) {
+	var source *dialect.Query
+	switch c := c.Command.(type) {
+	case *dialect.Select:
+		source = c.Query
+	case *dialect.Update:
+		source = c.Rows
+	case *dialect.Delete:
+		source = c.Rows
+	case *dialect.Insert:
+		source = c.Source
+	}
+	if source == nil {
+		return nil, unsupported("EXPLAIN of a statement that has no query")
+	}
+	q, err := newQuery(source, in)
+	return func(x *execution) (*Result, error) {
+		lines, err := x.explain(q, c.Analyze)
+		rows := make([][]types.Value, len(lines))
+		for i, line := range lines {
+			rows[i] = []types.Value{types.StringValue(line)}
+		}
+		return tabulate([]plan.Column{{Name: "EXPLAIN", Type: types.LongText, NotNull: true}}, rows), err
+	}, err
+}
+
+func (x *execution) explain(q *query, analyze bool) ([]string, error) {
+	if !analyze {
+		p, err := x.describe(q)
+		if err != nil {
+			return nil, err
+		}
+		return plan.Explain(p), nil
+	}
+	s, err := x.read(q)
+	if err != nil {
+		return nil, err
+	}
+	err = s.each(func(*vector.Batch) error { return nil })
+	s.close()
+	return plan.ExplainAnalyze(s.run.Profile()), err
+}
+
+// describe returns q's plan without running it.
+func (x *execution) describe(q *query) (*plan.Query, error) {
+	snapshot := x.begun().ReadLatest(x.ctx)
+	defer snapshot.Close()
+	p, _, err := q.program(x, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return p.query, nil
+}

@@ -1,0 +1,213 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/exec"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// SessionOptions are the settings that belong to one connection.
+type SessionOptions struct {
+	Database        string // created if it is missing
+	Threads         int    // 0 for GOMAXPROCS
+	ReadOnly        bool
+	FileDir         string // the only folder that SQL may reach; empty for none
+	FoundRows       bool   // UPDATE counts the rows that it matched
+	SingleStatement bool   // a text may not hold several
+	// Variables are system variables to set. A value is SQL, or else a plain string.
+	Variables map[string]string
+}
+
+// Session is a connection's state. It serves one goroutine at a time.
+type Session struct {
+	engine  *Engine
+	options SessionOptions
+	id      uint32
+	stock   stockSession
+	base    *sql.Context // copied for each statement
+
+	// mu guards what functions reach from a query's workers, which may run on after the call that began them.
+	mu        sync.Mutex
+	variables variableValues
+	warnings  []warning
+	settings  settings // changed under mu, and only by the session's goroutine
+	random    *expr.Random
+
+	user     map[string]Value
+	prepared map[string]*statement
+	template dialect.Template
+	profile  *exec.Result // of the last statement
+
+	transaction
+
+	depth       int        // of statements under way, not counting CALL: above 1 we are in a trigger or function
+	writing     []uint64   // the tables whose triggers are firing
+	calls       []*routine // under way
+	insertIDSet bool       // the statement has called LAST_INSERT_ID(n)
+}
+
+type warning struct {
+	level string
+	*sqlerr.Error
+}
+
+const maxWarnings = 1024
+
+// Connect opens a session.
+func (e *Engine) Connect(ctx context.Context, o SessionOptions) (_ *Session, err error) {
+	defer guard(&err)
+	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	o.ReadOnly = o.ReadOnly || e.options.ReadOnly
+	s := &Session{engine: e, options: o, id: e.sessions.Add(1), variables: e.copyGlobals(), settings: defaultSettings()}
+	s.stock.session = s
+	s.base = sql.NewContext(context.Background(), sql.WithSession(&s.stock))
+	if len(s.variables) > 0 {
+		s.refresh()
+	}
+	if o.Database != "" {
+		if e.store.Catalog().Database(o.Database) == nil && !isInformationSchema(o.Database) && !o.ReadOnly {
+			if err := s.do(ctx, "CREATE DATABASE IF NOT EXISTS "+dialect.QuoteName(o.Database)); err != nil {
+				return nil, err
+			}
+		}
+		if err := s.use(o.Database); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Variables)) {
+		if err := s.initVariable(ctx, strings.ToLower(name), o.Variables[name]); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Session) do(ctx context.Context, text string) error {
+	_, err := s.Run(ctx, text, nil)
+	return err
+}
+
+func (s *Session) initVariable(ctx context.Context, name, text string) error {
+	value := textValue(text)
+	if e, err := dialect.ParseExpr(text, dialect.Mode{}); err == nil {
+		if v, err := newScalar(e, nil).eval(s.newExecution(ctx)); err == nil {
+			value = v
+		}
+	}
+	return numbered(ctx, s.setVariable(dialect.Variable{Scope: dialect.Session, Name: name}, &value))
+}
+
+// Close rolls back what is open, and drops the session's temporary tables and named locks.
+func (s *Session) Close() (err error) {
+	defer guard(&err)
+	s.rollback()
+	if _, err := s.engine.locks.ReleaseAll(s.base); err != nil || s.settings.temporaries == nil {
+		return err
+	}
+	change := s.engine.store.Change(context.Background(), s.settings.lockWait)
+	defer change.Rollback()
+	for _, t := range s.settings.temporaries.tables {
+		if err := change.DropTable(t); err != nil {
+			return err
+		}
+	}
+	s.settings.temporaries = nil
+	return change.Commit()
+}
+
+func (s *Session) use(name string) error {
+	if db := s.engine.store.Catalog().Database(name); db != nil {
+		name = db.Name
+	} else if !isInformationSchema(name) {
+		return sqlerr.New(1049, "Unknown database '%s'", name)
+	}
+	s.enter(name, s.settings.mode)
+	return nil
+}
+
+// enter sets the current database and mode, as a routine does for its duration.
+func (s *Session) enter(database string, mode sqlMode) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.settings.database, s.settings.mode = database, mode
+}
+
+func (s *Session) warn(level string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.warnings) < maxWarnings {
+		s.warnings = append(s.warnings, warning{level, asSQLError(err)})
+	}
+}
+
+func (s *Session) copyWarnings() []warning {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.warnings)
+}
+
+func (s *Session) warningCount() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.warnings)
+}
+
+func (s *Session) clearWarnings() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.warnings = s.warnings[:0]
+}
+
+// temporaries is a session's temporary tables. A change makes a new one, so its address can key plans.
+type temporaries struct{ tables map[dialect.Name]*store.Table }
+
+func lowerName(name dialect.Name) dialect.Name {
+	return dialect.Name{Database: strings.ToLower(name.Database), Name: strings.ToLower(name.Name)}
+}
+
+func (t *temporaries) find(name dialect.Name) *store.Table {
+	if t == nil {
+		return nil
+	}
+	return t.tables[lowerName(name)]
+}
+
+// with returns the set in which name means table, or nothing if table is nil.
+func (t *temporaries) with(name dialect.Name, table *store.Table) *temporaries {
+	tables := map[dialect.Name]*store.Table{}
+	if t != nil {
+		maps.Copy(tables, t.tables)
+	}
+	if tables[lowerName(name)] = table; table == nil {
+		delete(tables, lowerName(name))
+	}
+	if len(tables) == 0 {
+		return nil
+	}
+	return &temporaries{tables}
+}
+
+// Value is a value with its type.
+type Value struct {
+	Value types.Value
+	Type  types.Type
+}
+
+func textValue(s string) Value { return Value{types.StringValue(s), types.LongText} }
+
+func intValue(n int64) Value { return Value{types.IntValue(n), types.BigInt} }
+
+func (v Value) text() string { return types.ToText(v.Type, v.Value) }

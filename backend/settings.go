@@ -1,0 +1,144 @@
+package backend
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/backend/internal/schema"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// planSettings is all that a compiled statement may depend on, besides the catalog and its arguments' types.
+type planSettings struct {
+	database      string
+	mode          sqlMode
+	cte           string
+	disabledRules string
+	collation     *types.Collation
+	temporaries   *temporaries
+}
+
+type planKey struct {
+	catalog *store.Catalog
+	planSettings
+}
+
+// settings holds the system variables that statements consult, in the form in which they use them.
+type settings struct {
+	planSettings
+	autocommit, foreignKeyChecks bool
+	txOptions                    store.TxOptions
+	lockWait                     time.Duration // of DDL
+	timeout                      time.Duration
+	timestamp                    time.Time // the fixed time, if any
+	zone                         *time.Location
+	autoStep, autoOffset         uint64
+	maxRecursion                 int
+}
+
+var defaultSettings = sync.OnceValue(func() settings {
+	var s Session
+	s.refresh()
+	return s.settings
+})
+
+var isolationLevels = map[string]store.Isolation{
+	"READ-UNCOMMITTED": store.ReadCommitted, "READ-COMMITTED": store.ReadCommitted,
+	"REPEATABLE-READ": store.RepeatableRead, "SERIALIZABLE": store.Serializable,
+}
+
+// refresh derives the settings from the variables, which were checked when they were set.
+func (s *Session) refresh() {
+	get := func(name string) Value { return s.variables.value(name) }
+	number := func(name string) int64 { return types.Cast(get(name).Value, get(name).Type, types.BigInt).Int() }
+	n := &s.settings
+	n.mode, _ = parseSQLMode(get("sql_mode").text())
+	n.cte, n.disabledRules = get("firn_cte").text(), get("firn_disabled_rules").text()
+	n.collation, _ = schema.Collation(dialect.Charset{Collation: get("collation_connection").text()}, types.Default)
+	n.autocommit, n.foreignKeyChecks = number("autocommit") != 0, number("foreign_key_checks") != 0
+	n.txOptions = store.TxOptions{
+		Isolation: isolationLevels[get("transaction_isolation").text()],
+		ReadOnly:  number("transaction_read_only") != 0,
+		LockWait:  time.Duration(number("innodb_lock_wait_timeout")) * time.Second,
+	}
+	n.lockWait = time.Duration(number("lock_wait_timeout")) * time.Second
+	n.timeout = time.Duration(number("max_execution_time")) * time.Millisecond
+	n.zone, _ = parseZone(get("time_zone").text())
+	n.autoStep, n.autoOffset = uint64(number("auto_increment_increment")), uint64(number("auto_increment_offset"))
+	n.maxRecursion = int(number("cte_max_recursion_depth"))
+	if n.timestamp = (time.Time{}); get("timestamp").Value.Float() > 0 {
+		n.timestamp = time.UnixMicro(int64(get("timestamp").Value.Float()*1e6 + 0.5))
+	}
+}
+
+func (p *planSettings) optimizer() plan.Settings {
+	var o plan.Settings
+	switch p.cte {
+	case "materialize":
+		o.CTE = plan.CTEMaterialize
+	case "inline":
+		o.CTE = plan.CTEInline
+	}
+	if p.disabledRules != "" {
+		o.Disabled = strings.Split(p.disabledRules, ",")
+	}
+	return o
+}
+
+func parseZone(name string) (*time.Location, error) {
+	if strings.EqualFold(name, "SYSTEM") {
+		return time.Local, nil
+	} else if offset, err := sql.MySQLOffsetToDuration(name); err == nil && offset.Abs() <= 14*time.Hour {
+		return time.FixedZone(name, int(offset.Seconds())), nil
+	} else if zone, err := time.LoadLocation(name); err == nil && name != "" {
+		return zone, nil
+	}
+	return time.UTC, sqlerr.New(1298, "Unknown or incorrect time zone: '%s'", name)
+}
+
+type sqlMode struct {
+	text string
+	dialect.Mode
+	strict, fullGroupBy, noZeroDate, zeroIsValue bool
+}
+
+var sqlModeNames = strings.Fields(`REAL_AS_FLOAT PIPES_AS_CONCAT ANSI_QUOTES IGNORE_SPACE ONLY_FULL_GROUP_BY
+	NO_UNSIGNED_SUBTRACTION NO_DIR_IN_CREATE ANSI NO_AUTO_VALUE_ON_ZERO NO_BACKSLASH_ESCAPES STRICT_TRANS_TABLES
+	STRICT_ALL_TABLES NO_ZERO_IN_DATE NO_ZERO_DATE ALLOW_INVALID_DATES ERROR_FOR_DIVISION_BY_ZERO TRADITIONAL
+	HIGH_NOT_PRECEDENCE NO_ENGINE_SUBSTITUTION PAD_CHAR_TO_FULL_LENGTH TIME_TRUNCATE_FRACTIONAL`)
+
+var sqlModeGroups = map[string]string{
+	"ANSI":        "REAL_AS_FLOAT PIPES_AS_CONCAT ANSI_QUOTES IGNORE_SPACE ONLY_FULL_GROUP_BY",
+	"TRADITIONAL": "STRICT_TRANS_TABLES STRICT_ALL_TABLES NO_ZERO_IN_DATE NO_ZERO_DATE ERROR_FOR_DIVISION_BY_ZERO NO_ENGINE_SUBSTITUTION",
+}
+
+func splitNames(list string) []string {
+	return strings.FieldsFunc(list, func(c rune) bool { return c == ',' || c == ' ' })
+}
+
+func parseSQLMode(text string) (sqlMode, error) {
+	var on []string
+	for _, name := range splitNames(strings.ToUpper(text)) {
+		if !slices.Contains(sqlModeNames, name) {
+			return sqlMode{}, wrongValue("sql_mode", name, "")
+		}
+		on = append(append(on, name), strings.Fields(sqlModeGroups[name])...)
+	}
+	has := func(name string) bool { return slices.Contains(on, name) }
+	return sqlMode{
+		text:        strings.Join(slices.DeleteFunc(slices.Clone(sqlModeNames), func(name string) bool { return !has(name) }), ","),
+		Mode:        dialect.Mode{AnsiQuotes: has("ANSI_QUOTES"), PipesAsConcat: has("PIPES_AS_CONCAT"), NoBackslashEscapes: has("NO_BACKSLASH_ESCAPES")},
+		strict:      has("STRICT_TRANS_TABLES") || has("STRICT_ALL_TABLES"),
+		fullGroupBy: has("ONLY_FULL_GROUP_BY"),
+		noZeroDate:  has("NO_ZERO_DATE"),
+		zeroIsValue: has("NO_AUTO_VALUE_ON_ZERO"),
+	}, nil
+}

@@ -1,0 +1,242 @@
+package backend
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	gms "github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// report says which table of information_schema a SHOW is drawn from, and which of its columns as heading=COLUMN.
+// A heading alone is the column's name too. LIKE tests the column that is marked with a ~, or else the first.
+type report struct{ table, columns string }
+
+const (
+	sessionHeadings = " character_set_client collation_connection Database+Collation=DATABASE_COLLATION"
+	routineHeadings = `Db=ROUTINE_SCHEMA ~Name=ROUTINE_NAME Type=ROUTINE_TYPE Definer Modified=LAST_ALTERED Created Security_type
+		Comment=ROUTINE_COMMENT` + sessionHeadings
+)
+
+var reports = map[string]report{
+	"databases":   {"SCHEMATA", "Database=SCHEMA_NAME"},
+	"tables":      {"TABLES", "Tables=TABLE_NAME"},
+	"full tables": {"TABLES", "Tables=TABLE_NAME Table_type"},
+	"table status": {"TABLES", `Name=TABLE_NAME Engine Version Row_format Rows=TABLE_ROWS Avg_row_length Data_length Max_data_length Index_length
+		Data_free Auto_increment Create_time Update_time Check_time Collation=TABLE_COLLATION Checksum Create_options Comment=TABLE_COMMENT`},
+	"columns": {"COLUMNS", "Field=COLUMN_NAME Type=COLUMN_TYPE Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT Extra"},
+	"full columns": {"COLUMNS", `Field=COLUMN_NAME Type=COLUMN_TYPE Collation=COLLATION_NAME Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT
+		Extra Privileges Comment=COLUMN_COMMENT`},
+	"index": {"STATISTICS", `Table=TABLE_NAME Non_unique Key_name=INDEX_NAME Seq_in_index Column_name Collation Cardinality Sub_part Packed
+		Null=NULLABLE Index_type Comment Index_comment Visible=IS_VISIBLE Expression`},
+	"triggers": {"TRIGGERS", `Trigger=TRIGGER_NAME Event=EVENT_MANIPULATION ~Table=EVENT_OBJECT_TABLE Statement=ACTION_STATEMENT Timing=ACTION_TIMING
+		Created sql_mode Definer` + sessionHeadings},
+	"procedure status": {"ROUTINES", routineHeadings},
+	"function status":  {"ROUTINES", routineHeadings},
+	"collation":        {"COLLATIONS", "Collation=COLLATION_NAME Charset=CHARACTER_SET_NAME Id Default=IS_DEFAULT Compiled=IS_COMPILED Sortlen Pad_attribute"},
+	"charset":          {"CHARACTER_SETS", "Charset=CHARACTER_SET_NAME Description Default+collation=DEFAULT_COLLATE_NAME Maxlen"},
+	"engines":          {"ENGINES", "Engine Support Comment Transactions XA Savepoints"},
+	"events":           {"EVENTS", "Db=EVENT_SCHEMA ~Name=EVENT_NAME Definer Type=EVENT_TYPE Status"},
+	"plugins":          {"PLUGINS", "Name=PLUGIN_NAME Status=PLUGIN_STATUS Type=PLUGIN_TYPE Library=PLUGIN_LIBRARY License=PLUGIN_LICENSE"},
+}
+
+// listing is the rows of a SHOW, before LIKE or WHERE.
+type listing struct {
+	columns []plan.Column
+	rows    [][]types.Value
+	subject int // the column that LIKE tests
+}
+
+func (x *execution) show(c *dialect.Show, in *scope) (_ *Result, err error) {
+	l := listing{columns: columnsOf("Variable_name Value")}
+	switch c.Kind {
+	case "status": // Firn keeps no counters
+	case "variables":
+		l.rows = x.variableRows(c.Global)
+	case "warnings", "errors":
+		l.columns = columnsOf("Level Code:int Message")
+		for _, w := range x.copyWarnings() {
+			if c.Kind == "warnings" || w.level == "Error" {
+				l.rows = append(l.rows, []types.Value{str(w.level), num(w.Number), str(w.Message)})
+			}
+		}
+	default:
+		if l, err = x.report(c); err != nil {
+			return nil, err
+		}
+	}
+	keep, err := x.showFilter(c, &l, in)
+	var rows [][]types.Value
+	for i := 0; i < len(l.rows) && err == nil; i++ {
+		var holds bool
+		if holds, err = keep(l.rows[i]); holds {
+			rows = append(rows, l.rows[i])
+		}
+	}
+	return tabulate(l.columns, rows), err
+}
+
+func (x *execution) showFilter(c *dialect.Show, l *listing, in *scope) (func([]types.Value) (bool, error), error) {
+	switch {
+	case c.Like != nil:
+		like, err := expr.NewLike(expr.NewParam(0, types.LongText), expr.NewConst(str(*c.Like), types.LongText), nil)
+		return func(row []types.Value) (bool, error) {
+			x.env.Params = append(x.env.Params[:0], row[l.subject])
+			v, err := like.Eval(&x.env, nil)
+			return v == num(1), err
+		}, err
+	case c.Where != nil:
+		var columns scope
+		if in != nil {
+			columns = *in
+		}
+		columns.column = func(_, name string, _ bool) (place, bool) {
+			i := slices.IndexFunc(l.columns, func(c plan.Column) bool { return strings.EqualFold(c.Name, name) })
+			return place{kind: inRow, index: i, typ: l.columns[max(i, 0)].Type}, i >= 0
+		}
+		where := newCondition(c.Where, &columns)
+		return func(row []types.Value) (bool, error) {
+			x.row = row
+			return where.holds(x)
+		}, where.check(x)
+	}
+	return func([]types.Value) (bool, error) { return true, nil }, nil
+}
+
+func (x *execution) report(c *dialect.Show) (l listing, err error) {
+	r, s := reports[c.Kind], &survey{x: x}
+	if full, ok := reports["full "+c.Kind]; ok && c.Full {
+		r = full
+	}
+	switch r.table {
+	case "COLUMNS", "STATISTICS":
+		s.table, _, err = x.tableOrView(c.Of)
+	case "TABLES", "TRIGGERS":
+		var name dialect.Name
+		if name, err = x.qualify(c.Of); err == nil && !isInformationSchema(name.Database) {
+			_, name, err = x.databaseIn(x.catalog, name)
+		}
+		s.database = name.Database
+	}
+	if err != nil {
+		return l, err
+	}
+	source := informationTables()[r.table]
+	all, err := s.run(source)
+	if kind, ok := strings.CutSuffix(c.Kind, " status"); ok && r.table == "ROUTINES" {
+		all = slices.DeleteFunc(all, func(row []types.Value) bool { return !strings.EqualFold(row[4].Str(), kind) })
+	}
+	l = r.project(columnsOf(source.columns), all)
+	if r.table == "TABLES" || r.table == "SCHEMATA" || r.table == "COLLATIONS" {
+		slices.SortFunc(l.rows, func(a, b []types.Value) int { return strings.Compare(a[0].Str(), b[0].Str()) })
+	}
+	if c.Kind == "tables" {
+		l.columns[0].Name = "Tables_in_" + s.database
+	}
+	if c.Like != nil && (c.Kind == "tables" || c.Kind == "databases") {
+		l.columns[0].Name += " (" + *c.Like + ")"
+	}
+	return l, err
+}
+
+func (r report) project(columns []plan.Column, rows [][]types.Value) listing {
+	l := listing{rows: make([][]types.Value, len(rows))}
+	for i, word := range strings.Fields(r.columns) {
+		if word[0] == '~' {
+			l.subject, word = i, word[1:]
+		}
+		heading, name, renamed := strings.Cut(word, "=")
+		from := slices.IndexFunc(columns, func(c plan.Column) bool { return c.Name == name || !renamed && strings.EqualFold(c.Name, heading) })
+		l.columns = append(l.columns, plan.Column{Name: strings.ReplaceAll(heading, "+", " "), Type: columns[from].Type})
+		for k, row := range rows {
+			l.rows[k] = append(l.rows[k], row[from])
+		}
+	}
+	return l
+}
+
+func (x *execution) variableRows(global bool) (rows [][]types.Value) {
+	v := dialect.Variable{Scope: dialect.Session}
+	if global {
+		v.Scope = dialect.Global
+	}
+	for _, v.Name = range variableNames() {
+		value, _ := x.variable(v) // the name is known
+		shown := either(value.Value.IsNull(), "", value.text())
+		if d := definitionOf(v.Name); d != nil && isSwitch(d.Type) {
+			shown = either(shown != str("0"), "ON", "OFF")
+		}
+		rows = append(rows, []types.Value{str(v.Name), shown})
+	}
+	return rows
+}
+
+func isSwitch(t sql.Type) bool {
+	_, ok := t.(gms.SystemBoolType)
+	return ok
+}
+
+func (x *execution) showCreate(c *dialect.ShowCreate) (*Result, error) {
+	one := func(columns string, row ...types.Value) (*Result, error) {
+		return tabulate(columnsOf(columns), [][]types.Value{row}), nil
+	}
+	const session = " character_set_client collation_connection Database+Collation"
+	if c.Kind == "database" {
+		db, _, err := x.databaseIn(x.catalog, dialect.Name{Database: c.Name.Name})
+		if err != nil {
+			return nil, err
+		}
+		collation := databaseCollation(db)
+		return one("Database Create+Database", str(db.Name), str(fmt.Sprintf("CREATE DATABASE %s /*!40100 DEFAULT CHARACTER SET %s COLLATE %s */ /*!80016 DEFAULT ENCRYPTION='N' */",
+			dialect.QuoteName(db.Name), charsetOf(collation).Str(), collation.ID.Name())))
+	}
+	db, name, err := x.databaseIn(x.catalog, c.Name)
+	if err != nil {
+		return nil, err
+	}
+	switch c.Kind {
+	case "table", viewKind:
+		t, err := x.tableIn(x.catalog, name)
+		if err == nil && c.Kind == viewKind {
+			return nil, wrongObject(name, "VIEW")
+		} else if err == nil {
+			return one("Table Create+Table:text", str(t.Name), str(t.Create(x.engine.store.AutoIncrement(t.Stored))))
+		} else if sqlerr.Number(err) != errNotBaseTable {
+			return nil, err
+		}
+		d, _, err := x.findDefinition(viewKind, name)
+		if err != nil {
+			return nil, err
+		}
+		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str("CREATE "+viewText(d.Name, d.view)), str("utf8mb4"), str(types.Default.ID.Name()))
+	case "trigger":
+		t, i, err := findTrigger(db, name.Name)
+		if err != nil {
+			return nil, err
+		} else if t == nil {
+			return nil, errNoTrigger
+		}
+		d, err := parseDefinition(t.Triggers[i])
+		if err != nil {
+			return nil, err
+		}
+		text := fmt.Sprintf("CREATE TRIGGER %s %s ON %s FOR EACH ROW %s", dialect.QuoteName(d.Name), strings.ToUpper(d.routine.Timing+" "+d.routine.Event), dialect.QuoteName(t.Name), d.routine.BodyText)
+		return one("Trigger sql_mode SQL+Original+Statement:text"+session+" Created:time",
+			slices.Concat([]types.Value{str(d.Name), str(d.SQLMode), str(text)}, sessionCells(db), []types.Value{instant(d.Created)})...)
+	}
+	d, _, err := x.findDefinition(c.Kind, name)
+	if err != nil {
+		return nil, err
+	} else if d == nil {
+		return nil, noSuchRoutine(c.Kind, dialect.Name{Name: name.Name})
+	}
+	heading := strings.ToUpper(c.Kind[:1]) + c.Kind[1:]
+	return one(heading+" sql_mode Create+"+heading+":text"+session, append([]types.Value{str(d.Name), str(d.SQLMode), str(d.Text)}, sessionCells(db)...)...)
+}

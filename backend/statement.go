@@ -1,0 +1,192 @@
+package backend
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// An action runs a statement. It is shared between sessions, and so keeps nothing of a run.
+// A nil result is one without rows or counts.
+type action func(x *execution) (*Result, error)
+
+// statement is a parsed statement, with the last action that it was compiled to.
+type statement struct {
+	command  dialect.Command
+	params   int
+	scope    *scope // of the routine that it is in, if any
+	compiled atomic.Pointer[compiledStatement]
+	ran      atomic.Bool // without an error, which proves its grammar
+}
+
+type compiledStatement struct {
+	key planKey
+	act action
+}
+
+func (st *statement) action(x *execution) (action, error) {
+	if c := st.compiled.Load(); c != nil && c.key == x.key() {
+		return c.act, nil
+	}
+	act, err := x.compile(st.command, st.scope)
+	if err == nil {
+		st.compiled.Store(&compiledStatement{x.key(), act})
+	}
+	return act, err
+}
+
+// compile does the work of a statement that does not depend on its arguments or on the data.
+func (x *execution) compile(command dialect.Command, in *scope) (action, error) {
+	switch c := command.(type) {
+	case *dialect.Select:
+		return compileSelect(c, in)
+	case *dialect.Insert:
+		return x.compileInsert(c, in)
+	case *dialect.Update:
+		return x.compileUpdate(c, in)
+	case *dialect.Delete:
+		return x.compileDelete(c, in)
+	case *dialect.LoadData:
+		return x.compileLoad(c, in)
+	case *dialect.Set:
+		return compileSet(c, in)
+	case *dialect.Call:
+		return x.compileCall(c, in)
+	case *dialect.Explain:
+		return x.compileExplain(c, in)
+	case *dialect.Signal:
+		return compileSignal(c, in)
+	case *dialect.GetDiagnostics:
+		return compileDiagnostics(c, in)
+	}
+	return func(x *execution) (*Result, error) { return x.interpret(command, in) }, nil
+}
+
+// interpret runs the statements that gain nothing from being compiled.
+func (x *execution) interpret(command dialect.Command, in *scope) (*Result, error) {
+	switch c := command.(type) {
+	case *dialect.Begin:
+		return nil, x.begin(c)
+	case *dialect.End:
+		return nil, x.end(c)
+	case *dialect.Savepoint:
+		return nil, x.savepoint(c)
+	case *dialect.Use:
+		return nil, x.use(c.Database)
+	case *dialect.Do:
+		_, err := x.evalAll(c.Values, in)
+		return nil, err
+	case *dialect.Prepare:
+		return nil, x.prepare(c, in)
+	case *dialect.Execute:
+		return x.executePrepared(c, in)
+	case *dialect.Show:
+		return x.show(c, in)
+	case *dialect.ShowCreate:
+		return x.showCreate(c)
+	case *dialect.Maintain:
+		return x.maintain(c)
+	case *dialect.LockTables:
+		return nil, x.lockTables(c)
+	}
+	return x.define(command, in)
+}
+
+// A statement is kept if it is short, and the cache forgets at random when it is full.
+const (
+	maxCachedStatements = 2048
+	maxCachedText       = 16 << 10
+)
+
+// statementCache is the plan cache. Statements are filed by where they were said, so that sessions in different
+// databases do not undo each other's plans.
+type statementCache struct {
+	mu    sync.RWMutex
+	shelf map[statementKey]*statement
+}
+
+type statementKey struct {
+	text, database string
+	mode           dialect.Mode
+}
+
+func (c *statementCache) get(key statementKey) *statement {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.shelf[key]
+}
+
+func (c *statementCache) put(key statementKey, st *statement) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.shelf == nil {
+		c.shelf = map[statementKey]*statement{}
+	}
+	for victim := range c.shelf {
+		if len(c.shelf) < maxCachedStatements {
+			break
+		}
+		delete(c.shelf, victim)
+	}
+	c.shelf[key] = st
+}
+
+// clear lets go of the plans, and so of the tables, of an old catalog.
+func (c *statementCache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.shelf = nil
+}
+
+func (s *Session) statementKey(text string) statementKey {
+	return statementKey{text, s.settings.database, s.settings.mode.Mode}
+}
+
+// parse returns one statement, from the cache if it is there.
+func (s *Session) parse(text string) (*statement, error) {
+	key := s.statementKey(text)
+	if st := s.engine.statements.get(key); st != nil {
+		return st, nil
+	}
+	parsed, err := dialect.Parse(text, key.mode)
+	if err != nil {
+		return nil, err
+	}
+	st := &statement{command: parsed.Command, params: parsed.Params}
+	switch parsed.Command.(type) {
+	case *dialect.Select, *dialect.Insert, *dialect.Update, *dialect.Delete, *dialect.Set, *dialect.Call, *dialect.Begin, *dialect.End:
+		if len(text) <= maxCachedText {
+			s.engine.statements.put(key, st)
+		}
+	}
+	return st, nil
+}
+
+// parseOne parses and checks a text that must hold exactly one statement.
+func (s *Session) parseOne(text string) (*statement, error) {
+	mode, script := s.settings.mode.Mode, dialect.NewScript(text)
+	if text = script.Next(mode); text == "" {
+		return nil, errEmptyQuery
+	} else if !script.Done(mode) {
+		return nil, severalStatements(script.Next(mode))
+	}
+	if st := s.engine.statements.get(s.statementKey(text)); st != nil && st.ran.Load() {
+		return st, nil
+	}
+	parsed, err := dialect.Parse(text, mode)
+	if err == nil {
+		err = parsed.Check()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.parse(text)
+}
+
+var errEmptyQuery = sqlerr.New(1065, "Query was empty")
+
+func severalStatements(second string) error {
+	return sqlerr.New(1064, "You have an error in your SQL syntax near '%.80s': only one statement is allowed here", second)
+}

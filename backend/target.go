@@ -1,0 +1,113 @@
+package backend
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/firndb/firn/backend/internal/schema"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+)
+
+// target is a table that is to be written, with all that must happen to each row. It is part of a cached plan.
+type target struct {
+	*schema.Table
+	auto     int       // the AUTO_INCREMENT column, or -1
+	computed []*scalar // for each column, its generated or default expression, if any
+	checks   []check
+	triggers map[moment][]*routine
+	// Its foreign keys, and those of other tables to it. Finding them takes a look at the whole catalog.
+	parents, children func() ([]*link, error)
+}
+
+type check struct {
+	name string
+	test *scalar
+}
+
+type moment struct{ timing, event string }
+
+func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
+	t := &target{Table: table, auto: table.AutoIncrement(), computed: make([]*scalar, len(table.Columns))}
+	row := (*scope)(nil).withRow(t, table.Name)
+	for i, c := range table.Columns {
+		for _, e := range []*schema.Expression{c.Generated, c.DefaultExpr} {
+			if e == nil {
+				continue
+			}
+			parsed, err := e.Parse()
+			if err != nil {
+				return nil, err
+			}
+			t.computed[i] = newScalar(parsed, row)
+		}
+	}
+	for _, c := range table.Checks {
+		parsed, err := c.Expr.Parse()
+		if err != nil {
+			return nil, err
+		} else if !c.NotEnforced {
+			t.checks = append(t.checks, check{c.Name, newCondition(parsed, row)})
+		}
+	}
+	for _, stored := range table.Triggers {
+		d, err := parseDefinition(stored)
+		if err != nil {
+			return nil, err
+		}
+		r, err := compileRoutine(d, catalog.Database(table.Database), table)
+		if err != nil {
+			return nil, err
+		}
+		if t.triggers == nil {
+			t.triggers = map[moment][]*routine{}
+		}
+		when := moment{d.routine.Timing, d.routine.Event}
+		t.triggers[when] = append(t.triggers[when], r)
+	}
+	t.parents = sync.OnceValues(func() ([]*link, error) { return parentLinks(catalog, table) })
+	t.children = sync.OnceValues(func() ([]*link, error) { return childLinks(catalog, table) })
+	return t, nil
+}
+
+// positions returns the columns that a statement lists; all, if it lists none.
+func (t *target) positions(names []string) ([]int, error) {
+	if len(names) == 0 {
+		all := make([]int, len(t.Columns))
+		for i := range all {
+			all[i] = i
+		}
+		return all, nil
+	}
+	positions, seen := t.Positions(names), make([]bool, len(t.Columns))
+	for i, p := range positions {
+		if p < 0 {
+			return nil, unknownColumn(names[i], "field list")
+		} else if seen[p] {
+			return nil, sqlerr.New(1110, "Column '%s' specified twice", names[i])
+		}
+		seen[p] = true
+	}
+	return positions, nil
+}
+
+// checkGiven refuses a value for a generated column.
+func (t *target) checkGiven(columns ...int) error {
+	for _, i := range columns {
+		if t.Columns[i].Generated != nil {
+			return sqlerr.New(3105, "The value specified for generated column '%s' in table '%s' is not allowed.", t.Columns[i].Name, t.Name)
+		}
+	}
+	return nil
+}
+
+func (t *target) hasTrigger(event string) bool {
+	return t.triggers[moment{"before", event}] != nil || t.triggers[moment{"after", event}] != nil
+}
+
+func noDefault(column string) error {
+	return sqlerr.New(1364, "Field '%s' doesn't have a default value", column)
+}
+
+// geometryNames has the names of WKB's type codes.
+var geometryNames = strings.Fields("geometry point linestring polygon multipoint multilinestring multipolygon geomcollection")

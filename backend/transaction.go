@@ -1,0 +1,185 @@
+package backend
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+)
+
+// transaction is the part of a session that says what it has open.
+type transaction struct {
+	tx         *store.Tx // nil until a statement needs one
+	explicit   bool      // begun by START TRANSACTION
+	txOptions  store.TxOptions
+	next       *store.TxOptions // what SET TRANSACTION said of the next one
+	savepoints []savepoint
+}
+
+type savepoint struct {
+	name string
+	at   store.Savepoint
+}
+
+// InTransaction reports whether a transaction is open.
+func (s *Session) InTransaction() bool { return s.tx != nil }
+
+func (s *Session) nextOptions() store.TxOptions {
+	if s.next != nil {
+		return *s.next
+	}
+	return s.settings.txOptions
+}
+
+// begun returns the transaction, which it begins if there is none.
+func (s *Session) begun() *store.Tx {
+	if s.tx == nil {
+		s.txOptions, s.next = s.nextOptions(), nil
+		s.tx = s.engine.store.Begin(s.txOptions)
+	}
+	return s.tx
+}
+
+func (s *Session) detach() *store.Tx {
+	tx := s.tx
+	s.tx, s.explicit, s.savepoints = nil, false, nil
+	return tx
+}
+
+func (s *Session) commit() error {
+	if tx := s.detach(); tx != nil {
+		return tx.Commit()
+	}
+	return nil
+}
+
+func (s *Session) rollback() {
+	if tx := s.detach(); tx != nil {
+		tx.Rollback()
+	}
+}
+
+var errCommitInTrigger = sqlerr.New(1422, "Explicit or implicit commit is not allowed in stored function or trigger.")
+
+func (s *Session) checkMayEnd() error {
+	if s.depth > 1 {
+		return errCommitInTrigger
+	}
+	return nil
+}
+
+func (s *Session) commitImplicitly() error {
+	if err := s.checkMayEnd(); err != nil {
+		return err
+	}
+	return s.commit()
+}
+
+func (s *Session) checkWritable() error {
+	if s.options.ReadOnly {
+		return sqlerr.New(1290, "The database was opened with the readonly option so it cannot execute this statement")
+	}
+	return nil
+}
+
+func (s *Session) setNextTransaction(variable string, v Value) error {
+	if s.explicit {
+		return sqlerr.New(1568, "Transaction characteristics can't be changed while a transaction is in progress")
+	}
+	next := s.nextOptions()
+	if variable == "transaction_isolation" {
+		next.Isolation = isolationLevels[v.text()]
+	} else {
+		next.ReadOnly = v.Value.Int() != 0
+	}
+	s.next = &next
+	return nil
+}
+
+func (x *execution) begin(c *dialect.Begin) error {
+	if err := x.commitImplicitly(); err != nil {
+		return err
+	}
+	next := x.nextOptions()
+	next.ReadOnly = c.ReadOnly || next.ReadOnly && !c.ReadWrite
+	x.next, x.explicit = &next, true
+	if tx := x.begun(); c.Snapshot {
+		tx.Snapshot()
+	}
+	return nil
+}
+
+func (x *execution) end(c *dialect.End) error {
+	if err := x.checkMayEnd(); err != nil {
+		return err
+	}
+	options, open := x.txOptions, x.tx != nil
+	if !c.Commit {
+		x.rollback()
+	}
+	if err := x.commit(); err != nil || !c.Chain {
+		return err
+	}
+	if open {
+		x.next = &options
+	}
+	return x.begin(&dialect.Begin{})
+}
+
+func (x *execution) savepoint(c *dialect.Savepoint) error {
+	if x.depth > 1 {
+		return unsupported("savepoints in a trigger or function")
+	}
+	i := slices.IndexFunc(x.savepoints, func(p savepoint) bool { return strings.EqualFold(p.name, c.Name) })
+	switch {
+	case c.Verb == "savepoint":
+		if i >= 0 {
+			x.savepoints = slices.Delete(x.savepoints, i, i+1)
+		}
+		x.savepoints = append(x.savepoints, savepoint{c.Name, x.begun().Savepoint()})
+	case i < 0:
+		return sqlerr.New(1305, "SAVEPOINT %s does not exist", c.Name)
+	case c.Verb == "rollback":
+		x.tx.RollbackTo(x.savepoints[i].at)
+		x.savepoints = x.savepoints[:i+1]
+	default:
+		x.savepoints = x.savepoints[:i]
+	}
+	return nil
+}
+
+// atomically runs one statement. If it fails, it alone is undone, unless it lost a deadlock.
+func (x *execution) atomically(act action) (result *Result, err error) {
+	before := x.tx
+	var mark store.Savepoint
+	if before != nil {
+		mark = before.Savepoint()
+	}
+	x.depth++
+	defer func() {
+		if r := recover(); r != nil {
+			err = panicError(r)
+		}
+		x.depth--
+		switch {
+		case err == nil && x.depth == 0 && !x.explicit && x.settings.autocommit:
+			err = x.commit()
+		case err == nil || x.tx == nil:
+		case sqlerr.Number(err) == errDeadlock || x.tx != before:
+			if x.depth == 0 {
+				x.rollback()
+			}
+		default:
+			x.tx.RollbackTo(mark)
+		}
+		if err != nil && result != nil {
+			result.Close()
+			result = nil
+		}
+	}()
+	return act(x)
+}
+
+const errDeadlock = 1213

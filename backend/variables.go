@@ -1,0 +1,245 @@
+package backend
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	_ "github.com/dolthub/go-mysql-server/sql/variables" // defines MySQL's variables
+
+	"github.com/firndb/firn/backend/internal/schema"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/rules"
+)
+
+// variableValues holds the system variables that have been set, boxed as go-mysql-server's functions expect them.
+// Its own table of variables is shared by the whole process, so it gives only definitions and is never written.
+type variableValues map[string]any
+
+const version = "8.4.0-firn"
+
+// variableDefaults has Firn's own variables, and those whose default in go-mysql-server is not ours.
+var variableDefaults = variableValues{
+	"firn_cte":                 "auto",
+	"firn_disabled_rules":      "",
+	"firn_random_seed":         int64(0),
+	"sql_mode":                 "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION",
+	"collation_connection":     "utf8mb4_0900_ai_ci",
+	"collation_database":       "utf8mb4_0900_ai_ci",
+	"collation_server":         "utf8mb4_0900_ai_ci",
+	"innodb_lock_wait_timeout": int64(50),
+	"lower_case_table_names":   int64(2),
+	"max_allowed_packet":       int64(64 << 20),
+	"time_zone":                "+00:00",
+	"timestamp":                float64(0),
+	"version":                  version,
+	"version_comment":          "Firn",
+}
+
+var variableSynonyms = map[string]string{"tx_isolation": "transaction_isolation", "tx_read_only": "transaction_read_only"}
+
+func (values variableValues) boxed(name string) (any, bool) {
+	if v, ok := values[name]; ok {
+		return v, true
+	} else if v, ok := variableDefaults[name]; ok {
+		return v, true
+	}
+	_, v, ok := sql.SystemVariables.GetGlobal(name)
+	return v, ok
+}
+
+func (values variableValues) value(name string) Value {
+	boxed, _ := values.boxed(name)
+	v, t, _ := types.Infer(boxed)
+	return Value{v, t}
+}
+
+func variableNames() []string {
+	all := sql.SystemVariables.GetAllGlobalVariables()
+	maps.Copy(all, variableDefaults)
+	return slices.Sorted(maps.Keys(all))
+}
+
+func definitionOf(name string) *sql.MysqlSystemVariable {
+	v, _, _ := sql.SystemVariables.GetGlobal(name)
+	definition, _ := v.(*sql.MysqlSystemVariable)
+	return definition
+}
+
+func unknownVariable(name string) error {
+	return sqlerr.New(1193, "Unknown system variable '%s'", name)
+}
+
+func wrongValue(name, value, hint string) error {
+	return sqlerr.New(1231, "Variable '%s' can't be set to the value of '%s'%s", name, value, hint)
+}
+
+// variable returns a user or system variable.
+func (s *Session) variable(v dialect.Variable) (Value, error) {
+	if v.Scope == dialect.User {
+		return s.user[v.Name], nil
+	}
+	name := cmp.Or(variableSynonyms[v.Name], v.Name)
+	switch name {
+	case "warning_count":
+		return intValue(int64(s.warningCount())), nil
+	case "last_insert_id", "identity":
+		return intValue(s.stock.info.LastInsertId.Load()), nil
+	case "secure_file_priv":
+		return textValue(s.options.FileDir), nil
+	case "collation_database", "character_set_database":
+		id := databaseCollation(s.engine.store.Catalog().Database(s.settings.database)).ID
+		if name == "collation_database" {
+			return textValue(id.Name()), nil
+		}
+		return textValue(id.CharacterSet().Name()), nil
+	}
+	values := s.variables
+	if definition := definitionOf(name); v.Scope == dialect.Global || definition != nil && definition.IsGlobalOnly() {
+		values = s.engine.copyGlobals()
+	}
+	if _, ok := values.boxed(name); !ok {
+		return Value{}, unknownVariable(name)
+	}
+	return values.value(name), nil
+}
+
+// setVariable sets a user or system variable. A nil value is DEFAULT.
+func (s *Session) setVariable(v dialect.Variable, value *Value) error {
+	if v.Scope == dialect.User {
+		if s.user == nil {
+			s.user = map[string]Value{}
+		}
+		s.user[v.Name] = forUserVariable(*value)
+		return nil
+	}
+	name := cmp.Or(variableSynonyms[v.Name], v.Name)
+	changes, err := s.checkVariable(name, v.Scope == dialect.Global, value)
+	switch {
+	case err != nil:
+		return err
+	case v.Scope == dialect.Global:
+		s.engine.mu.Lock()
+		defer s.engine.mu.Unlock()
+		maps.Copy(ensure(&s.engine.globals), changes)
+		return nil
+	case v.Scope == dialect.System && strings.HasPrefix(name, "transaction_"):
+		return s.setNextTransaction(name, changes.value(name))
+	case name == "autocommit" && !s.settings.autocommit && changes.value(name).Value == types.IntValue(1):
+		if err := s.commitImplicitly(); err != nil {
+			return err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.Copy(ensure(&s.variables), changes)
+	if s.refresh(); name == "firn_random_seed" {
+		s.random = expr.NewRandom(uint64(changes.value(name).Value.Int()))
+	}
+	return nil
+}
+
+func ensure(values *variableValues) variableValues {
+	if *values == nil {
+		*values = variableValues{}
+	}
+	return *values
+}
+
+// forUserVariable converts v to one of the few types that a user variable can have.
+func forUserVariable(v Value) Value {
+	to := v.Type.Shown()
+	switch t := v.Type; {
+	case t.Kind == types.Int || t.Kind == types.Year:
+		to = types.BigInt
+	case t.IsInteger():
+		to = types.BigUint
+	case t.Class() == types.Float:
+		to = types.Double
+	case t.Kind == types.Geometry || t.Kind == types.Vector:
+	case t.Kind != types.Null && t.Kind != types.Decimal:
+		to = types.TextOf(cmp.Or(t.Collation, types.Default))
+	}
+	return Value{types.Cast(v.Value, v.Type, to), to}
+}
+
+// checkVariable returns what an assignment changes: the variable itself, and any that follow it.
+func (s *Session) checkVariable(name string, global bool, value *Value) (variableValues, error) {
+	definition := definitionOf(name)
+	standard, known := variableValues(nil).boxed(name)
+	switch {
+	case !known:
+		return nil, unknownVariable(name)
+	case definition == nil:
+	case definition.IsReadOnly():
+		return nil, sqlerr.New(1238, "Variable '%s' is a read only variable", name)
+	case !global && definition.IsGlobalOnly():
+		return nil, sqlerr.New(1229, "Variable '%s' is a GLOBAL variable and should be set with SET GLOBAL", name)
+	case global && definition.Scope.IsSessionOnly():
+		return nil, sqlerr.New(1228, "Variable '%s' is a SESSION variable and can't be used with SET GLOBAL", name)
+	}
+	if value == nil && global {
+		return variableValues{name: standard}, nil
+	} else if value == nil {
+		value = new(s.engine.copyGlobals().value(name))
+	}
+	text := value.text()
+	switch name {
+	case "firn_cte":
+		if text = strings.ToLower(text); !slices.Contains([]string{"auto", "materialize", "inline"}, text) {
+			return nil, wrongValue(name, text, ": use 'auto', 'materialize' or 'inline'")
+		}
+		return variableValues{name: text}, nil
+	case "firn_disabled_rules":
+		names, valid := splitNames(strings.ToLower(text)), slices.Compact(slices.Sorted(slices.Values(append(rules.Names(), "all", "pruning"))))
+		for _, rule := range names {
+			if !slices.Contains(valid, rule) {
+				return nil, wrongValue(name, rule, ": the rules are "+strings.Join(valid, ", "))
+			}
+		}
+		return variableValues{name: strings.Join(names, ",")}, nil
+	case "firn_random_seed", "innodb_lock_wait_timeout":
+		if !value.Type.IsInteger() || value.Value.IsNull() {
+			return nil, sqlerr.New(1232, "Incorrect argument type to variable '%s'", name)
+		} else if name == "firn_random_seed" {
+			return variableValues{name: int64(value.Value.Uint())}, nil
+		}
+		return variableValues{name: min(max(value.Value.Int(), 1), 1<<30)}, nil
+	case "timestamp":
+		return variableValues{name: types.Cast(value.Value, value.Type, types.Double).Float()}, nil
+	case "sql_mode":
+		mode, err := parseSQLMode(text)
+		return variableValues{name: mode.text}, err
+	case "time_zone":
+		_, err := parseZone(text)
+		return variableValues{name: text}, err
+	case "character_set_connection", "character_set_server":
+		return characterSet(strings.TrimPrefix(name, "character_set_"), dialect.Charset{Name: text})
+	case "collation_connection", "collation_server":
+		return characterSet(strings.TrimPrefix(name, "collation_"), dialect.Charset{Collation: text})
+	}
+	if definition == nil {
+		return nil, sqlerr.New(1238, "Variable '%s' is a read only variable", name)
+	}
+	boxed, err := types.ToGo(value.Type, value.Value)
+	if err == nil && (boxed != nil || name != "character_set_results") {
+		boxed, _, err = definition.Type.Convert(s.base, boxed)
+	}
+	if err != nil {
+		return nil, wrongValue(name, text, "")
+	}
+	return variableValues{name: boxed}, nil
+}
+
+func characterSet(of string, charset dialect.Charset) (variableValues, error) {
+	c, err := schema.Collation(charset, types.Default)
+	if err != nil {
+		return nil, err
+	}
+	return variableValues{"character_set_" + of: c.ID.CharacterSet().Name(), "collation_" + of: c.ID.Name()}, nil
+}

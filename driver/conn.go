@@ -1,0 +1,190 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+type conn struct {
+	connector     *connector
+	config        *Config
+	session       *backend.Session
+	args          []backend.Value // reused from one statement to the next
+	ownsConnector bool
+}
+
+var _ interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ConnPrepareContext
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.NamedValueChecker
+	driver.Pinger
+	driver.SessionResetter
+	driver.Validator
+} = (*conn)(nil)
+
+// asMySQL gives an error that has a number the type that applications know from go-sql-driver/mysql.
+func asMySQL(err error) error {
+	e, ok := errors.AsType[*sqlerr.Error](err)
+	if !ok {
+		return err
+	}
+	converted := &mysql.MySQLError{Number: e.Number, Message: e.Message}
+	copy(converted.SQLState[:], e.State)
+	return converted
+}
+
+func (c *conn) Close() error {
+	err := asMySQL(c.session.Close())
+	if c.ownsConnector {
+		return cmp.Or(c.connector.Close(), err)
+	}
+	return err
+}
+
+func (c *conn) Ping(ctx context.Context) error { return ctx.Err() }
+
+// ResetSession keeps variables and temporary tables, as a pooled connection to MySQL does.
+func (c *conn) ResetSession(context.Context) error { return nil }
+
+func (c *conn) IsValid() bool { return true }
+
+func (c *conn) ExecContext(ctx context.Context, text string, named []driver.NamedValue) (driver.Result, error) {
+	args, err := c.arguments(named)
+	if err != nil {
+		return nil, err
+	}
+	return drain(c.session.Run(ctx, text, args))
+}
+
+func (c *conn) QueryContext(ctx context.Context, text string, named []driver.NamedValue) (driver.Rows, error) {
+	args, err := c.arguments(named)
+	if err != nil {
+		return nil, err
+	}
+	return c.newRows(c.session.Run(ctx, text, args))
+}
+
+// result holds the counts of the last statement.
+type result struct{ affected, insertID int64 }
+
+func (r result) LastInsertId() (int64, error) { return r.insertID, nil }
+func (r result) RowsAffected() (int64, error) { return r.affected, nil }
+
+// drain runs a statement to its end, and drops its rows.
+func drain(r *backend.Result, err error) (driver.Result, error) {
+	if err != nil {
+		return nil, asMySQL(err)
+	}
+	for r.Following != nil {
+		r = r.Following
+	}
+	for r.Columns != nil {
+		if batch, err := r.Next(); err != nil {
+			return nil, asMySQL(err)
+		} else if batch == nil {
+			break
+		}
+	}
+	return result{r.RowsAffected, r.LastInsertID}, nil
+}
+
+func (c *conn) do(ctx context.Context, text string) error {
+	_, err := c.session.Run(ctx, text, nil)
+	return asMySQL(err)
+}
+
+func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
+
+func (c *conn) BeginTx(ctx context.Context, o driver.TxOptions) (_ driver.Tx, err error) {
+	switch level := sql.IsolationLevel(o.Isolation); level {
+	case sql.LevelDefault:
+	case sql.LevelReadUncommitted, sql.LevelReadCommitted, sql.LevelRepeatableRead, sql.LevelSerializable:
+		err = c.do(ctx, "SET TRANSACTION ISOLATION LEVEL "+strings.ToUpper(level.String()))
+	default:
+		err = fmt.Errorf("firn: unsupported isolation level: %v", level)
+	}
+	if err == nil && o.ReadOnly {
+		err = c.do(ctx, "START TRANSACTION READ ONLY")
+	} else if err == nil {
+		err = c.do(ctx, "START TRANSACTION")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return tx{c}, nil
+}
+
+type tx struct{ conn *conn }
+
+func (t tx) Commit() error   { return t.conn.do(context.Background(), "COMMIT") }
+func (t tx) Rollback() error { return t.conn.do(context.Background(), "ROLLBACK") }
+
+func (c *conn) Prepare(text string) (driver.Stmt, error) {
+	return c.PrepareContext(context.Background(), text)
+}
+
+func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, error) {
+	prepared, err := c.session.Prepare(ctx, text)
+	if err != nil {
+		return nil, asMySQL(err)
+	}
+	return &stmt{c, prepared}, nil
+}
+
+type stmt struct {
+	conn     *conn
+	prepared *backend.Statement
+}
+
+var _ interface {
+	driver.StmtExecContext
+	driver.StmtQueryContext
+} = (*stmt)(nil)
+
+func (s *stmt) Close() error  { return nil }
+func (s *stmt) NumInput() int { return s.prepared.Params() }
+
+func (s *stmt) run(ctx context.Context, named []driver.NamedValue) (*backend.Result, error) {
+	args, err := s.conn.arguments(named)
+	if err != nil {
+		return nil, err
+	}
+	return s.prepared.Run(ctx, args)
+}
+
+func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	return drain(s.run(ctx, args))
+}
+
+func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	return s.conn.newRows(s.run(ctx, args))
+}
+
+func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {
+	return s.ExecContext(context.Background(), unnamed(args))
+}
+
+func (s *stmt) Query(args []driver.Value) (driver.Rows, error) {
+	return s.QueryContext(context.Background(), unnamed(args))
+}
+
+func unnamed(args []driver.Value) []driver.NamedValue {
+	named := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
+	}
+	return named
+}

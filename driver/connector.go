@@ -1,0 +1,165 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"maps"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/firndb/firn/backend"
+)
+
+func init() { sql.Register("firn", firnDriver{}) }
+
+type firnDriver struct{}
+
+func (firnDriver) OpenConnector(dsn string) (driver.Connector, error) {
+	c, err := ParseDSN(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return NewConnector(c)
+}
+
+// Open is for callers that bypass database/sql. The connection has a connector to itself.
+func (d firnDriver) Open(dsn string) (driver.Conn, error) {
+	opened, err := d.OpenConnector(dsn)
+	if err != nil {
+		return nil, err
+	}
+	owner := opened.(*connector)
+	c, err := owner.connect(context.Background())
+	if err != nil {
+		return nil, cmp.Or(owner.Close(), err)
+	}
+	c.ownsConnector = true
+	return c, nil
+}
+
+// connector opens its database for the first connection.
+type connector struct {
+	config Config
+
+	mu       sync.Mutex
+	instance *instance
+	closed   bool
+}
+
+// NewConnector returns a connector for sql.OpenDB. Closing that *sql.DB closes the database.
+func NewConnector(c Config) (_ driver.Connector, err error) {
+	c.Loc, c.Variables = cmp.Or(c.Loc, time.UTC), maps.Clone(c.Variables)
+	for _, path := range []*string{&c.Dir, &c.FileDir} {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+	}
+	if err = cmp.Or(err, c.check()); err != nil {
+		return nil, err
+	}
+	return &connector{config: c}, nil
+}
+
+func (c *connector) Driver() driver.Driver { return firnDriver{} }
+
+var errClosed = errors.New("firn: the database is closed")
+
+func (c *connector) engine() (*backend.Engine, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil, errClosed
+	} else if c.instance == nil {
+		in, err := openInstance(&c.config)
+		if err != nil {
+			return nil, asMySQL(err)
+		}
+		c.instance = in
+	}
+	return c.instance.engine, nil
+}
+
+func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
+	opened, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
+
+func (c *connector) connect(ctx context.Context) (*conn, error) {
+	engine, err := c.engine()
+	if err != nil {
+		return nil, err
+	}
+	config := &c.config
+	session, err := engine.Connect(ctx, backend.SessionOptions{
+		Database: cmp.Or(config.Database, "main"), Threads: config.Threads, ReadOnly: config.ReadOnly, FileDir: config.FileDir,
+		FoundRows: config.ClientFoundRows, SingleStatement: config.SingleStatement, Variables: config.Variables,
+	})
+	if err != nil {
+		return nil, asMySQL(err)
+	}
+	return &conn{connector: c, config: config, session: session}, nil
+}
+
+// Clone is how package firntest gets a connector to a copy of a database in memory.
+func (c *connector) Clone(config Config) (driver.Connector, error) {
+	engine, err := c.engine()
+	if err != nil {
+		return nil, err
+	}
+	clone, err := NewConnector(config)
+	if err != nil {
+		return nil, err
+	} else if engine, err = engine.Clone(config.Now); err != nil {
+		return nil, asMySQL(err)
+	}
+	clone.(*connector).instance = &instance{engine: engine}
+	return clone, nil
+}
+
+func (c *connector) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	in := c.instance
+	if c.instance, c.closed = nil, true; in == nil {
+		return nil
+	}
+	return asMySQL(in.release())
+}
+
+// connectorOf returns the connector behind db.
+func connectorOf(ctx context.Context, db *sql.DB) (found *connector, err error) {
+	pooled, err := db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = pooled.Raw(func(raw any) error {
+		c, ok := raw.(*conn)
+		if !ok {
+			return errors.New("firn: the *sql.DB belongs to another driver, or to one that wraps Firn's")
+		}
+		found = c.connector
+		return nil
+	})
+	return found, cmp.Or(err, pooled.Close())
+}
+
+// Backup copies db, as of its latest commit, to a folder that is new or empty. Other work on db goes on meanwhile.
+// The copy opens like any other database; it has no history.
+func Backup(ctx context.Context, db *sql.DB, dir string) error {
+	c, err := connectorOf(ctx, db)
+	if err != nil {
+		return err
+	}
+	engine, err := c.engine()
+	if err != nil {
+		return err
+	}
+	return asMySQL(engine.Backup(ctx, dir))
+}

@@ -1,0 +1,147 @@
+package driver
+
+import (
+	"database/sql/driver"
+	"io"
+	"time"
+
+	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// rows reads values straight from a query's batches.
+type rows struct {
+	config *Config
+	result *backend.Result
+	batch  *vector.Batch // nil at the end
+	next   int
+	text   []byte // holds the bytes of the row in hand, so that the caller never sees storage
+	small  [64]byte
+}
+
+var _ interface {
+	driver.RowsNextResultSet
+	driver.RowsColumnTypeDatabaseTypeName
+	driver.RowsColumnTypeLength
+	driver.RowsColumnTypeNullable
+	driver.RowsColumnTypePrecisionScale
+	driver.RowsColumnTypeScanType
+} = (*rows)(nil)
+
+// newRows fetches the first batch, so that most errors come from Query, as they do from a server.
+func (c *conn) newRows(result *backend.Result, err error) (driver.Rows, error) {
+	if err != nil {
+		return nil, asMySQL(err)
+	}
+	r := &rows{config: c.config, result: withRows(result)}
+	if r.text = r.small[:0]; r.result == nil {
+		r.result = &backend.Result{}
+	}
+	if err := r.fetch(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// withRows returns the first result, from r on, that has columns.
+func withRows(r *backend.Result) *backend.Result {
+	for r != nil && r.Columns == nil {
+		r = r.Following
+	}
+	return r
+}
+
+func (r *rows) fetch() (err error) {
+	for r.next = 0; ; {
+		if r.batch, err = r.result.Next(); r.batch == nil || r.batch.Len > 0 {
+			return asMySQL(err)
+		}
+	}
+}
+
+func (r *rows) Columns() []string {
+	names := make([]string, len(r.result.Columns))
+	for i, c := range r.result.Columns {
+		if names[i] = c.Name; r.config.ColumnsWithAlias && c.Table != "" {
+			names[i] = c.Table + "." + c.Name
+		}
+	}
+	return names
+}
+
+func (r *rows) Close() error {
+	for result := r.result; result != nil; result = result.Following {
+		result.Close()
+	}
+	r.batch = nil
+	return nil
+}
+
+func (r *rows) HasNextResultSet() bool { return withRows(r.result.Following) != nil }
+
+func (r *rows) NextResultSet() error {
+	next := withRows(r.result.Following)
+	if next == nil {
+		return io.EOF
+	}
+	r.result.Close()
+	r.result = next
+	return r.fetch()
+}
+
+func (r *rows) Next(dest []driver.Value) error {
+	if r.batch != nil && r.next == r.batch.Len {
+		if err := r.fetch(); err != nil {
+			return err
+		}
+	}
+	if r.batch == nil {
+		return io.EOF
+	}
+	r.text = r.text[:0]
+	for i := range dest {
+		dest[i] = r.value(r.batch.Cols[i], &r.result.Columns[i].Type)
+	}
+	r.next++
+	return nil
+}
+
+func (r *rows) value(column *vector.Vector, t *types.Type) driver.Value {
+	v := column.Value(r.next)
+	if v.IsNull() {
+		return nil
+	}
+	switch t.Kind {
+	case types.Int, types.Uint, types.Year:
+		if !v.IsWide() {
+			return v.Int()
+		}
+	case types.Float64:
+		return v.Float()
+	case types.Float32:
+		return float32(v.Float())
+	case types.Date:
+		if !r.config.TimeAsText {
+			return r.time(v.Int() * types.Day)
+		}
+	case types.Datetime, types.Timestamp:
+		if !r.config.TimeAsText {
+			return r.time(v.Int())
+		}
+	}
+	start := len(r.text)
+	r.text = types.AppendText(r.text, *t, v)
+	return r.text[start:len(r.text):len(r.text)]
+}
+
+func (r *rows) time(micros int64) time.Time {
+	t := time.UnixMicro(micros).UTC()
+	if micros == types.ZeroDate*types.Day {
+		return time.Time{}
+	} else if r.config.Loc == time.UTC {
+		return t
+	}
+	year, month, day := t.Date()
+	return time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), r.config.Loc)
+}

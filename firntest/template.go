@@ -1,0 +1,103 @@
+package firntest
+
+import (
+	"database/sql"
+	sqldriver "database/sql/driver"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/firndb/firn/driver"
+)
+
+// Template is a database that is built once, when a test first needs it, and that tests get copies of.
+// It is safe for concurrent use, and needs no closing.
+type Template struct {
+	options []Option
+	built   func() (cloner, error)
+}
+
+// cloner is the driver's connector.
+type cloner interface {
+	sqldriver.Connector
+	Clone(driver.Config) (sqldriver.Connector, error)
+}
+
+// borrowed hides a connector's Close, so that the database outlives the *sql.DB that filled it.
+type borrowed struct{ sqldriver.Connector }
+
+// FromFunc returns a template that build fills. The options hold for it and for its copies.
+func FromFunc(build func(*sql.DB) error, options ...Option) *Template {
+	return &Template{options, sync.OnceValues(func() (cloner, error) {
+		config, err := configure(options)
+		if err != nil {
+			return nil, err
+		}
+		connector, err := driver.NewConnector(config)
+		if err != nil {
+			return nil, err
+		}
+		db := sql.OpenDB(borrowed{connector})
+		defer db.Close() //nolint:errcheck // it only rolls back what build left open
+		return connector.(cloner), build(db)
+	})}
+}
+
+// FromFiles returns a template made by running the SQL files that match a pattern, in the order of their names.
+// Files named *.down.sql are left out.
+func FromFiles(pattern string, options ...Option) *Template {
+	return fromScripts(pattern, filepath.Glob, os.ReadFile, options)
+}
+
+// FromFS is FromFiles for a file system, such as an embed.FS.
+func FromFS(files fs.FS, pattern string, options ...Option) *Template {
+	return fromScripts(pattern,
+		func(pattern string) ([]string, error) { return fs.Glob(files, pattern) },
+		func(name string) ([]byte, error) { return fs.ReadFile(files, name) }, options)
+}
+
+func fromScripts(pattern string, glob func(string) ([]string, error), read func(string) ([]byte, error), options []Option) *Template {
+	return FromFunc(func(db *sql.DB) error {
+		names, err := glob(pattern)
+		if err != nil {
+			return err
+		} else if len(names) == 0 {
+			return fmt.Errorf("no file matches %s", pattern)
+		}
+		db.SetMaxOpenConns(1) // what one file sets holds for the next
+		for _, name := range names {
+			script, err := read(name)
+			if err == nil && !strings.HasSuffix(name, ".down.sql") && strings.TrimSpace(string(script)) != "" {
+				_, err = db.Exec(string(script))
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		return nil
+	}, options...)
+}
+
+// New returns a copy of the template, which is closed when the test ends. It copies no rows.
+// Options that belong to a database as a whole, such as partition_rows, stay the template's.
+func (tp *Template) New(t testing.TB, options ...Option) *sql.DB {
+	t.Helper()
+	source, err := tp.built()
+	if err != nil {
+		t.Fatalf("building the template: %v", err)
+	}
+	config, err := configure(slices.Concat(tp.options, options))
+	if err != nil {
+		t.Fatal(err)
+	}
+	connector, err := source.Clone(config)
+	if err != nil {
+		t.Fatalf("copying the template: %v", err)
+	}
+	return adopt(t, sql.OpenDB(connector))
+}

@@ -1,0 +1,1 @@
+INSERT INTO item (name) VALUES ('axe'), ('rope');
