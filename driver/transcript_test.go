@@ -31,3 +31,19 @@ func TestTranscripts(t *testing.T) {
 		}
 	}
 }
+
+// TestMysqldumpLoads runs what mysqldump 9.6 wrote with --routines --databases, and expects MySQL's answers.
+func TestMysqldumpLoads(t *testing.T) {
+	dump, err := os.ReadFile("testdata/mysqldump.sql")
+	check(t, err)
+	c := connect(t, open(t, ""))
+	for range 2 {
+		run(t, c, string(dump))
+		expect(t, c, "Zoë O'Neil,gold,a,b,5,00FF275C0A1A,Oslo,café back\\slash; 🙂,basic,NULL,5,,NULL,NULL", "SELECT name, tier, tags, flags + 0, HEX(photo), city, note FROM customer ORDER BY id")
+		expect(t, c, "Zoë O'Neil", "SELECT * FROM best")
+		run(t, c, "CALL buy(2, 100)")
+		expect(t, c, "2,125.50 2,129.99", "SELECT baskets, total FROM spending ORDER BY total")
+		expect(t, c, "large; 1 large; 4", "SELECT * FROM audit")
+		refuse(t, c, 1452, "basket_ibfk_1", "CALL buy(3, 1)")
+	}
+}

@@ -1,0 +1,161 @@
+// Package enginetest_test runs the cases of go-mysql-server's enginetest through database/sql, ad hoc and prepared.
+//
+// Where a real MySQL does not give what a case expects, testdata/mysql.txt has a digest of what it gives, and that
+// answer is right too. A case that meets error 1235 is skipped: docs/compatibility.md lists those features.
+// testdata/failing.txt lists the rest, which count as failures. To record, on a server whose databases may be dropped:
+//
+//	go test -tags gms_pure_go ./enginetest -run Record -mysql 'root@unix(/tmp/scratch.sock)/'
+package enginetest_test
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/firndb/firn/firntest"
+)
+
+var (
+	mysqlDSN = flag.String("mysql", "", "a scratch MySQL to record from; all its databases are dropped")
+	explain  = flag.Bool("explain", false, "report the cases in failing.txt too")
+)
+
+// A wait that a case does not expect is cut short.
+const variables = "innodb_lock_wait_timeout=1&lock_wait_timeout=1&max_sp_recursion_depth=0"
+
+var clientComment = regexp.MustCompile(`^/\* *client (\w+) *\*/`)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// play calls each with the outcome of every assertion, and with the first error of the setup.
+func (sc script) play(t *testing.T, db *sql.DB, prepared bool, each func(int, assertion, outcome, error)) {
+	clients := map[string]*sql.Conn{}
+	client := func(name string) *sql.Conn {
+		if clients[name] == nil {
+			c, err := db.Conn(t.Context())
+			check(t, err)
+			clients[name] = c
+			run(t.Context(), c, "USE mydb", false)
+		}
+		return clients[name]
+	}
+	var broken error
+	for _, text := range sc.setup {
+		if o := run(t.Context(), client(""), text, false); o.err != nil && broken == nil {
+			broken = fmt.Errorf("%.300s: %w", text, o.err)
+		}
+	}
+	name := ""
+	for i, a := range sc.assertions {
+		if m := clientComment.FindStringSubmatch(a.text); m != nil {
+			name = m[1]
+		} else if a.newSession {
+			name = fmt.Sprint(i)
+		}
+		each(i, a, run(t.Context(), client(name), a.text, prepared), broken)
+	}
+	for _, c := range clients {
+		_ = c.Close() // MySQL's may have been ended by a case
+	}
+	check(t, db.Close())
+}
+
+func readList(t *testing.T, name string) map[string]string {
+	text, err := os.ReadFile("testdata/" + name)
+	check(t, err)
+	list := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		id, rest, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		list[id] = cmp.Or(rest, id)
+	}
+	return list
+}
+
+func unsupported(err error) bool {
+	e, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && e.Number == 1235
+}
+
+func TestSuites(t *testing.T) {
+	recorded, failing := readList(t, "mysql.txt"), readList(t, "failing.txt")
+	var total, asSuite, asMySQL, invalid, skipped int
+	for _, su := range suites() {
+		for _, prepared := range []bool{false, true} {
+			for n, sc := range su.scripts {
+				sc.play(t, firntest.New(t, firntest.DSN(variables)), prepared, func(i int, a assertion, got outcome, broken error) {
+					id, want := fmt.Sprintf("%s/%d/%d", su.name, n, i), a.expected(got)
+					switch total++; {
+					case got.digest() == want.digest():
+						asSuite++
+					case got.digest() == recorded[id]:
+						asMySQL++
+					case broken != nil && recorded[fmt.Sprintf("%s/%d", su.name, n)] != "":
+						invalid++
+					case unsupported(got.err) || unsupported(broken):
+						if skipped++; *explain && !prepared {
+							t.Logf("%s skipped: %v", id, cmp.Or(broken, got.err))
+						}
+					case failing[id] == "" || *explain:
+						t.Errorf("%s (prepared: %v; setup: %v; MySQL: %s)\n%.600s\n got %.600s\nwant %.600s", id, prepared, broken, recorded[id], a.text, got, want)
+					}
+				})
+			}
+		}
+	}
+	passed := asSuite + asMySQL
+	t.Logf("of %d assertions %d pass (%.2f%%), %d of them by MySQL's answer; %d are skipped as MySQL refuses their setup too, and %d as unsupported; %d fail",
+		total, passed, 100*float64(passed)/float64(total), asMySQL, invalid, skipped, total-passed-invalid-skipped)
+}
+
+func TestRecord(t *testing.T) {
+	if *mysqlDSN == "" {
+		t.Skip("-mysql names no server")
+	}
+	open := func() *sql.DB {
+		db, err := sql.Open("mysql", *mysqlDSN+"?parseTime=true&multiStatements=true&"+variables)
+		check(t, err)
+		return db
+	}
+	admin := open()
+	admin.SetMaxOpenConns(1)
+	defer func() { check(t, admin.Close()) }()
+	var lines []string
+	for _, su := range suites() {
+		for n, sc := range su.scripts {
+			undo, err := read(admin.Query("SELECT CONCAT('DROP DATABASE `', REPLACE(schema_name, '`', '``'), '`') FROM information_schema.schemata" + //nolint:rowserrcheck // read checks
+				` WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`))
+			check(t, err)
+			_, err = admin.Exec(strings.Join(slices.Concat([]string{"SET foreign_key_checks = 0"}, undo, []string{"CREATE DATABASE main"}), ";"))
+			check(t, err)
+			if slices.ContainsFunc(sc.setup, setsGlobal.MatchString) || slices.ContainsFunc(sc.assertions, func(a assertion) bool { return setsGlobal.MatchString(a.text) }) {
+				continue
+			}
+			sc.play(t, open(), false, func(i int, a assertion, got outcome, broken error) {
+				if broken != nil && i == 0 {
+					lines = append(lines, fmt.Sprintf("%s/%d\tsetup fails\n", su.name, n))
+				}
+				if t.Logf("%s/%d/%d\t%.600q", su.name, n, i, got); got.digest() != a.expected(got).digest() {
+					lines = append(lines, fmt.Sprintf("%s/%d/%d\t%s\n", su.name, n, i, got.digest()))
+				}
+			})
+		}
+	}
+	check(t, os.WriteFile("testdata/mysql.txt", []byte(strings.Join(lines, "")), 0o600))
+}
+
+// setsGlobal matches what would outlast its script on the server.
+var setsGlobal = regexp.MustCompile(`(?is)^\s*set\b.*\b(global|persist)`)

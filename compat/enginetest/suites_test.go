@@ -1,0 +1,154 @@
+package enginetest_test
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	q "github.com/dolthub/go-mysql-server/enginetest/queries"
+	s "github.com/dolthub/go-mysql-server/enginetest/scriptgen/setup"
+	gms "github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+// script is what runs on one new database.
+type script struct {
+	setup      []string
+	assertions []assertion
+}
+
+type assertion struct {
+	text             string
+	rows             []gms.Row
+	fails, unchecked bool
+	newSession       bool
+}
+
+type fixtures = [][]s.SetupScript
+
+func statements(f fixtures) (all []string) {
+	for _, group := range slices.Concat(f...) {
+		all = append(all, group...)
+	}
+	return all
+}
+
+// comparesPlans matches what the suites assert of go-mysql-server's own planner.
+var comparesPlans = regexp.MustCompile(`(?i)^\s*(explain|describe|desc)\s+(plan|format|analyze|select|estimates)`)
+
+func forMySQL(skip bool, dialect string) bool { return !skip && (dialect == "" || dialect == "mysql") }
+
+func bound(text string, bindings map[string]sqlparser.Expr) string {
+	for i := 1; bindings[fmt.Sprint("v", i)] != nil && strings.Contains(text, "?"); i++ {
+		text = strings.Replace(text, "?", fmt.Sprint(":v", i), 1)
+	}
+	return regexp.MustCompile(`:\w+`).ReplaceAllStringFunc(text, func(name string) string {
+		if e := bindings[name[1:]]; e != nil {
+			return sqlparser.String(e)
+		}
+		return name
+	})
+}
+
+func scripts(f fixtures, lists ...[]q.ScriptTest) (all []script) {
+	for _, t := range slices.Concat(lists...) {
+		sc := script{setup: append(statements(f), t.SetUpScript...)}
+		if t.Query != "" && len(t.Assertions) == 0 {
+			t.Assertions = []q.ScriptTestAssertion{{Query: t.Query, Expected: t.Expected, ExpectedErr: t.ExpectedErr}}
+		}
+		for _, a := range t.Assertions {
+			if forMySQL(a.Skip, a.Dialect) && !comparesPlans.MatchString(a.Query) {
+				sc.assertions = append(sc.assertions, assertion{
+					bound(a.Query, a.Bindings), a.Expected, a.ExpectedErr != nil || a.ExpectedErrStr != "",
+					a.SkipResultsCheck || a.ExpectedWarning != 0 && a.Expected == nil, a.NewSession,
+				})
+			}
+		}
+		if forMySQL(t.Skip, t.Dialect) {
+			all = append(all, sc)
+		}
+	}
+	return all
+}
+
+func queries(f fixtures, lists ...[]q.QueryTest) []script {
+	var one q.ScriptTest
+	for _, t := range slices.Concat(lists...) {
+		one.Assertions = append(one.Assertions, q.ScriptTestAssertion{
+			Query: t.Query, Expected: t.Expected, ExpectedErr: t.ExpectedErr, ExpectedErrStr: t.ExpectedErrStr, Bindings: t.Bindings, Skip: t.Skip, Dialect: t.Dialect,
+		})
+	}
+	return scripts(f, []q.ScriptTest{one})
+}
+
+func writes(f fixtures, lists ...[]q.WriteQueryTest) (all []script) {
+	for _, t := range slices.Concat(lists...) {
+		all = append(all, scripts(f, []q.ScriptTest{{Skip: t.Skip, Dialect: t.Dialect, Assertions: []q.ScriptTestAssertion{
+			{Query: t.WriteQuery, Expected: t.ExpectedWriteResult, Bindings: t.Bindings}, {Query: t.SelectQuery, Expected: t.ExpectedSelect, Bindings: t.Bindings},
+		}}})...)
+	}
+	return all
+}
+
+func failures(f fixtures, tests []q.QueryErrorTest, generic ...[]q.GenericErrorQueryTest) []script {
+	sc := script{setup: statements(f)}
+	for _, t := range tests {
+		sc.assertions = append(sc.assertions, assertion{text: bound(t.Query, t.Bindings), fails: true})
+	}
+	for _, t := range slices.Concat(generic...) {
+		sc.assertions = append(sc.assertions, assertion{text: t.Query, fails: true})
+	}
+	return []script{sc}
+}
+
+type suite struct {
+	name    string
+	scripts []script
+}
+
+func suites() []suite {
+	db, mytable := fixtures{s.MydbData}, s.Mytable
+	writable := fixtures{
+		s.MydbData, s.MytableData, s.Mytable_del_idxData, s.KeylessData, s.Keyless_idxData, s.NiltableData, s.TypestableData, s.EmptytableData,
+		s.AutoincrementData, s.OthertableData, s.Othertable_del_idxData, s.FloattableData, s.Pk_tablesData, s.TabletestData,
+	}
+	joined := fixtures{s.MydbData, s.MytableData, s.Pk_tablesData, s.OthertableData, s.NiltableData, s.XyData, s.FooData, s.Comp_index_tablesData}
+	altered := fixtures{s.MydbData, s.MytableData, s.OthertableData, s.NiltableData, s.EmptytableData, s.TabletestData}
+	var transactions []q.ScriptTest
+	for _, t := range q.TransactionTests {
+		transactions = append(transactions, q.ScriptTest{SetUpScript: t.SetUpScript, Assertions: t.Assertions})
+	}
+	return []suite{
+		{"queries", slices.Concat(queries(s.SimpleSetup, q.QueryTests, q.KeylessQueries, q.DateParseQueries), queries(s.NullsSetup, q.NullRangeTests), failures(s.SimpleSetup, q.ErrorQueries))},
+		{"functions", queries(s.SimpleSetup, q.FunctionQueryTests)},
+		{"joins", slices.Concat(queries(joined, q.JoinQueryTests), scripts(db, q.JoinScriptTests, q.LateralJoinScriptTests, q.SQLLogicJoinTests, q.SQLLogicSubqueryTests))},
+		{"scripts", scripts(db, q.ScriptTests, q.NumericErrorQueries, q.TimeQueryTests, q.AnsiQuotesTests, q.PreparedScriptTests, q.VariableQueries)},
+		{"grouping", scripts(db, q.OrderByGroupByScriptTests, q.WindowFunctionsScriptTests, q.WindowRowFramesScriptTests, q.WindowRangeFramesScriptTests, q.NamedWindowsScriptTests)},
+		{"scopes", scripts(mytable, q.ColumnAliasQueries, q.DerivedTableOuterScopeVisibilityQueries)},
+		{"dml", slices.Concat(
+			writes(writable, q.InsertQueries, q.ReplaceQueries, q.UpdateWriteQueryTests, q.UpdateIgnoreTests, q.DeleteTests, q.DeleteJoinTests),
+			failures(writable, q.UpdateErrorTests, q.InsertErrorTests, q.ReplaceErrorTests, q.GenericUpdateErrorTests), scripts(writable, q.DeleteErrorTests),
+			scripts(db, q.InsertScripts, q.InsertDuplicateKeyKeyless, q.InsertErrorScripts, q.InsertIgnoreScripts, q.IgnoreWithDuplicateUniqueKeyKeylessScripts,
+				q.UpdateScriptTests, q.UpdateIgnoreScripts, q.UpdateErrorScripts))},
+		{"ddl", slices.Concat(
+			writes(fixtures{s.MydbData, s.MytableData, s.FooData}, q.CreateTableQueries),
+			scripts(altered, q.RenameTableScripts, q.AddColumnScripts, q.RenameColumnScripts, q.ModifyColumnScripts, q.DropColumnScripts, q.DropColumnKeylessTablesScripts),
+			scripts(fixtures{s.MydbData, s.MytableData, s.Pk_tablesData}, q.AlterTableScripts),
+			scripts(db, q.CreateTableScriptTests, q.CreateTableAutoIncrementTests, q.AlterTableAddAutoIncrementScripts, q.AddDropPrimaryKeyScripts,
+				q.ColumnDefaultTests, q.GeneratedColumnTests, q.CreateDatabaseScripts, q.DropDatabaseScripts))},
+		{"indexes", slices.Concat(queries(s.ComplexIndexSetup, q.ComplexIndexQueries), scripts(db, q.IndexQueries, q.IndexPrefixQueries, q.FulltextTests))},
+		{"foreign keys", scripts(fixtures{s.MydbData, s.Parent_childData}, q.ForeignKeyTests, q.CreateForeignKeyTests, q.DropForeignKeyTests)},
+		{"checks", slices.Concat(scripts(s.ChecksSetup, q.CreateCheckConstraintsScripts), scripts(db, q.DropCheckConstraintsScripts, q.ChecksOnInsertScripts, q.ChecksOnUpdateScriptTests, q.DisallowedCheckConstraintsScripts))},
+		{"views", slices.Concat(scripts(db, q.ViewScripts), queries(append(slices.Clone(mytable), []s.SetupScript{{
+			"CREATE VIEW myview AS SELECT * FROM mytable", "CREATE VIEW myview2 AS SELECT * FROM myview WHERE i = 1",
+		}}), q.ViewTests))},
+		{"triggers", scripts(fixtures{s.MydbData, s.FooData}, q.TriggerTests, q.RollbackTriggerTests, q.TriggerErrorTests)},
+		{"procedures", scripts(db, q.ProcedureLogicTests, q.ProcedureCallTests, q.ProcedureDropTests, q.ProcedureShowStatus, q.ProcedureShowCreate)},
+		{"transactions", scripts(db, transactions)},
+		{"json", slices.Concat(scripts(db, q.JsonScripts, q.JSONTableScriptTests), queries(s.PksSetup, q.JSONTableQueryTests))},
+		{"collations", scripts(db, q.CharsetCollationEngineTests)},
+		{"information_schema", slices.Concat(queries(fixtures{s.MydbData, s.MytableData, s.Fk_tblData, s.FooData}, q.InfoSchemaQueries),
+			scripts(fixtures{s.MydbData, s.MytableData, s.Fk_tblData, s.FooData}, q.InfoSchemaScripts))},
+	}
+}

@@ -1,0 +1,3 @@
+CREATE TABLE author (id INT PRIMARY KEY);
+CREATE TABLE book (id INT PRIMARY KEY, author INT);
+ALTER TABLE book ADD FOREIGN KEY (author) REFERENCES author (id);
