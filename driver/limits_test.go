@@ -1,0 +1,189 @@
+package driver_test
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime/debug"
+	"runtime/metrics"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql/expression/function"
+
+	"github.com/firndb/firn/driver"
+)
+
+// series joins n copies of format, in which # is a number from 1 and ~ the one before it.
+func series(n int, format, separator string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = strings.NewReplacer("#", fmt.Sprint(i+1), "~", fmt.Sprint(i)).Replace(format)
+	}
+	return strings.Join(parts, separator)
+}
+
+const smallTable = "CREATE TABLE t (n INT PRIMARY KEY); INSERT INTO t VALUES (0), (1), (2)"
+
+// largeInputs are ordinary statements of a great size. Each makes the statements of size n, and their last answer.
+var largeInputs = []struct {
+	name string
+	size int
+	make func(n int) (text, want string)
+}{
+	{"IN", 100_000, func(n int) (_, _ string) {
+		return "SELECT COUNT(*) FROM t WHERE n IN (" + series(n, "#", ",") + ")", "2"
+	}},
+	{"NOT_IN", 100_000, func(n int) (_, _ string) { return "SELECT n FROM t WHERE n NOT IN (" + series(n, "#", ",") + ")", "0" }},
+	{"AND", 20_000, func(n int) (_, _ string) { return "SELECT n FROM t WHERE " + series(n, "n <> #", " AND "), "0" }},
+	{"OR", 20_000, func(n int) (_, _ string) { return "SELECT COUNT(*) FROM t WHERE " + series(n, "n = #", " OR "), "2" }},
+	{"UNION", 2000, func(n int) (_, _ string) {
+		return "SELECT COUNT(*) FROM (" + series(n, "SELECT n + # FROM t", " UNION ") + ") u", fmt.Sprint(n + 2)
+	}},
+	{"VALUES", 100_000, func(n int) (_, _ string) {
+		return "INSERT INTO t VALUES " + series(n, "(-#)", ",") + "; SELECT COUNT(*) FROM t", fmt.Sprint(n + 3)
+	}},
+	{"computed_VALUES", 100_000, func(n int) (_, _ string) {
+		return "INSERT INTO t VALUES " + series(n, "(# + 2)", ",") + "; SELECT COUNT(*) FROM t", fmt.Sprint(n + 3)
+	}},
+	{"joins", 63, func(n int) (_, _ string) {
+		return "SELECT COUNT(*) FROM t t0 " + series(n, "JOIN t t# ON t#.n = t~.n", " "), "3"
+	}},
+	{"chained_CTEs", 1000, func(n int) (_, _ string) {
+		return "WITH c0 AS (SELECT n FROM t), " + series(n, "c# AS (SELECT n + 1 n FROM c~)", ",") + fmt.Sprint(" SELECT MIN(n) FROM c", n), fmt.Sprint(n)
+	}},
+	{"doubled_CTEs", 40, func(n int) (_, _ string) {
+		return "WITH c0 AS (SELECT n FROM t), " + series(n, "c# AS (SELECT a.n FROM c~ a JOIN c~ b ON a.n = b.n)", ",") + fmt.Sprint(" SELECT SUM(n) FROM c", n), "3"
+	}},
+	{"subqueries", 50, func(n int) (_, _ string) {
+		return "SELECT COUNT(*) FROM t t0 WHERE " + series(n, "EXISTS (SELECT 1 FROM t t# WHERE t#.n = t~.n AND ", "") + "TRUE" + strings.Repeat(")", n), "3"
+	}},
+	{"columns", 2000, func(n int) (_, _ string) {
+		return "CREATE TABLE w (" + series(n, "c# INT", ",") + "); INSERT INTO w VALUES (" + series(n, "#", ",") + "); SELECT * FROM w", series(n, "#", ",")
+	}},
+	{"tables", 5000, func(n int) (_, _ string) {
+		return series(n, "CREATE TABLE t# (n INT PRIMARY KEY); INSERT INTO t# VALUES (1);", "") + "SELECT COUNT(*) FROM information_schema.tables", fmt.Sprint(n + 1)
+	}},
+	{"value", 16 << 20, func(n int) (_, _ string) {
+		return "CREATE TABLE b (s LONGTEXT); INSERT INTO b VALUES ('" + strings.Repeat("x", n) + "'); SELECT LENGTH(CONCAT(s, 'y')) FROM b", fmt.Sprint(n + 1)
+	}},
+}
+
+// inChild runs the body of a test in a process of its own, which a crash or more than 1 GB of memory ends.
+func inChild(t *testing.T, body func()) {
+	const marker, most = "FIRN_TEST_CHILD", 1 << 30
+	if testing.Short() {
+		t.Skip("large inputs are left out by -short")
+	} else if os.Getenv(marker) == "" {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.timeout=5m", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
+		child.Env = append(os.Environ(), marker+"=1")
+		if out, err := child.CombinedOutput(); err != nil {
+			t.Errorf("%v\n%.2000s", err, out)
+		}
+		return
+	}
+	debug.SetMemoryLimit(most * 3 / 4)
+	go func() {
+		for used := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}; ; time.Sleep(5 * time.Millisecond) {
+			if metrics.Read(used); used[0].Value.Uint64()-used[1].Value.Uint64() > most {
+				panic("over 1 GB")
+			}
+		}
+	}()
+	body()
+}
+
+func TestLargeInputsWork(t *testing.T) {
+	for _, input := range largeInputs {
+		t.Run(input.name, func(t *testing.T) {
+			inChild(t, func() {
+				text, want := input.make(input.size)
+				expect(t, open(t, ""), want, smallTable+";"+text)
+			})
+		})
+	}
+}
+
+// BenchmarkLargeInputs shows what ten times the size costs.
+func BenchmarkLargeInputs(b *testing.B) {
+	for _, input := range largeInputs {
+		for _, n := range []int{input.size / 10, input.size} {
+			b.Run(fmt.Sprint(input.name, "/", n), func(b *testing.B) {
+				text, want := input.make(n)
+				for b.Loop() {
+					db := open(b, "")
+					expect(b, db, want, smallTable+";"+text)
+					check(b, db.Close())
+				}
+			})
+		}
+	}
+}
+
+func TestLimitsAreNamed(t *testing.T) {
+	inChild(t, func() {
+		c := connect(t, open(t, ""))
+		run(t, c, smallTable+"; CREATE VIEW v0 AS SELECT 1 n;"+series(63, "CREATE VIEW v# AS SELECT n FROM v~;", "")+`
+			CREATE PROCEDURE again() CALL again(); CREATE FUNCTION f() RETURNS INT RETURN f(); SET max_sp_recursion_depth = 255;
+			CREATE VIEW a AS SELECT 1 n; CREATE VIEW b AS SELECT n FROM a; CREATE VIEW c AS SELECT n FROM b; DROP VIEW a; RENAME TABLE c TO a`)
+		refuse(t, c, 1436, "2000 operators", "SELECT 1"+strings.Repeat("+1", 1_000_000))
+		refuse(t, c, 1436, "nesting", "SELECT "+strings.Repeat("(", 100_000)+"1"+strings.Repeat(")", 100_000))
+		refuse(t, c, 1436, "nesting", "CREATE PROCEDURE deep() "+strings.Repeat("BEGIN ", 100_000))
+		refuse(t, c, 1116, "64", "SELECT 1 FROM "+series(65, "t t#", ","))
+		refuse(t, c, 1473, "64", "CREATE VIEW v64 AS SELECT n FROM v63")
+		refuse(t, c, 1462, "recursion", "SELECT * FROM a")
+		refuse(t, c, 1436, "255", "CALL again()")
+		refuse(t, c, 1424, "Recursive", "SELECT f()")
+		refuse(t, c, 3636, "cte_max_recursion_depth", "WITH RECURSIVE r AS (SELECT 1 n UNION ALL SELECT n FROM r) SELECT COUNT(*) FROM r")
+		refuse(t, c, 1301, "max_allowed_packet", "SELECT REPEAT('x', 100000000000)")
+		refuse(t, c, 1117, "4096", "CREATE TABLE w ("+series(4097, "c# INT", ",")+")")
+		expect(t, c, "1", "SELECT n FROM v63")
+	})
+}
+
+func TestFunctionsSurviveAnyArguments(t *testing.T) {
+	inChild(t, func() {
+		db := open(t, "")
+		odd := []string{"NULL", "''", "'x'", "-1", "9223372036854775807", "1e300"}
+		lists := []string{""}
+		for _, a := range odd {
+			lists = append(lists, a)
+			for _, b := range odd {
+				lists = append(lists, a+","+b, a+","+b+","+b, a+","+b+","+a)
+			}
+		}
+		for _, f := range function.BuiltIns {
+			for _, list := range lists {
+				ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond) // SLEEP takes its time
+				text := fmt.Sprintf("SELECT %s(%s)", f.FunctionName(), list)
+				if _, err := db.ExecContext(ctx, text); err != nil && ctx.Err() == nil && (number(err) == 0 || strings.Contains(err.Error(), "nternal error")) {
+					t.Errorf("%s: %v", text, err)
+				}
+				cancel()
+			}
+		}
+	})
+}
+
+func TestPanicUndoesOnlyItsStatement(t *testing.T) {
+	calls := -1
+	connector, err := driver.NewConnector(driver.Config{Now: func() time.Time {
+		if calls--; calls == 0 {
+			panic("the clock broke")
+		}
+		return time.Now()
+	}})
+	check(t, err)
+	db := sql.OpenDB(connector)
+	defer func() { check(t, db.Close()) }()
+	tx, err := db.Begin()
+	check(t, err)
+	run(t, tx, smallTable+"; CREATE TRIGGER tick AFTER UPDATE ON t FOR EACH ROW DO 0; BEGIN; INSERT INTO t VALUES (3)")
+	calls = 3 // the statement reads the clock, and so does each run of the trigger
+	refuse(t, tx, 1815, "the clock broke", "UPDATE t SET n = n + 10")
+	check(t, tx.Commit())
+	expect(t, db, "0 1 2 3", "SELECT n FROM t ORDER BY n FOR UPDATE NOWAIT")
+}
