@@ -149,7 +149,7 @@ func (s *Store) trimBuffers(st *state, budget int) error {
 				return err
 			}
 			st.set(b.table.id, flushed)
-			s.reviewLayout(flushed)
+			s.reviewVersion(flushed)
 		}
 	}
 	return nil

@@ -69,7 +69,9 @@ func audit(s *Store, table *Table, accounts, total int) error {
 
 func TestMoneyMovesWhileReadersSumItAndMergesRun(t *testing.T) {
 	const writers, accounts, start = 16, 60, 1000
-	eachKind(t, Options{PartitionRows: 16, CacheBytes: 4096}, func(t *testing.T, opts Options) {
+	defer func(old int) { chunkRows = old }(chunkRows)
+	chunkRows = 5
+	eachKind(t, Options{PartitionRows: 16, CacheBytes: 4096, longBuffer: 8}, func(t *testing.T, opts Options) {
 		s, d := open(t, opts), definition("accounts")
 		d.ClusterBy = []int{colAmount}
 		table := create(t, s, d)

@@ -17,7 +17,7 @@ const workloadSteps = 40
 
 func newWorkload(seed uint64, noSync bool) (*player, *vfs.Fake) {
 	fake := vfs.NewFake()
-	return newPlayer(seed, Options{Dir: "db", FS: fake, PartitionRows: 4, Retention: 20 * time.Second, NoSync: noSync, manual: true}), fake
+	return newPlayer(seed, Options{Dir: "db", FS: fake, PartitionRows: 4, Retention: 20 * time.Second, NoSync: noSync, manual: true, longBuffer: 5}), fake
 }
 
 // recovers checks that what a crash left opens, holds all that was acknowledged, and takes a new commit. If past

@@ -54,7 +54,7 @@ func (o *writeOp) apply(s *Store, st *state) error {
 		}
 	}
 	next.recent = next.recent.append(o.table, o.entries...)
-	if next, err = s.sealIfDue(st, next); err == nil {
+	if next, err = s.sealIfDue(st, next, len(o.entries)); err == nil {
 		st.set(o.table.id, next)
 	}
 	return err

@@ -15,7 +15,7 @@ import (
 
 // A scan sees buffers as small partitions. Each full chunk of a buffer is encoded once, for all versions; only the
 // entries after the last full chunk are encoded again for each version that is scanned.
-const chunkRows = 1024
+var chunkRows = 1024
 
 // marks is the rows that a prefix of a buffer leaves deleted, in it and in the layers below.
 type marks struct {
@@ -52,7 +52,7 @@ func (r *reader) Partitions() (*partitions.Set, error) {
 		full := len(w.entries) / chunkRows
 		for chunk := range full {
 			dead := bitmapAt(m.chunks[layer], chunk)
-			if dead != nil && dead.GetCardinality() == chunkRows {
+			if dead != nil && int(dead.GetCardinality()) == chunkRows {
 				continue
 			}
 			if dead != nil {

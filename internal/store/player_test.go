@@ -72,6 +72,8 @@ func (p *player) step() (string, error) {
 		return "write", p.write(table)
 	case choice < 76:
 		return "alter", p.change(func(c *Change, next *model) error { return p.alter(c, next, table) })
+	case choice < 81:
+		return "write during a merge", p.store.maintain(func() error { return p.overtake(table) })
 	case choice < 88:
 		return "tidy", p.store.tidy(background)
 	case choice < 91:
@@ -86,6 +88,17 @@ func (p *player) step() (string, error) {
 }
 
 func (p *player) tableName() string { return string(rune('a' + p.rng.IntN(3))) }
+
+// overtake has a commit come between the start of a merge and its end.
+func (p *player) overtake(table *Table) error {
+	defer p.store.pin().release()
+	v := p.store.visible.Load().version(table.id)
+	if err := p.write(table); err != nil {
+		return err
+	}
+	_, err := p.store.mergeNext(background, v)
+	return err
+}
 
 // cloneStore plays on a clone, which the next check of the original would notice if they shared a write.
 func (p *player) cloneStore() error {

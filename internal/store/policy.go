@@ -18,8 +18,11 @@ const (
 	maxLevel      = 12
 )
 
-// mergeNext does the merge that a table needs most, and reports whether there was one.
+// mergeNext does the sealing or merge that a table needs most, and reports whether there was one.
 func (s *Store) mergeNext(ctx context.Context, v *version) (bool, error) {
+	if s.fullness(&v.recent) > 0 {
+		return s.sealBehind(v)
+	}
 	l := v.layout
 	for _, runs := range l.allRuns() {
 		if due := longDue(runs); due != nil {

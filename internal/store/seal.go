@@ -16,21 +16,60 @@ const (
 	maxBufferBytes = 64 << 20
 	// minWaste is the fewest replaced and deleted rows for which a buffer is rebuilt, if partitions are larger.
 	minWaste = 4096
+	// longBuffer is the number of entries from which sealing takes milliseconds.
+	longBuffer = 8192
 	// shortRun is the length up to which runs are merged by the commit that adds one, and not in the background.
 	shortRun = 4096
 )
 
-// sealIfDue seals a version whose buffer has filled a partition, or holds mostly waste.
-func (s *Store) sealIfDue(st *state, v *version) (*version, error) {
-	w, full := &v.recent, s.opts.PartitionRows
-	if w.live < full && w.bytes < maxBufferBytes && len(w.entries)-w.live < min(full, max(minWaste, w.live)) {
+// fullness returns 1 or more for a buffer that has filled a partition, or holds mostly waste.
+func (s *Store) fullness(w *writes) int {
+	full := s.opts.PartitionRows
+	return max(w.live/full, (len(w.entries)-w.live)/min(full, max(minWaste, w.live)))
+}
+
+// sealIfDue seals a version to which a commit has just added some entries. A small commit leaves a long buffer to
+// upkeep, so that no commit waits for the sealing, unless upkeep has fallen behind.
+func (s *Store) sealIfDue(st *state, v *version, added int) (*version, error) {
+	w, due := &v.recent, 1
+	if long := cmp.Or(s.opts.longBuffer, longBuffer); len(w.entries) >= long && added < long {
+		due = 2
+	}
+	if s.fullness(w) < due && w.bytes < maxBufferBytes {
 		return v, nil
 	}
-	sealed, shed, err := s.seal(v, w.bytes >= maxBufferBytes && w.live < full)
+	sealed, shed, err := s.seal(v, w.bytes >= maxBufferBytes && w.live < s.opts.PartitionRows)
 	if shed {
 		st.sheds++
 	}
 	return sealed, err
+}
+
+// sealBehind seals a version while commits go on, and then lays what they have added over the result.
+func (s *Store) sealBehind(from *version) (bool, error) {
+	sealed, shed, err := s.seal(from, false)
+	if err != nil {
+		return false, err
+	}
+	err = s.reshape(func(st *state) error {
+		v, n := st.version(from.table.id), len(from.recent.entries)
+		if v == nil || v.layout != from.layout || v.recent.buf != from.recent.buf {
+			return nil
+		}
+		since := slices.Clone(v.recent.entries[n:])
+		for i := range since {
+			if e := &since[i]; e.prev >= 0 {
+				e.inserted = false // unless the new buffer has the row too, and says otherwise
+			}
+		}
+		sealed.table, sealed.rows, sealed.recent = v.table, v.rows, sealed.recent.append(v.table, since...)
+		sealed.layout.reviewed.Store(true)
+		if st.set(v.table.id, sealed); shed {
+			st.sheds++
+		}
+		return nil
+	})
+	return err == nil, err
 }
 
 // flush returns the version with an empty buffer.

@@ -32,7 +32,8 @@ type Options struct {
 	Now           func() time.Time
 	FS            vfs.FS
 
-	manual bool // upkeep runs only when it is called
+	manual     bool // upkeep runs only when it is called
+	longBuffer int
 }
 
 // The defaults.

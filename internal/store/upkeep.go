@@ -24,7 +24,7 @@ type upkeep struct {
 	fault   error // the last panic, for Close to report
 }
 
-// review tells upkeep of the layouts that a commit has made.
+// review tells upkeep of the layouts that a commit has made, and the buffers that it has filled.
 func (s *Store) review(st *state, ops []op, shed bool) {
 	for _, o := range ops {
 		var t *Table
@@ -36,8 +36,8 @@ func (s *Store) review(st *state, ops []op, shed bool) {
 		default:
 			continue
 		}
-		if v := st.version(t.id); v != nil && !v.layout.reviewed.Load() {
-			s.reviewLayout(v)
+		if v := st.version(t.id); v != nil && (!v.layout.reviewed.Load() || s.fullness(&v.recent) > 0) {
+			s.reviewVersion(v)
 		}
 	}
 	if shed && s.folder != nil {
@@ -45,9 +45,9 @@ func (s *Store) review(st *state, ops []op, shed bool) {
 	}
 }
 
-func (s *Store) reviewLayout(v *version) {
+func (s *Store) reviewVersion(v *version) {
 	v.layout.reviewed.Store(true)
-	if l := v.layout; l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || l.longRunsDue() {
+	if l := v.layout; l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || l.longRunsDue() || s.fullness(&v.recent) > 0 {
 		s.upkeep.add(v.table.id)
 		s.wake()
 	}

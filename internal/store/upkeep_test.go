@@ -32,6 +32,27 @@ func TestSmallAndMostlyDeletedPartitionsMerge(t *testing.T) {
 	wantRows(t, must(latest(s, table)), series(7000, 8800, 0)...)
 }
 
+func TestSmallCommitsLeaveSealingToUpkeep(t *testing.T) {
+	s := open(t, Options{PartitionRows: 10, manual: true, longBuffer: 5})
+	table := create(t, s, definition("t"))
+	sealedAfter := func(from, to int) int {
+		for key := from; key < to; key++ {
+			ok(t, insert(s, table, plain(key, 0)))
+		}
+		return layoutOf(s, table).len()
+	}
+	if n := sealedAfter(0, 13); n != 0 {
+		t.Errorf("a small commit sealed %d partitions", n)
+	}
+	if ok(t, s.tidy(background)); layoutOf(s, table).len() != 1 || layoutOf(s, table).part(0).Rows() != 10 {
+		t.Error("upkeep did not seal one full partition")
+	}
+	if n := sealedAfter(13, 30); n != 3 {
+		t.Errorf("with upkeep behind, there are %d partitions", n)
+	}
+	wantRows(t, must(latest(s, table)), series(0, 30, 0)...)
+}
+
 func TestFilesGoWhenNothingNeedsThem(t *testing.T) {
 	var c clock
 	fake := vfs.NewFake()
