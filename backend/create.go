@@ -59,7 +59,7 @@ func (d *ddl) convertDefault(e *dialect.Expr, t types.Type) (_ types.Value, fits
 // add stores a new table in place of old, which may be nil.
 func (d *ddl) add(t *schema.Table, old *store.Table, o dialect.TableOptions) (*schema.Table, error) {
 	if old != nil {
-		if err := d.change.DropTable(old); err != nil {
+		if err := d.dropTable(old); err != nil {
 			return nil, err
 		}
 	}

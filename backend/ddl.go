@@ -17,7 +17,8 @@ type ddl struct {
 	*execution
 	change      *store.Change
 	scope       *scope
-	temporaries *temporaries // the session's, once the change is committed
+	temporaries *temporaries   // the session's, once the change is committed
+	discarded   []*store.Table // likewise
 	result      Result
 }
 
@@ -43,6 +44,7 @@ func (x *execution) define(command dialect.Command, in *scope) (*Result, error) 
 	} else if err := d.change.Commit(); err != nil {
 		return nil, err
 	}
+	x.discarded = append(x.discarded, d.discarded...)
 	if x.settings.temporaries = d.temporaries; temporary {
 		return &d.result, nil
 	}
@@ -183,7 +185,7 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 			return err
 		}
 		if t := d.temporaries.find(name); t != nil {
-			d.temporaries, err = d.temporaries.with(name, nil), d.change.DropTable(t)
+			d.temporaries, err = d.temporaries.with(name, nil), d.dropTable(t)
 		} else if t := storedIn(d.change.Catalog(), name); t != nil && !c.Temporary {
 			gone[lowerName(name)], err = true, d.change.DropTable(t)
 		} else {
@@ -199,6 +201,15 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 		}
 	}
 	return d.checkUnreferenced(func(parent dialect.Name) bool { return gone[lowerName(parent)] })
+}
+
+// dropTable drops a table. A temporary one stays in the store while the open transaction may have writes for it.
+func (d *ddl) dropTable(t *store.Table) error {
+	if d.tx != nil && t.Definition().Temporary {
+		d.discarded = append(d.discarded, t)
+		return nil
+	}
+	return d.change.DropTable(t)
 }
 
 func (d *ddl) truncate(name dialect.Name) error {

@@ -68,7 +68,7 @@ func numbered(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
-	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) {
+	if ended := ctx.Err(); ended != nil && (errors.Is(err, ended) || errors.Is(err, context.Canceled)) {
 		if cause := context.Cause(ctx); sqlerr.Number(cause) != 0 {
 			return cause
 		}

@@ -180,12 +180,10 @@ func (d *ddl) createRoutine(c *dialect.CreateRoutine) error {
 		return sqlerr.New(1064, "You have an error in your SQL syntax: a stored routine cannot have ? in it")
 	}
 	r := d.record(name.Name, c.Text)
-	if parsed, err := dialect.Parse(c.Text, d.settings.mode.Mode); err != nil {
-		return err
-	} else if err := parsed.Check(); err != nil {
-		return err
-	} else if c.Kind == "trigger" {
+	if c.Kind == "trigger" {
 		return d.createTrigger(c, db, r)
+	} else if err := d.checkText(c, nil); err != nil {
+		return err
 	} else if _, exists := db.Object(c.Kind, name.Name); exists {
 		return d.excuse(c.IfNotExists, sqlerr.New(1304, "%s %s already exists", strings.ToUpper(c.Kind), name.Name))
 	}
@@ -193,6 +191,24 @@ func (d *ddl) createRoutine(c *dialect.CreateRoutine) error {
 		return err
 	}
 	return d.put(db.Name, c.Kind, r)
+}
+
+// checkText checks the grammar of a routine's queries, and that the NEW and OLD columns in them exist.
+func (d *ddl) checkText(c *dialect.CreateRoutine, trigger *triggerScope) error {
+	parsed, err := dialect.Parse(c.Text, d.settings.mode.Mode)
+	if err != nil {
+		return err
+	}
+	in := &scope{trigger: trigger}
+	return parsed.EachTree(func(tree sqlparser.SQLNode) (err error) {
+		visit(tree, func(node sqlparser.SQLNode) bool {
+			if column, ok := node.(*sqlparser.ColName); ok && err == nil {
+				_, _, err = in.find(column, false)
+			}
+			return err == nil
+		})
+		return err
+	})
 }
 
 var errTriggerSchema = sqlerr.New(1435, "Trigger in wrong schema")
@@ -218,6 +234,8 @@ func (d *ddl) createTrigger(c *dialect.CreateRoutine, db *store.Database, r sche
 		return sqlerr.New(1361, "Trigger's '%s' is view or temporary table", old.Name)
 	} else if old.Database != db.Name {
 		return errTriggerSchema
+	} else if err := d.checkText(c, &triggerScope{old, c.Timing, c.Event}); err != nil {
+		return err
 	} else if owner, _, err := findTrigger(db, r.Name); err != nil {
 		return err
 	} else if owner != nil {

@@ -114,7 +114,7 @@ func (x *execution) open(q *query, snapshot *store.Statement) (s *stream, err er
 	}
 	env := exec.Env{
 		Ctx: x.ctx, Source: snapshot, Params: params, Strict: x.env.Strict, Random: x.random, Threads: x.options.Threads,
-		Memory: x.engine.memory, TempDir: x.engine.tempDir(), MaxRecursion: x.settings.maxRecursion,
+		Memory: x.engine.memory, TempDir: x.engine.tempDir(), MaxRecursion: x.settings.maxRecursion, MaxConcat: x.settings.maxConcat,
 	}
 	if p.eager {
 		env.Threads = 1

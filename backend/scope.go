@@ -185,6 +185,8 @@ func (s *Session) convert(v Value, to types.Type, name string, row int64, strict
 	err := fault.Error(to, v.text(), name, row)
 	if strict || to.Kind >= types.JSON {
 		return converted, err
+	} else if fault == types.TooLong && to.Kind != types.Bit {
+		err = types.Truncated.Error(to, "", name, row)
 	}
 	s.warn("Warning", err)
 	return converted, nil

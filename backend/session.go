@@ -114,18 +114,12 @@ func (s *Session) initVariable(ctx context.Context, name, text string) error {
 func (s *Session) Close() (err error) {
 	defer guard(&err)
 	s.rollback()
-	if _, err := s.engine.locks.ReleaseAll(s.base); err != nil || s.settings.temporaries == nil {
-		return err
+	if s.settings.temporaries != nil {
+		s.discarded, s.settings.temporaries = slices.Collect(maps.Values(s.settings.temporaries.tables)), nil
+		s.dropDiscarded()
 	}
-	change := s.engine.store.Change(context.Background(), s.settings.lockWait)
-	defer change.Rollback()
-	for _, t := range s.settings.temporaries.tables {
-		if err := change.DropTable(t); err != nil {
-			return err
-		}
-	}
-	s.settings.temporaries = nil
-	return change.Commit()
+	_, err = s.engine.locks.ReleaseAll(s.base)
+	return err
 }
 
 func (s *Session) use(name string) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
@@ -41,7 +42,7 @@ type settings struct {
 	timestamp                    time.Time // the fixed time, if any
 	zone                         *time.Location
 	autoStep, autoOffset         uint64
-	maxRecursion                 int
+	maxRecursion, maxConcat      int
 }
 
 var defaultSettings = sync.OnceValue(func() settings {
@@ -73,7 +74,7 @@ func (s *Session) refresh() {
 	n.timeout = time.Duration(number("max_execution_time")) * time.Millisecond
 	n.zone, _ = parseZone(get("time_zone").text())
 	n.autoStep, n.autoOffset = uint64(number("auto_increment_increment")), uint64(number("auto_increment_offset"))
-	n.maxRecursion = int(number("cte_max_recursion_depth"))
+	n.maxRecursion, n.maxConcat = int(number("cte_max_recursion_depth")), int(min(uint64(number("group_concat_max_len")), expr.MaxValueBytes))
 	if n.timestamp = (time.Time{}); get("timestamp").Value.Float() > 0 {
 		n.timestamp = time.UnixMicro(int64(get("timestamp").Value.Float()*1e6 + 0.5))
 	}

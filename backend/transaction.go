@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ type transaction struct {
 	txOptions  store.TxOptions
 	next       *store.TxOptions // what SET TRANSACTION said of the next one
 	savepoints []savepoint
+	discarded  []*store.Table // temporary tables to drop when it ends
 }
 
 type savepoint struct {
@@ -50,6 +52,7 @@ func (s *Session) detach() *store.Tx {
 
 func (s *Session) commit() error {
 	if tx := s.detach(); tx != nil {
+		defer s.dropDiscarded()
 		return tx.Commit()
 	}
 	return nil
@@ -58,7 +61,20 @@ func (s *Session) commit() error {
 func (s *Session) rollback() {
 	if tx := s.detach(); tx != nil {
 		tx.Rollback()
+		s.dropDiscarded()
 	}
+}
+
+// dropDiscarded frees temporary tables. It can fail only if the store is closed, which has freed them.
+func (s *Session) dropDiscarded() {
+	for _, t := range s.discarded {
+		change := s.engine.store.Change(context.Background(), s.settings.lockWait)
+		if change.DropTable(t) == nil {
+			_ = change.Commit()
+		}
+		change.Rollback()
+	}
+	s.discarded = nil
 }
 
 var errCommitInTrigger = sqlerr.New(1422, "Explicit or implicit commit is not allowed in stored function or trigger.")

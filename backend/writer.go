@@ -303,7 +303,8 @@ func (w *rowWriter) replace(row []types.Value) (affected int64, err error) {
 		} else if err := w.delete(id, old); err != nil {
 			return 0, err
 		}
-		if !slices.Equal(old, row) || w.hasTrigger("delete") {
+		// MySQL overwrites the row that its last unique key meets, and does not count that if nothing changes.
+		if !slices.Equal(old, row) || w.hasTrigger("delete") || len(w.Indexes) > 1 && w.Indexes[1].IsUnique() {
 			affected++
 		}
 	}

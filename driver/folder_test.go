@@ -88,7 +88,7 @@ func TestHistory(t *testing.T) {
 	expect(t, db, "30", "SELECT SUM(n) FROM t AS OF NOW() - INTERVAL 15 MINUTE")
 	run(t, db, "CREATE TABLE early CLONE t AS OF '2030-01-01 10:05:00'; UNDROP TABLE t; CREATE TABLE late CLONE t; CREATE DATABASE copy CLONE main")
 	run(t, db, "INSERT INTO late (n) VALUES (30); DELETE FROM t WHERE id = 1; CREATE DATABASE past CLONE main AS OF '2030-01-01 10:05:00'")
-	expect(t, db, "3,60,3,20,30,3", "SELECT (SELECT SUM(n) FROM early), SUM(n), MAX(id), (TABLE v), (TABLE copy.v), (TABLE past.v) FROM late")
+	expect(t, db, "3,60,3,20,30,3", "SELECT (SELECT SUM(n) FROM early), SUM(n), MAX(id), (SELECT * FROM v), (SELECT * FROM copy.v), (SELECT * FROM past.v) FROM late")
 	refuse(t, db, 1062, "late.PRIMARY", "INSERT INTO late (id) VALUES (1)")
 	refuse(t, db, 1050, "exists", "UNDROP TABLE t")
 	refuse(t, db, 1292, "yesterday", "SELECT * FROM t AS OF 'yesterday'")

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
@@ -34,9 +36,16 @@ func Parse(text string, mode Mode) (*Statement, error) {
 }
 
 // Check parses every query and expression in s.
-func (s *Statement) Check() error {
+func (s *Statement) Check() error { return s.EachTree(func(sqlparser.SQLNode) error { return nil }) }
+
+// EachTree calls f with the tree of every query and expression in s, until there is an error.
+func (s *Statement) EachTree(f func(sqlparser.SQLNode) error) error {
 	for _, q := range s.queries {
-		if _, err := q.Tree(); err != nil {
+		tree, err := q.Tree()
+		if err == nil {
+			err = f(tree)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -144,15 +153,9 @@ func (p *parser) expectAny(words ...string) string {
 	return word
 }
 
-// reserved are the words most often met where a name was left out.
-var reserved = []string{
-	"select", "from", "where", "table", "values", "set", "and", "or", "not", "null", "on", "as", "by", "order",
-	"group", "key", "index", "primary", "default", "into", "int", "varchar", "like", "limit", "if", "exists",
-}
-
 func (p *parser) name() string {
 	t := p.peek()
-	if !t.isName() || t.isAny(reserved...) && (p.at == 0 || !p.tokens[p.at-1].is(".")) {
+	if !t.isName() || t.isReserved() && (p.at == 0 || !p.tokens[p.at-1].is(".")) && !p.ahead(1).is(".") {
 		p.fail()
 		return ""
 	}

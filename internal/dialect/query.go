@@ -3,6 +3,7 @@ package dialect
 import (
 	"context"
 	"encoding/hex"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -63,20 +64,18 @@ func (q *Query) Tree() (sqlparser.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, starts, err := respell(q)
-	if err != nil {
-		return nil, err
-	}
-	// tokenAt returns the token whose new spelling holds the byte at offset, or the last before it.
-	tokenAt := func(offset int) int { return max(sort.SearchInts(starts, offset+1)-1, 0) }
-	tree, err := sqlparser.ParseWithOptions(context.Background(), text, sqlparser.ParserOptions{PipesAsConcat: q.mode.PipesAsConcat})
-	if err != nil {
-		syntax, ok := vterrors.AsSyntaxError(err)
-		if !ok {
-			return nil, sqlerr.New(1064, "You have an error in your SQL syntax: %v", err)
+	a := q.parse(q.tokens)
+	for tries := 0; a.failed >= 0 && tries < maxKeywordNames; tries++ {
+		further := a.withKeywordAsName(q)
+		if further == nil {
+			break
 		}
-		return nil, syntaxError(q.src, int(q.tokens[tokenAt(syntax.Position-2)].pos))
+		a = further
 	}
+	if a.err != nil {
+		return nil, a.err
+	}
+	tree, text, starts, tokenAt := a.tree, a.text, a.starts, a.tokenAt
 	mend(tree, longest, func(from, to int) string {
 		from += len(text[from:]) - len(strings.TrimLeft(text[from:], " "))
 		first := tokenAt(from)
@@ -93,6 +92,52 @@ func (q *Query) Tree() (sqlparser.Statement, error) {
 		return q.textOf(q.tokens[first:max(first, last+1)])
 	})
 	return tree, nil
+}
+
+// attempt is one run of go-mysql-server's parser.
+type attempt struct {
+	tokens []token
+	text   string
+	starts []int // of each token in text
+	tree   sqlparser.Statement
+	failed int // the token at which the grammar failed, or -1
+	err    error
+}
+
+// tokenAt returns the token whose new spelling holds the byte at offset, or the last before it.
+func (a *attempt) tokenAt(offset int) int { return max(sort.SearchInts(a.starts, offset+1)-1, 0) }
+
+func (q *Query) parse(tokens []token) *attempt {
+	a := &attempt{tokens: tokens, failed: -1}
+	if a.text, a.starts, a.err = respell(&Query{src: q.src, mode: q.mode, tokens: tokens, scalar: q.scalar}); a.err != nil {
+		return a
+	}
+	a.tree, a.err = sqlparser.ParseWithOptions(context.Background(), a.text, sqlparser.ParserOptions{PipesAsConcat: q.mode.PipesAsConcat})
+	if syntax, ok := vterrors.AsSyntaxError(a.err); ok {
+		a.failed = a.tokenAt(syntax.Position - 2)
+		a.err = syntaxError(q.src, int(tokens[a.failed].pos))
+	} else if a.err != nil {
+		a.err = sqlerr.New(1064, "You have an error in your SQL syntax: %v", a.err)
+	}
+	return a
+}
+
+// maxKeywordNames bounds how often a query is parsed again.
+const maxKeywordNames = 32
+
+// withKeywordAsName quotes a word at or just before the failure, and returns the attempt if that gets further.
+// The parser keeps for itself some words that MySQL lets be names.
+func (a *attempt) withKeywordAsName(q *Query) *attempt {
+	for i := a.failed; i >= max(a.failed-1, 0); i-- {
+		if t := a.tokens[i]; t.kind == tWord && !t.isReserved() {
+			tokens := slices.Clone(a.tokens)
+			tokens[i].kind = tName
+			if next := q.parse(tokens); next.err == nil || next.failed > a.failed+1 {
+				return next
+			}
+		}
+	}
+	return nil
 }
 
 // Select is Tree with its precise type.

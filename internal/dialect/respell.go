@@ -24,6 +24,8 @@ func respell(q *Query) (text string, starts []int, err error) {
 	for i, t := range q.tokens {
 		r.texts[i] = r.spell(t)
 		switch {
+		case t.kind == tWord && (r.at(i-1).is(".") || r.at(i+1).is(".")):
+			r.texts[i] = QuoteName(t.text)
 		case t.is("("):
 			open = append(open, i)
 		case t.is(")") && len(open) == 0:
