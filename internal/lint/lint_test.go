@@ -23,7 +23,7 @@ const (
 // layers lists the packages from the bottom up. A package may import only those of lower layers.
 // A folder that is not listed belongs to its nearest listed parent.
 var layers = [][]string{
-	{"internal/sqlerr", "internal/vfs", "internal/lint", "internal/transcript"},
+	{"internal/sqlerr", "internal/vfs", "internal/lint", "internal/sqlgen", "internal/transcript"},
 	{"internal/types", "internal/dialect", "internal/csv"},
 	{"internal/vector", "internal/wire"},
 	{"internal/encoding", "internal/block"},

@@ -1,0 +1,135 @@
+package firn_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// record is one statement or query of a case file. testdata/README.md gives the format.
+type record struct {
+	line      int
+	kind, sql string
+	number    uint16 // of the error, if it is known
+	want      []string
+}
+
+func readCases(t *testing.T, name string) (records []record) {
+	t.Helper()
+	text, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var r record
+	answer := false
+	for i, line := range strings.Split(string(text)+"\n", "\n") {
+		switch {
+		case line == "":
+			if r.kind != "" {
+				records = append(records, r)
+			}
+			r, answer = record{}, false
+		case r.kind == "" && strings.HasPrefix(line, "#"):
+			if number, err := strconv.Atoi(strings.TrimPrefix(line, "# server error ")); err == nil {
+				r.number = uint16(number)
+			}
+		case r.kind == "":
+			r.kind, r.line = line, i+1
+		case answer:
+			r.want = append(r.want, line)
+		case line == "----":
+			answer = true
+		default:
+			r.sql += line + "\n"
+		}
+	}
+	return records
+}
+
+func (s *session) check(r record) {
+	got, err := s.lines(r.sql)
+	if r.kind == "query rowsort" {
+		slices.Sort(got)
+	}
+	switch {
+	case r.kind == "statement error":
+		if err == nil || r.number != 0 && errorNumber(err) != r.number {
+			s.t.Errorf("line %d: %sgot %v, want error %d", r.line, r.sql, err, r.number)
+		}
+	case err != nil:
+		s.t.Errorf("line %d: %s%v", r.line, r.sql, err)
+	case r.kind != "statement ok" && !slices.Equal(got, r.want):
+		s.t.Errorf("line %d: %s got %q\nwant %q", r.line, r.sql, got, r.want)
+	case r.kind != "statement ok" && slices.ContainsFunc(s.profile(), func(o operator) bool { return !o.vectorized && o.name != "ExternalScan" }):
+		s.t.Errorf("line %d: %sit left the vectorized path", r.line, r.sql)
+	}
+}
+
+// mode is a way to run the cases that must not change an answer.
+type mode struct {
+	name, keys string
+	disk       bool // in a folder, which is closed and opened again before the first query after any write
+}
+
+var modes = []mode{
+	{name: "four rows", keys: "partition_rows=4&threads=4"},
+	{name: "one row", keys: "partition_rows=1&threads=4"},
+	{name: "rules off", keys: "partition_rows=4&threads=4&firn_disabled_rules=%27all%27"},
+	{name: "default rows"},
+	{name: "one thread", keys: "partition_rows=4&threads=1"},
+	{name: "materialize", keys: "partition_rows=4&threads=4&firn_cte=%27materialize%27"},
+	{name: "inline", keys: "partition_rows=4&threads=4&firn_cte=%27inline%27"},
+	{name: "no pruning", keys: "partition_rows=1&threads=1&firn_disabled_rules=%27pruning%27"},
+	{name: "reopened", keys: "partition_rows=4&threads=4&sync=off", disk: true},
+	{name: "reopened default rows", keys: "sync=off", disk: true},
+}
+
+func TestCases(t *testing.T) {
+	names, err := filepath.Glob("testdata/cases/*.slt")
+	if err != nil || len(names) == 0 {
+		t.Fatal("no case files", err)
+	}
+	for i, m := range modes {
+		if testing.Short() && i >= 3 {
+			break
+		}
+		for _, name := range names {
+			t.Run(m.name+"/"+filepath.Base(name), func(t *testing.T) {
+				t.Parallel()
+				runCases(t, readCases(t, name), m)
+			})
+		}
+	}
+}
+
+func runCases(t *testing.T, records []record, m mode) {
+	dsn := ":memory:?parseTime=false&" + m.keys
+	if m.disk {
+		dsn = t.TempDir() + "?parseTime=false&" + m.keys
+	}
+	s := connect(t, dsn)
+	var settings []record
+	written, inTransaction := false, false
+	for _, r := range records {
+		switch word := strings.ToUpper(strings.Fields(r.sql)[0]); {
+		case word == "BEGIN" || word == "START":
+			inTransaction = true
+		case word == "COMMIT" || word == "ROLLBACK" && !strings.Contains(strings.ToUpper(r.sql), " TO "):
+			inTransaction = false
+		case word == "SET":
+			settings = append(settings, r)
+		case r.kind == "statement ok":
+			written = true
+		case m.disk && written && !inTransaction:
+			s.close()
+			s, written = connect(t, dsn), false
+			for _, setting := range settings {
+				s.check(setting)
+			}
+		}
+		s.check(r)
+	}
+}

@@ -1,0 +1,53 @@
+package sqlgen
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var blur = strings.NewReplacer("é", "e", " ", "")
+
+// Answer runs q, and returns a line for each row, in a form that is the same for all right answers.
+func (q Query) Answer(ctx context.Context, conn *sql.Conn) (lines []string, err error) {
+	rows, err := conn.QueryContext(ctx, q.SQL)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, rows.Close()) }()
+	row, places := make([]sql.NullString, len(q.columns)), make([]any, len(q.columns))
+	for i := range row {
+		places[i] = &row[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(places...); err != nil {
+			return nil, err
+		}
+		values := make([]string, len(row))
+		for i, v := range row {
+			values[i] = q.columns[i].canonical(v)
+		}
+		lines = append(lines, strings.Join(values, "|"))
+	}
+	if !q.ordered {
+		slices.Sort(lines)
+	}
+	return lines, rows.Err()
+}
+
+func (v value) canonical(s sql.NullString) string {
+	switch {
+	case !s.Valid:
+		return "NULL"
+	case v.kind == text && v.blurred:
+		return blur.Replace(strings.ToLower(s.String))
+	case v.kind == double:
+		if x, err := strconv.ParseFloat(s.String, 64); err == nil {
+			return strconv.FormatFloat(x+0, 'g', -1, 64) // adding zero makes -0 into 0
+		}
+	}
+	return s.String
+}
