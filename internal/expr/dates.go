@@ -111,7 +111,7 @@ func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 }
 
 func shift(micros, sign, amount, step int64) (int64, bool) {
-	if micros < types.MinDate*types.Day || size(amount) > uint64(11000*366*types.Day/max(step, -step*28*types.Day)) {
+	if micros < types.MinDate*types.Day || size(amount) > uint64(11000*366*types.Day/max(step, -min(step, 0)*28*types.Day)) {
 		return 0, false
 	}
 	if amount *= sign; step > 0 {
