@@ -119,7 +119,7 @@ func runCases(t *testing.T, records []record, m mode) {
 			inTransaction = true
 		case word == "COMMIT" || word == "ROLLBACK" && !strings.Contains(strings.ToUpper(r.sql), " TO "):
 			inTransaction = false
-		case word == "SET":
+		case word == "SET" || word == "PREPARE":
 			settings = append(settings, r)
 		case r.kind == "statement ok":
 			written = true

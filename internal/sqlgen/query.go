@@ -13,16 +13,29 @@ type Query struct {
 	columns []value
 }
 
+// maxWork is the most combinations of rows that a query's tables may have, so that any plan for it is quick.
+const maxWork = 500_000
+
 // Query returns the next query.
 func (g *Generator) Query() Query {
+	for {
+		if q := g.query(); g.work <= maxWork {
+			return q
+		}
+	}
+}
+
+func (g *Generator) query() Query {
 	g.budget, g.aliases, g.ctes = 2+g.IntN(5), 0, nil
 	var with []string
 	for i := range pick(g, 0, 0, 1, 1, 2) {
+		g.work = 1
 		body := g.selection(1)
-		t := &table{name: fmt.Sprintf("w%d", i), columns: body.columns}
+		t := &table{name: fmt.Sprintf("w%d", i), columns: body.columns, rows: g.work}
 		g.ctes, with = append(g.ctes, t), append(with, fmt.Sprintf("%s AS (%s)", t.name, body.SQL))
 		g.budget = max(g.budget, 2)
 	}
+	g.work = 1
 	q := g.selection(2)
 	if len(with) > 0 {
 		q.SQL = "WITH " + strings.Join(with, ", ") + " " + q.SQL
@@ -49,6 +62,7 @@ func (g *Generator) source(depth int) (string, scope) {
 	if g.budget--; len(g.ctes) > 0 && g.chance(65) {
 		t = pick(g, g.ctes...)
 	}
+	g.work *= max(t.rows, 1)
 	return g.aliased(t.name, t.columns)
 }
 

@@ -34,7 +34,7 @@ type value struct {
 type table struct {
 	name    string
 	columns []value // the first is a unique id
-	nextID  int
+	rows    float64 // at most
 }
 
 // Generator makes the statements for one database.
@@ -43,7 +43,8 @@ type Generator struct {
 	tables  []*table
 	ctes    []*table // those in sight
 	aliases int
-	budget  int // tables that the current query may still read
+	budget  int     // tables that the current query may still read
+	work    float64 // the product of the rows of those that it reads
 }
 
 // New returns the generator of a seed.
@@ -105,13 +106,13 @@ func (g *Generator) insert(t *table, count int) string {
 	rows := make([]string, count)
 	nulls, ordered := pick(g, 0, 10, 10, 40), g.chance(50)
 	for i := range rows {
-		t.nextID++
-		values := []string{fmt.Sprint(t.nextID)}
+		t.rows++
+		values := []string{fmt.Sprint(t.rows)}
 		for c, column := range t.columns[1:] {
 			if g.chance(nulls) {
 				values = append(values, "NULL")
 			} else if c == 0 && ordered {
-				values = append(values, fmt.Sprint(t.nextID/3+g.IntN(2)))
+				values = append(values, fmt.Sprint(int(t.rows)/3+g.IntN(2)))
 			} else {
 				values = append(values, g.stored(column))
 			}
