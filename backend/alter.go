@@ -20,8 +20,13 @@ func (d *ddl) alterTable(c *dialect.AlterTable) error {
 	if err != nil {
 		return err
 	}
-	t := old.Draft()
-	if err := t.Apply(c.Changes, c.Options, d.convertDefault); err != nil {
+	t, changes := old.Draft(), slices.Clone(c.Changes)
+	for i, change := range changes {
+		if parts, ok := change.(*dialect.Parts); ok {
+			changes[i] = d.withParentKeys(t, parts)
+		}
+	}
+	if err := t.Apply(changes, c.Options, d.convertDefault); err != nil {
 		return err
 	} else if err := d.followColumns(old, t); err != nil {
 		return err
@@ -141,6 +146,8 @@ func (w *rowWriter) carryOver(old *schema.Table, was, row []types.Value) error {
 			row[i] = c.Fill
 		} else if from := old.Columns[c.Origin].Type; from == c.Type && from.Kind != types.Geometry {
 			row[i] = was[c.Origin]
+		} else if from.Kind == types.Enum && c.Type.Kind == types.Enum && was[c.Origin] == num(0) { // what a lenient mode stored for no label
+			row[i] = num(0)
 		} else if c.Generated == nil {
 			if err := w.set(row, i, Value{was[c.Origin], from}); err != nil {
 				return err

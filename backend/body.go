@@ -188,6 +188,9 @@ func (b body) block(c *dialect.Block) (step, error) {
 	outer, rest, cursors := b.scope, c.Body, len(b.declared)
 declarations:
 	for ; len(rest) > 0 && err == nil; rest = rest[1:] {
+		if err := checkDeclaration(rest[0], c.Body[:len(c.Body)-len(rest)]); err != nil {
+			return nil, err
+		}
 		switch d := rest[0].(type) {
 		case *dialect.DeclareVariables:
 			var start step

@@ -36,6 +36,32 @@ func (in *scope) resolve(c dialect.Condition) (dialect.Condition, error) {
 	return c, sqlerr.New(1319, "Undefined CONDITION: %s", c.Name)
 }
 
+// checkDeclaration checks a declaration against the earlier ones of its block.
+func checkDeclaration(command dialect.Command, earlier []dialect.Command) error {
+	rank := func(command dialect.Command) (_ int, name string) {
+		switch c := command.(type) {
+		case *dialect.DeclareVariables:
+			return 0, ""
+		case *dialect.DeclareCondition:
+			return 0, c.Name
+		case *dialect.Cursor:
+			if c.Verb == "declare" {
+				return 1, c.Name
+			}
+		}
+		return 2, ""
+	}
+	own, name := rank(command)
+	for _, other := range earlier {
+		if its, itsName := rank(other); its > own {
+			return sqlerr.New(uint16(1337+own), "Declare variables and conditions first, then cursors, then handlers")
+		} else if its == own && name != "" && name == itsName {
+			return sqlerr.New(uint16(1332+own), "Duplicate condition or cursor: %s", name)
+		}
+	}
+	return nil
+}
+
 // handlerSet is the handlers of one block.
 type handlerSet struct {
 	handlers []handler

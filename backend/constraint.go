@@ -41,6 +41,21 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 	return eachTable(catalog, func(other *schema.Table) error { return checkBeside(t, other, old == nil) })
 }
 
+// withParentKeys returns parts of t in which a foreign key that names no columns of its parent has the primary key's.
+func (d *ddl) withParentKeys(t *schema.Table, parts *dialect.Parts) *dialect.Parts {
+	filled := *parts
+	filled.ForeignKeys = slices.Clone(parts.ForeignKeys)
+	for i, key := range filled.ForeignKeys {
+		name := t.ParentOf(&schema.ForeignKey{Parent: key.Parent})
+		parent, _ := definitionOfStored(storedIn(d.catalog, name)) // checkDefinition reports a parent that is missing or broken
+		if key.ParentColumns == nil && parent != nil && len(parent.Indexes) > 0 && parent.Indexes[0].Kind == "primary" {
+			filled.ForeignKeys[i] = new(*key)
+			filled.ForeignKeys[i].ParentColumns = parent.Indexes[0].ColumnNames()
+		}
+	}
+	return &filled
+}
+
 // checkBeside checks t against another table: constraints' names are unique in a database, and a new table must
 // fit the keys that were waiting for it.
 func checkBeside(t, other *schema.Table, isNew bool) error {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/plan"
@@ -38,6 +40,8 @@ func (d *ddl) createTable(c *dialect.CreateTable) error {
 		t = like.Like(name)
 	}
 	t.Temporary, t.Created = c.Temporary, d.created()
+	c = new(*c)
+	c.Parts = *d.withParentKeys(t, &c.Parts)
 	if c.Source != nil {
 		return d.createFrom(c, t, old)
 	} else if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d.convertDefault); err != nil {
@@ -92,7 +96,7 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 		return err
 	}
 	defer s.close()
-	columns, err := d.shape(t, c, s.columns())
+	columns, err := d.shape(t, c, d.columnsFor(q.tree, s.columns()))
 	if err != nil {
 		return err
 	} else if t, err = d.add(t, old, c.Options); err != nil {
@@ -120,8 +124,35 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	return err
 }
 
+// columnsFor returns a column for each output of a query. One that only copies a table's column inherits its default.
+func (x *execution) columnsFor(tree sqlparser.SelectStatement, outputs []plan.Output) []schema.Column {
+	columns, original := make([]schema.Column, len(outputs)), map[string]string{}
+	var refs []tableRef
+	if s, ok := tree.(*sqlparser.Select); ok && s.With == nil {
+		refs = tableRefs(s.From)
+		for _, item := range s.SelectExprs {
+			if e, ok := item.(*sqlparser.AliasedExpr); ok {
+				if column, ok := e.Expr.(*sqlparser.ColName); ok {
+					original[e.As.String()] = column.Name.String()
+				}
+			}
+		}
+	}
+	for i, o := range outputs {
+		columns[i] = schema.ColumnFor(o.Name, o.Type, !o.NotNull)
+		if at := slices.IndexFunc(refs, func(ref tableRef) bool { return ref.alias == o.Table }); at >= 0 {
+			if t, err := x.tableIn(x.catalog, refs[at].name); err == nil {
+				if from := t.Column(cmp.Or(original[o.Name], o.Name)); from >= 0 {
+					columns[i].Inherit(&t.Columns[from])
+				}
+			}
+		}
+	}
+	return columns
+}
+
 // shape gives t the columns that are declared and those of the query, and returns where each of the query's goes.
-func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []plan.Output) ([]int, error) {
+func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []schema.Column) ([]int, error) {
 	names := make([]string, len(outputs))
 	byPosition := c.OrReplace && len(c.Columns) > 0
 	if byPosition && len(c.Columns) != len(outputs) {
@@ -131,7 +162,7 @@ func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []plan.Outp
 		if names[i] = o.Name; byPosition {
 			names[i] = c.Columns[i].Name
 		} else if containsName(names[:i], o.Name) || !slices.ContainsFunc(c.Columns, func(c *dialect.Column) bool { return strings.EqualFold(c.Name, o.Name) }) {
-			t.Columns = append(t.Columns, schema.ColumnFor(o.Name, o.Type, !o.NotNull))
+			t.Columns = append(t.Columns, o)
 		}
 	}
 	if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d.convertDefault); err != nil {

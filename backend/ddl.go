@@ -29,7 +29,7 @@ func (x *execution) define(command dialect.Command, in *scope) (*Result, error) 
 	temporary := create != nil && create.Temporary || drop != nil && drop.Temporary
 	if err := x.checkWritable(); err != nil {
 		return nil, err
-	} else if x.tx != nil && x.txOptions.ReadOnly || x.tx == nil && x.nextOptions().ReadOnly {
+	} else if x.tx != nil && x.txOptions.ReadOnly && temporary || x.settings.txOptions.ReadOnly {
 		return nil, sqlerr.New(1792, "Cannot execute statement in a READ ONLY transaction.")
 	} else if !temporary {
 		if err := x.commitImplicitly(); err != nil {

@@ -150,6 +150,7 @@ func (w *rowWriter) followChildren(old, row []types.Value) error {
 		return nil
 	}
 	links, err := w.children()
+	w.updating = row != nil
 	for i := 0; i < len(links) && err == nil; i++ {
 		l := links[i]
 		key, action := l.parent.keyOf(old), l.key.OnUpdate
@@ -178,7 +179,7 @@ func (w *rowWriter) cascadeTo(l *link, key, parent []types.Value, setNull bool) 
 	}
 	child := w.related[t.Stored]
 	if child == nil {
-		child = &rowWriter{x: w.x, target: t, strict: true, strictNull: true, number: 1, cascade: w.cascade + 1}
+		child = &rowWriter{x: w.x, target: t, strict: true, strictNull: true, number: 1, cascade: w.cascade + 1, origin: w}
 		if child.stored, err = w.x.begun().Writer(w.x.ctx, t.Stored); err != nil {
 			return err
 		} else if w.related == nil {
@@ -191,6 +192,11 @@ func (w *rowWriter) cascadeTo(l *link, key, parent []types.Value, setNull bool) 
 			return false, sqlerr.New(3008, "Foreign key cascade delete/update exceeds max depth of %d.", maxCascade)
 		} else if parent == nil && !setNull {
 			return true, child.remove(id, old)
+		}
+		for from := w; from != nil; from = from.origin { // as in InnoDB, an update may not come back to its table
+			if from.updating && from.Stored == t.Stored {
+				return false, l.error(1451)
+			}
 		}
 		row := slices.Clone(old)
 		for k, i := range l.child.columns {

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,10 +61,15 @@ func informationTables() map[string]informationTable {
 	}
 }
 
+// serverOnly matches MySQL's other tables, which are about InnoDB, accounts and the like.
+var serverOnly = regexp.MustCompile(`^(INNODB|ST|USER|RESOURCE|OPTIMIZER)_|ROLE|_(PRIVILEGES|EXTENSIONS|USAGE|STATISTICS)$|^(FILES|KEYWORDS|PROCESSLIST|PROFILING)$`)
+
 func (b *binder) informationTable(name string) (*plan.Foreign, error) {
 	name = strings.ToUpper(name)
 	t, ok := informationTables()[name]
-	if !ok {
+	if !ok && serverOnly.MatchString(name) {
+		return nil, unsupported("information_schema.%s", name)
+	} else if !ok {
 		return nil, sqlerr.New(1109, "Unknown table '%s' in information_schema", name)
 	}
 	return b.foreign(name, columnsOf(t.columns), func() ([][]types.Value, error) { return (&survey{x: b.x}).run(t) }), nil
@@ -186,12 +192,12 @@ func (s *survey) columns() {
 		for i := range t.Columns {
 			c, generated, srid := &t.Columns[i], "", null
 			if c.Generated != nil {
-				generated = c.Generated.Text
+				generated = t.Listed(c.Generated)
 			}
 			if c.SRID != nil {
 				srid = num(*c.SRID)
 			}
-			shown, hasDefault := c.ShownDefault()
+			shown, hasDefault := c.ShownDefault(t)
 			s.add(slices.Concat(
 				[]types.Value{catalogName, str(t.Database), str(t.Name), str(c.Name), num(i + 1), only(hasDefault, str(shown)), either(c.Nullable, "YES", "NO")},
 				describeType(c.Type, c.Declared),
@@ -214,9 +220,7 @@ func (x *execution) tableOrView(name dialect.Name) (t *schema.Table, isView bool
 	name, _ = x.qualify(name)
 	columns, err := x.viewColumns(x.catalog, name)
 	t = &schema.Table{Database: name.Database, Name: name.Name}
-	for _, c := range columns {
-		t.Columns = append(t.Columns, schema.ColumnFor(c.Name, c.Type, !c.NotNull))
-	}
+	t.Columns = x.columnsFor(nil, columns)
 	return t, true, err
 }
 

@@ -16,12 +16,12 @@ func (s *survey) statistics() {
 			for i, key := range index.Keys {
 				column, expression, nullable := str(key.Column), null, true
 				if key.Expr != nil {
-					column, expression = null, str(key.Expr.Text)
+					column, expression = null, str(t.Listed(key.Expr))
 				} else {
 					nullable = t.Columns[t.Column(key.Column)].Nullable
 				}
 				s.add(catalogName, str(t.Database), str(t.Name), types.BoolValue(!index.IsUnique()), str(t.Database), str(index.Name), num(i+1), column,
-					only(ordered, either(key.Descending, "D", "A")), num(0), only(key.Prefix > 0, num(key.Prefix)), null, either(nullable, "YES", ""),
+					only(ordered, either(key.Descending, "D", "A")), num(s.x.engine.store.RowCount(t.Stored)), only(key.Prefix > 0, num(key.Prefix)), null, either(nullable, "YES", ""),
 					method, str(""), str(index.Comment), str("YES"), expression)
 			}
 		}
@@ -50,7 +50,7 @@ func (s *survey) tableConstraints() {
 func (s *survey) checkConstraints() {
 	s.eachTable(func(t *schema.Table) {
 		for _, check := range t.Checks {
-			s.add(catalogName, str(t.Database), str(check.Name), str("("+check.Expr.Text+")"))
+			s.add(catalogName, str(t.Database), str(check.Name), str(t.Listed(&check.Expr)))
 		}
 	})
 }

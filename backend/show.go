@@ -21,7 +21,7 @@ type report struct{ table, columns string }
 
 const (
 	sessionHeadings = " character_set_client collation_connection Database+Collation=DATABASE_COLLATION"
-	routineHeadings = `Db=ROUTINE_SCHEMA ~Name=ROUTINE_NAME Type=ROUTINE_TYPE Definer Modified=LAST_ALTERED Created Security_type
+	routineHeadings = `Db=ROUTINE_SCHEMA ~Name=ROUTINE_NAME Type=ROUTINE_TYPE Language=EXTERNAL_LANGUAGE Definer Modified=LAST_ALTERED Created Security_type
 		Comment=ROUTINE_COMMENT` + sessionHeadings
 )
 
@@ -227,7 +227,7 @@ func (x *execution) showCreate(c *dialect.ShowCreate) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		text := fmt.Sprintf("CREATE TRIGGER %s %s ON %s FOR EACH ROW %s", dialect.QuoteName(d.Name), strings.ToUpper(d.routine.Timing+" "+d.routine.Event), dialect.QuoteName(t.Name), d.routine.BodyText)
+		text := fmt.Sprintf("CREATE DEFINER=`root`@`localhost` TRIGGER %s %s ON %s FOR EACH ROW %s", dialect.QuoteName(d.Name), strings.ToUpper(d.routine.Timing+" "+d.routine.Event), dialect.QuoteName(t.Name), d.routine.BodyText)
 		return one("Trigger sql_mode SQL+Original+Statement:text"+session+" Created:time",
 			slices.Concat([]types.Value{str(d.Name), str(d.SQLMode), str(text)}, sessionCells(db), []types.Value{instant(d.Created)})...)
 	}

@@ -18,11 +18,13 @@ type rowWriter struct {
 	*target
 	stored *store.Writer // nil while rows go to a loader alone
 
-	ignore     bool  // IGNORE: a row that breaks a constraint is skipped
-	strict     bool  // a value that does not fit is an error
-	strictNull bool  // so is NULL in a NOT NULL column
-	number     int64 // of the row in hand, from 1
-	cascade    int   // how many foreign keys away from the statement's table we are
+	ignore     bool       // IGNORE: a row that breaks a constraint is skipped
+	strict     bool       // a value that does not fit is an error
+	strictNull bool       // so is NULL in a NOT NULL column
+	number     int64      // of the row in hand, from 1
+	cascade    int        // how many foreign keys away from the statement's table we are
+	origin     *rowWriter // whose change cascaded to this one
+	updating   bool       // the change in hand is an update
 	related    map[*store.Table]*rowWriter
 	ids        autoIncrement
 }

@@ -30,7 +30,7 @@ var (
 )
 
 // A wait that a case does not expect is cut short.
-const variables = "innodb_lock_wait_timeout=1&lock_wait_timeout=1&max_sp_recursion_depth=0"
+const variables = "innodb_lock_wait_timeout=1&lock_wait_timeout=1"
 
 var clientComment = regexp.MustCompile(`^/\* *client (\w+) *\*/`)
 
@@ -110,7 +110,7 @@ func TestSuites(t *testing.T) {
 							t.Logf("%s skipped: %v", id, cmp.Or(broken, got.err))
 						}
 					case failing[id] == "" || *explain:
-						t.Errorf("%s (prepared: %v; setup: %v; MySQL: %s)\n%.600s\n got %.600s\nwant %.600s", id, prepared, broken, recorded[id], a.text, got, want)
+						t.Errorf("%s (prepared: %v; setup: %v; MySQL: %s)\n%.600s\n got %.3000s\nwant %.600s", id, prepared, broken, recorded[id], a.text, got, want)
 					}
 				})
 			}
@@ -126,7 +126,7 @@ func TestRecord(t *testing.T) {
 		t.Skip("-mysql names no server")
 	}
 	open := func() *sql.DB {
-		db, err := sql.Open("mysql", *mysqlDSN+"?parseTime=true&multiStatements=true&"+variables)
+		db, err := sql.Open("mysql", *mysqlDSN+"?parseTime=true&multiStatements=true&collation=utf8mb4_0900_ai_ci&information_schema_stats_expiry=0&"+variables)
 		check(t, err)
 		return db
 	}
@@ -148,7 +148,7 @@ func TestRecord(t *testing.T) {
 				if broken != nil && i == 0 {
 					lines = append(lines, fmt.Sprintf("%s/%d\tsetup fails\n", su.name, n))
 				}
-				if t.Logf("%s/%d/%d\t%.600q", su.name, n, i, got); got.digest() != a.expected(got).digest() {
+				if t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got); got.digest() != a.expected(got).digest() {
 					lines = append(lines, fmt.Sprintf("%s/%d/%d\t%s\n", su.name, n, i, got.digest()))
 				}
 			})

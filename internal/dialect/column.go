@@ -146,8 +146,10 @@ func (p *parser) columnDefinition(parts *Parts) *Column {
 			name, _ := p.constraintName()
 			p.expect("check")
 			parts.Checks = append(parts.Checks, p.check(name))
-		case p.accept("references"): // MySQL 8 reads it, and makes no key of it
-			p.references(&ForeignKey{})
+		case p.accept("references"):
+			key := &ForeignKey{Columns: []string{c.Name}}
+			p.references(key)
+			parts.ForeignKeys = append(parts.ForeignKeys, key)
 		case p.acceptAny("column_format", "storage") != "":
 			p.word()
 		case p.accept("invisible"):

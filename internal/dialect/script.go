@@ -79,7 +79,7 @@ func routineEnd(text string, mode Mode) int {
 	p := newParser(text, mode)
 	p.expect("create")
 	p.definer()
-	if !p.peek().isAny("trigger", "procedure", "function") {
+	if !p.peek().isAny("trigger", "procedure", "function", "event") {
 		return 0
 	}
 	p.at = 0

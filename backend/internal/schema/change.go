@@ -29,6 +29,9 @@ func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, conv
 			}
 		}
 	}
+	if err := t.renameColumns(changes); err != nil {
+		return err
+	}
 	for _, change := range changes {
 		if err := t.changeColumns(change, convert); err != nil {
 			return err
@@ -162,8 +165,7 @@ func (t *Table) changeColumns(change dialect.Alteration, convert Converter) erro
 		t.Checks[i].NotEnforced = !c.On
 	case *dialect.RenamePart:
 		if c.Kind == "column" {
-			_, err := t.renameColumn(c.From, c.To)
-			return err
+			return nil
 		}
 		index := t.index(c.From)
 		if index == nil || index.Kind == "primary" {
@@ -181,7 +183,7 @@ func (t *Table) putColumn(d *dialect.Column, convert Converter) error {
 	}
 	at := len(t.Columns)
 	if d.Replaces != "" {
-		if at, err = t.renameColumn(d.Replaces, d.Name); err != nil {
+		if at, err = t.find(d.Name); err != nil {
 			return err
 		}
 		old := t.Columns[at]
@@ -200,20 +202,35 @@ func (t *Table) putColumn(d *dialect.Column, convert Converter) error {
 	return nil
 }
 
-func (t *Table) renameColumn(from, to string) (int, error) {
-	at, err := t.find(from)
-	if err == nil && !strings.EqualFold(from, to) {
-		err = t.checkUnused(from)
-	}
-	if err != nil {
-		return at, err
-	}
-	rename := func(name *string) {
-		if strings.EqualFold(*name, from) {
-			*name = to
+// renameColumns renames all at once, as each clause names a column as it was before the statement.
+func (t *Table) renameColumns(changes []dialect.Alteration) error {
+	var pairs []dialect.RenamePart
+	for _, change := range changes {
+		if c, ok := change.(*dialect.RenamePart); ok && c.Kind == "column" {
+			pairs = append(pairs, *c)
+		} else if c, ok := change.(*dialect.Parts); ok && len(c.Columns) == 1 && c.Columns[0].Replaces != "" {
+			pairs = append(pairs, dialect.RenamePart{From: c.Columns[0].Replaces, To: c.Columns[0].Name})
 		}
 	}
-	rename(&t.Columns[at].Name)
+	names := map[string]string{}
+	for _, p := range pairs {
+		_, err := t.find(p.From)
+		if _, again := names[strings.ToLower(p.From)]; again {
+			err = sqlerr.New(1054, "Unknown column '%s' in '%s'", p.From, t.Name)
+		} else if err == nil && !strings.EqualFold(p.From, p.To) {
+			err = t.checkUnused(p.From)
+		}
+		if names[strings.ToLower(p.From)] = p.To; err != nil {
+			return err
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	rename := func(name *string) { *name = cmp.Or(names[strings.ToLower(*name)], *name) }
+	for i := range t.Columns {
+		rename(&t.Columns[i].Name)
+	}
 	for _, index := range t.Indexes {
 		for i := range index.Keys {
 			rename(&index.Keys[i].Column)
@@ -229,7 +246,10 @@ func (t *Table) renameColumn(from, to string) (int, error) {
 	for i := range t.ClusterBy {
 		rename(&t.ClusterBy[i])
 	}
-	return at, nil
+	if name := repeated(t.Columns, func(c *Column) string { return c.Name }); name != "" {
+		return sqlerr.New(1060, "Duplicate column name '%s'", name)
+	}
+	return nil
 }
 
 func (t *Table) index(name string) *Index {
@@ -318,13 +338,14 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error
 		}
 	}
 	remove(&t.Indexes, func(old Index) bool {
-		return old.Implicit && index.beginsWith(old.columns())
+		return old.Implicit && index.beginsWith(old.ColumnNames())
 	})
 	t.Indexes = append(t.Indexes, index)
 	return nil
 }
 
-func (index *Index) columns() (names []string) {
+// ColumnNames returns the name of each part.
+func (index *Index) ColumnNames() (names []string) {
 	for _, key := range index.Keys {
 		names = append(names, key.Column)
 	}

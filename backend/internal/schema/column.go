@@ -21,13 +21,21 @@ func ColumnFor(name string, t types.Type, nullable bool) Column {
 	return Column{Column: store.Column{Name: name, Type: t, Nullable: nullable}, Origin: -1, Declared: Declare(t)}
 }
 
+// Inherit takes what CREATE TABLE ... AS keeps of the column that c is copied from.
+func (c *Column) Inherit(from *Column) {
+	if c.Type == from.Type {
+		c.Declared, c.Comment, c.SRID, c.NamesCharset = from.Declared, from.Comment, from.SRID, from.NamesCharset
+		c.Default, c.DefaultText, c.DefaultNow, c.UpdateNow = from.Default, from.DefaultText, from.DefaultNow, from.UpdateNow
+	}
+}
+
 // HasDefault reports whether a row may leave the column out.
 func (c *Column) HasDefault() bool {
 	return c.Nullable || !c.Default.IsNull() || c.DefaultExpr != nil || c.DefaultNow || c.AutoIncrement || c.Generated != nil || c.Type.Kind == types.Enum
 }
 
 func (t *Table) newColumn(d *dialect.Column, convert Converter) (c Column, err error) {
-	c = Column{Origin: -1, AutoIncrement: d.AutoIncrement, Comment: d.Comment, SRID: d.Type.SRID}
+	c = Column{Origin: -1, AutoIncrement: d.AutoIncrement, Comment: d.Comment, SRID: d.Type.SRID, NamesCharset: d.Type.Charset != dialect.Charset{}}
 	c.Name, c.Nullable = d.Name, !d.NotNull && !d.AutoIncrement
 	if c.Type, c.Declared, err = TypeOf(d.Type, d.Name, t.DefaultCollation()); err != nil {
 		return c, err
@@ -91,7 +99,7 @@ func (c *Column) setDefault(e *dialect.Expr, convert Converter) (err error) {
 
 var volatileFunctions = strings.Fields(`now sysdate curdate curtime current_timestamp current_date current_time localtime
 	localtimestamp utc_date utc_time utc_timestamp rand random uuid uuid_short random_bytes connection_id user current_user
-	database schema last_insert_id found_rows row_count sleep get_lock release_lock load_file`)
+	database schema last_insert_id found_rows row_count sleep get_lock release_lock load_file version`)
 
 // newExpression records e, which is for what. If volatileError is not 0, e must give one answer for one row.
 func newExpression(e *dialect.Expr, volatileError uint16, what string) (*Expression, error) {

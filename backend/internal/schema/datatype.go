@@ -127,6 +127,9 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 		return t, err
 	}
 	if strings.HasSuffix(d.Name, "binary") || strings.HasSuffix(d.Name, "blob") {
+		if d.Charset.Collation != "" && t.Collation != types.Binary {
+			return t, sqlerr.New(1253, "COLLATION '%s' is not valid for CHARACTER SET 'binary'", d.Charset.Collation)
+		}
 		t.Collation = types.Binary
 	} else if d.Binary {
 		t.Collation = types.CollationOf(t.Collation.ID.CharacterSet().BinaryCollation())

@@ -14,23 +14,29 @@ func (t *Table) Create(next uint64) string {
 	var lines []string
 	collation := t.DefaultCollation()
 	for i := range t.Columns {
-		lines = append(lines, t.Columns[i].definition(collation))
+		lines = append(lines, t.Columns[i].definition(t))
 	}
 	for i := range t.Indexes {
-		lines = append(lines, t.Indexes[i].definition())
+		lines = append(lines, t.Indexes[i].definition(t))
 	}
 	for _, key := range slices.SortedFunc(slices.Values(t.ForeignKeys), func(a, b ForeignKey) int { return strings.Compare(a.Name, b.Name) }) {
 		lines = append(lines, key.String())
 	}
 	for _, check := range t.Checks {
-		lines = append(lines, fmt.Sprintf("CONSTRAINT %s CHECK (%s)%s", dialect.QuoteName(check.Name), check.Expr.Text,
+		lines = append(lines, fmt.Sprintf("CONSTRAINT %s CHECK (%s)%s", dialect.QuoteName(check.Name), t.Shown(&check.Expr),
 			when(check.NotEnforced, " /*!80016 NOT ENFORCED */")))
 	}
 	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n) ENGINE=InnoDB", when(t.Temporary, "TEMPORARY "), dialect.QuoteName(t.Name), strings.Join(lines, ",\n  ")) +
 		when(next > 1 && t.AutoIncrement() >= 0, fmt.Sprint(" AUTO_INCREMENT=", next)) +
-		fmt.Sprintf(" DEFAULT CHARSET=%s COLLATE=%s", collation.ID.CharacterSet().Name(), collation.ID.Name()) +
+		" DEFAULT CHARSET=" + collation.ID.CharacterSet().Name() + when(!isPrimary(collation) || collation == types.Default, " COLLATE="+collation.ID.Name()) +
 		when(t.Comment != "", " COMMENT="+dialect.QuoteString(t.Comment)) +
 		when(len(t.ClusterBy) > 0, " CLUSTER BY "+NameList(t.ClusterBy))
+}
+
+// isPrimary reports whether naming a character set is enough to get the collation.
+func isPrimary(c *types.Collation) bool {
+	implied, err := Collation(dialect.Charset{Name: c.ID.CharacterSet().Name()}, nil)
+	return err == nil && implied == c
 }
 
 func when(condition bool, text string) string {
@@ -54,12 +60,12 @@ func (c *Column) now() string {
 }
 
 // ShownDefault returns the default as information_schema shows it, if there is one.
-func (c *Column) ShownDefault() (text string, ok bool) {
+func (c *Column) ShownDefault(t *Table) (text string, ok bool) {
 	switch {
 	case c.DefaultNow:
 		return c.now(), true
 	case c.DefaultExpr != nil:
-		return c.DefaultExpr.Text[1 : len(c.DefaultExpr.Text)-1], true
+		return t.Listed(c.DefaultExpr), true
 	case c.Default.IsNull():
 		return "", false
 	case c.Type.Kind == types.Bit:
@@ -78,23 +84,24 @@ func (c *Column) Extra() string {
 
 func (c *Column) storage() string { return when(c.Virtual, "VIRTUAL") + when(!c.Virtual, "STORED") }
 
-func (c *Column) definition(tableCollation *types.Collation) string {
+func (c *Column) definition(t *Table) string {
 	text := dialect.QuoteName(c.Name) + " " + c.Declared
-	if own := c.Type.Collation; own != nil && own != tableCollation && (own != types.Binary || c.Type.IsLabelled()) {
-		text += fmt.Sprintf(" CHARACTER SET %s COLLATE %s", own.ID.CharacterSet().Name(), own.ID.Name())
+	if own := c.Type.Collation; own != nil && (own != types.Binary || c.Type.IsLabelled()) {
+		named := c.NamesCharset || own != t.DefaultCollation()
+		text += when(named, " CHARACTER SET "+own.ID.CharacterSet().Name()) + when(named || !isPrimary(own), " COLLATE "+own.ID.Name())
 	}
 	if c.Generated != nil {
-		text += fmt.Sprintf(" GENERATED ALWAYS AS (%s) %s", c.Generated.Text, c.storage())
+		text += fmt.Sprintf(" GENERATED ALWAYS AS (%s) %s", t.Shown(c.Generated), c.storage())
 	}
 	text += when(!c.Nullable, " NOT NULL") + when(c.Nullable && c.Type.Kind == types.Timestamp, " NULL")
 	if c.SRID != nil {
 		text += fmt.Sprintf(" /*!80003 SRID %d */", *c.SRID)
 	}
-	switch shown, ok := c.ShownDefault(); {
+	switch shown, ok := c.ShownDefault(t); {
 	case !ok:
 		text += when(c.Nullable && c.Generated == nil && c.Type.Kind != types.Text, " DEFAULT NULL")
 	case c.DefaultExpr != nil:
-		text += " DEFAULT " + c.DefaultExpr.Text
+		text += " DEFAULT (" + t.Shown(c.DefaultExpr) + ")"
 	case c.DefaultNow || shown != types.ToText(c.Type, c.Default):
 		text += " DEFAULT " + shown
 	default:
@@ -104,11 +111,11 @@ func (c *Column) definition(tableCollation *types.Collation) string {
 		when(c.Comment != "", " COMMENT "+dialect.QuoteString(c.Comment))
 }
 
-func (index *Index) definition() string {
+func (index *Index) definition(t *Table) string {
 	keys := make([]string, len(index.Keys))
 	for i, key := range index.Keys {
 		if keys[i] = dialect.QuoteName(key.Column); key.Expr != nil {
-			keys[i] = "(" + key.Expr.Text + ")"
+			keys[i] = "(" + t.Shown(key.Expr) + ")"
 		}
 		keys[i] += when(key.Prefix > 0, fmt.Sprintf("(%d)", key.Prefix)) + when(key.Descending, " DESC")
 	}
@@ -129,7 +136,7 @@ func (t *Table) KeyOf(column string) (key string) {
 	for i, index := range t.Indexes {
 		primary := i == 0 && index.IsUnique() && !slices.ContainsFunc(index.Keys, func(k Key) bool { return t.Columns[t.Column(k.Column)].Nullable })
 		switch {
-		case primary && containsName(index.columns(), column):
+		case primary && containsName(index.ColumnNames(), column):
 			return "PRI"
 		case !strings.EqualFold(index.Keys[0].Column, column):
 		case index.IsUnique() && len(index.Keys) == 1:

@@ -46,6 +46,7 @@ type Column struct {
 	DefaultNow    bool        `json:",omitempty"`
 	UpdateNow     bool        `json:",omitempty"`
 	Generated     *Expression `json:",omitempty"`
+	NamesCharset  bool        `json:",omitempty"` // its definition gave a character set or collation
 	Virtual       bool        `json:",omitempty"`
 	AutoIncrement bool        `json:",omitempty"`
 	SRID          *uint32     `json:",omitempty"`

@@ -129,6 +129,8 @@ func (t *Table) validateIndex(index *Index) error {
 			return sqlerr.New(1170, "BLOB/TEXT column '%s' used in key specification without a key length", c.Name)
 		case key.Prefix > 0 && (!c.Type.IsString() || int64(key.Prefix) > int64(c.Type.Length)):
 			return sqlerr.New(1089, "Incorrect prefix key; the used key part isn't a string, or the used length is longer than the key part")
+		case index.Kind == "primary" && c.Virtual:
+			return sqlerr.New(3106, "'Defining a virtual generated column as primary key' is not supported for generated columns.")
 		case index.Kind == "primary":
 			c.Nullable = false
 		}
