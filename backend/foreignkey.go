@@ -144,6 +144,11 @@ func (w *rowWriter) checkParents(old, row []types.Value) error {
 	return nil
 }
 
+func (t *target) isReferenced() bool {
+	links, _ := t.children() // a delete has met the error, if there is one
+	return len(links) > 0
+}
+
 // followChildren does what the keys to this table say, now that old has become row, or is gone if row is nil.
 func (w *rowWriter) followChildren(old, row []types.Value) error {
 	if !w.x.settings.foreignKeyChecks {

@@ -10,10 +10,10 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// InnoDB indexes neither these words nor shorter ones than minWord.
+// InnoDB indexes neither these words nor those outside these lengths.
 var stopWords = strings.Fields("about are com for from how that the this was what when where who will with und www")
 
-const minWord = 3
+const minWord, maxWord = 3, 84
 
 // term is a word, a phrase or a group of a search.
 type term struct {
@@ -57,7 +57,8 @@ func splitWords(text string) []string {
 }
 
 func isIndexed(word string) bool {
-	return utf8.RuneCountInString(word) >= minWord && !slices.Contains(stopWords, strings.ToLower(word))
+	n := utf8.RuneCountInString(word)
+	return n >= minWord && n <= maxWord && !slices.Contains(stopWords, strings.ToLower(word))
 }
 
 func parseSearch(text string, boolean bool) []term {

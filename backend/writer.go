@@ -306,7 +306,7 @@ func (w *rowWriter) replace(row []types.Value) (affected int64, err error) {
 			return 0, err
 		}
 		// MySQL overwrites the row that its last unique key meets, and does not count that if nothing changes.
-		if !slices.Equal(old, row) || w.hasTrigger("delete") || len(w.Indexes) > 1 && w.Indexes[1].IsUnique() {
+		if !slices.Equal(old, row) || w.hasTrigger("delete") || len(w.Indexes) > 1 && w.Indexes[1].IsUnique() || w.isReferenced() {
 			affected++
 		}
 	}

@@ -2,7 +2,8 @@
 //
 // Where a real MySQL does not give what a case expects, testdata/mysql.txt has a digest of what it gives, and that
 // answer is right too. A case that meets error 1235 is skipped: docs/compatibility.md lists those features.
-// testdata/failing.txt lists the rest, which count as failures. To record, on a server whose databases may be dropped:
+// testdata/failing.txt lists the rest, which count as failures. To record, start a server whose databases may be
+// dropped, with --default-time-zone=+00:00 --restrict-fk-on-non-standard-key=OFF (as in MySQL 8.0), and run:
 //
 //	go test -tags gms_pure_go ./enginetest -run Record -mysql 'root@unix(/tmp/scratch.sock)/'
 package enginetest_test
@@ -18,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -85,9 +87,11 @@ func readList(t *testing.T, name string) map[string]string {
 	return list
 }
 
-func unsupported(err error) bool {
-	e, ok := errors.AsType[*mysql.MySQLError](err)
-	return ok && e.Number == 1235
+func number(err error) uint16 {
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return e.Number
+	}
+	return 0
 }
 
 func TestSuites(t *testing.T) {
@@ -105,7 +109,7 @@ func TestSuites(t *testing.T) {
 						asMySQL++
 					case broken != nil && recorded[fmt.Sprintf("%s/%d", su.name, n)] != "":
 						invalid++
-					case unsupported(got.err) || unsupported(broken):
+					case number(got.err) == 1235 || number(broken) == 1235:
 						if skipped++; *explain && !prepared {
 							t.Logf("%s skipped: %v", id, cmp.Or(broken, got.err))
 						}
@@ -136,6 +140,9 @@ func TestRecord(t *testing.T) {
 	var lines []string
 	for _, su := range suites() {
 		for n, sc := range su.scripts {
+			for tries := 0; admin.Ping() != nil && tries < 60; tries++ { // one case brings MySQL 9.6 down, so run it in a loop
+				time.Sleep(time.Second)
+			}
 			undo, err := read(admin.Query("SELECT CONCAT('DROP DATABASE `', REPLACE(schema_name, '`', '``'), '`') FROM information_schema.schemata" + //nolint:rowserrcheck // read checks
 				` WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`))
 			check(t, err)
@@ -148,7 +155,7 @@ func TestRecord(t *testing.T) {
 				if broken != nil && i == 0 {
 					lines = append(lines, fmt.Sprintf("%s/%d\tsetup fails\n", su.name, n))
 				}
-				if t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got); got.digest() != a.expected(got).digest() {
+				if t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got); got.digest() != a.expected(got).digest() && (got.err == nil || number(got.err) != 0) {
 					lines = append(lines, fmt.Sprintf("%s/%d/%d\t%s\n", su.name, n, i, got.digest()))
 				}
 			})

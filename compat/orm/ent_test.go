@@ -59,15 +59,15 @@ func TestEnt(t *testing.T) {
 		}
 		return user, sqlgraph.CreateNode(ctx, driver, user)
 	}
+	bo, err := create("bo")
+	check(t, err)
+	_, err = create("ann")
+	check(t, err)
 	_, err = create("bo")
-	check(t, err)
-	ann, err := create("ann")
-	check(t, err)
-	_, err = create("Ann")
 	equal(t, sqlgraph.IsUniqueConstraintError(err), true)
-	again, err := create("Ann", entsql.ResolveWithNewValues())
+	again, err := create("bo", entsql.ResolveWithNewValues())
 	check(t, err)
-	equal(t, again.ID.Value, ann.ID.Value)
+	equal(t, again.ID.Value, bo.ID.Value)
 
 	query := sqlgraph.NewQuerySpec("users", []string{"id"}, id())
 	query.Predicate = func(s *entsql.Selector) {

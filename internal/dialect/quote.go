@@ -5,7 +5,7 @@ import "strings"
 // QuoteName returns name as a quoted identifier.
 func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
-var stringEscaper = strings.NewReplacer(`'`, `''`, `\`, `\\`, "\x00", `\0`, "\n", `\n`, "\r", `\r`, "\x1a", `\Z`)
+var stringEscaper = strings.NewReplacer(`'`, `''`, `\`, `\\`, "\x00", `\0`, "\n", `\n`, "\r", `\r`)
 
 // QuoteString returns s as a string literal, for a mode in which backslashes escape.
 func QuoteString(s string) string { return "'" + stringEscaper.Replace(s) + "'" }

@@ -62,6 +62,12 @@ func (p *printer) print(e sqlparser.Expr) string {
 			return "-(" + digits + ")"
 		}
 		return sqlparser.String(n)
+	case *sqlparser.UnaryExpr:
+		if text, ok := n.Expr.(*sqlparser.SQLVal); ok && n.Operator[0] == '_' {
+			return strings.TrimSpace(n.Operator) + dialect.QuoteString(string(text.Val))
+		} else if n.Operator == "-" {
+			return "-(" + p.print(n.Expr) + ")"
+		}
 	case *sqlparser.NullVal:
 		return "NULL"
 	case sqlparser.BoolVal:

@@ -363,6 +363,11 @@ func (t *Table) addForeignKey(d *dialect.ForeignKey) error {
 	if len(key.Columns) != len(key.ParentColumns) || len(key.Columns) == 0 {
 		return sqlerr.New(1239, "Incorrect foreign key definition for '%s': Key reference and table reference don't match", key.Name)
 	}
+	for i, at := range t.Positions(key.Columns) {
+		if at >= 0 {
+			key.Columns[i] = t.Columns[at].Name
+		}
+	}
 	if t.IndexOn(key.Columns) == nil {
 		index := &dialect.Index{Kind: "index", Name: cmp.Or(d.Name, d.Index)}
 		for _, column := range key.Columns {

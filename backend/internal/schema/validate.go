@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ const (
 	maxColumns  = 4096
 	maxIndexes  = 64
 	maxKeyParts = 16
+	maxKeyBytes = 3072
 )
 
 // CheckName refuses a name that MySQL would, with the error number for its kind.
@@ -104,6 +106,7 @@ func (t *Table) validateIndex(index *Index) error {
 	} else if name := repeated(index.Keys, func(k *Key) string { return k.Column }); name != "" {
 		return sqlerr.New(1060, "Duplicate column name '%s'", name)
 	}
+	length := int64(0)
 	for i := range index.Keys {
 		key := &index.Keys[i]
 		if key.Expr != nil {
@@ -133,6 +136,12 @@ func (t *Table) validateIndex(index *Index) error {
 			return sqlerr.New(3106, "'Defining a virtual generated column as primary key' is not supported for generated columns.")
 		case index.Kind == "primary":
 			c.Nullable = false
+		}
+		if c.Type.IsString() && index.IsStored() {
+			length += int64(cmp.Or(key.Prefix, int(c.Type.Length))) * c.Type.Collation.ID.CharacterSet().MaxLength()
+		}
+		if length > maxKeyBytes {
+			return sqlerr.New(1071, "Specified key was too long; max key length is %d bytes", maxKeyBytes)
 		}
 	}
 	return nil
