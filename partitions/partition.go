@@ -47,18 +47,34 @@ var encoders = sync.Pool{New: func() any { return new(encoding.Encoder) }}
 // Build encodes a partition from one vector for each field, which it may overwrite. ids holds the row ids; if it is
 // nil they count up from firstID.
 func Build(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) *Partition {
-	p := &Partition{columns: make([]column, 1, len(fields)+1)}
-	if ids != nil {
-		p.rows, p.columns[0] = ids.Len(), encodeColumn(rowIDField, ids)
-	} else {
-		p.rows = vectors[0].Len()
-		zone := encoding.Zone{Min: types.IntValue(firstID), Max: types.IntValue(firstID + int64(p.rows) - 1)}
-		p.columns[0].stats = encoding.Stats{Zone: zone, Distinct: int64(p.rows), Sorted: true}
-	}
+	p := withIDs(len(fields), vectors[0].Len(), ids, firstID)
 	for i, f := range fields {
-		c := encodeColumn(f, vectors[i])
+		c := encodeColumn(f, vectors[i], true)
 		c.addDigest(f.Type, vectors[i])
 		p.columns = append(p.columns, c)
+	}
+	return p
+}
+
+// Draft is a quicker Build, for rows that are about to be written again. The partition must not be pruned.
+func Draft(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) *Partition {
+	p := withIDs(len(fields), vectors[0].Len(), ids, firstID)
+	for i, f := range fields {
+		if f.Type.Class() == types.Bytes {
+			f.Type = types.Type{Kind: types.JSON} // whose bounds take no comparing
+		}
+		p.columns = append(p.columns, encodeColumn(f, vectors[i], false))
+	}
+	return p
+}
+
+func withIDs(fields, rows int, ids *vector.Vector, firstID int64) *Partition {
+	p := &Partition{rows: rows, columns: make([]column, 1, fields+1)}
+	if ids != nil {
+		p.columns[0] = encodeColumn(rowIDField, ids, true)
+	} else {
+		zone := encoding.Zone{Min: types.IntValue(firstID), Max: types.IntValue(firstID + int64(rows) - 1)}
+		p.columns[0].stats = encoding.Stats{Zone: zone, Distinct: int64(rows), Sorted: true}
 	}
 	return p
 }
@@ -70,13 +86,17 @@ func Defer(rows, fields int, source func(position int) *vector.Vector) *Partitio
 	return &Partition{rows: rows, source: source, encoded: make([]atomic.Pointer[column], fields+1)}
 }
 
-func encodeColumn(f Field, v *vector.Vector) column {
+func encodeColumn(f Field, v *vector.Vector, compress bool) column {
 	e := encoders.Get().(*encoding.Encoder)
 	defer encoders.Put(e)
 	data, stats := e.Encode(f.Type, v)
 	c := column{id: f.ID, stats: stats}
-	if !c.implied(v.Len(), f.Type) {
+	switch {
+	case c.implied(v.Len(), f.Type):
+	case compress:
 		c.data = block.New(data, e.Spans()...)
+	default:
+		c.data = block.New(data)
 	}
 	return c
 }
@@ -98,7 +118,7 @@ func (p *Partition) find(f *Field, position int) *column {
 	if p.source != nil {
 		slot := &p.encoded[position+1]
 		if slot.Load() == nil {
-			c := encodeColumn(*f, p.source(position))
+			c := encodeColumn(*f, p.source(position), false)
 			slot.CompareAndSwap(nil, &c)
 		}
 		return slot.Load()

@@ -2,6 +2,7 @@ package store
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/firndb/firn/internal/store/sorted"
@@ -14,8 +15,8 @@ import (
 // One goroutine at a time feeds it.
 type cutter struct {
 	table       *Table
-	rows        int // in a full partition
-	indexed     bool
+	rows        int  // in a full partition
+	final       bool // the rows will not be cut again
 	files, keys *filer
 
 	fill   *vector.Batch
@@ -47,9 +48,9 @@ const (
 	fewValues = 4096
 )
 
-func (s *Store) newCutter(t *Table, indexed bool) *cutter {
+func (s *Store) newCutter(t *Table, final bool) *cutter {
 	c := &cutter{
-		table: t, rows: s.opts.PartitionRows, indexed: indexed, files: s.newFiler(t), keys: s.newFiler(t),
+		table: t, rows: s.opts.PartitionRows, final: final, files: s.newFiler(t), keys: s.newFiler(t),
 		fill: vector.NewBatch(t.typesOf(t.all)), view: vector.NewBatch(t.typesOf(t.all)),
 		idle: make(chan *workspace, runtime.GOMAXPROCS(0)),
 	}
@@ -117,17 +118,12 @@ func (c *cutter) cut() error {
 
 func (c *cutter) encode(w *workspace, p *piece, firstID RowID) error {
 	t, b := c.table, w.batch
-	rowOf := func(id RowID) ([]types.Value, error) { return rowAt(b, int(id-firstID)), nil }
-	var key []byte
-	for i := 0; c.indexed && i < len(t.indexes); i++ {
-		ix := &t.indexes[i]
-		columns := ix.pick(b.Cols)
-		w.keys.Grow(b.Len)
-		for row := range b.Len {
-			key = ix.appendKeyAt(key[:0], columns, row)
-			w.keys.Add(key, firstID+RowID(row))
-		}
-		run, err := w.keys.Run(buildHooks(t, ix, c.keys, rowOf))
+	if !c.final {
+		p.part = partitions.Draft(t.fields, b.Cols, nil, firstID)
+		return c.files.putAll(p.part.Blocks)
+	}
+	for i := range t.indexes {
+		run, err := c.index(w, &t.indexes[i], firstID)
 		if err != nil {
 			return err
 		}
@@ -135,6 +131,36 @@ func (c *cutter) encode(w *workspace, p *piece, firstID RowID) error {
 	}
 	p.part = partitions.Build(t.fields, b.Cols, nil, firstID)
 	return c.files.putAll(p.part.Blocks)
+}
+
+func (c *cutter) index(w *workspace, ix *index, firstID RowID) (*sorted.Run, error) {
+	b := w.batch
+	columns := ix.pick(b.Cols)
+	hooks := buildHooks(c.table, ix, c.keys, func(id RowID) ([]types.Value, error) { return rowAt(b, int(id-firstID)), nil })
+	appendKey := func(key []byte, row int) []byte { return ix.appendKeyAt(key, columns, row) }
+	if rises(columns[0]) {
+		return sorted.Rising(b.Len, appendKey, firstID, hooks.Store)
+	}
+	var key []byte
+	w.keys.Grow(b.Len)
+	for row := range b.Len {
+		key = appendKey(key[:0], row)
+		w.keys.Add(key, firstID+RowID(row))
+	}
+	return w.keys.Run(hooks)
+}
+
+// rises reports whether v holds integers that are each greater than the last.
+func rises(v *vector.Vector) bool {
+	if v.Form != vector.Ints || slices.Contains(v.Nulls, true) {
+		return false
+	}
+	for i, n := range v.Ints[1:] {
+		if n <= v.Ints[i] {
+			return false
+		}
+	}
+	return true
 }
 
 func rowAt(b *vector.Batch, i int) []types.Value {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -221,7 +222,7 @@ func (l *Loader) recut(parts []*partitions.Partition) ([]*partitions.Partition, 
 	if err != nil {
 		return nil, err
 	}
-	err = reorder(l.w.ctx, unordered, unordered.where(func(int) bool { return true }), l.cutter.rows, func(b *vector.Batch) error {
+	err = reorder(l.w.ctx, unordered, unordered.where(func(int) bool { return true }), l.cutter.rows, first.keys, func(b *vector.Batch) error {
 		return l.cutter.add(&vector.Batch{Cols: b.Cols[:len(t.fields)], Len: b.Len})
 	})
 	if err != nil {
@@ -238,16 +239,27 @@ func (l *Loader) index(result *load) error {
 		return err
 	}
 	rowOf := (&reader{layout: loaded}).row
+	result.runs = make([]*sorted.Run, len(t.indexes))
+	errs := make([]error, len(t.indexes))
+	var merging sync.WaitGroup
 	for i := range t.indexes {
 		runs := make(sorted.Runs, len(l.cutter.pieces))
 		for k, p := range l.cutter.pieces {
-			runs[k] = p.runs[i]
+			runs[k], p.runs[i] = p.runs[i], nil
 		}
-		run, err := mergeAll(w.ctx, runs, buildHooks(t, &t.indexes[i], l.cutter.keys, rowOf))
-		if err != nil {
+		merge := func() (err error) {
+			result.runs[i], err = mergeAll(w.ctx, runs, buildHooks(t, &t.indexes[i], l.cutter.keys, rowOf))
 			return err
 		}
-		result.runs = append(result.runs, run)
+		if runs.Len() < fewValues {
+			errs[i] = merge()
+		} else {
+			merging.Go(func() { errs[i] = guard(merge) })
+		}
+	}
+	merging.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return err
 	}
 	if !slices.ContainsFunc(t.indexes, func(ix index) bool { return ix.Unique }) {
 		return nil

@@ -82,7 +82,9 @@ func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, l
 	r, fields := rewrite{from: v.layout, inputs: inputs}, v.layout.schema.fields
 	var locations sorted.Runs
 	var batch sorted.Batch
-	err := reorder(ctx, v.layout, inputs, s.opts.PartitionRows, func(b *vector.Batch) error {
+	spill := s.newFiler(v.table)
+	defer spill.discard()
+	err := reorder(ctx, v.layout, inputs, s.opts.PartitionRows, spill, func(b *vector.Batch) error {
 		p, sl := partitions.Build(fields, b.Cols, b.Cols[len(fields)], 0), slot{serial: v.table.counters.lastSerial.Add(1), level: level}
 		if _, _, ascend := idRange(p); !ascend {
 			if err := addLocations(&batch, p, sl.serial); err != nil {

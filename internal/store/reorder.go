@@ -3,24 +3,28 @@ package store
 import (
 	"context"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/internal/wire"
+	"github.com/firndb/firn/partitions"
 )
 
 // windowBytes is about how much of a table is sorted in memory at a time.
 var windowBytes int64 = 192 << 20
 
 // sorter orders the rows of some partitions by the cluster key, then by id. It works through the range of keys a
-// window at a time, so its memory is bounded, at the price of reading a partition for each window that it overlaps.
+// window at a time, so its memory is bounded. A partition is read for each window that it overlaps; if that comes to
+// much, the rows are first dealt into partitions that each lie within one window.
 type sorter struct {
 	layout  *layout
 	inputs  []int
 	columns []int       // all, and the row id
-	spans   [][2]string // the least and greatest key of each input, if there are several windows
+	spans   [][2]string // keys in the first and the last window that each input has rows for, if there are several
 
 	keys    *vector.Batch // the cluster columns and the row id
 	key     []byte
@@ -30,13 +34,16 @@ type sorter struct {
 }
 
 // reorder hands emit the live rows of some partitions, sorted, in batches of the given size but for the last. A batch
-// has the row id after the columns. emit may overwrite it.
-func reorder(ctx context.Context, l *layout, inputs []int, size int, emit func(*vector.Batch) error) error {
+// has the row id after the columns. emit may overwrite it. What is put in spill is not needed afterwards.
+func reorder(ctx context.Context, l *layout, inputs []int, size int, spill *filer, emit func(*vector.Batch) error) error {
 	sc := l.schema
 	s := &sorter{layout: l, inputs: inputs, columns: append(slices.Clip(sc.all), plan.RowID)}
 	s.keys = vector.NewBatch(sc.typesOf(append(slices.Clip(sc.cluster.Columns), plan.RowID)))
 	s.window = vector.NewBatch(sc.typesOf(s.columns))
 	bounds, err := s.divide(ctx)
+	if err == nil && s.reads(bounds) > maxReads*len(inputs) {
+		err = s.deal(ctx, bounds, spill)
+	}
 	if err != nil {
 		return err
 	}
@@ -98,7 +105,7 @@ func (s *sorter) divide(ctx context.Context) ([]string, error) {
 	var rows, bytes int64
 	for _, i := range s.inputs {
 		rows += int64(s.layout.live(i))
-		bytes += s.layout.bytes(i) + int64(s.layout.live(i))*int64(16*len(s.columns)+2*entryOverhead)
+		bytes += s.footprint(i)
 	}
 	windows := bytes/windowBytes + 1
 	if windows == 1 {
@@ -133,6 +140,67 @@ func (s *sorter) divide(ctx context.Context) ([]string, error) {
 	return append(slices.Compact(bounds), sorted.End), nil
 }
 
+// maxReads is how often the average partition may be read.
+const maxReads = 3
+
+// windowOf returns the window that a key lies in.
+func windowOf(bounds []string, key string) int {
+	return sort.Search(len(bounds), func(i int) bool { return bounds[i] > key }) - 1
+}
+
+func (s *sorter) reads(bounds []string) (n int) {
+	for _, span := range s.spans {
+		n += max(windowOf(bounds, span[1])-windowOf(bounds, span[0])+1, 0)
+	}
+	return n
+}
+
+// deal replaces the inputs by partitions of the same rows that each lie within one window.
+func (s *sorter) deal(ctx context.Context, bounds []string, spill *filer) error {
+	sc, sels, hands := s.layout.schema, make([][]int32, len(bounds)-1), make([]*vector.Batch, len(bounds)-1)
+	for w := range hands {
+		hands[w] = vector.NewBatch(sc.typesOf(s.columns))
+	}
+	dealt, held := newLayout(sc), int64(0)
+	var spans [][2]string
+	for k, i := range s.inputs {
+		err := s.eachKey(ctx, i, func(row int32, key []byte) {
+			w := windowOf(bounds, wire.View(key))
+			sels[w] = append(sels[w], row)
+		})
+		for w, sel := range sels {
+			if sels[w] = sel[:0]; err == nil && len(sel) > 0 {
+				err = s.take(hands[w], i, sel)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if held += s.footprint(i); held < windowBytes && k+1 < len(s.inputs) {
+			continue
+		}
+		for w, b := range hands {
+			if b.Len == 0 {
+				continue
+			}
+			p := partitions.Draft(sc.fields, b.Cols, b.Cols[len(sc.fields)], 0)
+			if err := spill.putAll(p.Blocks); err != nil {
+				return err
+			}
+			dealt.parts.items, spans = append(dealt.parts.items, p), append(spans, [2]string{bounds[w], bounds[w]})
+			hands[w] = vector.NewBatch(sc.typesOf(s.columns))
+		}
+		held = 0
+	}
+	s.layout, s.inputs, s.spans = dealt, dealt.where(func(int) bool { return true }), spans
+	return nil
+}
+
+// footprint is about how much memory the rows of a partition take while they are sorted.
+func (s *sorter) footprint(i int) int64 {
+	return s.layout.bytes(i) + int64(s.layout.live(i))*int64(16*len(s.columns)+2*entryOverhead)
+}
+
 // collect fills the window with the rows whose keys are from lo up to hi.
 func (s *sorter) collect(ctx context.Context, lo, hi string) error {
 	s.window.Clear()
@@ -149,7 +217,7 @@ func (s *sorter) collect(ctx context.Context, lo, hi string) error {
 			}
 		})
 		if err == nil && len(sel) > 0 {
-			err = s.take(i, sel)
+			err = s.take(s.window, i, sel)
 		}
 		if err != nil {
 			return err
@@ -158,7 +226,7 @@ func (s *sorter) collect(ctx context.Context, lo, hi string) error {
 	return nil
 }
 
-func (s *sorter) take(part int, sel []int32) error {
+func (s *sorter) take(dst *vector.Batch, part int, sel []int32) error {
 	p, v := s.layout.part(part), &s.decoded
 	for k, col := range s.columns {
 		c, err := p.Column(s.layout.schema.fields, col)
@@ -169,9 +237,9 @@ func (s *sorter) take(part int, sel []int32) error {
 		if v.Flatten(); v.Form == vector.Strs && s.spans != nil {
 			detach(v.Strs)
 		}
-		s.window.Cols[k].AppendVector(v, nil)
+		dst.Cols[k].AppendVector(v, nil)
 	}
-	s.window.Len += len(sel)
+	dst.Len += len(sel)
 	return nil
 }
 

@@ -92,7 +92,11 @@ func (ix *index) appendKey(key []byte, row []types.Value) []byte {
 // appendKeyAt appends the key of row i of some vectors, one for each of the index's columns.
 func (ix *index) appendKeyAt(key []byte, columns []*vector.Vector, i int) []byte {
 	for k := range ix.Columns {
-		key = ix.appendPart(key, k, columns[k].Value(i))
+		if v := columns[k]; v.Form == vector.Ints && !v.IsNull(i) {
+			key = types.AppendIntKey(key, v.Ints[i])
+		} else {
+			key = ix.appendPart(key, k, v.Value(i))
+		}
 	}
 	return key
 }

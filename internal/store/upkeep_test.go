@@ -132,7 +132,7 @@ func clusteringOf(s *Store, table *Table) Clustering {
 
 func TestABulkLoadIsClusteredInBoundedMemory(t *testing.T) {
 	defer func(old int64) { windowBytes = old }(windowBytes)
-	for _, windowBytes = range []int64{windowBytes, 64 << 10} {
+	for _, windowBytes = range []int64{windowBytes, 400 << 10, 64 << 10} {
 		eachKind(t, Options{PartitionRows: 100}, func(t *testing.T, opts Options) {
 			s, rows := open(t, opts), shuffled(5000)
 			table := clusteredTable(t, s)

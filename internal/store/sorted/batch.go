@@ -16,7 +16,7 @@ type Batch struct {
 }
 
 type item struct {
-	head   uint64 // the first eight bytes of the key in which the batch's keys differ
+	head   uint64 // eight bytes of the key, from where it may differ from those that it is sorted among
 	value  int64
 	offset int
 	length int32
@@ -53,56 +53,69 @@ func (b *Batch) compare(x, y item) int {
 const radixItems = 256
 
 func (b *Batch) sort() {
-	if slices.IsSortedFunc(b.items, b.compare) {
-		return
-	}
-	shared := b.key(&b.items[0])
-	for i := range b.items {
-		shared = shared[:commonPrefix(shared, b.key(&b.items[i]))]
-	}
-	var differing uint64
-	for i := range b.items {
-		b.items[i].head = headOf(wire.View(b.key(&b.items[i])[len(shared):]))
-		differing |= b.items[i].head ^ b.items[0].head
-	}
-	if len(b.items) < radixItems {
-		slices.SortFunc(b.items, b.compare)
-		return
-	}
-	b.spare = slices.Grow(b.spare[:0], len(b.items))[:len(b.items)]
-	for shift := 0; shift < 64; shift += 8 {
-		if byte(differing>>shift) != 0 {
-			b.distribute(shift)
-		}
-	}
-	for rest := b.items; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].head == rest[0].head {
-			n++
-		}
-		if n > 1 {
-			slices.SortFunc(rest[:n], b.compare)
-		}
-		rest = rest[n:]
+	if !slices.IsSortedFunc(b.items, b.compare) {
+		b.spare = slices.Grow(b.spare[:0], len(b.items))
+		b.sortFrom(b.items, 0, maxRounds)
 	}
 }
 
-// distribute orders the items by one byte of their heads, and keeps the order of ties.
-func (b *Batch) distribute(shift int) {
+// maxRounds is how many heads of a key are sorted by counting.
+const maxRounds = 4
+
+// sortFrom sorts items whose keys agree up to an offset: by their next head, and then its ties likewise.
+func (b *Batch) sortFrom(items []item, offset, rounds int) {
+	rest := func(it *item) []byte { return b.key(it)[min(offset, int(it.length)):] }
+	shared := rest(&items[0])
+	for i := 0; i < len(items) && len(shared) > 0; i++ {
+		shared = shared[:commonPrefix(shared, rest(&items[i]))]
+	}
+	offset += len(shared)
+	var differing uint64
+	for i := range items {
+		items[i].head = headOf(wire.View(rest(&items[i])))
+		differing |= items[i].head ^ items[0].head
+	}
+	if len(items) < radixItems || differing == 0 || rounds == 0 {
+		slices.SortFunc(items, b.compare)
+		return
+	}
+	from, to := items, b.spare[:len(items)]
+	for shift := 0; shift < 64; shift += 8 {
+		if byte(differing>>shift) != 0 {
+			distribute(to, from, shift)
+			from, to = to, from
+		}
+	}
+	if &from[0] != &items[0] {
+		copy(items, from)
+	}
+	for len(items) > 0 {
+		n := 1
+		for n < len(items) && items[n].head == items[0].head {
+			n++
+		}
+		if n > 1 && !slices.IsSortedFunc(items[:n], b.compare) {
+			b.sortFrom(items[:n], offset+8, rounds-1)
+		}
+		items = items[n:]
+	}
+}
+
+// distribute orders items by one byte of their heads, and keeps the order of ties.
+func distribute(to, from []item, shift int) {
 	var next [256]int
-	for i := range b.items {
-		next[byte(b.items[i].head>>shift)]++
+	for i := range from {
+		next[byte(from[i].head>>shift)]++
 	}
 	sum := 0
 	for digit, n := range next {
 		next[digit], sum = sum, sum+n
 	}
-	for _, it := range b.items {
+	for _, it := range from {
 		digit := byte(it.head >> shift)
-		b.spare[next[digit]] = it
+		to[next[digit]] = it
 		next[digit]++
 	}
-	b.items, b.spare = b.spare, b.items
 }
 
 func (b *Batch) reset() { b.keys, b.items = b.keys[:0], b.items[:0] }
@@ -126,7 +139,7 @@ func (b *Batch) Run(hooks Hooks) (*Run, error) {
 	for i := range b.items {
 		it := &b.items[i]
 		weight += int(it.weight)
-		if weight == 0 || i+1 < len(b.items) && it.value == b.items[i+1].value && b.compare(*it, b.items[i+1]) == 0 {
+		if weight == 0 || i+1 < len(b.items) && it.value == b.items[i+1].value && bytes.Equal(b.key(it), b.key(&b.items[i+1])) {
 			continue
 		}
 		if err := out.add(b.key(it), it.value, weight); err != nil {

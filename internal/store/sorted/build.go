@@ -44,7 +44,7 @@ func (b *builder) add(key []byte, value int64, weight int) error {
 	}
 	for range max(weight, -weight) {
 		b.draft.add(key, value, weight)
-		if len(b.draft.values) == pageEntries || len(b.draft.keys) >= pageBytes {
+		if b.draft.full() {
 			if err := b.endPage(); err != nil {
 				return err
 			}
@@ -76,6 +76,20 @@ func (b *builder) finish() (*Run, error) {
 	}
 	run := b.run
 	return run.prepare(), nil
+}
+
+// Rising returns the run of n keys that are each greater than the last, with values that count up from first.
+func Rising(n int, appendKey func(dst []byte, i int) []byte, first int64, store func(*block.Block) error) (*Run, error) {
+	b := builder{Hooks: Hooks{Store: store}}
+	for d, i := &b.draft, 0; i < n; i++ {
+		d.keys = appendKey(d.keys, i)
+		if d.end(first + int64(i)); d.full() {
+			if err := b.endPage(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return b.finish()
 }
 
 // Merge returns one run that stands for all of rs, or nil if nothing is left of them. A page that no other run

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/wire"
 )
 
 // cursor stands on an entry of a run. On the first entry of a page it may not have read the page yet.
@@ -13,6 +14,7 @@ type cursor struct {
 	at, i int
 	page  *page
 	key   []byte
+	head  uint64 // of key, after what the keys of all runs share
 	value int64
 }
 
@@ -23,6 +25,7 @@ type Iterator struct {
 	Value int64
 
 	heap       []*cursor
+	shared     int
 	lo, hi     string
 	descending bool
 	bulk       bool // keeps pages out of the cache
@@ -49,6 +52,13 @@ func (rs Runs) All() *Iterator {
 func (it *Iterator) start(rs Runs) {
 	cursors := make([]cursor, len(rs))
 	it.heap = make([]*cursor, 0, len(rs))
+	if len(rs) > 0 {
+		prefix := rs[0].prefix
+		for _, r := range rs {
+			prefix = prefix[:commonPrefix(prefix, r.prefix)]
+		}
+		it.shared = len(prefix)
+	}
 	for i, r := range rs {
 		c := &cursors[i]
 		if c.run = r; it.seek(c) {
@@ -109,6 +119,7 @@ func (it *Iterator) settle(c *cursor) bool {
 	} else {
 		c.key, c.value = append(append(c.key[:0], c.page.prefix...), c.page.suffix(c.i)...), c.page.value(c.i)
 	}
+	c.head = headOf(wire.View(c.key[min(it.shared, len(c.key)):]))
 	if it.descending {
 		return string(c.key) >= it.lo
 	}
@@ -116,6 +127,13 @@ func (it *Iterator) settle(c *cursor) bool {
 }
 
 func (it *Iterator) before(a, b *cursor) bool {
+	if a.head != b.head {
+		return a.head < b.head != it.descending
+	}
+	return it.breakTie(a, b)
+}
+
+func (it *Iterator) breakTie(a, b *cursor) bool {
 	if c := bytes.Compare(a.key, b.key); c != 0 {
 		return c < 0 != it.descending
 	}

@@ -101,9 +101,9 @@ func headOf(s string) (head uint64) {
 		return binary.BigEndian.Uint64([]byte(s[:8]))
 	}
 	for i := range len(s) {
-		head |= uint64(s[i]) << (56 - 8*i)
+		head = head<<8 | uint64(s[i])
 	}
-	return head
+	return head << ((64 - 8*len(s)) & 63)
 }
 
 // less is a < b, for strings that mostly differ within their first few bytes.
@@ -153,8 +153,15 @@ func (d *draft) add(key []byte, value int64, weight int) {
 		d.dead = append(d.dead, len(d.values))
 	}
 	d.keys = append(d.keys, key...)
+	d.end(value)
+}
+
+// end completes the entry whose key has been appended.
+func (d *draft) end(value int64) {
 	d.ends, d.values = append(d.ends, uint32(len(d.keys))), append(d.values, value)
 }
+
+func (d *draft) full() bool { return len(d.values) == pageEntries || len(d.keys) >= pageBytes }
 
 func (d *draft) key(i int) []byte {
 	if i == 0 {

@@ -38,6 +38,7 @@ func drain(it *Iterator) (pairs []pair) {
 }
 
 var keyShapes = []func(*rand.Rand) string{
+	func(r *rand.Rand) string { return fmt.Sprintf("%d%012d%012d", r.IntN(2), r.IntN(3), r.IntN(999)) },
 	func(r *rand.Rand) string { return fmt.Sprintf("shared/%06d", r.IntN(50_000)) },
 	func(r *rand.Rand) string { return fmt.Sprint(r.IntN(3), ";") },
 	func(r *rand.Rand) string {
