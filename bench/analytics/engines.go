@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	_ "github.com/duckdb/duckdb-go/v2"
+
+	_ "github.com/firndb/firn/driver"
+)
+
+var ctx = context.Background()
+
+// engine is one connection to a database.
+type engine struct {
+	*sql.Conn
+	db *sql.DB
+}
+
+func connect(driver, dsn string) engine {
+	db := must(sql.Open(driver, dsn))
+	return engine{must(db.Conn(ctx)), db}
+}
+
+func (e engine) close() { check(errors.Join(e.Close(), e.db.Close())) }
+
+func (e engine) exec(format string, args ...any) {
+	if len(args) > 0 {
+		format = fmt.Sprintf(format, args...)
+	}
+	if _, err := e.ExecContext(ctx, format); err != nil {
+		log.Fatalf("%s: %v", format, err)
+	}
+}
+
+// read passes each row of a query to use, which may be nil.
+func (e engine) read(query string, use func([]any)) {
+	rows, err := e.QueryContext(ctx, query)
+	if err != nil {
+		log.Fatalf("%s: %v", query, err)
+	}
+	defer rows.Close()
+	row := make([]any, len(must(rows.Columns())))
+	places := make([]any, len(row))
+	for i := range row {
+		places[i] = &row[i]
+	}
+	for rows.Next() {
+		if check(rows.Scan(places...)); use != nil {
+			use(row)
+		}
+	}
+	check(rows.Err())
+}
+
+func (e engine) table(query string) (table [][]string) {
+	e.read(query, func(row []any) {
+		texts := make([]string, len(row))
+		for i, v := range row {
+			texts[i] = textOf(v)
+		}
+		table = append(table, texts)
+	})
+	return table
+}
+
+// pair is the same data in both engines.
+type pair struct {
+	firn, duck engine
+	dir        string
+}
+
+func firnDSN(dir, keys string) string {
+	path := filepath.Join(dir, "firn")
+	if *inMemory {
+		path = ":memory:"
+	}
+	return path + "?file_dir=" + url.QueryEscape(dir) + keys
+}
+
+// openPair opens the databases of that name, and fills them if they are new.
+func openPair(name string, fill func(pair)) pair {
+	p := pair{dir: filepath.Join(*dataDir, name)}
+	ready, file := filepath.Join(p.dir, "ready"), filepath.Join(p.dir, "duck.db")
+	if *inMemory {
+		p.dir, file = p.dir+"-files", ""
+	}
+	_, err := os.Stat(ready)
+	isNew := err != nil || *inMemory
+	if isNew {
+		check(os.RemoveAll(p.dir))
+		check(os.MkdirAll(p.dir, 0o700))
+	}
+	p.firn, p.duck = connect("firn", firnDSN(p.dir, "")), connect("duckdb", file)
+	p.duck.exec("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
+	if isNew {
+		fill(p)
+		p.duck.exec("CHECKPOINT")
+		if !*inMemory {
+			check(os.WriteFile(ready, nil, 0o600))
+		}
+	}
+	debug.FreeOSMemory()
+	return p
+}
+
+func (p pair) close() {
+	p.firn.close()
+	p.duck.close()
+}
+
+// copyTables gives Firn DuckDB's tables through CSV files, with the same column types, and no keys.
+func (p pair) copyTables(tables ...string) {
+	if len(tables) == 0 {
+		for _, row := range p.duck.table("SELECT table_name FROM duckdb_tables()") {
+			tables = append(tables, row[0])
+		}
+	}
+	toMySQL := strings.NewReplacer("VARCHAR", "VARCHAR(255)", "TIMESTAMP", "DATETIME")
+	for _, table := range tables {
+		var columns []string
+		for _, c := range p.duck.table("SELECT column_name, data_type FROM duckdb_columns() WHERE table_name = '" + table + "' ORDER BY column_index") {
+			columns = append(columns, "`"+c[0]+"` "+toMySQL.Replace(c[1]))
+		}
+		file := filepath.Join(p.dir, "rows.csv")
+		p.duck.exec(`COPY %s TO '%s' (FORMAT csv, HEADER false, NULLSTR '\N')`, table, strings.ReplaceAll(file, "'", "''"))
+		p.firn.exec("CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))
+		p.firn.exec(`LOAD DATA INFILE 'rows.csv' INTO TABLE %s FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"'`, table)
+		check(os.Remove(file))
+	}
+}

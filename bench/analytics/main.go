@@ -1,0 +1,107 @@
+// Command analytics times analytic queries on Firn and on DuckDB, through database/sql in one run, and compares
+// their answers. It prints a table for each suite.
+//
+//	go run -tags gms_pure_go ./analytics [-dir DATA] [suite ...]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"runtime/pprof"
+	"slices"
+	"strings"
+)
+
+var (
+	dataDir  = flag.String("dir", "", "keep the databases in this folder, and use those that are there")
+	inMemory = flag.Bool("memory", false, "keep both databases in memory")
+	rounds   = flag.Int("rounds", 7, "timings of each query, of which the median counts")
+	only     = flag.String("only", "", "a regular expression for the queries to run")
+	explain  = flag.Bool("explain", false, "show Firn's plans")
+	profile  = flag.String("cpuprofile", "", "write a CPU profile of Firn alone")
+	write    = flag.String("write", "", "put each table between its suite's markers in this Markdown file")
+)
+
+type suite struct {
+	name string
+	run  func(*report)
+}
+
+var suites = []suite{
+	{"rows", designRows}, {"events", eventLog}, {"tpch", tpch}, {"tpcds", tpcds}, {"ctes", cteGrid},
+	{"threads", threads}, {"spill", spill}, {"billion", billion}, {"scale", scale},
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+// report is a suite's text.
+type report struct {
+	strings.Builder
+	wrong int // answers that differ
+}
+
+func (r *report) printf(format string, args ...any) {
+	text := fmt.Sprintf(format+"\n", args...)
+	r.WriteString(text)
+	fmt.Print(text)
+}
+
+func wanted(name string) bool {
+	return regexp.MustCompile("^("+*only+")$").MatchString(name) || *only == ""
+}
+
+func main() {
+	if flag.Parse(); run(flag.Args()) > 0 {
+		os.Exit(1)
+	}
+}
+
+func run(names []string) (wrong int) {
+	if *dataDir == "" {
+		*dataDir = must(os.MkdirTemp("", "firn-bench"))
+		defer func() { check(os.RemoveAll(*dataDir)) }()
+	}
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
+			log.Fatalf("there is no suite %q", name)
+		}
+	}
+	for _, s := range suites {
+		if len(names) > 0 && !slices.Contains(names, s.name) {
+			continue
+		}
+		fmt.Printf("\n## %s\n\n", s.name)
+		var r report
+		if s.run(&r); *write != "" && r.wrong == 0 {
+			replaceSection(*write, s.name, r.String())
+		}
+		wrong += r.wrong
+	}
+	return wrong
+}
+
+func replaceSection(file, name, text string) {
+	open, end := "<!-- "+name+" -->\n", "<!-- end -->"
+	before, rest, found := strings.Cut(string(must(os.ReadFile(file))), open)
+	_, after, closed := strings.Cut(rest, end)
+	if !found || !closed {
+		log.Fatalf("%s has no section between %q and %q", file, open, end)
+	}
+	check(os.WriteFile(file, []byte(before+open+text+end+after), 0o644))
+}

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// query is one line of a table.
+type query struct {
+	name, sql string
+	duck      string // DuckDB's spelling, if it differs
+	// check, if set, wraps the query in another whose answer is compared: the query's own may be any of several.
+	check string
+}
+
+// medians returns the median time of each function. They take turns, so that noise meets all alike.
+func medians(contenders ...func()) []time.Duration {
+	times, calls := make([][]time.Duration, len(contenders)), make([]int, len(contenders))
+	for round := range *rounds + 1 {
+		for i, f := range contenders {
+			start := time.Now()
+			for range max(calls[i], 1) {
+				f()
+			}
+			if spent := time.Since(start); round == 0 { // it warms the caches, and tells how many calls make a fair timing
+				calls[i] = int(min(max(5*time.Millisecond/spent, 1), 50))
+			} else {
+				times[i] = append(times[i], spent/time.Duration(calls[i]))
+			}
+		}
+	}
+	result := make([]time.Duration, len(times))
+	for i := range times {
+		result[i] = slices.Sorted(slices.Values(times[i]))[*rounds/2]
+	}
+	return result
+}
+
+func (e engine) runner(query string) func() { return func() { e.read(query, nil) } }
+
+func ms(d time.Duration) string {
+	if d < 10*time.Millisecond {
+		return fmt.Sprintf("%.2f", d.Seconds()*1000)
+	}
+	return fmt.Sprintf("%.0f", d.Seconds()*1000)
+}
+
+// ratios sums up a table.
+type ratios struct {
+	logs, worst float64
+	count       int
+	worstName   string
+}
+
+func (r *ratios) add(name string, a, b time.Duration) float64 {
+	ratio := float64(a) / float64(b)
+	if r.logs, r.count = r.logs+math.Log(ratio), r.count+1; ratio > r.worst {
+		r.worst, r.worstName = ratio, name
+	}
+	return ratio
+}
+
+func (r ratios) String() string {
+	return fmt.Sprintf("Geometric mean **%.3g×**; the highest is %s, at %.2f×.", math.Exp(r.logs/float64(r.count)), r.worstName, r.worst)
+}
+
+func (e engine) partitions() (read, total int) {
+	check(e.QueryRowContext(ctx, `SELECT COALESCE(SUM(partitions_scanned), 0), COALESCE(SUM(partitions_total), 0)
+		FROM query_profile() WHERE operator = 'TableScan'`).Scan(&read, &total))
+	return read, total
+}
+
+// race prints the table of some queries, and returns Firn's times.
+func (p pair) race(r *report, queries []query) map[string]time.Duration {
+	r.printf("| Query | Firn, ms | DuckDB, ms | Ratio | Partitions read |\n| --- | ---: | ---: | ---: | ---: |")
+	own, sum := map[string]time.Duration{}, ratios{}
+	var allRead, allTotal int
+	for _, q := range queries {
+		if !wanted(q.name) {
+			continue
+		}
+		duck, note := cmp.Or(q.duck, q.sql), ""
+		contenders := []func(){p.firn.runner(q.sql), p.duck.runner(duck)}
+		if *profile != "" {
+			contenders[1] = func() { time.Sleep(time.Millisecond) }
+		}
+		times := medians(contenders...)
+		read, total := p.firn.partitions()
+		wrap := func(sql string) string { return strings.Replace(cmp.Or(q.check, "?"), "?", sql, 1) }
+		if *profile == "" {
+			if note = difference(p.firn.table(wrap(q.sql)), p.duck.table(wrap(duck))); note != "" {
+				r.wrong++
+			}
+		}
+		own[q.name], allRead, allTotal = times[0], allRead+read, allTotal+total
+		r.printf("| %s | %s | %s | %.3g | %d of %d |%s", q.name, ms(times[0]), ms(times[1]), sum.add(q.name, times[0], times[1]), read, total, note)
+		if *explain {
+			for _, line := range p.firn.table("EXPLAIN ANALYZE " + q.sql) {
+				fmt.Println(line[0])
+			}
+		}
+	}
+	r.printf("\n%v Partitions skipped: %.2f%%.", sum, 100-100*float64(allRead)/float64(allTotal))
+	return own
+}
+
+func textOf(v any) string {
+	switch v := v.(type) {
+	case []byte:
+		return string(v)
+	case time.Time:
+		return v.UTC().Format(time.DateTime)
+	case duckdb.Decimal:
+		return v.String()
+	}
+	return fmt.Sprint(v)
+}
+
+// same allows for MySQL's rounding of a quotient to four more decimals than its dividend has.
+func same(a, b string) bool {
+	x, errX := strconv.ParseFloat(a, 64)
+	y, errY := strconv.ParseFloat(b, 64)
+	_, decimals, _ := strings.Cut(a, ".")
+	slack := 1e-12 * math.Abs(y)
+	if len(decimals) >= 4 {
+		slack += math.Pow10(-len(decimals))
+	}
+	return a == b || errX == nil && errY == nil && math.Abs(x-y) <= slack
+}
+
+// difference describes the first of Firn's rows that DuckDB lacks. The order may differ, as the collations do.
+func difference(firn, duck [][]string) string {
+	if len(firn) != len(duck) {
+		return fmt.Sprintf(" WRONG: %d rows, and DuckDB has %d", len(firn), len(duck))
+	}
+	slices.SortFunc(firn, slices.Compare)
+	slices.SortFunc(duck, slices.Compare)
+	for _, row := range firn {
+		i := slices.IndexFunc(duck, func(other []string) bool { return slices.EqualFunc(row, other, same) })
+		if i < 0 {
+			return fmt.Sprintf(" WRONG: DuckDB lacks %q, and has %q", row, duck[0])
+		}
+		duck[i] = duck[0]
+		duck = duck[1:]
+	}
+	return ""
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"fmt"
+	"runtime/debug"
+	"runtime/metrics"
+	"strings"
+	"time"
+)
+
+func openTPCH(scale int) (pair, []query) {
+	p := openPair(fmt.Sprint("tpch", scale), func(p pair) {
+		p.duck.exec("CALL dbgen(sf = %d)", scale)
+		p.copyTables()
+	})
+	var queries []query
+	for _, row := range p.duck.table("SELECT query_nr, query FROM tpch_queries() ORDER BY 1") {
+		if wanted("Q" + row[0]) {
+			queries = append(queries, query{name: "Q" + row[0], sql: strings.TrimRight(row[1], "; \n")})
+		}
+	}
+	return p, queries
+}
+
+func tpch(r *report) {
+	p, queries := openTPCH(1)
+	defer p.close()
+	p.race(r, queries)
+}
+
+func tpcds(r *report) {
+	p := openPair("tpcds", func(p pair) {
+		p.duck.exec("CALL dsdgen(sf = 1)")
+		p.copyTables()
+	})
+	defer p.close()
+	var queries []query
+	toMySQL := strings.NewReplacer(" NULLS FIRST", "", " NULLS LAST", "")
+	for _, row := range p.duck.table(`SELECT query_nr, query FROM tpcds_queries()
+		WHERE query_nr IN (1, 2, 4, 11, 24, 30, 31, 33, 39, 47, 56, 57, 58, 59, 60, 64, 74, 75, 78, 81, 83, 95) ORDER BY 1`) {
+		queries = append(queries, query{name: "Q" + row[0], sql: strings.TrimRight(toMySQL.Replace(row[1]), "; \n")})
+	}
+	p.race(r, queries)
+}
+
+// beside compares the times of the same queries on two of Firn's databases.
+func beside(r *report, queries []query, a, b engine) {
+	var sum ratios
+	for _, q := range queries {
+		times := medians(a.runner(q.sql), b.runner(q.sql))
+		sum.add(q.name, times[0], times[1])
+	}
+	r.printf("%v", sum)
+}
+
+// threads runs TPC-H on two threads and on one.
+func threads(r *report) {
+	p, queries := openTPCH(1)
+	defer p.close()
+	two, one := connect("firn", firnDSN(p.dir, "&threads=2")), connect("firn", firnDSN(p.dir, "&threads=1"))
+	defer two.close()
+	defer one.close()
+	beside(r, queries, two, one)
+}
+
+// scale runs TPC-H at scale 10 and at scale 1.
+func scale(r *report) {
+	large, queries := openTPCH(10)
+	large.duck.close()
+	defer large.firn.close()
+	small, _ := openTPCH(1)
+	defer small.close()
+	beside(r, queries, large.firn, small.firn)
+}
+
+// watchHeap samples the bytes of heap objects, dead ones included, until its result is called for the most.
+func watchHeap() (peak func() uint64) {
+	debug.FreeOSMemory()
+	stop, result := make(chan struct{}), make(chan uint64)
+	go func() {
+		var most uint64
+		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+		for tick := time.Tick(time.Millisecond); ; {
+			metrics.Read(sample)
+			most = max(most, sample[0].Value.Uint64())
+			select {
+			case <-tick:
+			case <-stop:
+				result <- most
+				return
+			}
+		}
+	}()
+	return func() uint64 {
+		close(stop)
+		return <-result
+	}
+}
+
+// spill runs TPC-H and a full sort of lineitem under a small memory_limit.
+func spill(r *report) {
+	p, queries := openTPCH(1)
+	p.firn.close()
+	p.firn = connect("firn", firnDSN(p.dir, "&memory_limit=256MB"))
+	defer p.close()
+	r.printf("| Work | Time, s | Spilled, MB | Peak heap, MB |\n| --- | ---: | ---: | ---: |")
+	measure := func(name string, work func() int64) {
+		peak, start := watchHeap(), time.Now()
+		spilled := work()
+		r.printf("| %s | %.1f | %d | %d |", name, time.Since(start).Seconds(), spilled>>20, peak()>>20)
+	}
+	spilled := func() (bytes int64) {
+		check(p.firn.QueryRowContext(ctx, "SELECT SUM(bytes_spilled) FROM query_profile()").Scan(&bytes))
+		return bytes
+	}
+	answers := make([][][]string, len(queries))
+	measure("TPC-H", func() (bytes int64) {
+		for i, q := range queries {
+			answers[i] = p.firn.table(q.sql)
+			bytes += spilled()
+		}
+		return bytes
+	})
+	for i, q := range queries {
+		if note := difference(answers[i], p.duck.table(q.sql)); note != "" {
+			r.wrong++
+			r.printf("%s%s", q.name, note)
+		}
+	}
+	measure("Sort of `lineitem`", func() int64 {
+		rows, last := 0, time.Time{}
+		p.firn.read("SELECT l_shipdate AS day, lineitem.* FROM lineitem ORDER BY l_shipdate, l_partkey", func(row []any) {
+			if day, _ := row[0].(time.Time); !day.Before(last) {
+				rows, last = rows+1, day
+			}
+		})
+		if want := p.duck.table("SELECT COUNT(*) FROM lineitem")[0][0]; fmt.Sprint(rows) != want {
+			r.wrong++
+			r.printf("WRONG: %d rows came in order, of %s", rows, want)
+		}
+		return spilled()
+	})
+}
