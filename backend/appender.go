@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"github.com/firndb/firn/internal/vector"
+
 	"context"
 )
 
@@ -8,6 +10,7 @@ import (
 type Appender struct {
 	x    *execution
 	sink *sink
+	rows *vector.Batch // the given columns of recent rows, if the sink is columnar
 }
 
 // Append starts to append to some columns of a table, or to all. Closing the session drops what was not committed.
@@ -30,7 +33,17 @@ func (s *Session) Append(ctx context.Context, table string, columns []string) (_
 		return nil, numbered(ctx, err)
 	}
 	k, err := p.newSink(w, w.stored.Load)
-	return &Appender{x, k}, numbered(ctx, err)
+	a := &Appender{x: x, sink: k, rows: &vector.Batch{}}
+	for _, i := range p.columns {
+		a.rows.Cols = append(a.rows.Cols, vector.New(p.Columns[i].Type))
+	}
+	return a, numbered(ctx, err)
+}
+
+// TakesDate reports whether value i of a row goes to a DATE, DATETIME or TIMESTAMP column.
+func (a *Appender) TakesDate(i int) bool {
+	p := a.sink.plan
+	return i < len(p.columns) && p.Columns[p.columns[i]].Type.HasDate()
 }
 
 // Add adds a row. After an error only Abort may be called.
@@ -44,15 +57,30 @@ func (a *Appender) Add(row []Value) (err error) {
 		a.x.adopt(&row[c])
 		if err := k.w.set(k.row, i, row[c]); err != nil {
 			return err
+		} else if k.columnar {
+			a.rows.Cols[c].Append(k.row[i])
 		}
 	}
-	return numbered(a.x.ctx, k.addRow(k.plan.given, nil))
+	if !k.columnar {
+		err = k.addRow(k.plan.given, nil)
+	} else if a.rows.Len++; a.rows.Len == vector.BatchRows {
+		err = a.flush()
+	}
+	return numbered(a.x.ctx, err)
+}
+
+func (a *Appender) flush() error {
+	defer a.rows.Clear()
+	a.sink.w.number -= int64(a.rows.Len)
+	return a.sink.addColumns(a.rows, nil)
 }
 
 // Commit stores all rows, or none.
 func (a *Appender) Commit() (err error) {
 	defer guard(&err)
-	if _, err := a.sink.finish(); err != nil {
+	if err := a.flush(); err != nil {
+		return numbered(a.x.ctx, err)
+	} else if _, err := a.sink.finish(); err != nil {
 		return numbered(a.x.ctx, err)
 	}
 	return numbered(a.x.ctx, a.x.commit())

@@ -89,6 +89,7 @@ func (b body) leaf(f func(*execution) error) step {
 
 func (x *execution) evaluate(in *frame, f func(*execution) error) (err error) {
 	inner := x.within(in)
+	defer inner.recycle()
 	defer inner.closePasts()
 	returned := false
 	_, err = inner.atomically(func(x *execution) (*Result, error) {
@@ -133,7 +134,9 @@ func (b body) checkStatement(command dialect.Command) (err error) {
 func (b body) statement(command dialect.Command) (step, error) {
 	st := &statement{command: command, scope: b.scope}
 	return func(x *execution, f *frame) error {
-		r, err := x.within(f).run(st)
+		inner := x.within(f)
+		r, err := inner.run(st)
+		inner.recycle()
 		for err == nil && r != nil {
 			next := r.Following
 			r.Following, err = nil, r.buffer()

@@ -9,7 +9,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/dialect"
-	"github.com/firndb/firn/internal/exec"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -29,15 +28,33 @@ type execution struct {
 	env         expr.Env
 	envMu       sync.Mutex
 	pasts       []*store.Past // open for AS OF
-	measured    *exec.Result
+	measured    profiled
+	plain       *program // of the statement, if it is a SELECT and nothing more
 	keepProfile bool
+
+	// Room for what most statements need.
+	ownCtx sql.Context
+	writer rowWriter
 }
 
 func (s *Session) newExecution(ctx context.Context) *execution {
-	x := &execution{Session: s, ctx: s.base.WithContext(ctx), catalog: s.engine.store.Catalog()}
+	x := s.spare
+	if s.spare = nil; x == nil {
+		x = new(execution)
+	}
+	x.Session, x.catalog, x.ownCtx, x.ctx = s, s.engine.store.Catalog(), *s.base, &x.ownCtx
+	x.ctx.Context = ctx
 	x.ctx.SetQueryTime(s.clock())
-	x.env = expr.Env{Ctx: x.ctx, Random: s.random, Session: &x.envMu}
+	x.env = expr.Env{Ctx: x.ctx, Params: x.env.Params, Random: s.random, Session: &x.envMu}
 	return x
+}
+
+// recycle keeps a finished execution for the next statement, unless a query's operators may still point at it.
+func (x *execution) recycle() {
+	if s, params := x.Session, x.env.Params; x.measured == nil && cap(params) <= 64 {
+		*x = execution{env: expr.Env{Params: params[:0]}}
+		s.spare = x
+	}
 }
 
 // clock returns the time in the system's zone, as go-mysql-server's functions expect it.

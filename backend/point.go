@@ -74,7 +74,7 @@ func (p *changePlan) findPointLookup(x *execution, s *sqlparser.Select, in *scop
 
 // find locks and returns the row, or nil. It is not usable if a value would be compared in another type than the key's.
 func (l *pointLookup) find(w *rowWriter) (id store.RowID, row []types.Value, usable bool, err error) {
-	key := make([]types.Value, len(l.key))
+	key := w.x.keyed.key[:0]
 	for k, e := range l.key {
 		v, err := e.eval(w.x)
 		t := &w.Columns[l.columns[k]].Type
@@ -85,8 +85,9 @@ func (l *pointLookup) find(w *rowWriter) (id store.RowID, row []types.Value, usa
 		if converted, fault := types.Convert(v.Value, v.Type, *t); fault != types.OK || converted != v.Value {
 			return 0, nil, false, nil
 		}
-		key[k] = v.Value
+		key = append(key, v.Value)
 	}
+	w.x.keyed.key = key
 	err = w.stored.Find(l.index, key, store.Exclusive, func(found store.RowID, values []types.Value) (bool, error) {
 		id, row = found, values
 		return false, nil

@@ -24,6 +24,7 @@ type program struct {
 
 	query  *plan.Query
 	scalar *expr.Expr
+	keyed  *keyedRead // a quicker way to run query, if there is one
 
 	once         bool // it has values of one run in it
 	eager        bool // it reaches into the session, so it must end before the session goes on
@@ -134,6 +135,10 @@ func (q *query) program(x *execution, source plan.Source) (*program, []types.Val
 		if settings.Params, _, err = b.program.fill(x, nil); err != nil {
 			return nil, err
 		}
-		return b.program, rules.Optimize(x.ctx, bound, source, settings)
+		if err := rules.Optimize(x.ctx, bound, source, settings); err != nil {
+			return nil, err
+		}
+		b.program.keyed = newKeyedRead(b.program)
+		return b.program, nil
 	})
 }

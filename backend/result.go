@@ -18,9 +18,13 @@ type Result struct {
 
 	rows   *vector.Batch // if they are all there
 	stream *stream
+
+	lender *keyedRun // gets lent back at Close
+	lent   *keyedRows
 }
 
-// Next returns some rows, valid until the next call, or nil at the end. A batch may have more than Columns.
+// Next returns some rows, valid until the next call, or nil at the end. A batch may have more than Columns, and its
+// vectors more than Len values.
 func (r *Result) Next() (_ *vector.Batch, err error) {
 	defer guard(&err)
 	if r.stream == nil {
@@ -41,7 +45,10 @@ func (r *Result) Close() {
 	if r.stream != nil {
 		r.stream.close()
 	}
-	r.stream, r.rows = nil, nil
+	if r.lent != nil {
+		r.lender.rows = r.lent
+	}
+	r.stream, r.rows, r.lent = nil, nil, nil
 }
 
 // buffer reads the rest of the rows into memory.

@@ -66,7 +66,7 @@ func (s *Session) runOne(ctx context.Context, text string, args *[]Value, last b
 		// The text is only borrowed for the lookup, which spares a copy.
 		st := s.engine.statements.get(s.statementKey(unsafe.String(unsafe.SliceData(t.Text), len(t.Text))))
 		if st == nil {
-			st, _ = s.parseOne(string(t.Text)) // the statement itself gives the better message
+			st, _ = s.parse(string(t.Text), true) // the statement itself gives the better message
 		}
 		if st != nil {
 			values, err := fillTemplate(t, take(t.Params))
@@ -76,7 +76,7 @@ func (s *Session) runOne(ctx context.Context, text string, args *[]Value, last b
 			return s.start(ctx, st, values, t.Rows)
 		}
 	}
-	st, err := s.parse(text)
+	st, err := s.parse(text, false)
 	if err != nil {
 		s.clearWarnings()
 		s.warn("Error", err)
@@ -205,6 +205,14 @@ func (s *Session) start(ctx context.Context, st *statement, args []Value, rows i
 	for i := range args {
 		s.adopt(&args[i])
 	}
+	if !readsWarnings(st.command) {
+		s.clearWarnings()
+	}
+	if r := st.keyed.Load(); r != nil {
+		if result := s.readByKey(ctx, r, args); result != nil {
+			return result, nil
+		}
+	}
 	timeout, stop := s.settings.timeout, context.CancelFunc(nil)
 	if c, ok := st.command.(*dialect.Select); ok && c.Query.Timeout > 0 {
 		timeout = c.Query.Timeout
@@ -212,15 +220,15 @@ func (s *Session) start(ctx context.Context, st *statement, args []Value, rows i
 	if timeout > 0 {
 		ctx, stop = context.WithTimeoutCause(ctx, timeout, errTimeout)
 	}
-	if !readsWarnings(st.command) {
-		s.clearWarnings()
-	}
 	x := s.newExecution(ctx)
 	x.args, x.moreArgs = args[:st.params], args[st.params:]
 	result, err := x.run(st)
 	if mild, ok := errors.AsType[*mildError](err); ok {
 		s.warn("Warning", mild.cause)
 		result, err = &Result{}, nil
+	}
+	if x.plain != nil && x.plain.keyed != st.keyed.Load() {
+		st.keyed.Store(x.plain.keyed)
 	}
 	if !x.keepProfile {
 		s.profile = x.measured
@@ -235,6 +243,7 @@ func (s *Session) start(ctx context.Context, st *statement, args []Value, rows i
 	} else if stop != nil {
 		result.stream.stop = stop
 	}
+	x.recycle()
 	return result, err
 }
 

@@ -178,6 +178,10 @@ func (x *execution) assign(p *place, v Value) error {
 
 // convert converts a value for a column or variable. What is lost is an error if strict, and else a warning.
 func (s *Session) convert(v Value, to types.Type, name string, row int64, strict bool) (types.Value, error) {
+	if to.Kind == types.Int && v.Type.Kind == types.Int && v.Value.Int()<<(64-to.Bits)>>(64-to.Bits) == v.Value.Int() ||
+		to.Kind == types.Float64 && v.Type.Kind == types.Float64 {
+		return v.Value, nil
+	}
 	converted, fault := types.Convert(v.Value, v.Type, to)
 	if fault == types.OK || fault == types.Zero && !s.settings.mode.noZeroDate {
 		return converted, nil

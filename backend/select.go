@@ -10,7 +10,7 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-func compileSelect(c *dialect.Select, in *scope) (action, error) {
+func (x *execution) compileSelect(c *dialect.Select, in *scope) (action, error) {
 	q, err := newQuery(c.Query, in)
 	if err != nil {
 		return nil, err
@@ -19,7 +19,9 @@ func compileSelect(c *dialect.Select, in *scope) (action, error) {
 	if c.Lock != nil {
 		act = compileLockingRead(q, *c.Lock)
 	}
-	if s, ok := q.tree.(*sqlparser.Select); ok && s.QueryOpts.SQLCalcFoundRows {
+	s, _ := q.tree.(*sqlparser.Select)
+	counts := s != nil && s.QueryOpts.SQLCalcFoundRows
+	if counts {
 		act = countingAllRows(act, q, s)
 	}
 	switch {
@@ -28,6 +30,8 @@ func compileSelect(c *dialect.Select, in *scope) (action, error) {
 	case c.Into != nil:
 		places, err := in.assignables(c.Into, false)
 		return then(act, func(x *execution, r *Result) (*Result, error) { return x.selectInto(places, r) }), err
+	case c.Lock == nil && !counts:
+		return q.plainRows(x.newKeyOrder(q, s)), nil
 	}
 	return act, nil
 }
@@ -44,7 +48,26 @@ func then(first action, second func(*execution, *Result) (*Result, error)) actio
 	}
 }
 
-// rows is the action of a plain SELECT.
+// plainRows returns the action of a SELECT that only gives its rows. order may be nil.
+func (q *query) plainRows(order *keyOrder) action {
+	return func(x *execution) (*Result, error) {
+		if order != nil && x.engine.store.RowCount(order.table) <= maxKeyOrderRows {
+			snapshot := x.begun().ReadLatest(x.ctx)
+			p, _, err := q.program(x, snapshot)
+			if snapshot.Close(); err != nil {
+				return nil, err
+			} else if p.keyed == nil { // an index gives the rows of a key in the order in which they were inserted
+				return order.rows(x)
+			}
+		}
+		s, err := x.read(q)
+		if err == nil {
+			x.plain = s.program
+		}
+		return x.resultOf(s, err)
+	}
+}
+
 func (q *query) rows(x *execution) (*Result, error) { return x.resultOf(x.read(q)) }
 
 func (x *execution) resultOf(s *stream, err error) (*Result, error) {

@@ -12,8 +12,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/dialect"
-	"github.com/firndb/firn/internal/exec"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -49,7 +49,9 @@ type Session struct {
 	user     map[string]Value
 	prepared map[string]*statement
 	template dialect.Template
-	profile  *exec.Result // of the last statement
+	profile  profiled // the last statement, if it had a query
+	spare    *execution
+	keyed    keyedRun
 
 	transaction
 
@@ -58,6 +60,8 @@ type Session struct {
 	calls       []*routine // under way
 	insertIDSet bool       // the statement has called LAST_INSERT_ID(n)
 }
+
+type profiled interface{ Profile() []plan.Measured }
 
 type warning struct {
 	level string

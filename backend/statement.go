@@ -18,6 +18,7 @@ type statement struct {
 	params   int
 	scope    *scope // of the routine that it is in, if any
 	compiled atomic.Pointer[compiledStatement]
+	keyed    atomic.Pointer[keyedRead]
 	ran      atomic.Bool // without an error, which proves its grammar
 }
 
@@ -41,7 +42,7 @@ func (st *statement) action(x *execution) (action, error) {
 func (x *execution) compile(command dialect.Command, in *scope) (action, error) {
 	switch c := command.(type) {
 	case *dialect.Select:
-		return compileSelect(c, in)
+		return x.compileSelect(c, in)
 	case *dialect.Insert:
 		return x.compileInsert(c, in)
 	case *dialect.Update:
@@ -144,13 +145,16 @@ func (s *Session) statementKey(text string) statementKey {
 	return statementKey{text, s.settings.database, s.settings.mode.Mode}
 }
 
-// parse returns one statement, from the cache if it is there.
-func (s *Session) parse(text string) (*statement, error) {
+// parse returns one statement, from the cache if it is there. If checked, the grammar of all its parts is known to be right.
+func (s *Session) parse(text string, checked bool) (*statement, error) {
 	key := s.statementKey(text)
-	if st := s.engine.statements.get(key); st != nil {
+	if st := s.engine.statements.get(key); st != nil && (!checked || st.ran.Load()) {
 		return st, nil
 	}
 	parsed, err := dialect.Parse(text, key.mode)
+	if err == nil && checked {
+		err = parsed.Check()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -172,17 +176,7 @@ func (s *Session) parseOne(text string) (*statement, error) {
 	} else if !script.Done(mode) {
 		return nil, severalStatements(script.Next(mode))
 	}
-	if st := s.engine.statements.get(s.statementKey(text)); st != nil && st.ran.Load() {
-		return st, nil
-	}
-	parsed, err := dialect.Parse(text, mode)
-	if err == nil {
-		err = parsed.Check()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.parse(text)
+	return s.parse(text, true)
 }
 
 var errEmptyQuery = sqlerr.New(1065, "Query was empty")

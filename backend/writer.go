@@ -43,9 +43,13 @@ func (x *execution) openWriter(t *target, ignore bool) (*rowWriter, error) {
 		return nil, sqlerr.New(1442, "Can't update table '%s' in stored function/trigger because it is already used by statement which invoked this stored function/trigger.", t.Name)
 	}
 	stored, err := x.begun().Writer(x.ctx, t.Stored)
-	w := x.newRowWriter(t, ignore)
+	w := &x.writer
+	if w.x != nil {
+		w = new(rowWriter)
+	}
+	*w = x.newRowWriter(t, ignore)
 	w.stored = stored
-	return &w, err
+	return w, err
 }
 
 // set converts v, and puts it in column i of row.

@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/firndb/firn/backend"
 )
@@ -44,13 +46,17 @@ func (a *Appender) Append(values ...any) error {
 	if a.err != nil {
 		return a.err
 	}
-	a.row = a.row[:0]
+	a.row = slices.Grow(a.row[:0], len(values))[:len(values)]
 	for i, value := range values {
-		v, err := a.conn.config.value(value)
+		var err error
+		if t, ok := value.(time.Time); ok && a.appender.TakesDate(i) {
+			a.row[i], err = a.conn.config.datetime(t)
+		} else {
+			a.row[i], err = a.conn.config.value(value)
+		}
 		if err != nil {
 			return a.end(fmt.Errorf("firn: converting value %d: %w", i+1, err))
 		}
-		a.row = append(a.row, v)
 	}
 	if err := a.appender.Add(a.row); err != nil {
 		return a.end(asMySQL(err))
@@ -58,7 +64,7 @@ func (a *Appender) Append(values ...any) error {
 	return nil
 }
 
-// Close commits the rows. Duplicate keys may show only now. If the load has ended before, Close returns why.
+// Close commits the rows. Some faults, such as duplicate keys, may show only now. If the load has ended before, Close returns why.
 func (a *Appender) Close() error {
 	if a.err != nil {
 		return a.err

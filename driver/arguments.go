@@ -83,6 +83,22 @@ func (c *Config) value(arg any) (backend.Value, error) {
 	return c.value(plain)
 }
 
+// datetime is timeValue for a time that is bound for a date column, which it spares the way through text.
+func (c *Config) datetime(t time.Time) (backend.Value, error) {
+	if c.TimeTruncate == 0 && !t.IsZero() && t.Unix() > firstSecond && t.Unix() < lastSecond {
+		micros := t.UnixMicro() + int64(t.Nanosecond()%1000/500)
+		if c.Loc != time.UTC {
+			_, offset := t.In(c.Loc).Zone()
+			micros += int64(offset) * types.Second
+		}
+		return backend.Value{Value: types.IntValue(micros), Type: types.Type{Kind: types.Datetime, Scale: 6}}, nil
+	}
+	return c.timeValue(t)
+}
+
+// The times that lie within the years 1 to 9999 in any zone.
+const firstSecond, lastSecond = (types.MinDate + 368) * 86400, (types.MaxDate - 1) * 86400
+
 func (c *Config) timeValue(t time.Time) (backend.Value, error) {
 	if t.IsZero() {
 		return text("0000-00-00"), nil

@@ -95,6 +95,7 @@ func drain(r *backend.Result, err error) (driver.Result, error) {
 		if batch, err := r.Next(); err != nil {
 			return nil, asMySQL(err)
 		} else if batch == nil {
+			r.Close()
 			break
 		}
 	}

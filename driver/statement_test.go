@@ -110,3 +110,39 @@ func TestEndlessStatementsStopAndAreUndone(t *testing.T) {
 	var first int
 	check(t, c.QueryRowContext(t.Context(), endless).Scan(&first)) // closing the rows ends the query
 }
+
+// TestKeyedReadsAgreeWithScans repeats each query, as only its later runs go straight to the index.
+func TestKeyedReadsAgreeWithScans(t *testing.T) {
+	db := open(t, "?partition_rows=16")
+	quick, slow := connect(t, db), connect(t, db)
+	run(t, quick, `CREATE TABLE t (id TINYINT PRIMARY KEY, s VARCHAR(5), d DATE, n DECIMAL(4,1), KEY (s), UNIQUE (d, n)) AS
+		SELECT seq4() id, ELT(LEAST(seq4() DIV 3, 4), 'a', 'B', 'c', 'many') s, '2024-01-01' + INTERVAL seq4() DAY d, seq4() / 2 n FROM TABLE(GENERATOR(ROWCOUNT => 60))`)
+	run(t, quick, "UPDATE t SET n = NULL WHERE id = 5; DELETE FROM t WHERE id = 7")
+	run(t, slow, "SET firn_disabled_rules = 'all'")
+	for _, text := range []string{
+		"SELECT s, id, s FROM t WHERE id = ?", "SELECT * FROM t WHERE ? = id AND n IS NULL ORDER BY n LIMIT 1", "SELECT id FROM t WHERE id = ? LIMIT 0",
+		"SELECT id FROM t WHERE s = ?", "SELECT id FROM t WHERE s = ? AND id <> 4 LIMIT 2", "SELECT id FROM t WHERE s = ? AND id < 5",
+		"SELECT id FROM t WHERE s = ? ORDER BY id DESC LIMIT 1", "SELECT id FROM t WHERE s = ? LIMIT 1, 1", "SELECT id FROM t WHERE d = ? AND n = 1.5",
+	} {
+		for _, arg := range []any{3, 5, 7, 260, uint64(1 << 63), 3.0, 3.5, "3", "A", "b", "a ", "many", "2024-01-04", "2024-01-04 00:00:01", nil} {
+			want, err := answer(t.Context(), slow, text, arg)
+			for i := 0; i < 2 && err == nil; i++ {
+				expect(t, quick, want, text, arg)
+			}
+		}
+	}
+	const byID = "SELECT s FROM t WHERE id = ?"
+	run(t, quick, "BEGIN; UPDATE t SET s = 'mine' WHERE id = 1")
+	expect(t, quick, "mine", byID, 1)
+	run(t, slow, "DELETE FROM t WHERE id = 3")
+	expect(t, quick, "a", byID, 3)
+	expect(t, quick, "1,1", "SELECT rows_out, partitions_scanned FROM query_profile() WHERE detail LIKE '%index PRIMARY'")
+	held, err := quick.QueryContext(t.Context(), byID, 6)
+	check(t, err)
+	defer held.Close()
+	expect(t, quick, "c", byID, 9)
+	var s string
+	if !held.Next() || held.Scan(&s) != nil || s != "B" || held.Err() != nil {
+		t.Errorf("rows that were left open gave %q", s)
+	}
+}

@@ -3,6 +3,7 @@ package dialect
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -63,7 +64,7 @@ type parser struct {
 }
 
 func newParser(text string, mode Mode) *parser {
-	return &parser{lexer: lexer{src: text, mode: mode}, tokens: make([]token, 0, min(len(text)/4+2, 256))}
+	return &parser{lexer: lexer{src: text, mode: mode}, tokens: make([]token, 0, min(len(text)/3+8, 256))}
 }
 
 func (p *parser) ahead(n int) token {
@@ -81,7 +82,12 @@ func (p *parser) ahead(n int) token {
 	return p.tokens[p.at+n]
 }
 
-func (p *parser) peek() token { return p.ahead(0) }
+func (p *parser) peek() token {
+	if p.at < len(p.tokens) && p.err == nil {
+		return p.tokens[p.at]
+	}
+	return p.ahead(0)
+}
 
 func (p *parser) next() token {
 	t := p.peek()
@@ -112,6 +118,9 @@ func (p *parser) unsupported(what string) {
 
 // sees reports whether these words come next.
 func (p *parser) sees(words ...string) bool {
+	if p.at < len(p.tokens) && len(p.tokens[p.at].text) != len(words[0]) { // as it mostly is
+		return false
+	}
 	for i, word := range words {
 		if !p.ahead(i).is(word) {
 			return false
@@ -131,8 +140,10 @@ func (p *parser) accept(words ...string) bool {
 
 // acceptAny moves past one of the words, and returns it, or "".
 func (p *parser) acceptAny(words ...string) string {
+	t := p.peek()
 	for _, word := range words {
-		if p.accept(word) {
+		if t.is(word) {
+			p.at++
 			return word
 		}
 	}
@@ -160,7 +171,7 @@ func (p *parser) name() string {
 		return ""
 	}
 	name := unquoteName(p.next().text)
-	if len([]rune(name)) > 64 {
+	if utf8.RuneCountInString(name) > 64 {
 		p.failWith(sqlerr.New(1059, "Identifier name '%s' is too long", name))
 	}
 	return name
