@@ -13,7 +13,7 @@ import (
 
 const (
 	// fewValues is the most values, NULL included, for which a column gets bitmaps.
-	fewValues = 64
+	fewValues = 1 << maxPlanes
 	// headRows is how many rows the list of values covers itself. Most filters that match anything match one of
 	// these, and then the bitmaps are not read.
 	headRows  = 256
@@ -21,9 +21,6 @@ const (
 	// longValue is the length beyond which strings are not worth a digest.
 	longValue = 256
 )
-
-// head has a bit for each of a partition's first rows.
-type head [headWords]uint64
 
 // digest says which values a column holds: it has either values and heads, or bloom.
 type digest struct {

@@ -305,3 +305,14 @@ func TestBloomFiltersLetFewAbsentValuesThrough(t *testing.T) {
 		t.Errorf("one absent value in %d got through", 9*n/wrong)
 	}
 }
+
+func BenchmarkPruneByBitmaps(b *testing.B) {
+	_, parts := newTable(rand.New(rand.NewPCG(7, 7)), 1, 65536, false)
+	set := NewSet(fields, parts)
+	p := join(types.And, within(colCountry, types.StringValue("fr")), within(colCity, types.IntValue(0)))
+	for b.Loop() {
+		if set.Prune(p, nil)[0] != types.None {
+			b.Fatal("the partition was not skipped")
+		}
+	}
+}

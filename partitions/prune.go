@@ -18,7 +18,8 @@ func (s *Set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdic
 	if !z.digests {
 		return verdicts
 	}
-	r := refiner{fields: s.fields}
+	r := refiner{fields: s.fields, sets: idleSets.Get().(*rowSets)}
+	defer idleSets.Put(r.sets)
 	root := r.compile(p)
 	for i, part := range s.sealed {
 		if verdicts[i] == types.Some {

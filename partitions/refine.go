@@ -3,8 +3,6 @@ package partitions
 import (
 	"sort"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -13,6 +11,7 @@ type refiner struct {
 	fields []Field
 	part   *Partition
 	listed int // the conditions that the partition's lists of values left open
+	sets   *rowSets
 }
 
 // node is a predicate with what has been found out about it in the current partition.
@@ -43,21 +42,21 @@ func (r *refiner) refine(root *node, part *Partition) types.Verdict {
 		return v
 	}
 	// The conditions each hold for some rows, but perhaps never for the same one, or between them for all.
-	var everything head
-	for row := range min(part.rows, headRows) {
-		everything[row/64] |= 1 << (row % 64)
-	}
-	for _, sure := range [...]bool{false, true} {
-		verdict, want, rows := types.None, head{}, uint64(0)
-		if sure {
-			verdict, want, rows = types.All, everything, uint64(part.rows)
-		}
-		if root.head(sure, everything) == want &&
-			(part.rows <= headRows || root.rows(sure, part.rows).GetCardinality() == rows) {
+	for _, verdict := range [...]types.Verdict{types.None, types.All} {
+		sure := verdict == types.All
+		if r.uniform(root, sure, min(part.rows, headRows)) && (part.rows <= headRows || r.uniform(root, sure, part.rows)) {
 			return verdict
 		}
 	}
 	return types.Some
+}
+
+// uniform reports whether n is sure to hold for each of the first rows, or else may hold for none of them.
+func (r *refiner) uniform(n *node, sure bool, rows int) bool {
+	r.sets.lent, r.sets.words = 0, (rows+63)/64
+	set := r.sets.take()
+	r.rows(set, n, sure)
+	return set.uniform(sure, rows)
 }
 
 func (r *refiner) judge(n *node) types.Verdict {
@@ -153,67 +152,43 @@ func (n *node) pointHash(i int) uint64 {
 	return n.hashes[i]
 }
 
-// settled reports whether n needs no bitmap to say which rows it is sure to hold for, or else may hold for; and if
-// so, whether that is all of them or none.
-func (n *node) settled(sure bool) (all, ok bool) {
-	if n.verdict != types.Some {
-		return n.verdict == types.All, true
+// rows sets dst to the rows that n is sure to hold for, or else may hold for.
+func (r *refiner) rows(dst rowSet, n *node, sure bool) {
+	switch {
+	case n.verdict != types.Some:
+		dst.fill(n.verdict == types.All)
+	case len(n.args) > 0:
+		r.combineRows(dst, n, sure)
+	case n.column != nil && len(dst) <= headWords:
+		clear(dst)
+		for k := range n.digest.values {
+			for w := range dst {
+				dst[w] |= n.digest.heads[k*headWords+w] * (n.accepts >> k & 1)
+			}
+		}
+	case n.column != nil && n.column.bitmaps != nil:
+		if planes, err := n.column.loadPlanes(len(n.digest.values), r.part.rows); err == nil {
+			r.sets.rowsOf(dst, planes, n.accepts)
+			return
+		}
+		fallthrough // without its bitmaps the condition is just unknown
+	default:
+		dst.fill(!sure)
 	}
-	return !sure, n.column == nil && len(n.args) == 0
 }
 
-// head returns which of the first rows n is sure to hold for, or else may hold for.
-func (n *node) head(sure bool, everything head) (h head) {
-	all, ok := n.settled(sure)
-	if ok && all || !ok && n.Op == types.And {
-		h = everything
-	}
-	if ok {
-		return h
-	}
-	for _, arg := range n.args {
-		for w, word := range arg.head(sure, everything) {
+func (r *refiner) combineRows(dst rowSet, n *node, sure bool) {
+	r.rows(dst, n.args[0], sure)
+	other := r.sets.take()[:len(dst)]
+	for _, arg := range n.args[1:] {
+		r.rows(other, arg, sure)
+		for w, word := range other {
 			if n.Op == types.And {
-				h[w] &= word
+				dst[w] &= word
 			} else {
-				h[w] |= word
+				dst[w] |= word
 			}
 		}
 	}
-	for k := 0; n.column != nil && k < len(n.digest.values); k++ {
-		for w := range h {
-			h[w] |= n.digest.heads[k*headWords+w] * (n.accepts >> k & 1)
-		}
-	}
-	return h
-}
-
-// rows is head for the whole partition. The result is only to be read.
-func (n *node) rows(sure bool, count int) *roaring.Bitmap {
-	all, ok := n.settled(sure)
-	var parts []*roaring.Bitmap
-	switch {
-	case ok:
-	case n.column == nil:
-		for _, arg := range n.args {
-			parts = append(parts, arg.rows(sure, count))
-		}
-	case n.column.bitmaps != nil:
-		// Without its bitmaps the condition is just unknown.
-		if planes, err := n.column.loadPlanes(len(n.digest.values)); err == nil {
-			return rowsOf(planes, n.accepts, count)
-		}
-	}
-	if len(parts) == 0 {
-		return uniform(all, count)
-	}
-	result := parts[0]
-	for _, part := range parts[1:] {
-		if n.Op == types.And {
-			result = roaring.And(result, part)
-		} else {
-			result = roaring.Or(result, part)
-		}
-	}
-	return result
+	r.sets.lent--
 }

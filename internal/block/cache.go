@@ -5,13 +5,15 @@ import (
 	"sync"
 )
 
-// Cache bounds the memory that blocks read from packs hold. It evicts by the clock algorithm, so a hit takes no lock.
+// Cache bounds the memory that blocks read from packs hold, and the descriptors of the packs. It evicts by the clock
+// algorithm, so a hit takes no lock.
 type Cache struct {
-	mu    sync.Mutex
-	limit int64
-	bytes int64
-	ring  []resident
-	hand  int
+	mu     sync.Mutex
+	limit  int64
+	bytes  int64
+	ring   []resident
+	hand   int
+	opened []*Pack // the latest, oldest first
 }
 
 type resident struct {
@@ -48,7 +50,24 @@ func (c *Cache) add(r resident) {
 		}
 		c.hand++
 	}
-	c.ring = append(c.ring, r)
+	c.ring, r.pack.cached = append(c.ring, r), true
+}
+
+// MaxOpen is the most packs that are open for reading.
+const MaxOpen = 128
+
+// noteOpen closes the pack that was opened longest ago, if p is one too many.
+func (c *Cache) noteOpen(p *Pack) {
+	var oldest *Pack
+	c.mu.Lock()
+	if c.opened = append(c.opened, p); len(c.opened) > MaxOpen {
+		oldest = c.opened[0]
+		c.opened = slices.Delete(c.opened, 0, 1)
+	}
+	c.mu.Unlock()
+	if oldest != nil {
+		_ = oldest.closeFile() // it was only read
+	}
 }
 
 func (c *Cache) evict(r resident) {
@@ -59,6 +78,10 @@ func (c *Cache) evict(r resident) {
 func (c *Cache) forget(p *Pack) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if !p.cached {
+		return
+	}
+	p.cached = false
 	c.ring = slices.DeleteFunc(c.ring, func(r resident) bool {
 		if r.pack == p {
 			c.evict(r)

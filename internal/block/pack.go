@@ -17,10 +17,11 @@ const packMagic = "FIRNPACK"
 type Pack struct {
 	Number uint64
 
-	fs    vfs.FS
-	path  string
-	cache *Cache
-	size  atomic.Int64
+	fs     vfs.FS
+	path   string
+	cache  *Cache
+	size   atomic.Int64
+	cached bool // some of its blocks may be; under cache.mu
 
 	mu     sync.RWMutex // held shared while file is in use
 	file   vfs.File
@@ -72,14 +73,16 @@ func (p *Pack) Append(data []byte) error {
 	return err
 }
 
-// Sync makes what was appended durable.
-func (p *Pack) Sync() error {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	if p.file == nil {
+// Finish makes what was appended durable, and lets go of the file until it is read.
+func (p *Pack) Finish() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f := p.file
+	if f == nil {
 		return fs.ErrClosed
 	}
-	return p.file.Sync()
+	p.file = nil
+	return errors.Join(f.Sync(), f.Close())
 }
 
 func (p *Pack) read(at Place) ([]byte, error) {
@@ -89,6 +92,7 @@ func (p *Pack) read(at Place) ([]byte, error) {
 		if err := p.open(); err != nil {
 			return nil, err
 		}
+		p.cache.noteOpen(p)
 		p.mu.RLock()
 	}
 	defer p.mu.RUnlock()
@@ -138,21 +142,27 @@ func (p *Pack) open() error {
 }
 
 // Rest gives up the descriptor and the cached blocks of a pack that is unlikely to be read again.
-func (p *Pack) Rest() error { return p.release(false) }
+func (p *Pack) Rest() error {
+	p.cache.forget(p)
+	return p.closeFile()
+}
 
 // Close is Rest for good: later reads fail.
-func (p *Pack) Close() error { return p.release(true) }
+func (p *Pack) Close() error {
+	p.mu.Lock()
+	p.closed = true
+	p.mu.Unlock()
+	return p.Rest()
+}
 
-func (p *Pack) release(forGood bool) error {
+func (p *Pack) closeFile() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.closed = p.closed || forGood
 	f := p.file
 	if f == nil {
 		return nil
 	}
 	p.file = nil
-	p.cache.forget(p)
 	return f.Close()
 }
 

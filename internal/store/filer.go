@@ -18,6 +18,7 @@ type filer struct {
 
 	mu     sync.Mutex
 	packs  []*pack
+	open   *pack // the last of them, until it is finished
 	buf    []byte
 	queued []queued // the blocks in buf
 	err    error
@@ -101,12 +102,12 @@ func (f *filer) flush() error {
 	if len(f.queued) == 0 {
 		return nil
 	}
-	if n := len(f.packs); n == 0 || f.packs[n-1].Size() >= packBytes {
+	if f.open == nil {
 		if err := f.startPack(); err != nil {
 			return err
 		}
 	}
-	p := f.packs[len(f.packs)-1]
+	p := f.open
 	offset := p.Size()
 	if err := p.Append(f.buf); err != nil {
 		return err
@@ -119,8 +120,19 @@ func (f *filer) flush() error {
 			q.block.Move(at)
 		}
 	}
-	f.buf, f.queued = f.buf[:0], nil
+	if f.buf, f.queued = f.buf[:0], nil; p.Size() >= packBytes {
+		return f.endPack()
+	}
 	return nil
+}
+
+func (f *filer) endPack() error {
+	p := f.open
+	if p == nil {
+		return nil
+	}
+	f.open = nil
+	return p.Finish()
 }
 
 func (f *filer) startPack() error {
@@ -132,7 +144,7 @@ func (f *filer) startPack() error {
 	}
 	d.lastPack++
 	p := &pack{Pack: block.OpenPack(d.fs, d.path(d.lastPack, packSuffix), d.lastPack, 0, d.cache), filling: true}
-	d.packs[p.Number], f.packs = p, append(f.packs, p)
+	d.packs[p.Number], f.packs, f.open = p, append(f.packs, p), p
 	return p.Create()
 }
 
@@ -146,8 +158,8 @@ func (f *filer) finish() error {
 	if f.err == nil {
 		f.fail(f.flush())
 	}
-	for i := 0; i < len(f.packs) && f.err == nil; i++ {
-		f.fail(f.packs[i].Sync())
+	if f.err == nil {
+		f.fail(f.endPack())
 	}
 	if f.buf = nil; len(f.packs) > 0 && f.err == nil {
 		f.fail(f.folder.fs.SyncDir(f.folder.dir))

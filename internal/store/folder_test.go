@@ -6,11 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vfs"
 	"github.com/firndb/firn/internal/wire"
@@ -156,6 +158,20 @@ func TestATableMayBeLargerThanTheCache(t *testing.T) {
 	wantRows(t, must(latest(s, table)), rows...)
 	if held := s.folder.cache.Bytes(); held > cacheBytes || reads.Load() < 40 {
 		t.Errorf("the cache holds %d bytes after %d reads", held, reads.Load())
+	}
+}
+
+func TestFewOfManyPacksAreOpen(t *testing.T) {
+	const packs = block.MaxOpen + 30
+	fake := vfs.NewFake()
+	s := open(t, Options{Dir: "db", FS: fake, PartitionRows: 3, CacheBytes: 1, manual: true})
+	table, rows := create(t, s, definition("t")), shuffled(3*packs)
+	for some := range slices.Chunk(rows, 3) {
+		ok(t, bulk(s, table, some))
+	}
+	ok(t, together(3, func(int) error { return s.Check(background, table) }))
+	if wantRows(t, must(latest(s, table)), rows...); fake.Handles() > block.MaxOpen+2 || len(filesOf(fake, packSuffix)) < packs {
+		t.Errorf("%d files are open, with %d packs", fake.Handles(), len(filesOf(fake, packSuffix)))
 	}
 }
 
