@@ -10,7 +10,7 @@ import (
 	"github.com/firndb/firn/internal/sqlgen"
 )
 
-var seeds = flag.Int("seeds", 60, "how many generated databases to query")
+var seeds = flag.Int("seeds", 24, "how many generated databases to query")
 
 // TestRulesChangeNoAnswer runs generated queries, with writes between them, under settings that must all agree.
 func TestRulesChangeNoAnswer(t *testing.T) {

@@ -44,6 +44,7 @@ var all = []rule{
 	{name: sinkFiltersName, apply: (*optimizer).sinkAllFilters},
 	{name: "remove_renames", apply: (*optimizer).removeRenames},
 	{name: "prune_columns", apply: (*optimizer).pruneColumns},
+	{name: "split_distinct", apply: eachTree((*optimizer).splitDistinct)},
 	{name: "row_number_limit", apply: eachTree((*optimizer).rowNumberLimit)},
 	{name: "top_k", apply: eachTree((*optimizer).topK)},
 	{name: "join_order", apply: eachTree((*optimizer).orderJoins)},

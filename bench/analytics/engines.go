@@ -124,16 +124,21 @@ func (p pair) copyTables(tables ...string) {
 			tables = append(tables, row[0])
 		}
 	}
-	toMySQL := strings.NewReplacer("VARCHAR", "VARCHAR(255)", "TIMESTAMP", "DATETIME")
 	for _, table := range tables {
-		var columns []string
-		for _, c := range p.duck.table("SELECT column_name, data_type FROM duckdb_columns() WHERE table_name = '" + table + "' ORDER BY column_index") {
-			columns = append(columns, "`"+c[0]+"` "+toMySQL.Replace(c[1]))
-		}
-		file := filepath.Join(p.dir, "rows.csv")
-		p.duck.exec(`COPY %s TO '%s' (FORMAT csv, HEADER false, NULLSTR '\N')`, table, strings.ReplaceAll(file, "'", "''"))
-		p.firn.exec("CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))
-		p.firn.exec(`LOAD DATA INFILE 'rows.csv' INTO TABLE %s FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"'`, table)
-		check(os.Remove(file))
+		p.copyTable(table, p.firn, "")
 	}
+}
+
+func (p pair) copyTable(table string, to engine, local string) {
+	toMySQL := strings.NewReplacer("VARCHAR", "VARCHAR(255)", "TIMESTAMP", "DATETIME")
+	var columns []string
+	for _, c := range p.duck.table("SELECT column_name, data_type FROM duckdb_columns() WHERE table_name = '" + table + "' ORDER BY column_index") {
+		columns = append(columns, "`"+c[0]+"` "+toMySQL.Replace(c[1]))
+	}
+	file := must(filepath.Abs(filepath.Join(p.dir, "rows.csv")))
+	quoted := strings.ReplaceAll(file, "'", "''")
+	p.duck.exec(`COPY %s TO '%s' (FORMAT csv, HEADER false, NULLSTR '\N')`, table, quoted)
+	to.exec("CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))
+	to.exec(`LOAD DATA %s INFILE '%s' INTO TABLE %s FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"'`, local, quoted, table)
+	check(os.Remove(file))
 }

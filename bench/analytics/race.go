@@ -77,11 +77,12 @@ func (e engine) partitions() (read, total int) {
 	return read, total
 }
 
-// race prints the table of some queries, and returns Firn's times.
-func (p pair) race(r *report, queries []query) map[string]time.Duration {
+// race prints the table of some queries.
+func (p pair) race(r *report, queries []query) {
 	r.printf("| Query | Firn, ms | DuckDB, ms | Ratio | Partitions read |\n| --- | ---: | ---: | ---: | ---: |")
-	own, sum := map[string]time.Duration{}, ratios{}
+	var sum ratios
 	var allRead, allTotal int
+	var byMySQL []string
 	for _, q := range queries {
 		if !wanted(q.name) {
 			continue
@@ -95,11 +96,13 @@ func (p pair) race(r *report, queries []query) map[string]time.Duration {
 		read, total := p.firn.partitions()
 		wrap := func(sql string) string { return strings.Replace(cmp.Or(q.check, "?"), "?", sql, 1) }
 		if *profile == "" {
-			if note = difference(p.firn.table(wrap(q.sql)), p.duck.table(wrap(duck))); note != "" {
-				r.wrong++
+			answer := p.firn.table(wrap(q.sql))
+			if note = difference(answer, p.duck.table(wrap(duck))); note != "" && p.mysqlAgrees(q, answer) {
+				note, byMySQL = "", append(byMySQL, q.name)
 			}
+			r.wrong += min(len(note), 1)
 		}
-		own[q.name], allRead, allTotal = times[0], allRead+read, allTotal+total
+		allRead, allTotal = allRead+read, allTotal+total
 		r.printf("| %s | %s | %s | %.3g | %d of %d |%s", q.name, ms(times[0]), ms(times[1]), sum.add(q.name, times[0], times[1]), read, total, note)
 		if *explain {
 			for _, line := range p.firn.table("EXPLAIN ANALYZE " + q.sql) {
@@ -108,7 +111,9 @@ func (p pair) race(r *report, queries []query) map[string]time.Duration {
 		}
 	}
 	r.printf("\n%v Partitions skipped: %.2f%%.", sum, 100-100*float64(allRead)/float64(allTotal))
-	return own
+	if len(byMySQL) > 0 {
+		r.printf("For %s, Firn gives MySQL's answer, which differs from DuckDB's.", strings.Join(byMySQL, ", "))
+	}
 }
 
 func textOf(v any) string {

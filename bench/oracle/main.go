@@ -43,6 +43,7 @@ func must[T any](v T, err error) T {
 // plainPlans are settings under which MySQL rewrites a query less. None may change a right answer.
 var plainPlans = []string{
 	"derived_merge=off,derived_condition_pushdown=off",
+	"hash_set_operations=off",
 	"semijoin=off,materialization=off",
 	"semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off",
 	"semijoin=off,materialization=on,subquery_materialization_cost_based=off,derived_merge=off,derived_condition_pushdown=off",

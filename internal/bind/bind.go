@@ -164,13 +164,21 @@ func (b *binder) statement(s ast.SelectStatement, outer *scope) relation {
 	return relation{}
 }
 
-// shown rounds away the hidden digits of averages, as storing a row does.
+// shown rounds away the hidden digits of averages, as storing a row does, and gives each field a column of its own.
 func (b *binder) shown(r relation) relation {
-	columns := r.columns()
+	columns, p := r.columns(), &plan.Project{Input: r.node}
+	var seen expr.Set
 	for i, c := range columns {
-		columns[i] = expr.Retype(c, c.Type.Shown())
+		if value := expr.Retype(c, c.Type.Shown()); value != c || seen.Has(c) {
+			columns[i] = b.q.ColumnFor(c.Name, value)
+			p.Cols, p.Values = append(p.Cols, columns[i]), append(p.Values, value)
+		}
+		seen.Add(c)
 	}
-	return b.computed(r, columns)
+	if len(p.Cols) > 0 {
+		r.node = p
+	}
+	return r.withColumns(columns)
 }
 
 // computed returns r with its fields' values replaced by columns that hold values.

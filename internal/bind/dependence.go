@@ -63,6 +63,7 @@ func determine(n plan.Node, known *expr.Set) {
 	case *plan.Project:
 		for i, column := range n.Cols {
 			follows(column, n.Values[i])
+			follows(n.Values[i], column)
 		}
 	case *plan.Aggregate:
 		for i, column := range n.Cols {

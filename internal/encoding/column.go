@@ -133,7 +133,7 @@ func selectDecoded(c Column, f *Filter, from, to int, sel, out []int32) []int32 
 	if sel == nil {
 		sel = vector.All(to - from)
 	}
-	return f.keep(&f.values, sel, out)
+	return f.Keep(&f.values, sel, out)
 }
 
 type constant struct {

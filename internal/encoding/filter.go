@@ -121,8 +121,8 @@ func (f *Filter) rangesWithin(lo, hi int64) []types.IntRange {
 	return ranges[:sort.Search(len(ranges), func(i int) bool { return ranges[i].Lo > hi })]
 }
 
-// keep copies to out each sel[k] for which value k of v is accepted. v has no NULLs.
-func (f *Filter) keep(v *vector.Vector, sel, out []int32) []int32 {
+// Keep copies to out each sel[k] for which value k of v is accepted. v has no NULLs.
+func (f *Filter) Keep(v *vector.Vector, sel, out []int32) []int32 {
 	n := 0
 	switch {
 	case v.Form == vector.Ints:

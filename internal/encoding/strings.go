@@ -47,9 +47,11 @@ func (c *strs) Decode(dst *vector.Vector, from, to int, sel []int32) {
 		for k := range out {
 			out[k] = c.at(from + k)
 		}
+		dst.Text = c.text[from*c.length : to*c.length]
 		return
 	}
 	text, begin := c.text, c.offsets[from]
+	dst.Text = text[begin:c.offsets[to]]
 	for k, end := range c.offsets[from+1:][:len(out)] {
 		out[k], begin = text[begin:end], end
 	}

@@ -119,9 +119,16 @@ func (s *scan) bounds(column *expr.Expr) (lo, hi types.Value) {
 	return lo, hi
 }
 
+// maxTabulated is the most values of a column that a condition is tried on, to find those that pass.
+const maxTabulated = 4 * vector.BatchRows
+
 func (s *scan) divideConditions() {
 	for _, cond := range s.conds {
-		if r, ok := expr.Restrict(cond, s.bounds); ok && r.Subject.Op == expr.Column {
+		r, ok := expr.Restrict(cond, s.bounds)
+		if ok = ok && r.Subject.Op == expr.Column; !ok && s.node.Prunes && s.table.PartitionCount() > 1 {
+			r, ok = expr.Tabulate(cond, &s.f.env, s.bounds, min(s.table.Rows()/4, maxTabulated))
+		}
+		if ok {
 			s.domains = intersecting(s.domains, r)
 		} else {
 			s.others = append(s.others, cond)

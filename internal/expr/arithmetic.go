@@ -253,6 +253,7 @@ func NewNegation(e *Expr) *Expr {
 		}
 		return types.Value{}, OutOfRange(t, "-("+e.String()+")")
 	}
+	fn.Vector = partialKernel(func(n int64) (int64, bool) { return -n, n != math.MinInt64 })
 	if e.Op == Const {
 		return Fold(NewCall(fn, t, e), nil)
 	}

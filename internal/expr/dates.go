@@ -28,7 +28,8 @@ func civilPart(f func(year, month, day int) int) func(int64) int64 {
 // realDate defines a function that is NULL for the zero date.
 func realDate(name string, t types.Type, trend func([]*Expr, int) int, f func(days int64) int64) {
 	define(1, 1, func(a []*Expr) (*Expr, error) {
-		return NewCall(&Function{Name: name, Trend: trend, Row: total(func(v []types.Value) types.Value {
+		kernel := partialKernel(func(days int64) (int64, bool) { return f(max(days, types.MinDate)), days >= types.MinDate })
+		return NewCall(&Function{Name: name, Trend: trend, Vector: kernel, Row: total(func(v []types.Value) types.Value {
 			if v[0].Int() < types.MinDate {
 				return types.Value{}
 			}
@@ -100,6 +101,8 @@ func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 	}
 	if step > 0 || from.Kind == types.Date { // adding months to the 30th at noon and the 31st at dawn can swap them
 		fn.Trend = rising
+	} else {
+		fn.Daily = func(args []*Expr) *Expr { return NewDateAdd(asDate(args[0]), args[1], unit, sign) }
 	}
 	fn.Row = total(func(v []types.Value) types.Value {
 		if micros, ok := shift(v[0].Int()*unitOf, sign, v[1].Int(), step); ok {
@@ -107,7 +110,13 @@ func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 		}
 		return types.Value{}
 	})
-	return NewCall(fn, t, at, asCount(amount))
+	if amount = asCount(amount); amount.Op == Const && !amount.Value.IsNull() {
+		fn.Vector = partialKernel(func(n int64) (int64, bool) {
+			micros, ok := shift(n*unitOf, sign, amount.Value.Int(), step)
+			return micros / unitOf, ok
+		})
+	}
+	return NewCall(fn, t, at, amount)
 }
 
 func shift(micros, sign, amount, step int64) (int64, bool) {

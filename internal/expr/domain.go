@@ -195,6 +195,8 @@ func (s summarizer) summarize(cond *Expr, want bool) *types.Predicate {
 	}
 	if r, ok := restrict(cond, want, s.bounds); ok && r.Subject.Op == Column {
 		return s.within(r)
+	} else if ok && r.Subject.Op == Call && r.Subject.Fn.Daily != nil {
+		return predicate(types.And, s.within(Narrow(byDays(r), s.bounds)), unknown)
 	}
 	switch cond.Op {
 	case Guard:
@@ -227,6 +229,23 @@ func (s summarizer) summarize(cond *Expr, want bool) *types.Predicate {
 		return s.within(r)
 	}
 	return unknown
+}
+
+// byDays widens a restriction of a DATETIME to whole days.
+func byDays(r Restriction) Restriction {
+	ranges := make([]types.Range, len(r.Domain.Ranges))
+	for i, each := range r.Domain.Ranges {
+		ranges[i] = types.Range{Lo: dayOf(each.Lo), Hi: dayOf(each.Hi)}
+	}
+	return Restriction{r.Subject.Fn.Daily(r.Subject.Args), types.NewDomain(date, r.Domain.Null, ranges...)}
+}
+
+func dayOf(micros types.Value) types.Value {
+	if micros.IsNull() {
+		return micros
+	}
+	days, _ := types.SplitDatetime(micros.Int())
+	return types.IntValue(days)
 }
 
 // branches describes a test of the result of CASE or COALESCE: some branch is taken, and its result passes.

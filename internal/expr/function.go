@@ -42,6 +42,8 @@ type Function struct {
 	// Trend, if set, returns 1 if the result never falls as argument i rises, -1 if it never rises, and else 0.
 	// The other arguments are constants. Between two values that give results, none may give NULL or an error.
 	Trend func(args []*Expr, i int) int
+	// Daily, if set, returns the date of a call's result as a function that has a Trend, where the call itself has none.
+	Daily func(args []*Expr) *Expr
 }
 
 func rising(_ []*Expr, i int) int {

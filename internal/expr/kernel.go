@@ -61,6 +61,9 @@ func (c Compiler) Kernel(e *Expr) Kernel {
 	case Subquery:
 		return c.call(e, &Function{SeesNulls: true, Volatility: Volatile}, e.subquery)
 	}
+	if e.Fn == randomInteger || e.Fn == randomFraction {
+		return &randomKernel{seeds: c.Env.Random, form: vector.FormOf(e.Type)}
+	}
 	return c.call(e, e.Fn, e.rowFunc())
 }
 

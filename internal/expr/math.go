@@ -2,8 +2,6 @@ package expr
 
 import (
 	"math"
-	"math/rand/v2"
-	"sync"
 
 	"github.com/firndb/firn/internal/types"
 )
@@ -79,6 +77,10 @@ func rounded(name string, mode rounding) func([]*Expr) (*Expr, error) {
 			t = types.DecimalOf(whole+1+kept, kept)
 		}
 		fn.Fails = x.Type.IsInteger() && len(a) > 1
+		if places.Op == Const && !places.Value.IsNull() && size(places.Value.Int()) < 100 {
+			dropped := max(scale-int(places.Value.Int()), 0)
+			fn.Vector = roundKernel(dropped, dropped+int(t.Scale)-scale, mode)
+		}
 		fn.Row = func(_ *Env, v []types.Value) (types.Value, error) {
 			w := roundExact(v[0].Wide(), scale-int(max(min(v[1].Int(), 100), -100)), mode)
 			w, _ = w.Rescale(int(t.Scale) - scale)
@@ -99,7 +101,8 @@ func abs(a []*Expr) (*Expr, error) {
 	} else if t.Kind == types.Int {
 		t = types.BigInt
 	}
-	return NewCall(&Function{Name: "abs", Fails: x.Type == types.BigInt, Row: func(_ *Env, v []types.Value) (types.Value, error) {
+	kernel := partialKernel(func(n int64) (int64, bool) { return max(n, -n), n != math.MinInt64 })
+	return NewCall(&Function{Name: "abs", Fails: x.Type == types.BigInt, Vector: kernel, Row: func(_ *Env, v []types.Value) (types.Value, error) {
 		if t.Class() == types.Float {
 			return types.FloatValue(math.Abs(v[0].Float())), nil
 		}
@@ -135,41 +138,6 @@ func logarithm(log func(float64) float64) func(x, _ float64) float64 {
 	}
 }
 
-// Random is the source of RAND() and RANDOM() for a connection whose seed is fixed.
-type Random struct {
-	mu     sync.Mutex
-	source *rand.Rand
-}
-
-// NewRandom returns a source that repeats for a seed.
-func NewRandom(seed uint64) *Random { return &Random{source: rand.New(rand.NewPCG(seed, 0))} }
-
-// Uint64 returns the next number. A nil Random has no fixed seed.
-func (r *Random) Uint64() uint64 {
-	if r == nil {
-		return rand.Uint64()
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.source.Uint64()
-}
-
-// seededRand is RAND(seed), with MySQL's generator. A constant seed starts one sequence; any other starts one for each row.
-func seededRand(args []*Expr) RowFunc {
-	const modulus = 0x3FFFFFFF
-	var a, b uint64
-	started := false
-	return total(func(v []types.Value) types.Value {
-		if !started || args[0].Op != Const {
-			seed := uint32(v[0].Int())
-			a, b, started = uint64(seed*0x10001+55555555)%modulus, uint64(seed*0x10000001)%modulus, true
-		}
-		a = (3*a + b) % modulus
-		b = (a + b + 33) % modulus
-		return types.FloatValue(float64(a) / modulus)
-	})
-}
-
 func init() {
 	define(1, 2, rounded("round", nearest), "round")
 	define(2, 2, rounded("truncate", towardZero), "truncate")
@@ -188,19 +156,4 @@ func init() {
 	define(1, 1, floatFunction("sqrt", func(x, _ float64) float64 { return math.Sqrt(x) }), "sqrt")
 	define(1, 1, floatFunction("exp", func(x, _ float64) float64 { return math.Exp(x) }), "exp")
 	define(1, 1, floatFunction("ln", logarithm(math.Log)), "ln")
-	define(0, 0, func([]*Expr) (*Expr, error) {
-		return NewCall(&Function{Name: "random", Volatility: Volatile, Row: func(env *Env, _ []types.Value) (types.Value, error) {
-			return types.IntValue(int64(env.Random.Uint64())), nil
-		}}, types.BigInt), nil
-	}, "random")
-	define(0, 1, func(a []*Expr) (*Expr, error) {
-		fn := &Function{Name: "rand", Volatility: Volatile, SeesNulls: true, Row: func(env *Env, _ []types.Value) (types.Value, error) {
-			return types.FloatValue(float64(env.Random.Uint64()>>11) / (1 << 53)), nil
-		}}
-		if len(a) == 0 {
-			return NewCall(fn, types.Double), nil
-		}
-		fn.Prepare, fn.Serial = seededRand, true
-		return NewCall(fn, types.Double, asCount(a[0])), nil
-	}, "rand")
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -17,7 +18,9 @@ func (c Compiler) Selector(cond *Expr) Selector {
 	if r, ok := Restrict(cond, nil); ok {
 		return c.Within(r)
 	}
-	if cond.Op == Guard {
+	if s := c.likeSelector(cond); s != nil {
+		return s
+	} else if cond.Op == Guard {
 		return &guardSelector{cond: c.Selector(cond.Args[0])}
 	} else if cond.Op != And && cond.Op != Or {
 		return &valueSelector{value: c.Kernel(cond)}
@@ -128,6 +131,7 @@ func Without(dst, all, some []int32) []int32 {
 type domainSelector struct {
 	subject Kernel
 	domain  *types.Domain
+	filter  *encoding.Filter
 	out     []int32
 	dict    *vector.Dict
 	known   []uint8 // for each entry of dict: 0 if not yet tested, else 1 + whether it is in the domain
@@ -162,6 +166,11 @@ func (s *domainSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 			}
 			n += int(s.known[code] - 1)
 		}
+	case v.Form != vector.Codes && !v.HasNulls() && len(sel) > 16:
+		if s.filter == nil {
+			s.filter = encoding.NewFilter(s.domain)
+		}
+		return s.filter.Keep(v, sel, out), nil
 	default:
 		for i, row := range sel {
 			out[n] = row

@@ -29,6 +29,10 @@ func (q Query) Answer(ctx context.Context, conn *sql.Conn) (lines []string, err 
 		values := make([]string, len(row))
 		for i, v := range row {
 			values[i] = q.columns[i].canonical(v)
+			// Under some plans MySQL shows the decimals of the branch that is taken, not those of the column.
+			if q.columns[i].kind == decimal && strings.Contains(values[i], ".") && strings.Contains(q.SQL, "CASE") {
+				values[i] = strings.TrimSuffix(strings.TrimRight(values[i], "0"), ".")
+			}
 		}
 		lines = append(lines, strings.Join(values, "|"))
 	}

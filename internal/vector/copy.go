@@ -51,7 +51,7 @@ func (v *Vector) AppendVector(src *Vector, sel []int32) {
 	if src.Len() == 0 {
 		return
 	}
-	if n == 0 {
+	if v.Text = ""; n == 0 {
 		v.Reset(src.Form, 0)
 		v.Dict = src.Dict
 	}

@@ -48,6 +48,7 @@ type Vector struct {
 	Codes  []uint32
 	Dict   *Dict
 	Nulls  []bool // empty if no value is NULL, else one for each value
+	Text   string // if set, Strs are its parts, in order; whoever changes Strs in place clears it
 }
 
 // New returns an empty vector for values of t.
@@ -63,7 +64,7 @@ func Resize[T any](s []T, n int) []T {
 
 // Reset makes v hold n values of undefined content and no NULLs. For Codes, the caller sets Dict.
 func (v *Vector) Reset(form Form, n int) {
-	v.Form, v.Nulls = form, v.Nulls[:0]
+	v.Form, v.Nulls, v.Text = form, v.Nulls[:0], ""
 	switch form {
 	case Ints:
 		v.Ints = Resize(v.Ints, n)
@@ -243,7 +244,7 @@ func (v *Vector) Narrow() {
 
 // Flatten turns Codes into Strs.
 func (v *Vector) Flatten() {
-	if v.Form != Codes {
+	if v.Text = ""; v.Form != Codes {
 		return
 	}
 	v.Form, v.Strs = Strs, Resize(v.Strs, len(v.Codes))
