@@ -20,7 +20,7 @@ type cutter struct {
 	files, keys *filer
 
 	fill   *vector.Batch
-	bytes  int // of fill's strings
+	bytes  int // of fill's values
 	view   *vector.Batch
 	pieces []*piece
 	idle   chan *workspace // holds one token for each goroutine that may encode
@@ -41,12 +41,14 @@ type workspace struct {
 	keys  sorted.Batch
 }
 
-const (
-	// maxPartitionBytes cuts a partition of very long strings short.
-	maxPartitionBytes = 1 << 30
-	// fewValues is the size of a partition that is not worth a goroutine.
-	fewValues = 4096
-)
+// fewValues is the size of a partition that is not worth a goroutine.
+const fewValues = 4096
+
+// partitionBytes is the size of values at which a partition of very wide rows is cut short.
+var partitionBytes = func(rows int) int { return int(min(max(4096*int64(rows), 256<<20), 1<<30)) }
+
+// crowdedBytes is the size of a partition that is too large to be encoded while the next is filled.
+const crowdedBytes = 96 << 20
 
 func (s *Store) newCutter(t *Table, final bool) *cutter {
 	c := &cutter{
@@ -69,8 +71,9 @@ func (c *cutter) failure(err error) error {
 	return c.err
 }
 
-func stringBytes(b *vector.Batch) (n int) {
+func valueBytes(b *vector.Batch) (n int) {
 	for _, v := range b.Cols {
+		n += 8 * b.Len
 		for i := 0; v.Form >= vector.Strs && i < b.Len; i++ {
 			n += len(v.Str(i))
 		}
@@ -80,15 +83,15 @@ func stringBytes(b *vector.Batch) (n int) {
 
 // add copies a batch.
 func (c *cutter) add(b *vector.Batch) error {
-	for from := 0; from < b.Len; from += c.view.Len {
+	for from, limit := 0, partitionBytes(c.rows); from < b.Len; from += c.view.Len {
 		c.view.View(b, from, min(b.Len, from+c.rows-c.fill.Len))
-		size := stringBytes(c.view)
-		for size > maxPartitionBytes && c.view.Len > 1 {
+		size := valueBytes(c.view)
+		for size > limit-c.bytes && c.view.Len > 1 {
 			c.view.View(b, from, from+c.view.Len/2)
-			size = stringBytes(c.view)
+			size = valueBytes(c.view)
 		}
 		c.fill.AppendBatch(c.view, nil)
-		if c.bytes += size; c.fill.Len == c.rows || c.bytes >= maxPartitionBytes {
+		if c.bytes += size; c.fill.Len == c.rows || c.bytes >= limit {
 			if err := c.cut(); err != nil {
 				return err
 			}
@@ -99,31 +102,31 @@ func (c *cutter) add(b *vector.Batch) error {
 
 func (c *cutter) cut() error {
 	w, p, firstID := <-c.idle, new(piece), c.table.counters.takeRows(c.fill.Len)
-	w.batch, c.fill, c.bytes, c.pieces = c.fill, w.batch, 0, append(c.pieces, p)
-	if c.fill == nil {
-		c.fill = vector.NewBatch(c.table.typesOf(c.table.all))
-	}
-	work := func() {
-		_ = c.failure(guard(func() error { return c.encode(w, p, firstID) })) // the feeder asks for it
-		w.batch.Clear()
+	encode := func(b *vector.Batch) {
+		_ = c.failure(guard(func() error { return c.encode(b, &w.keys, p, firstID) })) // the feeder asks for it
+		b.Clear()
 		c.idle <- w
 	}
-	if w.batch.Len*len(w.batch.Cols) < fewValues {
-		work()
+	if c.fill.Len*len(c.fill.Cols) < fewValues || c.bytes > crowdedBytes {
+		encode(c.fill)
 	} else {
-		c.busy.Go(work)
+		if w.batch, c.fill = c.fill, w.batch; c.fill == nil {
+			c.fill = vector.NewBatch(c.table.typesOf(c.table.all))
+		}
+		c.busy.Go(func() { encode(w.batch) })
 	}
+	c.bytes, c.pieces = 0, append(c.pieces, p)
 	return c.failure(nil)
 }
 
-func (c *cutter) encode(w *workspace, p *piece, firstID RowID) error {
-	t, b := c.table, w.batch
+func (c *cutter) encode(b *vector.Batch, keys *sorted.Batch, p *piece, firstID RowID) error {
+	t := c.table
 	if !c.final {
 		p.part = partitions.Draft(t.fields, b.Cols, nil, firstID)
 		return c.files.putAll(p.part.Blocks)
 	}
 	for i := range t.indexes {
-		run, err := c.index(w, &t.indexes[i], firstID)
+		run, err := c.index(b, keys, &t.indexes[i], firstID)
 		if err != nil {
 			return err
 		}
@@ -133,8 +136,7 @@ func (c *cutter) encode(w *workspace, p *piece, firstID RowID) error {
 	return c.files.putAll(p.part.Blocks)
 }
 
-func (c *cutter) index(w *workspace, ix *index, firstID RowID) (*sorted.Run, error) {
-	b := w.batch
+func (c *cutter) index(b *vector.Batch, keys *sorted.Batch, ix *index, firstID RowID) (*sorted.Run, error) {
 	columns := ix.pick(b.Cols)
 	hooks := buildHooks(c.table, ix, c.keys, func(id RowID) ([]types.Value, error) { return rowAt(b, int(id-firstID)), nil })
 	appendKey := func(key []byte, row int) []byte { return ix.appendKeyAt(key, columns, row) }
@@ -142,12 +144,12 @@ func (c *cutter) index(w *workspace, ix *index, firstID RowID) (*sorted.Run, err
 		return sorted.Rising(b.Len, appendKey, firstID, hooks.Store)
 	}
 	var key []byte
-	w.keys.Grow(b.Len)
+	keys.Grow(b.Len)
 	for row := range b.Len {
 		key = appendKey(key[:0], row)
-		w.keys.Add(key, firstID+RowID(row))
+		keys.Add(key, firstID+RowID(row))
 	}
-	return w.keys.Run(hooks)
+	return keys.Run(hooks)
 }
 
 // rises reports whether v holds integers that are each greater than the last.

@@ -169,7 +169,7 @@ func (d *decoder) version(t *Table) *version {
 	l := newLayout(t.schema)
 	v := &version{table: t, layout: l, rows: d.Int()}
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
-		p, s := d.partition(), slot{d.Uint(), tier(d.Byte()), d.Byte()}
+		p, s := d.partition(), slot{d.Uint(), tier(d.Byte()), d.Byte(), d.Bool()}
 		l.parts.items, l.slots.items = append(l.parts.items, p), append(l.slots.items, s)
 		if data := d.Text(); d.Require(s.tier < tiers) && data != "" {
 			deleted := roaring.New()

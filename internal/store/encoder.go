@@ -163,6 +163,7 @@ func (e *encoder) version(v *version) {
 		e.partition(l.part(i))
 		e.Uint(s.serial)
 		e.Buf = append(e.Buf, byte(s.tier), s.level)
+		e.Bool(s.full)
 		var deleted []byte
 		if bitmap := bitmapAt(l.deleted, i); bitmap != nil && e.err == nil {
 			deleted, e.err = bitmap.ToBytes()

@@ -39,6 +39,7 @@ type slot struct {
 	serial uint64
 	tier   tier
 	level  uint8 // how often clustering has merged its rows
+	full   bool  // it took no more rows, however few it has
 }
 
 // tier says how the rows of a partition are found. Within each of the first two, no ranges of ids overlap.

@@ -45,8 +45,8 @@ func (l *load) over(base *layout, t *Table) (*layout, error) {
 	}
 	result := base.edit()
 	var located sorted.Batch
-	for _, p := range l.parts {
-		s := slot{serial: t.counters.lastSerial.Add(1)}
+	for i, p := range l.parts {
+		s := slot{serial: t.counters.lastSerial.Add(1), full: i < len(l.parts)-1}
 		if t.clustered() {
 			s.level = levelOf(len(l.parts))
 		}

@@ -96,6 +96,9 @@ func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, l
 			}
 			locations, sl.tier = append(locations, run), scattered
 		}
+		if n := len(r.slots); n > 0 {
+			r.slots[n-1].full = true
+		}
 		r.parts, r.slots = append(r.parts, p), append(r.slots, sl)
 		return errors.Join(f.putAll(p.Blocks), ctx.Err())
 	})

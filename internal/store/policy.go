@@ -63,7 +63,7 @@ func (l *layout) sparse(full int, thorough bool) []int {
 	for i := range l.len() {
 		live, stored := l.live(i), l.part(i).Rows()
 		waste := 2*live < stored || thorough && live < stored
-		small := 2*live < full || thorough && live < full
+		small := !l.slots.items[i].full && (2*live < full || thorough && live < full)
 		if waste || small && l.bytes(i) < maxMergeBytes/(2*mergeWidth) {
 			group, rows, bytes, wasteful = append(group, i), rows+int64(live), bytes+l.bytes(i), wasteful || waste
 			if rows < maxMergeParts*int64(full) && bytes < maxMergeBytes {

@@ -33,8 +33,9 @@ type sorter struct {
 	decoded vector.Vector
 }
 
-// reorder hands emit the live rows of some partitions, sorted, in batches of the given size but for the last. A batch
-// has the row id after the columns. emit may overwrite it. What is put in spill is not needed afterwards.
+// reorder hands emit the live rows of some partitions, sorted, in batches that each fill a partition of the given size,
+// but for the last. A batch has the row id after the columns. emit may overwrite it. What is put in spill is not
+// needed afterwards.
 func reorder(ctx context.Context, l *layout, inputs []int, size int, spill *filer, emit func(*vector.Batch) error) error {
 	sc := l.schema
 	s := &sorter{layout: l, inputs: inputs, columns: append(slices.Clip(sc.all), plan.RowID)}
@@ -61,7 +62,7 @@ func reorder(ctx context.Context, l *layout, inputs []int, size int, spill *file
 			}
 			out.AppendBatch(s.window, sel)
 			added.View(out, out.Len-len(sel), out.Len)
-			if bytes += stringBytes(added); out.Len < size && bytes < maxPartitionBytes {
+			if bytes += valueBytes(added); out.Len < size && bytes < partitionBytes(size) {
 				continue
 			}
 			if err := emit(out); err != nil {

@@ -32,6 +32,18 @@ func TestSmallAndMostlyDeletedPartitionsMerge(t *testing.T) {
 	wantRows(t, must(latest(s, table)), series(7000, 8800, 0)...)
 }
 
+func TestPartitionsOfWideRowsAreCutShortAndLeftAlone(t *testing.T) {
+	defer func(old func(int) int) { partitionBytes = old }(partitionBytes)
+	partitionBytes = func(int) int { return 100 * 3 * 8 }
+	s := open(t, Options{manual: true})
+	table := create(t, s, definition("t"))
+	ok(t, bulk(s, table, series(0, 2000, 0)))
+	loaded := layoutOf(s, table)
+	if must(s.tidyStep(background)); loaded.len() != 20 || layoutOf(s, table) != loaded {
+		t.Errorf("%d partitions, and then %d", loaded.len(), layoutOf(s, table).len())
+	}
+}
+
 func TestSmallCommitsLeaveSealingToUpkeep(t *testing.T) {
 	s := open(t, Options{PartitionRows: 10, manual: true, longBuffer: 5})
 	table := create(t, s, definition("t"))
