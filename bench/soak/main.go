@@ -1,0 +1,100 @@
+// Command soak keeps one database in a folder busy with writers, analytics, DDL, clones, cancellations and merges. It
+// fails if a total is ever wrong, or if memory, goroutines, descriptors or disk grow.
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	_ "github.com/firndb/firn/driver"
+)
+
+var duration = flag.Duration("for", 20*time.Minute, "how long to run")
+
+const (
+	retention = 5 * time.Second
+	samples   = 60
+)
+
+func main() {
+	flag.Parse()
+	dir, err := os.MkdirTemp("", "firn-soak")
+	if err == nil {
+		err = errors.Join(soak(dir), os.RemoveAll(dir))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func soak(dir string) error {
+	idle, dsn := measure(dir), fmt.Sprintf("%s?partition_rows=4096&retention=%s", dir, retention)
+	db, err := sql.Open("firn", dsn)
+	if err != nil {
+		return err
+	}
+	b := &bank{db: db}
+	if err := b.create(); err != nil {
+		return errors.Join(err, db.Close())
+	}
+	history, err := run(b, dir)
+	if err = errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	if b.db, err = sql.Open("firn", dsn); err != nil {
+		return err
+	}
+	if err := errors.Join(b.settle(), b.db.Close(), flat(history)); err != nil {
+		return err
+	}
+	time.Sleep(time.Second)
+	if now := measure(dir); now[goroutines] > idle[goroutines] || now[descriptors] > idle[descriptors] {
+		return fmt.Errorf("after Close: %v; before Open: %v", now, idle)
+	}
+	fmt.Println("The totals are right, also after a reopen, and Close has left nothing open.")
+	return nil
+}
+
+// run does the bank's jobs side by side, and samples the process meanwhile.
+func run(b *bank, dir string) (history []usage, _ error) {
+	ctx, fail := context.WithCancelCause(context.Background())
+	var workers sync.WaitGroup
+	jobs := b.jobs()
+	rounds := make([]atomic.Int64, len(jobs))
+	for i, j := range jobs {
+		for range j.workers {
+			workers.Go(func() {
+				for ; ctx.Err() == nil; time.Sleep(j.pause) {
+					if err := j.round(); err != nil {
+						fail(fmt.Errorf("%s: %w", j.name, err))
+					}
+					rounds[i].Add(1)
+				}
+			})
+		}
+	}
+	for len(history) < samples && ctx.Err() == nil {
+		select {
+		case <-time.After(*duration / samples):
+			history = append(history, measure(dir))
+		case <-ctx.Done():
+		}
+	}
+	failure := context.Cause(ctx)
+	fail(nil)
+	workers.Wait()
+	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), *duration)
+	for i, j := range jobs {
+		fmt.Printf("%9d %s\n", rounds[i].Load(), j.name)
+	}
+	return history, failure
+}
