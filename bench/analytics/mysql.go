@@ -28,7 +28,7 @@ func joined(table [][]string) string {
 	return strings.Join(lines, "")
 }
 
-// mysqlAgrees reports whether an answer is exactly MySQL's.
+// mysqlAgrees reports whether an answer is MySQL's.
 func (p pair) mysqlAgrees(q query, answer [][]string) bool {
 	name := "mysql/" + filepath.Base(strings.TrimSuffix(p.dir, "-files")) + "-" + q.name + ".txt"
 	want, err := recorded.ReadFile(name)
@@ -36,7 +36,11 @@ func (p pair) mysqlAgrees(q query, answer [][]string) bool {
 		want, err = []byte(joined(p.askMySQL(q))), nil
 		check(os.WriteFile(filepath.Join("analytics", name), want, 0o644))
 	}
-	return err == nil && string(want) == joined(answer)
+	var table [][]string
+	for line := range strings.Lines(string(want)) {
+		table = append(table, strings.Split(strings.TrimSuffix(line, "\n"), "|"))
+	}
+	return err == nil && differenceBy(answer, table, sameFloat) == ""
 }
 
 func (p pair) askMySQL(q query) [][]string {

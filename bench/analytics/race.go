@@ -128,20 +128,25 @@ func textOf(v any) string {
 	return fmt.Sprint(v)
 }
 
-// same allows for MySQL's rounding of a quotient to four more decimals than its dividend has.
-func same(a, b string) bool {
+func within(a, b string, slack float64) bool {
 	x, errX := strconv.ParseFloat(a, 64)
 	y, errY := strconv.ParseFloat(b, 64)
+	return a == b || errX == nil && errY == nil && math.Abs(x-y) <= slack+1e-13*math.Abs(y)
+}
+
+// sameFloat allows for the last digits of a float, which depend on the order of the rows.
+func sameFloat(a, b string) bool { return within(a, b, 0) }
+
+// sameQuotient also allows for MySQL's rounding of a quotient to four more decimals than its dividend has.
+func sameQuotient(a, b string) bool {
 	_, decimals, _ := strings.Cut(a, ".")
-	slack := 1e-12 * math.Abs(y)
-	if len(decimals) >= 4 {
-		slack += math.Pow10(-len(decimals))
-	}
-	return a == b || errX == nil && errY == nil && math.Abs(x-y) <= slack
+	return sameFloat(a, b) || len(decimals) >= 4 && within(a, b, math.Pow10(-len(decimals)))
 }
 
 // difference describes the first of Firn's rows that DuckDB lacks. The order may differ, as the collations do.
-func difference(firn, duck [][]string) string {
+func difference(firn, duck [][]string) string { return differenceBy(firn, duck, sameQuotient) }
+
+func differenceBy(firn, duck [][]string, same func(a, b string) bool) string {
 	if len(firn) != len(duck) {
 		return fmt.Sprintf(" WRONG: %d rows, and DuckDB has %d", len(firn), len(duck))
 	}

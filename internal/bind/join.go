@@ -64,6 +64,8 @@ func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation 
 	}
 	r := relation{tables: joinTables(left.tables, right.tables), rowIDs: slices.Concat(left.rowIDs, right.rowIDs),
 		serial: cmp.Or(left.serial, right.serial)}
+	qualify(left)
+	qualify(right)
 	first, second := left, right
 	if swapped {
 		first, second = right, left
@@ -100,6 +102,15 @@ func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation 
 		r.node = &plan.Join{Kind: kind, Left: first.node, Right: second.node, Conds: conds}
 	}
 	return r
+}
+
+// qualify puts the name of a table that is joined before those of its columns, for people who read the plan.
+func qualify(r relation) {
+	for _, f := range r.fields {
+		if len(r.tables) == 1 && f.e.Op == expr.Column && f.e.Name == f.name && f.table != "" {
+			f.e.Name = f.table + "." + f.name
+		}
+	}
 }
 
 func joinTables(left, right []field) []field {

@@ -30,6 +30,7 @@ func (p *pass) summarize(s *scan, values []*expr.Expr) {
 			total.(summaryAccumulator).addSummary(group, summaries[i])
 		}
 	}
+	p.f.counter(p.Aggregate).summarized.Add(int64(len(s.parts) - len(left)))
 	s.parts = p.withoutLosers(s, left, g)
 }
 

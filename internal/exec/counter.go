@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 // counter is one operator's line of the profile, while workers add to it.
 type counter struct {
 	rowsOut, rowsScanned, time, spilled atomic.Int64
-	partitions, scanned                 atomic.Int64
+	partitions, scanned, summarized     atomic.Int64
 	index                               atomic.Pointer[plan.Index]
 }
 
@@ -22,6 +23,8 @@ func (r *run) Counts(number int) (plan.Counts, string) {
 	c, note := &r.counts[number], ""
 	if index := c.index.Load(); index != nil {
 		note = "through the index " + index.Name
+	} else if n := c.summarized.Load(); n > 0 {
+		note = fmt.Sprintf("%d partitions from metadata", n)
 	}
 	return plan.Counts{RowsOut: c.rowsOut.Load(), PartitionsTotal: c.partitions.Load(), PartitionsScanned: c.scanned.Load(),
 		RowsScanned: c.rowsScanned.Load(), TimeNS: c.time.Load(), BytesSpilled: c.spilled.Load()}, note

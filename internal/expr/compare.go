@@ -72,6 +72,9 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 		}
 		return datetime6, nil
 	case isExactNumber(x) && y.IsString() && !b.Numeric && b.isLiteral() && !a.isLiteral():
+		if whole, fraction := x.Digits(); whole > 45 || fraction > 20 {
+			return types.DecimalOf(types.MaxPrecision, min(max(fraction, types.MaxPrecision-whole), types.MaxScale)), nil
+		}
 		return numeral, nil
 	}
 	if y.IsLabelled() {

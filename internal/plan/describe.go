@@ -101,7 +101,7 @@ func describe(n Node, name namer) (operator, detail string) {
 		}
 		return "Sort", n.Order.describe(name)
 	case *Limit:
-		return "Limit", name.limit(n.Count, n.Offset)
+		return "Limit", strings.TrimPrefix(name.limit(n.Count, n.Offset), "LIMIT ")
 	case *Union:
 		return "UnionAll", ""
 	case *Recursive:
@@ -115,15 +115,14 @@ func describe(n Node, name namer) (operator, detail string) {
 		if n.BuildLeft {
 			side = "left"
 		}
-		return "Join", fmt.Sprintf("%s ON %s; builds the %s side", n.Kind, name.all(conds), side)
+		if detail = n.Kind.String(); len(conds) > 0 {
+			detail += " ON " + name.all(conds)
+		}
+		return "Join", fmt.Sprintf("%s; builds the %s side", detail, side)
 	case *Lateral:
 		return "Join", "lateral ON " + name.all(n.Conds)
 	case *Aggregate:
-		detail = strings.TrimSpace(name.calls(n.Calls) + clause(" GROUP BY ", name.list(n.Keys)))
-		if n.FromMetadata {
-			detail += "; from metadata where a partition matches whole"
-		}
-		return "Aggregate", detail
+		return "Aggregate", strings.TrimSpace(name.calls(n.Calls) + clause(" GROUP BY ", name.list(n.Keys)))
 	case *Window:
 		over := clause("PARTITION BY ", name.list(n.Partition)) + clause(" ORDER BY ", n.Order.describe(name))
 		return "WindowFunction", name.calls(n.Calls) + " OVER (" + strings.TrimSpace(over) + ")"

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTourShowsEachPlan(t *testing.T) {
+	var out strings.Builder
+	if err := tour(t.Context(), &out, 1_000_000); err != nil {
+		t.Fatal(err)
+	}
+	parts := strings.Split(out.String(), "\n== ")[1:]
+	for _, part := range parts {
+		if !strings.Contains(part, "partitions=") {
+			t.Errorf("no partitions are shown for %s", part)
+		}
+	}
+	if len(parts) != len(stops(0)) {
+		t.Errorf("%d plans are shown", len(parts))
+	}
+}
