@@ -117,7 +117,7 @@ func (b *bank) audit(accountsTable, eventsTable string) error {
 
 func (b *bank) auditPast() error {
 	const then = " AS OF NOW(6) - INTERVAL 2 SECOND"
-	return b.audit("accounts"+then, "events"+then)
+	return errors.Join(b.audit("accounts"+then, "events"), b.audit("accounts", "events"+then))
 }
 
 func (b *bank) alter() error {
