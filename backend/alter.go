@@ -240,6 +240,8 @@ func (d *ddl) rename(from, to dialect.Name, byAlter bool) error {
 		return noSuchTable(from.Database, from.Name)
 	case taken && (lowerName(from) != lowerName(to) || !byAlter && from == to):
 		return tableExists(to.Name)
+	case stored == nil && byAlter:
+		return wrongObject(from, "BASE TABLE")
 	case stored == nil && db != source:
 		return sqlerr.New(1450, "Changing schema from '%s' to '%s' is not allowed.", from.Database, to.Database)
 	case stored == nil:

@@ -207,7 +207,11 @@ func (w *rowWriter) cascadeTo(l *link, key, parent []types.Value, setNull bool) 
 		for k, i := range l.child.columns {
 			if row[i] = (types.Value{}); !setNull {
 				from := l.parent.columns[k]
-				if child.set(row, i, Value{parent[from], w.Columns[from].Type}) != nil {
+				v := Value{parent[from], w.Columns[from].Type}
+				if v.Type.IsLabelled() { // such keys match by position
+					v.Type = types.BigUint
+				}
+				if child.set(row, i, v) != nil {
 					return false, l.error(1451)
 				}
 			}

@@ -1,17 +1,12 @@
 package backend
 
 import (
-	"encoding/json"
-	"maps"
-	"slices"
-	"strconv"
-	"strings"
-
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/jsondoc"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -20,7 +15,7 @@ import (
 
 // jsonRows is JSON_TABLE, or a NESTED PATH in it: each match of path gives a row.
 type jsonRows struct {
-	path    jsonPath
+	path    jsondoc.Path
 	columns []jsonColumn
 	nested  []*jsonRows
 }
@@ -28,7 +23,7 @@ type jsonRows struct {
 type jsonColumn struct {
 	plan.Column
 	position         int
-	path             jsonPath
+	path             jsondoc.Path
 	ordinal          bool
 	options          sqlparser.JSONTableColOpts
 	onEmpty, onError types.Value
@@ -48,14 +43,14 @@ func (b *binder) jsonTable(e *sqlparser.JSONTableExpr) (*plan.Foreign, error) {
 		if fault != types.OK {
 			return nil, sqlerr.New(3141, "Invalid JSON text in argument 1 to function json_table")
 		}
-		return rows, root.expand(json.RawMessage(document.Str()), make([]types.Value, len(table.Columns)), rows)
+		return rows, root.expand(document.Str(), make([]types.Value, len(table.Columns)), rows)
 	}
 	return table, err
 }
 
 func (b *binder) jsonRows(spec *sqlparser.JSONTableSpec, table *plan.Foreign) (r *jsonRows, err error) {
 	r = &jsonRows{}
-	if r.path, err = parseJSONPath(spec.Path); err != nil {
+	if r.path, err = jsondoc.ParsePath(spec.Path); err != nil {
 		return nil, err
 	}
 	for _, d := range spec.Columns {
@@ -88,26 +83,30 @@ func (b *binder) jsonColumn(d *sqlparser.JSONTableColDef) (c jsonColumn, err err
 	}
 	for to, e := range map[*types.Value]sqlparser.Expr{&c.onEmpty: d.Opts.ValOnEmpty, &c.onError: d.Opts.ValOnError} {
 		if text, ok := e.(*sqlparser.SQLVal); ok {
-			if *to, ok = c.convert(text.Val); !ok {
+			document, fault := types.ParseText(string(text.Val), jsonType)
+			if fault != types.OK {
+				document = str(jsondoc.Quote(string(text.Val)))
+			}
+			if *to, ok = c.convert(document.Str()); !ok {
 				return c, sqlerr.New(1067, "Invalid default value for '%s'", c.Name)
 			}
 		}
 	}
-	c.path, err = parseJSONPath(d.Opts.Path)
+	c.path, err = jsondoc.ParsePath(d.Opts.Path)
 	return c, err
 }
 
 // expand adds the rows that a document gives. row holds the columns of the enclosing paths.
-func (r *jsonRows) expand(document json.RawMessage, row []types.Value, out *vector.Batch) (err error) {
-	for i, match := range r.path.find(document) {
+func (r *jsonRows) expand(document string, row []types.Value, out *vector.Batch) (err error) {
+	for i, match := range r.path.Find(document, false) {
 		for _, c := range r.columns {
-			if row[c.position], err = c.value(match, i); err != nil {
+			if row[c.position], err = c.value(match.Value, i); err != nil {
 				return err
 			}
 		}
 		before := out.Len
 		for _, nested := range r.nested {
-			if err := nested.expand(match, row, out); err != nil {
+			if err := nested.expand(match.Value, row, out); err != nil {
 				return err
 			}
 		}
@@ -121,11 +120,11 @@ func (r *jsonRows) expand(document json.RawMessage, row []types.Value, out *vect
 	return nil
 }
 
-func (c *jsonColumn) value(document json.RawMessage, index int) (types.Value, error) {
+func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 	if c.ordinal {
 		return num(index + 1), nil
 	}
-	found := c.path.find(document)
+	found := c.path.Find(document, false)
 	switch {
 	case c.options.Exists:
 		return types.Cast(types.BoolValue(len(found) > 0), types.Bool, c.Type), nil
@@ -134,124 +133,32 @@ func (c *jsonColumn) value(document json.RawMessage, index int) (types.Value, er
 	case len(found) == 0:
 		return c.onEmpty, nil
 	case len(found) > 1:
-		all, err := json.Marshal(found)
-		if found[0] = all; err != nil {
-			return null, err
+		all := make([]string, len(found))
+		for i, m := range found {
+			all[i] = m.Value
 		}
+		found[0].Value = jsondoc.Array(all)
 	}
-	if v, ok := c.convert(found[0]); ok {
+	if v, ok := c.convert(found[0].Value); ok {
 		return v, nil
 	} else if c.options.ErrorOnError {
-		return null, sqlerr.New(3156, "Invalid JSON value %.64s for JSON_TABLE column '%s'", found[0], c.Name)
+		return null, sqlerr.New(3156, "Invalid JSON value %.64s for JSON_TABLE column '%s'", found[0].Value, c.Name)
 	}
 	return c.onError, nil
 }
 
-func (c *jsonColumn) convert(value json.RawMessage) (_ types.Value, ok bool) {
-	text := string(value)
+func (c *jsonColumn) convert(text string) (_ types.Value, ok bool) {
 	switch {
 	case text == "null":
 		return null, true
 	case c.Type.Kind == types.JSON:
-	case strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{"):
+	case jsondoc.IsArray(text) || jsondoc.IsObject(text):
 		return null, false
 	case (text == "true" || text == "false") && c.Type.IsNumber():
 		text = either(text == "true", "1", "0").Str()
 	default:
-		_ = json.Unmarshal(value, &text) // what is no string stays as it is spelled
+		text = jsondoc.Unquote(text)
 	}
 	v, fault := types.ParseText(text, c.Type)
 	return v, fault == types.OK
-}
-
-// jsonPath is the legs of a path after its $.
-type jsonPath []jsonLeg
-
-type jsonLeg struct {
-	member, all bool
-	key         string
-	from, to    int // of an array; negative ones count from its end
-}
-
-func parseJSONPath(text string) (path jsonPath, err error) {
-	rest, ok := strings.CutPrefix(strings.TrimSpace(text), "$")
-	for ok && rest != "" {
-		leg := jsonLeg{member: rest[0] == '.', to: -1}
-		switch {
-		case strings.HasPrefix(rest, `."`):
-			quoted, err := strconv.QuotedPrefix(rest[1:])
-			ok, rest = err == nil && json.Unmarshal([]byte(quoted), &leg.key) == nil, rest[1+len(quoted):]
-		case leg.member:
-			end := strings.IndexAny(rest[1:]+".", ".[") + 1
-			leg.key, leg.all, ok, rest = rest[1:end], rest[1:end] == "*", end > 1, rest[end:]
-		case rest[0] == '[':
-			var inside string
-			if inside, rest, ok = strings.Cut(rest[1:], "]"); ok {
-				ok = leg.readRange(strings.ReplaceAll(inside, " ", ""))
-			}
-		default:
-			ok = false
-		}
-		path = append(path, leg)
-	}
-	if !ok {
-		return nil, sqlerr.New(3143, "Invalid JSON path expression '%s'", text)
-	}
-	return path, nil
-}
-
-func (l *jsonLeg) readRange(text string) bool {
-	position := func(text string, into *int) bool {
-		n, err := strconv.Atoi(strings.TrimPrefix(text, "last"))
-		if *into = n; strings.HasPrefix(text, "last") {
-			*into--
-			return n <= 0 && (err == nil || text == "last")
-		}
-		return err == nil && n >= 0
-	}
-	from, to, isRange := strings.Cut(text, "to")
-	if l.all = text == "*"; !isRange {
-		to = from
-	}
-	return l.all || position(from, &l.from) && position(to, &l.to)
-}
-
-func (p jsonPath) find(document json.RawMessage) []json.RawMessage {
-	found := []json.RawMessage{document}
-	for _, leg := range p {
-		var next []json.RawMessage
-		for _, value := range found {
-			next = append(next, leg.follow(value)...)
-		}
-		found = next
-	}
-	return found
-}
-
-func (l *jsonLeg) follow(value json.RawMessage) (found []json.RawMessage) {
-	if l.member {
-		var members map[string]json.RawMessage
-		_ = json.Unmarshal(value, &members) // what is no object has no members
-		for _, key := range types.SortJSONKeys(slices.Collect(maps.Keys(members))) {
-			if l.all || key == l.key {
-				found = append(found, members[key])
-			}
-		}
-		return found
-	}
-	if json.Unmarshal(value, &found) != nil && !l.all {
-		found = []json.RawMessage{value}
-	}
-	from, to := l.from, l.to
-	if from < 0 {
-		from += len(found)
-	}
-	if to < 0 {
-		to += len(found)
-	}
-	from, to = max(from, 0), min(to, len(found)-1)
-	if from > to {
-		return nil
-	}
-	return found[from : to+1]
 }

@@ -58,6 +58,11 @@ func (q *lockingQuery) round(x *execution, limit int) (_ *chosen, settled bool, 
 	}
 	defer s.close()
 	c := &chosen{plan: s.program.query}
+	for _, alias := range q.aliases {
+		if !slices.ContainsFunc(c.plan.RowIDs, func(ids plan.RowIDs) bool { return strings.EqualFold(ids.Alias, alias) }) {
+			return nil, false, sqlerr.New(3568, "Unresolved table name %s in locking clause.", dialect.QuoteName(alias))
+		}
+	}
 	lockers := make([]*store.Writer, len(c.plan.RowIDs))
 	for i, ids := range c.plan.RowIDs {
 		if q.aliases == nil || containsName(q.aliases, ids.Alias) {

@@ -282,7 +282,7 @@ func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 		return err
 	}
 	switch st.command.(type) {
-	case *dialect.Prepare, *dialect.Execute:
+	case *dialect.Prepare, *dialect.Execute, *dialect.CreateRoutine:
 		return sqlerr.New(1295, "This command is not supported in the prepared statement protocol yet")
 	}
 	if x.prepared == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	gms "github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
@@ -57,7 +58,6 @@ type listing struct {
 func (x *execution) show(c *dialect.Show, in *scope) (_ *Result, err error) {
 	l := listing{columns: columnsOf("Variable_name Value")}
 	switch c.Kind {
-	case "status": // Firn keeps no counters
 	case "variables":
 		l.rows = x.variableRows(c.Global)
 	case "warnings", "errors":
@@ -79,6 +79,12 @@ func (x *execution) show(c *dialect.Show, in *scope) (_ *Result, err error) {
 		if holds, err = keep(l.rows[i]); holds {
 			rows = append(rows, l.rows[i])
 		}
+	}
+	if n := len(c.Limit); n > 0 {
+		if n > 1 {
+			rows = rows[min(c.Limit[0], uint64(len(rows))):]
+		}
+		rows = rows[:min(c.Limit[n-1], uint64(len(rows)))]
 	}
 	return tabulate(l.columns, rows), err
 }
@@ -194,8 +200,8 @@ func (x *execution) showCreate(c *dialect.ShowCreate) (*Result, error) {
 			return nil, err
 		}
 		collation := databaseCollation(db)
-		return one("Database Create+Database", str(db.Name), str(fmt.Sprintf("CREATE DATABASE %s /*!40100 DEFAULT CHARACTER SET %s COLLATE %s */ /*!80016 DEFAULT ENCRYPTION='N' */",
-			dialect.QuoteName(db.Name), charsetOf(collation).Str(), collation.ID.Name())))
+		return one("Database Create+Database", str(db.Name), str(fmt.Sprintf("CREATE DATABASE %s /*!40100 DEFAULT CHARACTER SET %s%s */ /*!80016 DEFAULT ENCRYPTION='N' */",
+			dialect.QuoteName(db.Name), charsetOf(collation).Str(), schema.CollateClause(collation, " "))))
 	}
 	db, name, err := x.databaseIn(x.catalog, c.Name)
 	if err != nil {
@@ -215,7 +221,7 @@ func (x *execution) showCreate(c *dialect.ShowCreate) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str("CREATE "+viewText(d.Name, d.view)), str("utf8mb4"), str(types.Default.ID.Name()))
+		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str("CREATE ALGORITHM=UNDEFINED DEFINER=`root`@`localhost` SQL SECURITY DEFINER "+viewText(d.Name, d.view)), str("utf8mb4"), str(types.Default.ID.Name()))
 	case "trigger":
 		t, i, err := findTrigger(db, name.Name)
 		if err != nil {

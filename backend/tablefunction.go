@@ -3,8 +3,6 @@ package backend
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/jsondoc"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
@@ -100,22 +99,10 @@ func (x *execution) profileRows() (rows [][]types.Value, err error) {
 	return rows, nil
 }
 
-// jsonObject returns an object whose values are JSON already.
-func jsonObject(members map[string]string) string {
-	text := []byte{'{'}
-	for i, key := range types.SortJSONKeys(slices.Collect(maps.Keys(members))) {
-		if i > 0 {
-			text = append(text, ", "...)
-		}
-		text = append(append(types.AppendJSONString(text, key), ": "...), members[key]...)
-	}
-	return string(append(text, '}'))
-}
-
 func partitionRows(snapshot *store.Statement, t *schema.Table) (rows [][]types.Value, err error) {
 	all, err := snapshot.Partitions(t.Stored)
 	for i, p := range all {
-		bounds := map[string]string{}
+		var bounds []jsondoc.Member
 		for c, zone := range p.Zones {
 			column := &t.Columns[c]
 			bound := func(v types.Value) string {
@@ -124,19 +111,19 @@ func partitionRows(snapshot *store.Statement, t *schema.Table) (rows [][]types.V
 				}
 				return types.JSONOf(column.Type, v)
 			}
-			bounds[column.Name] = jsonObject(map[string]string{"min": bound(zone.Min), "max": bound(zone.Max), "nulls": fmt.Sprint(zone.Nulls)})
+			bounds = append(bounds, jsondoc.Member{Key: column.Name, Value: fmt.Sprintf(`{"max": %s, "min": %s, "nulls": %d}`, bound(zone.Max), bound(zone.Min), zone.Nulls)})
 		}
-		rows = append(rows, []types.Value{num(i), num(p.Rows - p.Deleted), num(p.Deleted), num(p.Bytes), str(jsonObject(bounds))})
+		rows = append(rows, []types.Value{num(i), num(p.Rows - p.Deleted), num(p.Deleted), num(p.Bytes), str(jsondoc.Object(bounds))})
 	}
 	return rows, err
 }
 
 func clusteringRows(snapshot *store.Statement, t *schema.Table) ([][]types.Value, error) {
 	c, err := snapshot.Clustering(t.Stored)
-	depths := map[string]string{}
+	var depths []jsondoc.Member
 	for depth, count := range c.Depths {
-		depths[fmt.Sprint(depth)] = fmt.Sprint(count)
+		depths = append(depths, jsondoc.Member{Key: fmt.Sprint(depth), Value: fmt.Sprint(count)})
 	}
 	key := cmp.Or(strings.Join(t.ClusterBy, ", "), t.Columns[0].Name)
-	return [][]types.Value{{str(key), num(c.Partitions), types.FloatValue(c.AverageOverlaps), types.FloatValue(c.AverageDepth), str(jsonObject(depths))}}, err
+	return [][]types.Value{{str(key), num(c.Partitions), types.FloatValue(c.AverageOverlaps), types.FloatValue(c.AverageDepth), str(jsondoc.Object(depths))}}, err
 }

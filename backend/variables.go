@@ -220,7 +220,15 @@ func (s *Session) checkVariable(name string, global bool, value *Value) (variabl
 		return variableValues{name: text}, err
 	case "character_set_connection", "character_set_server":
 		return characterSet(strings.TrimPrefix(name, "character_set_"), dialect.Charset{Name: text})
-	case "collation_connection", "collation_server":
+	case "character_set_client", "character_set_results", "character_set_database", "character_set_filesystem":
+		if !value.Value.IsNull() {
+			c, err := schema.Collation(dialect.Charset{Name: text}, types.Default)
+			if err != nil {
+				return nil, err
+			}
+			return variableValues{name: c.ID.CharacterSet().Name()}, nil
+		}
+	case "collation_connection", "collation_server", "collation_database":
 		return characterSet(strings.TrimPrefix(name, "collation_"), dialect.Charset{Collation: text})
 	}
 	if definition == nil {

@@ -96,7 +96,7 @@ func number(err error) uint16 {
 
 func TestSuites(t *testing.T) {
 	recorded, failing := readList(t, "mysql.txt"), readList(t, "failing.txt")
-	var total, asSuite, asMySQL, invalid, skipped int
+	var total, asSuite, asMySQL, skipped int
 	for _, su := range suites() {
 		for _, prepared := range []bool{false, true} {
 			for n, sc := range su.scripts {
@@ -107,8 +107,6 @@ func TestSuites(t *testing.T) {
 						asSuite++
 					case got.digest() == recorded[id]:
 						asMySQL++
-					case broken != nil && recorded[fmt.Sprintf("%s/%d", su.name, n)] != "":
-						invalid++
 					case number(got.err) == 1235 || number(broken) == 1235:
 						if skipped++; *explain && !prepared {
 							t.Logf("%s skipped: %v", id, cmp.Or(broken, got.err))
@@ -121,8 +119,8 @@ func TestSuites(t *testing.T) {
 		}
 	}
 	passed := asSuite + asMySQL
-	t.Logf("of %d assertions %d pass (%.2f%%), %d of them by MySQL's answer; %d are skipped as MySQL refuses their setup too, and %d as unsupported; %d fail",
-		total, passed, 100*float64(passed)/float64(total), asMySQL, invalid, skipped, total-passed-invalid-skipped)
+	t.Logf("of %d assertions %d pass (%.2f%%), %d of them by MySQL's answer; %d are skipped as unsupported; %d fail",
+		total, passed, 100*float64(passed)/float64(total), asMySQL, skipped, total-passed-skipped)
 }
 
 func TestRecord(t *testing.T) {
@@ -151,10 +149,7 @@ func TestRecord(t *testing.T) {
 			if slices.ContainsFunc(sc.setup, setsGlobal.MatchString) || slices.ContainsFunc(sc.assertions, func(a assertion) bool { return setsGlobal.MatchString(a.text) }) {
 				continue
 			}
-			sc.play(t, open(), false, func(i int, a assertion, got outcome, broken error) {
-				if broken != nil && i == 0 {
-					lines = append(lines, fmt.Sprintf("%s/%d\tsetup fails\n", su.name, n))
-				}
+			sc.play(t, open(), false, func(i int, a assertion, got outcome, _ error) {
 				if t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got); got.digest() != a.expected(got).digest() && (got.err == nil || number(got.err) != 0) {
 					lines = append(lines, fmt.Sprintf("%s/%d/%d\t%s\n", su.name, n, i, got.digest()))
 				}

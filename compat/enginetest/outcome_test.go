@@ -24,8 +24,6 @@ type outcome struct {
 
 var (
 	changesRows = regexp.MustCompile(`(?is)^\s*(/\*.*?\*/\s*)?(insert|replace|update|delete|with\b.*\)\s*(update|delete))\b`)
-	// SHOW and information_schema say when things were created, which differs from run to run.
-	created = regexp.MustCompile(`^20(2[6-9]|3\d)-\d\d-\d\d \d\d:\d\d:[\d.]+$`)
 	ordersRows  = regexp.MustCompile(`(?i)order\s+by[^)]*$`)
 	fraction    = regexp.MustCompile(`^-?\d+(\.\d+|(\.\d+)?e[-+]?\d+)$`)
 )
@@ -86,7 +84,7 @@ func line(values []any) string {
 			f, _ := strconv.ParseFloat(cells[i], 64)
 			f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'e', 11, 64), 64)
 			cells[i] = strconv.FormatFloat(f, 'f', -1, 64)
-		} else if len(values) > 6 && created.MatchString(cells[i]) {
+		} else if t, ok := v.(time.Time); ok && time.Since(t).Abs() < 24*time.Hour && t.Format(time.TimeOnly) != "00:00:00" { // it differs from run to run
 			cells[i] = "recently"
 		}
 	}

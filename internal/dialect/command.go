@@ -111,7 +111,7 @@ type Explain struct {
 }
 
 // Show is a SHOW that lists. Kind is "databases", "tables", "table status", "columns", "index", "triggers",
-// "procedure status", "function status", "variables", "status", "warnings", "errors", "collation", "charset",
+// "procedure status", "function status", "variables", "warnings", "errors", "collation", "charset",
 // "engines", "events" or "plugins".
 type Show struct {
 	command
@@ -120,6 +120,7 @@ type Show struct {
 	Of           Name // the table, or only its Database
 	Like         *string
 	Where        *Expr
+	Limit        []uint64 // a count, or an offset and a count
 }
 
 // ShowCreate is SHOW CREATE for a "database", "table", "view", "trigger", "procedure" or "function".

@@ -3,6 +3,7 @@ package dialect
 import (
 	"context"
 	"encoding/hex"
+	"math/big"
 	"slices"
 	"sort"
 	"strconv"
@@ -19,7 +20,7 @@ import (
 //
 // In its tree the n-th ? of the statement is the argument :vn, a variable is a column whose name begins with @,
 // and Firn's syntax has become calls: generator(n), firn_rollup(), firn_all(subquery), firn_any(subquery)
-// and firn_match(columns, search, is boolean).
+// and firn_match(columns, search, is boolean); x MEMBER OF (a) is firn_member_of(x, a).
 type Query struct {
 	// Materialize says, by the lower-case name of a CTE, whether it was asked to be computed once or inlined.
 	Materialize map[string]bool
@@ -291,8 +292,13 @@ func literalOf(t token, mode Mode) (Literal, bool) {
 		return Literal{Kind: String, Text: unquoteString(t.text, mode)}, true
 	case t.kind == tParam:
 		return Literal{Kind: Param, Index: t.param}, true
-	case t.kind == tHex && t.text[0] == '0':
+	case t.kind == tHex && hexBytes(t.text) != "" && (t.text[0] == '0' || len(t.text)%2 == 1):
 		return Literal{Kind: Hex, Text: hexBytes(t.text)}, true
+	case t.kind == tBits:
+		digits := strings.TrimSuffix(t.text[2:], "'")
+		if n, ok := new(big.Int).SetString(digits, 2); ok && n.Sign() >= 0 {
+			return Literal{Kind: Hex, Text: string(n.FillBytes(make([]byte, (len(digits)+7)/8)))}, true
+		}
 	case t.is("true"):
 		return Literal{Kind: Number, Text: "1"}, true
 	case t.is("false"):
@@ -306,6 +312,9 @@ func hexBytes(text string) string {
 	if len(digits)%2 == 1 {
 		digits = "0" + digits
 	}
-	decoded, _ := hex.DecodeString(digits)
+	decoded, err := hex.DecodeString(digits)
+	if err != nil {
+		return ""
+	}
 	return string(decoded)
 }

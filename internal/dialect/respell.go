@@ -129,6 +129,12 @@ func (r *respelling) phrase(i int) {
 		r.replace(i, "")
 	case startsWith(rest, "match", "(") && r.at(r.partner[i+1]+1).is("against") && r.at(r.partner[i+1]+2).is("("):
 		r.match(i)
+	case startsWith(rest, "member", "of", "("):
+		r.replace(i, "=", "firn_members")
+	case startsWith(rest, "json_value", "("):
+		r.jsonValue(i)
+	case startsWith(rest, "values", "row", "("):
+		r.values(i)
 	case t.is("distinctrow"):
 		r.replace(i, "DISTINCT")
 	case t.isAny("high_priority", "sql_buffer_result", "sql_small_result", "sql_big_result"),
@@ -153,6 +159,28 @@ func (r *respelling) match(i int) {
 		r.replace(end-4, "", "", "", "")
 	}
 	r.replace(end, boolean)
+}
+
+// jsonValue makes a cast of JSON_VALUE(document, path RETURNING type).
+func (r *respelling) jsonValue(i int) {
+	for k, end := i+2, r.partner[i+1]; k < end; k++ {
+		if r.tokens[k].is("(") {
+			k = r.partner[k]
+		} else if r.tokens[k].is("returning") {
+			r.texts[i], r.texts[k] = "CAST(json_value", ") AS"
+		}
+	}
+}
+
+// values makes a query of VALUES ROW(...), ROW(...), unless it is a table with an alias.
+func (r *respelling) values(i int) {
+	end := r.partner[i+2]
+	for startsWith(r.tokens[end+1:], ",", "row", "(") {
+		end = r.partner[end+3]
+	}
+	if alias := r.at(end + 2); !r.at(i-1).is("(") || !r.at(end+1).is(")") || !alias.is("as") && (!alias.isName() || alias.isReserved()) {
+		r.texts[i], r.texts[end] = "SELECT * FROM (VALUES", ")) AS firn_rows"
+	}
 }
 
 // temporalType returns the type of a literal such as TIMESTAMP '2024-01-31 10:00:00.5'.

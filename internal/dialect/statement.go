@@ -179,7 +179,7 @@ func (p *parser) show() Command {
 	p.accept("extended")
 	c := &Show{Full: p.accept("full"), Global: p.acceptAny("global", "session", "local") == "global"}
 	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers", "variables", "warnings", "errors",
-		"status", "collation", "charset", "engines", "events", "plugins")
+		"collation", "charset", "engines", "events", "plugins")
 	switch {
 	case c.Kind == "columns" || c.Kind == "index":
 		p.expectAny("from", "in")
@@ -203,6 +203,8 @@ func (p *parser) show() Command {
 		c.Like = new(p.string())
 	} else if p.accept("where") {
 		c.Where = p.expr()
+	} else if p.accept("limit") {
+		c.Limit = list(p, p.number)
 	}
 	return c
 }
@@ -232,8 +234,10 @@ func (p *parser) set() Command {
 		switch {
 		case !p.ahead(1).isAny("=", ":=") && p.accept("transaction"):
 			p.setTransaction(c, scope)
-		case !p.ahead(1).isAny("=", ":=") && (p.acceptAny("names", "charset") != "" || p.accept("character", "set")):
-			p.setNames(c)
+		case !p.ahead(1).isAny("=", ":=") && p.accept("names"):
+			p.setNames(c, "character_set_client", "character_set_results", "character_set_connection")
+		case !p.ahead(1).isAny("=", ":=") && (p.accept("charset") || p.accept("character", "set")):
+			p.setNames(c, "character_set_client", "character_set_results")
 		default:
 			v := p.variable()
 			if v.Scope == Bare {
@@ -275,12 +279,12 @@ func (p *parser) setTransaction(c *Set, scope Scope) {
 	}
 }
 
-func (p *parser) setNames(c *Set) {
+func (p *parser) setNames(c *Set, variables ...string) {
 	charset := "utf8mb4"
 	if !p.accept("default") {
 		charset = p.word()
 	}
-	for _, name := range []string{"character_set_client", "character_set_results", "character_set_connection"} {
+	for _, name := range variables {
 		c.add(Variable{Session, name}, constant(charset))
 	}
 	if p.accept("collate") && !p.accept("default") {

@@ -98,6 +98,11 @@ func mend(tree sqlparser.Statement, longestChain int, written func(from, to int)
 				n.Exprs[1] = &sqlparser.JoinTableExpr{LeftExpr: n.Exprs[0], Join: sqlparser.JoinStr, RightExpr: n.Exprs[1]}
 				n.Exprs = n.Exprs[1:]
 			}
+		case *sqlparser.ComparisonExpr:
+			if f, ok := n.Right.(*sqlparser.FuncExpr); ok && f.Name.EqualString("firn_members") {
+				args := append(sqlparser.SelectExprs{&sqlparser.AliasedExpr{Expr: n.Left}}, f.Exprs...)
+				return &sqlparser.FuncExpr{Name: sqlparser.NewColIdent("firn_member_of"), Exprs: args}, true
+			}
 		case *sqlparser.SubstrExpr:
 			return substringCall(n), true
 		case *sqlparser.AndExpr, *sqlparser.OrExpr:

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -115,28 +114,6 @@ func comparand(e, other *Expr, t types.Type) *Expr {
 		}
 	}
 	return As(e, t)
-}
-
-// ToJSON returns e as a JSON value. A string becomes a JSON string.
-func ToJSON(e *Expr) *Expr {
-	from := e.Type
-	return NewCall(&Function{Name: "to_json", Row: total(func(a []types.Value) types.Value {
-		return types.StringValue(types.JSONOf(from, a[0]))
-	})}, jsonType, e)
-}
-
-// ParseJSON returns CAST(e AS JSON), which reads a string as a document.
-func ParseJSON(e *Expr) *Expr {
-	if !e.Type.IsString() || e.Type.Collation == types.Binary {
-		return ToJSON(e)
-	}
-	return NewCall(&Function{Name: "cast_as_json", Fails: true, Row: func(_ *Env, a []types.Value) (types.Value, error) {
-		v, fault := types.ParseText(a[0].Str(), jsonType)
-		if fault != types.OK {
-			return v, sqlerr.New(3141, "Invalid JSON text in argument 1 to function cast_as_json: %s", Quote(e.Type, a[0]))
-		}
-		return v, nil
-	}}, jsonType, e)
 }
 
 // NewCompare returns a cmp b.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -82,8 +83,6 @@ func foreignType(name string, t types.Type, c *types.Collation, args []*Expr) ty
 		for _, arg := range args {
 			t.Scale = max(t.Scale, fractionalDigits(arg))
 		}
-	case name == "json_unquote":
-		t = types.TextOf(types.CollationOf(sql.Collation_utf8mb4_bin))
 	case t.IsString() && t.Collation != types.Binary:
 		texts := slices.DeleteFunc(slices.Clone(args), func(e *Expr) bool { return !e.Type.IsString() || e.Type.Collation == types.Binary })
 		if common, err := CommonCollation(name, texts...); err == nil && len(texts) > 0 {
@@ -160,6 +159,9 @@ func (c *foreignCall) eval(env *Env, values []types.Value) (_ types.Value, err e
 	result, err := c.instance.Eval(env.Ctx, row)
 	if err != nil {
 		return types.Value{}, err
+	}
+	if at, ok := result.(time.Time); ok && clocks[c.name] != 0 { // a clock never rounds up
+		result = at.Truncate(time.Duration(types.Pow10[9-c.t.Scale]))
 	}
 	if b, ok := result.(bool); ok && c.t.IsNumber() {
 		return types.Cast(types.BoolValue(b), types.Bool, c.t), nil

@@ -25,7 +25,7 @@ const (
 var layers = [][]string{
 	{"internal/sqlerr", "internal/vfs", "internal/lint", "internal/sqlgen", "internal/transcript"},
 	{"internal/types", "internal/dialect", "internal/csv"},
-	{"internal/vector", "internal/wire"},
+	{"internal/vector", "internal/wire", "internal/jsondoc"},
 	{"internal/encoding", "internal/block"},
 	{"partitions"},
 	{"internal/expr"},

@@ -22,7 +22,7 @@ func (t *Table) Shown(e *Expression) string {
 			return text
 		}
 	}
-	return "(" + e.Text + ")"
+	return e.Text
 }
 
 type printer struct {

@@ -71,7 +71,9 @@ func (c *Column) setDefault(e *dialect.Expr, convert Converter) (err error) {
 	case e == nil:
 		return nil
 	case e.Text()[0] == '(':
-		c.DefaultExpr, err = newExpression(e, 0, "default value expression of column '"+c.Name+"'")
+		if c.DefaultExpr, err = newExpression(e, 0, "default value expression of column '"+c.Name+"'"); err == nil {
+			c.DefaultExpr.Text = strings.TrimSuffix(c.DefaultExpr.Text[1:], ")")
+		}
 		return err
 	case isNow(e, c.Type):
 		c.DefaultNow = true

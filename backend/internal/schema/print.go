@@ -22,13 +22,17 @@ func (t *Table) Create(next uint64) string {
 	for _, key := range slices.SortedFunc(slices.Values(t.ForeignKeys), func(a, b ForeignKey) int { return strings.Compare(a.Name, b.Name) }) {
 		lines = append(lines, key.String())
 	}
-	for _, check := range t.Checks {
+	for _, check := range slices.SortedFunc(slices.Values(t.Checks), func(a, b Check) int { return strings.Compare(a.Name, b.Name) }) {
 		lines = append(lines, fmt.Sprintf("CONSTRAINT %s CHECK (%s)%s", dialect.QuoteName(check.Name), t.Shown(&check.Expr),
 			when(check.NotEnforced, " /*!80016 NOT ENFORCED */")))
 	}
+	if auto := t.AutoIncrement(); auto >= 0 {
+		_, most := t.Columns[auto].Type.Bounds()
+		next = min(next, most.Uint())
+	}
 	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n) ENGINE=InnoDB", when(t.Temporary, "TEMPORARY "), dialect.QuoteName(t.Name), strings.Join(lines, ",\n  ")) +
 		when(next > 1 && t.AutoIncrement() >= 0, fmt.Sprint(" AUTO_INCREMENT=", next)) +
-		" DEFAULT CHARSET=" + collation.ID.CharacterSet().Name() + when(!isPrimary(collation) || collation == types.Default, " COLLATE="+collation.ID.Name()) +
+		" DEFAULT CHARSET=" + collation.ID.CharacterSet().Name() + CollateClause(collation, "=") +
 		when(t.Comment != "", " COMMENT="+dialect.QuoteString(t.Comment)) +
 		when(len(t.ClusterBy) > 0, " CLUSTER BY "+NameList(t.ClusterBy))
 }
@@ -37,6 +41,11 @@ func (t *Table) Create(next uint64) string {
 func isPrimary(c *types.Collation) bool {
 	implied, err := Collation(dialect.Charset{Name: c.ID.CharacterSet().Name()}, nil)
 	return err == nil && implied == c
+}
+
+// CollateClause returns what MySQL prints after the character set of a table or database.
+func CollateClause(c *types.Collation, separator string) string {
+	return when(!isPrimary(c) || c == types.Default, " COLLATE"+separator+c.ID.Name())
 }
 
 func when(condition bool, text string) string {

@@ -188,7 +188,7 @@ func (t *Table) CheckForeignKey(key *ForeignKey, parent *Table) error {
 		if at < 0 {
 			return sqlerr.New(3734, "Failed to add the foreign key constraint. Missing column '%s' for constraint '%s' in the referenced table '%s'", key.ParentColumns[i], key.Name, parent.Name)
 		}
-		if p := parent.Columns[at].Type; !c.Type.Alike(p) || p.IsInteger() && c.Type != p {
+		if p := parent.Columns[at].Type; !c.Type.Alike(p) && (!p.IsLabelled() || p.Kind != c.Type.Kind) || p.IsInteger() && c.Type != p {
 			return sqlerr.New(3780, "Referencing column '%s' and referenced column '%s' in foreign key constraint '%s' are incompatible.", name, key.ParentColumns[i], key.Name)
 		}
 	}

@@ -1,0 +1,330 @@
+package expr
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/jsondoc"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+var jsonText = types.TextOf(types.CollationOf(sql.Collation_utf8mb4_bin))
+
+// ToJSON returns e as a JSON value. A string becomes a JSON string, and a condition true or false.
+func ToJSON(e *Expr) *Expr {
+	from, name := e.Type, "to_json"
+	if from.Kind == types.JSON {
+		return e
+	}
+	truth := from == types.Bool && (e.Op == Const || e.isBoolean())
+	if truth {
+		name = "to_json_boolean"
+	}
+	return NewCall(&Function{Name: name, Row: total(func(a []types.Value) types.Value {
+		if truth {
+			return types.StringValue(map[bool]string{false: "false", true: "true"}[holds(a[0])])
+		}
+		return types.StringValue(types.JSONOf(from, a[0]))
+	})}, jsonType, e)
+}
+
+// ParseJSON returns CAST(e AS JSON), which reads a string as a document.
+func ParseJSON(e *Expr) *Expr {
+	if !e.Type.IsString() || e.Type.Collation == types.Binary {
+		return ToJSON(e)
+	}
+	return asDocument("cast_as_json", 0, e)
+}
+
+// asDocument reads argument i of a function as a document.
+func asDocument(function string, i int, e *Expr) *Expr {
+	from := e.Type
+	if from.Kind == types.JSON {
+		return e
+	}
+	return NewCall(&Function{Name: "cast_as_json", Fails: true, Row: func(_ *Env, a []types.Value) (types.Value, error) {
+		if from.Collation == types.Binary {
+			return a[0], sqlerr.New(3144, "Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
+		} else if !from.IsString() {
+			return a[0], sqlerr.New(3146, "Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.", i+1, function)
+		}
+		v, fault := types.ParseText(a[0].Str(), jsonType)
+		if fault != types.OK {
+			return v, sqlerr.New(3141, "Invalid JSON text in argument %d to function %s: %.200s", i+1, function, Quote(from, a[0]))
+		}
+		return v, nil
+	}}, jsonType, e)
+}
+
+// jsonCall is the arguments of a JSON function for one row. Its first error sticks.
+type jsonCall struct {
+	values []types.Value
+	paths  []parsedPath // the last that each argument held
+	err    error
+}
+
+type parsedPath struct {
+	text string
+	path jsondoc.Path
+}
+
+func (c *jsonCall) text(i int) string { return cmp.Or(c.values[i].Str(), "null") }
+
+func (c *jsonCall) fail(number uint16, message string) {
+	if c.err == nil {
+		c.err = sqlerr.New(number, "%s", message)
+	}
+}
+
+func (c *jsonCall) path(i int) jsondoc.Path {
+	if p := &c.paths[i]; p.path == nil || p.text != c.values[i].Str() {
+		path, err := jsondoc.ParsePath(c.values[i].Str())
+		p.text, p.path, c.err = c.values[i].Str(), path, cmp.Or(c.err, err)
+	}
+	return c.paths[i].path
+}
+
+// place is path for an argument that must name one value.
+func (c *jsonCall) place(i int) jsondoc.Path {
+	if !c.path(i).IsWild() {
+		return c.path(i)
+	}
+	c.fail(3149, "In this situation, path expressions may not contain the * and ** tokens or an array range.")
+	return nil
+}
+
+// within returns the first document, or the part of it at argument i if there is such an argument.
+func (c *jsonCall) within(i int) (string, bool) {
+	if i >= len(c.values) {
+		return c.text(0), true
+	} else if found := c.place(i).Find(c.text(0), false); len(found) > 0 {
+		return found[0].Value, true
+	}
+	return "", false
+}
+
+// wantsAll reads 'one' or 'all'.
+func (c *jsonCall) wantsAll(i int) bool {
+	word := strings.ToLower(c.values[i].Str())
+	if word != "one" && word != "all" {
+		c.fail(3154, "The oneOrAll argument may take these values: 'one' or 'all'.")
+	}
+	return word == "all"
+}
+
+// defineJSON defines a function whose arguments are given by letters: d for a document, s for a string, and v for a
+// value to put in a document. The letters of repeated may follow those of first any number of times, and those of
+// optional once. NULL gives NULL, unless the argument's letter is v or a capital.
+func defineJSON(name, first, optional, repeated string, t types.Type, f func(*jsonCall) types.Value) {
+	define(0, math.MaxInt, func(given []*Expr) (*Expr, error) {
+		kinds := first
+		for len(kinds) < len(given) && repeated != "" || kinds == first && len(kinds) < len(given) && optional != "" {
+			kinds += optional + repeated
+		}
+		if len(kinds) != len(given) {
+			return nil, sqlerr.New(1582, "Incorrect parameter count in the call to native function '%s'", name)
+		}
+		args := make([]*Expr, len(given))
+		for i, e := range given {
+			switch kinds[i] {
+			case 'd', 'D':
+				args[i] = asDocument(name, i, e)
+			case 'v':
+				args[i] = ToJSON(e)
+			default:
+				args[i] = AsString(e)
+			}
+		}
+		e := NewCall(&Function{Name: name, Fails: true, SeesNulls: true, Prepare: func([]*Expr) RowFunc {
+			c := &jsonCall{paths: make([]parsedPath, len(args))}
+			return func(_ *Env, values []types.Value) (types.Value, error) {
+				for i, v := range values {
+					if v.IsNull() && (kinds[i] == 'd' || kinds[i] == 's') {
+						return types.Value{}, nil
+					}
+				}
+				c.values, c.err = values, nil
+				v := f(c)
+				return v, cmp.Or(c.err, CheckSize(name, float64(len(v.Str()))))
+			}
+		}}, t, args...)
+		if e.Origin = Literal; t == types.Bool {
+			e = AsBoolean(e)
+		} else if t == jsonText {
+			e.Origin = System // so that its collation wins over a literal's
+		}
+		return e, nil
+	}, name)
+}
+
+func found(v string, ok bool) types.Value {
+	if !ok {
+		return types.Value{}
+	}
+	return types.StringValue(v)
+}
+
+func init() {
+	defineJSONReaders()
+	defineJSONWriters()
+	defineJSON("json_quote", "s", "", "", jsonText, func(c *jsonCall) types.Value { return found(jsondoc.Quote(c.values[0].Str()), true) })
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		from := a[0].Type
+		e := NewCall(&Function{Name: "json_unquote", Fails: from.Kind != types.JSON, Row: func(_ *Env, v []types.Value) (types.Value, error) {
+			text := types.ToText(from, v[0])
+			if len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"' {
+				return types.StringValue(text), nil
+			} else if from.Kind != types.JSON {
+				if _, fault := types.ParseText(text, jsonType); fault != types.OK {
+					return v[0], sqlerr.New(3141, "Invalid JSON text in argument 1 to function json_unquote: %.200s", text)
+				}
+			}
+			return types.StringValue(jsondoc.Unquote(text)), nil
+		}}, jsonText, a[0])
+		e.Origin = Literal
+		return e, nil
+	}, "json_unquote")
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		from := a[0].Type
+		return AsBoolean(NewCall(&Function{Name: "json_valid", Row: total(func(v []types.Value) types.Value {
+			_, fault := types.ParseText(v[0].Str(), jsonType)
+			return types.BoolValue(fault == types.OK && (from.Kind == types.JSON || from.IsString() && from.Collation != types.Binary))
+		})}, types.Bool, a[0])), nil
+	}, "json_valid")
+}
+
+func defineJSONReaders() {
+	defineJSON("json_extract", "ds", "", "s", jsonType, func(c *jsonCall) types.Value {
+		var all []string
+		for i := 1; i < len(c.values); i++ {
+			for _, m := range c.path(i).Find(c.text(0), false) {
+				all = append(all, m.Value)
+			}
+		}
+		if len(all) == 1 && len(c.values) == 2 && !c.path(1).IsWild() {
+			return types.StringValue(all[0])
+		}
+		return found(jsondoc.Array(all), all != nil)
+	})
+	defineJSON("json_contains", "dd", "s", "", types.Bool, func(c *jsonCall) types.Value {
+		if doc, ok := c.within(2); ok {
+			return types.BoolValue(jsondoc.Contains(doc, c.text(1)))
+		}
+		return types.Value{}
+	})
+	defineJSON("json_contains_path", "dss", "", "s", types.Bool, func(c *jsonCall) types.Value {
+		all := c.wantsAll(1)
+		for i := 2; i < len(c.values); i++ {
+			if there := len(c.path(i).Find(c.text(0), false)) > 0; there != all {
+				return types.BoolValue(there)
+			}
+		}
+		return types.BoolValue(all)
+	})
+	defineJSON("json_overlaps", "dd", "", "", types.Bool, func(c *jsonCall) types.Value { return types.BoolValue(jsondoc.Overlaps(c.text(0), c.text(1))) })
+	defineJSON("firn_member_of", "vd", "", "", types.Bool, func(c *jsonCall) types.Value {
+		if c.values[0].IsNull() {
+			return types.Value{}
+		}
+		return types.BoolValue(slices.ContainsFunc(jsondoc.Elements(c.text(1)), func(e string) bool { return jsondoc.Equal(e, c.text(0)) }))
+	})
+	defineJSON("json_keys", "d", "s", "", jsonType, func(c *jsonCall) types.Value {
+		doc, ok := c.within(1)
+		if !ok || !jsondoc.IsObject(doc) {
+			return types.Value{}
+		}
+		var keys []string
+		for key := range jsondoc.Children(doc) {
+			keys = append(keys, jsondoc.Quote(key))
+		}
+		return types.StringValue(jsondoc.Array(keys))
+	})
+	defineJSON("json_length", "d", "s", "", types.BigInt, func(c *jsonCall) types.Value {
+		doc, ok := c.within(1)
+		if !ok {
+			return types.Value{}
+		} else if !jsondoc.IsObject(doc) {
+			return types.IntValue(int64(len(jsondoc.Elements(doc))))
+		}
+		n := int64(0)
+		for range jsondoc.Children(doc) {
+			n++
+		}
+		return types.IntValue(n)
+	})
+	defineJSON("json_depth", "d", "", "", types.BigInt, func(c *jsonCall) types.Value { return types.IntValue(int64(jsondoc.Depth(c.text(0)))) })
+	defineJSON("json_type", "d", "", "", jsonText, func(c *jsonCall) types.Value { return types.StringValue(jsondoc.Type(c.text(0))) })
+	defineJSON("json_value", "ds", "", "", jsonText, func(c *jsonCall) types.Value {
+		if all := c.path(1).Find(c.text(0), false); len(all) == 1 && all[0].Value != "null" {
+			return types.StringValue(jsondoc.Unquote(all[0].Value))
+		}
+		return types.Value{}
+	})
+}
+
+func defineJSONWriters() {
+	defineJSON("json_array", "", "", "v", jsonType, func(c *jsonCall) types.Value {
+		elements := make([]string, len(c.values))
+		for i := range elements {
+			elements[i] = c.text(i)
+		}
+		return types.StringValue(jsondoc.Array(elements))
+	})
+	defineJSON("json_object", "", "", "Sv", jsonType, func(c *jsonCall) types.Value {
+		members := make([]jsondoc.Member, len(c.values)/2)
+		for i := range members {
+			if members[i] = (jsondoc.Member{Key: c.values[2*i].Str(), Value: c.text(2*i + 1)}); c.values[2*i].IsNull() {
+				c.fail(3158, "JSON documents may not contain NULL member names.")
+			}
+		}
+		return types.StringValue(jsondoc.Object(members))
+	})
+	for name, edit := range map[string]jsondoc.Edit{
+		"json_set": jsondoc.Set, "json_insert": jsondoc.Insert, "json_replace": jsondoc.Replace,
+		"json_array_append": jsondoc.ArrayAppend, "json_array_insert": jsondoc.ArrayInsert,
+	} {
+		defineJSON(name, "dsv", "", "sv", jsonType, func(c *jsonCall) types.Value {
+			doc := c.text(0)
+			for i := 1; i < len(c.values); i += 2 {
+				if doc = c.place(i).Apply(doc, edit, c.text(i+1)); edit == jsondoc.ArrayInsert && !c.place(i).EndsInCell() {
+					c.fail(3165, "A path expression is not a path to a cell in an array.")
+				}
+			}
+			return types.StringValue(doc)
+		})
+	}
+	defineJSON("json_remove", "ds", "", "s", jsonType, func(c *jsonCall) types.Value {
+		doc := c.text(0)
+		for i := 1; i < len(c.values); i++ {
+			if doc = c.place(i).Apply(doc, jsondoc.Remove, ""); len(c.place(i)) == 0 {
+				c.fail(3153, "The path expression '$' is not allowed in this context.")
+			}
+		}
+		return types.StringValue(doc)
+	})
+	for _, name := range []string{"json_merge", "json_merge_preserve"} {
+		defineJSON(name, "dd", "", "d", jsonType, func(c *jsonCall) types.Value {
+			doc := c.text(0)
+			for i := 1; i < len(c.values); i++ {
+				doc = jsondoc.MergePreserve(doc, c.text(i))
+			}
+			return types.StringValue(doc)
+		})
+	}
+	defineJSON("json_merge_patch", "DD", "", "D", jsonType, func(c *jsonCall) types.Value {
+		doc := c.values[0]
+		for _, patch := range c.values[1:] { // what is no object replaces even an unknown document
+			if patch.IsNull() || !jsondoc.IsObject(patch.Str()) {
+				doc = patch
+			} else if !doc.IsNull() {
+				doc = types.StringValue(jsondoc.MergePatch(doc.Str(), patch.Str()))
+			}
+		}
+		return doc
+	})
+}

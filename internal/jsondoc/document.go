@@ -1,0 +1,218 @@
+// Package jsondoc reads and edits JSON documents by MySQL's rules.
+//
+// A document is valid text in the form in which MySQL prints it, as a JSON value always is. So its parts are found by
+// scanning, and are substrings that are documents themselves.
+package jsondoc
+
+import (
+	"cmp"
+	"encoding/json"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/types"
+)
+
+// IsArray reports whether doc is an array.
+func IsArray(doc string) bool { return doc[0] == '[' }
+
+// IsObject reports whether doc is an object.
+func IsObject(doc string) bool { return doc[0] == '{' }
+
+// end returns the length of the value with which text begins.
+func end(text string) int {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			for i++; text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case '[', '{':
+			depth++
+		case ']', '}':
+			if depth--; depth < 0 {
+				return i
+			}
+		case ',', ':':
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+	return len(text)
+}
+
+// Children yields the values in an object with their keys, or those in an array with "". A scalar has none.
+func Children(doc string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		if !IsArray(doc) && !IsObject(doc) {
+			return
+		}
+		for rest := doc[1 : len(doc)-1]; rest != ""; {
+			key, n := "", end(rest)
+			if IsObject(doc) {
+				key, rest = Unquote(rest[:n]), rest[n+len(": "):]
+				n = end(rest)
+			}
+			if !yield(key, rest[:n]) {
+				return
+			}
+			rest = rest[min(n+len(", "), len(rest)):]
+		}
+	}
+}
+
+// Elements returns the values of an array. Any other document counts as an array of itself.
+func Elements(doc string) (elements []string) {
+	if !IsArray(doc) {
+		return []string{doc}
+	}
+	for _, value := range Children(doc) {
+		elements = append(elements, value)
+	}
+	return elements
+}
+
+// Array returns the array of some documents.
+func Array(elements []string) string { return "[" + strings.Join(elements, ", ") + "]" }
+
+// Member is a key of an object, and its value.
+type Member struct{ Key, Value string }
+
+func members(doc string) (all []Member) {
+	for key, value := range Children(doc) {
+		all = append(all, Member{key, value})
+	}
+	return all
+}
+
+func member(doc, key string) (string, bool) {
+	for k, value := range Children(doc) {
+		if k == key {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Object returns the object of some members, which it reorders. Of several with one key, the last counts.
+func Object(all []Member) string {
+	slices.SortStableFunc(all, func(a, b Member) int { return cmp.Or(len(a.Key)-len(b.Key), strings.Compare(a.Key, b.Key)) })
+	text := []byte{'{'}
+	for i, m := range all {
+		if i+1 < len(all) && all[i+1].Key == m.Key {
+			continue
+		} else if len(text) > 1 {
+			text = append(text, ", "...)
+		}
+		text = append(append(types.AppendJSONString(text, m.Key), ": "...), m.Value...)
+	}
+	return string(append(text, '}'))
+}
+
+// Quote returns s as a JSON string.
+func Quote(s string) string { return string(types.AppendJSONString(nil, s)) }
+
+// Unquote returns the text of a string, and any other document as it is.
+func Unquote(doc string) string {
+	if doc[0] == '"' && !strings.Contains(doc, `\`) {
+		return doc[1 : len(doc)-1]
+	} else if doc[0] == '"' {
+		_ = json.Unmarshal([]byte(doc), &doc) // it is valid
+	}
+	return doc
+}
+
+// Type returns what JSON_TYPE calls a document. The text does not tell a DECIMAL from a DOUBLE, or a date from a STRING.
+func Type(doc string) string {
+	if name, ok := map[byte]string{'{': "OBJECT", '[': "ARRAY", '"': "STRING", 't': "BOOLEAN", 'f': "BOOLEAN", 'n': "NULL"}[doc[0]]; ok {
+		return name
+	} else if strings.ContainsAny(doc, ".e") {
+		return "DOUBLE"
+	} else if doc[0] != '-' && (len(doc) > 10 || len(doc) == 10 && doc > "4294967295") {
+		return "UNSIGNED INTEGER"
+	}
+	return "INTEGER"
+}
+
+// Depth returns how many levels a document has.
+func Depth(doc string) (depth int) {
+	for _, value := range Children(doc) {
+		depth = max(depth, Depth(value))
+	}
+	return depth + 1
+}
+
+// Equal reports whether two documents compare equal, as 1 and 1.0 do.
+func Equal(a, b string) bool {
+	return a == b || a[0] != '"' && types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0
+}
+
+// Contains is JSON_CONTAINS.
+func Contains(doc, part string) bool {
+	switch {
+	case IsObject(doc):
+		for key, wanted := range Children(part) {
+			if value, ok := member(doc, key); !ok || !Contains(value, wanted) {
+				return false
+			}
+		}
+		return IsObject(part)
+	case IsArray(doc):
+		elements := Elements(doc)
+		return !slices.ContainsFunc(Elements(part), func(wanted string) bool {
+			return !slices.ContainsFunc(elements, func(e string) bool { return IsArray(e) == IsArray(wanted) && Contains(e, wanted) })
+		})
+	}
+	return Equal(doc, part)
+}
+
+// Overlaps is JSON_OVERLAPS.
+func Overlaps(a, b string) bool {
+	if IsObject(a) && IsObject(b) {
+		return slices.ContainsFunc(members(a), func(m Member) bool {
+			value, ok := member(b, m.Key)
+			return ok && Equal(value, m.Value)
+		})
+	}
+	others := Elements(b)
+	return slices.ContainsFunc(Elements(a), func(e string) bool {
+		return slices.ContainsFunc(others, func(other string) bool { return Equal(e, other) })
+	})
+}
+
+// MergePreserve is JSON_MERGE_PRESERVE.
+func MergePreserve(a, b string) string {
+	if !IsObject(a) || !IsObject(b) {
+		return Array(append(Elements(a), Elements(b)...))
+	}
+	all := members(a)
+	for key, value := range Children(b) {
+		if old, ok := member(a, key); ok {
+			value = MergePreserve(old, value)
+		}
+		all = append(all, Member{key, value})
+	}
+	return Object(all)
+}
+
+// MergePatch is JSON_MERGE_PATCH.
+func MergePatch(doc, patch string) string {
+	if !IsObject(patch) {
+		return patch
+	} else if !IsObject(doc) {
+		doc = "{}"
+	}
+	all := members(doc)
+	for key, value := range Children(patch) {
+		old, _ := member(doc, key)
+		if all = slices.DeleteFunc(all, func(m Member) bool { return m.Key == key }); value != "null" {
+			all = append(all, Member{key, MergePatch(cmp.Or(old, "null"), value)})
+		}
+	}
+	return Object(all)
+}
