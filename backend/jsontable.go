@@ -98,15 +98,15 @@ func (b *binder) jsonColumn(d *sqlparser.JSONTableColDef) (c jsonColumn, err err
 
 // expand adds the rows that a document gives. row holds the columns of the enclosing paths.
 func (r *jsonRows) expand(document string, row []types.Value, out *vector.Batch) (err error) {
-	for i, match := range r.path.Find(document, false) {
+	for i, match := range r.path.Find(document) {
 		for _, c := range r.columns {
-			if row[c.position], err = c.value(match.Value, i); err != nil {
+			if row[c.position], err = c.value(match, i); err != nil {
 				return err
 			}
 		}
 		before := out.Len
 		for _, nested := range r.nested {
-			if err := nested.expand(match.Value, row, out); err != nil {
+			if err := nested.expand(match, row, out); err != nil {
 				return err
 			}
 		}
@@ -124,7 +124,7 @@ func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 	if c.ordinal {
 		return num(index + 1), nil
 	}
-	found := c.path.Find(document, false)
+	found := c.path.Find(document)
 	switch {
 	case c.options.Exists:
 		return types.Cast(types.BoolValue(len(found) > 0), types.Bool, c.Type), nil
@@ -133,16 +133,12 @@ func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 	case len(found) == 0:
 		return c.onEmpty, nil
 	case len(found) > 1:
-		all := make([]string, len(found))
-		for i, m := range found {
-			all[i] = m.Value
-		}
-		found[0].Value = jsondoc.Array(all)
+		found[0] = jsondoc.Array(found)
 	}
-	if v, ok := c.convert(found[0].Value); ok {
+	if v, ok := c.convert(found[0]); ok {
 		return v, nil
 	} else if c.options.ErrorOnError {
-		return null, sqlerr.New(3156, "Invalid JSON value %.64s for JSON_TABLE column '%s'", found[0].Value, c.Name)
+		return null, sqlerr.New(3156, "Invalid JSON value %.64s for JSON_TABLE column '%s'", found[0], c.Name)
 	}
 	return c.onError, nil
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
@@ -31,6 +32,13 @@ func (s *stockSession) GetCollation() sql.CollationID {
 	s.session.mu.Lock()
 	defer s.session.mu.Unlock()
 	return s.session.settings.collation.ID
+}
+
+// Zone is how Firn's own functions learn time_zone.
+func (s *stockSession) Zone() *time.Location {
+	s.session.mu.Lock()
+	defer s.session.mu.Unlock()
+	return s.session.settings.zone
 }
 
 func (s *stockSession) GetCurrentDatabase() string {

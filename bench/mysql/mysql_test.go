@@ -31,6 +31,7 @@ func must[T any](v T, err error) func(*testing.T) T {
 func open(t *testing.T, database string) *sql.DB {
 	config := must(mysql.ParseDSN(os.Getenv("FIRN_MYSQL")))(t)
 	config.DBName, config.ParseTime, config.MultiStatements = database, true, true
+	config.Collation = "utf8mb4_0900_ai_ci"
 	config.Params = map[string]string{"time_zone": "'+00:00'"}
 	db := sql.OpenDB(must(mysql.NewConnector(config))(t))
 	t.Cleanup(func() { must(0, db.Close())(t) })

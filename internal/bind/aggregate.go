@@ -81,9 +81,11 @@ func (b *binder) typed(c *plan.Call) types.Type {
 		}
 		return types.TextOf(collation)
 	case plan.JSONObjectAgg:
+		c.Args[1] = expr.ToJSON(c.Args[1])
 		convert(expr.AsString)
 		return types.Type{Kind: types.JSON}
 	case plan.JSONArrayAgg:
+		c.Args[0] = expr.ToJSON(c.Args[0])
 		return types.Type{Kind: types.JSON}
 	case plan.PercentRank, plan.CumeDist:
 		return types.Double

@@ -99,6 +99,9 @@ func (r *respelling) at(i int) token {
 // replace respells the tokens from i on.
 func (r *respelling) replace(i int, texts ...string) { copy(r.texts[i:], texts) }
 
+var compoundUnits = strings.Fields(`year_month day_hour day_minute day_second day_microsecond hour_minute hour_second
+	hour_microsecond minute_second minute_microsecond second_microsecond`)
+
 // phrase respells the construct that begins with the word at i, if it is one that the parser lacks.
 func (r *respelling) phrase(i int) {
 	t, before, after, rest := r.tokens[i], r.at(i-1), r.at(i+1), r.tokens[i:]
@@ -135,6 +138,8 @@ func (r *respelling) phrase(i int) {
 		r.jsonValue(i)
 	case startsWith(rest, "values", "row", "("):
 		r.values(i)
+	case !before.is("(") && t.isAny(compoundUnits...):
+		r.replace(i, QuoteName(t.text))
 	case t.is("distinctrow"):
 		r.replace(i, "DISTINCT")
 	case t.isAny("high_priority", "sql_buffer_result", "sql_small_result", "sql_big_result"),

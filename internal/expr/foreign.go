@@ -21,14 +21,6 @@ var volatileFunctions = []string{
 	"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock",
 }
 
-// clocks holds the functions that tell the time, with their kind. Their argument is the number of fractional digits.
-var clocks = map[string]types.Kind{
-	"now": types.Datetime, "current_timestamp": types.Datetime, "localtime": types.Datetime, "localtimestamp": types.Datetime,
-	"sysdate": types.Datetime, "utc_timestamp": types.Datetime,
-	"curtime": types.Time, "current_time": types.Time, "utc_time": types.Time,
-	"curdate": types.Date, "current_date": types.Date, "utc_date": types.Date,
-}
-
 // NewForeign returns a function that has no kernel: go-mysql-server computes it for the rows that reach it.
 // It counts as Stable at best, because it may read the session. c is the collation of literals.
 func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker, args ...*Expr) (*Expr, error) {
@@ -67,8 +59,8 @@ func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker,
 
 // foreignType mends the loose types that go-mysql-server declares.
 func foreignType(name string, t types.Type, c *types.Collation, args []*Expr) types.Type {
-	if kind, ok := clocks[name]; ok {
-		if t = (types.Type{Kind: kind}); len(args) > 0 && args[0].Op == Const {
+	if name == "sysdate" {
+		if t = (types.Type{Kind: types.Datetime}); len(args) > 0 && args[0].Op == Const {
 			t.Scale = uint8(min(max(args[0].Value.Int(), 0), 6))
 		}
 		return t
@@ -160,7 +152,7 @@ func (c *foreignCall) eval(env *Env, values []types.Value) (_ types.Value, err e
 	if err != nil {
 		return types.Value{}, err
 	}
-	if at, ok := result.(time.Time); ok && clocks[c.name] != 0 { // a clock never rounds up
+	if at, ok := result.(time.Time); ok && c.name == "sysdate" { // a clock never rounds up
 		result = at.Truncate(time.Duration(types.Pow10[9-c.t.Scale]))
 	}
 	if b, ok := result.(bool); ok && c.t.IsNumber() {

@@ -102,8 +102,8 @@ func (c *jsonCall) place(i int) jsondoc.Path {
 func (c *jsonCall) within(i int) (string, bool) {
 	if i >= len(c.values) {
 		return c.text(0), true
-	} else if found := c.place(i).Find(c.text(0), false); len(found) > 0 {
-		return found[0].Value, true
+	} else if found := c.place(i).Find(c.text(0)); len(found) > 0 {
+		return found[0], true
 	}
 	return "", false
 }
@@ -155,8 +155,6 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 		}}, t, args...)
 		if e.Origin = Literal; t == types.Bool {
 			e = AsBoolean(e)
-		} else if t == jsonText {
-			e.Origin = System // so that its collation wins over a literal's
 		}
 		return e, nil
 	}, name)
@@ -202,9 +200,7 @@ func defineJSONReaders() {
 	defineJSON("json_extract", "ds", "", "s", jsonType, func(c *jsonCall) types.Value {
 		var all []string
 		for i := 1; i < len(c.values); i++ {
-			for _, m := range c.path(i).Find(c.text(0), false) {
-				all = append(all, m.Value)
-			}
+			all = append(all, c.path(i).Find(c.text(0))...)
 		}
 		if len(all) == 1 && len(c.values) == 2 && !c.path(1).IsWild() {
 			return types.StringValue(all[0])
@@ -220,7 +216,7 @@ func defineJSONReaders() {
 	defineJSON("json_contains_path", "dss", "", "s", types.Bool, func(c *jsonCall) types.Value {
 		all := c.wantsAll(1)
 		for i := 2; i < len(c.values); i++ {
-			if there := len(c.path(i).Find(c.text(0), false)) > 0; there != all {
+			if there := len(c.path(i).Find(c.text(0))) > 0; there != all {
 				return types.BoolValue(there)
 			}
 		}
@@ -258,10 +254,11 @@ func defineJSONReaders() {
 		return types.IntValue(n)
 	})
 	defineJSON("json_depth", "d", "", "", types.BigInt, func(c *jsonCall) types.Value { return types.IntValue(int64(jsondoc.Depth(c.text(0)))) })
+	defineJSON("json_pretty", "d", "", "", jsonText, func(c *jsonCall) types.Value { return types.StringValue(jsondoc.Pretty(c.text(0), "")) })
 	defineJSON("json_type", "d", "", "", jsonText, func(c *jsonCall) types.Value { return types.StringValue(jsondoc.Type(c.text(0))) })
 	defineJSON("json_value", "ds", "", "", jsonText, func(c *jsonCall) types.Value {
-		if all := c.path(1).Find(c.text(0), false); len(all) == 1 && all[0].Value != "null" {
-			return types.StringValue(jsondoc.Unquote(all[0].Value))
+		if all := c.path(1).Find(c.text(0)); len(all) == 1 && all[0] != "null" {
+			return types.StringValue(jsondoc.Unquote(all[0]))
 		}
 		return types.Value{}
 	})

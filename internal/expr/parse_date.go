@@ -8,16 +8,7 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-func init() {
-	define(2, 2, strToDate, "str_to_date")
-	define(1, 1, func(a []*Expr) (*Expr, error) {
-		t := types.Type{Kind: types.Datetime, Scale: fractionalDigits(Fold(a[0], nil))}
-		if a[0].Type.IsString() && Fold(a[0], nil).Op != Const {
-			t.Scale = 6
-		}
-		return NewCast(a[0], t), nil
-	}, "timestamp")
-}
+func init() { define(2, 2, strToDate, "str_to_date") }
 
 var formatShorthand = strings.NewReplacer("%%", "%%", "%T", "%H:%i:%s", "%r", "%I:%i:%s %p")
 

@@ -147,6 +147,21 @@ func Depth(doc string) (depth int) {
 	return depth + 1
 }
 
+// Pretty is JSON_PRETTY. Each line but the first begins with indent.
+func Pretty(doc, indent string) string {
+	var lines []string
+	for key, value := range Children(doc) {
+		if value = Pretty(value, indent+"  "); IsObject(doc) {
+			value = Quote(key) + ": " + value
+		}
+		lines = append(lines, "\n"+indent+"  "+value)
+	}
+	if lines == nil {
+		return doc
+	}
+	return doc[:1] + strings.Join(lines, ",") + "\n" + indent + doc[len(doc)-1:]
+}
+
 // Equal reports whether two documents compare equal, as 1 and 1.0 do.
 func Equal(a, b string) bool {
 	return a == b || a[0] != '"' && types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0
@@ -165,7 +180,7 @@ func Contains(doc, part string) bool {
 	case IsArray(doc):
 		elements := Elements(doc)
 		return !slices.ContainsFunc(Elements(part), func(wanted string) bool {
-			return !slices.ContainsFunc(elements, func(e string) bool { return IsArray(e) == IsArray(wanted) && Contains(e, wanted) })
+			return !slices.ContainsFunc(elements, func(e string) bool { return (IsArray(e) || !IsArray(wanted)) && Contains(e, wanted) })
 		})
 	}
 	return Equal(doc, part)

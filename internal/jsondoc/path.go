@@ -38,7 +38,6 @@ const (
 
 var (
 	legPattern = regexp.MustCompile(`^\s*(?:\.\s*(\*|` + bareKey + `|"(?:[^"\\]|\\.)*")|\[\s*(?:(\*)|` + position + `(?:\s+to\s+` + position + `)?)\s*\]|\*\*)`)
-	isBareKey  = regexp.MustCompile(`^` + bareKey + `$`).MatchString
 )
 
 func cell(text string) int {
@@ -101,55 +100,50 @@ func (l *leg) cells(n int) (from, to int) {
 	return from, to
 }
 
-// Match is a value, and the path to it without wildcards.
-type Match struct{ Value, Place string }
+// match is a value, and where it stands in the document if that must be known.
+type match struct{ value, place string }
 
-// Find returns the values that p matches, each once. Their places are filled in only if placed is set.
-func (p Path) Find(doc string, placed bool) []Match {
-	found := []Match{{doc, "$"}}
+// Find returns the values that p matches, each once.
+func (p Path) Find(doc string) (values []string) {
+	found := []match{{value: doc}}
 	deep := slices.ContainsFunc(p, func(l leg) bool { return l.kind == anyDepth })
 	for _, l := range p {
-		var next []Match
+		var next []match
 		for _, m := range found {
-			next = l.follow(next, m, placed || deep)
+			next = l.follow(next, m, deep)
 		}
 		if found = next; deep {
 			seen := map[string]bool{}
-			found = slices.DeleteFunc(found, func(m Match) bool {
-				again := seen[m.Place]
-				seen[m.Place] = true
+			found = slices.DeleteFunc(found, func(m match) bool {
+				again := seen[m.place]
+				seen[m.place] = true
 				return again
 			})
 		}
 	}
-	return found
-}
-
-func (m Match) child(i int, key, value string, placed bool) Match {
-	switch {
-	case !placed:
-		return Match{Value: value}
-	case IsArray(m.Value):
-		return Match{value, m.Place + "[" + strconv.Itoa(i) + "]"}
-	case isBareKey(key):
-		return Match{value, m.Place + "." + key}
+	for _, m := range found {
+		values = append(values, m.value)
 	}
-	return Match{value, m.Place + "." + Quote(key)}
+	return values
 }
 
-// Descendants appends m and all values within it.
-func (m Match) Descendants(dst []Match) []Match { return (&leg{kind: anyDepth}).follow(dst, m, true) }
+func (m match) child(i int, value string, placed bool) match {
+	if placed {
+		return match{value, m.place + "/" + strconv.Itoa(i)}
+	}
+	return match{value: value}
+}
 
-func (l *leg) follow(dst []Match, m Match, placed bool) []Match {
-	from, to := 0, len(m.Value)
+func (l *leg) follow(dst []match, m match, placed bool) []match {
+	from, to := 0, len(m.value)
 	switch isMember := l.kind == oneMember || l.kind == allMembers; {
 	case l.kind == anyDepth:
 		dst = append(dst, m)
-	case isMember && !IsObject(m.Value):
+	case isMember && !IsObject(m.value):
 		return dst
 	case isMember:
-	case IsArray(m.Value):
-		from, to = l.cells(len(Elements(m.Value)))
+	case IsArray(m.value):
+		from, to = l.cells(len(Elements(m.value)))
 	default: // what is no array counts as an array of itself
 		if from, to = l.cells(1); from <= 0 && to >= 0 && l.kind != allCells {
 			dst = append(dst, m)
@@ -157,13 +151,13 @@ func (l *leg) follow(dst []Match, m Match, placed bool) []Match {
 		return dst
 	}
 	i := 0
-	for key, value := range Children(m.Value) {
+	for key, value := range Children(m.value) {
 		if l.kind == anyDepth {
-			dst = l.follow(dst, m.child(i, key, value, placed), placed)
+			dst = l.follow(dst, m.child(i, value, placed), placed)
 		} else if l.kind == oneMember && key == l.key {
-			return append(dst, m.child(i, key, value, placed))
+			return append(dst, m.child(i, value, placed))
 		} else if l.kind != oneMember && i >= from && i <= to {
-			dst = append(dst, m.child(i, key, value, placed))
+			dst = append(dst, m.child(i, value, placed))
 		}
 		i++
 	}
