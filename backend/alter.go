@@ -78,7 +78,8 @@ func (d *ddl) fillColumns(old, t *schema.Table) (rewrite bool) {
 		switch c := &t.Columns[i]; {
 		case c.Origin >= 0:
 			was := &old.Columns[c.Origin]
-			rewrite = rewrite || !store.SameStorage(was.Type, c.Type) || was.Nullable && !c.Nullable || c.AutoIncrement && !was.AutoIncrement ||
+			rewrite = rewrite || !store.SameStorage(was.Type, c.Type) || d.settings.shifts(&was.Type) != d.settings.shifts(&c.Type) ||
+				was.Nullable && !c.Nullable || c.AutoIncrement && !was.AutoIncrement ||
 				c.Generated != nil && c.Generated != was.Generated || c.Type.Kind == types.Geometry && (c.Declared != was.Declared || c.SRID != was.SRID)
 		case c.DefaultExpr != nil || c.Generated != nil || c.AutoIncrement:
 			rewrite = true
@@ -149,7 +150,7 @@ func (w *rowWriter) carryOver(old *schema.Table, was, row []types.Value) error {
 		} else if from.Kind == types.Enum && c.Type.Kind == types.Enum && was[c.Origin] == num(0) { // what a lenient mode stored for no label
 			row[i] = num(0)
 		} else if c.Generated == nil {
-			if err := w.set(row, i, Value{was[c.Origin], from}); err != nil {
+			if err := w.set(row, i, w.x.settings.fromRow(was[c.Origin], from)); err != nil {
 				return err
 			}
 		}

@@ -46,7 +46,7 @@ func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
 func (b *binder) options() bind.Options {
 	return bind.Options{
 		Catalog: b, Params: slices.Clone(b.program.args), Collation: b.x.settings.collation,
-		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call,
+		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored,
 	}
 }
 
@@ -100,7 +100,7 @@ func (b *binder) special(node sqlparser.Expr) (*expr.Expr, error) {
 		} else if !c.HasDefault() {
 			return nil, noDefault(c.Name)
 		}
-		return expr.NewConst(c.Default, c.Type), nil
+		return expr.NewConst(b.x.settings.fromRow(c.Default, c.Type).Value, c.Type), nil
 	}
 	return nil, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"time"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -198,10 +197,8 @@ func (x *execution) catalogAsOf(when *scalar) (*store.Catalog, error) {
 	if fault != types.OK || micros.IsNull() {
 		return nil, sqlerr.New(1292, "Incorrect datetime value: '%s' for AS OF", v.text())
 	}
-	t := time.UnixMicro(micros.Int()).UTC()
 	// The last nanosecond of that microsecond, so that a time read after a commit never lies before it.
-	t = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond()+999, x.settings.zone)
-	past, err := x.engine.store.AsOf(x.ctx, t)
+	past, err := x.engine.store.AsOf(x.ctx, instantOf(micros, x.settings.zone).Add(999))
 	if err != nil {
 		return nil, err
 	}

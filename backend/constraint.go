@@ -31,7 +31,9 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 		if old != nil {
 			subject.Stored = old.Stored // so that the error can name an index that was dropped
 		}
-		if parent == t {
+		if err := d.checkKeyColumns(t, old, key); err != nil {
+			return err
+		} else if parent == t {
 			parent = subject
 		}
 		if err := subject.CheckForeignKey(key, parent); err != nil {
@@ -39,6 +41,18 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 		}
 	}
 	return eachTable(catalog, func(other *schema.Table) error { return checkBeside(t, other, old == nil) })
+}
+
+// checkKeyColumns refuses to shorten a column of a foreign key that old had too, which could part a row from its parent.
+func (d *ddl) checkKeyColumns(t, old *schema.Table, key *schema.ForeignKey) error {
+	for _, name := range key.Columns {
+		if !d.settings.foreignKeyChecks || isNewKey(old, key) || old.Column(name) < 0 || t.Column(name) < 0 {
+			continue
+		} else if was, is := old.Columns[old.Column(name)].Type, t.Columns[t.Column(name)].Type; is.IsString() && is.Length < was.Length {
+			return sqlerr.New(1832, "Cannot change column '%s': used in a foreign key constraint '%s'", name, key.Name)
+		}
+	}
+	return nil
 }
 
 // withParentKeys returns parts of t in which a foreign key that names no columns of its parent has the primary key's.

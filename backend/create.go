@@ -56,6 +56,7 @@ func (d *ddl) created() time.Time { return d.ctx.QueryTime().UTC().Truncate(time
 // convertDefault is a schema.Converter.
 func (d *ddl) convertDefault(e *dialect.Expr, t types.Type) (_ types.Value, fits bool, err error) {
 	v, err := newScalar(e, nil).evalFor(d.execution, t)
+	v = d.settings.forRow(v, &t)
 	converted, fault := types.Convert(v.Value, v.Type, t)
 	return converted, fault == types.OK || fault == types.Zero && (!d.settings.mode.noZeroDate || !d.settings.mode.strict), err
 }
@@ -127,6 +128,7 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 // columnsFor returns a column for each output of a query. One that only copies a table's column inherits its default.
 func (x *execution) columnsFor(tree sqlparser.SelectStatement, outputs []plan.Output) []schema.Column {
 	columns, original := make([]schema.Column, len(outputs)), map[string]string{}
+	small := map[string]bool{} // the names of integer constants for which MySQL makes an INT
 	var refs []tableRef
 	if s, ok := tree.(*sqlparser.Select); ok && s.With == nil {
 		refs = tableRefs(s.From)
@@ -134,11 +136,16 @@ func (x *execution) columnsFor(tree sqlparser.SelectStatement, outputs []plan.Ou
 			if e, ok := item.(*sqlparser.AliasedExpr); ok {
 				if column, ok := e.Expr.(*sqlparser.ColName); ok {
 					original[e.As.String()] = column.Name.String()
+				} else if n, ok := e.Expr.(*sqlparser.SQLVal); ok && n.Type == sqlparser.IntVal && len(n.Val) < 9 {
+					small[cmp.Or(e.As.String(), string(n.Val))] = true
 				}
 			}
 		}
 	}
 	for i, o := range outputs {
+		if small[o.Name] && o.Type == types.BigInt {
+			o.Type.Bits = 32
+		}
 		columns[i] = schema.ColumnFor(o.Name, o.Type, !o.NotNull)
 		if at := slices.IndexFunc(refs, func(ref tableRef) bool { return ref.alias == o.Table }); at >= 0 {
 			if t, err := x.tableIn(x.catalog, refs[at].name); err == nil {

@@ -77,9 +77,13 @@ func (x *execution) within(f *frame) *execution {
 
 func (x *execution) key() planKey { return planKey{x.catalog, x.settings.planSettings} }
 
-// now returns the statement's time as a value of t, cut to its precision.
+// now returns the statement's time for a row's column of type t, cut to its precision.
 func (x *execution) now(t types.Type) types.Value {
-	micros := types.DatetimeOf(x.ctx.QueryTime().In(x.settings.zone))
+	zone := x.settings.zone
+	if t.Kind == types.Timestamp {
+		zone = time.UTC
+	}
+	micros := types.DatetimeOf(x.ctx.QueryTime().In(zone))
 	unit := types.Rescale(types.IntValue(1), 6-int(t.Scale)).Int()
 	return types.IntValue(micros - micros%unit)
 }

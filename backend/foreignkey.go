@@ -207,7 +207,7 @@ func (w *rowWriter) cascadeTo(l *link, key, parent []types.Value, setNull bool) 
 		for k, i := range l.child.columns {
 			if row[i] = (types.Value{}); !setNull {
 				from := l.parent.columns[k]
-				v := Value{parent[from], w.Columns[from].Type}
+				v := w.x.settings.fromRow(parent[from], w.Columns[from].Type)
 				if v.Type.IsLabelled() { // such keys match by position
 					v.Type = types.BigUint
 				}

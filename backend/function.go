@@ -17,6 +17,8 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return b.sessionCall(name, types.BigUint, setInsertID, expr.NewCast(args[0], types.BigUint)), nil
 	case name == "load_file" && len(args) == 1:
 		return b.sessionCall(name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
+	case name == "validate_password_strength" && len(args) == 1: // as in a MySQL without that component
+		return expr.NewCase(expr.NewIsNull(args[0]), expr.Null, expr.NewInt(0))
 	case name == "firn_match":
 		return bindMatch(args)
 	}

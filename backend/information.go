@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/information_schema"
 
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
@@ -55,22 +56,34 @@ func informationTables() map[string]informationTable {
 		"ENGINES": {"ENGINE SUPPORT COMMENT TRANSACTIONS XA SAVEPOINTS", func(s *survey) {
 			s.add(str("InnoDB"), str("DEFAULT"), str("Firn's micro-partitions, under the name that tools expect"), str("YES"), str("NO"), str("YES"))
 		}},
-		"PARTITIONS": {columns: table + "PARTITION_NAME SUBPARTITION_NAME PARTITION_ORDINAL_POSITION:int PARTITION_METHOD PARTITION_EXPRESSION PARTITION_DESCRIPTION TABLE_ROWS:int"},
-		"EVENTS":     {columns: "EVENT_CATALOG EVENT_SCHEMA EVENT_NAME DEFINER EVENT_BODY EVENT_DEFINITION EVENT_TYPE STATUS"},
-		"PLUGINS":    {columns: "PLUGIN_NAME PLUGIN_VERSION PLUGIN_STATUS PLUGIN_TYPE PLUGIN_LIBRARY PLUGIN_LICENSE"},
+		"EVENTS":  {columns: "EVENT_CATALOG EVENT_SCHEMA EVENT_NAME DEFINER EVENT_BODY EVENT_DEFINITION EVENT_TYPE STATUS"},
+		"PLUGINS": {columns: "PLUGIN_NAME PLUGIN_VERSION PLUGIN_STATUS PLUGIN_TYPE PLUGIN_LIBRARY PLUGIN_LICENSE"},
 	}
 }
 
-// serverOnly matches MySQL's other tables, which are about InnoDB, accounts and the like.
-var serverOnly = regexp.MustCompile(`^(INNODB|ST|USER|RESOURCE|OPTIMIZER)_|ROLE|_(PRIVILEGES|EXTENSIONS|USAGE|STATISTICS)$|^(FILES|KEYWORDS|PROCESSLIST|PROFILING)$`)
+// unlisted matches the tables of MySQL's that would have rows in Firn, which it does not make.
+var unlisted = regexp.MustCompile(`^ST_|_USAGE$|^(KEYWORDS|PROCESSLIST|(SCHEMATA|TABLES|COLUMNS|TABLE_CONSTRAINTS)_EXTENSIONS)$`)
+
+// serverTable returns a table about something that Firn has none of, such as accounts, events or InnoDB's pages.
+func (b *binder) serverTable(name string) (*plan.Foreign, error) {
+	stock, ok := information_schema.GetInformationSchemaTables()[strings.ToLower(name)]
+	if !ok {
+		return nil, sqlerr.New(1109, "Unknown table '%s' in information_schema", name)
+	} else if unlisted.MatchString(name) {
+		return nil, unsupported("information_schema.%s", name)
+	}
+	var columns []plan.Column
+	for _, c := range stock.Schema(b.x.ctx) {
+		columns = append(columns, plan.Column{Name: c.Name, Type: types.LongText})
+	}
+	return b.foreign(name, columns, func() ([][]types.Value, error) { return nil, nil }), nil
+}
 
 func (b *binder) informationTable(name string) (*plan.Foreign, error) {
 	name = strings.ToUpper(name)
 	t, ok := informationTables()[name]
-	if !ok && serverOnly.MatchString(name) {
-		return nil, unsupported("information_schema.%s", name)
-	} else if !ok {
-		return nil, sqlerr.New(1109, "Unknown table '%s' in information_schema", name)
+	if !ok {
+		return b.serverTable(name)
 	}
 	return b.foreign(name, columnsOf(t.columns), func() ([][]types.Value, error) { return (&survey{x: b.x}).run(t) }), nil
 }

@@ -1,8 +1,11 @@
 package backend
 
 import (
+	"sync"
 	"sync/atomic"
 
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/bind"
@@ -102,6 +105,13 @@ func (ps *programs) get(x *execution, dst []types.Value, compile func() (*progra
 	return p, params, err
 }
 
+// optimizer is go-mysql-server's analyzer with Firn's rules, and none of its own: those work on other nodes.
+var optimizer = sync.OnceValue(func() *analyzer.Analyzer {
+	a := &analyzer.Analyzer{}
+	rules.Install(a)
+	return a
+})
+
 // query is a SELECT that is compiled when it is run.
 type query struct {
 	tree   sqlparser.SelectStatement
@@ -135,7 +145,7 @@ func (q *query) program(x *execution, source plan.Source) (*program, []types.Val
 		if settings.Params, _, err = b.program.fill(x, nil); err != nil {
 			return nil, err
 		}
-		if err := rules.Optimize(x.ctx, bound, source, settings); err != nil {
+		if _, err := optimizer().Analyze(x.ctx, rules.Node(bound, source, settings), nil, &sql.QueryFlags{}); err != nil {
 			return nil, err
 		}
 		b.program.keyed = newKeyedRead(b.program)

@@ -161,13 +161,17 @@ func (x *execution) slot(p *place) *types.Value {
 func (x *execution) load(p *place) (Value, error) {
 	if p.kind == inVariable {
 		return x.variable(p.variable)
+	} else if p.kind == inLocals {
+		return Value{*x.slot(p), p.typ}, nil
 	}
-	return Value{*x.slot(p), p.typ}, nil
+	return x.settings.fromRow(*x.slot(p), p.typ), nil
 }
 
 func (x *execution) assign(p *place, v Value) error {
 	if p.kind == inVariable {
 		return x.setVariable(p.variable, &v)
+	} else if p.kind != inLocals {
+		v = x.settings.forRow(v, &p.typ)
 	}
 	converted, err := x.convert(v, p.typ, p.variable.Name, 1, x.settings.mode.strict)
 	if err == nil {

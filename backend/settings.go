@@ -24,6 +24,7 @@ type planSettings struct {
 	cte           string
 	disabledRules string
 	collation     *types.Collation
+	zone          *time.Location
 	temporaries   *temporaries
 }
 
@@ -40,7 +41,6 @@ type settings struct {
 	lockWait                     time.Duration // of DDL
 	timeout                      time.Duration
 	timestamp                    time.Time // the fixed time, if any
-	zone                         *time.Location
 	autoStep, autoOffset         uint64
 	maxRecursion, maxConcat      int
 }
@@ -94,15 +94,26 @@ func (p *planSettings) optimizer() plan.Settings {
 	return o
 }
 
+// zones has one location for each name, so that sessions in one zone share plans.
+var zones sync.Map
+
 func parseZone(name string) (*time.Location, error) {
-	if strings.EqualFold(name, "SYSTEM") {
-		return time.Local, nil
-	} else if offset, err := sql.MySQLOffsetToDuration(name); err == nil && offset.Abs() <= 14*time.Hour {
-		return time.FixedZone(name, int(offset.Seconds())), nil
-	} else if zone, err := time.LoadLocation(name); err == nil && name != "" {
-		return zone, nil
+	if known, ok := zones.Load(name); ok {
+		return known.(*time.Location), nil
 	}
-	return time.UTC, sqlerr.New(1298, "Unknown or incorrect time zone: '%s'", name)
+	zone, err := time.Local, error(nil)
+	if offset, notOffset := sql.MySQLOffsetToDuration(name); notOffset == nil && offset == 0 {
+		zone = time.UTC
+	} else if notOffset == nil && offset.Abs() <= 14*time.Hour {
+		zone = time.FixedZone(name, int(offset.Seconds()))
+	} else if !strings.EqualFold(name, "SYSTEM") {
+		zone, err = time.LoadLocation(name)
+	}
+	if err != nil || name == "" {
+		return time.UTC, sqlerr.New(1298, "Unknown or incorrect time zone: '%s'", name)
+	}
+	known, _ := zones.LoadOrStore(name, zone)
+	return known.(*time.Location), nil
 }
 
 type sqlMode struct {

@@ -169,7 +169,7 @@ func (r report) project(columns []plan.Column, rows [][]types.Value) listing {
 }
 
 func (x *execution) variableRows(global bool) (rows [][]types.Value) {
-	v := dialect.Variable{Scope: dialect.Session}
+	v := dialect.Variable{Scope: dialect.System}
 	if global {
 		v.Scope = dialect.Global
 	}

@@ -27,7 +27,7 @@ func (p *insertPlan) newSink(w *rowWriter, load func() (*store.Loader, error)) (
 	if p.ignore || p.replace || p.onDuplicate != nil || p.hasTrigger("insert") || len(p.ForeignKeys) > 0 && w.x.settings.foreignKeyChecks {
 		return k, nil
 	}
-	k.columnar = len(p.checks) == 0 &&
+	k.columnar = len(p.checks) == 0 && !w.x.settings.shiftsAny(p.Table) &&
 		!slices.ContainsFunc(p.computed, func(e *scalar) bool { return e != nil }) &&
 		!slices.ContainsFunc(p.Columns, func(c schema.Column) bool { return c.Type.Kind == types.Geometry })
 	k.pending, k.view.Cols = vector.NewBatch(p.Types()), make([]*vector.Vector, len(p.Columns))
@@ -75,6 +75,7 @@ func (k *sink) addBatch(rows *vector.Batch, from []types.Type) error {
 		source = source[:0]
 		for c, t := range from {
 			if v := rows.Cols[c].Value(r); c >= len(k.plan.columns) {
+				v = k.w.x.settings.forRow(Value{v, t}, &t).Value
 				source = append(source, v)
 			} else if err := k.w.set(k.row, k.plan.columns[c], Value{v, t}); err != nil {
 				return err

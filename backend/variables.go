@@ -100,7 +100,9 @@ func (s *Session) variable(v dialect.Variable) (Value, error) {
 		return textValue(id.CharacterSet().Name()), nil
 	}
 	values := s.variables
-	if definition := definitionOf(name); v.Scope == dialect.Global || definition != nil && definition.IsGlobalOnly() {
+	if definition := definitionOf(name); v.Scope == dialect.Session && definition != nil && definition.IsGlobalOnly() {
+		return Value{}, sqlerr.New(1238, "Variable '%s' is a GLOBAL variable", name)
+	} else if v.Scope == dialect.Global || definition != nil && definition.IsGlobalOnly() {
 		values = s.engine.copyGlobals()
 	}
 	if _, ok := values.boxed(name); !ok {

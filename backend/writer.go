@@ -55,6 +55,9 @@ func (x *execution) openWriter(t *target, ignore bool) (*rowWriter, error) {
 // set converts v, and puts it in column i of row.
 func (w *rowWriter) set(row []types.Value, i int, v Value) (err error) {
 	c := &w.Columns[i]
+	if c.Type.Kind == types.Timestamp {
+		v = w.x.settings.forRow(v, &c.Type)
+	}
 	row[i], err = w.x.convert(v, c.Type, c.Name, w.number, w.strict)
 	if err == nil && c.Type.Kind == types.Geometry && !row[i].IsNull() {
 		return checkGeometry(c, []byte(row[i].Str()[:9]))

@@ -3,7 +3,8 @@
 // Where a real MySQL does not give what a case expects, testdata/mysql.txt has a digest of what it gives, and that
 // answer is right too. A case that meets error 1235 is skipped: docs/compatibility.md lists those features.
 // testdata/failing.txt lists the rest, which count as failures. To record, start a server whose databases may be
-// dropped, with --default-time-zone=+00:00 --restrict-fk-on-non-standard-key=OFF (as in MySQL 8.0), and run:
+// dropped, with --default-time-zone=+00:00 --restrict-fk-on-non-standard-key=OFF (as in MySQL 8.0).
+// Start it in a loop: it is shut down after each SET GLOBAL, and one case crashes 9.6. Then run:
 //
 //	go test -tags gms_pure_go ./enginetest -run Record -mysql 'root@unix(/tmp/scratch.sock)/'
 package enginetest_test
@@ -138,7 +139,7 @@ func TestRecord(t *testing.T) {
 	var lines []string
 	for _, su := range suites() {
 		for n, sc := range su.scripts {
-			for tries := 0; admin.Ping() != nil && tries < 60; tries++ { // one case brings MySQL 9.6 down, so run it in a loop
+			for tries := 0; admin.Ping() != nil && tries < 60; tries++ {
 				time.Sleep(time.Second)
 			}
 			undo, err := read(admin.Query("SELECT CONCAT('DROP DATABASE `', REPLACE(schema_name, '`', '``'), '`') FROM information_schema.schemata" + //nolint:rowserrcheck // read checks
@@ -146,14 +147,17 @@ func TestRecord(t *testing.T) {
 			check(t, err)
 			_, err = admin.Exec(strings.Join(slices.Concat([]string{"SET foreign_key_checks = 0"}, undo, []string{"CREATE DATABASE main"}), ";"))
 			check(t, err)
-			if slices.ContainsFunc(sc.setup, setsGlobal.MatchString) || slices.ContainsFunc(sc.assertions, func(a assertion) bool { return setsGlobal.MatchString(a.text) }) {
-				continue
-			}
 			sc.play(t, open(), false, func(i int, a assertion, got outcome, _ error) {
 				if t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got); got.digest() != a.expected(got).digest() && (got.err == nil || number(got.err) != 0) {
 					lines = append(lines, fmt.Sprintf("%s/%d/%d\t%s\n", su.name, n, i, got.digest()))
 				}
 			})
+			if slices.ContainsFunc(sc.setup, setsGlobal.MatchString) || slices.ContainsFunc(sc.assertions, func(a assertion) bool { return setsGlobal.MatchString(a.text) }) {
+				_, err := admin.Exec("SET GLOBAL read_only = OFF, GLOBAL transaction_read_only = OFF; RESET PERSIST; SHUTDOWN")
+				for check(t, err); admin.Ping() == nil; {
+					time.Sleep(100 * time.Millisecond)
+				}
+			}
 		}
 	}
 	check(t, os.WriteFile("testdata/mysql.txt", []byte(strings.Join(lines, "")), 0o600))

@@ -57,6 +57,8 @@ type Options struct {
 	Variable func(*ast.ColName) (*expr.Expr, error)
 	// Special, if set, is asked about VALUES(), DEFAULT() and the like. It too may return nil.
 	Special func(ast.Expr) (*expr.Expr, error)
+	// Stored, if set, returns what a query sees of a stored table's column: mostly, the column itself.
+	Stored func(column *expr.Expr) *expr.Expr
 	// Call, if set, is asked about each scalar function before the built-in ones are. It too may return nil.
 	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
 }

@@ -148,6 +148,12 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 		scan.Cols, scan.Positions = append(scan.Cols, ids), append(scan.Positions, plan.RowID)
 		r.rowIDs = []rowIDs{{plan.RowIDs{Alias: alias, Table: found.Stored}, ids}}
 	}
+	if seen := r.columns(); b.Stored != nil {
+		for i, column := range seen {
+			seen[i] = b.Stored(column)
+		}
+		r = b.computed(r, seen)
+	}
 	return r
 }
 

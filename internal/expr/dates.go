@@ -17,7 +17,11 @@ func datePart(f func(days int64) int64, trend func([]*Expr, int) int, names ...s
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		fn := intFunction(names[0], f)
 		fn.Trend = trend
-		return NewCall(fn, types.Type{Kind: types.Int, Bits: 32}, asDate(a[0])), nil
+		of := asDate(a[0])
+		if zero := Fold(a[0], nil); zero.Op == Const && zero.Type.IsNumber() && zero.Value == types.IntValue(0) {
+			of = NewConst(types.IntValue(types.ZeroDate), date)
+		}
+		return NewCall(fn, types.Type{Kind: types.Int, Bits: 32}, of), nil
 	}, names...)
 }
 

@@ -195,7 +195,12 @@ func fitString(s string, to Type) (Value, Fault) {
 // fitCharset replaces what a character set cannot hold by question marks. Text is held as UTF-8 in all of them.
 func fitCharset(s string, charset sql.CharacterSetID) (string, Fault) {
 	if !utf8.ValidString(s) {
-		return strings.ToValidUTF8(s, "?"), Invalid
+		valid := 0 // MySQL keeps what comes before the first bad byte
+		for r, n := utf8.DecodeRuneInString(s); r != utf8.RuneError || n > 1; r, n = utf8.DecodeRuneInString(s[valid:]) {
+			valid += n
+		}
+		s, _ = fitCharset(s[:valid], charset)
+		return s, Invalid
 	}
 	encoder := charset.Encoder()
 	if charset == sql.CharacterSet_utf8mb4 || encoder == nil {

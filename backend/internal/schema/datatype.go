@@ -127,7 +127,9 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 		return t, err
 	}
 	if strings.HasSuffix(d.Name, "binary") || strings.HasSuffix(d.Name, "blob") {
-		if d.Charset.Collation != "" && t.Collation != types.Binary {
+		if d.Charset.Name != "" {
+			return t, sqlerr.New(1064, "You have an error in your SQL syntax: '%s' is binary, and so has no character set", name)
+		} else if d.Charset.Collation != "" && t.Collation != types.Binary {
 			return t, sqlerr.New(1253, "COLLATION '%s' is not valid for CHARACTER SET 'binary'", d.Charset.Collation)
 		}
 		t.Collation = types.Binary

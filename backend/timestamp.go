@@ -1,0 +1,70 @@
+package backend
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firndb/firn/backend/internal/schema"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// A TIMESTAMP is in UTC in a table's row, and in the session's zone in a Value and in a query. A session whose zone is
+// UTC, as it is unless set, converts nothing.
+
+// shifts reports whether values of t differ between a row and the session.
+func (p *planSettings) shifts(t *types.Type) bool {
+	return t.Kind == types.Timestamp && p.zone != time.UTC
+}
+
+func (p *planSettings) shiftsAny(t *schema.Table) bool {
+	return slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return p.shifts(&c.Type) })
+}
+
+func isInstant(v types.Value) bool { return !v.IsNull() && v.Int() != types.ZeroDate*types.Day }
+
+func inZone(v types.Value, zone *time.Location) types.Value {
+	if !isInstant(v) {
+		return v
+	}
+	return types.IntValue(types.DatetimeOf(time.UnixMicro(v.Int()).In(zone)))
+}
+
+// instantOf returns when the clocks of a zone read a DATETIME.
+func instantOf(v types.Value, zone *time.Location) time.Time {
+	t := time.UnixMicro(v.Int()).UTC()
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
+}
+
+// fromRow returns a row's value as the session sees it.
+func (p *planSettings) fromRow(v types.Value, t types.Type) Value {
+	if p.shifts(&t) {
+		v = inZone(v, p.zone)
+	}
+	return Value{v, t}
+}
+
+// forRow returns v as it is to be converted for a column of type to.
+func (p *planSettings) forRow(v Value, to *types.Type) Value {
+	if p.shifts(to) {
+		local := types.Type{Kind: types.Datetime, Scale: 6}
+		if at, fault := types.Convert(v.Value, v.Type, local); fault == types.OK && isInstant(at) {
+			return Value{types.IntValue(instantOf(at, p.zone).UnixMicro()), local}
+		}
+	}
+	return v
+}
+
+// stored returns a stored column as a query is to see it.
+func (b *binder) stored(column *expr.Expr) *expr.Expr {
+	zone := b.x.settings.zone
+	if !b.x.settings.shifts(&column.Type) {
+		return column
+	}
+	fn := &expr.Function{Name: "in_time_zone", Row: func(_ *expr.Env, v []types.Value) (types.Value, error) { return inZone(v[0], zone), nil }}
+	if strings.ContainsAny(zone.String()[:1], "+-") { // clocks that are never set back keep the order, so filters still prune
+		fn.Trend = func([]*expr.Expr, int) int { return 1 }
+	}
+	return expr.NewCall(fn, column.Type, column)
+}
