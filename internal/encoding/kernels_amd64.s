@@ -13,8 +13,12 @@ DATA lanes<>+48(SB)/8, $0x0000000d0000000c
 DATA lanes<>+56(SB)/8, $0x0000000f0000000e
 GLOBL lanes<>(SB), RODATA|NOPTR, $64
 
+// A scan takes turns among columns, a few kilobytes at a time, which is too short a run for the processor to foresee.
+#define AHEAD 4096
+
 #define WIDEN(loop, load, half) \
 loop: \
+	PREFETCHT0 AHEAD(SI); \
 	load     (SI), Y0; \
 	load     half(SI), Y1; \
 	VPMULUDQ Y3, Y0, Y0; \
@@ -49,6 +53,7 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-48
 
 #define WIDEN_CODES(loop, load, half) \
 loop: \
+	PREFETCHT0 AHEAD(SI); \
 	load    (SI), Y0; \
 	load    half(SI), Y1; \
 	VMOVDQU Y0, (DI); \
@@ -115,6 +120,7 @@ loop:
 // EMIT appends the positions in Z4 that K1 marks to the DX already at DI, and moves Z4 on by Z5. It stores all 16
 // lanes, which stays within the output because DX never exceeds the rows that were read before these.
 #define EMIT(loop, size) \
+	PREFETCHT0    AHEAD(SI); \
 	VPCOMPRESSD.Z Z4, K1, Z1; \
 	VMOVDQU32     Z1, (DI)(DX*4); \
 	KMOVW         K1, AX; \
@@ -213,6 +219,7 @@ loop:
 	JAE          far; \
 	VPBROADCASTD AX, Z6; \
 	SHLQ         CX, AX; \
+	PREFETCHT0   AHEAD(SI)(AX*1); \
 	VPSUBD       Z6, Z4, Z6; \
 	VPSLLVD      Z10, Z6, Z6; \
 	VPSRLD       $2, Z6, Z0; \
