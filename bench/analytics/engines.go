@@ -86,28 +86,27 @@ func firnDSN(dir, keys string) string {
 	return path + "?file_dir=" + url.QueryEscape(dir) + keys
 }
 
-// openPair opens the databases of that name, and fills them if they are new.
-func openPair(name string, fill func(pair)) pair {
+// openPair opens the databases of that name, and fills each that is not complete: DuckDB's first.
+func openPair(name string, fillDuck, fillFirn func(pair)) pair {
 	p := pair{dir: filepath.Join(*dataDir, name)}
-	ready, file := filepath.Join(p.dir, "ready"), filepath.Join(p.dir, "duck.db")
-	if *inMemory {
-		p.dir, file = p.dir+"-files", ""
-	}
-	_, err := os.Stat(ready)
-	isNew := err != nil || *inMemory
-	if isNew {
-		check(os.RemoveAll(p.dir))
-		check(os.MkdirAll(p.dir, 0o700))
-	}
-	p.firn, p.duck = connect("firn", firnDSN(p.dir, "")), connect("duckdb", file)
-	p.duck.exec("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
-	if isNew {
-		fill(p)
-		p.duck.exec("CHECKPOINT")
-		if !*inMemory {
-			check(os.WriteFile(ready, nil, 0o600))
+	check(os.MkdirAll(p.dir, 0o700))
+	prepare := func(file string, open func(path string), fill func(pair)) {
+		path := filepath.Join(p.dir, file)
+		if *inMemory {
+			open("")
+			fill(p)
+		} else if _, err := os.Stat(path + ".ready"); err == nil {
+			open(path)
+		} else {
+			check(os.RemoveAll(path))
+			open(path)
+			fill(p)
+			check(os.WriteFile(path+".ready", nil, 0o600))
 		}
 	}
+	prepare("duck.db", func(path string) { p.duck = connect("duckdb", path) }, fillDuck)
+	p.duck.exec("SET default_null_order = 'nulls_first_on_asc_last_on_desc'; CHECKPOINT")
+	prepare("firn", func(string) { p.firn = connect("firn", firnDSN(p.dir, "")) }, fillFirn)
 	debug.FreeOSMemory()
 	return p
 }
@@ -117,18 +116,13 @@ func (p pair) close() {
 	p.duck.close()
 }
 
-// copyTables gives Firn DuckDB's tables through CSV files, with the same column types, and no keys.
-func (p pair) copyTables(tables ...string) {
-	if len(tables) == 0 {
-		for _, row := range p.duck.table("SELECT table_name FROM duckdb_tables()") {
-			tables = append(tables, row[0])
-		}
-	}
-	for _, table := range tables {
-		p.copyTable(table, p.firn, "")
+func (p pair) copyTables() {
+	for _, row := range p.duck.table("SELECT table_name FROM duckdb_tables()") {
+		p.copyTable(row[0], p.firn, "")
 	}
 }
 
+// copyTable gives another engine one of DuckDB's tables through a CSV file, with the same column types, and no keys.
 func (p pair) copyTable(table string, to engine, local string) {
 	toMySQL := strings.NewReplacer("VARCHAR", "VARCHAR(255)", "TIMESTAMP", "DATETIME")
 	var columns []string

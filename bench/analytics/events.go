@@ -24,8 +24,7 @@ func eventLog(r *report) {
 		p.duck.exec("%s", eventTable)
 		p.duck.exec("CREATE TABLE devices AS SELECT range::INT AS device, 'owner-' || (range // 2) AS owner FROM range(72000)")
 		p.duck.exec("CREATE TABLE incidents AS SELECT id AS event, session, device, 'open' AS state FROM events WHERE id IN (1234567, 17654321)")
-		p.copyTables()
-	})
+	}, pair.copyTables)
 	defer p.close()
 	const day = "ts >= '2025-06-10' AND ts < '2025-06-11'"
 	request := p.duck.table("SELECT request FROM events WHERE id = 13572468")[0][0]

@@ -30,7 +30,7 @@ func joined(table [][]string) string {
 
 // mysqlAgrees reports whether an answer is MySQL's.
 func (p pair) mysqlAgrees(q query, answer [][]string) bool {
-	name := "mysql/" + filepath.Base(strings.TrimSuffix(p.dir, "-files")) + "-" + q.name + ".txt"
+	name := "mysql/" + filepath.Base(p.dir) + "-" + q.name + ".txt"
 	want, err := recorded.ReadFile(name)
 	if *record != "" {
 		want, err = []byte(joined(p.askMySQL(q))), nil

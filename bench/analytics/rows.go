@@ -20,14 +20,19 @@ func bigJoins(rows int) []query {
 // designRows runs the queries of docs/optimizer.md's first table.
 func designRows(r *report) {
 	const big = 100_000_000
+	sizes := map[string]int{"t1": 1_000_000, "t_big": big}
 	p := openPair("rows", func(p pair) {
-		for table, rows := range map[string]int{"t1": 1_000_000, "t_big": big} {
-			p.firn.generate(table, rows)
+		for table, rows := range sizes {
 			p.duck.exec("CREATE TABLE %s AS SELECT range::INT AS c1 FROM range(%d)", table, rows)
 		}
 		p.duck.exec("CREATE TABLE few AS SELECT (range * 24999989)::INT AS c1 FROM range(5)")
 		p.duck.exec("CALL dbgen(sf = 1)")
-		p.copyTables("few", "orders")
+	}, func(p pair) {
+		for table, rows := range sizes {
+			p.firn.generate(table, rows)
+		}
+		p.copyTable("few", p.firn, "")
+		p.copyTable("orders", p.firn, "")
 	})
 	defer p.close()
 	const join, count = " SELECT * FROM cte1 JOIN cte2 USING (c1)", "SELECT COUNT(*) FROM (?) q"

@@ -9,10 +9,7 @@ import (
 )
 
 func openTPCH(scale int) (pair, []query) {
-	p := openPair(fmt.Sprint("tpch", scale), func(p pair) {
-		p.duck.exec("CALL dbgen(sf = %d)", scale)
-		p.copyTables()
-	})
+	p := openPair(fmt.Sprint("tpch", scale), func(p pair) { p.duck.exec("CALL dbgen(sf = %d)", scale) }, pair.copyTables)
 	var queries []query
 	for _, row := range p.duck.table("SELECT query_nr, query FROM tpch_queries() ORDER BY 1") {
 		if wanted("Q" + row[0]) {
@@ -29,10 +26,7 @@ func tpch(r *report) {
 }
 
 func tpcds(r *report) {
-	p := openPair("tpcds", func(p pair) {
-		p.duck.exec("CALL dsdgen(sf = 1)")
-		p.copyTables()
-	})
+	p := openPair("tpcds", func(p pair) { p.duck.exec("CALL dsdgen(sf = 1)") }, pair.copyTables)
 	defer p.close()
 	var queries []query
 	toMySQL := strings.NewReplacer(" NULLS FIRST", "", " NULLS LAST", "")

@@ -68,7 +68,14 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 			return expr.NewNot(b.any(cmp.Negate(), left, sub, s))
 		}
 	}
-	return compareRows(cmp, left, b.row(e.Right, s))
+	test := compareRows(cmp, left, b.row(e.Right, s))
+	for _, side := range []ast.Expr{e.Left, e.Right} {
+		// A subquery of several columns and no rows is not a row of NULLs.
+		if sub, ok := unparen(side).(*ast.Subquery); ok && cmp == expr.Same && len(left) > 1 {
+			test = expr.NewAnd(test, b.exists(sub, s))
+		}
+	}
+	return test
 }
 
 func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {

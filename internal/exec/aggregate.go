@@ -74,9 +74,10 @@ func (f *frame) openAggregate(n *plan.Aggregate, need []*expr.Expr) (source, err
 // pass is the grouping of the input, or of one part that has been spilled.
 type pass struct {
 	*aggregation
-	level    int
-	account  *account
-	groupers []*grouper
+	level     int
+	inputRows int64
+	account   *account
+	groupers  []*grouper
 
 	mu      sync.Mutex
 	spilled *scatter
@@ -111,6 +112,7 @@ func (p *pass) readInput() error {
 }
 
 func (p *pass) read(src source) error {
+	p.inputRows = src.rows
 	groupers, err := drain(p.f, src, drainPlan{workers: p.workersFor(src), counter: p.f.counter(p.Aggregate)}, p.newGrouper)
 	p.groupers = append(p.groupers, groupers...)
 	return err

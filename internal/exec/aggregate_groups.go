@@ -1,7 +1,8 @@
 package exec
 
 import (
-	"github.com/firndb/firn/internal/expr"
+	"slices"
+
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -9,7 +10,8 @@ import (
 // grouper is one worker's groups.
 type grouper struct {
 	*pass
-	keys   *keyReader
+	keys   *keyReader // of the keys at the places hashed
+	hashed []int
 	heads  *vector.Batch // the carried values of each group
 	first  []int64       // where each group's first row stood: a place among the morsels, then the group's number
 	totals []accumulator
@@ -17,7 +19,7 @@ type grouper struct {
 	text, booked int            // bytes of text in heads; bytes taken from the account
 	overflow     *scatterWriter // set once it takes no more groups
 
-	picked               []*vector.Vector
+	picked, hashedKeys   []*vector.Vector
 	known                *vector.Batch
 	hits, hitIDs, misses []int32
 }
@@ -27,7 +29,7 @@ func (p *pass) newGrouper() *grouper {
 	for i, place := range p.carried {
 		kinds[i] = p.values[place].Type
 	}
-	g := &grouper{pass: p, keys: newKeyTable(expr.Types(p.Keys)).reader(), heads: vector.NewBatch(kinds)}
+	g := &grouper{pass: p, heads: vector.NewBatch(kinds)}
 	for _, call := range p.calls {
 		g.totals = append(g.totals, p.f.newAccumulator(call.Call))
 	}
@@ -38,7 +40,9 @@ func (p *pass) newGrouper() *grouper {
 func (g *grouper) assign(carried []*vector.Vector, n int, first func(row int32) int64) []int32 {
 	ids, fresh := zeros[:n], zeros[:min(n, 1)-min(len(g.first), 1)]
 	if len(g.Keys) > 0 {
-		ids, fresh = g.keys.assign(carried[:len(g.Keys)], n)
+		ids, fresh = g.number(carried, n)
+	} else {
+		g.addHeads(carried, fresh)
 	}
 	if len(fresh) == 0 {
 		return ids
@@ -48,18 +52,26 @@ func (g *grouper) assign(carried []*vector.Vector, n int, first func(row int32) 
 	for k, row := range fresh {
 		g.first[before+k] = first(row)
 	}
-	for i, v := range g.heads.Cols {
-		reserve(v, len(g.first))
-		v.AppendVector(carried[i], fresh)
-		for k := 0; v.Form >= vector.Strs && k < len(fresh); k++ {
-			g.text += len(v.Str(before + k))
+	for _, v := range g.heads.Cols {
+		for k := before; v.Form >= vector.Strs && g.f.Memory != nil && k < len(g.first); k++ {
+			g.text += len(v.Str(k))
 		}
 	}
-	g.heads.Len = len(g.first)
 	for _, total := range g.totals {
 		total.grow(len(g.first))
 	}
 	return ids
+}
+
+func (g *grouper) addHeads(carried []*vector.Vector, rows []int32) {
+	if len(rows) == 0 {
+		return
+	}
+	g.heads.Len += len(rows)
+	for i, v := range g.heads.Cols {
+		reserve(v, g.heads.Len)
+		v.AppendVector(carried[i], rows)
+	}
 }
 
 // zeros puts a batch's rows in the first group.
@@ -70,6 +82,8 @@ func reserve(v *vector.Vector, n int) {
 	switch v.Form {
 	case vector.Ints:
 		v.Ints = extended(v.Ints, n)[:len(v.Ints)]
+	case vector.Codes:
+		v.Codes = extended(v.Codes, n)[:len(v.Codes)]
 	case vector.Strs:
 		v.Strs = extended(v.Strs, n)[:len(v.Strs)]
 	}
@@ -110,6 +124,9 @@ func (g *grouper) accumulate(groups []int32, b *vector.Batch) {
 
 // addKnown adds the rows of the groups that it has, and returns the others.
 func (g *grouper) addKnown(b *vector.Batch) []int32 {
+	if len(g.hashed) < len(g.Keys) || !slices.IsSorted(g.hashed) {
+		g.hash(firstPositions(len(g.Keys)))
+	}
 	g.picked = pick(g.picked, b.Cols, g.carried[:len(g.Keys)])
 	g.hits, g.misses, g.hitIDs = g.hits[:0], g.misses[:0], g.hitIDs[:0]
 	for row, id := range g.keys.lookup(g.picked, b.Len) {
@@ -134,7 +151,10 @@ func (g *grouper) book() (err error) {
 	if g.f.Memory == nil {
 		return nil
 	}
-	size := g.keys.size() + g.text + cap(g.first)*(8+12*len(g.heads.Cols))
+	size := g.text + cap(g.first)*(8+12*len(g.heads.Cols))
+	if g.keys != nil {
+		size += g.keys.size()
+	}
 	for _, total := range g.totals {
 		size += total.size()
 	}

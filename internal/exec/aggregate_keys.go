@@ -1,0 +1,97 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// Keys often follow from another, as a customer's name and address do from the customer's number. So a grouper
+// hashes only its first key, and checks the others against each group's first row. A key that fails the check is
+// hashed from then on.
+
+// presumedRows is the least input for which that pays.
+const presumedRows = 4 * vector.BatchRows
+
+// number returns each row's group and the rows that begin one, whose carried values it adds to heads.
+func (g *grouper) number(carried []*vector.Vector, n int) (ids, fresh []int32) {
+	if g.keys == nil && g.inputRows >= presumedRows {
+		g.hash([]int{0})
+	} else if g.keys == nil {
+		g.hash(firstPositions(len(g.Keys)))
+	}
+	for before := g.heads.Len; ; {
+		g.hashedKeys = pick(g.hashedKeys, carried, g.hashed)
+		ids, fresh = g.keys.assign(g.hashedKeys, n)
+		g.addHeads(carried, fresh)
+		differing := g.firstDiffering(carried, ids)
+		if differing < 0 {
+			return ids, fresh
+		}
+		// Nothing else has these vectors, so the view may be appended to.
+		g.heads.View(g.heads, 0, before)
+		g.hash(append(g.hashed, differing))
+	}
+}
+
+// hash numbers the groups anew, by the keys at some places, which tell them apart.
+func (g *grouper) hash(places []int) {
+	kinds := make([]types.Type, len(places))
+	for i, place := range places {
+		kinds[i] = g.Keys[place].Type
+	}
+	g.hashed, g.keys = places, newKeyTable(kinds).reader()
+	if g.heads.Len == 0 {
+		return
+	}
+	keys, part := columnsOf(g.heads, places), blank(len(places))
+	for from := 0; from < keys.Len; from += vector.BatchRows {
+		part.View(keys, from, min(from+vector.BatchRows, keys.Len))
+		g.keys.assign(part.Cols, part.Len)
+	}
+}
+
+// firstDiffering returns a key in which some row differs from its group, or -1.
+func (g *grouper) firstDiffering(carried []*vector.Vector, ids []int32) int {
+	for place, key := range g.Keys {
+		if !slices.Contains(g.hashed, place) && !equalAt(key.Type, carried[place], g.heads.Cols[place], ids) {
+			return place
+		}
+	}
+	return -1
+}
+
+// equalAt reports whether each value i of v equals the value at[i] of heads.
+func equalAt(t types.Type, v, heads *vector.Vector, at []int32) bool {
+	equal := func(i int) bool {
+		a, b := v.Value(i), heads.Value(int(at[i]))
+		return a == b || types.Compare(t, a, b) == 0
+	}
+	for i := 0; (v.HasNulls() || heads.HasNulls()) && i < len(at); i++ {
+		if v.IsNull(i) != heads.IsNull(int(at[i])) {
+			return false
+		}
+	}
+	switch {
+	case v.Form == vector.Ints && heads.Form == vector.Ints:
+		return sameOr(v.Ints, heads.Ints, at, equal)
+	case v.Form == vector.Codes && heads.Form == vector.Codes && v.Dict == heads.Dict:
+		return sameOr(v.Codes, heads.Codes, at, equal)
+	}
+	for i := range at {
+		if !equal(i) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameOr[T comparable](values, heads []T, at []int32, equal func(int) bool) bool {
+	for i, value := range values[:len(at)] {
+		if value != heads[at[i]] && !equal(i) {
+			return false
+		}
+	}
+	return true
+}
