@@ -40,6 +40,16 @@ var largeInputs = []struct {
 	{"NOT_IN", 100_000, func(n int) (_, _ string) { return "SELECT n FROM t WHERE n NOT IN (" + series(n, "#", ",") + ")", "0" }},
 	{"AND", 20_000, func(n int) (_, _ string) { return "SELECT n FROM t WHERE " + series(n, "n <> #", " AND "), "0" }},
 	{"OR", 20_000, func(n int) (_, _ string) { return "SELECT COUNT(*) FROM t WHERE " + series(n, "n = #", " OR "), "2" }},
+	{"IN_of_rows", 20_000, func(n int) (_, _ string) {
+		return "SELECT COUNT(*) FROM t WHERE (n, n + 1) IN (" + series(n, "(~, #)", ",") + ")", "3"
+	}},
+	{"filtered_CTEs", 1000, func(n int) (_, _ string) {
+		return "WITH c0 AS (SELECT n FROM t), " + series(n, "c# AS (SELECT n + 1 n FROM c~ WHERE n >= 0)", ",") + fmt.Sprint(" SELECT COUNT(*) FROM c", n), "3"
+	}},
+	{"doubled_inline_CTEs", 40, func(n int) (_, _ string) {
+		return "SET firn_cte = 'inline'; WITH c0 AS (SELECT n FROM t), " + series(n, "c# AS (SELECT n + n n FROM c~ UNION SELECT n + n FROM c~)", ",") +
+			fmt.Sprint(" SELECT COUNT(*) FROM c", n, " WHERE n >= 0"), "3"
+	}},
 	{"UNION", 2000, func(n int) (_, _ string) {
 		return "SELECT COUNT(*) FROM (" + series(n, "SELECT n + # FROM t", " UNION ") + ") u", fmt.Sprint(n + 2)
 	}},
@@ -132,6 +142,9 @@ func TestLimitsAreNamed(t *testing.T) {
 		refuse(t, c, 1436, "2000 operators", "SELECT 1"+strings.Repeat("+1", 1_000_000))
 		refuse(t, c, 1436, "nesting", "SELECT "+strings.Repeat("(", 100_000)+"1"+strings.Repeat(")", 100_000))
 		refuse(t, c, 1436, "nesting", "CREATE PROCEDURE deep() "+strings.Repeat("BEGIN ", 100_000))
+		refuse(t, c, 1436, "parts", "SELECT "+strings.Repeat("NULLIF(", 60)+"n"+strings.Repeat(", 1)", 60)+" FROM t")
+		refuse(t, c, 1436, "5000", "WITH c0 AS (SELECT n FROM t), "+series(6000, "c# AS (SELECT n FROM c~)", ",")+" SELECT * FROM c6000")
+		refuse(t, c, 1436, "5000", "SELECT (WITH c0 AS (SELECT t.n), "+series(40, "c# AS (SELECT a.n FROM c~ a, c~ b)", ",")+" SELECT n FROM c40) FROM t")
 		refuse(t, c, 1116, "64", "SELECT 1 FROM "+series(65, "t t#", ","))
 		refuse(t, c, 1473, "64", "CREATE VIEW v64 AS SELECT n FROM v63")
 		refuse(t, c, 1462, "recursion", "SELECT * FROM a")

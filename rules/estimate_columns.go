@@ -150,22 +150,15 @@ func (s *estimator) distinct(e *expr.Expr) float64 {
 func (s *estimator) selectivity(conds []*expr.Expr, record bool) float64 {
 	share := 1.0
 	var ranges []expr.Restriction
-next:
 	for _, cond := range conds[:min(len(conds), maxFacts)] {
 		r, ok := expr.Restrict(cond, nil)
 		if !ok || r.Subject.Op != expr.Column || s.columns[r.Subject.ID].table == nil || s.columns[r.Subject.ID].table.set == nil {
 			share *= s.guess(cond)
 			continue
 		}
-		for i, other := range ranges {
-			if other.Subject.ID == r.Subject.ID {
-				ranges[i].Domain = other.Domain.Intersect(r.Domain)
-				continue next
-			}
-		}
 		ranges = append(ranges, r)
 	}
-	for _, r := range ranges {
+	for _, r := range expr.Merge(ranges) {
 		c := s.columns[r.Subject.ID]
 		part, values := c.table.share(c.position, r.Domain), float64(c.table.set.Distinct(c.position))
 		left := max(part*values, 1)

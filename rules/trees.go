@@ -17,20 +17,27 @@ func substituteAll(list []*expr.Expr, with definitions) []*expr.Expr {
 	return replaced
 }
 
-// maxSubstituted is the most parts that an expression may gain by substitution. Without a limit, a chain of
-// projections that each use a column twice would double it at every step.
-const maxSubstituted = 256
+// maxSubstituted is the most parts, other than constants, that substitution may give an expression. Without a limit,
+// a chain of projections would make it grow, or double, at every step.
+const maxSubstituted = 128
 
 // through returns e in terms of the values that define its columns, or nil if that would repeat a volatile function
 // or a subquery, or make e too large.
 func through(e *expr.Expr, with definitions) *expr.Expr {
-	budget := maxSubstituted
+	parts, grows := 0, false
+	count := func(x *expr.Expr) bool {
+		if x.Op != expr.Const {
+			parts++
+		}
+		return grows && parts > maxSubstituted
+	}
 	if e.Has(func(x *expr.Expr) bool {
 		value := with[x.ID]
-		if x.Op != expr.Column || value == nil || value.Op == expr.Column {
-			return false
+		if x.Op != expr.Column || value == nil || len(value.Args) == 0 && !value.Volatile() {
+			return count(x)
 		}
-		return value.Has(func(*expr.Expr) bool { budget--; return budget < 0 }) || value.Volatile() || correlated(value)
+		grows = true
+		return value.Has(count) || value.Volatile() || correlated(value)
 	}) {
 		return nil
 	}

@@ -22,6 +22,8 @@ var ErrUnsupported = errors.New("not supported")
 const (
 	MaxJoinedTables = 64
 	MaxViewNesting  = 64
+	MaxCTEs         = 5000      // each use of one that reads an outer row counts
+	MaxParts        = 2_000_000 // of an expression, once an operand is repeated for each comparison that it is in
 )
 
 // Catalog tells the binder what names mean.
@@ -74,6 +76,7 @@ type binder struct {
 	views    []string // those being expanded, as database.name
 	database string   // of the innermost of them
 	top      *ast.Select
+	bodies   int // of CTEs, bound so far
 }
 
 func newBinder(ctx *sql.Context, o Options) *binder {

@@ -98,6 +98,9 @@ func (b *binder) body(c *cteName) relation {
 	if !ok {
 		unsupported("a CTE that is no SELECT")
 	}
+	if b.bodies++; b.bodies > MaxCTEs {
+		fail(1436, "The statement is too complex: it has more than %d common table expressions", MaxCTEs)
+	}
 	defer func(ctes *cteName) { b.ctes, c.binding, c.work = ctes, false, nil }(b.ctes)
 	if b.ctes = c.previous; c.recursive {
 		b.ctes, c.binding = c, true

@@ -29,6 +29,28 @@ func (b *binder) scalars(list ast.Exprs, s *scope) []*expr.Expr {
 func failOperand(columns int) { fail(1241, "Operand should contain %d column(s)", columns) }
 
 func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
+	bound := b.expression(e, s)
+	if repeatsOperand(e) {
+		parts := 0
+		if bound.Has(func(*expr.Expr) bool { parts++; return parts > MaxParts }) {
+			fail(1436, "The statement is too complex: it has more than %d parts in one expression", MaxParts)
+		}
+	}
+	return bound
+}
+
+// repeatsOperand reports whether an operand may stand several times in e once it is bound, so that nesting multiplies it.
+func repeatsOperand(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.FuncExpr:
+		return e.Name.EqualString("nullif")
+	case *ast.RangeCond, *ast.CaseExpr, *ast.ComparisonExpr:
+		return true
+	}
+	return false
+}
+
+func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 	switch e := e.(type) {
 	case *ast.ColName:
 		return b.column(e, s)

@@ -129,22 +129,12 @@ func (s *scan) divideConditions() {
 			r, ok = expr.Tabulate(cond, &s.f.env, s.bounds, min(s.table.Rows()/4, maxTabulated))
 		}
 		if ok {
-			s.domains = intersecting(s.domains, r)
+			s.domains = append(s.domains, r)
 		} else {
 			s.others = append(s.others, cond)
 		}
 	}
-}
-
-// intersecting adds a restriction of a column to a list that has one for each column.
-func intersecting(list []expr.Restriction, r expr.Restriction) []expr.Restriction {
-	for i, other := range list {
-		if other.Subject.ID == r.Subject.ID {
-			list[i].Domain = other.Domain.Intersect(r.Domain)
-			return list
-		}
-	}
-	return append(list, r)
+	s.domains = expr.Merge(s.domains)
 }
 
 func (s *scan) within(r expr.Restriction) *types.Predicate {

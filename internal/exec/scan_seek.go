@@ -46,7 +46,7 @@ func (s *scan) seek() error {
 	for _, k := range s.keys {
 		if n := k.keys.values.Len(); n <= maxPoints && int64(n) <= s.seekBudget() && s.indexes(k.value) {
 			if r, ok := s.keyRestriction(k, maxPoints); ok {
-				known = intersecting(slices.Clone(known), r)
+				known = expr.Merge(append(slices.Clip(known), r))
 			}
 		}
 	}

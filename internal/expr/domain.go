@@ -121,6 +121,27 @@ func restrictAll(cond *Expr, want bool, bounds Bounds) (Restriction, bool) {
 	return Restriction{subject, combine(parts, (*types.Domain).Union)}, true
 }
 
+// Merge returns one restriction for each column of some, which all restrict bare columns.
+func Merge(some []Restriction) []Restriction {
+	if len(some) < 2 {
+		return some
+	}
+	var columns []*Expr
+	var parts [][]*types.Domain
+	for _, r := range some {
+		if i := Position(columns, r.Subject.ID); i >= 0 {
+			parts[i] = append(parts[i], r.Domain)
+		} else {
+			columns, parts = append(columns, r.Subject), append(parts, []*types.Domain{r.Domain})
+		}
+	}
+	merged := make([]Restriction, len(columns))
+	for i, column := range columns {
+		merged[i] = Restriction{column, combine(parts[i], (*types.Domain).Intersect)}
+	}
+	return merged
+}
+
 // combine joins halves, so that a long chain does not take quadratic time.
 func combine(parts []*types.Domain, join func(a, b *types.Domain) *types.Domain) *types.Domain {
 	if len(parts) == 1 {
