@@ -35,6 +35,10 @@ linters:
       forbid:
         - pattern: ^(fmt\.Print.*|print|println|log\.(Print|Fatal|Panic).*|os\.Exit)$
           msg: a library neither prints nor exits
+    gocritic:
+      disabled-checks: [ifElseChain] # a chain may declare variables, which a switch may not
+    staticcheck:
+      checks: [all, -QF*, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the defaults, less editors' quick fixes
     nolintlint:
       require-explanation: true
       require-specific: true

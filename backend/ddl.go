@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/firndb/firn/backend/internal/schema"
@@ -38,10 +39,15 @@ func (x *execution) define(command dialect.Command, in *scope) (*Result, error) 
 	}
 	d := &ddl{execution: x, change: x.engine.store.Change(x.ctx, x.settings.lockWait), scope: in, temporaries: x.settings.temporaries}
 	defer d.change.Rollback()
-	x.catalog = d.change.Catalog()
-	if err := d.run(command); err != nil {
-		return nil, err
-	} else if err := d.change.Commit(); err != nil {
+	x.catalog, x.shared = d.change.Catalog(), true
+	err := d.run(command)
+	if err == nil {
+		err = d.change.Commit()
+	}
+	// Another session may have made or dropped the name meanwhile, which IF [NOT] EXISTS and OR REPLACE must get to see.
+	if n := sqlerr.Number(err); (n == 1007 || n == 1008 || n == 1049 || n == 1050) && x.catalog != x.engine.store.Catalog() {
+		return nil, errors.Join(err, store.ErrSchemaChanged)
+	} else if err != nil {
 		return nil, err
 	}
 	x.discarded = append(x.discarded, d.discarded...)

@@ -31,6 +31,7 @@ type execution struct {
 	measured    profiled
 	plain       *program // of the statement, if it is a SELECT and nothing more
 	keepProfile bool
+	shared      bool // its context has gone to the workers of a load or of DDL
 
 	// Room for what most statements need.
 	ownCtx sql.Context
@@ -49,9 +50,9 @@ func (s *Session) newExecution(ctx context.Context) *execution {
 	return x
 }
 
-// recycle keeps a finished execution for the next statement, unless a query's operators may still point at it.
+// recycle keeps a finished execution for the next statement, unless other goroutines may have seen it.
 func (x *execution) recycle() {
-	if s, params := x.Session, x.env.Params; x.measured == nil && cap(params) <= 64 {
+	if s, params := x.Session, x.env.Params; x.measured == nil && !x.shared && cap(params) <= 64 {
 		*x = execution{env: expr.Env{Params: params[:0]}}
 		s.spare = x
 	}

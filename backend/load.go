@@ -98,6 +98,9 @@ func (p *loadPlan) atLine(r *csv.Reader, err error) error {
 	}
 	e := *asSQLError(err)
 	e.Message += fmt.Sprintf(" (line %d of '%s')", r.Line(), p.command.Path)
+	if strings.Contains(e.Message, "value: '' for column") {
+		e.Message += "; to load an empty field as NULL, read it into @v and SET the column to NULLIF(@v, '')"
+	}
 	return &e
 }
 
@@ -116,7 +119,11 @@ func (f *loadFileReader) next() (*csv.Reader, error) {
 	} else if err != nil {
 		return nil, f.plan.fileError(err)
 	}
-	r := csv.NewReader(csvFormat(f.plan.command.Format), chunk)
+	format := csvFormat(f.plan.command.Format)
+	if chunk.Line == 1 && format.LineEnd == "\n" && !strings.Contains(chunk.Text, "\n") && strings.Count(chunk.Text, "\r") > 1 {
+		return nil, f.plan.fileError(errors.New(`its lines end in carriage returns; add LINES TERMINATED BY '\r'`))
+	}
+	r := csv.NewReader(format, chunk)
 	for ; f.skip > 0; f.skip-- {
 		if record, err := r.Next(); err != nil {
 			return nil, f.plan.atLine(r, err)
@@ -131,7 +138,7 @@ func (f *loadFileReader) next() (*csv.Reader, error) {
 func (p *loadPlan) record(w *rowWriter, r *csv.Reader) ([]csv.Field, error) {
 	want := len(p.fields)
 	record, err := r.Next()
-	for want > 1 && len(record) == 1 && record[0] == (csv.Field{}) {
+	for want > 1 && len(record) == 1 && !record[0].Null && strings.Trim(record[0].Text, " ") == "" {
 		record, err = r.Next()
 	}
 	switch n := len(record); {

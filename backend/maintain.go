@@ -13,6 +13,7 @@ func (x *execution) maintain(c *dialect.Maintain) (*Result, error) {
 	if err := x.commitImplicitly(); err != nil {
 		return nil, err
 	}
+	x.shared = true
 	var rows [][]types.Value
 	for _, name := range c.Tables {
 		name, err := x.qualify(name)

@@ -23,6 +23,7 @@ type sink struct {
 }
 
 func (p *insertPlan) newSink(w *rowWriter, load func() (*store.Loader, error)) (k *sink, err error) {
+	w.x.shared = true
 	k = &sink{plan: p, w: w, row: make([]types.Value, len(p.Columns))}
 	if p.ignore || p.replace || p.onDuplicate != nil || p.hasTrigger("insert") || len(p.ForeignKeys) > 0 && w.x.settings.foreignKeyChecks {
 		return k, nil

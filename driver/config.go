@@ -186,15 +186,15 @@ func parseCount(text string, most int) (int, error) {
 }
 
 func parseDuration(text string) (time.Duration, error) {
-	unit := time.Duration(1)
+	unit := int64(1)
 	if days, ok := strings.CutSuffix(text, "d"); ok {
 		text, unit = days+"h", 24
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d > math.MaxInt64/unit {
+	if err != nil || d < 0 || int64(d) > math.MaxInt64/unit {
 		return 0, errors.New("want a duration such as 90s, 1h or 7d")
 	}
-	return d * unit, nil
+	return time.Duration(int64(d) * unit), nil
 }
 
 // parseSize reads bytes, or a number of units that go by 1024.

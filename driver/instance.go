@@ -65,7 +65,8 @@ func openInstance(c *Config) (_ *instance, err error) {
 
 // join adds a user, unless its settings contradict those with which the folder is open.
 func (in *instance) join(c *Config) error {
-	has, wants, key := in.options, c.engineOptions(), ""
+	has, wants := in.options, c.engineOptions()
+	var key string
 	switch {
 	case c.PartitionRows != 0 && wants.PartitionRows != has.PartitionRows:
 		key = "partition_rows"

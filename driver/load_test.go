@@ -40,8 +40,9 @@ func TestLoadDataKeepsOrderAcrossChunks(t *testing.T) {
 
 func TestLoadDataForms(t *testing.T) {
 	db, _ := withFiles(t, map[string]string{
-		"windows": "\uFEFF1,é\r\n\r\n2,\\N,\r\n", "latin": "3\t\xe9\n", "dates": "4,31/01/2024\n", "again": "1,new\n5,toolongtofit\n",
+		"windows": "\uFEFF1,é\r\n  \r\n2,\\N,\r\n", "latin": "3\t\xe9\n", "dates": "4,31/01/2024\n", "again": "1,new\n5,toolongtofit\n",
 		"few": "1,a\n2\n", "many": "1,a,b\n", "open": "1,a\n2,\"b\n3,c\n", "null": "\\N,a\n", "twice": "7,a\n7,b\n",
+		"mac": "1,a\r2,b\r", "empty": ",a\n",
 	})
 	run(t, db, "CREATE TABLE t (n INT PRIMARY KEY, s VARCHAR(10))")
 	for file, want := range map[string]struct {
@@ -49,7 +50,7 @@ func TestLoadDataForms(t *testing.T) {
 		mention string
 	}{
 		"few": {1261, "line 2"}, "many": {1262, "line 1"}, "open": {1105, "line 2"}, "null": {1263, "line 1"}, "again": {1406, "line 2"},
-		"twice": {1062, "'7'"}, "missing": {29, "missing"}, ".": {29, "regular"},
+		"mac": {1024, "carriage returns"}, "empty": {1366, "NULLIF"}, "twice": {1062, "'7'"}, "missing": {29, "missing"}, ".": {29, "regular"},
 	} {
 		refuse(t, db, want.number, want.mention, "LOAD DATA INFILE '"+file+"' INTO TABLE t"+asCSV)
 	}

@@ -151,3 +151,15 @@ func TestBeginTx(t *testing.T) {
 		t.Error("a level that MySQL lacks was accepted")
 	}
 }
+
+func TestSessionsMayRaceToCreateAndDrop(t *testing.T) {
+	for range 20 {
+		db := open(t, "")
+		together(t, 8, func(int) error {
+			_, err := db.Exec(`CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1); CREATE OR REPLACE TABLE u AS SELECT 1 n;
+				CREATE TABLE IF NOT EXISTS w (n INT); DROP TABLE IF EXISTS w; CREATE DATABASE IF NOT EXISTS d; DROP DATABASE IF EXISTS d`)
+			return err
+		})
+		expect(t, db, "8", "SELECT COUNT(*) FROM t, u")
+	}
+}

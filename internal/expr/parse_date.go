@@ -79,7 +79,8 @@ func (p *dateParser) word(n, length int, name func(int) string) int {
 
 func (p *dateParser) part(letter byte) {
 	abbreviated := map[byte]int{'b': 3, 'a': 3}[letter]
-	switch digits := 0; letter {
+	var digits int
+	switch letter {
 	case 'Y', 'y':
 		if p.year, digits = p.number(map[byte]int{'Y': 4, 'y': 2}[letter]); digits <= 2 {
 			p.year = 1970 + (p.year+30)%100

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,6 +57,8 @@ func (t *Table) newColumn(d *dialect.Column, convert Converter) (c Column, err e
 	return c, c.setDefault(d.Default, convert)
 }
 
+var namesClock = regexp.MustCompile(`(?i)^(current_timestamp|now|localtime)`).MatchString
+
 // isNow reports whether e is the current time, with the precision of type t.
 func isNow(e *dialect.Expr, t types.Type) bool {
 	name, precision, _ := strings.Cut(strings.ToLower(e.Text()), "(")
@@ -78,7 +81,7 @@ func (c *Column) setDefault(e *dialect.Expr, convert Converter) (err error) {
 	case isNow(e, c.Type):
 		c.DefaultNow = true
 		return nil
-	case strings.Contains("cl", strings.ToLower(e.Text()[:1])) || strings.HasPrefix(strings.ToLower(e.Text()), "now"):
+	case namesClock(e.Text()):
 		return invalid
 	}
 	v, fits, err := convert(e, c.Type)

@@ -1,0 +1,147 @@
+package dialect
+
+import "strings"
+
+// AlterTable is ALTER TABLE, CREATE INDEX or DROP INDEX.
+type AlterTable struct {
+	command
+	Table   Name
+	Changes []Alteration
+	Options TableOptions
+}
+
+// Alteration is a *Parts to add, or a *DropPart, *RenamePart, *SetDefault or *EnforceCheck.
+type Alteration interface{ isAlteration() }
+
+// DropPart drops a "column", "index", "foreign" key, "check" or any "constraint".
+type DropPart struct {
+	Kind, Name string
+	IfExists   bool
+}
+
+// RenamePart renames a "column" or an "index".
+type RenamePart struct{ Kind, From, To string }
+
+// SetDefault sets a column's default, or drops it if Value is nil.
+type SetDefault struct {
+	Column string
+	Value  *Expr
+}
+
+// EnforceCheck turns a check on or off.
+type EnforceCheck struct {
+	Name string
+	On   bool
+}
+
+func (*Parts) isAlteration()        {}
+func (*DropPart) isAlteration()     {}
+func (*RenamePart) isAlteration()   {}
+func (*SetDefault) isAlteration()   {}
+func (*EnforceCheck) isAlteration() {}
+
+func (p *parser) alterTable() Command {
+	c := &AlterTable{Table: p.objectName()}
+	for more := !p.atEnd(); more; more = p.accept(",") {
+		if p.tableOption(&c.Options) {
+			for p.tableOption(&c.Options) {
+				continue
+			}
+		} else if change := p.alteration(&c.Options); change != nil {
+			c.Changes = append(c.Changes, change)
+		}
+	}
+	return c
+}
+
+// alteration reads one clause of ALTER TABLE. It returns nil for one that sets options, or means nothing here.
+func (p *parser) alteration(o *TableOptions) Alteration {
+	parts := &Parts{}
+	switch verb := p.expectAny("add", "modify", "change", "drop", "rename", "alter", "convert", "disable", "enable", "force"); verb {
+	case "add":
+		if p.constraint(parts) {
+			return parts
+		}
+		if p.accept("column"); p.sees("(") {
+			p.parts(parts)
+		} else {
+			p.position(p.columnDefinition(parts))
+		}
+		return parts
+	case "modify", "change":
+		p.accept("column")
+		old := unquoteName(p.peek().text)
+		if verb == "change" {
+			p.name()
+		}
+		column := p.columnDefinition(parts)
+		column.Replaces = old
+		p.position(column)
+		return parts
+	case "drop":
+		return p.dropPart(o)
+	case "rename":
+		kind := p.acceptAny("column", "index", "key")
+		if kind == "" {
+			p.acceptAny("to", "as")
+			o.Rename = new(p.objectName())
+			return nil
+		}
+		from := p.name()
+		p.expect("to")
+		return &RenamePart{Kind: strings.Replace(kind, "key", "index", 1), From: from, To: p.name()}
+	case "alter":
+		return p.alterPart()
+	case "convert":
+		p.expect("to")
+		for p.charset(&o.Charset) {
+			o.Convert = true
+		}
+	case "disable", "enable":
+		p.expect("keys")
+	}
+	return nil
+}
+
+func (p *parser) position(c *Column) {
+	if c.First = p.accept("first"); p.accept("after") {
+		c.After = p.name()
+	}
+}
+
+func (p *parser) dropPart(o *TableOptions) Alteration {
+	kind := "column"
+	switch {
+	case p.accept("primary", "key"):
+		return &DropPart{Kind: "index", Name: "PRIMARY"}
+	case p.accept("clustering", "key"):
+		o.ClusterBy = new([]string)
+		return nil
+	case p.accept("foreign", "key"):
+		kind = "foreign"
+	case p.acceptAny("index", "key") != "":
+		kind = "index"
+	case p.peek().isAny("check", "constraint", "column"):
+		kind = strings.ToLower(p.next().text)
+	}
+	change := &DropPart{Kind: kind, IfExists: p.accept("if", "exists"), Name: p.name()}
+	p.acceptAny("restrict", "cascade")
+	return change
+}
+
+func (p *parser) alterPart() Alteration {
+	kind, name := p.acceptAny("check", "constraint", "index", "column"), p.name()
+	switch {
+	case kind == "index":
+		p.expectAny("visible", "invisible")
+		return nil
+	case kind == "check" || kind == "constraint":
+		on := !p.accept("not")
+		p.expect("enforced")
+		return &EnforceCheck{Name: name, On: on}
+	case p.accept("drop", "default"):
+		return &SetDefault{Column: name}
+	}
+	p.expect("set", "default")
+	return &SetDefault{Column: name, Value: p.defaultValue()}
+}
