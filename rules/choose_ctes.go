@@ -155,7 +155,9 @@ func (o *optimizer) trial(c *plan.CTE, conds, columns []*expr.Expr) estimate {
 	used := expr.SetOf(t.Results...)
 	pruneUnused(&t.Root, &used)
 	o.orderJoins(t)
-	return o.stats.fresh(t.Root)
+	e := o.stats.fresh(t.Root)
+	e.cost += operatorCost * float64(size(t.Root))
+	return e
 }
 
 // joinedKeys returns stand-ins for the join filters that a copy at u would get from much smaller tables.

@@ -10,15 +10,17 @@ import (
 
 // Costs are rough nanoseconds for one row or value.
 const (
-	decodeCost  = 0.4
-	storeCost   = 4.0 // keeping a value of a shared CTE
-	rereadCost  = 0.3
-	buildCost   = 10.0
-	probeCost   = 2.0
-	pairCost    = 3.0
-	groupCost   = 25.0
-	sortCost    = 40.0
-	sharingCost = 2000.0 // for a WithClause, however small
+	decodeCost = 0.4
+	storeCost  = 4.0 // keeping a value of a shared CTE
+	rereadCost = 0.3
+	buildCost  = 10.0
+	probeCost  = 2.0
+	pairCost   = 3.0
+	groupCost  = 25.0
+	sortCost   = 40.0
+
+	sharingCost  = 2000.0 // for a WithClause, however small
+	operatorCost = 1000.0 // for opening any operator
 )
 
 // estimate is what an operator is expected to give, and to cost with all below it.

@@ -17,9 +17,16 @@ func substituteAll(list []*expr.Expr, with definitions) []*expr.Expr {
 	return replaced
 }
 
-// maxSubstituted is the most parts, other than constants, that substitution may give an expression. Without a limit,
-// a chain of projections would make it grow, or double, at every step.
-const maxSubstituted = 128
+// Limits on an expression that substitution makes larger. Without them, a chain of projections would make it grow, or
+// double, at every step.
+const (
+	maxSubstituted = 128 // parts, other than constants
+	maxDepth       = 12
+)
+
+func deeperThan(e *expr.Expr, depth int) bool {
+	return depth < 0 || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return deeperThan(arg, depth-1) })
+}
 
 // through returns e in terms of the values that define its columns, or nil if that would repeat a volatile function
 // or a subquery, or make e too large.
@@ -38,7 +45,7 @@ func through(e *expr.Expr, with definitions) *expr.Expr {
 		}
 		grows = true
 		return value.Has(count) || value.Volatile() || correlated(value)
-	}) {
+	}) || grows && deeperThan(e, maxDepth) {
 		return nil
 	}
 	return e.Substitute(with)
