@@ -80,7 +80,7 @@ func (d *ddl) fillColumns(old, t *schema.Table) (rewrite bool) {
 			was := &old.Columns[c.Origin]
 			rewrite = rewrite || !store.SameStorage(was.Type, c.Type) || d.settings.shifts(&was.Type) != d.settings.shifts(&c.Type) ||
 				was.Nullable && !c.Nullable || c.AutoIncrement && !was.AutoIncrement ||
-				c.Generated != nil && c.Generated != was.Generated || c.Type.Kind == types.Geometry && (c.Declared != was.Declared || c.SRID != was.SRID)
+				c.Generated != nil && c.Generated != was.Generated || c.IsNarrower() && (c.Declared != was.Declared || c.SRID != was.SRID)
 		case c.DefaultExpr != nil || c.Generated != nil || c.AutoIncrement:
 			rewrite = true
 		case c.DefaultNow:
@@ -145,7 +145,7 @@ func (w *rowWriter) carryOver(old *schema.Table, was, row []types.Value) error {
 	for i := range w.Columns {
 		if c := &w.Columns[i]; c.Origin < 0 {
 			row[i] = c.Fill
-		} else if from := old.Columns[c.Origin].Type; from == c.Type && from.Kind != types.Geometry {
+		} else if from := old.Columns[c.Origin].Type; from == c.Type && !c.IsNarrower() {
 			row[i] = was[c.Origin]
 		} else if from.Kind == types.Enum && c.Type.Kind == types.Enum && was[c.Origin] == num(0) { // what a lenient mode stored for no label
 			row[i] = num(0)

@@ -34,8 +34,9 @@ type execution struct {
 	shared      bool // its context has gone to the workers of a load or of DDL
 
 	// Room for what most statements need.
-	ownCtx sql.Context
-	writer rowWriter
+	ownCtx  sql.Context
+	scratch []types.Value // the row that is being written
+	writer  rowWriter
 }
 
 func (s *Session) newExecution(ctx context.Context) *execution {
@@ -53,7 +54,8 @@ func (s *Session) newExecution(ctx context.Context) *execution {
 // recycle keeps a finished execution for the next statement, unless other goroutines may have seen it.
 func (x *execution) recycle() {
 	if s, params := x.Session, x.env.Params; x.measured == nil && !x.shared && cap(params) <= 64 {
-		*x = execution{env: expr.Env{Params: params[:0]}}
+		clear(x.scratch)
+		*x = execution{env: expr.Env{Params: params[:0]}, scratch: x.scratch}
 		s.spare = x
 	}
 }

@@ -120,7 +120,8 @@ func (p *insertPlan) insertValues(x *execution) (*Result, error) {
 	}
 	w.ids.rows = int64(repeats * len(p.rows))
 	w.strictNull, x.insertIDSet = w.strict || w.ids.rows == 1 && !p.ignore, false
-	row, given := make([]types.Value, len(p.Columns)), make([]bool, len(p.Columns))
+	x.scratch = vector.Resize(x.scratch, len(p.Columns))
+	row, given := x.scratch, make([]bool, len(p.Columns))
 	var affected int64
 	for r := range repeats {
 		if r > 0 {

@@ -30,7 +30,7 @@ func (p *insertPlan) newSink(w *rowWriter, load func() (*store.Loader, error)) (
 	}
 	k.columnar = len(p.checks) == 0 && !w.x.settings.shiftsAny(p.Table) &&
 		!slices.ContainsFunc(p.computed, func(e *scalar) bool { return e != nil }) &&
-		!slices.ContainsFunc(p.Columns, func(c schema.Column) bool { return c.Type.Kind == types.Geometry })
+		!slices.ContainsFunc(p.Columns, func(c schema.Column) bool { return c.IsNarrower() })
 	k.pending, k.view.Cols = vector.NewBatch(p.Types()), make([]*vector.Vector, len(p.Columns))
 	k.loader, err = load()
 	return k, err

@@ -212,6 +212,10 @@ func (s *Session) checkVariable(name string, global bool, value *Value) (variabl
 			return variableValues{name: int64(value.Value.Uint())}, nil
 		}
 		return variableValues{name: min(max(value.Value.Int(), 1), 1<<30)}, nil
+	case "sql_safe_updates", "sql_auto_is_null", "sql_select_limit":
+		if text != variableValues(nil).value(name).text() && !strings.EqualFold(text, "off") && text != "18446744073709551615" {
+			return nil, unsupported("changing %s", name)
+		}
 	case "timestamp":
 		return variableValues{name: types.Cast(value.Value, value.Type, types.Double).Float()}, nil
 	case "sql_mode":

@@ -59,10 +59,19 @@ func (w *rowWriter) set(row []types.Value, i int, v Value) (err error) {
 		v = w.x.settings.forRow(v, &c.Type)
 	}
 	row[i], err = w.x.convert(v, c.Type, c.Name, w.number, w.strict)
-	if err == nil && c.Type.Kind == types.Geometry && !row[i].IsNull() {
+	if err != nil || !c.IsNarrower() || row[i].IsNull() {
+		return err
+	} else if c.Type.Kind == types.Geometry {
 		return checkGeometry(c, []byte(row[i].Str()[:9]))
 	}
-	return err
+	narrowed, inRange := c.Narrow(row[i])
+	if row[i] = narrowed; inRange {
+		return nil
+	} else if err = types.OutOfRange.Error(c.Type, "", c.Name, w.number); w.strict {
+		return err
+	}
+	w.x.warn("Warning", err)
+	return nil
 }
 
 // checkGeometry checks the SRID and the shape with which a geometry begins.

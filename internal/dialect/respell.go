@@ -140,6 +140,14 @@ func (r *respelling) phrase(i int) {
 		r.values(i)
 	case !before.is("(") && t.isAny(compoundUnits...):
 		r.replace(i, QuoteName(t.text))
+	case t.isAny("use", "force", "ignore") && after.isAny("index", "key"): // the planner needs no hint
+		for k := i; k < len(r.tokens); k++ {
+			if r.texts[k] = ""; r.tokens[k].is(")") {
+				break
+			}
+		}
+	case t.is("array") && after.is(")") && (before.is(")") || before.isAny("signed", "unsigned", "date", "datetime", "time")): // of a multi-valued index
+		r.replace(i, "")
 	case t.is("distinctrow"):
 		r.replace(i, "DISTINCT")
 	case t.isAny("high_priority", "sql_buffer_result", "sql_small_result", "sql_big_result"),

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,8 +27,28 @@ func ColumnFor(name string, t types.Type, nullable bool) Column {
 func (c *Column) Inherit(from *Column) {
 	if c.Type == from.Type {
 		c.Declared, c.Comment, c.SRID, c.NamesCharset = from.Declared, from.Comment, from.SRID, from.NamesCharset
+		c.Unsigned, c.Digits = from.Unsigned, from.Digits
 		c.Default, c.DefaultText, c.DefaultNow, c.UpdateNow = from.Default, from.DefaultText, from.DefaultNow, from.UpdateNow
 	}
+}
+
+// IsNarrower reports whether the column takes fewer values than its Type does.
+func (c *Column) IsNarrower() bool {
+	return c.Unsigned || c.Digits != nil || c.Type.Kind == types.Geometry
+}
+
+// Narrow rounds and bounds a number of the column's Type as UNSIGNED and (M,D) ask, and reports whether it was in range.
+func (c *Column) Narrow(v types.Value) (_ types.Value, inRange bool) {
+	switch {
+	case c.Unsigned && types.Compare(c.Type, v, Zero(c.Type)) < 0:
+		return Zero(c.Type), false
+	case c.Digits == nil:
+		return v, true
+	}
+	unit := math.Pow10(min(c.Digits[1], types.MaxScale))
+	whole, fraction := math.Modf(v.Float())
+	rounded, most := whole+math.RoundToEven(fraction*unit)/unit, math.Pow10(c.Digits[0]-c.Digits[1])-1/unit
+	return types.Cast(types.FloatValue(min(max(rounded, -most), most)), types.Double, c.Type), math.Abs(rounded) <= most
 }
 
 // HasDefault reports whether a row may leave the column out.
@@ -40,6 +61,9 @@ func (t *Table) newColumn(d *dialect.Column, convert Converter) (c Column, err e
 	c.Name, c.Nullable = d.Name, !d.NotNull && !d.AutoIncrement
 	if c.Type, c.Declared, err = TypeOf(d.Type, d.Name, t.DefaultCollation()); err != nil {
 		return c, err
+	}
+	if c.Unsigned = d.Type.Unsigned && c.Type.IsNumber() && !c.Type.IsInteger(); c.Type.Class() == types.Float && len(d.Type.Size) == 2 {
+		c.Digits = d.Type.Size
 	}
 	switch {
 	case d.AutoIncrement && c.Type.Kind != types.Int && c.Type.Kind != types.Uint:

@@ -46,6 +46,8 @@ type Column struct {
 	DefaultNow    bool        `json:",omitempty"`
 	UpdateNow     bool        `json:",omitempty"`
 	Generated     *Expression `json:",omitempty"`
+	Unsigned      bool        `json:",omitempty"` // of a DECIMAL, FLOAT or DOUBLE
+	Digits        []int       `json:",omitempty"` // the M and D of FLOAT(M,D) or DOUBLE(M,D)
 	NamesCharset  bool        `json:",omitempty"` // its definition gave a character set or collation
 	Virtual       bool        `json:",omitempty"`
 	AutoIncrement bool        `json:",omitempty"`
