@@ -105,7 +105,8 @@ func encodeColumn(f Field, v *vector.Vector, compress bool) column {
 func (c *column) implied(rows int, t types.Type) bool {
 	s := &c.stats
 	if c.id == 0 {
-		return s.Sorted && s.Max.Int()-s.Min.Int() == int64(rows-1)
+		// Among recent writes an id may repeat.
+		return s.Sorted && s.Distinct == int64(rows) && s.Max.Int()-s.Min.Int() == int64(rows-1)
 	}
 	return s.Nulls == rows || s.Nulls == 0 && t.Class() == types.Exact && s.Min == s.Max
 }

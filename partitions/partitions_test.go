@@ -206,6 +206,14 @@ func TestBloomFiltersFollowTheCollation(t *testing.T) {
 	}
 }
 
+func TestRowIDsWithARepeatAndAGapAreNotTakenForASeries(t *testing.T) {
+	ids := []int64{4, 6, 7, 7}
+	p := Defer(len(ids), 0, func(int) *vector.Vector { return &vector.Vector{Ints: slices.Clone(ids)} })
+	if c, err := p.Column(nil, -1); err != nil || c.Value(1).Int() != 6 {
+		t.Errorf("%T, %v", c, err)
+	}
+}
+
 // marshalInline puts the blocks themselves where references would go.
 func marshalInline(t testing.TB, p *Partition) []byte {
 	var w wire.Writer

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -82,6 +83,33 @@ func TestAChangeThatFailsLeavesNoStep(t *testing.T) {
 	must(second.CreateTable(definition("same")))
 	ok(t, first.Commit())
 	wantNumber(t, second.Commit(), 1050)
+}
+
+func TestTheLoserOfARaceSeesTheWinner(t *testing.T) {
+	fake := vfs.NewFake()
+	s := open(t, Options{Dir: "db", FS: fake})
+	winner, loser := s.Change(background, 0), s.Change(background, 0)
+	must(winner.CreateTable(definition("same")))
+	must(loser.CreateTable(definition("same")))
+	syncing := make(chan struct{})
+	fake.SetHook(func(op vfs.Op) error {
+		if op.Kind == "sync" {
+			fake.SetHook(nil)
+			close(syncing)
+			time.Sleep(5 * time.Millisecond)
+		}
+		return nil
+	})
+	ok(t, together(2, func(i int) error {
+		if i == 0 {
+			return winner.Commit()
+		}
+		<-syncing
+		if err := loser.Commit(); err == nil || tableOf(s, "same") == nil {
+			return fmt.Errorf("the loser got %w, and sees %v", err, s.Catalog().Database(testDatabase).Tables())
+		}
+		return nil
+	}))
 }
 
 func TestWhichChangesOfTypeRewriteNothing(t *testing.T) {

@@ -24,9 +24,10 @@ func (s *Store) commit(ops []op) error {
 			return err
 		}
 	}
-	c, err := s.stage(ops)
-	if err != nil || c.log == nil {
-		return err
+	// A commit that is refused waits too, so that the caller can see the earlier one that it may have lost to.
+	c, refusal := s.stage(ops)
+	if c.log == nil {
+		return refusal
 	}
 	if err := c.log.Flush(c.end); err != nil {
 		s.folder.broken.Store(true)
@@ -36,7 +37,7 @@ func (s *Store) commit(ops []op) error {
 	if c.end > s.folder.logLimit.Load() {
 		s.wake()
 	}
-	return nil
+	return refusal
 }
 
 // maxScratch is the largest buffer that is kept for the next record.
@@ -57,6 +58,9 @@ func (s *Store) stage(ops []op) (staged, error) {
 	}
 	for _, o := range ops {
 		if err := o.apply(s, &next); err != nil {
+			if f := s.folder; f != nil && len(f.staged) > 0 {
+				return f.staged[len(f.staged)-1], err
+			}
 			return staged{}, err
 		}
 	}
