@@ -202,6 +202,8 @@ func (d *ddl) followColumns(old, t *schema.Table) error {
 			i := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Origin == was })
 			if was >= 0 && i < 0 {
 				return false, sqlerr.New(1829, "Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
+			} else if was >= 0 && d.settings.foreignKeyChecks && isShortened(old.Columns[was].Type, t.Columns[i].Type) {
+				return false, sqlerr.New(1833, "Cannot change column '%s': used in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
 			} else if was >= 0 && t.Columns[i].Name != name {
 				key.ParentColumns[k], changed = t.Columns[i].Name, true
 			}

@@ -43,12 +43,14 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 	return eachTable(catalog, func(other *schema.Table) error { return checkBeside(t, other, old == nil) })
 }
 
+func isShortened(was, is types.Type) bool { return is.IsString() && is.Length < was.Length }
+
 // checkKeyColumns refuses to shorten a column of a foreign key that old had too, which could part a row from its parent.
 func (d *ddl) checkKeyColumns(t, old *schema.Table, key *schema.ForeignKey) error {
 	for _, name := range key.Columns {
 		if !d.settings.foreignKeyChecks || isNewKey(old, key) || old.Column(name) < 0 || t.Column(name) < 0 {
 			continue
-		} else if was, is := old.Columns[old.Column(name)].Type, t.Columns[t.Column(name)].Type; is.IsString() && is.Length < was.Length {
+		} else if isShortened(old.Columns[old.Column(name)].Type, t.Columns[t.Column(name)].Type) {
 			return sqlerr.New(1832, "Cannot change column '%s': used in a foreign key constraint '%s'", name, key.Name)
 		}
 	}

@@ -147,10 +147,9 @@ func (s *survey) eachDefinition(kind string, f func(*store.Database, *definition
 	}
 }
 
-var (
-	catalogName = str("def")
-	definerName = str("root@localhost")
-)
+var catalogName = str("def")
+
+func accountName(a dialect.Account) types.Value { return str(a.User + "@" + a.Host) }
 
 func charsetOf(c *types.Collation) types.Value { return str(c.ID.CharacterSet().Name()) }
 
@@ -239,7 +238,7 @@ func (x *execution) tableOrView(name dialect.Name) (t *schema.Table, isView bool
 
 func (s *survey) views() {
 	s.eachDefinition(viewKind, func(db *store.Database, d *definition) {
-		s.add(catalogName, str(db.Name), str(d.Name), str(d.view.Query.Text()), str("NONE"), str("NO"), definerName, str("DEFINER"), str("utf8mb4"), str(types.Default.ID.Name()))
+		s.add(catalogName, str(db.Name), str(d.Name), str(d.view.Query.Text()), str("NONE"), str("NO"), str("root@localhost"), str("DEFINER"), str("utf8mb4"), str(types.Default.ID.Name()))
 	})
 }
 
@@ -257,7 +256,7 @@ func (s *survey) triggers() {
 				order[moment{c.Timing, c.Event}]++
 				s.add(append([]types.Value{
 					catalogName, str(t.Database), str(d.Name), str(strings.ToUpper(c.Event)), catalogName, str(t.Database), str(t.Name), num(order[moment{c.Timing, c.Event}]), null,
-					str(c.BodyText), str("ROW"), str(strings.ToUpper(c.Timing)), null, null, str("OLD"), str("NEW"), instant(d.Created), str(d.SQLMode), definerName,
+					str(c.BodyText), str("ROW"), str(strings.ToUpper(c.Timing)), null, null, str("OLD"), str("NEW"), instant(d.Created), str(d.SQLMode), accountName(c.Definer),
 				}, sessionCells(s.x.catalog.Database(t.Database))...)...)
 			}
 		}
@@ -278,8 +277,8 @@ func (s *survey) routines() {
 		s.eachDefinition(kind, func(db *store.Database, d *definition) {
 			c := d.routine
 			s.add(slices.Concat([]types.Value{str(d.Name), catalogName, str(db.Name), str(d.Name), str(strings.ToUpper(kind))}, s.declared(db, c.Returns), []types.Value{
-				str("SQL"), str(c.BodyText), null, str("SQL"), str("SQL"), either(c.Deterministic, "YES", "NO"), str(c.DataAccess), null, str("DEFINER"),
-				instant(d.Created), instant(d.Created), str(d.SQLMode), str(c.Comment), definerName,
+				str("SQL"), str(c.BodyText), null, str("SQL"), str("SQL"), either(c.Deterministic, "YES", "NO"), str(c.DataAccess), null, either(c.Invoker, "INVOKER", "DEFINER"),
+				instant(d.Created), instant(d.Created), str(d.SQLMode), str(c.Comment), accountName(c.Definer),
 			}, sessionCells(db))...)
 		})
 	}

@@ -1,18 +1,15 @@
 package backend
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	gms "github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
-	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -187,62 +184,4 @@ func (x *execution) variableRows(global bool) (rows [][]types.Value) {
 func isSwitch(t sql.Type) bool {
 	_, ok := t.(gms.SystemBoolType)
 	return ok
-}
-
-func (x *execution) showCreate(c *dialect.ShowCreate) (*Result, error) {
-	one := func(columns string, row ...types.Value) (*Result, error) {
-		return tabulate(columnsOf(columns), [][]types.Value{row}), nil
-	}
-	const session = " character_set_client collation_connection Database+Collation"
-	if c.Kind == "database" {
-		db, _, err := x.databaseIn(x.catalog, dialect.Name{Database: c.Name.Name})
-		if err != nil {
-			return nil, err
-		}
-		collation := databaseCollation(db)
-		return one("Database Create+Database", str(db.Name), str(fmt.Sprintf("CREATE DATABASE %s /*!40100 DEFAULT CHARACTER SET %s%s */ /*!80016 DEFAULT ENCRYPTION='N' */",
-			dialect.QuoteName(db.Name), charsetOf(collation).Str(), schema.CollateClause(collation, " "))))
-	}
-	db, name, err := x.databaseIn(x.catalog, c.Name)
-	if err != nil {
-		return nil, err
-	}
-	switch c.Kind {
-	case "table", viewKind:
-		t, err := x.tableIn(x.catalog, name)
-		if err == nil && c.Kind == viewKind {
-			return nil, wrongObject(name, "VIEW")
-		} else if err == nil {
-			return one("Table Create+Table:text", str(t.Name), str(t.Create(x.engine.store.AutoIncrement(t.Stored))))
-		} else if sqlerr.Number(err) != errNotBaseTable {
-			return nil, err
-		}
-		d, _, err := x.findDefinition(viewKind, name)
-		if err != nil {
-			return nil, err
-		}
-		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str("CREATE ALGORITHM=UNDEFINED DEFINER=`root`@`localhost` SQL SECURITY DEFINER "+viewText(d.Name, d.view)), str("utf8mb4"), str(types.Default.ID.Name()))
-	case "trigger":
-		t, i, err := findTrigger(db, name.Name)
-		if err != nil {
-			return nil, err
-		} else if t == nil {
-			return nil, errNoTrigger
-		}
-		d, err := parseDefinition(t.Triggers[i])
-		if err != nil {
-			return nil, err
-		}
-		text := fmt.Sprintf("CREATE DEFINER=`root`@`localhost` TRIGGER %s %s ON %s FOR EACH ROW %s", dialect.QuoteName(d.Name), strings.ToUpper(d.routine.Timing+" "+d.routine.Event), dialect.QuoteName(t.Name), d.routine.BodyText)
-		return one("Trigger sql_mode SQL+Original+Statement:text"+session+" Created:time",
-			slices.Concat([]types.Value{str(d.Name), str(d.SQLMode), str(text)}, sessionCells(db), []types.Value{instant(d.Created)})...)
-	}
-	d, _, err := x.findDefinition(c.Kind, name)
-	if err != nil {
-		return nil, err
-	} else if d == nil {
-		return nil, noSuchRoutine(c.Kind, dialect.Name{Name: name.Name})
-	}
-	heading := strings.ToUpper(c.Kind[:1]) + c.Kind[1:]
-	return one(heading+" sql_mode Create+"+heading+":text"+session, append([]types.Value{str(d.Name), str(d.SQLMode), str(d.Text)}, sessionCells(db)...)...)
 }

@@ -169,6 +169,8 @@ func (x *execution) compileDelete(c *dialect.Delete, in *scope) (action, error) 
 		i := slices.IndexFunc(refs, func(ref tableRef) bool { return strings.EqualFold(ref.alias, name.Name) })
 		if i < 0 {
 			return nil, sqlerr.New(1109, "Unknown table '%s' in MULTI DELETE", name.Name)
+		} else if slices.Contains(p.rows.aliases, refs[i].alias) {
+			return nil, sqlerr.New(1066, "Not unique table/alias: '%s'", name.Name)
 		} else if _, err := p.table(x, refs[i]); err != nil {
 			return nil, err
 		}

@@ -27,9 +27,14 @@ type assertion struct {
 
 type fixtures = [][]s.SetupScript
 
+// zulu matches the Z after a time in the fixtures, without which MySQL takes their rows.
+var zulu = regexp.MustCompile(`(T\d\d:\d\d:[\d.]+)Z'`)
+
 func statements(f fixtures) (all []string) {
 	for _, group := range slices.Concat(f...) {
-		all = append(all, group...)
+		for _, text := range group {
+			all = append(all, zulu.ReplaceAllString(text, "$1'"))
+		}
 	}
 	return all
 }
@@ -140,9 +145,7 @@ func suites() []suite {
 		{"indexes", slices.Concat(queries(s.ComplexIndexSetup, q.ComplexIndexQueries), scripts(db, q.IndexQueries, q.IndexPrefixQueries, q.FulltextTests))},
 		{"foreign keys", scripts(fixtures{s.MydbData, s.Parent_childData}, q.ForeignKeyTests, q.CreateForeignKeyTests, q.DropForeignKeyTests)},
 		{"checks", slices.Concat(scripts(s.ChecksSetup, q.CreateCheckConstraintsScripts), scripts(db, q.DropCheckConstraintsScripts, q.ChecksOnInsertScripts, q.ChecksOnUpdateScriptTests, q.DisallowedCheckConstraintsScripts))},
-		{"views", slices.Concat(scripts(db, q.ViewScripts), queries(append(slices.Clone(mytable), []s.SetupScript{{
-			"CREATE VIEW myview AS SELECT * FROM mytable", "CREATE VIEW myview2 AS SELECT * FROM myview WHERE i = 1",
-		}}), q.ViewTests))},
+		{"views", slices.Concat(scripts(db, q.ViewScripts), queries(append(slices.Clone(mytable), []s.SetupScript{{"CREATE VIEW myview2 AS SELECT * FROM myview WHERE i = 1"}}), q.ViewTests))},
 		{"triggers", scripts(fixtures{s.MydbData, s.FooData}, q.TriggerTests, q.RollbackTriggerTests, q.TriggerErrorTests)},
 		{"procedures", scripts(db, q.ProcedureLogicTests, q.ProcedureCallTests, q.ProcedureDropTests, q.ProcedureShowStatus, q.ProcedureShowCreate)},
 		{"transactions", scripts(db, transactions)},

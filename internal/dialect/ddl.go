@@ -50,31 +50,36 @@ type Undrop struct {
 	Table Name
 }
 
-// definer skips a DEFINER clause: Firn has no accounts.
-func (p *parser) definer() {
-	if !p.accept("definer", "=") {
-		return
+// Account is a user and a host. Firn has no accounts, and only remembers those that define routines.
+type Account struct{ User, Host string }
+
+func (p *parser) definer() Account {
+	if !p.accept("definer", "=") || p.accept("current_user") {
+		p.accept("(", ")")
+		return Account{"root", "localhost"}
 	}
-	p.word()
+	a := Account{p.word(), "%"}
 	if p.peek().kind == tVariable {
-		p.next()
+		a.Host = unquoteVariable(p.next().text[1:])
 	}
-	p.accept("(", ")")
+	return a
 }
 
-func (p *parser) viewOptions() {
+func (p *parser) viewOptions() Account {
 	if p.accept("algorithm", "=") {
 		p.word()
 	}
-	if p.definer(); p.accept("sql", "security") {
+	definer := p.definer()
+	if p.accept("sql", "security") {
 		p.word()
 	}
+	return definer
 }
 
 func (p *parser) create() Command {
 	start := p.at - 1
 	orReplace := p.accept("or", "replace")
-	p.viewOptions()
+	definer := p.viewOptions()
 	temporary := p.accept("temporary")
 	switch {
 	case p.accept("table"):
@@ -88,7 +93,7 @@ func (p *parser) create() Command {
 	case p.peek().isAny("index", "unique", "fulltext", "spatial"):
 		return p.createIndex()
 	case p.peek().isAny("trigger", "procedure", "function"):
-		return p.routine(start)
+		return p.routine(start, definer)
 	case p.peek().isAny("user", "role", "event", "server", "tablespace", "vector"):
 		p.unsupported("CREATE " + strings.ToUpper(p.peek().text))
 	}

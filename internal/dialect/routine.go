@@ -9,17 +9,19 @@ import (
 // CreateRoutine is CREATE of a "procedure", "function" or "trigger". Names within it are in lower case.
 type CreateRoutine struct {
 	command
-	Kind          string
-	Name          Name
-	IfNotExists   bool
-	Params        []Parameter
-	Returns       DataType
-	Comment       string
-	Deterministic bool
-	DataAccess    string // in upper case
-	Body          Command
-	Text          string // the whole statement, which ends with BodyText
-	BodyText      string
+	Kind                   string
+	Name                   Name
+	IfNotExists            bool
+	Params                 []Parameter
+	Returns                DataType
+	Comment                string
+	Definer                Account
+	ParamsText             string // with its parentheses
+	Deterministic, Invoker bool
+	DataAccess             string // in upper case
+	Body                   Command
+	Text                   string // the whole statement, which ends with BodyText
+	BodyText               string
 
 	// Of a trigger:
 	Table            Name
@@ -124,11 +126,11 @@ type GetDiagnostics struct {
 
 func (p *parser) lowerName() string { return strings.ToLower(p.name()) }
 
-func (p *parser) routine(start int) Command {
+func (p *parser) routine(start int, definer Account) Command {
 	if p.depth > 0 {
 		p.failWith(sqlerr.New(1303, "Can't create a routine from within another stored routine"))
 	}
-	c := &CreateRoutine{Kind: strings.ToLower(p.next().text), IfNotExists: p.accept("if", "not", "exists"), Name: p.objectName()}
+	c := &CreateRoutine{Kind: strings.ToLower(p.next().text), IfNotExists: p.accept("if", "not", "exists"), Name: p.objectName(), Definer: definer}
 	if c.Kind == "trigger" {
 		c.Timing, c.Event = p.expectAny("before", "after"), p.expectAny("insert", "update", "delete")
 		p.expect("on")
@@ -138,11 +140,12 @@ func (p *parser) routine(start int) Command {
 			c.Neighbour = p.word()
 		}
 	} else {
+		open := p.at
 		c.Params = enclosed(p, func() Parameter {
 			way := p.acceptAny("in", "out", "inout")
 			return Parameter{Name: p.lowerName(), In: way != "out", Out: strings.HasSuffix(way, "out"), Type: p.dataType()}
 		})
-		if c.Kind == "function" {
+		if c.ParamsText = p.textSince(open); c.Kind == "function" {
 			p.expect("returns")
 			c.Returns = p.dataType()
 		}
@@ -160,7 +163,7 @@ func (p *parser) characteristics(c *CreateRoutine) {
 		case p.accept("comment"):
 			c.Comment = p.string()
 		case p.accept("sql", "security"):
-			p.word()
+			c.Invoker = p.expectAny("definer", "invoker") == "invoker"
 		case p.accept("deterministic"):
 			c.Deterministic = true
 		case p.accept("no", "sql"), p.accept("contains", "sql"), p.accept("reads", "sql", "data"), p.accept("modifies", "sql", "data"):

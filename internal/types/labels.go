@@ -50,7 +50,7 @@ func parseLabels(s string, t Type) (Value, Fault) {
 		var members uint64
 		whole := true
 		for name := range strings.SplitSeq(s, ",") {
-			if i := t.position(name); i > 0 {
+			if i := t.position(name); i > 0 && s != "" {
 				members |= 1 << (i - 1)
 			} else if s != "" {
 				whole = false

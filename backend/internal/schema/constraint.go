@@ -72,7 +72,9 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error
 		} else {
 			return sqlerr.New(1072, "Key column '%s' doesn't exist in table", k.Column)
 		}
-		if d.Kind == "primary" && slices.ContainsFunc(written, func(c *dialect.Column) bool { return c.Null && c.Name == key.Column }) {
+		if d.Kind == "primary" && slices.ContainsFunc(written, func(c *dialect.Column) bool {
+			return c.Name == key.Column && (c.Null || c.Default != nil && strings.EqualFold(c.Default.Text(), "null"))
+		}) {
 			return sqlerr.New(1171, "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
 		}
 		index.Keys = append(index.Keys, key)

@@ -107,7 +107,9 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 	default:
 		t, err = stringType(d, size(0, -1), name, otherwise)
 	}
-	if len(d.Size) == 2 && d.Size[0] < d.Size[1] && err == nil {
+	if d.Charset.Name != "" && t.Collation == nil && err == nil {
+		err = sqlerr.New(1064, "You have an error in your SQL syntax: '%s' is no text, and so has no character set", name)
+	} else if len(d.Size) == 2 && d.Size[0] < d.Size[1] && err == nil {
 		err = sqlerr.New(1427, "For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '%s').", name)
 	}
 	if err != nil {
@@ -127,7 +129,7 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 		return t, err
 	}
 	if strings.HasSuffix(d.Name, "binary") || strings.HasSuffix(d.Name, "blob") {
-		if d.Charset.Name != "" {
+		if d.Charset.Name != "" || d.Binary {
 			return t, sqlerr.New(1064, "You have an error in your SQL syntax: '%s' is binary, and so has no character set", name)
 		} else if d.Charset.Collation != "" && t.Collation != types.Binary {
 			return t, sqlerr.New(1253, "COLLATION '%s' is not valid for CHARACTER SET 'binary'", d.Charset.Collation)
