@@ -38,7 +38,8 @@ type Engine struct {
 	store      *store.Store
 	memory     *exec.Memory
 	statements statementCache
-	locks      *sql.LockSubsystem
+	locks      *sql.LockSubsystem // of GET_LOCK
+	tableLocks tableLocks
 	sessions   atomic.Uint32
 
 	mu      sync.Mutex

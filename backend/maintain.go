@@ -50,16 +50,3 @@ func (x *execution) maintain(c *dialect.Maintain) (*Result, error) {
 	}
 	return tabulate(maintenanceColumns, rows), nil
 }
-
-// lockTables commits and checks the names, which is all that a dump needs of LOCK TABLES.
-func (x *execution) lockTables(c *dialect.LockTables) error {
-	for _, name := range c.Tables {
-		if _, _, err := x.tableOrView(name); err != nil {
-			return err
-		}
-	}
-	if len(c.Tables) == 0 {
-		return nil
-	}
-	return x.commitImplicitly()
-}

@@ -118,6 +118,7 @@ func (s *Session) initVariable(ctx context.Context, name, text string) error {
 func (s *Session) Close() (err error) {
 	defer guard(&err)
 	s.rollback()
+	s.unlockTables()
 	if s.settings.temporaries != nil {
 		s.discarded, s.settings.temporaries = slices.Collect(maps.Values(s.settings.temporaries.tables)), nil
 		s.dropDiscarded()

@@ -12,12 +12,13 @@ import (
 
 // transaction is the part of a session that says what it has open.
 type transaction struct {
-	tx         *store.Tx // nil until a statement needs one
-	explicit   bool      // begun by START TRANSACTION
-	txOptions  store.TxOptions
-	next       *store.TxOptions // what SET TRANSACTION said of the next one
-	savepoints []savepoint
-	discarded  []*store.Table // temporary tables to drop when it ends
+	tx          *store.Tx // nil until a statement needs one
+	locksTables bool      // by LOCK TABLES
+	explicit    bool      // begun by START TRANSACTION
+	txOptions   store.TxOptions
+	next        *store.TxOptions // what SET TRANSACTION said of the next one
+	savepoints  []savepoint
+	discarded   []*store.Table // temporary tables to drop when it ends
 }
 
 type savepoint struct {
@@ -118,6 +119,7 @@ func (x *execution) begin(c *dialect.Begin) error {
 	if err := x.commitImplicitly(); err != nil {
 		return err
 	}
+	x.unlockTables()
 	next := x.nextOptions()
 	next.ReadOnly = c.ReadOnly || next.ReadOnly && !c.ReadWrite
 	x.next, x.explicit = &next, true

@@ -140,7 +140,10 @@ func (s *Session) setVariable(v dialect.Variable, value *Value) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.Copy(ensure(&s.variables), changes)
-	if s.refresh(); name == "firn_random_seed" {
+	if s.refresh(); s.tx != nil {
+		s.tx.SetLockWait(s.settings.txOptions.LockWait)
+	}
+	if name == "firn_random_seed" {
 		s.random = expr.NewRandom(uint64(changes.value(name).Value.Int()))
 	}
 	return nil

@@ -43,6 +43,9 @@ func (x *execution) openWriter(t *target, ignore bool) (*rowWriter, error) {
 		return nil, sqlerr.New(1442, "Can't update table '%s' in stored function/trigger because it is already used by statement which invoked this stored function/trigger.", t.Name)
 	}
 	stored, err := x.begun().Writer(x.ctx, t.Stored)
+	if err == nil {
+		err = x.engine.tableLocks.mayWrite(x, t.Table)
+	}
 	w := &x.writer
 	if w.x != nil {
 		w = new(rowWriter)

@@ -163,3 +163,19 @@ func TestSessionsMayRaceToCreateAndDrop(t *testing.T) {
 		expect(t, db, "8", "SELECT COUNT(*) FROM t, u")
 	}
 }
+
+func TestLockTablesExcludesWriters(t *testing.T) {
+	db := open(t, "")
+	run(t, db, "CREATE TABLE t (n INT); INSERT INTO t VALUES (0)")
+	together(t, 6, func(worker int) (err error) {
+		for i := 0; i < 100 && err == nil; i++ {
+			if worker%2 == 0 {
+				_, err = db.Exec("LOCK TABLES t WRITE; SELECT n INTO @n FROM t; UPDATE t SET n = @n + 1; UNLOCK TABLES")
+			} else {
+				err = inTx(db, "UPDATE t SET n = n + 2", "UPDATE t SET n = n - 1")
+			}
+		}
+		return err
+	})
+	expect(t, db, "600", "SELECT n FROM t")
+}

@@ -137,7 +137,7 @@ type Set struct {
 	Values  []*Expr
 }
 
-// Do evaluates expressions.
+// Do evaluates expressions. Without any it is FLUSH, as Firn has nothing to flush.
 type Do struct {
 	command
 	Values []*Expr
@@ -195,8 +195,9 @@ type Maintain struct {
 	Tables []Name
 }
 
-// LockTables is LOCK TABLES, and without tables UNLOCK TABLES or FLUSH.
+// LockTables is LOCK TABLES, and without tables UNLOCK TABLES.
 type LockTables struct {
 	command
 	Tables []Name
+	Write  []bool // for each table
 }

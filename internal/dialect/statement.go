@@ -90,14 +90,23 @@ func (p *parser) afterVerb(verb string) Command {
 		return c
 	case "lock":
 		p.expectAny("table", "tables")
-		return &LockTables{Tables: list(p, func() Name {
+		c := &LockTables{}
+		c.Tables = list(p, func() Name {
 			name := p.objectName()
-			p.until(",")
+			p.until("read", "write", ",")
+			c.Write = append(c.Write, p.expectAny("read", "write") == "write")
+			p.accept("local")
 			return name
-		})}
-	case "unlock", "flush":
-		p.until()
+		})
+		return c
+	case "unlock":
+		p.expectAny("table", "tables")
 		return &LockTables{}
+	case "flush":
+		if p.until("with", "for"); !p.atEnd() {
+			p.unsupported("FLUSH with a lock: use driver.Backup")
+		}
+		return &Do{}
 	case "grant", "revoke", "kill", "xa", "handler", "change", "reset", "purge", "binlog", "install", "checksum":
 		p.unsupported(strings.ToUpper(verb))
 	}

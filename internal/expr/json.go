@@ -150,6 +150,9 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 				}
 				c.values, c.err = values, nil
 				v := f(c)
+				if t == jsonType && len(v.Str()) > 2*jsondoc.MaxDepth && jsondoc.Depth(v.Str()) > jsondoc.MaxDepth {
+					c.fail(3157, "The JSON document exceeds the maximum depth of 100.")
+				}
 				return v, cmp.Or(c.err, CheckSize(name, float64(len(v.Str()))))
 			}
 		}}, t, args...)

@@ -140,12 +140,25 @@ func Type(doc string) string {
 }
 
 // Depth returns how many levels a document has.
-func Depth(doc string) (depth int) {
-	for _, value := range Children(doc) {
-		depth = max(depth, Depth(value))
+func Depth(doc string) int {
+	deepest, open := 1, 0
+	for i := 0; i < len(doc); i++ {
+		switch doc[i] {
+		case '"':
+			i += end(doc[i:]) - 1
+		case ']', '}':
+			open--
+		case '[', '{':
+			if open++; doc[i+1] != ']' && doc[i+1] != '}' {
+				deepest = max(deepest, open+1)
+			}
+		}
 	}
-	return depth + 1
+	return deepest
 }
+
+// MaxDepth is the most levels that MySQL lets a document have.
+const MaxDepth = 100
 
 // Pretty is JSON_PRETTY. Each line but the first begins with indent.
 func Pretty(doc, indent string) string {

@@ -69,7 +69,7 @@ func State(number uint16) string {
 		return "22018"
 	case 3037:
 		return "22023"
-	case 3140, 3141, 3144, 3146, 3158:
+	case 3140, 3141, 3144, 3146, 3157, 3158:
 		return "22032"
 	case 3665:
 		return "22035"
