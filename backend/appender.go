@@ -1,9 +1,10 @@
 package backend
 
 import (
-	"github.com/firndb/firn/internal/vector"
-
 	"context"
+
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
 // Appender adds rows to a table in a transaction of its own. Its session is to be used for nothing else.
@@ -68,6 +69,30 @@ func (a *Appender) Add(row []Value) (err error) {
 	}
 	return numbered(a.x.ctx, err)
 }
+
+// Types returns the types of the columns that it appends to.
+func (a *Appender) Types() []types.Type {
+	p := a.sink.plan
+	all := make([]types.Type, len(p.columns))
+	for c, i := range p.columns {
+		all[c] = p.Columns[i].Type
+	}
+	return all
+}
+
+// AddColumns adds rows whose values are valid for Types. After an error only Abort may be called.
+func (a *Appender) AddColumns(rows *vector.Batch) (err error) {
+	defer guard(&err)
+	if !a.sink.columnar {
+		return numbered(a.x.ctx, a.sink.addBatch(rows, a.Types()))
+	} else if err := a.flush(); err != nil {
+		return numbered(a.x.ctx, err)
+	}
+	return numbered(a.x.ctx, a.sink.addColumns(rows, nil))
+}
+
+// Rows returns how many rows it has taken. After an error that is the row at fault, if one is.
+func (a *Appender) Rows() int64 { return a.sink.w.number }
 
 func (a *Appender) flush() error {
 	defer a.rows.Clear()

@@ -99,6 +99,20 @@ func (e *Engine) Connect(ctx context.Context, o SessionOptions) (_ *Session, err
 	return s, nil
 }
 
+// Database returns the name of the current database.
+func (s *Session) Database() string { return s.settings.database }
+
+// Mode returns how sql_mode has statements read.
+func (s *Session) Mode() dialect.Mode { return s.settings.mode.Mode }
+
+// Profile returns what query_profile() would.
+func (s *Session) Profile() []plan.Measured {
+	if s.profile == nil {
+		return nil
+	}
+	return s.profile.Profile()
+}
+
 func (s *Session) do(ctx context.Context, text string) error {
 	_, err := s.Run(ctx, text, nil)
 	return err

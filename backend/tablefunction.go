@@ -20,7 +20,7 @@ import (
 
 var (
 	profileColumns = columnsOf(`step:int id:int parent_id:int operator detail rows_out:int partitions_total:int
-		partitions_scanned:int rows_scanned:int time_ns:int bytes_spilled:int vectorized:bool`)
+		partitions_scanned:int rows_scanned:int time_ns:int bytes_spilled:int vectorized:bool partition_map`)
 	partitionColumns  = columnsOf("partition_id:int row_count:int deleted_rows:int bytes:int bounds:json")
 	clusteringColumns = columnsOf("cluster_by partition_count:int average_overlaps:double average_depth:double depth_histogram:json")
 )
@@ -87,13 +87,11 @@ func (x *execution) tableCalled(name string) (*schema.Table, error) {
 }
 
 func (x *execution) profileRows() (rows [][]types.Value, err error) {
-	if x.profile == nil {
-		return nil, nil
-	}
-	for _, m := range x.profile.Profile() {
+	for _, m := range x.Profile() {
 		rows = append(rows, []types.Value{
 			num(m.Step), num(m.ID), only(m.ParentID >= 0, num(m.ParentID)), str(m.Operator), str(m.Detail), num(m.RowsOut), num(m.PartitionsTotal),
 			num(m.PartitionsScanned), num(m.RowsScanned), num(m.TimeNS), num(m.BytesSpilled), types.BoolValue(m.Vectorized),
+			only(m.PartitionMap != "", str(m.PartitionMap)),
 		})
 	}
 	return rows, nil

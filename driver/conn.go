@@ -189,3 +189,6 @@ func unnamed(args []driver.Value) []driver.NamedValue {
 	}
 	return named
 }
+
+// Session gives the firn command typed rows and bulk loading, through sql.Conn.Raw.
+func (c *conn) Session() *backend.Session { return c.session }

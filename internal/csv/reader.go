@@ -16,8 +16,9 @@ type Format struct {
 
 // Field is one value. Its text may share the chunk's memory.
 type Field struct {
-	Text string
-	Null bool
+	Text   string
+	Null   bool
+	Quoted bool // set by Reader
 }
 
 // ErrOpenQuote is returned for a quoted field that runs to the end of the file.
@@ -148,7 +149,7 @@ func (f *Format) closingQuote(text string, i int) (end int, plain bool) {
 
 func (r *Reader) add(text string, plain, quoted bool) {
 	f := &r.format
-	field := Field{Text: text}
+	field := Field{Text: text, Quoted: quoted}
 	switch {
 	case plain:
 		field.Null = text == "NULL" && !quoted && f.Quote != ""

@@ -25,6 +25,7 @@ func (p *pass) summarize(s *scan, values []*expr.Expr) {
 			left = append(left, part)
 			continue
 		}
+		s.fates[part.index] = plan.FromMetadata
 		group := g.assign(keys.Cols, 1, g.inOrder(2*len(left)))[0]
 		for i, total := range g.totals {
 			total.(summaryAccumulator).addSummary(group, summaries[i])
@@ -108,6 +109,7 @@ func (p *pass) withoutLosers(s *scan, parts []part, g *grouper) []part {
 				return false
 			}
 		}
+		s.fates[each.index] = plan.FromMetadata
 		return true
 	})
 }

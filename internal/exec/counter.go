@@ -13,6 +13,7 @@ import (
 type counter struct {
 	rowsOut, rowsScanned, time, spilled atomic.Int64
 	partitions, scanned, summarized     atomic.Int64
+	fates                               atomic.Pointer[[]plan.Fate] // each is written by the worker that takes its partition
 	index                               atomic.Pointer[plan.Index]
 }
 
@@ -26,7 +27,11 @@ func (r *run) Counts(number int) (plan.Counts, string) {
 	} else if n := c.summarized.Load(); n > 0 {
 		note = fmt.Sprintf("%d partitions from metadata", n)
 	}
-	return plan.Counts{RowsOut: c.rowsOut.Load(), PartitionsTotal: c.partitions.Load(), PartitionsScanned: c.scanned.Load(),
+	var fates []plan.Fate
+	if known := c.fates.Load(); known != nil && r.closed.Load() {
+		fates = *known
+	}
+	return plan.Counts{PartitionMap: string(fates), RowsOut: c.rowsOut.Load(), PartitionsTotal: c.partitions.Load(), PartitionsScanned: c.scanned.Load(),
 		RowsScanned: c.rowsScanned.Load(), TimeNS: c.time.Load(), BytesSpilled: c.spilled.Load()}, note
 }
 

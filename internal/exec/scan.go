@@ -45,6 +45,7 @@ type scan struct {
 	set    *partitions.Set
 	setErr error
 	parts  []part // to read, in order
+	fates  []plan.Fate
 	top    *topScan
 }
 
@@ -181,11 +182,19 @@ func (s *scan) prune() {
 	if len(joined) > 0 {
 		both = s.set.Prune(&types.Predicate{Op: types.And, Args: append(own, joined...)}, nil)
 	}
+	fates := make([]plan.Fate, len(both)) // the profile outlives the scan, and must not keep it
+	s.fates = fates
 	for i, verdict := range both {
-		if verdict != types.None && s.live(i) > 0 && (len(joined) == 0 || s.meetsKeys(i)) {
-			s.parts = append(s.parts, part{index: i, whole: verdicts[i] == types.All})
+		switch {
+		case verdicts[i] == types.None || s.live(i) == 0:
+			s.fates[i] = plan.ByFilter
+		case verdict == types.None || len(joined) > 0 && !s.meetsKeys(i):
+			s.fates[i] = plan.ByJoin
+		default:
+			s.fates[i], s.parts = plan.NotNeeded, append(s.parts, part{index: i, whole: verdicts[i] == types.All})
 		}
 	}
+	s.f.counter(s.node).fates.Store(&fates)
 }
 
 func (s *scan) meetsKeys(partition int) bool {

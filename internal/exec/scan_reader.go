@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -90,9 +91,10 @@ func (r *scanReader) start(morsel int) error {
 	r.at, r.end, r.from, r.to, r.sel = 0, r.set.Rows(r.part.index), 0, 0, nil
 	clear(r.columns)
 	if r.top != nil && r.top.excludes(r.part, r.w.morsel) {
-		r.end = 0
+		r.end, r.fates[r.part.index] = 0, plan.ByTopK
 		return nil
 	}
+	r.fates[r.part.index] = plan.FromMetadata // until a column is read
 	for _, steps := range [][]*step{r.filters[:len(r.domains)], r.keyTests} {
 		slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(a.passed*b.tested, b.passed*a.tested) })
 		for _, s := range steps {
@@ -112,7 +114,7 @@ func (r *scanReader) start(morsel int) error {
 func (r *scanReader) column(place int) (_ encoding.Column, err error) {
 	if r.columns[place] == nil {
 		if !r.touched {
-			r.touched = true
+			r.touched, r.fates[r.part.index] = true, plan.Read
 			r.f.counter(r.node).scanned.Add(1)
 		}
 		r.columns[place], err = r.set.Column(r.part.index, r.node.Positions[place])

@@ -18,7 +18,21 @@ type Counts struct {
 	RowsScanned       int64
 	TimeNS            int64 // its own, summed over the workers
 	BytesSpilled      int64
+	PartitionMap      string // the Fate of each of a scan's partitions, the last time that it ran
 }
+
+// Fate is what a scan did with a partition.
+type Fate = byte
+
+// The fates.
+const (
+	Read         Fate = 'r'
+	FromMetadata Fate = 'm'
+	ByFilter     Fate = 'f'
+	ByJoin       Fate = 'j'
+	ByTopK       Fate = 't'
+	NotNeeded    Fate = '-'
+)
 
 // Measured is a row of query_profile(). Parents come before their inputs.
 type Measured struct {
@@ -27,6 +41,7 @@ type Measured struct {
 	Operator, Detail string
 	Counts
 	Vectorized bool
+	Clause     int // the same for a WithClause and its WithReferences
 }
 
 // Run is what a run of a query has to tell.
@@ -139,9 +154,12 @@ func (p *profiler) operator(step, parent int, n Node) {
 	case *ForeignScan:
 		p.rows[id].Vectorized = false
 	case *Reference:
+		p.rows[id].Clause = n.CTE.Number()
 		if c := n.CTE; p.once(&c.Tree) {
 			detail := fmt.Sprintf("%s (%s) is materialized: %s", c.Name, namer(p.name).list(c.Results), c.Reason)
-			p.operator(step, p.add(step, id, "WithClause", detail, c.Number()), c.Root)
+			clause := p.add(step, id, "WithClause", detail, c.Number())
+			p.rows[clause].Clause = c.Number()
+			p.operator(step, clause, c.Root)
 		}
 	}
 	for _, input := range n.Inputs() {

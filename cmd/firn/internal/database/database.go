@@ -1,0 +1,159 @@
+// Package database opens a database for the firn command, and gives it one connection with typed rows.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/driver"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Database is one connection, and the pool that it came from.
+type Database struct {
+	*backend.Session
+	Pool *sql.DB
+}
+
+// Access says what a command may do to a database.
+type Access int
+
+// The kinds of access.
+const (
+	Read   Access = iota // it must exist, and is not changed
+	Create               // it is made if it is missing
+)
+
+// With calls use with the database of a DSN, and closes it afterwards.
+func With(ctx context.Context, dsn string, access Access, use func(*Database) error) (err error) {
+	config, err := driver.ParseDSN(dsn)
+	if err != nil {
+		return err
+	}
+	if config.TimeAsText = true; access == Read && config.Dir != "" {
+		if _, err := os.Stat(config.Dir); err != nil {
+			return fmt.Errorf("there is no database at %s: %w", config.Dir, errors.Unwrap(err))
+		}
+		config.ReadOnly = true
+	}
+	connector, err := driver.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	pool := sql.OpenDB(connector)
+	pool.SetMaxIdleConns(0) // no session is used twice
+	defer func() { err = errors.Join(err, pool.Close()) }()
+	return (&Database{Pool: pool}).Beside(ctx, use)
+}
+
+// Beside calls use with another connection to the same database.
+func (db *Database) Beside(ctx context.Context, use func(*Database) error) error {
+	conn, err := db.Pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	err = conn.Raw(func(raw any) error {
+		return use(&Database{raw.(interface{ Session() *backend.Session }).Session(), db.Pool})
+	})
+	return errors.Join(err, conn.Close())
+}
+
+// Each passes a result's rows to use, which may not keep the slice. It closes the result.
+func Each(result *backend.Result, use func(row []types.Value) error) error {
+	if result.Columns == nil {
+		return nil
+	}
+	defer result.Close()
+	row := make([]types.Value, len(result.Columns))
+	for {
+		b, err := result.Next()
+		if b == nil || err != nil {
+			return err
+		}
+		for i := range b.Len {
+			for c := range row {
+				row[c] = b.Cols[c].Value(i)
+			}
+			if err := use(row); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Texts returns a query's rows, with "" for NULL.
+func (db *Database) Texts(ctx context.Context, query string, args ...string) (rows [][]string, err error) {
+	values := make([]backend.Value, len(args))
+	for i, arg := range args {
+		values[i] = backend.Value{Value: types.StringValue(arg), Type: types.LongText}
+	}
+	result, err := db.Run(ctx, query, values)
+	if err != nil {
+		return nil, err
+	}
+	err = Each(result, func(row []types.Value) error {
+		texts := make([]string, len(row))
+		for i, v := range row {
+			if !v.IsNull() {
+				texts[i] = types.ToText(result.Columns[i].Type, v)
+			}
+		}
+		rows = append(rows, texts)
+		return nil
+	})
+	return rows, err
+}
+
+// PartitionsRead returns how many partitions the last statement read, and how many its scans had.
+func (db *Database) PartitionsRead() (read, total int64) {
+	for _, m := range db.Profile() {
+		read, total = read+m.PartitionsScanned, total+m.PartitionsTotal
+	}
+	return read, total
+}
+
+// Column is a column of a table.
+type Column struct {
+	Name      string
+	Required  bool // a row must have a value for it
+	Generated bool
+}
+
+// Columns returns the columns of a table in the current database, or none if there is no such table.
+func (db *Database) Columns(ctx context.Context, table string) (columns []Column, err error) {
+	rows, err := db.Texts(ctx, `SELECT column_name, is_nullable = 'NO' AND extra NOT LIKE '%auto_increment%', extra LIKE '% GENERATED%'
+		FROM information_schema.columns WHERE table_schema = DATABASE() AND LOWER(table_name) = LOWER(?) COLLATE utf8mb4_bin ORDER BY ordinal_position`, table)
+	for _, row := range rows {
+		columns = append(columns, Column{row[0], row[1] == "1", row[2] == "1"})
+	}
+	return columns, err
+}
+
+// Name quotes the parts of a name, and joins them with dots.
+func Name(parts ...string) string {
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = dialect.QuoteName(part)
+	}
+	return strings.Join(quoted, ".")
+}
+
+// Count returns a number of things, as in "1,526 partitions".
+func Count(n int64, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return Number(n) + " " + thing
+}
+
+// Number returns n with commas.
+func Number(n int64) string { return message.NewPrinter(language.English).Sprint(n) }

@@ -1,0 +1,121 @@
+package importer
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/firndb/firn/internal/types"
+)
+
+// moment is a date, a time of day, or both.
+type moment struct {
+	micros   int64 // since 1970 in UTC, or since midnight
+	hasClock bool
+	digits   int // of the second's fraction
+}
+
+const clockPattern = `(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?[ \x{202f}]?([ap]\.?m\.?)?`
+
+var (
+	timeSyntax = regexp.MustCompile(`(?i)^` + clockPattern + `$`)
+	dateSyntax = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?` +
+		`(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(\.? |[-/.])(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?(\.?,? |[-/.])(\d{1,4})` +
+		`(?:(?:t|,? +| at )` + clockPattern + ` ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?)?$`)
+	months = strings.Fields("january february march april may june july august september october november december")
+)
+
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits) // an absent part is 0
+	return n
+}
+
+func monthNamed(name string) int {
+	return 1 + slices.IndexFunc(months, func(month string) bool { return len(name) >= 3 && strings.HasPrefix(month, strings.ToLower(name)) })
+}
+
+// readClock reads the groups of clockPattern.
+func readClock(parts []string) (m moment, ok bool) {
+	hour, minute, second := number(parts[0]), number(parts[1]), number(parts[2])
+	if parts[4] != "" {
+		if hour < 1 || hour > 12 {
+			return m, false
+		} else if hour %= 12; parts[4][0]|0x20 == 'p' {
+			hour += 12
+		}
+	}
+	fraction := number((parts[3] + "000000")[:6])
+	m = moment{int64((hour*60+minute)*60+second)*types.Second + int64(fraction), parts[0] != "", min(len(parts[3]), 6)}
+	return m, hour < 24 && minute < 60 && second < 60
+}
+
+func readTime(s string) (moment, bool) {
+	if len(s) < 4 || len(s) > 24 || s[1] != ':' && s[2] != ':' {
+		return moment{}, false
+	} else if parts := timeSyntax.FindStringSubmatch(s); parts != nil {
+		return readClock(parts[1:])
+	}
+	return moment{}, false
+}
+
+// readISO is the quick way for 2026-01-31 and 2026-01-31 09:00:00.
+func readISO(s string) (m moment, ok bool) {
+	if len(s) != 10 && (len(s) != 19 || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':') || s[4] != '-' || s[7] != '-' {
+		return m, false
+	}
+	ok = true
+	pair := func(at int) int {
+		ok = ok && s[at]-'0' <= 9 && s[at+1]-'0' <= 9
+		return int(s[at]-'0')*10 + int(s[at+1]-'0')
+	}
+	if m.hasClock = len(s) > 10; m.hasClock {
+		hour, minute, second := pair(11), pair(14), pair(17)
+		m.micros, ok = int64((hour*60+minute)*60+second)*types.Second, ok && hour < 24 && minute < 60 && second < 60
+	}
+	return m, m.setDate(100*pair(0)+pair(2), pair(5), pair(8)) && ok
+}
+
+func (m *moment) setDate(year, month, day int) bool {
+	if year < 1 || year > 9999 || month < 1 || month > 12 || day < 1 || day > types.DaysIn(year, month) {
+		return false
+	}
+	m.micros += types.DaysOf(year, month, day) * types.Day
+	return true
+}
+
+// readDate reads a date, perhaps with a time. dayFirst settles 03/04/2026. With dots, the day is always first.
+func readDate(s string, dayFirst bool) (m moment, ok bool) {
+	if m, ok = readISO(s); ok || len(s) < 6 || len(s) > 64 {
+		return m, ok
+	}
+	parts := dateSyntax.FindStringSubmatch(s)
+	if parts == nil {
+		return m, false
+	}
+	if m, ok = readClock(parts[6:11]); !ok {
+		return m, false
+	}
+	day, month, year := parts[1], parts[3], parts[5]
+	named := monthNamed(day) + monthNamed(month)
+	switch {
+	case named == 0 && (parts[2] != parts[4] || parts[2] == " " || parts[2] == "." && len(day)+len(year) < 5 && len(day)+len(month) < 4):
+		return m, false // as the version 1.2.10 is no date
+	case digitsAt(day) == 4:
+		day, year = year, day
+	case monthNamed(day) > 0 || named == 0 && !dayFirst && parts[2][0] != '.':
+		day, month = month, day
+	}
+	y := number(year)
+	if len(year) == 2 {
+		y = 1969 + (y+31)%100
+	} else if len(year) != 4 {
+		return m, false
+	}
+	offset := int64(number(parts[12])*60+number(parts[13])) * types.Minute
+	if parts[11] == "+" {
+		offset = -offset
+	}
+	m.micros += offset
+	return m, len(day) <= 2 && m.setDate(y, max(named, number(month)), number(day))
+}

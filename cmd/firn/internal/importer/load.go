@@ -1,0 +1,174 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/cmd/firn/internal/database"
+	"github.com/firndb/firn/internal/csv"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// load is one try at loading text files.
+type load struct {
+	*job
+	survey     *survey
+	converters []converter // for each column of the survey
+	types      []types.Type
+	spare      sync.Pool // of batches
+}
+
+// importText loads the files as a survey of their starts, or of all their rows, has them.
+func (j *job) importText(all bool) (rows int64, err error) {
+	s, err := j.survey(all)
+	if err != nil {
+		return 0, err
+	}
+	l := &load{job: j, survey: s, converters: make([]converter, len(s.names))}
+	targets, err := j.targets(columnNames(s.names), j.files[0])
+	if err != nil {
+		return 0, err
+	}
+	for _, name := range j.Texts {
+		if find(s.names, name) < 0 {
+			return 0, fmt.Errorf("--text: the files have no column %q", name)
+		}
+	}
+	var definitions []string
+	for i, name := range targets {
+		if find(j.Texts, s.names[i]) >= 0 {
+			s.evidence[i].possible = 0
+		}
+		marks, _ := j.reading(s, i, asNumber) // any doubt comes up again in prepare
+		definitions = append(definitions, database.Name(name)+" "+s.evidence[i].sqlType(marks))
+	}
+	err = j.into(definitions, func() error {
+		return j.db.Beside(j.ctx, func(db *database.Database) error {
+			a, err := db.Append(j.ctx, db.Database()+"."+j.Table, slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return name == "" }))
+			if err != nil {
+				return err
+			}
+			defer a.Abort()
+			l.types = a.Types()
+			if err = l.prepare(targets); err == nil {
+				rows, err = l.run(a)
+			}
+			return err
+		})
+	})
+	return rows, err
+}
+
+// prepare makes the converters.
+func (l *load) prepare(targets []string) error {
+	place := 0
+	for i, name := range targets {
+		c, e := &l.converters[i], l.survey.evidence[i]
+		if *c = (converter{place: -1, seen: e}); name == "" {
+			continue
+		}
+		c.place, c.t, place = place, l.types[place], place+1
+		c.required = slices.ContainsFunc(l.existing, func(other database.Column) bool { return other.Name == name && other.Required })
+		c.exact = len(l.existing) == 0 && !l.survey.whole
+		rivals := asNumber
+		if c.t.HasDate() {
+			rivals = asDate
+		} else if !c.t.IsNumber() {
+			continue
+		}
+		reading, err := l.reading(l.survey, i, rivals)
+		if err != nil && !l.survey.whole {
+			return errRetry
+		} else if err != nil {
+			return err
+		}
+		if c.mark, c.dayFirst = '.', reading == dayFirst; reading == withComma {
+			c.mark = ','
+		}
+		if !l.survey.whole && e.doubt == nil && e.favoured&rivals == 0 {
+			c.untriedBy = rivals
+		}
+	}
+	return nil
+}
+
+func (l *load) run(a *backend.Appender) (rows int64, err error) {
+	m := l.meter("Loading")
+	defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
+	for _, f := range l.files {
+		err := eachChunk(l.job, f, m, func(chunk csv.Chunk) (*vector.Batch, error) { return l.convert(f, chunk) }, func(chunk csv.Chunk, b *vector.Batch) (bool, error) {
+			defer l.spare.Put(b)
+			if err := a.AddColumns(b); err != nil {
+				return false, l.locate(f, chunk, a.Rows()-rows, err)
+			}
+			rows += int64(b.Len)
+			return true, nil
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return rows, a.Commit()
+}
+
+// locate adds to an error the line of a chunk's row, counted from 1.
+func (l *load) locate(f *file, chunk csv.Chunk, row int64, cause error) error {
+	if l.ctx.Err() != nil || row <= 0 {
+		return cause
+	}
+	return cmp.Or(f.rows(chunk, func(r *record) error {
+		if row--; row == 0 {
+			return f.errorAt(r.line(), "%w", cause)
+		}
+		return nil
+	}), cause)
+}
+
+func (l *load) convert(f *file, chunk csv.Chunk) (*vector.Batch, error) {
+	b, _ := l.spare.Get().(*vector.Batch)
+	if b == nil {
+		b = vector.NewBatch(l.types)
+	}
+	b.Clear()
+	row := make([]types.Value, len(l.types))
+	var names []string
+	var converters []*converter
+	return b, f.rows(chunk, func(r *record) error {
+		if names == nil || f.format == jsonFormat && !slices.Equal(names, r.names) {
+			names, converters = append(names[:0], r.names...), converters[:0]
+			for _, name := range names {
+				i, ok := l.survey.places[name]
+				if !ok {
+					return errRetry
+				}
+				converters = append(converters, &l.converters[i])
+			}
+		}
+		clear(row)
+		for i, from := range r.cells {
+			c := converters[i]
+			if c.place < 0 {
+				continue
+			}
+			var err error
+			if !l.isNull(from) {
+				row[c.place], err = c.value(from)
+			}
+			if err != nil && !l.survey.whole {
+				return errRetry
+			} else if err == nil && c.required && row[c.place].IsNull() {
+				err = errors.New("the column needs a value")
+			}
+			if err != nil {
+				return f.errorAt(r.line(), "column %d (%s): %w", i+1, r.names[i], err)
+			}
+		}
+		b.AppendRow(row)
+		return nil
+	})
+}

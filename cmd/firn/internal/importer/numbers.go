@@ -1,0 +1,106 @@
+package importer
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// numeral is a number as it was written.
+type numeral struct {
+	plain           string // with a decimal point, and no other separator
+	whole, fraction int    // digits
+	exponent        bool
+	padded          bool // with leading zeros, or a plus as a telephone number has: as a number it would lose something
+}
+
+func digitsAt(s string) int {
+	n := 0
+	for n < len(s) && s[n]-'0' <= 9 {
+		n++
+	}
+	return n
+}
+
+// readNumber reads s, whose decimal mark is '.' or ','. The other, a space or an apostrophe may group the digits.
+func readNumber(s string, mark byte) (n numeral, ok bool) {
+	rest, negative, changed := s, false, false
+	switch last := len(s) - 1; {
+	case last > 1 && s[0] == '(' && s[last] == ')': // as accountants write it
+		rest, negative, changed = s[1:last], true, true
+	case last > 1 && s[last] == '-' && strings.IndexByte(s, mark) >= 0:
+		rest, negative, changed = s[:last], true, true
+	case strings.HasPrefix(s, "-"):
+		rest, negative = s[1:], true
+	case strings.HasPrefix(s, "+"):
+		rest, changed = s[1:], true
+	case strings.HasPrefix(s, "−"):
+		rest, negative, changed = s[len("−"):], true, true
+	}
+	n.whole = digitsAt(rest)
+	whole := rest[:n.whole]
+	if rest = rest[n.whole:]; len(rest) > 3 && rest[0] != mark && n.whole > 0 && n.whole <= 3 && whole[0] != '0' {
+		if more, after := readGroups(rest); more != "" {
+			whole, rest, n.whole, changed = whole+more, after, n.whole+len(more), true
+		}
+	}
+	var fraction string
+	if len(rest) > 1 && rest[0] == mark {
+		n.fraction = digitsAt(rest[1:])
+		if fraction, rest, changed = rest[1:1+n.fraction], rest[1+n.fraction:], changed || mark != '.'; n.fraction == 0 {
+			return n, false
+		}
+	}
+	if n.exponent = len(rest) > 1 && rest[0]|0x20 == 'e'; n.exponent {
+		power := rest[1:]
+		if power[0] == '-' || power[0] == '+' {
+			power = power[1:]
+		}
+		if len(power) == 0 || len(power) > 3 || digitsAt(power) != len(power) {
+			return n, false
+		}
+	}
+	if n.whole+n.fraction == 0 || rest != "" && !n.exponent {
+		return n, false
+	}
+	// 12E345 is more often a code than a number: programs write a fraction or a sign.
+	n.padded = n.whole > 1 && whole[0] == '0' || s[0] == '+' && n.whole >= 7 && n.fraction == 0 ||
+		n.exponent && n.fraction == 0 && n.whole > 1 && digitsAt(rest[1:]) > 0
+	if n.plain = s; changed {
+		if n.plain = whole; n.fraction > 0 {
+			n.plain += "." + fraction
+		}
+		if n.plain += rest; negative {
+			n.plain = "-" + n.plain
+		}
+	}
+	if n.exponent {
+		_, err := strconv.ParseFloat(n.plain, 64)
+		return n, err == nil
+	}
+	return n, true
+}
+
+// readGroups reads groups of digits after one separator: of three, or as in India of two and then three.
+func readGroups(s string) (digits, rest string) {
+	separator, size := utf8.DecodeRuneInString(s)
+	if !strings.ContainsRune(",.' \u00a0\u202f\u2009\u2019", separator) {
+		return "", s
+	}
+	var last int
+	for rest = s; strings.HasPrefix(rest, s[:size]); rest = rest[size+last:] {
+		previous := last
+		if last = digitsAt(rest[size:]); last != 3 && (last != 2 || previous == 3 || separator != ',') {
+			return "", s
+		}
+		digits += rest[size : size+last]
+	}
+	if last != 3 {
+		return "", s
+	}
+	return digits, rest
+}
+
+func readBool(s string) (value, ok bool) {
+	return strings.EqualFold(s, "true"), strings.EqualFold(s, "true") || strings.EqualFold(s, "false")
+}

@@ -1,0 +1,74 @@
+package render
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// csvWriter writes RFC 4180. NULL is an empty field, and the empty string is two quotes.
+type csvWriter struct {
+	columns     []plan.Output
+	spreadsheet bool
+}
+
+func (c csvWriter) header() (line []byte) {
+	if c.spreadsheet {
+		line = append(line, "\uFEFF"...) // without it, Excel takes UTF-8 for the system's code page
+	}
+	for _, column := range c.columns {
+		line = append(c.appendString(line, column.Name), ',')
+	}
+	return c.endLine(line)
+}
+
+// endLine replaces the last comma.
+func (c csvWriter) endLine(line []byte) []byte {
+	if line = line[:len(line)-1]; c.spreadsheet {
+		line = append(line, '\r')
+	}
+	return append(line, '\n')
+}
+
+func (c csvWriter) appendRow(line []byte, row []types.Value) []byte {
+	if !slices.ContainsFunc(row, func(v types.Value) bool { return !v.IsNull() }) {
+		line = append(line, `\N`...) // readers skip a row of empty fields
+	}
+	for i, v := range row {
+		switch t := c.columns[i].Type; {
+		case v.IsNull():
+		case t.Class() == types.Bytes || t.IsLabelled():
+			line = c.appendString(line, string(AppendText(nil, t, v)))
+		default:
+			line = AppendText(line, t, v)
+		}
+		line = append(line, ',')
+	}
+	return c.endLine(line)
+}
+
+// words matches text that no spreadsheet takes for a formula, number or date.
+var words = regexp.MustCompile(`^\pL[^\pN]*$`)
+
+func (c csvWriter) appendString(line []byte, s string) []byte {
+	if c.spreadsheet && s != "" && (!words.MatchString(s) || strings.EqualFold(s, "true") || strings.EqualFold(s, "false")) {
+		s = asFormula(s)
+	}
+	if s != "" && s != "NULL" && s != `\N` && !strings.ContainsAny(s, "\",;|\t\r\n") && strings.TrimSpace(s) == s {
+		return append(line, s...)
+	}
+	return append(append(append(line, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
+}
+
+// asFormula returns a formula whose value is s. Excel allows 255 UTF-16 units in each of its literals.
+func asFormula(s string) string {
+	var parts []string
+	for s != "" {
+		part := types.Prefix(s, 120)
+		parts, s = append(parts, `"`+strings.ReplaceAll(part, `"`, `""`)+`"`), s[len(part):]
+	}
+	return "=" + strings.Join(parts, "&")
+}

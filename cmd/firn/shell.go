@@ -1,0 +1,30 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/firndb/firn/cmd/firn/internal/database"
+	"github.com/firndb/firn/cmd/firn/internal/render"
+	"github.com/firndb/firn/cmd/firn/internal/shell"
+)
+
+type shellCommand struct {
+	Database string        `arg:"" optional:"" help:"The database, which is created if it is missing. Without one, a database in memory."`
+	Execute  *string       `short:"e" placeholder:"SQL" help:"Run these statements, and exit."`
+	Format   render.Format `enum:"table,csv,json,spreadsheet" default:"table" help:"How to show rows: ${enum}."`
+	Force    bool          `help:"Go on after a statement fails. The exit code is still 1."`
+}
+
+func (s *shellCommand) Run(ctx context.Context, c console) error {
+	return database.With(ctx, s.Database, database.Create, func(db *database.Database) error {
+		sh := shell.Shell{DB: db, Out: c.out, Err: c.err, Format: s.Format, Force: s.Force}
+		switch {
+		case s.Execute != nil:
+			return sh.Script(ctx, strings.NewReader(*s.Execute))
+		case isTerminal(c.in) && isTerminal(c.out):
+			return sh.Converse(context.WithoutCancel(ctx)) // there, Ctrl-C ends a statement and not the program
+		}
+		return sh.Script(ctx, c.in)
+	})
+}
