@@ -133,3 +133,10 @@ func runCases(t *testing.T, records []record, m mode) {
 		s.check(r)
 	}
 }
+
+// TestRulesKnowWhereToStop is the part of TestCases that bench/mutants runs.
+func TestRulesKnowWhereToStop(t *testing.T) {
+	for _, m := range modes[:7] {
+		runCases(t, readCases(t, "testdata/cases/rule_limits.slt"), m)
+	}
+}

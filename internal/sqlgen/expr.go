@@ -143,7 +143,7 @@ func (g *Generator) equality(a, b scope) string {
 			options = b.of(pick(g, small, decimal, extreme))
 		}
 		if len(options) > 0 {
-			return fmt.Sprintf("%s %s %s", left.sql, pick(g, "=", "=", "=", "=", "=", "=", "<=>", "<"), pick(g, options...).sql)
+			return fmt.Sprintf("/*(*/%s %s %s/*)*/", left.sql, pick(g, "=", "=", "=", "=", "=", "=", "<=>", "<"), pick(g, options...).sql)
 		}
 	}
 	return g.simpleCondition(b)

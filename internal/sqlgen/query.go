@@ -13,6 +13,12 @@ type Query struct {
 	columns []value
 }
 
+// Opaque returns the same query, with the conditions that tie its tables spelled so that no optimizer sees keys in them.
+func (q Query) Opaque() Query {
+	q.SQL = strings.NewReplacer("/*(*/", "((", "/*)*/", ") + 0)").Replace(q.SQL)
+	return q
+}
+
 // maxWork is the most combinations of rows that a query's tables may have, so that any plan for it is quick.
 const maxWork = 500_000
 

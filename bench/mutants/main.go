@@ -1,0 +1,86 @@
+// Command mutants breaks each rule's safety checks, one at a time, and reports any that no test notices.
+//
+//	go run ./mutants [name of a file in rules/ ...]
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+type mutant struct{ file, check, broken string }
+
+var mutants = []mutant{
+	{"build_side", " && !n.NullAware", ""},
+	{"carry_bounds", "n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin", "true"},
+	{"carry_bounds", "same || onlyCompares(fact, column)", "same || true"},
+	{"choose_ctes", "case plan.Volatile(c.Root):", "case false:"},
+	{"decorrelate", "kind == plan.SemiJoin || isTwoValued(test, join)", "true"},
+	{"decorrelate", "v := call.OverNothing(); !v.IsNull()", "v := call.OverNothing(); false"},
+	{"decorrelate_lift", "case !cond.IsEquality():", "case false:"},
+	{"implied_filters", "if len(parts[i]) == 0 {\n\t\t\treturn nil", "if len(parts[i]) == 0 {\n\t\t\tparts[i] = parts[0]"},
+	{"inline_ctes", " && !own[0].repeated", ""},
+	{"join_filters", "!dropsProbe ||", "!dropsProbe && false ||"},
+	{"join_order_graph", "return n.Kind == plan.InnerJoin\n", "if n.Kind == plan.LeftJoin {\n\t\tn.Kind = plan.InnerJoin\n\t}\n\treturn n.Kind == plan.InnerJoin\n"},
+	{"metadata_constants", "c.Distinct || c.Func > plan.Max", "c.Func > plan.Max"},
+	{"prune_columns", "wanted[i] || serial(value)", "wanted[i] && value != nil"},
+	{"push_filters", "case !risky(cond) || !drops && len(above) == 0:", "case true:"},
+	{"push_filters", "len(n.Keys) == 0 || !sameForGroup(e, n.Cols)", "!expr.SetOf(n.Cols...).Covers(e)"},
+	{"remove_renames", "value.Op == expr.Column && value.Type == n.Cols[i].Type", "len(value.Args) == 0"},
+	{"row_number_limit", "return c.Func != plan.RowNumber", "return false"},
+	{"run_once", "s.RunOnce = len(s.Params) == 0", "s.RunOnce = true"},
+	{"share_subqueries", "a.Func == b.Func && ", ""},
+	{"sink_aggregates", " || !sameSet(g.onRows, groupings[0].onRows)", ""},
+	{"sink_filters", "len(branches[i]) == 0 {\n\t\t\treturn nil", "len(branches[i]) == 0 {\n\t\t\tbranches[i] = branches[0]"},
+	{"split_distinct", "!c.Distinct || ", ""},
+	{"top_k", " || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin", ""},
+	{"top_k_pruning", "b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)", ""},
+	{"top_k_pruning", "case *plan.Filter, *plan.JoinFilter:\n\t\tb.Direct = false", "case *plan.Filter, *plan.JoinFilter:"},
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
+}
+
+func main() {
+	dir, survivors := must(os.MkdirTemp("", "firn-mutants")), 0
+	for _, m := range mutants {
+		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.file) {
+			continue
+		}
+		verdict := m.try(dir)
+		if fmt.Printf("%s, %.50q: %s\n", m.file, m.check, verdict); !strings.HasPrefix(verdict, "caught") {
+			survivors++
+		}
+	}
+	if must(0, os.RemoveAll(dir)); survivors > 0 {
+		os.Exit(1)
+	}
+}
+
+func (m mutant) try(dir string) (verdict string) {
+	original, changed, overlay := must(filepath.Abs("../rules/"+m.file+".go")), filepath.Join(dir, "rule.go"), filepath.Join(dir, "overlay.json")
+	source := string(must(os.ReadFile(original)))
+	if !strings.Contains(source, m.check) {
+		return "THE CHECK IS NOT THERE"
+	}
+	must(0, os.WriteFile(changed, []byte(strings.Replace(source, m.check, m.broken, 1)), 0o600))
+	must(0, os.WriteFile(overlay, must(json.Marshal(map[string]map[string]string{"Replace": {original: changed}})), 0o600))
+	out, err := exec.Command("go", "-C", "..", "test", "-tags", "gms_pure_go", "-overlay", overlay, "-vet=off", "-ldflags=-s -w", "-count=1", "-failfast",
+		"-run", "TestRulesKnowWhereToStop", ".").CombinedOutput()
+	if err == nil {
+		return "SURVIVED"
+	} else if !strings.Contains(string(out), "--- FAIL") {
+		return "DID NOT RUN\n" + string(out)
+	}
+	return "caught"
+}
