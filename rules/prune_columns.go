@@ -12,7 +12,7 @@ import (
 //
 //	Result a ← WithReference c (a, b), with c = a, SUM(x) AS b GROUP BY a ← t   →   c = GROUP BY a ← t (a)
 //
-// Keys of GROUP BY stay, read or not, and so does an assignment to a variable.
+// Keys of GROUP BY stay, read or not, and so does a function that may have an effect.
 func (o *optimizer) pruneColumns() {
 	bodies := map[*plan.Tree]bool{}
 	for _, c := range o.q.CTEs {

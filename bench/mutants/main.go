@@ -29,7 +29,7 @@ var mutants = []mutant{
 	{"join_filters", "!dropsProbe ||", "!dropsProbe && false ||"},
 	{"join_order_graph", "return n.Kind == plan.InnerJoin\n", "if n.Kind == plan.LeftJoin {\n\t\tn.Kind = plan.InnerJoin\n\t}\n\treturn n.Kind == plan.InnerJoin\n"},
 	{"metadata_constants", "c.Distinct || c.Func > plan.Max", "c.Func > plan.Max"},
-	{"prune_columns", "wanted[i] || serial(value)", "wanted[i] && value != nil"},
+	{"prune_columns", "case *plan.Aggregate:", "case *plan.Aggregate:\n\t\tn.Keys, n.Cols = only(n.Keys, among(n.Cols, used)), keep(n.Cols, used.Has)"},
 	{"push_filters", "case !risky(cond) || !drops && len(above) == 0:", "case true:"},
 	{"push_filters", "len(n.Keys) == 0 || !sameForGroup(e, n.Cols)", "!expr.SetOf(n.Cols...).Covers(e)"},
 	{"remove_renames", "value.Op == expr.Column && value.Type == n.Cols[i].Type", "len(value.Args) == 0"},

@@ -88,7 +88,7 @@ func (f *frame) openProject(n *plan.Project, need []*expr.Expr) (source, error) 
 	return f.openValues(n.Input, values)
 }
 
-// openSerialProject computes every value, a row at a time, as assignments to variables need.
+// openSerialProject computes every value, a row at a time, as functions with effects need.
 func (f *frame) openSerialProject(n *plan.Project, need []*expr.Expr) (source, error) {
 	values, own := f.fold(n.Values), expr.SetOf(n.Cols...)
 	columns := expr.AppendColumns(distinctColumns(values), slices.DeleteFunc(slices.Clone(need), own.Has)...)
