@@ -184,7 +184,7 @@ func (w *writes) net() []entry {
 			replaced[e.prev] = true
 		}
 	}
-	var net []entry
+	net := make([]entry, 0, w.live)
 	for i, e := range w.entries {
 		if !replaced[i] && (!e.inserted || !e.deleted()) {
 			net = append(net, e)

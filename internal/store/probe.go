@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/firndb/firn/internal/plan"
@@ -110,6 +112,9 @@ func (w *Writer) Conflict(row []types.Value) (id RowID, old []types.Value, err e
 // Find locks, and hands to each, the rows whose key in an index starts with the values given. each may write; the
 // rows that it adds are not found.
 func (w *Writer) Find(index int, key []types.Value, mode LockMode, each func(RowID, []types.Value) (more bool, err error)) error {
+	if ix := &w.table.planIndexes[index]; ix.Unique && len(key) == len(ix.Columns) && !slices.ContainsFunc(key, types.Value.IsNull) {
+		return w.findOne(index, key, mode, each)
+	}
 	defer w.tx.store.pin().release()
 	f := finder{Writer: w, index: index, key: key, mode: mode, written: w.set.own}
 	for {
@@ -125,6 +130,32 @@ func (w *Writer) Find(index int, key []types.Value, mode LockMode, each func(Row
 		f.skip = make(map[RowID]bool, len(f.done))
 		for _, id := range f.done {
 			f.skip[id] = true
+		}
+	}
+}
+
+// findOne is Find for a whole unique key.
+func (w *Writer) findOne(index int, key []types.Value, mode LockMode, each func(RowID, []types.Value) (bool, error)) error {
+	ix, encoded := &w.table.indexes[index], w.scratch.Buf[:0]
+	for k, v := range key {
+		encoded = ix.appendPart(encoded, k, v)
+	}
+	for {
+		id, seen, err := w.holder(index, encoded, 0)
+		if id == 0 || err != nil {
+			return err
+		}
+		row, err := w.Lock(id, mode, Block)
+		if err != nil {
+			return err
+		}
+		if row != nil && ix.matches(row, key) {
+			_, err = each(id, row)
+			return err
+		}
+		// The row left while we waited for it, and whoever took it away may have given the key to another.
+		if w.Unlock(id); w.tx.latest().version(w.table.id) == seen {
+			return nil
 		}
 	}
 }

@@ -140,6 +140,27 @@ func TestUniqueKeysHoldBetweenOpenTransactions(t *testing.T) {
 	}
 }
 
+func TestAWaiterFindsTheRowThatHasTheKeyAfterwards(t *testing.T) {
+	for _, index := range []int{byKey, byAmount} {
+		s, table := filled(t)
+		mover, waiter := begin(t, s, table, TxOptions{}), begin(t, s, table, TxOptions{})
+		ok(t, remove(mover.Writer, 0, 1, 2, 3, 4, 5))
+		must(mover.Insert(row{num(0), text("new"), num(0)}))
+		var found []row
+		ok(t, together(2, func(i int) error {
+			if i == 0 {
+				time.Sleep(5 * time.Millisecond)
+				return mover.Commit()
+			}
+			return waiter.Find(index, row{num(0)}, Exclusive, func(_ RowID, r row) (bool, error) {
+				found = append(found, r)
+				return true, nil
+			})
+		}))
+		wantRows(t, found, row{num(0), text("new"), num(0)})
+	}
+}
+
 func TestChangedTellsWhichRowsALaterCommitTouched(t *testing.T) {
 	for _, reshaped := range []bool{false, true} {
 		s, table := filled(t)
