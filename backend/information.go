@@ -1,12 +1,14 @@
 package backend
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
@@ -232,7 +234,18 @@ func (x *execution) tableOrView(name dialect.Name) (t *schema.Table, isView bool
 	name, _ = x.qualify(name)
 	columns, err := x.viewColumns(x.catalog, name)
 	t = &schema.Table{Database: name.Database, Name: name.Name}
-	t.Columns = x.columnsFor(nil, columns)
+	d, _, _ := x.findDefinition(viewKind, name) // if this fails, so has viewColumns
+	if err != nil {
+		return nil, true, err
+	}
+	tree, err := d.view.Query.Select()
+	if s, ok := tree.(*sqlparser.Select); ok && d.view.Columns == nil && len(tableRefs(s.From)) == 1 {
+		qualifyTables(s, cmp.Or(d.Database, name.Database))
+		for i := range columns {
+			columns[i].Table = tableRefs(s.From)[0].alias
+		}
+	}
+	t.Columns = x.columnsFor(tree, columns)
 	return t, true, err
 }
 

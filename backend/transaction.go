@@ -26,9 +26,6 @@ type savepoint struct {
 	at   store.Savepoint
 }
 
-// InTransaction reports whether a transaction is open.
-func (s *Session) InTransaction() bool { return s.tx != nil }
-
 func (s *Session) nextOptions() store.TxOptions {
 	if s.next != nil {
 		return *s.next

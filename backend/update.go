@@ -268,6 +268,9 @@ func (p *changePlan) run(x *execution) (*Result, error) {
 	if x.insertIDSet {
 		r.LastInsertID = x.stock.info.LastInsertId.Load()
 	}
+	if p.tables[0].set != nil {
+		x.stock.info.FoundRows.Store(writers[0].number)
+	}
 	return r, err
 }
 

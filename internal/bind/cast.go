@@ -64,7 +64,7 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 
 // castText casts to a string, whose collation then counts as a column's does.
 func castText(e *expr.Expr, t types.Type) *expr.Expr {
-	cast := expr.NewCast(e, t)
+	cast := expr.NewCast(expr.InCharset(e, t.Collation), t)
 	cast.Origin = expr.Implicit
 	return cast
 }

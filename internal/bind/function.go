@@ -57,6 +57,9 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 		}
 		return args[0]
 	case name == "name_const" && len(args) == 2:
+		if args[0].Op != expr.Const || args[1].Op != expr.Const {
+			fail(1210, "Incorrect arguments to NAME_CONST")
+		}
 		return args[1]
 	case name == "grouping" && len(args) > 0:
 		if s.sel == nil || s.sel.level == nil || s.within == inAggregate || s.clause == groupClause {

@@ -154,7 +154,7 @@ func (p *parser) columnDefinition(parts *Parts) *Column {
 			p.word()
 		case p.accept("invisible"):
 			p.unsupported("invisible columns")
-		case !p.accept("visible") && !p.charset(&c.Type.Charset):
+		case !p.accept("visible") && (!p.sees("collate") || !p.charset(&c.Type.Charset)):
 			return c
 		}
 	}

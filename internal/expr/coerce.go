@@ -2,6 +2,8 @@ package expr
 
 import (
 	"strings"
+	"unicode/utf8"
+
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -192,6 +194,8 @@ func AsString(e *Expr) *Expr {
 func asCount(e *Expr) *Expr {
 	if e.Type.Kind == types.Int {
 		return e
+	} else if e.Type.IsString() { // the text is read as an integer, so a fraction is cut off
+		return NewCast(e, types.BigInt)
 	}
 	e = AsNumber(e)
 	from := e.Type
@@ -199,6 +203,27 @@ func asCount(e *Expr) *Expr {
 		v, _ := types.Convert(a[0], from, types.BigInt)
 		return v
 	})}, types.BigInt, e)
+}
+
+// InCharset returns a string as a cast to c's character set leaves it: bytes that are no text become NULL, and
+// characters that it lacks become question marks.
+func InCharset(e *Expr, c *types.Collation) *Expr {
+	from, charset := e.Type.Collation, c.ID.CharacterSet()
+	isUTF8 := strings.HasPrefix(charset.Name(), "utf8")
+	switch {
+	case !e.Type.IsString() || c == types.Binary || from.ID.CharacterSet() == charset:
+		return e
+	case from == types.Binary && !isUTF8, from != types.Binary && charset == sql.CharacterSet_utf8mb4:
+		return e
+	}
+	to := types.TextOf(c)
+	return NewCall(&Function{Name: "in_" + charset.Name(), Row: total(func(a []types.Value) types.Value {
+		if !utf8.ValidString(a[0].Str()) {
+			return types.Value{}
+		}
+		v, _ := types.ParseText(a[0].Str(), to)
+		return v
+	})}, e.Type, e)
 }
 
 // AsCondition returns e as a condition.

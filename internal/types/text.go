@@ -72,7 +72,7 @@ func (t Type) TextLength() int {
 		if t.Kind == Enum {
 			return longest
 		}
-		return all
+		return max(all-1, 0)
 	case Char, Varchar:
 		return int(t.Length)
 	}

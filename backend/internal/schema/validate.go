@@ -181,6 +181,8 @@ func (t *Table) CheckForeignKey(key *ForeignKey, parent *Table) error {
 		c := &t.Columns[t.Column(name)]
 		if !c.Nullable && (key.OnDelete == "SET NULL" || key.OnUpdate == "SET NULL") {
 			return sqlerr.New(1830, "Column '%s' cannot be NOT NULL: needed in a foreign key constraint '%s' SET NULL", name, key.Name)
+		} else if key.changesChild() && slices.ContainsFunc(t.Columns, func(g Column) bool { return !g.Virtual && g.Generated.reads(name) }) {
+			return sqlerr.New(1215, "Cannot add foreign key constraint '%s': a stored generated column reads '%s', so it may not cascade", key.Name, name)
 		} else if parent == nil {
 			continue
 		}
@@ -196,6 +198,10 @@ func (t *Table) CheckForeignKey(key *ForeignKey, parent *Table) error {
 		return parent.neededIndex(key, key.ParentColumns)
 	}
 	return nil
+}
+
+func (key *ForeignKey) changesChild() bool {
+	return slices.ContainsFunc([]string{key.OnDelete, key.OnUpdate}, func(action string) bool { return action == "CASCADE" || action == "SET NULL" })
 }
 
 // neededIndex is the error for a draft that has no index on the columns of a foreign key.
