@@ -34,6 +34,9 @@ func (s *stockSession) GetCollation() sql.CollationID {
 	return s.session.settings.collation.ID
 }
 
+// Now is SYSDATE's clock.
+func (s *stockSession) Now() time.Time { return s.session.engine.options.Now() }
+
 // Zone is how Firn's own functions learn time_zone.
 func (s *stockSession) Zone() *time.Location {
 	s.session.mu.Lock()

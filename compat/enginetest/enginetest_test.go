@@ -29,6 +29,7 @@ import (
 
 var (
 	mysqlDSN = flag.String("mysql", "", "a scratch MySQL to record from; all its databases are dropped")
+	only     = flag.String("suite", "", "record only this suite")
 	explain  = flag.Bool("explain", false, "report the cases in failing.txt too")
 )
 
@@ -122,6 +123,9 @@ func TestSuites(t *testing.T) {
 	passed := asSuite + asMySQL
 	t.Logf("of %d assertions %d pass (%.2f%%), %d of them by MySQL's answer; %d are skipped as unsupported; %d fail",
 		total, passed, 100*float64(passed)/float64(total), asMySQL, skipped, total-passed-skipped)
+	if 100*passed < 98*total {
+		t.Error("fewer than 98% pass")
+	}
 }
 
 func TestRecord(t *testing.T) {
@@ -136,8 +140,14 @@ func TestRecord(t *testing.T) {
 	admin := open()
 	admin.SetMaxOpenConns(1)
 	defer func() { check(t, admin.Close()) }()
+	old, err := os.ReadFile("testdata/mysql.txt")
+	check(t, err)
 	var lines []string
 	for _, su := range suites() {
+		if *only != "" && su.name != *only {
+			lines = append(lines, regexp.MustCompile("(?m)^"+su.name+"/.*\n").FindAllString(string(old), -1)...)
+			continue
+		}
 		for n, sc := range su.scripts {
 			for tries := 0; admin.Ping() != nil && tries < 60; tries++ {
 				time.Sleep(time.Second)

@@ -84,7 +84,7 @@ func line(values []any) string {
 			f, _ := strconv.ParseFloat(cells[i], 64)
 			f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'e', 11, 64), 64)
 			cells[i] = strconv.FormatFloat(f, 'f', -1, 64)
-		} else if t, ok := v.(time.Time); ok && time.Since(t).Abs() < 24*time.Hour && t.Format(time.TimeOnly) != "00:00:00" { // it differs from run to run
+		} else if t, ok := v.(time.Time); ok && time.Since(t).Abs() < 24*time.Hour { // it differs from run to run
 			cells[i] = "recently"
 		}
 	}
@@ -103,7 +103,7 @@ func cell(value any) string {
 		if v.IsZero() || v.Year() < 0 {
 			return "0000-00-00"
 		}
-		return v.Format("2006-01-02 15:04:05.999999")
+		return v.UTC().Format("2006-01-02 15:04:05.999999")
 	case types.JSONDocument:
 		text, _ := v.JSONString()
 		return text

@@ -30,15 +30,22 @@ func defineClock(kind types.Kind, utc bool, names ...string) {
 			}
 			t.Scale = uint8(a[0].Value.Int())
 		}
-		return zoned(names[0], t, func(env *Env, _ []types.Value) types.Value {
+		e := zoned(names[0], t, func(env *Env, _ []types.Value) types.Value {
 			now := env.Ctx.QueryTime().UTC()
+			if s, ok := env.Ctx.Session.(interface{ Now() time.Time }); ok && names[0] == "sysdate" {
+				now = s.Now()
+			}
 			if !utc {
 				now = now.In(env.zone())
 			}
 			micros := types.DatetimeOf(now.Truncate(time.Duration(types.Pow10[9-t.Scale])))
 			days, clock := types.SplitDatetime(micros)
 			return types.IntValue(map[types.Kind]int64{types.Date: days, types.Time: clock, types.Datetime: micros}[kind])
-		}), nil
+		})
+		if names[0] == "sysdate" {
+			e.Fn.Volatility = Volatile
+		}
+		return e, nil
 	}, names...)
 }
 
@@ -65,6 +72,7 @@ const lastEpoch = 32536771200 * types.Second
 
 func init() {
 	defineClock(types.Datetime, false, "now", "current_timestamp", "localtime", "localtimestamp")
+	defineClock(types.Datetime, false, "sysdate")
 	defineClock(types.Date, false, "curdate", "current_date")
 	defineClock(types.Time, false, "curtime", "current_time")
 	defineClock(types.Datetime, true, "utc_timestamp")

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/sqlerr"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -17,7 +16,7 @@ import (
 type Maker func(*sql.Context, []sql.Expression) (sql.Expression, error)
 
 var volatileFunctions = []string{
-	"uuid", "uuid_short", "random_bytes", "sysdate", "sleep", "benchmark",
+	"uuid", "uuid_short", "random_bytes", "sleep", "benchmark",
 	"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock",
 }
 
@@ -59,12 +58,6 @@ func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker,
 
 // foreignType mends the loose types that go-mysql-server declares.
 func foreignType(name string, t types.Type, c *types.Collation, args []*Expr) types.Type {
-	if name == "sysdate" {
-		if t = (types.Type{Kind: types.Datetime}); len(args) > 0 && args[0].Op == Const {
-			t.Scale = uint8(min(max(args[0].Value.Int(), 0), 6))
-		}
-		return t
-	}
 	switch {
 	case t.Kind == types.Int && t != types.Bool || t.Kind == types.Uint:
 		t.Bits = 64
@@ -151,9 +144,6 @@ func (c *foreignCall) eval(env *Env, values []types.Value) (_ types.Value, err e
 	result, err := c.instance.Eval(env.Ctx, row)
 	if err != nil {
 		return types.Value{}, err
-	}
-	if at, ok := result.(time.Time); ok && c.name == "sysdate" { // a clock never rounds up
-		result = at.Truncate(time.Duration(types.Pow10[9-c.t.Scale]))
 	}
 	if b, ok := result.(bool); ok && c.t.IsNumber() {
 		return types.Cast(types.BoolValue(b), types.Bool, c.t), nil

@@ -1,0 +1,101 @@
+package lint
+
+import (
+	"flag"
+	"go/ast"
+	"go/types"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var updateAPI = flag.Bool("add", false, "add new public names to api.txt")
+
+// TestPublicNamesStay holds the packages that users can import to api.txt. A line may be added there, but never changed.
+func TestPublicNamesStay(t *testing.T) {
+	var have []string
+	for _, s := range sources(t) {
+		dir := path.Dir(s.name)
+		if s.file.Name.Name != "main" && !strings.HasSuffix(s.name, "_test.go") && !slices.Contains(strings.Split(dir, "/"), "internal") {
+			for _, name := range publicNames(s.file) {
+				have = append(have, dir+": "+name)
+			}
+		}
+	}
+	text, err := os.ReadFile("api.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	promised := strings.FieldsFunc(string(text), func(c rune) bool { return c == '\n' || c == '\r' })
+	for _, name := range promised {
+		if !slices.Contains(have, name) {
+			t.Errorf("%s was removed or changed, which breaks programs that use it", name)
+		}
+	}
+	for _, name := range have {
+		if !slices.Contains(promised, name) && !*updateAPI {
+			t.Errorf("%s is new; unexport it, or promise it for good with: go test ./internal/lint -add", name)
+		}
+	}
+	if all := slices.Compact(slices.Sorted(slices.Values(append(have, promised...)))); *updateAPI {
+		if err := os.WriteFile("api.txt", []byte(strings.Join(all, "\n")+"\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func publicNames(file *ast.File) (names []string) {
+	for _, declaration := range file.Decls {
+		switch d := declaration.(type) {
+		case *ast.FuncDecl:
+			if receiver := typesOf(d.Recv); d.Name.IsExported() && (d.Recv == nil || ast.IsExported(strings.Trim(receiver, "(*"))) {
+				names = append(names, "func "+strings.TrimPrefix(receiver+".", "().")+d.Name.Name+typesOf(d.Type.Params)+" "+typesOf(d.Type.Results))
+			}
+		case *ast.GenDecl:
+			for _, spec := range d.Specs {
+				names = append(names, namesInSpec(d.Tok.String(), spec)...)
+			}
+		}
+	}
+	return names
+}
+
+func namesInSpec(keyword string, spec ast.Spec) (names []string) {
+	switch s := spec.(type) {
+	case *ast.ValueSpec:
+		for _, name := range s.Names {
+			if name.IsExported() && s.Type != nil {
+				names = append(names, keyword+" "+name.Name+" "+types.ExprString(s.Type))
+			} else if name.IsExported() {
+				names = append(names, keyword+" "+name.Name)
+			}
+		}
+	case *ast.TypeSpec:
+		fields, isStruct := s.Type.(*ast.StructType)
+		if !s.Name.IsExported() {
+			return nil
+		} else if !isStruct {
+			return []string{"type " + s.Name.Name + " " + types.ExprString(s.Type)}
+		}
+		names = append(names, "type "+s.Name.Name+" struct")
+		for _, field := range fields.Fields.List {
+			for _, name := range field.Names {
+				if name.IsExported() {
+					names = append(names, "field "+s.Name.Name+"."+name.Name+" "+types.ExprString(field.Type))
+				}
+			}
+		}
+	}
+	return names
+}
+
+// typesOf lists parameters without their names, which callers do not depend on.
+func typesOf(list *ast.FieldList) string {
+	var all []string
+	for i := 0; list != nil && i < len(list.List); i++ {
+		all = append(all, slices.Repeat([]string{types.ExprString(list.List[i].Type)}, max(len(list.List[i].Names), 1))...)
+	}
+	return "(" + strings.Join(all, ", ") + ")"
+}
