@@ -54,3 +54,7 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 	gopkg.in/src-d/go-errors.v1 v1.0.0 // indirect
 )
+
+// go-mysql-server asks for a genproto from before its split, which makes imports ambiguous in any module that also
+// uses gRPC. `go mod tidy` drops this line: put it back.
+require google.golang.org/genproto v0.0.0-20251202230838-ff82c1b0f217 // indirect
