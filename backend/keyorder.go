@@ -26,8 +26,14 @@ func (x *execution) newKeyOrder(q *query, s *sqlparser.Select) *keyOrder {
 	if s == nil || s.OrderBy != nil || s.Limit != nil || s.With != nil || !keepsRows(s) {
 		return nil
 	}
-	refs := tableRefs(s.From)
-	if len(refs) != 1 || refs[0].name.Name == "" {
+	refs, aggregates := tableRefs(s.From), false
+	visit(&sqlparser.Select{SelectExprs: s.SelectExprs}, func(node sqlparser.SQLNode) bool {
+		// An aggregate within a subquery may belong to s.
+		f, ok := node.(*sqlparser.FuncExpr)
+		aggregates = aggregates || ok && f.IsAggregate()
+		return true
+	})
+	if aggregates || len(refs) != 1 || refs[0].name.Name == "" {
 		return nil
 	}
 	t, err := x.tableIn(x.catalog, refs[0].name)

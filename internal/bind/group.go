@@ -175,9 +175,7 @@ func (b *binder) rollup(agg *plan.Aggregate, level *expr.Expr) plan.Node {
 		for i := keys; i < len(agg.Keys); i++ {
 			values[i] = expr.As(expr.Null, values[i].Type)
 		}
-		if arm.Keys, arm.Cols = arm.Keys[:keys], arm.Cols[:keys]; keys == 0 {
-			arm.AddKey(b.q, expr.True) // no rows give no total
-		}
+		arm.Keys, arm.Cols = arm.Keys[:keys], arm.Cols[:keys]
 		union.Arms, union.Values = append(union.Arms, arm), append(union.Values, values)
 	}
 	return union

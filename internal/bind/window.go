@@ -92,11 +92,18 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 	if bound.Expr == nil {
 		return plan.FrameBound{Side: side}
 	}
-	s := b.newScope(nil, nil, windowClause)
-	if !byValue {
-		return plan.FrameBound{Side: side, Offset: b.scalar(bound.Expr, s)}
+	s, offset := b.newScope(nil, nil, windowClause), bound.Expr
+	interval, isInterval := offset.(*ast.IntervalExpr)
+	if isInterval && interval.Unit == "firn_number" { // the dialect's spelling of a fraction or parameter
+		offset, isInterval = interval.Expr, false
 	}
-	interval, isInterval := bound.Expr.(*ast.IntervalExpr)
+	if !byValue {
+		rows := b.scalar(offset, s)
+		if !rows.Type.IsInteger() {
+			fail(3586, "Window frame start or end is negative, NULL or of non-integral type")
+		}
+		return plan.FrameBound{Side: side, Offset: rows}
+	}
 	if len(order.Keys) != 1 || isInterval != order.Keys[0].Type.IsTemporal() || !isInterval && !order.Keys[0].Type.IsNumber() {
 		fail(3587, "Window with RANGE N PRECEDING/FOLLOWING frame requires exactly one ORDER BY expression, of numeric or temporal type")
 	}
@@ -110,5 +117,5 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 	if key.Type.IsInteger() { // so that nothing overflows
 		key = expr.NewCast(key, types.DecimalOf(21, 0))
 	}
-	return plan.FrameBound{Side: side, Offset: expr.NewArithmetic(op, key, b.scalar(bound.Expr, s))}
+	return plan.FrameBound{Side: side, Offset: expr.NewArithmetic(op, key, b.scalar(offset, s))}
 }

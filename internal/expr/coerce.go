@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -47,6 +48,9 @@ func strongest(args []*Expr) Origin {
 	return min(best, Literal)
 }
 
+// withoutComparing holds the operations that only put texts together or choose one, and so allow any collations to meet.
+var withoutComparing = []string{"concat", "concat_ws", "group_concat", "lpad", "rpad", "case", "coalesce", "lead"}
+
 // CommonCollation returns the collation under which the text of args meets.
 func CommonCollation(operation string, args ...*Expr) (*types.Collation, error) {
 	c, origin := types.Default, Converted+1
@@ -56,6 +60,9 @@ func CommonCollation(operation string, args ...*Expr) (*types.Collation, error) 
 			c, origin = other, its
 		} else if its == origin && other != c {
 			winner := tieBreak(c, other)
+			if winner == nil && slices.Contains(withoutComparing, operation) && c.ID.CharacterSet() == other.ID.CharacterSet() {
+				winner = types.CollationOf(c.ID.CharacterSet().BinaryCollation())
+			}
 			if winner == nil || origin == Explicit {
 				return nil, sqlerr.New(1267, "Illegal mix of collations (%s,%s) and (%s,%s) for operation '%s'",
 					c, origin, other, its, operation)

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -218,7 +219,7 @@ func dateFormat(a []*Expr) (*Expr, error) {
 		}
 		return types.StringValue(string(text))
 	})}
-	if strings.HasPrefix("YmdHis", specifiers) || specifiers == "YmdT" {
+	if slices.Contains([]string{"Y", "Ym", "Ymd", "YmdH", "YmdHi", "YmdHis", "YmdT"}, specifiers) {
 		fn.Trend = rising
 	}
 	return NewCall(fn, types.VarcharOf(6*len(format), a[1].Type.Collation), asDatetime(a[0]), a[1]), nil

@@ -81,7 +81,7 @@ func (p *printer) print(e *Expr) {
 		p.WriteString("CAST(")
 		p.print(e.Args[0])
 		name, _, _ := strings.Cut(e.Type.String(), " ")
-		fmt.Fprintf(p, " AS %s)", name)
+		p.WriteString(" AS " + name + ")")
 	case Call:
 		if e.Fn.Infix {
 			p.list(e.Args, " "+strings.ToUpper(e.Fn.Name)+" ", e)
@@ -131,7 +131,7 @@ func (p *printer) list(args []*Expr, separator string, parent *Expr) {
 			p.WriteString(separator)
 		}
 		if i == mostShown {
-			fmt.Fprintf(p, "… %d more", len(args)-i)
+			p.WriteString(fmt.Sprint("… ", len(args)-i, " more"))
 			return
 		}
 		if parent != nil && binding(arg) <= binding(parent) {

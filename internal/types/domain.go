@@ -45,7 +45,7 @@ func NewDomain(t Type, null bool, ranges ...Range) *Domain {
 	slices.SortFunc(kept, d.compareLo)
 	for _, r := range kept {
 		if n := len(d.Ranges); n == 0 || !d.touches(d.Ranges[n-1], r) {
-			d.Ranges = append(kept[:n], r)
+			kept[n], d.Ranges = r, kept[:n+1]
 		} else if last := &d.Ranges[n-1]; d.compareHi(r, *last) > 0 {
 			last.Hi, last.HiOpen = r.Hi, r.HiOpen
 		}
