@@ -94,8 +94,11 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 	}
 	s, offset := b.newScope(nil, nil, windowClause), bound.Expr
 	interval, isInterval := offset.(*ast.IntervalExpr)
-	if isInterval && interval.Unit == "firn_number" { // the dialect's spelling of a fraction or parameter
-		offset, isInterval = interval.Expr, false
+	if isInterval {
+		// The dialect spells a fraction or parameter as an interval, for the parser's sake.
+		if f, ok := interval.Expr.(*ast.FuncExpr); ok && f.Name.Lowered() == "firn_number" {
+			offset, isInterval = argument(f.Exprs[0]), false
+		}
 	}
 	if !byValue {
 		rows := b.scalar(offset, s)
