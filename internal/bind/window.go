@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -94,11 +95,9 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 	}
 	s, offset := b.newScope(nil, nil, windowClause), bound.Expr
 	interval, isInterval := offset.(*ast.IntervalExpr)
-	if isInterval {
-		// The dialect spells a fraction or parameter as an interval, for the parser's sake.
-		if f, ok := interval.Expr.(*ast.FuncExpr); ok && f.Name.Lowered() == "firn_number" {
-			offset, isInterval = argument(f.Exprs[0]), false
-		}
+	// The parser takes a fraction or parameter only in an interval, so the dialect spells it as one of this unit.
+	if isInterval && strings.EqualFold(interval.Unit, "day_microsecond") && (!byValue || len(order.Keys) == 1 && order.Keys[0].Type.IsNumber()) {
+		offset, isInterval = interval.Expr, false
 	}
 	if !byValue {
 		rows := b.scalar(offset, s)

@@ -114,7 +114,7 @@ func (r *respelling) phrase(i int) {
 		r.replace(i, "", "", "generator", "(", "", "")
 		r.replace(r.partner[i+1], "")
 	case t.isAny("preceding", "following") && (before.kind == tParam || before.kind == tNumber && strings.Contains(before.text, ".")):
-		r.replace(i-1, "INTERVAL firn_number("+r.texts[i-1]+") SECOND")
+		r.replace(i-1, "INTERVAL "+r.texts[i-1]+" DAY_MICROSECOND")
 	case startsWith(rest, "with", "rollup"):
 		r.replace(i, ",", "firn_rollup()")
 	case t.isAny("all", "any", "some") && after.is("(") && before.isAny("=", "<>", "!=", "<", "<=", ">", ">="):

@@ -13,9 +13,10 @@ type Query struct {
 	columns []value
 }
 
-// Opaque returns the same query, with the conditions that tie its tables spelled so that no optimizer sees keys in them.
+// Opaque returns the same query, spelled so that no optimizer sees keys in the conditions that tie its tables, or
+// knows that the columns of a set operation are never NULL.
 func (q Query) Opaque() Query {
-	q.SQL = strings.NewReplacer("/*(*/", "((", "/*)*/", ") + 0)").Replace(q.SQL)
+	q.SQL = strings.NewReplacer("/*(*/", "((", "/*)*/", ") + 0)", "/*[*/", "IF(RAND() < 2, ", "/*]*/", ", NULL)").Replace(q.SQL)
 	return q
 }
 
@@ -169,7 +170,7 @@ func (g *Generator) combined(from string, s scope) (q Query) {
 		if options := other.of(v.kind); len(options) > 0 && v.kind != enum && v.kind != extreme {
 			w := pick(g, options...)
 			v.blurred = v.blurred || w.blurred
-			left, right = append(left, v), append(right, w)
+			left, right = append(left, v.with("/*[*/%s/*]*/", v.sql)), append(right, w)
 		}
 	}
 	if len(left) == 0 {
