@@ -322,8 +322,8 @@ func (t *changedTable) change(w *rowWriter, id store.RowID, old []types.Value, r
 		if t.set == nil {
 			return w.delete(id, old)
 		}
-		row := append(w.x.scratch[:0], old...)
-		w.x.scratch = row
+		w.x.scratch = append(w.x.scratch[:0], old...)
+		row := w.x.scratch
 		if err := t.set.apply(w, row, results...); err != nil {
 			return err
 		}

@@ -152,7 +152,7 @@ func TestRecord(t *testing.T) {
 			for tries := 0; admin.Ping() != nil && tries < 60; tries++ {
 				time.Sleep(time.Second)
 			}
-			undo, err := read(admin.Query("SELECT CONCAT('DROP DATABASE `', REPLACE(schema_name, '`', '``'), '`') FROM information_schema.schemata" + //nolint:rowserrcheck // read checks
+			undo, err := read(admin.Query("SELECT CONCAT('DROP DATABASE `', REPLACE(schema_name, '`', '``'), '`') FROM information_schema.schemata" +
 				` WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`))
 			check(t, err)
 			_, err = admin.Exec(strings.Join(slices.Concat([]string{"SET foreign_key_checks = 0"}, undo, []string{"CREATE DATABASE main"}), ";"))

@@ -32,7 +32,7 @@ func run(ctx context.Context, c *sql.Conn, text string, prepared bool) (o outcom
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	exec := func() (sql.Result, error) { return c.ExecContext(ctx, text) }
-	query := func() (*sql.Rows, error) { return c.QueryContext(ctx, text) } //nolint:rowserrcheck // read checks
+	query := func() (*sql.Rows, error) { return c.QueryContext(ctx, text) }
 	if prepared {
 		st, err := c.PrepareContext(ctx, text)
 		if err != nil {
@@ -40,7 +40,7 @@ func run(ctx context.Context, c *sql.Conn, text string, prepared bool) (o outcom
 		}
 		defer st.Close()
 		exec = func() (sql.Result, error) { return st.ExecContext(ctx) }
-		query = func() (*sql.Rows, error) { return st.QueryContext(ctx) } //nolint:rowserrcheck // read checks
+		query = func() (*sql.Rows, error) { return st.QueryContext(ctx) }
 	}
 	if changesRows.MatchString(text) {
 		r, err := exec()
