@@ -32,7 +32,7 @@ type suite struct {
 
 var suites = []suite{
 	{"rows", designRows}, {"events", eventLog}, {"tpch", tpch}, {"tpcds", tpcds}, {"ctes", cteGrid},
-	{"threads", threads}, {"spill", spill}, {"billion", billion}, {"scale", scale},
+	{"threads", threads}, {"spill", spill}, {"import", importing}, {"cancel", cancelling}, {"billion", billion}, {"scale", scale},
 }
 
 func check(err error) {

@@ -116,7 +116,7 @@ type extremes struct {
 func (a *extremes) size() int { return 24 * len(a.values.Nulls) }
 
 func (a *extremes) grow(groups int) {
-	for reserve(&a.values, groups); len(a.values.Nulls) < groups; {
+	for makeRoom(&a.values, groups); len(a.values.Nulls) < groups; {
 		a.values.Append(types.Value{})
 	}
 }
@@ -259,7 +259,7 @@ func (a *distinct) add(groups []int32, args []*vector.Vector) {
 	b := withGroups(&a.scratch, groups, args)
 	if _, fresh := a.seen.assign(b.Cols, b.Len); len(fresh) > 0 {
 		for _, v := range a.rows.Cols {
-			reserve(v, a.rows.Len+len(fresh))
+			makeRoom(v, a.rows.Len+len(fresh))
 		}
 		a.rows.AppendBatch(b, fresh)
 	}

@@ -69,25 +69,13 @@ func (g *grouper) addHeads(carried []*vector.Vector, rows []int32) {
 	}
 	g.heads.Len += len(rows)
 	for i, v := range g.heads.Cols {
-		reserve(v, g.heads.Len)
+		makeRoom(v, g.heads.Len)
 		v.AppendVector(carried[i], rows)
 	}
 }
 
 // zeros puts a batch's rows in the first group.
 var zeros = make([]int32, vector.BatchRows)
-
-// reserve makes room for n values, by doubling.
-func reserve(v *vector.Vector, n int) {
-	switch v.Form {
-	case vector.Ints:
-		v.Ints = extended(v.Ints, n)[:len(v.Ints)]
-	case vector.Codes:
-		v.Codes = extended(v.Codes, n)[:len(v.Codes)]
-	case vector.Strs:
-		v.Strs = extended(v.Strs, n)[:len(v.Strs)]
-	}
-}
 
 // inOrder returns places for the groups that are first seen at a place among the morsels.
 func (g *grouper) inOrder(place int) func(int32) int64 {

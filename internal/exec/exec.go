@@ -56,9 +56,32 @@ func (r *run) interrupted() error {
 	return r.Ctx.Err()
 }
 
+// interruption carries the reason to stop out of the loops over all of an operator's rows, which are too many and too
+// hot to return errors.
+type interruption struct{ err error }
+
+// pulse is called with the index of such a loop. Now and then it looks whether to stop. r may be nil.
+func (r *run) pulse(i int) {
+	if uint16(i) == 0 {
+		r.stopIfInterrupted()
+	}
+}
+
+func (r *run) stopIfInterrupted() {
+	if r == nil {
+		return
+	} else if err := r.interrupted(); err != nil {
+		panic(interruption{err})
+	}
+}
+
 // catch turns a panic into an error. It must be deferred.
 func catch(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case interruption:
+		*err = cause.err
+	default:
 		*err = fmt.Errorf("internal error while running the query: %v", cause)
 	}
 }

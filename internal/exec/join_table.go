@@ -73,7 +73,10 @@ func (t *joinTable) number() (ids []int32, groups int, err error) {
 		for i, word := range t.dense.words {
 			t.ranks[i], groups = int32(groups), groups+bits.OnesCount64(word)
 		}
-		t.rank(ids, first.values.Ints)
+		for from := 0; from < t.count; from += morselRows {
+			t.f.stopIfInterrupted()
+			t.rank(ids[from:min(from+morselRows, t.count)], first.values.Ints[from:])
+		}
 		dropNulls(ids, first.values)
 		return ids, groups, nil
 	}
@@ -128,6 +131,7 @@ func (t *joinTable) arrange(ids []int32, groups int) {
 	}
 	if valid == groups {
 		for row := 0; row < len(ids) && !ascending; row++ {
+			t.f.pulse(row)
 			if id := ids[row]; id >= 0 {
 				t.order[id] = int32(row)
 			}
@@ -135,7 +139,8 @@ func (t *joinTable) arrange(ids []int32, groups int) {
 		return
 	}
 	t.starts = make([]int32, groups+2)
-	for _, id := range ids {
+	for row, id := range ids {
+		t.f.pulse(row)
 		t.starts[id+2]++
 	}
 	t.starts[1] = 0
@@ -147,7 +152,7 @@ func (t *joinTable) arrange(ids []int32, groups int) {
 		return
 	}
 	for row, id := range ids {
-		if id >= 0 {
+		if t.f.pulse(row); id >= 0 {
 			t.order[t.starts[id+1]] = int32(row)
 			t.starts[id+1]++
 		}

@@ -101,14 +101,6 @@ func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, fresh []int32) {
 	return r.ids, r.fresh
 }
 
-// extended returns s at length n. What it adds is zero, unless s has been longer. It doubles, where append would copy a large slice more often.
-func extended[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return append(make([]T, 0, max(n, 2*cap(s))), s...)[:n]
-	}
-	return s[:n]
-}
-
 // lookup returns the number of each of n rows' keys, or -1.
 func (r *keyReader) lookup(keys []*vector.Vector, n int) []int32 {
 	r.prepare(keys, n, false)

@@ -17,6 +17,7 @@ type sortOrder struct {
 	places     []int
 	types      []types.Type
 	descending []bool
+	run        *run // if set, sorting stops when it does
 }
 
 func (o *sortOrder) add(place int, t types.Type, descending bool) {
@@ -58,17 +59,18 @@ const fewToSort = 48
 func (o sortOrder) sort(b *vector.Batch) []int32 {
 	rows := make([]int32, b.Len)
 	for i := range rows {
+		o.run.pulse(i)
 		rows[i] = int32(i)
 	}
 	if b.Len <= fewToSort {
 		slices.SortStableFunc(rows, func(i, j int32) int { return o.compare(b, i, j) })
 		return rows
 	}
-	s := radixSorter{rows: rows, words: make([]uint64, b.Len)}
+	s := radixSorter{run: o.run, rows: rows, words: make([]uint64, b.Len)}
 	field := make([]uint64, b.Len)
 	for k, place := range slices.Backward(o.places) {
 		v := b.Cols[place]
-		ordinals(field, v, o.types[k])
+		o.run.ordinals(field, v, o.types[k])
 		s.pack(field, v.Nulls, o.descending[k])
 		if v.HasNulls() {
 			for i, null := range v.Nulls {
@@ -84,71 +86,83 @@ func (o sortOrder) sort(b *vector.Batch) []int32 {
 }
 
 // ordinals sets dst to numbers that sort as v's values do.
-func ordinals(dst []uint64, v *vector.Vector, t types.Type) {
+func (r *run) ordinals(dst []uint64, v *vector.Vector, t types.Type) {
 	switch v.Form {
 	case vector.Ints:
 		for i, n := range v.Ints {
+			r.pulse(i)
 			dst[i] = uint64(n) ^ 1<<63
 		}
 	case vector.Floats:
 		for i, x := range v.Floats {
+			r.pulse(i)
 			dst[i] = types.FloatKey(x)
 		}
 	case vector.Wides:
 		var pool keyPool
 		var key []byte
 		for i, w := range v.Wides {
+			r.pulse(i)
 			key = types.AppendKey(key[:0], t, types.WideValue(w))
 			dst[i] = uint64(pool.find(key, true))
 		}
-		pool.rank(dst)
+		pool.rank(r, dst)
 	default:
 		coder := wordCoder{t: t, pool: &keyPool{}}
-		for i, word := range coder.code(v, true) {
-			dst[i] = uint64(max(word, 0))
+		for from := 0; from < len(dst); from += vector.BatchRows {
+			r.stopIfInterrupted()
+			part := v.Slice(from, min(from+vector.BatchRows, len(dst)))
+			for i, word := range coder.code(&part, true) {
+				dst[from+i] = uint64(max(word, 0))
+			}
 		}
-		coder.pool.rank(dst)
+		coder.pool.rank(r, dst)
 	}
 }
 
 // rank replaces each key's number by its place in the keys' order.
-func (p *keyPool) rank(ids []uint64) {
+func (p *keyPool) rank(r *run, ids []uint64) {
 	all := slices.Clone(vector.All(len(p.ends)))
-	p.sortFrom(all, make([]uint64, len(all)), 0)
+	p.sortFrom(r, all, make([]uint64, len(all)), 0)
 	ranks := make([]int32, len(all))
 	for rank, id := range all {
+		r.pulse(rank)
 		ranks[id] = int32(rank)
 	}
 	for i, id := range ids {
+		r.pulse(i)
 		ids[i] = uint64(ranks[id])
 	}
 }
 
 // sortFrom orders keys that are the same before an offset, eight bytes at a time. No key is the start of another.
-func (p *keyPool) sortFrom(ids []int32, words []uint64, offset int) {
+func (p *keyPool) sortFrom(r *run, ids []int32, words []uint64, offset int) {
 	if len(ids) <= 4*fewToSort || offset > 256 {
 		slices.SortFunc(ids, func(a, b int32) int { return bytes.Compare(p.key(int(a))[offset:], p.key(int(b))[offset:]) })
 		return
 	}
 	for i, id := range ids {
+		r.pulse(i)
 		var word [8]byte
 		copy(word[:], p.key(int(id))[offset:])
 		words[i] = binary.BigEndian.Uint64(word[:])
 	}
-	sortedWords, sortedIDs := radixSort(words, ids, 64)
+	sortedWords, sortedIDs := r.radixSort(words, ids, 64)
 	copy(words, sortedWords)
 	copy(ids, sortedIDs)
 	for start, end := 0, 0; start < len(ids); start = end {
 		for end < len(ids) && words[end] == words[start] {
 			end++
 		}
-		if end-start > 1 {
-			p.sortFrom(ids[start:end], words[start:end], offset+8)
+		if r.pulse(end); end-start > 1 {
+			r.stopIfInterrupted()
+			p.sortFrom(r, ids[start:end], words[start:end], offset+8)
 		}
 	}
 }
 
 type radixSorter struct {
+	*run
 	rows  []int32
 	words []uint64 // for each place in rows
 	used  int      // bits of them
@@ -177,6 +191,7 @@ func (s *radixSorter) pack(field []uint64, nulls []bool, descending bool) {
 		s.used = 0
 	}
 	for i, row := range s.rows {
+		s.pulse(i)
 		n := field[row] - lo
 		if descending {
 			n = hi - field[row]
@@ -186,10 +201,10 @@ func (s *radixSorter) pack(field []uint64, nulls []bool, descending bool) {
 	s.used += width
 }
 
-func (s *radixSorter) sort() { s.words, s.rows = radixSort(s.words, s.rows, s.used) }
+func (s *radixSorter) sort() { s.words, s.rows = s.radixSort(s.words, s.rows, s.used) }
 
 // radixSort orders rows by words of that many bits, and keeps the order of ties. It may return other slices.
-func radixSort(words []uint64, rows []int32, width int) ([]uint64, []int32) {
+func (r *run) radixSort(words []uint64, rows []int32, width int) ([]uint64, []int32) {
 	if slices.IsSortedFunc(words, cmp.Compare) {
 		return words, rows
 	}
@@ -213,6 +228,7 @@ func radixSort(words []uint64, rows []int32, width int) ([]uint64, []int32) {
 			starts[i], at = at, at+count
 		}
 		for i, word := range words {
+			r.pulse(i)
 			start := &starts[word>>(shift&63)&mask%(1<<mostBits)]
 			otherWords[*start], otherRows[*start] = word, rows[i]
 			*start++

@@ -19,7 +19,7 @@ func (f *frame) openSort(n *plan.Sort, need []*expr.Expr) (source, error) {
 		return f.skip(n.Input), err
 	}
 	values := layout(slices.Clone(need))
-	order := sortOrder{places: values.addAll(n.Keys), types: expr.Types(n.Keys), descending: n.Descending}
+	order := sortOrder{places: values.addAll(n.Keys), types: expr.Types(n.Keys), descending: n.Descending, run: f.run}
 	if n.Count != nil && count+offset <= maxTopRows {
 		rows, err := f.topK(n, values, order, int(count+offset))
 		if err != nil {

@@ -191,7 +191,9 @@ func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
 	if s.file == nil {
 		return all, s.f.inParallel(len(all.Cols), all.Len, func(column int) {
 			for _, c := range chunks {
-				appendReserving(all.Cols[column], c.batch.Cols[column], all.Len)
+				s.f.stopIfInterrupted()
+				all.Cols[column].AppendVector(c.batch.Cols[column], nil)
+				makeRoom(all.Cols[column], all.Len+1) // a join may add a row of NULLs
 				*c.batch.Cols[column] = vector.Vector{}
 			}
 		})
@@ -203,24 +205,11 @@ func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
 			return nil, err
 		}
 		for column, v := range all.Cols {
-			appendReserving(v, part.Cols[column], all.Len)
+			v.AppendVector(part.Cols[column], nil)
+			makeRoom(v, all.Len+1)
 		}
 	}
 	return all, nil
-}
-
-// appendReserving appends src to dst, which will have total values and perhaps one more.
-func appendReserving(dst, src *vector.Vector, total int) {
-	dst.AppendVector(src, nil)
-	more := total + 1 - dst.Len()
-	switch dst.Form {
-	case vector.Ints:
-		dst.Ints = slices.Grow(dst.Ints, more)
-	case vector.Floats:
-		dst.Floats = slices.Grow(dst.Floats, more)
-	case vector.Strs:
-		dst.Strs = slices.Grow(dst.Strs, more)
-	}
 }
 
 const morselChunks = morselRows / vector.BatchRows

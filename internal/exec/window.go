@@ -29,7 +29,7 @@ type windowCall struct {
 }
 
 func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
-	w := &window{Window: n, f: f, types: expr.Types(need)}
+	w := &window{Window: n, f: f, types: expr.Types(need), order: sortOrder{run: f.run}}
 	for _, key := range n.Partition {
 		w.order.add(w.values.add(key), key.Type, false)
 	}
@@ -135,7 +135,11 @@ func (w *window) compute(spooled *spool) (source, error) {
 	order := w.order.sort(unsorted)
 	s.rows.Len = len(order)
 	if err := w.f.inParallel(len(w.values), len(order), func(i int) {
-		s.rows.Cols[i].Gather(unsorted.Cols[i], order)
+		for part := range slices.Chunk(order, morselRows) {
+			w.f.stopIfInterrupted()
+			s.rows.Cols[i].AppendVector(unsorted.Cols[i], part)
+			makeRoom(s.rows.Cols[i], len(order))
+		}
 		*unsorted.Cols[i] = vector.Vector{}
 	}); err != nil {
 		return source{}, err
@@ -160,7 +164,7 @@ func (s *windowRowSet) divide(begins []bool, firstKey, endKey int) runs {
 	for k := firstKey; k < endKey; k++ {
 		v, t := s.rows.Cols[s.order.places[k]], s.order.types[k]
 		for row := 1; row < len(begins); row++ {
-			if !begins[row] {
+			if s.f.pulse(row); !begins[row] {
 				a, b := v.Value(row-1), v.Value(row)
 				begins[row] = a != b && types.Compare(t, a, b) != 0
 			}
@@ -190,6 +194,7 @@ func (s *windowRowSet) call(c windowCall) (*vector.Vector, error) {
 	v := &vector.Vector{}
 	v.Reset(vector.FormOf(c.Col.Type), s.rows.Len)
 	for row := range s.rows.Len {
+		s.f.pulse(row)
 		v.Set(row, s.value(&c, row, number))
 	}
 	return v, nil

@@ -79,6 +79,7 @@ func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
 	var frames []stretch
 	frameOf, total, ascending := make([]int32, s.rows.Len), 0, true
 	for row := range frameOf {
+		s.f.pulse(row)
 		from, to := s.frame(&c, row)
 		if n := len(frames); n == 0 || frames[n-1] != (stretch{from, to}) {
 			ascending = ascending && (n == 0 || from >= frames[n-1].from && to >= frames[n-1].to)

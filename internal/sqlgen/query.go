@@ -14,7 +14,7 @@ type Query struct {
 }
 
 // Opaque returns the same query, spelled so that no optimizer sees keys in the conditions that tie its tables, or
-// knows that the columns of a set operation are never NULL.
+// knows that the columns of a set operation are never NULL, or that a window's key is constant.
 func (q Query) Opaque() Query {
 	q.SQL = strings.NewReplacer("/*(*/", "((", "/*)*/", ") + 0)", "/*[*/", "IF(RAND() < 2, ", "/*]*/", ", NULL)").Replace(q.SQL)
 	return q
@@ -192,6 +192,7 @@ func (g *Generator) windowed(s scope) value {
 	if key.kind != enum && g.chance(80) {
 		over += " ORDER BY " + key.sql + pick(g, "", " DESC")
 		if key.kind == small && g.chance(40) {
+			over = strings.Replace(over, "ORDER BY "+key.sql, "ORDER BY /*[*/"+key.sql+"/*]*/", 1)
 			over += " RANGE BETWEEN " + pick(g, "2 PRECEDING AND 1 FOLLOWING", "CURRENT ROW AND UNBOUNDED FOLLOWING", "3 PRECEDING AND 1 PRECEDING")
 		}
 	}
