@@ -68,13 +68,16 @@ func soak(dir string) error {
 func run(b *bank, dir string) (history []usage, _ error) {
 	ctx, fail := context.WithCancelCause(context.Background())
 	var workers sync.WaitGroup
+	var between sync.RWMutex // a sample waits for the rounds under way, whose memory would hide what is kept
 	jobs := b.jobs()
 	rounds := make([]atomic.Int64, len(jobs))
 	for i, j := range jobs {
 		for range j.workers {
 			workers.Go(func() {
 				for ; ctx.Err() == nil; time.Sleep(j.pause) {
-					if err := j.round(); err != nil {
+					between.RLock()
+					err := j.round()
+					if between.RUnlock(); err != nil {
 						fail(fmt.Errorf("%s: %w", j.name, err))
 					}
 					rounds[i].Add(1)
@@ -82,10 +85,12 @@ func run(b *bank, dir string) (history []usage, _ error) {
 			})
 		}
 	}
-	for len(history) < samples && ctx.Err() == nil {
+	for start := time.Now(); len(history) < samples && ctx.Err() == nil; {
 		select {
-		case <-time.After(*duration / samples):
+		case <-time.After(time.Until(start.Add(*duration / samples * time.Duration(len(history)+1)))):
+			between.Lock()
 			history = append(history, measure(dir))
+			between.Unlock()
 		case <-ctx.Done():
 		}
 	}

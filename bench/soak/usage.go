@@ -23,6 +23,7 @@ var resourceNames = [resources]string{"Heap, MB", "Goroutines", "Descriptors", "
 func measure(dir string) (u usage) {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // which empties the pools
 	runtime.ReadMemStats(&stats)
 	open, _ := os.ReadDir("/dev/fd") // where there is none, descriptors go uncounted
 	u[heap], u[goroutines], u[descriptors] = float64(stats.HeapAlloc)/1e6, float64(runtime.NumGoroutine()), float64(len(open))

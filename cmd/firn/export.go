@@ -37,7 +37,7 @@ func (e *exportCommand) Run(ctx context.Context, c console) error {
 		}
 		return c.writeTo(e.Output, func(w io.Writer) error {
 			if format == "parquet" {
-				return writeParquet(ctx, db, query, w)
+				return e.writeParquet(ctx, db, query, w)
 			}
 			result, err := db.Run(ctx, query, nil)
 			if err != nil {
@@ -60,9 +60,12 @@ func (e *exportCommand) query(ctx context.Context, db *database.Database) (strin
 	return e.Source, nil
 }
 
-func writeParquet(ctx context.Context, db *database.Database, query string, w io.Writer) error {
+func (e *exportCommand) writeParquet(ctx context.Context, db *database.Database, query string, w io.Writer) error {
 	if isTerminal(w) {
 		return errors.New("a Parquet file is not for a terminal: give -o FILE")
+	}
+	if query == "SELECT * FROM "+database.Name(e.Source) {
+		return parquetfile.WriteTable(ctx, db.Pool, e.Source, w)
 	}
 	rows, err := db.Pool.QueryContext(ctx, query)
 	if err != nil {

@@ -37,18 +37,26 @@ func inSnapshot(ctx context.Context, db *sql.DB, work func(snapshot) error) erro
 	return tx.Commit()
 }
 
-func (s snapshot) texts(query string, args ...any) (all []string, _ error) {
+// texts returns one column of a result.
+func (s snapshot) texts(column int, query string, args ...any) (all []string, _ error) {
 	rows, err := s.tx.QueryContext(s.ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
+	names, err := rows.Columns()
+	if err != nil {
+		return nil, err
+	}
+	texts, targets := make([]string, len(names)), make([]any, len(names))
+	for i := range texts {
+		targets[i] = &texts[i]
+	}
 	for rows.Next() {
-		var text string
-		if err := rows.Scan(&text); err != nil {
+		if err := rows.Scan(targets...); err != nil {
 			return nil, err
 		}
-		all = append(all, text)
+		all = append(all, texts[column])
 	}
 	return all, rows.Err()
 }
@@ -57,17 +65,17 @@ var clusterClause = regexp.MustCompile("\n\\)[^\n]* CLUSTER BY \\(((`([^`]|``)*`
 
 // export hands write an exporter of a table's rows, in the order of its cluster key.
 func (s snapshot) export(table string, write func(*exporter) error) error {
-	declared, err := s.texts(`SELECT CONCAT(column_type, IF(collation_name <> 'utf8mb4_0900_ai_ci', CONCAT(' COLLATE ', collation_name), ''))
+	declared, err := s.texts(0, `SELECT CONCAT(column_type, IF(collation_name <> 'utf8mb4_0900_ai_ci', CONCAT(' COLLATE ', collation_name), ''))
 		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position`, table)
 	if err != nil {
 		return err
 	}
-	var name, definition string
-	if err := s.tx.QueryRowContext(s.ctx, "SHOW CREATE TABLE "+dialect.QuoteName(table)).Scan(&name, &definition); err != nil {
+	definition, err := s.texts(1, "SHOW CREATE TABLE "+dialect.QuoteName(table))
+	if err != nil {
 		return err
 	}
 	query := "SELECT * FROM " + dialect.QuoteName(table)
-	if key := clusterClause.FindStringSubmatch(definition); key != nil {
+	if key := clusterClause.FindStringSubmatch(strings.Join(definition, "")); key != nil {
 		query += " ORDER BY " + key[1]
 	}
 	rows, err := s.tx.QueryContext(s.ctx, query)
@@ -82,7 +90,7 @@ func (s snapshot) export(table string, write func(*exporter) error) error {
 	return errors.Join(err, rows.Err())
 }
 
-// WriteTable writes a table of the current database as one file. Unlike Write, it records each type as declared.
+// WriteTable writes a table or view of the current database as one file. Unlike Write, it records each type as declared.
 func WriteTable(ctx context.Context, db *sql.DB, table string, w io.Writer) error {
 	return inSnapshot(ctx, db, func(s snapshot) error {
 		return s.export(table, func(e *exporter) error {
@@ -105,7 +113,7 @@ func WriteDatabase(ctx context.Context, db *sql.DB, dir string) error {
 	}
 	var made []string
 	err := inSnapshot(ctx, db, func(s snapshot) error {
-		tables, err := s.texts("SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE' ORDER BY 1")
+		tables, err := s.texts(0, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE' ORDER BY 1")
 		if err != nil {
 			return err
 		}

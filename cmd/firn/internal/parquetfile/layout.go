@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/wire"
@@ -29,6 +31,24 @@ const (
 
 var integerBits = map[string]int{"TINYINT": 8, "SMALLINT": 16, "YEAR": 16, "MEDIUMINT": 32, "INT": 32, "BIGINT": 64}
 
+// unannotated is a physical type with no logical one.
+type unannotated struct{ parquet.Type }
+
+func (unannotated) LogicalType() *format.LogicalType { return nil }
+
+func (unannotated) ConvertedType() *deprecated.ConvertedType { return nil }
+
+// signed leaves out an annotation that says nothing, because Spark skips no row group by a column that has one.
+func signed(bits int) parquet.Node {
+	switch bits {
+	case 32:
+		return parquet.Leaf(unannotated{parquet.Int32Type})
+	case 64:
+		return parquet.Leaf(unannotated{parquet.Int64Type})
+	}
+	return parquet.Int(bits)
+}
+
 func asBytes(text []byte) (parquet.Value, error) { return parquet.ByteArrayValue(text), nil }
 
 func layoutOf(c *sql.ColumnType) layout {
@@ -43,7 +63,7 @@ func layoutOf(c *sql.ColumnType) layout {
 	}
 	switch name {
 	case "TINYINT", "SMALLINT", "YEAR", "MEDIUMINT", "INT", "BIGINT":
-		return parsed(parquet.Int(integerBits[name]), name, types.BigInt)
+		return parsed(signed(integerBits[name]), name, types.BigInt)
 	case "FLOAT":
 		return layout{parquet.Leaf(parquet.FloatType), name, nil}
 	case "DOUBLE":

@@ -132,6 +132,16 @@ func TestEveryTypeSurvives(t *testing.T) {
 	}
 }
 
+func TestAViewIsWrittenLikeATable(t *testing.T) {
+	db := open(t, "CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2); CREATE VIEW v AS SELECT SUM(n) / 2 half, NULL nothing, 'x' x FROM t")
+	var file bytes.Buffer
+	check(t, WriteTable(t.Context(), db, "v", &file))
+	check(t, load(t, db, saved(t, file.Bytes())))
+	if got := answer(t, db, "TABLE loaded"); got != "1.5000|NULL|x|\n" {
+		t.Error(got)
+	}
+}
+
 func TestADatabaseIsWrittenInClusteredOrderWithStatistics(t *testing.T) {
 	defer func(old int64) { fileRows = old }(fileRows)
 	fileRows = 400
