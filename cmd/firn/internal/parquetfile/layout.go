@@ -31,22 +31,32 @@ const (
 
 var integerBits = map[string]int{"TINYINT": 8, "SMALLINT": 16, "YEAR": 16, "MEDIUMINT": 32, "INT": 32, "BIGINT": 64}
 
-// unannotated is a physical type with no logical one.
-type unannotated struct{ parquet.Type }
+// plain is a type without what the library adds needlessly: a length in bits, and on an integer of full width an
+// annotation. Spark skips no row group by a column that has either.
+type plain struct{ parquet.Type }
 
-func (unannotated) LogicalType() *format.LogicalType { return nil }
-
-func (unannotated) ConvertedType() *deprecated.ConvertedType { return nil }
-
-// signed leaves out an annotation that says nothing, because Spark skips no row group by a column that has one.
-func signed(bits int) parquet.Node {
-	switch bits {
-	case 32:
-		return parquet.Leaf(unannotated{parquet.Int32Type})
-	case 64:
-		return parquet.Leaf(unannotated{parquet.Int64Type})
+func (t plain) Length() int {
+	if t.Kind() == parquet.FixedLenByteArray {
+		return t.Type.Length()
 	}
-	return parquet.Int(bits)
+	return 0
+}
+
+func (t plain) LogicalType() *format.LogicalType {
+	logical := t.Type.LogicalType()
+	if logical != nil {
+		if n, ok := logical.Value.(*format.IntType); ok && n.IsSigned && n.BitWidth >= 32 {
+			return nil
+		}
+	}
+	return logical
+}
+
+func (t plain) ConvertedType() *deprecated.ConvertedType {
+	if t.LogicalType() == nil {
+		return nil
+	}
+	return t.Type.ConvertedType()
 }
 
 func asBytes(text []byte) (parquet.Value, error) { return parquet.ByteArrayValue(text), nil }
@@ -63,7 +73,7 @@ func layoutOf(c *sql.ColumnType) layout {
 	}
 	switch name {
 	case "TINYINT", "SMALLINT", "YEAR", "MEDIUMINT", "INT", "BIGINT":
-		return parsed(signed(integerBits[name]), name, types.BigInt)
+		return parsed(parquet.Int(integerBits[name]), name, types.BigInt)
 	case "FLOAT":
 		return layout{parquet.Leaf(parquet.FloatType), name, nil}
 	case "DOUBLE":

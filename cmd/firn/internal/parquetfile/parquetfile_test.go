@@ -156,6 +156,9 @@ func TestADatabaseIsWrittenInClusteredOrderWithStatistics(t *testing.T) {
 			least, most, _ := group.ColumnChunks()[1].(*parquet.FileColumnChunk).Bounds()
 			line += fmt.Sprint(" ", r.Rows(), " ", least, " ", most)
 		}
+		if n := r.file.Metadata().Schema[1]; n.TypeLength.Valid || n.LogicalType.Value != nil || n.ConvertedType.Valid {
+			t.Errorf("Spark would not prune by %+v", n)
+		}
 		got = append(got, line)
 		check(t, r.Close())
 	}

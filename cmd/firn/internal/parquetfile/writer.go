@@ -72,7 +72,7 @@ func newExporter(rows *sql.Rows, declared []string) (*exporter, error) {
 		for n := 2; taken[strings.ToLower(name)]; n++ {
 			name = fmt.Sprint(c.Name(), "_", n)
 		}
-		node := parquet.Optional(parquet.Encoded(l.node, &parquet.RLEDictionary))
+		node := parquet.Optional(parquet.Encoded(parquet.Leaf(plain{l.node.Type()}), &parquet.RLEDictionary))
 		taken[strings.ToLower(name)], group.Group[name] = true, node
 		group.fields, sqlTypes = append(group.fields, named{node, name}), append(sqlTypes, l.sqlType)
 		e.sinks = append(e.sinks, &sink{e, i, l})
