@@ -2,10 +2,13 @@ package enginetest_test
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"unsafe"
 
+	"github.com/dolthub/go-mysql-server/enginetest"
 	q "github.com/dolthub/go-mysql-server/enginetest/queries"
 	s "github.com/dolthub/go-mysql-server/enginetest/scriptgen/setup"
 	gms "github.com/dolthub/go-mysql-server/sql"
@@ -107,6 +110,21 @@ func failures(f fixtures, tests []q.QueryErrorTest, generic ...[]q.GenericErrorQ
 	return []script{sc}
 }
 
+// joinOps returns the cases for the join operators, whose fields the suite does not export.
+func joinOps() (all []script) {
+	for i := range enginetest.DefaultJoinOpTests {
+		field := func(name string) unsafe.Pointer {
+			return reflect.ValueOf(&enginetest.DefaultJoinOpTests[i]).Elem().FieldByName(name).Addr().UnsafePointer()
+		}
+		t := q.ScriptTest{SetUpScript: slices.Concat(*(*[][]string)(field("setup"))...)}
+		for _, c := range *(*[]enginetest.JoinOpTests)(field("tests")) {
+			t.Assertions = append(t.Assertions, q.ScriptTestAssertion{Query: c.Query, Expected: c.Expected, Skip: c.Skip})
+		}
+		all = append(all, scripts(fixtures{s.MydbData}, []q.ScriptTest{t})...)
+	}
+	return all
+}
+
 type suite struct {
 	name    string
 	scripts []script
@@ -128,6 +146,7 @@ func suites() []suite {
 		{"queries", slices.Concat(queries(s.SimpleSetup, q.QueryTests, q.KeylessQueries, q.DateParseQueries), queries(s.NullsSetup, q.NullRangeTests), failures(s.SimpleSetup, q.ErrorQueries))},
 		{"functions", queries(s.SimpleSetup, q.FunctionQueryTests)},
 		{"joins", slices.Concat(queries(joined, q.JoinQueryTests), scripts(db, q.JoinScriptTests, q.LateralJoinScriptTests, q.SQLLogicJoinTests, q.SQLLogicSubqueryTests))},
+		{"join operators", joinOps()},
 		{"scripts", scripts(db, q.ScriptTests, q.NumericErrorQueries, q.TimeQueryTests, q.AnsiQuotesTests, q.PreparedScriptTests, q.VariableQueries)},
 		{"grouping", scripts(db, q.OrderByGroupByScriptTests, q.WindowFunctionsScriptTests, q.WindowRowFramesScriptTests, q.WindowRangeFramesScriptTests, q.NamedWindowsScriptTests)},
 		{"scopes", scripts(mytable, q.ColumnAliasQueries, q.DerivedTableOuterScopeVisibilityQueries)},

@@ -185,7 +185,7 @@ func (g *Generator) subqueryCondition(s scope) string {
 	case choice < 7 && other.kind != enum:
 		return fmt.Sprintf("(%s, %s) %sIN (SELECT %s, %s %s)", g.like(v, s).sql, g.like(other, s).sql, not, v.sql, other.sql, body)
 	}
-	return fmt.Sprintf("%s %s %s (SELECT %s %s)", g.like(v, s).sql, pick(g, comparisons...), pick(g, "ANY", "ALL"), v.sql, body)
+	return fmt.Sprintf("/*(*/%s %s %s (SELECT %s %s)/*)*/", g.like(v, s).sql, pick(g, comparisons...), pick(g, "ANY", "ALL"), v.sql, body)
 }
 
 func (g *Generator) scalarSubquery(s scope) value {
