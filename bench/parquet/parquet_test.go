@@ -3,6 +3,7 @@ package parquet
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -88,7 +89,7 @@ func publishedFiles(t *testing.T, firn string) {
 		db := open(t, "firn", dir+"?parseTime=false")
 		rows := must(db.Query("SELECT * FROM t"))
 		columns := must(rows.ColumnTypes())
-		must(0, rows.Close())
+		must(0, errors.Join(rows.Err(), rows.Close()))
 		for i, c := range columns {
 			kind := c.DatabaseTypeName()
 			spelling, special := spellings[kind]
