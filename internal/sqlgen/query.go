@@ -170,7 +170,7 @@ func (g *Generator) combined(from string, s scope) (q Query) {
 		if options := other.of(v.kind); len(options) > 0 && v.kind != enum && v.kind != extreme {
 			w := pick(g, options...)
 			v.blurred = v.blurred || w.blurred
-			left, right = append(left, v.with("/*[*/%s/*]*/", v.sql)), append(right, w)
+			left, right = append(left, v.with("/*[*/%s/*]*/", v.sql)), append(right, w.with("/*[*/%s/*]*/", w.sql))
 		}
 	}
 	if len(left) == 0 {
