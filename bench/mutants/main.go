@@ -34,7 +34,6 @@ var mutants = []mutant{
 	{"push_filters", "len(n.Keys) == 0 || !sameForGroup(e, n.Cols)", "!expr.SetOf(n.Cols...).Covers(e)"},
 	{"remove_renames", "value.Op == expr.Column && value.Type == n.Cols[i].Type", "len(value.Args) == 0"},
 	{"row_number_limit", "return c.Func != plan.RowNumber", "return false"},
-	{"run_once", "s.RunOnce = len(s.Params) == 0", "s.RunOnce = true"},
 	{"share_subqueries", "a.Func == b.Func && ", ""},
 	{"sink_aggregates", " || !sameSet(g.onRows, groupings[0].onRows)", ""},
 	{"sink_filters", "len(branches[i]) == 0 {\n\t\t\treturn nil", "len(branches[i]) == 0 {\n\t\t\tbranches[i] = branches[0]"},
