@@ -32,7 +32,14 @@ type parcel struct {
 	s       *stream
 }
 
-const parcelBatches = 32
+// A parcel has so many places. A batch takes one, and another for each placeBytes that it has.
+const (
+	parcelBatches = 32
+	placeBytes    = 1 << 20
+)
+
+// filler stands in a large batch's further places.
+var filler = new(vector.Batch)
 
 // stream begins to read src. limited says that the caller expects to stop early.
 func (f *frame) stream(src source, limited bool) *stream {
@@ -88,7 +95,10 @@ func (s *stream) receive() (*vector.Batch, error) {
 				return nil, s.interrupted()
 			}
 		}
-		if s.lent = <-s.current.batches; s.lent != nil {
+		for s.lent = filler; s.lent == filler; {
+			s.lent = <-s.current.batches
+		}
+		if s.lent != nil {
 			return s.lent, nil
 		} else if s.current.err != nil {
 			return nil, s.current.err
@@ -149,12 +159,15 @@ func (p *parcel) add(b *vector.Batch, _ int) error {
 	default:
 		copied = b.Clone()
 	}
-	select {
-	case p.batches <- copied:
-		return nil
-	case <-p.s.stop:
-		return errStopped
+	for range 1 + min(b.Size()/placeBytes, parcelBatches) {
+		select {
+		case p.batches <- copied:
+			copied = filler
+		case <-p.s.stop:
+			return errStopped
+		}
 	}
+	return nil
 }
 
 func (*parcel) endMorsel(int) error { return nil }
