@@ -151,7 +151,7 @@ func julianMicros(v parquet.Value) int64 {
 var errBeyondCalendar = errors.New("the time is outside the years 0 to 9999, which are all that MySQL has")
 
 func temporal(t types.Type, get func(parquet.Value) int64) scalar {
-	least, most := types.ZeroDate, int64(types.MaxDate)
+	least, most := types.ZeroDate, types.MaxDate
 	switch t.Kind {
 	case types.Datetime:
 		least, most = least*types.Day, (most+1)*types.Day-1
