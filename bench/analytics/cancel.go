@@ -20,8 +20,8 @@ func cancelling(r *report) {
 		start, longest := time.Now(), time.Duration(0)
 		p.firn.read(q.sql, nil)
 		whole := time.Since(start)
-		for i := range time.Duration(moments) {
-			deadline := time.Now().Add(whole * (i + 1) / (moments + 1))
+		for i := range int64(moments) {
+			deadline := time.Now().Add(time.Duration(int64(whole) * (i + 1) / (moments + 1)))
 			limited, cancel := context.WithDeadline(ctx, deadline)
 			if _, err := p.firn.ExecContext(limited, q.sql); limited.Err() == nil {
 				check(err)

@@ -18,7 +18,7 @@ import (
 var (
 	dataDir  = flag.String("dir", "", "keep the databases in this folder, and use those that are there")
 	inMemory = flag.Bool("memory", false, "keep both databases in memory")
-	rounds   = flag.Int("rounds", 7, "timings of each query, of which the median counts")
+	rounds   = flag.Int("rounds", 5, "timings of each query, of which the median counts")
 	only     = flag.String("only", "", "a regular expression for the queries to run")
 	explain  = flag.Bool("explain", false, "show Firn's plans")
 	profile  = flag.String("cpuprofile", "", "write a CPU profile of Firn alone")
@@ -69,6 +69,11 @@ func main() {
 }
 
 func run(names []string) (wrong int) {
+	for _, name := range names {
+		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
+			log.Fatalf("there is no suite %q", name)
+		}
+	}
 	if *dataDir == "" {
 		*dataDir = must(os.MkdirTemp("", "firn-bench"))
 		defer func() { check(os.RemoveAll(*dataDir)) }()
@@ -76,11 +81,6 @@ func run(names []string) (wrong int) {
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
-	}
-	for _, name := range names {
-		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
-			log.Fatalf("there is no suite %q", name)
-		}
 	}
 	for _, s := range suites {
 		if len(names) > 0 && !slices.Contains(names, s.name) {
