@@ -102,15 +102,16 @@ const (
 )
 
 // statementCache is the plan cache. Statements are filed by where they were said, so that sessions in different
-// databases do not undo each other's plans.
+// databases, or with different settings for the optimizer, do not undo each other's plans.
 type statementCache struct {
 	mu    sync.RWMutex
 	shelf map[statementKey]*statement
 }
 
 type statementKey struct {
-	text, database string
-	mode           dialect.Mode
+	text, database     string
+	cte, disabledRules string
+	mode               dialect.Mode
 }
 
 func (c *statementCache) get(key statementKey) *statement {
@@ -142,7 +143,7 @@ func (c *statementCache) clear() {
 }
 
 func (s *Session) statementKey(text string) statementKey {
-	return statementKey{text, s.settings.database, s.settings.mode.Mode}
+	return statementKey{text, s.settings.database, s.settings.cte, s.settings.disabledRules, s.settings.mode.Mode}
 }
 
 // parse returns one statement, from the cache if it is there. If checked, the grammar of all its parts is known to be right.

@@ -226,6 +226,9 @@ func exprsCost(list []*expr.Expr) (cost float64) {
 		switch {
 		case e.Op <= expr.Outer || !e.HasOp(expr.Column):
 			continue
+		case e.Op == expr.Or && e.SoleColumn() != nil && onlyCompares(e, e.SoleColumn()):
+			cost += 0.5 // any number of ranges of one column are one test
+			continue
 		case e.Op == expr.Subquery:
 			cost += sharingCost
 		case e.Op == expr.Call && e.Fn.Foreign:

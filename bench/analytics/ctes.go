@@ -2,7 +2,11 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
 	"strings"
+	"time"
 )
 
 // cteGrid times queries that use a CTE several times under each firn_cte, and compares auto with the better other.
@@ -25,7 +29,12 @@ func cteGrid(r *report) {
 		{"nested", func(i int) string { return fmt.Sprintf("k < %d", 6_000_000>>(2*i)) }},
 		{"on the value", func(i int) string { return fmt.Sprintf("v > %d", 50_000*(i+1)) }},
 	}
-	modes := []string{"auto", "inline", "materialize"}
+	var modes []engine
+	for _, mode := range []string{"auto", "inline", "materialize"} {
+		e := connect("firn", firnDSN(p.dir, "&firn_cte=%27"+mode+"%27"))
+		defer e.close()
+		modes = append(modes, e)
+	}
 	r.printf("| Body | Filters | 2 references | 4 | 8 |\n| --- | --- | ---: | ---: | ---: |")
 	var sum ratios
 	for _, body := range bodies {
@@ -40,16 +49,11 @@ func cteGrid(r *report) {
 				var contenders []func()
 				var answers [][][]string
 				for _, mode := range modes {
-					contenders = append(contenders, func() {
-						p.firn.exec("SET firn_cte = '%s'", mode)
-						p.firn.read(query, nil)
-					})
-					contenders[len(contenders)-1]()
-					answers = append(answers, p.firn.table(query))
+					contenders, answers = append(contenders, mode.runner(query)), append(answers, mode.table(query))
 				}
 				note := difference(answers[0], answers[1]) + difference(answers[1], answers[2])
 				r.wrong += min(len(note), 1)
-				t := medians(contenders...)
+				t := closeMedians(contenders)
 				ratio := sum.add(fmt.Sprintf("%s, %s, %d", body.name, filter.name, references), t[0], min(t[1], t[2]))
 				line += fmt.Sprintf(" %.2f (%s, %s)%s |", ratio, ms(t[1]), ms(t[2]), note)
 			}
@@ -57,4 +61,23 @@ func cteGrid(r *report) {
 		}
 	}
 	r.printf("\n%v", sum)
+}
+
+// closeMedians is for contenders that may differ by little. Each call is timed alone, they take turns call by call
+// in changing order, and quick ones get many turns.
+func closeMedians(contenders []func()) []time.Duration {
+	times := make([][]time.Duration, len(contenders))
+	runtime.GC()
+	for turn, start := 0, time.Now(); turn < *rounds || time.Since(start) < time.Second/2; turn++ {
+		for _, i := range rand.Perm(len(contenders)) {
+			before := time.Now()
+			contenders[i]()
+			times[i] = append(times[i], time.Since(before))
+		}
+	}
+	medians := make([]time.Duration, len(times))
+	for i, all := range times {
+		medians[i] = slices.Sorted(slices.Values(all))[len(all)/2]
+	}
+	return medians
 }
