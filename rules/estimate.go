@@ -23,6 +23,9 @@ const (
 	operatorCost = 1000.0 // for opening any operator
 )
 
+// alonePenalty is for a dear filter on a single partition, whose work no second worker can share.
+const alonePenalty = 1.5
+
 // estimate is what an operator is expected to give, and to cost with all below it.
 type estimate struct {
 	rows, cost float64
@@ -159,7 +162,10 @@ func (s *estimator) filter(n *plan.Filter, e estimate, work float64) estimate {
 	}
 	tested, kept := e.rows, e.rows*s.selectivity(conds, true)
 	if scan, ok := n.Input.(*plan.Scan); ok {
-		tested = s.table(scan.Table).rowsToRead(scan, conds)
+		var parts int
+		if tested, parts = s.table(scan.Table).rowsToRead(scan, conds); parts == 1 && work > buildCost {
+			work *= alonePenalty
+		}
 		kept = min(kept, tested)
 		e.cost = kept * decodeCost * width(scan.Cols) * min(tested/max(kept, 1), 3) // scattered rows are dearer
 	}

@@ -44,18 +44,18 @@ func (s *estimator) table(t plan.Table) *tableStats {
 	return stats
 }
 
-// rowsToRead returns the rows of the partitions that the conditions do not exclude.
-func (t *tableStats) rowsToRead(scan *plan.Scan, conds []*expr.Expr) (rows float64) {
+// rowsToRead returns the partitions that the conditions do not exclude, as their rows and their number.
+func (t *tableStats) rowsToRead(scan *plan.Scan, conds []*expr.Expr) (rows float64, parts int) {
 	if t.set == nil {
-		return t.rows
+		return t.rows, 0
 	}
 	t.verdicts = t.set.Prune(expr.Summarize(expr.NewAnd(conds...), nil, scan.Position), t.verdicts)
 	for i, v := range t.verdicts {
 		if v != types.None {
-			rows += float64(t.set.Rows(i))
+			rows, parts = rows+float64(t.set.Rows(i)), parts+1
 		}
 	}
-	return rows
+	return rows, parts
 }
 
 // maxSampled is how many partly matching partitions' zones are measured; the others are taken to be like them.

@@ -1,6 +1,6 @@
 // Package mysql_test holds a real MySQL to the transcripts that the driver's tests hold Firn to.
 //
-//	FIRN_MYSQL='root@unix(/tmp/mysql.sock)/' go test ./mysql [-record]
+//	FIRN_MYSQL='root@unix(/path/to.sock)/' go test ./mysql [-record]
 package mysql_test
 
 import (

@@ -1,6 +1,6 @@
 // Command oracle gives generated queries to Firn and to a real MySQL, and reports where their answers differ.
 //
-//	go run -tags gms_pure_go ./oracle -mysql 'root@unix(/tmp/mysql.sock)/' -queries 100000
+//	go run -tags gms_pure_go ./oracle -mysql 'root@unix(/path/to.sock)/' -queries 100000
 //
 // It drops and creates the database firn_oracle on that server.
 package main
