@@ -76,6 +76,7 @@ type pass struct {
 	*aggregation
 	level     int
 	inputRows int64
+	underTopK bool // a scan below is tied to one
 	account   *account
 	groupers  []*grouper
 
@@ -93,6 +94,12 @@ func (a *aggregation) newPass(level int) *pass {
 func (p *pass) readInput() error {
 	f := p.f
 	defer f.release(f.mark())
+	if input := p.Input; len(f.boundaries) > 0 {
+		plan.Walk(&input, func(place *plan.Node) {
+			scan, ok := (*place).(*plan.Scan)
+			p.underTopK = p.underTopK || ok && scan.Bound != nil && scan.Bound.Grouped
+		})
+	}
 	chain, isScan := chainOf(p.Input)
 	if !p.FromMetadata || !isScan {
 		src, err := f.openValues(p.Input, p.values)
@@ -113,7 +120,9 @@ func (p *pass) readInput() error {
 
 func (p *pass) read(src source) error {
 	p.inputRows = src.rows
-	groupers, err := drain(p.f, src, drainPlan{workers: p.workersFor(src), counter: p.f.counter(p.Aggregate)}, p.newGrouper)
+	// Under a Top-K, the first morsels may set a boundary that spares the others.
+	how := drainPlan{workers: p.workersFor(src), leading: p.underTopK, counter: p.f.counter(p.Aggregate)}
+	groupers, err := drain(p.f, src, how, p.newGrouper)
 	p.groupers = append(p.groupers, groupers...)
 	return err
 }
