@@ -4,7 +4,6 @@ import (
 	"flag"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -52,30 +51,22 @@ func TestOptimizerManual(t *testing.T) {
 	}
 }
 
-func TestInstalledRulesGiveTheSamePlan(t *testing.T) {
+func TestInstalledRulesRunInAStockAnalyzer(t *testing.T) {
 	ctx := gms.NewEmptyContext()
-	bound := func() *plan.Query {
-		statement, err := ast.Parse("WITH c AS (SELECT 1 + 1 AS a UNION ALL SELECT 5) SELECT a FROM c WHERE a > 2 ORDER BY a LIMIT 1")
-		if err != nil {
-			t.Fatal(err)
-		}
-		q, err := bind.Query(ctx, statement.(ast.SelectStatement), bind.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return q
+	statement, err := ast.Parse("WITH c AS (SELECT 1 + 1 AS a UNION ALL SELECT 5) SELECT a FROM c WHERE a > 2 ORDER BY a LIMIT 1")
+	if err != nil {
+		t.Fatal(err)
 	}
-	direct, analyzed := bound(), bound()
-	if err := rules.Optimize(ctx, direct, nil, plan.Settings{}); err != nil {
+	q, err := bind.Query(ctx, statement.(ast.SelectStatement), bind.Options{})
+	if err != nil {
 		t.Fatal(err)
 	}
 	a := analyzer.NewDefault(gms.NewDatabaseProvider())
 	rules.Install(a)
-	if _, err := a.Analyze(ctx, rules.Node(analyzed, nil, plan.Settings{}), nil, nil); err != nil {
+	if _, err := a.Analyze(ctx, rules.Node(q, nil, plan.Settings{}), nil, nil); err != nil {
 		t.Fatal(err)
 	}
-	got, want := plan.Explain(analyzed), plan.Explain(direct)
-	if !slices.Equal(got, want) || !strings.Contains(got[0], "c is inlined") {
-		t.Errorf("the analyzer gives %q, and Optimize %q", got, want)
+	if got := strings.Join(plan.Explain(q), "\n"); !strings.Contains(got, "c is inlined") || !strings.Contains(got, "SortWithLimit") {
+		t.Errorf("the analyzer gives %s", got)
 	}
 }

@@ -122,7 +122,7 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 		if w.auto >= 0 {
 			c := &t.Columns[w.auto]
 			if v := row[w.auto]; v.IsNull() || v == types.IntValue(0) && !d.settings.mode.zeroIsValue && !old.Columns[c.Origin].AutoIncrement {
-				if err := w.set(row, w.auto, Value{types.UintValue(next), types.BigUint}); err != nil {
+				if err := w.set(row, w.auto, types.UintValue(next).As(types.BigUint)); err != nil {
 					return err
 				}
 			}
@@ -134,7 +134,7 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 	}))
 	if sqlerr.Number(err) == 1048 {
 		return nil, sqlerr.New(1138, "Invalid use of NULL value: %w", err)
-	} else if d.result.RowsAffected = w.number; err != nil || w.auto < 0 {
+	} else if d.result.affected = w.number; err != nil || w.auto < 0 {
 		return rewritten, err
 	}
 	return rewritten, d.change.SetAutoIncrement(rewritten.Stored, next)

@@ -3,19 +3,19 @@ package backend
 import (
 	"context"
 
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
 
-// Appender adds rows to a table in a transaction of its own. Its session is to be used for nothing else.
-type Appender struct {
+// appender is an api.Appender.
+type appender struct {
 	x    *execution
 	sink *sink
 	rows *vector.Batch // the given columns of recent rows, if the sink is columnar
 }
 
-// Append starts to append to some columns of a table, or to all. Closing the session drops what was not committed.
-func (s *Session) Append(ctx context.Context, table string, columns []string) (_ *Appender, err error) {
+func (s *session) Append(ctx context.Context, table string, columns []string) (_ api.Appender, err error) {
 	defer guard(&err)
 	x := s.newExecution(ctx)
 	definition, err := x.tableCalled(table)
@@ -34,21 +34,19 @@ func (s *Session) Append(ctx context.Context, table string, columns []string) (_
 		return nil, numbered(ctx, err)
 	}
 	k, err := p.newSink(w, w.stored.Load)
-	a := &Appender{x: x, sink: k, rows: &vector.Batch{}}
+	a := &appender{x: x, sink: k, rows: &vector.Batch{}}
 	for _, i := range p.columns {
 		a.rows.Cols = append(a.rows.Cols, vector.New(p.Columns[i].Type))
 	}
 	return a, numbered(ctx, err)
 }
 
-// TakesDate reports whether value i of a row goes to a DATE, DATETIME or TIMESTAMP column.
-func (a *Appender) TakesDate(i int) bool {
+func (a *appender) TakesDate(i int) bool {
 	p := a.sink.plan
 	return i < len(p.columns) && p.Columns[p.columns[i]].Type.HasDate()
 }
 
-// Add adds a row. After an error only Abort may be called.
-func (a *Appender) Add(row []Value) (err error) {
+func (a *appender) Add(row []types.Typed) (err error) {
 	defer guard(&err)
 	k := a.sink
 	if k.w.number++; len(row) != len(k.plan.columns) {
@@ -70,8 +68,7 @@ func (a *Appender) Add(row []Value) (err error) {
 	return numbered(a.x.ctx, err)
 }
 
-// Types returns the types of the columns that it appends to.
-func (a *Appender) Types() []types.Type {
+func (a *appender) Types() []types.Type {
 	p := a.sink.plan
 	all := make([]types.Type, len(p.columns))
 	for c, i := range p.columns {
@@ -80,8 +77,7 @@ func (a *Appender) Types() []types.Type {
 	return all
 }
 
-// AddColumns adds rows whose values are valid for Types. After an error only Abort may be called.
-func (a *Appender) AddColumns(rows *vector.Batch) (err error) {
+func (a *appender) AddColumns(rows *vector.Batch) (err error) {
 	defer guard(&err)
 	if !a.sink.columnar {
 		return numbered(a.x.ctx, a.sink.addBatch(rows, a.Types()))
@@ -91,17 +87,15 @@ func (a *Appender) AddColumns(rows *vector.Batch) (err error) {
 	return numbered(a.x.ctx, a.sink.addColumns(rows, nil))
 }
 
-// Rows returns how many rows it has taken. After an error that is the row at fault, if one is.
-func (a *Appender) Rows() int64 { return a.sink.w.number }
+func (a *appender) Rows() int64 { return a.sink.w.number }
 
-func (a *Appender) flush() error {
+func (a *appender) flush() error {
 	defer a.rows.Clear()
 	a.sink.w.number -= int64(a.rows.Len)
 	return a.sink.addColumns(a.rows, nil)
 }
 
-// Commit stores all rows, or none.
-func (a *Appender) Commit() (err error) {
+func (a *appender) Commit() (err error) {
 	defer guard(&err)
 	if err := a.flush(); err != nil {
 		return numbered(a.x.ctx, err)
@@ -111,5 +105,4 @@ func (a *Appender) Commit() (err error) {
 	return numbered(a.x.ctx, a.x.commit())
 }
 
-// Abort stops the work on rows that were not committed.
-func (a *Appender) Abort() { a.sink.abort() }
+func (a *appender) Abort() { a.sink.abort() }

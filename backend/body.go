@@ -9,6 +9,7 @@ import (
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
 
@@ -92,7 +93,7 @@ func (x *execution) evaluate(in *frame, f func(*execution) error) (err error) {
 	defer inner.recycle()
 	defer inner.closePasts()
 	returned := false
-	_, err = inner.atomically(func(x *execution) (*Result, error) {
+	_, err = inner.atomically(func(x *execution) (*outcome, error) {
 		err := f(x)
 		if returned = errors.Is(err, errReturned); returned {
 			return nil, nil
@@ -138,9 +139,9 @@ func (b body) statement(command dialect.Command) (step, error) {
 		r, err := inner.run(st)
 		inner.recycle()
 		for err == nil && r != nil {
-			next := r.Following
-			r.Following, err = nil, r.buffer()
-			switch f.affected = r.RowsAffected; {
+			next := r.following
+			r.following, err = nil, r.buffer()
+			switch f.affected = r.affected; {
 			case r.Columns == nil:
 			case f.results == nil:
 				err = sqlerr.New(1415, "Not allowed to return a result set from a %s", b.kind)
@@ -235,7 +236,7 @@ declarations:
 
 // variables declares variables in a block that began with the locals outer, and returns the step that sets them.
 func (b *body) variables(c *dialect.DeclareVariables, outer *local) (step, error) {
-	value := &scalar{constant: &Value{}}
+	value := &scalar{constant: &types.Typed{}}
 	if c.Default != nil {
 		value = newScalar(c.Default, b.scope)
 	}
@@ -253,7 +254,7 @@ func (b *body) variables(c *dialect.DeclareVariables, outer *local) (step, error
 	}
 	return b.leaf(func(x *execution) error {
 		v, err := value.eval(x)
-		return cmp.Or(err, x.assignRow(places, slices.Repeat([]Value{v}, len(places))))
+		return cmp.Or(err, x.assignRow(places, slices.Repeat([]types.Typed{v}, len(places))))
 	}), nil
 }
 

@@ -40,7 +40,7 @@ func isInformationSchema(database string) bool {
 }
 
 // qualify fills in the current database.
-func (s *Session) qualify(name dialect.Name) (dialect.Name, error) {
+func (s *session) qualify(name dialect.Name) (dialect.Name, error) {
 	if name.Database = cmp.Or(name.Database, s.settings.database); name.Database == "" {
 		return name, sqlerr.New(1046, "No database selected")
 	}
@@ -48,7 +48,7 @@ func (s *Session) qualify(name dialect.Name) (dialect.Name, error) {
 }
 
 // databaseIn returns the database of a name, and the name with the database as it was created.
-func (s *Session) databaseIn(catalog *store.Catalog, name dialect.Name) (*store.Database, dialect.Name, error) {
+func (s *session) databaseIn(catalog *store.Catalog, name dialect.Name) (*store.Database, dialect.Name, error) {
 	name, err := s.qualify(name)
 	if err != nil {
 		return nil, name, err
@@ -74,7 +74,7 @@ func storedIn(catalog *store.Catalog, name dialect.Name) *store.Table {
 const errNotBaseTable = 1347
 
 // tableIn returns a table that is to be changed. A temporary table hides a permanent one.
-func (s *Session) tableIn(catalog *store.Catalog, name dialect.Name) (*schema.Table, error) {
+func (s *session) tableIn(catalog *store.Catalog, name dialect.Name) (*schema.Table, error) {
 	db, name, err := s.databaseIn(catalog, name)
 	if err != nil {
 		return nil, err
@@ -195,7 +195,7 @@ func (x *execution) catalogAsOf(when *scalar) (*store.Catalog, error) {
 	}
 	micros, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Datetime, Scale: 6})
 	if fault != types.OK || micros.IsNull() {
-		return nil, sqlerr.New(1292, "Incorrect datetime value: '%s' for AS OF", v.text())
+		return nil, sqlerr.New(1292, "Incorrect datetime value: '%s' for AS OF", v.Text())
 	}
 	// The last nanosecond of that microsecond, so that a time read after a commit never lies before it.
 	past, err := x.engine.store.AsOf(x.ctx, instantOf(micros, x.settings.zone).Add(999))

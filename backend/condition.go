@@ -141,7 +141,7 @@ func compileSignal(c *dialect.Signal, in *scope) (action, error) {
 	if err == nil && len(condition.State) != 5 && c.Condition != (dialect.Condition{}) {
 		err = sqlerr.New(1646, "SIGNAL/RESIGNAL can only use a CONDITION defined with SQLSTATE")
 	}
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		e := signalled(condition.State)
 		if c.Again && (x.frame == nil || x.frame.handling == nil) {
 			return nil, sqlerr.New(1645, "RESIGNAL when handler not active")
@@ -172,7 +172,7 @@ func signalled(state string) *sqlerr.Error {
 func (x *execution) setSignalItems(e *sqlerr.Error, c *dialect.Signal, in *scope) error {
 	if c.Message != nil {
 		v, err := newScalar(c.Message, in).eval(x)
-		if e.Message = v.text(); err != nil {
+		if e.Message = v.Text(); err != nil {
 			return err
 		} else if v.Value.IsNull() {
 			return wrongValue("MESSAGE_TEXT", "NULL", "")
@@ -182,7 +182,7 @@ func (x *execution) setSignalItems(e *sqlerr.Error, c *dialect.Signal, in *scope
 		v, err := newScalar(c.Number, in).eval(x)
 		n, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Uint, Bits: 16})
 		if e.Number = uint16(n.Int()); err == nil && (fault != types.OK || e.Number == 0) {
-			return wrongValue("MYSQL_ERRNO", v.text(), "")
+			return wrongValue("MYSQL_ERRNO", v.Text(), "")
 		}
 		return err
 	}
@@ -191,12 +191,12 @@ func (x *execution) setSignalItems(e *sqlerr.Error, c *dialect.Signal, in *scope
 
 func compileDiagnostics(c *dialect.GetDiagnostics, in *scope) (action, error) {
 	places, err := in.assignables(c.Targets, false)
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		conditions := x.copyWarnings()
 		if x.frame != nil && x.frame.handling != nil {
 			conditions = []warning{{"Error", x.frame.handling}}
 		}
-		items := map[string]Value{"number": intValue(int64(len(conditions))), "row_count": intValue(x.stock.info.RowCount.Load())}
+		items := map[string]types.Typed{"number": intValue(int64(len(conditions))), "row_count": intValue(x.stock.info.RowCount.Load())}
 		if len(conditions) > 0 {
 			e := conditions[0]
 			items["mysql_errno"], items["message_text"], items["returned_sqlstate"] = intValue(int64(e.Number)), textValue(e.Message), textValue(e.State)

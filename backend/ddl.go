@@ -20,11 +20,11 @@ type ddl struct {
 	scope       *scope
 	temporaries *temporaries   // the session's, once the change is committed
 	discarded   []*store.Table // likewise
-	result      Result
+	result      outcome
 }
 
 // define runs DDL.
-func (x *execution) define(command dialect.Command, in *scope) (*Result, error) {
+func (x *execution) define(command dialect.Command, in *scope) (*outcome, error) {
 	create, _ := command.(*dialect.CreateTable)
 	drop, _ := command.(*dialect.Drop)
 	temporary := create != nil && create.Temporary || drop != nil && drop.Temporary
@@ -96,7 +96,7 @@ func (d *ddl) excuse(excused bool, err error) error {
 
 func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
 	name := c.Name
-	if d.result.RowsAffected = 1; c.Alter {
+	if d.result.affected = 1; c.Alter {
 		name = cmp.Or(name, d.settings.database)
 	} else if err := schema.CheckName(name, "database", 1102); err != nil {
 		return err
@@ -110,7 +110,7 @@ func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
 		}
 		return d.change.CloneDatabase(from, c.Clone, name)
 	}
-	collation, err := schema.Collation(dialect.Charset{Collation: d.variables.value("collation_server").text()}, types.Default)
+	collation, err := schema.Collation(dialect.Charset{Collation: d.variables.value("collation_server").Text()}, types.Default)
 	if c.Alter {
 		var db *store.Database
 		db, _, err = d.databaseIn(d.catalog, dialect.Name{Database: name})
@@ -163,7 +163,7 @@ func (d *ddl) dropDatabase(name string, ifExists bool) error {
 	} else if err != nil {
 		return err
 	}
-	d.result.RowsAffected = int64(len(db.Tables()) + len(db.Objects(viewKind)))
+	d.result.affected = int64(len(db.Tables()) + len(db.Objects(viewKind)))
 	if err := d.change.DropDatabase(name); err != nil {
 		return err
 	}

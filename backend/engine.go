@@ -17,24 +17,14 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/exec"
 	"github.com/firndb/firn/internal/store"
 )
 
-// Options are the settings that belong to a database as a whole.
-type Options struct {
-	Dir           string // empty for a database in memory
-	PartitionRows int
-	MemoryLimit   int64 // 0 for half of what the process may use
-	NoSync        bool
-	ReadOnly      bool
-	Retention     time.Duration
-	Now           func() time.Time // nil for time.Now
-}
-
-// Engine is an open database. It is safe for concurrent use.
-type Engine struct {
-	options    Options
+// engine is an api.Engine.
+type engine struct {
+	options    api.Options
 	store      *store.Store
 	memory     *exec.Memory
 	statements statementCache
@@ -46,8 +36,8 @@ type Engine struct {
 	globals variableValues // those that SET GLOBAL has changed
 }
 
-// Open opens a database, and creates it if it is missing.
-func Open(o Options) (_ *Engine, err error) {
+// Open opens a database, and creates it if it is missing. Its parameter and result are internal types, which may change.
+func Open(o api.Options) (_ api.Engine, err error) {
 	defer guard(&err)
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, defaultMemoryLimit())
 	if o.Now == nil {
@@ -63,12 +53,11 @@ func Open(o Options) (_ *Engine, err error) {
 	return newEngine(o, s), nil
 }
 
-func newEngine(o Options, s *store.Store) *Engine {
-	return &Engine{options: o, store: s, memory: exec.NewMemory(o.MemoryLimit), locks: sql.NewLockSubsystem()}
+func newEngine(o api.Options, s *store.Store) *engine {
+	return &engine{options: o, store: s, memory: exec.NewMemory(o.MemoryLimit), locks: sql.NewLockSubsystem()}
 }
 
-// Clone returns an independent copy of a database in memory. It copies no rows. The copy tells the time by now.
-func (e *Engine) Clone(now func() time.Time) (_ *Engine, err error) {
+func (e *engine) Clone(now func() time.Time) (_ api.Engine, err error) {
 	defer guard(&err)
 	o := e.options
 	if now != nil {
@@ -83,23 +72,21 @@ func (e *Engine) Clone(now func() time.Time) (_ *Engine, err error) {
 	return clone, nil
 }
 
-// Backup writes a consistent copy of the database to a new folder.
-func (e *Engine) Backup(ctx context.Context, dir string) (err error) {
+func (e *engine) Backup(ctx context.Context, dir string) (err error) {
 	defer guard(&err)
 	return e.store.Backup(ctx, dir)
 }
 
-// Close closes the database.
-func (e *Engine) Close() (err error) {
+func (e *engine) Close() (err error) {
 	defer guard(&err)
 	return e.store.Close()
 }
 
-func (e *Engine) copyGlobals() variableValues {
+func (e *engine) copyGlobals() variableValues {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return maps.Clone(e.globals)
 }
 
 // tempDir returns where operators spill.
-func (e *Engine) tempDir() string { return os.TempDir() }
+func (e *engine) tempDir() string { return os.TempDir() }

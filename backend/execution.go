@@ -16,12 +16,12 @@ import (
 
 // execution is one run of one statement.
 type execution struct {
-	*Session
+	*session
 	ctx     *sql.Context
 	catalog *store.Catalog
 
-	args     []Value
-	moreArgs []Value       // those of an INSERT's further rows
+	args     []types.Typed
+	moreArgs []types.Typed // those of an INSERT's further rows
 	frame    *frame        // of the routine that the statement is in
 	row      []types.Value // what the columns in a scalar mean
 
@@ -39,12 +39,12 @@ type execution struct {
 	writer  rowWriter
 }
 
-func (s *Session) newExecution(ctx context.Context) *execution {
+func (s *session) newExecution(ctx context.Context) *execution {
 	x := s.spare
 	if s.spare = nil; x == nil {
 		x = new(execution)
 	}
-	x.Session, x.catalog, x.ownCtx, x.ctx = s, s.engine.store.Catalog(), *s.base, &x.ownCtx
+	x.session, x.catalog, x.ownCtx, x.ctx = s, s.engine.store.Catalog(), *s.base, &x.ownCtx
 	x.ctx.Context = ctx
 	x.ctx.SetQueryTime(s.clock())
 	x.env = expr.Env{Ctx: x.ctx, Params: x.env.Params, Random: s.random, Session: &x.envMu}
@@ -53,7 +53,7 @@ func (s *Session) newExecution(ctx context.Context) *execution {
 
 // recycle keeps a finished execution for the next statement, unless other goroutines may have seen it.
 func (x *execution) recycle() {
-	if s, params := x.Session, x.env.Params; x.measured == nil && !x.shared && cap(params) <= 64 {
+	if s, params := x.session, x.env.Params; x.measured == nil && !x.shared && cap(params) <= 64 {
 		clear(x.scratch)
 		*x = execution{env: expr.Env{Params: params[:0]}, scratch: x.scratch}
 		s.spare = x
@@ -61,7 +61,7 @@ func (x *execution) recycle() {
 }
 
 // clock returns the time in the system's zone, as go-mysql-server's functions expect it.
-func (s *Session) clock() time.Time {
+func (s *session) clock() time.Time {
 	if !s.settings.timestamp.IsZero() {
 		return s.settings.timestamp
 	}
@@ -95,9 +95,9 @@ func (x *execution) now(t types.Type) types.Value {
 const maxSchemaRetries = 100
 
 // run compiles and runs a statement. Its result is not nil unless it fails.
-func (x *execution) run(st *statement) (result *Result, err error) {
+func (x *execution) run(st *statement) (result *outcome, err error) {
 	defer x.closePasts()
-	act := func(x *execution) (*Result, error) {
+	act := func(x *execution) (*outcome, error) {
 		compiled, err := st.action(x)
 		if err != nil {
 			return nil, err
@@ -121,9 +121,9 @@ func (x *execution) run(st *statement) (result *Result, err error) {
 		return nil, err
 	}
 	if result == nil {
-		result = &Result{}
+		result = &outcome{}
 	}
-	if x.stock.info.RowCount.Store(result.RowsAffected); result.Columns != nil {
+	if x.stock.info.RowCount.Store(result.affected); result.Columns != nil {
 		x.stock.info.RowCount.Store(-1)
 	}
 	return result, nil

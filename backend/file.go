@@ -17,7 +17,7 @@ import (
 )
 
 // fileRoot opens file_dir, and returns path relative to it. The root keeps links from leading out.
-func (s *Session) fileRoot(path string) (*os.Root, string, error) {
+func (s *session) fileRoot(path string) (*os.Root, string, error) {
 	dir := s.options.FileDir
 	if dir == "" {
 		return nil, "", sqlerr.New(1290, "SQL may not reach files: set file_dir in the DSN to the folder that it may use")
@@ -36,7 +36,7 @@ func (s *Session) fileRoot(path string) (*os.Root, string, error) {
 	return root, name, nil
 }
 
-func (s *Session) openFile(path string) (*os.File, int64, error) {
+func (s *session) openFile(path string) (*os.File, int64, error) {
 	root, name, err := s.fileRoot(path)
 	if err != nil {
 		return nil, 0, err
@@ -80,7 +80,7 @@ func csvFormat(f dialect.FileFormat) csv.Format {
 }
 
 // writeFile is INTO OUTFILE and INTO DUMPFILE. It never overwrites a file, and leaves none behind if it fails.
-func (x *execution) writeFile(c *dialect.Outfile, r *Result) (*Result, error) {
+func (x *execution) writeFile(c *dialect.Outfile, r *outcome) (*outcome, error) {
 	if err := x.checkWritable(); err != nil {
 		return nil, err
 	} else if charset := c.Format.Charset; charset != "" && !containsName([]string{"utf8", "utf8mb3", "utf8mb4", "binary"}, charset) {
@@ -102,12 +102,12 @@ func (x *execution) writeFile(c *dialect.Outfile, r *Result) (*Result, error) {
 	if err = cmp.Or(err, out.Flush(), f.Close()); err != nil {
 		return nil, errors.Join(err, root.Remove(name))
 	}
-	return &Result{RowsAffected: written}, nil
+	return &outcome{affected: written}, nil
 }
 
-func writeRows(out *bufio.Writer, c *dialect.Outfile, r *Result) (written int64, err error) {
-	format, fields, quoted := csvFormat(c.Format), make([]csv.Field, len(r.Columns)), make([]bool, len(r.Columns))
-	for i, column := range r.Columns {
+func writeRows(out *bufio.Writer, c *dialect.Outfile, r *outcome) (written int64, err error) {
+	format, fields, quoted := csvFormat(c.Format), make([]csv.Field, len(r.columns)), make([]bool, len(r.columns))
+	for i, column := range r.columns {
 		quoted[i] = !c.Format.QuoteOptional || !column.Type.IsNumber()
 	}
 	for {
@@ -117,8 +117,8 @@ func writeRows(out *bufio.Writer, c *dialect.Outfile, r *Result) (written int64,
 		}
 		for k := range rows.Len {
 			line := out.AvailableBuffer()
-			for i, v := range rowOf(rows, k, r.Columns) {
-				if fields[i] = (csv.Field{Text: v.text(), Null: v.Value.IsNull()}); c.Raw && !fields[i].Null {
+			for i, v := range rowOf(rows, k, r.columns) {
+				if fields[i] = (csv.Field{Text: v.Text(), Null: v.Value.IsNull()}); c.Raw && !fields[i].Null {
 					line = append(line, fields[i].Text...)
 				}
 			}

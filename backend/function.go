@@ -60,7 +60,7 @@ func setInsertID(x *execution, args []types.Value) (types.Value, error) {
 func (r *routine) evaluate(x *execution, args []types.Value, from []types.Type) (_ types.Value, err error) {
 	f := &frame{locals: make([]types.Value, r.locals)}
 	for i, p := range r.params {
-		if f.locals[i], err = x.convert(Value{args[i], from[i]}, p.typ, p.variable.Name, 1, r.mode.strict); err != nil {
+		if f.locals[i], err = x.convert(args[i].As(from[i]), p.typ, p.variable.Name, 1, r.mode.strict); err != nil {
 			return types.Value{}, err
 		}
 	}

@@ -109,7 +109,7 @@ func (p *insertPlan) compileOnDuplicate(x *execution, c *dialect.Insert, in *sco
 	return err
 }
 
-func (p *insertPlan) insertValues(x *execution) (*Result, error) {
+func (p *insertPlan) insertValues(x *execution) (*outcome, error) {
 	w, err := x.openWriter(p.target, p.ignore)
 	if err != nil {
 		return nil, err
@@ -223,7 +223,7 @@ func (p *insertPlan) compileSource(x *execution, c *dialect.Insert, in *scope) (
 			source[name] = place{kind: inRow, index: 2*len(p.Columns) + k, typ: described.Columns[len(described.Columns)-len(names)+k].Type}
 		}
 	}
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		w, err := x.openWriter(p.target, p.ignore)
 		if err != nil {
 			return nil, err
@@ -274,7 +274,7 @@ func (p *insertPlan) addSourceColumns(q *query, list []dialect.Assignment, in *s
 }
 
 // drain writes all rows of a query.
-func (k *sink) drain(s *stream) (*Result, error) {
+func (k *sink) drain(s *stream) (*outcome, error) {
 	defer k.abort()
 	from := typesOf(s.columns())
 	if err := s.each(func(rows *vector.Batch) error { return k.addBatch(rows, from) }); err != nil {

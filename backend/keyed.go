@@ -106,7 +106,7 @@ type keyedRows struct {
 }
 
 // readByKey runs r, or returns nil to leave the statement to the executor, which also reports any error.
-func (s *Session) readByKey(ctx context.Context, r *keyedRead, args []Value) *Result {
+func (s *session) readByKey(ctx context.Context, r *keyedRead, args []types.Typed) *outcome {
 	alone := s.tx == nil && s.next == nil && s.settings.autocommit
 	if r.program.key != (planKey{s.engine.store.Catalog(), s.settings.planSettings}) || !alone && s.tx == nil ||
 		alone && s.settings.txOptions.Isolation == store.Serializable || !alone && s.txOptions.Isolation == store.Serializable {
@@ -131,12 +131,12 @@ func (s *Session) readByKey(ctx context.Context, r *keyedRead, args []Value) *Re
 	s.profile = run
 	s.stock.info.RowCount.Store(-1)
 	s.stock.info.FoundRows.Store(run.given)
-	result := &Result{Columns: r.query.Columns, rows: &run.rows.view, lender: run, lent: run.rows}
+	result := &outcome{columns: r.query.Columns, rows: &run.rows.view, lender: run, lent: run.rows}
 	run.rows = nil
 	return result
 }
 
-func (run *keyedRun) bind(r *keyedRead, args []Value) bool {
+func (run *keyedRun) bind(r *keyedRead, args []types.Typed) bool {
 	run.env.Params, run.key = run.env.Params[:0], run.key[:0]
 	for i := range args {
 		if run.env.Params = append(run.env.Params, args[i].Value); args[i].Type != r.args[i] {

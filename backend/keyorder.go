@@ -48,7 +48,7 @@ func (x *execution) newKeyOrder(q *query, s *sqlparser.Select) *keyOrder {
 	return &keyOrder{q.variant(&longer, false), t.Stored, len(names)}
 }
 
-func (o *keyOrder) rows(x *execution) (*Result, error) {
+func (o *keyOrder) rows(x *execution) (*outcome, error) {
 	r, err := x.resultOf(x.read(o.query))
 	if err == nil {
 		err = r.buffer()
@@ -56,10 +56,10 @@ func (o *keyOrder) rows(x *execution) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := len(r.Columns) - o.parts
+	own := len(r.columns) - o.parts
 	byKey := func(a, b int32) (order int) {
-		for c := own; c < len(r.Columns) && order == 0; c++ {
-			order = types.Compare(r.Columns[c].Type, r.rows.Cols[c].Value(int(a)), r.rows.Cols[c].Value(int(b)))
+		for c := own; c < len(r.columns) && order == 0; c++ {
+			order = types.Compare(r.columns[c].Type, r.rows.Cols[c].Value(int(a)), r.rows.Cols[c].Value(int(b)))
 		}
 		return order
 	}
@@ -68,6 +68,6 @@ func (o *keyOrder) rows(x *execution) (*Result, error) {
 		sorted.Gather(r.rows, slices.SortedFunc(slices.Values(positions), byKey))
 		r.rows = sorted
 	}
-	r.Columns = r.Columns[:own]
+	r.columns = r.columns[:own]
 	return r, nil
 }

@@ -55,7 +55,7 @@ func (x *execution) compileLoad(c *dialect.LoadData, in *scope) (action, error) 
 	return p.run, nil
 }
 
-func (p *loadPlan) run(x *execution) (*Result, error) {
+func (p *loadPlan) run(x *execution) (*outcome, error) {
 	w, err := x.openWriter(p.target, p.ignore)
 	if err != nil {
 		return nil, err
@@ -195,7 +195,7 @@ func (p *loadPlan) loadRow(k *sink, record []csv.Field, given []bool) (err error
 		k.row[i] = p.Columns[i].Default
 	}
 	for i, column := range p.fields {
-		v := Value{Type: types.LongText}
+		v := types.Typed{Type: types.LongText}
 		if i < len(record) && !record[i].Null {
 			v.Value = str(strings.Clone(record[i].Text))
 		}

@@ -160,7 +160,7 @@ func compileLockingRead(q *query, lock dialect.Lock) action {
 			return compileSkipLocked(q, locking[0], lock)
 		}
 		l := newLockingQuery(q, locking[0], lock)
-		return func(x *execution) (*Result, error) { return resultOfChosen(l.choose(x, -1)) }
+		return func(x *execution) (*outcome, error) { return resultOfChosen(l.choose(x, -1)) }
 	}
 	// The result's rows are not the tables' rows, so each locking clause gets a query of its own.
 	var ahead []*lockingQuery
@@ -171,7 +171,7 @@ func compileLockingRead(q *query, lock dialect.Lock) action {
 		}
 		ahead = append(ahead, newLockingQuery(q, &rows, lock))
 	}
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		if lock.SkipLocked {
 			return nil, unsupported("SKIP LOCKED in a subquery, a union or an aggregate query")
 		}
@@ -184,11 +184,11 @@ func compileLockingRead(q *query, lock dialect.Lock) action {
 	}
 }
 
-func resultOfChosen(c *chosen, err error) (*Result, error) {
+func resultOfChosen(c *chosen, err error) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Columns: c.plan.Columns, rows: c.rows}, nil
+	return &outcome{columns: c.plan.Columns, rows: c.rows}, nil
 }
 
 // keepsRows reports whether each row of s's result comes from one row of each of its tables.
@@ -225,7 +225,7 @@ func compileSkipLocked(q *query, s *sqlparser.Select, lock dialect.Lock) action 
 	generous := *s
 	generous.Limit = &sqlparser.Limit{Rowcount: sqlparser.NewValArg([]byte(":v" + strconv.Itoa(params+1)))}
 	l := newLockingQuery(q, &generous, lock)
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		var limit [2]int
 		for i, bound := range bounds {
 			v, err := bound.eval(x)

@@ -9,7 +9,7 @@ var maintenanceColumns = columnsOf("Table Op Msg_type Msg_text")
 
 // maintain runs CHECK, OPTIMIZE, ANALYZE or REPAIR TABLE. As in MySQL, a table's fault is a row of the result.
 // Statistics are always current, which leaves ANALYZE nothing to do.
-func (x *execution) maintain(c *dialect.Maintain) (*Result, error) {
+func (x *execution) maintain(c *dialect.Maintain) (*outcome, error) {
 	if err := x.commitImplicitly(); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/exec"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store"
@@ -10,11 +11,11 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-// Result is what a statement gave. One that has Columns must be closed.
-type Result struct {
-	Columns                    []plan.Output // nil if it gave no rows
-	RowsAffected, LastInsertID int64
-	Following                  *Result // that of the next statement, if several were run
+// outcome is an api.Result.
+type outcome struct {
+	columns            []plan.Output
+	affected, insertID int64
+	following          *outcome
 
 	rows   *vector.Batch // if they are all there
 	stream *stream
@@ -23,9 +24,26 @@ type Result struct {
 	lent   *keyedRows
 }
 
-// Next returns some rows, valid until the next call, or nil at the end. A batch may have more than Columns, and its
-// vectors more than Len values.
-func (r *Result) Next() (_ *vector.Batch, err error) {
+// published returns an outcome as an interface that is nil beside an error.
+func published(r *outcome, err error) (api.Result, error) {
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *outcome) Columns() []plan.Output { return r.columns }
+
+func (r *outcome) Counts() (affected, insertID int64) { return r.affected, r.insertID }
+
+func (r *outcome) Following() api.Result {
+	if r.following == nil {
+		return nil
+	}
+	return r.following
+}
+
+func (r *outcome) Next() (_ *vector.Batch, err error) {
 	defer guard(&err)
 	if r.stream == nil {
 		rows := r.rows
@@ -40,8 +58,7 @@ func (r *Result) Next() (_ *vector.Batch, err error) {
 	return rows, err
 }
 
-// Close stops the query, and lets go of its snapshot.
-func (r *Result) Close() {
+func (r *outcome) Close() {
 	if r.stream != nil {
 		r.stream.close()
 	}
@@ -52,7 +69,7 @@ func (r *Result) Close() {
 }
 
 // buffer reads the rest of the rows into memory.
-func (r *Result) buffer() (err error) {
+func (r *outcome) buffer() (err error) {
 	if s := r.stream; s != nil {
 		r.stream = nil
 		r.rows, err = s.all()
@@ -62,24 +79,24 @@ func (r *Result) buffer() (err error) {
 }
 
 // resultList chains results.
-type resultList struct{ first, last *Result }
+type resultList struct{ first, last *outcome }
 
-func (l *resultList) add(r *Result) {
+func (l *resultList) add(r *outcome) {
 	if l.first == nil {
 		l.first = r
 	} else {
-		l.last.Following = r
+		l.last.following = r
 	}
-	for l.last = r; l.last.Following != nil; {
-		l.last = l.last.Following
+	for l.last = r; l.last.following != nil; {
+		l.last = l.last.following
 	}
 }
 
 // tabulate returns rows as a result.
-func tabulate(columns []plan.Column, rows [][]types.Value) *Result {
-	r := &Result{rows: batchOf(columns, rows)}
+func tabulate(columns []plan.Column, rows [][]types.Value) *outcome {
+	r := &outcome{rows: batchOf(columns, rows)}
 	for _, c := range columns {
-		r.Columns = append(r.Columns, plan.Output{Name: c.Name, Type: c.Type, NotNull: c.NotNull})
+		r.columns = append(r.columns, plan.Output{Name: c.Name, Type: c.Type, NotNull: c.NotNull})
 	}
 	return r
 }
@@ -98,7 +115,7 @@ func batchOf(columns []plan.Column, rows [][]types.Value) *vector.Batch {
 // stream is a running query.
 type stream struct {
 	ctx      context.Context
-	session  *Session
+	session  *session
 	program  *program
 	run      *exec.Result
 	snapshot *store.Statement
@@ -131,7 +148,7 @@ func (x *execution) open(q *query, snapshot *store.Statement) (s *stream, err er
 		return nil, err
 	}
 	x.measured, x.keepProfile = run, x.keepProfile || p.readsProfile
-	return &stream{ctx: x.ctx.Context, session: x.Session, program: p, run: run, snapshot: snapshot}, nil
+	return &stream{ctx: x.ctx.Context, session: x.session, program: p, run: run, snapshot: snapshot}, nil
 }
 
 // read starts q on the transaction's snapshot.

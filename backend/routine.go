@@ -32,7 +32,7 @@ type frame struct {
 	cursors        []*cursor   // nil while closed
 	results        *resultList // nil where no rows may be returned
 	affected       int64
-	returned       *Value
+	returned       *types.Typed
 	handling       *sqlerr.Error // what the innermost running handler caught
 }
 
@@ -158,12 +158,12 @@ func (x *execution) compileCall(c *dialect.Call, in *scope) (action, error) {
 			}
 		}
 	}
-	return func(x *execution) (*Result, error) { return r.call(x, values, outputs) }, nil
+	return func(x *execution) (*outcome, error) { return r.call(x, values, outputs) }, nil
 }
 
-func (r *routine) call(x *execution, args []*scalar, outputs []place) (*Result, error) {
+func (r *routine) call(x *execution, args []*scalar, outputs []place) (*outcome, error) {
 	f := &frame{locals: make([]types.Value, r.locals), results: &resultList{}}
-	_, err := x.atomically(func(x *execution) (*Result, error) {
+	_, err := x.atomically(func(x *execution) (*outcome, error) {
 		for i, p := range r.params {
 			if !r.declared[i].In {
 				continue
@@ -183,9 +183,9 @@ func (r *routine) call(x *execution, args []*scalar, outputs []place) (*Result, 
 	}
 	for i := 0; i < len(r.params) && err == nil; i++ {
 		if r.declared[i].Out {
-			err = x.assign(&outputs[i], Value{f.locals[i], r.params[i].typ})
+			err = x.assign(&outputs[i], f.locals[i].As(r.params[i].typ))
 		}
 	}
-	f.results.add(&Result{RowsAffected: f.affected})
+	f.results.add(&outcome{affected: f.affected})
 	return f.results.first, err
 }

@@ -10,18 +10,17 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
-// Run runs the statements in text, which take their arguments from args in turn, and stops at the first error.
-// Only the last result streams. Run may change args.
-func (s *Session) Run(ctx context.Context, text string, args []Value) (_ *Result, err error) {
+func (s *session) Run(ctx context.Context, text string, args []types.Typed) (_ api.Result, err error) {
 	defer guard(&err)
 	if st := s.engine.statements.get(s.statementKey(text)); st != nil {
-		return s.start(ctx, st, args, 1)
+		return published(s.start(ctx, st, args, 1))
 	}
 	var results resultList
 	script := dialect.NewScript(text)
@@ -30,7 +29,7 @@ func (s *Session) Run(ctx context.Context, text string, args []Value) (_ *Result
 		if last = script.Done(s.settings.mode.Mode); one == "" && strings.Trim(text, " \t\r\n;") == "" {
 			return nil, errEmptyQuery
 		} else if one == "" {
-			results.add(&Result{})
+			results.add(&outcome{})
 			break
 		} else if !last && s.options.SingleStatement {
 			return nil, severalStatements(script.Next(s.settings.mode.Mode))
@@ -48,8 +47,8 @@ func (s *Session) Run(ctx context.Context, text string, args []Value) (_ *Result
 }
 
 // runOne runs one statement, by way of its template if it has one. It takes its arguments from the front of args.
-func (s *Session) runOne(ctx context.Context, text string, args *[]Value, last bool) (*Result, error) {
-	take := func(n int) []Value {
+func (s *session) runOne(ctx context.Context, text string, args *[]types.Typed, last bool) (*outcome, error) {
+	take := func(n int) []types.Typed {
 		if last {
 			return *args
 		}
@@ -85,11 +84,11 @@ func (s *Session) runOne(ctx context.Context, text string, args *[]Value, last b
 	return s.start(ctx, st, take(st.params), 1)
 }
 
-func fillTemplate(t *dialect.Template, args []Value) (values []Value, err error) {
+func fillTemplate(t *dialect.Template, args []types.Typed) (values []types.Typed, err error) {
 	if len(args) != t.Params {
 		return nil, wrongArguments(t.Params, len(args))
 	}
-	values = make([]Value, len(t.Args))
+	values = make([]types.Typed, len(t.Args))
 	for i, literal := range t.Args {
 		if literal.Kind == dialect.Param {
 			values[i] = args[literal.Index]
@@ -101,46 +100,45 @@ func fillTemplate(t *dialect.Template, args []Value) (values []Value, err error)
 }
 
 // literalValue returns a constant. Its text is copied, so that a stored row does not keep a whole script alive.
-func literalValue(l dialect.Literal) (Value, error) {
+func literalValue(l dialect.Literal) (types.Typed, error) {
 	switch l.Kind {
 	case dialect.Null:
-		return Value{}, nil
+		return types.Typed{}, nil
 	case dialect.String:
 		return textValue(strings.Clone(l.Text)), nil
 	case dialect.Binary, dialect.Hex:
-		return Value{types.StringValue(strings.Clone(l.Text)), types.LongBlob}, nil
+		return types.StringValue(strings.Clone(l.Text)).As(types.LongBlob), nil
 	}
 	if !strings.ContainsAny(l.Text, ".eE") {
 		if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {
 			return intValue(n), nil
 		} else if n, err := strconv.ParseUint(l.Text, 10, 64); err == nil {
-			return Value{types.UintValue(n), types.BigUint}, nil
+			return types.UintValue(n).As(types.BigUint), nil
 		}
 	}
 	if !strings.ContainsAny(l.Text, "eE") {
 		if v, t, fault := types.ParseDecimal(l.Text); fault == types.OK {
-			return Value{v, t}, nil
+			return v.As(t), nil
 		}
 	}
 	f, err := strconv.ParseFloat(l.Text, 64)
 	if err != nil {
-		return Value{}, sqlerr.New(1367, "Illegal double '%.80s' value found during parsing", l.Text)
+		return types.Typed{}, sqlerr.New(1367, "Illegal double '%.80s' value found during parsing", l.Text)
 	}
-	return Value{types.FloatValue(f), types.Double}, nil
+	return types.FloatValue(f).As(types.Double), nil
 }
 
 func wrongArguments(want, got int) error {
 	return sqlerr.New(1210, "Incorrect arguments: the statement has %d placeholders, but %d arguments were given", want, got)
 }
 
-// Statement is a prepared statement of one session.
-type Statement struct {
-	session *Session
+// clientStatement is an api.Statement.
+type clientStatement struct {
+	session *session
 	*statement
 }
 
-// Prepare parses one statement, and reports the tables and columns that it names in vain.
-func (s *Session) Prepare(ctx context.Context, text string) (_ *Statement, err error) {
+func (s *session) Prepare(ctx context.Context, text string) (_ api.Statement, err error) {
 	defer guard(&err)
 	st, err := s.parseOne(text)
 	if err == nil {
@@ -149,7 +147,7 @@ func (s *Session) Prepare(ctx context.Context, text string) (_ *Statement, err e
 	if err != nil {
 		return nil, numbered(ctx, err)
 	}
-	return &Statement{s, st}, nil
+	return &clientStatement{s, st}, nil
 }
 
 // checkNames binds a statement with NULL for each argument. Other errors may come from those NULLs, and so must wait.
@@ -158,7 +156,7 @@ func (x *execution) checkNames(st *statement) (err error) {
 		return nil
 	}
 	defer x.closePasts()
-	x.args = make([]Value, st.params)
+	x.args = make([]types.Typed, st.params)
 	switch c := st.command.(type) {
 	case *dialect.Select:
 		err = x.bindOnly(c.Query)
@@ -184,19 +182,17 @@ func (x *execution) bindOnly(source *dialect.Query) error {
 	return err
 }
 
-// Params returns how many arguments the statement takes.
-func (st *Statement) Params() int { return st.params }
+func (st *clientStatement) Params() int { return st.params }
 
-// Run runs the statement. It may change args.
-func (st *Statement) Run(ctx context.Context, args []Value) (_ *Result, err error) {
+func (st *clientStatement) Run(ctx context.Context, args []types.Typed) (_ api.Result, err error) {
 	defer guard(&err)
-	return st.session.start(ctx, st.statement, args, 1)
+	return published(st.session.start(ctx, st.statement, args, 1))
 }
 
 var errTimeout = sqlerr.New(3024, "Query execution was interrupted, maximum statement execution time exceeded")
 
 // start runs a statement that came from the client. An INSERT's args may hold several rows.
-func (s *Session) start(ctx context.Context, st *statement, args []Value, rows int) (*Result, error) {
+func (s *session) start(ctx context.Context, st *statement, args []types.Typed, rows int) (*outcome, error) {
 	if len(args) != st.params*rows {
 		return nil, wrongArguments(st.params, len(args))
 	} else if err := ctx.Err(); err != nil {
@@ -225,7 +221,7 @@ func (s *Session) start(ctx context.Context, st *statement, args []Value, rows i
 	result, err := x.run(st)
 	if mild, ok := errors.AsType[*mildError](err); ok {
 		s.warn("Warning", mild.cause)
-		result, err = &Result{}, nil
+		result, err = &outcome{}, nil
 	}
 	if x.plain != nil && x.plain.keyed != st.keyed.Load() {
 		st.keyed.Store(x.plain.keyed)
@@ -248,7 +244,7 @@ func (s *Session) start(ctx context.Context, st *statement, args []Value, rows i
 }
 
 // adopt gives a client's string the connection's collation, or makes it binary if it is no text.
-func (s *Session) adopt(arg *Value) {
+func (s *session) adopt(arg *types.Typed) {
 	if arg.Type.Collation == types.Default {
 		if arg.Type.Collation = s.settings.collation; !utf8.ValidString(arg.Value.Str()) {
 			arg.Type.Collation = types.Binary
@@ -277,7 +273,7 @@ func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 	if err != nil {
 		return err
 	}
-	st, err := x.parseOne(text.text())
+	st, err := x.parseOne(text.Text())
 	if err != nil {
 		return err
 	}
@@ -292,7 +288,7 @@ func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 	return nil
 }
 
-func (x *execution) executePrepared(c *dialect.Execute, in *scope) (*Result, error) {
+func (x *execution) executePrepared(c *dialect.Execute, in *scope) (*outcome, error) {
 	st := x.prepared[c.Name]
 	if st == nil {
 		return nil, sqlerr.New(1243, "Unknown prepared statement handler (%s) given to EXECUTE", c.Name)

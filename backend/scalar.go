@@ -15,7 +15,7 @@ import (
 
 // scalar is an expression that is compiled when it is run. Constants and lone parameters never are.
 type scalar struct {
-	constant *Value
+	constant *types.Typed
 	hex      bool // the constant is a number if it meets one
 	param    int  // from 1; 0 if it is none
 
@@ -124,33 +124,33 @@ func (s *scalar) check(x *execution) error {
 	return err
 }
 
-func (s *scalar) eval(x *execution) (Value, error) {
+func (s *scalar) eval(x *execution) (types.Typed, error) {
 	switch {
 	case s.param > 0:
 		return x.args[s.param-1], nil
 	case s.constant != nil && s.constant.Type.Collation == types.Default:
-		return Value{s.constant.Value, types.TextOf(x.settings.collation)}, nil
+		return s.constant.Value.As(types.TextOf(x.settings.collation)), nil
 	case s.constant != nil:
 		return *s.constant, nil
 	}
 	parsed, err := s.parse()
 	if err != nil {
-		return Value{}, err
+		return types.Typed{}, err
 	}
 	if parsed.query != nil {
 		columns, rows, err := x.queryAll(parsed.query)
 		if err != nil {
-			return Value{}, err
+			return types.Typed{}, err
 		}
-		return Value{rows.Cols[0].Value(0), columns[0].Type}, nil
+		return rows.Cols[0].Value(0).As(columns[0].Type), nil
 	}
 	p, params, err := s.get(x, x.env.Params[:0], func() (*program, error) { return s.compile(x, parsed.tree) })
 	if err != nil {
-		return Value{}, err
+		return types.Typed{}, err
 	}
 	x.env.Params = params
 	v, err := p.scalar.Eval(&x.env, nil)
-	return Value{v, p.scalar.Type}, err
+	return v.As(p.scalar.Type), err
 }
 
 func (s *scalar) compile(x *execution, tree sqlparser.Expr) (*program, error) {
@@ -170,7 +170,7 @@ func (s *scalar) compile(x *execution, tree sqlparser.Expr) (*program, error) {
 }
 
 // evalFor is eval for a value that is to become a t.
-func (s *scalar) evalFor(x *execution, t types.Type) (Value, error) {
+func (s *scalar) evalFor(x *execution, t types.Type) (types.Typed, error) {
 	v, err := s.eval(x)
 	if s.hex && t.IsNumber() && len(v.Value.Str()) <= 8 {
 		v.Value, _ = types.ParseText(v.Value.Str(), types.Type{Kind: types.Bit, Bits: 64})
@@ -185,8 +185,8 @@ func (s *scalar) holds(x *execution) (bool, error) {
 	return err == nil && !v.Value.IsNull() && v.Value != types.IntValue(0), err
 }
 
-func (x *execution) evalAll(list []*dialect.Expr, in *scope) (values []Value, err error) {
-	values = make([]Value, len(list))
+func (x *execution) evalAll(list []*dialect.Expr, in *scope) (values []types.Typed, err error) {
+	values = make([]types.Typed, len(list))
 	for i, e := range list {
 		if values[i], err = newScalar(e, in).eval(x); err != nil {
 			return nil, err

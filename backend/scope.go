@@ -158,16 +158,16 @@ func (x *execution) slot(p *place) *types.Value {
 	return &x.row[p.index]
 }
 
-func (x *execution) load(p *place) (Value, error) {
+func (x *execution) load(p *place) (types.Typed, error) {
 	if p.kind == inVariable {
 		return x.variable(p.variable)
 	} else if p.kind == inLocals {
-		return Value{*x.slot(p), p.typ}, nil
+		return x.slot(p).As(p.typ), nil
 	}
 	return x.settings.fromRow(*x.slot(p), p.typ), nil
 }
 
-func (x *execution) assign(p *place, v Value) error {
+func (x *execution) assign(p *place, v types.Typed) error {
 	if p.kind == inVariable {
 		return x.setVariable(p.variable, &v)
 	} else if p.kind != inLocals {
@@ -181,7 +181,7 @@ func (x *execution) assign(p *place, v Value) error {
 }
 
 // convert converts a value for a column or variable. What is lost is an error if strict, and else a warning.
-func (s *Session) convert(v Value, to types.Type, name string, row int64, strict bool) (types.Value, error) {
+func (s *session) convert(v types.Typed, to types.Type, name string, row int64, strict bool) (types.Value, error) {
 	if to.Kind == types.Int && v.Type.Kind == types.Int && v.Value.Int()<<(64-to.Bits)>>(64-to.Bits) == v.Value.Int() ||
 		to.Kind == types.Float64 && v.Type.Kind == types.Float64 {
 		return v.Value, nil
@@ -190,7 +190,7 @@ func (s *Session) convert(v Value, to types.Type, name string, row int64, strict
 	if fault == types.OK || fault == types.Zero && !s.settings.mode.noZeroDate {
 		return converted, nil
 	}
-	err := fault.Error(to, v.text(), name, row)
+	err := fault.Error(to, v.Text(), name, row)
 	if strict || to.Kind >= types.JSON {
 		return converted, err
 	} else if fault == types.TooLong && to.Kind != types.Bit {
@@ -217,7 +217,7 @@ func compileSet(c *dialect.Set, in *scope) (action, error) {
 			values[i] = newScalar(e, in)
 		}
 	}
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		// A routine assigns one by one. Elsewhere all values are computed first.
 		step := len(places)
 		if in != nil {
@@ -234,7 +234,7 @@ func compileSet(c *dialect.Set, in *scope) (action, error) {
 
 // assignAll takes a nil value as DEFAULT.
 func (x *execution) assignAll(places []place, values []*scalar) (err error) {
-	computed := make([]Value, len(values))
+	computed := make([]types.Typed, len(values))
 	for i, value := range values {
 		if value != nil {
 			if computed[i], err = value.eval(x); err != nil {

@@ -26,10 +26,10 @@ func (x *execution) compileSelect(c *dialect.Select, in *scope) (action, error) 
 	}
 	switch {
 	case c.Outfile != nil:
-		return then(act, func(x *execution, r *Result) (*Result, error) { return x.writeFile(c.Outfile, r) }), nil
+		return then(act, func(x *execution, r *outcome) (*outcome, error) { return x.writeFile(c.Outfile, r) }), nil
 	case c.Into != nil:
 		places, err := in.assignables(c.Into, false)
-		return then(act, func(x *execution, r *Result) (*Result, error) { return x.selectInto(places, r) }), err
+		return then(act, func(x *execution, r *outcome) (*outcome, error) { return x.selectInto(places, r) }), err
 	case c.Lock == nil && !counts:
 		return q.plainRows(x.newKeyOrder(q, s)), nil
 	}
@@ -37,8 +37,8 @@ func (x *execution) compileSelect(c *dialect.Select, in *scope) (action, error) 
 }
 
 // then hands the rows of one action to another.
-func then(first action, second func(*execution, *Result) (*Result, error)) action {
-	return func(x *execution) (*Result, error) {
+func then(first action, second func(*execution, *outcome) (*outcome, error)) action {
+	return func(x *execution) (*outcome, error) {
 		rows, err := first(x)
 		if err != nil {
 			return nil, err
@@ -50,7 +50,7 @@ func then(first action, second func(*execution, *Result) (*Result, error)) actio
 
 // plainRows returns the action of a SELECT that only gives its rows. order may be nil.
 func (q *query) plainRows(order *keyOrder) action {
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		if order != nil && x.engine.store.RowCount(order.table) <= maxKeyOrderRows {
 			snapshot := x.begun().ReadLatest(x.ctx)
 			p, _, err := q.program(x, snapshot)
@@ -68,14 +68,14 @@ func (q *query) plainRows(order *keyOrder) action {
 	}
 }
 
-func (q *query) rows(x *execution) (*Result, error) { return x.resultOf(x.read(q)) }
+func (q *query) rows(x *execution) (*outcome, error) { return x.resultOf(x.read(q)) }
 
-func (x *execution) resultOf(s *stream, err error) (*Result, error) {
+func (x *execution) resultOf(s *stream, err error) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
 	s.pasts, x.pasts, s.counted = x.pasts, nil, true
-	r := &Result{Columns: s.columns(), stream: s}
+	r := &outcome{columns: s.columns(), stream: s}
 	if s.program.eager {
 		return r, r.buffer()
 	}
@@ -87,7 +87,7 @@ func countingAllRows(act action, q *query, s *sqlparser.Select) action {
 	unlimited := *s
 	unlimited.Limit = nil
 	counter := q.variant(&unlimited, false)
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		r, err := act(x)
 		if err == nil {
 			err = r.buffer()
@@ -105,11 +105,11 @@ func countingAllRows(act action, q *query, s *sqlparser.Select) action {
 	}
 }
 
-func (x *execution) selectInto(places []place, r *Result) (*Result, error) {
-	if len(places) != len(r.Columns) {
+func (x *execution) selectInto(places []place, r *outcome) (*outcome, error) {
+	if len(places) != len(r.columns) {
 		return nil, sqlerr.New(1222, "The used SELECT statements have a different number of columns")
 	}
-	var row []Value
+	var row []types.Typed
 	for {
 		rows, err := r.Next()
 		if err != nil {
@@ -119,24 +119,24 @@ func (x *execution) selectInto(places []place, r *Result) (*Result, error) {
 		} else if rows.Len > 1 || rows.Len == 1 && row != nil {
 			return nil, sqlerr.New(1172, "Result consisted of more than one row")
 		} else if rows.Len == 1 {
-			row = rowOf(rows, 0, r.Columns)
+			row = rowOf(rows, 0, r.columns)
 		}
 	}
 	if row == nil {
 		return nil, &mildError{errNoData}
 	}
-	return &Result{RowsAffected: 1}, x.assignRow(places, row)
+	return &outcome{affected: 1}, x.assignRow(places, row)
 }
 
-func rowOf(rows *vector.Batch, i int, columns []plan.Output) []Value {
-	row := make([]Value, len(columns))
+func rowOf(rows *vector.Batch, i int, columns []plan.Output) []types.Typed {
+	row := make([]types.Typed, len(columns))
 	for c := range row {
-		row[c] = Value{rows.Cols[c].Value(i), columns[c].Type}
+		row[c] = rows.Cols[c].Value(i).As(columns[c].Type)
 	}
 	return row
 }
 
-func (x *execution) assignRow(places []place, row []Value) error {
+func (x *execution) assignRow(places []place, row []types.Typed) error {
 	for i := range places {
 		if err := x.assign(&places[i], row[i]); err != nil {
 			return err
@@ -162,7 +162,7 @@ func (x *execution) compileExplain(c *dialect.Explain, in *scope) (action, error
 		return nil, unsupported("EXPLAIN of a statement that has no query")
 	}
 	q, err := newQuery(source, in)
-	return func(x *execution) (*Result, error) {
+	return func(x *execution) (*outcome, error) {
 		lines, err := x.explain(q, c.Analyze)
 		rows := make([][]types.Value, len(lines))
 		for i, line := range lines {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
@@ -19,22 +20,10 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// SessionOptions are the settings that belong to one connection.
-type SessionOptions struct {
-	Database        string // created if it is missing
-	Threads         int    // 0 for GOMAXPROCS
-	ReadOnly        bool
-	FileDir         string // the only folder that SQL may reach; empty for none
-	FoundRows       bool   // UPDATE counts the rows that it matched
-	SingleStatement bool   // a text may not hold several
-	// Variables are system variables to set. A value is SQL, or else a plain string.
-	Variables map[string]string
-}
-
-// Session is a connection's state. It serves one goroutine at a time.
-type Session struct {
-	engine  *Engine
-	options SessionOptions
+// session is an api.Session.
+type session struct {
+	engine  *engine
+	options api.SessionOptions
 	id      uint32
 	stock   stockSession
 	base    *sql.Context // copied for each statement
@@ -46,7 +35,7 @@ type Session struct {
 	settings  settings // changed under mu, and only by the session's goroutine
 	random    *expr.Random
 
-	user     map[string]Value
+	user     map[string]types.Typed
 	prepared map[string]*statement
 	template dialect.Template
 	profile  profiled // the last statement, if it had a query
@@ -70,12 +59,11 @@ type warning struct {
 
 const maxWarnings = 1024
 
-// Connect opens a session.
-func (e *Engine) Connect(ctx context.Context, o SessionOptions) (_ *Session, err error) {
+func (e *engine) Connect(ctx context.Context, o api.SessionOptions) (_ api.Session, err error) {
 	defer guard(&err)
 	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
 	o.ReadOnly = o.ReadOnly || e.options.ReadOnly
-	s := &Session{engine: e, options: o, id: e.sessions.Add(1), variables: e.copyGlobals(), settings: defaultSettings()}
+	s := &session{engine: e, options: o, id: e.sessions.Add(1), variables: e.copyGlobals(), settings: defaultSettings()}
 	s.stock.session = s
 	s.base = sql.NewContext(context.Background(), sql.WithSession(&s.stock))
 	if len(s.variables) > 0 {
@@ -99,26 +87,23 @@ func (e *Engine) Connect(ctx context.Context, o SessionOptions) (_ *Session, err
 	return s, nil
 }
 
-// Database returns the name of the current database.
-func (s *Session) Database() string { return s.settings.database }
+func (s *session) Database() string { return s.settings.database }
 
-// Mode returns how sql_mode has statements read.
-func (s *Session) Mode() dialect.Mode { return s.settings.mode.Mode }
+func (s *session) Mode() dialect.Mode { return s.settings.mode.Mode }
 
-// Profile returns what query_profile() would.
-func (s *Session) Profile() []plan.Measured {
+func (s *session) Profile() []plan.Measured {
 	if s.profile == nil {
 		return nil
 	}
 	return s.profile.Profile()
 }
 
-func (s *Session) do(ctx context.Context, text string) error {
+func (s *session) do(ctx context.Context, text string) error {
 	_, err := s.Run(ctx, text, nil)
 	return err
 }
 
-func (s *Session) initVariable(ctx context.Context, name, text string) error {
+func (s *session) initVariable(ctx context.Context, name, text string) error {
 	value := textValue(text)
 	if e, err := dialect.ParseExpr(text, dialect.Mode{}); err == nil {
 		if v, err := newScalar(e, nil).eval(s.newExecution(ctx)); err == nil {
@@ -128,8 +113,7 @@ func (s *Session) initVariable(ctx context.Context, name, text string) error {
 	return numbered(ctx, s.setVariable(dialect.Variable{Scope: dialect.Session, Name: name}, &value))
 }
 
-// Close rolls back what is open, and drops the session's temporary tables and named locks.
-func (s *Session) Close() (err error) {
+func (s *session) Close() (err error) {
 	defer guard(&err)
 	s.rollback()
 	s.unlockTables()
@@ -141,7 +125,7 @@ func (s *Session) Close() (err error) {
 	return err
 }
 
-func (s *Session) use(name string) error {
+func (s *session) use(name string) error {
 	if db := s.engine.store.Catalog().Database(name); db != nil {
 		name = db.Name
 	} else if !isInformationSchema(name) {
@@ -152,13 +136,13 @@ func (s *Session) use(name string) error {
 }
 
 // enter sets the current database and mode, as a routine does for its duration.
-func (s *Session) enter(database string, mode sqlMode) {
+func (s *session) enter(database string, mode sqlMode) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.settings.database, s.settings.mode = database, mode
 }
 
-func (s *Session) warn(level string, err error) {
+func (s *session) warn(level string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.warnings) < maxWarnings {
@@ -166,19 +150,19 @@ func (s *Session) warn(level string, err error) {
 	}
 }
 
-func (s *Session) copyWarnings() []warning {
+func (s *session) copyWarnings() []warning {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.warnings)
 }
 
-func (s *Session) warningCount() int {
+func (s *session) warningCount() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.warnings)
 }
 
-func (s *Session) clearWarnings() {
+func (s *session) clearWarnings() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.warnings = s.warnings[:0]
@@ -213,14 +197,6 @@ func (t *temporaries) with(name dialect.Name, table *store.Table) *temporaries {
 	return &temporaries{tables}
 }
 
-// Value is a value with its type.
-type Value struct {
-	Value types.Value
-	Type  types.Type
-}
+func textValue(s string) types.Typed { return types.StringValue(s).As(types.LongText) }
 
-func textValue(s string) Value { return Value{types.StringValue(s), types.LongText} }
-
-func intValue(n int64) Value { return Value{types.IntValue(n), types.BigInt} }
-
-func (v Value) text() string { return types.ToText(v.Type, v.Value) }
+func intValue(n int64) types.Typed { return types.IntValue(n).As(types.BigInt) }

@@ -46,7 +46,7 @@ type settings struct {
 }
 
 var defaultSettings = sync.OnceValue(func() settings {
-	var s Session
+	var s session
 	s.refresh()
 	return s.settings
 })
@@ -57,22 +57,22 @@ var isolationLevels = map[string]store.Isolation{
 }
 
 // refresh derives the settings from the variables, which were checked when they were set.
-func (s *Session) refresh() {
-	get := func(name string) Value { return s.variables.value(name) }
+func (s *session) refresh() {
+	get := func(name string) types.Typed { return s.variables.value(name) }
 	number := func(name string) int64 { return types.Cast(get(name).Value, get(name).Type, types.BigInt).Int() }
 	n := &s.settings
-	n.mode, _ = parseSQLMode(get("sql_mode").text())
-	n.cte, n.disabledRules = get("firn_cte").text(), get("firn_disabled_rules").text()
-	n.collation, _ = schema.Collation(dialect.Charset{Collation: get("collation_connection").text()}, types.Default)
+	n.mode, _ = parseSQLMode(get("sql_mode").Text())
+	n.cte, n.disabledRules = get("firn_cte").Text(), get("firn_disabled_rules").Text()
+	n.collation, _ = schema.Collation(dialect.Charset{Collation: get("collation_connection").Text()}, types.Default)
 	n.autocommit, n.foreignKeyChecks = number("autocommit") != 0, number("foreign_key_checks") != 0
 	n.txOptions = store.TxOptions{
-		Isolation: isolationLevels[get("transaction_isolation").text()],
+		Isolation: isolationLevels[get("transaction_isolation").Text()],
 		ReadOnly:  number("transaction_read_only") != 0,
 		LockWait:  time.Duration(number("innodb_lock_wait_timeout")) * time.Second,
 	}
 	n.lockWait = time.Duration(number("lock_wait_timeout")) * time.Second
 	n.timeout = time.Duration(number("max_execution_time")) * time.Millisecond
-	n.zone, _ = parseZone(get("time_zone").text())
+	n.zone, _ = parseZone(get("time_zone").Text())
 	n.autoStep, n.autoOffset = uint64(number("auto_increment_increment")), uint64(number("auto_increment_offset"))
 	n.maxRecursion, n.maxConcat = int(number("cte_max_recursion_depth")), int(min(uint64(number("group_concat_max_len")), expr.MaxValueBytes))
 	if n.timestamp = (time.Time{}); get("timestamp").Value.Float() > 0 {

@@ -52,8 +52,8 @@ type listing struct {
 	subject int // the column that LIKE tests
 }
 
-func (x *execution) show(c *dialect.Show, in *scope) (_ *Result, err error) {
-	l := listing{columns: columnsOf("Variable_name Value")}
+func (x *execution) show(c *dialect.Show, in *scope) (_ *outcome, err error) {
+	l := listing{columns: columnsOf("Variable_name types.Typed")}
 	switch c.Kind {
 	case "variables":
 		l.rows = x.variableRows(c.Global)
@@ -172,7 +172,7 @@ func (x *execution) variableRows(global bool) (rows [][]types.Value) {
 	}
 	for _, v.Name = range variableNames() {
 		value, _ := x.variable(v) // the name is known
-		shown := either(value.Value.IsNull(), "", value.text())
+		shown := either(value.Value.IsNull(), "", value.Text())
 		if d := definitionOf(v.Name); d != nil && isSwitch(d.Type) {
 			shown = either(shown != str("0"), "ON", "OFF")
 		}

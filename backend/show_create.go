@@ -12,8 +12,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-func (x *execution) showCreate(c *dialect.ShowCreate) (*Result, error) {
-	one := func(columns string, row ...types.Value) (*Result, error) {
+func (x *execution) showCreate(c *dialect.ShowCreate) (*outcome, error) {
+	one := func(columns string, row ...types.Value) (*outcome, error) {
 		return tabulate(columnsOf(columns), [][]types.Value{row}), nil
 	}
 	const session = " character_set_client collation_connection Database+Collation"

@@ -76,9 +76,9 @@ func (k *sink) addBatch(rows *vector.Batch, from []types.Type) error {
 		source = source[:0]
 		for c, t := range from {
 			if v := rows.Cols[c].Value(r); c >= len(k.plan.columns) {
-				v = k.w.x.settings.forRow(Value{v, t}, &t).Value
+				v = k.w.x.settings.forRow(v.As(t), &t).Value
 				source = append(source, v)
-			} else if err := k.w.set(k.row, k.plan.columns[c], Value{v, t}); err != nil {
+			} else if err := k.w.set(k.row, k.plan.columns[c], v.As(t)); err != nil {
 				return err
 			}
 		}
@@ -160,7 +160,7 @@ func (k *sink) convert(i int, v *vector.Vector, from types.Type, first int64) (e
 	out.Reset(vector.FormOf(w.Columns[i].Type), 0)
 	for r := range v.Len() {
 		w.number = first + int64(r) + 1
-		if err := w.set(k.row, i, Value{v.Value(r), from}); err != nil {
+		if err := w.set(k.row, i, v.Value(r).As(from)); err != nil {
 			return err
 		}
 		if k.row[i].IsNull() && !w.Columns[i].Nullable && i != w.auto {
@@ -188,7 +188,7 @@ func (k *sink) number(rows int) {
 	k.view.Cols[w.auto] = out
 }
 
-func (k *sink) finish() (_ *Result, err error) {
+func (k *sink) finish() (_ *outcome, err error) {
 	if k.loader != nil {
 		if err := k.flush(); err != nil {
 			return nil, err

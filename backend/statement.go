@@ -10,7 +10,7 @@ import (
 
 // An action runs a statement. It is shared between sessions, and so keeps nothing of a run.
 // A nil result is one without rows or counts.
-type action func(x *execution) (*Result, error)
+type action func(x *execution) (*outcome, error)
 
 // statement is a parsed statement, with the last action that it was compiled to.
 type statement struct {
@@ -62,11 +62,11 @@ func (x *execution) compile(command dialect.Command, in *scope) (action, error) 
 	case *dialect.GetDiagnostics:
 		return compileDiagnostics(c, in)
 	}
-	return func(x *execution) (*Result, error) { return x.interpret(command, in) }, nil
+	return func(x *execution) (*outcome, error) { return x.interpret(command, in) }, nil
 }
 
 // interpret runs the statements that gain nothing from being compiled.
-func (x *execution) interpret(command dialect.Command, in *scope) (*Result, error) {
+func (x *execution) interpret(command dialect.Command, in *scope) (*outcome, error) {
 	switch c := command.(type) {
 	case *dialect.Begin:
 		return nil, x.begin(c)
@@ -142,12 +142,12 @@ func (c *statementCache) clear() {
 	c.shelf = nil
 }
 
-func (s *Session) statementKey(text string) statementKey {
+func (s *session) statementKey(text string) statementKey {
 	return statementKey{text, s.settings.database, s.settings.cte, s.settings.disabledRules, s.settings.mode.Mode}
 }
 
 // parse returns one statement, from the cache if it is there. If checked, the grammar of all its parts is known to be right.
-func (s *Session) parse(text string, checked bool) (*statement, error) {
+func (s *session) parse(text string, checked bool) (*statement, error) {
 	key := s.statementKey(text)
 	if st := s.engine.statements.get(key); st != nil && (!checked || st.ran.Load()) {
 		return st, nil
@@ -170,7 +170,7 @@ func (s *Session) parse(text string, checked bool) (*statement, error) {
 }
 
 // parseOne parses and checks a text that must hold exactly one statement.
-func (s *Session) parseOne(text string) (*statement, error) {
+func (s *session) parseOne(text string) (*statement, error) {
 	mode, script := s.settings.mode.Mode, dialect.NewScript(text)
 	if text = script.Next(mode); text == "" {
 		return nil, errEmptyQuery

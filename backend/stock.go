@@ -16,7 +16,7 @@ import (
 // variables when it is made, so this one has only the methods that they call.
 type stockSession struct {
 	sql.Session
-	session *Session
+	session *session
 	info    sql.LastQueryInfo
 	locks   map[string]bool // named locks that are held
 }

@@ -74,7 +74,7 @@ func (b *binder) tableNamedBy(argument sqlparser.SelectExpr) (*schema.Table, err
 	if err != nil {
 		return nil, err
 	}
-	return b.x.tableCalled(v.text())
+	return b.x.tableCalled(v.Text())
 }
 
 // tableCalled finds a table by a name that is not SQL: the table's own, or else database.table.

@@ -16,7 +16,7 @@ import (
 type tableLocks struct {
 	inUse   atomic.Bool // spares writers the mutex while nothing is locked
 	mu      sync.Mutex
-	holds   map[*Session]*hold
+	holds   map[*session]*hold
 	changed chan struct{} // closed when a hold ends
 }
 
@@ -32,7 +32,7 @@ func (l *tableLocks) await(x *execution, inTheWay func(*hold) bool, granted func
 		l.mu.Lock()
 		blocked, changed := false, l.changed
 		for s, h := range l.holds {
-			blocked = blocked || s != x.Session && inTheWay(h)
+			blocked = blocked || s != x.session && inTheWay(h)
 		}
 		if !blocked {
 			granted()
@@ -59,7 +59,7 @@ func (l *tableLocks) mayWrite(x *execution, t *schema.Table) (err error) {
 	}
 	id, readOnly := t.Stored.ID(), false
 	err = l.await(x, func(h *hold) bool { return h.drained && h.has(id) }, func() {
-		own := l.holds[x.Session]
+		own := l.holds[x.session]
 		readOnly = own != nil && own.has(id) && !own.writes[id]
 	})
 	if readOnly {
@@ -73,7 +73,7 @@ func (h *hold) has(table uint64) bool {
 	return locked
 }
 
-func (l *tableLocks) release(s *Session) {
+func (l *tableLocks) release(s *session) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.holds, s)
@@ -114,9 +114,9 @@ func (x *execution) lockTables(c *dialect.LockTables) error {
 		return false
 	}, func() {
 		if l.holds == nil {
-			l.holds, l.changed = map[*Session]*hold{}, make(chan struct{})
+			l.holds, l.changed = map[*session]*hold{}, make(chan struct{})
 		}
-		l.holds[x.Session], x.locksTables = wanted, true
+		l.holds[x.session], x.locksTables = wanted, true
 		l.inUse.Store(true)
 	})
 	if err == nil && !x.options.ReadOnly {
@@ -143,7 +143,7 @@ func (x *execution) drainWriters(h *hold, tables []*schema.Table) error {
 	return nil
 }
 
-func (s *Session) unlockTables() {
+func (s *session) unlockTables() {
 	if s.locksTables {
 		s.engine.tableLocks.release(s)
 		s.locksTables = false

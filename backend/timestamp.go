@@ -38,19 +38,19 @@ func instantOf(v types.Value, zone *time.Location) time.Time {
 }
 
 // fromRow returns a row's value as the session sees it.
-func (p *planSettings) fromRow(v types.Value, t types.Type) Value {
+func (p *planSettings) fromRow(v types.Value, t types.Type) types.Typed {
 	if p.shifts(&t) {
 		v = inZone(v, p.zone)
 	}
-	return Value{v, t}
+	return v.As(t)
 }
 
 // forRow returns v as it is to be converted for a column of type to.
-func (p *planSettings) forRow(v Value, to *types.Type) Value {
+func (p *planSettings) forRow(v types.Typed, to *types.Type) types.Typed {
 	if p.shifts(to) {
 		local := types.Type{Kind: types.Datetime, Scale: 6}
 		if at, fault := types.Convert(v.Value, v.Type, local); fault == types.OK && isInstant(at) {
-			return Value{types.IntValue(instantOf(at, p.zone).UnixMicro()), local}
+			return types.IntValue(instantOf(at, p.zone).UnixMicro()).As(local)
 		}
 	}
 	return v

@@ -8,6 +8,7 @@ import (
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
 )
 
 // transaction is the part of a session that says what it has open.
@@ -26,7 +27,7 @@ type savepoint struct {
 	at   store.Savepoint
 }
 
-func (s *Session) nextOptions() store.TxOptions {
+func (s *session) nextOptions() store.TxOptions {
 	if s.next != nil {
 		return *s.next
 	}
@@ -34,7 +35,7 @@ func (s *Session) nextOptions() store.TxOptions {
 }
 
 // begun returns the transaction, which it begins if there is none.
-func (s *Session) begun() *store.Tx {
+func (s *session) begun() *store.Tx {
 	if s.tx == nil {
 		s.txOptions, s.next = s.nextOptions(), nil
 		s.tx = s.engine.store.Begin(s.txOptions)
@@ -42,13 +43,13 @@ func (s *Session) begun() *store.Tx {
 	return s.tx
 }
 
-func (s *Session) detach() *store.Tx {
+func (s *session) detach() *store.Tx {
 	tx := s.tx
 	s.tx, s.explicit, s.savepoints = nil, false, nil
 	return tx
 }
 
-func (s *Session) commit() error {
+func (s *session) commit() error {
 	if tx := s.detach(); tx != nil {
 		defer s.dropDiscarded()
 		return tx.Commit()
@@ -56,7 +57,7 @@ func (s *Session) commit() error {
 	return nil
 }
 
-func (s *Session) rollback() {
+func (s *session) rollback() {
 	if tx := s.detach(); tx != nil {
 		tx.Rollback()
 		s.dropDiscarded()
@@ -64,7 +65,7 @@ func (s *Session) rollback() {
 }
 
 // dropDiscarded frees temporary tables. It can fail only if the store is closed, which has freed them.
-func (s *Session) dropDiscarded() {
+func (s *session) dropDiscarded() {
 	for _, t := range s.discarded {
 		change := s.engine.store.Change(context.Background(), s.settings.lockWait)
 		if change.DropTable(t) == nil {
@@ -77,34 +78,34 @@ func (s *Session) dropDiscarded() {
 
 var errCommitInTrigger = sqlerr.New(1422, "Explicit or implicit commit is not allowed in stored function or trigger.")
 
-func (s *Session) checkMayEnd() error {
+func (s *session) checkMayEnd() error {
 	if s.depth > 1 {
 		return errCommitInTrigger
 	}
 	return nil
 }
 
-func (s *Session) commitImplicitly() error {
+func (s *session) commitImplicitly() error {
 	if err := s.checkMayEnd(); err != nil {
 		return err
 	}
 	return s.commit()
 }
 
-func (s *Session) checkWritable() error {
+func (s *session) checkWritable() error {
 	if s.options.ReadOnly {
 		return sqlerr.New(1290, "The database was opened with the readonly option so it cannot execute this statement")
 	}
 	return nil
 }
 
-func (s *Session) setNextTransaction(variable string, v Value) error {
+func (s *session) setNextTransaction(variable string, v types.Typed) error {
 	if s.explicit {
 		return sqlerr.New(1568, "Transaction characteristics can't be changed while a transaction is in progress")
 	}
 	next := s.nextOptions()
 	if variable == "transaction_isolation" {
-		next.Isolation = isolationLevels[v.text()]
+		next.Isolation = isolationLevels[v.Text()]
 	} else {
 		next.ReadOnly = v.Value.Int() != 0
 	}
@@ -166,7 +167,7 @@ func (x *execution) savepoint(c *dialect.Savepoint) error {
 }
 
 // atomically runs one statement. If it fails, it alone is undone, unless it lost a deadlock.
-func (x *execution) atomically(act action) (result *Result, err error) {
+func (x *execution) atomically(act action) (result *outcome, err error) {
 	before := x.tx
 	var mark store.Savepoint
 	if before != nil {

@@ -57,7 +57,7 @@ func (all *assignments) add(t *target, a dialect.Assignment) (*assignment, error
 }
 
 // apply changes row. results is the row that the query gave for it, if it computes any value.
-func (all *assignments) apply(w *rowWriter, row []types.Value, results ...Value) (err error) {
+func (all *assignments) apply(w *rowWriter, row []types.Value, results ...types.Typed) (err error) {
 	w.x.row = row
 	for _, a := range all.list {
 		switch {
@@ -253,9 +253,9 @@ func (x *execution) ownerOf(a dialect.Assignment, refs []tableRef) (owner tableR
 	return owner, nil
 }
 
-func (p *changePlan) run(x *execution) (*Result, error) {
+func (p *changePlan) run(x *execution) (*outcome, error) {
 	var few [1]*rowWriter
-	writers, r := few[:0], &Result{}
+	writers, r := few[:0], &outcome{}
 	for _, t := range p.tables {
 		w, err := x.openWriter(t.target, p.ignore)
 		if err != nil {
@@ -266,7 +266,7 @@ func (p *changePlan) run(x *execution) (*Result, error) {
 	x.insertIDSet = false
 	err := p.change(x, writers, r)
 	if x.insertIDSet {
-		r.LastInsertID = x.stock.info.LastInsertId.Load()
+		r.insertID = x.stock.info.LastInsertId.Load()
 	}
 	if p.tables[0].set != nil {
 		x.stock.info.FoundRows.Store(writers[0].number)
@@ -274,7 +274,7 @@ func (p *changePlan) run(x *execution) (*Result, error) {
 	return r, err
 }
 
-func (p *changePlan) change(x *execution, writers []*rowWriter, r *Result) error {
+func (p *changePlan) change(x *execution, writers []*rowWriter, r *outcome) error {
 	if p.point != nil {
 		if id, old, usable, err := p.point.find(writers[0]); usable && old != nil && err == nil {
 			return p.tables[0].change(writers[0], id, old, nil, r)
@@ -289,7 +289,7 @@ func (p *changePlan) change(x *execution, writers []*rowWriter, r *Result) error
 	return err
 }
 
-func (p *changePlan) changeAll(t *changedTable, w *rowWriter, chosen *chosen, ids *vector.Vector, r *Result) error {
+func (p *changePlan) changeAll(t *changedTable, w *rowWriter, chosen *chosen, ids *vector.Vector, r *outcome) error {
 	seen := map[store.RowID]bool{}
 	for i := range chosen.rows.Len {
 		id := ids.Value(i)
@@ -301,7 +301,7 @@ func (p *changePlan) changeAll(t *changedTable, w *rowWriter, chosen *chosen, id
 		// The lock is held already. The row is read now because a trigger or a cascade may have touched it since.
 		old, err := w.stored.Lock(id.Int(), store.Exclusive, store.Block)
 		if err == nil && old != nil {
-			var results []Value
+			var results []types.Typed
 			if p.results {
 				results = rowOf(chosen.rows, i, chosen.plan.Columns)
 			}
@@ -315,7 +315,7 @@ func (p *changePlan) changeAll(t *changedTable, w *rowWriter, chosen *chosen, id
 }
 
 // change updates or deletes one locked row, and counts it in r.
-func (t *changedTable) change(w *rowWriter, id store.RowID, old []types.Value, results []Value, r *Result) error {
+func (t *changedTable) change(w *rowWriter, id store.RowID, old []types.Value, results []types.Typed, r *outcome) error {
 	w.number++
 	changed := true
 	done, err := w.attempt(func() (err error) {
@@ -331,7 +331,7 @@ func (t *changedTable) change(w *rowWriter, id store.RowID, old []types.Value, r
 		return err
 	})
 	if done && changed || t.set != nil && w.x.options.FoundRows {
-		r.RowsAffected++
+		r.affected++
 	}
 	return err
 }

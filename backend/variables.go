@@ -53,10 +53,10 @@ func (values variableValues) boxed(name string) (any, bool) {
 	return v, ok
 }
 
-func (values variableValues) value(name string) Value {
+func (values variableValues) value(name string) types.Typed {
 	boxed, _ := values.boxed(name)
 	v, t, _ := types.Infer(boxed)
-	return Value{v, t}
+	return v.As(t)
 }
 
 func variableNames() []string {
@@ -80,7 +80,7 @@ func wrongValue(name, value, hint string) error {
 }
 
 // variable returns a user or system variable.
-func (s *Session) variable(v dialect.Variable) (Value, error) {
+func (s *session) variable(v dialect.Variable) (types.Typed, error) {
 	if v.Scope == dialect.User {
 		return s.user[v.Name], nil
 	}
@@ -101,21 +101,21 @@ func (s *Session) variable(v dialect.Variable) (Value, error) {
 	}
 	values := s.variables
 	if definition := definitionOf(name); v.Scope == dialect.Session && definition != nil && definition.IsGlobalOnly() {
-		return Value{}, sqlerr.New(1238, "Variable '%s' is a GLOBAL variable", name)
+		return types.Typed{}, sqlerr.New(1238, "Variable '%s' is a GLOBAL variable", name)
 	} else if v.Scope == dialect.Global || definition != nil && definition.IsGlobalOnly() {
 		values = s.engine.copyGlobals()
 	}
 	if _, ok := values.boxed(name); !ok {
-		return Value{}, unknownVariable(name)
+		return types.Typed{}, unknownVariable(name)
 	}
 	return values.value(name), nil
 }
 
 // setVariable sets a user or system variable. A nil value is DEFAULT.
-func (s *Session) setVariable(v dialect.Variable, value *Value) error {
+func (s *session) setVariable(v dialect.Variable, value *types.Typed) error {
 	if v.Scope == dialect.User {
 		if s.user == nil {
-			s.user = map[string]Value{}
+			s.user = map[string]types.Typed{}
 		}
 		s.user[v.Name] = forUserVariable(*value)
 		return nil
@@ -157,7 +157,7 @@ func ensure(values *variableValues) variableValues {
 }
 
 // forUserVariable converts v to one of the few types that a user variable can have.
-func forUserVariable(v Value) Value {
+func forUserVariable(v types.Typed) types.Typed {
 	to := v.Type.Shown()
 	switch t := v.Type; {
 	case t.Kind == types.Int || t.Kind == types.Year:
@@ -170,11 +170,11 @@ func forUserVariable(v Value) Value {
 	case t.Kind != types.Null && t.Kind != types.Decimal:
 		to = types.TextOf(cmp.Or(t.Collation, types.Default))
 	}
-	return Value{types.Cast(v.Value, v.Type, to), to}
+	return types.Cast(v.Value, v.Type, to).As(to)
 }
 
 // checkVariable returns what an assignment changes: the variable itself, and any that follow it.
-func (s *Session) checkVariable(name string, global bool, value *Value) (variableValues, error) {
+func (s *session) checkVariable(name string, global bool, value *types.Typed) (variableValues, error) {
 	definition := definitionOf(name)
 	standard, known := variableValues(nil).boxed(name)
 	switch {
@@ -193,7 +193,7 @@ func (s *Session) checkVariable(name string, global bool, value *Value) (variabl
 	} else if value == nil {
 		value = new(s.engine.copyGlobals().value(name))
 	}
-	text := value.text()
+	text := value.Text()
 	switch name {
 	case "firn_cte":
 		if text = strings.ToLower(text); !slices.Contains([]string{"auto", "materialize", "inline"}, text) {
@@ -216,7 +216,7 @@ func (s *Session) checkVariable(name string, global bool, value *Value) (variabl
 		}
 		return variableValues{name: min(max(value.Value.Int(), 1), 1<<30)}, nil
 	case "sql_safe_updates", "sql_auto_is_null", "sql_select_limit":
-		if text != variableValues(nil).value(name).text() && !strings.EqualFold(text, "off") && text != "18446744073709551615" {
+		if text != variableValues(nil).value(name).Text() && !strings.EqualFold(text, "off") && text != "18446744073709551615" {
 			return nil, unsupported("changing %s", name)
 		}
 	case "timestamp":

@@ -56,7 +56,7 @@ func (x *execution) openWriter(t *target, ignore bool) (*rowWriter, error) {
 }
 
 // set converts v, and puts it in column i of row.
-func (w *rowWriter) set(row []types.Value, i int, v Value) (err error) {
+func (w *rowWriter) set(row []types.Value, i int, v types.Typed) (err error) {
 	c := &w.Columns[i]
 	if c.Type.Kind == types.Timestamp {
 		v = w.x.settings.forRow(v, &c.Type)
@@ -332,15 +332,15 @@ func (w *rowWriter) replace(row []types.Value) (affected int64, err error) {
 }
 
 // result returns the outcome of a statement that inserts.
-func (w *rowWriter) result(affected int64) *Result {
-	r := &Result{RowsAffected: affected}
+func (w *rowWriter) result(affected int64) *outcome {
+	r := &outcome{affected: affected}
 	if last := &w.x.stock.info.LastInsertId; w.ids.first != 0 {
-		r.LastInsertID = int64(w.ids.first)
-		last.Store(r.LastInsertID)
+		r.insertID = int64(w.ids.first)
+		last.Store(r.insertID)
 	} else if w.x.insertIDSet {
-		r.LastInsertID = last.Load()
+		r.insertID = last.Load()
 	} else if affected > 0 {
-		r.LastInsertID = int64(w.ids.last)
+		r.insertID = int64(w.ids.last)
 	}
 	return r
 }

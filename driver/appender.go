@@ -9,15 +9,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/api"
+	"github.com/firndb/firn/internal/types"
 )
 
 // Appender loads rows into a table in bulk, all or none. Defaults, checks, keys and triggers apply as in INSERT.
 // It has a connection of its own, outside the pool, and serves one goroutine at a time.
 type Appender struct {
 	conn     *conn
-	appender *backend.Appender
-	row      []backend.Value
+	appender api.Appender
+	row      []types.Typed
 	err      error // what ended it
 }
 

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -23,7 +22,7 @@ func (c *conn) CheckNamedValue(v *driver.NamedValue) error {
 // maxKeptArguments bounds the memory that a connection keeps from its last statement.
 const maxKeptArguments = 256
 
-func (c *conn) arguments(named []driver.NamedValue) ([]backend.Value, error) {
+func (c *conn) arguments(named []driver.NamedValue) ([]types.Typed, error) {
 	args := c.args[:0]
 	for i := range named {
 		v, err := c.config.value(named[i].Value)
@@ -38,19 +37,19 @@ func (c *conn) arguments(named []driver.NamedValue) ([]backend.Value, error) {
 	return args, nil
 }
 
-func integer(n int64) backend.Value {
-	return backend.Value{Value: types.IntValue(n), Type: types.BigInt}
+func integer(n int64) types.Typed {
+	return types.Typed{Value: types.IntValue(n), Type: types.BigInt}
 }
 
-func text(s string) backend.Value {
-	return backend.Value{Value: types.StringValue(s), Type: types.LongText}
+func text(s string) types.Typed {
+	return types.Typed{Value: types.StringValue(s), Type: types.LongText}
 }
 
 // value converts an argument as go-sql-driver/mysql sends it: bytes and times are strings.
-func (c *Config) value(arg any) (backend.Value, error) {
+func (c *Config) value(arg any) (types.Typed, error) {
 	switch v := arg.(type) {
 	case nil:
-		return backend.Value{}, nil
+		return types.Typed{}, nil
 	case int:
 		return integer(int64(v)), nil
 	case int64:
@@ -58,19 +57,19 @@ func (c *Config) value(arg any) (backend.Value, error) {
 	case int32:
 		return integer(int64(v)), nil
 	case uint64:
-		return backend.Value{Value: types.UintValue(v), Type: types.BigUint}, nil
+		return types.Typed{Value: types.UintValue(v), Type: types.BigUint}, nil
 	case bool:
-		return backend.Value{Value: types.BoolValue(v), Type: types.BigInt}, nil
+		return types.Typed{Value: types.BoolValue(v), Type: types.BigInt}, nil
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return backend.Value{}, fmt.Errorf("MySQL has no number for %v", v)
+			return types.Typed{}, fmt.Errorf("MySQL has no number for %v", v)
 		}
-		return backend.Value{Value: types.FloatValue(v), Type: types.Double}, nil
+		return types.Typed{Value: types.FloatValue(v), Type: types.Double}, nil
 	case string:
 		return text(v), nil
 	case []byte:
 		if v == nil {
-			return backend.Value{}, nil
+			return types.Typed{}, nil
 		}
 		return text(string(v)), nil
 	case time.Time:
@@ -78,20 +77,20 @@ func (c *Config) value(arg any) (backend.Value, error) {
 	}
 	plain, err := simplify(arg)
 	if err != nil {
-		return backend.Value{}, err
+		return types.Typed{}, err
 	}
 	return c.value(plain)
 }
 
 // datetime is timeValue for a time that is bound for a date column, which it spares the way through text.
-func (c *Config) datetime(t time.Time) (backend.Value, error) {
+func (c *Config) datetime(t time.Time) (types.Typed, error) {
 	if c.TimeTruncate == 0 && !t.IsZero() && t.Unix() > firstSecond && t.Unix() < lastSecond {
 		micros := t.UnixMicro() + int64(t.Nanosecond()%1000/500)
 		if c.Loc != time.UTC {
 			_, offset := t.In(c.Loc).Zone()
 			micros += int64(offset) * types.Second
 		}
-		return backend.Value{Value: types.IntValue(micros), Type: types.Type{Kind: types.Datetime, Scale: 6}}, nil
+		return types.Typed{Value: types.IntValue(micros), Type: types.Type{Kind: types.Datetime, Scale: 6}}, nil
 	}
 	return c.timeValue(t)
 }
@@ -99,11 +98,11 @@ func (c *Config) datetime(t time.Time) (backend.Value, error) {
 // The times that lie within the years 1 to 9999 in any zone.
 const firstSecond, lastSecond = (types.MinDate + 368) * 86400, (types.MaxDate - 1) * 86400
 
-func (c *Config) timeValue(t time.Time) (backend.Value, error) {
+func (c *Config) timeValue(t time.Time) (types.Typed, error) {
 	if t.IsZero() {
 		return text("0000-00-00"), nil
 	} else if t = t.In(c.Loc).Truncate(c.TimeTruncate); t.Year() < 1 || t.Year() > 9999 {
-		return backend.Value{}, fmt.Errorf("the year %d is not in the range [1, 9999]", t.Year())
+		return types.Typed{}, fmt.Errorf("the year %d is not in the range [1, 9999]", t.Year())
 	} else if hour, minute, second := t.Clock(); hour|minute|second|t.Nanosecond() == 0 {
 		return text(t.Format(time.DateOnly)), nil
 	}

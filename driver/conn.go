@@ -11,15 +11,16 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
 )
 
 type conn struct {
 	connector     *connector
 	config        *Config
-	session       *backend.Session
-	args          []backend.Value // reused from one statement to the next
+	session       api.Session
+	args          []types.Typed // reused from one statement to the next
 	ownsConnector bool
 }
 
@@ -84,14 +85,14 @@ func (r result) LastInsertId() (int64, error) { return r.insertID, nil }
 func (r result) RowsAffected() (int64, error) { return r.affected, nil }
 
 // drain runs a statement to its end, and drops its rows.
-func drain(r *backend.Result, err error) (driver.Result, error) {
+func drain(r api.Result, err error) (driver.Result, error) {
 	if err != nil {
 		return nil, asMySQL(err)
 	}
-	for r.Following != nil {
-		r = r.Following
+	for r.Following() != nil {
+		r = r.Following()
 	}
-	for r.Columns != nil {
+	for r.Columns() != nil {
 		if batch, err := r.Next(); err != nil {
 			return nil, asMySQL(err)
 		} else if batch == nil {
@@ -99,7 +100,8 @@ func drain(r *backend.Result, err error) (driver.Result, error) {
 			break
 		}
 	}
-	return result{r.RowsAffected, r.LastInsertID}, nil
+	affected, insertID := r.Counts()
+	return result{affected, insertID}, nil
 }
 
 func (c *conn) do(ctx context.Context, text string) error {
@@ -147,7 +149,7 @@ func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, er
 
 type stmt struct {
 	conn     *conn
-	prepared *backend.Statement
+	prepared api.Statement
 }
 
 var _ interface {
@@ -158,7 +160,7 @@ var _ interface {
 func (s *stmt) Close() error  { return nil }
 func (s *stmt) NumInput() int { return s.prepared.Params() }
 
-func (s *stmt) run(ctx context.Context, named []driver.NamedValue) (*backend.Result, error) {
+func (s *stmt) run(ctx context.Context, named []driver.NamedValue) (api.Result, error) {
 	args, err := s.conn.arguments(named)
 	if err != nil {
 		return nil, err
@@ -191,4 +193,4 @@ func unnamed(args []driver.Value) []driver.NamedValue {
 }
 
 // Session gives the firn command typed rows and bulk loading, through sql.Conn.Raw.
-func (c *conn) Session() *backend.Session { return c.session }
+func (c *conn) Session() api.Session { return c.session }

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/api"
 )
 
 func init() { sql.Register("firn", firnDriver{}) }
@@ -68,7 +68,7 @@ func (c *connector) Driver() driver.Driver { return firnDriver{} }
 
 var errClosed = errors.New("firn: the database is closed")
 
-func (c *connector) engine() (*backend.Engine, error) {
+func (c *connector) engine() (api.Engine, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
@@ -97,7 +97,7 @@ func (c *connector) connect(ctx context.Context) (*conn, error) {
 		return nil, err
 	}
 	config := &c.config
-	session, err := engine.Connect(ctx, backend.SessionOptions{
+	session, err := engine.Connect(ctx, api.SessionOptions{
 		Database: cmp.Or(config.Database, "main"), Threads: config.Threads, ReadOnly: config.ReadOnly, FileDir: config.FileDir,
 		FoundRows: config.ClientFoundRows, SingleStatement: config.SingleStatement, Variables: config.Variables,
 	})

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/store"
 )
 
 // instance is an open database, which the connectors of one folder share.
 type instance struct {
-	engine  *backend.Engine
-	options backend.Options
+	engine  api.Engine
+	options api.Options
 	folder  os.FileInfo // nil in memory
 	users   int
 }
@@ -26,8 +27,8 @@ var folders struct {
 	open []*instance
 }
 
-func (c *Config) engineOptions() backend.Options {
-	o := backend.Options{
+func (c *Config) engineOptions() api.Options {
+	o := api.Options{
 		Dir: c.Dir, PartitionRows: cmp.Or(c.PartitionRows, store.DefaultPartitionRows), MemoryLimit: c.MemoryLimit,
 		NoSync: c.Sync == SyncOff, ReadOnly: c.ReadOnly, Now: c.Now,
 	}

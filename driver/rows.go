@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -13,7 +13,7 @@ import (
 // rows reads values straight from a query's batches.
 type rows struct {
 	config *Config
-	result *backend.Result
+	result api.Result
 	batch  *vector.Batch // nil at the end
 	next   int
 	text   []byte // holds the bytes of the row in hand, so that the caller never sees storage
@@ -30,13 +30,13 @@ var _ interface {
 } = (*rows)(nil)
 
 // newRows fetches the first batch, so that most errors come from Query, as they do from a server.
-func (c *conn) newRows(result *backend.Result, err error) (driver.Rows, error) {
+func (c *conn) newRows(result api.Result, err error) (driver.Rows, error) {
 	if err != nil {
 		return nil, asMySQL(err)
 	}
 	r := &rows{config: c.config, result: withRows(result)}
 	if r.text = r.small[:0]; r.result == nil {
-		r.result = &backend.Result{}
+		r.result = result // it has no rows
 	}
 	if err := r.fetch(); err != nil {
 		return nil, err
@@ -45,9 +45,9 @@ func (c *conn) newRows(result *backend.Result, err error) (driver.Rows, error) {
 }
 
 // withRows returns the first result, from r on, that has columns.
-func withRows(r *backend.Result) *backend.Result {
-	for r != nil && r.Columns == nil {
-		r = r.Following
+func withRows(r api.Result) api.Result {
+	for r != nil && r.Columns() == nil {
+		r = r.Following()
 	}
 	return r
 }
@@ -61,8 +61,8 @@ func (r *rows) fetch() (err error) {
 }
 
 func (r *rows) Columns() []string {
-	names := make([]string, len(r.result.Columns))
-	for i, c := range r.result.Columns {
+	names := make([]string, len(r.result.Columns()))
+	for i, c := range r.result.Columns() {
 		if names[i] = c.Name; r.config.ColumnsWithAlias && c.Table != "" {
 			names[i] = c.Table + "." + c.Name
 		}
@@ -71,17 +71,17 @@ func (r *rows) Columns() []string {
 }
 
 func (r *rows) Close() error {
-	for result := r.result; result != nil; result = result.Following {
+	for result := r.result; result != nil; result = result.Following() {
 		result.Close()
 	}
 	r.batch = nil
 	return nil
 }
 
-func (r *rows) HasNextResultSet() bool { return withRows(r.result.Following) != nil }
+func (r *rows) HasNextResultSet() bool { return withRows(r.result.Following()) != nil }
 
 func (r *rows) NextResultSet() error {
-	next := withRows(r.result.Following)
+	next := withRows(r.result.Following())
 	if next == nil {
 		return io.EOF
 	}
@@ -100,8 +100,9 @@ func (r *rows) Next(dest []driver.Value) error {
 		return io.EOF
 	}
 	r.text = r.text[:0]
+	columns := r.result.Columns()
 	for i := range dest {
-		dest[i] = r.value(r.batch.Cols[i], &r.result.Columns[i].Type)
+		dest[i] = r.value(r.batch.Cols[i], &columns[i].Type)
 	}
 	r.next++
 	return nil

@@ -1,6 +1,6 @@
 // Package partitions is Firn's unit of storage, the micro-partition: an immutable group of rows, encoded by column,
-// with the metadata that lets a query skip it. Its names are exported for Firn's other packages; an application has
-// no use for them.
+// with the metadata that lets a query skip it. Its functions are for Firn's other packages. They take and give
+// internal types, which may change.
 package partitions
 
 import (
@@ -10,22 +10,16 @@ import (
 
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/internal/wire"
 )
 
-// Field is a table's column, as partitions know it.
-type Field struct {
-	ID   uint32 // stable while the table is altered; 0 is the row id
-	Type types.Type
-	Fill types.Value // what it reads as in a partition that was written without it
-}
+var rowIDField = micro.Field{Type: types.BigInt}
 
-var rowIDField = Field{Type: types.BigInt}
-
-// Partition is an immutable group of rows.
-type Partition struct {
+// partition is a micro.Partition.
+type partition struct {
 	rows    int
 	columns []column // the row ids first
 
@@ -46,7 +40,7 @@ var encoders = sync.Pool{New: func() any { return new(encoding.Encoder) }}
 
 // Build encodes a partition from one vector for each field, which it may overwrite. ids holds the row ids; if it is
 // nil they count up from firstID.
-func Build(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) *Partition {
+func Build(fields []micro.Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) micro.Partition {
 	p := withIDs(len(fields), vectors[0].Len(), ids, firstID)
 	for i, f := range fields {
 		c := encodeColumn(f, vectors[i], true)
@@ -57,7 +51,7 @@ func Build(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID
 }
 
 // Draft is a quicker Build, for rows that are about to be written again. The partition must not be pruned.
-func Draft(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) *Partition {
+func Draft(fields []micro.Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) micro.Partition {
 	p := withIDs(len(fields), vectors[0].Len(), ids, firstID)
 	for i, f := range fields {
 		if f.Type.Class() == types.Bytes {
@@ -68,8 +62,8 @@ func Draft(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID
 	return p
 }
 
-func withIDs(fields, rows int, ids *vector.Vector, firstID int64) *Partition {
-	p := &Partition{rows: rows, columns: make([]column, 1, fields+1)}
+func withIDs(fields, rows int, ids *vector.Vector, firstID int64) *partition {
+	p := &partition{rows: rows, columns: make([]column, 1, fields+1)}
 	if ids != nil {
 		p.columns[0] = encodeColumn(rowIDField, ids, true)
 	} else {
@@ -82,11 +76,11 @@ func withIDs(fields, rows int, ids *vector.Vector, firstID int64) *Partition {
 // Defer returns a partition of recent writes, which encodes a column when it is first asked for. source returns the
 // values of the field at a position, or at -1 the row ids. The partition is read under those fields only, and is
 // never stored.
-func Defer(rows, fields int, source func(position int) *vector.Vector) *Partition {
-	return &Partition{rows: rows, source: source, encoded: make([]atomic.Pointer[column], fields+1)}
+func Defer(rows, fields int, source func(position int) *vector.Vector) micro.Partition {
+	return &partition{rows: rows, source: source, encoded: make([]atomic.Pointer[column], fields+1)}
 }
 
-func encodeColumn(f Field, v *vector.Vector, compress bool) column {
+func encodeColumn(f micro.Field, v *vector.Vector, compress bool) column {
 	e := encoders.Get().(*encoding.Encoder)
 	defer encoders.Put(e)
 	data, stats := e.Encode(f.Type, v)
@@ -111,11 +105,10 @@ func (c *column) implied(rows int, t types.Type) bool {
 	return s.Nulls == rows || s.Nulls == 0 && t.Class() == types.Exact && s.Min == s.Max
 }
 
-// Rows returns the number of rows, deleted or not.
-func (p *Partition) Rows() int { return p.rows }
+func (p *partition) Rows() int { return p.rows }
 
 // find returns the column of the field at a position, or nil if p was written without it.
-func (p *Partition) find(f *Field, position int) *column {
+func (p *partition) find(f *micro.Field, position int) *column {
 	if p.source != nil {
 		slot := &p.encoded[position+1]
 		if slot.Load() == nil {
@@ -133,15 +126,14 @@ func (p *Partition) find(f *Field, position int) *column {
 	return &p.columns[i]
 }
 
-func fieldAt(fields []Field, position int) *Field {
+func fieldAt(fields []micro.Field, position int) *micro.Field {
 	if position < 0 {
 		return &rowIDField
 	}
 	return &fields[position]
 }
 
-// Stats describes the field at a position, or at -1 the row ids. The result is only to be read.
-func (p *Partition) Stats(fields []Field, position int) *encoding.Stats {
+func (p *partition) Stats(fields []micro.Field, position int) *encoding.Stats {
 	f := fieldAt(fields, position)
 	if c := p.find(f, position); c != nil {
 		return &c.stats
@@ -150,8 +142,7 @@ func (p *Partition) Stats(fields []Field, position int) *encoding.Stats {
 	return &stats
 }
 
-// Column returns the field at a position, or at -1 the row ids.
-func (p *Partition) Column(fields []Field, position int) (encoding.Column, error) {
+func (p *partition) Column(fields []micro.Field, position int) (encoding.Column, error) {
 	f := fieldAt(fields, position)
 	if c := p.find(f, position); c != nil {
 		return c.open(f.Type, p.rows)
@@ -169,8 +160,7 @@ func (c *column) open(t types.Type, rows int) (encoding.Column, error) {
 	return encoding.Constant(t, c.stats.Min), nil
 }
 
-// Blocks yields the blocks that hold p.
-func (p *Partition) Blocks(yield func(*block.Block) bool) {
+func (p *partition) Blocks(yield func(*block.Block) bool) {
 	for i := range p.columns {
 		c := &p.columns[i]
 		for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
@@ -181,8 +171,7 @@ func (p *Partition) Blocks(yield func(*block.Block) bool) {
 	}
 }
 
-// Marshal writes p's metadata, and has refer write a reference to each block.
-func (p *Partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
+func (p *partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
 	w.Len(p.rows)
 	w.Len(len(p.columns))
 	for i := range p.columns {
@@ -198,8 +187,8 @@ func (p *Partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
 }
 
 // Unmarshal reads what Marshal wrote. The result is only to be used if r has no fault.
-func Unmarshal(r *wire.Reader, resolve func() *block.Block) *Partition {
-	p := &Partition{rows: r.UpTo(encoding.MaxRows)}
+func Unmarshal(r *wire.Reader, resolve func() *block.Block) micro.Partition {
+	p := &partition{rows: r.UpTo(encoding.MaxRows)}
 	p.columns = make([]column, r.UpTo(r.Left()/8))
 	for i := range p.columns {
 		c := &p.columns[i]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/internal/wire"
@@ -23,7 +24,7 @@ const (
 	colAdded
 )
 
-var fields = []Field{
+var fields = []micro.Field{
 	{ID: 1, Type: types.BigInt},
 	{ID: 2, Type: types.LongText},
 	{ID: 3, Type: types.BigInt},
@@ -59,7 +60,7 @@ func columnOf(rows [][]types.Value, col int) *vector.Vector {
 	return v
 }
 
-func build(rows [][]types.Value, firstID int64) *Partition {
+func build(rows [][]types.Value, firstID int64) micro.Partition {
 	vectors := make([]*vector.Vector, colAdded)
 	for col := range vectors {
 		vectors[col] = columnOf(rows, col)
@@ -67,7 +68,7 @@ func build(rows [][]types.Value, firstID int64) *Partition {
 	return Build(fields[:colAdded], vectors, nil, firstID)
 }
 
-func newTable(rng *rand.Rand, count, size int, nulls bool) (rows [][][]types.Value, parts []*Partition) {
+func newTable(rng *rand.Rand, count, size int, nulls bool) (rows [][][]types.Value, parts []micro.Partition) {
 	for i := range count {
 		var part [][]types.Value
 		for k := range size {
@@ -138,7 +139,7 @@ func TestNoneAndAllAgreeWithTheRows(t *testing.T) {
 		for _, nulls := range []bool{false, true} {
 			rows, parts := newTable(rng, 4, size, nulls)
 			recent := Defer(size, len(fields), func(col int) *vector.Vector { return columnOf(rows[3], col) })
-			set, all := NewSet(fields, parts[:3]).With([]*Partition{recent}, nil), slices.Concat(rows...)
+			set, all := NewSet(fields, parts[:3]).With([]micro.Partition{recent}, nil), slices.Concat(rows...)
 			for range 300 {
 				p := randomPredicate(rng, all, rng.IntN(3))
 				for i, verdict := range set.Prune(p, nil) {
@@ -198,7 +199,7 @@ func TestPruningReadsTheLeast(t *testing.T) {
 func TestBloomFiltersFollowTheCollation(t *testing.T) {
 	rows, _ := newTable(rand.New(rand.NewPCG(3, 3)), 1, 500, false)
 	rows[0][77][colUUID] = types.StringValue("8Straße")
-	set := NewSet(fields, []*Partition{build(rows[0], 0)})
+	set := NewSet(fields, []micro.Partition{build(rows[0], 0)})
 	for s, want := range map[string]types.Verdict{"8STRASSE": types.Some, "8strasze": types.None} {
 		if got := set.Prune(within(colUUID, types.StringValue(s)), nil)[0]; got != want {
 			t.Errorf("%s: verdict %d, want %d", s, got, want)
@@ -215,7 +216,7 @@ func TestRowIDsWithARepeatAndAGapAreNotTakenForASeries(t *testing.T) {
 }
 
 // marshalInline puts the blocks themselves where references would go.
-func marshalInline(t testing.TB, p *Partition) []byte {
+func marshalInline(t testing.TB, p micro.Partition) []byte {
 	var w wire.Writer
 	p.Marshal(&w, func(b *block.Block) {
 		data, err := b.Read()
@@ -227,7 +228,7 @@ func marshalInline(t testing.TB, p *Partition) []byte {
 	return w.Buf
 }
 
-func unmarshalInline(data []byte) (*Partition, error) {
+func unmarshalInline(data []byte) (micro.Partition, error) {
 	r := wire.NewReader(string(data))
 	p := Unmarshal(r, func() *block.Block { return block.New(r.Bytes()) })
 	return p, r.Finish()
@@ -262,7 +263,7 @@ func TestPartitionSurvivesMarshalling(t *testing.T) {
 func FuzzPartition(f *testing.F) {
 	var rows [][][]types.Value
 	for _, size := range []int{3, 300} {
-		var parts []*Partition
+		var parts []micro.Partition
 		rows, parts = newTable(rand.New(rand.NewPCG(5, 5)), 1, size, true)
 		f.Add(marshalInline(f, parts[0]), uint64(size))
 	}
@@ -271,7 +272,7 @@ func FuzzPartition(f *testing.F) {
 		if err != nil {
 			return
 		}
-		set := NewSet(fields, []*Partition{p})
+		set := NewSet(fields, []micro.Partition{p})
 		set.Prune(randomPredicate(rand.New(rand.NewPCG(seed, 0)), rows[0], 2), nil)
 		for col := -1; col < len(fields); col++ {
 			if c, err := set.Column(0, col); err == nil {

@@ -6,9 +6,7 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// Prune returns, for each partition, for how many of its rows p is true. It uses the memory of verdicts. Deleted rows
-// count, so All and None hold for the others too. Metadata that cannot be read leaves the verdict at Some.
-func (s *Set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdict {
+func (s *set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdict {
 	verdicts = slices.Grow(verdicts[:0], s.Len())[:s.Len()]
 	if p == nil {
 		p = &types.Predicate{Op: types.And}
@@ -23,7 +21,7 @@ func (s *Set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdic
 	root := r.compile(p)
 	for i, part := range s.sealed {
 		if verdicts[i] == types.Some {
-			verdicts[i] = r.refine(root, part)
+			verdicts[i] = r.refine(root, part.(*partition))
 		}
 	}
 	return verdicts
@@ -31,7 +29,7 @@ func (s *Set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdic
 
 // zoning is the first pass of Prune: by zones alone, a column at a time.
 type zoning struct {
-	set     *Set
+	set     *set
 	scratch [][]types.Verdict // for each depth of the predicate
 	digests bool              // a second pass might learn more
 }

@@ -2,9 +2,9 @@ package rules
 
 import (
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
-	"github.com/firndb/firn/partitions"
 )
 
 // The shares of rows that pass a condition of which nothing better is known.
@@ -25,7 +25,7 @@ type columnStats struct {
 
 type tableStats struct {
 	rows     float64
-	set      *partitions.Set // nil if it cannot be read, which the run will report
+	set      micro.Set // nil if it cannot be read, which the run will report
 	verdicts []types.Verdict
 }
 

@@ -13,8 +13,11 @@ import (
 // One reference within a correlated subquery or a recursion is read many times, and is left to chooseCTEs.
 func (o *optimizer) inlineCTEs() {
 	all := o.usage()
+	if len(all.ctes) == 0 {
+		return
+	}
 	uses := map[*plan.CTE][]use{}
-	for _, t := range o.treesIf(len(all.ctes) > 0) {
+	for _, t := range o.trees() {
 		walkUses(t, all.repeated[t], func(u use) { uses[u.CTE] = append(uses[u.CTE], u) })
 	}
 	// A body takes in those that it reads before it moves, so each place is written once.
@@ -24,11 +27,4 @@ func (o *optimizer) inlineCTEs() {
 			c.Inlined, c.Reason = true, "it is used once"
 		}
 	}
-}
-
-func (o *optimizer) treesIf(wanted bool) []*plan.Tree {
-	if !wanted {
-		return nil
-	}
-	return o.trees()
 }

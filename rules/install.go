@@ -50,7 +50,8 @@ func onQueries(step func(*sql.Context, *optimizer) error) analyzer.RuleFunc {
 	}
 }
 
-// Node returns q as a leaf for an analyzer. Analyzing it with the rules installed does to q what Optimize does.
+// Node returns q as a leaf for an analyzer. Analyzing it with the rules installed optimizes q in place, and leaves it
+// ready to run. The source gives the sizes of tables.
 func Node(q *plan.Query, source plan.Source, settings plan.Settings) sql.Node {
 	return queryNode{newOptimizer(q, source, settings)}
 }

@@ -20,7 +20,6 @@ type rule struct {
 // The names of the rules that other rules call on.
 const (
 	foldConstantsName  = "fold_constants"
-	impliedFiltersName = "implied_filters"
 	pushFiltersName    = "push_filters"
 	carryBoundsName    = "carry_bounds"
 	inlineCTEsName     = "inline_ctes"
@@ -35,7 +34,7 @@ var all = []rule{
 	{name: "share_subqueries", apply: (*optimizer).shareSubqueries},
 	{name: inlineCTEsName, apply: (*optimizer).inlineCTEs},
 	{name: "remove_renames", apply: (*optimizer).removeRenames},
-	{name: impliedFiltersName, apply: eachTree((*optimizer).impliedFilters)},
+	{name: "implied_filters", apply: eachTree((*optimizer).impliedFilters)},
 	{name: pushFiltersName, apply: eachTree((*optimizer).pushFilters)},
 	{name: carryBoundsName, apply: eachTree((*optimizer).carryBounds)},
 	{name: "prune_columns", apply: (*optimizer).pruneColumns},
@@ -81,18 +80,6 @@ type optimizer struct {
 
 func newOptimizer(q *plan.Query, source plan.Source, settings plan.Settings) *optimizer {
 	return &optimizer{q: q, settings: settings, stats: estimator{source: source, params: settings.Params}}
-}
-
-// Optimize applies the rules to q in place, and leaves it ready to run. The source gives the sizes of tables.
-func Optimize(ctx *sql.Context, q *plan.Query, source plan.Source, settings plan.Settings) error {
-	o := newOptimizer(q, source, settings)
-	for _, r := range all {
-		if err := o.run(ctx, r); err != nil {
-			return err
-		}
-	}
-	o.finish()
-	return nil
 }
 
 func (o *optimizer) run(ctx *sql.Context, r rule) (err error) {

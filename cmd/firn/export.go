@@ -42,7 +42,7 @@ func (e *exportCommand) Run(ctx context.Context, c console) error {
 			result, err := db.Run(ctx, query, nil)
 			if err != nil {
 				return err
-			} else if result.Columns == nil {
+			} else if result.Columns() == nil {
 				return errors.New("the statement gives no rows")
 			}
 			_, err = render.Write(w, render.Format(format), result)

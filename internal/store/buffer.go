@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/partitions"
+	"github.com/firndb/firn/internal/micro"
 )
 
 // entry is one write to one row.
@@ -30,7 +30,7 @@ type buffer struct {
 	entries []entry
 	latest  slots        // by id; empty while there are few entries
 	keys    []recentKeys // by index
-	chunks  []*partitions.Partition
+	chunks  []micro.Partition
 	marks   atomic.Pointer[marks]
 	first   [1]entry // room for a transaction of one row
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -32,7 +33,7 @@ type cutter struct {
 
 // piece is a partition, and its keys for each index.
 type piece struct {
-	part *partitions.Partition
+	part micro.Partition
 	runs []*sorted.Run
 }
 
@@ -174,12 +175,12 @@ func rowAt(b *vector.Batch, i int) []types.Value {
 }
 
 // finish cuts the last partition, and returns them all.
-func (c *cutter) finish() ([]*partitions.Partition, error) {
+func (c *cutter) finish() ([]micro.Partition, error) {
 	if c.fill.Len > 0 {
 		_ = c.cut() // its failure is kept
 	}
 	c.busy.Wait()
-	parts := make([]*partitions.Partition, len(c.pieces))
+	parts := make([]micro.Partition, len(c.pieces))
 	for i, p := range c.pieces {
 		parts[i] = p.part
 	}

@@ -4,10 +4,10 @@ import (
 	"errors"
 
 	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/wire"
-	"github.com/firndb/firn/partitions"
 )
 
 // encoder writes a manifest or a log record. decoder is its mirror.
@@ -16,7 +16,7 @@ type encoder struct {
 	copies map[*block.Block]block.Place // if set, where the blocks are
 	packs  map[*block.Pack]bool         // those referred to
 	// What clones share is written once, and numbered from 1 in the order of writing.
-	parts map[*partitions.Partition]int
+	parts map[micro.Partition]int
 	runs  map[*sorted.Run]int
 	err   error
 }
@@ -191,7 +191,7 @@ func first[T comparable](e *encoder, numbers *map[T]int, item T) bool {
 	return n == 0
 }
 
-func (e *encoder) partition(p *partitions.Partition) {
+func (e *encoder) partition(p micro.Partition) {
 	if first(e, &e.parts, p) {
 		p.Marshal(&e.Writer, e.block)
 	}

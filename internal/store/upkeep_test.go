@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/vfs"
-	"github.com/firndb/firn/partitions"
 )
 
 func TestSmallAndMostlyDeletedPartitionsMerge(t *testing.T) {
@@ -161,7 +161,7 @@ func TestABulkLoadIsClusteredInBoundedMemory(t *testing.T) {
 func TestClusteringIsKeptWithBoundedRewriting(t *testing.T) {
 	const parts, size = 250, 16
 	s, rows := open(t, Options{PartitionRows: size, manual: true}), shuffled(parts*size)
-	table, written := clusteredTable(t, s), map[*partitions.Partition]bool{}
+	table, written := clusteredTable(t, s), map[micro.Partition]bool{}
 	for some := range slices.Chunk(rows, size) {
 		ok(t, insert(s, table, some...))
 		for more := true; more; more = must(s.tidyStep(background)) {

@@ -95,3 +95,15 @@ func (v Value) Float() float64 { return math.Float64frombits(uint64(v.n)) }
 
 // Str returns a Bytes value.
 func (v Value) Str() string { return v.s }
+
+// Typed is a value with its type.
+type Typed struct {
+	Value Value
+	Type  Type
+}
+
+// As returns v with the type t.
+func (v Value) As(t Type) Typed { return Typed{v, t} }
+
+// Text returns the value as MySQL prints it.
+func (v Typed) Text() string { return ToText(v.Type, v.Value) }

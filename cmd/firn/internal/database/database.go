@@ -12,15 +12,15 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/driver"
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/types"
 )
 
 // Database is one connection, and the pool that it came from.
 type Database struct {
-	*backend.Session
+	api.Session
 	Pool *sql.DB
 }
 
@@ -62,18 +62,18 @@ func (db *Database) Beside(ctx context.Context, use func(*Database) error) error
 		return err
 	}
 	err = conn.Raw(func(raw any) error {
-		return use(&Database{raw.(interface{ Session() *backend.Session }).Session(), db.Pool})
+		return use(&Database{raw.(interface{ Session() api.Session }).Session(), db.Pool})
 	})
 	return errors.Join(err, conn.Close())
 }
 
 // Each passes a result's rows to use, which may not keep the slice. It closes the result.
-func Each(result *backend.Result, use func(row []types.Value) error) error {
-	if result.Columns == nil {
+func Each(result api.Result, use func(row []types.Value) error) error {
+	if result.Columns() == nil {
 		return nil
 	}
 	defer result.Close()
-	row := make([]types.Value, len(result.Columns))
+	row := make([]types.Value, len(result.Columns()))
 	for {
 		b, err := result.Next()
 		if b == nil || err != nil {
@@ -92,9 +92,9 @@ func Each(result *backend.Result, use func(row []types.Value) error) error {
 
 // Texts returns a query's rows, with "" for NULL.
 func (db *Database) Texts(ctx context.Context, query string, args ...string) (rows [][]string, err error) {
-	values := make([]backend.Value, len(args))
+	values := make([]types.Typed, len(args))
 	for i, arg := range args {
-		values[i] = backend.Value{Value: types.StringValue(arg), Type: types.LongText}
+		values[i] = types.Typed{Value: types.StringValue(arg), Type: types.LongText}
 	}
 	result, err := db.Run(ctx, query, values)
 	if err != nil {
@@ -104,7 +104,7 @@ func (db *Database) Texts(ctx context.Context, query string, args ...string) (ro
 		texts := make([]string, len(row))
 		for i, v := range row {
 			if !v.IsNull() {
-				texts[i] = types.ToText(result.Columns[i].Type, v)
+				texts[i] = types.ToText(result.Columns()[i].Type, v)
 			}
 		}
 		rows = append(rows, texts)

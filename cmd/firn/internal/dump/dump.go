@@ -176,7 +176,7 @@ func (d *dumper) rows(table string) error {
 	return database.Each(result, func(row []types.Value) error {
 		values = append(values, "\n("...)
 		for i, v := range row {
-			values = append(appendLiteral(values, result.Columns[i].Type, v), ',')
+			values = append(appendLiteral(values, result.Columns()[i].Type, v), ',')
 		}
 		if values = append(values[:len(values)-1], "),"...); len(values) > statementBytes {
 			flush()

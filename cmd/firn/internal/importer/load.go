@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/cmd/firn/internal/database"
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/csv"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -97,7 +97,7 @@ func (l *load) prepare(targets []string) error {
 	return nil
 }
 
-func (l *load) run(a *backend.Appender) (rows int64, err error) {
+func (l *load) run(a api.Appender) (rows int64, err error) {
 	m := l.meter("Loading")
 	defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
 	for _, f := range l.files {

@@ -9,8 +9,8 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
-	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/cmd/firn/internal/database"
+	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -30,13 +30,13 @@ func Printable(s string) string {
 	return out.String()
 }
 
-func writeTable(w io.Writer, result *backend.Result) (rows int64, err error) {
+func writeTable(w io.Writer, result api.Result) (rows int64, err error) {
 	t := table.NewWriter()
 	t.SetStyle(table.StyleLight)
 	t.Style().Format.Header = text.FormatDefault
 	var header table.Row
 	var configs []table.ColumnConfig
-	for i, c := range result.Columns {
+	for i, c := range result.Columns() {
 		if header = append(header, Printable(c.Name)); c.Type.IsNumber() {
 			configs = append(configs, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
 		}
@@ -57,7 +57,7 @@ func writeTable(w io.Writer, result *backend.Result) (rows int64, err error) {
 		cells := make(table.Row, len(row))
 		for i, v := range row {
 			if cells[i] = "NULL"; !v.IsNull() {
-				cells[i] = Printable(string(AppendText(nil, result.Columns[i].Type, v)))
+				cells[i] = Printable(string(AppendText(nil, result.Columns()[i].Type, v)))
 			}
 		}
 		t.AppendRow(cells)

@@ -80,9 +80,10 @@ func (s *Shell) execute(ctx context.Context, statement string, conversing bool) 
 	if err != nil {
 		return err
 	}
-	summary, hasRows := database.Count(result.RowsAffected, "row")+" affected", false
-	for ; result != nil; result = result.Following {
-		if result.Columns != nil {
+	affected, _ := result.Counts()
+	summary, hasRows := database.Count(affected, "row")+" affected", false
+	for ; result != nil; result = result.Following() {
+		if result.Columns() != nil {
 			rows, err := render.Write(s.Out, s.Format, result)
 			if summary, hasRows = database.Count(rows, "row"), true; err != nil {
 				return err
