@@ -142,7 +142,7 @@ func (b body) statement(command dialect.Command) (step, error) {
 			next := r.following
 			r.following, err = nil, r.buffer()
 			switch f.affected = r.affected; {
-			case r.Columns == nil:
+			case r.columns == nil:
 			case f.results == nil:
 				err = sqlerr.New(1415, "Not allowed to return a result set from a %s", b.kind)
 			case err == nil:

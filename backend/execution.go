@@ -123,7 +123,7 @@ func (x *execution) run(st *statement) (result *outcome, err error) {
 	if result == nil {
 		result = &outcome{}
 	}
-	if x.stock.info.RowCount.Store(result.affected); result.Columns != nil {
+	if x.stock.info.RowCount.Store(result.affected); result.columns != nil {
 		x.stock.info.RowCount.Store(-1)
 	}
 	return result, nil
