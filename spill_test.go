@@ -1,10 +1,16 @@
 package firn_test
 
 import (
+	"bufio"
+	"cmp"
+	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func wideRows(t *testing.T, keys string) *session {
@@ -63,6 +69,41 @@ func TestLargeOperators(t *testing.T) {
 		t.Errorf("what cannot spill gave %v", err)
 	}
 	tight.expect("SELECT COUNT(*) FROM t", "40000")
+}
+
+// TestKilledProcessLeavesNoSpillFile runs itself as the process, which waits amid the rows of a spilled sort.
+func TestKilledProcessLeavesNoSpillFile(t *testing.T) {
+	const victim, query = "FIRN_TEST_SPILLER", "SELECT * FROM t ORDER BY name, k"
+	if os.Getenv(victim) != "" {
+		s := wideRows(t, "memory_limit=1MB")
+		s.query(query)
+		spilled := s.profile().spilled() > 0
+		rows, err := s.QueryContext(t.Context(), query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer rows.Close()
+		fmt.Println(spilled && rows.Next(), rows.Err())
+		time.Sleep(time.Minute)
+		return
+	}
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "firn-spill-of-an-earlier-crash"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), victim+"=1", "TMPDIR="+dir, "TMP="+dir)
+	out, err := child.StdoutPipe()
+	if err = cmp.Or(err, child.Start()); err != nil {
+		t.Fatal(err)
+	}
+	said, err := bufio.NewReader(out).ReadString('\n')
+	if err = cmp.Or(err, child.Process.Kill()); child.Wait() == nil || err != nil || said != "true <nil>\n" {
+		t.Fatalf("the process was not killed while it spilled: %q, %v", said, err)
+	}
+	if left, err := os.ReadDir(dir); len(left) > 0 || err != nil {
+		t.Errorf("spill files are left: %v %v", left, err)
+	}
 }
 
 func TestSlidingFramesAgreeWithSubqueries(t *testing.T) {

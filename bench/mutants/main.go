@@ -1,9 +1,10 @@
 // Command mutants breaks each rule's safety checks, one at a time, and reports any that no test notices.
 //
-//	go run ./mutants [name of a file in rules/ ...]
+//	go run ./mutants [rule ...]
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -14,33 +15,45 @@ import (
 	"strings"
 )
 
-type mutant struct{ file, check, broken string }
+// mutant is a rule with one check broken. A rule that only marks the plan has its checks in another file.
+type mutant struct{ rule, file, check, broken string }
 
 var mutants = []mutant{
-	{"build_side", " && !n.NullAware", ""},
-	{"carry_bounds", "n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin", "true"},
-	{"carry_bounds", "same || onlyCompares(fact, column)", "same || true"},
-	{"choose_ctes", "case plan.Volatile(c.Root):", "case false:"},
-	{"decorrelate", "kind == plan.SemiJoin || isTwoValued(test, join)", "true"},
-	{"decorrelate", "v := call.OverNothing(); !v.IsNull()", "v := call.OverNothing(); false"},
-	{"decorrelate_lift", "case !cond.IsEquality():", "case false:"},
-	{"implied_filters", "if len(parts[i]) == 0 {\n\t\t\treturn nil", "if len(parts[i]) == 0 {\n\t\t\tparts[i] = parts[0]"},
-	{"inline_ctes", " && !own[0].repeated", ""},
-	{"join_filters", "!dropsProbe ||", "!dropsProbe && false ||"},
-	{"join_order_graph", "return n.Kind == plan.InnerJoin\n", "if n.Kind == plan.LeftJoin {\n\t\tn.Kind = plan.InnerJoin\n\t}\n\treturn n.Kind == plan.InnerJoin\n"},
-	{"metadata_constants", "c.Distinct || c.Func > plan.Max", "c.Func > plan.Max"},
-	{"prune_columns", "case *plan.Aggregate:", "case *plan.Aggregate:\n\t\tn.Keys, n.Cols = only(n.Keys, among(n.Cols, used)), keep(n.Cols, used.Has)"},
-	{"push_filters", "case !risky(cond) || !drops && len(above) == 0:", "case true:"},
-	{"push_filters", "len(n.Keys) == 0 || !sameForGroup(e, n.Cols)", "!expr.SetOf(n.Cols...).Covers(e)"},
-	{"remove_renames", "value.Op == expr.Column && value.Type == n.Cols[i].Type", "len(value.Args) == 0"},
-	{"row_number_limit", "return c.Func != plan.RowNumber", "return false"},
-	{"share_subqueries", "a.Func == b.Func && ", ""},
-	{"sink_aggregates", " || !sameSet(g.onRows, groupings[0].onRows)", ""},
-	{"sink_filters", "len(branches[i]) == 0 {\n\t\t\treturn nil", "len(branches[i]) == 0 {\n\t\t\tbranches[i] = branches[0]"},
-	{"split_distinct", "!c.Distinct || ", ""},
-	{"top_k", " || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin", ""},
-	{"top_k_pruning", "b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)", ""},
-	{"top_k_pruning", "case *plan.Filter, *plan.JoinFilter:\n\t\tb.Direct = false", "case *plan.Filter, *plan.JoinFilter:"},
+	{"build_side", "", " && !n.NullAware", ""},
+	{"carry_bounds", "", "n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin", "true"},
+	{"carry_bounds", "", "same || onlyCompares(fact, column)", "same || true"},
+	{"choose_ctes", "", "case plan.Volatile(c.Root):", "case false:"},
+	{"decorrelate", "", "kind == plan.SemiJoin || isTwoValued(test, join)", "true"},
+	{"decorrelate", "", "v := call.OverNothing(); !v.IsNull()", "v := call.OverNothing(); false"},
+	{"decorrelate_lift", "", "case !cond.IsEquality():", "case false:"},
+	{"implied_filters", "", "if len(parts[i]) == 0 {\n\t\t\treturn nil", "if len(parts[i]) == 0 {\n\t\t\tparts[i] = parts[0]"},
+	{"inline_ctes", "", " && !own[0].repeated", ""},
+	{"join_filters", "", "!dropsProbe ||", "!dropsProbe && false ||"},
+	{"join_order_graph", "", "return n.Kind == plan.InnerJoin\n", "if n.Kind == plan.LeftJoin {\n\t\tn.Kind = plan.InnerJoin\n\t}\n\treturn n.Kind == plan.InnerJoin\n"},
+	{"metadata_constants", "", "c.Distinct || c.Func > plan.Max", "c.Func > plan.Max"},
+	{"prune_columns", "", "case *plan.Aggregate:", "case *plan.Aggregate:\n\t\tn.Keys, n.Cols = only(n.Keys, among(n.Cols, used)), keep(n.Cols, used.Has)"},
+	{"push_filters", "", "case !risky(cond) || !drops && len(above) == 0:", "case true:"},
+	{"push_filters", "", "len(n.Keys) == 0 || !sameForGroup(e, n.Cols)", "!expr.SetOf(n.Cols...).Covers(e)"},
+	{"remove_renames", "", "value.Op == expr.Column && value.Type == n.Cols[i].Type", "len(value.Args) == 0"},
+	{"row_number_limit", "", "return c.Func != plan.RowNumber", "return false"},
+	{"share_subqueries", "", "a.Func == b.Func && ", ""},
+	{"sink_aggregates", "", " || !sameSet(g.onRows, groupings[0].onRows)", ""},
+	{"sink_filters", "", "len(branches[i]) == 0 {\n\t\t\treturn nil", "len(branches[i]) == 0 {\n\t\t\tbranches[i] = branches[0]"},
+	{"split_distinct", "", "!c.Distinct || ", ""},
+	{"top_k", "", " || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin", ""},
+	{"top_k_pruning", "", "b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)", ""},
+	{"top_k_pruning", "", "case *plan.Filter, *plan.JoinFilter:\n\t\tb.Direct = false", "case *plan.Filter, *plan.JoinFilter:"},
+	{"fold_constants", "internal/expr/fold", "e.Fn.Volatility == Volatile || env == nil && (e.Fn.Volatility == Stable", "env == nil && (e.Fn.Volatility != Immutable"},
+	{"fold_constants", "internal/expr/fold", "if err == nil {", "if true {"},
+	{"fold_constants", "internal/expr/fold", "e.Cmp != Same && slices", "slices"},
+	{"run_once", "", "len(s.Params) == 0", "true"},
+	{"limit_pruning", "", "*plan.Union:", "*plan.Union, *plan.Aggregate:"},
+	{"limit_pruning", "internal/exec/scan_reader", "err != nil && r.node.Limited && r.window > 1", "false"},
+	{"index_seeks", "internal/exec/scan_seek", "len(p.ranges) == 1 && s.ordersBy", "s.ordersBy"},
+	{"index_seeks", "internal/exec/scan_seek", "len(b.Sort.Keys) == 1 ||", "true ||"},
+	{"partition_pruning", "internal/exec/scan_reader", "zone.Nulls > 0) == types.All", "false) == types.All"},
+	{"partition_pruning", "internal/expr/domain", "s.within(Narrow(r, s.bounds)), unknown)", "s.within(Narrow(r, s.bounds)))"},
+	{"partition_pruning", "internal/expr/monotonic", "return from.IsUnsigned()", "return true"},
 }
 
 func must[T any](v T, err error) T {
@@ -53,11 +66,11 @@ func must[T any](v T, err error) T {
 func main() {
 	dir, survivors := must(os.MkdirTemp("", "firn-mutants")), 0
 	for _, m := range mutants {
-		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.file) {
+		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.rule) {
 			continue
 		}
 		verdict := m.try(dir)
-		if fmt.Printf("%s, %.50q: %s\n", m.file, m.check, verdict); !strings.HasPrefix(verdict, "caught") {
+		if fmt.Printf("%s, %.50q: %s\n", m.rule, m.check, verdict); !strings.HasPrefix(verdict, "caught") {
 			survivors++
 		}
 	}
@@ -67,7 +80,7 @@ func main() {
 }
 
 func (m mutant) try(dir string) (verdict string) {
-	original, changed, overlay := must(filepath.Abs("../rules/"+m.file+".go")), filepath.Join(dir, "rule.go"), filepath.Join(dir, "overlay.json")
+	original, changed, overlay := must(filepath.Abs("../"+cmp.Or(m.file, "rules/"+m.rule)+".go")), filepath.Join(dir, "rule.go"), filepath.Join(dir, "overlay.json")
 	source := string(must(os.ReadFile(original)))
 	if !strings.Contains(source, m.check) {
 		return "THE CHECK IS NOT THERE"

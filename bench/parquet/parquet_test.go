@@ -81,9 +81,6 @@ func publishedFiles(t *testing.T, firn string) {
 	}
 	duck, compared := open(t, "duckdb", ""), 0
 	for _, path := range must(filepath.Glob(filepath.Join(os.Getenv("FIRN_SHARED"), "files", "parquet", "*.parquet"))) {
-		if filepath.Base(path) == "int96_from_spark.parquet" {
-			continue // it has the year 290000, which Firn refuses
-		}
 		dir := t.TempDir()
 		run(t, firn, "import", dir, "t", path)
 		db := open(t, "firn", dir+"?parseTime=false")

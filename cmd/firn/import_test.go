@@ -181,3 +181,29 @@ func TestCSVSpectrum(t *testing.T) {
 		}
 	}
 }
+
+func TestParquetColumnsWiden(t *testing.T) {
+	db, dir := newFolder(t), t.TempDir()
+	succeed(t, db, "-e", `CREATE TABLE a (n SMALLINT, d DATE); INSERT INTO a VALUES (1, '2026-01-02');
+		CREATE TABLE b (n BIGINT, d DATETIME(6)); INSERT INTO b VALUES (5000000000, '2026-01-02 03:04:05.5')`)
+	for _, table := range []string{"a", "b"} {
+		succeed(t, "export", db, table, "-o", filepath.Join(dir, table+".parquet"))
+	}
+	equal(t, imported(t, filepath.Join(dir, "*.parquet")), "bigint datetime(6)\nn,d\n1,2026-01-02 00:00:00.000000\n5000000000,2026-01-02 03:04:05.500000\n")
+}
+
+func TestFarParquetDateBecomesText(t *testing.T) {
+	shared := os.Getenv("FIRN_SHARED")
+	if shared == "" {
+		t.Skip("FIRN_SHARED does not name the folder with the files of apache/parquet-testing")
+	}
+	equal(t, imported(t, filepath.Join(shared, "files", "parquet", "int96_from_spark.parquet")), `varchar(255)
+a
+2024-01-01 20:34:56.123456
+2024-01-01 01:00:00.000000
+9999-12-31 03:00:00.000000
+2024-12-30 23:00:00.000000
+\N
+290000-12-30 23:00:00.000000
+`)
+}

@@ -58,6 +58,14 @@ func (f *frame) newAccumulator(c plan.Call) accumulator {
 	return &lists{call: c, longest: cmp.Or(f.MaxConcat, 1024), rows: newRowList(c)}
 }
 
+// resultOf returns the result of an accumulator that holds so many rows.
+func (r *run) resultOf(a accumulator, rows int) (*vector.Vector, error) {
+	var v *vector.Vector
+	var err error
+	r.aside(rows, func() { v, err = a.result() })
+	return v, err
+}
+
 type counts struct{ values []int64 }
 
 func (a *counts) grow(groups int) { a.values = extended(a.values, groups) }

@@ -152,9 +152,7 @@ func (p *pass) finish() (source, error) {
 			}
 		}
 		if g != all && len(g.first) > 0 {
-			if err := all.absorb(g); err != nil {
-				return source{}, err
-			}
+			p.f.aside(all.weight(), func() { all.absorb(g) })
 			mixed = true
 		}
 	}

@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -15,6 +16,7 @@ type grouper struct {
 	heads  *vector.Batch // the carried values of each group
 	first  []int64       // where each group's first row stood: a place among the morsels, then the group's number
 	totals []accumulator
+	rows   int // added
 
 	text, booked int            // bytes of text in heads; bytes taken from the account
 	overflow     *scatterWriter // set once it takes no more groups
@@ -92,11 +94,22 @@ func (g *grouper) add(b *vector.Batch, morsel int) error {
 			return err
 		}
 	} else {
-		g.picked = pick(g.picked, b.Cols, g.carried)
-		// The even places are for the partitions that metadata answers.
-		g.accumulate(g.assign(g.picked, b.Len, g.inOrder(2*morsel+1)), b)
+		g.rows += b.Len
+		g.f.aside(g.weight(), func() {
+			g.picked = pick(g.picked, b.Cols, g.carried)
+			// The even places are for the partitions that metadata answers.
+			g.accumulate(g.assign(g.picked, b.Len, g.inOrder(2*morsel+1)), b)
+		})
 	}
 	return g.book()
+}
+
+// weight returns how many rows it holds: one for each group, or perhaps all that it was given.
+func (g *grouper) weight() int {
+	if slices.ContainsFunc(g.calls, func(c aggregateCall) bool { return c.Distinct || c.Func >= plan.GroupConcat }) {
+		return g.rows
+	}
+	return len(g.first)
 }
 
 func (*grouper) endMorsel(int) error { return nil }
@@ -159,12 +172,11 @@ func (g *grouper) book() (err error) {
 }
 
 // absorb adds another worker's groups.
-func (g *grouper) absorb(other *grouper) error {
+func (g *grouper) absorb(other *grouper) {
+	g.rows += other.rows
 	to, part := make([]int32, len(other.first)), blank(len(g.carried))
 	for from := 0; from < len(to); from += vector.BatchRows {
-		if err := g.f.interrupted(); err != nil {
-			return err
-		}
+		g.f.stopIfInterrupted()
 		part.View(other.heads, from, min(from+vector.BatchRows, len(to)))
 		first := other.first[from:]
 		for row, id := range g.assign(part.Cols, part.Len, func(row int32) int64 { return first[row] }) {
@@ -182,7 +194,6 @@ func (g *grouper) absorb(other *grouper) error {
 	for i, total := range g.totals {
 		total.merge(to, other.totals[i], vector.All(len(to)))
 	}
-	return nil
 }
 
 // maxOrdered is the most groups that are put back in the order of their first rows after a merge.
@@ -197,7 +208,7 @@ func (g *grouper) results(mixed bool) (source, error) {
 	}
 	all := &vector.Batch{Cols: g.heads.Cols, Len: g.heads.Len}
 	for _, total := range g.totals {
-		v, err := total.result()
+		v, err := g.f.resultOf(total, g.weight())
 		if err != nil {
 			return source{}, err
 		}

@@ -6,8 +6,7 @@
 package exec
 
 import (
-	"errors"
-	"fmt"
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -38,52 +37,13 @@ type Env struct {
 // run is the state that all of one run's operators share.
 type run struct {
 	Env
+	cancel  context.Context // that of Ctx, which its session may reuse while work that was put aside goes on
 	q       *plan.Query
 	counts  []counter // by operator
 	ctes    []sharedRows
 	steps   []subqueryState
 	session sync.Mutex
 	closed  atomic.Bool
-}
-
-var errClosed = errors.New("the result is closed")
-
-// interrupted returns why the run should stop, if it should.
-func (r *run) interrupted() error {
-	if r.closed.Load() {
-		return errClosed
-	}
-	return r.Ctx.Err()
-}
-
-// interruption carries the reason to stop out of the loops over all of an operator's rows, which are too many and too
-// hot to return errors.
-type interruption struct{ err error }
-
-// pulse is called with the index of such a loop. Now and then it looks whether to stop. r may be nil.
-func (r *run) pulse(i int) {
-	if uint16(i) == 0 {
-		r.stopIfInterrupted()
-	}
-}
-
-func (r *run) stopIfInterrupted() {
-	if r == nil {
-		return
-	} else if err := r.interrupted(); err != nil {
-		panic(interruption{err})
-	}
-}
-
-// catch turns a panic into an error. It must be deferred.
-func catch(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case interruption:
-		*err = cause.err
-	default:
-		*err = fmt.Errorf("internal error while running the query: %v", cause)
-	}
 }
 
 // Result is the rows of a running query. It is not safe for concurrent use.
@@ -99,7 +59,7 @@ func Start(q *plan.Query, env Env) (*Result, error) {
 	if q.Serial || env.Threads < 1 {
 		env.Threads = 1
 	}
-	r := &Result{run: run{Env: env, q: q, counts: make([]counter, q.Nodes), ctes: make([]sharedRows, len(q.CTEs)),
+	r := &Result{run: run{Env: env, cancel: env.Ctx.Context, q: q, counts: make([]counter, q.Nodes), ctes: make([]sharedRows, len(q.CTEs)),
 		steps: make([]subqueryState, len(q.Subqueries))}}
 	r.frame.init(&r.run, env.Threads)
 	if err := r.open(); err != nil {

@@ -24,7 +24,7 @@ func (f *frame) allOf(conds, columns []*expr.Expr) expr.Selector {
 	if len(conds) == 1 {
 		return f.compiler(columns).Selector(conds[0])
 	}
-	return chained(f.selectors(conds, columns))
+	return expr.Every(f.selectors(conds, columns))
 }
 
 func (f *frame) selectors(conds, columns []*expr.Expr) []expr.Selector {
@@ -33,16 +33,6 @@ func (f *frame) selectors(conds, columns []*expr.Expr) []expr.Selector {
 		all[i] = f.compiler(columns).Selector(cond)
 	}
 	return all
-}
-
-// chained keeps the rows that each of its selectors keeps.
-type chained []expr.Selector
-
-func (c chained) Select(b *vector.Batch, sel []int32) (_ []int32, err error) {
-	for i := 0; i < len(c) && len(sel) > 0 && err == nil; i++ {
-		sel, err = c[i].Select(b, sel)
-	}
-	return sel, err
 }
 
 // selecting keeps the rows that a selector passes, and their first columns.
@@ -86,7 +76,7 @@ func (f *frame) openJoinFilter(n *plan.JoinFilter, need []*expr.Expr) (source, e
 	}
 	src, err := f.open(n.Input, columns)
 	return mapped(src, func() transform {
-		all := make(chained, len(filters))
+		all := make(expr.Every, len(filters))
 		for i, filter := range filters {
 			all[i] = filter.selector(f.compiler(columns))
 		}

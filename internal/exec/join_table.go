@@ -35,18 +35,19 @@ func (j *join) newTable(rows *spool) (*joinTable, error) {
 		return nil, err
 	}
 	t := &joinTable{join: j, rows: all, count: all.Len}
-	for _, place := range j.build.keys {
-		all.Cols[place].Narrow()
-		values := all.Cols[place].Slice(0, all.Len)
-		t.keySets = append(t.keySets, &keySet{t: rows.types[place], values: &values})
+	j.f.aside(all.Len, func() { t.index(rows.types) })
+	return t, nil
+}
+
+func (t *joinTable) index(columns []types.Type) {
+	for _, place := range t.build.keys {
+		t.rows.Cols[place].Narrow()
+		values := t.rows.Cols[place].Slice(0, t.count)
+		t.keySets = append(t.keySets, &keySet{t: columns[place], values: &values})
 	}
-	ids, groups, err := t.number()
-	if err != nil {
-		return nil, err
-	}
-	t.arrange(ids, groups)
-	for _, v := range all.Cols {
-		if j.probe.kept {
+	t.arrange(t.number())
+	for _, v := range t.rows.Cols {
+		if t.probe.kept {
 			v.Append(types.Value{})
 		}
 		// With the row's number as its code, what follows the join can work once for each row of the build side.
@@ -57,14 +58,13 @@ func (j *join) newTable(rows *spool) (*joinTable, error) {
 			}
 		}
 	}
-	return t, nil
 }
 
 // number returns each row's group, or -1 for a row that nothing can match.
-func (t *joinTable) number() (ids []int32, groups int, err error) {
+func (t *joinTable) number() (ids []int32, groups int) {
 	ids = make([]int32, t.count)
 	if len(t.keySets) == 0 {
-		return ids, 1, nil
+		return ids, 1
 	}
 	first := t.keySets[0]
 	t.hasNull = slices.Contains(first.values.Nulls, true)
@@ -78,7 +78,7 @@ func (t *joinTable) number() (ids []int32, groups int, err error) {
 			t.rank(ids[from:min(from+morselRows, t.count)], first.values.Ints[from:])
 		}
 		dropNulls(ids, first.values)
-		return ids, groups, nil
+		return ids, groups
 	}
 	keys := blank(len(t.keySets))
 	whole := &vector.Batch{}
@@ -89,16 +89,14 @@ func (t *joinTable) number() (ids []int32, groups int, err error) {
 	t.hashed = newKeyTable(kinds)
 	r := t.hashed.reader()
 	for from := 0; from < t.count; from += vector.BatchRows {
-		if err := t.f.interrupted(); err != nil {
-			return nil, 0, err
-		}
+		t.f.stopIfInterrupted()
 		keys.View(whole, from, min(from+vector.BatchRows, t.count))
 		assigned, _ := r.assign(keys.Cols, keys.Len)
 		if copy(ids[from:], assigned); from == 0 && 2*r.groups > keys.Len {
 			r.reserve(t.count + vector.BatchRows)
 		}
 	}
-	return ids, r.groups, nil
+	return ids, r.groups
 }
 
 func (t *joinTable) rank(ids []int32, keys []int64) {

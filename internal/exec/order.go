@@ -53,10 +53,15 @@ func (o sortOrder) appendKey(dst []byte, b *vector.Batch, row int) []byte {
 const fewToSort = 48
 
 // sort returns the positions of b's rows in order. Rows that tie keep theirs.
-//
-// Each key becomes a small unsigned number. As many as fit are packed into a word, and a radix sort orders the rows
-// by each word in turn, the last keys first.
 func (o sortOrder) sort(b *vector.Batch) []int32 {
+	var rows []int32
+	o.run.aside(b.Len, func() { rows = o.sortByWords(b) })
+	return rows
+}
+
+// sortByWords makes each key a small unsigned number. As many as fit are packed into a word, and a radix sort orders
+// the rows by each word in turn, the last keys first.
+func (o sortOrder) sortByWords(b *vector.Batch) []int32 {
 	rows := make([]int32, b.Len)
 	for i := range rows {
 		o.run.pulse(i)

@@ -3,11 +3,14 @@ package exec
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -29,17 +32,34 @@ type extent struct {
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+const spillPrefix = "firn-spill-"
+
+var sweepOnce sync.Once
+
+// sweep removes the empty files of processes that died between making one and removing its name.
+func sweep(dir string) {
+	entries, _ := os.ReadDir(dir) // making the file reports a folder that cannot be used
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), spillPrefix) {
+			_ = os.Remove(filepath.Join(dir, e.Name())) // it may be another user's
+		}
+	}
+}
+
 func newSpillFile(dir string) (*spillFile, error) {
 	if dir == "" {
 		dir = os.TempDir()
 	}
+	sweepOnce.Do(func() { sweep(dir) })
 	flags := os.O_RDWR | os.O_CREATE | os.O_EXCL
 	if runtime.GOOS == "windows" {
 		flags |= 0x04000000 // FILE_FLAG_DELETE_ON_CLOSE
 	}
-	file, err := os.OpenFile(filepath.Join(dir, "firn-spill-"+rand.Text()), flags, 0o600)
+	file, err := os.OpenFile(filepath.Join(dir, spillPrefix+rand.Text()), flags, 0o600)
 	if err == nil && runtime.GOOS != "windows" {
-		if err = os.Remove(file.Name()); err != nil {
+		if err = os.Remove(file.Name()); errors.Is(err, os.ErrNotExist) {
+			err = nil // another process swept it
+		} else if err != nil {
 			_ = file.Close() // the first error is the cause
 		}
 	}

@@ -144,10 +144,12 @@ func (w *window) compute(spooled *spool) (source, error) {
 	}); err != nil {
 		return source{}, err
 	}
-	begins := make([]bool, s.rows.Len)
-	begins[0] = true
-	s.partitions = s.divide(begins, 0, len(w.Partition))
-	s.ties = s.divide(begins, len(w.Partition), len(w.order.places))
+	w.f.aside(s.rows.Len, func() {
+		begins := make([]bool, s.rows.Len)
+		begins[0] = true
+		s.partitions = s.divide(begins, 0, len(w.Partition))
+		s.ties = s.divide(begins, len(w.Partition), len(w.order.places))
+	})
 	all := &vector.Batch{Cols: slices.Clone(s.rows.Cols), Len: s.rows.Len}
 	for _, c := range w.calls {
 		v, err := s.call(c)

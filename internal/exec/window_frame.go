@@ -76,31 +76,46 @@ const shortFrames = 16
 
 // aggregate computes an aggregate function over each row's frame.
 func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
-	var frames []stretch
-	frameOf, total, ascending := make([]int32, s.rows.Len), 0, true
-	for row := range frameOf {
-		s.f.pulse(row)
-		from, to := s.frame(&c, row)
-		if n := len(frames); n == 0 || frames[n-1] != (stretch{from, to}) {
-			ascending = ascending && (n == 0 || from >= frames[n-1].from && to >= frames[n-1].to)
-			frames, total = append(frames, stretch{from, to}), total+int(to-from)
-		}
-		frameOf[row] = int32(len(frames) - 1)
-	}
+	var all frameList
 	totals, args := s.f.newAccumulator(c.Call), columnsOf(s.rows, c.places)
-	totals.grow(len(frames))
-	if total > shortFrames*s.rows.Len && ascending && c.Func < plan.GroupConcat {
-		s.slide(totals, c, frames, args)
-	} else if err := s.addEach(totals, frames, args); err != nil {
+	s.f.aside(s.rows.Len, func() {
+		all = s.listFrames(&c)
+		totals.grow(len(all.frames))
+	})
+	if all.rows > shortFrames*s.rows.Len && all.ascending && c.Func < plan.GroupConcat {
+		s.f.aside(s.rows.Len, func() { s.slide(totals, c, all.frames, args) })
+	} else if err := s.addEach(totals, all.frames, args); err != nil {
 		return nil, err
 	}
-	values, err := totals.result()
+	values, err := s.f.resultOf(totals, s.rows.Len)
 	if err != nil {
 		return nil, err
 	}
 	v := &vector.Vector{}
-	v.Gather(values, frameOf)
+	s.f.aside(s.rows.Len, func() { v.Gather(values, all.of) })
 	return v, nil
+}
+
+// frameList is the frames of all rows. Neighbours with the same frame share one.
+type frameList struct {
+	frames    []stretch
+	of        []int32 // each row's frame
+	rows      int     // in all frames together
+	ascending bool    // neither end ever moves back
+}
+
+func (s *windowRowSet) listFrames(c *windowCall) frameList {
+	l := frameList{of: make([]int32, s.rows.Len), ascending: true}
+	for row := range l.of {
+		s.f.pulse(row)
+		from, to := s.frame(c, row)
+		if n := len(l.frames); n == 0 || l.frames[n-1] != (stretch{from, to}) {
+			l.ascending = l.ascending && (n == 0 || from >= l.frames[n-1].from && to >= l.frames[n-1].to)
+			l.frames, l.rows = append(l.frames, stretch{from, to}), l.rows+int(to-from)
+		}
+		l.of[row] = int32(len(l.frames) - 1)
+	}
+	return l
 }
 
 func (s *windowRowSet) addEach(totals accumulator, frames []stretch, args *vector.Batch) (err error) {

@@ -52,7 +52,7 @@ func isComputable(e *Expr, env *Env) bool {
 	case Param, Outer:
 		return env != nil
 	case Subquery:
-		return env != nil && len(e.Args) == 0 && env.Scope.Known(e.Query)
+		return env != nil && env.Scope.Known(e.Query)
 	case Call:
 		// Whether a division by zero is an error depends on the statement.
 		divides := e.Fn.Infix && len(e.Args) == 2 && e.Args[1].Op == Const && e.Args[1].Type.IsNumber() && sign(e.Args[1]) == 0

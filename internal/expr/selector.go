@@ -30,7 +30,7 @@ func (c Compiler) Selector(cond *Expr) Selector {
 		args[i] = c.Selector(arg)
 	}
 	if cond.Op == And {
-		return allSelector(args)
+		return Every(args)
 	}
 	return &anySelector{args: args}
 }
@@ -83,9 +83,11 @@ func (s *guardSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 	return passed, nil
 }
 
-type allSelector []Selector
+// Every keeps the rows that each of its selectors keeps.
+type Every []Selector
 
-func (s allSelector) Select(b *vector.Batch, sel []int32) (_ []int32, err error) {
+// Select implements Selector.
+func (s Every) Select(b *vector.Batch, sel []int32) (_ []int32, err error) {
 	for _, arg := range s {
 		if sel, err = arg.Select(b, sel); err != nil || len(sel) == 0 {
 			break

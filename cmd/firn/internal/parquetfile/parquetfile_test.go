@@ -252,7 +252,7 @@ func TestPublishedFilesLoad(t *testing.T) {
 	for _, path := range paths {
 		err := load(t, db, path)
 		if filepath.Base(path) == "int96_from_spark.parquet" {
-			if !errors.Is(err, errBeyondCalendar) || !strings.Contains(err.Error(), "row 6: column a") {
+			if !errors.Is(err, FarDateError{"a"}) || !strings.Contains(err.Error(), "row 6: column a") {
 				t.Errorf("the year 290000 gives %v", err)
 			}
 			continue

@@ -87,6 +87,20 @@ func (r *Reader) open() error {
 // Columns returns the columns. A nested one is JSON.
 func (r *Reader) Columns() []Column { return r.columns }
 
+// AsText makes a column text. One of dates may then have any year.
+func (r *Reader) AsText(column int) {
+	if f := r.fields[column]; f.flat() && f.asText != nil {
+		f.convert, r.columns[column].Type = f.asText, "VARCHAR(255)"
+	} else {
+		r.columns[column].Type = "LONGTEXT"
+	}
+}
+
+// FarDateError says that a column has a date which only AsText can give.
+type FarDateError struct{ Column string }
+
+func (e FarDateError) Error() string { return "column " + e.Column + ": " + errBeyondCalendar.Error() }
+
 // Rows returns how many rows the file says that it has.
 func (r *Reader) Rows() int64 { return r.file.NumRows() }
 
@@ -148,7 +162,9 @@ func (p *pass) hand(values parquet.Row) (err error) {
 	})
 	leaves := p.leaves
 	for i, f := range p.fields {
-		if p.row[i], err = f.value(leaves[:f.leaves]); err != nil {
+		if p.row[i], err = f.value(leaves[:f.leaves]); errors.Is(err, errBeyondCalendar) && f.flat() && f.asText != nil {
+			return FarDateError{f.Name()}
+		} else if err != nil {
 			return fmt.Errorf("column %s: %w", f.Name(), err)
 		}
 		leaves = leaves[f.leaves:]

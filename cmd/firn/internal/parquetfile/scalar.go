@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"strings"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -17,7 +18,8 @@ import (
 type scalar struct {
 	sqlType string
 	convert func(parquet.Value) (any, error)
-	literal bool // its text is JSON as it stands
+	asText  func(parquet.Value) (any, error) // of a date: convert, for any year
+	literal bool                             // its text is JSON as it stands
 }
 
 func infallible[T any](sqlType string, convert func(parquet.Value) T) scalar {
@@ -142,23 +144,32 @@ func inUnit(kind types.Kind, unit format.TimeUnit) scalar {
 }
 
 // julianMicros reads the timestamps of Impala and Spark: nanoseconds of a day, and the day's Julian number.
+// Spark's arithmetic wraps around when it writes a far date, and so does this.
 func julianMicros(v parquet.Value) int64 {
 	const julian1970 = 2440588
 	words := v.Int96()
-	return saturated(int64(int32(words[2]))-julian1970, types.Day) + (int64(words[1])<<32|int64(words[0]))/1000
+	return (int64(int32(words[2]))-julian1970)*types.Day + (int64(words[1])<<32|int64(words[0]))/1000
 }
 
 var errBeyondCalendar = errors.New("the time is outside the years 0 to 9999, which are all that MySQL has")
 
 func temporal(t types.Type, get func(parquet.Value) int64) scalar {
 	least, most := types.ZeroDate, types.MaxDate
+	var asText func(parquet.Value) (any, error)
 	switch t.Kind {
 	case types.Datetime:
 		least, most = least*types.Day, (most+1)*types.Day-1
-	case types.Time:
+		asText = func(v parquet.Value) (any, error) {
+			return time.UnixMicro(get(v)).UTC().AppendFormat(nil, time.DateTime+".000000"[:1+t.Scale]), nil
+		}
+	case types.Date:
+		asText = func(v parquet.Value) (any, error) {
+			return time.Unix(get(v)*24*60*60, 0).UTC().AppendFormat(nil, time.DateOnly), nil
+		}
+	default:
 		least, most = -types.Day, types.Day
 	}
-	return scalar{sqlType: t.String(), convert: func(v parquet.Value) (any, error) {
+	return scalar{sqlType: t.String(), asText: asText, convert: func(v parquet.Value) (any, error) {
 		n := get(v)
 		if n < least || n > most {
 			return nil, errBeyondCalendar

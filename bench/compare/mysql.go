@@ -17,7 +17,7 @@ import (
 //go:embed mysql
 var recorded embed.FS
 
-var record = flag.String("record", "", "the DSN of an empty MySQL database, with allowAllFiles=true: where DuckDB disagrees, ask it and write its answer to analytics/mysql")
+var record = flag.String("record", "", "the DSN of an empty MySQL database, with allowAllFiles=true: where DuckDB disagrees, ask it and write its answer to compare/mysql")
 
 func joined(table [][]string) string {
 	lines := make([]string, len(table))

@@ -71,6 +71,10 @@ func (r ratios) String() string {
 	return fmt.Sprintf("Geometric mean **%.3g×**; the highest is %s, at %.2f×.", math.Exp(r.logs/float64(r.count)), r.worstName, r.worst)
 }
 
+func (r ratios) brief() string {
+	return fmt.Sprintf("%.3g×, at worst %.3g×", math.Exp(r.logs/float64(r.count)), r.worst)
+}
+
 func (e engine) partitions() (read, total int) {
 	check(e.QueryRowContext(ctx, `SELECT COALESCE(SUM(partitions_scanned), 0), COALESCE(SUM(partitions_total), 0)
 		FROM query_profile() WHERE operator = 'TableScan'`).Scan(&read, &total))
@@ -111,7 +115,7 @@ func (p pair) race(r *report, queries []query) {
 		}
 	}
 	r.printf("\n%v Partitions skipped: %.2f%%.", sum, 100-100*float64(allRead)/float64(allTotal))
-	if len(byMySQL) > 0 {
+	if r.reached = sum.brief(); len(byMySQL) > 0 {
 		r.printf("For %s, Firn gives MySQL's answer, which differs from DuckDB's.", strings.Join(byMySQL, ", "))
 	}
 }

@@ -1,7 +1,7 @@
-// Command analytics times analytic queries on Firn and on DuckDB, through database/sql in one run, and compares
-// their answers. It prints a table for each suite.
+// Command compare times Firn beside DuckDB and SQLite, through database/sql in one run, and compares their answers.
+// It prints a table for each suite.
 //
-//	go run -tags gms_pure_go ./analytics [-dir DATA] [suite ...]
+//	go run -tags gms_pure_go ./compare [-dir DATA] [-write ../docs/benchmarks.md] [suite ...]
 package main
 
 import (
@@ -28,11 +28,23 @@ var (
 type suite struct {
 	name string
 	run  func(*report)
+	work string // the first cell of its row in the table of targets, if it has one
 }
 
 var suites = []suite{
-	{"rows", designRows}, {"events", eventLog}, {"tpch", tpch}, {"tpcds", tpcds}, {"ctes", cteGrid},
-	{"threads", threads}, {"spill", spill}, {"import", importing}, {"cancel", cancelling}, {"billion", billion}, {"scale", scale},
+	{"rows", designRows, "The optimizer's main cases"},
+	{"events", eventLog, "An event log"},
+	{"tpch", tpch, "TPC-H, scale 1"},
+	{"tpcds", tpcds, "TPC-DS with CTEs, scale 1"},
+	{"threads", threads, "TPC-H, two threads against one"},
+	{"disk", disk, "TPC-H on disk"},
+	{"small", small, "Small statements"},
+	{"ctes", cteGrid, ""},
+	{"spill", spill, ""},
+	{"import", importing, ""},
+	{"cancel", cancelling, ""},
+	{"billion", billion, ""},
+	{"scale", scale, "TPC-H, scale 10 against scale 1"},
 }
 
 func check(err error) {
@@ -49,7 +61,8 @@ func must[T any](v T, err error) T {
 // report is a suite's text.
 type report struct {
 	strings.Builder
-	wrong int // answers that differ
+	reached string // for the table of targets
+	wrong   int    // answers that differ
 }
 
 func (r *report) printf(format string, args ...any) {
@@ -89,15 +102,17 @@ func run(names []string) (wrong int) {
 		fmt.Printf("\n## %s\n\n", s.name)
 		var r report
 		if s.run(&r); *write != "" && r.wrong == 0 {
-			replaceSection(*write, s.name, r.String())
+			replaceBetween(*write, "<!-- "+s.name+" -->\n", "<!-- end -->", r.String())
+			if s.work != "" {
+				replaceBetween(*write, "\n| "+s.work+" | ", " |", r.reached)
+			}
 		}
 		wrong += r.wrong
 	}
 	return wrong
 }
 
-func replaceSection(file, name, text string) {
-	open, end := "<!-- "+name+" -->\n", "<!-- end -->"
+func replaceBetween(file, open, end, text string) {
 	before, rest, found := strings.Cut(string(must(os.ReadFile(file))), open)
 	_, after, closed := strings.Cut(rest, end)
 	if !found || !closed {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"runtime/debug"
 	"runtime/metrics"
 	"strings"
@@ -42,8 +44,11 @@ func beside(r *report, queries []query, a, b engine) {
 	var sum ratios
 	for _, q := range queries {
 		times := medians(a.runner(q.sql), b.runner(q.sql))
-		sum.add(q.name, times[0], times[1])
+		if ratio := sum.add(q.name, times[0], times[1]); *explain {
+			fmt.Printf("%s: %s ms, %s ms, %.2f\n", q.name, ms(times[0]), ms(times[1]), ratio)
+		}
 	}
+	r.reached = sum.brief()
 	r.printf("%v", sum)
 }
 
@@ -55,6 +60,39 @@ func threads(r *report) {
 	defer two.close()
 	defer one.close()
 	beside(r, queries, two, one)
+	defer p.duck.exec("RESET threads")
+	var peer ratios
+	for _, q := range queries {
+		on := func(threads int) func() {
+			return func() {
+				p.duck.exec("SET threads = %d", threads)
+				p.duck.read(q.sql, nil)
+			}
+		}
+		if *profile == "" {
+			times := medians(on(2), on(1))
+			peer.add(q.name, times[0], times[1])
+		}
+	}
+	r.printf("DuckDB's own figure is %s.", peer.brief())
+}
+
+// disk compares the bytes of TPC-H in both databases, closed.
+func disk(r *report) {
+	p, _ := openTPCH(1)
+	p.close()
+	size := func(name string) (megabytes float64) {
+		check(filepath.Walk(filepath.Join(p.dir, name), func(_ string, info fs.FileInfo, err error) error {
+			if err == nil && !info.IsDir() {
+				megabytes += float64(info.Size()) / 1e6
+			}
+			return err
+		}))
+		return megabytes
+	}
+	firn, duck := size("firn"), size("duck.db")
+	r.reached = fmt.Sprintf("%.2f×", firn/duck)
+	r.printf("On disk, Firn takes %.0f MB and DuckDB %.0f MB.", firn, duck)
 }
 
 // scale runs TPC-H at scale 10 and at scale 1.
