@@ -26,7 +26,7 @@ func (d *ddl) alterTable(c *dialect.AlterTable) error {
 			changes[i] = d.withParentKeys(t, parts)
 		}
 	}
-	if err := t.Apply(changes, c.Options, d.convertDefault); err != nil {
+	if err := t.Apply(changes, c.Options, d); err != nil {
 		return err
 	} else if err := d.followColumns(old, t); err != nil {
 		return err

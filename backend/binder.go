@@ -2,13 +2,16 @@ package backend
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
 )
 
 // binder answers package bind's questions while it compiles one program, and notes what the program depends on.
@@ -18,6 +21,9 @@ type binder struct {
 	program    *program
 	inSubquery map[*sqlparser.ColName]bool
 	views      int
+	source     plan.Source           // what the program will read, if it is a query
+	changing   map[string]types.Type // the user variables that the statement sets, and a type that holds all their values
+	widened    bool                  // changing has changed since names were read by it
 }
 
 func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
@@ -46,7 +52,7 @@ func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
 func (b *binder) options() bind.Options {
 	return bind.Options{
 		Catalog: b, Params: slices.Clone(b.program.args), Collation: b.x.settings.collation,
-		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored,
+		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match, SpellsInteger: b.spellsInteger,
 	}
 }
 
@@ -54,6 +60,8 @@ func (b *binder) variable(column *sqlparser.ColName) (*expr.Expr, error) {
 	p, found, err := b.scope.find(column, b.inSubquery[column])
 	if !found || err != nil {
 		return nil, err
+	} else if t, ok := b.changing[p.variable.Name]; ok && p.kind == inVariable && p.variable.Scope == dialect.User {
+		return changingVariable(p.variable.Name, t), nil
 	}
 	return b.param(p)
 }
@@ -74,6 +82,17 @@ func (b *binder) param(p place) (*expr.Expr, error) {
 		e.Origin = expr.Implicit
 	}
 	return e, nil
+}
+
+func (b *binder) spellsInteger(param int) bool {
+	spells := spellsInteger(b.x.args[param].Value)
+	b.program.numerals = append(b.program.numerals, numeral{param, spells})
+	return spells
+}
+
+func spellsInteger(text types.Value) bool {
+	_, err := strconv.ParseInt(text.Str(), 10, 64)
+	return err == nil
 }
 
 func (b *binder) special(node sqlparser.Expr) (*expr.Expr, error) {

@@ -82,7 +82,7 @@ func (s *session) tableIn(catalog *store.Catalog, name dialect.Name) (*schema.Ta
 	if t := cmp.Or(s.settings.temporaries.find(name), db.Table(name.Name)); t != nil {
 		return schema.Of(t)
 	} else if _, ok := db.Object(viewKind, name.Name); ok {
-		return nil, sqlerr.New(errNotBaseTable, "'%s.%s' is not BASE TABLE: views can only be queried", name.Database, name.Name)
+		return nil, sqlerr.New(errNotBaseTable, "'%s.%s' is not BASE TABLE", name.Database, name.Name)
 	}
 	return nil, noSuchTable(name.Database, name.Name)
 }
@@ -167,8 +167,11 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 		}
 	}
 	if stored != nil {
-		relation.Stored = stored
-		return relation, nil
+		t, err := schema.Of(stored)
+		if err == nil {
+			relation.Stored, relation.Invisible = stored, t.Invisible()
+		}
+		return relation, err
 	}
 	object, ok := db.Object(viewKind, table)
 	if !ok {
@@ -182,7 +185,7 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 	if err != nil {
 		return relation, err
 	}
-	relation.Columns = d.view.Columns
+	relation.Columns, relation.Opaque = d.view.Columns, d.view.Algorithm == "TEMPTABLE"
 	relation.View, err = d.viewQuery()
 	return relation, err
 }

@@ -44,7 +44,7 @@ func (d *ddl) createTable(c *dialect.CreateTable) error {
 	c.Parts = *d.withParentKeys(t, &c.Parts)
 	if c.Source != nil {
 		return d.createFrom(c, t, old)
-	} else if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d.convertDefault); err != nil {
+	} else if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d); err != nil {
 		return err
 	}
 	_, err = d.add(t, old, c.Options)
@@ -53,8 +53,25 @@ func (d *ddl) createTable(c *dialect.CreateTable) error {
 
 func (d *ddl) created() time.Time { return d.ctx.QueryTime().UTC().Truncate(time.Second) }
 
-// convertDefault is a schema.Converter.
-func (d *ddl) convertDefault(e *dialect.Expr, t types.Type) (_ types.Value, fits bool, err error) {
+// TypeIn implements schema.Evaluator.
+func (d *ddl) TypeIn(t *schema.Table, e *schema.Expression) (types.Type, error) {
+	parsed, err := e.Parse()
+	if err != nil {
+		return types.Type{}, err
+	}
+	tree, err := parsed.Tree()
+	if err != nil {
+		return types.Type{}, err
+	}
+	p, err := (&scalar{scope: (*scope)(nil).withRow(&target{Table: t}, t.Name)}).compile(d.execution, tree)
+	if err != nil {
+		return types.Type{}, err
+	}
+	return p.scalar.Type, nil
+}
+
+// Convert implements schema.Evaluator.
+func (d *ddl) Convert(e *dialect.Expr, t types.Type) (_ types.Value, fits bool, err error) {
 	v, err := newScalar(e, nil).evalFor(d.execution, t)
 	v = d.settings.forRow(v, &t)
 	converted, fault := types.Convert(v.Value, v.Type, t)
@@ -91,7 +108,7 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	if err != nil {
 		return err
 	}
-	d.env.Strict = d.settings.mode.strict
+	d.env.Strict = d.settings.mode.strict && d.settings.mode.zeroDivisor
 	s, err := d.open(q, d.begun().ReadLatest(d.ctx))
 	if err != nil {
 		return err
@@ -172,7 +189,7 @@ func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []schema.Co
 			t.Columns = append(t.Columns, o)
 		}
 	}
-	if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d.convertDefault); err != nil {
+	if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d); err != nil {
 		return nil, err
 	}
 	order := make(map[string]int, len(names)) // columns that are only declared come first

@@ -220,7 +220,9 @@ func (d *ddl) dropTable(t *store.Table) error {
 
 func (d *ddl) truncate(name dialect.Name) error {
 	t, err := d.tableIn(d.catalog, name)
-	if err == nil && d.settings.foreignKeyChecks && !t.Temporary {
+	if sqlerr.Number(err) == errNotBaseTable {
+		return noSuchTable(cmp.Or(name.Database, d.settings.database), name.Name)
+	} else if err == nil && d.settings.foreignKeyChecks && !t.Temporary {
 		err = eachReference(d.catalog, t.FullName(), func(child *schema.Table, key *schema.ForeignKey) error {
 			if child == t {
 				return nil

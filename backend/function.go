@@ -19,8 +19,8 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return b.sessionCall(name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
 	case name == "validate_password_strength" && len(args) == 1: // as in a MySQL without that component
 		return expr.NewCase(expr.NewIsNull(args[0]), expr.Null, expr.NewInt(0))
-	case name == "firn_match":
-		return bindMatch(args)
+	case name == "firn_assign" && len(args) == 2:
+		return b.assignment(args[0].Value.Str(), args[1])
 	}
 	if _, builtIn := b.Function(name); database == "" && (builtIn || expr.IsFunction(name)) {
 		return nil, nil

@@ -205,7 +205,9 @@ func (s *survey) columns() {
 	list := func(t *schema.Table) {
 		for i := range t.Columns {
 			c, generated, srid := &t.Columns[i], "", null
-			if c.Generated != nil {
+			if c.Hidden {
+				continue
+			} else if c.Generated != nil {
 				generated = t.Listed(c.Generated)
 			}
 			if c.SRID != nil {
@@ -251,7 +253,9 @@ func (x *execution) tableOrView(name dialect.Name) (t *schema.Table, isView bool
 
 func (s *survey) views() {
 	s.eachDefinition(viewKind, func(db *store.Database, d *definition) {
-		s.add(catalogName, str(db.Name), str(d.Name), str(d.view.Query.Text()), str("NONE"), str("NO"), str("root@localhost"), str("DEFINER"), str("utf8mb4"), str(types.Default.ID.Name()))
+		v, _ := s.x.traceView(dialect.Name{Database: db.Name, Name: d.Name}, d.Name) // a broken view cannot be written
+		s.add(catalogName, str(db.Name), str(d.Name), str(d.view.Query.Text()), str(cmp.Or(d.view.Check, "NONE")),
+			either(len(v.tables) > 0, "YES", "NO"), accountName(d.view.Definer), either(d.view.Invoker, "INVOKER", "DEFINER"), str("utf8mb4"), str(types.Default.ID.Name()))
 	})
 }
 

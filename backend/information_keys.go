@@ -62,7 +62,9 @@ func (s *survey) keyColumns() {
 		}
 		for _, index := range t.Indexes {
 			for i := 0; index.IsUnique() && i < len(index.Keys); i++ {
-				add(index.Name, index.Keys[i].Column, i, null, null, null, null)
+				if index.Keys[i].Expr == nil {
+					add(index.Name, index.Keys[i].Column, i, null, null, null, null)
+				}
 			}
 		}
 		for _, key := range t.ForeignKeys {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -28,7 +29,9 @@ type insertPlan struct {
 
 func (x *execution) newInsertPlan(table dialect.Name, columns []string) (*insertPlan, error) {
 	definition, err := x.tableIn(x.catalog, table)
-	if err != nil {
+	if sqlerr.Number(err) == errNotBaseTable {
+		return x.newViewInsertPlan(table, columns)
+	} else if err != nil {
 		return nil, err
 	}
 	t, err := newTarget(x.catalog, definition)
@@ -56,11 +59,13 @@ func (x *execution) compileInsert(c *dialect.Insert, in *scope) (action, error) 
 	if err != nil {
 		return nil, err
 	}
-	p.ignore, p.replace = c.Ignore, c.Replace
+	if p.ignore, p.replace = c.Ignore, c.Replace; p.replace && p.through != nil && p.through.joined() {
+		return nil, p.through.cannotDelete()
+	}
 	if c.Source != nil {
 		return p.compileSource(x, c, in)
 	}
-	row := in.withRow(p.target, p.Name)
+	row := in.withRow(p.target, p.alias())
 	for n, cells := range c.Rows {
 		if len(cells) != len(p.columns) && (len(cells) > 0 || len(c.Columns) > 0) {
 			return nil, wrongCount(n + 1)
@@ -87,7 +92,7 @@ func (p *insertPlan) compileOnDuplicate(x *execution, c *dialect.Insert, in *sco
 	} else if c.AliasColumns != nil && len(c.AliasColumns) != len(p.columns) {
 		return sqlerr.New(1353, "In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
 	}
-	rows := in.withRow(p.target, p.Name)
+	rows := in.withRow(p.target, p.alias())
 	existing := rows.column
 	rows.column = func(qualifier, name string, inserted bool) (place, bool) {
 		if found, ok := existing(qualifier, name, inserted); ok {
@@ -105,7 +110,7 @@ func (p *insertPlan) compileOnDuplicate(x *execution, c *dialect.Insert, in *sco
 		found, ok := source[lowerName(dialect.Name{Database: qualifier, Name: name})]
 		return found, ok
 	}
-	p.onDuplicate, err = x.compileAssignments(p.target, p.Name, c.OnDuplicate, rows)
+	p.onDuplicate, err = x.compileAssignments(p.target, p.alias(), c.OnDuplicate, rows)
 	return err
 }
 
@@ -145,7 +150,9 @@ func (p *insertPlan) insertValues(x *execution) (*outcome, error) {
 // evaluate computes a row of VALUES. Until a column has its value, an expression reads its default.
 func (p *insertPlan) evaluate(w *rowWriter, values []*scalar, row []types.Value, given []bool) error {
 	for i := 0; p.readsRow && i < len(row); i++ {
-		row[i] = p.Columns[i].Default
+		if row[i] = p.Columns[i].Default; row[i].IsNull() && !p.Columns[i].Nullable {
+			row[i] = schema.Zero(p.Columns[i].Type)
+		}
 	}
 	w.x.row = row
 	for k, value := range values {
@@ -248,7 +255,7 @@ func (p *insertPlan) compileSource(x *execution, c *dialect.Insert, in *scope) (
 // addSourceColumns adds to q's select list the columns of its tables that ON DUPLICATE KEY UPDATE reads.
 func (p *insertPlan) addSourceColumns(q *query, list []dialect.Assignment, in *scope) (names []dialect.Name, err error) {
 	s, ok := q.tree.(*sqlparser.Select)
-	row := in.withRow(p.target, p.Name)
+	row := in.withRow(p.target, p.alias())
 	for _, a := range list {
 		if !ok || a.Value.IsDefault() {
 			continue

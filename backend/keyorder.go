@@ -23,7 +23,7 @@ type keyOrder struct {
 
 // newKeyOrder returns nil unless s, the tree of q, only filters one table that has a primary key.
 func (x *execution) newKeyOrder(q *query, s *sqlparser.Select) *keyOrder {
-	if s == nil || s.OrderBy != nil || s.Limit != nil || s.With != nil || !keepsRows(s) {
+	if s == nil || s.OrderBy != nil || s.Limit != nil || s.With != nil || !keepsRows(s) || s.Where != nil && hasMatch(s.Where.Expr) {
 		return nil
 	}
 	refs, aggregates := tableRefs(s.From), false

@@ -46,7 +46,7 @@ func (x *execution) compileLoad(c *dialect.LoadData, in *scope) (action, error) 
 		}
 	}
 	p.ignore, p.replace = c.Ignore, c.Replace
-	if p.set, err = x.compileAssignments(p.target, p.Name, c.Set, in.withRow(p.target, p.Name)); err != nil {
+	if p.set, err = x.compileAssignments(p.target, p.alias(), c.Set, in.withRow(p.target, p.alias())); err != nil {
 		return nil, err
 	}
 	for i, assigned := range p.set.assigned {

@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,11 +30,15 @@ func (d *ddl) put(database, kind string, r schema.Routine) error {
 }
 
 func viewText(name string, c *dialect.CreateView) string {
-	text := "VIEW " + dialect.QuoteName(name)
+	text := fmt.Sprintf("CREATE ALGORITHM=%s %s SQL SECURITY %s VIEW %s",
+		c.Algorithm, definerClause(c.Definer), either(c.Invoker, "INVOKER", "DEFINER").Str(), dialect.QuoteName(name))
 	if c.Columns != nil {
 		text += " " + schema.NameList(c.Columns)
 	}
-	return text + " AS " + c.Query.Text()
+	if text += " AS " + c.Query.Text(); c.Check != "" {
+		text += " WITH " + c.Check + " CHECK OPTION"
+	}
+	return text
 }
 
 func wrongObject(name dialect.Name, want string) error {
@@ -60,10 +65,10 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 	b := d.newBinder(nil, nil)
 	if _, err := bind.Query(d.ctx, tree, b.options()); err != nil {
 		return err
-	} else if len(b.program.places) > 0 || len(d.args) > 0 {
+	} else if len(b.program.places) > 0 || b.changing != nil || len(d.args) > 0 {
 		return sqlerr.New(1351, "View's SELECT contains a variable or parameter")
 	}
-	r := d.record(name.Name, "CREATE "+viewText(name.Name, c))
+	r := d.record(name.Name, viewText(name.Name, c))
 	if r.Database = d.settings.database; strings.EqualFold(r.Database, db.Name) {
 		r.Database = "" // so that a clone of the database reads its own tables
 	}
@@ -80,6 +85,13 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 			return sqlerr.New(1060, "Duplicate column name '%s'", column.Name)
 		} else if seen[strings.ToLower(column.Name)] = true; c.Columns == nil && selectsAll(tree) {
 			r.Columns = append(r.Columns, column.Name)
+		}
+	}
+	if c.Check != "" {
+		inner := d.within(nil)
+		inner.catalog = d.change.Catalog()
+		if v, err := inner.traceView(name, name.Name); err != nil || len(v.tables) == 0 {
+			return cmp.Or[error](err, sqlerr.New(1368, "CHECK OPTION on non-updatable view '%s.%s'", name.Database, name.Name))
 		}
 	}
 	return d.put(db.Name, viewKind, r)
@@ -146,8 +158,7 @@ func (x *execution) viewColumns(catalog *store.Catalog, name dialect.Name) ([]pl
 	inner := x.within(nil)
 	defer inner.closePasts()
 	inner.catalog = catalog
-	table := sqlparser.TableName{DbQualifier: sqlparser.NewTableIdent(name.Database), Name: sqlparser.NewTableIdent(name.Name)}
-	q, err := bind.Query(x.ctx, selectFrom(table, "", sqlparser.SelectExprs{&sqlparser.StarExpr{}}), inner.newBinder(nil, nil).options())
+	q, err := bind.Query(x.ctx, selectFrom(tableNamed(name), "", sqlparser.SelectExprs{&sqlparser.StarExpr{}}), inner.newBinder(nil, nil).options())
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func conjuncts(dst []sqlparser.Expr, e sqlparser.Expr) []sqlparser.Expr {
 }
 
 func (p *changePlan) findPointLookup(x *execution, s *sqlparser.Select, in *scope) *pointLookup {
-	if p.joined || s.Where == nil || s.Limit != nil || s.OrderBy != nil || x.settings.disabledRules != "" || hasSubquery(s.Where.Expr) {
+	if p.joined || p.tables[0].through != nil || s.Where == nil || s.Limit != nil || s.OrderBy != nil || x.settings.disabledRules != "" || hasSubquery(s.Where.Expr) {
 		return nil
 	}
 	t := p.tables[0]

@@ -20,10 +20,11 @@ import (
 // program is a query or an expression, compiled for one key and for the types of what it reads.
 // Its parameters are the statement's arguments, and then its places.
 type program struct {
-	key    planKey
-	args   []types.Type // nil if it reads none of them
-	places []place
-	tables []tableSize
+	key      planKey
+	args     []types.Type // nil if it reads none of them
+	numerals []numeral
+	places   []place
+	tables   []tableSize
 
 	query  *plan.Query
 	scalar *expr.Expr
@@ -32,6 +33,12 @@ type program struct {
 	once         bool // it has values of one run in it
 	eager        bool // it reaches into the session, so it must end before the session goes on
 	readsProfile bool
+}
+
+// numeral is what a program counts on of a string argument that it computes with.
+type numeral struct {
+	param   int
+	integer bool
 }
 
 // tableSize is how large a table was when a plan was chosen.
@@ -50,6 +57,11 @@ func (p *program) fill(x *execution, dst []types.Value) (_ []types.Value, fits b
 			return nil, false, nil
 		}
 		dst = append(dst, x.args[i].Value)
+	}
+	for _, n := range p.numerals {
+		if spellsInteger(x.args[n.param].Value) != n.integer {
+			return nil, false, nil
+		}
 	}
 	for i := range p.places {
 		v, err := x.load(&p.places[i])
@@ -136,7 +148,12 @@ func (q *query) program(x *execution, source plan.Source) (*program, []types.Val
 		b := x.newBinder(q.scope, q.tree)
 		o := b.options()
 		o.Hints, o.RowIDs = q.hints, q.rowIDs
-		bound, err := bind.Query(x.ctx, q.tree, o)
+		b.source = source
+		var bound *plan.Query
+		err := b.settle(func() (err error) {
+			bound, err = bind.Query(x.ctx, q.tree, o)
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -148,7 +165,9 @@ func (q *query) program(x *execution, source plan.Source) (*program, []types.Val
 		if _, err := optimizer().Analyze(x.ctx, rules.Node(bound, source, settings), nil, &sql.QueryFlags{}); err != nil {
 			return nil, err
 		}
-		b.program.keyed = newKeyedRead(b.program)
+		if b.program.numerals == nil {
+			b.program.keyed = newKeyedRead(b.program)
+		}
 		return b.program, nil
 	})
 }

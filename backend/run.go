@@ -168,7 +168,7 @@ func (x *execution) checkNames(st *statement) (err error) {
 	case *dialect.Insert:
 		_, err = x.newInsertPlan(c.Table, c.Columns)
 	}
-	if slices.Contains([]uint16{1046, 1049, 1052, 1054, 1146, 1305}, sqlerr.Number(err)) {
+	if slices.Contains([]uint16{1046, 1049, 1052, 1054, 1146, 1305, 1356}, sqlerr.Number(err)) {
 		return err
 	}
 	return nil

@@ -155,8 +155,11 @@ func (s *scalar) eval(x *execution) (types.Typed, error) {
 
 func (s *scalar) compile(x *execution, tree sqlparser.Expr) (*program, error) {
 	b := x.newBinder(s.scope, nil)
-	e, err := bind.Scalar(x.ctx, tree, b.options())
-	if err != nil {
+	var e *expr.Expr
+	if err := b.settle(func() (err error) {
+		e, err = bind.Scalar(x.ctx, tree, b.options())
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	if s.condition {

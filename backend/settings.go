@@ -120,6 +120,7 @@ type sqlMode struct {
 	text string
 	dialect.Mode
 	strict, fullGroupBy, noZeroDate, zeroIsValue bool
+	zeroDivisor                                  bool // division by zero is a warning, or if strict an error
 }
 
 var sqlModeNames = strings.Fields(`REAL_AS_FLOAT PIPES_AS_CONCAT ANSI_QUOTES IGNORE_SPACE ONLY_FULL_GROUP_BY
@@ -151,6 +152,7 @@ func parseSQLMode(text string) (sqlMode, error) {
 		strict:      has("STRICT_TRANS_TABLES") || has("STRICT_ALL_TABLES"),
 		fullGroupBy: has("ONLY_FULL_GROUP_BY"),
 		noZeroDate:  has("NO_ZERO_DATE"),
+		zeroDivisor: has("ERROR_FOR_DIVISION_BY_ZERO"),
 		zeroIsValue: has("NO_AUTO_VALUE_ON_ZERO"),
 	}, nil
 }

@@ -44,7 +44,7 @@ func (x *execution) showCreate(c *dialect.ShowCreate) (*outcome, error) {
 		if err != nil {
 			return nil, err
 		}
-		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str("CREATE ALGORITHM=UNDEFINED DEFINER=`root`@`localhost` SQL SECURITY DEFINER "+viewText(d.Name, d.view)), str("utf8mb4"), str(types.Default.ID.Name()))
+		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str(viewText(d.Name, d.view)), str("utf8mb4"), str(types.Default.ID.Name()))
 	case "trigger":
 		t, i, err := findTrigger(db, name.Name)
 		if err != nil {

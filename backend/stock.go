@@ -60,6 +60,11 @@ func (s *stockSession) GetSessionVariable(_ *sql.Context, name string) (any, err
 }
 
 func (s *stockSession) Warn(w *sql.Warning) {
+	s.session.mu.Lock()
+	unwanted := len(s.session.warnings) >= maxWarnings || w.Code == 1365 && !s.session.settings.mode.zeroDivisor
+	if s.session.mu.Unlock(); unwanted {
+		return
+	}
 	s.session.warn("Warning", sqlerr.New(uint16(w.Code), "%s", w.Message))
 }
 

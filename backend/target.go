@@ -16,13 +16,15 @@ type target struct {
 	computed []*scalar // for each column, its generated or default expression, if any
 	checks   []check
 	triggers map[moment][]*routine
+	through  *viewPath // the view whose names the statement uses, if any
 	// Its foreign keys, and those of other tables to it. Finding them takes a look at the whole catalog.
 	parents, children func() ([]*link, error)
 }
 
 type check struct {
-	name string
-	test *scalar
+	name   string
+	test   *scalar
+	ofView bool
 }
 
 type moment struct{ timing, event string }
@@ -47,7 +49,7 @@ func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 		if err != nil {
 			return nil, err
 		} else if !c.NotEnforced {
-			t.checks = append(t.checks, check{c.Name, newCondition(parsed, row)})
+			t.checks = append(t.checks, check{name: c.Name, test: newCondition(parsed, row)})
 		}
 	}
 	for _, stored := range table.Triggers {
@@ -70,18 +72,39 @@ func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 	return t, nil
 }
 
-// positions returns the columns that a statement lists; all, if it lists none.
+// Column returns the position of the column that the statement means by a name, or -1.
+func (t *target) Column(name string) int {
+	if t.through == nil {
+		return t.Table.Column(name)
+	} else if c := t.through.column(name); c != nil && c.Table == t.through.table {
+		return c.Column
+	}
+	return -1
+}
+
+// alias returns what an INSERT calls its table.
+func (t *target) alias() string {
+	if t.through != nil {
+		return t.through.name.Name
+	}
+	return t.Name
+}
+
+// positions returns the columns that a statement lists; the visible ones, if it lists none.
 func (t *target) positions(names []string) ([]int, error) {
 	if len(names) == 0 {
-		all := make([]int, len(t.Columns))
-		for i := range all {
-			all[i] = i
+		all := make([]int, 0, len(t.Columns))
+		for i := range t.Columns {
+			if !t.Columns[i].Invisible {
+				all = append(all, i)
+			}
 		}
 		return all, nil
 	}
-	positions, seen := t.Positions(names), make([]bool, len(t.Columns))
-	for i, p := range positions {
-		if p < 0 {
+	positions, seen := make([]int, len(names)), make([]bool, len(t.Columns))
+	for i, name := range names {
+		p := t.Column(name)
+		if positions[i] = p; p < 0 {
 			return nil, unknownColumn(names[i], "field list")
 		} else if seen[p] {
 			return nil, sqlerr.New(1110, "Column '%s' specified twice", names[i])

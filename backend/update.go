@@ -138,20 +138,38 @@ func newChangePlan(rows *dialect.Query, in *scope, ignore bool) (*changePlan, *s
 	return &changePlan{rows: &lockingQuery{query: q, writes: true}, ignore: ignore, joined: len(refs) > 1}, s, refs, nil
 }
 
-// table returns the changed table for ref, which it adds if it is new.
-func (p *changePlan) table(x *execution, ref tableRef) (*changedTable, error) {
-	if i := slices.Index(p.rows.aliases, ref.alias); i >= 0 {
-		return p.tables[i], nil
-	} else if ref.name.Name == "" {
-		return nil, sqlerr.New(1288, "The target table %s is not updatable", ref.alias)
+// table returns the changed table for ref, which it adds if it is new. column is the one that an UPDATE sets.
+func (p *changePlan) table(x *execution, ref tableRef, column string) (*changedTable, error) {
+	if ref.name.Name == "" {
+		return nil, notUpdatable(ref.alias)
 	}
 	definition, err := x.tableIn(x.catalog, ref.name)
+	alias := ref.alias
+	var through *viewPath
+	if sqlerr.Number(err) == errNotBaseTable {
+		if through, err = x.changedView(ref, column); err == nil {
+			alias, p.joined = through.tables[through.table].Alias, p.joined || through.joined()
+		}
+	}
 	if err != nil {
 		return nil, err
+	} else if i := slices.Index(p.rows.aliases, alias); i >= 0 {
+		return p.tables[i], nil
 	}
-	t, err := newTarget(x.catalog, definition)
-	p.tables, p.rows.aliases = append(p.tables, &changedTable{target: t, alias: ref.alias}), append(p.rows.aliases, ref.alias)
-	return p.tables[len(p.tables)-1], err
+	changed := &changedTable{alias: alias}
+	if through == nil {
+		changed.target, err = newTarget(x.catalog, definition)
+	} else if slices.ContainsFunc(p.tables, func(t *changedTable) bool { return t.through != nil && t.through.alias == ref.alias }) {
+		err = through.severalTables()
+	} else {
+		changed.target, err = through.target(x)
+	}
+	p.tables, p.rows.aliases = append(p.tables, changed), append(p.rows.aliases, alias)
+	return changed, err
+}
+
+func notUpdatable(alias string) error {
+	return sqlerr.New(1288, "The target table %s is not updatable", alias)
 }
 
 func (x *execution) compileDelete(c *dialect.Delete, in *scope) (action, error) {
@@ -171,7 +189,7 @@ func (x *execution) compileDelete(c *dialect.Delete, in *scope) (action, error) 
 			return nil, sqlerr.New(1109, "Unknown table '%s' in MULTI DELETE", name.Name)
 		} else if slices.Contains(p.rows.aliases, refs[i].alias) {
 			return nil, sqlerr.New(1066, "Not unique table/alias: '%s'", name.Name)
-		} else if _, err := p.table(x, refs[i]); err != nil {
+		} else if _, err := p.table(x, refs[i], ""); err != nil {
 			return nil, err
 		}
 	}
@@ -189,7 +207,7 @@ func (x *execution) compileUpdate(c *dialect.Update, in *scope) (action, error) 
 		if err != nil {
 			return nil, err
 		}
-		t, err := p.table(x, ref)
+		t, err := p.table(x, ref, a.Column)
 		if err != nil {
 			return nil, err
 		} else if t.Column(a.Column) < 0 {
@@ -219,10 +237,13 @@ func (p *changePlan) compileValue(x *execution, a *assignment, e *dialect.Expr, 
 		if err != nil {
 			return err
 		}
-		if p.joined || hasSubquery(tree) {
+		if p.joined || hasSubquery(tree) || hasMatch(tree) {
 			s.SelectExprs = append(s.SelectExprs, selectList(tree)...)
 			a.result, p.results = len(s.SelectExprs), true
 			return nil
+		} else if through := row.table.through; through != nil && through.computes(tree) {
+			a.value, err = through.overRow(x, tree, row)
+			return err
 		}
 	}
 	a.value = newScalar(e, row)
@@ -235,7 +256,7 @@ func (x *execution) ownerOf(a dialect.Assignment, refs []tableRef) (owner tableR
 	for _, ref := range refs {
 		matches := strings.EqualFold(a.Table, ref.alias) || a.Table == "" && len(refs) == 1
 		if a.Table == "" && len(refs) > 1 && ref.name.Name != "" {
-			t, err := x.tableIn(x.catalog, ref.name)
+			t, _, err := x.tableOrView(ref.name)
 			if sqlerr.Number(err) == 1146 {
 				return owner, err
 			}

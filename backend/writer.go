@@ -31,7 +31,7 @@ type rowWriter struct {
 
 func (x *execution) newRowWriter(t *target, ignore bool) rowWriter {
 	strict := x.settings.mode.strict && !ignore
-	x.env.Strict = strict
+	x.env.Strict = strict && x.settings.mode.zeroDivisor
 	return rowWriter{x: x, target: t, ignore: ignore, strict: strict, strictNull: strict}
 }
 
@@ -182,6 +182,8 @@ func (w *rowWriter) runChecks(row []types.Value) error {
 	for _, c := range w.checks {
 		if v, err := c.test.eval(w.x); err != nil {
 			return err
+		} else if v.Value == types.IntValue(0) && c.ofView {
+			return sqlerr.New(1369, "CHECK OPTION failed '%s'", c.name)
 		} else if v.Value == types.IntValue(0) {
 			return sqlerr.New(3819, "Check constraint '%s' is violated.", c.name)
 		}
@@ -238,7 +240,7 @@ func (w *rowWriter) attempt(change func() error) (done bool, err error) {
 	}
 	mark := w.x.tx.Savepoint()
 	err = change()
-	if _, inTrigger := errors.AsType[*triggerError](err); !inTrigger && slices.Contains([]uint16{1062, 1451, 1452, 3819}, sqlerr.Number(err)) {
+	if _, inTrigger := errors.AsType[*triggerError](err); !inTrigger && slices.Contains([]uint16{1062, 1369, 1451, 1452, 3819}, sqlerr.Number(err)) {
 		w.x.tx.RollbackTo(mark)
 		w.x.warn("Warning", err)
 		return false, nil

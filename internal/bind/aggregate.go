@@ -107,7 +107,11 @@ func (b *binder) arguments(f plan.Func, list ast.SelectExprs, s *scope) []*expr.
 			return nil
 		}
 	}
-	return b.scalars(arguments(list), s)
+	args := b.scalars(arguments(list), s)
+	for i, arg := range args {
+		args[i] = rowByRow(arg)
+	}
+	return args
 }
 
 // aggregate binds an aggregate function. It belongs to the innermost query whose columns it reads.

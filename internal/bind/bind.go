@@ -43,6 +43,9 @@ type Relation struct {
 	View     ast.SelectStatement
 	Columns  []string // the view's, if it names them
 	Foreign  *plan.Foreign
+
+	Invisible []bool // by column of Stored, if * leaves some out
+	Opaque    bool   // the view is ALGORITHM=TEMPTABLE, so its rows are not its tables'
 }
 
 // Options is what binding depends on besides the statement.
@@ -63,6 +66,10 @@ type Options struct {
 	Stored func(column *expr.Expr) *expr.Expr
 	// Call, if set, is asked about each scalar function before the built-in ones are. It too may return nil.
 	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
+	// SpellsInteger, if set, reports whether a parameter that is a string holds an integer.
+	SpellsInteger func(param int) bool
+	// Match returns the relevance of a row, given its id, in a full-text search of some columns of a table.
+	Match func(t plan.Table, columns []int, mode string, id, search *expr.Expr) (*expr.Expr, error)
 }
 
 type binder struct {
@@ -72,10 +79,11 @@ type binder struct {
 
 	frame    *frame
 	ctes     *cteName
-	reached  int      // the least depth of a scope that a name was found in
-	views    []string // those being expanded, as database.name
-	database string   // of the innermost of them
-	top      *ast.Select
+	reached  int         // the least depth of a scope that a name was found in
+	views    []string    // those being expanded, as database.name
+	database string      // of the innermost of them
+	top      *ast.Select // whose tables give their row ids
+	stored   []*storedTable
 	bodies   int // of CTEs, bound so far
 }
 
@@ -176,6 +184,7 @@ func (b *binder) shown(r relation) relation {
 	for i, c := range columns {
 		if value := expr.Retype(c, c.Type.Shown()); value != c || seen.Has(c) {
 			columns[i] = b.q.ColumnFor(c.Name, value)
+			b.noteCopy(columns[i], c)
 			p.Cols, p.Values = append(p.Cols, columns[i]), append(p.Values, value)
 		}
 		seen.Add(c)

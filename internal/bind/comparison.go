@@ -34,6 +34,32 @@ func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
 	return []*expr.Expr{b.scalar(e, s)}
 }
 
+// checkShapes refuses rows whose parts are nested differently. compareRows counts their columns.
+func checkShapes(left, right ast.Expr) {
+	l, leftIsRow := unparen(left).(ast.ValTuple)
+	r, rightIsRow := unparen(right).(ast.ValTuple)
+	if !leftIsRow || !rightIsRow {
+		return
+	} else if len(l) != len(r) {
+		failOperand(len(l))
+	}
+	width := func(e ast.Expr) int { // 0 if it is not plain to see
+		switch e := unparen(e).(type) {
+		case ast.ValTuple:
+			return len(e)
+		case *ast.Subquery:
+			return 0
+		}
+		return 1
+	}
+	for i := range l {
+		if a, b := width(l[i]), width(r[i]); a != b && a*b != 0 {
+			failOperand(a)
+		}
+		checkShapes(l[i], r[i])
+	}
+}
+
 func compareRows(cmp expr.Cmp, left, right []*expr.Expr) *expr.Expr {
 	if len(left) != len(right) {
 		failOperand(len(left))
@@ -53,12 +79,17 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	case "regexp":
 		return negatedIf(negated, b.builtin("regexp_like", b.scalar(e.Left, s), b.scalar(e.Right, s)))
 	case "in":
+		list, _ := e.Right.(ast.ValTuple)
+		for _, item := range list {
+			checkShapes(e.Left, item)
+		}
 		return negatedIf(negated, b.in(b.row(e.Left, s), e.Right, s))
 	}
 	cmp, ok := comparisons[op]
 	if !ok {
 		unsupported("the operator " + op)
 	}
+	checkShapes(e.Left, e.Right)
 	left := b.row(e.Left, s)
 	if f, ok := e.Right.(*ast.FuncExpr); ok && len(f.Exprs) == 1 {
 		sub, ok := unparen(argument(f.Exprs[0])).(*ast.Subquery)

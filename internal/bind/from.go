@@ -10,6 +10,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -53,7 +54,8 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 		case ast.TableName:
 			return b.namedTable(e, t, src)
 		case *ast.Subquery:
-			return derived(b.shown(b.statement(e.Select, src.outer)), t.As.String(), names(e.Columns))
+			r := b.shown(b.merged(e.Select, src.outer, src.rowIDs && len(b.views) > 0))
+			return derived(r, t.As.String(), names(e.Columns)).withRowsOf(r)
 		case *ast.ValuesStatement:
 			return derived(b.values(e, src.outer), t.As.String(), names(e.Columns))
 		}
@@ -135,7 +137,8 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 	case found.Foreign != nil:
 		return named(b.foreign(found.Foreign), found.Database, alias, nil)
 	case found.View != nil:
-		return named(b.view(found, name), found.Database, alias, found.Columns)
+		r := b.view(found, name, src.rowIDs)
+		return named(r, found.Database, alias, found.Columns).withRowsOf(r)
 	}
 	r := b.fields(found.Stored.Columns())
 	scan := &plan.Scan{Table: found.Stored, Alias: alias, Cols: r.columns(), Positions: make([]int, len(r.fields))}
@@ -143,10 +146,12 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 		scan.Positions[i] = i
 	}
 	r.node = scan
+	table := &storedTable{scan: scan}
 	if r = named(r, found.Database, alias, nil); src.rowIDs {
-		ids := b.q.NewColumn("row id", types.BigInt)
-		scan.Cols, scan.Positions = append(scan.Cols, ids), append(scan.Positions, plan.RowID)
-		r.rowIDs = []rowIDs{{plan.RowIDs{Alias: alias, Table: found.Stored}, ids}}
+		r.rowIDs = []rowIDs{{plan.RowIDs{Alias: alias, Table: found.Stored}, b.idsOf(table), table}}
+	}
+	for i, invisible := range found.Invisible {
+		r.fields[i].invisible = invisible
 	}
 	if seen := r.columns(); b.Stored != nil {
 		for i, column := range seen {
@@ -154,10 +159,11 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 		}
 		r = b.computed(r, seen)
 	}
+	table.columns, b.stored = r.columns(), append(b.stored, table)
 	return r
 }
 
-func (b *binder) view(v Relation, name string) relation {
+func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 	full := strings.ToLower(v.Database + "." + name)
 	if slices.Contains(b.views, full) {
 		fail(1462, "`%s`.`%s` contains view recursion", v.Database, name)
@@ -168,7 +174,21 @@ func (b *binder) view(v Relation, name string) relation {
 		b.ctes, b.database, b.Hints, b.views = ctes, database, hints, b.views[:len(b.views)-1]
 	}(b.ctes, b.database, b.Hints)
 	b.ctes, b.database, b.Hints, b.views = nil, v.Database, nil, append(b.views, full)
-	return b.shown(b.statement(v.View, nil))
+	defer blameView(v.Database, name)
+	if v.Opaque {
+		defer b.forgetTables(len(b.stored))
+	}
+	return b.shown(b.merged(v.View, nil, rowIDs && !v.Opaque))
+}
+
+// blameView, when deferred, reports a name that is missing as a fault of the view that has it.
+func blameView(database, name string) {
+	r := recover()
+	if f, ok := r.(failure); ok && slices.Contains([]uint16{1049, 1054, 1146, 1305}, sqlerr.Number(f.err)) {
+		fail(1356, "View '%s.%s' references invalid table(s) or column(s) or function(s): %v", database, name, f.err)
+	} else if r != nil {
+		panic(r)
+	}
 }
 
 func (b *binder) values(v *ast.ValuesStatement, outer *scope) relation {

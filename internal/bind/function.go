@@ -51,6 +51,10 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	}
 	args := b.scalars(list, s)
 	switch {
+	case name == "firn_match" && len(args) > 2:
+		return b.match(args[:len(args)-2], args[len(args)-2], args[len(args)-1].Value.Str())
+	case name == "firn_interval" && len(args) > 1:
+		return expr.NewInterval(args)
 	case name == "any_value" && len(args) == 1:
 		if s.sel != nil {
 			s.sel.excused.Add(args[0])

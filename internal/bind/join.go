@@ -64,6 +64,12 @@ func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation 
 	}
 	r := relation{tables: joinTables(left.tables, right.tables), rowIDs: slices.Concat(left.rowIDs, right.rowIDs),
 		serial: cmp.Or(left.serial, right.serial)}
+	for _, ids := range r.rowIDs {
+		ids.of.joined = true
+	}
+	if kind != plan.InnerJoin && len(b.views) > 0 {
+		r.rowIDs = nil
+	}
 	qualify(left)
 	qualify(right)
 	first, second := left, right
@@ -129,7 +135,7 @@ func joinTables(left, right []field) []field {
 
 func commonNames(first, second []field) (common []string) {
 	for _, f := range first {
-		if !f.qualified && find(second, name{column: f.name}, fromClause) >= 0 {
+		if i := find(second, name{column: f.name}, fromClause); !f.qualified && !f.invisible && i >= 0 && !second[i].invisible {
 			common = append(common, f.name)
 		}
 	}

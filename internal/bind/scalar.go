@@ -15,7 +15,7 @@ import (
 
 // condition binds a WHERE, ON or HAVING, and returns its conjuncts.
 func (b *binder) condition(e ast.Expr, s *scope) []*expr.Expr {
-	return expr.Conjuncts(nil, expr.AsCondition(b.scalar(e, s)))
+	return expr.Conjuncts(nil, rowByRow(expr.AsCondition(b.scalar(e, s))))
 }
 
 func (b *binder) scalars(list ast.Exprs, s *scope) []*expr.Expr {
@@ -43,7 +43,7 @@ func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
 func repeatsOperand(e ast.Expr) bool {
 	switch e := e.(type) {
 	case *ast.FuncExpr:
-		return e.Name.EqualString("nullif")
+		return e.Name.EqualString("nullif") || e.Name.EqualString("firn_interval")
 	case *ast.RangeCond, *ast.CaseExpr, *ast.ComparisonExpr:
 		return true
 	}
@@ -174,13 +174,27 @@ func (b *binder) binary(e *ast.BinaryExpr, s *scope) *expr.Expr {
 	left, right := b.scalar(e.Left, s), b.scalar(e.Right, s)
 	switch op {
 	case "+", "-", "*", "/", "div", "%":
-		return expr.NewArithmetic(op, left, right)
+		return expr.NewArithmetic(op, b.operand(e.Left, left, right), b.operand(e.Right, right, left))
 	case ast.JSONExtractOp:
 		return b.builtin("json_extract", left, right)
 	case ast.JSONUnquoteExtractOp:
 		return b.builtin("json_unquote", b.builtin("json_extract", left, right))
 	}
 	return expr.NewBitwise(op, left, right)
+}
+
+// operand returns e for arithmetic with other. A parameter takes its kind of type from there, so that a string, as
+// which clients send a DECIMAL, stays exact.
+func (b *binder) operand(written ast.Expr, e, other *expr.Expr) *expr.Expr {
+	_, isValue := unparen(written).(*ast.SQLVal)
+	switch {
+	case !isValue || e.Op != expr.Param || !e.Type.IsString():
+	case other.Type.IsInteger() && b.SpellsInteger != nil && b.SpellsInteger(int(e.ID)):
+		return expr.NewCast(e, types.BigInt)
+	case other.Type.IsInteger() || other.Type.Kind == types.Decimal:
+		return expr.NewCast(e, types.DecimalOf(types.MaxPrecision, types.MaxScale))
+	}
+	return e
 }
 
 func (b *binder) unary(e *ast.UnaryExpr, s *scope) *expr.Expr {

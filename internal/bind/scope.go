@@ -16,6 +16,7 @@ type field struct {
 	e                     *expr.Expr
 	notNull               bool
 	qualified             bool // it is one of a USING pair: only table.name and table.* reach it
+	invisible             bool // only its name reaches it
 	aliased               bool // in a select list, AS gave the name
 }
 
@@ -31,6 +32,7 @@ type relation struct {
 type rowIDs struct {
 	plan.RowIDs
 	column *expr.Expr
+	of     *storedTable
 }
 
 func (r relation) columns() []*expr.Expr {

@@ -55,6 +55,7 @@ func valuesAt(places []**expr.Expr) []*expr.Expr {
 }
 
 func (b *binder) selection(s *ast.Select, outer *scope) relation {
+	tables := len(b.stored)
 	from := b.from(s.From, source{outer: outer, rowIDs: s == b.top})
 	sel := &selection{agg: &plan.Aggregate{}, named: s.Window}
 	in := func(c clause) *scope {
@@ -64,12 +65,14 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 		}
 		return at
 	}
-	node := from.node
+	var where []*expr.Expr
 	if s.Where != nil {
-		node = plan.Where(node, b.condition(s.Where.Expr, in(whereClause))...)
+		where = b.condition(s.Where.Expr, in(whereClause))
 	}
+	node := plan.Where(from.node, where...)
 	rollup := b.detectRollup(s.GroupBy, sel)
 	b.selectList(s.SelectExprs, in(fieldList), len(from.tables))
+	state := b.fuseStateful(sel)
 	b.groupBy(rollup, in(groupClause))
 	var having []*expr.Expr
 	if s.Having != nil {
@@ -88,17 +91,27 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 	} else {
 		r.rowIDs = from.rowIDs
 	}
+	if len(order.Keys) == 0 && !aggregated && !s.QueryOpts.Distinct && len(from.tables) == 1 {
+		order = byRelevance(where)
+	}
 	node = plan.Where(sel.provide(node, having...), having...)
 	for _, w := range sel.windows {
 		w.Input = sel.provide(node, valuesAt(w.Exprs())...)
 		node = w
 	}
-	node = sel.provide(node, slices.Concat(results, order.Keys)...)
-	if s.QueryOpts.Distinct {
-		node, r.rowIDs = b.selectDistinct(node, results, order.Keys), nil
+	if node = sel.provide(node, order.Keys...); s.QueryOpts.Distinct {
+		node, r.rowIDs = b.selectDistinct(sel.provide(node, results...), results, order.Keys), nil
 	}
 	node, results = b.sorted(node, order, results)
-	r.node = b.limited(node, s.Limit)
+	r.node = sel.provide(b.limited(node, s.Limit), results...)
+	if state != nil && !s.QueryOpts.Distinct { // so that the variables are set even if nothing reads the items
+		r.node = plan.Where(r.node, expr.NewNot(expr.NewIsNull(state)))
+	}
+	if s.Limit != nil || s.Having != nil || len(sel.windows) > 0 {
+		if b.forgetTables(tables); len(b.views) > 0 {
+			r.rowIDs = nil
+		}
+	}
 	return b.computed(r, results)
 }
 
@@ -140,7 +153,7 @@ func (b *binder) star(star *ast.StarExpr, s *scope, tables int) {
 	database, table := star.TableName.DbQualifier.String(), star.TableName.Name.String()
 	before := len(s.sel.items)
 	for _, f := range s.fields {
-		if table == "" && !f.qualified || table != "" && f.belongsTo(database, table) {
+		if !f.invisible && (table == "" && !f.qualified || table != "" && f.belongsTo(database, table)) {
 			s.sel.items = append(s.sel.items, field{table: f.table, name: f.name, e: f.e, notNull: f.notNull})
 		}
 	}

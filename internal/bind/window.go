@@ -3,7 +3,6 @@ package bind
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -95,19 +94,22 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 	}
 	s, offset := b.newScope(nil, nil, windowClause), bound.Expr
 	interval, isInterval := offset.(*ast.IntervalExpr)
-	// The parser takes a fraction or parameter only in an interval, so the dialect spells it as one of this unit.
-	if isInterval && strings.EqualFold(interval.Unit, "day_microsecond") && (!byValue || len(order.Keys) == 1 && order.Keys[0].Type.IsNumber()) {
-		offset, isInterval = interval.Expr, false
-	}
-	if !byValue {
+	if !byValue && isInterval {
+		fail(3596, "Window: INTERVAL can only be used with RANGE frames.")
+	} else if !byValue {
 		rows := b.scalar(offset, s)
 		if !rows.Type.IsInteger() {
 			fail(3586, "Window frame start or end is negative, NULL or of non-integral type")
 		}
 		return plan.FrameBound{Side: side, Offset: rows}
 	}
-	if len(order.Keys) != 1 || isInterval != order.Keys[0].Type.IsTemporal() || !isInterval && !order.Keys[0].Type.IsNumber() {
+	switch {
+	case len(order.Keys) != 1 || !order.Keys[0].Type.IsTemporal() && !order.Keys[0].Type.IsNumber():
 		fail(3587, "Window with RANGE N PRECEDING/FOLLOWING frame requires exactly one ORDER BY expression, of numeric or temporal type")
+	case order.Keys[0].Type.IsTemporal() && !isInterval:
+		fail(3588, "Window with RANGE frame has ORDER BY expression of datetime type. Only INTERVAL bound value allowed.")
+	case order.Keys[0].Type.IsNumber() && isInterval:
+		fail(3589, "Window with RANGE frame has ORDER BY expression of numeric type, INTERVAL bound value not allowed.")
 	}
 	key, op := order.Keys[0], "+"
 	if (side < 0) != order.Descending[0] {

@@ -10,7 +10,7 @@ type AlterTable struct {
 	Options TableOptions
 }
 
-// Alteration is a *Parts to add, or a *DropPart, *RenamePart, *SetDefault or *EnforceCheck.
+// Alteration is a *Parts to add, or a *DropPart, *RenamePart, *SetDefault, *SetVisible or *EnforceCheck.
 type Alteration interface{ isAlteration() }
 
 // DropPart drops a "column", "index", "foreign" key, "check" or any "constraint".
@@ -28,6 +28,12 @@ type SetDefault struct {
 	Value  *Expr
 }
 
+// SetVisible says whether * shows a column.
+type SetVisible struct {
+	Column string
+	On     bool
+}
+
 // EnforceCheck turns a check on or off.
 type EnforceCheck struct {
 	Name string
@@ -38,6 +44,7 @@ func (*Parts) isAlteration()        {}
 func (*DropPart) isAlteration()     {}
 func (*RenamePart) isAlteration()   {}
 func (*SetDefault) isAlteration()   {}
+func (*SetVisible) isAlteration()   {}
 func (*EnforceCheck) isAlteration() {}
 
 func (p *parser) alterTable() Command {
@@ -139,6 +146,10 @@ func (p *parser) alterPart() Alteration {
 		on := !p.accept("not")
 		p.expect("enforced")
 		return &EnforceCheck{Name: name, On: on}
+	case p.accept("set", "visible"):
+		return &SetVisible{Column: name, On: true}
+	case p.accept("set", "invisible"):
+		return &SetVisible{Column: name}
 	case p.accept("drop", "default"):
 		return &SetDefault{Column: name}
 	}

@@ -10,7 +10,7 @@ type Column struct {
 	AutoIncrement     bool
 	Default, OnUpdate *Expr // a default keeps its parentheses
 	Generated         *Expr
-	Stored            bool
+	Stored, Invisible bool
 	Comment           string
 
 	// In ALTER TABLE:
@@ -153,7 +153,7 @@ func (p *parser) columnDefinition(parts *Parts) *Column {
 		case p.acceptAny("column_format", "storage") != "":
 			p.word()
 		case p.accept("invisible"):
-			p.unsupported("invisible columns")
+			c.Invisible = true
 		case !p.accept("visible") && (!p.sees("collate") || !p.charset(&c.Type.Charset)):
 			return c
 		}

@@ -22,6 +22,10 @@ type CreateView struct {
 	OrReplace, IfNotExists, Alter bool
 	Columns                       []string
 	Query                         *Query
+	Algorithm                     string // "MERGE", "TEMPTABLE" or "UNDEFINED"
+	Definer                       Account
+	Invoker                       bool   // SQL SECURITY INVOKER
+	Check                         string // WITH CHECK OPTION: "LOCAL", "CASCADED" or empty
 }
 
 // Drop is DROP of a "database", "table", "view", "trigger", "procedure" or "function".
@@ -65,35 +69,36 @@ func (p *parser) definer() Account {
 	return a
 }
 
-func (p *parser) viewOptions() Account {
+// viewOptions reads what may come between CREATE and VIEW.
+func (p *parser) viewOptions() *CreateView {
+	c := &CreateView{Algorithm: "UNDEFINED"}
 	if p.accept("algorithm", "=") {
-		p.word()
+		c.Algorithm = strings.ToUpper(p.expectAny("merge", "temptable", "undefined"))
 	}
-	definer := p.definer()
-	if p.accept("sql", "security") {
-		p.word()
-	}
-	return definer
+	c.Definer = p.definer()
+	c.Invoker = p.accept("sql", "security") && p.expectAny("definer", "invoker") == "invoker"
+	return c
 }
 
 func (p *parser) create() Command {
 	start := p.at - 1
 	orReplace := p.accept("or", "replace")
-	definer := p.viewOptions()
+	view := p.viewOptions()
 	temporary := p.accept("temporary")
 	switch {
 	case p.accept("table"):
 		return p.createTable(orReplace, temporary)
 	case temporary:
 	case p.accept("view"):
-		return p.view(&CreateView{OrReplace: orReplace})
+		view.OrReplace = orReplace
+		return p.view(view)
 	case orReplace:
 	case p.acceptAny("database", "schema") != "":
 		return p.database(&CreateDatabase{IfNotExists: p.accept("if", "not", "exists"), Name: p.name()})
 	case p.peek().isAny("index", "unique", "fulltext", "spatial"):
 		return p.createIndex()
 	case p.peek().isAny("trigger", "procedure", "function"):
-		return p.routine(start, definer)
+		return p.routine(start, view.Definer)
 	case p.peek().isAny("user", "role", "event", "server", "tablespace", "vector"):
 		p.unsupported("CREATE " + strings.ToUpper(p.peek().text))
 	}
@@ -102,12 +107,13 @@ func (p *parser) create() Command {
 }
 
 func (p *parser) alter() Command {
-	p.viewOptions()
+	view := p.viewOptions()
 	switch {
 	case p.accept("table"):
 		return p.alterTable()
 	case p.accept("view"):
-		return p.view(&CreateView{Alter: true})
+		view.Alter = true
+		return p.view(view)
 	case p.acceptAny("database", "schema") != "":
 		c := &CreateDatabase{Alter: true}
 		if !p.peek().isAny("default", "character", "charset", "collate") {
@@ -165,8 +171,10 @@ func (p *parser) view(c *CreateView) Command {
 		p.fail()
 	}
 	tokens := p.until()
-	// Views are read-only, so there is nothing for WITH CHECK OPTION to check.
 	if n := len(tokens) - 2; n > 2 && startsWith(tokens[n:], "check", "option") {
+		if c.Check = "CASCADED"; tokens[n-1].is("local") {
+			c.Check = "LOCAL"
+		}
 		if tokens = tokens[:n-1]; tokens[n-2].is("with") {
 			tokens = tokens[:n-2]
 		}

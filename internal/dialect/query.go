@@ -20,7 +20,8 @@ import (
 //
 // In its tree the n-th ? of the statement is the argument :vn, a variable is a column whose name begins with @,
 // and Firn's syntax has become calls: generator(n), firn_rollup(), firn_all(subquery), firn_any(subquery)
-// and firn_match(columns, search, is boolean); x MEMBER OF (a) is firn_member_of(x, a).
+// firn_match(columns, search, mode), firn_assign('name', value) and firn_interval(n, …); x MEMBER OF (a) is
+// firn_member_of(x, a).
 type Query struct {
 	// Materialize says, by the lower-case name of a CTE, whether it was asked to be computed once or inlined.
 	Materialize map[string]bool
@@ -77,7 +78,7 @@ func (q *Query) Tree() (sqlparser.Statement, error) {
 		return nil, a.err
 	}
 	tree, text, starts, tokenAt := a.tree, a.text, a.starts, a.tokenAt
-	mend(tree, longest, func(from, to int) string {
+	mend(tree, q.tokens, longest, func(from, to int) string {
 		from += len(text[from:]) - len(strings.TrimLeft(text[from:], " "))
 		first := tokenAt(from)
 		if q.tokens[first].is(",") && first+1 < len(q.tokens) { // the parser's spans are loose at the front

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/firndb/firn/internal/sqlerr"
 )
 
 // A respelling is a query's tokens, each with the text that go-mysql-server's parser is to see in its place.
@@ -33,8 +31,8 @@ func respell(q *Query) (text string, starts []int, err error) {
 		case t.is(")"):
 			r.partner[i], r.partner[open[len(open)-1]] = open[len(open)-1], i
 			open = open[:len(open)-1]
-		case t.is(":=") || t.is(":"):
-			return "", nil, sqlerr.New(1235, "Firn does not support '%s' within an expression; use SET or SELECT ... INTO, and ? for parameters", t.text)
+		case t.is(":=") && (r.at(i-1).kind != tVariable || variableOf(r.at(i-1).text).Scope != User), t.is(":"):
+			return "", nil, syntaxError(q.src, int(t.pos))
 		}
 	}
 	if len(open) > 0 {
@@ -43,6 +41,12 @@ func respell(q *Query) (text string, starts []int, err error) {
 	for i, t := range q.tokens {
 		if t.kind == tWord && (i == 0 || !q.tokens[i-1].is(".")) {
 			r.phrase(i)
+		}
+	}
+	for i, t := range q.tokens {
+		if t.is(":=") {
+			r.replace(i-1, "firn_assign("+QuoteString(variableOf(q.tokens[i-1].text).Name), ",")
+			r.texts[r.expressionEnd(i+1)] += ")"
 		}
 	}
 	var out strings.Builder
@@ -99,6 +103,10 @@ func (r *respelling) at(i int) token {
 // replace respells the tokens from i on.
 func (r *respelling) replace(i int, texts ...string) { copy(r.texts[i:], texts) }
 
+// The parser takes a fraction or a parameter as a frame's bound only within an interval. So an argument stands there,
+// named by offsetMark and the token's number, until the tree is mended. No statement can spell such a name itself.
+const offsetMark = ":offset"
+
 var compoundUnits = strings.Fields(`year_month day_hour day_minute day_second day_microsecond hour_minute hour_second
 	hour_microsecond minute_second minute_microsecond second_microsecond`)
 
@@ -114,7 +122,7 @@ func (r *respelling) phrase(i int) {
 		r.replace(i, "", "", "generator", "(", "", "")
 		r.replace(r.partner[i+1], "")
 	case t.isAny("preceding", "following") && (before.kind == tParam || before.kind == tNumber && strings.Contains(before.text, ".")):
-		r.replace(i-1, "INTERVAL "+r.texts[i-1]+" DAY_MICROSECOND")
+		r.replace(i-1, "INTERVAL "+offsetMark+strconv.Itoa(i-1)+" DAY")
 	case startsWith(rest, "with", "rollup"):
 		r.replace(i, ",", "firn_rollup()")
 	case t.isAny("all", "any", "some") && after.is("(") && before.isAny("=", "<>", "!=", "<", "<=", ">", ">="):
@@ -134,13 +142,17 @@ func (r *respelling) phrase(i int) {
 		r.replace(i, "")
 	case startsWith(rest, "match", "(") && r.at(r.partner[i+1]+1).is("against") && r.at(r.partner[i+1]+2).is("("):
 		r.match(i)
+	case startsWith(rest, "sounds", "like"):
+		r.replace(i, "=", "firn_sounds() |")
+	case startsWith(rest, "interval", "(") && r.hasComma(i+1):
+		r.replace(i, "firn_interval")
 	case startsWith(rest, "member", "of", "("):
 		r.replace(i, "=", "firn_members")
 	case startsWith(rest, "json_value", "("):
 		r.jsonValue(i)
 	case startsWith(rest, "values", "row", "("):
 		r.values(i)
-	case !before.is("(") && t.isAny(compoundUnits...):
+	case !before.is("(") && t.isAny(compoundUnits...) && !after.isAny("preceding", "following"):
 		r.replace(i, QuoteName(t.text))
 	case t.isAny("use", "force", "ignore") && after.isAny("index", "key"): // the planner needs no hint
 		for k := i; k < len(r.tokens); k++ {
@@ -164,16 +176,70 @@ func (r *respelling) phrase(i int) {
 // match makes one call of MATCH (columns) AGAINST (search and mode).
 func (r *respelling) match(i int) {
 	between := r.partner[i+1]
-	end, boolean := r.partner[between+2], ", 0)"
+	end, mode := r.partner[between+2], "natural"
 	r.replace(i, "firn_match")
 	r.replace(between, ",", "", "")
-	if startsWith(r.tokens[end-3:], "in", "boolean", "mode") {
-		r.replace(end-3, "", "", "")
-		boolean = ", 1)"
-	} else if startsWith(r.tokens[end-4:], "in", "natural", "language", "mode") {
-		r.replace(end-4, "", "", "", "")
+	last := end
+	drop := func(words ...string) bool {
+		found := startsWith(r.tokens[last-len(words):], words...)
+		if found {
+			last -= len(words)
+			clear(r.texts[last:end])
+		}
+		return found
 	}
-	r.replace(end, boolean)
+	if drop("with", "query", "expansion") {
+		mode = "expanded"
+	} else if drop("in", "boolean", "mode") {
+		mode = "boolean"
+	}
+	drop("in", "natural", "language", "mode")
+	r.replace(end, ", '"+mode+"')")
+}
+
+// hasComma reports whether the parenthesis at i holds a list.
+func (r *respelling) hasComma(i int) bool {
+	for k := i + 1; k < r.partner[i] && !r.tokens[k].isAny("select", "with"); k++ {
+		if r.tokens[k].is("(") {
+			k = r.partner[k]
+		} else if r.tokens[k].is(",") {
+			return true
+		}
+	}
+	return false
+}
+
+var afterExpression = strings.Fields(`, ) as from where group having window order limit union except intersect for lock asc desc
+	on join inner cross left right natural straight_join when then else end separator with`)
+
+// expressionEnd returns the last token of the longest expression that begins at i.
+func (r *respelling) expressionEnd(i int) int {
+	cases, units, complete := 0, 0, false // complete: an operand has just ended
+	for ; i < len(r.tokens); i++ {
+		t := r.tokens[i]
+		isOperand := t.kind != tSymbol && (!t.isReserved() || t.isAny("null", "true", "false", "current_date", "current_time", "current_timestamp"))
+		switch {
+		case t.is("("):
+			i, isOperand = r.partner[i], true
+		case t.is("case"):
+			cases++
+		case cases > 0 && t.is("end"):
+			cases--
+		case cases > 0 && !t.is(")"), r.at(i - 1).is("."):
+		case t.is("interval") && r.texts[i] != "firn_interval":
+			units++
+		case complete && t.isAny(afterExpression...):
+			return i - 1
+		case complete && units > 0 && t.kind == tWord:
+			units, isOperand = units-1, true
+		case complete && t.isAny("escape", "sounds", "member", "against"):
+			isOperand = false
+		case complete && t.isName() && isOperand: // an alias
+			return i - 1
+		}
+		complete = isOperand
+	}
+	return len(r.tokens) - 1
 }
 
 // jsonValue makes a cast of JSON_VALUE(document, path RETURNING type).

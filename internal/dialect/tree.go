@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"reflect"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -80,7 +81,7 @@ func childFields(t reflect.Type) []int {
 const balanceFrom = 16
 
 // mend repairs a new tree. written returns the source of a span of the text that was parsed.
-func mend(tree sqlparser.Statement, longestChain int, written func(from, to int) string) {
+func mend(tree sqlparser.Statement, tokens []token, longestChain int, written func(from, to int) string) {
 	balance := longestChain >= balanceFrom
 	done := map[sqlparser.SQLNode]bool{} // the inner nodes of balanced chains
 	if union, ok := tree.(*sqlparser.SetOp); ok && balance {
@@ -103,6 +104,11 @@ func mend(tree sqlparser.Statement, longestChain int, written func(from, to int)
 				args := append(sqlparser.SelectExprs{&sqlparser.AliasedExpr{Expr: n.Left}}, f.Exprs...)
 				return &sqlparser.FuncExpr{Name: sqlparser.NewColIdent("firn_member_of"), Exprs: args}, true
 			}
+			soundsLike(n)
+		case *sqlparser.IntervalExpr:
+			if offset := frameOffset(n, tokens); offset != nil {
+				return offset, false
+			}
 		case *sqlparser.SubstrExpr:
 			return substringCall(n), true
 		case *sqlparser.AndExpr, *sqlparser.OrExpr:
@@ -116,6 +122,39 @@ func mend(tree sqlparser.Statement, longestChain int, written func(from, to int)
 		}
 		return node, true
 	})
+}
+
+// frameOffset returns the bound that an interval stands for, or nil if it is a real one.
+func frameOffset(n *sqlparser.IntervalExpr, tokens []token) *sqlparser.SQLVal {
+	v, ok := n.Expr.(*sqlparser.SQLVal)
+	if !ok || v.Type != sqlparser.ValArg {
+		return nil
+	}
+	i, err := strconv.Atoi(strings.TrimPrefix(string(v.Val), offsetMark))
+	if err != nil {
+		return nil
+	} else if tokens[i].kind == tParam {
+		return sqlparser.NewValArg([]byte(":v" + strconv.Itoa(int(tokens[i].param)+1)))
+	}
+	return sqlparser.NewFloatVal([]byte(tokens[i].text))
+}
+
+// soundsLike finishes a SOUNDS LIKE b, which is respelled as a = firn_sounds() | b.
+func soundsLike(n *sqlparser.ComparisonExpr) {
+	call := func(name string, e sqlparser.Expr) sqlparser.Expr {
+		return &sqlparser.FuncExpr{Name: sqlparser.NewColIdent(name), Exprs: sqlparser.SelectExprs{&sqlparser.AliasedExpr{Expr: e}}}
+	}
+	for place := &n.Right; ; {
+		or, ok := (*place).(*sqlparser.BinaryExpr)
+		if !ok {
+			return
+		} else if f, ok := or.Left.(*sqlparser.FuncExpr); ok && f.Name.EqualString("firn_sounds") {
+			*place = or.Right
+			n.Left, n.Right = call("soundex", n.Left), call("soundex", n.Right)
+			return
+		}
+		place = &or.Left
+	}
 }
 
 // substringCall makes SUBSTRING(s FROM a FOR b) a plain call, whose first argument can be any expression.

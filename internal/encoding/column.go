@@ -52,7 +52,7 @@ func Parse(r *wire.Reader, t types.Type, rows int) Column {
 	if nulls != nil {
 		only, isConstant := c.(*constant)
 		r.Require(!isConstant || !only.value.IsNull())
-		return &nullable{c, nulls}
+		return &nullable{values: c, nulls: nulls}
 	}
 	return c
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/dolthub/go-mysql-server/sql"
+
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -37,9 +39,13 @@ func Checked(w types.Wide, t types.Type) (types.Value, bool) {
 	return v, !v.IsWide() || w.FitsDigits(min(types.MaxPrecision+int(t.Scale), types.WideDigits-1))
 }
 
+var zeroDivisor = &sql.Warning{Level: "Warning", Code: 1365, Message: "Division by 0"}
+
 func divisionByZero(env *Env) error {
 	if env != nil && env.Strict {
 		return sqlerr.New(1365, "Division by 0")
+	} else if env != nil && env.Ctx != nil && env.Ctx.Session != nil {
+		env.Ctx.Session.Warn(zeroDivisor)
 	}
 	return nil
 }

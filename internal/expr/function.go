@@ -31,6 +31,7 @@ type Function struct {
 	Fails      bool // it raises an error for some arguments
 	Foreign    bool // go-mysql-server computes it, and needs an Env
 	Serial     bool // its results depend on the order of the rows, so one worker must see them all
+	Stateful   bool // it sets or reads a variable that the statement changes, so each row must be finished before the next
 
 	Row RowFunc
 	// Prepare, if set, is used in place of Row: it makes a RowFunc for one worker, which may keep state,

@@ -157,3 +157,14 @@ func init() {
 	define(1, 1, floatFunction("exp", func(x, _ float64) float64 { return math.Exp(x) }), "exp")
 	define(1, 1, floatFunction("ln", logarithm(math.Log)), "ln")
 }
+
+// NewInterval returns INTERVAL(n, bounds…): how many of the ascending bounds are not above n, or -1 if n is NULL.
+func NewInterval(args []*Expr) *Expr {
+	var cases []*Expr
+	for i, bound := range args[1:] {
+		below, _ := NewCompare(Less, AsNumber(args[0]), AsNumber(bound)) // numbers always compare
+		cases = append(cases, below, NewInt(int64(i)))
+	}
+	e, _ := NewCase(append(append([]*Expr{NewIsNull(args[0]), NewInt(-1)}, cases...), NewInt(int64(len(args)-1)))...)
+	return e
+}

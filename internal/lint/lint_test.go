@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/encoding", "internal/block"},
 	{"internal/micro"},
 	{"partitions"},
-	{"internal/expr"},
+	{"internal/expr", "internal/fulltext"},
 	{"internal/plan"},
 	{"internal/api", "rules", "internal/bind", "internal/exec", "internal/store"},
 	{"backend"},

@@ -121,6 +121,18 @@ func (c *Collation) AppendKey(dst []byte, s string) []byte {
 	return append(dst, 0)
 }
 
+// AppendWeights appends bytes that are the same for words that c holds equal, and that begin with those of a prefix.
+func (c *Collation) AppendWeights(dst []byte, word string) []byte {
+	if c.raw {
+		return append(dst, word...)
+	}
+	c.once.Do(c.init)
+	for _, r := range word {
+		dst = c.appendRune(dst, r)
+	}
+	return dst
+}
+
 // pad ends the key that begins at start, for PAD SPACE.
 func (c *Collation) pad(key []byte, start int) []byte {
 	high := c.ascii[' ']

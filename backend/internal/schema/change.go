@@ -13,10 +13,11 @@ import (
 
 // Apply makes the changes of a CREATE or ALTER TABLE to a draft, and checks the outcome. As in MySQL, drops come
 // first and keys last, so that a clause may name a column that a later one adds. It does not look at other tables.
-func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, convert Converter) error {
+func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, ev Evaluator) error {
 	if err := t.setOptions(o); err != nil {
 		return err
 	}
+	hidden := t.takeHidden()
 	var dropped []string
 	for _, change := range changes {
 		if drop, ok := change.(*dialect.DropPart); ok {
@@ -32,7 +33,7 @@ func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, conv
 		return err
 	}
 	for _, change := range changes {
-		if err := t.changeColumns(change, convert); err != nil {
+		if err := t.changeColumns(change, ev); err != nil {
 			return err
 		}
 	}
@@ -52,6 +53,9 @@ func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, conv
 				return err
 			}
 		}
+	}
+	if err := t.addHidden(hidden, ev); err != nil {
+		return err
 	}
 	return t.validate()
 }
@@ -142,11 +146,11 @@ func (t *Table) find(column string) (int, error) {
 	return i, nil
 }
 
-func (t *Table) changeColumns(change dialect.Alteration, convert Converter) error {
+func (t *Table) changeColumns(change dialect.Alteration, ev Evaluator) error {
 	switch c := change.(type) {
 	case *dialect.Parts:
 		for _, d := range c.Columns {
-			if err := t.putColumn(d, convert); err != nil {
+			if err := t.putColumn(d, ev); err != nil {
 				return err
 			}
 		}
@@ -155,7 +159,13 @@ func (t *Table) changeColumns(change dialect.Alteration, convert Converter) erro
 		if err != nil {
 			return err
 		}
-		return t.Columns[i].setDefault(c.Value, convert)
+		return t.Columns[i].setDefault(c.Value, ev)
+	case *dialect.SetVisible:
+		i, err := t.find(c.Column)
+		if err != nil {
+			return err
+		}
+		t.Columns[i].Invisible = !c.On
 	case *dialect.EnforceCheck:
 		i := slices.IndexFunc(t.Checks, func(check Check) bool { return strings.EqualFold(check.Name, c.Name) })
 		if i < 0 {
@@ -175,8 +185,8 @@ func (t *Table) changeColumns(change dialect.Alteration, convert Converter) erro
 	return nil
 }
 
-func (t *Table) putColumn(d *dialect.Column, convert Converter) error {
-	c, err := t.newColumn(d, convert)
+func (t *Table) putColumn(d *dialect.Column, ev Evaluator) error {
+	c, err := t.newColumn(d, ev)
 	if err != nil {
 		return err
 	}

@@ -14,8 +14,13 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// Converter evaluates a constant and converts it to a column's type, or reports that it does not fit.
-type Converter func(*dialect.Expr, types.Type) (v types.Value, fits bool, err error)
+// Evaluator works out the expressions in a definition.
+type Evaluator interface {
+	// Convert evaluates a constant and converts it to a column's type, or reports that it does not fit.
+	Convert(*dialect.Expr, types.Type) (v types.Value, fits bool, err error)
+	// TypeIn returns the type of an expression over a table's row.
+	TypeIn(*Table, *Expression) (types.Type, error)
+}
 
 // ColumnFor returns a new column for the values of a query.
 func ColumnFor(name string, t types.Type, nullable bool) Column {
@@ -56,8 +61,8 @@ func (c *Column) HasDefault() bool {
 	return c.Nullable || !c.Default.IsNull() || c.DefaultExpr != nil || c.DefaultNow || c.AutoIncrement || c.Generated != nil || c.Type.Kind == types.Enum
 }
 
-func (t *Table) newColumn(d *dialect.Column, convert Converter) (c Column, err error) {
-	c = Column{Origin: -1, AutoIncrement: d.AutoIncrement, Comment: d.Comment, SRID: d.Type.SRID, NamesCharset: d.Type.Charset != dialect.Charset{}}
+func (t *Table) newColumn(d *dialect.Column, ev Evaluator) (c Column, err error) {
+	c = Column{Origin: -1, AutoIncrement: d.AutoIncrement, Invisible: d.Invisible, Comment: d.Comment, SRID: d.Type.SRID, NamesCharset: d.Type.Charset != dialect.Charset{}}
 	c.Name, c.Nullable = d.Name, !d.NotNull && !d.AutoIncrement
 	if c.Type, c.Declared, err = TypeOf(d.Type, d.Name, t.DefaultCollation()); err != nil {
 		return c, err
@@ -78,7 +83,7 @@ func (t *Table) newColumn(d *dialect.Column, convert Converter) (c Column, err e
 		return c, err
 	}
 	c.UpdateNow = d.OnUpdate != nil
-	return c, c.setDefault(d.Default, convert)
+	return c, c.setDefault(d.Default, ev)
 }
 
 var namesClock = regexp.MustCompile(`(?i)^(current_timestamp|now|localtime)`).MatchString
@@ -91,7 +96,7 @@ func isNow(e *dialect.Expr, t types.Type) bool {
 		(t.Kind == types.Datetime || t.Kind == types.Timestamp) && precision == []string{"", "1", "2", "3", "4", "5", "6"}[t.Scale]
 }
 
-func (c *Column) setDefault(e *dialect.Expr, convert Converter) (err error) {
+func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
 	c.Default, c.DefaultText, c.DefaultExpr, c.DefaultNow = types.Value{}, nil, nil, false
 	invalid := sqlerr.New(1067, "Invalid default value for '%s'", c.Name)
 	switch {
@@ -108,7 +113,7 @@ func (c *Column) setDefault(e *dialect.Expr, convert Converter) (err error) {
 	case namesClock(e.Text()):
 		return invalid
 	}
-	v, fits, err := convert(e, c.Type)
+	v, fits, err := ev.Convert(e, c.Type)
 	switch {
 	case err != nil:
 		return err

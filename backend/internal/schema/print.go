@@ -14,7 +14,9 @@ func (t *Table) Create(next uint64) string {
 	var lines []string
 	collation := t.DefaultCollation()
 	for i := range t.Columns {
-		lines = append(lines, t.Columns[i].definition(t))
+		if !t.Columns[i].Hidden {
+			lines = append(lines, t.Columns[i].definition(t))
+		}
 	}
 	for i := range t.Indexes {
 		lines = append(lines, t.Indexes[i].definition(t))
@@ -88,7 +90,7 @@ func (c *Column) ShownDefault(t *Table) (text string, ok bool) {
 // Extra returns information_schema's EXTRA.
 func (c *Column) Extra() string {
 	return strings.TrimSpace(when(c.AutoIncrement, "auto_increment") + when(c.DefaultNow || c.DefaultExpr != nil, "DEFAULT_GENERATED") +
-		when(c.UpdateNow, " on update "+c.now()) + when(c.Generated != nil, c.storage()+" GENERATED"))
+		when(c.UpdateNow, " on update "+c.now()) + when(c.Generated != nil, c.storage()+" GENERATED") + when(c.Invisible, " INVISIBLE"))
 }
 
 func (c *Column) storage() string { return when(c.Virtual, "VIRTUAL") + when(!c.Virtual, "STORED") }
@@ -116,7 +118,7 @@ func (c *Column) definition(t *Table) string {
 	default:
 		text += " DEFAULT " + dialect.QuoteString(shown)
 	}
-	return text + when(c.UpdateNow, " ON UPDATE "+c.now()) + when(c.AutoIncrement, " AUTO_INCREMENT") +
+	return text + when(c.UpdateNow, " ON UPDATE "+c.now()) + when(c.AutoIncrement, " AUTO_INCREMENT") + when(c.Invisible, " /*!80023 INVISIBLE */") +
 		when(c.Comment != "", " COMMENT "+dialect.QuoteString(c.Comment))
 }
 

@@ -50,6 +50,8 @@ type Column struct {
 	Digits        []int       `json:",omitempty"` // the M and D of FLOAT(M,D) or DOUBLE(M,D)
 	NamesCharset  bool        `json:",omitempty"` // its definition gave a character set or collation
 	Virtual       bool        `json:",omitempty"`
+	Invisible     bool        `json:",omitempty"`
+	Hidden        bool        `json:",omitempty"` // it holds the values of a unique key's expression, and is never shown
 	AutoIncrement bool        `json:",omitempty"`
 	SRID          *uint32     `json:",omitempty"`
 	Comment       string      `json:",omitempty"`
@@ -73,7 +75,7 @@ type Index struct {
 	Position int    `json:"-"` // among the store's indexes, if IsStored
 }
 
-// Key is a part of an index.
+// Key is a part of an index. One that is an expression has a Column too if the index is unique: a hidden one.
 type Key struct {
 	Column     string      `json:",omitempty"`
 	Prefix     int         `json:",omitempty"`
@@ -249,7 +251,7 @@ func (index *Index) IsUnique() bool { return index.Kind == "primary" || index.Ki
 
 // IsStored reports whether the index has a structure. The others are only remembered.
 func (index *Index) IsStored() bool {
-	return index.Kind != "fulltext" && index.Kind != "spatial" && !slices.ContainsFunc(index.Keys, func(k Key) bool { return k.Expr != nil })
+	return index.Kind != "fulltext" && index.Kind != "spatial" && !slices.ContainsFunc(index.Keys, func(k Key) bool { return k.Column == "" })
 }
 
 func (index *Index) beginsWith(columns []string) bool {

@@ -42,6 +42,8 @@ func (t *Table) validate() error {
 	switch {
 	case len(t.Columns) == 0:
 		return sqlerr.New(1090, "You can't delete all columns with ALTER TABLE; use DROP TABLE instead")
+	case !slices.ContainsFunc(t.Columns, func(c Column) bool { return !c.Invisible }):
+		return sqlerr.New(4028, "A table must have at least one visible column.")
 	case len(t.Columns) > maxColumns:
 		return sqlerr.New(1117, "Too many columns: the limit is %d", maxColumns)
 	case len(t.Indexes) > maxIndexes:
@@ -110,9 +112,6 @@ func (t *Table) validateIndex(index *Index) error {
 	for i := range index.Keys {
 		key := &index.Keys[i]
 		if key.Expr != nil {
-			if index.IsUnique() {
-				return sqlerr.New(1235, "Firn does not support a unique index on an expression: index a generated column instead")
-			}
 			continue
 		}
 		c := &t.Columns[t.Column(key.Column)]
@@ -121,8 +120,10 @@ func (t *Table) validateIndex(index *Index) error {
 			key.Prefix, index.ID = 0, 0
 		}
 		switch {
-		case index.Kind == "fulltext" && (!c.Type.IsString() || c.Type.Collation == types.Binary):
+		case index.Kind == "fulltext" && (!c.Type.IsString() || c.Type.Collation == types.Binary || c.Type.Collation != t.Columns[max(t.Column(index.Keys[0].Column), 0)].Type.Collation):
 			return sqlerr.New(1283, "Column '%s' cannot be part of FULLTEXT index", c.Name)
+		case index.Kind == "fulltext" && t.Temporary:
+			return sqlerr.New(1796, "Cannot create FULLTEXT index on temporary InnoDB table")
 		case index.Kind == "spatial" && c.Type.Kind != types.Geometry:
 			return sqlerr.New(1687, "A SPATIAL index may only contain a geometrical type column")
 		case !index.IsStored():

@@ -1,0 +1,70 @@
+package schema
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// takeHidden removes the hidden columns, which no clause of a statement may meet.
+func (t *Table) takeHidden() (hidden []Column) {
+	for _, c := range t.Columns {
+		if c.Hidden {
+			hidden = append(hidden, c)
+		}
+	}
+	remove(&t.Columns, func(c Column) bool { return c.Hidden })
+	return hidden
+}
+
+var multiValued = regexp.MustCompile(`(?i)\barray\s*\)\s*$`)
+
+// addHidden gives each expression of a unique key its generated column: the one that it had, or a new one.
+func (t *Table) addHidden(before []Column, ev Evaluator) error {
+	for _, index := range t.Indexes {
+		for i := range index.Keys {
+			key := &index.Keys[i]
+			if key.Expr == nil {
+				continue
+			}
+			typ, err := ev.TypeIn(t, key.Expr)
+			switch isArray := multiValued.MatchString(key.Expr.Text); {
+			case err != nil:
+				return err
+			case index.Kind == "primary":
+				return sqlerr.New(3756, "The primary key cannot be a functional index")
+			case isArray && index.IsUnique():
+				return sqlerr.New(1235, "Firn does not support unique multi-valued indexes")
+			case typ.Kind == types.JSON:
+				return sqlerr.New(3753, "Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
+			case !index.IsUnique():
+				continue
+			}
+			c := ColumnFor(key.Column, typ, true)
+			if at := slices.IndexFunc(before, func(old Column) bool { return old.Name == key.Column }); at >= 0 {
+				c.ID, c.Origin, c.Fill, key.Expr = before[at].ID, before[at].Origin, before[at].Fill, before[at].Generated
+			}
+			for n := 1; key.Column == ""; n++ {
+				if c.Name = fmt.Sprint("!hidden!", n); !slices.ContainsFunc(slices.Concat(t.Columns, before), func(other Column) bool { return other.Name == c.Name }) {
+					key.Column = c.Name
+				}
+			}
+			c.Generated, c.Virtual, c.Invisible, c.Hidden = key.Expr, true, true, true
+			t.Columns = append(t.Columns, c)
+		}
+	}
+	return nil
+}
+
+// Invisible says of each column, up to the last such, whether * leaves it out.
+func (t *Table) Invisible() (flags []bool) {
+	for i := range t.Columns {
+		if t.Columns[i].Invisible {
+			flags = append(append(flags, make([]bool, i-len(flags))...), true)
+		}
+	}
+	return flags
+}

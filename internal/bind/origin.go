@@ -1,0 +1,109 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// storedTable is one use of a stored table, through which columns of views and derived tables can be traced back.
+type storedTable struct {
+	scan    *plan.Scan
+	columns []*expr.Expr
+	copies  map[*expr.Expr]int // further columns that hold one of those
+	ids     *expr.Expr         // once something needs them
+	joined  bool
+}
+
+// position returns which of t's columns e is, or -1.
+func (t *storedTable) position(e *expr.Expr) int {
+	if i, ok := t.copies[e]; ok {
+		return i
+	}
+	return slices.Index(t.columns, e)
+}
+
+// origin returns the table of which e is a column, or nil.
+func (b *binder) origin(e *expr.Expr) *storedTable {
+	if i := slices.IndexFunc(b.stored, func(t *storedTable) bool { return t.position(e) >= 0 }); i >= 0 {
+		return b.stored[i]
+	}
+	return nil
+}
+
+func (b *binder) noteCopy(duplicate, of *expr.Expr) {
+	if t := b.origin(of); t != nil {
+		if t.copies == nil {
+			t.copies = map[*expr.Expr]int{}
+		}
+		t.copies[duplicate] = t.position(of)
+	}
+}
+
+// forgetTables ends the tracing of all but the first n tables, as the rows that have come from them are no longer theirs.
+func (b *binder) forgetTables(n int) { b.stored = b.stored[:n] }
+
+func (b *binder) idsOf(t *storedTable) *expr.Expr {
+	if t.ids == nil {
+		t.ids = b.q.NewColumn("row id", types.BigInt)
+		t.scan.Cols, t.scan.Positions = append(t.scan.Cols, t.ids), append(t.scan.Positions, plan.RowID)
+	}
+	return t.ids
+}
+
+// merged binds the query of a view or derived table, with the row ids of its tables if they are wanted.
+func (b *binder) merged(s ast.SelectStatement, outer *scope, rowIDs bool) relation {
+	if rowIDs {
+		defer func(top *ast.Select) { b.top = top }(b.top)
+		b.top, _ = unwrap(s).(*ast.Select)
+	}
+	return b.statement(s, outer)
+}
+
+// withRowsOf gives a view or derived table the row ids of its query. Of several tables, each is called view.table.
+func (r relation) withRowsOf(query relation) relation {
+	r.rowIDs = slices.Clone(query.rowIDs)
+	for i := range r.rowIDs {
+		if ids := &r.rowIDs[i]; len(r.rowIDs) == 1 {
+			ids.Alias = r.tables[0].table
+		} else {
+			ids.Alias = r.tables[0].table + "." + ids.Alias
+		}
+	}
+	return r
+}
+
+// ViewTable is a table that can be written through a view.
+type ViewTable struct {
+	plan.RowIDs        // as a query on the view gives them
+	InnerAlias  string // in the FROM clause that names it
+	Joined      bool
+}
+
+// ViewColumn is a column of a view. Table is -1 if it is not simply a column of a ViewTable.
+type ViewColumn struct {
+	Name          string
+	Table, Column int
+}
+
+// Trace follows the columns of a view to its tables. A view that cannot be written has none.
+func Trace(ctx *sql.Context, view *ast.AliasedTableExpr, o Options) (tables []ViewTable, columns []ViewColumn, err error) {
+	defer catch(&err)
+	r := newBinder(ctx, o).table(view, source{rowIDs: true})
+	for _, ids := range r.rowIDs {
+		tables = append(tables, ViewTable{ids.RowIDs, ids.of.scan.Alias, ids.of.joined})
+	}
+	for _, f := range r.fields {
+		c := ViewColumn{Name: f.name, Table: slices.IndexFunc(r.rowIDs, func(ids rowIDs) bool { return ids.of.position(f.e) >= 0 })}
+		if c.Table >= 0 {
+			c.Column = r.rowIDs[c.Table].of.position(f.e)
+		}
+		columns = append(columns, c)
+	}
+	return tables, columns, nil
+}

@@ -1,0 +1,129 @@
+package fulltext
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// term is a word, a phrase or a group of a search.
+type term struct {
+	sign   byte // one of + - ~ < >, or 0
+	word   string
+	prefix bool
+	phrase []string
+	within int // of a phrase: if not 0, its words may come in any order among this many
+	group  []term
+}
+
+const (
+	signs     = "+-~<>"
+	blanks    = " \t\r\n%"
+	maxGroups = 32
+)
+
+// wordTerms returns the words of text. As in InnoDB, the first one counts even if it is too short to be found.
+func wordTerms(text string, sign byte) (terms []term) {
+	for i, word := range splitWords(text) {
+		if i == 0 || hasIndexedLength(word) {
+			terms = append(terms, term{sign: sign, word: word})
+		}
+	}
+	return terms
+}
+
+// parseNatural reads a search in which only quotes mean anything.
+func parseNatural(text string) (terms []term) {
+	parts := strings.Split(text, `"`)
+	for i, part := range parts {
+		if i%2 == 1 && i < len(parts)-1 {
+			terms = append(terms, term{phrase: splitWords(part)})
+		} else {
+			terms = append(terms, wordTerms(part, 0)...)
+		}
+	}
+	return terms
+}
+
+// booleanParser reads a search in boolean mode. Its first error sticks.
+type booleanParser struct {
+	rest string
+	err  error
+}
+
+func parseBoolean(text string) ([]term, error) {
+	if strings.Count(text, `"`)%2 == 1 {
+		last := strings.LastIndexByte(text, '"')
+		text = text[:last] + " " + text[last+1:]
+	}
+	p := booleanParser{rest: text}
+	terms := p.list(0)
+	if p.rest != "" {
+		p.fail()
+	}
+	return terms, p.err
+}
+
+func (p *booleanParser) fail() {
+	if p.err == nil {
+		p.err = sqlerr.New(1064, "syntax error in the boolean full-text search, near '%.80s'", p.rest)
+	}
+	p.rest = ""
+}
+
+// accept moves past blanks and one of some symbols, which it returns, or else 0.
+func (p *booleanParser) accept(symbols string) (symbol byte) {
+	if p.rest = strings.TrimLeft(p.rest, blanks); p.rest != "" && strings.IndexByte(symbols, p.rest[0]) >= 0 {
+		symbol, p.rest = p.rest[0], p.rest[1:]
+	}
+	return symbol
+}
+
+// text reads up to the next blank or symbol, which may not come at once.
+func (p *booleanParser) text() (text string) {
+	p.accept("")
+	end := strings.IndexAny(p.rest, signs+blanks+`"*()@`)
+	if end < 0 {
+		end = len(p.rest)
+	}
+	if text, p.rest = p.rest[:end], p.rest[end:]; end == 0 {
+		p.fail()
+	}
+	return text
+}
+
+func (p *booleanParser) list(depth int) (terms []term) {
+	for p.accept(""); p.rest != "" && p.rest[0] != ')'; p.accept("") {
+		t := term{sign: p.accept(signs)}
+		switch p.accept(`("*`) {
+		case '(':
+			if depth == maxGroups {
+				p.err, p.rest = sqlerr.New(1436, "The full-text search nests more than %d groups", maxGroups), ""
+			} else if t.group = p.list(depth + 1); p.accept(")") == 0 {
+				p.fail()
+			}
+			terms = append(terms, t)
+		case '"':
+			terms = append(terms, p.phrase(t))
+		default:
+			words := wordTerms(p.text(), t.sign)
+			if p.accept("*") != 0 && len(words) > 0 {
+				words[len(words)-1].prefix = true
+			}
+			terms = append(terms, words...)
+		}
+	}
+	return terms
+}
+
+func (p *booleanParser) phrase(t term) term {
+	text, rest, _ := strings.Cut(p.rest, `"`)
+	if t.phrase, p.rest = splitWords(text), rest; p.accept("@") != 0 {
+		var err error
+		if t.within, err = strconv.Atoi(p.text()); err != nil {
+			p.fail()
+		}
+	}
+	return t
+}
