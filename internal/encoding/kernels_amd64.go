@@ -12,9 +12,22 @@ import (
 // Each function here does a whole number of vectors from the start of its input, and returns how many rows that was.
 
 var (
-	hasAVX2   = cpu.X86.HasAVX2
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
 	hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasPOPCNT
 )
+
+// clearBits lists, for each byte, the places of its bits that are 0. AVX2 has no instruction to compress a vector.
+var clearBits = func() (places [256][8]uint8) {
+	for mask := range places {
+		list := places[mask][:0]
+		for place := range uint8(8) {
+			if mask>>place&1 == 0 {
+				list = append(list, place)
+			}
+		}
+	}
+	return places
+}()
 
 func widenFast(dst []int64, data unsafe.Pointer, width int, base int64, step uint64) int {
 	n := len(dst) &^ 7
@@ -55,8 +68,10 @@ func ascendFast(dst []int32, first int32) int {
 func scanBetweenFast(out []int32, data unsafe.Pointer, width int, lo, span uint64, first int32) (done, found int) {
 	n := len(out) &^ 15
 	switch {
-	case !hasAVX512 || n == 0:
+	case !hasAVX2 || n == 0 || !hasAVX512 && width == 8:
 		return 0, 0
+	case !hasAVX512:
+		return n, scanBetweenAVX2(&out[0], data, n, width, uint32(lo), uint32(span), first, &clearBits)
 	case width == 8:
 		return n, scanWordsAVX512(&out[0], data, n, lo, span, first)
 	}
@@ -111,12 +126,15 @@ func pickBetweenFast(out []int32, data unsafe.Pointer, length, width int, sel []
 
 func scanAcceptedFast(out []int32, codes unsafe.Pointer, accepts []uint8) (done, found int) {
 	n := len(out) &^ 15
-	if !hasAVX512 || n < len(accepts) || n == 0 {
+	if !hasAVX2 || n < len(accepts) || n == 0 {
 		return 0, 0
 	}
 	var set [16]uint32
 	for code, yes := range accepts {
 		set[code/32] |= uint32(yes) << (code % 32)
+	}
+	if !hasAVX512 {
+		return n, scanAcceptedAVX2(&out[0], codes, n, &set, &clearBits)
 	}
 	return n, scanAcceptedAVX512(&out[0], codes, n, &set)
 }
@@ -132,6 +150,12 @@ func progressAVX2(dst *int64, n int, first *[4]int64, stride int64)
 
 //go:noescape
 func ascendAVX2(dst *int32, n int, first int32)
+
+//go:noescape
+func scanBetweenAVX2(out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32, places *[256][8]uint8) int
+
+//go:noescape
+func scanAcceptedAVX2(out *int32, codes unsafe.Pointer, n int, set *[16]uint32, places *[256][8]uint8) int
 
 //go:noescape
 func scanBetweenAVX512(out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32) int

@@ -117,6 +117,90 @@ loop:
 	VZEROUPPER
 	RET
 
+// EMIT8 appends to the DX positions already at DI those of the eight from Y4 whose lane of Y0 has no sign, by way of
+// the table at R8. It stores all eight lanes, which stays within the output as for EMIT.
+#define EMIT8(loop, size) \
+	PREFETCHT0 AHEAD(SI); \
+	VMOVMSKPS  Y0, AX; \
+	VPMOVZXBD  (R8)(AX*8), Y1; \
+	VPADDD     Y4, Y1, Y1; \
+	VMOVDQU    Y1, (DI)(DX*4); \
+	XORL       $255, AX; \
+	POPCNTL    AX, AX; \
+	ADDQ       AX, DX; \
+	VPADDD     Y5, Y4, Y4; \
+	ADDQ       $size, SI; \
+	SUBQ       $8, CX; \
+	JNZ        loop
+
+// The sign bits of Y2 and Y3 are flipped, which makes a signed comparison serve for unsigned numbers.
+#define BETWEEN8(loop, load, size) \
+loop: \
+	load     (SI), Y0; \
+	VPSUBD   Y2, Y0, Y0; \
+	VPCMPGTD Y3, Y0, Y0; \
+	EMIT8(loop, size)
+
+// func scanBetweenAVX2(out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32, places *[256][8]uint8) int
+TEXT ·scanBetweenAVX2(SB), NOSPLIT, $0-64
+	MOVQ         out+0(FP), DI
+	MOVQ         data+8(FP), SI
+	MOVQ         n+16(FP), CX
+	MOVQ         places+48(FP), R8
+	MOVL         lo+32(FP), AX
+	BTCL         $31, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         span+36(FP), AX
+	BTCL         $31, AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         first+40(FP), AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VPBROADCASTD lanes<>+32(SB), Y5
+	XORQ         DX, DX
+	MOVQ         width+24(FP), AX
+	CMPQ         AX, $2
+	JEQ          two
+	JGT          four
+	BETWEEN8(one, VPMOVZXBD, 8)
+	JMP          done
+	BETWEEN8(two, VPMOVZXWD, 16)
+	JMP          done
+	BETWEEN8(four, VMOVDQU, 32)
+
+done:
+	MOVQ DX, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func scanAcceptedAVX2(out *int32, codes unsafe.Pointer, n int, set *[16]uint32, places *[256][8]uint8) int
+TEXT ·scanAcceptedAVX2(SB), NOSPLIT, $0-48
+	MOVQ         out+0(FP), DI
+	MOVQ         codes+8(FP), SI
+	MOVQ         n+16(FP), CX
+	MOVQ         set+24(FP), AX
+	MOVQ         places+32(FP), R8
+	VPCMPEQD     Y3, Y3, Y3
+	VPXOR        (AX), Y3, Y2
+	VPSRLD       $27, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VPBROADCASTD lanes<>+32(SB), Y5
+	XORQ         DX, DX
+
+loop:
+	// A code's high bits choose a word of the set's complement, and its low five the bit that becomes the sign.
+	VPMOVZXBD (SI), Y0
+	VPSRLD    $5, Y0, Y1
+	VPERMD    Y2, Y1, Y1
+	VPANDN    Y3, Y0, Y0
+	VPSLLVD   Y0, Y1, Y0
+	EMIT8(loop, 8)
+	MOVQ      DX, ret+40(FP)
+	VZEROUPPER
+	RET
+
 // EMIT appends the positions in Z4 that K1 marks to the DX already at DI, and moves Z4 on by Z5. It stores all 16
 // lanes, which stays within the output because DX never exceeds the rows that were read before these.
 #define EMIT(loop, size) \

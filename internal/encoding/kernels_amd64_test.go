@@ -62,11 +62,13 @@ func TestAssemblyAgreesWithGo(t *testing.T) {
 	defer func() { hasAVX2, hasAVX512 = avx2, avx512 }()
 	for width, run := range []func(uint64, int) kernelResults{runKernels[uint8], runKernels[uint16], runKernels[uint32], runKernels[uint64]} {
 		for n := range 700 {
-			hasAVX2, hasAVX512 = avx2, avx512
-			got := run(1, n)
 			hasAVX2, hasAVX512 = false, false
-			if want := run(1, n); !reflect.DeepEqual(got, want) {
-				t.Fatalf("%d rows of %d bytes:\n got %v\nwant %v", n, 1<<width, got, want)
+			want := run(1, n)
+			for _, wide := range []bool{false, avx512} {
+				hasAVX2, hasAVX512 = true, wide
+				if got := run(1, n); !reflect.DeepEqual(got, want) {
+					t.Fatalf("%d rows of %d bytes, AVX-512 %v:\n got %v\nwant %v", n, 1<<width, wide, got, want)
+				}
 			}
 		}
 	}

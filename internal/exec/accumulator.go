@@ -28,6 +28,9 @@ type wholeAccumulator interface {
 	addAll(n int, args []*vector.Vector) bool
 }
 
+// roomyAccumulator can make room for groups before they come.
+type roomyAccumulator interface{ reserve(groups int) }
+
 // summaryAccumulator can take a partition's rows from their metadata.
 type summaryAccumulator interface {
 	addSummary(group int32, s summary)
@@ -68,8 +71,9 @@ func (r *run) resultOf(a accumulator, rows int) (*vector.Vector, error) {
 
 type counts struct{ values []int64 }
 
-func (a *counts) grow(groups int) { a.values = extended(a.values, groups) }
-func (a *counts) size() int       { return 8 * cap(a.values) }
+func (a *counts) grow(groups int)    { a.values = extended(a.values, groups) }
+func (a *counts) reserve(groups int) { a.values = reserved(a.values, groups) }
+func (a *counts) size() int          { return 8 * cap(a.values) }
 
 func (a *counts) add(groups []int32, args []*vector.Vector) {
 	values := a.values

@@ -19,8 +19,9 @@ type exactSums struct {
 
 type exactSum struct{ sum, count int64 }
 
-func (a *exactSums) grow(groups int) { a.groups = extended(a.groups, groups) }
-func (a *exactSums) size() int       { return 16*cap(a.groups) + 32*cap(a.carried) }
+func (a *exactSums) grow(groups int)    { a.groups = extended(a.groups, groups) }
+func (a *exactSums) reserve(groups int) { a.groups = reserved(a.groups, groups) }
+func (a *exactSums) size() int          { return 16*cap(a.groups) + 32*cap(a.carried) }
 
 func (a *exactSums) carry(group int32, w types.Wide) {
 	a.carried = extended(a.carried, max(len(a.carried), int(group)+1))
@@ -140,8 +141,9 @@ type floatSums struct {
 
 type floatSum struct{ sum, count float64 }
 
-func (a *floatSums) grow(groups int) { a.groups = extended(a.groups, groups) }
-func (a *floatSums) size() int       { return 16 * cap(a.groups) }
+func (a *floatSums) grow(groups int)    { a.groups = extended(a.groups, groups) }
+func (a *floatSums) reserve(groups int) { a.groups = reserved(a.groups, groups) }
+func (a *floatSums) size() int          { return 16 * cap(a.groups) }
 
 func (a *floatSums) add(groups []int32, args []*vector.Vector) {
 	v, all := args[0], a.groups

@@ -50,6 +50,11 @@ func (f *frame) newAggregation(n *plan.Aggregate, need []*expr.Expr) *aggregatio
 	return a
 }
 
+// keepsRows reports whether some call collects its arguments until the end.
+func (a *aggregation) keepsRows() bool {
+	return slices.ContainsFunc(a.calls, func(c aggregateCall) bool { return c.Distinct || c.Func >= plan.GroupConcat })
+}
+
 // workersFor returns 1 if an answer depends on the order of the rows: always for a list, and for a sum of floats or
 // the least of equal texts while there are few rows, so that small tables give MySQL's answers to the last digit.
 func (a *aggregation) workersFor(src source) int {
@@ -76,6 +81,7 @@ type pass struct {
 	*aggregation
 	level     int
 	inputRows int64
+	morsels   int
 	underTopK bool // a scan below is tied to one
 	account   *account
 	groupers  []*grouper
@@ -119,7 +125,7 @@ func (p *pass) readInput() error {
 }
 
 func (p *pass) read(src source) error {
-	p.inputRows = src.rows
+	p.inputRows, p.morsels = src.rows, src.morsels
 	// Under a Top-K, the first morsels may set a boundary that spares the others.
 	how := drainPlan{workers: p.workersFor(src), leading: p.underTopK, counter: p.f.counter(p.Aggregate)}
 	groupers, err := drain(p.f, src, how, p.newGrouper)
@@ -143,23 +149,27 @@ func (p *pass) spill() (_ *scatterWriter, err error) {
 func (p *pass) finish() (source, error) {
 	c := p.f.counter(p.Aggregate)
 	defer c.since(now())
-	all := slices.MaxFunc(p.groupers, func(a, b *grouper) int { return cmp.Compare(len(a.first), len(b.first)) })
-	mixed := false
 	for _, g := range p.groupers {
 		if g.overflow != nil {
 			if err := g.overflow.flush(); err != nil {
 				return source{}, err
 			}
 		}
-		if g != all && len(g.first) > 0 {
-			p.f.aside(all.weight(), func() { all.absorb(g) })
-			mixed = true
-		}
 	}
-	if p.groupers = nil; p.spilled != nil {
-		return p.finishSpilled(all)
+	left, mixed, err := p.mergeGroupers()
+	switch {
+	case err != nil:
+		return source{}, err
+	case p.spilled != nil:
+		return p.finishSpilled(left[0])
+	case len(left) == 2:
+		return left[0].beside(left[1])
 	}
-	return all.results(mixed)
+	rows, err := left[0].results()
+	if err != nil || !mixed {
+		return batchSource(cmp.Or(rows, &vector.Batch{})), err
+	}
+	return inFirstOrder(rows, left[0].first), nil
 }
 
 func (p *pass) finishSpilled(all *grouper) (source, error) {
@@ -187,20 +197,24 @@ func (p *pass) finishSpilled(all *grouper) (source, error) {
 		}
 		part.close()
 	}
-	pour := func(src source, err error) error {
-		if err != nil {
-			return err
-		}
-		return out.fill(src)
+	rows, err := all.results()
+	if err == nil {
+		err = out.fill(batchSource(rows))
 	}
-	err = pour(all.results(false))
+	if err != nil {
+		return source{}, err
+	}
 	*all = grouper{}
 	p.account.close()
 	for i := 0; i < len(rest) && err == nil; i++ {
 		mark := f.mark()
 		next := p.newPass(p.level + 1)
+		var groups source
 		if err = next.read(rest[i].all()); err == nil {
-			err = pour(next.finish())
+			groups, err = next.finish()
+		}
+		if err == nil {
+			err = out.fill(groups)
 		}
 		f.release(mark)
 		rest[i].close()

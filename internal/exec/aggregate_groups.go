@@ -3,7 +3,6 @@ package exec
 import (
 	"slices"
 
-	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -17,6 +16,8 @@ type grouper struct {
 	first  []int64       // where each group's first row stood: a place among the morsels, then the group's number
 	totals []accumulator
 	rows   int // added
+
+	judgedGroups, judgedRows int // what it had when foresee last looked
 
 	text, booked int            // bytes of text in heads; bytes taken from the account
 	overflow     *scatterWriter // set once it takes no more groups
@@ -94,8 +95,11 @@ func (g *grouper) add(b *vector.Batch, morsel int) error {
 			return err
 		}
 	} else {
-		g.rows += b.Len
 		g.f.aside(g.weight(), func() {
+			if len(g.first) >= steadyGroups/2 && len(g.first)+b.Len > cap(g.first) && len(g.first) >= g.judgedGroups*5/4 {
+				g.foresee(morsel)
+			}
+			g.rows += b.Len
 			g.picked = pick(g.picked, b.Cols, g.carried)
 			// The even places are for the partitions that metadata answers.
 			g.accumulate(g.assign(g.picked, b.Len, g.inOrder(2*morsel+1)), b)
@@ -106,7 +110,7 @@ func (g *grouper) add(b *vector.Batch, morsel int) error {
 
 // weight returns how many rows it holds: one for each group, or perhaps all that it was given.
 func (g *grouper) weight() int {
-	if slices.ContainsFunc(g.calls, func(c aggregateCall) bool { return c.Distinct || c.Func >= plan.GroupConcat }) {
+	if g.keepsRows() {
 		return g.rows
 	}
 	return len(g.first)
@@ -171,35 +175,36 @@ func (g *grouper) book() (err error) {
 	return g.account.insist(more, "the values that an aggregate function collects")
 }
 
-// absorb adds another worker's groups.
-func (g *grouper) absorb(other *grouper) {
-	g.rows += other.rows
-	to, part := make([]int32, len(other.first)), blank(len(g.carried))
-	for from := 0; from < len(to); from += vector.BatchRows {
-		g.f.stopIfInterrupted()
-		part.View(other.heads, from, min(from+vector.BatchRows, len(to)))
-		first := other.first[from:]
-		for row, id := range g.assign(part.Cols, part.Len, func(row int32) int64 { return first[row] }) {
-			if to[from+row] = id; first[row] >= g.first[id] {
-				continue
-			}
-			g.first[id] = first[row]
-			for i, v := range g.heads.Cols {
-				if v.Form != vector.Ints || i >= len(g.Keys) {
-					v.Set(int(id), part.Cols[i].Value(row))
-				}
-			}
+// steadyGroups is how many groups a worker makes before it judges how many more will come.
+const steadyGroups = 1 << 13
+
+// foresee is called when the groups are about to outgrow their room. If new ones come as often as they have all along,
+// it makes room for those of the morsels to come, which spares several rounds of copying.
+func (g *grouper) foresee(morsel int) {
+	const mostGrowth = 16
+	groups := len(g.first)
+	steady := (groups-g.judgedGroups)*g.judgedRows*10 >= g.judgedGroups*(g.rows-g.judgedRows)*9 && g.judgedRows > 0
+	if g.judgedGroups, g.judgedRows = groups, g.rows; !steady || groups < steadyGroups {
+		return
+	}
+	room := min(groups*g.morsels/(morsel+1)*9/8+2*vector.BatchRows, mostGrowth*groups)
+	if m := g.f.Memory; room <= 2*groups && 4*(morsel+1) < g.morsels || m != nil && int64(g.booked*(room/groups+1)) > m.budget()/int64(4*g.f.threads) {
+		return
+	}
+	g.first = reserved(g.first, room)
+	for _, v := range g.heads.Cols {
+		makeRoom(v, room)
+	}
+	for _, total := range g.totals {
+		if a, ok := total.(roomyAccumulator); ok {
+			a.reserve(room)
 		}
 	}
-	for i, total := range g.totals {
-		total.merge(to, other.totals[i], vector.All(len(to)))
-	}
+	g.keys.reserve(room)
 }
 
-// maxOrdered is the most groups that are put back in the order of their first rows after a merge.
-const maxOrdered = 1 << 15
-
-func (g *grouper) results(mixed bool) (source, error) {
+// results returns the carried values and the calls' results that the plan needs, for each group.
+func (g *grouper) results() (*vector.Batch, error) {
 	if len(g.Keys) == 0 && len(g.first) == 0 {
 		g.heads.AppendRow(make([]types.Value, len(g.carried)))
 		for _, total := range g.totals {
@@ -210,13 +215,9 @@ func (g *grouper) results(mixed bool) (source, error) {
 	for _, total := range g.totals {
 		v, err := g.f.resultOf(total, g.weight())
 		if err != nil {
-			return source{}, err
+			return nil, err
 		}
 		all.Cols = append(all.Cols, v)
 	}
-	if all = columnsOf(all, g.outputs); !mixed || all.Len > maxOrdered {
-		return batchSource(all), nil
-	}
-	order := sortOrder{places: []int{0}, types: []types.Type{types.BigInt}, descending: []bool{false}}
-	return gatheredSource(all, order.sort(&vector.Batch{Cols: []*vector.Vector{{Ints: g.first}}, Len: all.Len})), nil
+	return columnsOf(all, g.outputs), nil
 }

@@ -62,12 +62,11 @@ func (g *grouper) firstDiffering(carried []*vector.Vector, ids []int32) int {
 	return -1
 }
 
+func equalValues(t types.Type, a, b types.Value) bool { return a == b || types.Compare(t, a, b) == 0 }
+
 // equalAt reports whether each value i of v equals the value at[i] of heads.
 func equalAt(t types.Type, v, heads *vector.Vector, at []int32) bool {
-	equal := func(i int) bool {
-		a, b := v.Value(i), heads.Value(int(at[i]))
-		return a == b || types.Compare(t, a, b) == 0
-	}
+	equal := func(i int) bool { return equalValues(t, v.Value(i), heads.Value(int(at[i]))) }
 	for i := 0; (v.HasNulls() || heads.HasNulls()) && i < len(at); i++ {
 		if v.IsNull(i) != heads.IsNull(int(at[i])) {
 			return false

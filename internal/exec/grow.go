@@ -10,16 +10,19 @@ func extended[T any](s []T, n int) []T {
 	return s[:n]
 }
 
+// reserved returns s with room for n values.
+func reserved[T any](s []T, n int) []T { return extended(s, n)[:len(s)] }
+
 // makeRoom lets v grow to n values without moving.
 func makeRoom(v *vector.Vector, n int) {
 	switch v.Form {
 	case vector.Ints:
-		v.Ints = extended(v.Ints, n)[:len(v.Ints)]
+		v.Ints = reserved(v.Ints, n)
 	case vector.Floats:
-		v.Floats = extended(v.Floats, n)[:len(v.Floats)]
+		v.Floats = reserved(v.Floats, n)
 	case vector.Codes:
-		v.Codes = extended(v.Codes, n)[:len(v.Codes)]
+		v.Codes = reserved(v.Codes, n)
 	case vector.Strs:
-		v.Strs = extended(v.Strs, n)[:len(v.Strs)]
+		v.Strs = reserved(v.Strs, n)
 	}
 }

@@ -3,7 +3,6 @@ package exec
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -17,6 +16,7 @@ type keyTable struct {
 	types  []types.Type
 	pools  []keyPool
 	groups int
+	wanted int     // groups that it has been told to expect
 	words  []int64 // of each group, side by side
 
 	spans  []span  // of each column, while direct is in use
@@ -146,7 +146,7 @@ func (r *keyReader) place() (all bool) {
 }
 
 const (
-	maxDirect = 1 << 25
+	maxDirect = 1 << 28
 	// directRoom is how many places the array may have for each key.
 	directRoom = 24
 )
@@ -168,11 +168,15 @@ func (r *keyReader) rebuild(n int) {
 		if r.direct != nil && r.spans[c].width > 0 {
 			// The span doubles towards the side that was outgrown, so ascending keys rebuild it only a few times.
 			old := r.spans[c]
+			more := int64(old.width)
+			if width == 1 && r.wanted > r.groups {
+				more = max(more*int64(r.wanted-r.groups)/int64(r.groups+1), more/2)
+			}
 			if last := old.lo + int64(old.width-1); hi > last && last < math.MaxInt64/2 {
-				widen(last + int64(old.width))
+				widen(last + more)
 			}
 			if lo < old.lo && old.lo > math.MinInt64/2 {
-				widen(old.lo - int64(old.width))
+				widen(old.lo - more)
 			}
 			widen(old.lo)
 			widen(old.lo + int64(old.width-1))
@@ -186,11 +190,17 @@ func (r *keyReader) rebuild(n int) {
 		}
 		places *= float64(spans[c].width) + 1
 	}
-	if places > min(maxDirect, float64(directRoom*(r.groups+n))) {
-		r.rehash(r.groups + n)
+	if keys := max(r.groups+n, r.wanted); places > min(maxDirect, float64(directRoom*keys)) {
+		r.rehash(keys)
 		return
 	}
+	oldSpans, old := r.spans, r.direct
 	r.spans, r.slots, r.direct = spans, nil, make([]int32, int(places))
+	if width == 1 && len(old) > 1 {
+		r.direct[0] = old[0]
+		copy(r.direct[1+oldSpans[0].lo-spans[0].lo:], old[1:])
+		return
+	}
 	for id := range r.groups {
 		at, stride := uint64(0), uint64(1)
 		for c, word := range r.words[id*width : (id+1)*width] {
@@ -237,9 +247,9 @@ func (t *keyTable) rehash(keys int) {
 	}
 }
 
-// reserve makes room for that many keys if they are being hashed, so that adding them does not grow the table.
+// reserve makes room for that many keys, so that adding them seldom grows the table.
 func (t *keyTable) reserve(keys int) {
-	if t.words = slices.Grow(t.words, max(keys*len(t.types)-len(t.words), 0)); t.slots != nil && 2*keys > len(t.slots) {
+	if t.wanted, t.words = keys, reserved(t.words, keys*len(t.types)); t.slots != nil && 2*keys > len(t.slots) {
 		t.rehash(keys)
 	}
 }

@@ -18,24 +18,34 @@ type reader interface {
 	next() (*vector.Batch, error)
 }
 
-// morselRows is the size of a morsel of rows that are already in memory.
+// morselRows is the largest morsel of rows that are already in memory.
 const morselRows = 16 * vector.BatchRows
+
+// morselBatches returns how many batches make a morsel of so many rows in memory: few enough for workers to share them.
+func morselBatches(rows int64) int {
+	const most = morselRows / vector.BatchRows
+	if rows < morselRows/2 {
+		return most
+	}
+	return int(min(rows/(8*vector.BatchRows), most))
+}
 
 // rangeSource is n rows that a function can make any run of.
 func rangeSource(n int64, maker func() func(from, to int64) *vector.Batch) source {
-	return source{morsels: int((n + morselRows - 1) / morselRows), rows: n, reader: func(*worker) reader {
-		return &rangeReader{rows: n, make: maker()}
+	size := int64(morselBatches(n)) * vector.BatchRows
+	return source{morsels: int((n + size - 1) / size), rows: n, reader: func(*worker) reader {
+		return &rangeReader{rows: n, size: size, make: maker()}
 	}}
 }
 
 type rangeReader struct {
-	rows, at, end int64
-	make          func(from, to int64) *vector.Batch
+	rows, size, at, end int64
+	make                func(from, to int64) *vector.Batch
 }
 
 func (r *rangeReader) start(morsel int) error {
-	r.at = int64(morsel) * morselRows
-	r.end = min(r.at+morselRows, r.rows)
+	r.at = int64(morsel) * r.size
+	r.end = min(r.at+r.size, r.rows)
 	return nil
 }
 

@@ -189,7 +189,8 @@ func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
 		all.Len += c.rows
 	}
 	if s.file == nil {
-		return all, s.f.inParallel(len(all.Cols), all.Len, func(column int) {
+		return all, s.f.inParallel(len(all.Cols), all.Len*len(all.Cols), func(column int) {
+			s.shareDictionary(chunks, column, all.Len)
 			for _, c := range chunks {
 				s.f.stopIfInterrupted()
 				all.Cols[column].AppendVector(c.batch.Cols[column], nil)
@@ -212,12 +213,49 @@ func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
 	return all, nil
 }
 
-const morselChunks = morselRows / vector.BatchRows
+// maxSharedEntries is the most dictionary entries that are worth uniting.
+const maxSharedEntries = 1 << 16
+
+// shareDictionary recodes a column of chunks in memory by one dictionary, if theirs are small beside the rows. What
+// follows then works once for each entry.
+func (s *spool) shareDictionary(chunks []chunk, column, rows int) {
+	if slices.ContainsFunc(chunks, func(c chunk) bool { return c.batch.Cols[column].Form != vector.Codes }) {
+		return
+	}
+	recodings, entries := map[*vector.Dict][]uint32{}, 0
+	for _, c := range chunks {
+		if d := c.batch.Cols[column].Dict; recodings[d] == nil {
+			recodings[d], entries = []uint32{}, entries+len(d.Strs)
+		}
+	}
+	if len(recodings) < 2 || entries > min(rows/2, maxSharedEntries) {
+		return
+	}
+	shared, codes := &vector.Dict{}, map[string]uint32{}
+	for _, c := range chunks {
+		s.f.stopIfInterrupted()
+		v := c.batch.Cols[column]
+		recoding := recodings[v.Dict]
+		for _, entry := range v.Dict.Strs[len(recoding):] {
+			code, known := codes[entry]
+			if !known {
+				code, shared.Strs = uint32(len(shared.Strs)), append(shared.Strs, entry)
+				codes[entry] = code
+			}
+			recoding = append(recoding, code)
+		}
+		for i, code := range v.Codes {
+			v.Codes[i] = recoding[code]
+		}
+		recodings[v.Dict], v.Dict = recoding, shared
+	}
+}
 
 // source reads some of the columns. Any number of sources may read a spool at once.
 func (s *spool) source(columns []int) source {
-	return source{morsels: (len(s.chunks) + morselChunks - 1) / morselChunks, rows: s.rows, reader: func(*worker) reader {
-		return &spoolReader{spool: s, columns: columns}
+	size := morselBatches(s.rows)
+	return source{morsels: (len(s.chunks) + size - 1) / size, rows: s.rows, reader: func(*worker) reader {
+		return &spoolReader{spool: s, size: size, columns: columns}
 	}}
 }
 
@@ -225,6 +263,7 @@ func (s *spool) all() source { return s.source(firstPositions(len(s.types))) }
 
 type spoolReader struct {
 	spool   *spool
+	size    int // chunks in a morsel
 	columns []int
 	left    []chunk
 	buffer  []byte
@@ -233,8 +272,8 @@ type spoolReader struct {
 }
 
 func (r *spoolReader) start(morsel int) error {
-	r.left = r.spool.chunks[morsel*morselChunks:]
-	r.left = r.left[:min(len(r.left), morselChunks)]
+	r.left = r.spool.chunks[morsel*r.size:]
+	r.left = r.left[:min(len(r.left), r.size)]
 	return nil
 }
 

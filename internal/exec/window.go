@@ -167,8 +167,7 @@ func (s *windowRowSet) divide(begins []bool, firstKey, endKey int) runs {
 		v, t := s.rows.Cols[s.order.places[k]], s.order.types[k]
 		for row := 1; row < len(begins); row++ {
 			if s.f.pulse(row); !begins[row] {
-				a, b := v.Value(row-1), v.Value(row)
-				begins[row] = a != b && types.Compare(t, a, b) != 0
+				begins[row] = !equalValues(t, v.Value(row-1), v.Value(row))
 			}
 		}
 	}
