@@ -42,7 +42,9 @@ func TestRulesChangeNoAnswer(t *testing.T) {
 				}
 				q := g.Query()
 				want, err := q.Answer(t.Context(), plain.Conn)
-				if err != nil {
+				if errorNumber(err) == 1052 {
+					continue // a name in HAVING may be that of two grouping columns
+				} else if err != nil {
 					t.Fatalf("%s\n%v", q.SQL, err)
 				}
 				for _, s := range others {

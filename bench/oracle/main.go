@@ -6,17 +6,20 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
-	_ "github.com/go-sql-driver/mysql"
+	driver "github.com/go-sql-driver/mysql"
 
 	_ "github.com/firndb/firn/driver"
 	"github.com/firndb/firn/internal/sqlgen"
@@ -26,7 +29,7 @@ var (
 	server  = flag.String("mysql", os.Getenv("FIRN_MYSQL"), "the DSN of a MySQL server")
 	queries = flag.Int("queries", 100_000, "how many queries to try")
 	first   = flag.Uint64("seed", 0, "the first seed; each makes a database and 200 queries")
-	verbose = flag.Bool("v", false, "also show where MySQL contradicts itself, and the statements that made the data")
+	verbose = flag.Bool("v", false, "also show the differences that are explained, and the statements that made the data")
 )
 
 const perSeed = 200
@@ -50,7 +53,25 @@ var plainPlans = []string{
 	"block_nested_loop=off,index_condition_pushdown=off,skip_scan=off,index_merge=off,use_index_extensions=off,semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off",
 }
 
-type tally struct{ agreed, contradicted, refused, differed int }
+// The verdicts that are not among listed.
+const (
+	agrees      = "agree"
+	contradicts = "agree with MySQL under a plainer plan or spelling"
+	differs     = "DIFFER"
+)
+
+// listed holds the differences of docs/compatibility.md that generated queries meet. Each pattern is matched against
+// MySQL's error, or if there is none, the query.
+var listed = map[string]*regexp.Regexp{
+	"MySQL fails on an INTERSECT or EXCEPT that is read twice": regexp.MustCompile(`^Error 1030 .* error 124`),
+	"a literal that is no date is compared with one":           regexp.MustCompile(`^Error 1525`),
+	"MySQL takes YEAR() as unsigned":                           regexp.MustCompile(`^Error 1690 .*UNSIGNED.*year\(`),
+	"MySQL overflows on a constant that no row has":            regexp.MustCompile(`^Error 1690 .* in '\(\d+ . -?\(?\d+\)?\)'$`),
+	"MySQL errs in a RANGE frame over one row":                 regexp.MustCompile(`RANGE BETWEEN (\d+ PRECEDING AND \d+ PRECEDING|\d+ FOLLOWING AND \d+ FOLLOWING)\) AS v\d+ FROM \(SELECT .* LIMIT 1\)`),
+}
+
+// tally counts queries by verdict.
+type tally map[string]int
 
 func main() {
 	flag.Parse()
@@ -58,18 +79,19 @@ func main() {
 		log.Fatal("-mysql names no server")
 	}
 	mysql := must(must(sql.Open("mysql", *server)).Conn(ctx))
-	var t tally
+	t := tally{}
 	for seed := range uint64((*queries + perSeed - 1) / perSeed) {
 		t.try(mysql, *first+seed)
 	}
-	fmt.Printf("%d agree; %d agree with MySQL under a plainer plan, where it contradicts itself; MySQL refuses %d; %d differ\n",
-		t.agreed, t.contradicted, t.refused, t.differed)
-	if t.differed > 0 {
+	for _, verdict := range slices.Sorted(maps.Keys(t)) {
+		fmt.Printf("%d: %s\n", t[verdict], verdict)
+	}
+	if t[differs] > 0 {
 		os.Exit(1)
 	}
 }
 
-func (t *tally) try(mysql *sql.Conn, seed uint64) {
+func (t tally) try(mysql *sql.Conn, seed uint64) {
 	db := must(sql.Open("firn", fmt.Sprintf(":memory:?parseTime=false&partition_rows=%d", []int{4, 65536, 1, 16}[seed%4])))
 	firn := must(db.Conn(ctx))
 	defer func() { must(0, errors.Join(firn.Close(), db.Close())) }()
@@ -95,21 +117,18 @@ func (t *tally) try(mysql *sql.Conn, seed uint64) {
 		q := g.Query()
 		want, refusal := q.Answer(ctx, mysql)
 		got, err := q.Answer(ctx, firn)
-		verdict := "differs"
+		verdict := differs
 		switch {
-		case err == nil && refusal == nil && slices.Equal(got, want):
-			t.agreed++
+		case sameError(err, refusal) && (err != nil || slices.Equal(got, want)):
+			t[agrees]++
 			continue
-		case err == nil && agreesUnderPlainPlan(mysql, q, got):
-			t.contradicted++
-			verdict = "MySQL contradicts itself"
-		case refusal != nil:
-			t.refused++
-			verdict = "MySQL refuses"
+		case err != nil:
+		case refusal == nil && agreesUnderPlainPlan(mysql, q, got):
+			verdict = contradicts
 		default:
-			t.differed++
+			verdict = cmp.Or(listedAs(q, refusal), differs)
 		}
-		if verdict == "differs" || *verbose {
+		if t[verdict]++; verdict == differs || *verbose {
 			fmt.Printf("seed %d, query %d: %s\n%s;\n Firn only: %.300q %v\nMySQL only: %.300q %v\n", seed, i, verdict, q.SQL,
 				strings.Join(without(got, want), " "), err, strings.Join(without(want, got), " "), refusal)
 		}
@@ -117,6 +136,20 @@ func (t *tally) try(mysql *sql.Conn, seed uint64) {
 			fmt.Printf("after: %s;\n", strings.Join(history, "; "))
 		}
 	}
+}
+
+func sameError(a, b error) bool {
+	x, isMySQL := errors.AsType[*driver.MySQLError](a)
+	return a == nil && b == nil || isMySQL && errors.Is(b, x)
+}
+
+func listedAs(q sqlgen.Query, refusal error) string {
+	for name, pattern := range listed {
+		if refusal != nil && pattern.MatchString(refusal.Error()) || refusal == nil && pattern.MatchString(q.SQL) {
+			return name
+		}
+	}
+	return ""
 }
 
 func agreesUnderPlainPlan(mysql *sql.Conn, q sqlgen.Query, got []string) bool {

@@ -167,12 +167,19 @@ func (b *binder) lookupHaving(s *scope, n name) *expr.Expr {
 	named := func(f field) bool {
 		return strings.EqualFold(f.name, n.column) && (n.table == "" || f.belongsTo(n.database, n.table))
 	}
+	var grouped *expr.Expr
 	for _, f := range s.fields {
-		if named(f) && expr.Index(s.sel.agg.Keys, f.e) >= 0 {
-			return f.e
+		if !named(f) || expr.Index(s.sel.agg.Keys, f.e) < 0 {
+			continue
+		} else if grouped == nil {
+			grouped = f.e
+		} else if !grouped.Equal(f.e) && !f.qualified {
+			fail(1052, "Column '%s' in %s is ambiguous", n, s.clause)
 		}
 	}
-	if n.table == "" {
+	if grouped != nil {
+		return grouped
+	} else if n.table == "" {
 		if e := b.alias(s, n.column); e != nil {
 			return e
 		}

@@ -45,12 +45,13 @@ func (t *keyTable) size() int {
 // keyReader uses a keyTable for one worker.
 type keyReader struct {
 	*keyTable
-	coders  []wordCoder
-	columns [][]int64 // the words of the current rows
-	hashes  []uint64
-	ids     []int32
-	fresh   []int32
-	warmed  uint64 // keeps the compiler from dropping the loads that warm the cache
+	coders    []wordCoder
+	columns   [][]int64 // the words of the current rows
+	hashes    []uint64
+	ids       []int32
+	fresh     []int32
+	manyFresh bool   // the last rows had many new keys
+	warmed    uint64 // keeps the compiler from dropping the loads that warm the cache
 }
 
 func (t *keyTable) reader() *keyReader {
@@ -78,27 +79,51 @@ func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, fresh []int32) {
 	}
 	if r.direct == nil {
 		r.probe(true)
-	} else {
-		direct := r.direct
-		for i, at := range r.ids {
-			id := direct[at]
-			if id == 0 {
-				r.fresh = append(r.fresh, int32(i))
-				id = int32(r.groups + len(r.fresh))
-				direct[at] = id
-			}
-			r.ids[i] = id - 1
-		}
-		width, start := len(r.columns), len(r.words)
-		r.words = extended(r.words, start+width*len(r.fresh))
-		for c, column := range r.columns {
-			for k, row := range r.fresh {
-				r.words[start+k*width+c] = column[row]
-			}
-		}
-		r.groups += len(r.fresh)
+		return r.ids, r.fresh
 	}
+	if r.manyFresh {
+		r.numberOften()
+	} else {
+		r.numberSeldom()
+	}
+	width, start := len(r.columns), len(r.words)
+	r.words = extended(r.words, start+width*len(r.fresh))
+	for c, column := range r.columns {
+		words := r.words[start:]
+		for k, row := range r.fresh {
+			words[k*width+c] = column[row]
+		}
+	}
+	r.groups, r.manyFresh = r.groups+len(r.fresh), len(r.fresh) > max(n/16, 32)
 	return r.ids, r.fresh
+}
+
+// numberSeldom replaces places in the array by their keys' numbers, and lists the rows whose keys are new.
+func (r *keyReader) numberSeldom() {
+	direct, ids := r.direct, r.ids
+	for i, at := range ids {
+		id := direct[at]
+		if id == 0 {
+			r.fresh = append(r.fresh, int32(i))
+			id = int32(r.groups + len(r.fresh))
+			direct[at] = id
+		}
+		ids[i] = id - 1
+	}
+}
+
+// numberOften does the same without a branch, which new keys would make hard to foresee.
+func (r *keyReader) numberOften() {
+	direct, ids, fresh := r.direct, r.ids, vector.Resize(r.fresh, len(r.ids))
+	found, next := int32(0), int32(r.groups)+1
+	for i, at := range ids {
+		id := direct[at]
+		isNew := (id - 1) >> 31 // all ones, or 0
+		id |= (next + found) & isNew
+		direct[at], ids[i], fresh[found] = id, id-1, int32(i)
+		found -= isNew
+	}
+	r.fresh = fresh[:found]
 }
 
 // lookup returns the number of each of n rows' keys, or -1.
