@@ -156,7 +156,7 @@ func agreesUnderPlainPlan(mysql *sql.Conn, q sqlgen.Query, got []string) bool {
 	defer func() { must(mysql.ExecContext(ctx, "SET optimizer_switch = 'default'")) }()
 	return slices.ContainsFunc(plainPlans, func(switches string) bool {
 		must(mysql.ExecContext(ctx, "SET optimizer_switch = 'default,"+switches+"'"))
-		return slices.ContainsFunc([]sqlgen.Query{q, q.Opaque()}, func(q sqlgen.Query) bool {
+		return slices.ContainsFunc(q.Spellings(), func(q sqlgen.Query) bool {
 			want, err := q.Answer(ctx, mysql)
 			return err == nil && slices.Equal(got, want)
 		})

@@ -13,11 +13,14 @@ type Query struct {
 	columns []value
 }
 
-// Opaque returns the same query, spelled so that no optimizer sees keys in the conditions that tie its tables, or
-// knows that the columns of a set operation are never NULL, or that a window's key is constant.
-func (q Query) Opaque() Query {
-	q.SQL = strings.NewReplacer("/*(*/", "((", "/*)*/", ") + 0)", "/*[*/", "IF(RAND() < 2, ", "/*]*/", ", NULL)").Replace(q.SQL)
-	return q
+// Spellings returns the query as it is; spelled so that no optimizer sees keys in the conditions that tie its tables;
+// and so that none knows either that the columns of a set operation are never NULL, or that a window's key is constant.
+func (q Query) Spellings() []Query {
+	keyless := q
+	keyless.SQL = strings.NewReplacer("/*(*/", "((", "/*)*/", ") + 0)").Replace(q.SQL)
+	opaque := keyless
+	opaque.SQL = strings.NewReplacer("/*[*/", "IF(RAND() < 2, ", "/*]*/", ", NULL)").Replace(keyless.SQL)
+	return []Query{q, keyless, opaque}
 }
 
 // maxWork is the most combinations of rows that a query's tables may have, so that any plan for it is quick.
