@@ -26,6 +26,11 @@ func connect(t *testing.T, dsn string) *session {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return sessionOf(t, db)
+}
+
+func sessionOf(t *testing.T, db *sql.DB) *session {
+	t.Helper()
 	conn, err := db.Conn(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -1,16 +1,21 @@
 package firn_test
 
 import (
+	"database/sql"
 	"flag"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	gms "github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/driver"
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/rules"
@@ -49,6 +54,65 @@ func TestOptimizerManual(t *testing.T) {
 			t.Errorf("the rule %s has no section", rule)
 		}
 	}
+}
+
+func examples(t *testing.T, page, language string) (blocks []string) {
+	data, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(data), -1) {
+		blocks = append(blocks, match[1])
+	}
+	if len(blocks) == 0 {
+		t.Fatalf("%s has no %s", page, language)
+	}
+	return blocks
+}
+
+// TestGoExamplesStandInTests holds each line of the manual's Go to a file that a test runs.
+func TestGoExamplesStandInTests(t *testing.T) {
+	for page, files := range map[string][]string{
+		"README.md":       {"examples/hello/main.go"},
+		"docs/dsn.md":     {"driver/manual_test.go", "examples/hello/main.go"},
+		"docs/testing.md": {"firntest/manual_test.go", "compat/orm/manual_test.go"},
+	} {
+		var tested []byte
+		for _, file := range files {
+			data, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			tested = append(tested, data...)
+		}
+		for line := range strings.Lines(strings.Join(examples(t, page, "go"), "")) {
+			code, _, _ := strings.Cut(" "+strings.TrimPrefix(line, "import"), " //")
+			if code = strings.Trim(code, "…\t\n "); !strings.Contains(string(tested), code) {
+				t.Errorf("%s: no test has %s", page, code)
+			}
+		}
+	}
+}
+
+func TestSQLManual(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "orders.csv"), []byte("id,item\n1,\"axe, small\"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var minute atomic.Int64
+	hour := time.Hour
+	connector, err := driver.NewConnector(driver.Config{FileDir: dir, Retention: &hour,
+		Now: func() time.Time { return time.Date(2026, 1, 31, 8, 50+int(minute.Load()), 0, 0, time.UTC) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := sessionOf(t, sql.OpenDB(connector))
+	s.exec("CREATE TABLE orders (id INT, item TEXT)")
+	for _, block := range examples(t, "docs/sql.md", "sql") {
+		s.exec(block)
+		minute.Add(5)
+	}
+	s.expect("SELECT item, (SELECT COUNT(*) FROM t_before), (SELECT MAX(c1) FROM t) FROM staging.orders", "axe, small|1000000|999999")
 }
 
 func TestInstalledRulesRunInAStockAnalyzer(t *testing.T) {
