@@ -207,3 +207,16 @@ a
 290000-12-30 23:00:00.000000
 `)
 }
+
+func TestTotalsAreStoredWithAWarning(t *testing.T) {
+	o := firn("item,n\naxe,1\nrope,2\nTotal,3\n,\n", "import", newFolder(t), "t")
+	equal(t, o.err, "Warning: standard input ends with \"Total,3\", which looks like totals. It was stored as a row.\nImported 3 rows into t.\n")
+}
+
+func TestSpreadsheetFormKeepsLineBreaks(t *testing.T) {
+	sheet := succeed(t, "-e", `SELECT '1\n\n"2"&CHAR(10)&"\r' AS s`, "--format", "spreadsheet")
+	if strings.Count(sheet, "\n") != 2 {
+		t.Errorf("a formula spans lines: %q", sheet)
+	}
+	equal(t, imported(t, writeFile(t, "sheet.csv", sheet)), "varchar(255)\ns\n\"1\n\n\"\"2\"\"&CHAR(10)&\"\"\r\"\n")
+}

@@ -181,7 +181,9 @@ func (j *job) readHeader(f *file, records []sampled) error {
 }
 
 // textFormula is how text is written for a spreadsheet to read it as text.
-var textFormula = regexp.MustCompile(`^="(?:[^"]|"")*"(?:&"(?:[^"]|"")*")*$`)
+var textFormula = regexp.MustCompile(`^="(?:[^"]|"")*"(?:&(?:CHAR\(1[03]\)&)?"(?:[^"]|"")*")*$`)
+
+var formulaText = strings.NewReplacer(`""`, `"`, `"&"`, "", `"&CHAR(10)&"`, "\n", `"&CHAR(13)&"`, "\r")
 
 func (f *file) cellOf(field csv.Field) cell {
 	c := cell{text: field.Text}
@@ -192,7 +194,7 @@ func (f *file) cellOf(field csv.Field) cell {
 	case field.Null || f.allQuoted && c.text == "" || !field.Quoted && (c.text == "" || c.text == `\N`):
 		c.kind = nullCell
 	case f.marked && strings.HasPrefix(c.text, `="`) && textFormula.MatchString(c.text):
-		c = cell{strings.NewReplacer(`""`, `"`, `"&"`, "").Replace(c.text[2 : len(c.text)-1]), formulaCell}
+		c = cell{formulaText.Replace(c.text[2 : len(c.text)-1]), formulaCell}
 	}
 	return c
 }

@@ -33,6 +33,7 @@ type Options struct {
 	Texts     []string // columns to keep as text
 
 	Progress func(work string, bytes int64) Meter // may be nil
+	Warn     func(message string)                 // may be nil
 }
 
 // Meter shows how far a pass over the files has come.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
@@ -100,21 +102,34 @@ func (l *load) prepare(targets []string) error {
 func (l *load) run(a api.Appender) (rows int64, err error) {
 	m := l.meter("Loading")
 	defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
+	var totals []string
 	for _, f := range l.files {
+		var last string
 		err := eachChunk(l.job, f, m, func(chunk csv.Chunk) (*vector.Batch, error) { return l.convert(f, chunk) }, func(chunk csv.Chunk, b *vector.Batch) (bool, error) {
 			defer l.spare.Put(b)
 			if err := a.AddColumns(b); err != nil {
 				return false, l.locate(f, chunk, a.Rows()-rows, err)
 			}
-			rows += int64(b.Len)
+			rows, last = rows+int64(b.Len), chunk.Text
 			return true, nil
 		})
 		if err != nil {
 			return 0, err
 		}
+		last = strings.TrimRight(last, ",;|\t\r\n ")
+		if last = last[strings.LastIndexAny(last, "\r\n")+1:]; totalsRow.MatchString(last) {
+			totals = append(totals, fmt.Sprintf("%s ends with %.80q, which looks like totals. It was stored as a row.", f.name, last))
+		}
 	}
-	return rows, a.Commit()
+	if err = a.Commit(); err == nil && l.Warn != nil {
+		for _, warning := range totals {
+			l.Warn(warning)
+		}
+	}
+	return rows, err
 }
+
+var totalsRow = regexp.MustCompile(`(?i)^[,;|\t" ]*(grand )?(totals?|totale|sum|summe|gesamt):?[" ]*[,;|\t]`)
 
 // locate adds to an error the line of a chunk's row, counted from 1.
 func (l *load) locate(f *file, chunk csv.Chunk, row int64, cause error) error {

@@ -63,12 +63,15 @@ func (c csvWriter) appendString(line []byte, s string) []byte {
 	return append(append(append(line, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
 }
 
+// A field with a line break is not taken for a formula.
+var inFormula = strings.NewReplacer(`"`, `""`, "\n", `"&CHAR(10)&"`, "\r", `"&CHAR(13)&"`)
+
 // asFormula returns a formula whose value is s. Excel allows 255 UTF-16 units in each of its literals.
 func asFormula(s string) string {
 	var parts []string
 	for s != "" {
 		part := types.Prefix(s, 120)
-		parts, s = append(parts, `"`+strings.ReplaceAll(part, `"`, `""`)+`"`), s[len(part):]
+		parts, s = append(parts, `"`+inFormula.Replace(part)+`"`), s[len(part):]
 	}
 	return "=" + strings.Join(parts, "&")
 }
