@@ -26,24 +26,26 @@ type bank struct {
 	batches   int
 }
 
+// A job's workers each start a round once in a period. The pace leaves the cores mostly idle, so that it holds on a busy
+// machine too: the history on disk is in proportion to it.
 type job struct {
 	name    string
 	workers int
-	pause   time.Duration
+	period  time.Duration
 	round   func() error
 }
 
 func (b *bank) jobs() []job {
 	const ms = time.Millisecond
 	return []job{
-		{"transfers", 4, ms, b.transfer},
-		{"batches of events", 1, 300 * ms, b.rotate},
-		{"audits", 2, 100 * ms, func() error { return b.audit("accounts", "events") }},
-		{"audits of the past", 1, time.Second, b.auditPast},
-		{"rounds of DDL", 1, 2 * time.Second, b.alter},
-		{"rounds of clones", 1, time.Second, b.clone},
-		{"cancellations", 1, 200 * ms, b.cancel},
-		{"rounds of OPTIMIZE and CHECK", 1, 3 * time.Second, b.optimize},
+		{"transfers", 4, 10 * ms, b.transfer},
+		{"batches of events", 1, 900 * ms, b.rotate},
+		{"audits", 2, 700 * ms, func() error { return b.audit("accounts", "events") }},
+		{"audits of the past", 1, 1900 * ms, b.auditPast},
+		{"rounds of DDL", 1, 2300 * ms, b.alter},
+		{"rounds of clones", 1, 1700 * ms, b.clone},
+		{"cancellations", 1, 600 * ms, b.cancel},
+		{"rounds of OPTIMIZE and CHECK", 1, 4700 * ms, b.optimize},
 	}
 }
 

@@ -10,12 +10,13 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	_ "github.com/firndb/firn/driver"
+	"github.com/firndb/firn/driver"
 )
 
 var duration = flag.Duration("for", 20*time.Minute, "how long to run")
@@ -36,7 +37,8 @@ func main() {
 	}
 }
 
-func soak(dir string) error {
+func soak(root string) error {
+	dir, backup := filepath.Join(root, "data"), filepath.Join(root, "backup")
 	idle, dsn := measure(dir), fmt.Sprintf("%s?partition_rows=4096&retention=%s", dir, retention)
 	db, err := sql.Open("firn", dsn)
 	if err != nil {
@@ -47,6 +49,9 @@ func soak(dir string) error {
 		return errors.Join(err, db.Close())
 	}
 	history, err := run(b, dir)
+	if err == nil {
+		err = errors.Join(b.settle(), leavesNothing(b, dir, backup))
+	}
 	if err = errors.Join(err, db.Close()); err != nil {
 		return err
 	}
@@ -64,6 +69,21 @@ func soak(dir string) error {
 	return nil
 }
 
+// leavesNothing checks that the folder, once its history has run out, is not much larger than a new copy. A file may be
+// half unused before it is rewritten, and the log may be short of a checkpoint.
+func leavesNothing(b *bank, dir, backup string) error {
+	time.Sleep(2 * retention)
+	if err := driver.Backup(context.Background(), b.db, backup); err != nil {
+		return err
+	}
+	kept, needed := measure(dir)[disk], measure(backup)[disk]
+	fmt.Printf("\nAt rest the folder has %.1f MB, and a backup %.1f MB.\n", kept, needed)
+	if kept > 2*needed+2 {
+		return errors.New("files outlive retention")
+	}
+	return nil
+}
+
 // run does the bank's jobs side by side, and samples the process meanwhile.
 func run(b *bank, dir string) (history []usage, _ error) {
 	ctx, fail := context.WithCancelCause(context.Background())
@@ -74,7 +94,7 @@ func run(b *bank, dir string) (history []usage, _ error) {
 	for i, j := range jobs {
 		for range j.workers {
 			workers.Go(func() {
-				for ; ctx.Err() == nil; time.Sleep(j.pause) {
+				for tick := time.Tick(j.period); ctx.Err() == nil; <-tick {
 					between.RLock()
 					err := j.round()
 					if between.RUnlock(); err != nil {
@@ -99,7 +119,8 @@ func run(b *bank, dir string) (history []usage, _ error) {
 	workers.Wait()
 	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), *duration)
 	for i, j := range jobs {
-		fmt.Printf("%9d %s\n", rounds[i].Load(), j.name)
+		done := rounds[i].Load()
+		fmt.Printf("%9d %s, %.0f%% of the pace\n", done, j.name, 100*float64(done)*j.period.Seconds()/duration.Seconds()/float64(j.workers))
 	}
 	return history, failure
 }
