@@ -173,7 +173,7 @@ func (d *ddl) setAutoIncrement(t *schema.Table, column int, next uint64) error {
 
 // editReferences calls edit with a draft of each key of other tables to parent, and stores those that it changes.
 func (d *ddl) editReferences(parent *schema.Table, edit func(child *schema.Table, key *schema.ForeignKey) (changed bool, err error)) error {
-	return eachTable(d.change.Catalog(), func(child *schema.Table) error {
+	return eachTied(d.change.Catalog(), []tie{parentTie(parent.FullName())}, func(child *schema.Table) error {
 		if parent.Temporary || len(child.ForeignKeys) == 0 || child.Stored.ID() == parent.Stored.ID() {
 			return nil
 		}

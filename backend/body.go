@@ -2,6 +2,7 @@ package backend
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -146,7 +147,7 @@ func (b body) statement(command dialect.Command) (step, error) {
 			case f.results == nil:
 				err = sqlerr.New(1415, "Not allowed to return a result set from a %s", b.kind)
 			case err == nil:
-				f.results.add(r)
+				err = f.results.add(r, x.engine.maxHeld())
 			}
 			r = next
 		}
@@ -210,7 +211,7 @@ declarations:
 				break declarations
 			}
 			var q *query
-			q, err = newQuery(d.Query, b.scope)
+			q, err = newQuery(context.Background(), d.Query, b.scope)
 			b.declared = append(slices.Clip(b.declared), declaredCursor{d.Name, b.cursors, q})
 			b.cursors++
 		default:

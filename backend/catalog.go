@@ -2,6 +2,7 @@ package backend
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"strings"
 
@@ -87,22 +88,6 @@ func (s *session) tableIn(catalog *store.Catalog, name dialect.Name) (*schema.Ta
 	return nil, noSuchTable(name.Database, name.Name)
 }
 
-// eachTable calls f for every permanent table.
-func eachTable(catalog *store.Catalog, f func(*schema.Table) error) error {
-	for _, db := range catalog.Databases() {
-		for _, stored := range db.Tables() {
-			t, err := schema.Of(stored)
-			if err == nil {
-				err = f(t)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // definition is a stored view, procedure, function or trigger, parsed.
 type definition struct {
 	schema.Routine
@@ -116,7 +101,7 @@ func parseDefinition(r schema.Routine) (*definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := dialect.Parse(r.Text, mode.Mode)
+	parsed, err := dialect.Parse(context.Background(), r.Text, mode.Mode)
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +171,7 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 		return relation, err
 	}
 	relation.Columns, relation.Opaque = d.view.Columns, d.view.Algorithm == "TEMPTABLE"
-	relation.View, err = d.viewQuery()
+	relation.View, err = d.viewQuery(b.x.ctx)
 	return relation, err
 }
 

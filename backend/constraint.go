@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 			return err
 		}
 	}
-	return eachTable(catalog, func(other *schema.Table) error { return checkBeside(t, other, old == nil) })
+	return eachTied(catalog, append(constraintNames(t), parentTie(t.FullName())), func(other *schema.Table) error { return checkBeside(t, other, old == nil) })
 }
 
 func isShortened(was, is types.Type) bool { return is.IsString() && is.Length < was.Length }
@@ -196,7 +197,7 @@ func ownQuery(text string) (*query, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newQuery(parsed, nil)
+	return newQuery(context.Background(), parsed, nil)
 }
 
 func quoteFull(name dialect.Name) string {

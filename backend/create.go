@@ -59,7 +59,7 @@ func (d *ddl) TypeIn(t *schema.Table, e *schema.Expression) (types.Type, error) 
 	if err != nil {
 		return types.Type{}, err
 	}
-	tree, err := parsed.Tree()
+	tree, err := parsed.Tree(d.ctx)
 	if err != nil {
 		return types.Type{}, err
 	}
@@ -104,7 +104,7 @@ func (d *ddl) add(t *schema.Table, old *store.Table, o dialect.TableOptions) (*s
 
 // createFrom is CREATE TABLE ... AS.
 func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Table) error {
-	q, err := newQuery(c.Source, d.scope)
+	q, err := newQuery(d.ctx, c.Source, d.scope)
 	if err != nil {
 		return err
 	}

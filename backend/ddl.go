@@ -167,23 +167,25 @@ func (d *ddl) dropDatabase(name string, ifExists bool) error {
 	if err := d.change.DropDatabase(name); err != nil {
 		return err
 	}
-	return d.checkUnreferenced(func(parent dialect.Name) bool { return strings.EqualFold(parent.Database, name) })
+	var gone []dialect.Name
+	for _, t := range db.Tables() {
+		gone = append(gone, dialect.Name{Database: name, Name: t.Name()})
+	}
+	return d.checkUnreferenced(gone)
 }
 
 // checkUnreferenced refuses the change if a table that is left has a foreign key to one that is gone.
-func (d *ddl) checkUnreferenced(gone func(dialect.Name) bool) error {
-	return eachTable(d.change.Catalog(), func(child *schema.Table) error {
-		for i := range child.ForeignKeys {
-			if key := &child.ForeignKeys[i]; d.settings.foreignKeyChecks && gone(child.ParentOf(key)) {
-				return sqlerr.New(3730, "Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.", key.Parent.Name, key.Name, child.Name)
-			}
-		}
-		return nil
-	})
+func (d *ddl) checkUnreferenced(gone []dialect.Name) (err error) {
+	for i := 0; i < len(gone) && err == nil && d.settings.foreignKeyChecks; i++ {
+		err = eachReference(d.change.Catalog(), gone[i], func(child *schema.Table, key *schema.ForeignKey) error {
+			return sqlerr.New(3730, "Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.", key.Parent.Name, key.Name, child.Name)
+		})
+	}
+	return err
 }
 
 func (d *ddl) dropTables(c *dialect.Drop) error {
-	gone := map[dialect.Name]bool{}
+	var gone []dialect.Name
 	var missing []string
 	for _, name := range c.Names {
 		name, err := d.qualify(name)
@@ -193,7 +195,7 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 		if t := d.temporaries.find(name); t != nil {
 			d.temporaries, err = d.temporaries.with(name, nil), d.dropTable(t)
 		} else if t := storedIn(d.change.Catalog(), name); t != nil && !c.Temporary {
-			gone[lowerName(name)], err = true, d.change.DropTable(t)
+			gone, err = append(gone, name), d.change.DropTable(t)
 		} else {
 			missing = append(missing, name.Database+"."+name.Name)
 		}
@@ -206,7 +208,7 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 			return err
 		}
 	}
-	return d.checkUnreferenced(func(parent dialect.Name) bool { return gone[lowerName(parent)] })
+	return d.checkUnreferenced(gone)
 }
 
 // dropTable drops a table. A temporary one stays in the store while the open transaction may have writes for it.

@@ -44,7 +44,7 @@ func Open(o api.Options) (_ api.Engine, err error) {
 		o.Now = time.Now
 	}
 	s, err := store.Open(store.Options{
-		Dir: o.Dir, PartitionRows: o.PartitionRows, CacheBytes: o.MemoryLimit / 4,
+		Dir: o.Dir, PartitionRows: o.PartitionRows, CacheBytes: o.MemoryLimit / 4, WriteBytes: maxHeld(o.MemoryLimit),
 		NoSync: o.NoSync, ReadOnly: o.ReadOnly, Retention: o.Retention, Now: o.Now,
 	})
 	if err != nil {

@@ -135,11 +135,3 @@ func (x *execution) closePasts() {
 	}
 	x.pasts = nil
 }
-
-// interrupted returns the context's error, but looks only once in a while: n counts the caller's rows.
-func (x *execution) interrupted(n int64) error {
-	if n%256 != 0 {
-		return nil
-	}
-	return x.ctx.Err()
-}

@@ -75,7 +75,7 @@ func childLinks(catalog *store.Catalog, t *schema.Table) (links []*link, err err
 // eachReference calls f for each foreign key that names parent.
 func eachReference(catalog *store.Catalog, parent dialect.Name, f func(*schema.Table, *schema.ForeignKey) error) error {
 	parent = lowerName(parent)
-	return eachTable(catalog, func(child *schema.Table) error {
+	return eachTied(catalog, []tie{parentTie(parent)}, func(child *schema.Table) error {
 		for i := range child.ForeignKeys {
 			if key := &child.ForeignKeys[i]; lowerName(child.ParentOf(key)) == parent {
 				if err := f(child, key); err != nil {

@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"time"
+
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -15,6 +17,8 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return expr.NewConst(types.StringValue(version), types.VarcharOf(len(version), b.x.settings.collation)), nil
 	case name == "last_insert_id" && len(args) == 1:
 		return b.sessionCall(name, types.BigUint, setInsertID, expr.NewCast(args[0], types.BigUint)), nil
+	case name == "get_lock" && len(args) == 2:
+		return b.sessionCall(name, types.BigInt, getLock, expr.AsString(args[0]), expr.NewCast(args[1], types.Double)), nil
 	case name == "load_file" && len(args) == 1:
 		return b.sessionCall(name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
 	case name == "validate_password_strength" && len(args) == 1: // as in a MySQL without that component
@@ -54,6 +58,22 @@ func setInsertID(x *execution, args []types.Value) (types.Value, error) {
 	x.insertIDSet = true
 	x.stock.info.LastInsertId.Store(int64(args[0].Uint()))
 	return args[0], nil
+}
+
+// getLock is GET_LOCK. go-mysql-server's wait heeds no context, so this tries again and again.
+func getLock(x *execution, args []types.Value) (types.Value, error) {
+	const pause = time.Millisecond
+	if args[0].IsNull() || args[1].IsNull() {
+		return null, nil
+	}
+	for start, seconds := time.Now(), args[1].Float(); ; time.Sleep(pause) {
+		switch acquired, err := x.engine.locks.TryLock(x.ctx, args[0].Str()); {
+		case acquired || err != nil:
+			return types.IntValue(1), err
+		case x.ctx.Err() != nil || seconds >= 0 && time.Since(start).Seconds() >= seconds:
+			return types.IntValue(0), x.ctx.Err()
+		}
+	}
 }
 
 // evaluate runs a stored function.

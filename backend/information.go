@@ -240,7 +240,7 @@ func (x *execution) tableOrView(name dialect.Name) (t *schema.Table, isView bool
 	if err != nil {
 		return nil, true, err
 	}
-	tree, err := d.view.Query.Select()
+	tree, err := d.view.Query.Select(x.ctx)
 	if s, ok := tree.(*sqlparser.Select); ok && d.view.Columns == nil && len(tableRefs(s.From)) == 1 {
 		qualifyTables(s, cmp.Or(d.Database, name.Database))
 		for i := range columns {

@@ -69,6 +69,8 @@ func (x *execution) compileInsert(c *dialect.Insert, in *scope) (action, error) 
 	for n, cells := range c.Rows {
 		if len(cells) != len(p.columns) && (len(cells) > 0 || len(c.Columns) > 0) {
 			return nil, wrongCount(n + 1)
+		} else if err := x.ctx.Err(); err != nil {
+			return nil, err
 		}
 		values := make([]*scalar, len(p.columns))
 		for i, cell := range cells {
@@ -212,11 +214,11 @@ func (p *insertPlan) upsert(w *rowWriter, row, source []types.Value) (affected i
 }
 
 func (p *insertPlan) compileSource(x *execution, c *dialect.Insert, in *scope) (action, error) {
-	q, err := newQuery(c.Source, in)
+	q, err := newQuery(x.ctx, c.Source, in)
 	if err = cmp.Or(err, p.checkGiven(p.columns...)); err != nil {
 		return nil, err
 	}
-	names, err := p.addSourceColumns(q, c.OnDuplicate, in)
+	names, err := p.addSourceColumns(x, q, c.OnDuplicate, in)
 	if err != nil {
 		return nil, err
 	}
@@ -253,14 +255,14 @@ func (p *insertPlan) compileSource(x *execution, c *dialect.Insert, in *scope) (
 }
 
 // addSourceColumns adds to q's select list the columns of its tables that ON DUPLICATE KEY UPDATE reads.
-func (p *insertPlan) addSourceColumns(q *query, list []dialect.Assignment, in *scope) (names []dialect.Name, err error) {
+func (p *insertPlan) addSourceColumns(x *execution, q *query, list []dialect.Assignment, in *scope) (names []dialect.Name, err error) {
 	s, ok := q.tree.(*sqlparser.Select)
 	row := in.withRow(p.target, p.alias())
 	for _, a := range list {
 		if !ok || a.Value.IsDefault() {
 			continue
 		}
-		tree, err := a.Value.Tree()
+		tree, err := a.Value.Tree(x.ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -51,7 +51,7 @@ func newKeyedRead(p *program) *keyedRead {
 		return nil
 	}
 	for _, column := range p.query.Results {
-		if r.results = append(r.results, expr.Index(r.scan.Cols, column)); slices.Contains(r.results, -1) {
+		if r.results = append(r.results, expr.Position(r.scan.Cols, column.ID)); column.Op != expr.Column || r.results[len(r.results)-1] < 0 {
 			return nil
 		}
 	}

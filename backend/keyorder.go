@@ -23,17 +23,11 @@ type keyOrder struct {
 
 // newKeyOrder returns nil unless s, the tree of q, only filters one table that has a primary key.
 func (x *execution) newKeyOrder(q *query, s *sqlparser.Select) *keyOrder {
-	if s == nil || s.OrderBy != nil || s.Limit != nil || s.With != nil || !keepsRows(s) || s.Where != nil && hasMatch(s.Where.Expr) {
+	if s == nil || s.OrderBy != nil || s.Limit != nil || s.With != nil || !x.keepsRows(s) || s.Where != nil && hasMatch(s.Where.Expr) {
 		return nil
 	}
-	refs, aggregates := tableRefs(s.From), false
-	visit(&sqlparser.Select{SelectExprs: s.SelectExprs}, func(node sqlparser.SQLNode) bool {
-		// An aggregate within a subquery may belong to s.
-		f, ok := node.(*sqlparser.FuncExpr)
-		aggregates = aggregates || ok && f.IsAggregate()
-		return true
-	})
-	if aggregates || len(refs) != 1 || refs[0].name.Name == "" {
+	refs := tableRefs(s.From)
+	if len(refs) != 1 || refs[0].name.Name == "" {
 		return nil
 	}
 	t, err := x.tableIn(x.catalog, refs[0].name)

@@ -84,7 +84,7 @@ func (q *lockingQuery) round(x *execution, limit int) (_ *chosen, settled bool, 
 		wait = store.SkipLocked
 	}
 	settled, c.read = true, c.rows.Len
-	kept := []int32{}
+	kept := make([]int32, 0, c.rows.Len)
 	for r := 0; r < c.rows.Len && len(kept) != limit; r++ {
 		skipped := false
 		for i, locker := range lockers {
@@ -92,12 +92,12 @@ func (q *lockingQuery) round(x *execution, limit int) (_ *chosen, settled bool, 
 			if locker == nil || id.IsNull() || skipped {
 				continue
 			}
-			row, err := locker.Lock(id.Int(), mode, wait)
-			if err = cmp.Or(err, x.interrupted(int64(r+1))); err != nil {
+			present, err := locker.Secure(id.Int(), mode, wait)
+			if err != nil {
 				return nil, false, err
 			}
-			skipped = row == nil && q.lock.SkipLocked
-			settled = settled && (skipped || row != nil && !locker.Changed(id.Int(), s.snapshot))
+			skipped = !present && q.lock.SkipLocked
+			settled = settled && (skipped || present && !locker.Changed(id.Int(), s.snapshot))
 		}
 		if !skipped {
 			kept = append(kept, int32(r))
@@ -137,7 +137,7 @@ func newLockingQuery(q *query, s *sqlparser.Select, lock dialect.Lock) *lockingQ
 }
 
 // compileLockingRead compiles SELECT ... FOR UPDATE or FOR SHARE.
-func compileLockingRead(q *query, lock dialect.Lock) action {
+func (x *execution) compileLockingRead(q *query, lock dialect.Lock) action {
 	var locking []*sqlparser.Select
 	var with *sqlparser.With
 	visit(q.tree, func(node sqlparser.SQLNode) bool {
@@ -155,7 +155,7 @@ func compileLockingRead(q *query, lock dialect.Lock) action {
 		}
 		return true
 	})
-	if len(locking) == 1 && locking[0] == q.tree && keepsRows(locking[0]) {
+	if len(locking) == 1 && locking[0] == q.tree && x.keepsRows(locking[0]) {
 		if lock.SkipLocked && locking[0].Limit != nil {
 			return compileSkipLocked(q, locking[0], lock)
 		}
@@ -166,7 +166,7 @@ func compileLockingRead(q *query, lock dialect.Lock) action {
 	var ahead []*lockingQuery
 	for _, s := range locking {
 		rows := *s
-		if rows.With = cmp.Or(s.With, with); !keepsRows(s) {
+		if rows.With = cmp.Or(s.With, with); !x.keepsRows(s) {
 			rows = sqlparser.Select{With: rows.With, SelectExprs: selectList(&sqlparser.NullVal{}), From: s.From, Where: s.Where, Lock: s.Lock}
 		}
 		ahead = append(ahead, newLockingQuery(q, &rows, lock))
@@ -192,11 +192,12 @@ func resultOfChosen(c *chosen, err error) (*outcome, error) {
 }
 
 // keepsRows reports whether each row of s's result comes from one row of each of its tables.
-func keepsRows(s *sqlparser.Select) bool {
+func (x *execution) keepsRows(s *sqlparser.Select) bool {
 	keeps := s.GroupBy == nil && s.Having == nil && !s.QueryOpts.Distinct
 	visit(&sqlparser.Select{SelectExprs: s.SelectExprs}, func(node sqlparser.SQLNode) bool {
 		switch n := node.(type) {
 		case *sqlparser.Subquery:
+			keeps = keeps && !x.mayAggregateOutside(n, nil)
 			return false
 		case *sqlparser.GroupConcatExpr:
 			keeps = false
@@ -206,6 +207,38 @@ func keepsRows(s *sqlparser.Select) bool {
 		return true
 	})
 	return keeps
+}
+
+// mayAggregateOutside reports whether an aggregate below root, in a subquery, may belong to the query around that.
+// One does if it has columns and none is of the subqueries' own tables, of which inner has those above root.
+func (x *execution) mayAggregateOutside(root sqlparser.SQLNode, inner []tableRef) (may bool) {
+	dialect.Walk(root, func(node sqlparser.SQLNode) bool {
+		f, isCall := node.(*sqlparser.FuncExpr)
+		if s, ok := node.(*sqlparser.Select); ok {
+			may = may || x.mayAggregateOutside(s, slices.Concat(inner, tableRefs(s.From)))
+			return false
+		} else if _, isConcat := node.(*sqlparser.GroupConcatExpr); isConcat || isCall && f.Over == nil && f.IsAggregate() {
+			may = may || has[*sqlparser.ColName](node) && !x.readsAny(node, inner)
+		}
+		return !may
+	})
+	return may
+}
+
+// readsAny reports whether an expression is sure to name a column of some tables.
+func (x *execution) readsAny(e sqlparser.SQLNode, refs []tableRef) (reads bool) {
+	visit(e, func(node sqlparser.SQLNode) bool {
+		c, ok := node.(*sqlparser.ColName)
+		reads = reads || ok && slices.ContainsFunc(refs, func(ref tableRef) bool {
+			if table := c.Qualifier.Name.String(); table != "" {
+				return strings.EqualFold(table, ref.alias)
+			}
+			t, err := x.tableIn(x.catalog, ref.name)
+			return err == nil && t.Column(c.Name.String()) >= 0
+		})
+		return !reads
+	})
+	return reads
 }
 
 // compileSkipLocked compiles SKIP LOCKED under LIMIT, where skipped rows must not count. The query asks for more

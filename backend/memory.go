@@ -30,3 +30,9 @@ var machineMemory = sync.OnceValue(func() int64 {
 	}
 	return least
 })
+
+// maxHeld returns how much may be kept of what cannot spill, apart from the operators' own: the rows that transactions
+// have changed, or those that one statement must have all at once. Go's heap grows to twice that.
+func maxHeld(memoryLimit int64) int64 { return max(memoryLimit/2, 256<<20) }
+
+func (e *engine) maxHeld() int64 { return maxHeld(e.options.MemoryLimit) }

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -58,7 +59,7 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 	case !taken && c.Alter:
 		return noSuchTable(name.Database, name.Name)
 	}
-	tree, err := c.Query.Select()
+	tree, err := c.Query.Select(d.ctx)
 	if err != nil {
 		return err
 	}
@@ -106,8 +107,8 @@ func selectsAll(tree sqlparser.SelectStatement) bool {
 }
 
 // viewQuery returns the query of a view. A * in it keeps to the columns that there were when the view was made.
-func (d *definition) viewQuery() (sqlparser.SelectStatement, error) {
-	tree, err := d.view.Query.Select()
+func (d *definition) viewQuery(ctx context.Context) (sqlparser.SelectStatement, error) {
+	tree, err := d.view.Query.Select(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -206,12 +207,12 @@ func (d *ddl) createRoutine(c *dialect.CreateRoutine) error {
 
 // checkText checks the grammar of a routine's queries, and that the NEW and OLD columns in them exist.
 func (d *ddl) checkText(c *dialect.CreateRoutine, trigger *triggerScope) error {
-	parsed, err := dialect.Parse(c.Text, d.settings.mode.Mode)
+	parsed, err := dialect.Parse(d.ctx, c.Text, d.settings.mode.Mode)
 	if err != nil {
 		return err
 	}
 	in := &scope{trigger: trigger}
-	return parsed.EachTree(func(tree sqlparser.SQLNode) (err error) {
+	return parsed.EachTree(d.ctx, func(tree sqlparser.SQLNode) (err error) {
 		visit(tree, func(node sqlparser.SQLNode) bool {
 			if column, ok := node.(*sqlparser.ColName); ok && err == nil {
 				_, _, err = in.find(column, false)

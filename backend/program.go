@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -133,8 +134,8 @@ type query struct {
 	programs
 }
 
-func newQuery(q *dialect.Query, in *scope) (*query, error) {
-	tree, err := q.Select()
+func newQuery(ctx context.Context, q *dialect.Query, in *scope) (*query, error) {
+	tree, err := q.Select(ctx)
 	return &query{tree: tree, hints: q.Materialize, scope: in}, err
 }
 

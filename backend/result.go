@@ -6,6 +6,7 @@ import (
 	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/exec"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -79,9 +80,22 @@ func (r *outcome) buffer() (err error) {
 }
 
 // resultList chains results.
-type resultList struct{ first, last *outcome }
+type resultList struct {
+	first, last *outcome
+	bytes       int64
+}
 
-func (l *resultList) add(r *outcome) {
+// add appends a result, unless those that have rows would then hold more than some bytes.
+func (l *resultList) add(r *outcome, most int64) error {
+	const overhead = 512
+	for held := r; held != nil; held = held.following {
+		if held.rows != nil {
+			l.bytes += int64(held.rows.Size() + overhead*(1+len(held.columns)))
+		}
+	}
+	if l.first != nil && l.bytes > most {
+		return tooManyRows(most)
+	}
 	if l.first == nil {
 		l.first = r
 	} else {
@@ -90,6 +104,12 @@ func (l *resultList) add(r *outcome) {
 	for l.last = r; l.last.following != nil; {
 		l.last = l.last.following
 	}
+	return nil
+}
+
+func tooManyRows(most int64) error {
+	return sqlerr.New(1038, "Out of memory: the rows that the statement must hold at once need more than %d bytes. "+
+		"Choose fewer rows, or raise memory_limit", most)
 }
 
 // tabulate returns rows as a result.
@@ -138,7 +158,7 @@ func (x *execution) open(q *query, snapshot *store.Statement) (s *stream, err er
 	}
 	env := exec.Env{
 		Ctx: x.ctx, Source: snapshot, Params: params, Strict: x.env.Strict, Random: x.random, Threads: x.options.Threads,
-		Memory: x.engine.memory, TempDir: x.engine.tempDir(), MaxRecursion: x.settings.maxRecursion, MaxConcat: x.settings.maxConcat,
+		Memory: x.engine.memory, TempDir: x.engine.tempDir(), MaxRecursion: x.settings.maxRecursion, MaxConcat: x.settings.maxConcat, MaxGrowth: x.engine.maxHeld(),
 	}
 	if p.eager {
 		env.Threads = 1
@@ -193,7 +213,12 @@ func (s *stream) rest() (*vector.Batch, error) {
 	for _, e := range s.program.query.Results {
 		all.Cols = append(all.Cols, vector.New(e.Type))
 	}
+	held, most := int64(0), s.session.engine.maxHeld()
 	return all, s.each(func(rows *vector.Batch) error {
+		// A dictionary's codes become strings, and the vectors have room to grow.
+		if held += int64(rows.Size() + 12*rows.Len*len(all.Cols)); held > most {
+			return tooManyRows(most)
+		}
 		all.AppendBatch(rows, nil)
 		return nil
 	})

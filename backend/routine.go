@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -186,6 +187,6 @@ func (r *routine) call(x *execution, args []*scalar, outputs []place) (*outcome,
 			err = x.assign(&outputs[i], f.locals[i].As(r.params[i].typ))
 		}
 	}
-	f.results.add(&outcome{affected: f.affected})
+	err = cmp.Or(err, f.results.add(&outcome{affected: f.affected}, x.engine.maxHeld()))
 	return f.results.first, err
 }

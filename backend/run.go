@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 	"unsafe"
 
@@ -15,39 +16,69 @@ import (
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
 func (s *session) Run(ctx context.Context, text string, args []types.Typed) (_ api.Result, err error) {
 	defer guard(&err)
 	if st := s.engine.statements.get(s.statementKey(text)); st != nil {
-		return published(s.start(ctx, st, args, 1))
+		return published(s.start(ctx, st, args, 1, time.Time{}))
 	}
 	var results resultList
 	script := dialect.NewScript(text)
 	for last := false; !last; {
-		one := script.Next(s.settings.mode.Mode)
-		if last = script.Done(s.settings.mode.Mode); one == "" && strings.Trim(text, " \t\r\n;") == "" {
-			return nil, errEmptyQuery
-		} else if one == "" {
-			results.add(&outcome{})
-			break
-		} else if !last && s.options.SingleStatement {
-			return nil, severalStatements(script.Next(s.settings.mode.Mode))
+		var result *outcome
+		r := s.beginReading(ctx, len(text))
+		switch one := script.Next(r.ctx, s.settings.mode.Mode); {
+		case r.ctx.Err() != nil:
+			err = r.ctx.Err()
+		case one == "" && strings.Trim(text, " \t\r\n;") == "":
+			err = errEmptyQuery
+		case one == "":
+			result, last = &outcome{}, true
+		default:
+			if last = script.Done(s.settings.mode.Mode); !last && s.options.SingleStatement {
+				err = severalStatements(script.Next(r.ctx, s.settings.mode.Mode))
+			} else if result, err = s.runOne(ctx, r, one, &args, last); err == nil && !last {
+				err = result.buffer()
+			}
 		}
-		result, err := s.runOne(ctx, one, &args, last)
-		if err == nil && !last {
-			err = result.buffer()
-		}
-		if err != nil {
+		if err = r.end(err); err != nil {
+			return nil, err
+		} else if err := results.add(result, s.engine.maxHeld()); err != nil {
+			result.Close()
 			return nil, err
 		}
-		results.add(result)
 	}
 	return results.first, nil
 }
 
+// reading is the time before a statement starts, in which its text is read. For a long text, that counts against
+// max_execution_time.
+type reading struct {
+	ctx   context.Context
+	since time.Time // zero if it does not count
+	stop  context.CancelFunc
+}
+
+func (s *session) beginReading(ctx context.Context, length int) reading {
+	r := reading{ctx: ctx}
+	if s.settings.timeout > 0 && length > maxCachedText {
+		r.since = time.Now()
+		r.ctx, r.stop = context.WithTimeoutCause(ctx, s.settings.timeout, errTimeout)
+	}
+	return r
+}
+
+func (r reading) end(err error) error {
+	if r.stop != nil {
+		defer r.stop()
+	}
+	return numbered(r.ctx, err)
+}
+
 // runOne runs one statement, by way of its template if it has one. It takes its arguments from the front of args.
-func (s *session) runOne(ctx context.Context, text string, args *[]types.Typed, last bool) (*outcome, error) {
+func (s *session) runOne(ctx context.Context, r reading, text string, args *[]types.Typed, last bool) (*outcome, error) {
 	take := func(n int) []types.Typed {
 		if last {
 			return *args
@@ -56,41 +87,46 @@ func (s *session) runOne(ctx context.Context, text string, args *[]types.Typed, 
 		*args = (*args)[len(taken):]
 		return taken
 	}
-	if t := &s.template; t.Read(text, s.settings.mode.Mode) {
-		defer func() {
-			if clear(t.Args); cap(t.Args) > 1024 {
-				*t = dialect.Template{}
-			}
-		}()
+	t := &s.template
+	defer func() {
+		if clear(t.Args); cap(t.Args) > 1024 || cap(t.Text) > maxCachedText {
+			*t = dialect.Template{}
+		}
+	}()
+	if differs, err := t.Read(r.ctx, text, s.settings.mode.Mode); err != nil {
+		return nil, err
+	} else if differs {
 		// The text is only borrowed for the lookup, which spares a copy.
 		st := s.engine.statements.get(s.statementKey(unsafe.String(unsafe.SliceData(t.Text), len(t.Text))))
 		if st == nil {
-			st, _ = s.parse(string(t.Text), true) // the statement itself gives the better message
+			st, _ = s.parse(r.ctx, string(t.Text), true) // the statement itself gives the better message
 		}
 		if st != nil {
-			values, err := fillTemplate(t, take(t.Params))
+			values, err := fillTemplate(r.ctx, t, take(t.Params))
 			if err != nil {
 				return nil, err
 			}
-			return s.start(ctx, st, values, t.Rows)
+			return s.start(ctx, st, values, t.Rows, r.since)
 		}
 	}
-	st, err := s.parse(text, false)
+	st, err := s.parse(r.ctx, text, false)
 	if err != nil {
 		s.clearWarnings()
 		s.warn("Error", err)
 		return nil, err
 	}
-	return s.start(ctx, st, take(st.params), 1)
+	return s.start(ctx, st, take(st.params), 1, r.since)
 }
 
-func fillTemplate(t *dialect.Template, args []types.Typed) (values []types.Typed, err error) {
+func fillTemplate(ctx context.Context, t *dialect.Template, args []types.Typed) (values []types.Typed, err error) {
 	if len(args) != t.Params {
 		return nil, wrongArguments(t.Params, len(args))
 	}
 	values = make([]types.Typed, len(t.Args))
 	for i, literal := range t.Args {
-		if literal.Kind == dialect.Param {
+		if i%vector.BatchRows == vector.BatchRows-1 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if literal.Kind == dialect.Param {
 			values[i] = args[literal.Index]
 		} else if values[i], err = literalValue(literal); err != nil {
 			return nil, err
@@ -140,7 +176,7 @@ type clientStatement struct {
 
 func (s *session) Prepare(ctx context.Context, text string) (_ api.Statement, err error) {
 	defer guard(&err)
-	st, err := s.parseOne(text)
+	st, err := s.parseOne(ctx, text)
 	if err == nil {
 		err = s.newExecution(ctx).checkNames(st)
 	}
@@ -175,7 +211,7 @@ func (x *execution) checkNames(st *statement) (err error) {
 }
 
 func (x *execution) bindOnly(source *dialect.Query) error {
-	tree, err := source.Select()
+	tree, err := source.Select(x.ctx)
 	if err == nil {
 		_, err = bind.Query(x.ctx, tree, x.newBinder(nil, nil).options())
 	}
@@ -186,13 +222,14 @@ func (st *clientStatement) Params() int { return st.params }
 
 func (st *clientStatement) Run(ctx context.Context, args []types.Typed) (_ api.Result, err error) {
 	defer guard(&err)
-	return published(st.session.start(ctx, st.statement, args, 1))
+	return published(st.session.start(ctx, st.statement, args, 1, time.Time{}))
 }
 
 var errTimeout = sqlerr.New(3024, "Query execution was interrupted, maximum statement execution time exceeded")
 
-// start runs a statement that came from the client. An INSERT's args may hold several rows.
-func (s *session) start(ctx context.Context, st *statement, args []types.Typed, rows int) (*outcome, error) {
+// start runs a statement that came from the client. An INSERT's args may hold several rows. Its time runs from
+// since, unless that is zero.
+func (s *session) start(ctx context.Context, st *statement, args []types.Typed, rows int, since time.Time) (*outcome, error) {
 	if len(args) != st.params*rows {
 		return nil, wrongArguments(st.params, len(args))
 	} else if err := ctx.Err(); err != nil {
@@ -214,6 +251,9 @@ func (s *session) start(ctx context.Context, st *statement, args []types.Typed, 
 		timeout = c.Query.Timeout
 	}
 	if timeout > 0 {
+		if !since.IsZero() {
+			timeout -= time.Since(since)
+		}
 		ctx, stop = context.WithTimeoutCause(ctx, timeout, errTimeout)
 	}
 	x := s.newExecution(ctx)
@@ -273,7 +313,7 @@ func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 	if err != nil {
 		return err
 	}
-	st, err := x.parseOne(text.Text())
+	st, err := x.parseOne(x.ctx, text.Text())
 	if err != nil {
 		return err
 	}

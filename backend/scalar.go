@@ -94,11 +94,11 @@ func has[Node sqlparser.SQLNode](root sqlparser.SQLNode) (found bool) {
 
 func hasSubquery(root sqlparser.SQLNode) bool { return has[*sqlparser.Subquery](root) }
 
-func (s *scalar) parse() (*parsedScalar, error) {
+func (s *scalar) parse(x *execution) (*parsedScalar, error) {
 	if parsed := s.parsed.Load(); parsed != nil {
 		return parsed, nil
 	}
-	tree, err := s.source.Tree()
+	tree, err := s.source.Tree(x.ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (s *scalar) check(x *execution) error {
 	if s.param > 0 || s.constant != nil {
 		return nil
 	}
-	parsed, err := s.parse()
+	parsed, err := s.parse(x)
 	if err != nil {
 		return err
 	} else if parsed.query != nil {
@@ -133,7 +133,7 @@ func (s *scalar) eval(x *execution) (types.Typed, error) {
 	case s.constant != nil:
 		return *s.constant, nil
 	}
-	parsed, err := s.parse()
+	parsed, err := s.parse(x)
 	if err != nil {
 		return types.Typed{}, err
 	}

@@ -11,13 +11,13 @@ import (
 )
 
 func (x *execution) compileSelect(c *dialect.Select, in *scope) (action, error) {
-	q, err := newQuery(c.Query, in)
+	q, err := newQuery(x.ctx, c.Query, in)
 	if err != nil {
 		return nil, err
 	}
 	act := q.rows
 	if c.Lock != nil {
-		act = compileLockingRead(q, *c.Lock)
+		act = x.compileLockingRead(q, *c.Lock)
 	}
 	s, _ := q.tree.(*sqlparser.Select)
 	counts := s != nil && s.QueryOpts.SQLCalcFoundRows
@@ -161,7 +161,7 @@ func (x *execution) compileExplain(c *dialect.Explain, in *scope) (action, error
 	if source == nil {
 		return nil, unsupported("EXPLAIN of a statement that has no query")
 	}
-	q, err := newQuery(source, in)
+	q, err := newQuery(x.ctx, source, in)
 	return func(x *execution) (*outcome, error) {
 		lines, err := x.explain(q, c.Analyze)
 		rows := make([][]types.Value, len(lines))

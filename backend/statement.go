@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -115,6 +116,9 @@ type statementKey struct {
 }
 
 func (c *statementCache) get(key statementKey) *statement {
+	if len(key.text) > maxCachedText {
+		return nil
+	}
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.shelf[key]
@@ -147,14 +151,14 @@ func (s *session) statementKey(text string) statementKey {
 }
 
 // parse returns one statement, from the cache if it is there. If checked, the grammar of all its parts is known to be right.
-func (s *session) parse(text string, checked bool) (*statement, error) {
+func (s *session) parse(ctx context.Context, text string, checked bool) (*statement, error) {
 	key := s.statementKey(text)
 	if st := s.engine.statements.get(key); st != nil && (!checked || st.ran.Load()) {
 		return st, nil
 	}
-	parsed, err := dialect.Parse(text, key.mode)
+	parsed, err := dialect.Parse(ctx, text, key.mode)
 	if err == nil && checked {
-		err = parsed.Check()
+		err = parsed.Check(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -170,14 +174,16 @@ func (s *session) parse(text string, checked bool) (*statement, error) {
 }
 
 // parseOne parses and checks a text that must hold exactly one statement.
-func (s *session) parseOne(text string) (*statement, error) {
+func (s *session) parseOne(ctx context.Context, text string) (*statement, error) {
 	mode, script := s.settings.mode.Mode, dialect.NewScript(text)
-	if text = script.Next(mode); text == "" {
+	if text = script.Next(ctx, mode); ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if text == "" {
 		return nil, errEmptyQuery
 	} else if !script.Done(mode) {
-		return nil, severalStatements(script.Next(mode))
+		return nil, severalStatements(script.Next(ctx, mode))
 	}
-	return s.parse(text, true)
+	return s.parse(ctx, text, true)
 }
 
 var errEmptyQuery = sqlerr.New(1065, "Query was empty")

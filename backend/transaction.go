@@ -49,10 +49,13 @@ func (s *session) detach() *store.Tx {
 	return tx
 }
 
-func (s *session) commit() error {
+func (s *session) commit() error { return s.commitUnless(context.Background()) }
+
+// commitUnless gives up a long commit, and rolls back, if ctx ends.
+func (s *session) commitUnless(ctx context.Context) error {
 	if tx := s.detach(); tx != nil {
 		defer s.dropDiscarded()
-		return tx.Commit()
+		return tx.CommitUnless(ctx)
 	}
 	return nil
 }
@@ -181,7 +184,7 @@ func (x *execution) atomically(act action) (result *outcome, err error) {
 		x.depth--
 		switch {
 		case err == nil && x.depth == 0 && !x.explicit && x.settings.autocommit:
-			err = x.commit()
+			err = x.commitUnless(x.ctx)
 		case err == nil || x.tx == nil:
 		case sqlerr.Number(err) == errDeadlock || x.tx != before:
 			if x.depth == 0 {

@@ -117,8 +117,8 @@ func tableRefs(from sqlparser.TableExprs) (refs []tableRef) {
 	return refs
 }
 
-func newChangePlan(rows *dialect.Query, in *scope, ignore bool) (*changePlan, *sqlparser.Select, []tableRef, error) {
-	q, err := newQuery(rows, in)
+func (x *execution) newChangePlan(rows *dialect.Query, in *scope, ignore bool) (*changePlan, *sqlparser.Select, []tableRef, error) {
+	q, err := newQuery(x.ctx, rows, in)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -173,7 +173,7 @@ func notUpdatable(alias string) error {
 }
 
 func (x *execution) compileDelete(c *dialect.Delete, in *scope) (action, error) {
-	p, s, refs, err := newChangePlan(c.Rows, in, c.Ignore)
+	p, s, refs, err := x.newChangePlan(c.Rows, in, c.Ignore)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func (x *execution) compileDelete(c *dialect.Delete, in *scope) (action, error) 
 }
 
 func (x *execution) compileUpdate(c *dialect.Update, in *scope) (action, error) {
-	p, s, refs, err := newChangePlan(c.Rows, in, c.Ignore)
+	p, s, refs, err := x.newChangePlan(c.Rows, in, c.Ignore)
 	if err != nil {
 		return nil, err
 	}
@@ -233,7 +233,7 @@ func (x *execution) compileUpdate(c *dialect.Update, in *scope) (action, error) 
 // compileValue leaves a value that needs other tables to the query s. Any other is computed from the locked row.
 func (p *changePlan) compileValue(x *execution, a *assignment, e *dialect.Expr, row *scope, s *sqlparser.Select) error {
 	if _, isLiteral := e.Literal(); !isLiteral {
-		tree, err := e.Tree()
+		tree, err := e.Tree(x.ctx)
 		if err != nil {
 			return err
 		}
@@ -312,6 +312,7 @@ func (p *changePlan) change(x *execution, writers []*rowWriter, r *outcome) erro
 
 func (p *changePlan) changeAll(t *changedTable, w *rowWriter, chosen *chosen, ids *vector.Vector, r *outcome) error {
 	seen := map[store.RowID]bool{}
+	w.stored.Expect(chosen.rows.Len)
 	for i := range chosen.rows.Len {
 		id := ids.Value(i)
 		if id.IsNull() || seen[id.Int()] {
@@ -328,7 +329,7 @@ func (p *changePlan) changeAll(t *changedTable, w *rowWriter, chosen *chosen, id
 			}
 			err = t.change(w, id.Int(), old, results, r)
 		}
-		if err = cmp.Or(err, w.x.interrupted(int64(i+1))); err != nil {
+		if err != nil {
 			return err
 		}
 	}

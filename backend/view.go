@@ -179,7 +179,7 @@ func (e *rowExpansion) view(name dialect.Name, cascaded bool) *sqlparser.Subquer
 	d, db, err := e.x.findDefinition(viewKind, name)
 	var tree sqlparser.SelectStatement
 	if d != nil {
-		tree, err = d.viewQuery()
+		tree, err = d.viewQuery(e.x.ctx)
 	}
 	if e.err = cmp.Or(e.err, err); tree == nil || err != nil {
 		return nil
@@ -209,7 +209,7 @@ func (e *rowExpansion) query(tree sqlparser.SelectStatement, checked, cascaded b
 		return e.query(enclosed.Select, checked, cascaded)
 	}
 	s, ok := tree.(*sqlparser.Select)
-	if !ok || !keepsRows(s) || s.Limit != nil {
+	if !ok || !e.x.keepsRows(s) || s.Limit != nil {
 		return false
 	}
 	var joins []*sqlparser.JoinTableExpr

@@ -193,7 +193,7 @@ func (w *rowWriter) runChecks(row []types.Value) error {
 
 // complete makes a new row, which has its values and defaults, ready to be stored.
 func (w *rowWriter) complete(row []types.Value) error {
-	if err := w.x.interrupted(w.number); err != nil {
+	if err := w.x.ctx.Err(); err != nil {
 		return err
 	}
 	if w.triggers[moment{"before", "insert"}] != nil {

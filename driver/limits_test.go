@@ -8,9 +8,11 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"runtime/metrics"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 
@@ -21,7 +23,7 @@ import (
 func series(n int, format, separator string) string {
 	parts := make([]string, n)
 	for i := range parts {
-		parts[i] = strings.NewReplacer("#", fmt.Sprint(i+1), "~", fmt.Sprint(i)).Replace(format)
+		parts[i] = strings.ReplaceAll(strings.ReplaceAll(format, "#", strconv.Itoa(i+1)), "~", strconv.Itoa(i))
 	}
 	return strings.Join(parts, separator)
 }
@@ -74,6 +76,15 @@ var largeInputs = []struct {
 	{"columns", 2000, func(n int) (_, _ string) {
 		return "CREATE TABLE w (" + series(n, "c# INT", ",") + "); INSERT INTO w VALUES (" + series(n, "#", ",") + "); SELECT * FROM w", series(n, "#", ",")
 	}},
+	{"named_columns", 2000, func(n int) (_, _ string) {
+		names := series(n, "c#", ",")
+		return "CREATE TABLE w (" + series(n, "c# INT", ",") + "); INSERT INTO w (" + names + ") VALUES (" + series(n, "~", ",") + "); UPDATE w SET " +
+			series(n, "c# = c# + 1", ",") + "; SELECT " + names + " FROM w", series(n, "#", ",")
+	}},
+	{"linked_tables", 5000, func(n int) (_, _ string) {
+		return "CREATE TABLE t0 (n INT PRIMARY KEY);" + series(n, "CREATE TABLE t# (n INT PRIMARY KEY CHECK (n > 0), FOREIGN KEY (n) REFERENCES t~ (n));", "") +
+			"SET foreign_key_checks = 0;" + series(n, "DROP TABLE t#;", "") + "SHOW TABLES", "t t0"
+	}},
 	{"tables", 5000, func(n int) (_, _ string) {
 		return series(n, "CREATE TABLE t# (n INT PRIMARY KEY); INSERT INTO t# VALUES (1);", "") + "SELECT COUNT(*) FROM information_schema.tables", fmt.Sprint(n + 1)
 	}},
@@ -117,12 +128,28 @@ func TestLargeInputsWork(t *testing.T) {
 	}
 }
 
+func TestJoinsOfEverySizeAndShape(t *testing.T) {
+	inChild(t, func() {
+		db := open(t, "")
+		run(t, db, smallTable)
+		for n := 1; n < 64; n++ {
+			for _, joins := range []string{
+				series(n, "JOIN t t# ON t#.n = t~.n", " "), series(n, "JOIN t t# ON t#.n = t0.n", " "), series(n, "LEFT JOIN t t# ON t#.n = t~.n", " "),
+				series(n, "JOIN t t# USING (n)", " "), series(n, ", t t#", "") + " WHERE " + series(n, "t#.n = t~.n AND t#.n = t0.n", " AND "),
+			} {
+				expect(t, db, "3", "SELECT COUNT(*) FROM t t0 "+joins)
+			}
+		}
+	})
+}
+
 // BenchmarkLargeInputs shows what ten times the size costs.
 func BenchmarkLargeInputs(b *testing.B) {
 	for _, input := range largeInputs {
 		for _, n := range []int{input.size / 10, input.size} {
 			b.Run(fmt.Sprint(input.name, "/", n), func(b *testing.B) {
 				text, want := input.make(n)
+				b.ReportAllocs()
 				for b.Loop() {
 					db := open(b, "")
 					expect(b, db, want, smallTable+";"+text)
@@ -154,7 +181,78 @@ func TestLimitsAreNamed(t *testing.T) {
 		refuse(t, c, 1301, "max_allowed_packet", "SELECT REPEAT('x', 100000000000)")
 		refuse(t, c, 1117, "4096", "CREATE TABLE w ("+series(4097, "c# INT", ",")+")")
 		expect(t, c, "1", "SELECT n FROM v63")
+
+		refuse(t, c, 1436, "4000000 tokens", "DO 1 IN ("+strings.Repeat("1,", 2_000_000)+"1)")
+		refuse(t, c, 1436, "10000000 values", "INSERT INTO t VALUES "+strings.Repeat("(1,1,1,1,1),", 2_000_000)+"(1,1,1,1,1)")
+		refuse(t, c, 1436, "100000 terms", "SELECT 1"+strings.Repeat(" OR 1", 1_000_000))
+		refuse(t, c, 1462, "1000 times", "SELECT 1"+strings.Repeat(" UNION SELECT n FROM v0", 1001))
+		run(t, c, "SET max_sp_recursion_depth = DEFAULT")
+		refuse(t, c, 1456, "max_sp_recursion_depth", "CALL again()")
+		run(t, c, "CREATE TABLE f0 (n INT PRIMARY KEY);"+series(256, "CREATE TABLE f# (n INT PRIMARY KEY); CREATE TRIGGER g# AFTER INSERT ON f~ FOR EACH ROW INSERT INTO f# VALUES (1);", ""))
+		refuse(t, c, 1436, "255", "INSERT INTO f0 VALUES (1)")
+		run(t, c, "INSERT INTO f240 VALUES (1);"+series(16, "ALTER TABLE f# RENAME old#; CREATE TABLE f# (n INT PRIMARY KEY);", "")+
+			"DROP TRIGGER g1; INSERT INTO f0 VALUES (1);"+series(16, "ALTER TABLE f# ADD FOREIGN KEY (n) REFERENCES f~ (n) ON DELETE CASCADE; INSERT INTO f# VALUES (1);", ""))
+		refuse(t, c, 3008, "15", "DELETE FROM f0")
+		refuse(t, c, 3157, "", "SELECT "+strings.Repeat("JSON_ARRAY(", 101)+strings.Repeat(")", 101))
+		refuse(t, c, 1071, "3072", "CREATE TABLE w (s VARCHAR(769) PRIMARY KEY)")
+		refuse(t, c, 1069, "64", "CREATE TABLE w (n INT, "+series(65, "KEY (n)", ",")+")")
+		refuse(t, c, 1070, "16", "CREATE TABLE w ("+series(17, "c# INT", ",")+", KEY ("+series(17, "c#", ",")+"))")
 	})
+}
+
+func TestAStatementHasAtMostAGigabyte(t *testing.T) {
+	if testing.Short() {
+		t.Skip("large inputs are left out by -short")
+	}
+	text := make([]byte, 1<<30+1) // pages that are only read take no memory
+	copy(text, "INSERT INTO t VALUES ('")
+	refuse(t, open(t, ""), 1153, "1073741824 bytes", unsafe.String(&text[0], len(text)))
+}
+
+func TestNoValueOutgrowsAPacket(t *testing.T) {
+	inChild(t, func() {
+		c := connect(t, open(t, ""))
+		run(t, c, "SET @long = REPEAT('x', 40000000)")
+		for _, value := range []string{
+			"SPACE(1e11)", "LPAD('x', 1e11, 'y')", "RPAD('x', 1e11, 'y')", "CAST('x' AS BINARY(4000000000))", "CONCAT(@long, @long)",
+			"CONCAT_WS(@long" + strings.Repeat(", 1", 100) + ")", "REPLACE(@long, 'x', @long)", "REGEXP_REPLACE('xx', 'x', @long)",
+			"REGEXP_REPLACE(LEFT(@long, 100000), '.+', REPEAT('$0', 100000))", "INSERT(@long, 1, 0, @long)",
+			"EXPORT_SET(1, @long, @long, @long)", "MAKE_SET(-1" + strings.Repeat(", @long", 60) + ")", "JSON_ARRAY(" + strings.Repeat("@long, ", 60) + "1)",
+			strings.Repeat("HEX(", 40) + "'x'" + strings.Repeat(")", 40), "DATE_FORMAT(NOW(), REPEAT('%M%W', 12000000))",
+		} {
+			refuse(t, c, 1301, "max_allowed_packet", "SELECT LENGTH("+value+")")
+		}
+	})
+}
+
+func TestWhatCannotSpillIsRefused(t *testing.T) {
+	inChild(t, func() {
+		const numbers = " FROM TABLE(GENERATOR(ROWCOUNT => %d))"
+		c := connect(t, open(t, "?memory_limit=256MB"))
+		run(t, c, fmt.Sprintf("CREATE TABLE t AS SELECT seq8() id, 0 n, CAST('' AS CHAR(2000)) s"+numbers, 2_000_000))
+		run(t, c, "CREATE TABLE u (s TEXT); CREATE PROCEDURE chatter() LOOP SELECT REPEAT('x', 100000); END LOOP; BEGIN; DELETE FROM t WHERE id < 5")
+		for _, text := range []string{
+			"UPDATE t SET n = 1, s = REPEAT('x', 2000)", "DELETE a FROM t a, t b", "CALL chatter()",
+			fmt.Sprintf("INSERT IGNORE INTO u SELECT REPEAT('x', 2000)"+numbers, int64(1e12)), fmt.Sprintf("SELECT seq8()"+numbers+"; DO 0", int64(1e12)),
+			"SELECT MAX(LENGTH(REPEAT('x', 30000000 + id))) FROM t",
+		} {
+			refuse(t, c, 1038, "memory_limit", text)
+		}
+		run(t, c, "COMMIT; UPDATE t SET n = n + 2")
+		expect(t, c, "1999995,3999990,0", "SELECT COUNT(*), SUM(n), (SELECT COUNT(*) FROM u) FROM t")
+		run(t, c, "DELETE FROM t WHERE id > 5")
+		expect(t, c, "5,2,", "SELECT * FROM t")
+	})
+}
+
+// A long text is searched a match at a time, and must give what its short pieces do.
+func TestRegularExpressionsOnLongTexts(t *testing.T) {
+	db := open(t, "")
+	for _, pattern := range []string{`\bw`, `(o)(x)?|é`, `\b`, `(?m)^t`, `e+|\Q.`} {
+		const piece = "two. wéé wow ee\n"
+		expect(t, db, "1,1", `SELECT REGEXP_REPLACE(REPEAT(s, 20000), p, '<$0$1>') = REPEAT(REGEXP_REPLACE(s, p, '<$0$1>'), 20000),
+			REGEXP_INSTR(REPEAT(s, 20000), p, 1, 3) = REGEXP_INSTR(REPEAT(s, 3), p, 1, 3) FROM (SELECT ? s, ? p) given`, piece, pattern)
+	}
 }
 
 func TestFunctionsSurviveAnyArguments(t *testing.T) {

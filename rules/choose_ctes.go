@@ -22,6 +22,13 @@ func (o *optimizer) chooseCTEs() {
 		return
 	}
 	all := o.usage()
+	if len(all.ctes) == 0 {
+		return
+	}
+	written := map[*plan.CTE]int{}
+	for _, t := range o.trees() {
+		visit(&t.Root, func(r *plan.Reference, _ *plan.Node) { written[r.CTE]++ })
+	}
 	for _, c := range all.ctes {
 		if o.ctx.Err() != nil {
 			return
@@ -35,7 +42,7 @@ func (o *optimizer) chooseCTEs() {
 			continue
 		}
 		var inlined []use
-		inlined, c.Reason = o.choose(c, uses)
+		inlined, c.Reason = o.choose(c, uses, written[c])
 		changed := map[*plan.Tree]bool{}
 		for _, u := range inlined {
 			renamed := definitions{}
@@ -68,8 +75,12 @@ func (o *optimizer) mode(c *plan.CTE) plan.CTEMode {
 // otherwise double it at every step.
 const maxCopied = 2000
 
-// choose returns the uses to inline, and the reason.
-func (o *optimizer) choose(c *plan.CTE, uses []use) ([]use, string) {
+// maxMultiplied is how often a reference may have been copied for it to be inlined in turn. With it such a chain costs
+// in proportion to its length, and not all of maxCopied as soon as it has ten links.
+const maxMultiplied = 8
+
+// choose returns the uses to inline, and the reason. written is how many there were before any CTE was copied.
+func (o *optimizer) choose(c *plan.CTE, uses []use, written int) ([]use, string) {
 	cause := "firn_cte"
 	if c.Hint != plan.CTEAuto {
 		cause = "a hint"
@@ -84,7 +95,7 @@ func (o *optimizer) choose(c *plan.CTE, uses []use) ([]use, string) {
 		return nil, "it has a volatile function, and all references must see the same rows"
 	case mode == plan.CTEMaterialize:
 		return nil, "firn_cte asks for it"
-	case o.copied+len(uses)*size(c.Root) > maxCopied:
+	case o.copied+len(uses)*size(c.Root) > maxCopied, len(uses) > maxMultiplied*written:
 		return nil, "copies would make the plan too large"
 	case mode == plan.CTEInline:
 		return uses, cause + " asks for it"

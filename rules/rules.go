@@ -3,12 +3,12 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 type rule struct {
@@ -88,7 +88,7 @@ func (o *optimizer) run(ctx *sql.Context, r rule) (err error) {
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error in the rule %s: %v", r.name, cause)
+			err = sqlerr.New(1815, "Internal error in the rule %s: %v", r.name, cause)
 		}
 	}()
 	o.ctx = ctx

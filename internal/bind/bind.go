@@ -4,7 +4,6 @@ package bind
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -119,7 +118,7 @@ func catch(err *error) {
 	case failure:
 		*err = r.err
 	default:
-		*err = fmt.Errorf("internal error while binding: %v", r)
+		*err = sqlerr.New(1815, "Internal error while binding: %v", r)
 	}
 }
 

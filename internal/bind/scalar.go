@@ -29,6 +29,9 @@ func (b *binder) scalars(list ast.Exprs, s *scope) []*expr.Expr {
 func failOperand(columns int) { fail(1241, "Operand should contain %d column(s)", columns) }
 
 func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
+	if err := b.ctx.Err(); err != nil {
+		panic(failure{err})
+	}
 	bound := b.expression(e, s)
 	if repeatsOperand(e) {
 		parts := 0

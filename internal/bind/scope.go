@@ -75,6 +75,9 @@ type scope struct {
 	sel    *selection // nil in a clause that has no aggregates or aliases
 	within within
 	serial *expr.Expr // the row number of a generator in FROM
+
+	lookups int
+	byName  map[string][]field // fields, once many names have been looked up among many
 }
 
 // within says whose arguments are being bound.
@@ -148,14 +151,31 @@ func find(fields []field, n name, c clause) int {
 	return found
 }
 
+// candidates returns fields among which are all those that have a name.
+func (s *scope) candidates(name string) []field {
+	const few = 32
+	if s.lookups++; s.lookups <= few || len(s.fields) <= few {
+		return s.fields
+	}
+	fold := func(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+	if s.byName == nil {
+		s.byName = make(map[string][]field, len(s.fields))
+		for _, f := range s.fields {
+			s.byName[fold(f.name)] = append(s.byName[fold(f.name)], f)
+		}
+	}
+	return s.byName[fold(name)]
+}
+
 // lookup finds a name in s alone. nested says that it stands in a subquery of s's clause.
 func (b *binder) lookup(s *scope, n name, nested bool) *expr.Expr {
 	seesAliases := s.sel != nil && n.table == "" && (s.clause != fieldList && s.clause != windowClause || nested)
 	if s.clause == havingClause && s.within != inAggregate {
 		return b.lookupHaving(s, n)
 	}
-	if i := find(s.fields, n, s.clause); i >= 0 {
-		return s.fields[i].e
+	fields := s.candidates(n.column)
+	if i := find(fields, n, s.clause); i >= 0 {
+		return fields[i].e
 	} else if seesAliases {
 		return b.alias(s, n.column)
 	}

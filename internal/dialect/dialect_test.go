@@ -18,7 +18,7 @@ func tree(t *testing.T, text string, mode Mode) sqlparser.Statement {
 	if err != nil {
 		t.Fatalf("%.80s: %v", text, err)
 	}
-	parsed, err := q.Tree()
+	parsed, err := q.Tree(t.Context())
 	if err != nil {
 		t.Fatalf("%.80s: %v", text, err)
 	}
@@ -121,9 +121,9 @@ func TestRefusals(t *testing.T) {
 		{"SELECT 1" + strings.Repeat(" OR 1", MaxChain+1), 1436, "100000 terms"},
 		{"CREATE PROCEDURE p() " + strings.Repeat("BEGIN ", 1000), 1436, "190 levels"},
 	} {
-		s, err := Parse(c.text, Mode{})
+		s, err := Parse(t.Context(), c.text, Mode{})
 		if err == nil {
-			err = s.Check()
+			err = s.Check(t.Context())
 		}
 		if sqlerr.Number(err) != c.number || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%.60s: got %v, want %d with %q", c.text, err, c.number, c.says)
@@ -138,7 +138,7 @@ func TestScript(t *testing.T) {
 		"DELIMITER $$\nSELECT 1; SELECT '$$', a$$ \nDELIMITER ;\nSELECT 2 ; # end")
 	var got []string
 	for !script.Done(Mode{}) {
-		got = append(got, script.Next(Mode{}))
+		got = append(got, script.Next(t.Context(), Mode{}))
 	}
 	want := []string{"SELECT ';' /* ; */", routine, "SET a=1", "SELECT 1; SELECT '$$', a", "SELECT 2"}
 	if !slices.Equal(got, want) {
@@ -163,7 +163,7 @@ func TestTemplate(t *testing.T) {
 	var template Template
 	for _, c := range templates {
 		var text, args string
-		if template.Read(c[0], Mode{}) {
+		if differs, _ := template.Read(t.Context(), c[0], Mode{}); differs {
 			text, args = string(template.Text), fmt.Sprint(template.Rows, ":")
 			for _, arg := range template.Args {
 				if args += " " + arg.Text; arg.Kind == Param {
@@ -191,14 +191,14 @@ func FuzzDialect(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, ansi bool) {
 		mode := Mode{AnsiQuotes: ansi, NoBackslashEscapes: ansi}
 		script := NewScript(text)
-		for one := script.Next(mode); one != ""; one = script.Next(mode) {
+		for one := script.Next(t.Context(), mode); one != ""; one = script.Next(t.Context(), mode) {
 			var template Template
-			differs := template.Read(one, mode)
-			s, err := Parse(one, mode)
-			if err != nil || s.Check() != nil || !differs {
+			differs, _ := template.Read(t.Context(), one, mode)
+			s, err := Parse(t.Context(), one, mode)
+			if err != nil || s.Check(t.Context()) != nil || !differs {
 				continue
 			}
-			if s, err := Parse(string(template.Text), mode); err != nil || s.Params*template.Rows != len(template.Args) {
+			if s, err := Parse(t.Context(), string(template.Text), mode); err != nil || s.Params*template.Rows != len(template.Args) {
 				t.Errorf("%q became %q with %d arguments: %v", one, template.Text, len(template.Args), err)
 			}
 		}

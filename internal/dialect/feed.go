@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"context"
 	"strings"
 )
 
@@ -43,7 +44,7 @@ func (f *Feed) Next(mode Mode, ended bool) (statement string, line int) {
 		// The mark follows the last delimiter, or else belongs to whatever is still open.
 		s.rest += "\nopen"
 	}
-	statement = s.Next(mode)
+	statement = s.Next(context.Background(), mode)
 	if !ended && s.rest == "" {
 		if f.ready = false; statement == "open" {
 			f.script, f.lines = s, f.lines+strings.Count(text, "\n")

@@ -6,6 +6,7 @@
 package dialect
 
 import (
+	"context"
 	"strconv"
 	"strings"
 )
@@ -65,7 +66,11 @@ func (t token) isName() bool { return t.kind == tWord || t.kind == tName }
 // newestVersion is the last MySQL whose /*!NNNNN comments are run.
 const newestVersion = 80499
 
+// A lexer whose context has ended, or that passes MaxStatementBytes, takes the rest of the text for one broken token.
+// Whoever gives it a context must ask that before using what was read.
 type lexer struct {
+	ctx       context.Context // may be nil
+	asked     int             // where ctx was last asked
 	src       string
 	mode      Mode
 	pos       int
@@ -154,6 +159,12 @@ func (l *lexer) next() token {
 	l.skipBlanks()
 	start := l.pos
 	k, end := l.scan(start)
+	if end-l.asked > askBytes && k != tEnd {
+		if l.asked = end; end > MaxStatementBytes || l.ctx != nil && l.ctx.Err() != nil {
+			l.pos = len(l.src)
+			return token{pos: int32(min(start, MaxStatementBytes)), kind: tBroken}
+		}
+	}
 	t := token{text: l.src[start:end], pos: int32(start), kind: k}
 	l.pos, l.qualified = end, false
 	switch k {

@@ -1,27 +1,51 @@
 package dialect
 
-import "github.com/firndb/firn/internal/sqlerr"
+import (
+	"context"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
 
 // The parser and the binder recurse, so these bound their stacks.
 const (
 	MaxStatementBytes = 1 << 30
-	MaxTokens         = 4_000_000 // of one statement; rows of literal VALUES do not count
-	MaxNesting        = 190       // parentheses, CASEs, or blocks of a routine
-	MaxOperators      = 2_000     // on the way from an expression's root to one leaf
-	MaxChain          = 100_000   // terms joined by AND, OR or UNION, which are balanced
+	MaxTokens         = 4_000_000  // of one statement; rows of literal VALUES do not count
+	MaxValues         = 10_000_000 // in rows of literal VALUES
+	MaxNesting        = 190        // parentheses, CASEs, or blocks of a routine
+	MaxOperators      = 2_000      // on the way from an expression's root to one leaf
+	MaxChain          = 100_000    // terms joined by AND, OR or UNION, which are balanced
 )
+
+// How much is read between two looks at a context.
+const (
+	askBytes  = 16 << 10
+	askTokens = 2048
+)
+
+// interrupted returns the context's error, but looks only once in a while: i counts the caller's tokens.
+func interrupted(ctx context.Context, i int) error {
+	if i%askTokens != askTokens-1 {
+		return nil
+	}
+	return ctx.Err()
+}
+
+var errTooLong = sqlerr.New(1153, "The statement is longer than %d bytes", MaxStatementBytes)
 
 func limitError(what string, limit int) error {
 	return sqlerr.New(1436, "The statement is too complex: it has more than %d %s", limit, what)
 }
 
 // checkDepth refuses tokens whose tree would be too deep, and returns the length of their longest chain.
-func checkDepth(tokens []token) (longest int, err error) {
+func checkDepth(ctx context.Context, tokens []token) (longest int, err error) {
 	type level struct{ operators, chain, unbalanced int }
 	var outer []level
 	var here level
 	above := 0
 	for i, t := range tokens {
+		if err := interrupted(ctx, i); err != nil {
+			return 0, err
+		}
 		switch {
 		case t.isAny("(", "case"):
 			outer, above = append(outer, here), above+here.operators

@@ -1,6 +1,9 @@
 package dialect
 
 import (
+	"cmp"
+	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,29 +23,32 @@ type Statement struct {
 
 // Parse parses one statement, as Script.Next returns it. The grammar of its queries and expressions is checked
 // when their trees are asked for, or by Check.
-func Parse(text string, mode Mode) (*Statement, error) {
+func Parse(ctx context.Context, text string, mode Mode) (*Statement, error) {
 	if len(text) > MaxStatementBytes {
-		return nil, sqlerr.New(1153, "The statement is longer than %d bytes", MaxStatementBytes)
+		return nil, errTooLong
 	}
 	p := newParser(text, mode)
+	p.lexer.ctx = ctx
 	command := p.statement()
 	p.accept(";")
 	if p.peek().kind != tEnd {
 		p.fail()
 	}
 	if p.err != nil {
-		return nil, p.err
+		return nil, cmp.Or(ctx.Err(), p.err)
 	}
 	return &Statement{Text: text, Params: int(p.lexer.params), Command: command, queries: p.queries}, nil
 }
 
 // Check parses every query and expression in s.
-func (s *Statement) Check() error { return s.EachTree(func(sqlparser.SQLNode) error { return nil }) }
+func (s *Statement) Check(ctx context.Context) error {
+	return s.EachTree(ctx, func(sqlparser.SQLNode) error { return nil })
+}
 
 // EachTree calls f with the tree of every query and expression in s, until there is an error.
-func (s *Statement) EachTree(f func(sqlparser.SQLNode) error) error {
+func (s *Statement) EachTree(ctx context.Context, f func(sqlparser.SQLNode) error) error {
 	for _, q := range s.queries {
-		tree, err := q.Tree()
+		tree, err := q.Tree(ctx)
 		if err == nil {
 			err = f(tree)
 		}
@@ -70,6 +76,9 @@ func newParser(text string, mode Mode) *parser {
 func (p *parser) ahead(n int) token {
 	for p.err == nil && p.at+n >= len(p.tokens) {
 		t := p.lexer.next()
+		if len(p.tokens) == cap(p.tokens) { // append would grow a long list by a quarter, and copy it five times over
+			p.tokens = slices.Grow(p.tokens, len(p.tokens))
+		}
 		if p.tokens = append(p.tokens, t); t.kind == tBroken {
 			p.err = syntaxError(p.lexer.src, int(t.pos))
 		} else if len(p.tokens) > MaxTokens {

@@ -1,8 +1,10 @@
 package dialect
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
+	"io"
 	"math/big"
 	"slices"
 	"sort"
@@ -61,24 +63,24 @@ func (q *Query) textOf(tokens []token) string {
 }
 
 // Tree parses q. The tree is new each time, because binding changes it.
-func (q *Query) Tree() (sqlparser.Statement, error) {
-	longest, err := checkDepth(q.tokens)
+func (q *Query) Tree(ctx context.Context) (sqlparser.Statement, error) {
+	longest, err := checkDepth(ctx, q.tokens)
 	if err != nil {
 		return nil, err
 	}
-	a := q.parse(q.tokens)
+	a := q.parse(ctx, q.tokens)
 	for tries := 0; a.failed >= 0 && tries < maxKeywordNames; tries++ {
-		further := a.withKeywordAsName(q)
+		further := a.withKeywordAsName(ctx, q)
 		if further == nil {
 			break
 		}
 		a = further
 	}
-	if a.err != nil {
-		return nil, a.err
+	if err := cmp.Or(ctx.Err(), a.err); err != nil {
+		return nil, err
 	}
 	tree, text, starts, tokenAt := a.tree, a.text, a.starts, a.tokenAt
-	mend(tree, q.tokens, longest, func(from, to int) string {
+	mend(ctx, tree, q.tokens, longest, func(from, to int) string {
 		from += len(text[from:]) - len(strings.TrimLeft(text[from:], " "))
 		first := tokenAt(from)
 		if q.tokens[first].is(",") && first+1 < len(q.tokens) { // the parser's spans are loose at the front
@@ -93,7 +95,7 @@ func (q *Query) Tree() (sqlparser.Statement, error) {
 		}
 		return q.textOf(q.tokens[first:max(first, last+1)])
 	})
-	return tree, nil
+	return tree, ctx.Err()
 }
 
 // attempt is one run of go-mysql-server's parser.
@@ -109,13 +111,17 @@ type attempt struct {
 // tokenAt returns the token whose new spelling holds the byte at offset, or the last before it.
 func (a *attempt) tokenAt(offset int) int { return max(sort.SearchInts(a.starts, offset+1)-1, 0) }
 
-func (q *Query) parse(tokens []token) *attempt {
+func (q *Query) parse(ctx context.Context, tokens []token) *attempt {
 	a := &attempt{tokens: tokens, failed: -1}
-	if a.text, a.starts, a.err = respell(&Query{src: q.src, mode: q.mode, tokens: tokens, scalar: q.scalar}); a.err != nil {
+	if a.text, a.starts, a.err = respell(ctx, &Query{src: q.src, mode: q.mode, tokens: tokens, scalar: q.scalar}); a.err != nil {
 		return a
 	}
-	a.tree, a.err = sqlparser.ParseWithOptions(context.Background(), a.text, sqlparser.ParserOptions{PipesAsConcat: q.mode.PipesAsConcat})
-	if syntax, ok := vterrors.AsSyntaxError(a.err); ok {
+	a.tree, a.err = parseStock(ctx, a.text, q.mode)
+	if ctx.Err() != nil {
+		a.err = ctx.Err()
+	} else if a.err != nil && strings.HasPrefix(a.err.Error(), "handler caught panic") {
+		a.err = sqlerr.New(1815, "Internal error while parsing: %v", a.err)
+	} else if syntax, ok := vterrors.AsSyntaxError(a.err); ok {
 		a.failed = a.tokenAt(syntax.Position - 2)
 		a.err = syntaxError(q.src, int(tokens[a.failed].pos))
 	} else if a.err != nil {
@@ -124,17 +130,40 @@ func (q *Query) parse(tokens []token) *attempt {
 	return a
 }
 
+// parseStock runs go-mysql-server's parser. That heeds no context, so it gets a long text through a reader which does.
+func parseStock(ctx context.Context, text string, mode Mode) (sqlparser.Statement, error) {
+	if len(text) <= askBytes {
+		return sqlparser.ParseWithOptions(ctx, text, sqlparser.ParserOptions{PipesAsConcat: mode.PipesAsConcat})
+	}
+	tokenizer := sqlparser.NewTokenizer(interruptible{ctx, strings.NewReader(text)})
+	tokenizer.PipesAsConcat = mode.PipesAsConcat
+	return sqlparser.ParseNext(tokenizer)
+}
+
+// interruptible is a text that ends when its context does.
+type interruptible struct {
+	ctx  context.Context
+	text *strings.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if r.ctx.Err() != nil {
+		return 0, io.EOF
+	}
+	return r.text.Read(p)
+}
+
 // maxKeywordNames bounds how often a query is parsed again.
 const maxKeywordNames = 32
 
 // withKeywordAsName quotes a word at or just before the failure, and returns the attempt if that gets further.
 // The parser keeps for itself some words that MySQL lets be names.
-func (a *attempt) withKeywordAsName(q *Query) *attempt {
+func (a *attempt) withKeywordAsName(ctx context.Context, q *Query) *attempt {
 	for i := a.failed; i >= max(a.failed-1, 0); i-- {
 		if t := a.tokens[i]; t.kind == tWord && !t.isReserved() {
 			tokens := slices.Clone(a.tokens)
 			tokens[i].kind = tName
-			if next := q.parse(tokens); next.err == nil || next.failed > a.failed+1 {
+			if next := q.parse(ctx, tokens); next.err == nil || next.failed > a.failed+1 {
 				return next
 			}
 		}
@@ -143,8 +172,8 @@ func (a *attempt) withKeywordAsName(q *Query) *attempt {
 }
 
 // Select is Tree with its precise type.
-func (q *Query) Select() (sqlparser.SelectStatement, error) {
-	tree, err := q.Tree()
+func (q *Query) Select(ctx context.Context) (sqlparser.SelectStatement, error) {
+	tree, err := q.Tree(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -219,8 +248,8 @@ func (e *Expr) Text() string { return e.query.Text() }
 func (e *Expr) Mode() Mode { return e.query.mode }
 
 // Tree parses e. The tree is new each time.
-func (e *Expr) Tree() (sqlparser.Expr, error) {
-	tree, err := e.query.Tree()
+func (e *Expr) Tree(ctx context.Context) (sqlparser.Expr, error) {
+	tree, err := e.query.Tree(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -15,11 +16,14 @@ type respelling struct {
 }
 
 // respell returns q in go-mysql-server's subset of MySQL, and where each token starts in that text.
-func respell(q *Query) (text string, starts []int, err error) {
+func respell(ctx context.Context, q *Query) (text string, starts []int, err error) {
 	n := len(q.tokens)
 	r := respelling{tokens: q.tokens, mode: q.mode, texts: make([]string, n), partner: make([]int, n)}
 	var open []int
 	for i, t := range q.tokens {
+		if err := interrupted(ctx, i); err != nil {
+			return "", nil, err
+		}
 		r.texts[i] = r.spell(t)
 		switch {
 		case t.kind == tWord && (r.at(i-1).is(".") || r.at(i+1).is(".")):
@@ -39,6 +43,9 @@ func respell(q *Query) (text string, starts []int, err error) {
 		return "", nil, syntaxError(q.src, q.tokens[n-1].end())
 	}
 	for i, t := range q.tokens {
+		if err := interrupted(ctx, i); err != nil {
+			return "", nil, err
+		}
 		if t.kind == tWord && (i == 0 || !q.tokens[i-1].is(".")) {
 			r.phrase(i)
 		}
@@ -57,6 +64,9 @@ func respell(q *Query) (text string, starts []int, err error) {
 	}
 	starts = make([]int, n)
 	for i, s := range r.texts {
+		if err := interrupted(ctx, i); err != nil {
+			return "", nil, err
+		}
 		if s != "" && i > 0 && !q.tokens[i].is(".") && !q.tokens[i-1].is(".") {
 			out.WriteByte(' ')
 		}

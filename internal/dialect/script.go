@@ -1,6 +1,9 @@
 package dialect
 
-import "strings"
+import (
+	"context"
+	"strings"
+)
 
 // Script splits text into statements, as the mysql client does: it knows DELIMITER, and needs none for a routine.
 type Script struct {
@@ -12,10 +15,10 @@ type Script struct {
 func NewScript(text string) Script { return Script{rest: strings.TrimPrefix(text, "\uFEFF")} }
 
 // Next returns the next statement, without its delimiter and with versioned comments opened up, or "" at the end.
-// The mode is given each time because a statement may change it.
-func (s *Script) Next(mode Mode) string {
+// The mode is given each time because a statement may change it. If ctx has ended, the result is not to be used.
+func (s *Script) Next(ctx context.Context, mode Mode) string {
 	for s.rest != "" {
-		l := lexer{src: s.rest, mode: mode}
+		l := lexer{ctx: ctx, src: s.rest, mode: mode}
 		first := l.next()
 		if first.is("delimiter") {
 			line, rest, _ := strings.Cut(s.rest[first.end():], "\n")
@@ -66,17 +69,20 @@ func (s *Script) findEnd(l *lexer, t token) (end, next int) {
 	}
 	body := 0
 	if t.is("create") {
-		body = routineEnd(s.rest, l.mode)
+		body = routineEnd(l.ctx, s.rest, l.mode)
 	}
 	for t.kind != tEnd && (!t.is(";") || int(t.pos) < body) {
 		t = l.next()
+	}
+	if t.kind == tEnd {
+		return len(s.rest), len(s.rest)
 	}
 	return int(t.pos), t.end()
 }
 
 // routineEnd returns how far the routine or trigger at the start of text parses, or 0 for any other statement.
-func routineEnd(text string, mode Mode) int {
-	p := newParser(text, mode)
+func routineEnd(ctx context.Context, text string, mode Mode) int {
+	p := &parser{lexer: lexer{ctx: ctx, src: text, mode: mode}}
 	p.expect("create")
 	p.definer()
 	if !p.peek().isAny("trigger", "procedure", "function", "event") {

@@ -1,6 +1,10 @@
 package dialect
 
-import "bytes"
+import (
+	"bytes"
+	"context"
+	"slices"
+)
 
 // Template is a small statement with its constants taken out, so that statements which differ only in those share
 // a plan. It keeps its memory from one statement to the next.
@@ -20,8 +24,11 @@ type Template struct {
 }
 
 // Read makes t the template of a statement, and reports whether that differs from the statement.
-func (t *Template) Read(text string, mode Mode) bool {
-	*t = Template{Text: t.Text[:0], Args: t.Args[:0], Rows: 1, lexer: lexer{src: text, mode: mode}}
+func (t *Template) Read(ctx context.Context, text string, mode Mode) (bool, error) {
+	if len(text) > MaxStatementBytes {
+		return false, errTooLong
+	}
+	*t = Template{Text: t.Text[:0], Args: t.Args[:0], Rows: 1, lexer: lexer{ctx: ctx, src: text, mode: mode}}
 	var ok bool
 	switch first := t.lexer.next(); {
 	case first.isAny("insert", "replace"):
@@ -33,8 +40,10 @@ func (t *Template) Read(text string, mode Mode) bool {
 	if ok = ok && (len(t.Args) > t.Params || t.Rows > 1); ok {
 		t.Text = append(t.Text, text[t.copied:]...)
 	}
-	t.lexer = lexer{}
-	return ok
+	if t.lexer = (lexer{}); len(t.Args) > MaxValues {
+		return false, limitError("values", MaxValues)
+	}
+	return ok, ctx.Err()
 }
 
 func (t *Template) take(value Literal, from, to int) {
@@ -117,7 +126,12 @@ func (t *Template) readRow() bool {
 			last, this = this, t.lexer.next()
 		}
 		if constant && value.Kind != Hex && this.isAny(",", ")") {
-			t.Text, t.Args = append(t.Text, '?'), append(t.Args, value)
+			if len(t.Args) == cap(t.Args) {
+				t.Args = slices.Grow(t.Args, min(len(t.Args), MaxValues+1-len(t.Args)))
+			}
+			if t.Text, t.Args = append(t.Text, '?'), append(t.Args, value); len(t.Args) > MaxValues {
+				return false
+			}
 		} else {
 			depth := 0
 			for {

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"context"
 	"reflect"
 	"strconv"
 	"strings"
@@ -81,13 +82,16 @@ func childFields(t reflect.Type) []int {
 const balanceFrom = 16
 
 // mend repairs a new tree. written returns the source of a span of the text that was parsed.
-func mend(tree sqlparser.Statement, tokens []token, longestChain int, written func(from, to int) string) {
+func mend(ctx context.Context, tree sqlparser.Statement, tokens []token, longestChain int, written func(from, to int) string) {
 	balance := longestChain >= balanceFrom
 	done := map[sqlparser.SQLNode]bool{} // the inner nodes of balanced chains
 	if union, ok := tree.(*sqlparser.SetOp); ok && balance {
 		balanceUnion(union, done)
 	}
 	rewrite(tree, func(node sqlparser.SQLNode) (sqlparser.SQLNode, bool) {
+		if ctx.Err() != nil {
+			return nil, false
+		}
 		switch n := node.(type) {
 		case *sqlparser.AliasedExpr:
 			column, isColumn := n.Expr.(*sqlparser.ColName)

@@ -30,8 +30,9 @@ type Env struct {
 	Memory  *Memory // nil for no limit
 	TempDir string  // for spill files; the system's if empty
 
-	MaxRecursion int // cte_max_recursion_depth
-	MaxConcat    int // group_concat_max_len; 1024 if 0
+	MaxRecursion int   // cte_max_recursion_depth
+	MaxConcat    int   // group_concat_max_len; 1024 if 0
+	MaxGrowth    int64 // as in expr.Env
 }
 
 // run is the state that all of one run's operators share.

@@ -2,7 +2,8 @@ package exec
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 var errClosed = errors.New("the result is closed")
@@ -69,6 +70,6 @@ func catch(err *error) {
 	case interruption:
 		*err = cause.err
 	default:
-		*err = fmt.Errorf("internal error while running the query: %v", cause)
+		*err = sqlerr.New(1815, "Internal error while running the query: %v", cause)
 	}
 }

@@ -12,7 +12,7 @@ func Fold(e *Expr, env *Env) *Expr {
 	case Case:
 		return foldCase(e, env)
 	}
-	e = e.MapArgs(func(arg *Expr) *Expr { return Fold(arg, env) })
+	e = foldArgs(e, env)
 	if isComputable(e, env) {
 		v, err := e.Eval(env, nil)
 		if err == nil {
@@ -42,7 +42,21 @@ func Fold(e *Expr, env *Env) *Expr {
 // FoldAll folds each of a list, which it does not change.
 func FoldAll(list []*Expr, env *Env) []*Expr {
 	all := Expr{Args: list}
-	return all.MapArgs(func(e *Expr) *Expr { return Fold(e, env) }).Args
+	return foldArgs(&all, env).Args
+}
+
+func foldArgs(e *Expr, env *Env) *Expr {
+	computed := 0
+	return e.MapArgs(func(arg *Expr) *Expr {
+		if computed > maxListBytes {
+			return &Expr{Op: Fail, Type: arg.Type, Err: errListTooLong}
+		}
+		folded := Fold(arg, env)
+		if len(arg.Args) > 0 && isLong(folded.Value) {
+			computed += len(folded.Value.Str())
+		}
+		return folded
+	})
 }
 
 func isNullConst(e *Expr) bool { return e.Op == Const && e.Value.IsNull() }
@@ -57,6 +71,8 @@ func isComputable(e *Expr, env *Env) bool {
 		// Whether a division by zero is an error depends on the statement.
 		divides := e.Fn.Infix && len(e.Args) == 2 && e.Args[1].Op == Const && e.Args[1].Type.IsNumber() && sign(e.Args[1]) == 0
 		if e.Fn.Volatility == Volatile || env == nil && (e.Fn.Volatility == Stable || divides) {
+			return false
+		} else if env == nil && slices.ContainsFunc(e.Args, func(arg *Expr) bool { return isLong(arg.Value) }) {
 			return false
 		}
 	}

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -123,6 +125,9 @@ type foreignCall struct {
 }
 
 func (c *foreignCall) eval(env *Env, values []types.Value) (_ types.Value, err error) {
+	if err := CheckSize(c.name, foreseenSize(c.name, values)); err != nil {
+		return types.Value{}, err
+	}
 	row := make(sql.Row, len(values))
 	for i, v := range values {
 		if row[i], err = box(c.args[i], v); err != nil {
@@ -148,5 +153,32 @@ func (c *foreignCall) eval(env *Env, values []types.Value) (_ types.Value, err e
 	if b, ok := result.(bool); ok && c.t.IsNumber() {
 		return types.Cast(types.BoolValue(b), types.Bool, c.t), nil
 	}
-	return types.FromGo(c.t, result)
+	v, err := types.FromGo(c.t, result)
+	return v, cmp.Or(err, CheckSize(c.name, float64(len(v.Str()))))
+}
+
+// foreseenSize returns about the size of the result of a function that may make much more than it is given, or else 0.
+func foreseenSize(name string, values []types.Value) (bytes float64) {
+	size := func(i int) float64 { return float64(len(values[i].Str())) }
+	switch {
+	case name == "hex":
+		return 2 * size(0)
+	case name == "uncompress" && size(0) >= 4:
+		return float64(binary.LittleEndian.Uint32([]byte(values[0].Str()[:4])))
+	case len(values) == 2 && slices.Contains([]string{"date_format", "time_format", "from_unixtime", "str_to_date"}, name):
+		return 32 * size(1) // they take that much to read a format
+	case name == "export_set":
+		bits := 64.0
+		if len(values) > 4 && uint64(values[4].Int()) < 64 {
+			bits = float64(values[4].Int())
+		}
+		if bytes = bits * max(size(1), size(2)); len(values) > 3 {
+			bytes += (bits - 1) * size(3)
+		}
+	case name == "make_set":
+		for i := 1; i < len(values); i++ {
+			bytes += size(i) * float64(values[0].Int()>>(i-1)&1)
+		}
+	}
+	return bytes
 }

@@ -73,6 +73,8 @@ type Env struct {
 	Strict bool // division by zero is an error, as it is in a strict INSERT or UPDATE
 	Scope  Scope
 	Random *Random
+	// MaxGrowth is how many bytes a function may add to its arguments in one batch; 0 for no limit.
+	MaxGrowth int64
 
 	// Session is held while a function uses Ctx, which is not safe for several workers.
 	Session *sync.Mutex

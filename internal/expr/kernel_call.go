@@ -15,6 +15,7 @@ type callKernel struct {
 	vectors []*vector.Vector
 	values  []types.Value // holds the constants for good
 	varying []int
+	fixed   int // bytes of the constants
 	out     vector.Vector
 
 	dict     *vector.Dict
@@ -33,6 +34,7 @@ func (c Compiler) call(e *Expr, fn *Function, row RowFunc) Kernel {
 		if k.values[i] = arg.Value; arg.Op != Const {
 			k.varying = append(k.varying, i)
 		}
+		k.fixed += len(arg.Value.Str())
 		if arg.Op != Const || fn.Vector != nil {
 			k.args[i] = c.Kernel(arg)
 		}
@@ -61,20 +63,31 @@ func (k *callKernel) Eval(b *vector.Batch, sel []int32) (_ *vector.Vector, err e
 
 func (k *callKernel) byRow(dst *vector.Vector, n int) error {
 	dst.Reset(vector.FormOf(k.t), n)
+	// A step is what a row costs at least. Nothing is known of what go-mysql-server does, or a stored function.
+	work, step, grown := meter{env: k.env}, 64+k.fixed, int64(0)
+	if k.fn.Foreign || k.fn.Serial {
+		step = stride
+	}
 rows:
 	for i := range n {
+		given := 0
 		for _, a := range k.varying {
 			if k.values[a] = k.vectors[a].Value(i); k.values[a].IsNull() && !k.fn.SeesNulls {
 				dst.SetNull(i)
 				continue rows
 			}
-		}
-		if k.fn.Foreign && i%64 == 63 && k.env.Ctx.Err() != nil {
-			return k.env.Ctx.Err()
+			given += len(k.values[a].Str())
 		}
 		v, err := k.row(k.env, k.values)
 		if err != nil {
 			return err
+		}
+		if grown += int64(len(v.Str()) - given); !work.spend(step + given + len(v.Str())) {
+			return work.err
+		} else if grown > MaxValueBytes {
+			if err := k.env.checkGrowth(k.fn.Name, grown); err != nil {
+				return err
+			}
 		}
 		dst.Set(i, v)
 	}

@@ -20,7 +20,7 @@ func NewLike(text, pattern, escape *Expr) (*Expr, error) {
 	}
 	return AsBoolean(NewCall(&Function{Name: "like", Infix: true, Prepare: func([]*Expr) RowFunc {
 		var p *likePattern
-		return func(_ *Env, a []types.Value) (types.Value, error) {
+		return func(env *Env, a []types.Value) (types.Value, error) {
 			escape := `\`
 			if len(a) > 2 {
 				escape = a[2].Str()
@@ -31,7 +31,9 @@ func NewLike(text, pattern, escape *Expr) (*Expr, error) {
 				}
 				p = compileLike(a[1].Str(), escape, c)
 			}
-			return types.BoolValue(p.match(a[0].Str())), nil
+			p.meter = meter{env: env}
+			matches := p.match(a[0].Str())
+			return types.BoolValue(matches), p.err
 		}
 	}}, types.Bool, args...)), nil
 }
@@ -41,6 +43,7 @@ const anyOne = -1
 
 // likePattern is a pattern cut at each %.
 type likePattern struct {
+	meter        // if it has an error, so has the last match
 	text, escape string
 	collation    *types.Collation
 	pieces       [][]rune
@@ -134,7 +137,9 @@ func (p *likePattern) match(s string) bool {
 			at = len(rest) - len(piece)
 		}
 		for i > 0 && i < last && at+len(piece) <= len(rest) && !p.begins(rest[at:], piece) {
-			at++
+			if at++; !p.spend(len(piece)) {
+				return false
+			}
 		}
 		if at < 0 || at > 0 && i == 0 || !p.begins(rest[at:], piece) {
 			return false

@@ -32,6 +32,7 @@ func (c Compiler) likeSelector(cond *Expr) Selector {
 		return nil
 	}
 	s := &likeSelector{text: c.Kernel(cond.Args[0]), negated: negated, pattern: compileLike(cond.Args[1].Value.Str(), `\`, cond.Args[0].Type.Collation)}
+	s.pattern.env = c.Env
 	if pieces := s.pattern.plain; len(pieces) > 2 {
 		s.piece = slices.MaxFunc(pieces[1:len(pieces)-1], func(a, b string) int { return len(a) - len(b) })
 	}
@@ -58,7 +59,7 @@ func (s *likeSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		s.out[n] = row
 		n += bit(s.matched[i] != s.negated) &^ bit(v.IsNull(i))
 	}
-	return s.out[:n], nil
+	return s.out[:n], s.pattern.err
 }
 
 func (s *likeSelector) matchEntries(v *vector.Vector) {

@@ -1,7 +1,10 @@
 package expr
 
 import (
+	"cmp"
+	"iter"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,9 +15,11 @@ import (
 
 // regexpCall is the arguments of a REGEXP function for one row.
 type regexpCall struct {
+	meter
 	pattern       *regexp.Regexp
-	source, flags string // of pattern
-	skipped       string // the text before the position at which the search begins
+	onward        *regexp.Regexp // any one character and then pattern, once that is needed
+	source, flags string         // of pattern
+	skipped       string         // the text before the position at which the search begins
 	text          string
 	occurrence    int
 	values        []types.Value
@@ -45,12 +50,13 @@ func defineRegexp(name, kinds string, t types.Type, f func(*regexpCall) types.Va
 		}
 		e := NewCall(&Function{Name: name, Fails: true, Prepare: func([]*Expr) RowFunc {
 			var c regexpCall
-			return func(_ *Env, values []types.Value) (types.Value, error) {
+			return func(env *Env, values []types.Value) (types.Value, error) {
+				c.meter = meter{env: env}
 				if err := c.read(values, kinds, collation.FoldsASCII()); err != nil {
 					return types.Value{}, err
 				}
 				v := f(&c)
-				return v, CheckSize(name, float64(len(v.Str())))
+				return v, cmp.Or(c.err, CheckSize(name, float64(len(v.Str()))))
 			}
 		}}, result, args...)
 		if t == types.Bool {
@@ -89,7 +95,7 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 	if source == "" {
 		return sqlerr.New(3685, "Illegal argument to a regular expression.")
 	} else if c.pattern == nil || c.source != source || c.flags != flags {
-		c.source, c.flags = source, flags
+		c.source, c.flags, c.onward = source, flags, nil
 		if c.pattern, err = regexp.Compile("(?" + flags + ")" + source); err != nil {
 			return sqlerr.New(3688, "Syntax error in regular expression: %v", err)
 		}
@@ -97,26 +103,93 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 	return nil
 }
 
+// isQuick reports whether a search ends soon. Any other reads the text through the meter, one match at a time.
+func (c *regexpCall) isQuick() bool { return len(c.text)*max(len(c.source), 8) <= 64*stride }
+
+// find returns the first match from a place on, with its groups.
+func (c *regexpCall) find(at int) []int {
+	if at == 0 {
+		return c.pattern.FindReaderSubmatchIndex(&meteredText{&c.meter, c.text, len(c.source)})
+	}
+	// The search begins a character early, which ^ and \b must see.
+	if c.onward == nil {
+		var tree *syntax.Regexp
+		if tree, c.err = syntax.Parse(c.pattern.String(), syntax.Perl); c.err == nil {
+			c.onward, c.err = regexp.Compile("(?s:.)(" + tree.String() + ")")
+		}
+		if c.err != nil {
+			return nil
+		}
+	}
+	_, size := utf8.DecodeLastRuneInString(c.text[:at])
+	m := c.onward.FindReaderSubmatchIndex(&meteredText{&c.meter, c.text[at-size:], len(c.source)})
+	for i := range m {
+		if m[i] >= 0 {
+			m[i] += at - size
+		}
+	}
+	return m[min(2, len(m)):]
+}
+
+// matches yields the matches with their groups, and their numbers from 1. No more than most are wanted, unless that is 0.
+func (c *regexpCall) matches(most int) iter.Seq2[int, []int] {
+	return func(yield func(int, []int) bool) {
+		if c.isQuick() {
+			for i, m := range c.pattern.FindAllStringSubmatchIndex(c.text, cmp.Or(most, -1)) {
+				if !yield(i+1, m) {
+					return
+				}
+			}
+			return
+		}
+		for at, end, n := 0, -1, 0; at <= len(c.text) && (most == 0 || n < most); {
+			m := c.find(at)
+			if m == nil || c.err != nil {
+				return
+			}
+			if m[1] != end { // an empty match right after another does not count
+				if n++; !yield(n, m) {
+					return
+				}
+			}
+			if at, end = m[1], m[1]; m[0] == m[1] {
+				_, size := utf8.DecodeRuneInString(c.text[at:])
+				at += max(size, 1)
+			}
+		}
+	}
+}
+
 // match returns the bounds of the occurrence that was asked for, or nil.
 func (c *regexpCall) match() []int {
-	n := max(c.occurrence, 1)
-	if all := c.pattern.FindAllStringIndex(c.text, n); len(all) == n {
-		return all[n-1]
+	wanted := max(c.occurrence, 1)
+	for n, m := range c.matches(wanted) {
+		if n == wanted {
+			return m
+		}
 	}
 	return nil
 }
 
+func (c *regexpCall) like() types.Value {
+	return types.BoolValue(c.isQuick() && c.pattern.MatchString(c.text) || !c.isQuick() && c.find(0) != nil)
+}
+
 func (c *regexpCall) replace() types.Value {
 	out, copied := []byte(c.skipped), 0
-	for i, m := range c.pattern.FindAllStringSubmatchIndex(c.text, -1) {
-		if c.occurrence != 0 && i+1 != c.occurrence || len(out) > MaxValueBytes {
+	for n, m := range c.matches(c.occurrence) {
+		if len(out) > MaxValueBytes || !c.spend(len(c.values[2].Str())) {
+			break
+		} else if n < c.occurrence {
 			continue
 		}
 		out = append(out, c.text[copied:m[0]]...)
+		size := len(out)
 		out = append(out, groupReference.ReplaceAllStringFunc(c.values[2].Str(), func(s string) string {
 			if group := 2 * int(s[1]-'0'); s[0] == '\\' {
 				return s[1:]
-			} else if group < len(m) && m[group] >= 0 {
+			} else if group < len(m) && m[group] >= 0 && size <= MaxValueBytes {
+				size += m[group+1] - m[group]
 				return c.text[m[group]:m[group+1]]
 			}
 			return ""
@@ -127,7 +200,7 @@ func (c *regexpCall) replace() types.Value {
 }
 
 func init() {
-	defineRegexp("regexp_like", "m", types.Bool, func(c *regexpCall) types.Value { return types.BoolValue(c.pattern.MatchString(c.text)) })
+	defineRegexp("regexp_like", "m", types.Bool, (*regexpCall).like)
 	defineRegexp("regexp_replace", "rpom", types.LongText, (*regexpCall).replace)
 	defineRegexp("regexp_substr", "pom", types.LongText, func(c *regexpCall) types.Value {
 		if m := c.match(); m != nil {

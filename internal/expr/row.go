@@ -92,13 +92,19 @@ func (e *Expr) evalChoice(env *Env, row Row) (types.Value, error) {
 }
 
 func (e *Expr) evalCall(env *Env, row Row) (types.Value, error) {
-	args := make([]types.Value, len(e.Args))
+	args, long := make([]types.Value, len(e.Args)), 0
 	for i, arg := range e.Args {
 		v, err := arg.Eval(env, row)
 		if err != nil || v.IsNull() && e.Op == Call && !e.Fn.SeesNulls {
 			return v, err
 		}
-		args[i] = v
+		if args[i] = v; isLong(v) {
+			if long += len(v.Str()); long > maxListBytes {
+				return types.Value{}, errListTooLong
+			} else if err := env.interrupted(); err != nil {
+				return types.Value{}, err
+			}
+		}
 	}
 	if e.Op == Call {
 		return e.rowFunc()(env, args)

@@ -1,5 +1,10 @@
 package expr
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Set is a set of columns. The zero Set is empty.
 type Set struct {
 	ids map[ID]struct{}
@@ -47,6 +52,12 @@ func (s Set) Touches(e *Expr) bool {
 
 // Position returns the place of a column in a list of columns, or -1.
 func Position(columns []*Expr, id ID) int {
+	const few = 16
+	if len(columns) > few { // a wide list is mostly a table's, whose IDs ascend
+		if i, found := slices.BinarySearchFunc(columns, id, func(c *Expr, id ID) int { return cmp.Compare(c.ID, id) }); found {
+			return i
+		}
+	}
 	for i, c := range columns {
 		if c.ID == id {
 			return i

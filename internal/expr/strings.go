@@ -21,7 +21,10 @@ func CheckSize(name string, bytes float64) error {
 }
 
 // letters counts and cuts the characters of a collation's strings: bytes, if they are binary.
-type letters struct{ binary bool }
+type letters struct {
+	binary bool
+	env    *Env // of the call
+}
 
 func (l letters) count(s string) int {
 	if l.binary {
@@ -71,9 +74,8 @@ func (f textFunction) build(args []*Expr) (*Expr, error) {
 	if f.length != nil {
 		t = types.VarcharOf(f.length(args), c)
 	}
-	l := letters{c == types.Binary}
-	e := NewCall(&Function{Name: f.name, SeesNulls: f.nulls, Row: func(_ *Env, v []types.Value) (types.Value, error) {
-		return f.row(c, l, v)
+	e := NewCall(&Function{Name: f.name, SeesNulls: f.nulls, Row: func(env *Env, v []types.Value) (types.Value, error) {
+		return f.row(c, letters{c == types.Binary, env}, v)
 	}}, t, cast...)
 	e.Origin = strongest(texts)
 	return e, nil
@@ -121,9 +123,9 @@ func substring(l letters, s string, v []types.Value) string {
 }
 
 // locate returns the position, from 1, of needle in s from character start on, or 0.
-func locate(c *types.Collation, l letters, needle, s string, start int64) int {
+func locate(c *types.Collation, l letters, needle, s string, start int64) (types.Value, error) {
 	if start < 1 || start > int64(l.count(s))+1 {
-		return 0
+		return types.IntValue(0), nil
 	}
 	from := l.offset(s, start-1)
 	at := -1
@@ -133,18 +135,19 @@ func locate(c *types.Collation, l letters, needle, s string, start int64) int {
 	case c.FoldsASCII() && types.IsASCII(rest) && types.IsASCII(needle):
 		at = strings.Index(strings.ToLower(rest), strings.ToLower(needle))
 	default:
-		p := likePattern{collation: c}
+		p := likePattern{meter: meter{env: l.env}, collation: c}
 		text, piece := []rune(rest), []rune(needle)
-		for i := 0; i+len(piece) <= len(text); i++ {
+		for i := 0; i+len(piece) <= len(text) && p.spend(len(piece)); i++ {
 			if p.begins(text[i:], piece) {
-				return int(start) + i
+				return types.IntValue(start + int64(i)), nil
 			}
 		}
+		return types.IntValue(0), p.err
 	}
 	if at < 0 {
-		return 0
+		return types.IntValue(0), nil
 	}
-	return l.count(s[:from+at]) + 1
+	return types.IntValue(int64(l.count(s[:from+at]) + 1)), nil
 }
 
 func join(name, separator string, parts []types.Value) (types.Value, error) {
@@ -168,9 +171,13 @@ func join(name, separator string, parts []types.Value) (types.Value, error) {
 	return types.StringValue(b.String()), nil
 }
 
-func repeat(name, s string, times int64) (types.Value, error) {
+func (l letters) repeat(name, s string, times int64) (types.Value, error) {
 	if err := CheckSize(name, float64(len(s))*float64(times)); err != nil || times <= 0 || s == "" {
 		return types.StringValue(""), err
+	} else if len(s)*int(times) > stride {
+		if err := l.env.interrupted(); err != nil {
+			return types.Value{}, err
+		}
 	}
 	return types.StringValue(strings.Repeat(s, int(times))), nil
 }
@@ -186,7 +193,7 @@ func padder(name string) textFunction {
 		} else if pad == "" {
 			return types.StringValue(""), nil
 		}
-		filler, err := repeat(name, pad, missing/int64(l.count(pad)))
+		filler, err := l.repeat(name, pad, missing/int64(l.count(pad)))
 		rest := pad[:l.offset(pad, missing%int64(l.count(pad)))]
 		if name == "lpad" {
 			return types.StringValue(filler.Str() + rest + s), err
@@ -241,15 +248,15 @@ func init() {
 		return len(v[0].Str())
 	}, "length", "octet_length")
 	measure("ss", 2, func(c *types.Collation, _ letters, v []types.Value) int { return c.Compare(v[0].Str(), v[1].Str()) }, "strcmp")
-	measure("ss", 2, func(c *types.Collation, l letters, v []types.Value) int {
+	define(2, 2, textFunction{name: "instr", args: "ss", row: func(c *types.Collation, l letters, v []types.Value) (types.Value, error) {
 		return locate(c, l, v[1].Str(), v[0].Str(), 1)
-	}, "instr")
-	measure("ssn", 2, func(c *types.Collation, l letters, v []types.Value) int {
+	}}.build, "instr")
+	define(2, 3, textFunction{name: "locate", args: "ssn", row: func(c *types.Collation, l letters, v []types.Value) (types.Value, error) {
 		if len(v) > 2 {
 			return locate(c, l, v[0].Str(), v[1].Str(), v[2].Int())
 		}
 		return locate(c, l, v[0].Str(), v[1].Str(), 1)
-	}, "locate")
+	}}.build, "locate")
 
 	define(1, math.MaxInt, textFunction{name: "concat", args: "s", length: totalLength,
 		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
@@ -273,13 +280,13 @@ func init() {
 			return types.StringValue(strings.ReplaceAll(s, from, to)), nil
 		}}.build, "replace")
 	define(2, 2, textFunction{name: "repeat", args: "sn", length: anyLength,
-		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
-			return repeat("repeat", v[0].Str(), v[1].Int())
+		row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
+			return l.repeat("repeat", v[0].Str(), v[1].Int())
 		},
 	}.build, "repeat")
 	define(1, 1, textFunction{name: "space", args: "n", length: anyLength,
-		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
-			return repeat("space", " ", v[0].Int())
+		row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
+			return l.repeat("space", " ", v[0].Int())
 		},
 	}.build, "space")
 	define(3, 3, padder("lpad").build, "lpad")

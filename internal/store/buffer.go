@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,7 +29,8 @@ type buffer struct {
 
 	mu      sync.RWMutex
 	entries []entry
-	latest  slots        // by id; empty while there are few entries
+	mixed   bool         // the ids do not ascend
+	latest  slots        // by id; empty unless there are more than a few, mixed
 	keys    []recentKeys // by index
 	chunks  []micro.Partition
 	marks   atomic.Pointer[marks]
@@ -59,10 +61,22 @@ func (b *buffer) last(id RowID) int32 {
 		return i
 	}
 	i := len(b.entries) - 1
-	for i >= 0 && b.entries[i].id != id {
-		i--
+	if b.mixed {
+		for i >= 0 && b.entries[i].id != id {
+			i--
+		}
+		return int32(i)
 	}
-	return int32(i)
+	if i < 0 || id < b.entries[0].id || id > b.entries[i].id {
+		return -1
+	}
+	// Each id is at least one more than the last, which leaves one place to look where none is skipped.
+	lo, hi := max(int64(i)-(b.entries[i].id-id), 0), min(id-b.entries[0].id, int64(i))
+	at, found := slices.BinarySearchFunc(b.entries[lo:hi+1], id, func(e entry, id RowID) int { return cmp.Compare(e.id, id) })
+	if !found {
+		return -1
+	}
+	return int32(lo) + int32(at)
 }
 
 // position returns the latest entry of an id within w, or -1.
@@ -126,11 +140,14 @@ func (w writes) extend(entries []entry) writes {
 
 // add returns the entry that e replaces, or -1.
 func (b *buffer) add(e entry) int32 {
-	for i := 0; len(b.entries) == fewEntries && i < fewEntries; i++ {
-		b.index(b.entries[i].id, i)
+	n := len(b.entries)
+	if b.mixed = b.mixed || n > 0 && b.entries[n-1].id >= e.id; b.mixed && n >= fewEntries && b.latest.cells == nil {
+		for i := range n {
+			b.index(b.entries[i].id, i)
+		}
 	}
 	if b.latest.cells != nil {
-		e.prev = b.index(e.id, len(b.entries))
+		e.prev = b.index(e.id, n)
 	} else {
 		e.prev = b.last(e.id)
 	}
@@ -139,6 +156,13 @@ func (b *buffer) add(e entry) int32 {
 	}
 	b.entries = append(roomy(b.entries), e)
 	return e.prev
+}
+
+// reserve makes room for n more entries.
+func (b *buffer) reserve(n int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.entries = slices.Grow(b.entries, n)
 }
 
 func (b *buffer) index(id RowID, position int) int32 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/firndb/firn/internal/sqlerr"
 )
@@ -11,8 +12,11 @@ import (
 // Catalog lists the databases. It never changes, and the slices that it and its parts return are only to be read.
 // Names are kept as given, and matched without regard to case.
 type Catalog struct {
+	// Cache is the caller's. A catalog shares it with those that changes make from it.
+	Cache *atomic.Value
+
 	databases []*Database
-	dropped   []droppedTable // oldest first
+	dropped   list[droppedTable] // oldest first
 }
 
 // Database is a set of tables and other objects.
@@ -21,7 +25,7 @@ type Database struct {
 	Meta []byte // the caller's
 
 	key     string
-	tables  []*Table
+	tables  tableList
 	objects []Object
 }
 
@@ -67,7 +71,7 @@ func (c *Catalog) Database(name string) *Database {
 // with returns the catalog in which a name stands for the database given, or for none.
 func (c *Catalog) with(name string, d ...*Database) *Catalog {
 	i, found := c.find(name)
-	return &Catalog{edited(c.databases, i, found, d...), c.dropped}
+	return &Catalog{c.Cache, edited(c.databases, i, found, d...), c.dropped}
 }
 
 // edit returns the catalog in which change has been applied to a copy of a database.
@@ -85,19 +89,17 @@ func (c *Catalog) edit(database string, change func(*Database) error) (*Catalog,
 
 func (c *Catalog) withTable(t *Table) (*Catalog, error) {
 	return c.edit(t.database, func(d *Database) error {
-		i, found := d.findTable(t.key)
-		if found {
+		if d.tables.find(t.key) != nil {
 			return sqlerr.New(1050, "Table '%s' already exists", t.name)
 		}
-		d.tables = edited(d.tables, i, false, t)
+		d.tables = d.tables.with(t.key, t)
 		return nil
 	})
 }
 
 func (c *Catalog) withoutTable(t *Table) (*Catalog, error) {
 	return c.edit(t.database, func(d *Database) error {
-		i, found := d.findTable(t.key)
-		d.tables = edited(d.tables, i, found)
+		d.tables = d.tables.with(t.key)
 		return nil
 	})
 }
@@ -105,7 +107,7 @@ func (c *Catalog) withoutTable(t *Table) (*Catalog, error) {
 // tables yields every table of every database.
 func (c *Catalog) tables(yield func(*Table) bool) {
 	for _, d := range c.databases {
-		for _, t := range d.tables {
+		for t := range d.tables.all {
 			if !yield(t) {
 				return
 			}
@@ -115,32 +117,42 @@ func (c *Catalog) tables(yield func(*Table) bool) {
 
 // mapTables returns a catalog of the same names for other tables, and with none dropped.
 func (c *Catalog) mapTables(replace func(*Table) *Table) *Catalog {
-	mapped := &Catalog{databases: make([]*Database, len(c.databases))}
+	mapped := &Catalog{Cache: new(atomic.Value), databases: make([]*Database, len(c.databases))}
 	for i, old := range c.databases {
-		d := *old
-		d.tables = make([]*Table, len(old.tables))
-		for k, t := range old.tables {
-			d.tables[k] = replace(t)
+		d, tables := *old, old.Tables()
+		for k, t := range tables {
+			tables[k] = replace(t)
 		}
+		d.tables = newTableList(tables)
 		mapped.databases[i] = &d
 	}
 	return mapped
 }
 
-// Tables returns the tables in the order of their names.
-func (d *Database) Tables() []*Table { return d.tables }
-
-func (d *Database) findTable(key string) (int, bool) {
-	return slices.BinarySearchFunc(d.tables, key, func(t *Table, key string) int { return strings.Compare(t.key, key) })
+// Diff calls changed for each table that only one of c and old has. It takes little time for what they share.
+func (c *Catalog) Diff(old *Catalog, changed func(t *Table, added bool)) {
+	for now, was := c.databases, old.databases; len(now)+len(was) > 0; {
+		switch {
+		case len(was) == 0 || len(now) > 0 && now[0].key < was[0].key:
+			now[0].tables.diff(nil, changed)
+			now = now[1:]
+		case len(now) == 0 || was[0].key < now[0].key:
+			tableList(nil).diff(was[0].tables, changed)
+			was = was[1:]
+		default:
+			if now[0] != was[0] {
+				now[0].tables.diff(was[0].tables, changed)
+			}
+			now, was = now[1:], was[1:]
+		}
+	}
 }
+
+// Tables returns the tables in the order of their names, in a new slice.
+func (d *Database) Tables() []*Table { return slices.Collect(d.tables.all) }
 
 // Table returns the table of a name, or nil.
-func (d *Database) Table(name string) *Table {
-	if i, ok := d.findTable(keyOf(name)); ok {
-		return d.tables[i]
-	}
-	return nil
-}
+func (d *Database) Table(name string) *Table { return d.tables.find(keyOf(name)) }
 
 func (d *Database) findObject(kind, name string) (int, bool) {
 	return slices.BinarySearchFunc(d.objects, keyOf(name), func(o Object, key string) int {

@@ -62,6 +62,9 @@ func (c *Change) step(o op) error {
 	if err := c.tx.usable(); err != nil {
 		return err
 	}
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
 	if c.store.opts.ReadOnly && isLogged(o) {
 		return errReadOnly
 	}
@@ -107,7 +110,7 @@ func (c *Change) ownVersion(t *Table) (*version, error) {
 // Commit makes all steps durable and visible at once, and ends the change even if it fails.
 func (c *Change) Commit() error {
 	defer c.Rollback()
-	err := c.tx.commit(c.tx.takeOps(c.ops))
+	err := c.tx.commit(c.ctx, c.tx.takeOps(c.ops))
 	if err == nil {
 		c.autos = nil
 	}
@@ -142,7 +145,7 @@ func (c *Change) AlterDatabase(name string, meta []byte) error {
 // DropDatabase removes a database with all that is in it.
 func (c *Change) DropDatabase(name string) error {
 	if d := c.Catalog().Database(name); d != nil {
-		tables := slices.SortedFunc(slices.Values(d.tables), func(a, b *Table) int { return cmp.Compare(a.id, b.id) })
+		tables := slices.SortedFunc(d.tables.all, func(a, b *Table) int { return cmp.Compare(a.id, b.id) })
 		if err := c.own(tables...); err != nil {
 			return err
 		}

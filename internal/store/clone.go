@@ -49,8 +49,8 @@ func (c *Change) CloneDatabase(from *Catalog, src, name string) (err error) {
 	}
 	steps, before := len(c.ops), c.tx.private
 	err = c.CreateDatabase(name, d.Meta)
-	for i := 0; i < len(d.tables) && err == nil; i++ {
-		_, err = c.CloneTable(d.tables[i], name, d.tables[i].name, nil)
+	for tables := d.Tables(); len(tables) > 0 && err == nil; tables = tables[1:] {
+		_, err = c.CloneTable(tables[0], name, tables[0].name, nil)
 	}
 	for i := 0; i < len(d.objects) && err == nil; i++ {
 		err = c.PutObject(name, d.objects[i])
@@ -64,7 +64,7 @@ func (c *Change) CloneDatabase(from *Catalog, src, name string) (err error) {
 // UndropTable brings back the table of that name that was dropped last, if retention still has it.
 func (c *Change) UndropTable(database, name string) (*Table, error) {
 	s := c.store
-	for _, d := range slices.Backward(c.base.catalog.dropped) {
+	for _, d := range slices.Backward(c.base.catalog.dropped.items) {
 		if keyOf(d.database) != keyOf(database) || keyOf(d.name) != keyOf(name) {
 			continue
 		}

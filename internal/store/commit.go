@@ -18,10 +18,17 @@ type staged struct {
 // commit applies ops to the latest state, and returns once the result is durable and visible. Commits are applied one
 // at a time, but wait for the log together. The caller holds its locks throughout, so nobody builds on a row that
 // is not yet visible.
-func (s *Store) commit(ops []op) error {
+func (s *Store) commit(ctx context.Context, ops []op) error {
 	if f := s.folder; f != nil && f.broken.Load() {
-		if err := s.maintain(func() error { return nil }); err != nil {
+		if err := s.maintain(ctx, func() error { return nil }); err != nil {
 			return err
+		}
+	}
+	for _, o := range ops {
+		if write, ok := o.(*writeOp); ok && s.isLarge(write) {
+			if err := write.rehearse(ctx, s); err != nil {
+				return err
+			}
 		}
 	}
 	// A commit that is refused waits too, so that the caller can see the earlier one that it may have lost to.
@@ -168,8 +175,10 @@ func (s *Store) reshapeLocked(change func(*state) error) error {
 
 // maintain runs work as the holder of upkeep.work. If the log has failed, it first makes commits possible again, by a
 // checkpoint that leaves that log behind.
-func (s *Store) maintain(work func() error) error {
-	s.upkeep.work.Lock()
+func (s *Store) maintain(ctx context.Context, work func() error) error {
+	if err := s.upkeep.work.await(ctx); err != nil {
+		return err
+	}
 	defer s.upkeep.work.Unlock()
 	if s.closed.Load() {
 		return errClosed

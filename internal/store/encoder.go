@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/micro"
@@ -97,6 +98,12 @@ func (e *encoder) counters(c *counters) {
 }
 
 func (e *encoder) entries(entries []entry) {
+	const framing = 10 // is mostly enough for an entry
+	size := 0
+	for i := range entries {
+		size += len(entries[i].row) + framing
+	}
+	e.Buf = slices.Grow(e.Buf, size)
 	e.Len(len(entries))
 	for i := range entries {
 		e.Int(entries[i].id)

@@ -293,12 +293,9 @@ func (b *bitmaps) add(at place) {
 	bitmap.Add(uint32(at.row))
 }
 
-// remove deletes rows, and drops the partitions that are left with none. It reports whether there were any such.
-func (l *layout) remove(places []place) (shed bool) {
-	deleted := bitmaps{list: l.deleted}
-	for _, at := range places {
-		deleted.add(at)
-	}
+// setDeleted takes bitmaps that began as l's, and drops the partitions that are left with no row. It reports whether
+// there were any such.
+func (l *layout) setDeleted(deleted bitmaps) (shed bool) {
 	l.deleted = deleted.list
 	for i, bitmap := range deleted.private {
 		bitmap.RunOptimize()

@@ -198,8 +198,12 @@ func (l *Loader) insertAll(b *vector.Batch) (int64, error) {
 	for i := range b.Len {
 		order.Add(cluster.appendKeyAt(nil, columns, i), int64(i))
 	}
+	rows, err := order.Values(l.w.ctx)
+	if err != nil {
+		return 0, err
+	}
 	start := l.w.tx.Savepoint()
-	for _, i := range order.Values() {
+	for _, i := range rows {
 		if _, err := l.w.Insert(rowAt(b, int(i))); err != nil {
 			l.w.tx.RollbackTo(start)
 			return 0, err

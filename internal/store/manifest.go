@@ -55,14 +55,15 @@ func (e *encoder) catalog(st *state) {
 		for _, o := range d.objects {
 			e.object(o)
 		}
-		e.Len(len(d.tables))
-		for _, t := range d.tables {
+		tables := d.Tables()
+		e.Len(len(tables))
+		for _, t := range tables {
 			e.table(t)
 			e.version(st.version(t.id))
 		}
 	}
-	e.Len(len(st.catalog.dropped))
-	for _, d := range st.catalog.dropped {
+	e.Len(len(st.catalog.dropped.items))
+	for _, d := range st.catalog.dropped.items {
 		e.String(d.database)
 		e.String(d.name)
 		e.Uint(d.id)
@@ -130,17 +131,19 @@ func (d *decoder) catalog(st *state) {
 		for range d.Count() {
 			db.objects = append(db.objects, d.object())
 		}
+		var tables []*Table
 		for range d.Count() {
 			t := d.table()
 			if t == nil || !d.Require(st.version(t.id) == nil) {
 				return
 			}
-			db.tables = append(db.tables, t)
+			tables = append(tables, t)
 			st.set(t.id, d.version(t))
 		}
+		db.tables = newTableList(tables)
 	}
 	for range d.Count() {
-		c.dropped = append(c.dropped, droppedTable{d.name(), d.name(), d.Uint(), d.Uint(), d.Int()})
+		c.dropped.add(droppedTable{d.name(), d.name(), d.Uint(), d.Uint(), d.Int()})
 	}
 	st.catalog = c
 }

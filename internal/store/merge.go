@@ -153,7 +153,11 @@ func (r *rewrite) apply(l *layout) error {
 	}
 	order := l.where(func(int) bool { return true })
 	l.rearrange(slices.Concat(order[:at], order[len(others):], order[at:len(others)]))
-	l.remove(removed)
+	deleted := bitmaps{list: l.deleted}
+	for _, at := range removed {
+		deleted.add(at)
+	}
+	l.setDeleted(deleted)
 	l.locator = l.locator.With(r.located)
 	return l.locateAll(&located)
 }

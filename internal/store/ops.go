@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/firndb/firn/internal/sqlerr"
@@ -29,20 +31,70 @@ type writeOp struct {
 	table   *Table
 	loads   []*load
 	entries []entry // one at most for each id
+
+	rehearsal *rehearsal
+}
+
+// rehearsal is what a large write makes of a version. It is worked out before the commit's turn, so that it holds up
+// no other commit and can be cancelled, and serves unless the table has changed by then.
+type rehearsal struct {
+	ctx      context.Context
+	from, to *version
+	shed     bool
+}
+
+// isLarge reports whether a write has enough rows to be sealed without passing through the table's buffer.
+func (s *Store) isLarge(o *writeOp) bool {
+	return len(o.entries) >= max(s.opts.PartitionRows, cmp.Or(s.opts.longBuffer, longBuffer))
+}
+
+func (o *writeOp) rehearse(ctx context.Context, s *Store) (err error) {
+	defer s.pin().release()
+	r := &rehearsal{ctx: ctx}
+	if v := s.visible.Load().version(o.table.id); v != nil && v.table == o.table {
+		r.from = v
+		r.to, r.shed, err = o.over(ctx, s, v)
+	}
+	o.rehearsal = r
+	return err
 }
 
 func (o *writeOp) apply(s *Store, st *state) error {
 	v, err := st.current(o.table)
-	if err == nil && len(o.loads) > 0 {
-		v, err = s.flush(v) // so that a scan meets the rows in the order in which they came
+	if err != nil {
+		return err
+	}
+	var shed bool
+	switch r := o.rehearsal; {
+	case r == nil:
+		v, shed, err = o.over(context.Background(), s, v)
+	case r.from == v:
+		v, shed = r.to, r.shed
+	default:
+		r.to = nil
+		v, shed, err = o.over(r.ctx, s, v)
 	}
 	if err != nil {
 		return err
 	}
+	if st.set(o.table.id, v); shed {
+		st.sheds++
+	}
+	return nil
+}
+
+// over returns a version with the write applied. shed means that some partition lost its last row.
+func (o *writeOp) over(ctx context.Context, s *Store, v *version) (_ *version, shed bool, err error) {
+	if len(o.loads) > 0 {
+		// So that a scan meets the rows in the order in which they came.
+		if v, err = s.flush(v); err != nil {
+			return nil, false, err
+		}
+	}
 	next := v.relaid(v.layout)
 	for _, l := range o.loads {
 		if next.layout, err = l.over(next.layout, o.table); err != nil {
-			return err
+			return nil, false, err
 		}
 		next.rows += l.rows()
 	}
@@ -53,11 +105,11 @@ func (o *writeOp) apply(s *Store, st *state) error {
 			next.rows--
 		}
 	}
-	next.recent = next.recent.append(o.table, o.entries...)
-	if next, err = s.sealIfDue(st, next, len(o.entries)); err == nil {
-		st.set(o.table.id, next)
+	if s.isLarge(o) {
+		return s.seal(ctx, next, o.entries, false)
 	}
-	return err
+	next.recent = next.recent.append(o.table, o.entries...)
+	return s.sealIfDue(next, len(o.entries))
 }
 
 // tableOp creates a table, or gives one a new definition.
@@ -96,7 +148,7 @@ func (o *tableOp) apply(s *Store, st *state) (err error) {
 		}
 	}
 	if st.catalog, err = catalog.withTable(t); err == nil && o.revives != 0 {
-		st.catalog.dropped = slices.DeleteFunc(slices.Clone(catalog.dropped), func(d droppedTable) bool { return d.id == o.revives })
+		st.catalog.dropped = list[droppedTable]{items: slices.DeleteFunc(slices.Clone(catalog.dropped.items), func(d droppedTable) bool { return d.id == o.revives })}
 	}
 	return err
 }
@@ -146,10 +198,13 @@ func (o *dropTableOp) apply(s *Store, st *state) (err error) {
 // bury removes the content of tables that have just left st's new catalog, and remembers them for UNDROP.
 func (s *Store) bury(st *state, tables ...*Table) {
 	horizon := st.time - s.opts.Retention.Microseconds()
-	dropped := slices.DeleteFunc(slices.Clone(st.catalog.dropped), func(d droppedTable) bool { return d.time < horizon })
+	dropped := st.catalog.dropped
+	if len(dropped.items) > 0 && dropped.items[0].time < horizon {
+		dropped = list[droppedTable]{items: slices.DeleteFunc(slices.Clone(dropped.items), func(d droppedTable) bool { return d.time < horizon })}
+	}
 	for _, t := range tables {
 		if st.set(t.id, nil); s.opts.Retention > 0 {
-			dropped = append(dropped, droppedTable{t.database, t.name, t.id, st.seq, st.time})
+			dropped.add(droppedTable{t.database, t.name, t.id, st.seq, st.time})
 		}
 	}
 	st.catalog.dropped = dropped
@@ -186,7 +241,7 @@ func (o *dropDatabaseOp) apply(s *Store, st *state) error {
 		return sqlerr.New(1008, "Can't drop database '%s'; database doesn't exist", o.name)
 	}
 	st.catalog = st.catalog.with(o.name)
-	s.bury(st, d.tables...)
+	s.bury(st, d.Tables()...)
 	return nil
 }
 

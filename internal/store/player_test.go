@@ -73,7 +73,7 @@ func (p *player) step() (string, error) {
 	case choice < 76:
 		return "alter", p.change(func(c *Change, next *model) error { return p.alter(c, next, table) })
 	case choice < 81:
-		return "write during a merge", p.store.maintain(func() error { return p.overtake(table) })
+		return "write during a merge", p.store.maintain(background, func() error { return p.overtake(table) })
 	case choice < 88:
 		return "tidy", p.store.tidy(background)
 	case choice < 91:

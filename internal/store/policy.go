@@ -21,7 +21,7 @@ const (
 // mergeNext does the sealing or merge that a table needs most, and reports whether there was one.
 func (s *Store) mergeNext(ctx context.Context, v *version) (bool, error) {
 	if s.fullness(&v.recent) > 0 {
-		return s.sealBehind(v)
+		return s.sealBehind(ctx, v)
 	}
 	l := v.layout
 	for _, runs := range l.allRuns() {
@@ -132,7 +132,7 @@ func (s *Store) Optimize(ctx context.Context, t *Table) error {
 		return errReadOnly
 	}
 	defer s.wake()
-	return s.maintain(func() error { return s.optimize(ctx, t) })
+	return s.maintain(ctx, func() error { return s.optimize(ctx, t) })
 }
 
 func (s *Store) optimize(ctx context.Context, t *Table) error {

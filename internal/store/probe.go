@@ -71,6 +71,8 @@ func (w *Writer) claim(index int, row []types.Value, self RowID, mode LockMode) 
 		}
 		if fresh && (id != before || want == Shared) {
 			w.tx.unlock(w.table, space, name)
+		} else if fresh && id == 0 && err == nil {
+			err = w.tx.hold(lockOverhead + len(key))
 		}
 		if id == before {
 			break

@@ -55,7 +55,14 @@ func reorder(ctx context.Context, l *layout, inputs []int, size int, spill *file
 		if err := s.collect(ctx, bounds[k], bounds[k+1]); err != nil {
 			return err
 		}
-		for order := s.order.Values(); len(order) > 0; order = order[len(sel):] {
+		order, err := s.order.Values(ctx)
+		if err != nil {
+			return err
+		}
+		for ; len(order) > 0; order = order[len(sel):] {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			sel = sel[:0]
 			for _, row := range order[:min(len(order), size-out.Len, vector.BatchRows)] {
 				sel = append(sel, int32(row))

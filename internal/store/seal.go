@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/partitions"
 )
 
@@ -20,6 +21,8 @@ const (
 	longBuffer = 8192
 	// shortRun is the length up to which runs are merged by the commit that adds one, and not in the background.
 	shortRun = 4096
+	// sealStep is how many rows' keys are sorted into one run.
+	sealStep = 1 << 17
 )
 
 // fullness returns 1 or more for a buffer that has filled a partition, or holds mostly waste.
@@ -30,24 +33,20 @@ func (s *Store) fullness(w *writes) int {
 
 // sealIfDue seals a version to which a commit has just added some entries. A small commit leaves a long buffer to
 // upkeep, so that no commit waits for the sealing, unless upkeep has fallen behind.
-func (s *Store) sealIfDue(st *state, v *version, added int) (*version, error) {
+func (s *Store) sealIfDue(v *version, added int) (_ *version, shed bool, err error) {
 	w, due := &v.recent, 1
 	if long := cmp.Or(s.opts.longBuffer, longBuffer); len(w.entries) >= long && added < long {
 		due = 2
 	}
 	if s.fullness(w) < due && w.bytes < maxBufferBytes {
-		return v, nil
+		return v, false, nil
 	}
-	sealed, shed, err := s.seal(v, w.bytes >= maxBufferBytes && w.live < s.opts.PartitionRows)
-	if shed {
-		st.sheds++
-	}
-	return sealed, err
+	return s.seal(context.Background(), v, nil, w.bytes >= maxBufferBytes && w.live < s.opts.PartitionRows)
 }
 
 // sealBehind seals a version while commits go on, and then lays what they have added over the result.
-func (s *Store) sealBehind(from *version) (bool, error) {
-	sealed, shed, err := s.seal(from, false)
+func (s *Store) sealBehind(ctx context.Context, from *version) (bool, error) {
+	sealed, shed, err := s.seal(ctx, from, nil, false)
 	if err != nil {
 		return false, err
 	}
@@ -77,7 +76,7 @@ func (s *Store) flush(v *version) (*version, error) {
 	if len(v.recent.entries) == 0 {
 		return v, nil
 	}
-	flushed, _, err := s.seal(v, true)
+	flushed, _, err := s.seal(context.Background(), v, nil, true)
 	return flushed, err
 }
 
@@ -100,48 +99,56 @@ type sealing struct {
 	*layout
 	keys     []sorted.Batch // for each index
 	located  sorted.Batch
+	replaced bitmaps
 	key      []byte
 	old, row []types.Value // as far as the last column that is in an index
 }
 
-// seal moves a version's recent writes into its layout. Unless all is set, the rows that do not fill a partition
-// start the next buffer. shed means that some partition lost its last row.
-func (s *Store) seal(v *version, all bool) (_ *version, shed bool, err error) {
-	z := sealing{layout: v.layout.edit(), keys: make([]sorted.Batch, len(v.layout.indexes))}
-	net := v.recent.net()
-	written := make([]*entry, len(net))
-	for i := range net {
-		written[i] = &net[i]
+// seal moves a version's recent writes, and some newer ones, into its layout. Unless all is set, the rows that do not
+// fill a partition start the next buffer. shed means that some partition lost its last row.
+func (s *Store) seal(ctx context.Context, v *version, newer []entry, all bool) (_ *version, shed bool, err error) {
+	z := sealing{layout: v.layout.edit(), keys: make([]sorted.Batch, len(v.layout.indexes)), replaced: bitmaps{list: v.layout.deleted}}
+	written, err := overlaid(ctx, v.recent.net(), newer)
+	if err != nil {
+		return nil, false, err
 	}
-	sortByID(written)
-	rows, n := slices.DeleteFunc(slices.Clone(written), (*entry).deleted), v.recent.live
+	n := 0
+	for _, e := range written {
+		if !e.deleted() {
+			n++
+		}
+	}
+	rows := written
+	if n < len(written) {
+		rows = make([]*entry, 0, n)
+		for _, e := range written {
+			if !e.deleted() {
+				rows = append(rows, e)
+			}
+		}
+	}
 	if !all {
 		n -= n % s.opts.PartitionRows
 	}
-	width := 0
-	for i := range z.keys {
-		z.keys[i].Grow(len(written))
-		width = max(width, slices.Max(z.schema.indexes[i].Columns)+1)
+	if err := z.reindexAll(ctx, written, rows[:n]); err != nil {
+		return nil, false, err
 	}
-	z.old, z.row = make([]types.Value, width), make([]types.Value, width)
-	var replaced []place
-	for _, e := range written {
-		at, err := z.reindex(e, !e.deleted() && n > 0 && e.id <= rows[n-1].id)
+	shed = z.setDeleted(z.replaced)
+	ordered, err := z.schema.inClusterOrder(ctx, rows[:n])
+	if err != nil {
+		return nil, false, err
+	}
+	for part := range slices.Chunk(ordered, s.opts.PartitionRows) {
+		p := partitions.Build(z.schema.fields, z.schema.decodeRows(part), idsOf(part), 0)
+		err := cmp.Or(z.attach(p, slot{serial: v.table.counters.lastSerial.Add(1)}, &z.located), ctx.Err())
+		if err == nil && z.located.Len() >= sealStep {
+			err = z.locateAll(&z.located)
+		}
 		if err != nil {
 			return nil, false, err
 		}
-		if !e.inserted {
-			replaced = append(replaced, at)
-		}
 	}
-	shed = z.remove(replaced)
-	for part := range slices.Chunk(z.schema.inClusterOrder(rows[:n]), s.opts.PartitionRows) {
-		p := partitions.Build(z.schema.fields, z.schema.decodeRows(part), idsOf(part), 0)
-		if err := z.attach(p, slot{serial: v.table.counters.lastSerial.Add(1)}, &z.located); err != nil {
-			return nil, false, err
-		}
-	}
-	if err := z.finish(); err != nil {
+	if err := z.locateAll(&z.located); err != nil {
 		return nil, false, err
 	}
 	sealed := &version{table: v.table, layout: z.layout, rows: v.rows}
@@ -151,20 +158,88 @@ func (s *Store) seal(v *version, all bool) (_ *version, shed bool, err error) {
 	return sealed, shed, nil
 }
 
-func sortByID(entries []*entry) {
-	if slices.IsSortedFunc(entries, func(a, b *entry) int { return cmp.Compare(a.id, b.id) }) {
-		return
+// overlaid returns, in the order of ids, the net effect of two lists that each have one entry at most for an id.
+func overlaid(ctx context.Context, older, newer []entry) ([]*entry, error) {
+	below, err := byID(ctx, older)
+	if err != nil || len(newer) == 0 {
+		return below, err
 	}
+	above, err := byID(ctx, newer)
+	if err != nil || len(older) == 0 {
+		return above, err
+	}
+	net := make([]*entry, 0, len(below)+len(above))
+	for _, e := range above {
+		for ; len(below) > 0 && below[0].id < e.id; below = below[1:] {
+			net = append(net, below[0])
+		}
+		if len(below) > 0 && below[0].id == e.id {
+			e, below = &entry{id: e.id, row: e.row, inserted: below[0].inserted}, below[1:]
+		}
+		if !e.inserted || !e.deleted() {
+			net = append(net, e)
+		}
+	}
+	return append(net, below...), nil
+}
+
+func byID(ctx context.Context, entries []entry) ([]*entry, error) {
+	ordered := make([]*entry, len(entries))
+	for i := range entries {
+		ordered[i] = &entries[i]
+	}
+	if slices.IsSortedFunc(ordered, func(a, b *entry) int { return cmp.Compare(a.id, b.id) }) {
+		return ordered, nil
+	}
+	return sortedBy(ctx, ordered, func(key []byte, e *entry) []byte { return binary.BigEndian.AppendUint64(key, uint64(e.id)) })
+}
+
+func sortedBy(ctx context.Context, entries []*entry, appendKey func([]byte, *entry) []byte) ([]*entry, error) {
 	var b sorted.Batch
-	var key [8]byte
+	var key []byte
 	b.Grow(len(entries))
 	for i, e := range entries {
-		b.Add(binary.BigEndian.AppendUint64(key[:0], uint64(e.id)), int64(i))
+		if i%vector.BatchRows == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		key = appendKey(key[:0], e)
+		b.Add(key, int64(i))
 	}
-	unsorted := slices.Clone(entries)
-	for k, i := range b.Values() {
-		entries[k] = unsorted[i]
+	order, err := b.Values(ctx)
+	ordered := make([]*entry, len(order))
+	for k, i := range order {
+		ordered[k] = entries[i]
 	}
+	return ordered, err
+}
+
+// reindexAll brings the indexes up to date with what was written, and notes the rows that it replaces. sealed is
+// those of the entries that go into partitions.
+func (z *sealing) reindexAll(ctx context.Context, written, sealed []*entry) error {
+	width := 0
+	for i := range z.keys {
+		z.keys[i].Grow(min(len(written), sealStep))
+		width = max(width, slices.Max(z.schema.indexes[i].Columns)+1)
+	}
+	z.old, z.row = make([]types.Value, width), make([]types.Value, width)
+	for step := range slices.Chunk(written, sealStep) {
+		for _, e := range step {
+			at, err := z.reindex(e, !e.deleted() && len(sealed) > 0 && e.id <= sealed[len(sealed)-1].id)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			if !e.inserted {
+				z.replaced.add(at)
+			}
+		}
+		for i := range z.keys {
+			var err error
+			if z.indexes[i], err = withBatch(z.indexes[i], &z.keys[i], sorted.Hooks{}); cmp.Or(err, ctx.Err()) != nil {
+				return cmp.Or(err, ctx.Err())
+			}
+		}
+	}
+	return nil
 }
 
 // reindex removes the keys of the row that e replaces, and returns its place. If e is being sealed it adds e's keys.
@@ -200,15 +275,6 @@ func (z *sealing) reindex(e *entry, sealed bool) (at place, err error) {
 	return at, nil
 }
 
-func (z *sealing) finish() (err error) {
-	for i := range z.keys {
-		if z.indexes[i], err = withBatch(z.indexes[i], &z.keys[i], sorted.Hooks{}); err != nil {
-			return err
-		}
-	}
-	return z.locateAll(&z.located)
-}
-
 // locateAll adds a batch to the locator.
 func (l *layout) locateAll(located *sorted.Batch) (err error) {
 	l.locator, err = withBatch(l.locator, located, sorted.Hooks{Keep: l.stillLocated})
@@ -237,23 +303,15 @@ func withRun(runs sorted.Runs, run *sorted.Run, hooks sorted.Hooks) (sorted.Runs
 }
 
 // inClusterOrder returns rows sorted by the cluster key, if there is one.
-func (s *schema) inClusterOrder(rows []*entry) []*entry {
+func (s *schema) inClusterOrder(ctx context.Context, rows []*entry) ([]*entry, error) {
 	if !s.clustered() {
-		return rows
+		return rows, nil
 	}
-	var b sorted.Batch
-	var key []byte
 	row := make([]types.Value, slices.Max(s.cluster.Columns)+1)
-	for i, e := range rows {
+	return sortedBy(ctx, rows, func(key []byte, e *entry) []byte {
 		decodeRow(row, e.row)
-		key = s.cluster.appendKey(key[:0], row)
-		b.Add(key, int64(i))
-	}
-	ordered := make([]*entry, len(rows))
-	for k, i := range b.Values() {
-		ordered[k] = rows[i]
-	}
-	return ordered
+		return s.cluster.appendKey(key, row)
+	})
 }
 
 // adapt returns a version's rows under another definition. Indexes that it did not have are empty.

@@ -26,6 +26,7 @@ type Options struct {
 	Dir           string // empty for a store in memory
 	PartitionRows int
 	CacheBytes    int64 // for what is read from files
+	WriteBytes    int64 // for the rows and locks of all open transactions
 	NoSync        bool  // a commit need only survive the death of the process
 	ReadOnly      bool
 	Retention     time.Duration
@@ -40,6 +41,7 @@ type Options struct {
 const (
 	DefaultPartitionRows = 65536
 	defaultCacheBytes    = 1 << 30
+	defaultWriteBytes    = 1 << 30
 	defaultLockWait      = 50 * time.Second
 )
 
@@ -50,6 +52,7 @@ type Store struct {
 	locks     lock.Manager
 	upkeep    upkeep
 	lastTable atomic.Uint64
+	booked    atomic.Int64 // of Options.WriteBytes
 	closed    atomic.Bool
 	visible   atomic.Pointer[state] // the latest state that is durable
 
@@ -65,13 +68,14 @@ func Open(opts Options) (*Store, error) {
 	}
 	opts.PartitionRows = cmp.Or(opts.PartitionRows, DefaultPartitionRows)
 	opts.CacheBytes = cmp.Or(opts.CacheBytes, defaultCacheBytes)
+	opts.WriteBytes = cmp.Or(opts.WriteBytes, defaultWriteBytes)
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
 	if opts.FS == nil {
 		opts.FS = vfs.OS{}
 	}
-	s := &Store{opts: opts}
+	s := newStore(opts)
 	st := &state{time: s.now(), catalog: &Catalog{}}
 	if opts.Dir != "" {
 		var err error
@@ -83,8 +87,10 @@ func Open(opts Options) (*Store, error) {
 	return s, nil
 }
 
+func newStore(opts Options) *Store { return &Store{opts: opts, upkeep: upkeep{work: make(turn, 1)}} }
+
 func (s *Store) begin(st *state) {
-	s.head = st
+	s.head, st.catalog.Cache = st, new(atomic.Value)
 	s.visible.Store(st)
 	s.remember(st)
 	s.scheduleExpiry()
@@ -140,7 +146,7 @@ func (s *Store) Clone() (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, c := s.visible.Load(), &Store{opts: s.opts}
+	from, c := s.visible.Load(), newStore(s.opts)
 	st := &state{time: c.now()}
 	st.catalog = from.catalog.mapTables(func(t *Table) *Table {
 		clone := t.derive(t.counters.fork())

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -70,6 +71,11 @@ func (t *Table) derive(c *counters) *Table {
 
 // ID identifies the table through ALTER, RENAME and TRUNCATE.
 func (t *Table) ID() uint64 { return t.id }
+
+// Compare orders tables as a catalog lists them.
+func (t *Table) Compare(other *Table) int {
+	return cmp.Or(cmp.Compare(keyOf(t.database), keyOf(other.database)), cmp.Compare(t.key, other.key))
+}
 
 // Name implements plan.Table.
 func (t *Table) Name() string { return t.name }

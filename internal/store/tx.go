@@ -41,6 +41,7 @@ type Tx struct {
 	journal []undo
 	period  int // counts savepoints; a set is journaled once in each
 	filers  []*filer
+	budget  budget
 	first   [1]*writeSet // room for sets
 
 	mu    sync.Mutex // guards ended and owner against a Statement that opens tables from another goroutine
@@ -165,6 +166,7 @@ func (tx *Tx) Savepoint() Savepoint {
 func (tx *Tx) RollbackTo(p Savepoint) {
 	for len(tx.journal) > p.journal {
 		last := &tx.journal[len(tx.journal)-1]
+		tx.letGo(int64(last.set.own.bytes - last.before.own.bytes))
 		last.set.changes = last.before
 		last.set.own.rewind()
 		*last, tx.journal = undo{}, tx.journal[:len(tx.journal)-1]
@@ -176,7 +178,7 @@ func (tx *Tx) RollbackTo(p Savepoint) {
 func (tx *Tx) takeOps(ops []op) []op {
 	for _, set := range tx.sets {
 		if entries := set.own.net(); len(entries) > 0 || len(set.loads) > 0 {
-			set.op = writeOp{set.table, set.loads, entries}
+			set.op = writeOp{table: set.table, loads: set.loads, entries: entries}
 			ops = append(ops, &set.op)
 		}
 	}
@@ -185,12 +187,15 @@ func (tx *Tx) takeOps(ops []op) []op {
 }
 
 // Commit makes the writes durable and visible, and ends the transaction even if it fails.
-func (tx *Tx) Commit() error {
+func (tx *Tx) Commit() error { return tx.CommitUnless(context.Background()) }
+
+// CommitUnless is Commit, except that a long commit fails, and changes nothing, if ctx ends before it is logged.
+func (tx *Tx) CommitUnless(ctx context.Context) error {
 	var room [2]op
-	return tx.commit(tx.takeOps(room[:0]))
+	return tx.commit(ctx, tx.takeOps(room[:0]))
 }
 
-func (tx *Tx) commit(ops []op) error {
+func (tx *Tx) commit(ctx context.Context, ops []op) error {
 	if tx.ended {
 		return errFinished
 	}
@@ -206,7 +211,7 @@ func (tx *Tx) commit(ops []op) error {
 			f.keep()
 		}
 	}()
-	return tx.store.commit(ops)
+	return tx.store.commit(ctx, ops)
 }
 
 // Rollback ends the transaction, if it has not ended yet, and releases its locks.
@@ -217,6 +222,7 @@ func (tx *Tx) Rollback() {
 		return
 	}
 	tx.store.locks.ReleaseAll(&tx.owner)
+	tx.letGo(tx.budget.held)
 	tx.pin.release()
 	for _, f := range tx.filers {
 		f.discard()

@@ -10,7 +10,7 @@ import (
 // upkeep is the background work: merges, checkpoints and the removal of files. It has a goroutine only while there is
 // something to do.
 type upkeep struct {
-	work sync.Mutex // held by whoever merges, checkpoints or removes files
+	work turn // held by whoever merges, checkpoints or removes files
 
 	mu      sync.Mutex
 	tables  map[uint64]bool // may need merging
@@ -22,6 +22,21 @@ type upkeep struct {
 	due     time.Time // of timer
 	exited  sync.WaitGroup
 	fault   error // the last panic, for Close to report
+}
+
+// turn is a mutex for which a statement can cease to wait.
+type turn chan struct{}
+
+func (t turn) Lock()   { t <- struct{}{} }
+func (t turn) Unlock() { <-t }
+
+func (t turn) await(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // review tells upkeep of the layouts that a commit has made, and the buffers that it has filled.

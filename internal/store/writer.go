@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,6 +41,7 @@ type Writer struct {
 	set      *writeSet
 	readOnly bool
 	intends  bool // holds its intention on all keys
+	expected int  // rows to make room for at the next write
 
 	// The row that was locked last, as it was when the transaction had written that many entries.
 	locked struct {
@@ -112,7 +114,14 @@ func (w *Writer) writable() error {
 	if w.readOnly {
 		return errReadOnlyTx
 	}
-	return w.tx.usable()
+	return w.usable()
+}
+
+func (w *Writer) usable() error { return cmp.Or(w.tx.usable(), w.ctx.Err()) }
+
+// Expect says that about n rows are to be changed.
+func (w *Writer) Expect(n int) {
+	w.expected = int(min(int64(n), w.tx.store.opts.WriteBytes/entryOverhead))
 }
 
 // lockRow reports whether the lock is held, and whether it is new.
@@ -127,6 +136,8 @@ func (w *Writer) lockRow(id RowID, mode LockMode, wait Wait) (held, fresh bool, 
 		return false, false, nil
 	case wait == NoWait && errors.Is(err, lock.ErrTimeout):
 		return false, false, errNoWait
+	case fresh && mode == Shared:
+		err = w.tx.hold(lockOverhead)
 	}
 	return err == nil, fresh, lockError(err)
 }
@@ -138,8 +149,24 @@ func (w *Writer) Lock(id RowID, mode LockMode, wait Wait) ([]types.Value, error)
 	return slices.Clone(row), err
 }
 
+// Secure is Lock for a caller who only needs to know whether the row is there.
+func (w *Writer) Secure(id RowID, mode LockMode, wait Wait) (present bool, err error) {
+	if err := w.usable(); err != nil {
+		return false, err
+	}
+	if held, _, err := w.lockRow(id, mode, wait); !held {
+		return false, err
+	}
+	defer w.tx.store.pin().release()
+	r, _, err := w.view()
+	if err != nil {
+		return false, err
+	}
+	return r.has(id)
+}
+
 func (w *Writer) lock(id RowID, mode LockMode, wait Wait) ([]types.Value, error) {
-	if err := w.tx.usable(); err != nil {
+	if err := w.usable(); err != nil {
 		return nil, err
 	}
 	l := &w.locked
@@ -206,8 +233,7 @@ func (w *Writer) Insert(row []types.Value) (RowID, error) {
 		return 0, err
 	}
 	id := w.table.counters.takeRows(1)
-	w.write(entry{id: id, row: encoded, inserted: true}, 1)
-	return id, nil
+	return id, w.write(entry{id: id, row: encoded, inserted: true}, 1)
 }
 
 // prepare encodes a row, and claims the unique keys that it does not have already as the row self.
@@ -234,10 +260,17 @@ func (w *Writer) prepare(row, old []types.Value, self RowID) (string, error) {
 	return encoded, nil
 }
 
-func (w *Writer) write(e entry, added int64) {
+func (w *Writer) write(e entry, added int64) error {
+	if err := w.tx.hold(len(e.row) + entryOverhead); err != nil {
+		return err
+	}
 	w.tx.touch(w.set)
 	w.set.own = w.set.own.append(w.table, e)
-	w.set.added += added
+	if w.set.added += added; w.expected > fewEntries {
+		w.set.own.buf.reserve(w.expected)
+		w.expected = 0
+	}
+	return nil
 }
 
 // Update replaces a row, unless a unique key forbids it.
@@ -280,8 +313,9 @@ func (w *Writer) replace(e entry, added int64) error {
 			seen = seen || slices.ContainsFunc(w.set.loads, func(l *load) bool { return l.has(e.id) })
 		}
 	}
-	if w.write(e, added); !seen {
+	err := w.write(e, added)
+	if err == nil && !seen {
 		w.set.unseen++
 	}
-	return nil
+	return err
 }

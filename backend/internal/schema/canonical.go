@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
@@ -16,7 +17,7 @@ func (t *Table) Shown(e *Expression) string {
 	if err != nil {
 		return e.Text
 	}
-	tree, err := parsed.Tree()
+	tree, err := parsed.Tree(context.Background())
 	if p := (printer{table: t}); err == nil {
 		if text := p.print(tree); !p.failed {
 			return text

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"context"
 	"math"
 	"regexp"
 	"slices"
@@ -137,7 +138,7 @@ var volatileFunctions = strings.Fields(`now sysdate curdate curtime current_time
 
 // newExpression records e, which is for what. If volatileError is not 0, e must give one answer for one row.
 func newExpression(e *dialect.Expr, volatileError uint16, what string) (*Expression, error) {
-	tree, err := e.Tree()
+	tree, err := e.Tree(context.Background())
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,8 @@ type Table struct {
 	Collation   string
 	Comment     string `json:",omitempty"`
 	Created     time.Time
+
+	positions map[string]int // of a wide table that is no draft: by a column's name in lower case
 }
 
 // Column is a column. Virtual columns are stored like any other.
@@ -144,6 +146,12 @@ func (t *Table) adopt(stored *store.Table, def store.Definition) *Table {
 			index.ID = def.Indexes[index.Position].ID
 		}
 	}
+	if len(t.Columns) > fewColumns {
+		t.positions = make(map[string]int, len(t.Columns))
+		for i := range t.Columns {
+			t.positions[strings.ToLower(t.Columns[i].Name)] = i
+		}
+	}
 	stored.Cache.Store(t)
 	return t
 }
@@ -151,6 +159,7 @@ func (t *Table) adopt(stored *store.Table, def store.Definition) *Table {
 // Draft returns a copy to edit.
 func (t *Table) Draft() *Table {
 	d := *t
+	d.positions = nil
 	d.Columns, d.Checks, d.Triggers = slices.Clone(t.Columns), slices.Clone(t.Checks), slices.Clone(t.Triggers)
 	d.Indexes, d.ForeignKeys, d.ClusterBy = slices.Clone(t.Indexes), slices.Clone(t.ForeignKeys), slices.Clone(t.ClusterBy)
 	for i := range d.Indexes {
@@ -183,8 +192,16 @@ func (t *Table) Definition() (store.Definition, error) {
 	return def, err
 }
 
+// fewColumns is the most that are searched one by one.
+const fewColumns = 32
+
 // Column returns the position of a column, or -1.
 func (t *Table) Column(name string) int {
+	if t.positions != nil {
+		if i, ok := t.positions[strings.ToLower(name)]; ok {
+			return i
+		}
+	}
 	for i := range t.Columns {
 		if strings.EqualFold(t.Columns[i].Name, name) {
 			return i

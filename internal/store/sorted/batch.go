@@ -3,6 +3,7 @@ package sorted
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/firndb/firn/internal/wire"
@@ -25,6 +26,9 @@ type item struct {
 
 // Grow makes room for n more entries with keys of one integer.
 func (b *Batch) Grow(n int) { b.items, b.keys = slices.Grow(b.items, n), slices.Grow(b.keys, 9*n) }
+
+// Len returns the number of entries and tombstones.
+func (b *Batch) Len() int { return len(b.items) }
 
 // Add adds an entry. It copies the key, which does not start with End.
 func (b *Batch) Add(key []byte, value int64) { b.add(key, value, 1) }
@@ -52,10 +56,11 @@ func (b *Batch) compare(x, y item) int {
 // radixItems is the size from which counting beats comparing.
 const radixItems = 256
 
-func (b *Batch) sort() {
+// sort leaves the items in disorder if ctx ends.
+func (b *Batch) sort(ctx context.Context) {
 	if !slices.IsSortedFunc(b.items, b.compare) {
 		b.spare = slices.Grow(b.spare[:0], len(b.items))
-		b.sortFrom(b.items, 0, maxRounds)
+		b.sortFrom(ctx, b.items, 0, maxRounds)
 	}
 }
 
@@ -63,7 +68,7 @@ func (b *Batch) sort() {
 const maxRounds = 4
 
 // sortFrom sorts items whose keys agree up to an offset: by their next head, and then its ties likewise.
-func (b *Batch) sortFrom(items []item, offset, rounds int) {
+func (b *Batch) sortFrom(ctx context.Context, items []item, offset, rounds int) {
 	rest := func(it *item) []byte { return b.key(it)[min(offset, int(it.length)):] }
 	shared := rest(&items[0])
 	for i := 0; i < len(items) && len(shared) > 0; i++ {
@@ -80,7 +85,7 @@ func (b *Batch) sortFrom(items []item, offset, rounds int) {
 		return
 	}
 	from, to := items, b.spare[:len(items)]
-	for shift := 0; shift < 64; shift += 8 {
+	for shift := 0; shift < 64 && ctx.Err() == nil; shift += 8 {
 		if byte(differing>>shift) != 0 {
 			distribute(to, from, shift)
 			from, to = to, from
@@ -89,13 +94,13 @@ func (b *Batch) sortFrom(items []item, offset, rounds int) {
 	if &from[0] != &items[0] {
 		copy(items, from)
 	}
-	for len(items) > 0 {
+	for len(items) > 0 && ctx.Err() == nil {
 		n := 1
 		for n < len(items) && items[n].head == items[0].head {
 			n++
 		}
 		if n > 1 && !slices.IsSortedFunc(items[:n], b.compare) {
-			b.sortFrom(items[:n], offset+8, rounds-1)
+			b.sortFrom(ctx, items[:n], offset+8, rounds-1)
 		}
 		items = items[n:]
 	}
@@ -121,20 +126,22 @@ func distribute(to, from []item, shift int) {
 func (b *Batch) reset() { b.keys, b.items = b.keys[:0], b.items[:0] }
 
 // Values empties b, and returns its values in the order of their entries.
-func (b *Batch) Values() []int64 {
+func (b *Batch) Values(ctx context.Context) ([]int64, error) {
 	defer b.reset()
-	b.sort()
+	if b.sort(ctx); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	values := make([]int64, len(b.items))
 	for i := range b.items {
 		values[i] = b.items[i].value
 	}
-	return values
+	return values, nil
 }
 
 // Run empties b into a run, which is nil if there is no entry that a tombstone does not cancel.
 func (b *Batch) Run(hooks Hooks) (*Run, error) {
 	defer b.reset()
-	b.sort()
+	b.sort(context.Background())
 	out, weight := builder{Hooks: hooks}, 0
 	for i := range b.items {
 		it := &b.items[i]

@@ -88,7 +88,7 @@ func (d *dumper) view(schema, name, create string) view {
 		var tree sqlparser.Statement
 		query, err := dialect.ParseQuery(row[0], dialect.Mode{})
 		if err == nil {
-			tree, err = query.Tree()
+			tree, err = query.Tree(d.ctx)
 		}
 		if d.err = err; err != nil {
 			break
