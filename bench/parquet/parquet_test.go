@@ -100,7 +100,7 @@ func publishedFiles(t *testing.T, firn string) {
 			got := column(db, "SELECT `"+c.Name()+"` FROM t", kind)
 			want := column(duck, fmt.Sprintf("SELECT "+spelling+" FROM '%[2]s'", fmt.Sprint("#", i+1), path), kind)
 			if far { // DuckDB overflows, and gives a year before Christ. This is the value that the file's notes publish.
-				want[len(want)-1] = time.UnixMicro(9089380393200000000).UTC().Format("2006-01-02 15:04:05.000000")
+				want[len(want)-1] = time.Date(290000, 12, 31, 1, 0, 0, 0, time.FixedZone("", 2*60*60)).UTC().Format("2006-01-02 15:04:05.000000")
 			}
 			if compared += len(want); !reflect.DeepEqual(got, want) {
 				t.Errorf("%s, %s %s:\n got %.300s\nwant %.300s", path, c.Name(), kind, fmt.Sprint(got), fmt.Sprint(want))
