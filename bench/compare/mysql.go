@@ -34,7 +34,7 @@ func (p pair) mysqlAgrees(q query, answer [][]string) bool {
 	want, err := recorded.ReadFile(name)
 	if *record != "" {
 		want, err = []byte(joined(p.askMySQL(q))), nil
-		check(os.WriteFile(filepath.Join("analytics", name), want, 0o644))
+		check(os.WriteFile(filepath.Join("compare", name), want, 0o644))
 	}
 	var table [][]string
 	for line := range strings.Lines(string(want)) {
