@@ -90,10 +90,11 @@ func (r *keyedRead) valueOf(position int, e *expr.Expr) *expr.Expr {
 
 // keyedRun is a session's memory for keyed reads, and the profile of the last.
 type keyedRun struct {
-	read *keyedRead
-	env  expr.Env
-	key  []types.Value
-	rows *keyedRows // nil while a result has them
+	read   *keyedRead
+	env    expr.Env
+	key    []types.Value
+	glance store.Glance
+	rows   *keyedRows // nil while a result has them
 
 	touched        []int
 	counts         plan.Counts // of the scan
@@ -116,16 +117,12 @@ func (s *session) readByKey(ctx context.Context, r *keyedRead, args []types.Type
 	if !run.bind(r, args) {
 		return nil
 	}
-	var snapshot *store.Statement
+	tx := s.tx
 	if alone {
-		tx := s.engine.store.Begin(store.TxOptions{Isolation: store.ReadCommitted})
+		tx = s.lane.Begin(s.engine.store, store.TxOptions{Isolation: store.ReadCommitted})
 		defer tx.Rollback()
-		snapshot = tx.Read(ctx)
-	} else {
-		snapshot = s.tx.Read(ctx)
 	}
-	defer snapshot.Close()
-	if !run.seek(snapshot) || !run.choose() {
+	if !run.seek(ctx, tx) || !run.choose() {
 		return nil
 	}
 	s.profile = run
@@ -160,13 +157,10 @@ func (run *keyedRun) bind(r *keyedRead, args []types.Typed) bool {
 
 var processStart = time.Now()
 
-func (run *keyedRun) seek(snapshot *store.Statement) bool {
+func (run *keyedRun) seek(ctx context.Context, tx *store.Tx) bool {
 	r, found, start := run.read, &run.rows.found, time.Since(processStart)
-	reader, err := snapshot.Open(r.scan.Table)
-	if err != nil {
-		return false
-	}
-	cursor, err := reader.Seek(r.index, plan.KeyRange{Equal: run.key}, r.scan.Positions)
+	defer run.glance.Close()
+	cursor, partitions, err := run.glance.Seek(ctx, tx, r.scan.Table.(*store.Table), r.index, run.key, r.scan.Positions)
 	if err != nil {
 		return false
 	}
@@ -174,7 +168,7 @@ func (run *keyedRun) seek(snapshot *store.Statement) bool {
 	n, err := cursor.Next(found, r.most+1)
 	run.touched = cursor.Touched(run.touched[:0])
 	run.counts = plan.Counts{
-		RowsOut: int64(n), RowsScanned: int64(n), PartitionsTotal: int64(reader.PartitionCount()), PartitionsScanned: int64(len(run.touched)),
+		RowsOut: int64(n), RowsScanned: int64(n), PartitionsTotal: int64(partitions), PartitionsScanned: int64(len(run.touched)),
 		TimeNS: int64(time.Since(processStart) - start),
 	}
 	return err == nil && n <= r.most

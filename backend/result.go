@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"slices"
 
 	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/exec"
@@ -218,6 +219,11 @@ func (s *stream) rest() (*vector.Batch, error) {
 		// A dictionary's codes become strings, and the vectors have room to grow.
 		if held += int64(rows.Size() + 12*rows.Len*len(all.Cols)); held > most {
 			return tooManyRows(most)
+		}
+		for _, v := range all.Cols {
+			if cap(v.Ints)-len(v.Ints) < rows.Len { // append would grow it by a quarter, and so copy it five times over
+				v.Ints = slices.Grow(v.Ints, len(v.Ints))
+			}
 		}
 		all.AppendBatch(rows, nil)
 		return nil

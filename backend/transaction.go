@@ -14,8 +14,10 @@ import (
 // transaction is the part of a session that says what it has open.
 type transaction struct {
 	tx          *store.Tx // nil until a statement needs one
-	locksTables bool      // by LOCK TABLES
-	explicit    bool      // begun by START TRANSACTION
+	lane        store.Lane
+	ended       int  // counts the transactions, which their addresses do not tell apart
+	locksTables bool // by LOCK TABLES
+	explicit    bool // begun by START TRANSACTION
 	txOptions   store.TxOptions
 	next        *store.TxOptions // what SET TRANSACTION said of the next one
 	savepoints  []savepoint
@@ -38,14 +40,14 @@ func (s *session) nextOptions() store.TxOptions {
 func (s *session) begun() *store.Tx {
 	if s.tx == nil {
 		s.txOptions, s.next = s.nextOptions(), nil
-		s.tx = s.engine.store.Begin(s.txOptions)
+		s.tx = s.lane.Begin(s.engine.store, s.txOptions)
 	}
 	return s.tx
 }
 
 func (s *session) detach() *store.Tx {
 	tx := s.tx
-	s.tx, s.explicit, s.savepoints = nil, false, nil
+	s.tx, s.explicit, s.savepoints, s.ended = nil, false, nil, s.ended+1
 	return tx
 }
 
@@ -171,7 +173,7 @@ func (x *execution) savepoint(c *dialect.Savepoint) error {
 
 // atomically runs one statement. If it fails, it alone is undone, unless it lost a deadlock.
 func (x *execution) atomically(act action) (result *outcome, err error) {
-	before := x.tx
+	before, ended := x.tx, x.ended
 	var mark store.Savepoint
 	if before != nil {
 		mark = before.Savepoint()
@@ -186,7 +188,7 @@ func (x *execution) atomically(act action) (result *outcome, err error) {
 		case err == nil && x.depth == 0 && !x.explicit && x.settings.autocommit:
 			err = x.commitUnless(x.ctx)
 		case err == nil || x.tx == nil:
-		case sqlerr.Number(err) == errDeadlock || x.tx != before:
+		case sqlerr.Number(err) == errDeadlock || before == nil || x.ended != ended:
 			if x.depth == 0 {
 				x.rollback()
 			}

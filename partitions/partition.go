@@ -150,6 +150,21 @@ func (p *partition) Column(fields []micro.Field, position int) (encoding.Column,
 	return encoding.Constant(f.Type, f.Fill), nil
 }
 
+func (p *partition) Value(fields []micro.Field, position, row int) (types.Value, error) {
+	f := fieldAt(fields, position)
+	c := p.find(f, position)
+	if c == nil {
+		return f.Fill, nil
+	} else if c.data == nil && c.id != 0 {
+		return c.stats.Min, nil
+	}
+	values, err := c.open(f.Type, p.rows)
+	if err != nil {
+		return types.Value{}, err
+	}
+	return values.Value(row), nil
+}
+
 func (c *column) open(t types.Type, rows int) (encoding.Column, error) {
 	switch {
 	case c.data != nil:

@@ -26,6 +26,8 @@ type Partition interface {
 	// Stats describes a column. The result is only to be read.
 	Stats(fields []Field, col int) *encoding.Stats
 	Column(fields []Field, col int) (encoding.Column, error)
+	// Value returns one row of a column.
+	Value(fields []Field, col, row int) (types.Value, error)
 	// Blocks yields the blocks that hold it.
 	Blocks(yield func(*block.Block) bool)
 	// Marshal writes its metadata, and has refer write a reference to each block.

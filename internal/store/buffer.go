@@ -37,6 +37,11 @@ type buffer struct {
 	first   [1]entry // room for a transaction of one row
 }
 
+func (b *buffer) start(t *Table) *buffer {
+	b.schema, b.owner, b.entries = t.schema, t.counters, b.first[:0]
+	return b
+}
+
 // fewEntries is the most that are searched one by one.
 const fewEntries = 8
 
@@ -112,16 +117,16 @@ const appendStep = 256
 func (w writes) append(t *Table, entries ...entry) writes {
 	if w.buf == nil || w.buf.owner != t.counters || len(w.buf.entries) != len(w.entries) {
 		// The buffer is a clone's, or has the entries of a commit that failed.
-		b := &buffer{schema: t.schema, owner: t.counters}
-		b.entries = b.first[:0]
-		return writes{buf: b}.extend(w.entries).extend(entries)
+		return writes{buf: new(buffer).start(t)}.extend(w.entries).extend(entries)
 	}
 	return w.extend(entries)
 }
 
 func (w writes) extend(entries []entry) writes {
 	b := w.buf
-	for step := range slices.Chunk(entries, appendStep) {
+	for len(entries) > 0 {
+		step := entries[:min(len(entries), appendStep)]
+		entries = entries[len(step):]
 		b.mu.Lock()
 		for _, e := range step {
 			if prev := b.add(e); prev >= 0 && !b.entries[prev].deleted() {

@@ -143,12 +143,21 @@ func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 	if !complete {
 		return nil, false, err
 	}
+	// No two committed rows have one unique key. So if a sealed row still has it, the buffer's keys need no search,
+	// and are never even indexed for a table whose rows are only updated.
+	first := committed
 	for _, id := range ids {
-		if r.written(id) == nil {
-			hits = append(hits, hit{keyItem: keyItem{id: id}})
+		e, sole := r.layers[committed].find(id), unique && !r.loaded
+		if e != nil && (!sole || !r.layout.schema.indexes[index].isKeyOf(key, e)) {
+			continue
+		} else if sole {
+			first = own
+		}
+		if r.layers[own].position(id) < 0 {
+			hits = append(hits, hit{keyItem{id: id}, e})
 		}
 	}
-	for layer := range layers {
+	for layer := first; layer < layers; layer++ {
 		if len(r.layers[layer].entries) == 0 {
 			continue
 		}

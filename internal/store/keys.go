@@ -126,6 +126,14 @@ type hit struct {
 // lookup appends to hits the rows of w that have a whole key, in no order and perhaps twice. It gives up, and says so,
 // if more rows have had the key than hits has room for. If the key is unique, only the last to get it can have it.
 func (w *writes) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit, complete bool) {
+	if len(w.entries) <= fewEntries {
+		for i := range w.entries {
+			if e := &w.entries[i]; w.buf.schema.indexes[index].isKeyOf(key, e) && w.find(e.id) == e {
+				hits = append(hits, hit{keyItem{id: e.id}, e})
+			}
+		}
+		return hits, true
+	}
 	k := w.lockKeys(index, false)
 	defer w.buf.mu.RUnlock()
 	_, at := k.latest.find(xxhash.Sum64(key), func(i int32) bool { return k.links[i].key == string(key) })

@@ -265,11 +265,7 @@ func (l *layout) mustLocate(id RowID) (place, error) {
 }
 
 func (l *layout) value(at place, col int) (types.Value, error) {
-	c, err := l.part(at.part).Column(l.schema.fields, col)
-	if err != nil {
-		return types.Value{}, err
-	}
-	return c.Value(at.row), nil
+	return l.part(at.part).Value(l.schema.fields, col, at.row)
 }
 
 // bitmaps is a list of bitmaps that copies itself, and each of them, before the first change.

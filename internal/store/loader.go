@@ -53,6 +53,7 @@ func (w *Writer) Load() (*Loader, error) {
 	if err := w.writable(); err != nil {
 		return nil, err
 	}
+	w.tx.shared = true
 	// The rows of a clustered table are cut twice: as they come, and then in order.
 	l := &Loader{w: w, cutter: w.tx.store.newCutter(w.table, !w.table.clustered()), waiting: map[int]*ahead{}}
 	l.turn.L = &l.mu

@@ -150,6 +150,20 @@ func compareSeek(table *Table, r plan.Reader, index int, keys plan.KeyRange, all
 	return nil
 }
 
+func (t modelTable) compareGlance(tx *Tx, table *Table, key types.Value) error {
+	var g Glance
+	defer g.Close()
+	c, _, err := g.Seek(background, tx, table, byKey, row{key}, table.all)
+	if err != nil {
+		return err
+	}
+	b, want := batchOf(table, nil), t.rows[key.Int()]
+	if _, err = c.Next(b, 2); err == nil && !slices.Equal(slices.Concat(rowsOf(b)...), want) {
+		return fmt.Errorf("%w: a glance at %v gives %v, want %v", errDiverged, key, rowsOf(b), want)
+	}
+	return err
+}
+
 func rowsOf(b *vector.Batch) (rows []row) {
 	for i := range b.Len {
 		rows = append(rows, rowAt(b, i))

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,6 +20,7 @@ type player struct {
 	opts    Options
 	clock   clock
 	store   *Store
+	lane    Lane
 	model   model   // as of the last commit that returned
 	doubted []model // as of the commits since then that are under way or have failed
 	history []pastModel
@@ -273,7 +275,7 @@ func (p *player) newRows(t modelTable, n int) (rows []row) {
 }
 
 func (p *player) write(table *Table) error {
-	tx, next := p.store.Begin(TxOptions{Isolation: Isolation(p.rng.IntN(3))}), p.model.clone()
+	tx, next := p.lane.Begin(p.store, TxOptions{Isolation: Isolation(p.rng.IntN(3))}), p.model.clone()
 	defer tx.Rollback()
 	w, err := tx.Writer(background, table)
 	if err != nil {
@@ -304,7 +306,7 @@ func (p *player) write(table *Table) error {
 			clear(t.rows)
 			maps.Copy(t.rows, before)
 		default:
-			err = p.writeRow(w, t, choice%3)
+			err = cmp.Or(p.writeRow(w, t, choice%3), t.compareGlance(tx, table, num(p.checks.IntN(keyRange))))
 		}
 	}
 	if err != nil || p.rng.IntN(10) == 0 {

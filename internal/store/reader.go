@@ -27,6 +27,7 @@ type reader struct {
 	layout    *layout
 	layers    [layers]writes
 	rows      int64
+	loaded    bool   // layout has the transaction's loads in it
 	lastIndex uint32 // indexes with greater IDs are younger than the version
 	set       *atomic.Pointer[micro.Set]
 }
@@ -62,11 +63,15 @@ func (r *reader) has(id RowID) (bool, error) {
 
 // row returns the values of the row of an id, or nil if there is none.
 func (r *reader) row(id RowID) ([]types.Value, error) {
+	return r.rowInto(make([]types.Value, len(r.layout.schema.fields)), id)
+}
+
+// rowInto is row for a caller who has room for the values.
+func (r *reader) rowInto(row []types.Value, id RowID) ([]types.Value, error) {
 	if e := r.written(id); e != nil {
 		if e.deleted() {
 			return nil, nil
 		}
-		row := make([]types.Value, len(r.layout.schema.fields))
 		decodeRow(row, e.row)
 		return row, nil
 	}
@@ -74,7 +79,6 @@ func (r *reader) row(id RowID) ([]types.Value, error) {
 	if !found {
 		return nil, err
 	}
-	row := make([]types.Value, len(r.layout.schema.fields))
 	for col := range row {
 		if row[col], err = r.layout.value(at, col); err != nil {
 			return nil, err

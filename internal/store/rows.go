@@ -1,7 +1,9 @@
 package store
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -87,6 +89,23 @@ func (ix *index) appendKey(key []byte, row []types.Value) []byte {
 		key = ix.appendPart(key, k, row[col])
 	}
 	return key
+}
+
+// appendEntryKey appends the key of an entry's row, or nothing for a deletion.
+func (ix *index) appendEntryKey(key []byte, e *entry) []byte {
+	if e.deleted() {
+		return key
+	}
+	var room [8]types.Value
+	width := slices.Max(ix.Columns) + 1
+	row := slices.Grow(room[:0], width)[:width]
+	decodeRow(row, e.row)
+	return ix.appendKey(key, row)
+}
+
+func (ix *index) isKeyOf(key []byte, e *entry) bool {
+	var room [64]byte
+	return bytes.Equal(ix.appendEntryKey(room[:0], e), key)
 }
 
 // appendKeyAt appends the key of row i of some vectors, one for each of the index's columns.

@@ -25,20 +25,27 @@ type Statement struct {
 
 // Read starts a plain read, which sees what the isolation level says.
 func (tx *Tx) Read(ctx context.Context) *Statement {
-	tx.Snapshot()
-	if tx.snapshot == nil {
-		return tx.ReadLatest(ctx)
+	tx.shared = true
+	return new(Statement).startPlain(ctx, tx)
+}
+
+// ReadLatest starts a read of the latest commit: the choice of rows to change or to lock.
+func (tx *Tx) ReadLatest(ctx context.Context) *Statement {
+	tx.shared = true
+	return new(Statement).start(ctx, tx, tx.store.pin())
+}
+
+func (st *Statement) startPlain(ctx context.Context, tx *Tx) *Statement {
+	if tx.Snapshot(); tx.snapshot == nil {
+		return st.start(ctx, tx, tx.store.pin())
 	}
-	st := tx.statement(ctx, tx.pin.hold())
+	st.start(ctx, tx, tx.pin.hold())
 	st.state, st.snapshot = tx.snapshot, true
 	return st
 }
 
-// ReadLatest starts a read of the latest commit: the choice of rows to change or to lock.
-func (tx *Tx) ReadLatest(ctx context.Context) *Statement { return tx.statement(ctx, tx.store.pin()) }
-
-func (tx *Tx) statement(ctx context.Context, p *pin) *Statement {
-	st := &Statement{ctx: ctx, tx: tx, state: tx.latest()}
+func (st *Statement) start(ctx context.Context, tx *Tx, p *pin) *Statement {
+	st.ctx, st.tx, st.state = ctx, tx, tx.latest()
 	st.latest = st.state
 	st.pin.Store(p)
 	for _, set := range tx.sets {
@@ -66,35 +73,38 @@ func (st *Statement) Open(table plan.Table) (plan.Reader, error) {
 }
 
 func (st *Statement) open(t *Table) (*reader, error) {
+	r := new(reader)
+	return r, st.openInto(r, t)
+}
+
+func (st *Statement) openInto(r *reader, t *Table) error {
 	if st.tx.store.closed.Load() {
-		return nil, errClosed
+		return errClosed
 	}
 	if t.past != nil {
-		r := t.past.reader()
-		return &r, nil
+		*r = t.past.reader()
+		return nil
 	}
 	from, err := st.stateFor(t)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	v := from.version(t.id)
-	var r reader
-	if v != nil && v.table == t {
-		r = v.reader()
-	} else if r, err = st.openOlder(v, t); err != nil {
-		return nil, err
+	if v := from.version(t.id); v != nil && v.table == t {
+		*r = v.reader()
+	} else if *r, err = st.openOlder(v, t); err != nil {
+		return err
 	}
 	for i := range st.changes {
 		if c := &st.changes[i]; c.table == t {
-			if err := c.overlay(&r); err != nil {
-				return nil, err
+			if err := c.overlay(r); err != nil {
+				return err
 			}
 			if r.set = new(atomic.Pointer[micro.Set]); st.snapshot {
 				r.rows += c.unseen
 			}
 		}
 	}
-	return &r, nil
+	return nil
 }
 
 func (st *Statement) stateFor(t *Table) (*state, error) {
@@ -142,7 +152,7 @@ func (c *changes) overlay(r *reader) (err error) {
 			return err
 		}
 	}
-	r.layers[own], r.rows, r.set = c.own, r.rows+c.added, nil
+	r.layers[own], r.rows, r.set, r.loaded = c.own, r.rows+c.added, nil, len(c.loads) > 0
 	return nil
 }
 
@@ -156,4 +166,27 @@ func (st *Statement) Scan(t *Table, columns []int, each func(RowID, []types.Valu
 		columns = t.all
 	}
 	return r.eachRow(st.ctx, columns, each)
+}
+
+// Glance is a plain read of one key that allocates nothing. It ends before its transaction does anything else, and
+// can then be used again.
+type Glance struct {
+	statement Statement
+	reader    reader
+	cursor    cursor
+}
+
+// Seek starts the read, which must be closed even if that fails. It also returns the number of the table's partitions.
+func (g *Glance) Seek(ctx context.Context, tx *Tx, t *Table, index int, key []types.Value, columns []int) (_ plan.Cursor, partitions int, err error) {
+	if err := g.statement.startPlain(ctx, tx).openInto(&g.reader, t); err != nil {
+		return nil, 0, err
+	}
+	g.cursor.reader, g.cursor.columns = &g.reader, columns
+	return &g.cursor, g.reader.PartitionCount(), g.cursor.open(index, plan.KeyRange{Equal: key})
+}
+
+// Close ends the read.
+func (g *Glance) Close() {
+	g.statement.Close()
+	*g = Glance{}
 }

@@ -44,6 +44,10 @@ type Tx struct {
 	budget  budget
 	first   [1]*writeSet // room for sets
 
+	lane   *Lane // nil if it is in none
+	room   *room // nil until it has a writer
+	shared bool  // a Statement or a Loader may outlive it
+
 	mu    sync.Mutex // guards ended and owner against a Statement that opens tables from another goroutine
 	ended bool
 }
@@ -138,10 +142,14 @@ func (tx *Tx) setOf(t *Table) *writeSet {
 			return set
 		}
 	}
-	set := &writeSet{changes: changes{table: t}}
-	if tx.sets == nil {
-		tx.sets = tx.first[:0]
+	room := tx.takeRoom()
+	set := &room.set
+	if set.table == nil {
+		tx.sets, tx.journal = tx.first[:0], room.journal[:0]
+	} else {
+		set = new(writeSet)
 	}
+	set.table = t
 	tx.sets = append(tx.sets, set)
 	return set
 }
@@ -227,5 +235,6 @@ func (tx *Tx) Rollback() {
 	for _, f := range tx.filers {
 		f.discard()
 	}
+	tx.leaveRoom()
 	tx.ended, tx.snapshot, tx.pin, tx.sets, tx.journal, tx.filers = true, nil, nil, nil, nil, nil
 }

@@ -65,6 +65,23 @@ func TestASnapshotSeesTheLaterRowsThatItChanges(t *testing.T) {
 	ok(t, want.compare(table, old.Read(background), newPlayer(1, Options{}).checks))
 }
 
+func TestALaneLeavesAStatementWhatItReads(t *testing.T) {
+	s, table := filled(t)
+	var lane Lane
+	var outliving *Statement
+	for round := range 4 {
+		tx := lane.Begin(s, TxOptions{})
+		ok(t, add(must(tx.Writer(background, table)), 0, 1))
+		if round == 1 {
+			outliving = tx.Read(background)
+		}
+		ok(t, tx.Commit())
+	}
+	defer outliving.Close()
+	wantRows(t, must(scanAll(outliving, table))[:1], plain(0, 2))
+	wantRows(t, must(latest(s, table))[:1], plain(0, 4))
+}
+
 func TestSerializableReadsHoldOffWriters(t *testing.T) {
 	s, table := filled(t)
 	reader := s.Begin(TxOptions{Isolation: Serializable})

@@ -52,6 +52,7 @@ type Writer struct {
 		mode    LockMode
 		fresh   bool
 	}
+	values  []types.Value // room for locked.row
 	scratch wire.Writer
 	room    [96]byte
 }
@@ -94,7 +95,14 @@ func (tx *Tx) writer(ctx context.Context, t *Table, mode lock.Mode) (*Writer, er
 	if v := tx.latest().version(t.id); v == nil || v.table != t {
 		return nil, ErrSchemaChanged
 	}
-	w := &Writer{ctx: ctx, tx: tx, table: t, set: tx.setOf(t)}
+	set := tx.setOf(t)
+	w := &tx.room.writer
+	if w.tx == nil {
+		w.values = tx.room.values[:0]
+	} else {
+		w = new(Writer)
+	}
+	w.ctx, w.tx, w.table, w.set = ctx, tx, t, set
 	w.scratch.Buf = w.room[:0]
 	return w, nil
 }
@@ -183,7 +191,10 @@ func (w *Writer) lock(id RowID, mode LockMode, wait Wait) ([]types.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	row, err := r.row(id)
+	if l.id = 0; cap(w.values) < len(w.table.fields) {
+		w.values = make([]types.Value, len(w.table.fields))
+	}
+	row, err := r.rowInto(w.values[:len(w.table.fields)], id)
 	if err != nil {
 		return nil, err
 	}
@@ -265,6 +276,9 @@ func (w *Writer) write(e entry, added int64) error {
 		return err
 	}
 	w.tx.touch(w.set)
+	if b := &w.tx.room.buffer; w.set.own.buf == nil && b.owner == nil {
+		w.set.own.buf = b.start(w.table)
+	}
 	w.set.own = w.set.own.append(w.table, e)
 	if w.set.added += added; w.expected > fewEntries {
 		w.set.own.buf.reserve(w.expected)
