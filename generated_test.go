@@ -42,8 +42,8 @@ func TestRulesChangeNoAnswer(t *testing.T) {
 				}
 				q := g.Query()
 				want, err := q.Answer(t.Context(), plain.Conn)
-				if errorNumber(err) == 1052 {
-					continue // a name in HAVING may be that of two grouping columns
+				if n := errorNumber(err); n == 1052 || n == 1525 {
+					continue // a name in HAVING may be that of two grouping columns, and a literal beside a date may be none
 				} else if err != nil {
 					t.Fatalf("%s\n%v", q.SQL, err)
 				}

@@ -2,7 +2,6 @@ package backend
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -52,7 +51,7 @@ func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
 func (b *binder) options() bind.Options {
 	return bind.Options{
 		Catalog: b, Params: slices.Clone(b.program.args), Collation: b.x.settings.collation,
-		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match, SpellsInteger: b.spellsInteger,
+		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match, SpellsInteger: b.spellsInteger, CheckDate: b.checkDate,
 	}
 }
 
@@ -82,17 +81,6 @@ func (b *binder) param(p place) (*expr.Expr, error) {
 		e.Origin = expr.Implicit
 	}
 	return e, nil
-}
-
-func (b *binder) spellsInteger(param int) bool {
-	spells := spellsInteger(b.x.args[param].Value)
-	b.program.numerals = append(b.program.numerals, numeral{param, spells})
-	return spells
-}
-
-func spellsInteger(text types.Value) bool {
-	_, err := strconv.ParseInt(text.Str(), 10, 64)
-	return err == nil
 }
 
 func (b *binder) special(node sqlparser.Expr) (*expr.Expr, error) {

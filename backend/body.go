@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
@@ -117,6 +118,7 @@ func (b body) checkStatement(command dialect.Command) (err error) {
 		_, err = compileSignal(c, b.scope)
 	case *dialect.Select:
 		_, err = b.scope.assignables(c.Into, false)
+		err = cmp.Or(err, b.checkLimits(c.Query))
 		rows = c.Into == nil && c.Outfile == nil
 	case *dialect.Show, *dialect.ShowCreate, *dialect.Explain:
 		rows = true
@@ -131,6 +133,16 @@ func (b body) checkStatement(command dialect.Command) (err error) {
 		return sqlerr.New(1415, "Not allowed to return a result set from a %s", b.kind)
 	}
 	return err
+}
+
+// checkLimits refuses a LIMIT that is a variable of another type than an integer.
+func (b body) checkLimits(q *dialect.Query) error {
+	for _, name := range q.LimitNames() {
+		if p, found := b.scope.local(strings.ToLower(name)); found && !p.typ.IsInteger() {
+			return sqlerr.New(1064, "The variable %q has a non-integer based type, and so cannot be a LIMIT", name)
+		}
+	}
+	return nil
 }
 
 func (b body) statement(command dialect.Command) (step, error) {

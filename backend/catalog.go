@@ -40,6 +40,8 @@ func isInformationSchema(database string) bool {
 	return strings.EqualFold(database, "information_schema")
 }
 
+var errInformationSchema = sqlerr.New(1044, "Access denied to database 'information_schema': it can only be queried")
+
 // qualify fills in the current database.
 func (s *session) qualify(name dialect.Name) (dialect.Name, error) {
 	if name.Database = cmp.Or(name.Database, s.settings.database); name.Database == "" {
@@ -56,7 +58,7 @@ func (s *session) databaseIn(catalog *store.Catalog, name dialect.Name) (*store.
 	}
 	db := catalog.Database(name.Database)
 	if isInformationSchema(name.Database) {
-		return nil, name, sqlerr.New(1044, "Access denied to database 'information_schema': it can only be queried")
+		return nil, name, errInformationSchema
 	} else if db == nil {
 		return nil, name, sqlerr.New(1049, "Unknown database '%s'", name.Database)
 	}
@@ -130,7 +132,9 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 		return bind.Relation{}, err
 	}
 	relation, catalog := bind.Relation{Database: name.Database}, b.x.catalog
-	if isInformationSchema(name.Database) {
+	if isInformationSchema(name.Database) && asOf != nil {
+		return relation, sqlerr.New(1064, "You have an error in your SQL syntax: information_schema has no past for AS OF to read")
+	} else if isInformationSchema(name.Database) {
 		relation.Foreign, err = b.informationTable(table)
 		return relation, err
 	}

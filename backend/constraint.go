@@ -169,6 +169,9 @@ func (d *ddl) verifyForeignKey(t *schema.Table, key *schema.ForeignKey) error {
 		return err
 	}
 	var present, equal []string
+	if !t.CanMatch(key, parent) {
+		equal = append(equal, "FALSE")
+	}
 	for i, column := range key.Columns {
 		present = append(present, "c."+dialect.QuoteName(column)+" IS NOT NULL")
 		equal = append(equal, "c."+dialect.QuoteName(column)+" = p."+dialect.QuoteName(key.ParentColumns[i]))

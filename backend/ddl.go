@@ -98,9 +98,11 @@ func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
 	name := c.Name
 	if d.result.affected = 1; c.Alter {
 		name = cmp.Or(name, d.settings.database)
+	} else if isInformationSchema(name) {
+		return errInformationSchema
 	} else if err := schema.CheckName(name, "database", 1102); err != nil {
 		return err
-	} else if d.catalog.Database(name) != nil || isInformationSchema(name) {
+	} else if d.catalog.Database(name) != nil {
 		return d.excuse(c.IfNotExists, sqlerr.New(1007, "Can't create database '%s'; database exists", name))
 	}
 	if c.Clone != "" {

@@ -63,6 +63,9 @@ var stockNumbers = []struct {
 	{gms.ErrConvertingToTime, 1292},
 }
 
+// stockMessages does the same for those that have no kind, or one that depends on the build.
+var stockMessages = map[string]uint16{"value is out of range": 1690, "regular expression is invalid": 3688}
+
 // numbered returns err as a *sqlerr.Error, unless it is the end of the caller's context.
 func numbered(ctx context.Context, err error) error {
 	if err == nil {
@@ -80,6 +83,11 @@ func numbered(ctx context.Context, err error) error {
 	for _, stock := range stockNumbers {
 		if stock.kind.Is(err) {
 			return sqlerr.New(stock.number, "%w", err)
+		}
+	}
+	for text, number := range stockMessages {
+		if strings.Contains(err.Error(), text) {
+			return sqlerr.New(number, "%w", err)
 		}
 	}
 	return sqlerr.New(uint16(sql.CastSQLError(err).Num), "%w", err)

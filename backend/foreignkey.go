@@ -27,6 +27,8 @@ type linkEnd struct {
 
 const maxCascade = 15
 
+var errCascadeDepth = sqlerr.New(3008, "Foreign key cascade delete/update exceeds max depth of %d.", maxCascade)
+
 func newLinkEnd(catalog *store.Catalog, t *schema.Table, columns []string) linkEnd {
 	index := t.IndexOn(columns)
 	if index == nil {
@@ -41,7 +43,7 @@ func newLink(catalog *store.Catalog, child *schema.Table, key *schema.ForeignKey
 		parent, err := schema.Of(stored)
 		if err != nil {
 			return nil, err
-		} else if child.CheckForeignKey(key, parent) == nil {
+		} else if child.CheckForeignKey(key, parent) == nil && child.CanMatch(key, parent) {
 			l.parent = newLinkEnd(catalog, parent, key.ParentColumns)
 		}
 	}
@@ -155,7 +157,7 @@ func (w *rowWriter) followChildren(old, row []types.Value) error {
 		return nil
 	}
 	links, err := w.children()
-	w.updating = row != nil
+	w.updating, w.leaving = row != nil, old
 	for i := 0; i < len(links) && err == nil; i++ {
 		l := links[i]
 		key, action := l.parent.keyOf(old), l.key.OnUpdate
@@ -192,9 +194,14 @@ func (w *rowWriter) cascadeTo(l *link, key, parent []types.Value, setNull bool) 
 		}
 		w.related[t.Stored] = child
 	}
+	for from := w; child.cascade >= maxCascade && from != nil; from = from.origin { // within one table, MySQL still finds the rows that began it
+		if from.Stored == t.Stored && w.Stored == t.Stored && slices.Equal(key, l.child.keyOf(from.leaving)) {
+			return errCascadeDepth
+		}
+	}
 	return child.stored.Find(l.child.index, key, store.Exclusive, func(id store.RowID, old []types.Value) (bool, error) {
 		if child.cascade >= maxCascade {
-			return false, sqlerr.New(3008, "Foreign key cascade delete/update exceeds max depth of %d.", maxCascade)
+			return false, errCascadeDepth
 		} else if parent == nil && !setNull {
 			return true, child.remove(id, old)
 		}

@@ -29,6 +29,9 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 	if _, builtIn := b.Function(name); database == "" && (builtIn || expr.IsFunction(name)) {
 		return nil, nil
 	}
+	if b.scope != nil && b.scope.noRoutines != 0 {
+		return nil, sqlerr.New(b.scope.noRoutines, "An expression in a table's definition contains a disallowed function: `%s` is not built in.", name)
+	}
 	r, err := b.x.findRoutine(functionKind, dialect.Name{Database: database, Name: name})
 	if err != nil {
 		return nil, err

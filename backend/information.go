@@ -8,7 +8,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
-	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
@@ -241,14 +240,16 @@ func (x *execution) tableOrView(name dialect.Name) (t *schema.Table, isView bool
 		return nil, true, err
 	}
 	tree, err := d.view.Query.Select(x.ctx)
-	if s, ok := tree.(*sqlparser.Select); ok && d.view.Columns == nil && len(tableRefs(s.From)) == 1 {
-		qualifyTables(s, cmp.Or(d.Database, name.Database))
-		for i := range columns {
-			columns[i].Table = tableRefs(s.From)[0].alias
+	v, traceErr := x.traceView(name, name.Name)
+	t.Columns = x.columnsFor(tree, columns)
+	for i, c := range v.columns {
+		if stored, ok := c.Of.(*store.Table); ok {
+			if from, err := schema.Of(stored); err == nil {
+				t.Columns[i].Inherit(&from.Columns[c.Column])
+			}
 		}
 	}
-	t.Columns = x.columnsFor(tree, columns)
-	return t, true, err
+	return t, true, cmp.Or(err, traceErr)
 }
 
 func (s *survey) views() {
@@ -286,7 +287,16 @@ func (s *survey) declared(db *store.Database, d dialect.DataType) []types.Value 
 	}
 	t, declared, err := schema.TypeOf(d, "", databaseCollation(db))
 	s.ok(err)
-	return describeType(t, declared)
+	return describeParameter(t, declared)
+}
+
+// describeParameter differs from describeType as MySQL's tables do: a float has a scale.
+func describeParameter(t types.Type, declared string) []types.Value {
+	cells := describeType(t, declared)
+	if t.Class() == types.Float {
+		cells[4] = num(0)
+	}
+	return cells
 }
 
 func (s *survey) routines() {

@@ -79,7 +79,7 @@ func (s *survey) references() {
 	s.eachTable(func(t *schema.Table) {
 		for _, key := range t.ForeignKeys {
 			name, index := t.ParentOf(&key), null
-			if parent, err := definitionOfStored(storedIn(s.x.catalog, name)); s.ok(err) && parent != nil && parent.IndexOn(key.ParentColumns) != nil {
+			if parent, err := definitionOfStored(storedIn(s.x.catalog, name)); s.ok(err) && parent != nil && parent.IndexOn(key.ParentColumns) != nil && parent.IndexOn(key.ParentColumns).IsUnique() {
 				index = str(parent.IndexOn(key.ParentColumns).Name)
 			}
 			s.add(catalogName, str(t.Database), str(key.Name), catalogName, str(name.Database), index, str("NONE"),

@@ -255,7 +255,7 @@ func (p *insertPlan) compileSource(x *execution, c *dialect.Insert, in *scope) (
 }
 
 // addSourceColumns adds to q's select list the columns of its tables that ON DUPLICATE KEY UPDATE reads.
-func (p *insertPlan) addSourceColumns(x *execution, q *query, list []dialect.Assignment, in *scope) (names []dialect.Name, err error) {
+func (p *insertPlan) addSourceColumns(x *execution, q *query, list []dialect.Assignment, in *scope) (names []dialect.Name, ambiguous error) {
 	s, ok := q.tree.(*sqlparser.Select)
 	row := in.withRow(p.target, p.alias())
 	for _, a := range list {
@@ -271,7 +271,9 @@ func (p *insertPlan) addSourceColumns(x *execution, q *query, list []dialect.Ass
 			case *sqlparser.Subquery, *sqlparser.ValuesFuncExpr:
 				return false
 			case *sqlparser.ColName:
-				if _, found, _ := row.find(n, false); !found {
+				if at, found, _ := row.find(n, false); found && at.kind == inRow && n.Qualifier.IsEmpty() && x.keepsRows(s) && x.hasColumn(s.From, n.Name.String()) {
+					ambiguous = sqlerr.New(1052, "Column '%s' in field list is ambiguous", n.Name.String())
+				} else if !found {
 					names = append(names, lowerName(dialect.Name{Database: n.Qualifier.Name.String(), Name: n.Name.String()}))
 					s.SelectExprs = append(s.SelectExprs, selectList(n)...)
 				}
@@ -279,7 +281,15 @@ func (p *insertPlan) addSourceColumns(x *execution, q *query, list []dialect.Ass
 			return true
 		})
 	}
-	return names, nil
+	return names, ambiguous
+}
+
+// hasColumn reports whether a table or view in a FROM clause has a column.
+func (x *execution) hasColumn(from sqlparser.TableExprs, column string) bool {
+	return slices.ContainsFunc(tableRefs(from), func(ref tableRef) bool {
+		t, _, err := x.tableOrView(ref.name)
+		return err == nil && t.Column(column) >= 0
+	})
 }
 
 // drain writes all rows of a query.

@@ -85,7 +85,7 @@ func (b *binder) jsonColumn(d *sqlparser.JSONTableColDef) (c jsonColumn, err err
 		if text, ok := e.(*sqlparser.SQLVal); ok {
 			document, fault := types.ParseText(string(text.Val), jsonType)
 			if fault != types.OK {
-				document = str(jsondoc.Quote(string(text.Val)))
+				return c, sqlerr.New(3141, "Invalid JSON text in the default of JSON_TABLE column '%s'", c.Name)
 			}
 			if *to, ok = c.convert(document.Str()); !ok {
 				return c, sqlerr.New(1067, "Invalid default value for '%s'", c.Name)

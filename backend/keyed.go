@@ -114,7 +114,7 @@ func (s *session) readByKey(ctx context.Context, r *keyedRead, args []types.Type
 		return nil
 	}
 	run := &s.keyed
-	if !run.bind(r, args) {
+	if !r.suits(s, args) || !run.bind(r, args) {
 		return nil
 	}
 	tx := s.tx

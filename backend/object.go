@@ -131,7 +131,7 @@ func selectFrom(table sqlparser.SimpleTableExpr, alias string, list sqlparser.Se
 
 // qualifyTables puts a database before the bare names of tables.
 func qualifyTables(tree sqlparser.SelectStatement, database string) {
-	own := []string{"dual"}
+	own := []string{dialect.Dual}
 	visit(tree, func(node sqlparser.SQLNode) bool {
 		switch n := node.(type) {
 		case *sqlparser.CommonTableExpr:

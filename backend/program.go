@@ -21,11 +21,11 @@ import (
 // program is a query or an expression, compiled for one key and for the types of what it reads.
 // Its parameters are the statement's arguments, and then its places.
 type program struct {
-	key      planKey
-	args     []types.Type // nil if it reads none of them
-	numerals []numeral
-	places   []place
-	tables   []tableSize
+	key     planKey
+	args    []types.Type // nil if it reads none of them
+	assumed []assumption
+	places  []place
+	tables  []tableSize
 
 	query  *plan.Query
 	scalar *expr.Expr
@@ -34,12 +34,6 @@ type program struct {
 	once         bool // it has values of one run in it
 	eager        bool // it reaches into the session, so it must end before the session goes on
 	readsProfile bool
-}
-
-// numeral is what a program counts on of a string argument that it computes with.
-type numeral struct {
-	param   int
-	integer bool
 }
 
 // tableSize is how large a table was when a plan was chosen.
@@ -59,10 +53,8 @@ func (p *program) fill(x *execution, dst []types.Value) (_ []types.Value, fits b
 		}
 		dst = append(dst, x.args[i].Value)
 	}
-	for _, n := range p.numerals {
-		if spellsInteger(x.args[n.param].Value) != n.integer {
-			return nil, false, nil
-		}
+	if !p.suits(x.session, x.args) {
+		return nil, false, nil
 	}
 	for i := range p.places {
 		v, err := x.load(&p.places[i])
@@ -166,9 +158,7 @@ func (q *query) program(x *execution, source plan.Source) (*program, []types.Val
 		if _, err := optimizer().Analyze(x.ctx, rules.Node(bound, source, settings), nil, &sql.QueryFlags{}); err != nil {
 			return nil, err
 		}
-		if b.program.numerals == nil {
-			b.program.keyed = newKeyedRead(b.program)
-		}
+		b.program.keyed = newKeyedRead(b.program)
 		return b.program, nil
 	})
 }

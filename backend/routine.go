@@ -30,6 +30,7 @@ type routine struct {
 type frame struct {
 	locals         []types.Value
 	oldRow, newRow []types.Value
+	awaited        *[]int      // the columns of newRow that have no value yet
 	cursors        []*cursor   // nil while closed
 	results        *resultList // nil where no rows may be returned
 	affected       int64

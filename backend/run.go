@@ -165,6 +165,9 @@ func literalValue(l dialect.Literal) (types.Typed, error) {
 }
 
 func wrongArguments(want, got int) error {
+	if got == 0 {
+		return sqlerr.New(1064, "You have an error in your SQL syntax near '?': the statement has %d placeholders, but no arguments were given", want)
+	}
 	return sqlerr.New(1210, "Incorrect arguments: the statement has %d placeholders, but %d arguments were given", want, got)
 }
 
@@ -321,7 +324,9 @@ func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 	case *dialect.Prepare, *dialect.Execute, *dialect.CreateRoutine:
 		return sqlerr.New(1295, "This command is not supported in the prepared statement protocol yet")
 	}
-	if x.prepared == nil {
+	if err := x.within(nil).checkNames(st); err != nil {
+		return err
+	} else if x.prepared == nil {
 		x.prepared = map[string]*statement{}
 	}
 	x.prepared[c.Name] = st
@@ -333,7 +338,7 @@ func (x *execution) executePrepared(c *dialect.Execute, in *scope) (*outcome, er
 	if st == nil {
 		return nil, sqlerr.New(1243, "Unknown prepared statement handler (%s) given to EXECUTE", c.Name)
 	} else if len(c.Args) != st.params {
-		return nil, wrongArguments(st.params, len(c.Args))
+		return nil, sqlerr.New(1210, "Incorrect arguments to EXECUTE: the statement has %d placeholders", st.params)
 	}
 	args, err := x.evalAll(c.Args, in)
 	if err != nil {

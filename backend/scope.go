@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
@@ -19,7 +20,9 @@ type scope struct {
 	trigger    *triggerScope
 	// column finds a name in the execution's row. If inserted is set, it is asked for VALUES(name).
 	column func(qualifier, name string, inserted bool) (place, bool)
-	table  *target // whose columns DEFAULT(name) may name
+	// noRoutines, if not 0, is the error for calling a stored function, as a table's definition may not.
+	noRoutines uint16
+	table      *target // whose columns DEFAULT(name) may name
 }
 
 type local struct {
@@ -176,6 +179,9 @@ func (x *execution) assign(p *place, v types.Typed) error {
 	converted, err := x.convert(v, p.typ, p.variable.Name, 1, x.settings.mode.strict)
 	if err == nil {
 		*x.slot(p) = converted
+	}
+	if p.kind == inNewRow {
+		*x.frame.awaited = slices.DeleteFunc(*x.frame.awaited, func(i int) bool { return i == p.index })
 	}
 	return err
 }

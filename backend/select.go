@@ -1,6 +1,10 @@
 package backend
 
 import (
+	"cmp"
+	"math"
+	"strconv"
+
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/dialect"
@@ -14,6 +18,15 @@ func (x *execution) compileSelect(c *dialect.Select, in *scope) (action, error) 
 	q, err := newQuery(x.ctx, c.Query, in)
 	if err != nil {
 		return nil, err
+	}
+	if in == nil && c.Into == nil && x.settings.selectLimit != math.MaxUint64 {
+		limit := &sqlparser.Limit{Rowcount: sqlparser.NewIntVal(strconv.AppendUint(nil, x.settings.selectLimit, 10))}
+		switch tree := q.tree.(type) {
+		case *sqlparser.Select:
+			tree.Limit = cmp.Or(tree.Limit, limit)
+		case *sqlparser.SetOp:
+			tree.Limit = cmp.Or(tree.Limit, limit)
+		}
 	}
 	act := q.rows
 	if c.Lock != nil {

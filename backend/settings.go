@@ -26,6 +26,7 @@ type planSettings struct {
 	collation     *types.Collation
 	zone          *time.Location
 	temporaries   *temporaries
+	selectLimit   uint64
 }
 
 type planKey struct {
@@ -70,6 +71,7 @@ func (s *session) refresh() {
 		ReadOnly:  number("transaction_read_only") != 0,
 		LockWait:  time.Duration(number("innodb_lock_wait_timeout")) * time.Second,
 	}
+	n.selectLimit = get("sql_select_limit").Value.Uint()
 	n.lockWait = time.Duration(number("lock_wait_timeout")) * time.Second
 	n.timeout = time.Duration(number("max_execution_time")) * time.Millisecond
 	n.zone, _ = parseZone(get("time_zone").Text())

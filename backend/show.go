@@ -53,7 +53,7 @@ type listing struct {
 }
 
 func (x *execution) show(c *dialect.Show, in *scope) (_ *outcome, err error) {
-	l := listing{columns: columnsOf("Variable_name types.Typed")}
+	l := listing{columns: columnsOf("Variable_name Value")}
 	switch c.Kind {
 	case "variables":
 		l.rows = x.variableRows(c.Global)

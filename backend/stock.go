@@ -99,7 +99,7 @@ func (b *binder) Function(name string) (sql.Function, bool) {
 		b.program.eager, b.program.once = true, true
 		all := function.GetLockingFuncs(b.x.ctx, b.x.engine.locks)
 		return all[slices.IndexFunc(all, func(f sql.Function) bool { return f.FunctionName() == name })], true
-	case "last_insert_uuid", "datetime": // not MySQL's
+	case "last_insert_uuid": // not MySQL's
 		return nil, false
 	case "row_count", "found_rows", "last_insert_id":
 		b.program.eager = true

@@ -31,9 +31,9 @@ type moment struct{ timing, event string }
 
 func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 	t := &target{Table: table, auto: table.AutoIncrement(), computed: make([]*scalar, len(table.Columns))}
-	row := (*scope)(nil).withRow(t, table.Name)
+	row := func(noRoutines uint16) *scope { return (&scope{noRoutines: noRoutines}).withRow(t, table.Name) }
 	for i, c := range table.Columns {
-		for _, e := range []*schema.Expression{c.Generated, c.DefaultExpr} {
+		for kind, e := range []*schema.Expression{c.Generated, c.DefaultExpr} {
 			if e == nil {
 				continue
 			}
@@ -41,7 +41,7 @@ func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 			if err != nil {
 				return nil, err
 			}
-			t.computed[i] = newScalar(parsed, row)
+			t.computed[i] = newScalar(parsed, row([]uint16{3763, 3770}[kind]))
 		}
 	}
 	for _, c := range table.Checks {
@@ -49,7 +49,7 @@ func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 		if err != nil {
 			return nil, err
 		} else if !c.NotEnforced {
-			t.checks = append(t.checks, check{name: c.Name, test: newCondition(parsed, row)})
+			t.checks = append(t.checks, check{name: c.Name, test: newCondition(parsed, row(3814))})
 		}
 	}
 	for _, stored := range table.Triggers {

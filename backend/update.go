@@ -109,6 +109,8 @@ func tableRefs(from sqlparser.TableExprs) (refs []tableRef) {
 				ref.name = dialect.Name{Database: name.DbQualifier.String(), Name: name.Name.String()}
 			}
 			refs = append(refs, ref)
+		case *sqlparser.JSONTableExpr:
+			refs = append(refs, tableRef{alias: n.Alias.String()})
 		case sqlparser.TableExpr:
 			refs = append(refs, tableRef{})
 		}

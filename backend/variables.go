@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -35,6 +36,7 @@ var variableDefaults = variableValues{
 	"innodb_lock_wait_timeout": int64(50),
 	"lower_case_table_names":   int64(2),
 	"max_allowed_packet":       int64(64 << 20),
+	"sql_select_limit":         uint64(math.MaxUint64),
 	"time_zone":                "+00:00",
 	"timestamp":                float64(0),
 	"version":                  version,
@@ -50,7 +52,7 @@ func (values variableValues) boxed(name string) (any, bool) {
 		return v, true
 	}
 	_, v, ok := sql.SystemVariables.GetGlobal(name)
-	return v, ok
+	return v, ok && !ofComponent(name)
 }
 
 func (values variableValues) value(name string) types.Typed {
@@ -62,8 +64,11 @@ func (values variableValues) value(name string) types.Typed {
 func variableNames() []string {
 	all := sql.SystemVariables.GetAllGlobalVariables()
 	maps.Copy(all, variableDefaults)
-	return slices.Sorted(maps.Keys(all))
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), ofComponent)
 }
+
+// ofComponent reports whether a variable belongs to something that MySQL has only once it is installed.
+func ofComponent(name string) bool { return strings.Contains(name, ".") }
 
 func definitionOf(name string) *sql.MysqlSystemVariable {
 	v, _, _ := sql.SystemVariables.GetGlobal(name)
@@ -100,7 +105,7 @@ func (s *session) variable(v dialect.Variable) (types.Typed, error) {
 		return textValue(id.CharacterSet().Name()), nil
 	}
 	values := s.variables
-	if definition := definitionOf(name); v.Scope == dialect.Session && definition != nil && definition.IsGlobalOnly() {
+	if definition := definitionOf(name); v.Scope == dialect.Session && !ofComponent(name) && definition != nil && definition.IsGlobalOnly() {
 		return types.Typed{}, sqlerr.New(1238, "Variable '%s' is a GLOBAL variable", name)
 	} else if v.Scope == dialect.Global || definition != nil && definition.IsGlobalOnly() {
 		values = s.engine.copyGlobals()
@@ -215,8 +220,14 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 			return variableValues{name: int64(value.Value.Uint())}, nil
 		}
 		return variableValues{name: min(max(value.Value.Int(), 1), 1<<30)}, nil
-	case "sql_safe_updates", "sql_auto_is_null", "sql_select_limit":
-		if text != variableValues(nil).value(name).Text() && !strings.EqualFold(text, "off") && text != "18446744073709551615" {
+	case "sql_select_limit":
+		if !value.Type.IsInteger() || value.Value.IsNull() {
+			return nil, sqlerr.New(1232, "Incorrect argument type to variable '%s'", name)
+		}
+		limit, _ := types.Convert(value.Value, value.Type, types.BigUint)
+		return variableValues{name: limit.Uint()}, nil
+	case "sql_safe_updates", "sql_auto_is_null":
+		if text != variableValues(nil).value(name).Text() && !strings.EqualFold(text, "off") {
 			return nil, unsupported("changing %s", name)
 		}
 	case "timestamp":

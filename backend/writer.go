@@ -18,13 +18,15 @@ type rowWriter struct {
 	*target
 	stored *store.Writer // nil while rows go to a loader alone
 
-	ignore     bool       // IGNORE: a row that breaks a constraint is skipped
-	strict     bool       // a value that does not fit is an error
-	strictNull bool       // so is NULL in a NOT NULL column
-	number     int64      // of the row in hand, from 1
-	cascade    int        // how many foreign keys away from the statement's table we are
-	origin     *rowWriter // whose change cascaded to this one
-	updating   bool       // the change in hand is an update
+	ignore     bool          // IGNORE: a row that breaks a constraint is skipped
+	strict     bool          // a value that does not fit is an error
+	strictNull bool          // so is NULL in a NOT NULL column
+	number     int64         // of the row in hand, from 1
+	cascade    int           // how many foreign keys away from the statement's table we are
+	origin     *rowWriter    // whose change cascaded to this one
+	awaited    []int         // columns without a default, of which a trigger must set each
+	leaving    []types.Value // the row whose children are being followed
+	updating   bool          // the change in hand is an update
 	related    map[*store.Table]*rowWriter
 	ids        autoIncrement
 }
@@ -105,12 +107,12 @@ func (w *rowWriter) setDefault(row []types.Value, i int) error {
 		return w.compute(row, i, w.computed[i])
 	case c.DefaultNow:
 		row[i] = w.x.now(c.Type)
-	case !c.Default.IsNull() || c.Nullable || c.AutoIncrement || c.Generated != nil:
+	case !c.Default.IsNull() || c.Nullable && !c.NoDefault || c.AutoIncrement || c.Generated != nil:
 		row[i] = c.Default
 	case c.Type.Kind == types.Enum:
 		row[i] = schema.Zero(c.Type)
 	case w.triggers[moment{"before", "insert"}] != nil: // it may yet give one
-		row[i] = types.Value{}
+		row[i], w.awaited = types.Value{}, append(w.awaited, i)
 	case w.strict:
 		return noDefault(c.Name)
 	default:
@@ -205,6 +207,10 @@ func (w *rowWriter) complete(row []types.Value) error {
 		} else if err := w.fire(moment{"before", "insert"}, nil, row); err != nil {
 			return err
 		}
+		if len(w.awaited) > 0 && w.strict {
+			return noDefault(w.Columns[w.awaited[0]].Name)
+		}
+		w.awaited = w.awaited[:0]
 	}
 	if w.auto >= 0 {
 		row[w.auto] = w.ids.fill(w, row[w.auto])
@@ -220,7 +226,7 @@ func (w *rowWriter) fire(when moment, oldRow, newRow []types.Value) error {
 	x.writing = append(x.writing, w.Stored.ID())
 	defer func() { x.writing = x.writing[:len(x.writing)-1] }()
 	for _, trigger := range w.triggers[when] {
-		if err := trigger.run(x, &frame{oldRow: oldRow, newRow: newRow}); err != nil {
+		if err := trigger.run(x, &frame{oldRow: oldRow, newRow: newRow, awaited: &w.awaited}); err != nil {
 			return &triggerError{err}
 		}
 	}

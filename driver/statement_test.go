@@ -51,7 +51,7 @@ func TestPrepare(t *testing.T) {
 		run(t, db, fmt.Sprintf("ALTER TABLE t ADD c%d INT FIRST", i))
 	}
 	expect(t, db, "0 2 4", "SELECT a FROM t")
-	refuse(t, db, 1210, "1 placeholders", "SELECT ?")
+	refuse(t, db, 1064, "1 placeholders", "SELECT ?") // MySQL does not parse a ? in a statement that is not prepared
 }
 
 func TestBytesNeverAliasStorage(t *testing.T) {

@@ -1,8 +1,9 @@
 // Package enginetest_test runs the cases of go-mysql-server's enginetest through database/sql, ad hoc and prepared.
 //
 // Where a real MySQL does not give what a case expects, testdata/mysql.txt has a digest of what it gives, and that
-// answer is right too. A case that meets error 1235 is skipped: docs/compatibility.md lists those features.
-// testdata/failing.txt lists the rest, which count as failures. To record, start a server whose databases may be
+// answer is right too. It also has the number of each of MySQL's errors, which Firn's must match. Any other case must be
+// in testdata/skipped.txt, beside the words of docs/compatibility.md that list its feature, and counts as not passed.
+// To record, start a server whose databases may be
 // dropped, with --default-time-zone=+00:00 --restrict-fk-on-non-standard-key=OFF (as in MySQL 8.0).
 // Start it in a loop: it is shut down after each SET GLOBAL, and one case crashes 9.6. Then run:
 //
@@ -15,6 +16,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -30,7 +32,7 @@ import (
 var (
 	mysqlDSN = flag.String("mysql", "", "a scratch MySQL to record from; all its databases are dropped")
 	only     = flag.String("suite", "", "record only this suite")
-	explain  = flag.Bool("explain", false, "report the cases in failing.txt too")
+	explain  = flag.Bool("explain", false, "report the cases in skipped.txt too")
 )
 
 // A wait that a case does not expect is cut short.
@@ -70,7 +72,11 @@ func (sc script) play(t *testing.T, db *sql.DB, prepared bool, each func(int, as
 		} else if a.newSession {
 			name = fmt.Sprint(i)
 		}
-		each(i, a, run(t.Context(), client(name), a.text, prepared), broken)
+		if prepared && (a.args != nil || !a.fails || !strings.Contains(a.text, "?")) { // database/sql itself refuses a ? without an argument
+			each(i, a, run(t.Context(), client(name), a.withParams, true, a.args...), broken)
+		} else {
+			each(i, a, run(t.Context(), client(name), a.text, false), broken)
+		}
 	}
 	for _, c := range clients {
 		_ = c.Close() // MySQL's may have been ended by a case
@@ -96,35 +102,64 @@ func number(err error) uint16 {
 	return 0
 }
 
+// asExpected reports whether an outcome is the suite's. An error must have MySQL's number, or else the suite's.
+func (a assertion) asExpected(got outcome, ofMySQL string) bool {
+	switch {
+	case a.fails && strings.HasPrefix(ofMySQL, "error"):
+		return got.digest() == ofMySQL
+	case a.fails && a.number == 0:
+		return got.err != nil && number(got.err) != 1235
+	}
+	return got.digest() == a.expected(got).digest()
+}
+
 func TestSuites(t *testing.T) {
-	recorded, failing := readList(t, "mysql.txt"), readList(t, "failing.txt")
+	recorded, skips := readList(t, "mysql.txt"), readList(t, "skipped.txt")
+	unused := maps.Clone(skips)
 	var total, asSuite, asMySQL, skipped int
 	for _, su := range suites() {
 		for _, prepared := range []bool{false, true} {
 			for n, sc := range su.scripts {
 				sc.play(t, firntest.New(t, firntest.DSN(variables)), prepared, func(i int, a assertion, got outcome, broken error) {
-					id, want := fmt.Sprintf("%s/%d/%d", su.name, n, i), a.expected(got)
+					id := fmt.Sprintf("%s/%d/%d", su.name, n, i)
 					switch total++; {
-					case got.digest() == want.digest():
+					case a.asExpected(got, recorded[id]):
 						asSuite++
+						if *explain && a.fails && !prepared && !strings.HasPrefix(recorded[id], "error") {
+							t.Logf("%s: MySQL does not refuse %.200q: %v", id, a.text, got)
+						}
 					case got.digest() == recorded[id]:
 						asMySQL++
-					case number(got.err) == 1235 || number(broken) == 1235:
-						if skipped++; *explain && !prepared {
-							t.Logf("%s skipped: %v", id, cmp.Or(broken, got.err))
-						}
-					case failing[id] == "" || *explain:
-						t.Errorf("%s (prepared: %v; setup: %v; MySQL: %s)\n%.600s\n got %.3000s\nwant %.600s", id, prepared, broken, recorded[id], a.text, got, want)
+					case skips[id] != "" && !*explain:
+						skipped++
+						delete(unused, id)
+					default:
+						t.Errorf("%s (prepared: %v; setup: %v; MySQL: %s)\n%.600s\n got %.3000s\nwant %.600s", id, prepared, broken, recorded[id], a.text, got, a.expected(got))
 					}
 				})
 			}
 		}
 	}
 	passed := asSuite + asMySQL
-	t.Logf("of %d assertions %d pass (%.2f%%), %d of them by MySQL's answer; %d are skipped as unsupported; %d fail",
+	t.Logf("of %d assertions %d pass (%.2f%%), %d of them by MySQL's answer; %d are skipped; %d fail",
 		total, passed, 100*float64(passed)/float64(total), asMySQL, skipped, total-passed-skipped)
 	if 100*passed < 98*total {
 		t.Error("fewer than 98% pass")
+	}
+	if len(unused) > 0 && !*explain {
+		t.Errorf("these pass, and are still in skipped.txt: %q", slices.Sorted(maps.Keys(unused)))
+	}
+}
+
+// TestEachSkipIsDocumented wants each reason to be the subject of a row of the manual, or to be listed there as unsupported.
+func TestEachSkipIsDocumented(t *testing.T) {
+	text, err := os.ReadFile("../../docs/compatibility.md")
+	check(t, err)
+	differences, unsupported, _ := strings.Cut(string(text), "## Not supported")
+	for id, reason := range readList(t, "skipped.txt") {
+		if !strings.Contains(differences, "\n| "+reason+" | ") && !strings.Contains(unsupported, reason) {
+			t.Errorf("%s: docs/compatibility.md does not list %q", id, reason)
+		}
 	}
 }
 
@@ -158,7 +193,7 @@ func TestRecord(t *testing.T) {
 			_, err = admin.Exec(strings.Join(slices.Concat([]string{"SET foreign_key_checks = 0"}, undo, []string{"CREATE DATABASE main"}), ";"))
 			check(t, err)
 			sc.play(t, open(), false, func(i int, a assertion, got outcome, _ error) {
-				if t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got); got.digest() != a.expected(got).digest() && (got.err == nil || number(got.err) != 0) {
+				if t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got); got.err == nil && got.digest() != a.expected(got).digest() || number(got.err) != 0 {
 					lines = append(lines, fmt.Sprintf("%s/%d/%d\t%s\n", su.name, n, i, got.digest()))
 				}
 			})

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/go-sql-driver/mysql"
 )
 
 // outcome is what a statement gave, in a form that does not depend on Go's types.
@@ -28,7 +29,7 @@ var (
 	fraction    = regexp.MustCompile(`^-?\d+(\.\d+|(\.\d+)?e[-+]?\d+)$`)
 )
 
-func run(ctx context.Context, c *sql.Conn, text string, prepared bool) (o outcome) {
+func run(ctx context.Context, c *sql.Conn, text string, prepared bool, args ...any) (o outcome) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	exec := func() (sql.Result, error) { return c.ExecContext(ctx, text) }
@@ -39,8 +40,8 @@ func run(ctx context.Context, c *sql.Conn, text string, prepared bool) (o outcom
 			return outcome{err: err}
 		}
 		defer st.Close()
-		exec = func() (sql.Result, error) { return st.ExecContext(ctx) }
-		query = func() (*sql.Rows, error) { return st.QueryContext(ctx) }
+		exec = func() (sql.Result, error) { return st.ExecContext(ctx, args...) }
+		query = func() (*sql.Rows, error) { return st.QueryContext(ctx, args...) }
 	}
 	if changesRows.MatchString(text) {
 		r, err := exec()
@@ -118,10 +119,10 @@ func (o outcome) String() string {
 	return fmt.Sprintf("%d %q", o.affected, o.rows)
 }
 
-// digest stands for an outcome in the record of MySQL's. As in the suites, any error is as good as another.
+// digest stands for an outcome in the record of MySQL's. An error goes by its number.
 func (o outcome) digest() string {
 	if o.err != nil {
-		return "error"
+		return fmt.Sprint("error ", number(o.err))
 	}
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(o.String())))
 }
@@ -130,7 +131,7 @@ func (o outcome) digest() string {
 func (a assertion) expected(like outcome) outcome {
 	want := outcome{affected: like.affected}
 	if a.fails {
-		return outcome{err: errors.New("an error")}
+		return outcome{err: &mysql.MySQLError{Number: a.number}}
 	} else if a.unchecked {
 		return outcome{affected: like.affected, rows: like.rows}
 	}

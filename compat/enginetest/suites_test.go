@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -13,6 +14,7 @@ import (
 	s "github.com/dolthub/go-mysql-server/enginetest/scriptgen/setup"
 	gms "github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
+	kinds "gopkg.in/src-d/go-errors.v1"
 )
 
 // script is what runs on one new database.
@@ -23,6 +25,9 @@ type script struct {
 
 type assertion struct {
 	text             string
+	withParams       string // text with a ? for each of args
+	args             []any
+	number           uint16 // of the error, if the suite's kind of error has one
 	rows             []gms.Row
 	fails, unchecked bool
 	newSession       bool
@@ -47,16 +52,47 @@ var comparesPlans = regexp.MustCompile(`(?i)^\s*(explain|describe|desc)\s+(plan|
 
 func forMySQL(skip bool, dialect string) bool { return !skip && (dialect == "" || dialect == "mysql") }
 
-func bound(text string, bindings map[string]sqlparser.Expr) string {
+// numberOf returns the number that go-mysql-server gives its clients for a kind of error, or 0 if it has none.
+func numberOf(kind *kinds.Kind) uint16 {
+	if kind == nil {
+		return 0
+	} else if n := gms.CastSQLError(kind.New()).Num; n != 1105 {
+		return uint16(n)
+	}
+	return 0
+}
+
+var placeholder = regexp.MustCompile(`:\w+`)
+
+// of returns a with a statement, whose bindings are written out ad hoc and are arguments when it is prepared.
+func (a assertion) of(text string, bindings map[string]sqlparser.Expr) assertion {
 	for i := 1; bindings[fmt.Sprint("v", i)] != nil && strings.Contains(text, "?"); i++ {
 		text = strings.Replace(text, "?", fmt.Sprint(":v", i), 1)
 	}
-	return regexp.MustCompile(`:\w+`).ReplaceAllStringFunc(text, func(name string) string {
+	a.text = placeholder.ReplaceAllStringFunc(text, func(name string) string {
 		if e := bindings[name[1:]]; e != nil {
 			return sqlparser.String(e)
 		}
 		return name
 	})
+	a.withParams = placeholder.ReplaceAllStringFunc(text, func(name string) string {
+		switch e := bindings[name[1:]].(type) {
+		case nil:
+			return name
+		case *sqlparser.SQLVal:
+			if n, err := strconv.ParseInt(string(e.Val), 10, 64); err == nil && e.Type == sqlparser.IntVal {
+				a.args = append(a.args, n)
+			} else {
+				a.args = append(a.args, string(e.Val))
+			}
+		case *sqlparser.NullVal:
+			a.args = append(a.args, nil)
+		default:
+			return sqlparser.String(e)
+		}
+		return "?"
+	})
+	return a
 }
 
 func scripts(f fixtures, lists ...[]q.ScriptTest) (all []script) {
@@ -68,9 +104,9 @@ func scripts(f fixtures, lists ...[]q.ScriptTest) (all []script) {
 		for _, a := range t.Assertions {
 			if forMySQL(a.Skip, a.Dialect) && !comparesPlans.MatchString(a.Query) {
 				sc.assertions = append(sc.assertions, assertion{
-					bound(a.Query, a.Bindings), a.Expected, a.ExpectedErr != nil || a.ExpectedErrStr != "",
-					a.SkipResultsCheck || a.ExpectedWarning != 0 && a.Expected == nil, a.NewSession,
-				})
+					rows: a.Expected, number: numberOf(a.ExpectedErr), fails: a.ExpectedErr != nil || a.ExpectedErrStr != "",
+					unchecked: a.SkipResultsCheck || a.ExpectedWarning != 0 && a.Expected == nil, newSession: a.NewSession,
+				}.of(a.Query, a.Bindings))
 			}
 		}
 		if forMySQL(t.Skip, t.Dialect) {
@@ -102,10 +138,10 @@ func writes(f fixtures, lists ...[]q.WriteQueryTest) (all []script) {
 func failures(f fixtures, tests []q.QueryErrorTest, generic ...[]q.GenericErrorQueryTest) []script {
 	sc := script{setup: statements(f)}
 	for _, t := range tests {
-		sc.assertions = append(sc.assertions, assertion{text: bound(t.Query, t.Bindings), fails: true})
+		sc.assertions = append(sc.assertions, assertion{fails: true, number: numberOf(t.ExpectedErr)}.of(t.Query, t.Bindings))
 	}
 	for _, t := range slices.Concat(generic...) {
-		sc.assertions = append(sc.assertions, assertion{text: t.Query, fails: true})
+		sc.assertions = append(sc.assertions, assertion{fails: true}.of(t.Query, nil))
 	}
 	return []script{sc}
 }
@@ -142,7 +178,15 @@ func suites() []suite {
 	for _, t := range q.TransactionTests {
 		transactions = append(transactions, q.ScriptTest{SetUpScript: t.SetUpScript, Assertions: t.Assertions})
 	}
+	var tuples []q.QueryTest
+	q.MakeTupleQueryTests(func(t q.QueryTest) { tuples = append(tuples, t) })
+	blobs := fixtures{s.MydbData, s.BlobData, s.MytableData}
 	return []suite{
+		{"tuples", queries(s.SimpleSetup, tuples)},
+		{"blobs", slices.Concat(queries(blobs, q.BlobQueries), writes(blobs, q.BlobWriteQueries), failures(blobs, q.BlobErrors))},
+		{"ordinals", slices.Concat(queries(s.OrdinalSetup, q.OrdinalDDLQueries), writes(s.OrdinalSetup, q.OrdinalDDLWriteQueries))},
+		{"indexed expressions", scripts(db, q.IndexedExpressionsScriptTests)},
+		{"ddl in routines", scripts(db, q.CreateTableInSubroutineTests, q.ViewCreateInSubroutineTests, q.TriggerCreateInSubroutineTests, q.ProcedureCreateInSubroutineTests)},
 		{"queries", slices.Concat(queries(s.SimpleSetup, q.QueryTests, q.KeylessQueries, q.DateParseQueries), queries(s.NullsSetup, q.NullRangeTests), failures(s.SimpleSetup, q.ErrorQueries))},
 		{"functions", queries(s.SimpleSetup, q.FunctionQueryTests)},
 		{"joins", slices.Concat(queries(joined, q.JoinQueryTests), scripts(db, q.JoinScriptTests, q.LateralJoinScriptTests, q.SQLLogicJoinTests, q.SQLLogicSubqueryTests))},

@@ -3,6 +3,7 @@ package bind
 import (
 	"math"
 	"slices"
+	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -23,7 +24,17 @@ func funcNamed(name string) (plan.Func, bool) {
 	return plan.Func(i), i >= 0 && plan.Func(i) != plan.AnyValue
 }
 
+// inGrammar holds the scalar functions whose arguments MySQL's parser counts, as it does those of aggregates.
+var inGrammar = strings.Fields(`adddate ascii char charset coalesce collation curdate curtime database date date_add date_sub day format hour
+	if insert json_value left microsecond mid minute mod month now quarter repeat replace reverse right row_count second subdate substr
+	substring sysdate time timestamp trim truncate user week weight_string year`)
+
+func failSyntax(near string) { fail(1064, "You have an error in your SQL syntax near '%s'", near) }
+
 func failArity(name string) {
+	if _, isAggregate := funcNamed(name); isAggregate || slices.Contains(inGrammar, name) {
+		fail(1064, "You have an error in your SQL syntax: incorrect parameter count in the call to '%s'", name)
+	}
 	fail(1582, "Incorrect parameter count in the call to native function '%s'", name)
 }
 
@@ -102,6 +113,9 @@ func (b *binder) typed(c *plan.Call) types.Type {
 
 // arguments binds the arguments of an aggregate or window function.
 func (b *binder) arguments(f plan.Func, list ast.SelectExprs, s *scope) []*expr.Expr {
+	if least, most := arity(plan.Call{Func: f, Distinct: true}); len(list) < least || len(list) > most {
+		failArity(plan.FuncNames[f])
+	}
 	if len(list) == 1 && f == plan.Count {
 		if _, star := list[0].(*ast.StarExpr); star {
 			return nil

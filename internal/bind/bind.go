@@ -67,6 +67,8 @@ type Options struct {
 	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
 	// SpellsInteger, if set, reports whether a parameter that is a string holds an integer.
 	SpellsInteger func(param int) bool
+	// CheckDate, if set, may refuse a constant or parameter that is compared with a date of type t.
+	CheckDate func(text *expr.Expr, t types.Type) error
 	// Match returns the relevance of a row, given its id, in a full-text search of some columns of a table.
 	Match func(t plan.Table, columns []int, mode string, id, search *expr.Expr) (*expr.Expr, error)
 }
@@ -83,7 +85,8 @@ type binder struct {
 	database string      // of the innermost of them
 	top      *ast.Select // whose tables give their row ids
 	stored   []*storedTable
-	bodies   int // of CTEs, bound so far
+	listed   expr.Set // the columns of information_schema
+	bodies   int      // of CTEs, bound so far
 }
 
 func newBinder(ctx *sql.Context, o Options) *binder {

@@ -80,12 +80,14 @@ func (b *binder) charset(name string) *types.Collation {
 	return types.CollationOf(id.DefaultCollation())
 }
 
-func collate(e *expr.Expr, name string) *expr.Expr {
+// collate binds COLLATE. In MySQL information_schema is in utf8mb3, so tools name its collations there.
+func (b *binder) collate(e *expr.Expr, name string) *expr.Expr {
 	id, err := sql.ParseCollation("", strings.ToLower(name), false)
 	if err != nil {
 		fail(1273, "Unknown collation: '%s'", name)
 	}
-	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && e.Op != expr.Param {
+	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && e.Op != expr.Param &&
+		(e.Op != expr.Column || !b.listed.Has(e)) {
 		fail(1253, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name, c.ID.CharacterSet().Name())
 	}
 	return expr.NewCollate(e, types.CollationOf(id))
@@ -94,7 +96,7 @@ func collate(e *expr.Expr, name string) *expr.Expr {
 // introduced binds _charset'text', whose bytes are in that character set.
 func (b *binder) introduced(charset string, e ast.Expr, s *scope) *expr.Expr {
 	if c, ok := e.(*ast.CollateExpr); ok {
-		return collate(b.introduced(charset, c.Expr, s), c.Collation)
+		return b.collate(b.introduced(charset, c.Expr, s), c.Collation)
 	}
 	c, literal := b.charset(charset), b.scalar(e, s)
 	if literal.Op != expr.Const || !literal.Type.IsString() {

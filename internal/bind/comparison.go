@@ -34,6 +34,13 @@ func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
 	return []*expr.Expr{b.scalar(e, s)}
 }
 
+// checkDate has a string checked that was written out to be compared with a date.
+func (b *binder) checkDate(date *expr.Expr, written ast.Expr, text *expr.Expr) {
+	if _, isValue := unparen(written).(*ast.SQLVal); isValue && b.CheckDate != nil && date.Type.HasDate() && text.Type.IsString() && !text.Numeric {
+		check(0, b.CheckDate(text, date.Type))
+	}
+}
+
 // checkShapes refuses rows whose parts are nested differently. compareRows counts their columns.
 func checkShapes(left, right ast.Expr) {
 	l, leftIsRow := unparen(left).(ast.ValTuple)
@@ -99,7 +106,12 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 			return expr.NewNot(b.any(cmp.Negate(), left, sub, s))
 		}
 	}
-	test := compareRows(cmp, left, b.row(e.Right, s))
+	right := b.row(e.Right, s)
+	if len(left) == 1 && len(right) == 1 {
+		b.checkDate(left[0], e.Right, right[0])
+		b.checkDate(right[0], e.Left, left[0])
+	}
+	test := compareRows(cmp, left, right)
 	for _, side := range []ast.Expr{e.Left, e.Right} {
 		// A subquery of several columns and no rows is not a row of NULLs.
 		if sub, ok := unparen(side).(*ast.Subquery); ok && cmp == expr.Same && len(left) > 1 {

@@ -8,6 +8,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -47,6 +48,9 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 		return named(b.foreign(check(b.Catalog.Stock(t))), "", alias, names(t.Columns))
 	case *ast.JSONTableExpr:
 		document := b.scalar(t.Data, b.newScope(src.outer, nil, fromClause))
+		if document.HasOp(expr.Subquery) {
+			fail(1210, "Incorrect arguments to JSON_TABLE: the document may not come from a subquery; join its table instead")
+		}
 		table := check(b.Catalog.Stock(&ast.JSONTableExpr{Data: ast.NewValArg([]byte(":v1")), Spec: t.Spec, Alias: t.Alias}))
 		return named(b.foreign(table, expr.AsString(document)), "", t.Alias.String(), nil)
 	case *ast.AliasedTableExpr:
@@ -128,14 +132,16 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 	if database == "" {
 		if cte := b.ctes.find(name); cte != nil {
 			return named(b.reference(cte), "", alias, nil)
-		} else if strings.EqualFold(name, "dual") {
+		} else if name == dialect.Dual {
 			return relation{node: plan.OneRow()}
 		}
 	}
 	found := check(b.Catalog.Lookup(cmp.Or(database, b.database), name, t.AsOf))
 	switch {
 	case found.Foreign != nil:
-		return named(b.foreign(found.Foreign), found.Database, alias, nil)
+		r := b.foreign(found.Foreign)
+		b.listed.Add(r.columns()...)
+		return named(r, found.Database, alias, nil)
 	case found.View != nil:
 		r := b.view(found, name, src.rowIDs)
 		return named(r, found.Database, alias, found.Columns).withRowsOf(r)

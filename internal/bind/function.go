@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,13 +12,14 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
 func argument(e ast.SelectExpr) ast.Expr {
 	aliased, ok := e.(*ast.AliasedExpr)
 	if !ok {
-		fail(1064, "You have an error in your SQL syntax near '%s'", ast.String(e))
+		failSyntax(ast.String(e))
 	}
 	return aliased.Expr
 }
@@ -30,6 +32,8 @@ func arguments(list ast.SelectExprs) ast.Exprs {
 	return args
 }
 
+var readsBytes = strings.Fields("hex md5 sha sha1 sha2 crc32 to_base64 bit_length")
+
 func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	name := e.Name.Lowered()
 	if f, ok := funcNamed(name); ok && e.Over != nil {
@@ -38,8 +42,8 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 		return b.aggregate(s, func(inner *scope) plan.Call {
 			return plan.Call{Func: f, Args: b.arguments(f, e.Exprs, inner), Distinct: e.Distinct}
 		})
-	} else if ok || e.Over != nil || e.Distinct {
-		fail(1064, "You have an error in your SQL syntax near '%s'", ast.String(e))
+	} else if ok || e.Over != nil || e.Distinct || e.Qualifier.IsEmpty() && slices.Contains([]string{"datetime", "first", "last"}, name) {
+		failSyntax(ast.String(e))
 	}
 	list := arguments(e.Exprs)
 	if op := map[string]string{"date_add": "+", "adddate": "+", "date_sub": "-", "subdate": "-"}[name]; op != "" && len(list) == 2 {
@@ -53,6 +57,8 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	switch {
 	case name == "firn_match" && len(args) > 2:
 		return b.match(args[:len(args)-2], args[len(args)-2], args[len(args)-1].Value.Str())
+	case len(args) > 0 && slices.Contains(readsBytes, name):
+		return b.builtin(name, append([]*expr.Expr{expr.Encoded(args[0])}, args[1:]...)...)
 	case name == "firn_interval" && len(args) > 1:
 		return expr.NewInterval(args)
 	case name == "any_value" && len(args) == 1:
@@ -60,8 +66,10 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 			s.sel.excused.Add(args[0])
 		}
 		return args[0]
-	case name == "name_const" && len(args) == 2:
-		if args[0].Op != expr.Const || args[1].Op != expr.Const {
+	case name == "name_const":
+		if len(args) != 2 {
+			failArity(name)
+		} else if args[0].Op != expr.Const || args[1].Op != expr.Const || args[1].Type.IsTemporal() {
 			fail(1210, "Incorrect arguments to NAME_CONST")
 		}
 		return args[1]
@@ -94,7 +102,10 @@ func (b *binder) special(e ast.Expr) *expr.Expr {
 
 // builtin returns a function's kernel, or else go-mysql-server's function.
 func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
-	if e := check(expr.NewFunction(name, args...)); e != nil {
+	e, err := expr.NewFunction(name, args...)
+	if sqlerr.Number(err) == 1582 {
+		failArity(name)
+	} else if check(e, err) != nil {
 		return e
 	}
 	f, ok := b.Catalog.Function(name)
@@ -103,7 +114,10 @@ func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
 	} else if !ok {
 		fail(1305, "FUNCTION %s does not exist", name)
 	}
-	return check(expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance, args...))
+	if e, err = expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance, args...); sqlerr.Number(err) == 1582 {
+		failArity(name)
+	}
+	return check(e, err)
 }
 
 // shifted binds at + interval, or at - interval.
@@ -129,7 +143,7 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 	case *ast.ConvertUsingExpr:
 		return castText(b.scalar(e.Expr, s), types.TextOf(b.charset(e.Type)))
 	case *ast.CollateExpr:
-		return collate(b.scalar(e.Expr, s), e.Collation)
+		return b.collate(b.scalar(e.Expr, s), e.Collation)
 	case *ast.SubstrExpr:
 		list := ast.Exprs{e.StrVal, e.From}
 		if e.Name != nil {
@@ -163,12 +177,14 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 		} else if diff := expr.NewDateDiff(unit, b.scalar(e.Expr1, s), b.scalar(e.Expr2, s)); diff != nil {
 			return diff
 		}
-		fail(1064, "You have an error in your SQL syntax near '%s'", e.Unit)
+		failSyntax(e.Unit)
 	case *ast.IntervalExpr:
-		fail(1064, "You have an error in your SQL syntax near '%s'", ast.String(e))
+		failSyntax(ast.String(e))
 	}
 	special := b.special(e)
-	if special == nil {
+	if values, ok := e.(*ast.ValuesFuncExpr); ok && special == nil { // outside an upsert it is NULL
+		return expr.Retype(expr.Null, b.column(values.Name, s).Type)
+	} else if special == nil {
 		unsupported(ast.String(e))
 	}
 	return special

@@ -122,7 +122,7 @@ func qualify(r relation) {
 func joinTables(left, right []field) []field {
 	for _, t := range right {
 		if slices.ContainsFunc(left, func(u field) bool {
-			return strings.EqualFold(t.table, u.table) && (t.database == u.database || t.database == "" || u.database == "")
+			return strings.EqualFold(t.table, u.table) && t.database == u.database
 		}) {
 			fail(1066, "Not unique table/alias: '%s'", t.table)
 		}

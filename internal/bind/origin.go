@@ -89,19 +89,23 @@ type ViewTable struct {
 type ViewColumn struct {
 	Name          string
 	Table, Column int
+	Of            plan.Table // the table that has Column, even if it cannot be written
 }
 
 // Trace follows the columns of a view to its tables. A view that cannot be written has none.
 func Trace(ctx *sql.Context, view *ast.AliasedTableExpr, o Options) (tables []ViewTable, columns []ViewColumn, err error) {
 	defer catch(&err)
-	r := newBinder(ctx, o).table(view, source{rowIDs: true})
+	b := newBinder(ctx, o)
+	r := b.table(view, source{rowIDs: true})
 	for _, ids := range r.rowIDs {
 		tables = append(tables, ViewTable{ids.RowIDs, ids.of.scan.Alias, ids.of.joined})
 	}
 	for _, f := range r.fields {
 		c := ViewColumn{Name: f.name, Table: slices.IndexFunc(r.rowIDs, func(ids rowIDs) bool { return ids.of.position(f.e) >= 0 })}
-		if c.Table >= 0 {
-			c.Column = r.rowIDs[c.Table].of.position(f.e)
+		if t := b.origin(f.e); t != nil {
+			c.Of, c.Column = t.scan.Table, t.position(f.e)
+		} else {
+			c.Table = -1
 		}
 		columns = append(columns, c)
 	}

@@ -243,6 +243,14 @@ func (b *binder) column(c *ast.ColName, s *scope) *expr.Expr {
 			return b.imported(e, at.frame, b.frame)
 		}
 	}
+	for at := s.parent; at != nil && n.table == ""; at = at.parent {
+		if at.clause == fieldList && at.sel != nil && slices.ContainsFunc(at.sel.written, func(item ast.SelectExpr) bool {
+			e, ok := item.(*ast.AliasedExpr)
+			return ok && e.As.EqualString(n.column)
+		}) {
+			fail(1247, "Reference '%s' not supported (forward reference in item list)", n)
+		}
+	}
 	fail(1054, "Unknown column '%s' in '%s'", n, s.clause)
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 // selection is a SELECT being bound. Its clauses are first bound over the columns of FROM, with a column standing for
 // each aggregate and window function. Then its operators are stacked, and grouping rewrites what lies above it.
 type selection struct {
+	written ast.SelectExprs
 	items   []field
 	agg     *plan.Aggregate
 	windows []*plan.Window
@@ -57,7 +58,7 @@ func valuesAt(places []**expr.Expr) []*expr.Expr {
 func (b *binder) selection(s *ast.Select, outer *scope) relation {
 	tables := len(b.stored)
 	from := b.from(s.From, source{outer: outer, rowIDs: s == b.top})
-	sel := &selection{agg: &plan.Aggregate{}, named: s.Window}
+	sel := &selection{written: s.SelectExprs, agg: &plan.Aggregate{}, named: s.Window}
 	in := func(c clause) *scope {
 		at := b.newScope(outer, from.fields, c)
 		if at.serial = from.serial; c != whereClause {

@@ -71,6 +71,13 @@ func (b *binder) distinct(r relation) relation {
 func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 	var r relation
 	if isUnion(s) {
+		// MySQL makes one union of (WITH … a UNION b) UNION c, and so c sees those CTEs too.
+		if first, ok := unwrap(s.Left).(*ast.SetOp); ok && first.With != nil && first.Type == s.Type && first.Limit == nil {
+			b.declare(first.With, outer)
+			plain, whole := *first, *s
+			plain.With, whole.Left = nil, &plain
+			s = &whole
+		}
 		r = b.union(arms(nil, s, !isAll(s)), outer)
 	} else {
 		r = b.intersection(s, outer)
@@ -81,6 +88,11 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 	sel := &selection{items: slices.Clone(r.fields), agg: &plan.Aggregate{}}
 	at := b.newScope(outer, nil, orderClause)
 	at.sel = sel
+	for _, item := range s.OrderBy {
+		if c, ok := item.Expr.(*ast.ColName); ok && !c.Qualifier.IsEmpty() && outer == nil {
+			fail(1250, "Table '%s' from one of the SELECTs cannot be used in global ORDER clause", c.Qualifier.Name.String())
+		}
+	}
 	order := b.orderBy(s.OrderBy, at)
 	if len(sel.agg.Calls)+len(sel.windows) > 0 {
 		fail(3028, "Expression of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
@@ -92,6 +104,11 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 
 // intersection binds INTERSECT and EXCEPT as a join on all columns. Under ALL, equal rows are numbered first.
 func (b *binder) intersection(s *ast.SetOp, outer *scope) relation {
+	for c := b.ctes; c != nil; c = c.previous {
+		if c.work != nil && c.frame == b.frame && mentions(s, c.name) {
+			fail(4114, "Recursive table reference in EXCEPT or INTERSECT operand is not allowed.")
+		}
+	}
 	nodes, values, r := b.aligned([]ast.SelectStatement{s.Left, s.Right}, outer)
 	for i := range values[0] {
 		values[0][i] = expr.Retype(values[0][i], r.fields[i].e.Type)

@@ -21,7 +21,9 @@ func inherited(def ast.WindowDef, named ast.Window) ast.WindowDef {
 			fail(3580, "There is a circularity in the window dependency graph.")
 		}
 		base := *named[i]
-		if len(def.PartitionBy) > 0 {
+		if base.Frame != nil && (hops > 0 || def.Frame != nil || len(def.OrderBy) > 0) {
+			fail(3582, "Window '%s' has a frame definition, so cannot be referenced by another window.", base.Name.String())
+		} else if len(def.PartitionBy) > 0 {
 			fail(3581, "A window which depends on another cannot define partitioning.")
 		} else if len(def.OrderBy) > 0 && len(base.OrderBy) > 0 {
 			fail(3583, "A window cannot inherit '%s' since both contain an ORDER BY clause.", base.Name.String())
@@ -43,6 +45,7 @@ func (b *binder) window(f plan.Func, e *ast.FuncExpr, s *scope) *expr.Expr {
 	inner := *s
 	inner.within = inWindow
 	call := plan.Call{Func: f, Args: b.arguments(f, e.Exprs, &inner)}
+	b.checkCount(f, e.Exprs, call.Args)
 	t := b.typed(&call)
 
 	def := inherited(ast.WindowDef(*e.Over), s.sel.named)
@@ -65,6 +68,26 @@ func (b *binder) window(f plan.Func, e *ast.FuncExpr, s *scope) *expr.Expr {
 	call.Col = b.q.NewColumn(call.String(), t)
 	w.Calls = append(w.Calls, call)
 	return call.Col
+}
+
+// checkCount refuses a number of rows or tiles that is not plain digits, a parameter or a variable.
+func (b *binder) checkCount(f plan.Func, written ast.SelectExprs, args []*expr.Expr) {
+	at, takes := map[plan.Func]int{plan.Lag: 1, plan.Lead: 1, plan.Ntile: 0}[f]
+	if !takes || at >= len(args) {
+		return
+	}
+	switch e := argument(written[at]).(type) {
+	case *ast.SQLVal:
+		if e.Type == ast.ValArg || e.Type == ast.IntVal && e.Val[0] != '-' {
+			return
+		}
+	case *ast.ColName:
+		if args[at].Op != expr.Param {
+			fail(1327, "Undeclared variable: %s", e.Name.String())
+		}
+		return
+	}
+	failSyntax(ast.String(written[at]))
 }
 
 func (b *binder) windowFrame(f *ast.Frame, order plan.Order) plan.Frame {

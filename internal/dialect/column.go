@@ -7,6 +7,7 @@ type Column struct {
 	Name              string
 	Type              DataType
 	NotNull, Null     bool // as written
+	Primary           bool // PRIMARY KEY stands in the definition
 	AutoIncrement     bool
 	Default, OnUpdate *Expr // a default keeps its parentheses
 	Generated         *Expr
@@ -135,6 +136,7 @@ func (p *parser) columnDefinition(parts *Parts) *Column {
 			p.accept("key")
 			key("unique")
 		case p.accept("primary", "key"), p.accept("key"):
+			c.Primary = true
 			key("primary")
 		case p.accept("comment"):
 			c.Comment = p.string()
@@ -169,6 +171,9 @@ func (p *parser) defaultValue() *Expr {
 			enclosed(p, p.number)
 		}
 	case p.accept("("):
+		if p.sees("select") {
+			p.fail()
+		}
 		p.until()
 		p.expect(")")
 	case t.kind == tString || t.kind == tWord && p.ahead(1).kind == tString && !t.isAny("null", "true", "false"):

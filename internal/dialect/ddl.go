@@ -92,6 +92,8 @@ func (p *parser) create() Command {
 	case p.accept("view"):
 		view.OrReplace = orReplace
 		return p.view(view)
+	case p.sees("spatial", "reference"):
+		p.unsupported("CREATE SPATIAL REFERENCE SYSTEM")
 	case orReplace:
 	case p.acceptAny("database", "schema") != "":
 		return p.database(&CreateDatabase{IfNotExists: p.accept("if", "not", "exists"), Name: p.name()})

@@ -48,7 +48,9 @@ func (p *parser) selectStatement() Command {
 		default:
 			c.Into = list(p, p.variable)
 		}
-		tokens = slices.Concat(tokens, p.until())
+		if tokens = slices.Concat(tokens, p.until("into")); p.sees("into") {
+			p.failWith(sqlerr.New(3953, "Multiple INTO clauses in one query block."))
+		}
 	}
 	c.Query = p.queryOf(tokens)
 	for i := range tokens {
@@ -179,6 +181,8 @@ func (p *parser) delete(with []token) Command {
 		if p.at = start; using {
 			c.Targets = list(p, target)
 			p.expect("using")
+		} else if p.sees("(") {
+			p.fail()
 		}
 	} else {
 		c.Targets = list(p, target)

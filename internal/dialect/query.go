@@ -62,6 +62,17 @@ func (q *Query) textOf(tokens []token) string {
 	return q.src[tokens[0].pos:tokens[len(tokens)-1].end()]
 }
 
+// LimitNames returns the names that stand for a count in some LIMIT of q.
+func (q *Query) LimitNames() (names []string) {
+	for i, t := range q.tokens {
+		isSecond := i >= 3 && q.tokens[i-3].is("limit") && q.tokens[i-1].isAny(",", "offset")
+		if t.isName() && (isSecond || i >= 1 && q.tokens[i-1].is("limit")) {
+			names = append(names, unquoteName(t.text))
+		}
+	}
+	return names
+}
+
 // Tree parses q. The tree is new each time, because binding changes it.
 func (q *Query) Tree(ctx context.Context) (sqlparser.Statement, error) {
 	longest, err := checkDepth(ctx, q.tokens)

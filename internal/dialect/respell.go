@@ -35,7 +35,7 @@ func respell(ctx context.Context, q *Query) (text string, starts []int, err erro
 		case t.is(")"):
 			r.partner[i], r.partner[open[len(open)-1]] = open[len(open)-1], i
 			open = open[:len(open)-1]
-		case t.is(":=") && (r.at(i-1).kind != tVariable || variableOf(r.at(i-1).text).Scope != User), t.is(":"):
+		case t.is(":=") && (r.at(i-1).kind != tVariable || variableOf(r.at(i-1).text).Scope != User), t.is(":"), t.is("binary") && r.at(i-1).is("collate"):
 			return "", nil, syntaxError(q.src, int(t.pos))
 		}
 	}
@@ -113,6 +113,9 @@ func (r *respelling) at(i int) token {
 // replace respells the tokens from i on.
 func (r *respelling) replace(i int, texts ...string) { copy(r.texts[i:], texts) }
 
+// Dual is what a tree calls the keyword DUAL, so that it differs from a table of that name.
+const Dual = "firn_dual"
+
 // The parser takes a fraction or a parameter as a frame's bound only within an interval. So an argument stands there,
 // named by offsetMark and the token's number, until the tree is mended. No statement can spell such a name itself.
 const offsetMark = ":offset"
@@ -172,6 +175,8 @@ func (r *respelling) phrase(i int) {
 		}
 	case t.is("array") && after.is(")") && (before.is(")") || before.isAny("signed", "unsigned", "date", "datetime", "time")): // of a multi-valued index
 		r.replace(i, "")
+	case t.is("dual"):
+		r.replace(i, Dual)
 	case t.is("distinctrow"):
 		r.replace(i, "DISTINCT")
 	case t.isAny("high_priority", "sql_buffer_result", "sql_small_result", "sql_big_result"),

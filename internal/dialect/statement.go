@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 func (p *parser) statement() Command {
@@ -14,6 +16,9 @@ func (p *parser) statement() Command {
 	}
 	switch verb := strings.ToLower(first.text); verb {
 	case "select", "(", "table", "values":
+		if verb == "values" && !p.ahead(1).is("row") {
+			p.fail()
+		}
 		return p.selectStatement()
 	case "with":
 		return p.withStatement()
@@ -61,7 +66,9 @@ func (p *parser) afterVerb(verb string) Command {
 		return p.transaction(verb)
 	case "prepare":
 		name := p.name()
-		p.expect("from")
+		if p.expect("from"); p.peek().kind == tParam {
+			p.fail()
+		}
 		return &Prepare{Name: strings.ToLower(name), Text: p.expr()}
 	case "deallocate":
 		p.expect("prepare")
@@ -308,6 +315,8 @@ func (p *parser) variable() Variable {
 	if t := p.peek(); p.ahead(1).is(".") && strings.EqualFold(unquoteName(t.text), "new") {
 		p.at += 2
 		return Variable{NewRow, strings.ToLower(p.name())}
+	} else if p.depth > 0 && p.sees("old", ".") {
+		p.failWith(sqlerr.New(1362, "Updating of OLD row is not allowed in trigger"))
 	}
 	return Variable{Bare, strings.ToLower(p.name())}
 }

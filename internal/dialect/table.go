@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/firndb/firn/internal/sqlerr"
@@ -246,6 +247,9 @@ func (p *parser) tableOption(o *TableOptions) bool {
 		o.Comment = new(p.string())
 	case p.accept("auto_increment"):
 		p.accept("=")
+		if whole, _, isFraction := strings.Cut(p.peek().text, "."); isFraction && p.peek().kind == tNumber {
+			p.tokens[p.at].text = cmp.Or(whole, "0")
+		}
 		o.AutoIncrement = new(p.number())
 	case p.accept("cluster", "by"):
 		o.ClusterBy = new(enclosed(p, p.name))

@@ -3,7 +3,6 @@ package expr
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -49,7 +48,7 @@ func strongest(args []*Expr) Origin {
 }
 
 // withoutComparing holds the operations that only put texts together or choose one, and so allow any collations to meet.
-var withoutComparing = []string{"concat", "concat_ws", "group_concat", "lpad", "rpad", "case", "coalesce", "lead"}
+var withoutComparing = []string{"concat", "concat_ws", "group_concat", "case", "coalesce", "lead"}
 
 // CommonCollation returns the collation under which the text of args meets.
 func CommonCollation(operation string, args ...*Expr) (*types.Collation, error) {
@@ -209,27 +208,6 @@ func asCount(e *Expr) *Expr {
 		v, _ := types.Convert(a[0], from, types.BigInt)
 		return v
 	})}, types.BigInt, e)
-}
-
-// InCharset returns a string as a cast to c's character set leaves it: bytes that are no text become NULL, and
-// characters that it lacks become question marks.
-func InCharset(e *Expr, c *types.Collation) *Expr {
-	from, charset := e.Type.Collation, c.ID.CharacterSet()
-	isUTF8 := strings.HasPrefix(charset.Name(), "utf8")
-	switch {
-	case !e.Type.IsString() || c == types.Binary || from.ID.CharacterSet() == charset:
-		return e
-	case from == types.Binary && !isUTF8, from != types.Binary && charset == sql.CharacterSet_utf8mb4:
-		return e
-	}
-	to := types.TextOf(c)
-	return NewCall(&Function{Name: "in_" + charset.Name(), Row: total(func(a []types.Value) types.Value {
-		if !utf8.ValidString(a[0].Str()) {
-			return types.Value{}
-		}
-		v, _ := types.ParseText(a[0].Str(), to)
-		return v
-	})}, e.Type, e)
 }
 
 // AsCondition returns e as a condition.

@@ -112,6 +112,14 @@ func comparand(e, other *Expr, t types.Type) *Expr {
 		if micros, _, fault := types.ParseDatetime(e.Value.Str()); fault == types.Zero {
 			return NewConst(types.IntValue(micros), t)
 		}
+	case t.HasDate() && e.Op == Param && e.Type.IsString(): // a client sends Go's zero time as the zero date
+		from := e.Type
+		return NewCall(&Function{Name: "to_datetime", Row: total(func(a []types.Value) types.Value {
+			if v, fault := types.Convert(a[0], from, t); fault <= types.Zero {
+				return v
+			}
+			return types.Value{}
+		})}, t, e)
 	}
 	return As(e, t)
 }
@@ -186,6 +194,13 @@ func (e *Expr) IsEquality() bool { return e.Op == Compare && e.Cmp&^nullSafe == 
 func NewBetween(e, lo, hi *Expr) (*Expr, error) {
 	if e.Type.IsString() && (lo.Type.IsNumber() || hi.Type.IsNumber()) {
 		e = AsDouble(e)
+	}
+	for _, bound := range []**Expr{&lo, &hi} {
+		if b := *bound; e.Type.HasDate() && b.Op == Const && b.Type.IsString() && !b.Value.IsNull() {
+			if _, fault := types.ParseText(b.Value.Str(), datetime6); fault == types.Invalid { // here it counts as the zero date
+				*bound = NewConst(types.IntValue(types.ZeroDate*types.Day), datetime6)
+			}
+		}
 	}
 	above, err := NewCompare(GreaterOrEqual, e, lo)
 	if err != nil {

@@ -48,17 +48,21 @@ func asDocument(function string, i int, e *Expr) *Expr {
 		return e
 	}
 	return NewCall(&Function{Name: "cast_as_json", Fails: true, Row: func(_ *Env, a []types.Value) (types.Value, error) {
-		if from.Collation == types.Binary {
-			return a[0], sqlerr.New(3144, "Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
-		} else if !from.IsString() {
-			return a[0], sqlerr.New(3146, "Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.", i+1, function)
-		}
-		v, fault := types.ParseText(a[0].Str(), jsonType)
-		if fault != types.OK {
-			return v, sqlerr.New(3141, "Invalid JSON text in argument %d to function %s: %.200s", i+1, function, Quote(from, a[0]))
-		}
-		return v, nil
+		return readDocument(function, i, from, a[0])
 	}}, jsonType, e)
+}
+
+func readDocument(function string, i int, from types.Type, text types.Value) (types.Value, error) {
+	if from.Collation == types.Binary {
+		return text, sqlerr.New(3144, "Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
+	} else if !from.IsString() {
+		return text, sqlerr.New(3146, "Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.", i+1, function)
+	}
+	v, fault := types.ParseText(text.Str(), jsonType)
+	if fault != types.OK {
+		return v, sqlerr.New(3141, "Invalid JSON text in argument %d to function %s: %.200s", i+1, function, Quote(from, text))
+	}
+	return v, nil
 }
 
 // jsonCall is the arguments of a JSON function for one row. Its first error sticks.
@@ -133,7 +137,9 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 		for i, e := range given {
 			switch kinds[i] {
 			case 'd', 'D':
-				args[i] = asDocument(name, i, e)
+				if args[i] = e; i == 0 || kinds[i] == 'D' { // a later one is read only if none before it is NULL
+					args[i] = asDocument(name, i, e)
+				}
 			case 'v':
 				args[i] = ToJSON(e)
 			default:
@@ -141,14 +147,24 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 			}
 		}
 		e := NewCall(&Function{Name: name, Fails: true, SeesNulls: true, Prepare: func([]*Expr) RowFunc {
-			c := &jsonCall{paths: make([]parsedPath, len(args))}
+			c := &jsonCall{paths: make([]parsedPath, len(args)), values: make([]types.Value, len(args))}
+			texts := make([]types.Value, len(args)) // from which the later documents in c were read
 			return func(_ *Env, values []types.Value) (types.Value, error) {
 				for i, v := range values {
-					if v.IsNull() && (kinds[i] == 'd' || kinds[i] == 's') {
+					switch {
+					case v.IsNull() && (kinds[i] == 'd' || kinds[i] == 's'):
 						return types.Value{}, nil
+					case kinds[i] != 'd' || args[i].Type.Kind == types.JSON:
+						c.values[i] = v
+					case v != texts[i]:
+						document, err := readDocument(name, i, args[i].Type, v)
+						if err != nil {
+							return v, err
+						}
+						c.values[i], texts[i] = document, types.StringValue(strings.Clone(v.Str()))
 					}
 				}
-				c.values, c.err = values, nil
+				c.err = nil
 				v := f(c)
 				if t == jsonType && len(v.Str()) > 2*jsondoc.MaxDepth && jsondoc.Depth(v.Str()) > jsondoc.MaxDepth {
 					c.fail(3157, "The JSON document exceeds the maximum depth of 100.")
@@ -197,6 +213,12 @@ func init() {
 			return types.BoolValue(fault == types.OK && (from.Kind == types.JSON || from.IsString() && from.Collation != types.Binary))
 		})}, types.Bool, a[0])), nil
 	}, "json_valid")
+}
+
+// convertedKinds has what JSON_TYPE calls a value that was just converted, where its text would not tell.
+var convertedKinds = map[types.Kind]string{
+	types.Uint: "UNSIGNED INTEGER", types.Year: "UNSIGNED INTEGER", types.Decimal: "DECIMAL",
+	types.Date: "DATE", types.Datetime: "DATETIME", types.Timestamp: "DATETIME", types.Time: "TIME",
 }
 
 func defineJSONReaders() {
@@ -259,6 +281,17 @@ func defineJSONReaders() {
 	defineJSON("json_depth", "d", "", "", types.BigInt, func(c *jsonCall) types.Value { return types.IntValue(int64(jsondoc.Depth(c.text(0)))) })
 	defineJSON("json_pretty", "d", "", "", jsonText, func(c *jsonCall) types.Value { return types.StringValue(jsondoc.Pretty(c.text(0), "")) })
 	defineJSON("json_type", "d", "", "", jsonText, func(c *jsonCall) types.Value { return types.StringValue(jsondoc.Type(c.text(0))) })
+	byText := builders["json_type"]
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		if a[0].Op != Call || a[0].Fn.Name != "to_json" {
+			return byText(a)
+		}
+		name, known := convertedKinds[a[0].Args[0].Type.Kind]
+		if !known {
+			return byText(a)
+		}
+		return NewCall(&Function{Name: "json_type", Row: total(func([]types.Value) types.Value { return types.StringValue(name) })}, jsonText, a[0].Args[0]), nil
+	}, "json_type")
 	defineJSON("json_value", "ds", "", "", jsonText, func(c *jsonCall) types.Value {
 		if all := c.path(1).Find(c.text(0)); len(all) == 1 && all[0] != "null" {
 			return types.StringValue(jsondoc.Unquote(all[0]))

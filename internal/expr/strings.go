@@ -58,6 +58,9 @@ func (f textFunction) build(args []*Expr) (*Expr, error) {
 			texts = append(texts, arg)
 		}
 	}
+	if f.name == "lpad" || f.name == "rpad" { // the padding is converted
+		texts = texts[:1]
+	}
 	c, err := CommonCollation(f.name, texts...)
 	if err != nil {
 		return nil, err
@@ -241,12 +244,7 @@ func init() {
 	shorter("ss", 1, trimmer(false, true), "rtrim")
 
 	measure("s", 1, func(_ *types.Collation, l letters, v []types.Value) int { return l.count(v[0].Str()) }, "char_length", "character_length")
-	measure("s", 1, func(c *types.Collation, l letters, v []types.Value) int {
-		if c.ID.CharacterSet().MaxLength() == 1 {
-			return l.count(v[0].Str())
-		}
-		return len(v[0].Str())
-	}, "length", "octet_length")
+	measure("s", 1, func(c *types.Collation, _ letters, v []types.Value) int { return len(encode(c, v[0].Str())) }, "length", "octet_length")
 	measure("ss", 2, func(c *types.Collation, _ letters, v []types.Value) int { return c.Compare(v[0].Str(), v[1].Str()) }, "strcmp")
 	define(2, 2, textFunction{name: "instr", args: "ss", row: func(c *types.Collation, l letters, v []types.Value) (types.Value, error) {
 		return locate(c, l, v[1].Str(), v[0].Str(), 1)

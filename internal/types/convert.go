@@ -246,6 +246,9 @@ func castInteger(v Value, from, to Type) Value {
 		if from.Kind == JSON {
 			return castInteger(Cast(v, from, DecimalOf(MaxPrecision, 0)), DecimalOf(MaxPrecision, 0), to)
 		}
+		if s = strings.TrimLeft(s, " \t"); s != "" && s[0] < ' ' { // here MySQL skips no other blanks
+			s = ""
+		}
 		n := scanNumeral(s)
 		if v, _ = parseExact(n.whole, 0); n.negative {
 			v, _ = clamp(WideValue(v.Wide().Neg()), BigInt)

@@ -38,7 +38,9 @@ func (f Fault) Error(to Type, text, column string, row int64) error {
 		return sqlerr.New(1292, "Incorrect %s value: '%s' %s", name, text, at)
 	case to.Kind == Decimal:
 		return sqlerr.New(1366, "Incorrect decimal value: '%s' %s", text, at)
-	case f == Truncated || to.Class() == Float:
+	case to.Class() == Float:
+		return sqlerr.New(1366, "Incorrect %s value: '%s' %s", to, text, at)
+	case f == Truncated:
 		return sqlerr.New(1265, "Data truncated %s", at)
 	case to.Kind == JSON:
 		return sqlerr.New(3140, "Invalid JSON text: '%s' %s", text, at)

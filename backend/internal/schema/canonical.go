@@ -26,6 +26,11 @@ func (t *Table) Shown(e *Expression) string {
 	return e.Text
 }
 
+var functionSynonyms = map[string]string{
+	"current_timestamp": "now", "localtime": "now", "localtimestamp": "now", "current_date": "curdate", "current_time": "curtime",
+	"lcase": "lower", "ucase": "upper", "substring": "substr", "ceil": "ceiling", "power": "pow", "character_length": "char_length",
+}
+
 type printer struct {
 	table  *Table
 	failed bool
@@ -69,6 +74,14 @@ func (p *printer) print(e sqlparser.Expr) string {
 		} else if n.Operator == "-" {
 			return "-(" + p.print(n.Expr) + ")"
 		}
+	case *sqlparser.NotExpr:
+		if column, ok := n.Expr.(*sqlparser.ColName); ok {
+			return "(0 = " + p.print(column) + ")"
+		}
+	case *sqlparser.ConvertExpr:
+		if name := strings.ToLower(n.Type.Type); name == "signed" || name == "unsigned" || name == "date" || name == "json" {
+			return "cast(" + p.print(n.Expr) + " as " + name + ")"
+		}
 	case *sqlparser.NullVal:
 		return "NULL"
 	case sqlparser.BoolVal:
@@ -100,7 +113,7 @@ func (p *printer) print(e sqlparser.Expr) string {
 				args = append(args, aliased.Expr)
 			}
 		}
-		return n.Name.Lowered() + "(" + p.list(args) + ")"
+		return cmp.Or(functionSynonyms[n.Name.Lowered()], n.Name.Lowered()) + "(" + p.list(args) + ")"
 	}
 	p.failed = true
 	return "?"

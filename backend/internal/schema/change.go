@@ -117,7 +117,7 @@ func (t *Table) checkUnused(name string) error {
 		if c.Generated.reads(name) {
 			return sqlerr.New(3108, "Column '%s' has a generated column dependency.", name)
 		} else if c.DefaultExpr.reads(name) {
-			return sqlerr.New(3773, "Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed.", name, t.Name)
+			return sqlerr.New(3766, "Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed.", name, t.Name)
 		}
 	}
 	for _, c := range t.Checks {
@@ -159,6 +159,7 @@ func (t *Table) changeColumns(change dialect.Alteration, ev Evaluator) error {
 		if err != nil {
 			return err
 		}
+		t.Columns[i].NoDefault = c.Value == nil && t.Columns[i].Nullable
 		return t.Columns[i].setDefault(c.Value, ev)
 	case *dialect.SetVisible:
 		i, err := t.find(c.Column)

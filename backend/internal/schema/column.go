@@ -35,6 +35,9 @@ func (c *Column) Inherit(from *Column) {
 		c.Declared, c.Comment, c.SRID, c.NamesCharset = from.Declared, from.Comment, from.SRID, from.NamesCharset
 		c.Unsigned, c.Digits = from.Unsigned, from.Digits
 		c.Default, c.DefaultText, c.DefaultNow, c.UpdateNow = from.Default, from.DefaultText, from.DefaultNow, from.UpdateNow
+		if from.DefaultExpr != nil && from.DefaultExpr.Columns == nil {
+			c.DefaultExpr = from.DefaultExpr
+		}
 	}
 }
 
@@ -59,7 +62,7 @@ func (c *Column) Narrow(v types.Value) (_ types.Value, inRange bool) {
 
 // HasDefault reports whether a row may leave the column out.
 func (c *Column) HasDefault() bool {
-	return c.Nullable || !c.Default.IsNull() || c.DefaultExpr != nil || c.DefaultNow || c.AutoIncrement || c.Generated != nil || c.Type.Kind == types.Enum
+	return c.Nullable && !c.NoDefault || !c.Default.IsNull() || c.DefaultExpr != nil || c.DefaultNow || c.AutoIncrement || c.Generated != nil || c.Type.Kind == types.Enum
 }
 
 func (t *Table) newColumn(d *dialect.Column, ev Evaluator) (c Column, err error) {
@@ -122,7 +125,7 @@ func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
 		return nil
 	case !v.IsNull() && c.Type.Kind >= types.Text:
 		return sqlerr.New(1101, "BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value", c.Name)
-	case v.IsNull() || !fits || c.AutoIncrement:
+	case v.IsNull() || !fits || c.AutoIncrement || c.Type.Kind == types.Enum && !isLabel(e, c.Type, v):
 		return invalid
 	}
 	c.Default, c.DefaultText = v, new([]byte(types.ToText(c.Type, v)))
@@ -130,6 +133,15 @@ func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
 		*c.DefaultText = []byte{}
 	}
 	return nil
+}
+
+// isLabel reports whether a default that became v names its label. MySQL takes no position there.
+func isLabel(e *dialect.Expr, t types.Type, v types.Value) bool {
+	literal, ok := e.Literal()
+	if !ok {
+		return true
+	}
+	return literal.Kind != dialect.Number && t.Collation.Compare(strings.TrimRight(literal.Text, " "), t.Label(v)) == 0
 }
 
 var volatileFunctions = strings.Fields(`now sysdate curdate curtime current_timestamp current_date current_time localtime
@@ -166,7 +178,14 @@ func newExpression(e *dialect.Expr, volatileError uint16, what string) (*Express
 		return true
 	})
 	if disallowed != "" {
-		if volatileError == 0 {
+		switch isCheck := volatileError == 3814; {
+		case disallowed[0] == '@' && isCheck:
+			volatileError = 3816
+		case disallowed[0] == '@':
+			volatileError = 3772
+		case isCheck && strings.HasPrefix(disallowed, "a "):
+			volatileError = 3815
+		case volatileError == 0:
 			volatileError = 3769
 		}
 		return nil, sqlerr.New(volatileError, "Expression of %s contains a disallowed function: %s.", what, disallowed)

@@ -72,10 +72,14 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error
 		} else {
 			return sqlerr.New(1072, "Key column '%s' doesn't exist in table", k.Column)
 		}
-		if d.Kind == "primary" && slices.ContainsFunc(written, func(c *dialect.Column) bool {
-			return c.Name == key.Column && (c.Null || c.Default != nil && strings.EqualFold(c.Default.Text(), "null"))
-		}) {
-			return sqlerr.New(1171, "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
+		for _, c := range written {
+			if d.Kind != "primary" || c.Name != key.Column {
+				continue
+			} else if c.Null || c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.Primary {
+				return sqlerr.New(1171, "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
+			} else if c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.AutoIncrement {
+				return sqlerr.New(1067, "Invalid default value for '%s'", c.Name)
+			}
 		}
 		index.Keys = append(index.Keys, key)
 	}
@@ -84,6 +88,8 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error
 		return sqlerr.New(1068, "Multiple primary key defined")
 	case d.Kind == "primary":
 		index.Name = "PRIMARY"
+	case strings.EqualFold(d.Name, "primary"):
+		return sqlerr.New(1280, "Incorrect index name '%s'", d.Name)
 	case d.Name == "":
 		base := cmp.Or(index.Keys[0].Column, "functional_index")
 		index.Name = base
@@ -120,6 +126,9 @@ func (t *Table) addForeignKey(d *dialect.ForeignKey) error {
 	for i, at := range t.Positions(key.Columns) {
 		if at >= 0 {
 			key.Columns[i] = t.Columns[at].Name
+		}
+		if at := t.Column(key.ParentColumns[i]); at >= 0 && t.Is(t.ParentOf(&key)) {
+			key.ParentColumns[i] = t.Columns[at].Name
 		}
 	}
 	if t.IndexOn(key.Columns) == nil {

@@ -110,7 +110,7 @@ func (c *Column) definition(t *Table) string {
 	}
 	switch shown, ok := c.ShownDefault(t); {
 	case !ok:
-		text += when(c.Nullable && c.Generated == nil && c.Type.Kind != types.Text, " DEFAULT NULL")
+		text += when(c.Nullable && !c.NoDefault && c.Generated == nil && c.Type.Kind != types.Text, " DEFAULT NULL")
 	case c.DefaultExpr != nil:
 		text += " DEFAULT (" + t.Shown(c.DefaultExpr) + ")"
 	case c.DefaultNow || shown != types.ToText(c.Type, c.Default):

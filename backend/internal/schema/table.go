@@ -52,6 +52,7 @@ type Column struct {
 	Digits        []int       `json:",omitempty"` // the M and D of FLOAT(M,D) or DOUBLE(M,D)
 	NamesCharset  bool        `json:",omitempty"` // its definition gave a character set or collation
 	Virtual       bool        `json:",omitempty"`
+	NoDefault     bool        `json:",omitempty"` // after DROP DEFAULT: not even NULL
 	Invisible     bool        `json:",omitempty"`
 	Hidden        bool        `json:",omitempty"` // it holds the values of a unique key's expression, and is never shown
 	AutoIncrement bool        `json:",omitempty"`

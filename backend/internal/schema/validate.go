@@ -85,7 +85,7 @@ func (t *Table) validate() error {
 			return sqlerr.New(1054, "Unknown column '%s' in 'CLUSTER BY'", name)
 		}
 	}
-	return CheckName(t.Name, "table", 1103)
+	return cmp.Or(t.checkRowSize(), CheckName(t.Name, "table", 1103))
 }
 
 // sortIndexes puts the keys in the order in which MySQL lists and checks them.
@@ -164,7 +164,10 @@ func (t *Table) validateColumn(at int) error {
 		case t.Columns[other].AutoIncrement:
 			return sqlerr.New(3109, "The expression of column '%s' cannot refer to an auto-increment column.", c.Name)
 		case other >= at && (t.Columns[other].Generated != nil || c.Generated == nil && t.Columns[other].DefaultExpr != nil):
-			return sqlerr.New(3107, "The expression of column '%s' can refer only to generated columns defined prior to it.", c.Name)
+			if c.Generated == nil {
+				return sqlerr.New(3767, "Default value expression of column '%s' cannot refer to a column defined after it that has an expression.", c.Name)
+			}
+			return sqlerr.New(3107, "Generated column '%s' can refer only to generated columns defined prior to it.", c.Name)
 		}
 	}
 	return CheckName(c.Name, "column", 1166)
@@ -172,9 +175,6 @@ func (t *Table) validateColumn(at int) error {
 
 // CheckForeignKey checks a key of t against its parent. A nil parent is one that does not exist yet.
 func (t *Table) CheckForeignKey(key *ForeignKey, parent *Table) error {
-	if key.OnDelete == "SET DEFAULT" || key.OnUpdate == "SET DEFAULT" {
-		return sqlerr.New(1215, "Cannot add foreign key constraint '%s': SET DEFAULT is not supported", key.Name)
-	}
 	if t.IndexOn(key.Columns) == nil {
 		return t.neededIndex(key, key.Columns)
 	}
@@ -191,7 +191,7 @@ func (t *Table) CheckForeignKey(key *ForeignKey, parent *Table) error {
 		if at < 0 {
 			return sqlerr.New(3734, "Failed to add the foreign key constraint. Missing column '%s' for constraint '%s' in the referenced table '%s'", key.ParentColumns[i], key.Name, parent.Name)
 		}
-		if p := parent.Columns[at].Type; !c.Type.Alike(p) && (!p.IsLabelled() || p.Kind != c.Type.Kind) || p.IsInteger() && c.Type != p {
+		if p := parent.Columns[at].Type; !c.Type.Alike(p) && (!p.IsLabelled() && p.Kind != types.Decimal || p.Kind != c.Type.Kind) || p.IsInteger() && c.Type != p {
 			return sqlerr.New(3780, "Referencing column '%s' and referenced column '%s' in foreign key constraint '%s' are incompatible.", name, key.ParentColumns[i], key.Name)
 		}
 	}
@@ -199,6 +199,18 @@ func (t *Table) CheckForeignKey(key *ForeignKey, parent *Table) error {
 		return parent.neededIndex(key, key.ParentColumns)
 	}
 	return nil
+}
+
+// CanMatch reports whether any row of t can have a parent. InnoDB compares a key's bytes, so a number or a time never
+// equals one that is stored in another form, or with more of them.
+func (t *Table) CanMatch(key *ForeignKey, parent *Table) bool {
+	for i, name := range key.Columns {
+		own, its := t.Columns[t.Column(name)].Type, parent.Columns[parent.Column(key.ParentColumns[i])].Type
+		if own.Kind == types.Decimal && own.Scale != its.Scale || own.HasDate() && (own.Kind != its.Kind || storedBytes(own) < storedBytes(its)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (key *ForeignKey) changesChild() bool {
