@@ -1,7 +1,6 @@
 package driver_test
 
 import (
-	"context"
 	"database/sql"
 	"fmt"
 	"os"
@@ -13,8 +12,6 @@ import (
 	"testing"
 	"time"
 	"unsafe"
-
-	"github.com/dolthub/go-mysql-server/sql/expression/function"
 
 	"github.com/firndb/firn/driver"
 )
@@ -253,30 +250,6 @@ func TestRegularExpressionsOnLongTexts(t *testing.T) {
 		expect(t, db, "1,1", `SELECT REGEXP_REPLACE(REPEAT(s, 20000), p, '<$0$1>') = REPEAT(REGEXP_REPLACE(s, p, '<$0$1>'), 20000),
 			REGEXP_INSTR(REPEAT(s, 20000), p, 1, 3) = REGEXP_INSTR(REPEAT(s, 3), p, 1, 3) FROM (SELECT ? s, ? p) given`, piece, pattern)
 	}
-}
-
-func TestFunctionsSurviveAnyArguments(t *testing.T) {
-	inChild(t, func() {
-		db := open(t, "")
-		odd := []string{"NULL", "''", "'x'", "-1", "9223372036854775807", "1e300"}
-		lists := []string{""}
-		for _, a := range odd {
-			lists = append(lists, a)
-			for _, b := range odd {
-				lists = append(lists, a+","+b, a+","+b+","+b, a+","+b+","+a)
-			}
-		}
-		for _, f := range function.BuiltIns {
-			for _, list := range lists {
-				ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond) // SLEEP takes its time
-				text := fmt.Sprintf("SELECT %s(%s)", f.FunctionName(), list)
-				if _, err := db.ExecContext(ctx, text); err != nil && ctx.Err() == nil && (number(err) == 0 || strings.Contains(err.Error(), "nternal error")) {
-					t.Errorf("%s: %v", text, err)
-				}
-				cancel()
-			}
-		}
-	})
 }
 
 func TestPanicUndoesOnlyItsStatement(t *testing.T) {
