@@ -26,10 +26,7 @@ type binder struct {
 }
 
 func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
-	b := &binder{x: x, scope: in, program: &program{key: x.key()}}
-	for _, arg := range x.args {
-		b.program.args = append(b.program.args, arg.Type)
-	}
+	b := &binder{x: x, scope: in, program: &program{key: x.key(), args: x.argumentTypes()}}
 	if in != nil && in.column != nil && tree != nil {
 		b.inSubquery = map[*sqlparser.ColName]bool{}
 		visit(tree, func(node sqlparser.SQLNode) bool {
@@ -50,7 +47,7 @@ func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
 
 func (b *binder) options() bind.Options {
 	return bind.Options{
-		Catalog: b, Params: slices.Clone(b.program.args), Collation: b.x.settings.collation,
+		Catalog: b, Params: b.program.args, Collation: b.x.settings.collation,
 		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match, SpellsInteger: b.spellsInteger, CheckDate: b.checkDate,
 	}
 }

@@ -22,6 +22,8 @@ type execution struct {
 
 	args     []types.Typed
 	moreArgs []types.Typed // those of an INSERT's further rows
+	typed    *types.Typed  // the first of the args that argTypes is for
+	argTypes []types.Type
 	frame    *frame        // of the routine that the statement is in
 	row      []types.Value // what the columns in a scalar mean
 
@@ -36,6 +38,7 @@ type execution struct {
 	// Room for what most statements need.
 	ownCtx  sql.Context
 	scratch []types.Value // the row that is being written
+	found   []types.Value // the row that a key has led to
 	writer  rowWriter
 }
 
@@ -55,7 +58,8 @@ func (s *session) newExecution(ctx context.Context) *execution {
 func (x *execution) recycle() {
 	if s, params := x.session, x.env.Params; x.measured == nil && !x.shared && cap(params) <= 64 {
 		clear(x.scratch)
-		*x = execution{env: expr.Env{Params: params[:0]}, scratch: x.scratch}
+		clear(x.found)
+		*x = execution{env: expr.Env{Params: params[:0]}, scratch: x.scratch, found: x.found}
 		s.spare = x
 	}
 }
@@ -76,6 +80,19 @@ func (x *execution) within(f *frame) *execution {
 		inner.ctx.SetQueryTime(x.ctx.QueryTime())
 	}
 	return inner
+}
+
+// argumentTypes returns the types of args, which are only to be read. A statement's many expressions share them.
+func (x *execution) argumentTypes() []types.Type {
+	if len(x.args) == 0 {
+		return nil
+	} else if x.typed != &x.args[0] || len(x.argTypes) != len(x.args) {
+		x.typed, x.argTypes = &x.args[0], make([]types.Type, len(x.args))
+		for i := range x.args {
+			x.argTypes[i] = x.args[i].Type
+		}
+	}
+	return x.argTypes
 }
 
 func (x *execution) key() planKey { return planKey{x.catalog, x.settings.planSettings} }

@@ -88,15 +88,14 @@ func (l *pointLookup) find(w *rowWriter) (id store.RowID, row []types.Value, usa
 		key = append(key, v.Value)
 	}
 	w.x.keyed.key = key
-	err = w.stored.Find(l.index, key, store.Exclusive, func(found store.RowID, values []types.Value) (bool, error) {
-		id, row = found, values
-		return false, nil
-	})
-	if err == nil && row != nil && l.where != nil {
+	if id, row, err = w.stored.LockKey(l.index, key, store.Exclusive, w.x.found[:0]); row == nil {
+		return 0, nil, true, err
+	}
+	if w.x.found = row; l.where != nil {
 		w.x.row = row
 		if holds, err := l.where.holds(w.x); !holds {
 			return 0, nil, true, err
 		}
 	}
-	return id, row, true, err
+	return id, row, true, nil
 }

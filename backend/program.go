@@ -15,6 +15,7 @@ import (
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/rules"
 )
 
@@ -22,7 +23,8 @@ import (
 // Its parameters are the statement's arguments, and then its places.
 type program struct {
 	key     planKey
-	args    []types.Type // nil if it reads none of them
+	args    []types.Type
+	reads   []int // of a scalar: the only arguments that matter to it
 	assumed []assumption
 	places  []place
 	tables  []tableSize
@@ -42,16 +44,25 @@ type tableSize struct {
 	rows  int64
 }
 
-// fill returns p's parameters for this run, or false if p is not the program for it.
+// fill returns p's parameters for this run in dst's memory, or false if p is not the program for it.
 func (p *program) fill(x *execution, dst []types.Value) (_ []types.Value, fits bool, err error) {
 	if p.key != x.key() {
 		return nil, false, nil
 	}
-	for i := range x.args {
-		if p.args != nil && p.args[i] != x.args[i].Type {
+	dst = vector.Resize(dst, len(x.args))
+	take := func(i int) bool {
+		dst[i] = x.args[i].Value
+		return p.args[i] == x.args[i].Type
+	}
+	for i := 0; p.scalar == nil && i < len(x.args); i++ {
+		if !take(i) {
 			return nil, false, nil
 		}
-		dst = append(dst, x.args[i].Value)
+	}
+	for _, i := range p.reads {
+		if !take(i) {
+			return nil, false, nil
+		}
 	}
 	if !p.suits(x.session, x.args) {
 		return nil, false, nil
@@ -82,7 +93,7 @@ type programs struct{ recent atomic.Pointer[[]*program] }
 
 const maxPrograms = 8
 
-// get returns the program for this run, with its parameters appended to dst.
+// get returns the program for this run, and its parameters in dst's memory.
 func (ps *programs) get(x *execution, dst []types.Value, compile func() (*program, error)) (*program, []types.Value, error) {
 	var recent []*program
 	if list := ps.recent.Load(); list != nil {

@@ -102,7 +102,7 @@ func (s *session) runOne(ctx context.Context, r reading, text string, args *[]ty
 			st, _ = s.parse(r.ctx, string(t.Text), true) // the statement itself gives the better message
 		}
 		if st != nil {
-			values, err := fillTemplate(r.ctx, t, take(t.Params))
+			values, err := s.fillTemplate(r.ctx, take(t.Params), len(text) <= maxCachedText)
 			if err != nil {
 				return nil, err
 			}
@@ -118,11 +118,20 @@ func (s *session) runOne(ctx context.Context, r reading, text string, args *[]ty
 	return s.start(ctx, st, take(st.params), 1, r.since)
 }
 
-func fillTemplate(ctx context.Context, t *dialect.Template, args []types.Typed) (values []types.Typed, err error) {
+const maxKeptLiterals = 256
+
+// fillTemplate returns the template's arguments. Those of a small statement lie in memory that the next one uses again.
+func (s *session) fillTemplate(ctx context.Context, args []types.Typed, small bool) (values []types.Typed, err error) {
+	t := &s.template
 	if len(args) != t.Params {
 		return nil, wrongArguments(t.Params, len(args))
 	}
-	values = make([]types.Typed, len(t.Args))
+	if small && len(args) == 0 && len(t.Args) <= maxKeptLiterals {
+		s.literals = vector.Resize(s.literals, len(t.Args))
+		values = s.literals
+	} else {
+		values = make([]types.Typed, len(t.Args))
+	}
 	for i, literal := range t.Args {
 		if i%vector.BatchRows == vector.BatchRows-1 && ctx.Err() != nil {
 			return nil, ctx.Err()

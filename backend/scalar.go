@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -165,11 +166,26 @@ func (s *scalar) compile(x *execution, tree sqlparser.Expr) (*program, error) {
 	if s.condition {
 		e = expr.AsCondition(e)
 	}
-	if !e.Has(func(part *expr.Expr) bool { return part.Op == expr.Param && int(part.ID) < len(x.args) }) {
-		b.program.args = nil
-	}
-	b.program.scalar = e
+	b.program.scalar, b.program.reads = e, argumentsOf(tree, e, len(x.args))
 	return b.program, nil
+}
+
+// argumentsOf returns which of n arguments an expression reads, or was given its type by before they were folded away.
+func argumentsOf(tree sqlparser.Expr, e *expr.Expr, n int) (reads []int) {
+	e.Has(func(part *expr.Expr) bool {
+		if part.Op == expr.Param && int(part.ID) < n {
+			reads = append(reads, int(part.ID))
+		}
+		return false
+	})
+	visit(tree, func(node sqlparser.SQLNode) bool {
+		if v, ok := node.(*sqlparser.SQLVal); ok && v.Type == sqlparser.ValArg {
+			reads = append(reads, scalarOfTree(v, nil, false).param-1)
+		}
+		return true
+	})
+	slices.Sort(reads)
+	return slices.Compact(reads)
 }
 
 // evalFor is eval for a value that is to become a t.

@@ -38,7 +38,8 @@ type session struct {
 	user     map[string]types.Typed
 	prepared map[string]*statement
 	template dialect.Template
-	profile  profiled // the last statement, if it had a query
+	literals []types.Typed // room for the template's arguments
+	profile  profiled      // the last statement, if it had a query
 	spare    *execution
 	keyed    keyedRun
 

@@ -3,8 +3,10 @@ package driver_test
 import (
 	"database/sql"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"strconv"
@@ -140,20 +142,37 @@ func TestJoinsOfEverySizeAndShape(t *testing.T) {
 	})
 }
 
-// BenchmarkLargeInputs shows what ten times the size costs.
+// BenchmarkLargeInputs shows what ten times the size costs. The sizes take turns, and the smaller is run ten times in
+// each, so that both meet the collector alike. The quickest turn counts.
 func BenchmarkLargeInputs(b *testing.B) {
 	for _, input := range largeInputs {
-		for _, n := range []int{input.size / 10, input.size} {
-			b.Run(fmt.Sprint(input.name, "/", n), func(b *testing.B) {
-				text, want := input.make(n)
-				b.ReportAllocs()
-				for b.Loop() {
+		b.Run(input.name, func(b *testing.B) {
+			cost := func(times int) (seconds, bytes float64) {
+				text, want := input.make(input.size / times)
+				var before, after runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&before)
+				start := time.Now()
+				for range times {
 					db := open(b, "")
 					expect(b, db, want, smallTable+";"+text)
 					check(b, db.Close())
 				}
-			})
-		}
+				seconds = time.Since(start).Seconds()
+				runtime.ReadMemStats(&after)
+				return seconds / float64(times), float64(after.TotalAlloc-before.TotalAlloc) / float64(times)
+			}
+			small, large := math.Inf(1), math.Inf(1)
+			for b.Loop() {
+				smallSeconds, smallBytes := cost(10)
+				largeSeconds, largeBytes := cost(1)
+				small, large = min(small, smallSeconds), min(large, largeSeconds)
+				b.ReportMetric(largeBytes/smallBytes, "x-bytes")
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(1000*large, "ms")
+			b.ReportMetric(large/small, "x-time")
+		})
 	}
 }
 

@@ -45,10 +45,10 @@ type token struct {
 func (t token) end() int { return int(t.pos) + len(t.text) }
 
 // is reports whether t is the keyword or symbol word, which is in lower case.
-func (t token) is(word string) bool {
-	if len(t.text) != len(word) {
-		return false
-	}
+func (t token) is(word string) bool { return len(t.text) == len(word) && t.spells(word) }
+
+// spells is the rest of is, which is then short enough to be inlined.
+func (t *token) spells(word string) bool {
 	return t.kind == tSymbol && t.text == word || t.kind == tWord && strings.EqualFold(t.text, word)
 }
 

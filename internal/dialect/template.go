@@ -58,9 +58,9 @@ func (t *Template) readSimple(before token) bool {
 	for this := t.lexer.next(); this.kind != tEnd; {
 		after := t.lexer.next()
 		switch {
-		case this.kind == tBroken, this.isAny("select", "join", "group", "having", "over", "into", "of"):
+		case this.kind == tBroken, this.kind == tWord && this.isAny("select", "join", "group", "having", "over", "into", "of"):
 			return false
-		case this.isAny("set", "where", "order", "limit"):
+		case this.kind == tWord && this.isAny("set", "where", "order", "limit"):
 			assigning, filtering = this.is("set") && !before.is("character"), this.is("where")
 		case this.kind == tParam,
 			(this.kind == tNumber || this.kind == tString && after.kind != tString) && !after.is("collate") &&

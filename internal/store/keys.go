@@ -124,7 +124,7 @@ type hit struct {
 }
 
 // lookup appends to hits the rows of w that have a whole key, in no order and perhaps twice. It gives up, and says so,
-// if more rows have had the key than hits has room for. If the key is unique, only the last to get it can have it.
+// if more rows have had the key than hits has room for.
 func (w *writes) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit, complete bool) {
 	if len(w.entries) <= fewEntries {
 		for i := range w.entries {
@@ -134,22 +134,51 @@ func (w *writes) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 		}
 		return hits, true
 	}
+	for unique {
+		if e, complete := w.holder(index, key); e != nil {
+			return append(hits, hit{keyItem{id: e.id}, e}), true
+		} else if complete {
+			return hits, true
+		}
+		w.buf.catchUp(index, false)
+	}
 	k := w.lockKeys(index, false)
 	defer w.buf.mu.RUnlock()
-	_, at := k.latest.find(xxhash.Sum64(key), func(i int32) bool { return k.links[i].key == string(key) })
-	for int(at) >= len(w.entries) {
-		at = k.links[at].earlier
-	}
+	at := k.lastGiven(key, len(w.entries))
 	for room := cap(hits) - len(hits); at >= 0 && room > 0; at, room = k.links[at].earlier, room-1 {
 		id := w.entries[at].id
 		if i := w.positionLocked(id); i == at || k.links[i].key == string(key) {
 			hits = append(hits, hit{keyItem{id: id}, &w.entries[i]})
 		}
-		if unique {
-			return hits, true
-		}
 	}
 	return hits, at < 0
+}
+
+// holder returns the row that has a unique key, as far as the keys that are indexed tell, and whether those are all of
+// w's. Only the last row to get the key can have it, and if one does, no later entry needs indexing.
+func (w *writes) holder(index int, key []byte) (_ *entry, complete bool) {
+	b := w.buf
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	if b.keys == nil {
+		return nil, false
+	}
+	k := &b.keys[index]
+	if at := k.lastGiven(key, len(w.entries)); at >= 0 {
+		if i := w.positionLocked(w.entries[at].id); i == at || b.schema.indexes[index].isKeyOf(key, &w.entries[i]) {
+			return &w.entries[i], true
+		}
+	}
+	return nil, len(k.links) >= min(len(w.entries), len(b.entries))
+}
+
+// lastGiven returns the last of the first n entries that gave a key to a row, or -1.
+func (k *recentKeys) lastGiven(key []byte, n int) int32 {
+	_, at := k.latest.find(xxhash.Sum64(key), func(i int32) bool { return k.links[i].key == string(key) })
+	for int(at) >= n {
+		at = k.links[at].earlier
+	}
+	return at
 }
 
 // seek appends to hits, as far as its capacity allows, the rows of w from one item on, with keys from lo up to hi.

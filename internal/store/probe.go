@@ -115,7 +115,11 @@ func (w *Writer) Conflict(row []types.Value) (id RowID, old []types.Value, err e
 // rows that it adds are not found.
 func (w *Writer) Find(index int, key []types.Value, mode LockMode, each func(RowID, []types.Value) (more bool, err error)) error {
 	if ix := &w.table.planIndexes[index]; ix.Unique && len(key) == len(ix.Columns) && !slices.ContainsFunc(key, types.Value.IsNull) {
-		return w.findOne(index, key, mode, each)
+		id, row, err := w.LockKey(index, key, mode, nil)
+		if row != nil {
+			_, err = each(id, row)
+		}
+		return err
 	}
 	defer w.tx.store.pin().release()
 	f := finder{Writer: w, index: index, key: key, mode: mode, written: w.set.own}
@@ -136,8 +140,9 @@ func (w *Writer) Find(index int, key []types.Value, mode LockMode, each func(Row
 	}
 }
 
-// findOne is Find for a whole unique key.
-func (w *Writer) findOne(index int, key []types.Value, mode LockMode, each func(RowID, []types.Value) (bool, error)) error {
+// LockKey locks the row that has a whole unique key without a NULL, and appends its values to dst. It returns nil if
+// there is none.
+func (w *Writer) LockKey(index int, key []types.Value, mode LockMode, dst []types.Value) (RowID, []types.Value, error) {
 	ix, encoded := &w.table.indexes[index], w.scratch.Buf[:0]
 	for k, v := range key {
 		encoded = ix.appendPart(encoded, k, v)
@@ -145,19 +150,18 @@ func (w *Writer) findOne(index int, key []types.Value, mode LockMode, each func(
 	for {
 		id, seen, err := w.holder(index, encoded, 0)
 		if id == 0 || err != nil {
-			return err
+			return 0, nil, err
 		}
-		row, err := w.Lock(id, mode, Block)
+		row, err := w.lock(id, mode, Block)
 		if err != nil {
-			return err
+			return 0, nil, err
 		}
 		if row != nil && ix.matches(row, key) {
-			_, err = each(id, row)
-			return err
+			return id, append(dst, row...), nil
 		}
 		// The row left while we waited for it, and whoever took it away may have given the key to another.
 		if w.Unlock(id); w.tx.latest().version(w.table.id) == seen {
-			return nil
+			return 0, nil, nil
 		}
 	}
 }

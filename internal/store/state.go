@@ -14,7 +14,7 @@ type state struct {
 	sheds uint64 // counts the changes that may have left stored data unused
 
 	catalog  *Catalog
-	versions *node
+	versions node
 }
 
 // version is a table's content in a state.
@@ -37,7 +37,7 @@ type node struct {
 const fanout = 8
 
 func (st *state) version(id uint64) *version {
-	for n := st.versions; n != nil; n, id = n.children[id%fanout], id/fanout {
+	for n := &st.versions; n != nil; n, id = n.children[id%fanout], id/fanout {
 		if id < fanout {
 			return n.leaves[id]
 		}
@@ -46,22 +46,22 @@ func (st *state) version(id uint64) *version {
 }
 
 // set changes a state that is still being made. A nil version removes the table.
-func (st *state) set(id uint64, v *version) { st.versions = st.versions.with(id, v) }
+func (st *state) set(id uint64, v *version) { st.versions.set(id, v) }
 
-func (n *node) with(id uint64, v *version) *node {
-	c := new(node)
-	if n != nil {
-		*c = *n
-	}
+// set changes n, and copies the nodes below it that must change.
+func (n *node) set(id uint64, v *version) {
 	if id < fanout {
-		c.leaves[id] = v
-	} else {
-		c.children[id%fanout] = c.children[id%fanout].with(id/fanout, v)
+		n.leaves[id] = v
+		return
 	}
-	if v == nil && *c == (node{}) {
-		return nil
+	child := new(node)
+	if old := n.children[id%fanout]; old != nil {
+		*child = *old
 	}
-	return c
+	if child.set(id/fanout, v); v == nil && *child == (node{}) {
+		child = nil
+	}
+	n.children[id%fanout] = child
 }
 
 // relaid returns the version with the same rows in another layout.

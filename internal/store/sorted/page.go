@@ -45,6 +45,7 @@ type page struct {
 	// A line through the heads of the first and last suffix guesses where a key lies.
 	origin uint64
 	scale  float64
+	dense  bool // each suffix is the last plus one, as those of a counter are, so that none has to be read
 }
 
 func (p *page) suffix(i int) string {
@@ -66,6 +67,31 @@ func (p *page) weight(i int) int {
 	return 1 - 2*int(p.dead[i/8]>>(i%8)&1)
 }
 
+// distance returns how far a suffix of a dense page's length lies beyond the first, which it is not below.
+func (p *page) distance(suffix string) uint64 {
+	return (headOf(suffix) - p.origin) >> (64 - 8*p.length)
+}
+
+func (p *page) isDense() bool {
+	if p.offsets != nil || p.length < 1 || p.length > 8 || p.distance(p.suffix(p.count-1)) != uint64(p.count-1) {
+		return false
+	}
+	for i := 2*p.length - 1; i < len(p.suffixes); i += p.length {
+		if p.suffixes[i] == p.suffixes[i-p.length] {
+			return false // a key repeats, so another is missing
+		}
+	}
+	return true
+}
+
+// has reports whether the key at a position is the one with that suffix.
+func (p *page) has(i int, suffix string) bool {
+	if p.dense {
+		return len(suffix) == p.length && p.distance(suffix) == uint64(i)
+	}
+	return p.suffix(i) == suffix
+}
+
 // search returns the position of the first key that is not below key.
 func (p *page) search(key string) int {
 	rest, ok := strings.CutPrefix(key, p.prefix)
@@ -75,6 +101,9 @@ func (p *page) search(key string) int {
 			return lo
 		}
 		return hi
+	}
+	if p.dense && len(rest) == p.length && headOf(rest) >= p.origin {
+		return int(min(p.distance(rest), uint64(hi)))
 	}
 	// Steps that grow from a guess touch fewer cache lines than halving the whole page does.
 	guess := int(min(float64(max(headOf(rest), p.origin)-p.origin)*p.scale+0.5, float64(p.count-1)))
@@ -133,6 +162,7 @@ func (ref *pageRef) parse(r *wire.Reader) *page {
 	if r.Err() == nil {
 		p.origin = headOf(p.suffix(0))
 		p.scale = float64(p.count-1) / float64(max(headOf(p.suffix(p.count-1))-p.origin, 1))
+		p.dense = p.isDense()
 	}
 	return p
 }

@@ -156,7 +156,7 @@ func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete 
 				return nil, false, err
 			}
 			rest := key[min(len(p.prefix), len(key)):]
-			for i := p.search(key); i < p.count && p.suffix(i) == rest; i++ {
+			for i := p.search(key); i < p.count && p.has(i, rest); i++ {
 				switch {
 				case len(values)+len(dead) == limit:
 					return nil, false, nil

@@ -2,6 +2,7 @@ package sorted
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -108,6 +109,34 @@ func TestMergingKeysThatCameInOrderWritesNothing(t *testing.T) {
 	}}))
 	if got := drain(Runs{merged}.All()); len(got) != 2*n || !slices.IsSortedFunc(got, pair.compare) {
 		t.Errorf("%d entries", len(got))
+	}
+}
+
+func TestCountingKeysAreFoundWithoutBeingRead(t *testing.T) {
+	keyOf := func(n int) string { return string(binary.BigEndian.AppendUint32([]byte("k"), uint32(n))) }
+	for _, first := range []int{0, 250, 65530, 1<<24 - 3} {
+		for _, flaw := range []struct{ at, by int }{{0, 0}, {5, -1}, {5, 1}, {9, 1}} { // none; a repeat beside a gap; a gap
+			var b Batch
+			var all []pair
+			for i := range 10 {
+				p := pair{keyOf(first + i), int64(i)}
+				if i == flaw.at {
+					p.key = keyOf(first + i + flaw.by)
+				}
+				b.Add([]byte(p.key), p.value)
+				all = append(all, p)
+			}
+			run := must(b.Run(Hooks{}))
+			if dense := must(run.pages[0].load()).dense; dense != (flaw.by == 0) {
+				t.Errorf("from %d with flaw %v: dense is %v", first, flaw, dense)
+			}
+			for n := max(first-2, 0); n < first+13; n++ {
+				for _, key := range []string{keyOf(n), keyOf(n) + "\x00", keyOf(n)[:4]} {
+					checkRange(t, Runs{run}, all, key, End)
+					checkRange(t, Runs{run}, all, "", key)
+				}
+			}
+		}
 	}
 }
 
