@@ -66,9 +66,8 @@ var largeInputs = []struct {
 	{"chained_CTEs", 1000, func(n int) (_, _ string) {
 		return "WITH c0 AS (SELECT n FROM t), " + series(n, "c# AS (SELECT n + 1 n FROM c~)", ",") + fmt.Sprint(" SELECT MIN(n) FROM c", n), fmt.Sprint(n)
 	}},
-	{"doubled_CTEs", 40, func(n int) (_, _ string) {
-		return "WITH c0 AS (SELECT n FROM t), " + series(n, "c# AS (SELECT a.n FROM c~ a JOIN c~ b ON a.n = b.n)", ",") + fmt.Sprint(" SELECT SUM(n) FROM c", n), "3"
-	}},
+	{"doubled_CTEs", 40, doubledCTEs},
+	{"more_doubled_CTEs", 400, doubledCTEs}, // the last few links of any chain are cheaper than the rest
 	{"subqueries", 50, func(n int) (_, _ string) {
 		return "SELECT COUNT(*) FROM t t0 WHERE " + series(n, "EXISTS (SELECT 1 FROM t t# WHERE t#.n = t~.n AND ", "") + "TRUE" + strings.Repeat(")", n), "3"
 	}},
@@ -90,6 +89,10 @@ var largeInputs = []struct {
 	{"value", 16 << 20, func(n int) (_, _ string) {
 		return "CREATE TABLE b (s LONGTEXT); INSERT INTO b VALUES ('" + strings.Repeat("x", n) + "'); SELECT LENGTH(CONCAT(s, 'y')) FROM b", fmt.Sprint(n + 1)
 	}},
+}
+
+func doubledCTEs(n int) (_, _ string) {
+	return "WITH c0 AS (SELECT n FROM t), " + series(n, "c# AS (SELECT a.n FROM c~ a JOIN c~ b ON a.n = b.n)", ",") + fmt.Sprint(" SELECT SUM(n) FROM c", n), "3"
 }
 
 // inChild runs the body of a test in a process of its own, which a crash or more than 1 GB of memory ends.

@@ -87,22 +87,29 @@ func (g *joinGraph) greedy() *joinTree {
 	for i := range parts {
 		parts[i] = g.leaf(i)
 	}
+	var scores [maxRelations][maxRelations]float64 // by each part's first relation; 0 where one has changed
+	first := func(t *joinTree) int { return bits.TrailingZeros64(uint64(t.members)) }
 	for len(parts) > 1 {
 		bestI, bestJ, least := 0, 1, math.Inf(1)
 		for i, a := range parts {
 			for j := i + 1; j < len(parts); j++ {
 				b := parts[j]
-				score := crossPenalty * crossPenalty * a.rows * b.rows
-				if g.linked(a.members, b.members) {
-					score = g.rows(a.members|b.members) / max(a.rows, b.rows)
+				score := &scores[first(a)][first(b)]
+				if *score == 0 && g.linked(a.members, b.members) {
+					*score = g.rows(a.members|b.members) / max(a.rows, b.rows)
+				} else if *score == 0 {
+					*score = crossPenalty * crossPenalty * a.rows * b.rows
 				}
-				if score < least {
-					bestI, bestJ, least = i, j, score
+				if *score < least {
+					bestI, bestJ, least = i, j, *score
 				}
 			}
 		}
 		set := parts[bestI].members | parts[bestJ].members
 		parts[bestI] = &joinTree{members: set, rows: g.rows(set), left: parts[bestI], right: parts[bestJ]}
+		for k, joined := 0, first(parts[bestI]); k < len(scores); k++ {
+			scores[k][joined], scores[joined][k] = 0, 0
+		}
 		parts = append(parts[:bestJ], parts[bestJ+1:]...)
 	}
 	return parts[0]

@@ -13,6 +13,9 @@ type Set struct {
 // SetOf returns the columns that the expressions read.
 func SetOf(list ...*Expr) Set {
 	var s Set
+	if len(list) > 8 { // which a map would outgrow
+		s.ids = make(map[ID]struct{}, len(list))
+	}
 	s.Add(list...)
 	return s
 }
