@@ -187,6 +187,9 @@ next:
 	return NewOr(groups...), nil
 }
 
+// IsInequality reports whether e is <, <=, > or >=.
+func (e *Expr) IsInequality() bool { return e.Op == Compare && !e.IsEquality() && e.Cmp != NotEqual }
+
 // IsEquality reports whether e is a = b or a <=> b.
 func (e *Expr) IsEquality() bool { return e.Op == Compare && e.Cmp&^nullSafe == Equal }
 

@@ -4,20 +4,54 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
 func asDate(e *Expr) *Expr { return As(e, date) }
 
 func asDatetime(e *Expr) *Expr { return As(e, datetime6) }
 
+// tabledDays is how many days from 1970 on have their results in a table.
+const tabledDays = 1 << 15
+
+// dayKernel returns the kernel for a function of a day number.
+func dayKernel(f func(days int64) int64, zeroIsNull bool) vectorFunc {
+	table := sync.OnceValue(func() []int32 {
+		results := make([]int32, tabledDays)
+		for days := range results {
+			results[days] = int32(f(int64(days)))
+		}
+		return results
+	})
+	return func(dst *vector.Vector, args []*vector.Vector) bool {
+		var known []int32
+		if dst.Reset(vector.Ints, len(args[0].Ints)); len(dst.Ints) >= memoRows {
+			known = table()
+		}
+		for i, days := range args[0].Ints {
+			if uint64(days) < uint64(len(known)) {
+				dst.Ints[i] = int64(known[days])
+			} else if zeroIsNull && days < types.MinDate {
+				dst.Ints[i] = 0
+				dst.SetNull(i)
+			} else {
+				dst.Ints[i] = f(days)
+			}
+		}
+		return true
+	}
+}
+
 // datePart defines a function of a date's day number.
 func datePart(f func(days int64) int64, trend func([]*Expr, int) int, names ...string) {
+	kernel := dayKernel(f, false)
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		fn := intFunction(names[0], f)
-		fn.Trend = trend
+		fn.Trend, fn.Vector = trend, kernel
 		of := asDate(a[0])
 		if zero := Fold(a[0], nil); zero.Op == Const && zero.Type.IsNumber() && zero.Value == types.IntValue(0) {
 			of = NewConst(types.IntValue(types.ZeroDate), date)
@@ -32,8 +66,8 @@ func civilPart(f func(year, month, day int) int) func(int64) int64 {
 
 // realDate defines a function that is NULL for the zero date.
 func realDate(name string, t types.Type, trend func([]*Expr, int) int, f func(days int64) int64) {
+	kernel := dayKernel(f, true)
 	define(1, 1, func(a []*Expr) (*Expr, error) {
-		kernel := partialKernel(func(days int64) (int64, bool) { return f(max(days, types.MinDate)), days >= types.MinDate })
 		return NewCall(&Function{Name: name, Trend: trend, Vector: kernel, Row: total(func(v []types.Value) types.Value {
 			if v[0].Int() < types.MinDate {
 				return types.Value{}
@@ -221,6 +255,14 @@ func dateFormat(a []*Expr) (*Expr, error) {
 	})}
 	if slices.Contains([]string{"Y", "Ym", "Ymd", "YmdH", "YmdHi", "YmdHis", "YmdT"}, specifiers) {
 		fn.Trend = rising
+	}
+	switch fn.Grain = types.Day; {
+	case strings.ContainsAny(specifiers, "sSTr"):
+		fn.Grain = types.Second
+	case strings.Contains(specifiers, "i"):
+		fn.Grain = types.Minute
+	case strings.ContainsAny(specifiers, "HhIlp"):
+		fn.Grain = types.Hour
 	}
 	return NewCall(fn, types.VarcharOf(6*len(format), a[1].Type.Collation), asDatetime(a[0]), a[1]), nil
 }

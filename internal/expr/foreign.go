@@ -22,6 +22,9 @@ var volatileFunctions = []string{
 	"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock",
 }
 
+// dailyFunctions read only the date of their first argument.
+var dailyFunctions = []string{"dayname", "monthname", "week", "weekofyear", "yearweek"}
+
 // NewForeign returns a function that has no kernel: go-mysql-server computes it for the rows that reach it.
 // It counts as Stable at best, because it may read the session. c is the collation of literals.
 func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker, args ...*Expr) (*Expr, error) {
@@ -46,6 +49,9 @@ func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker,
 	fn := &Function{Name: name, Volatility: Stable, SeesNulls: true, Fails: true, Foreign: true}
 	if slices.Contains(volatileFunctions, name) || name == "last_insert_id" && len(args) > 0 {
 		fn.Volatility = Volatile
+	}
+	if slices.Contains(dailyFunctions, name) && args[0].Type.Kind == types.Datetime && args[0].Op != Const {
+		fn.Grain = types.Day
 	}
 	fn.Prepare = func([]*Expr) RowFunc {
 		call := foreignCall{name: name, create: create, args: args, t: t}

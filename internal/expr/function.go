@@ -22,6 +22,8 @@ const (
 // RowFunc computes a function for one row. It does not keep args.
 type RowFunc func(env *Env, args []types.Value) (types.Value, error)
 
+type appendFunc func(dst []byte, args []types.Value) ([]byte, bool)
+
 // Function is a scalar function, made for the types of its arguments.
 type Function struct {
 	Name       string // two functions of one name and the same types do the same
@@ -40,6 +42,10 @@ type Function struct {
 	// Vector, if set, tries to compute all rows at once into dst. The slots of NULLs hold anything, and the caller
 	// sets dst's NULLs. It returns false to leave the rows to Row.
 	Vector func(dst *vector.Vector, args []*vector.Vector) bool
+	// Append, if set, tries to add the string that Row would give for short arguments to dst, and so spares allocating it.
+	Append appendFunc
+	// Grain, if set, says that the result is the same for all of each such stretch of a DATETIME argument, such as a day.
+	Grain int64
 	// Trend, if set, returns 1 if the result never falls as argument i rises, -1 if it never rises, and else 0.
 	// The other arguments are constants. Between two values that give results, none may give NULL or an error.
 	Trend func(args []*Expr, i int) int

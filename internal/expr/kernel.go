@@ -55,7 +55,7 @@ func (c Compiler) Kernel(e *Expr) Kernel {
 		if preserves(from, to) {
 			return c.Kernel(e.Args[0])
 		}
-		return c.call(e, &Function{Vector: castKernel(from, to)}, total(func(a []types.Value) types.Value {
+		return c.call(e, &Function{Vector: castKernel(from, to), Append: castAppender(from, to)}, total(func(a []types.Value) types.Value {
 			return types.Cast(a[0], from, to)
 		}))
 	case Subquery:

@@ -5,7 +5,8 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-// callKernel computes a function: all rows at once if it can, else once for each dictionary entry, else row by row.
+// callKernel computes a function: all rows at once if it can, else once for each dictionary entry or repeated
+// number, else row by row.
 type callKernel struct {
 	env     *Env
 	t       types.Type
@@ -22,6 +23,9 @@ type callKernel struct {
 	dictRows int            // rows seen with dict; negative if an entry raised an error
 	entries  *vector.Vector // the result for each entry of dict
 	outDict  *vector.Dict
+
+	memo *memo
+	room []byte // for the strings that fn.Append makes
 }
 
 func (c Compiler) call(e *Expr, fn *Function, row RowFunc) Kernel {
@@ -55,8 +59,12 @@ func (k *callKernel) Eval(b *vector.Batch, sel []int32) (_ *vector.Vector, err e
 		mergeNulls(&k.out, k.vectors...)
 		return &k.out, nil
 	}
-	if len(k.varying) == 1 && k.fn.Volatility != Volatile && k.byEntry(k.vectors[k.varying[0]]) {
-		return &k.out, nil
+	if len(k.varying) == 1 && k.fn.Volatility != Volatile {
+		if arg := k.vectors[k.varying[0]]; k.byEntry(arg) {
+			return &k.out, nil
+		} else if done, err := k.byValue(arg); done {
+			return &k.out, err
+		}
 	}
 	return &k.out, k.byRow(&k.out, count(b, sel))
 }
@@ -78,9 +86,15 @@ rows:
 			}
 			given += len(k.values[a].Str())
 		}
-		v, err := k.row(k.env, k.values)
-		if err != nil {
-			return err
+		v, ok := types.Value{}, false
+		if k.fn.Append != nil && n > 1 && given+k.fixed <= shortText {
+			v, ok = k.appended(n - i)
+		}
+		if !ok {
+			var err error
+			if v, err = k.row(k.env, k.values); err != nil {
+				return err
+			}
 		}
 		if grown += int64(len(v.Str()) - given); !work.spend(step + given + len(v.Str())) {
 			return work.err
@@ -92,6 +106,21 @@ rows:
 		dst.Set(i, v)
 	}
 	return nil
+}
+
+// shortText is the most bytes of arguments for which Function.Append is called.
+const shortText = 1 << 10
+
+// appended computes a string into memory that it shares with those of the rows to come.
+func (k *callKernel) appended(rows int) (types.Value, bool) {
+	if cap(k.room) < 128 {
+		k.room = make([]byte, 0, min(128+32*rows, 16<<10))
+	}
+	text, ok := k.fn.Append(k.room, k.values)
+	if ok {
+		k.room = text[len(text):]
+	}
+	return types.StringValue(borrow(text)), ok
 }
 
 // byEntry looks the results up by code, once the dictionary has met enough rows to pay for computing all its entries.
@@ -118,13 +147,23 @@ func (k *callKernel) byEntry(arg *vector.Vector) bool {
 		}
 		k.entries, k.outDict = entries, &vector.Dict{Strs: entries.Strs}
 	}
-	if k.entries.Form == vector.Strs && !k.entries.HasNulls() {
-		k.out.Reset(vector.Codes, len(arg.Codes))
-		k.out.Dict = k.outDict
-		copy(k.out.Codes, arg.Codes)
-	} else {
-		k.out.Gather(k.entries, arg.Positions())
-	}
+	k.setOut(k.entries, k.outDict, arg.Positions())
 	mergeNulls(&k.out, arg)
 	return true
+}
+
+// setOut gives each row the result at its place. dict has the results, if they are strings.
+func (k *callKernel) setOut(results *vector.Vector, dict *vector.Dict, places []int32) {
+	if results.Form != vector.Strs {
+		k.out.Gather(results, places)
+		return
+	}
+	k.out.Reset(vector.Codes, len(places))
+	k.out.Dict = dict
+	if copy(k.out.Positions(), places); results.HasNulls() {
+		nulls := k.out.EnsureNulls()
+		for i, place := range places {
+			nulls[i] = results.Nulls[place]
+		}
+	}
 }

@@ -61,6 +61,17 @@ func castKernel(from, to types.Type) vectorFunc {
 	}
 }
 
+// castAppender returns the Function.Append of a number or a time that is cast to text, or nil.
+func castAppender(from, to types.Type) appendFunc {
+	if !from.IsNumber() && !from.IsTemporal() || from.Kind == types.Bit || !to.IsString() || to.Collation == types.Binary {
+		return nil
+	}
+	return func(dst []byte, args []types.Value) ([]byte, bool) {
+		text := types.AppendText(dst, from, args[0])
+		return text, int64(len(text)-len(dst)) <= int64(to.Length)
+	}
+}
+
 // roundKernel returns the kernel that drops the last digits of narrow values and then appends some zeros, or nil.
 func roundKernel(dropped, zeros int, mode rounding) vectorFunc {
 	if dropped < 0 || dropped >= len(types.Pow10)-1 || zeros < 0 || zeros > dropped {

@@ -118,12 +118,7 @@ func (p *likePattern) match(s string) bool {
 			return matchPlain(s, p.plain)
 		}
 		if wide, capitals := survey(s); !wide && capitals && p.folds {
-			p.lowered = append(p.lowered[:0], s...)
-			for i, c := range p.lowered {
-				if c-'A' < 26 {
-					p.lowered[i] = c + 'a' - 'A'
-				}
-			}
+			p.lowered, _ = appendRecased(p.lowered[:0], s, 'A')
 			return matchPlain(borrow(p.lowered), p.plain)
 		} else if !wide {
 			return matchPlain(s, p.plain)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
 type rounding uint8
@@ -116,7 +117,10 @@ func abs(a []*Expr) (*Expr, error) {
 // floatFunction builds a function of doubles. NaN stands for NULL.
 func floatFunction(name string, f func(x, y float64) float64) func([]*Expr) (*Expr, error) {
 	return func(a []*Expr) (*Expr, error) {
-		return NewCall(&Function{Name: name, Fails: true, Row: func(_ *Env, v []types.Value) (types.Value, error) {
+		kernel := func(dst *vector.Vector, args []*vector.Vector) bool {
+			return mapFloats(dst, args[0], args[len(args)-1], f)
+		}
+		return NewCall(&Function{Name: name, Fails: true, Vector: kernel, Row: func(_ *Env, v []types.Value) (types.Value, error) {
 			switch result := f(v[0].Float(), v[len(v)-1].Float()); {
 			case math.IsInf(result, 0) || math.IsNaN(result) && name == "pow":
 				return types.Value{}, OutOfRange(types.Double, name)
@@ -127,6 +131,35 @@ func floatFunction(name string, f func(x, y float64) float64) func([]*Expr) (*Ex
 			}
 		}}, types.Double, allAs(a, types.Double)...), nil
 	}
+}
+
+// mapFloats sets dst to f of each pair, and reports whether that is a finite number for all that are not NULL.
+func mapFloats(dst, xs, ys *vector.Vector, f func(x, y float64) float64) bool {
+	dst.Reset(vector.Floats, len(xs.Floats))
+	for i, x := range xs.Floats {
+		if dst.Floats[i] = f(x, ys.Floats[i]); !(math.Abs(dst.Floats[i]) <= math.MaxFloat64) {
+			if dst.Floats[i] = 0; !xs.IsNull(i) && !ys.IsNull(i) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func power(x, y float64) float64 {
+	if y == 2 {
+		return x * x
+	}
+	return math.Pow(x, y)
+}
+
+// log10 is exact for the powers of ten, where math.Log10 gives 14.999999999999998 and the like.
+func log10(x float64) float64 {
+	result := math.Log10(x)
+	if whole := math.Round(result); math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return result
 }
 
 func logarithm(log func(float64) float64) func(x, _ float64) float64 {
@@ -152,10 +185,16 @@ func init() {
 			return types.IntValue(int64(types.Compare(x.Type, v[0], zero)))
 		})}, types.BigInt, x), nil
 	}, "sign")
-	define(2, 2, floatFunction("pow", math.Pow), "pow", "power")
+	define(2, 2, floatFunction("pow", power), "pow", "power")
 	define(1, 1, floatFunction("sqrt", func(x, _ float64) float64 { return math.Sqrt(x) }), "sqrt")
 	define(1, 1, floatFunction("exp", func(x, _ float64) float64 { return math.Exp(x) }), "exp")
 	define(1, 1, floatFunction("ln", logarithm(math.Log)), "ln")
+	define(1, 1, floatFunction("log2", logarithm(math.Log2)), "log2")
+	define(1, 1, floatFunction("log10", logarithm(log10)), "log10")
+	define(1, 1, floatFunction("log", logarithm(math.Log)), "log")
+	for name, f := range map[string]func(float64) float64{"sin": math.Sin, "cos": math.Cos, "asin": math.Asin, "acos": math.Acos} {
+		define(1, 1, floatFunction(name, func(x, _ float64) float64 { return f(x) }), name)
+	}
 }
 
 // NewInterval returns INTERVAL(n, bounds…): how many of the ascending bounds are not above n, or -1 if n is NULL.

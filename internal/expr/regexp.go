@@ -19,10 +19,12 @@ type regexpCall struct {
 	pattern       *regexp.Regexp
 	onward        *regexp.Regexp // any one character and then pattern, once that is needed
 	source, flags string         // of pattern
+	piece         string         // ASCII in lower case that each match has, in some case
 	skipped       string         // the text before the position at which the search begins
 	text          string
 	occurrence    int
 	values        []types.Value
+	folded        []byte
 }
 
 var groupReference = regexp.MustCompile(`\\.|\$\d`)
@@ -99,8 +101,35 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 		if c.pattern, err = regexp.Compile("(?" + flags + ")" + source); err != nil {
 			return sqlerr.New(3688, "Syntax error in regular expression: %v", err)
 		}
+		tree, _ := syntax.Parse(c.pattern.String(), syntax.Perl) // it has compiled
+		c.piece = requiredPiece(tree)
 	}
 	return nil
+}
+
+// requiredPiece returns the longest run of ASCII that any match must have, in lower case, or "".
+func requiredPiece(tree *syntax.Regexp) (piece string) {
+	switch {
+	case tree.Op == syntax.OpLiteral && types.IsASCII(string(tree.Rune)):
+		return strings.ToLower(string(tree.Rune))
+	case tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus || tree.Op == syntax.OpRepeat && tree.Min > 0:
+		for _, part := range tree.Sub {
+			if own := requiredPiece(part); len(own) > len(piece) {
+				piece = own
+			}
+		}
+	}
+	return piece
+}
+
+// mayMatch is false for most short texts that lack the piece, and far quicker than a search.
+func (c *regexpCall) mayMatch() bool {
+	if c.piece == "" || !c.isQuick() {
+		return true
+	}
+	var ascii bool
+	c.folded, ascii = appendRecased(c.folded[:0], c.text, 'A')
+	return !ascii || strings.Contains(borrow(c.folded), c.piece)
 }
 
 // isQuick reports whether a search ends soon. Any other reads the text through the meter, one match at a time.
@@ -134,7 +163,9 @@ func (c *regexpCall) find(at int) []int {
 // matches yields the matches with their groups, and their numbers from 1. No more than most are wanted, unless that is 0.
 func (c *regexpCall) matches(most int) iter.Seq2[int, []int] {
 	return func(yield func(int, []int) bool) {
-		if c.isQuick() {
+		if !c.mayMatch() {
+			return
+		} else if c.isQuick() {
 			for i, m := range c.pattern.FindAllStringSubmatchIndex(c.text, cmp.Or(most, -1)) {
 				if !yield(i+1, m) {
 					return
@@ -172,7 +203,7 @@ func (c *regexpCall) match() []int {
 }
 
 func (c *regexpCall) like() types.Value {
-	return types.BoolValue(c.isQuick() && c.pattern.MatchString(c.text) || !c.isQuick() && c.find(0) != nil)
+	return types.BoolValue(c.isQuick() && c.mayMatch() && c.pattern.MatchString(c.text) || !c.isQuick() && c.find(0) != nil)
 }
 
 func (c *regexpCall) replace() types.Value {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"encoding/binary"
 	"math"
 	"strings"
 	"unicode/utf8"
@@ -48,6 +49,7 @@ type textFunction struct {
 	length func(args []*Expr) int // of the result; nil if that is a number
 	nulls  bool                   // it sees NULLs
 	row    func(c *types.Collation, l letters, v []types.Value) (types.Value, error)
+	append appendFunc // for text that is not binary
 }
 
 func (f textFunction) build(args []*Expr) (*Expr, error) {
@@ -80,7 +82,9 @@ func (f textFunction) build(args []*Expr) (*Expr, error) {
 	e := NewCall(&Function{Name: f.name, SeesNulls: f.nulls, Row: func(env *Env, v []types.Value) (types.Value, error) {
 		return f.row(c, letters{c == types.Binary, env}, v)
 	}}, t, cast...)
-	e.Origin = strongest(texts)
+	if e.Origin = strongest(texts); c != types.Binary {
+		e.Fn.Append = f.append
+	}
 	return e, nil
 }
 
@@ -161,17 +165,7 @@ func join(name, separator string, parts []types.Value) (types.Value, error) {
 	if err := CheckSize(name, float64(size)); err != nil {
 		return types.Value{}, err
 	}
-	var b strings.Builder
-	b.Grow(size)
-	before := ""
-	for _, part := range parts {
-		if !part.IsNull() {
-			b.WriteString(before)
-			b.WriteString(part.Str())
-			before = separator
-		}
-	}
-	return types.StringValue(b.String()), nil
+	return types.StringValue(borrow(appendJoined(make([]byte, 0, size), separator, parts))), nil
 }
 
 func (l letters) repeat(name, s string, times int64) (types.Value, error) {
@@ -222,13 +216,83 @@ func trimmer(leading, trailing bool) func(letters, string, []types.Value) string
 	}
 }
 
-func recase(change func(string) string) func(letters, string, []types.Value) string {
-	return func(l letters, s string, _ []types.Value) string {
-		if l.binary {
-			return s
-		}
-		return change(s)
+// recase defines UPPER or LOWER. first is the first of the ASCII letters that it changes.
+func recase(change func(string) string, first byte, names ...string) {
+	define(1, 1, textFunction{name: names[0], args: "s", length: firstLength,
+		row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
+			if l.binary {
+				return v[0], nil
+			}
+			return types.StringValue(change(v[0].Str())), nil
+		},
+		append: func(dst []byte, v []types.Value) ([]byte, bool) {
+			return appendRecased(dst, v[0].Str(), first)
+		}}.build, names...)
+}
+
+// appendRecased appends s with the 26 letters from first in their other case. It reports whether s is ASCII; if not,
+// the result is of no use.
+func appendRecased(dst []byte, s string, first byte) ([]byte, bool) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	end := len(dst) + len(s)
+	all := append(append(dst, s...), make([]byte, 7)...)
+	var seen uint64
+	for text := all[len(dst):]; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-26-first)) & tops
+		binary.LittleEndian.PutUint64(text, word^letters>>2)
+		seen |= word
 	}
+	return all[:end], seen&tops == 0
+}
+
+func appendJoined(dst []byte, separator string, parts []types.Value) []byte {
+	before := ""
+	for _, part := range parts {
+		if !part.IsNull() {
+			dst, before = append(append(dst, before...), part.Str()...), separator
+		}
+	}
+	return dst
+}
+
+func appendReplaced(dst []byte, v []types.Value) ([]byte, bool) {
+	s, from := v[0].Str(), v[1].Str()
+	for at := strings.Index(s, from); at >= 0 && from != ""; at = strings.Index(s, from) {
+		dst, s = append(append(dst, s[:at]...), v[2].Str()...), s[at+len(from):]
+	}
+	return append(dst, s...), true
+}
+
+// substringIndex returns what precedes the count-th delimiter, or follows it when counted from the end. MySQL finds
+// delimiters from the start in either case, unless each character is one byte: that matters where they overlap.
+func substringIndex(c *types.Collation, _ letters, v []types.Value) (types.Value, error) {
+	s, delimiter, count := v[0].Str(), v[1].Str(), v[2].Int()
+	if delimiter == "" || count == 0 {
+		return types.StringValue(""), nil
+	}
+	fromEnd, at := count < 0, 0
+	if fromEnd && c.ID.CharacterSet().MaxLength() == 1 {
+		for at = len(s); count < 0; count++ {
+			if at = strings.LastIndex(s[:at], delimiter); at < 0 {
+				return v[0], nil
+			}
+		}
+		return types.StringValue(s[at+len(delimiter):]), nil
+	} else if fromEnd {
+		count += int64(strings.Count(s, delimiter)) + 1
+	}
+	for ; count > 0; count-- {
+		next := strings.Index(s[at:], delimiter)
+		if next < 0 {
+			return v[0], nil
+		}
+		at += next + len(delimiter)
+	}
+	if fromEnd {
+		return types.StringValue(s[at:]), nil
+	}
+	return types.StringValue(s[:at-len(delimiter)]), nil
 }
 
 func init() {
@@ -237,8 +301,9 @@ func init() {
 	shorter("sn", 2, func(l letters, s string, v []types.Value) string {
 		return s[l.offset(s, int64(l.count(s))-max(v[1].Int(), 0)):]
 	}, "right")
-	shorter("s", 1, recase(strings.ToUpper), "upper", "ucase")
-	shorter("s", 1, recase(strings.ToLower), "lower", "lcase")
+	define(3, 3, textFunction{name: "substring_index", args: "ssn", length: firstLength, row: substringIndex}.build, "substring_index")
+	recase(strings.ToUpper, 'a', "upper", "ucase")
+	recase(strings.ToLower, 'A', "lower", "lcase")
 	shorter("ss", 1, trimmer(true, true), "trim")
 	shorter("ss", 1, trimmer(true, false), "ltrim")
 	shorter("ss", 1, trimmer(false, true), "rtrim")
@@ -260,6 +325,7 @@ func init() {
 		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
 			return join("concat", "", v)
 		},
+		append: func(dst []byte, v []types.Value) ([]byte, bool) { return appendJoined(dst, "", v), true },
 	}.build, "concat")
 	define(2, math.MaxInt, textFunction{name: "concat_ws", args: "s", nulls: true,
 		length: func(a []*Expr) int { return totalLength(a[1:]) + (len(a)-2)*firstLength(a) },
@@ -269,7 +335,7 @@ func init() {
 			}
 			return join("concat_ws", v[0].Str(), v[1:])
 		}}.build, "concat_ws")
-	define(3, 3, textFunction{name: "replace", args: "s", length: anyLength,
+	define(3, 3, textFunction{name: "replace", args: "s", length: anyLength, append: appendReplaced,
 		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
 			s, from, to := v[0].Str(), v[1].Str(), v[2].Str()
 			if err := CheckSize("replace", float64(strings.Count(s, from))*float64(len(to))); err != nil || from == "" {

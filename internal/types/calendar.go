@@ -37,11 +37,8 @@ func Civil(days int64) (year, month, day int) {
 	century, rest := quarters/146097, quarters%146097|3
 	inYear := rest % 1461 / 4
 	m := (5*inYear + 2) / 153
-	year, month, day = int(100*century+rest/1461)-400, int(m)+3, int(inYear-(153*m+2)/5)+1
-	if month > 12 {
-		year, month = year+1, month-12
-	}
-	return year, month, day
+	next := (m + 22) >> 5 // 1 from January on; a branch here would be foreseen badly
+	return int(100*century+rest/1461+next) - 400, int(m + 3 - 12*next), int(inYear-(153*m+2)/5) + 1
 }
 
 // DaysIn returns the length of a month.

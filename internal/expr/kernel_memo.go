@@ -1,0 +1,99 @@
+package expr
+
+import "github.com/firndb/firn/internal/vector"
+
+// memo remembers a function's results for the numbers or dates that it has met, which in most columns repeat.
+// It computes only for values that a row has, so it raises no error that the rows would not.
+type memo struct {
+	slots   []memoSlot
+	results vector.Vector // only ever appended to, as dictionaries share its strings
+	dict    *vector.Dict
+	bytes   int
+	null    int32 // the place of NULL's result, plus one
+
+	rows, misses int
+	useless      bool
+
+	missing, fresh vector.Vector
+	places         []int32
+}
+
+type memoSlot struct {
+	key   int64
+	place int32 // among the results, plus one
+}
+
+const (
+	memoSlots = 1 << 13
+	// memoRows is the least batch for which a memo is made.
+	memoRows = 256
+	// memoBytes is the most that its results may take.
+	memoBytes = 2 << 20
+)
+
+func (m *memo) forget() {
+	clear(m.slots)
+	m.results, m.dict, m.bytes, m.null = vector.Vector{}, nil, 0, 0
+}
+
+// find sets the place of each row's result, and lists the values that have none yet.
+func (m *memo) find(arg *vector.Vector, grain int64) {
+	next := int32(m.results.Len())
+	m.missing.Reset(vector.Ints, 0)
+	m.places = vector.Resize(m.places, len(arg.Ints))
+	slots, newNull := (*[memoSlots]memoSlot)(m.slots), -1
+	for i, n := range arg.Ints {
+		key, place := n, &m.null
+		if grain > 1 {
+			key = (n - n>>63&(grain-1)) / grain
+		}
+		if !arg.IsNull(i) {
+			slot := &slots[(key+key>>13+key>>26)&(memoSlots-1)]
+			if place = &slot.place; slot.key != key {
+				*slot = memoSlot{key: key}
+			}
+		} else if m.null == 0 {
+			newNull = len(m.missing.Ints)
+		}
+		if *place == 0 {
+			next++
+			*place, m.missing.Ints = next, append(m.missing.Ints, n)
+		}
+		m.places[i] = *place - 1
+	}
+	if newNull >= 0 {
+		m.missing.SetNull(newNull)
+	}
+	m.rows, m.misses = m.rows+len(arg.Ints), m.misses+len(m.missing.Ints)
+}
+
+// byValue looks the results up in the memo. It reports false if the rows must be computed one by one.
+func (k *callKernel) byValue(arg *vector.Vector) (bool, error) {
+	m := k.memo
+	if arg.Form != vector.Ints || k.fn.Serial || k.fn.Stateful || m == nil && len(arg.Ints) < memoRows || m != nil && m.useless {
+		return false, nil
+	} else if m == nil {
+		m = &memo{slots: make([]memoSlot, memoSlots)}
+		k.memo = m
+	} else if m.rows > 4*memoSlots && 2*m.misses > m.rows {
+		*m = memo{useless: true}
+		return false, nil
+	} else if m.results.Len() > 2*memoSlots {
+		m.forget()
+	}
+	if m.find(arg, k.fn.Grain); len(m.missing.Ints) > 0 {
+		k.vectors[k.varying[0]] = &m.missing
+		if err := k.byRow(&m.fresh, len(m.missing.Ints)); err != nil {
+			m.forget()
+			return true, err
+		}
+		m.results.AppendVector(&m.fresh, nil)
+		m.bytes, m.dict = m.bytes+m.fresh.Size(), &vector.Dict{Strs: m.results.Strs}
+	}
+	if m.bytes > memoBytes { // long texts must meet byRow's limit on what a batch grows to
+		k.vectors[k.varying[0]], *m = arg, memo{useless: true}
+		return false, nil
+	}
+	k.setOut(&m.results, m.dict, m.places)
+	return true, nil
+}
