@@ -45,6 +45,16 @@ type term struct {
 	value    *expr.Expr
 	of       members
 	distinct float64
+	// Joined with the relation sieve by another key, it has only sieved values left.
+	sieve  members
+	sieved float64
+}
+
+func (t term) distinctIn(set members) float64 {
+	if t.sieve&set != 0 {
+		return t.sieved
+	}
+	return t.distinct
 }
 
 // link is any other condition on several relations.
@@ -163,7 +173,9 @@ func (g *joinGraph) classify(cond *expr.Expr) {
 	}
 	switch {
 	case risky(cond) || set == 0:
-		g.last = append(g.last, cond)
+		if g.last = append(g.last, cond); set != 0 && !set.single() && cond.IsInequality() && !cond.HasOp(expr.Subquery) {
+			g.links = append(g.links, link{cond: expr.NewGuard(cond), of: set}) // for range_joins
+		}
 	case set.single():
 		g.filter(set, cond)
 	default:
@@ -217,12 +229,14 @@ func (g *joinGraph) relation(set members) *relation {
 func (g *joinGraph) weigh() {
 	type product struct{ all, widest float64 }
 	pairs := map[members]product{}
-	for _, class := range g.classes {
+	floors := make([]float64, len(g.classes))
+	for c, class := range g.classes {
 		// The values are taken to come from the smallest of the terms' whole sets, of which filters keep a sample.
 		shared := manyValues
 		for _, t := range class {
 			shared = min(shared, g.stats.distinct(t.value), g.relation(t.of).base)
 		}
+		floors[c] = shared
 		for i, t := range class {
 			class[i].distinct = max(shared, min(g.stats.distinct(t.value), g.relation(t.of).rows))
 			for _, other := range class[:i] {
@@ -241,6 +255,26 @@ func (g *joinGraph) weigh() {
 	slices.SortFunc(g.overlaps, func(a, b link) int { return cmp.Compare(a.of, b.of) })
 	for i, l := range g.links {
 		g.links[i].share = g.stats.selectivity([]*expr.Expr{l.cond}, false)
+	}
+	for c, class := range g.classes {
+		g.sieve(class, floors[c])
+	}
+}
+
+// sieve finds for each term the neighbour that leaves it the fewest values. As with a filter, those are taken to be
+// among the ones that the class shares: the weeks of a year pick from a calendar the days on which there are sales.
+func (g *joinGraph) sieve(class []term, shared float64) {
+	var all members
+	for _, t := range class {
+		all |= t.of
+	}
+	for i, t := range class {
+		least := t.distinct
+		for rest := g.relation(t.of).neighbours &^ all; rest != 0 && least > shared; rest &= rest - 1 {
+			if left := max(g.rows(t.of|rest&-rest), shared); left < least {
+				class[i].sieve, class[i].sieved, least = rest&-rest, left, left
+			}
+		}
 	}
 }
 
@@ -265,10 +299,12 @@ func (g *joinGraph) rows(set members) float64 {
 	for _, class := range g.classes {
 		least := 0.0
 		for _, t := range class {
-			if t.of&set != 0 && least == 0 {
-				least = t.distinct
-			} else if t.of&set != 0 {
-				rows, least = rows/max(least, t.distinct), min(least, t.distinct)
+			if t.of&set == 0 {
+				continue
+			} else if values := t.distinctIn(set); least == 0 {
+				least = values
+			} else {
+				rows, least = rows/max(least, values), min(least, values)
 			}
 		}
 	}

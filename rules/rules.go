@@ -48,6 +48,7 @@ var all = []rule{
 	{name: "top_k", apply: eachTree((*optimizer).topK)},
 	{name: "join_order", apply: eachTree((*optimizer).orderJoins)},
 	{name: "build_side", apply: eachTree((*optimizer).chooseBuildSides)},
+	{name: "range_joins", apply: eachTree((*optimizer).rangeJoins)},
 	{name: "metadata_constants", apply: eachTree((*optimizer).metadataConstants), prunes: true},
 	{name: "run_once", apply: (*optimizer).runOnce},
 	{name: "join_filters", apply: (*optimizer).joinFilters, prunes: true},

@@ -185,6 +185,17 @@ func (l *layout) addAll(list []*expr.Expr) []int {
 	return places
 }
 
+// columns returns l for compiling expressions that read its columns: the other values keep only their places.
+func (l layout) columns() []*expr.Expr {
+	columns := slices.Clone(l)
+	for i, e := range columns {
+		if e.Op != expr.Column {
+			columns[i] = expr.NewColumn(-1, "", e.Type)
+		}
+	}
+	return columns
+}
+
 // pick makes dst the vectors at some places.
 func pick(dst, columns []*vector.Vector, places []int) []*vector.Vector {
 	dst = dst[:0]

@@ -158,6 +158,7 @@ func (j *join) inParts(rows *spool, probe source, level int) (source, error) {
 
 // joined probes the table with a source.
 func (t *joinTable) joined(probe source) (source, error) {
+	t.sortGroups(probe.rows)
 	marksBuild := t.BuildLeft && t.Kind.Filters()
 	if marksBuild || t.build.kept {
 		t.states = make([]atomic.Uint32, t.count)

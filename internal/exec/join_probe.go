@@ -13,6 +13,7 @@ type prober struct {
 	w      *worker
 	filter expr.Selector
 	judge  expr.Kernel // of the test
+	within *narrower   // if the table has ranges
 
 	in     *vector.Batch
 	groups []int32 // of in's rows
@@ -36,6 +37,9 @@ func (t *joinTable) newProber(input reader, w *worker) *prober {
 	if t.test != nil {
 		p.judge = t.f.compiler(t.tested).Kernel(t.test)
 	}
+	if t.ranges != nil {
+		p.within = t.newNarrower()
+	}
 	return p
 }
 
@@ -50,7 +54,9 @@ func (p *prober) next() (_ *vector.Batch, err error) {
 			}
 			p.groups, p.row, p.done = p.find(p.in), 0, 0
 			p.states = vector.Resize(p.states, p.in.Len)
-			clear(p.states)
+			if clear(p.states); p.within != nil {
+				p.within.narrow(p.joinTable, p.in, p.groups)
+			}
 		}
 		var out *vector.Batch
 		if p.Kind.Filters() {
@@ -87,6 +93,9 @@ func (p *prober) expand() {
 			continue
 		}
 		from, to := p.starts[id]+p.done, p.starts[id+1]
+		if p.within != nil {
+			from, to = p.within.from[p.row]+p.done, p.within.to[p.row]
+		}
 		end := min(to, from+int32(room))
 		for at := from; at < end; at++ {
 			probe[n], build[n] = int32(p.row), at

@@ -24,6 +24,7 @@ type joinTable struct {
 
 	starts []int32 // where each group begins in order; nil if each has one row
 	order  []int32 // the rows by group; nil if they are in that order already
+	ranges *joinRanges
 
 	states []atomic.Uint32 // of each row, if the join needs them
 }

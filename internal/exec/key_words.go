@@ -37,20 +37,45 @@ func (p *keyPool) key(id int) []byte {
 func (p *keyPool) size() int { return cap(p.text) + 8*cap(p.ends) + 8*len(p.slots) }
 
 // find returns a key's number. If it has none, it gets the next if add is set, and else the result is -1.
-func (p *keyPool) find(key []byte, add bool) int {
+func (p *keyPool) find(key []byte, add bool) int { return p.findTagged(key, tagOf(key), add) }
+
+func tagOf(key []byte) uint64 { return maphash.Bytes(poolSeed, key) >> 32 }
+
+// warm loads what finding some keys will read. Without branches between the loads, their misses overlap.
+func (p *keyPool) warm(tags []uint64, ids []int64) (sum uint64) {
+	mask := uint64(len(p.slots) - 1)
+	for i, tag := range tags {
+		ids[i] = int64(p.slots[tag&mask])
+	}
+	n := 0
+	for i, slot := range ids[:len(tags)] {
+		if ids[n] = int64(uint32(slot)) - 1; uint64(slot)>>32 == tags[i] && slot != 0 {
+			n++
+		}
+	}
+	for i, id := range ids[:n] {
+		ids[i] = int64(p.ends[id])
+	}
+	for _, end := range ids[:n] {
+		sum += uint64(p.text[max(end, 1)-1])
+	}
+	return sum
+}
+
+func (p *keyPool) findTagged(key []byte, tag uint64, add bool) int {
 	if add && 2*len(p.ends) >= len(p.slots) {
 		p.grow()
 	} else if len(p.slots) == 0 {
 		return -1
 	}
-	tag, mask := maphash.Bytes(poolSeed, key)>>32, uint64(len(p.slots)-1)
+	mask := uint64(len(p.slots) - 1)
 	for at := tag & mask; ; at = (at + 1) & mask {
 		switch slot := p.slots[at]; {
 		case slot == 0 && !add:
 			return -1
 		case slot == 0:
-			p.text = append(p.text, key...)
-			p.ends = append(p.ends, len(p.text))
+			p.text = append(reserved(p.text, len(p.text)+len(key)), key...)
+			p.ends = append(reserved(p.ends, len(p.ends)+1), len(p.text))
 			p.slots[at] = tag<<32 | uint64(len(p.ends))
 			return len(p.ends) - 1
 		case slot>>32 == tag && bytes.Equal(p.key(int(uint32(slot))-1), key):
@@ -81,6 +106,10 @@ type wordCoder struct {
 	words []int64
 	key   []byte
 
+	ends   []int // of several keys in key
+	tags   []uint64
+	warmed uint64 // keeps the compiler from dropping the loads that warm the cache
+
 	dict   *vector.Dict
 	byCode []int32 // the number of each entry of dict plus one; 0 if not yet known, -1 if absent
 }
@@ -95,13 +124,7 @@ func (c *wordCoder) code(v *vector.Vector, add bool) []int64 {
 	case vector.Codes:
 		c.codeEntries(v, add)
 	case vector.Strs:
-		for i, s := range v.Strs {
-			if i > 0 && s == v.Strs[i-1] {
-				c.words[i] = c.words[i-1]
-			} else {
-				c.words[i] = c.text(s, add)
-			}
-		}
+		c.codeTexts(v.Strs, add)
 	case vector.Ints:
 		for i, n := range v.Ints {
 			if c.words[i] = n; n < ownWords {
@@ -157,6 +180,35 @@ func (c *wordCoder) text(s string, add bool) int64 {
 		return int64(id)
 	}
 	return absentWord
+}
+
+// warmedKeys is how many keys of a large pool are looked up together.
+const warmedKeys = 256
+
+func (c *wordCoder) codeTexts(texts []string, add bool) {
+	if len(c.pool.slots) <= cachedSlots {
+		for i, s := range texts {
+			if i > 0 && s == texts[i-1] {
+				c.words[i] = c.words[i-1]
+			} else {
+				c.words[i] = c.text(s, add)
+			}
+		}
+		return
+	}
+	for words := c.words; len(texts) > 0; words, texts = words[len(c.tags):], texts[len(c.tags):] {
+		c.key, c.ends, c.tags = c.key[:0], append(c.ends[:0], 0), c.tags[:0]
+		for i := 0; i < min(len(texts), warmedKeys) && len(c.key) < 256*warmedKeys; i++ {
+			c.key = c.t.AppendStringKey(c.key, texts[i])
+			c.tags, c.ends = append(c.tags, tagOf(c.key[c.ends[i]:])), append(c.ends, len(c.key))
+		}
+		c.warmed += c.pool.warm(c.tags, words)
+		for i, tag := range c.tags {
+			if words[i] = int64(c.pool.findTagged(c.key[c.ends[i]:c.ends[i+1]], tag, add)); words[i] < 0 {
+				words[i] = absentWord
+			}
+		}
+	}
 }
 
 func (c *wordCoder) codeEntries(v *vector.Vector, add bool) {

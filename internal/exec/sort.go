@@ -91,7 +91,12 @@ func (f *frame) sortedChunks(rows *spool, chunks []chunk, order sortOrder, colum
 	if err != nil {
 		return source{}, err
 	}
-	return gatheredSource(&vector.Batch{Cols: all.Cols[:columns], Len: all.Len}, order.sort(all)), nil
+	parts, err := f.inRanges(all, order)
+	if err != nil {
+		return source{}, err
+	}
+	places, err := f.sortRanges(parts)
+	return gatheredSource(&vector.Batch{Cols: all.Cols[:columns], Len: all.Len}, places), err
 }
 
 // merged returns the first columns of the rows of sorted runs, in order. Of rows that tie, the earlier run's come first.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 
@@ -26,6 +27,7 @@ type windowCall struct {
 	plan.Call
 	places     []int
 	start, end frameBound
+	number     int64 // its constant argument
 }
 
 func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
@@ -125,18 +127,47 @@ func runsOf(begins []bool) runs {
 	return r
 }
 
+// compute gives each range of partitions to a worker. Without PARTITION BY, they share only the sorting.
 func (w *window) compute(spooled *spool) (source, error) {
 	defer spooled.counter.since(now())
 	unsorted, err := spooled.load(spooled.chunks)
 	if err != nil || unsorted.Len == 0 {
 		return batchSource(&vector.Batch{}), err
 	}
-	s := windowRowSet{window: w, rows: blank(len(w.values))}
-	order := w.order.sort(unsorted)
+	for i := range w.calls {
+		if w.calls[i].number, err = w.numberOf(w.calls[i].Call); err != nil {
+			return source{}, err
+		}
+	}
+	parts, err := w.f.inRanges(unsorted, w.order)
+	if err != nil {
+		return source{}, err
+	} else if parts.count() == 1 || len(w.Partition) == 0 {
+		order, err := w.f.sortRanges(parts)
+		if err != nil {
+			return source{}, err
+		}
+		return w.computeIn(w.f, parts.order, unsorted, order)
+	}
+	results, errs := make([]source, parts.count()), make([]error, parts.count())
+	err = w.f.inParallel(parts.count(), unsorted.Len, func(i int) {
+		alone, rows := w.f.child(1), parts.view(i)
+		defer alone.close()
+		results[i], errs[i] = w.computeIn(alone, parts.order, rows, parts.order.sort(rows))
+	})
+	clear(unsorted.Cols)
+	return concatenated(results...), cmp.Or(err, cmp.Or(errs...))
+}
+
+// computeIn computes the functions for whole partitions, given the positions of their rows in order. It uses them up.
+func (w *window) computeIn(f *frame, keys sortOrder, unsorted *vector.Batch, order []int32) (source, error) {
+	own := *w
+	own.f, own.order = f, keys
+	s := windowRowSet{window: &own, rows: blank(len(unsorted.Cols))}
 	s.rows.Len = len(order)
-	if err := w.f.inParallel(len(w.values), len(order), func(i int) {
+	if err := f.inParallel(len(unsorted.Cols), len(order), func(i int) {
 		for part := range slices.Chunk(order, morselRows) {
-			w.f.stopIfInterrupted()
+			f.stopIfInterrupted()
 			s.rows.Cols[i].AppendVector(unsorted.Cols[i], part)
 			makeRoom(s.rows.Cols[i], len(order))
 		}
@@ -144,13 +175,13 @@ func (w *window) compute(spooled *spool) (source, error) {
 	}); err != nil {
 		return source{}, err
 	}
-	w.f.aside(s.rows.Len, func() {
+	f.aside(s.rows.Len, func() {
 		begins := make([]bool, s.rows.Len)
 		begins[0] = true
 		s.partitions = s.divide(begins, 0, len(w.Partition))
-		s.ties = s.divide(begins, len(w.Partition), len(w.order.places))
+		s.ties = s.divide(begins, len(w.Partition), len(keys.places))
 	})
-	all := &vector.Batch{Cols: slices.Clone(s.rows.Cols), Len: s.rows.Len}
+	all := &vector.Batch{Cols: slices.Clone(s.rows.Cols[:len(w.values)]), Len: s.rows.Len}
 	for _, c := range w.calls {
 		v, err := s.call(c)
 		if err != nil {
@@ -161,12 +192,29 @@ func (w *window) compute(spooled *spool) (source, error) {
 	return batchSource(columnsOf(all, w.outputs)), nil
 }
 
+// numberOf returns a call's constant argument, if it has one.
+func (w *window) numberOf(c plan.Call) (int64, error) {
+	if c.Func != plan.Ntile && c.Func != plan.Lag && c.Func != plan.Lead && c.Func != plan.NthValue {
+		return 0, nil
+	}
+	arg, name := c.Args[min(1, len(c.Args)-1)], plan.FuncNames[c.Func]
+	if arg.Invariant() {
+		if number, err := w.f.count(arg, name); err != nil || number > 0 || c.Func == plan.Lag || c.Func == plan.Lead {
+			return number, err
+		}
+	}
+	return 0, sqlerr.New(1210, "Incorrect arguments to %s", name)
+}
+
 // divide also begins a stretch wherever one of some keys changes.
 func (s *windowRowSet) divide(begins []bool, firstKey, endKey int) runs {
 	for k := firstKey; k < endKey; k++ {
 		v, t := s.rows.Cols[s.order.places[k]], s.order.types[k]
+		plain := v.Form == vector.Ints && !v.HasNulls()
 		for row := 1; row < len(begins); row++ {
-			if s.f.pulse(row); !begins[row] {
+			if s.f.pulse(row); plain {
+				begins[row] = begins[row] || v.Ints[row-1] != v.Ints[row]
+			} else if !begins[row] {
 				begins[row] = !equalValues(t, v.Value(row-1), v.Value(row))
 			}
 		}
@@ -180,29 +228,18 @@ func (s *windowRowSet) call(c windowCall) (*vector.Vector, error) {
 	} else if c.Func < plan.RowNumber {
 		return s.aggregate(c)
 	}
-	var number int64
-	if c.Func == plan.Ntile || c.Func == plan.Lag || c.Func == plan.Lead || c.Func == plan.NthValue {
-		var err error
-		arg, name := c.Args[min(1, len(c.Args)-1)], plan.FuncNames[c.Func]
-		if !arg.Invariant() {
-			return nil, sqlerr.New(1210, "Incorrect arguments to %s", name)
-		} else if number, err = s.f.count(arg, name); err != nil {
-			return nil, err
-		} else if number == 0 && (c.Func == plan.Ntile || c.Func == plan.NthValue) {
-			return nil, sqlerr.New(1210, "Incorrect arguments to %s", name)
-		}
-	}
 	v := &vector.Vector{}
 	v.Reset(vector.FormOf(c.Col.Type), s.rows.Len)
 	for row := range s.rows.Len {
 		s.f.pulse(row)
-		v.Set(row, s.value(&c, row, number))
+		v.Set(row, s.value(&c, row))
 	}
 	return v, nil
 }
 
-// value computes a function that only windows have, for one row. number is its constant argument, if it has one.
-func (s *windowRowSet) value(c *windowCall, row int, number int64) types.Value {
+// value computes a function that only windows have, for one row.
+func (s *windowRowSet) value(c *windowCall, row int) types.Value {
+	number := c.number
 	first, end := s.partitions.around(row)
 	firstTie, endTie := s.ties.around(row)
 	place, size := int64(row)-int64(first), int64(end-first)

@@ -106,8 +106,12 @@ type frameList struct {
 
 func (s *windowRowSet) listFrames(c *windowCall) frameList {
 	l := frameList{of: make([]int32, s.rows.Len), ascending: true}
+	whole := c.start.Unbounded() && c.end.Unbounded()
 	for row := range l.of {
-		s.f.pulse(row)
+		if s.f.pulse(row); whole && row > 0 && s.partitions.of[row] == s.partitions.of[row-1] {
+			l.of[row] = l.of[row-1]
+			continue
+		}
 		from, to := s.frame(c, row)
 		if n := len(l.frames); n == 0 || l.frames[n-1] != (stretch{from, to}) {
 			l.ascending = l.ascending && (n == 0 || from >= l.frames[n-1].from && to >= l.frames[n-1].to)

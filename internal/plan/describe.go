@@ -118,7 +118,10 @@ func describe(n Node, name namer) (operator, detail string) {
 		if detail = n.Kind.String(); len(conds) > 0 {
 			detail += " ON " + name.all(conds)
 		}
-		return "Join", fmt.Sprintf("%s; builds the %s side", detail, side)
+		if detail += "; builds the " + side + " side"; n.Ranged {
+			detail += "; searches ranges"
+		}
+		return "Join", detail
 	case *Lateral:
 		return "Join", "lateral ON " + name.all(n.Conds)
 	case *Aggregate:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
 )
 
 // JoinKind says what a join makes of the pairs that match. A RIGHT JOIN is a LeftJoin with its sides exchanged.
@@ -38,6 +39,7 @@ type Join struct {
 	Mark *expr.Expr
 
 	BuildLeft bool // the hash table holds the left side
+	Ranged    bool // the rows of each key are sorted, and searched for the Bounds
 
 	// Set by Split:
 	Keys      []JoinKey
@@ -89,6 +91,35 @@ func (n *Join) Split() {
 			n.Keys, n.NullAware = []JoinKey{key}, true
 		}
 	}
+}
+
+// JoinBound is an inequality between the two sides, whose types are Alike.
+type JoinBound struct {
+	Build, Probe *expr.Expr
+	Above        bool // Probe is not below Build; otherwise it is not above
+}
+
+// Bounds returns the inequalities among some of the join's conditions.
+func (n *Join) Bounds(conds []*expr.Expr) (bounds []JoinBound) {
+	for _, cond := range conds {
+		if cond.Op == expr.Guard {
+			cond = cond.Args[0]
+		}
+		if !cond.IsInequality() || cond.Volatile() || cond.HasOp(expr.Subquery) {
+			continue
+		}
+		buildSide, probeSide := n.Sides()
+		build, probe := ColumnSet(*buildSide), ColumnSet(*probeSide)
+		b := JoinBound{cond.Args[0], cond.Args[1], cond.Cmp == expr.Less || cond.Cmp == expr.LessOrEqual}
+		if !build.Covers(b.Build) {
+			b = JoinBound{b.Probe, b.Build, !b.Above}
+		}
+		if t := b.Build.Type; build.Covers(b.Build) && probe.Covers(b.Probe) && build.Touches(b.Build) && probe.Touches(b.Probe) &&
+			(t.Class() != types.Bytes || t.IsString()) {
+			bounds = append(bounds, b)
+		}
+	}
+	return bounds
 }
 
 // Sides returns the side that is hashed and the side that probes it.

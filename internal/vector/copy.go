@@ -132,6 +132,17 @@ func scatter[T any](dst, src []T, sel []int32) {
 	}
 }
 
+// Moved returns a copy of v in which value i stands at places[i].
+func (v *Vector) Moved(places []int32) *Vector {
+	m := &Vector{Dict: v.Dict}
+	if m.Reset(v.Form, len(places)); v.Form != Codes {
+		m.Scatter(v, places)
+	} else if scatter(m.Codes, v.Codes, places); v.HasNulls() {
+		scatter(m.EnsureNulls(), v.Nulls, places)
+	}
+	return m
+}
+
 // Clone returns a copy that shares only strings and the dictionary.
 func (v *Vector) Clone() *Vector {
 	c := &Vector{Form: v.Form, Dict: v.Dict}
