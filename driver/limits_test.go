@@ -67,7 +67,7 @@ var largeInputs = []struct {
 		return "WITH c0 AS (SELECT n FROM t), " + series(n, "c# AS (SELECT n + 1 n FROM c~)", ",") + fmt.Sprint(" SELECT MIN(n) FROM c", n), fmt.Sprint(n)
 	}},
 	{"doubled_CTEs", 40, doubledCTEs},
-	{"more_doubled_CTEs", 400, doubledCTEs}, // the last few links of any chain are cheaper than the rest
+	{"more_doubled_CTEs", 400, doubledCTEs},
 	{"subqueries", 50, func(n int) (_, _ string) {
 		return "SELECT COUNT(*) FROM t t0 WHERE " + series(n, "EXISTS (SELECT 1 FROM t t# WHERE t#.n = t~.n AND ", "") + "TRUE" + strings.Repeat(")", n), "3"
 	}},

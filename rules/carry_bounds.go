@@ -19,9 +19,13 @@ func (o *optimizer) carryBounds(t *plan.Tree) {
 // maxFacts is the most conditions that are remembered of one operator's rows.
 const maxFacts = 64
 
+// maxFactDepth is through how many CTEs facts are sought, so that each link of a long chain costs alike.
+const maxFactDepth = 8
+
 type carrier struct {
 	*optimizer
 	known map[plan.Node][]*expr.Expr
+	depth int // of the CTEs that facts is in
 }
 
 func (c *carrier) carry(place *plan.Node) {
@@ -83,7 +87,10 @@ func (c *carrier) facts(n plan.Node) (facts []*expr.Expr) {
 	case *plan.Aggregate:
 		renamed(n.Input, n.Keys, n.Cols)
 	case *plan.Reference:
-		renamed(n.CTE.Root, n.Of, n.Cols)
+		if c.depth++; c.depth <= maxFactDepth {
+			renamed(n.CTE.Root, n.Of, n.Cols)
+		}
+		c.depth--
 	case *plan.Join:
 		if n.Kind != plan.FullJoin {
 			facts = append(facts, c.facts(n.Left)...)

@@ -29,8 +29,10 @@ func (o *optimizer) chooseCTEs() {
 	for _, t := range o.trees() {
 		visit(&t.Root, func(r *plan.Reference, _ *plan.Node) { written[r.CTE]++ })
 	}
+	o.stats.rest(all.ctes) // each until its turn
+	defer clear(o.stats.resting)
 	for _, c := range all.ctes {
-		if o.ctx.Err() != nil {
+		if delete(o.stats.resting, c); o.ctx.Err() != nil {
 			return
 		}
 		if o.enabled(sinkAggregatesName) && o.mode(c) != plan.CTEInline {

@@ -39,12 +39,22 @@ type estimator struct {
 	tables  map[plan.Table]*tableStats
 	columns map[expr.ID]columnStats
 	known   map[plan.Node]estimate
+	resting map[*plan.CTE]estimate // zero until it is made; forget keeps these
 }
 
 // fresh is of, for a tree that may have changed.
 func (s *estimator) fresh(n plan.Node) estimate {
 	s.forget()
 	return s.of(n)
+}
+
+// rest says that the bodies of some CTEs stay as they are from their next estimate on, until they leave resting. Each
+// link of a chain would otherwise estimate all the links below it again.
+func (s *estimator) rest(ctes []*plan.CTE) {
+	s.resting = make(map[*plan.CTE]estimate, len(ctes))
+	for _, c := range ctes {
+		s.resting[c] = estimate{}
+	}
 }
 
 func (s *estimator) forget() {
@@ -150,7 +160,12 @@ func (s *estimator) inherit(columns, values []*expr.Expr) {
 }
 
 func (s *estimator) reference(n *plan.Reference) estimate {
-	body := s.of(n.CTE.Root)
+	body, rests := s.resting[n.CTE]
+	if body.rows == 0 {
+		if body = s.of(n.CTE.Root); rests {
+			s.resting[n.CTE] = body
+		}
+	}
 	s.inherit(n.Cols, n.Of)
 	return estimate{body.rows, body.rows * rereadCost * width(n.Cols), body.base}
 }

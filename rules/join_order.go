@@ -20,6 +20,12 @@ func (o *optimizer) orderJoins(t *plan.Tree) {
 	}
 }
 
+func (o *optimizer) orderAllJoins() {
+	o.stats.rest(o.usage().ctes) // each is in order before any that reads it
+	defer clear(o.stats.resting)
+	eachTree((*optimizer).orderJoins)(o)
+}
+
 // maxExhaustive is the most tables for which every tree is costed.
 const maxExhaustive = 10
 

@@ -46,7 +46,7 @@ var all = []rule{
 	{name: "split_distinct", apply: eachTree((*optimizer).splitDistinct)},
 	{name: "row_number_limit", apply: eachTree((*optimizer).rowNumberLimit)},
 	{name: "top_k", apply: eachTree((*optimizer).topK)},
-	{name: "join_order", apply: eachTree((*optimizer).orderJoins)},
+	{name: "join_order", apply: (*optimizer).orderAllJoins},
 	{name: "build_side", apply: eachTree((*optimizer).chooseBuildSides)},
 	{name: "range_joins", apply: eachTree((*optimizer).rangeJoins)},
 	{name: "metadata_constants", apply: eachTree((*optimizer).metadataConstants), prunes: true},
