@@ -31,7 +31,10 @@ func (d *ddl) alterTable(c *dialect.AlterTable) error {
 	} else if err := d.followColumns(old, t); err != nil {
 		return err
 	}
-	if d.fillColumns(old, t) {
+	rewrite, err := d.fillColumns(old, t)
+	if err != nil {
+		return err
+	} else if rewrite {
 		t, err = d.rewrite(old, t)
 	} else {
 		t, err = d.redefine(t)
@@ -73,7 +76,7 @@ func (d *ddl) altered(stored *store.Table, err error) (*schema.Table, error) {
 }
 
 // fillColumns says what t's new columns read as in the rows that exist, and reports whether those must be rewritten.
-func (d *ddl) fillColumns(old, t *schema.Table) (rewrite bool) {
+func (d *ddl) fillColumns(old, t *schema.Table) (rewrite bool, err error) {
 	for i := range t.Columns {
 		switch c := &t.Columns[i]; {
 		case c.Origin >= 0:
@@ -87,11 +90,14 @@ func (d *ddl) fillColumns(old, t *schema.Table) (rewrite bool) {
 			c.Fill = d.now(c.Type)
 		case c.Default.IsNull() && !c.Nullable:
 			c.Fill = schema.Zero(c.Type)
+			if mode := d.settings.mode; c.Type.HasDate() && mode.strict && mode.noZeroDate && d.engine.store.RowCount(old.Stored) > 0 {
+				return false, types.Zero.Error(c.Type, types.ToText(c.Type, c.Fill), c.Name, 1)
+			}
 		default:
 			c.Fill = c.Default
 		}
 	}
-	return rewrite
+	return rewrite, nil
 }
 
 // rewrite stores a draft, and passes each row through a rowWriter.

@@ -41,6 +41,22 @@ func (b *binder) spellsInteger(param int) bool {
 	})
 }
 
+// spellsDate types an argument as MySQL does beside an INTERVAL. A written string stays one.
+func (b *binder) spellsDate(param int) (types.Type, bool) {
+	spells := func(withClock bool) bool {
+		return b.assume(param, func(s *session, param int, text types.Value) bool {
+			_, hasClock, fault := types.ParseDatetime(text.Str())
+			return fault == types.OK && hasClock == withClock && !s.wasWritten(param)
+		})
+	}
+	if param >= len(b.x.args) { // a variable
+		return types.Type{}, false
+	} else if spells(true) {
+		return types.Type{Kind: types.Datetime, Scale: 6}, true
+	}
+	return types.Type{Kind: types.Date}, spells(false)
+}
+
 // wasWritten reports whether an argument is a string that the statement's template took out of its text.
 func (s *session) wasWritten(param int) bool {
 	return param < len(s.template.Args) && s.template.Args[param].Kind == dialect.String

@@ -48,7 +48,8 @@ func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
 func (b *binder) options() bind.Options {
 	return bind.Options{
 		Catalog: b, Params: b.program.args, Collation: b.x.settings.collation,
-		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match, SpellsInteger: b.spellsInteger, CheckDate: b.checkDate,
+		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match,
+		SpellsInteger: b.spellsInteger, SpellsDate: b.spellsDate, CheckDate: b.checkDate,
 	}
 }
 

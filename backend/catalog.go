@@ -190,7 +190,7 @@ func (x *execution) catalogAsOf(when *scalar) (*store.Catalog, error) {
 		return nil, sqlerr.New(1292, "Incorrect datetime value: '%s' for AS OF", v.Text())
 	}
 	// The last nanosecond of that microsecond, so that a time read after a commit never lies before it.
-	past, err := x.engine.store.AsOf(x.ctx, instantOf(micros, x.settings.zone).Add(999))
+	past, err := x.engine.store.AsOf(x.ctx, types.InstantOf(micros.Int(), x.settings.zone).Add(999))
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ var stockNumbers = []struct {
 }
 
 // stockMessages does the same for those that have no kind, or one that depends on the build.
-var stockMessages = map[string]uint16{"value is out of range": 1690, "regular expression is invalid": 3688}
+var stockMessages = map[string]uint16{"value is out of range": 1690, "regular expression is invalid": 3688, "has not been implemented": 1235}
 
 // numbered returns err as a *sqlerr.Error, unless it is the end of the caller's context.
 func numbered(ctx context.Context, err error) error {

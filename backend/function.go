@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/firndb/firn/internal/dialect"
@@ -8,6 +10,10 @@ import (
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
+
+// lacking matches the functions of MySQL's that Firn has not.
+var lacking = regexp.MustCompile(`^(st_|mbr|gtid_|json_schema_|json_storage_|statement_digest)|` +
+	`^(benchmark|current_role|extractvalue|format_bytes|format_pico_time|icu_version|updatexml|weight_string)$`)
 
 // call binds the functions that need the session or the catalog. It returns nil for any other.
 func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, error) {
@@ -23,6 +29,8 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return b.sessionCall(name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
 	case name == "validate_password_strength" && len(args) == 1: // as in a MySQL without that component
 		return expr.NewCase(expr.NewIsNull(args[0]), expr.Null, expr.NewInt(0))
+	case (name == "session_user" || name == "system_user") && len(args) == 0:
+		return expr.NewConst(str("root@localhost"), types.VarcharOf(288, types.Default)), nil
 	case name == "firn_assign" && len(args) == 2:
 		return b.assignment(args[0].Value.Str(), args[1])
 	}
@@ -33,7 +41,9 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return nil, sqlerr.New(b.scope.noRoutines, "An expression in a table's definition contains a disallowed function: `%s` is not built in.", name)
 	}
 	r, err := b.x.findRoutine(functionKind, dialect.Name{Database: database, Name: name})
-	if err != nil {
+	if sqlerr.Number(err) == 1305 && database == "" && lacking.MatchString(name) {
+		return nil, unsupported("the function %s", strings.ToUpper(name))
+	} else if err != nil {
 		return nil, err
 	} else if len(args) != len(r.params) {
 		return nil, r.wrongCount(len(args))

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -166,7 +167,7 @@ func (s *survey) tables() {
 	s.eachTable(func(t *schema.Table) {
 		next := types.UintValue(s.x.engine.store.AutoIncrement(t.Stored))
 		s.add(catalogName, str(t.Database), str(t.Name), str("BASE TABLE"), str("InnoDB"), num(10), str("Dynamic"), num(s.x.engine.store.RowCount(t.Stored)),
-			num(0), num(0), num(0), num(0), num(0), only(t.AutoIncrement() >= 0, next), instant(t.Created), null, null, str(t.Collation), null, str(""), str(t.Comment))
+			num(0), num(0), num(0), num(0), num(0), only(t.AutoIncrement() >= 0 && next.Uint() > 1, next), instant(t.Created), null, null, str(t.Collation), null, str(""), str(t.Comment))
 	})
 	s.eachDefinition(viewKind, func(db *store.Database, d *definition) {
 		s.add(catalogName, str(db.Name), str(d.Name), str("VIEW"), null, null, null, null, null, null, null, null, null, null, instant(d.Created), null, null, null, null, null, str("VIEW"))
@@ -188,6 +189,10 @@ func describeType(t types.Type, declared string) []types.Value {
 		}
 	case t.Kind == types.Bit:
 		cells[3] = num(t.Bits)
+	case t.Class() == types.Float && strings.Contains(declared, "("):
+		var precision, scale int
+		_, _ = fmt.Sscanf(declared[len(name):], "(%d,%d)", &precision, &scale) // as TypeOf wrote it
+		cells[3], cells[4] = num(precision), num(scale)
 	case t.Kind == types.Float32:
 		cells[3] = num(12)
 	case t.Kind == types.Float64:

@@ -193,7 +193,9 @@ func (s *session) convert(v types.Typed, to types.Type, name string, row int64, 
 		return v.Value, nil
 	}
 	converted, fault := types.Convert(v.Value, v.Type, to)
-	if fault == types.OK || fault == types.Zero && !s.settings.mode.noZeroDate {
+	if to.Kind == types.JSON && v.Type.Class() != types.Bytes && !v.Type.IsLabelled() && !v.Value.IsNull() {
+		return converted, sqlerr.New(3140, "Invalid JSON text: \"not a JSON text, may need CAST\" at position 0 in value for column '%s'.", name)
+	} else if fault == types.OK || fault == types.Zero && !s.settings.mode.noZeroDate {
 		return converted, nil
 	}
 	err := fault.Error(to, v.Text(), name, row)

@@ -6,13 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
-	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 )
@@ -74,7 +71,7 @@ func (s *session) refresh() {
 	n.selectLimit = get("sql_select_limit").Value.Uint()
 	n.lockWait = time.Duration(number("lock_wait_timeout")) * time.Second
 	n.timeout = time.Duration(number("max_execution_time")) * time.Millisecond
-	n.zone, _ = parseZone(get("time_zone").Text())
+	n.zone, _ = types.ParseZone(get("time_zone").Text())
 	n.autoStep, n.autoOffset = uint64(number("auto_increment_increment")), uint64(number("auto_increment_offset"))
 	n.maxRecursion, n.maxConcat = int(number("cte_max_recursion_depth")), int(min(uint64(number("group_concat_max_len")), expr.MaxValueBytes))
 	if n.timestamp = (time.Time{}); get("timestamp").Value.Float() > 0 {
@@ -94,28 +91,6 @@ func (p *planSettings) optimizer() plan.Settings {
 		o.Disabled = strings.Split(p.disabledRules, ",")
 	}
 	return o
-}
-
-// zones has one location for each name, so that sessions in one zone share plans.
-var zones sync.Map
-
-func parseZone(name string) (*time.Location, error) {
-	if known, ok := zones.Load(name); ok {
-		return known.(*time.Location), nil
-	}
-	zone, err := time.Local, error(nil)
-	if offset, notOffset := sql.MySQLOffsetToDuration(name); notOffset == nil && offset == 0 {
-		zone = time.UTC
-	} else if notOffset == nil && offset.Abs() <= 14*time.Hour {
-		zone = time.FixedZone(name, int(offset.Seconds()))
-	} else if !strings.EqualFold(name, "SYSTEM") {
-		zone, err = time.LoadLocation(name)
-	}
-	if err != nil || name == "" {
-		return time.UTC, sqlerr.New(1298, "Unknown or incorrect time zone: '%s'", name)
-	}
-	known, _ := zones.LoadOrStore(name, zone)
-	return known.(*time.Location), nil
 }
 
 type sqlMode struct {

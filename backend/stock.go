@@ -99,7 +99,8 @@ func (b *binder) Function(name string) (sql.Function, bool) {
 		b.program.eager, b.program.once = true, true
 		all := function.GetLockingFuncs(b.x.ctx, b.x.engine.locks)
 		return all[slices.IndexFunc(all, func(f sql.Function) bool { return f.FunctionName() == name })], true
-	case "last_insert_uuid": // not MySQL's
+	case "last_insert_uuid", // not MySQL's
+		"json_schema_valid", "json_schema_validation_report", "json_storage_free", "json_storage_size": // stubs
 		return nil, false
 	case "row_count", "found_rows", "last_insert_id":
 		b.program.eager = true

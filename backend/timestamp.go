@@ -31,12 +31,6 @@ func inZone(v types.Value, zone *time.Location) types.Value {
 	return types.IntValue(types.DatetimeOf(time.UnixMicro(v.Int()).In(zone)))
 }
 
-// instantOf returns when the clocks of a zone read a DATETIME.
-func instantOf(v types.Value, zone *time.Location) time.Time {
-	t := time.UnixMicro(v.Int()).UTC()
-	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
-}
-
 // fromRow returns a row's value as the session sees it.
 func (p *planSettings) fromRow(v types.Value, t types.Type) types.Typed {
 	if p.shifts(&t) {
@@ -50,7 +44,7 @@ func (p *planSettings) forRow(v types.Typed, to *types.Type) types.Typed {
 	if p.shifts(to) {
 		local := types.Type{Kind: types.Datetime, Scale: 6}
 		if at, fault := types.Convert(v.Value, v.Type, local); fault == types.OK && isInstant(at) {
-			return types.IntValue(instantOf(at, p.zone).UnixMicro()).As(local)
+			return types.IntValue(types.InstantOf(at.Int(), p.zone).UnixMicro()).As(local)
 		}
 	}
 	return v

@@ -43,12 +43,20 @@ var variableDefaults = variableValues{
 	"version_comment":          "Firn",
 }
 
+// inertVariables has those that scripts and pools use, that go-mysql-server lacks, and that mean nothing here.
+var inertVariables = variableValues{
+	"innodb_file_per_table": int64(1), "innodb_flush_log_at_trx_commit": int64(1), "innodb_read_only": int64(0), "innodb_strict_mode": int64(1),
+	"log_bin_trust_function_creators": int64(0), "optimizer_switch": "", "sync_binlog": int64(1),
+}
+
 var variableSynonyms = map[string]string{"tx_isolation": "transaction_isolation", "tx_read_only": "transaction_read_only"}
 
 func (values variableValues) boxed(name string) (any, bool) {
 	if v, ok := values[name]; ok {
 		return v, true
 	} else if v, ok := variableDefaults[name]; ok {
+		return v, true
+	} else if v, ok := inertVariables[name]; ok {
 		return v, true
 	}
 	_, v, ok := sql.SystemVariables.GetGlobal(name)
@@ -64,6 +72,7 @@ func (values variableValues) value(name string) types.Typed {
 func variableNames() []string {
 	all := sql.SystemVariables.GetAllGlobalVariables()
 	maps.Copy(all, variableDefaults)
+	maps.Copy(all, inertVariables)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), ofComponent)
 }
 
@@ -226,7 +235,7 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 		}
 		limit, _ := types.Convert(value.Value, value.Type, types.BigUint)
 		return variableValues{name: limit.Uint()}, nil
-	case "sql_safe_updates", "sql_auto_is_null":
+	case "sql_safe_updates", "sql_auto_is_null", "default_week_format", "div_precision_increment", "lc_time_names":
 		if text != variableValues(nil).value(name).Text() && !strings.EqualFold(text, "off") {
 			return nil, unsupported("changing %s", name)
 		}
@@ -236,7 +245,7 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 		mode, err := parseSQLMode(text)
 		return variableValues{name: mode.text}, err
 	case "time_zone":
-		_, err := parseZone(text)
+		_, err := types.ParseZone(text)
 		return variableValues{name: text}, err
 	case "character_set_connection", "character_set_server":
 		return characterSet(strings.TrimPrefix(name, "character_set_"), dialect.Charset{Name: text})
@@ -251,10 +260,12 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 	case "collation_connection", "collation_server", "collation_database":
 		return characterSet(strings.TrimPrefix(name, "collation_"), dialect.Charset{Collation: text})
 	}
-	if definition == nil {
+	boxed, err := types.ToGo(value.Type, value.Value)
+	if _, isInert := inertVariables[name]; isInert {
+		return variableValues{name: boxed}, err
+	} else if definition == nil {
 		return nil, sqlerr.New(1238, "Variable '%s' is a read only variable", name)
 	}
-	boxed, err := types.ToGo(value.Type, value.Value)
 	if err == nil && (boxed != nil || name != "character_set_results") {
 		boxed, _, err = definition.Type.Convert(s.base, boxed)
 	}

@@ -54,6 +54,39 @@ func TestPrepare(t *testing.T) {
 	refuse(t, db, 1064, "1 placeholders", "SELECT ?") // MySQL does not parse a ? in a statement that is not prepared
 }
 
+// The answers are those of a MySQL that has loaded its tables of zones.
+func TestNamedZonesWhereTheClocksChange(t *testing.T) {
+	db := open(t, "")
+	for _, c := range [][4]string{
+		{"2024-03-10 02:30:00", "UTC", "America/New_York", "2024-03-09 21:30:00"},
+		{"2024-03-10 02:30:00", "America/New_York", "UTC", "2024-03-10 07:00:00"},
+		{"2024-03-31 02:30:00", "Europe/Berlin", "utc", "2024-03-31 01:00:00"},
+		{"2024-11-03 01:30:00", "America/New_York", "UTC", "2024-11-03 05:30:00"},
+		{"2024-10-27 02:30:00", "Europe/Berlin", "UTC", "2024-10-27 00:30:00"},
+	} {
+		expect(t, db, c[3], "SELECT DATE_FORMAT(CONVERT_TZ(?, ?, ?), '%Y-%m-%d %T')", c[0], c[1], c[2])
+	}
+}
+
+func TestWhatIsNotSupportedSaysSo(t *testing.T) {
+	db := open(t, "")
+	run(t, db, "CREATE TABLE t (n INT) PARTITION BY HASH (n) PARTITIONS 2; INSERT INTO t VALUES (1), (2)")
+	for text, mention := range map[string]string{
+		"SELECT n FROM t PARTITION (p0)":          "partitions",
+		"DELETE FROM t PARTITION (p0)":            "partitions",
+		"UPDATE t PARTITION (p0) SET n = 0":       "partitions",
+		"INSERT INTO t PARTITION (p0) VALUES (3)": "partitions",
+		"ALTER TABLE t TRUNCATE PARTITION p0":     "partitions",
+		"SHOW EXTENDED COLUMNS FROM t":            "EXTENDED",
+		"SELECT JSON_SCHEMA_VALID('{}', '{}')":    "JSON_SCHEMA_VALID",
+		"SELECT ST_Buffer(POINT(0, 0), 1)":        "ST_BUFFER",
+		"SET lc_time_names = 'de_DE'":             "lc_time_names",
+	} {
+		refuse(t, db, 1235, mention, text)
+	}
+	expect(t, db, "1 2", "SELECT n FROM t")
+}
+
 func TestBytesNeverAliasStorage(t *testing.T) {
 	db := open(t, "")
 	given := []byte("abc")

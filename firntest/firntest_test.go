@@ -67,11 +67,27 @@ func TestClockAndSeed(t *testing.T) {
 	if got := value(t, db, times); got != "2020-02-29 12:00:00 2020-02-29 12:00:00 2020-02-29 1582977600" {
 		t.Error(got)
 	}
+	if got := value(t, db, "SELECT CONCAT(CAST(TIME'09:00:00' AS DATETIME))"); got != "2020-02-29 09:00:00" {
+		t.Error(got)
+	}
 	draw := func(seed int64) string {
 		return value(t, shop.New(t, firntest.Seed(seed)), "SELECT GROUP_CONCAT(RAND(), RANDOM()) FROM item")
 	}
 	if a, again, b := draw(1), draw(1), draw(2); a != again || a == b {
 		t.Errorf("the seeds 1, 1 and 2 gave\n%s\n%s\n%s", a, again, b)
+	}
+}
+
+func TestMigrationsOnlyGoUp(t *testing.T) {
+	files := fstest.MapFS{
+		"0.sql":      {},
+		"1.sql":      {Data: []byte("-- +goose Up\nCREATE TABLE a (n INT);\n\n-- +goose Down\nDROP TABLE a;\n")},
+		"2.sql":      {Data: []byte("-- migrate:up\nINSERT INTO a VALUES (2);\n-- migrate:down\nDELETE FROM a;\n")},
+		"3.down.sql": {Data: []byte("DELETE FROM a")},
+		"4.sql":      {Data: []byte("-- +goose Up\n-- +goose Down\nDELETE FROM a;\n")},
+	}
+	if got := value(t, firntest.FromFS(files, "*.sql").New(t), "SELECT n FROM a"); got != "2" {
+		t.Error(got)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -49,7 +50,8 @@ func FromFunc(build func(*sql.DB) error, options ...Option) *Template {
 }
 
 // FromFiles returns a template made by running the SQL files that match a pattern, in the order of their names.
-// Files named *.down.sql are left out.
+// Files named *.down.sql are left out, and so is what follows the line with which goose, sql-migrate or dbmate begins
+// to undo a migration.
 func FromFiles(pattern string, options ...Option) *Template {
 	return fromScripts(pattern, filepath.Glob, os.ReadFile, options)
 }
@@ -60,6 +62,8 @@ func FromFS(files fs.FS, pattern string, options ...Option) *Template {
 		func(pattern string) ([]string, error) { return fs.Glob(files, pattern) },
 		func(name string) ([]byte, error) { return fs.ReadFile(files, name) }, options)
 }
+
+var downMarker = regexp.MustCompile(`(?im)^--\s*(\+goose\s+|\+migrate\s+|migrate:)down\b`)
 
 func fromScripts(pattern string, glob func(string) ([]string, error), read func(string) ([]byte, error), options []Option) *Template {
 	return FromFunc(func(db *sql.DB) error {
@@ -72,8 +76,8 @@ func fromScripts(pattern string, glob func(string) ([]string, error), read func(
 		db.SetMaxOpenConns(1) // what one file sets holds for the next
 		for _, name := range names {
 			script, err := read(name)
-			if err == nil && !strings.HasSuffix(name, ".down.sql") && strings.TrimSpace(string(script)) != "" {
-				_, err = db.Exec(string(script))
+			if up := downMarker.Split(string(script), 2)[0]; err == nil && !strings.HasSuffix(name, ".down.sql") && strings.TrimSpace(up) != "" {
+				_, err = db.Exec(up)
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)

@@ -3,9 +3,10 @@
 // Where a real MySQL does not give what a case expects, testdata/mysql.txt has a digest of what it gives, and that
 // answer is right too. It also has the number of each of MySQL's errors, which Firn's must match. Any other case must be
 // in testdata/skipped.txt, beside the words of docs/compatibility.md that list its feature, and counts as not passed.
-// To record, start a server whose databases may be
-// dropped, with --default-time-zone=+00:00 --restrict-fk-on-non-standard-key=OFF (as in MySQL 8.0).
-// Start it in a loop: it is shut down after each SET GLOBAL, and one case crashes 9.6. Then run:
+//
+// To record, start a server whose databases may be dropped, with --default-time-zone=+00:00 and
+// --restrict-fk-on-non-standard-key=OFF (as in MySQL 8.0). Start it in a loop: it is shut down after each SET GLOBAL,
+// and one case crashes 9.6. Then run:
 //
 //	go test -tags gms_pure_go ./enginetest -run Record -mysql 'root@unix(/tmp/scratch.sock)/'
 package enginetest_test

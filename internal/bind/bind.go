@@ -67,6 +67,8 @@ type Options struct {
 	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
 	// SpellsInteger, if set, reports whether a parameter that is a string holds an integer.
 	SpellsInteger func(param int) bool
+	// SpellsDate, if set, returns the type of the date that an argument holds as a string.
+	SpellsDate func(param int) (types.Type, bool)
 	// CheckDate, if set, may refuse a constant or parameter that is compared with a date of type t.
 	CheckDate func(text *expr.Expr, t types.Type) error
 	// Match returns the relevance of a row, given its id, in a full-text search of some columns of a table.
@@ -135,7 +137,11 @@ func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, e
 	r := b.shown(b.statement(s, nil))
 	b.q.Root, b.q.Results = r.node, r.columns()
 	for _, f := range r.fields {
-		b.q.Columns = append(b.q.Columns, plan.Output{Name: f.name, Table: f.table, Type: f.e.Type, NotNull: f.notNull})
+		out := plan.Output{Name: f.name, Table: f.table, Type: f.e.Type, NotNull: f.notNull}
+		if f.truth {
+			out.Type = types.BigInt
+		}
+		b.q.Columns = append(b.q.Columns, out)
 	}
 	for _, ids := range r.rowIDs {
 		b.q.RowIDs, b.q.Results = append(b.q.RowIDs, ids.RowIDs), append(b.q.Results, ids.column)

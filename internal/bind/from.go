@@ -103,6 +103,13 @@ func derived(r relation, alias string, columns []string) relation {
 		}
 		seen[strings.ToLower(f.name)] = true
 	}
+	return keepingCase(r)
+}
+
+func keepingCase(r relation) relation {
+	for i := range r.fields {
+		r.fields[i].keepsCase = true
+	}
 	return r
 }
 
@@ -129,7 +136,9 @@ func (b *binder) generator(rows ast.SelectExpr, alias string) relation {
 func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source) relation {
 	database, name := n.DbQualifier.String(), n.Name.String()
 	alias := cmp.Or(t.As.String(), name)
-	if database == "" {
+	if len(t.Partitions) > 0 {
+		unsupported("naming a table's partitions")
+	} else if database == "" {
 		if cte := b.ctes.find(name); cte != nil {
 			return named(b.reference(cte), "", alias, nil)
 		} else if name == dialect.Dual {
@@ -141,10 +150,10 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 	case found.Foreign != nil:
 		r := b.foreign(found.Foreign)
 		b.listed.Add(r.columns()...)
-		return named(r, found.Database, alias, nil)
+		return keepingCase(named(r, found.Database, alias, nil))
 	case found.View != nil:
 		r := b.view(found, name, src.rowIDs)
-		return named(r, found.Database, alias, found.Columns).withRowsOf(r)
+		return keepingCase(named(r, found.Database, alias, found.Columns)).withRowsOf(r)
 	}
 	r := b.fields(found.Stored.Columns())
 	scan := &plan.Scan{Table: found.Stored, Alias: alias, Cols: r.columns(), Positions: make([]int, len(r.fields))}

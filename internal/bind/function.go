@@ -5,9 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
-	gmsfunction "github.com/dolthub/go-mysql-server/sql/expression/function"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/expr"
@@ -58,7 +55,10 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	case name == "firn_match" && len(args) > 2:
 		return b.match(args[:len(args)-2], args[len(args)-2], args[len(args)-1].Value.Str())
 	case len(args) > 0 && slices.Contains(readsBytes, name):
-		return b.builtin(name, append([]*expr.Expr{expr.Encoded(args[0])}, args[1:]...)...)
+		if name != "hex" || !args[0].Type.IsNumber() {
+			args[0] = expr.Encoded(expr.AsString(args[0]))
+		}
+		return b.builtin(name, args...)
 	case name == "firn_interval" && len(args) > 1:
 		return expr.NewInterval(args)
 	case name == "any_value" && len(args) == 1:
@@ -122,17 +122,20 @@ func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
 
 // shifted binds at + interval, or at - interval.
 func (b *binder) shifted(at *expr.Expr, op string, interval *ast.IntervalExpr, s *scope) *expr.Expr {
-	amount, sign, create := b.scalar(interval.Expr, s), int64(1), gmsfunction.NewDateAdd
+	sign := int64(1)
 	if op == "-" {
-		sign, create = -1, gmsfunction.NewDateSub
+		sign = -1
 	}
-	if e := expr.NewDateAdd(at, amount, interval.Unit, sign); e != nil {
-		return e
+	if at.Op == expr.Param && at.Type.IsString() && b.SpellsDate != nil {
+		if t, ok := b.SpellsDate(int(at.ID)); ok {
+			at = expr.NewCast(at, t)
+		}
 	}
-	name := "date_add(" + op + interval.Unit + ")"
-	return check(expr.NewForeign(b.ctx, name, b.Collation, func(ctx *sql.Context, args []sql.Expression) (sql.Expression, error) {
-		return create(ctx, args[0], expression.NewInterval(args[1], interval.Unit))
-	}, at, amount))
+	e := expr.NewDateAdd(at, b.scalar(interval.Expr, s), interval.Unit, sign)
+	if e == nil {
+		failSyntax(interval.Unit)
+	}
+	return e
 }
 
 // keywordFunction binds the functions that have a syntax of their own.
@@ -163,13 +166,10 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 		}
 		return castText(text, types.TextOf(b.charset(e.Type)))
 	case *ast.ExtractFuncExpr:
-		unit, of := strings.ToLower(e.Unit), b.scalar(e.Expr, s)
-		if unit == "week" || expr.IsFunction(unit) {
-			return b.builtin(unit, of)
+		if part := expr.NewExtract(strings.ToLower(e.Unit), b.scalar(e.Expr, s)); part != nil {
+			return part
 		}
-		return check(expr.NewForeign(b.ctx, "extract", b.Collation, func(ctx *sql.Context, args []sql.Expression) (sql.Expression, error) {
-			return gmsfunction.NewExtract(ctx, args[0], args[1]), nil
-		}, b.text(strings.ToUpper(unit)), of))
+		failSyntax(e.Unit)
 	case *ast.TimestampFuncExpr:
 		unit := strings.TrimPrefix(strings.ToLower(e.Unit), "sql_tsi_")
 		if strings.EqualFold(e.Name, "timestampadd") {

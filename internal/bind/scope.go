@@ -18,6 +18,8 @@ type field struct {
 	qualified             bool // it is one of a USING pair: only table.name and table.* reach it
 	invisible             bool // only its name reaches it
 	aliased               bool // in a select list, AS gave the name
+	truth                 bool // in a select list, it is a condition, which a client is to see as a BIGINT
+	keepsCase             bool // it is of a view or the like, and a select list shows its name as it is here, however written
 }
 
 // relation is a bound table or query.

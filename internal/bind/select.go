@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -123,17 +124,20 @@ func (b *binder) selectList(list ast.SelectExprs, s *scope, tables int) {
 			b.star(item, s, tables)
 		case *ast.AliasedExpr:
 			f := field{name: item.As.String(), aliased: !item.As.IsEmpty(), e: b.scalar(item.Expr, s)}
-			if c, ok := item.Expr.(*ast.ColName); ok {
-				f.name = cmp.Or(f.name, c.Name.String())
+			if c, ok := unparen(item.Expr).(*ast.ColName); ok {
+				name := c.Name.String()
 				if i := slices.IndexFunc(s.fields, func(of field) bool { return of.e == f.e }); i >= 0 {
-					f.table = s.fields[i].table
+					if f.table = s.fields[i].table; s.fields[i].keepsCase && strings.EqualFold(name, s.fields[i].name) {
+						name = s.fields[i].name
+					}
 				}
+				f.name = cmp.Or(f.name, name)
 			} else if f.name == "" {
 				if f.name = item.InputExpression; f.name == "" {
 					f.name = literalName(item.Expr)
 				}
 			}
-			f.notNull = neverNull(f.e, s)
+			f.notNull, f.truth = neverNull(f.e, s), f.e.IsTruth()
 			s.sel.items = append(s.sel.items, f)
 		default:
 			unsupported(ast.String(item))
@@ -176,6 +180,9 @@ func neverNull(e *expr.Expr, s *scope) bool {
 			slices.ContainsFunc(s.sel.agg.Calls, func(c plan.Call) bool { return c.Col == e && c.Func == plan.Count })
 	case expr.IsNull:
 		return true
+	case expr.Subquery:
+		sub, ok := e.Query.(*plan.Subquery)
+		return ok && sub.Test == expr.True // EXISTS
 	case expr.Coalesce:
 		return slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return neverNull(arg, s) })
 	case expr.And, expr.Or, expr.Not, expr.Compare, expr.In:

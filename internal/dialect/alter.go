@@ -63,6 +63,12 @@ func (p *parser) alterTable() Command {
 
 // alteration reads one clause of ALTER TABLE. It returns nil for one that sets options, or means nothing here.
 func (p *parser) alteration(o *TableOptions) Alteration {
+	if p.ahead(1).is("partition") || p.sees("remove", "partitioning") {
+		p.unsupported("naming a table's partitions")
+	} else if p.accept("order", "by") { // InnoDB ignores it too
+		p.until()
+		return nil
+	}
 	parts := &Parts{}
 	switch verb := p.expectAny("add", "modify", "change", "drop", "rename", "alter", "convert", "disable", "enable", "force"); verb {
 	case "add":

@@ -44,7 +44,6 @@ var typeNames = strings.Fields(`tinyint smallint mediumint int bigint decimal fl
 	geometrycollection`)
 
 func (p *parser) typeName() string {
-	p.accept("national")
 	if p.accept("long", "varbinary") {
 		return "mediumblob"
 	}
@@ -73,7 +72,11 @@ func ParseType(text string) (DataType, error) {
 }
 
 func (p *parser) dataType() DataType {
-	t := DataType{Name: p.typeName()}
+	var t DataType
+	if p.accept("national") || p.peek().isAny("nchar", "nvarchar") {
+		t.Charset.Name = "utf8mb3"
+	}
+	t.Name = p.typeName()
 	switch {
 	case t.Name == "bool" || t.Name == "boolean":
 		return DataType{Name: "tinyint", Size: []int{1}}

@@ -87,8 +87,9 @@ func (p *parser) insert() Command {
 	p.acceptAny("low_priority", "delayed", "high_priority")
 	c.Ignore = !c.Replace && p.accept("ignore")
 	p.accept("into")
-	c.Table = p.objectName()
-	if p.sees("(") && !p.seesQuery() {
+	if c.Table = p.objectName(); p.sees("partition") {
+		p.unsupported("naming a table's partitions")
+	} else if p.sees("(") && !p.seesQuery() {
 		c.Columns = enclosed(p, func() string { _, column := p.column(); return column })
 	}
 	switch {

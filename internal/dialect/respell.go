@@ -138,6 +138,9 @@ func (r *respelling) phrase(i int) {
 		r.replace(i-1, "INTERVAL "+offsetMark+strconv.Itoa(i-1)+" DAY")
 	case startsWith(rest, "with", "rollup"):
 		r.replace(i, ",", "firn_rollup()")
+	case startsWith(rest, "group", "by", "rollup", "("):
+		r.replace(i+2, "", "")
+		r.replace(r.partner[i+3], ", firn_rollup()")
 	case t.isAny("all", "any", "some") && after.is("(") && before.isAny("=", "<>", "!=", "<", "<=", ">", ">="):
 		name := "firn_any"
 		if t.is("all") {

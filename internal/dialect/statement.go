@@ -192,7 +192,9 @@ func (p *parser) show() Command {
 			return &ShowCreate{Kind: kind, Name: p.objectName()}
 		}
 	}
-	p.accept("extended")
+	if p.accept("extended") && p.peek().isAny("columns", "fields", "full", "index", "indexes", "keys") {
+		p.unsupported("SHOW EXTENDED, which lists the storage engine's own columns")
+	}
 	c := &Show{Full: p.accept("full"), Global: p.acceptAny("global", "session", "local") == "global"}
 	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers", "variables", "warnings", "errors",
 		"collation", "charset", "engines", "events", "plugins")

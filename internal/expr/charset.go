@@ -59,3 +59,29 @@ func InCharset(e *Expr, c *types.Collation) *Expr {
 		return v
 	})}, to, e)
 }
+
+// defineCollationPart defines a function that tells something of its argument's collation, whatever the value is.
+func defineCollationPart(name string, t types.Type, part func(*types.Collation, Origin) types.Value) {
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		c, origin := a[0].collation()
+		if a[0].Type.Kind == types.Null {
+			c, origin = types.Binary, Converted+1
+		} else if origin == Converted && a[0].Type.Collation == nil {
+			c = types.Binary
+		}
+		v := part(c, origin)
+		return NewCall(&Function{Name: name + "_" + types.ToText(t, v), SeesNulls: true, Row: total(func([]types.Value) types.Value { return v })}, t, a[0]), nil
+	}, name)
+}
+
+func init() {
+	name := types.VarcharOf(64, types.Default)
+	defineCollationPart("charset", name, func(c *types.Collation, _ Origin) types.Value { return types.StringValue(c.ID.CharacterSet().Name()) })
+	defineCollationPart("collation", name, func(c *types.Collation, _ Origin) types.Value { return types.StringValue(c.ID.Name()) })
+	defineCollationPart("coercibility", types.BigInt, func(_ *types.Collation, origin Origin) types.Value {
+		if origin == Explicit {
+			return types.IntValue(0)
+		}
+		return types.IntValue(int64(origin) + 2)
+	})
+}

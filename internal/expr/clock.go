@@ -49,6 +49,14 @@ func defineClock(kind types.Kind, utc bool, names ...string) {
 	}, names...)
 }
 
+// today returns a TIME as a time of the statement's day.
+func today(clock *Expr) *Expr {
+	return zoned("today", types.Type{Kind: types.Datetime, Scale: clock.Type.Scale}, func(env *Env, v []types.Value) types.Value {
+		days, _ := types.SplitDatetime(types.DatetimeOf(env.Ctx.QueryTime().In(env.zone())))
+		return types.IntValue(days*types.Day + v[0].Int())
+	}, clock)
+}
+
 // scaleOf returns the fractional digits of a second that e can have.
 func scaleOf(e *Expr) uint8 {
 	if e = Fold(e, nil); e.Type.IsString() && e.Op != Const {
@@ -70,6 +78,20 @@ func asMicros(e *Expr) *Expr { return NewCast(e, types.DecimalOf(18, 6)) }
 // lastEpoch is where MySQL's seconds since 1970 end, in microseconds.
 const lastEpoch = 32536771200 * types.Second
 
+// convertZone is CONVERT_TZ, which leaves alone what is outside the seconds since 1970.
+func convertZone(a []*Expr) (*Expr, error) {
+	t := types.Type{Kind: types.Datetime, Scale: scaleOf(a[0])}
+	return compute("convert_tz", t, func(v []types.Value) (int64, bool) {
+		from, errFrom := types.ParseZone(v[1].Str())
+		to, errTo := types.ParseZone(v[2].Str())
+		micros := v[0].Int()
+		if at := types.InstantOf(micros, from); at.Unix() > 0 && at.UnixMicro() < lastEpoch {
+			micros = types.DatetimeOf(at.In(to))
+		}
+		return micros, errFrom == nil && errTo == nil && micros >= types.MinDate*types.Day
+	}, NewCast(a[0], t), AsString(a[1]), AsString(a[2])), nil
+}
+
 func init() {
 	defineClock(types.Datetime, false, "now", "current_timestamp", "localtime", "localtimestamp")
 	defineClock(types.Datetime, false, "sysdate")
@@ -84,8 +106,7 @@ func init() {
 		}
 		t, unit := seconds(scaleOf(a[0]))
 		return zoned("unix_timestamp", t, func(env *Env, v []types.Value) types.Value {
-			at := time.UnixMicro(v[0].Int()).UTC()
-			micros := time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), env.zone()).UnixMicro()
+			micros := types.InstantOf(v[0].Int(), env.zone()).UnixMicro()
 			if micros < 0 || micros >= lastEpoch {
 				micros = 0
 			}
@@ -103,6 +124,7 @@ func init() {
 		if len(a) == 1 {
 			return at, nil
 		}
-		return dateFormat([]*Expr{at, a[1]})
+		return dateFormat(at, a[1]), nil
 	}, "from_unixtime")
+	define(3, 3, convertZone, "convert_tz")
 }

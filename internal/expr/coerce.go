@@ -241,6 +241,9 @@ func NewCast(e *Expr, t types.Type) *Expr {
 		v, _ := types.ParseText(e.Value.Str(), types.Type{Kind: types.Bit, Bits: 64})
 		e = NewConst(v, types.BigUint)
 	}
+	if e.Type.Kind == types.Time && t.HasDate() {
+		e = today(e)
+	}
 	cast := &Expr{Op: Cast, Type: t, Args: []*Expr{e}}
 	if _, cast.Origin = e.collation(); e.Op == Const {
 		return cast.constant(types.Cast(e.Value, e.Type, t))

@@ -2,10 +2,8 @@ package expr
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -104,11 +102,14 @@ var units = map[string]int64{
 	"week": 7 * types.Day, "month": -1, "quarter": -3, "year": -12,
 }
 
-// NewDateAdd returns at + INTERVAL amount unit, or minus for sign -1. It returns nil for a compound unit or a TIME.
+// NewDateAdd returns at + INTERVAL amount unit, or minus for sign -1. It returns nil for an unknown unit.
 func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 	unit = strings.ToLower(unit)
+	if parts := partsOf(unit); parts != nil {
+		amount, unit = compoundAmount(amount, parts), parts[len(parts)-1]
+	}
 	step, ok := units[unit]
-	if !ok || at.Type.Kind == types.Time {
+	if !ok {
 		return nil
 	}
 	from := at.Type
@@ -128,7 +129,13 @@ func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 	}
 	wholeDays := step < 0 || step%types.Day == 0
 	fn := &Function{Name: fmt.Sprintf("date_%s_%s", map[int64]string{1: "add", -1: "sub"}[sign], unit)}
-	if !from.HasDate() {
+	if from.Kind == types.Time && !wholeDays {
+		t.Kind = types.Time
+		return compute(fn.Name, t, func(v []types.Value) (int64, bool) {
+			micros, ok := shift(v[0].Int(), sign, v[1].Int(), step)
+			return micros, ok && size(micros) <= uint64(types.MaxTime)
+		}, at, asCount(amount))
+	} else if !from.IsTemporal() {
 		fn.Row = total(func(v []types.Value) types.Value { return shiftText(v[0].Str(), sign, v[1].Int(), step, wholeDays) })
 		return NewCall(fn, types.VarcharOf(29, types.Default), AsString(at), asCount(amount))
 	}
@@ -217,56 +224,6 @@ func NewDateDiff(unit string, from, to *Expr) *Expr {
 	})}, types.BigInt, asDatetime(from), asDatetime(to))
 }
 
-// dateLayouts holds Go's layouts for the specifiers of DATE_FORMAT that have one.
-var dateLayouts = map[byte]string{
-	'Y': "2006", 'y': "06", 'm': "01", 'c': "1", 'd': "02", 'e': "2", 'H': "15", 'h': "03", 'I': "03", 'l': "3",
-	'i': "04", 's': "05", 'S': "05", 'p': "PM", 'M': "January", 'b': "Jan", 'W': "Monday", 'a': "Mon", 'j': "002",
-	'T': "15:04:05", 'r': "03:04:05 PM",
-}
-
-// dateFormat builds DATE_FORMAT for a constant format without week numbers or ordinals.
-func dateFormat(a []*Expr) (*Expr, error) {
-	if a[1].Op != Const || !a[1].Type.IsString() || a[1].Value.Str() == "" || a[0].Type.Kind == types.Time {
-		return nil, nil
-	}
-	format, specifiers := a[1].Value.Str(), ""
-	for i := 0; i < len(format); i++ {
-		if format[i] == '%' {
-			if i++; i == len(format) || dateLayouts[format[i]] == "" {
-				return nil, nil
-			}
-			specifiers += format[i : i+1]
-		}
-	}
-	fn := &Function{Name: "date_format", Row: total(func(v []types.Value) types.Value {
-		if v[0].Int() < types.MinDate*types.Day {
-			return types.Value{}
-		}
-		at, text := time.UnixMicro(v[0].Int()).UTC(), make([]byte, 0, 32)
-		for i := 0; i < len(format); i++ {
-			if format[i] != '%' {
-				text = append(text, format[i])
-			} else {
-				i++
-				text = at.AppendFormat(text, dateLayouts[format[i]])
-			}
-		}
-		return types.StringValue(string(text))
-	})}
-	if slices.Contains([]string{"Y", "Ym", "Ymd", "YmdH", "YmdHi", "YmdHis", "YmdT"}, specifiers) {
-		fn.Trend = rising
-	}
-	switch fn.Grain = types.Day; {
-	case strings.ContainsAny(specifiers, "sSTr"):
-		fn.Grain = types.Second
-	case strings.Contains(specifiers, "i"):
-		fn.Grain = types.Minute
-	case strings.ContainsAny(specifiers, "HhIlp"):
-		fn.Grain = types.Hour
-	}
-	return NewCall(fn, types.VarcharOf(6*len(format), a[1].Type.Collation), asDatetime(a[0]), a[1]), nil
-}
-
 func init() {
 	datePart(civilPart(func(year, _, _ int) int { return year }), rising, "year")
 	datePart(civilPart(func(year, month, _ int) int { return 100*year + month }), rising, "year_month")
@@ -289,7 +246,14 @@ func init() {
 	clockPart("second", types.Second, 60)
 	clockPart("microsecond", 1, types.Second)
 	define(1, 1, func(a []*Expr) (*Expr, error) { return asDate(a[0]), nil }, "date")
-	define(2, 2, dateFormat, "date_format")
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		return compute("from_days", date, func(v []types.Value) (int64, bool) {
+			if v[0].Int() <= 365 || v[0].Int() > types.MaxDate-types.MinDate+365 { // MySQL counts neither year 0 nor any after 10000
+				return types.ZeroDate, true
+			}
+			return v[0].Int() + types.MinDate, v[0].Int() <= types.MaxDate-types.MinDate
+		}, asCount(a[0])), nil
+	}, "from_days")
 	define(2, 2, func(a []*Expr) (*Expr, error) {
 		to, _ := NewFunction("to_days", a[0])
 		from, _ := NewFunction("to_days", a[1])

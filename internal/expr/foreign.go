@@ -18,12 +18,9 @@ import (
 type Maker func(*sql.Context, []sql.Expression) (sql.Expression, error)
 
 var volatileFunctions = []string{
-	"uuid", "uuid_short", "random_bytes", "sleep", "benchmark",
+	"uuid", "uuid_short", "random_bytes", "sleep",
 	"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock",
 }
-
-// dailyFunctions read only the date of their first argument.
-var dailyFunctions = []string{"dayname", "monthname", "week", "weekofyear", "yearweek"}
 
 // NewForeign returns a function that has no kernel: go-mysql-server computes it for the rows that reach it.
 // It counts as Stable at best, because it may read the session. c is the collation of literals.
@@ -49,9 +46,6 @@ func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker,
 	fn := &Function{Name: name, Volatility: Stable, SeesNulls: true, Fails: true, Foreign: true}
 	if slices.Contains(volatileFunctions, name) || name == "last_insert_id" && len(args) > 0 {
 		fn.Volatility = Volatile
-	}
-	if slices.Contains(dailyFunctions, name) && args[0].Type.Kind == types.Datetime && args[0].Op != Const {
-		fn.Grain = types.Day
 	}
 	fn.Prepare = func([]*Expr) RowFunc {
 		call := foreignCall{name: name, create: create, args: args, t: t}
@@ -115,7 +109,7 @@ func instantiate(ctx *sql.Context, create Maker, args []*Expr) (sql.Expression, 
 }
 
 func box(arg *Expr, v types.Value) (any, error) {
-	if !v.IsNull() && arg.Type == types.Bool && (arg.Op == Const || arg.isBoolean()) && arg.Origin == Literal {
+	if !v.IsNull() && arg.IsTruth() && arg.Origin == Literal {
 		return holds(v), nil // JSON functions tell TRUE from 1
 	}
 	return types.ToGo(arg.Type, v)
@@ -171,8 +165,8 @@ func foreseenSize(name string, values []types.Value) (bytes float64) {
 		return 2 * size(0)
 	case name == "uncompress" && size(0) >= 4:
 		return float64(binary.LittleEndian.Uint32([]byte(values[0].Str()[:4])))
-	case len(values) == 2 && slices.Contains([]string{"date_format", "time_format", "from_unixtime", "str_to_date"}, name):
-		return 32 * size(1) // they take that much to read a format
+	case name == "str_to_date":
+		return 32 * size(1) // it takes that much to read a format
 	case name == "export_set":
 		bits := 64.0
 		if len(values) > 4 && uint64(values[4].Int()) < 64 {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -21,7 +22,7 @@ func ToJSON(e *Expr) *Expr {
 	if from.Kind == types.JSON {
 		return e
 	}
-	truth := from == types.Bool && (e.Op == Const || e.isBoolean())
+	truth := e.IsTruth()
 	if truth {
 		name = "to_json_boolean"
 	}
@@ -67,6 +68,8 @@ func readDocument(function string, i int, from types.Type, text types.Value) (ty
 
 // jsonCall is the arguments of a JSON function for one row. Its first error sticks.
 type jsonCall struct {
+	env    *Env
+	args   []*Expr
 	values []types.Value
 	paths  []parsedPath // the last that each argument held
 	err    error
@@ -147,9 +150,9 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 			}
 		}
 		e := NewCall(&Function{Name: name, Fails: true, SeesNulls: true, Prepare: func([]*Expr) RowFunc {
-			c := &jsonCall{paths: make([]parsedPath, len(args)), values: make([]types.Value, len(args))}
+			c := &jsonCall{args: args, paths: make([]parsedPath, len(args)), values: make([]types.Value, len(args))}
 			texts := make([]types.Value, len(args)) // from which the later documents in c were read
-			return func(_ *Env, values []types.Value) (types.Value, error) {
+			return func(env *Env, values []types.Value) (types.Value, error) {
 				for i, v := range values {
 					switch {
 					case v.IsNull() && (kinds[i] == 'd' || kinds[i] == 's'):
@@ -164,7 +167,7 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 						c.values[i], texts[i] = document, types.StringValue(strings.Clone(v.Str()))
 					}
 				}
-				c.err = nil
+				c.env, c.err = env, nil
 				v := f(c)
 				if t == jsonType && len(v.Str()) > 2*jsondoc.MaxDepth && jsondoc.Depth(v.Str()) > jsondoc.MaxDepth {
 					c.fail(3157, "The JSON document exceeds the maximum depth of 100.")
@@ -292,12 +295,53 @@ func defineJSONReaders() {
 		}
 		return NewCall(&Function{Name: "json_type", Row: total(func([]types.Value) types.Value { return types.StringValue(name) })}, jsonText, a[0].Args[0]), nil
 	}, "json_type")
+	defineJSON("json_search", "dss", "", "S", jsonType, searchJSON)
 	defineJSON("json_value", "ds", "", "", jsonText, func(c *jsonCall) types.Value {
 		if all := c.path(1).Find(c.text(0)); len(all) == 1 && all[0] != "null" {
 			return types.StringValue(jsondoc.Unquote(all[0]))
 		}
 		return types.Value{}
 	})
+}
+
+// searchJSON is JSON_SEARCH(document, 'one' or 'all', pattern, escape, paths…).
+func searchJSON(c *jsonCall) types.Value {
+	all, escape, collation := c.wantsAll(1), `\`, jsonText.Collation
+	if len(c.values) > 3 && !c.values[3].IsNull() {
+		escape = c.values[3].Str()
+	}
+	if c.args[2].Origin == Explicit {
+		collation = c.args[2].Type.Collation
+	}
+	if utf8.RuneCountInString(escape) > 1 {
+		c.fail(1210, "Incorrect arguments to ESCAPE")
+		return types.Value{}
+	}
+	var within []jsondoc.Path
+	for i := 4; i < len(c.values); i++ {
+		if c.values[i].IsNull() {
+			return types.Value{}
+		}
+		within = append(within, c.path(i))
+	}
+	like := compileLike(c.values[2].Str(), escape, collation)
+	like.meter = meter{env: c.env}
+	var found []string
+	bytes := 0
+	for path, text := range jsondoc.Strings(c.text(0), within) {
+		if like.match(text) {
+			found, bytes = append(found, jsondoc.Quote(path)), bytes+len(path)
+		}
+		if c.err = cmp.Or(c.err, like.err); c.err != nil || bytes > MaxValueBytes || !all && found != nil {
+			break
+		}
+	}
+	if len(found) == 0 {
+		return types.Value{}
+	} else if len(found) == 1 {
+		return types.StringValue(found[0])
+	}
+	return types.StringValue(jsondoc.Array(found))
 }
 
 func defineJSONWriters() {

@@ -35,6 +35,9 @@ func (e *Expr) isBoolean() bool {
 	return e.Op >= And && e.Op <= In || (e.Op == Call || e.Op == Subquery) && e.Type == types.Bool && e.Name == boolean
 }
 
+// IsTruth reports whether e is a condition, TRUE or FALSE, as a TINYINT column is not.
+func (e *Expr) IsTruth() bool { return e.Type == types.Bool && (e.Op == Const || e.isBoolean()) }
+
 // boolean is the Name of a Call or Subquery that is always 0, 1 or NULL.
 const boolean = "?"
 

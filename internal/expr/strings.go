@@ -157,6 +157,19 @@ func locate(c *types.Collation, l letters, needle, s string, start int64) (types
 	return types.IntValue(int64(l.count(s[:from+at]) + 1)), nil
 }
 
+// splice is the function INSERT.
+func splice(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
+	s, start, length := v[0].Str(), v[1].Int(), v[2].Int()
+	if start < 1 || start > int64(l.count(s)) {
+		return v[0], nil
+	} else if length < 0 {
+		length = math.MaxInt64
+	}
+	from := l.offset(s, start-1)
+	to := from + l.offset(s[from:], length)
+	return join("insert", v[3].Str(), []types.Value{types.StringValue(s[:from]), types.StringValue(s[to:])})
+}
+
 func join(name, separator string, parts []types.Value) (types.Value, error) {
 	size := 0
 	for _, part := range parts {
@@ -353,6 +366,7 @@ func init() {
 			return l.repeat("space", " ", v[0].Int())
 		},
 	}.build, "space")
+	define(4, 4, textFunction{name: "insert", args: "snns", length: totalLength, row: splice}.build, "insert")
 	define(3, 3, padder("lpad").build, "lpad")
 	define(3, 3, padder("rpad").build, "rpad")
 }

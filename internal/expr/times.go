@@ -41,6 +41,9 @@ func init() {
 		}
 		return addTime("addtime", 1, at, a[1]), nil
 	}, "timestamp")
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		return NewCast(a[0], types.Type{Kind: types.Time, Scale: scaleOf(a[0])}), nil
+	}, "time")
 	define(2, 2, func(a []*Expr) (*Expr, error) { return addTime("addtime", 1, a[0], a[1]), nil }, "addtime")
 	define(2, 2, func(a []*Expr) (*Expr, error) { return addTime("subtime", -1, a[0], a[1]), nil }, "subtime")
 	define(1, 1, func(a []*Expr) (*Expr, error) {

@@ -105,14 +105,20 @@ type match struct{ value, place string }
 
 // Find returns the values that p matches, each once.
 func (p Path) Find(doc string) (values []string) {
+	for _, m := range p.matches(doc, slices.ContainsFunc(p, func(l leg) bool { return l.kind == anyDepth })) {
+		values = append(values, m.value)
+	}
+	return values
+}
+
+func (p Path) matches(doc string, placed bool) []match {
 	found := []match{{value: doc}}
-	deep := slices.ContainsFunc(p, func(l leg) bool { return l.kind == anyDepth })
 	for _, l := range p {
 		var next []match
 		for _, m := range found {
-			next = l.follow(next, m, deep)
+			next = l.follow(next, m, placed)
 		}
-		if found = next; deep {
+		if found = next; placed {
 			seen := map[string]bool{}
 			found = slices.DeleteFunc(found, func(m match) bool {
 				again := seen[m.place]
@@ -121,10 +127,7 @@ func (p Path) Find(doc string) (values []string) {
 			})
 		}
 	}
-	for _, m := range found {
-		values = append(values, m.value)
-	}
-	return values
+	return found
 }
 
 func (m match) child(i int, value string, placed bool) match {

@@ -55,7 +55,7 @@ func State(number uint16) string {
 		return "21S01"
 	case 1406:
 		return "22001"
-	case 1264, 1416, 1690:
+	case 1264, 1416, 1690, 3706:
 		return "22003"
 	case 1138, 1263:
 		return "22004"
@@ -71,6 +71,10 @@ func State(number uint16) string {
 		return "22023"
 	case 3140, 3141, 3144, 3146, 3157, 3158:
 		return "22032"
+	case 3616:
+		return "22S02"
+	case 3617:
+		return "22S03"
 	case 3665:
 		return "22035"
 	case 1022, 1048, 1052, 1062, 1169, 1216, 1217, 1451, 1452, 1586:

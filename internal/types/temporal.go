@@ -29,7 +29,7 @@ func scanOffset(s string) (micros int64, ok bool) {
 	if micros = int64(atoi(s[1:3]))*Hour + int64(atoi(s[4:]))*Minute; s[0] == '-' {
 		micros = -micros
 	}
-	return micros, true
+	return micros, s[4] < '6' && micros > -14*Hour && micros <= 14*Hour
 }
 
 // scanFields reads year, month, day, hour, minute and second, as far as s has them.
@@ -98,10 +98,14 @@ func ParseDatetime(s string) (micros int64, hasClock bool, fault Fault) {
 
 // parseTime reads "[-][days ]hh:mm[:ss][.ffffff]", the same without colons, or the time of a whole DATETIME.
 func parseTime(s string) (micros int64, fault Fault) {
-	if s = trimSpace(s); len(s) >= 12 {
+	s = trimSpace(s)
+	if digits, _ := leadingDigits(s); len(digits) >= 12 || len(s) >= 12 && strings.Contains(s, " ") { // 10:11:12.005 is no date
 		if at, hasClock, fault := ParseDatetime(s); hasClock && fault != Invalid {
 			_, clock := SplitDatetime(at)
-			return clock, OK
+			if fault == Zero {
+				fault = OK
+			}
+			return clock, fault
 		}
 	}
 	s, negative := strings.CutPrefix(s, "-")

@@ -101,7 +101,7 @@ func (p *printer) print(e sqlparser.Expr) string {
 		return p.infix(n.Left, strings.Replace(n.Operator, "!=", "<>", 1), n.Right)
 	case *sqlparser.BinaryExpr:
 		if !strings.HasPrefix(n.Operator, "->") {
-			return p.infix(n.Left, n.Operator, n.Right)
+			return p.infix(n.Left, strings.ToUpper(n.Operator), n.Right)
 		}
 		text := "json_extract(" + p.list([]sqlparser.Expr{n.Left, n.Right}) + ")"
 		return cmp.Or(when(n.Operator == "->>", "json_unquote("+text+")"), text)

@@ -1,0 +1,97 @@
+package expr
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// blockMode returns the cipher that block_encryption_mode asks for, given a key and perhaps an initialization vector.
+func blockMode(env *Env, name string, args []types.Value) (cipher.BlockMode, error) {
+	setting, err := env.Ctx.GetSessionVariable(env.Ctx, "block_encryption_mode")
+	if err != nil {
+		return nil, err
+	}
+	size, chaining, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(fmt.Sprint(setting)), "aes-"), "-")
+	bits, _ := strconv.Atoi(size)
+	if bits != 128 && bits != 192 && bits != 256 || chaining != "ecb" && chaining != "cbc" || len(args) > 2 {
+		return nil, sqlerr.New(1235, "Firn does not support %s with key derivation, or in modes other than ECB and CBC (the mode is %v)", name, setting)
+	}
+	key := make([]byte, bits/8)
+	for i, b := range []byte(args[0].Str()) {
+		key[i%len(key)] ^= b
+	}
+	block, err := aes.NewCipher(key)
+	switch {
+	case chaining == "ecb":
+		return codebook{block, name == "aes_decrypt"}, err
+	case len(args) < 2:
+		return nil, sqlerr.New(1582, "Incorrect parameter count in the call to native function '%s'", name)
+	case len(args[1].Str()) < aes.BlockSize:
+		return nil, sqlerr.New(1882, "The initialization vector supplied to %s is too short. Must be at least %d bytes long", name, aes.BlockSize)
+	case name == "aes_decrypt":
+		return cipher.NewCBCDecrypter(block, []byte(args[1].Str()[:aes.BlockSize])), err
+	}
+	return cipher.NewCBCEncrypter(block, []byte(args[1].Str()[:aes.BlockSize])), err
+}
+
+// codebook is ECB, which is MySQL's default and which Go's library leaves out.
+type codebook struct {
+	cipher.Block
+	decrypts bool
+}
+
+func (c codebook) CryptBlocks(dst, src []byte) {
+	for i := 0; i < len(src); i += aes.BlockSize {
+		if c.decrypts {
+			c.Decrypt(dst[i:], src[i:])
+		} else {
+			c.Encrypt(dst[i:], src[i:])
+		}
+	}
+}
+
+func encrypt(mode cipher.BlockMode, data []byte) types.Value {
+	padding := aes.BlockSize - len(data)%aes.BlockSize
+	data = append(data, bytes.Repeat([]byte{byte(padding)}, padding)...)
+	mode.CryptBlocks(data, data)
+	return types.StringValue(string(data))
+}
+
+// decrypt gives NULL where the padding shows that the key or the data is wrong.
+func decrypt(mode cipher.BlockMode, data []byte) types.Value {
+	if len(data) == 0 || len(data)%aes.BlockSize != 0 {
+		return types.Value{}
+	}
+	mode.CryptBlocks(data, data)
+	last := data[len(data)-1:]
+	plain, padded := bytes.CutSuffix(data, bytes.Repeat(last, int(last[0])))
+	if !padded || last[0] == 0 || last[0] > aes.BlockSize {
+		return types.Value{}
+	}
+	return types.StringValue(string(plain))
+}
+
+func init() {
+	for name, crypt := range map[string]func(cipher.BlockMode, []byte) types.Value{"aes_encrypt": encrypt, "aes_decrypt": decrypt} {
+		define(2, 6, func(a []*Expr) (*Expr, error) {
+			args := make([]*Expr, len(a))
+			for i, arg := range a {
+				args[i] = Encoded(AsString(arg))
+			}
+			return NewCall(&Function{Name: name, Volatility: Stable, Fails: true, Row: func(env *Env, v []types.Value) (types.Value, error) {
+				mode, err := blockMode(env, name, v[1:])
+				if err != nil {
+					return types.Value{}, err
+				}
+				return crypt(mode, []byte(v[0].Str())), nil
+			}}, types.VarcharOf(4*args[0].Type.TextLength()+aes.BlockSize, types.Binary), args...), nil
+		}, name)
+	}
+}

@@ -1,0 +1,56 @@
+package types
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// zones has one location for each name, so that sessions in one zone share plans.
+var zones sync.Map
+
+// ParseZone reads a time zone: an offset, a name of the IANA database, or SYSTEM.
+func ParseZone(name string) (*time.Location, error) {
+	if known, ok := zones.Load(name); ok {
+		return known.(*time.Location), nil
+	}
+	padded := name
+	if len(name) == len("+1:00") {
+		padded = name[:1] + "0" + name[1:]
+	}
+	zone, err := time.Local, error(nil)
+	if offset, ok := scanOffset(padded); ok && offset == 0 || strings.EqualFold(name, "UTC") {
+		zone = time.UTC
+	} else if ok {
+		zone = time.FixedZone(name, int(offset/Second))
+	} else if !strings.EqualFold(name, "SYSTEM") {
+		zone, err = time.LoadLocation(name)
+	}
+	if err != nil || name == "" || name == "Local" {
+		return time.UTC, sqlerr.New(1298, "Unknown or incorrect time zone: '%s'", name)
+	}
+	known, _ := zones.LoadOrStore(name, zone)
+	return known.(*time.Location), nil
+}
+
+// InstantOf returns when the clocks of a zone read a DATETIME. Of two such instants it is the first, and where the
+// clocks skip that reading it is when they jump.
+func InstantOf(micros int64, zone *time.Location) time.Time {
+	wall := time.UnixMicro(micros).UTC()
+	at := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), zone)
+	start, end := at.ZoneBounds()
+	switch reading := DatetimeOf(at); {
+	case reading > micros:
+		return start
+	case reading < micros:
+		return end
+	case !start.IsZero():
+		_, before := start.Add(-time.Second).Zone()
+		if earlier := wall.Add(-time.Duration(before) * time.Second); earlier.Before(start) {
+			return earlier.In(zone)
+		}
+	}
+	return at
+}
