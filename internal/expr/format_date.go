@@ -12,10 +12,12 @@ import (
 // weekOf returns a day's week under one of WEEK's modes, and the year that it counts in.
 func weekOf(days, mode int64) (year, week int) {
 	fromMonday, mayBeZero := mode&1 != 0, mode&2 == 0
-	const firstDay = types.MinDate + 1 // MySQL's year 0 has no leap day, and so begins a day later
-	days = max(days, firstDay)
+	days = max(days, types.MinDate+1) // MySQL's year 0 has no leap day, and so begins a day later
 	firstWeek := func(year int) int64 {
-		newYear := max(types.DaysOf(year, 1, 1), firstDay)
+		newYear := types.DaysOf(year, 1, 1)
+		if year <= 0 {
+			newYear++
+		}
 		into := weekday(newYear + 1 - mode&1)
 		if fourDaysDo := fromMonday != (mode&4 != 0); into > 3 || into > 0 && !fourDaysDo {
 			into -= 7
@@ -207,7 +209,12 @@ func init() {
 	define(2, 2, func(a []*Expr) (*Expr, error) { return formatted("time_format", As(a[0], time6), a[1]), nil }, "time_format")
 	for name, format := range map[string]string{"dayname": "%W", "monthname": "%M"} {
 		define(1, 1, func(a []*Expr) (*Expr, error) {
-			return dateFormat(a[0], NewConst(types.StringValue(format), types.VarcharOf(len(format), types.Default))), nil
+			return NewCall(&Function{Name: name, Row: total(func(v []types.Value) types.Value {
+				if text := appendFormatted(nil, format, v[0].Int(), 0); text != nil {
+					return types.StringValue(string(text))
+				}
+				return types.Value{}
+			})}, types.VarcharOf(len("September"), types.Default), asDate(a[0])), nil
 		}, name)
 	}
 	week := func(days, mode int64) int {
