@@ -86,5 +86,47 @@ func TestRememberedResultsAgreeWithComputedOnes(t *testing.T) {
 func TestAppendedStringsAgreeWithSingleOnes(t *testing.T) {
 	expectSame(t, mixedRows(t, 600, ""), mixedRows(t, 600, "partition_rows=1"), `SELECT UPPER(CONCAT(name, id, '{z')), LOWER(CONCAT(id, name)),
 		REPLACE(CONCAT(name, id), '1', '--'), REPLACE(name, '', id), CAST(at AS CHAR(21)), CAST(x AS CHAR), CAST(wide AS CHAR(9)),
-		name LIKE '%THE SAME%', name REGEXP 'SAME.*(t )+1|^a2', name REGEXP 'E (START){1,2} 1' FROM t ORDER BY id`)
+		name LIKE '%THE SAME%', id & k, k >> 2, id << 60, GREATEST(k, id), LEAST(day, at), LEAST(wide, k), TIMESTAMPDIFF(HOUR, day, at),
+		CASE WHEN k < 0 THEN 'low' WHEN x > 0 THEN NULL ELSE 'high' END, name REGEXP 'SAME.*(t )+1|^a2', name REGEXP 'E (START){1,2} 1' FROM t ORDER BY id`)
+}
+
+func TestHashLookupsAgreeWithScans(t *testing.T) {
+	s, plain := mixedRows(t, 3000, "partition_rows=700"), mixedRows(t, 3000, "partition_rows=700&firn_disabled_rules=%27hash_lookups%27")
+	scanned := func(s *session) (rows int) {
+		if err := s.QueryRowContext(t.Context(), "SELECT SUM(rows_scanned) FROM query_profile()").Scan(&rows); err != nil {
+			t.Fatal(err)
+		}
+		return rows
+	}
+	for _, sub := range []string{
+		"SELECT MAX(b.id) FROM t b WHERE b.k = a.k AND b.x < a.x",
+		"SELECT b.name FROM t b WHERE b.k <=> a.k AND b.id <> a.id ORDER BY b.day DESC, b.id LIMIT 1",
+		"SELECT SUM(b.id * a.id) FROM t b WHERE b.name = UPPER(a.name)",
+		"SELECT COUNT(*) FROM (SELECT id FROM t b WHERE b.wide = a.wide AND b.x = a.x UNION ALL SELECT id FROM t c WHERE c.x = a.k) u",
+	} {
+		if expectSame(t, s, plain, "SELECT id, ("+sub+") FROM t a WHERE id < 600 ORDER BY id"); scanned(s)*3 > scanned(plain) {
+			t.Errorf("%s looked nothing up", sub)
+		}
+	}
+	// The key overflows for rows that the other condition drops.
+	expectSame(t, s, plain, `SELECT id, (SELECT COUNT(a.id + b.id) FROM t b WHERE b.k < 2 AND b.k > -2 AND b.k * 9223372036854775807 = a.k)
+		FROM t a WHERE id < 600 ORDER BY id`)
+}
+
+func TestNotInOfTuplesAgreesWithSubqueries(t *testing.T) {
+	s, plain := mixedRows(t, 1500, ""), mixedRows(t, 1500, "firn_disabled_rules=%27decorrelate%27")
+	for _, where := range []string{"id % 3 = 0", "id % 3 = 0 AND k IS NOT NULL AND name IS NOT NULL", "id = 0", "id < 0", "id = 97"} {
+		expectSame(t, s, plain, "SELECT id, (k, UPPER(name)) IN (SELECT k, name FROM t WHERE "+where+") FROM t WHERE id < 400 ORDER BY id")
+		expectSame(t, s, plain, "SELECT COUNT(*), SUM(id) FROM t WHERE id < 400 AND (x, k, wide) NOT IN (SELECT x, k, wide FROM t WHERE "+where+")")
+	}
+}
+
+func TestDistinctUnderLimitStopsReading(t *testing.T) {
+	s := mixedRows(t, 3000, "partition_rows=100")
+	s.expect("SELECT DISTINCT id DIV 60 FROM t LIMIT 2, 2", "2", "3")
+	if read := s.profile().partitionsRead(); read != 2 {
+		t.Errorf("%d partitions were read", read)
+	}
+	s.expect("SELECT id % 2, COUNT(*) FROM t GROUP BY 1 LIMIT 1", "0|1500")
+	s.expect("SELECT DISTINCT id DIV 2900 FROM t LIMIT 5", "0", "1")
 }

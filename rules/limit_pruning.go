@@ -7,9 +7,19 @@ import "github.com/firndb/firn/internal/plan"
 //
 //	Limit 100 ← Filter c1 > 65000 ← TableScan t   →   the same, reading the second partition alone
 //
-// It stops at operators that read all their input, such as a sort.
+// It stops at operators that read all their input, such as a sort. A DISTINCT right below the LIMIT reads until it has
+// rows enough; one with aggregate functions must read on.
 func (o *optimizer) limitPruning(t *plan.Tree) {
-	visit(&t.Root, func(n *plan.Limit, _ *plan.Node) { markLimited(n.Input) })
+	visit(&t.Root, func(n *plan.Limit, _ *plan.Node) {
+		markLimited(n.Input)
+		input := n.Input
+		for is[*plan.Project](input) {
+			input = *input.Inputs()[0]
+		}
+		if distinct, ok := input.(*plan.Aggregate); ok && len(distinct.Calls) == 0 {
+			distinct.Limit = n
+		}
+	})
 }
 
 func markLimited(n plan.Node) {

@@ -55,6 +55,7 @@ var all = []rule{
 	{name: "top_k_pruning", apply: eachTree((*optimizer).topKPruning), prunes: true},
 	{name: "limit_pruning", apply: eachTree((*optimizer).limitPruning), prunes: true},
 	{name: "index_seeks", apply: eachTree((*optimizer).indexSeeks), prunes: true},
+	{name: "hash_lookups", apply: (*optimizer).hashLookups},
 	{name: "partition_pruning", apply: eachTree((*optimizer).partitionPruning), prunes: true},
 }
 

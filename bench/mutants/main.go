@@ -21,6 +21,8 @@ type mutant struct{ rule, file, check, broken string }
 var mutants = []mutant{
 	{"build_side", "", " && !n.NullAware", ""},
 	{"range_joins", "internal/exec/join_range.go", "max(r.reached[place], r.reached[place-1])", "r.reached[place]"},
+	{"hash_lookups", "", "&& movable(inner) ", ""},
+	{"limit_pruning", "", "ok && len(distinct.Calls) == 0", "ok"},
 	{"carry_bounds", "", "n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin", "true"},
 	{"carry_bounds", "", "same || onlyCompares(fact, column)", "same || true"},
 	{"choose_ctes", "", "case plan.Volatile(c.Root):", "case false:"},

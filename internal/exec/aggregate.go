@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
@@ -82,7 +83,9 @@ type pass struct {
 	level     int
 	inputRows int64
 	morsels   int
-	underTopK bool // a scan below is tied to one
+	underTopK bool        // a scan below is tied to one
+	wanted    int64       // groups, if a LIMIT needs only the first
+	enough    atomic.Bool // a worker has that many
 	account   *account
 	groupers  []*grouper
 
@@ -127,7 +130,14 @@ func (p *pass) readInput() error {
 func (p *pass) read(src source) error {
 	p.inputRows, p.morsels = src.rows, src.morsels
 	// Under a Top-K, the first morsels may set a boundary that spares the others.
-	how := drainPlan{workers: p.workersFor(src), leading: p.underTopK, counter: p.f.counter(p.Aggregate)}
+	how := drainPlan{workers: p.workersFor(src), leading: p.underTopK || p.Limit != nil, counter: p.f.counter(p.Aggregate)}
+	if p.Limit != nil && p.level == 0 {
+		count, offset, err := p.f.limits(p.Limit.Count, p.Limit.Offset)
+		if err != nil {
+			return err
+		}
+		p.wanted, how.enough = max(count, count+offset), &p.enough
+	}
 	groupers, err := drain(p.f, src, how, p.newGrouper)
 	p.groupers = append(p.groupers, groupers...)
 	return err

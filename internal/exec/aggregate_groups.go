@@ -116,7 +116,12 @@ func (g *grouper) weight() int {
 	return len(g.first)
 }
 
-func (*grouper) endMorsel(int) error { return nil }
+func (g *grouper) endMorsel(int) error {
+	if g.wanted > 0 && int64(len(g.first)) >= g.wanted {
+		g.enough.Store(true)
+	}
+	return nil
+}
 
 func (g *grouper) accumulate(groups []int32, b *vector.Batch) {
 	for i, total := range g.totals {

@@ -43,6 +43,7 @@ type run struct {
 	counts  []counter // by operator
 	ctes    []sharedRows
 	steps   []subqueryState
+	lookups lookups
 	session sync.Mutex
 	closed  atomic.Bool
 }
@@ -107,6 +108,7 @@ func (r *Result) Close() {
 	for i := range r.run.ctes {
 		r.run.ctes[i].close()
 	}
+	r.run.lookups.close()
 	for i := range r.run.steps {
 		r.run.steps[i].forget()
 	}

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/vector"
@@ -15,11 +17,12 @@ type prober struct {
 	judge  expr.Kernel // of the test
 	within *narrower   // if the table has ranges
 
-	in     *vector.Batch
-	groups []int32 // of in's rows
-	row    int     // the next to pair
-	done   int32   // how many of its group's rows it has been paired with
-	states []uint32
+	in       *vector.Batch
+	groups   []int32 // of in's rows
+	row      int     // the next to pair
+	done     int32   // how many of its group's rows it has been paired with
+	states   []uint32
+	compared int // pairs, by mayEqual
 
 	probeRows, buildRows []int32 // the current pairs
 	keptProbe, keptBuild []int32
@@ -236,11 +239,34 @@ func (p *prober) filterRows() (*vector.Batch, error) {
 	return p.assemble(&p.out, p.outputs, n == p.in.Len), nil
 }
 
+// mayEqual reports whether NULLs are all that keep some row of the build side from having a probe row's keys.
+func (p *prober) mayEqual(row int) bool {
+	alike := func(other int32) bool {
+		p.compared++
+		p.f.pulse(p.compared)
+		for k, set := range p.keySets {
+			if a, b := p.in.Cols[p.probe.keys[k]].Value(row), set.values.Value(int(other)); !a.IsNull() && !b.IsNull() && !equalValues(set.t, a, b) {
+				return false
+			}
+		}
+		return true
+	}
+	if !slices.ContainsFunc(p.probe.keys, func(place int) bool { return p.in.Cols[place].IsNull(row) }) {
+		return slices.ContainsFunc(p.withNull, alike)
+	}
+	for other := range int32(p.count) {
+		if alike(other) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *prober) judgeByKeys() {
 	p.row = p.in.Len
 	for row, id := range p.groups {
 		if id < 0 {
-			if p.NullAware && p.count > 0 && (p.hasNull || p.in.Cols[p.probe.keys[0]].IsNull(row)) {
+			if p.NullAware && p.mayEqual(row) {
 				p.states[row] = doubtful
 			}
 			continue

@@ -12,10 +12,10 @@ import (
 // joinTable is a join's build side, indexed by its keys. Each different key is a group of rows.
 type joinTable struct {
 	*join
-	rows    *vector.Batch // followed by a row of NULLs, if the probe side is kept
-	count   int
-	keySets []*keySet
-	hasNull bool // in its only key
+	rows     *vector.Batch // followed by a row of NULLs, if the probe side is kept
+	count    int
+	keySets  []*keySet
+	withNull []int32 // the rows with a NULL in some key, for NOT IN
 
 	// One integer key whose values lie close is numbered by counting bits; any other by a keyTable.
 	dense  *keyBits
@@ -68,7 +68,11 @@ func (t *joinTable) number() (ids []int32, groups int) {
 		return ids, 1
 	}
 	first := t.keySets[0]
-	t.hasNull = slices.Contains(first.values.Nulls, true)
+	for row := 0; t.NullAware && row < t.count; row++ {
+		if t.f.pulse(row); slices.ContainsFunc(t.keySets, func(k *keySet) bool { return k.values.IsNull(row) }) {
+			t.withNull = append(t.withNull, int32(row))
+		}
+	}
 	if len(t.keySets) == 1 && !t.Keys[0].NullSafe && first.bits() != nil && first.bits().exact() {
 		t.dense, t.ranks = first.bits(), make([]int32, len(first.bits().words))
 		for i, word := range t.dense.words {

@@ -60,9 +60,12 @@ const leadingMorsels = 2
 // drainPlan says how drain reads.
 type drainPlan struct {
 	workers int
-	leading bool // read the leading morsels before any other worker starts
+	leading bool         // read the leading morsels before any other worker starts
+	enough  *atomic.Bool // if it is set, no more morsels are begun
 	counter *counter
 }
+
+func (p drainPlan) goesOn() bool { return p.enough == nil || !p.enough.Load() }
 
 // drain reads all of src, into a sink for each worker, and returns the sinks. Of several errors it returns the one
 // in the earliest morsel that met one.
@@ -85,7 +88,7 @@ func drain[S sink](f *frame, src source, p drainPlan, newSink func() S) ([]S, er
 		if s.reader == nil {
 			s.reader = src.reader(&s.worker)
 		}
-		for s.err == nil && int(c.taken.Load()) < until {
+		for s.err == nil && int(c.taken.Load()) < until && p.goesOn() {
 			if s.morsel = int(c.taken.Add(1)) - 1; s.morsel < src.morsels {
 				s.err = s.pour(s.reader, s.sink)
 			}
@@ -95,7 +98,7 @@ func drain[S sink](f *frame, src source, p drainPlan, newSink func() S) ([]S, er
 	if p.leading && p.workers > 1 {
 		work(shifts[0], min(leadingMorsels, src.morsels))
 	}
-	if more := min(p.workers, src.morsels-int(c.taken.Load())) - 1; more > 0 && shifts[0].err == nil {
+	if more := min(p.workers, src.morsels-int(c.taken.Load())) - 1; more > 0 && shifts[0].err == nil && p.goesOn() {
 		c.stop = make(chan struct{})
 		for range more {
 			s := &shift{worker: worker{crew: c}, sink: newSink()}

@@ -40,7 +40,7 @@ type scan struct {
 	others  []*expr.Expr
 	keys    []keyFilter
 
-	found *vector.Batch // the rows, if an index gave them
+	found *vector.Batch // the rows, if an index or a lookup gave them
 
 	set    micro.Set
 	setErr error
@@ -70,6 +70,13 @@ func (f *frame) openScan(c chain, need []*expr.Expr) (_ *scan, err error) {
 		return s, nil
 	} else if !possible {
 		s.conds = []*expr.Expr{expr.False}
+	}
+	if len(c.node.Lookups) > 0 {
+		l := f.lookups.get(c.node)
+		if err := s.lookUp(l); s.found != nil || err != nil {
+			return s, err
+		}
+		defer func() { l.scanned.Add(s.rows()) }()
 	}
 	if c.joined != nil {
 		s.keys = f.keyFilters(c.joined)
@@ -230,11 +237,15 @@ func (s *scan) source() source {
 	if s.found != nil {
 		return batchSource(s.found)
 	}
-	src := source{morsels: len(s.parts), reader: s.newReader}
+	return source{morsels: len(s.parts), rows: s.rows(), reader: s.newReader}
+}
+
+// rows returns how many rows the partitions to read have.
+func (s *scan) rows() (rows int64) {
 	for _, p := range s.parts {
-		src.rows += int64(s.set.Rows(p.index))
+		rows += int64(s.set.Rows(p.index))
 	}
-	return src
+	return rows
 }
 
 // tally counts the rows that were read, those that passed the conditions, and those that passed the join filters too.

@@ -275,7 +275,11 @@ func NewBitwise(op string, a, b *Expr) *Expr {
 		"<<": func(x, y uint64) uint64 { return x << y },
 		">>": func(x, y uint64) uint64 { return x >> y },
 	}[op]
-	return NewCall(&Function{Name: op, Infix: true, Row: total(func(v []types.Value) types.Value {
+	kernel := pairKernel(func(x, y int64) (int64, bool) {
+		n := int64(compute(uint64(x), uint64(y)))
+		return n, n >= 0
+	})
+	return NewCall(&Function{Name: op, Infix: true, Vector: kernel, Row: total(func(v []types.Value) types.Value {
 		return types.UintValue(compute(v[0].Uint(), v[1].Uint()))
 	})}, types.BigUint, AsBits(a), AsBits(b))
 }

@@ -207,7 +207,11 @@ func NewDateDiff(unit string, from, to *Expr) *Expr {
 	if !ok {
 		return nil
 	}
-	return NewCall(&Function{Name: "timestampdiff_" + unit, Row: total(func(v []types.Value) types.Value {
+	var kernel vectorFunc
+	if step > 0 {
+		kernel = pairKernel(func(a, b int64) (int64, bool) { return (b - a) / step, min(a, b) >= types.MinDate*types.Day })
+	}
+	return NewCall(&Function{Name: "timestampdiff_" + unit, Vector: kernel, Row: total(func(v []types.Value) types.Value {
 		a, b := v[0].Int(), v[1].Int()
 		if min(a, b) < types.MinDate*types.Day {
 			return types.Value{}

@@ -110,3 +110,21 @@ func partialKernel(f func(int64) (int64, bool)) vectorFunc {
 		return true
 	}
 }
+
+// pairKernel is partialKernel for two values.
+func pairKernel(f func(x, y int64) (int64, bool)) vectorFunc {
+	return func(dst *vector.Vector, args []*vector.Vector) bool {
+		xs, ys := args[0], args[1]
+		if xs.Form != vector.Ints || ys.Form != vector.Ints {
+			return false
+		}
+		dst.Reset(vector.Ints, len(xs.Ints))
+		for i, x := range xs.Ints {
+			var ok bool
+			if dst.Ints[i], ok = f(x, ys.Ints[i]); !ok && !xs.IsNull(i) && !ys.IsNull(i) {
+				return false
+			}
+		}
+		return true
+	}
+}

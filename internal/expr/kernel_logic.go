@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -89,6 +91,9 @@ type choiceKernel struct {
 }
 
 func (c Compiler) choice(e *Expr) Kernel {
+	if k := c.labelChoice(e); k != nil {
+		return k
+	}
 	k := &choiceKernel{t: e.Type}
 	for i, arg := range e.Args {
 		if e.Op == Case && i%2 == 0 && i < len(e.Args)-1 {
@@ -142,15 +147,58 @@ func (k *choiceKernel) take(cond Selector, b *vector.Batch) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	n, next := 0, 0
-	for i, row := range k.open.rows {
-		if next < len(rows) && rows[next] == row {
-			k.taken.slots[next] = k.open.slots[i]
-			next++
-		} else {
-			n = k.open.keep(n, i)
+	// Without branches, which the rows would make hard to foresee.
+	n, next, open, slots := 0, 0, k.open.rows, k.open.slots
+	for i, row := range open {
+		if next == len(rows) {
+			copy(slots[n:], slots[i:])
+			n += copy(open[n:], open[i:])
+			break
 		}
+		slot, taken := slots[i], bit(rows[next] == row)
+		k.taken.slots[next], open[n], slots[n] = slot, row, slot
+		n, next = n+1-taken, next+taken
 	}
 	k.open.cut(n)
 	return nil
+}
+
+// labelKernel computes a CASE whose results are constant strings, as codes.
+type labelKernel struct {
+	number Kernel
+	dict   *vector.Dict
+	out    vector.Vector
+}
+
+func (c Compiler) labelChoice(e *Expr) Kernel {
+	if e.Op != Case || e.Type.Class() != types.Bytes {
+		return nil
+	}
+	numbered, dict := &Expr{Op: Case, Type: types.BigInt, Args: slices.Clone(e.Args)}, &vector.Dict{}
+	for i, arg := range e.Args {
+		if i%2 == 0 && i < len(e.Args)-1 {
+			continue
+		} else if arg.Op != Const {
+			return nil
+		}
+		if numbered.Args[i] = NewInt(int64(len(dict.Strs))); arg.Value.IsNull() {
+			numbered.Args[i] = NewConst(arg.Value, types.BigInt)
+		}
+		dict.Strs = append(dict.Strs, arg.Value.Str())
+	}
+	return &labelKernel{number: c.choice(numbered), dict: dict}
+}
+
+func (k *labelKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
+	numbers, err := k.number.Eval(b, sel)
+	if err != nil {
+		return nil, err
+	}
+	k.out.Reset(vector.Codes, len(numbers.Ints))
+	k.out.Dict = k.dict
+	for i, n := range numbers.Ints {
+		k.out.Codes[i] = uint32(min(uint64(n), uint64(len(k.dict.Strs)-1))) // a NULL's number may be any
+	}
+	mergeNulls(&k.out, numbers)
+	return &k.out, nil
 }

@@ -130,7 +130,16 @@ func extreme(name string, sign int, args []*Expr) (*Expr, error) {
 	if i := slices.IndexFunc(args, func(e *Expr) bool { return e.Type.HasDate() }); i >= 0 && !t.HasDate() {
 		among = args[i].Type
 	}
-	return As(NewCall(&Function{Name: name, Row: total(func(a []types.Value) types.Value {
+	var kernel vectorFunc
+	if len(args) == 2 && among.Class() == types.Exact {
+		kernel = pairKernel(func(x, y int64) (int64, bool) {
+			if sign > 0 {
+				return max(x, y), true
+			}
+			return min(x, y), true
+		})
+	}
+	return As(NewCall(&Function{Name: name, Vector: kernel, Row: total(func(a []types.Value) types.Value {
 		return slices.MaxFunc(a, func(x, y types.Value) int { return sign * types.Compare(among, x, y) })
 	}), Trend: func([]*Expr, int) int { return 1 }}, among, allAs(args, among)...), t), nil
 }

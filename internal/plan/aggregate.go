@@ -123,7 +123,8 @@ type Aggregate struct {
 	Keys, Cols []*expr.Expr // Cols holds the keys' values
 	Calls      []Call
 
-	FromMetadata bool // a partition of the scan below that matches whole is not read
+	FromMetadata bool   // a partition of the scan below that matches whole is not read
+	Limit        *Limit // it has no calls, and only as many groups are wanted as this reads
 }
 
 func (n *Aggregate) Inputs() []*Node      { return []*Node{&n.Input} }

@@ -44,7 +44,7 @@ type Join struct {
 	// Set by Split:
 	Keys      []JoinKey
 	Residual  []*expr.Expr // the conditions that are not keys
-	NullAware bool         // Test has become the only key
+	NullAware bool         // the equalities of Test have become the only keys
 }
 
 // JoinKey is an equality between the two sides, whose types are Alike.
@@ -86,11 +86,17 @@ func (n *Join) Split() {
 			n.Residual = append(n.Residual, cond)
 		}
 	}
-	if n.Test != nil && len(n.Conds) == 0 {
-		if key, ok := KeyOf(n.Test, left, right); ok && !key.NullSafe {
-			n.Keys, n.NullAware = []JoinKey{key}, true
+	if n.Test == nil || len(n.Conds) > 0 {
+		return
+	}
+	var keys []JoinKey
+	for _, cond := range expr.Conjuncts(nil, n.Test) {
+		key, ok := KeyOf(cond, left, right)
+		if keys = append(keys, key); !ok || key.NullSafe {
+			return
 		}
 	}
+	n.Keys, n.NullAware = keys, len(keys) > 0
 }
 
 // JoinBound is an inequality between the two sides, whose types are Alike.
