@@ -129,18 +129,31 @@ func TestAPanicAtEachStageUndoesTheStatement(t *testing.T) {
 	})
 }
 
-func TestTheTimeLimitCoversReadingAndWaiting(t *testing.T) {
-	db := open(t, "")
-	holder, c := connect(t, db), connect(t, db)
-	run(t, holder, smallTable+"; CREATE TABLE u (n INT); DO GET_LOCK('name', 0); BEGIN; UPDATE t SET n = 9 WHERE n = 0")
+// endless is statements that do not end by themselves while the locks of holdLocks are held.
+var endless = []struct{ name, text string }{
+	{"row_lock", "DELETE FROM t"}, {"key_lock", "INSERT INTO t VALUES (9)"}, {"DDL_lock", "ALTER TABLE t ADD m INT"},
+	{"LOCK_TABLES", "LOCK TABLES t WRITE"}, {"locked_table", "INSERT INTO u VALUES (1)"}, {"GET_LOCK", "DO GET_LOCK('name', 1000)"},
+	{"SLEEP", "DO SLEEP(1000)"}, {"procedure", "CALL spin()"}, {"recursion", "WITH RECURSIVE r AS (SELECT 1 n UNION ALL SELECT n FROM r) SELECT COUNT(*) FROM r"},
+}
+
+func holdLocks(t testing.TB) (db *sql.DB, holder *sql.Conn) {
+	db = open(t, "?cte_max_recursion_depth=4294967295")
+	holder = connect(t, db)
+	run(t, holder, smallTable+`; CREATE TABLE u (n INT); DO GET_LOCK('name', 0);
+		CREATE PROCEDURE spin() BEGIN DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; LOOP DO 0; END LOOP; END;
+		BEGIN; UPDATE t SET n = 9 WHERE n = 0`)
 	run(t, connect(t, db), "LOCK TABLES u WRITE")
-	for _, text := range []string{
-		"DELETE FROM t", "INSERT INTO t VALUES (9)", "ALTER TABLE t ADD m INT", "LOCK TABLES t WRITE", "INSERT INTO u VALUES (1)", "DO GET_LOCK('name', 1000)",
-		"SELECT 1 IN (" + strings.Repeat("1,", 1_000_000) + "1) is no SQL", // the error at its end is not reached
-	} {
-		run(t, c, "SET max_execution_time = 5")
-		refuse(t, c, 3024, "execution time", text)
+	return db, holder
+}
+
+func TestTheTimeLimitCoversReadingAndWaiting(t *testing.T) {
+	db, holder := holdLocks(t)
+	c := connect(t, db)
+	run(t, c, "SET max_execution_time = 5")
+	for _, work := range endless {
+		refuse(t, c, 3024, "execution time", work.text)
 	}
+	refuse(t, c, 3024, "execution time", "SELECT 1 IN ("+strings.Repeat("1,", 1_000_000)+"1) is no SQL") // the error at its end is not reached
 	run(t, holder, "ROLLBACK")
 	expect(t, db, "0 1 2", "SELECT * FROM t FOR UPDATE NOWAIT")
 }
@@ -171,6 +184,25 @@ func BenchmarkCancellation(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(whole.Seconds()*1000, "ms-whole")
+			b.ReportMetric(worst.Seconds()*1000, "ms-worst")
+		})
+	}
+	db, _ := holdLocks(b)
+	for _, work := range endless {
+		b.Run(work.name, func(b *testing.B) {
+			var worst time.Duration
+			for b.Loop() {
+				for moment := range time.Duration(moments) {
+					deadline := time.Now().Add((2*moment + 1) * 5 * time.Millisecond)
+					ctx, cancel := context.WithDeadline(b.Context(), deadline)
+					_, err := db.ExecContext(ctx, work.text)
+					worst = max(worst, time.Since(deadline))
+					if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+						b.Fatal(err)
+					}
+				}
+			}
+			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(worst.Seconds()*1000, "ms-worst")
 		})
 	}
