@@ -51,9 +51,9 @@ func (a *Appender) Append(values ...any) error {
 	for i, value := range values {
 		var err error
 		if t, ok := value.(time.Time); ok && a.appender.TakesDate(i) {
-			a.row[i], err = a.conn.config.datetime(t)
+			err = a.conn.config.convertDate(&a.row[i], t)
 		} else {
-			a.row[i], err = a.conn.config.value(value)
+			err = a.conn.config.convert(&a.row[i], value)
 		}
 		if err != nil {
 			return a.end(fmt.Errorf("firn: converting value %d: %w", i+1, err))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/firndb/firn/internal/types"
@@ -23,13 +24,11 @@ func (c *conn) CheckNamedValue(v *driver.NamedValue) error {
 const maxKeptArguments = 256
 
 func (c *conn) arguments(named []driver.NamedValue) ([]types.Typed, error) {
-	args := c.args[:0]
+	args := slices.Grow(c.args[:0], len(named))[:len(named)]
 	for i := range named {
-		v, err := c.config.value(named[i].Value)
-		if err != nil {
+		if err := c.config.convert(&args[i], named[i].Value); err != nil {
 			return nil, fmt.Errorf("firn: converting argument %d: %w", i+1, err)
 		}
-		args = append(args, v)
 	}
 	if cap(args) <= maxKeptArguments {
 		c.args = args
@@ -37,62 +36,61 @@ func (c *conn) arguments(named []driver.NamedValue) ([]types.Typed, error) {
 	return args, nil
 }
 
-func integer(n int64) types.Typed {
-	return types.Typed{Value: types.IntValue(n), Type: types.BigInt}
-}
-
 func text(s string) types.Typed {
 	return types.Typed{Value: types.StringValue(s), Type: types.LongText}
 }
 
-// value converts an argument as go-sql-driver/mysql sends it: bytes and times are strings.
-func (c *Config) value(arg any) (types.Typed, error) {
+// convert sets dst to an argument as go-sql-driver/mysql sends it: bytes and times are strings. To return so large a
+// value would cost as much as all the rest.
+func (c *Config) convert(dst *types.Typed, arg any) (err error) {
 	switch v := arg.(type) {
 	case nil:
-		return types.Typed{}, nil
+		*dst = types.Typed{}
 	case int:
-		return integer(int64(v)), nil
+		dst.Value, dst.Type = types.IntValue(int64(v)), types.BigInt
 	case int64:
-		return integer(v), nil
+		dst.Value, dst.Type = types.IntValue(v), types.BigInt
 	case int32:
-		return integer(int64(v)), nil
+		dst.Value, dst.Type = types.IntValue(int64(v)), types.BigInt
 	case uint64:
-		return types.Typed{Value: types.UintValue(v), Type: types.BigUint}, nil
+		dst.Value, dst.Type = types.UintValue(v), types.BigUint
 	case bool:
-		return types.Typed{Value: types.BoolValue(v), Type: types.BigInt}, nil
+		dst.Value, dst.Type = types.BoolValue(v), types.BigInt
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return types.Typed{}, fmt.Errorf("MySQL has no number for %v", v)
+			return fmt.Errorf("MySQL has no number for %v", v)
 		}
-		return types.Typed{Value: types.FloatValue(v), Type: types.Double}, nil
+		dst.Value, dst.Type = types.FloatValue(v), types.Double
 	case string:
-		return text(v), nil
+		dst.Value, dst.Type = types.StringValue(v), types.LongText
 	case []byte:
-		if v == nil {
-			return types.Typed{}, nil
+		if *dst = text(string(v)); v == nil {
+			*dst = types.Typed{}
 		}
-		return text(string(v)), nil
 	case time.Time:
-		return c.timeValue(v)
+		*dst, err = c.timeValue(v)
+	default:
+		if arg, err = simplify(arg); err == nil {
+			err = c.convert(dst, arg)
+		}
 	}
-	plain, err := simplify(arg)
-	if err != nil {
-		return types.Typed{}, err
-	}
-	return c.value(plain)
+	return err
 }
 
-// datetime is timeValue for a time that is bound for a date column, which it spares the way through text.
-func (c *Config) datetime(t time.Time) (types.Typed, error) {
-	if c.TimeTruncate == 0 && !t.IsZero() && t.Unix() > firstSecond && t.Unix() < lastSecond {
-		micros := t.UnixMicro() + int64(t.Nanosecond()%1000/500)
-		if c.Loc != time.UTC {
-			_, offset := t.In(c.Loc).Zone()
-			micros += int64(offset) * types.Second
-		}
-		return types.Typed{Value: types.IntValue(micros), Type: types.Type{Kind: types.Datetime, Scale: 6}}, nil
+var exactDatetime = types.Type{Kind: types.Datetime, Scale: 6}
+
+// convertDate is convert for a time that is bound for a date column, which it spares the way through text.
+func (c *Config) convertDate(dst *types.Typed, t time.Time) error {
+	if c.TimeTruncate != 0 || t.IsZero() || t.Unix() <= firstSecond || t.Unix() >= lastSecond {
+		return c.convert(dst, t)
 	}
-	return c.timeValue(t)
+	micros := t.UnixMicro() + int64(t.Nanosecond()%1000/500)
+	if c.Loc != time.UTC {
+		_, offset := t.In(c.Loc).Zone()
+		micros += int64(offset) * types.Second
+	}
+	dst.Value, dst.Type = types.IntValue(micros), exactDatetime
+	return nil
 }
 
 // The times that lie within the years 1 to 9999 in any zone.

@@ -107,8 +107,17 @@ func NewArithmetic(op string, a, b *Expr) *Expr {
 	}
 	e := NewCall(fn, t, a, b)
 	divides := op == "/" || op == "div" || op == "%"
+	sign := int64(0) // of b in a sum of signed integers
+	if t == types.BigInt && op == "+" {
+		sign = 1
+	} else if t == types.BigInt && op == "-" {
+		sign = -1
+	}
+	small := func(v *types.Value) bool { return !v.IsWide() && v.Int() > -1<<62 && v.Int() < 1<<62 }
 	fn.Row = func(env *Env, args []types.Value) (types.Value, error) {
-		if divides && args[1] == types.IntValue(0) {
+		if sign != 0 && small(&args[0]) && small(&args[1]) {
+			return types.IntValue(args[0].Int() + sign*args[1].Int()), nil
+		} else if divides && args[1] == types.IntValue(0) {
 			return types.Value{}, divisionByZero(env)
 		}
 		w, ok := compute(args[0].Wide(), args[1].Wide())

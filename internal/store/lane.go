@@ -26,7 +26,8 @@ func (l *Lane) Begin(s *Store, opts TxOptions) *Tx {
 	case l.tx == nil || l.tx.shared:
 		l.tx = new(Tx)
 	}
-	*l.tx = Tx{store: s, opts: opts, lane: l}
+	*l.tx = Tx{}
+	l.tx.store, l.tx.opts, l.tx.lane = s, opts, l
 	l.tx.SetLockWait(opts.LockWait)
 	return l.tx
 }

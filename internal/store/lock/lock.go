@@ -62,6 +62,7 @@ type Manager struct {
 	locks  table[*lock]
 	groups table[group]
 	free   []*lock
+	idle   *lock // the last that nobody wanted. It stays in locks, as the next transaction is likely to ask for it
 	search uint64
 }
 
@@ -205,7 +206,7 @@ func (m *Manager) waitsFor(o, target *Owner) bool {
 	})
 }
 
-// wake grants what has become possible, and forgets a lock that nobody wants.
+// wake grants what has become possible. If nobody wants the lock, it takes the place of the idle one.
 func (m *Manager) wake(l *lock) {
 	waiting := l.queue[:0]
 	for _, r := range l.queue {
@@ -218,7 +219,10 @@ func (m *Manager) wake(l *lock) {
 		close(r.granted)
 	}
 	clear(l.queue[len(waiting):])
-	if l.queue = waiting; len(l.holders) > 0 {
+	if l.queue = waiting; len(l.holders) > 0 || l == m.idle {
+		return
+	}
+	if l, m.idle = m.idle, l; l == nil || len(l.holders) > 0 {
 		return
 	}
 	m.locks.remove(l.name)

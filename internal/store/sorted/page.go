@@ -95,13 +95,18 @@ func (p *page) has(i int, suffix string) bool {
 // search returns the position of the first key that is not below key.
 func (p *page) search(key string) int {
 	rest, ok := strings.CutPrefix(key, p.prefix)
-	lo, hi := 0, p.count
-	if !ok {
-		if key < p.prefix {
-			return lo
-		}
-		return hi
+	switch {
+	case ok:
+		return p.searchSuffix(rest)
+	case key < p.prefix:
+		return 0
 	}
+	return p.count
+}
+
+// searchSuffix is search for the rest of a key that has the page's prefix.
+func (p *page) searchSuffix(rest string) int {
+	lo, hi := 0, p.count
 	if p.dense && len(rest) == p.length && headOf(rest) >= p.origin {
 		return int(min(p.distance(rest), uint64(hi)))
 	}

@@ -155,8 +155,8 @@ func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete 
 			if err != nil {
 				return nil, false, err
 			}
-			rest := key[min(len(p.prefix), len(key)):]
-			for i := p.search(key); i < p.count && p.has(i, rest); i++ {
+			rest := key[min(len(p.prefix), len(key)):] // it lies between two keys that have the prefix
+			for i := p.searchSuffix(rest); i < p.count && p.has(i, rest); i++ {
 				switch {
 				case len(values)+len(dead) == limit:
 					return nil, false, nil
