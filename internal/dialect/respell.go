@@ -50,6 +50,7 @@ func respell(ctx context.Context, q *Query) (text string, starts []int, err erro
 			r.phrase(i)
 		}
 	}
+	r.encloseTests()
 	for i, t := range q.tokens {
 		if t.is(":=") {
 			r.replace(i-1, "firn_assign("+QuoteString(variableOf(q.tokens[i-1].text).Name), ",")
@@ -141,7 +142,7 @@ func (r *respelling) phrase(i int) {
 	case startsWith(rest, "group", "by", "rollup", "("):
 		r.replace(i+2, "", "")
 		r.replace(r.partner[i+3], ", firn_rollup()")
-	case t.isAny("all", "any", "some") && after.is("(") && before.isAny("=", "<>", "!=", "<", "<=", ">", ">="):
+	case t.isAny("all", "any", "some") && after.is("(") && before.isAny(comparisonSymbols...) && !before.is("<=>"):
 		name := "firn_any"
 		if t.is("all") {
 			name = "firn_all"
@@ -160,12 +161,14 @@ func (r *respelling) phrase(i int) {
 		r.match(i)
 	case startsWith(rest, "sounds", "like"):
 		r.replace(i, "=", "firn_sounds() |")
-	case startsWith(rest, "interval", "(") && r.hasComma(i+1):
+	case startsWith(rest, "interval", "(") && r.within(i+1, ",") != nil:
 		r.replace(i, "firn_interval")
 	case startsWith(rest, "member", "of", "("):
 		r.replace(i, "=", "firn_members")
 	case startsWith(rest, "json_value", "("):
-		r.jsonValue(i)
+		for _, k := range r.within(i+1, "returning") {
+			r.texts[i], r.texts[k] = "CAST(json_value", ") AS"
+		}
 	case startsWith(rest, "values", "row", "("):
 		r.values(i)
 	case !before.is("(") && t.isAny(compoundUnits...) && !after.isAny("preceding", "following"):
@@ -178,6 +181,20 @@ func (r *respelling) phrase(i int) {
 		}
 	case t.is("array") && after.is(")") && (before.is(")") || before.isAny("signed", "unsigned", "date", "datetime", "time")): // of a multi-valued index
 		r.replace(i, "")
+	case t.isAny("substring", "substr") && after.is("("):
+		for _, k := range r.within(i+1, "from", "for") {
+			r.replace(k, ",")
+		}
+	case t.isAny("leading", "trailing", "both") && after.is("from"):
+		r.replace(i+1, "' ' FROM")
+	case before.is("(") && r.at(i-2).isAny("timestampadd", "timestampdiff"):
+		r.replace(i, strings.TrimPrefix(strings.ToLower(t.text), "sql_tsi_"))
+	case before.is(")") && startsWith(rest, "respect", "nulls", "over"):
+		r.replace(i, "", "")
+	case t.isAny("from", "join", "union", "intersect", "except") || t.isAny("all", "distinct") && before.isAny("union", "intersect", "except"):
+		for k := i + 1; r.at(k).is("(") && r.at(k+1).is("(") && r.partner[k] == r.partner[k+1]+1; k++ { // one pair will do
+			r.texts[k], r.texts[r.partner[k]] = "", ""
+		}
 	case t.is("dual"):
 		r.replace(i, Dual)
 	case t.is("distinctrow"):
@@ -215,16 +232,16 @@ func (r *respelling) match(i int) {
 	r.replace(end, ", '"+mode+"')")
 }
 
-// hasComma reports whether the parenthesis at i holds a list.
-func (r *respelling) hasComma(i int) bool {
+// within returns where some words stand in the parenthesis at i, but not deeper, and not in a query.
+func (r *respelling) within(i int, words ...string) (places []int) {
 	for k := i + 1; k < r.partner[i] && !r.tokens[k].isAny("select", "with"); k++ {
 		if r.tokens[k].is("(") {
 			k = r.partner[k]
-		} else if r.tokens[k].is(",") {
-			return true
+		} else if r.tokens[k].isAny(words...) {
+			places = append(places, k)
 		}
 	}
-	return false
+	return places
 }
 
 var afterExpression = strings.Fields(`, ) as from where group having window order limit union except intersect for lock asc desc
@@ -258,17 +275,6 @@ func (r *respelling) expressionEnd(i int) int {
 		complete = isOperand
 	}
 	return len(r.tokens) - 1
-}
-
-// jsonValue makes a cast of JSON_VALUE(document, path RETURNING type).
-func (r *respelling) jsonValue(i int) {
-	for k, end := i+2, r.partner[i+1]; k < end; k++ {
-		if r.tokens[k].is("(") {
-			k = r.partner[k]
-		} else if r.tokens[k].is("returning") {
-			r.texts[i], r.texts[k] = "CAST(json_value", ") AS"
-		}
-	}
 }
 
 // values makes a query of VALUES ROW(...), ROW(...), unless it is a table with an alias.
