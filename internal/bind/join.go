@@ -152,7 +152,7 @@ func joinUsing(first, second []field, using []string, kind plan.JoinKind) (field
 			fail(1054, "Unknown column '%s' in '%s'", column, fromClause)
 		}
 		conds = append(conds, check(expr.NewCompare(expr.Equal, first[i].e, second[j].e)))
-		shared[i] = &field{name: first[i].name, e: first[i].e, notNull: first[i].notNull}
+		shared[i] = &field{name: first[i].name, e: first[i].e, notNull: first[i].notNull, keepsCase: first[i].keepsCase}
 		if first[i].qualified, second[j].qualified = true, true; kind == plan.FullJoin {
 			shared[i].e = check(expr.NewCoalesce(first[i].e, second[j].e))
 		}

@@ -212,7 +212,7 @@ func (b *binder) unary(e *ast.UnaryExpr, s *scope) *expr.Expr {
 	case "!":
 		return expr.NewNot(operand)
 	case "~":
-		return expr.NewBitwise("^", operand, expr.NewInt(-1))
+		return expr.NewComplement(operand)
 	case "binary":
 		return castText(operand, types.LongBlob)
 	}

@@ -274,29 +274,3 @@ func NewNegation(e *Expr) *Expr {
 	}
 	return NewCall(fn, t, e)
 }
-
-// NewBitwise returns a op b, where op is one of & | ^ << >>.
-func NewBitwise(op string, a, b *Expr) *Expr {
-	compute := map[string]func(x, y uint64) uint64{
-		"&":  func(x, y uint64) uint64 { return x & y },
-		"|":  func(x, y uint64) uint64 { return x | y },
-		"^":  func(x, y uint64) uint64 { return x ^ y },
-		"<<": func(x, y uint64) uint64 { return x << y },
-		">>": func(x, y uint64) uint64 { return x >> y },
-	}[op]
-	kernel := pairKernel(func(x, y int64) (int64, bool) {
-		n := int64(compute(uint64(x), uint64(y)))
-		return n, n >= 0
-	})
-	return NewCall(&Function{Name: op, Infix: true, Vector: kernel, Row: total(func(v []types.Value) types.Value {
-		return types.UintValue(compute(v[0].Uint(), v[1].Uint()))
-	})}, types.BigUint, AsBits(a), AsBits(b))
-}
-
-// AsBits returns e as an integer whose low 64 bits count.
-func AsBits(e *Expr) *Expr {
-	if e.Type.IsInteger() {
-		return e
-	}
-	return NewCast(e, types.BigUint)
-}

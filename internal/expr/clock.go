@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"strings"
 	"time"
 
 	"github.com/firndb/firn/internal/sqlerr"
@@ -59,10 +60,14 @@ func today(clock *Expr) *Expr {
 
 // scaleOf returns the fractional digits of a second that e can have.
 func scaleOf(e *Expr) uint8 {
-	if e = Fold(e, nil); e.Type.IsString() && e.Op != Const {
+	switch e = Fold(e, nil); {
+	case e.Type.IsString() && e.Op == Const:
+		_, fraction, _ := strings.Cut(e.Value.Str(), ".")
+		return uint8(min(len(fraction)-len(strings.TrimLeft(fraction, "0123456789")), 6))
+	case e.Type.IsString() || e.Type.Class() == types.Float:
 		return 6
 	}
-	return fractionalDigits(e)
+	return min(e.Type.Scale, 6)
 }
 
 // seconds returns the type of a number of seconds with such digits, and the microseconds in its unit.

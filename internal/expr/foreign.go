@@ -65,11 +65,6 @@ func foreignType(name string, t types.Type, c *types.Collation, args []*Expr) ty
 		t.Bits = 64
 	case t.Kind == types.Null:
 		t = types.TextOf(c)
-	case t.IsTemporal() && t.Kind != types.Date:
-		t.Scale = 0
-		for _, arg := range args {
-			t.Scale = max(t.Scale, fractionalDigits(arg))
-		}
 	case t.IsString() && t.Collation != types.Binary:
 		texts := slices.DeleteFunc(slices.Clone(args), func(e *Expr) bool { return !e.Type.IsString() || e.Type.Collation == types.Binary })
 		if common, err := CommonCollation(name, texts...); err == nil && len(texts) > 0 {
@@ -78,18 +73,6 @@ func foreignType(name string, t types.Type, c *types.Collation, args []*Expr) ty
 		t = types.TextOf(c)
 	}
 	return t
-}
-
-// fractionalDigits returns how many digits of a second an argument can bring to a time.
-func fractionalDigits(e *Expr) uint8 {
-	switch {
-	case e.Op == Const && e.Type.IsString():
-		_, fraction, _ := strings.Cut(strings.ReplaceAll(e.Value.Str(), "%f", ".000000"), ".")
-		return uint8(min(len(fraction)-len(strings.TrimLeft(fraction, "0123456789")), 6))
-	case e.Type.Class() == types.Float:
-		return 6
-	}
-	return min(e.Type.Scale, 6)
 }
 
 // instantiate makes the function over a row that holds its arguments. Some functions need constants to be literals.
@@ -165,8 +148,6 @@ func foreseenSize(name string, values []types.Value) (bytes float64) {
 		return 2 * size(0)
 	case name == "uncompress" && size(0) >= 4:
 		return float64(binary.LittleEndian.Uint32([]byte(values[0].Str()[:4])))
-	case name == "str_to_date":
-		return 32 * size(1) // it takes that much to read a format
 	case name == "export_set":
 		bits := 64.0
 		if len(values) > 4 && uint64(values[4].Int()) < 64 {

@@ -9,31 +9,33 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// weekOf returns a day's week under one of WEEK's modes, and the year that it counts in.
-func weekOf(days, mode int64) (year, week int) {
-	fromMonday, mayBeZero := mode&1 != 0, mode&2 == 0
-	days = max(days, types.MinDate+1) // MySQL's year 0 has no leap day, and so begins a day later
-	firstWeek := func(year int) int64 {
-		newYear := types.DaysOf(year, 1, 1)
-		if year <= 0 {
-			newYear++
-		}
-		into := weekday(newYear + 1 - mode&1)
-		if fourDaysDo := fromMonday != (mode&4 != 0); into > 3 || into > 0 && !fourDaysDo {
-			into -= 7
-		}
-		return newYear - into
+// firstWeek returns the day on which a year's week 1 begins, under one of WEEK's modes.
+func firstWeek(year int, mode int64) int64 {
+	newYear := types.DaysOf(year, 1, 1)
+	if year <= 0 { // MySQL's year 0 has no leap day, and so begins a day later
+		newYear++
 	}
+	into := weekday(newYear + 1 - mode&1) // odd modes begin a week on Monday
+	if fourDaysDo := mode&1 != mode>>2&1; into > 3 || into > 0 && !fourDaysDo {
+		into -= 7
+	}
+	return newYear - into
+}
+
+// weekOf returns a day's week, and the year that it counts in.
+func weekOf(days, mode int64) (year, week int) {
+	mayBeZero := mode&2 == 0
+	days = max(days, types.MinDate+1)
 	year, _, _ = types.Civil(days)
-	switch early := days < firstWeek(year); {
+	switch early := days < firstWeek(year, mode); {
 	case early && mayBeZero:
 		return year, 0
 	case early:
 		year--
-	case !mayBeZero && days >= firstWeek(year+1):
+	case !mayBeZero && days >= firstWeek(year+1, mode):
 		year++
 	}
-	return year, int(days-firstWeek(year))/7 + 1
+	return year, int(days-firstWeek(year, mode))/7 + 1
 }
 
 func defineWeek(name string, most int, mode int64, f func(days, mode int64) int) {

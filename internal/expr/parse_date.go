@@ -21,14 +21,12 @@ func strToDate(a []*Expr) (*Expr, error) {
 			_, s, _ = strings.Cut(s, "%")
 			letters = append(letters, s[0])
 		}
-		if strings.ContainsAny(string(letters), "UuVvXx") { // weeks are left to go-mysql-server
-			return nil, nil
-		} else if !strings.Contains(string(letters), "f") {
+		if !strings.Contains(string(letters), "f") {
 			t.Scale = 0
 		}
 		if !strings.ContainsAny(string(letters), "HhIiklpSsfrT") {
 			t = date
-		} else if !strings.ContainsAny(string(letters), "YymcdDejbMaWw") {
+		} else if !strings.ContainsAny(string(letters), "YymcdDejbMaWwUuVvXx") {
 			t.Kind = types.Time
 		}
 	}
@@ -50,6 +48,8 @@ type dateParser struct {
 	text                                   string
 	year, month, day, dayOfYear            int
 	hour, minute, second, micro, afternoon int
+	week, weekday                          int  // the day counts from 1 for Sunday
+	weekLetter, yearLetter                 byte // how the week was asked for, and the year if it is the week's
 	twelveHours, failed                    bool
 }
 
@@ -96,9 +96,16 @@ func (p *dateParser) part(letter byte) {
 	case 'j':
 		p.dayOfYear, _ = p.number(3)
 	case 'W', 'a':
-		p.word(7, abbreviated, func(i int) string { return time.Weekday(i).String() })
+		p.weekday = 1 + p.word(7, abbreviated, func(i int) string { return time.Weekday(i).String() })
 	case 'w':
-		p.number(1)
+		p.weekday, _ = p.number(1)
+		p.weekday, p.failed = p.weekday+1, p.failed || p.weekday > 6
+	case 'U', 'u', 'V', 'v':
+		p.week, _ = p.number(2)
+		p.weekLetter, p.failed = letter, p.failed || p.week > 53 || p.week == 0 && (letter == 'V' || letter == 'v')
+	case 'X', 'x':
+		p.year, _ = p.number(4)
+		p.yearLetter = letter
 	case 'H', 'k', 'h', 'I', 'l':
 		p.hour, _ = p.number(2)
 		p.twelveHours = letter != 'H' && letter != 'k'
@@ -136,6 +143,11 @@ func (p *dateParser) parse(format string, wantsDate bool) (micros int64, ok bool
 	}
 	if p.dayOfYear > 0 {
 		p.year, p.month, p.day = types.Civil(types.DaysOf(p.year, 1, 1) + int64(p.dayOfYear) - 1)
+	}
+	if p.weekLetter != 0 && p.weekday > 0 {
+		mode := int64(strings.IndexByte("UuVv", p.weekLetter))
+		p.failed = p.failed || p.yearLetter != "\x00\x00Xx"[mode]
+		p.year, p.month, p.day = types.Civil(firstWeek(p.year, mode) + 7*int64(p.week-1) + (int64(p.weekday)+6-mode&1)%7)
 	}
 	micros = int64(p.hour)*types.Hour + int64(p.minute)*types.Minute + int64(p.second)*types.Second + int64(p.micro)
 	if ok = !p.failed && p.hour < 24 && p.minute < 60 && p.second < 60; !wantsDate || !ok {

@@ -29,6 +29,31 @@ type regexpCall struct {
 
 var groupReference = regexp.MustCompile(`\\.|\$\d`)
 
+const wordCharacters = `\pL\pM\p{Nd}\p{Pc}`
+
+// wideClasses has what ICU means by the classes that Go confines to ASCII, as they stand within brackets.
+var wideClasses = map[string]string{`\w`: wordCharacters, "[:alpha:]": `\pL`, "[:alnum:]": `\pL\p{Nd}`, "[:upper:]": `\p{Lu}`, "[:lower:]": `\p{Ll}`}
+
+var classPart = regexp.MustCompile(`(?s)\\Q.*?(\\E|$)|\\.|\[:\w+:]|\[\^?]?|]`)
+
+// widened returns a pattern in which the classes of letters have those of all scripts.
+func widened(pattern string) string {
+	inBrackets := false
+	return classPart.ReplaceAllStringFunc(pattern, func(part string) string {
+		switch wide, ok := wideClasses[part]; {
+		case ok && inBrackets:
+			return wide
+		case ok:
+			return "[" + wide + "]"
+		case part == `\W` && !inBrackets:
+			return "[^" + wordCharacters + "]"
+		case part[0] != '\\' && !strings.HasPrefix(part, "[:"):
+			inBrackets = part != "]" && !(inBrackets && strings.HasSuffix(part, "]"))
+		}
+		return part
+	})
+}
+
 // defineRegexp defines a function whose arguments after the text and the pattern are given by letters:
 // r for a replacement, p for a position, o for an occurrence, e for whether to give the end, m for the match type.
 // It declines a constant pattern that Go cannot compile, which ICU may yet.
@@ -98,7 +123,7 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 		return sqlerr.New(3685, "Illegal argument to a regular expression.")
 	} else if c.pattern == nil || c.source != source || c.flags != flags {
 		c.source, c.flags, c.onward = source, flags, nil
-		if c.pattern, err = regexp.Compile("(?" + flags + ")" + source); err != nil {
+		if c.pattern, err = regexp.Compile("(?" + flags + ")" + widened(source)); err != nil {
 			return sqlerr.New(3688, "Syntax error in regular expression: %v", err)
 		}
 		tree, _ := syntax.Parse(c.pattern.String(), syntax.Perl) // it has compiled

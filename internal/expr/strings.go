@@ -317,6 +317,15 @@ func init() {
 	define(3, 3, textFunction{name: "substring_index", args: "ssn", length: firstLength, row: substringIndex}.build, "substring_index")
 	recase(strings.ToUpper, 'a', "upper", "ucase")
 	recase(strings.ToLower, 'A', "lower", "lcase")
+	shorter("s", 1, func(l letters, s string, _ []types.Value) string {
+		reversed := make([]byte, len(s))
+		for s != "" {
+			first := s[:l.offset(s, 1)]
+			s = s[len(first):]
+			copy(reversed[len(s):], first)
+		}
+		return string(reversed)
+	}, "reverse")
 	shorter("ss", 1, trimmer(true, true), "trim")
 	shorter("ss", 1, trimmer(true, false), "ltrim")
 	shorter("ss", 1, trimmer(false, true), "rtrim")

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"strings"
+
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -44,6 +46,7 @@ func init() {
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		return NewCast(a[0], types.Type{Kind: types.Time, Scale: scaleOf(a[0])}), nil
 	}, "time")
+	define(2, 2, timeDiff, "timediff")
 	define(2, 2, func(a []*Expr) (*Expr, error) { return addTime("addtime", 1, a[0], a[1]), nil }, "addtime")
 	define(2, 2, func(a []*Expr) (*Expr, error) { return addTime("subtime", -1, a[0], a[1]), nil }, "subtime")
 	define(1, 1, func(a []*Expr) (*Expr, error) {
@@ -88,6 +91,32 @@ func init() {
 	}, "period_diff")
 }
 
+// wholeDatetime reads a date, and reports whether a time follows it. 10:11:12.005 has as many parts, but is a time.
+func wholeDatetime(text string) (micros int64, ok bool) {
+	micros, hasClock, fault := types.ParseDatetime(text)
+	return micros, hasClock && fault == types.OK && !strings.Contains(text[:4], ":")
+}
+
+// timeDiff is TIMEDIFF, which is NULL unless both are times, both dates, or both datetimes.
+func timeDiff(a []*Expr) (*Expr, error) {
+	read := func(i int, text types.Value) (micros int64, kind types.Kind) {
+		if at, ok := wholeDatetime(text.Str()); a[i].Type.Kind == types.Date {
+			return at, types.Date
+		} else if ok {
+			return at, types.Datetime
+		} else if clock := types.Cast(text, types.LongText, time6); !clock.IsNull() {
+			return clock.Int(), types.Time
+		}
+		return 0, types.Null
+	}
+	return compute("timediff", types.Type{Kind: types.Time, Scale: max(scaleOf(a[0]), scaleOf(a[1]))}, func(v []types.Value) (int64, bool) {
+		to, kind := read(0, v[0])
+		from, otherKind := read(1, v[1])
+		micros, _ := clampTime(to - from)
+		return micros, kind == otherKind && kind != types.Null
+	}, AsString(a[0]), AsString(a[1])), nil
+}
+
 // addTime is ADDTIME or SUBTIME. A string gives a string, which is a datetime or a time as it was itself.
 func addTime(name string, sign int64, at, amount *Expr) *Expr {
 	t, amount := types.Type{Kind: types.Datetime, Scale: max(scaleOf(at), scaleOf(amount))}, As(amount, time6)
@@ -99,7 +128,7 @@ func addTime(name string, sign int64, at, amount *Expr) *Expr {
 		return compute(name, t, func(v []types.Value) (int64, bool) { return clampTime(v[0].Int() + sign*v[1].Int()) }, at, amount)
 	}
 	return NewCall(&Function{Name: name, Row: total(func(v []types.Value) types.Value {
-		if _, hasClock, fault := types.ParseDatetime(v[0].Str()); hasClock && fault == types.OK {
+		if _, ok := wholeDatetime(v[0].Str()); ok {
 			return shiftText(v[0].Str(), sign, v[1].Int(), 1, false)
 		}
 		clock := types.Cast(v[0], types.LongText, time6)
