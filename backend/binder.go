@@ -49,7 +49,7 @@ func (b *binder) options() bind.Options {
 	return bind.Options{
 		Catalog: b, Params: b.program.args, Collation: b.x.settings.collation,
 		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match,
-		SpellsInteger: b.spellsInteger, SpellsDate: b.spellsDate, CheckDate: b.checkDate,
+		Localize: b.localize, SpellsInteger: b.spellsInteger, SpellsDate: b.spellsDate, CheckDate: b.checkDate,
 	}
 }
 

@@ -41,6 +41,9 @@ func (p *planSettings) fromRow(v types.Value, t types.Type) types.Typed {
 
 // forRow returns v as it is to be converted for a column of type to.
 func (p *planSettings) forRow(v types.Typed, to *types.Type) types.Typed {
+	if p.zone != time.UTC && to.HasDate() && v.Type.IsString() && !v.Value.IsNull() {
+		v.Value = str(types.Localized(v.Value.Str(), p.zone))
+	}
 	if p.shifts(to) {
 		local := types.Type{Kind: types.Datetime, Scale: 6}
 		if at, fault := types.Convert(v.Value, v.Type, local); fault == types.OK && isInstant(at) {
@@ -61,4 +64,20 @@ func (b *binder) stored(column *expr.Expr) *expr.Expr {
 		fn.Trend = func([]*expr.Expr, int) int { return 1 }
 	}
 	return expr.NewCall(fn, column.Type, column)
+}
+
+func (s *session) hasOffset(_ int, text types.Value) bool {
+	return types.Localized(text.Str(), s.settings.zone) != text.Str()
+}
+
+// localize leaves a constant or an argument as it is unless it has an offset, since comparisons know those by their form.
+func (b *binder) localize(text *expr.Expr) *expr.Expr {
+	zone := b.x.settings.zone
+	if zone == time.UTC || text.Op == expr.Const && !b.x.hasOffset(0, text.Value) ||
+		text.Op == expr.Param && int(text.ID) < len(b.x.args) && !b.assume(int(text.ID), (*session).hasOffset) {
+		return text
+	}
+	return expr.NewCall(&expr.Function{Name: "localized", Row: func(_ *expr.Env, v []types.Value) (types.Value, error) {
+		return str(types.Localized(v[0].Str(), zone)), nil
+	}}, text.Type, text)
 }

@@ -157,7 +157,9 @@ func (s *session) setVariable(v dialect.Variable, value *types.Typed) error {
 	if s.refresh(); s.tx != nil {
 		s.tx.SetLockWait(s.settings.txOptions.LockWait)
 	}
-	if name == "firn_random_seed" {
+	if name == "last_insert_id" || name == "identity" {
+		s.stock.info.LastInsertId.Store(changes.value(name).Value.Int())
+	} else if name == "firn_random_seed" {
 		s.random = expr.NewRandom(uint64(changes.value(name).Value.Int()))
 	}
 	return nil
@@ -235,7 +237,7 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 		}
 		limit, _ := types.Convert(value.Value, value.Type, types.BigUint)
 		return variableValues{name: limit.Uint()}, nil
-	case "sql_safe_updates", "sql_auto_is_null", "default_week_format", "div_precision_increment", "lc_time_names":
+	case "sql_safe_updates", "sql_auto_is_null", "default_week_format", "div_precision_increment", "lc_time_names", "insert_id":
 		if text != variableValues(nil).value(name).Text() && !strings.EqualFold(text, "off") {
 			return nil, unsupported("changing %s", name)
 		}

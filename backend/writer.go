@@ -60,7 +60,7 @@ func (x *execution) openWriter(t *target, ignore bool) (*rowWriter, error) {
 // set converts v, and puts it in column i of row.
 func (w *rowWriter) set(row []types.Value, i int, v types.Typed) (err error) {
 	c := &w.Columns[i]
-	if c.Type.Kind == types.Timestamp {
+	if c.Type.HasDate() {
 		v = w.x.settings.forRow(v, &c.Type)
 	}
 	row[i], err = w.x.convert(v, c.Type, c.Name, w.number, w.strict)

@@ -69,6 +69,8 @@ type Options struct {
 	SpellsInteger func(param int) bool
 	// SpellsDate, if set, returns the type of the date that an argument holds as a string.
 	SpellsDate func(param int) (types.Type, bool)
+	// Localize, if set, returns a string that is to be read as a date, moved to the session's zone if it has an offset.
+	Localize func(text *expr.Expr) *expr.Expr
 	// CheckDate, if set, may refuse a constant or parameter that is compared with a date of type t.
 	CheckDate func(text *expr.Expr, t types.Type) error
 	// Match returns the relevance of a row, given its id, in a full-text search of some columns of a table.

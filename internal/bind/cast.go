@@ -59,7 +59,15 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 		}
 		return castText(e, types.VarcharOf(size(to.Length, e.Type.TextLength()), c))
 	}
-	return expr.NewCast(e, t)
+	return expr.NewCast(b.forType(e, t), t)
+}
+
+// forType returns e for use as a value of t.
+func (b *binder) forType(e *expr.Expr, t types.Type) *expr.Expr {
+	if b.Localize != nil && t.HasDate() && e.Type.IsString() {
+		return b.Localize(e)
+	}
+	return e
 }
 
 // castText casts to a string, whose collation then counts as a column's does.

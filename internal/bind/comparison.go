@@ -110,6 +110,7 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	if len(left) == 1 && len(right) == 1 {
 		b.checkDate(left[0], e.Right, right[0])
 		b.checkDate(right[0], e.Left, left[0])
+		left[0], right[0] = b.forType(left[0], right[0].Type), b.forType(right[0], left[0].Type)
 	}
 	test := compareRows(cmp, left, right)
 	for _, side := range []ast.Expr{e.Left, e.Right} {
@@ -129,7 +130,11 @@ func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
 	if sub, ok := right.(*ast.Subquery); ok {
 		return b.any(expr.Equal, left, sub, s)
 	} else if len(left) == 1 {
-		return check(expr.NewIn(left[0], b.scalars(ast.Exprs(list), s)))
+		options := b.scalars(ast.Exprs(list), s)
+		for i, option := range options {
+			options[i] = b.forType(option, left[0].Type)
+		}
+		return check(expr.NewIn(left[0], options))
 	}
 	options := make([]*expr.Expr, len(list))
 	for i, item := range list {

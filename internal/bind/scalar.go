@@ -78,7 +78,8 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 	case *ast.ComparisonExpr:
 		return b.comparison(e, s)
 	case *ast.RangeCond:
-		between := check(expr.NewBetween(b.scalar(e.Left, s), b.scalar(e.From, s), b.scalar(e.To, s)))
+		left := b.scalar(e.Left, s)
+		between := check(expr.NewBetween(left, b.forType(b.scalar(e.From, s), left.Type), b.forType(b.scalar(e.To, s), left.Type)))
 		return negatedIf(strings.EqualFold(e.Operator, ast.NotBetweenStr), between)
 	case *ast.BinaryExpr:
 		return b.binary(e, s)

@@ -54,3 +54,13 @@ func InstantOf(micros int64, zone *time.Location) time.Time {
 	}
 	return at
 }
+
+// Localized returns the text of a DATETIME that ends with an offset as the clocks of a zone read it, and any other as it is.
+func Localized(text string, zone *time.Location) string {
+	if _, ok := scanOffset(text[max(len(text)-len("+00:00"), 0):]); ok {
+		if micros, hasClock, fault := ParseDatetime(text); hasClock && fault == OK {
+			return time.UnixMicro(micros).In(zone).Format("2006-01-02 15:04:05.999999")
+		}
+	}
+	return text
+}
