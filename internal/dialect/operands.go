@@ -34,7 +34,7 @@ func (r *respelling) encloseTests() {
 				r.enclose(r.partner[i]-1, i)
 			}
 		case t.isAny(comparisonSymbols...):
-			if here.tests > 0 && here.tests <= maxEnclosures {
+			if here.tests > 0 && here.tests <= maxEnclosures && !r.at(i-1).isAny(comparisonSymbols...) {
 				r.enclose(here.start, i-1)
 			}
 			here.tests++
