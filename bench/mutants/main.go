@@ -20,7 +20,7 @@ type mutant struct{ rule, file, check, broken string }
 
 var mutants = []mutant{
 	{"build_side", "", " && !n.NullAware", ""},
-	{"range_joins", "internal/exec/join_range.go", "max(r.reached[place], r.reached[place-1])", "r.reached[place]"},
+	{"range_joins", "internal/exec/join_range", "max(r.reached[place], r.reached[place-1])", "r.reached[place]"},
 	{"hash_lookups", "", "&& movable(inner) ", ""},
 	{"limit_pruning", "", "ok && len(distinct.Calls) == 0", "ok"},
 	{"carry_bounds", "", "n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin", "true"},
@@ -91,7 +91,7 @@ func (m mutant) try(dir string) (verdict string) {
 	must(0, os.WriteFile(changed, []byte(strings.Replace(source, m.check, m.broken, 1)), 0o600))
 	must(0, os.WriteFile(overlay, must(json.Marshal(map[string]map[string]string{"Replace": {original: changed}})), 0o600))
 	out, err := exec.Command("go", "-C", "..", "test", "-tags", "gms_pure_go", "-overlay", overlay, "-vet=off", "-ldflags=-s -w", "-count=1", "-failfast",
-		"-run", "TestRulesKnowWhereToStop", ".").CombinedOutput()
+		"-run", "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit", ".").CombinedOutput()
 	if err == nil {
 		return "SURVIVED"
 	} else if !strings.Contains(string(out), "--- FAIL") {
