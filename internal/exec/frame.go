@@ -92,6 +92,7 @@ func (f *frame) open(n plan.Node, need []*expr.Expr) (src source, err error) {
 		if err != nil {
 			return src, err
 		}
+		s.sliceLast()
 		return s.source(), nil
 	}
 	switch n := n.(type) {

@@ -107,6 +107,14 @@ const (
 // domain returns exactly the keys, or nil if there are too many.
 func (s *keySet) domain() *types.Domain {
 	s.domainOnce.Do(func() {
+		if v := s.values; v.Form == vector.Ints && !v.HasNulls() && len(v.Ints) <= maxPoints {
+			points := make([]types.Range, 0, len(v.Ints))
+			for _, n := range slices.Compact(slices.Sorted(slices.Values(v.Ints))) { // far quicker than sorting ranges
+				points = append(points, types.Point(types.IntValue(n)))
+			}
+			s.points = types.NewDomain(s.t, false, points...)
+			return
+		}
 		seen, n := newKeyTable([]types.Type{s.t}).reader(), s.values.Len()
 		var points []types.Range
 		for from := 0; from < n; from += vector.BatchRows {

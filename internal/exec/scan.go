@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/micro"
@@ -53,6 +54,10 @@ type scan struct {
 type part struct {
 	index int
 	whole bool // all its rows pass the conditions
+
+	// If several workers may share the partition:
+	from, to int
+	touched  *atomic.Bool
 }
 
 func (f *frame) openScan(c chain, need []*expr.Expr) (_ *scan, err error) {
@@ -233,6 +238,32 @@ func (s *scan) wholeFirst() {
 	})
 }
 
+// sliceRows is the rows of a partition that make a morsel, at the end of a scan.
+const sliceRows = 2 * windowRows
+
+// sliceLast divides the last partitions into several morsels, so that the workers end together.
+func (s *scan) sliceLast() {
+	if s.f.threads == 1 || len(s.parts) < 2 || s.top != nil || s.node.Limited {
+		return
+	}
+	kept := max(len(s.parts)-s.f.threads-1, 0)
+	last := slices.Clone(s.parts[kept:])
+	s.parts = s.parts[:kept]
+	for _, p := range last {
+		p.touched, s.fates[p.index] = new(atomic.Bool), plan.FromMetadata // until a column is read
+		for rows := s.set.Rows(p.index); p.to < rows; s.parts = append(s.parts, p) {
+			p.from, p.to = p.to, min(p.to+sliceRows, rows)
+		}
+	}
+}
+
+func (s *scan) end(p part) int {
+	if p.touched == nil {
+		return s.set.Rows(p.index)
+	}
+	return p.to
+}
+
 func (s *scan) source() source {
 	if s.found != nil {
 		return batchSource(s.found)
@@ -243,7 +274,7 @@ func (s *scan) source() source {
 // rows returns how many rows the partitions to read have.
 func (s *scan) rows() (rows int64) {
 	for _, p := range s.parts {
-		rows += int64(s.set.Rows(p.index))
+		rows += int64(s.end(p) - p.from)
 	}
 	return rows
 }

@@ -88,13 +88,15 @@ func (s *scan) newReader(w *worker) reader {
 
 func (r *scanReader) start(morsel int) error {
 	r.part, r.touched = r.parts[morsel], false
-	r.at, r.end, r.from, r.to, r.sel = 0, r.set.Rows(r.part.index), 0, 0, nil
+	r.at, r.end, r.from, r.to, r.sel = r.part.from, r.scan.end(r.part), 0, 0, nil
 	clear(r.columns)
 	if r.top != nil && r.top.excludes(r.part, r.w.morsel) {
 		r.end, r.fates[r.part.index] = 0, plan.ByTopK
 		return nil
 	}
-	r.fates[r.part.index] = plan.FromMetadata // until a column is read
+	if r.part.touched == nil {
+		r.fates[r.part.index] = plan.FromMetadata // until a column is read
+	}
 	for _, steps := range [][]*step{r.filters[:len(r.domains)], r.keyTests} {
 		slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(a.passed*b.tested, b.passed*a.tested) })
 		for _, s := range steps {
@@ -113,10 +115,11 @@ func (r *scanReader) start(morsel int) error {
 
 func (r *scanReader) column(place int) (_ encoding.Column, err error) {
 	if r.columns[place] == nil {
-		if !r.touched {
-			r.touched, r.fates[r.part.index] = true, plan.Read
+		if !r.touched && (r.part.touched == nil || !r.part.touched.Swap(true)) {
+			r.fates[r.part.index] = plan.Read
 			r.f.counter(r.node).scanned.Add(1)
 		}
+		r.touched = true
 		r.columns[place], err = r.set.Column(r.part.index, r.node.Positions[place])
 	}
 	return r.columns[place], err
