@@ -144,7 +144,9 @@ func (k *choiceKernel) take(cond Selector, b *vector.Batch) error {
 		return err
 	}
 	k.taken.rows, k.taken.slots = rows, vector.Resize(k.taken.slots, len(rows))
-	if len(rows) == 0 {
+	if len(rows) == len(k.open.rows) { // rows may then be k.open.rows itself, which the loop below overwrites
+		copy(k.taken.slots, k.open.slots)
+		k.open.cut(0)
 		return nil
 	}
 	// Without branches, which the rows would make hard to foresee.
