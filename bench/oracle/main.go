@@ -122,6 +122,8 @@ func (t tally) try(mysql *sql.Conn, seed uint64) {
 		case sameError(err, refusal) && (err != nil || slices.Equal(got, want)):
 			t[agrees]++
 			continue
+		case refusal == nil && errors.Is(err, &driver.MySQLError{Number: 1525}):
+			verdict = listedAs(q, err)
 		case err != nil:
 		case refusal == nil && agreesUnderPlainPlan(mysql, q, got):
 			verdict = contradicts
