@@ -190,6 +190,13 @@ func (w *writes) rewind() {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if len(b.entries) > 2*n { // it is quicker to index what stays again
+		b.latest, b.keys = slots{}, nil
+		for i := 0; i < n && b.mixed; i++ {
+			b.index(b.entries[i].id, i)
+		}
+		b.entries = b.entries[:n]
+	}
 	for i := len(b.entries) - 1; i >= n && b.latest.cells != nil; i-- {
 		b.latest.undo(hashID(b.entries[i].id), int32(i), b.entries[i].prev)
 	}

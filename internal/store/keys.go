@@ -1,13 +1,11 @@
 package store
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/btree"
 
-	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/wire"
 )
 
@@ -65,15 +63,10 @@ func (b *buffer) catchUp(index int, ordered bool) {
 		b.keys = make([]recentKeys, len(b.schema.indexes))
 	}
 	k, ix := &b.keys[index], &b.schema.indexes[index]
-	var keyRoom [64]byte
-	var rowRoom [8]types.Value
-	width := slices.Max(ix.Columns) + 1
-	key, row := keyRoom[:0], slices.Grow(rowRoom[:0], width)[:width]
+	var room [64]byte
+	key := room[:0]
 	for _, e := range b.entries[len(k.links):min(len(b.entries), len(k.links)+appendStep)] {
-		if key = key[:0]; !e.deleted() {
-			decodeRow(row, e.row)
-			key = ix.appendKey(key, row)
-		}
+		key = ix.appendEntryKey(key[:0], &e)
 		k.add(key, e.prev)
 	}
 	if ordered && k.tree == nil {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
-	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/partitions"
 )
@@ -164,10 +163,8 @@ func (s *schema) deferred(rows []*entry) micro.Partition {
 		if v == nil {
 			v = vector.New(s.fields[col].Type)
 			v.Reset(v.Form, len(rows))
-			row := make([]types.Value, col+1)
 			for i, e := range rows {
-				decodeRow(row, e.row)
-				v.Set(i, row[col])
+				v.Set(i, valueAt(e.row, col))
 			}
 		}
 		return v

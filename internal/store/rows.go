@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -32,6 +31,15 @@ func decodeRow(row []types.Value, encoded string) {
 	for i := range row {
 		row[i] = r.Value()
 	}
+}
+
+// valueAt returns one value of an encoded row.
+func valueAt(encoded string, col int) types.Value {
+	r := wire.NewReader(encoded)
+	for range col {
+		r.Value()
+	}
+	return r.Value()
 }
 
 // validRow reports whether a row that was read from a file fits the columns.
@@ -96,11 +104,10 @@ func (ix *index) appendEntryKey(key []byte, e *entry) []byte {
 	if e.deleted() {
 		return key
 	}
-	var room [8]types.Value
-	width := slices.Max(ix.Columns) + 1
-	row := slices.Grow(room[:0], width)[:width]
-	decodeRow(row, e.row)
-	return ix.appendKey(key, row)
+	for k, col := range ix.Columns {
+		key = ix.appendPart(key, k, valueAt(e.row, col))
+	}
+	return key
 }
 
 func (ix *index) isKeyOf(key []byte, e *entry) bool {

@@ -307,11 +307,7 @@ func (s *schema) inClusterOrder(ctx context.Context, rows []*entry) ([]*entry, e
 	if !s.clustered() {
 		return rows, nil
 	}
-	row := make([]types.Value, slices.Max(s.cluster.Columns)+1)
-	return sortedBy(ctx, rows, func(key []byte, e *entry) []byte {
-		decodeRow(row, e.row)
-		return s.cluster.appendKey(key, row)
-	})
+	return sortedBy(ctx, rows, s.cluster.appendEntryKey)
 }
 
 // adapt returns a version's rows under another definition. Indexes that it did not have are empty.

@@ -15,27 +15,47 @@ func (n Name) group() (name Name, bit uint64) {
 	return Name{n.Table, n.Space, n.Key / groupKeys}, 1 << (n.Key % groupKeys)
 }
 
+// group returns the group of a name and the map that holds it, or nothing.
+func (m *Manager) group(name Name) (group, map[Name]group) {
+	if g, ok := m.groups.entries[name]; ok {
+		return g, m.groups.entries
+	}
+	for _, o := range m.large {
+		if g, ok := o.more[name]; ok {
+			return g, o.more
+		}
+	}
+	return group{}, nil
+}
+
 // acquireInGroup is Acquire for a name that has no lock of its own, as long as it needs none. If another owner has the
 // name in a group, it moves to a lock that can be waited for.
 func (m *Manager) acquireInGroup(o *Owner, name Name, mode Mode) (granted, fresh bool) {
 	groupName, bit := name.group()
-	g := m.groups.entries[groupName]
+	g, in := m.group(groupName)
 	switch taken := g.keys&bit != 0; {
 	case taken && g.owner == o:
 		return true, false
 	case taken:
-		m.groups.entries[groupName] = group{g.owner, g.keys &^ bit}
+		in[groupName] = group{g.owner, g.keys &^ bit}
 		m.newLock(name).grant(claim{g.owner, Exclusive})
 		return false, false
 	case mode != Exclusive || g.owner != nil && g.owner != o:
 		return false, false
-	case g.owner == nil:
+	case g.owner == o:
+		in[groupName] = group{o, g.keys | bit}
+	case len(o.groups) < spare:
 		if o.groups == nil {
 			o.groups = o.firstGroups[:0]
 		}
 		o.groups = append(o.groups, groupName)
+		m.groups.set(groupName, group{o, bit})
+	default:
+		if o.more == nil {
+			o.more, m.large = map[Name]group{}, append(m.large, o)
+		}
+		o.more[groupName] = group{o, bit}
 	}
-	m.groups.set(groupName, group{o, g.keys | bit})
 	return true, true
 }
 

@@ -47,7 +47,8 @@ func (m Mode) excludes() (others Mode) {
 // Owner holds locks. One goroutine at a time uses it. The zero value holds none.
 type Owner struct {
 	held    []*lock
-	groups  []Name
+	groups  []Name         // those in the manager's table, up to spare
+	more    map[Name]group // the rest, which can then be given up all at once
 	waiting *request
 	visited uint64
 
@@ -61,6 +62,7 @@ type Manager struct {
 	mu     sync.Mutex
 	locks  table[*lock]
 	groups table[group]
+	large  []*Owner // those that have more groups
 	free   []*lock
 	idle   *lock // the last that nobody wanted. It stays in locks, as the next transaction is likely to ask for it
 	search uint64
@@ -85,7 +87,8 @@ type request struct {
 	granted chan struct{}
 }
 
-// spare is how many unused locks are kept, and the size beyond which an emptied table is dropped.
+// spare is what counts as few: the unused locks that are kept, an owner's groups in the shared table, and the size
+// beyond which an emptied table is dropped.
 const spare = 1024
 
 // Acquire adds rights to what o has on a name, waiting for at most patience. fresh means that it had none before.
@@ -242,8 +245,8 @@ func (m *Manager) Release(o *Owner, name Name) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	groupName, bit := name.group()
-	if g := m.groups.entries[groupName]; g.owner == o && g.keys&bit != 0 {
-		m.groups.entries[groupName] = group{o, g.keys &^ bit}
+	if g, in := m.group(groupName); g.owner == o && g.keys&bit != 0 {
+		in[groupName] = group{o, g.keys &^ bit}
 		return
 	}
 	for i, l := range slices.Backward(o.held) {
@@ -260,6 +263,9 @@ func (m *Manager) ReleaseAll(o *Owner) {
 	// Only an owner with groups can have locks added behind its back.
 	for len(o.groups) > 0 || len(o.held) > 0 {
 		m.mu.Lock()
+		if o.more != nil {
+			m.large, o.more = slices.DeleteFunc(m.large, func(other *Owner) bool { return other == o }), nil
+		}
 		n := 0
 		for ; len(o.groups) > 0 && n < spare; n++ {
 			m.groups.remove(o.groups[len(o.groups)-1])

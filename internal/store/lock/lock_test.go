@@ -90,25 +90,34 @@ func TestRandomOwnersExcludeEachOtherAndNeverHang(t *testing.T) {
 }
 
 func TestNeighbouringKeysShareAnEntryUntilOneIsWanted(t *testing.T) {
-	const keys = 100 * groupKeys
+	for _, groups := range []int{100, spare + 100} {
+		testGroups(t, groups)
+	}
+}
+
+func testGroups(t *testing.T, groups int) {
+	keys := uint64(groups * groupKeys)
 	var m Manager
 	var o, other Owner
-	for key := range uint64(keys) {
+	for key := range keys {
 		if fresh, err := m.Acquire(t.Context(), &o, Name{Key: key}, Exclusive, 0); !fresh || err != nil {
 			t.Fatal(key, fresh, err)
 		}
 	}
 	m.Release(&o, Name{Key: 8})
-	for key, free := range map[uint64]bool{7: false, 8: true, keys - 1: false, keys: true} {
+	m.Release(&o, Name{Key: keys - 2})
+	for key, free := range map[uint64]bool{7: false, 8: true, keys - 2: true, keys - 1: false, keys: true} {
 		if _, err := m.Acquire(t.Context(), &other, Name{Key: key}, Shared, 0); (err == nil) != free {
 			t.Errorf("key %d: %v", key, err)
 		}
 	}
-	if len(m.groups.entries) != 100 || len(m.locks.entries) != 4 {
+	if len(m.groups.entries)+len(o.more) != groups || len(m.groups.entries) > spare || len(m.locks.entries) != 5 {
 		t.Errorf("%d groups and %d locks", len(m.groups.entries), len(m.locks.entries))
 	}
 	m.ReleaseAll(&o)
-	if _, err := m.Acquire(t.Context(), &other, Name{Key: 7}, Exclusive, 0); err != nil {
-		t.Error(err)
+	for _, key := range []uint64{7, 9, keys - 3, keys - 1} {
+		if _, err := m.Acquire(t.Context(), &other, Name{Key: key}, Exclusive, 0); err != nil {
+			t.Errorf("key %d: %v", key, err)
+		}
 	}
 }
