@@ -172,6 +172,9 @@ func (s *scalar) compile(x *execution, tree sqlparser.Expr) (*program, error) {
 
 // argumentsOf returns which of n arguments an expression reads, or was given its type by before they were folded away.
 func argumentsOf(tree sqlparser.Expr, e *expr.Expr, n int) (reads []int) {
+	if n == 0 {
+		return nil
+	}
 	e.Has(func(part *expr.Expr) bool {
 		if part.Op == expr.Param && int(part.ID) < n {
 			reads = append(reads, int(part.ID))

@@ -172,8 +172,8 @@ func BenchmarkCancellation(b *testing.B) {
 				run(b, c, text)
 				whole = time.Since(start)
 				fresh()
-				for moment := range time.Duration(moments) {
-					deadline := time.Now().Add(whole * (2*moment + 1) / (2 * moments))
+				for moment := range moments {
+					deadline := time.Now().Add(whole * time.Duration(2*moment+1) / (2 * moments))
 					ctx, cancel := context.WithDeadline(b.Context(), deadline)
 					_, err := c.ExecContext(ctx, text)
 					worst = max(worst, time.Since(deadline))
@@ -192,8 +192,8 @@ func BenchmarkCancellation(b *testing.B) {
 		b.Run(work.name, func(b *testing.B) {
 			var worst time.Duration
 			for b.Loop() {
-				for moment := range time.Duration(moments) {
-					deadline := time.Now().Add((2*moment + 1) * 5 * time.Millisecond)
+				for moment := range moments {
+					deadline := time.Now().Add(time.Duration(10*moment+5) * time.Millisecond)
 					ctx, cancel := context.WithDeadline(b.Context(), deadline)
 					_, err := db.ExecContext(ctx, work.text)
 					worst = max(worst, time.Since(deadline))

@@ -30,7 +30,8 @@ const maxImplied = 16
 func withImplied(conds []*expr.Expr, under plan.Node) []*expr.Expr {
 	var all []*expr.Expr
 	for _, cond := range conds {
-		if cond.Op != expr.Or || cond.Volatile() {
+		// A long list of plain alternatives implies only itself, which is slow to find out.
+		if cond.Op != expr.Or || cond.Volatile() || len(cond.Args) > maxCompared && !slices.ContainsFunc(cond.Args, func(e *expr.Expr) bool { return e.Op == expr.And }) {
 			all = append(all, cond)
 			continue
 		}
