@@ -135,7 +135,7 @@ func locate(c *types.Collation, l letters, needle, s string, start int64) (types
 		return types.IntValue(0), nil
 	}
 	from := l.offset(s, start-1)
-	at := -1
+	var at int
 	switch rest := s[from:]; {
 	case c.IsRaw():
 		at = strings.Index(rest, needle)
