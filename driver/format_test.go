@@ -58,7 +58,9 @@ func TestADatabaseOfTheFirstFormatOpens(t *testing.T) {
 	for _, query := range []string{
 		"SHOW DATABASES", "SHOW FULL TABLES", "SHOW CREATE DATABASE other", "SHOW CREATE TABLE kinds", "SHOW CREATE TABLE shapes",
 		"SHOW CREATE TABLE child", "SHOW CREATE VIEW totals", "SHOW CREATE TRIGGER adopt", "SHOW CREATE PROCEDURE grow", "SHOW CREATE FUNCTION twice",
-		"CHECK TABLE kinds, shapes, child, parent, copy, early", "TABLE totals",
+		"SHOW CREATE TABLE details", "SHOW CREATE VIEW other.cheap",
+		"INSERT INTO other.cheap (id, bare, price, up) VALUES (2, 0, 2.26, 1); SELECT *, unseen FROM details ORDER BY id",
+		"CHECK TABLE kinds, shapes, details, child, parent, copy, early", "TABLE totals",
 		"SELECT * FROM kinds ORDER BY id", "SELECT * FROM shapes ORDER BY id", "SELECT * FROM copy ORDER BY id", "SELECT * FROM early ORDER BY id",
 		"SELECT * FROM child ORDER BY id", "SELECT COUNT(*), SUM(byte) FROM shapes AS OF '2030-01-01 10:05:00'",
 		// These go through indexes, Bloom filters and bitmaps.
@@ -75,6 +77,9 @@ func TestADatabaseOfTheFirstFormatOpens(t *testing.T) {
 	}
 	expect(t, kept, "2200,24,Straße 7", "SELECT (SELECT COUNT(*) FROM early), COUNT(*) DIV 50, MAX(IF(id = 7, name, '')) FROM kinds")
 	refuse(t, kept, 1062, "kinds.name", "INSERT INTO kinds (name) VALUES ('strasse 8')")
+	refuse(t, kept, 1062, "details.folded", "INSERT INTO details (id, bare, mail) VALUES (3, 0, ' ann')")
+	refuse(t, kept, 1364, "bare", "INSERT INTO details (id) VALUES (3)")
+	refuse(t, kept, 1369, "cheap", "UPDATE other.cheap SET price = 9")
 	refuse(t, kept, 3819, "positive", "UPDATE child SET age = 0")
 	refuse(t, kept, 1452, "child_ibfk_1", "UPDATE child SET parent = 99")
 }

@@ -40,6 +40,19 @@ INSERT INTO parent (note) VALUES ('an old glacier'), ('fresh snow');
 INSERT INTO dropped VALUES (5);
 DROP TABLE dropped;
 
+-- Every field of a definition.
+SET sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES';
+CREATE TABLE details (
+  id INT PRIMARY KEY COMMENT 'the key', mail VARCHAR(20), unseen INT DEFAULT 9 INVISIBLE, bare INT, tag VARCHAR(9) DEFAULT ('t\' || "id"),
+  touched DATETIME DEFAULT NOW() ON UPDATE NOW(), price DOUBLE(5,1) UNSIGNED, spot POINT NOT NULL SRID 0 DEFAULT (POINT(0, 0)), up INT,
+  UNIQUE KEY folded ((TRIM(mail))), KEY falling (price DESC) COMMENT 'dear first', KEY ((id + 1)), SPATIAL KEY (spot),
+  CHECK (id > 100) NOT ENFORCED, FOREIGN KEY (up) REFERENCES details (id) ON DELETE CASCADE ON UPDATE SET NULL
+);
+SET sql_mode = DEFAULT;
+INSERT INTO details (id, mail, price) VALUES (1, 'ann', 1.26);
+ALTER TABLE details ALTER bare DROP DEFAULT;
+CREATE ALGORITHM=MERGE SQL SECURITY INVOKER VIEW other.cheap AS SELECT * FROM details WHERE price < 5 WITH CHECK OPTION;
+
 -- Rows that are found through the locator, deleted rows, tombstones, and a column that the partitions lack.
 UPDATE child SET parent = 3 - parent;
 OPTIMIZE TABLE child;
