@@ -210,11 +210,6 @@ func (w *Writer) Unlock(id RowID) {
 	}
 }
 
-// Unchanged reports that no commit has touched the table since a statement began.
-func (w *Writer) Unchanged(since *Statement) bool {
-	return since.state.version(w.table.id) == w.tx.latest().version(w.table.id)
-}
-
 // Changed reports whether a commit may have changed or deleted a row since an open statement began.
 func (w *Writer) Changed(id RowID, since *Statement) bool {
 	then, now := since.state.version(w.table.id), w.tx.latest().version(w.table.id)

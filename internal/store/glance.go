@@ -1,0 +1,31 @@
+package store
+
+import (
+	"context"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Glance is a plain read of one key that allocates nothing. It ends before its transaction does anything else, and
+// can then be used again.
+type Glance struct {
+	statement Statement
+	reader    reader
+	cursor    cursor
+}
+
+// Seek starts the read, which must be closed even if that fails. It also returns the number of the table's partitions.
+func (g *Glance) Seek(ctx context.Context, tx *Tx, t *Table, index int, key []types.Value, columns []int) (_ plan.Cursor, partitions int, err error) {
+	if err := g.statement.startPlain(ctx, tx).openInto(&g.reader, t); err != nil {
+		return nil, 0, err
+	}
+	g.cursor.reader, g.cursor.columns = &g.reader, columns
+	return &g.cursor, g.reader.PartitionCount(), g.cursor.open(index, plan.KeyRange{Equal: key})
+}
+
+// Close ends the read.
+func (g *Glance) Close() {
+	g.statement.Close()
+	*g = Glance{}
+}
