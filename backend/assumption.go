@@ -62,23 +62,26 @@ func (s *session) wasWritten(param int) bool {
 	return param < len(s.template.Args) && s.template.Args[param].Kind == dialect.String
 }
 
-func (s *session) isNoDate(text types.Value) bool {
+func (s *session) isNoDate(text types.Value, strict bool) bool {
 	_, fault := types.ParseText(text.Str(), types.Type{Kind: types.Datetime, Scale: 6})
-	return fault >= types.Zero && (s.settings.mode.noZeroDate || fault == types.Invalid && !strings.Contains(text.Str(), "-00"))
+	return strict && fault == types.Truncated || fault >= types.Zero && (s.settings.mode.noZeroDate || fault == types.Invalid && !strings.Contains(text.Str(), "-00"))
 }
 
-// checkDate refuses to compare a date with a written string that is none. MySQL lets an argument pass.
+// checkDate refuses to compare a date with a written string that is none. MySQL lets an argument pass in a query.
+// Go's zero time always does.
 func (b *binder) checkDate(e *expr.Expr, t types.Type) error {
-	text := e.Value
+	text, strict := e.Value, b.x.strict
 	if e.Op == expr.Param {
-		if text = b.x.args[e.ID].Value; !b.assume(int(e.ID), func(s *session, param int, text types.Value) bool { return s.wasWritten(param) && s.isNoDate(text) }) {
+		if text = b.x.args[e.ID].Value; !b.assume(int(e.ID), func(s *session, param int, text types.Value) bool {
+			return (s.wasWritten(param) || strict && !text.IsNull() && !strings.HasPrefix(text.Str(), "0000-00-00")) && s.isNoDate(text, strict)
+		}) {
 			return nil
 		}
-	} else if !b.x.isNoDate(text) {
+	} else if !b.x.isNoDate(text, strict) {
 		return nil
 	}
 	number, name := uint16(1525), either(t.Kind == types.Date, "DATE", "DATETIME").Str()
-	if b.x.env.Strict {
+	if strict {
 		number = 1292
 	}
 	return sqlerr.New(number, "Incorrect %s value: '%.128s'", name, text.Str())

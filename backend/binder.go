@@ -26,7 +26,7 @@ type binder struct {
 }
 
 func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
-	b := &binder{x: x, scope: in, program: &program{key: x.key(), args: x.argumentTypes()}}
+	b := &binder{x: x, scope: in, program: &program{key: x.key(), strict: x.strict, args: x.argumentTypes()}}
 	if in != nil && in.column != nil && tree != nil {
 		b.inSubquery = map[*sqlparser.ColName]bool{}
 		visit(tree, func(node sqlparser.SQLNode) bool {
@@ -50,7 +50,13 @@ func (b *binder) options() bind.Options {
 		Catalog: b, Params: b.program.args, Collation: b.x.settings.collation,
 		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match,
 		Localize: b.localize, SpellsInteger: b.spellsInteger, SpellsDate: b.spellsDate, CheckDate: b.checkDate,
+		Strict: b.x.strict, IsColumn: b.isColumn,
 	}
+}
+
+// isColumn reports whether a parameter is a column of a row, or a routine's variable, which MySQL holds as one.
+func (b *binder) isColumn(param int) bool {
+	return param >= len(b.x.args) && b.program.places[param-len(b.x.args)].kind != inVariable
 }
 
 func (b *binder) variable(column *sqlparser.ColName) (*expr.Expr, error) {

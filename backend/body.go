@@ -73,6 +73,7 @@ func (b body) compile(command dialect.Command) (step, error) {
 		}
 		value := newScalar(c.Value, b.scope)
 		return b.leaf(func(x *execution) error {
+			x.setStrictness(false)
 			v, err := value.eval(x)
 			x.frame.returned = &v
 			return cmp.Or(err, errReturned)
@@ -266,6 +267,7 @@ func (b *body) variables(c *dialect.DeclareVariables, outer *local) (step, error
 		places = append(places, b.scope.locals.place)
 	}
 	return b.leaf(func(x *execution) error {
+		x.setStrictness(false)
 		v, err := value.eval(x)
 		return cmp.Or(err, x.assignRow(places, slices.Repeat([]types.Typed{v}, len(places))))
 	}), nil

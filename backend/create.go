@@ -108,7 +108,7 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	if err != nil {
 		return err
 	}
-	d.env.Strict = d.settings.mode.strict && d.settings.mode.zeroDivisor
+	d.setStrictness(false)
 	s, err := d.open(q, d.begun().ReadLatest(d.ctx))
 	if err != nil {
 		return err

@@ -32,6 +32,7 @@ type execution struct {
 	pasts       []*store.Past // open for AS OF
 	measured    profiled
 	plain       *program // of the statement, if it is a SELECT and nothing more
+	strict      bool     // it writes a row or a routine's value, in a strict mode and without IGNORE
 	keepProfile bool
 	shared      bool // its context has gone to the workers of a load or of DDL
 
@@ -96,6 +97,12 @@ func (x *execution) argumentTypes() []types.Type {
 }
 
 func (x *execution) key() planKey { return planKey{x.catalog, x.settings.planSettings} }
+
+// setStrictness makes errors of what a query only warns of, unless the mode is not strict or they are to be ignored.
+func (x *execution) setStrictness(ignore bool) {
+	x.strict = x.settings.mode.strict && !ignore
+	x.env.Strict = x.strict && x.settings.mode.zeroDivisor
+}
 
 // now returns the statement's time for a row's column of type t, cut to its precision.
 func (x *execution) now(t types.Type) types.Value {

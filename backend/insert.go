@@ -55,6 +55,7 @@ func wrongCount(row int) error {
 }
 
 func (x *execution) compileInsert(c *dialect.Insert, in *scope) (action, error) {
+	x.setStrictness(c.Ignore)
 	p, err := x.newInsertPlan(c.Table, c.Columns)
 	if err != nil {
 		return nil, err

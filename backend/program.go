@@ -23,6 +23,7 @@ import (
 // Its parameters are the statement's arguments, and then its places.
 type program struct {
 	key     planKey
+	strict  bool // as the execution was
 	args    []types.Type
 	reads   []int // of a scalar: the only arguments that matter to it
 	assumed []assumption
@@ -46,7 +47,7 @@ type tableSize struct {
 
 // fill returns p's parameters for this run in dst's memory, or false if p is not the program for it.
 func (p *program) fill(x *execution, dst []types.Value) (_ []types.Value, fits bool, err error) {
-	if p.key != x.key() {
+	if p.key != x.key() || p.strict != x.strict {
 		return nil, false, nil
 	}
 	dst = vector.Resize(dst, len(x.args))

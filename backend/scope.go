@@ -245,6 +245,7 @@ func (x *execution) assignAll(places []place, values []*scalar) (err error) {
 	computed := make([]types.Typed, len(values))
 	for i, value := range values {
 		if value != nil {
+			x.setStrictness(places[i].kind == inVariable) // only a routine's variable or a trigger's column counts as written
 			if computed[i], err = value.eval(x); err != nil {
 				return err
 			}

@@ -120,6 +120,7 @@ func tableRefs(from sqlparser.TableExprs) (refs []tableRef) {
 }
 
 func (x *execution) newChangePlan(rows *dialect.Query, in *scope, ignore bool) (*changePlan, *sqlparser.Select, []tableRef, error) {
+	x.setStrictness(ignore)
 	q, err := newQuery(x.ctx, rows, in)
 	if err != nil {
 		return nil, nil, nil, err

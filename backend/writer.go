@@ -32,9 +32,8 @@ type rowWriter struct {
 }
 
 func (x *execution) newRowWriter(t *target, ignore bool) rowWriter {
-	strict := x.settings.mode.strict && !ignore
-	x.env.Strict = strict && x.settings.mode.zeroDivisor
-	return rowWriter{x: x, target: t, ignore: ignore, strict: strict, strictNull: strict}
+	x.setStrictness(ignore)
+	return rowWriter{x: x, target: t, ignore: ignore, strict: x.strict, strictNull: x.strict}
 }
 
 // openWriter takes the table's write intention.

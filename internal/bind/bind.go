@@ -55,6 +55,7 @@ type Options struct {
 	Hints       map[string]bool  // by a CTE's lower-case name, whether to materialize it
 	RowIDs      bool             // add the row ids of the outermost SELECT's stored tables to the result
 	FullGroupBy bool             // ONLY_FULL_GROUP_BY
+	Strict      bool             // a text that is read as a number or date must be one
 
 	// Variable, if set, is asked about each name before columns are, and returns nil for one that is not its own.
 	// Within a view it is asked only about names that begin with @.
@@ -65,6 +66,8 @@ type Options struct {
 	Stored func(column *expr.Expr) *expr.Expr
 	// Call, if set, is asked about each scalar function before the built-in ones are. It too may return nil.
 	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
+	// IsColumn, if set, reports whether a parameter stands for a column of a row.
+	IsColumn func(param int) bool
 	// SpellsInteger, if set, reports whether a parameter that is a string holds an integer.
 	SpellsInteger func(param int) bool
 	// SpellsDate, if set, returns the type of the date that an argument holds as a string.
@@ -148,6 +151,9 @@ func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, e
 	for _, ids := range r.rowIDs {
 		b.q.RowIDs, b.q.Results = append(b.q.RowIDs, ids.RowIDs), append(b.q.Results, ids.column)
 	}
+	if o.Strict {
+		b.makeStrict()
+	}
 	return b.q, nil
 }
 
@@ -156,6 +162,10 @@ func Scalar(ctx *sql.Context, e ast.Expr, o Options) (_ *expr.Expr, err error) {
 	defer catch(&err)
 	b := newBinder(ctx, o)
 	bound := b.scalar(e, b.newScope(nil, nil, fieldList))
+	if o.Strict {
+		var none expr.Set
+		bound = b.strictly(bound, none)
+	}
 	return expr.Fold(expr.Retype(bound, bound.Type.Shown()), nil), nil
 }
 

@@ -246,7 +246,7 @@ func NewCast(e *Expr, t types.Type) *Expr {
 	}
 	cast := &Expr{Op: Cast, Type: t, Args: []*Expr{e}}
 	if _, cast.Origin = e.collation(); e.Op == Const {
-		return cast.constant(types.Cast(e.Value, e.Type, t))
+		return folded(cast, types.Cast(e.Value, e.Type, t))
 	}
 	return cast
 }

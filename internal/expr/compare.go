@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -108,6 +110,10 @@ func comparand(e, other *Expr, t types.Type) *Expr {
 		if year, fault := types.Convert(e.Value, e.Type, other.Type); fault == types.OK && e.Type.Scale == 0 {
 			e = NewConst(year, other.Type)
 		}
+	case t.Kind == types.Decimal && other.Type.IsInteger() && e.Type.IsString():
+		number := NewCast(e, t)
+		cmp.Or(number.lossy, number).inexact = true
+		return number
 	case t.HasDate() && e.Op == Const && e.Type.IsString():
 		if micros, _, fault := types.ParseDatetime(e.Value.Str()); fault == types.Zero {
 			return NewConst(types.IntValue(micros), t)
@@ -201,7 +207,7 @@ func NewBetween(e, lo, hi *Expr) (*Expr, error) {
 	for _, bound := range []**Expr{&lo, &hi} {
 		if b := *bound; e.Type.HasDate() && b.Op == Const && b.Type.IsString() && !b.Value.IsNull() {
 			if _, fault := types.ParseText(b.Value.Str(), datetime6); fault == types.Invalid { // here it counts as the zero date
-				*bound = NewConst(types.IntValue(types.ZeroDate*types.Day), datetime6)
+				*bound = folded(&Expr{Op: Cast, Type: datetime6, Origin: Literal, Args: []*Expr{b}}, types.IntValue(types.ZeroDate*types.Day))
 			}
 		}
 	}

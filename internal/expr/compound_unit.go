@@ -58,7 +58,11 @@ func NewExtract(unit string, e *Expr) *Expr {
 	}
 	day := NewInt(0)
 	if parts[0] == "day" && e.Type.Kind != types.Time {
-		day, _ = NewFunction("day", e)
+		dated := e
+		if e.Type.IsString() { // no Cast, which a strict statement would refuse for a text that is only a time
+			dated = NewCall(&Function{Name: "to_date", Row: total(func(v []types.Value) types.Value { return types.Cast(v[0], e.Type, date) })}, date, e)
+		}
+		day, _ = NewFunction("day", dated)
 	}
 	extract := compute("extract_"+unit, types.BigInt, func(v []types.Value) (digits int64, ok bool) {
 		clock := int64(size(v[0].Int()))

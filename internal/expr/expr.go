@@ -50,6 +50,10 @@ type Expr struct {
 	Fn      *Function
 	Query   Query
 	Err     error
+
+	checked bool  // a Cast that fails for a text which it cannot read whole
+	inexact bool  // a Cast to DECIMAL where MySQL reads a float, so that a blank text passes the check
+	lossy   *Expr // of a Const: the Cast that gave it, if that would fail were it checked
 }
 
 // Query is the plan of a subquery, which only the layers above can see into.
@@ -171,7 +175,7 @@ func (e *Expr) Volatile() bool {
 
 // MayFail reports whether e can raise an error for some row, so that it must not meet rows that it was not meant for.
 func (e *Expr) MayFail() bool {
-	if e.Op == Call && e.Fn.Fails || e.Op == Subquery && len(e.Args) > 0 {
+	if e.Op == Call && e.Fn.Fails || e.checked || e.Op == Subquery && len(e.Args) > 0 {
 		return e.HasOp(Column)
 	}
 	return e.Op == Fail || e.Op != Guard && slices.ContainsFunc(e.Args, (*Expr).MayFail)
@@ -195,7 +199,7 @@ func (e *Expr) Equal(x *Expr) bool {
 		return false
 	}
 	return e.Cmp == x.Cmp && e.Type == x.Type && e.Value == x.Value && e.Query == x.Query && e.Op != Fail &&
-		slices.EqualFunc(e.Args, x.Args, (*Expr).Equal)
+		e.checked == x.checked && slices.EqualFunc(e.Args, x.Args, (*Expr).Equal)
 }
 
 // Index returns the place in list of the first expression equal to e, or -1.

@@ -40,7 +40,7 @@ func (e *Expr) Eval(env *Env, row Row) (types.Value, error) {
 	case e.Op == Not:
 		return types.BoolValue(!holds(v)), nil
 	case e.Op == Cast:
-		return types.Cast(v, e.Args[0].Type, e.Type), nil
+		return e.cast(v)
 	}
 	other, err := e.Args[1].Eval(env, row)
 	if err != nil || other.IsNull() && e.Cmp != Same {
