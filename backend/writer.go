@@ -244,6 +244,7 @@ func (w *rowWriter) attempt(change func() error) (done bool, err error) {
 		return err == nil, err
 	}
 	mark := w.x.tx.Savepoint()
+	defer w.x.tx.Release(mark)
 	err = change()
 	if _, inTrigger := errors.AsType[*triggerError](err); !inTrigger && slices.Contains([]uint16{1062, 1369, 1451, 1452, 3819}, sqlerr.Number(err)) {
 		w.x.tx.RollbackTo(mark)

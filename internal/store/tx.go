@@ -40,6 +40,7 @@ type Tx struct {
 	sets    []*writeSet
 	journal []undo
 	period  int // counts savepoints; a set is journaled once in each
+	floor   int // no savepoint in use lies later in the journal
 	filers  []*filer
 	budget  budget
 	first   [1]*writeSet // room for sets
@@ -75,7 +76,7 @@ type undo struct {
 }
 
 // Savepoint is a moment in a transaction.
-type Savepoint struct{ journal int }
+type Savepoint struct{ journal, floor int }
 
 // Begin starts a transaction. It takes no snapshot yet.
 func (s *Store) Begin(opts TxOptions) *Tx {
@@ -165,8 +166,18 @@ func (c *changes) empty() bool { return len(c.own.entries) == 0 && len(c.loads) 
 
 // Savepoint marks the present moment, at no cost.
 func (tx *Tx) Savepoint() Savepoint {
-	tx.period++
-	return Savepoint{len(tx.journal)}
+	p := Savepoint{len(tx.journal), tx.floor}
+	tx.period, tx.floor = tx.period+1, p.journal
+	return p
+}
+
+// Release gives up a savepoint and all later ones, so that one for each row takes no more memory than one in all.
+func (tx *Tx) Release(p Savepoint) {
+	covered := tx.journal[p.floor:p.journal]
+	kept := slices.DeleteFunc(tx.journal[p.journal:], func(u undo) bool {
+		return slices.ContainsFunc(covered, func(earlier undo) bool { return earlier.set == u.set })
+	})
+	tx.journal, tx.floor = tx.journal[:p.journal+len(kept)], p.floor
 }
 
 // RollbackTo undoes the writes since a savepoint, which stays valid, and keeps their locks. Statements that were
@@ -179,7 +190,7 @@ func (tx *Tx) RollbackTo(p Savepoint) {
 		last.set.own.rewind()
 		*last, tx.journal = undo{}, tx.journal[:len(tx.journal)-1]
 	}
-	tx.period++
+	tx.period, tx.floor = tx.period+1, p.journal
 }
 
 // takeOps empties the write sets into ops.
@@ -190,7 +201,7 @@ func (tx *Tx) takeOps(ops []op) []op {
 			ops = append(ops, &set.op)
 		}
 	}
-	tx.sets, tx.journal = nil, nil
+	tx.sets, tx.journal, tx.floor = nil, nil, 0
 	return ops
 }
 

@@ -82,6 +82,28 @@ func TestALaneLeavesAStatementWhatItReads(t *testing.T) {
 	wantRows(t, must(latest(s, table))[:1], plain(0, 4))
 }
 
+func TestReleasedSavepointsLeaveTheEarlierOnesWhole(t *testing.T) {
+	s, table := filled(t)
+	tx := s.Begin(TxOptions{})
+	defer tx.Rollback()
+	w := must(tx.Writer(background, table))
+	first := func() []row { return must(scanAll(tx.Read(background), table))[:1] }
+	ok(t, add(w, 0, 1))
+	outer := tx.Savepoint()
+	for i := range 100 {
+		each := tx.Savepoint()
+		if ok(t, add(w, 0, 1)); i%4 == 0 {
+			tx.RollbackTo(each)
+		}
+		tx.Release(each)
+	}
+	if wantRows(t, first(), plain(0, 76)); len(tx.journal) > 2 {
+		t.Errorf("the journal has %d entries", len(tx.journal))
+	}
+	tx.RollbackTo(outer)
+	wantRows(t, first(), plain(0, 1))
+}
+
 func TestSerializableReadsHoldOffWriters(t *testing.T) {
 	s, table := filled(t)
 	reader := s.Begin(TxOptions{Isolation: Serializable})
