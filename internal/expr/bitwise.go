@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math/big"
+	"math/bits"
 
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -77,4 +78,18 @@ func AsBits(e *Expr) *Expr {
 		return e
 	}
 	return NewCast(e, types.BigUint)
+}
+
+func init() {
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		if a[0].Type.IsString() && a[0].Type.Collation == types.Binary && !a[0].Numeric {
+			return compute("bit_count", types.BigInt, func(v []types.Value) (n int64, ok bool) {
+				for _, b := range []byte(v[0].Str()) {
+					n += int64(bits.OnesCount8(b))
+				}
+				return n, true
+			}, a[0]), nil
+		}
+		return compute("bit_count", types.BigInt, func(v []types.Value) (int64, bool) { return int64(bits.OnesCount64(v[0].Uint())), true }, AsBits(a[0])), nil
+	}, "bit_count")
 }

@@ -2,6 +2,8 @@ package expr
 
 import (
 	"cmp"
+	"math"
+	"slices"
 
 	"github.com/firndb/firn/internal/types"
 )
@@ -221,3 +223,28 @@ func NewBetween(e, lo, hi *Expr) (*Expr, error) {
 	}
 	return NewAnd(above, below), nil
 }
+
+// field is FIELD: the place of the first argument among the others, or 0. All are compared in one type.
+func field(args []*Expr) (*Expr, error) {
+	all := func(is func(types.Type) bool) bool {
+		return !slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind != types.Null && !is(e.Type) })
+	}
+	t, err := types.Double, error(nil)
+	if all(func(t types.Type) bool { return !t.IsNumber() }) {
+		var c *types.Collation
+		c, err = CommonCollation("field", args...)
+		t = types.TextOf(c)
+	} else if all(isExactNumber) {
+		t, err = CommonType("field", args...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return NewCall(&Function{Name: "field", SeesNulls: true, Row: total(func(v []types.Value) types.Value {
+		return types.IntValue(int64(1 + slices.IndexFunc(v[1:], func(item types.Value) bool {
+			return !v[0].IsNull() && !item.IsNull() && types.Compare(t, v[0], item) == 0
+		})))
+	})}, types.BigInt, allAs(args, t)...), nil
+}
+
+func init() { define(2, math.MaxInt, field, "field") }

@@ -22,12 +22,23 @@ var volatileFunctions = []string{
 	"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock",
 }
 
+// foreignArguments says what some functions take: s for a string, n for a count, b for bits and d for a double. The
+// last one repeats. go-mysql-server would convert by other rules than MySQL's, and a date to its Unix time.
+var foreignArguments = map[string]string{
+	"ascii": "s", "ord": "s", "unhex": "s", "find_in_set": "s", "elt": "ns", "char": "n", "make_set": "bs",
+	"export_set": "bsssn", "atan": "d", "atan2": "d", "tan": "d", "cot": "d", "degrees": "d", "radians": "d", "log": "d",
+}
+
+var conversions = map[byte]func(*Expr) *Expr{'s': AsString, 'n': asCount, 'b': AsBits, 'd': AsDouble}
+
 // NewForeign returns a function that has no kernel: go-mysql-server computes it for the rows that reach it.
 // It counts as Stable at best, because it may read the session. c is the collation of literals.
 func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker, args ...*Expr) (*Expr, error) {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if arg.Type.IsLabelled() {
+		if kinds := foreignArguments[name]; kinds != "" && arg.Type.Kind != types.Null {
+			arg = conversions[kinds[min(i, len(kinds)-1)]](arg)
+		} else if arg.Type.IsLabelled() {
 			arg = AsString(arg)
 		}
 		args[i] = Fold(arg, nil)

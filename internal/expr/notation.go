@@ -3,6 +3,7 @@ package expr
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"hash/crc32"
 	"math"
 	"math/big"
 	"net/netip"
@@ -54,7 +55,68 @@ func parseIPv4(v []types.Value) (address int64, ok bool) {
 	return address, true
 }
 
+var quoter = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`, "\x1a", `\Z`)
+
+// quote is QUOTE, which gives the word NULL for NULL.
+func quote(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {
+	if v[0].IsNull() {
+		return types.StringValue("NULL"), nil
+	}
+	text := "'" + quoter.Replace(v[0].Str()) + "'"
+	return types.StringValue(text), CheckSize("quote", float64(len(text)))
+}
+
+// conv builds CONV, which reads the digits at the start of n's text, unless n is bits already.
+func conv(n, from, to *Expr) (*Expr, error) {
+	isBits := n.Numeric || n.Type.Kind == types.Bit
+	if isBits {
+		n = NewCast(n, types.BigUint)
+	}
+	return NewCall(&Function{Name: "conv", Row: total(func(v []types.Value) types.Value {
+		from, to := v[1].Int(), v[2].Int()
+		if min(size(from), size(to)) < 2 || max(size(from), size(to)) > 36 || v[0].Str() == "" {
+			return types.Value{}
+		} else if isBits {
+			from = 10
+		}
+		number := parseInBase(v[0].Str(), from)
+		if to < 0 {
+			return types.StringValue(strings.ToUpper(strconv.FormatInt(int64(number), int(-to))))
+		}
+		return types.StringValue(strings.ToUpper(strconv.FormatUint(number, int(to))))
+	})}, types.VarcharOf(65, types.Default), AsString(n), asCount(from), asCount(to)), nil
+}
+
+// parseInBase returns the bits of the number at the start of s. A negative base reads it as signed.
+func parseInBase(s string, base int64) uint64 {
+	const digits = "0123456789abcdefghijklmnopqrstuvwxyz"
+	s, sign := strings.ToLower(strings.TrimLeft(s, blanks)), ""
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		s, sign = s[1:], s[:1]
+	}
+	s = s[:len(s)-len(strings.TrimLeft(s, digits[:size(base)]))]
+	if base < 0 {
+		n, _ := strconv.ParseInt(sign+s, int(-base), 64)
+		return uint64(n)
+	}
+	n, err := strconv.ParseUint(s, int(base), 64)
+	if sign == "-" && err != nil {
+		return 0
+	} else if sign == "-" {
+		return -n
+	}
+	return n
+}
+
 func init() {
+	define(3, 3, func(a []*Expr) (*Expr, error) { return conv(a[0], a[1], a[2]) }, "conv")
+	define(1, 1, func(a []*Expr) (*Expr, error) { return conv(a[0], NewInt(10), NewInt(2)) }, "bin")
+	define(1, 1, func(a []*Expr) (*Expr, error) { return conv(a[0], NewInt(10), NewInt(8)) }, "oct")
+	define(1, 1, func(a []*Expr) (*Expr, error) {
+		return compute("crc32", types.BigUint, func(v []types.Value) (int64, bool) { return int64(crc32.ChecksumIEEE([]byte(v[0].Str()))), true }, AsString(a[0])), nil
+	}, "crc32")
+	define(1, 1, textFunction{name: "quote", args: "s", nulls: true, row: quote,
+		length: func(a []*Expr) int { return 2*firstLength(a) + 4 }}.build, "quote")
 	define(2, 2, formatNumber, "format")
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		return compute("inet_aton", types.BigUint, parseIPv4, AsString(a[0])), nil
