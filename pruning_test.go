@@ -155,3 +155,24 @@ func TestRepeatedViewIsShared(t *testing.T) {
 		t.Errorf("read %d partitions by %s", p.partitionsRead(), p.shape())
 	}
 }
+
+func TestTopKDecodesOnlyTheWinners(t *testing.T) {
+	s := connect(t, ":memory:?threads=1")
+	s.exec("CREATE TABLE scattered AS SELECT seq4() id, seq4() * 7919 % 10000 k, MD5(seq4()) digest FROM TABLE(GENERATOR(ROWCOUNT => 10000))")
+	s.expect("SELECT k, digest = MD5(id) FROM scattered WHERE id % 2 = 0 ORDER BY k LIMIT 3", "0|1", "2|1", "4|1")
+	if given := s.profile().named("Filter")[0].rows; given != 3 {
+		t.Errorf("the scan gave %d whole rows", given)
+	}
+}
+
+func TestConsumersReadOneCopy(t *testing.T) {
+	s := wideRows(t, "memory_limit=1MB")
+	spilledBy := func(references int) int64 {
+		s.expect("WITH c AS MATERIALIZED (SELECT name FROM t) "+strings.Repeat(" UNION ALL SELECT SUM(name > 'a') FROM c", references)[len(" UNION ALL "):],
+			slices.Repeat([]string{"40000"}, references)...)
+		return s.profile().spilled()
+	}
+	if two, eight := spilledBy(2), spilledBy(8); two == 0 || eight >= 2*two {
+		t.Errorf("two references spilled %d bytes, and eight %d", two, eight)
+	}
+}
