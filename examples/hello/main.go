@@ -3,6 +3,7 @@ package main
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"log"
 
@@ -14,10 +15,9 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer db.Close()
 	var pages int
 	err = db.QueryRow(`CREATE TABLE visits (at DATETIME, page VARCHAR(100));
 		INSERT INTO visits VALUES ('2026-01-05 09:00:00', '/'), ('2026-01-05 09:01:00', '/docs');
 		SELECT COUNT(DISTINCT page) FROM visits WHERE DATE(at) = ?`, "2026-01-05").Scan(&pages)
-	fmt.Println(pages, err) // 2 <nil>
+	fmt.Println(pages, errors.Join(err, db.Close())) // 2 <nil>
 }
