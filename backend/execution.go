@@ -34,6 +34,7 @@ type execution struct {
 	plain       *program // of the statement, if it is a SELECT and nothing more
 	strict      bool     // it writes a row or a routine's value, in a strict mode and without IGNORE
 	keepProfile bool
+	marks       bool // it sets or uses a savepoint, which must outlast it
 	shared      bool // its context has gone to the workers of a load or of DDL
 
 	// Room for what most statements need.

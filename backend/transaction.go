@@ -153,6 +153,7 @@ func (x *execution) savepoint(c *dialect.Savepoint) error {
 	if x.depth > 1 {
 		return unsupported("savepoints in a trigger or function")
 	}
+	x.marks = true
 	i := slices.IndexFunc(x.savepoints, func(p savepoint) bool { return strings.EqualFold(p.name, c.Name) })
 	switch {
 	case c.Verb == "savepoint":
@@ -188,12 +189,15 @@ func (x *execution) atomically(act action) (result *outcome, err error) {
 		case err == nil && x.depth == 0 && !x.explicit && x.settings.autocommit:
 			err = x.commitUnless(x.ctx)
 		case err == nil || x.tx == nil:
-		case sqlerr.Number(err) == errDeadlock || before == nil || x.ended != ended:
+		case sqlerr.Number(err) == errDeadlock || before == nil && x.depth == 0 || x.ended != ended:
 			if x.depth == 0 {
 				x.rollback()
 			}
 		default:
 			x.tx.RollbackTo(mark)
+		}
+		if x.tx != nil && x.ended == ended && !x.marks {
+			x.tx.Release(mark)
 		}
 		if err != nil && result != nil {
 			result.Close()

@@ -179,3 +179,33 @@ func TestLockTablesExcludesWriters(t *testing.T) {
 	})
 	expect(t, db, "600", "SELECT n FROM t")
 }
+
+func TestAHandledFailureInAFunctionIsUndone(t *testing.T) {
+	c := connect(t, open(t, ""))
+	run(t, c, `CREATE TABLE parent (k INT PRIMARY KEY); CREATE TABLE child (k INT, FOREIGN KEY (k) REFERENCES parent (k));
+		CREATE FUNCTION adopt() RETURNS INT BEGIN
+			DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; INSERT INTO child VALUES (1); INSERT INTO child VALUES (NULL); RETURN 1;
+		END`)
+	for _, text := range []string{"DO adopt()", "SET @n = adopt()", "SELECT adopt()", "BEGIN; DO adopt(); COMMIT"} {
+		run(t, c, "DELETE FROM child")
+		run(t, c, text)
+		expect(t, c, "1,0", "SELECT COUNT(*), COUNT(k) FROM child")
+	}
+}
+
+func TestSavepointsReachPastTriggers(t *testing.T) {
+	c := connect(t, open(t, ""))
+	const counts = "SELECT COUNT(*), (SELECT COUNT(*) FROM log) FROM t"
+	run(t, c, `CREATE TABLE t (k INT PRIMARY KEY); CREATE TABLE log (k INT);
+		CREATE TRIGGER note BEFORE INSERT ON t FOR EACH ROW INSERT INTO log VALUES (NEW.k);
+		CREATE PROCEDURE mark() BEGIN INSERT INTO t VALUES (3); SAVEPOINT b; INSERT INTO t VALUES (4); END;
+		BEGIN; INSERT INTO t VALUES (1); SAVEPOINT a; INSERT INTO t VALUES (2); CALL mark()`)
+	refuse(t, c, 1062, "Duplicate", "INSERT INTO t VALUES (5), (6), (1)")
+	expect(t, c, "4,4", counts)
+	run(t, c, "ROLLBACK TO b")
+	expect(t, c, "3,3", counts)
+	for range 2 {
+		run(t, c, "INSERT INTO t VALUES (7), (8); ROLLBACK TO a")
+		expect(t, c, "1,1", counts)
+	}
+}

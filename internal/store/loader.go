@@ -204,6 +204,7 @@ func (l *Loader) insertAll(b *vector.Batch) (int64, error) {
 		return 0, err
 	}
 	start := l.w.tx.Savepoint()
+	defer l.w.tx.Release(start)
 	for _, i := range rows {
 		if _, err := l.w.Insert(rowAt(b, int(i))); err != nil {
 			l.w.tx.RollbackTo(start)

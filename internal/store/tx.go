@@ -39,8 +39,8 @@ type Tx struct {
 
 	sets    []*writeSet
 	journal []undo
-	period  int // counts savepoints; a set is journaled once in each
-	floor   int // no savepoint in use lies later in the journal
+	period  int // counts savepoints and rollbacks to them
+	floor   int // no savepoint in use lies later in the journal, so a set needs one record from here on
 	filers  []*filer
 	budget  budget
 	first   [1]*writeSet // room for sets
@@ -56,7 +56,7 @@ type Tx struct {
 // writeSet is a transaction's changes to one table.
 type writeSet struct {
 	changes
-	period int
+	journaled int // the length of the journal up to its last record
 
 	op writeOp // what it commits as
 }
@@ -71,11 +71,12 @@ type changes struct {
 }
 
 type undo struct {
-	set    *writeSet
-	before changes
+	set       *writeSet
+	before    changes
+	journaled int // as the set had it
 }
 
-// Savepoint is a moment in a transaction.
+// Savepoint is a moment in a transaction. The zero value is its start.
 type Savepoint struct{ journal, floor int }
 
 // Begin starts a transaction. It takes no snapshot yet.
@@ -157,8 +158,9 @@ func (tx *Tx) setOf(t *Table) *writeSet {
 
 // touch comes before each change to a set.
 func (tx *Tx) touch(set *writeSet) {
-	if set.period != tx.period {
-		set.period, tx.journal = tx.period, append(tx.journal, undo{set, set.changes})
+	if set.journaled <= tx.floor {
+		tx.journal = append(tx.journal, undo{set, set.changes, set.journaled})
+		set.journaled = len(tx.journal)
 	}
 }
 
@@ -173,11 +175,18 @@ func (tx *Tx) Savepoint() Savepoint {
 
 // Release gives up a savepoint and all later ones, so that one for each row takes no more memory than one in all.
 func (tx *Tx) Release(p Savepoint) {
-	covered := tx.journal[p.floor:p.journal]
-	kept := slices.DeleteFunc(tx.journal[p.journal:], func(u undo) bool {
-		return slices.ContainsFunc(covered, func(earlier undo) bool { return earlier.set == u.set })
-	})
-	tx.journal, tx.floor = tx.journal[:p.journal+len(kept)], p.floor
+	kept := tx.journal[:p.journal]
+	for _, u := range tx.journal[p.journal:] {
+		switch {
+		case u.journaled <= p.floor:
+			kept = append(kept, u)
+			u.set.journaled = len(kept)
+		case u.journaled <= p.journal:
+			u.set.journaled = u.journaled
+		}
+	}
+	clear(tx.journal[len(kept):])
+	tx.journal, tx.floor = kept, p.floor
 }
 
 // RollbackTo undoes the writes since a savepoint, which stays valid, and keeps their locks. Statements that were
@@ -186,7 +195,7 @@ func (tx *Tx) RollbackTo(p Savepoint) {
 	for len(tx.journal) > p.journal {
 		last := &tx.journal[len(tx.journal)-1]
 		tx.letGo(int64(last.set.own.bytes - last.before.own.bytes))
-		last.set.changes = last.before
+		last.set.changes, last.set.journaled = last.before, last.journaled
 		last.set.own.rewind()
 		*last, tx.journal = undo{}, tx.journal[:len(tx.journal)-1]
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -102,6 +103,40 @@ func TestReleasedSavepointsLeaveTheEarlierOnesWhole(t *testing.T) {
 	}
 	tx.RollbackTo(outer)
 	wantRows(t, first(), plain(0, 1))
+}
+
+// Writes to three tables fall between and within nested savepoints, as those of a statement and its triggers do.
+func TestNestedSavepointsKeepOneRecordForEachTable(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	type level struct {
+		at    Savepoint
+		added [3]int64
+	}
+	var sets [3]writeSet
+	var want [3]int64
+	s, _ := filled(t)
+	tx, levels := s.Begin(TxOptions{}), []level{{}}
+	defer tx.Rollback()
+	for step := range 20_000 {
+		switch choice, i := rng.IntN(8), rng.IntN(len(levels)); {
+		case choice < 2:
+			levels = append(levels, level{tx.Savepoint(), want})
+		case choice == 2 && i > 0:
+			tx.Release(levels[i].at)
+			levels = levels[:i]
+		case choice == 3 && rng.IntN(4) == 0:
+			tx.RollbackTo(levels[i].at)
+			want, levels = levels[i].added, levels[:i+1]
+		default:
+			k := rng.IntN(len(sets))
+			tx.touch(&sets[k])
+			sets[k].added++
+			want[k]++
+		}
+		if got := [3]int64{sets[0].added, sets[1].added, sets[2].added}; got != want || len(tx.journal) > len(sets)*len(levels) {
+			t.Fatalf("step %d: %v rows, want %v; %d records for %d savepoints", step, got, want, len(tx.journal), len(levels))
+		}
+	}
 }
 
 func TestSerializableReadsHoldOffWriters(t *testing.T) {
