@@ -30,16 +30,42 @@ func (d *ddl) put(database, kind string, r schema.Routine) error {
 	return d.change.PutObject(database, store.Object{Kind: kind, Name: r.Name, Data: data})
 }
 
-func viewText(name string, c *dialect.CreateView) string {
+func viewText(name string, c *dialect.CreateView, query string) string {
 	text := fmt.Sprintf("CREATE ALGORITHM=%s %s SQL SECURITY %s VIEW %s",
 		c.Algorithm, definerClause(c.Definer), either(c.Invoker, "INVOKER", "DEFINER").Str(), dialect.QuoteName(name))
 	if c.Columns != nil {
 		text += " " + schema.NameList(c.Columns)
 	}
-	if text += " AS " + c.Query.Text(); c.Check != "" {
+	if text += " AS " + query; c.Check != "" {
 		text += " WITH " + c.Check + " CHECK OPTION"
 	}
 	return text
+}
+
+// shownView returns a statement that makes the view again. Its text is as it was written, so it says which columns
+// a * stood for if that has changed, and ends with the modes in which it is to be read.
+func (x *execution) shownView(d *definition, database string) string {
+	query := d.view.Query.Text()
+	if d.Columns != nil && x.hasOutgrown(d, database) {
+		names := schema.NameList(d.Columns)
+		query = fmt.Sprintf("SELECT %s FROM (%s) %s", names[1:len(names)-1], query, dialect.QuoteName(d.Name))
+	}
+	text := viewText(d.Name, d.view, query)
+	if d.mode.Mode != (dialect.Mode{}) {
+		text += " /* sql_mode=" + d.SQLMode + " */"
+	}
+	return text
+}
+
+// hasOutgrown reports whether the * of a view would now stand for other columns than it did.
+func (x *execution) hasOutgrown(d *definition, database string) bool {
+	tree, err := d.view.Query.Select(x.ctx)
+	if err != nil {
+		return false
+	}
+	qualifyTables(tree, cmp.Or(d.Database, database))
+	q, err := bind.Query(x.ctx, tree, x.newBinder(nil, nil).options())
+	return err == nil && !slices.EqualFunc(q.Columns, d.Columns, func(c plan.Output, name string) bool { return c.Name == name })
 }
 
 func wrongObject(name dialect.Name, want string) error {
@@ -69,7 +95,7 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 	} else if len(b.program.places) > 0 || b.changing != nil || len(d.args) > 0 {
 		return sqlerr.New(1351, "View's SELECT contains a variable or parameter")
 	}
-	r := d.record(name.Name, viewText(name.Name, c))
+	r := d.record(name.Name, viewText(name.Name, c, c.Query.Text()))
 	if r.Database = d.settings.database; strings.EqualFold(r.Database, db.Name) {
 		r.Database = "" // so that a clone of the database reads its own tables
 	}

@@ -40,11 +40,11 @@ func (x *execution) showCreate(c *dialect.ShowCreate) (*outcome, error) {
 		} else if sqlerr.Number(err) != errNotBaseTable {
 			return nil, err
 		}
-		d, _, err := x.findDefinition(viewKind, name)
+		d, db, err := x.findDefinition(viewKind, name)
 		if err != nil {
 			return nil, err
 		}
-		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str(viewText(d.Name, d.view)), str("utf8mb4"), str(types.Default.ID.Name()))
+		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str(x.shownView(d, db.Name)), str("utf8mb4"), str(types.Default.ID.Name()))
 	case "trigger":
 		t, i, err := findTrigger(db, name.Name)
 		if err != nil {

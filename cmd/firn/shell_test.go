@@ -82,3 +82,15 @@ func TestDumpLoads(t *testing.T) {
 	const look = "INSERT INTO notes (text) VALUES ('new'); SELECT * FROM kinds; SELECT * FROM a_view; CALL count_notes()"
 	equal(t, csvOf(t, loaded, look), csvOf(t, db, look))
 }
+
+func TestDumpKeepsWhatDefinitionsMeant(t *testing.T) {
+	db, loaded := newFolder(t), newFolder(t)
+	succeed(t, db, "-e", `CREATE TABLE t (s VARCHAR(9), hidden INT INVISIBLE, UNIQUE ((LOWER(s)))); INSERT INTO t (s, hidden) VALUES ('a', 7);
+		CREATE TABLE computed (n INT AS (1) STORED); INSERT INTO computed VALUES (), ();
+		CREATE VIEW star AS SELECT * FROM t; ALTER TABLE t ADD late INT FIRST;
+		SET sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES'; CREATE VIEW ansi AS SELECT "s" || '\' AS k FROM "star"`)
+	if o := firn(succeed(t, "dump", db), loaded); o.code != 0 {
+		t.Fatal(o.err)
+	}
+	equal(t, csvOf(t, loaded, "SELECT *, (SELECT hidden FROM t) h FROM star, ansi, computed"), "s,k,n,h\na,a\\,1,7\na,a\\,1,7\n")
+}

@@ -3,6 +3,7 @@ package dump
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -71,7 +72,11 @@ func Write(ctx context.Context, db *database.Database, out *bufio.Writer, all bo
 	}
 	for _, v := range inOrderOfUse(views) {
 		use(v.database)
-		d.printf("\n%s;\n", v.create)
+		if v.mode == "" {
+			d.printf("\n%s;\n", v.create)
+		} else {
+			d.printf("\nSET sql_mode = '%s';\n%s;\nSET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';\n", v.mode, v.create)
+		}
 	}
 	d.printf("\nSET foreign_key_checks = 1, sql_mode = DEFAULT;\n")
 	return left, d.err
@@ -79,14 +84,23 @@ func Write(ctx context.Context, db *database.Database, out *bufio.Writer, all bo
 
 type view struct {
 	database, name, create string
+	mode                   string   // the sql_mode that its text needs, if any
 	reads                  []string // the names of tables and views, in lower case
 }
 
+// viewMode is how SHOW CREATE VIEW ends a text that the default sql_mode would misread.
+var viewMode = regexp.MustCompile(` /\* sql_mode=([A-Z_,]+) \*/$`)
+
 func (d *dumper) view(schema, name, create string) view {
 	v := view{database: schema, name: name, create: create}
+	if found := viewMode.FindStringSubmatch(create); found != nil {
+		v.create, v.mode = strings.TrimSuffix(create, found[0]), found[1]
+	}
+	has := func(mode string) bool { return strings.Contains(v.mode, mode) }
+	mode := dialect.Mode{AnsiQuotes: has("ANSI_QUOTES"), PipesAsConcat: has("PIPES_AS_CONCAT"), NoBackslashEscapes: has("NO_BACKSLASH_ESCAPES")}
 	for _, row := range d.texts("SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?", schema, name) {
 		var tree sqlparser.Statement
-		query, err := dialect.ParseQuery(row[0], dialect.Mode{})
+		query, err := dialect.ParseQuery(row[0], mode)
 		if err == nil {
 			tree, err = query.Tree(d.ctx)
 		}
@@ -161,7 +175,7 @@ func (d *dumper) rows(table string) error {
 		}
 	}
 	list := strings.Join(names, ", ")
-	result, err := d.db.Run(d.ctx, "SELECT "+list+" FROM "+database.Name(table), nil)
+	result, err := d.db.Run(d.ctx, "SELECT "+cmp.Or(list, "0")+" FROM "+database.Name(table), nil)
 	if err != nil {
 		return err
 	}
@@ -175,10 +189,13 @@ func (d *dumper) rows(table string) error {
 	defer flush()
 	return database.Each(result, func(row []types.Value) error {
 		values = append(values, "\n("...)
-		for i, v := range row {
-			values = append(appendLiteral(values, result.Columns()[i].Type, v), ',')
+		for i := range names { // none if all are generated
+			if i > 0 {
+				values = append(values, ',')
+			}
+			values = appendLiteral(values, result.Columns()[i].Type, row[i])
 		}
-		if values = append(values[:len(values)-1], "),"...); len(values) > statementBytes {
+		if values = append(values, "),"...); len(values) > statementBytes {
 			flush()
 		}
 		return nil
