@@ -33,6 +33,7 @@ var longWork = []struct {
 }{
 	{"script", func(n int) string { return "DO 1 IN (" + series(n, "#", ",") + "); DO 0" }},
 	{"IN", func(n int) string { return "DELETE FROM child WHERE id IN (" + series(n, "#", ",") + ")" }},
+	{"IN_texts", func(n int) string { return "DELETE FROM big WHERE s IN (" + series(n, "'#'", ",") + ")" }},
 	{"OR", func(n int) string { return "DELETE FROM child WHERE " + series(n/50, "id = #", " OR ") }},
 	{"UNION", func(n int) string { return "INSERT INTO spare " + series(n/500, "SELECT #, k FROM parent", " UNION ") }},
 	{"CTEs", func(n int) string {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"context"
 	"math"
 
 	"github.com/firndb/firn/internal/expr"
@@ -34,6 +35,7 @@ type estimate struct {
 
 // estimator guesses from zone maps and distinct counts. It reads no column data.
 type estimator struct {
+	ctx     context.Context
 	source  plan.Source
 	params  []types.Value
 	tables  map[plan.Table]*tableStats
@@ -178,7 +180,7 @@ func (s *estimator) filter(n *plan.Filter, e estimate, work float64) estimate {
 	tested, kept := e.rows, e.rows*s.selectivity(conds, true)
 	if scan, ok := n.Input.(*plan.Scan); ok {
 		var parts int
-		if tested, parts = s.table(scan.Table).rowsToRead(scan, conds); parts == 1 && work > buildCost {
+		if tested, parts = s.table(scan.Table).rowsToRead(s.ctx, scan, conds); parts == 1 && work > buildCost {
 			work *= alonePenalty
 		}
 		kept = min(kept, tested)

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"context"
+
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
@@ -45,11 +47,11 @@ func (s *estimator) table(t plan.Table) *tableStats {
 }
 
 // rowsToRead returns the partitions that the conditions do not exclude, as their rows and their number.
-func (t *tableStats) rowsToRead(scan *plan.Scan, conds []*expr.Expr) (rows float64, parts int) {
+func (t *tableStats) rowsToRead(ctx context.Context, scan *plan.Scan, conds []*expr.Expr) (rows float64, parts int) {
 	if t.set == nil {
 		return t.rows, 0
 	}
-	t.verdicts = t.set.Prune(expr.Summarize(expr.NewAnd(conds...), nil, scan.Position), t.verdicts)
+	t.verdicts = t.set.Prune(expr.Summarize(ctx, expr.NewAnd(conds...), nil, scan.Position), t.verdicts)
 	for i, v := range t.verdicts {
 		if v != types.None {
 			rows, parts = rows+float64(t.set.Rows(i)), parts+1
@@ -151,7 +153,7 @@ func (s *estimator) selectivity(conds []*expr.Expr, record bool) float64 {
 	share := 1.0
 	var ranges []expr.Restriction
 	for _, cond := range conds[:min(len(conds), maxFacts)] {
-		r, ok := expr.Restrict(cond, nil)
+		r, ok := expr.Restrict(s.ctx, cond, nil)
 		if !ok || r.Subject.Op != expr.Column || s.columns[r.Subject.ID].table == nil || s.columns[r.Subject.ID].table.set == nil {
 			share *= s.guess(cond)
 			continue

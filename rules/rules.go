@@ -93,7 +93,7 @@ func (o *optimizer) run(ctx *sql.Context, r rule) (err error) {
 			err = sqlerr.New(1815, "Internal error in the rule %s: %v", r.name, cause)
 		}
 	}()
-	o.ctx = ctx
+	o.ctx, o.stats.ctx = ctx, ctx
 	r.apply(o)
 	return ctx.Err()
 }

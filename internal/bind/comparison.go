@@ -130,11 +130,14 @@ func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
 	if sub, ok := right.(*ast.Subquery); ok {
 		return b.any(expr.Equal, left, sub, s)
 	} else if len(left) == 1 {
-		options := b.scalars(ast.Exprs(list), s)
-		for i, option := range options {
-			options[i] = b.forType(option, left[0].Type)
-		}
-		return check(expr.NewIn(left[0], options))
+		// Each item is taken in as it is bound, so that a long list keeps looking at the context.
+		return check(expr.NewIn(left[0], func(yield func(*expr.Expr) bool) {
+			for _, item := range list {
+				if !yield(b.forType(b.scalar(item, s), left[0].Type)) {
+					return
+				}
+			}
+		}))
 	}
 	options := make([]*expr.Expr, len(list))
 	for i, item := range list {

@@ -87,6 +87,9 @@ func (f *frame) openScan(c chain, need []*expr.Expr) (_ *scan, err error) {
 		s.keys = f.keyFilters(c.joined)
 	}
 	s.divideConditions()
+	if err := f.interrupted(); err != nil {
+		return nil, err
+	}
 	if c.node.Seeks {
 		if err := s.seek(); s.found != nil || err != nil {
 			f.counter(c.node).partitions.Add(int64(s.table.PartitionCount()))
@@ -137,7 +140,7 @@ const maxTabulated = 4 * vector.BatchRows
 
 func (s *scan) divideConditions() {
 	for _, cond := range s.conds {
-		r, ok := expr.Restrict(cond, s.bounds)
+		r, ok := expr.Restrict(s.f.cancel, cond, s.bounds)
 		if ok = ok && r.Subject.Op == expr.Column; !ok && s.node.Prunes && s.table.PartitionCount() > 1 {
 			r, ok = expr.Tabulate(cond, &s.f.env, s.bounds, min(s.table.Rows()/4, maxTabulated))
 		}
@@ -179,7 +182,7 @@ func (s *scan) prune() {
 			own = append(own, s.within(r))
 		}
 		for _, cond := range s.others {
-			own = append(own, expr.Summarize(cond, s.bounds, s.node.Position))
+			own = append(own, expr.Summarize(s.f.cancel, cond, s.bounds, s.node.Position))
 		}
 		for _, k := range s.keys {
 			if r, ok := s.keyRestriction(k, fewKeys); ok {

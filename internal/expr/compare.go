@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -170,10 +171,10 @@ func NewRowCompare(cmp Cmp, a, b []*Expr) (*Expr, error) {
 }
 
 // NewIn returns e IN (list). Items are grouped by the type in which they are compared.
-func NewIn(e *Expr, list []*Expr) (*Expr, error) {
+func NewIn(e *Expr, list iter.Seq[*Expr]) (*Expr, error) {
 	var groups []*Expr
 next:
-	for _, item := range list {
+	for item := range list {
 		t, err := comparisonType("IN", e, item)
 		if err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"slices"
 
 	"github.com/firndb/firn/internal/types"
@@ -16,24 +17,24 @@ type Restriction struct {
 type Bounds func(column *Expr) (lo, hi types.Value)
 
 // Restrict turns a folded condition that compares one expression with constants into a Restriction.
-// Where it can, it carries the domain back to a bare column.
-func Restrict(cond *Expr, bounds Bounds) (Restriction, bool) {
-	if r, ok := restrict(cond, true, bounds); ok {
+// Where it can, it carries the domain back to a bare column. It gives up on a long list if ctx ends.
+func Restrict(ctx context.Context, cond *Expr, bounds Bounds) (Restriction, bool) {
+	if r, ok := restrict(ctx, cond, true, bounds); ok {
 		return r, true
 	}
 	return enumerate(cond)
 }
 
 // restrict finds the values for which cond is true, or for which it is false if want is.
-func restrict(cond *Expr, want bool, bounds Bounds) (r Restriction, ok bool) {
+func restrict(ctx context.Context, cond *Expr, want bool, bounds Bounds) (r Restriction, ok bool) {
 	switch cond.Op {
 	case Not:
-		return restrict(cond.Args[0], !want, bounds)
+		return restrict(ctx, cond.Args[0], !want, bounds)
 	case Guard:
-		r, ok = restrict(cond.Args[0], want, bounds)
+		r, ok = restrict(ctx, cond.Args[0], want, bounds)
 		return r, ok && r.Subject.Op == Column
 	case And, Or:
-		return restrictAll(cond, want, bounds)
+		return restrictAll(ctx, cond, want, bounds)
 	case IsNull:
 		r = Restriction{cond.Args[0], types.NewDomain(cond.Args[0].Type, true)}
 		if !want {
@@ -52,7 +53,9 @@ func restrict(cond *Expr, want bool, bounds Bounds) (r Restriction, ok bool) {
 		if slices.ContainsFunc(cond.Args[1:], func(item *Expr) bool { return item.Op != Const }) {
 			return r, false
 		}
-		r = Restriction{cond.Args[0], listDomain(cond.Args[0].Type, cond.Args[1:], want)}
+		if r = (Restriction{cond.Args[0], listDomain(ctx, cond.Args[0].Type, cond.Args[1:], want)}); r.Domain == nil {
+			return Restriction{}, false
+		}
 	case Column:
 		r = Restriction{cond, comparisonDomain(cond.Type, NotEqual, False.Value, want)}
 	default:
@@ -89,7 +92,8 @@ func comparisonDomain(t types.Type, cmp Cmp, v types.Value, want bool) *types.Do
 	return types.NewDomain(t, false, types.Range{Lo: v, LoOpen: open})
 }
 
-func listDomain(t types.Type, items []*Expr, want bool) *types.Domain {
+// listDomain returns nil if ctx ends.
+func listDomain(ctx context.Context, t types.Type, items []*Expr, want bool) *types.Domain {
 	points := make([]types.Range, 0, len(items))
 	for _, item := range items {
 		if !item.Value.IsNull() {
@@ -98,18 +102,18 @@ func listDomain(t types.Type, items []*Expr, want bool) *types.Domain {
 			return types.NewDomain(t, false)
 		}
 	}
-	d := types.NewDomain(t, false, points...)
-	if !want {
+	d := types.NewDomainUnless(ctx, t, false, points)
+	if !want && d != nil {
 		return d.Complement(false)
 	}
 	return d
 }
 
-func restrictAll(cond *Expr, want bool, bounds Bounds) (Restriction, bool) {
+func restrictAll(ctx context.Context, cond *Expr, want bool, bounds Bounds) (Restriction, bool) {
 	parts := make([]*types.Domain, len(cond.Args))
 	var subject *Expr
 	for i, arg := range cond.Args {
-		r, ok := restrict(arg, want, bounds)
+		r, ok := restrict(ctx, arg, want, bounds)
 		if !ok || subject != nil && !subject.Equal(r.Subject) {
 			return r, false
 		}
@@ -184,11 +188,12 @@ func (e *Expr) isPure() bool {
 }
 
 // Summarize returns what metadata can test of a folded condition. position gives a column's place in its table.
-func Summarize(cond *Expr, bounds Bounds, position func(*Expr) int) *types.Predicate {
-	return summarizer{bounds, position}.summarize(cond, true)
+func Summarize(ctx context.Context, cond *Expr, bounds Bounds, position func(*Expr) int) *types.Predicate {
+	return summarizer{ctx, bounds, position}.summarize(cond, true)
 }
 
 type summarizer struct {
+	ctx      context.Context
 	bounds   Bounds
 	position func(*Expr) int
 }
@@ -214,7 +219,7 @@ func (s summarizer) summarize(cond *Expr, want bool) *types.Predicate {
 		}
 		return predicate(types.Or)
 	}
-	if r, ok := restrict(cond, want, s.bounds); ok && r.Subject.Op == Column {
+	if r, ok := restrict(s.ctx, cond, want, s.bounds); ok && r.Subject.Op == Column {
 		return s.within(r)
 	} else if ok && r.Subject.Op == Call && r.Subject.Fn.Daily != nil {
 		return predicate(types.And, s.within(Narrow(byDays(r), s.bounds)), unknown)
@@ -291,8 +296,8 @@ func (s summarizer) branches(choice *Expr, want bool, test func(result *Expr) *E
 
 // nullness describes the rows for which a condition is NULL.
 func (s summarizer) nullness(cond *Expr) *types.Predicate {
-	yes, ok := restrict(cond, true, s.bounds)
-	no, _ := restrict(cond, false, s.bounds)
+	yes, ok := restrict(s.ctx, cond, true, s.bounds)
+	no, _ := restrict(s.ctx, cond, false, s.bounds)
 	if !ok || no.Subject != yes.Subject {
 		return unknown
 	}

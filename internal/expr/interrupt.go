@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"errors"
 	"io"
 	"unicode/utf8"
@@ -24,6 +25,14 @@ func (env *Env) interrupted() error {
 		return nil
 	}
 	return env.Ctx.Err()
+}
+
+// context returns the statement's context. env may be nil.
+func (env *Env) context() context.Context {
+	if env == nil || env.Ctx == nil {
+		return context.Background()
+	}
+	return env.Ctx
 }
 
 // meter has work that goes in small steps look at the context now and then.

@@ -79,7 +79,11 @@ func (c Compiler) in(e *Expr) Kernel {
 			return result
 		}))
 	}
-	domain, absent := listDomain(subject.Type, items, true), False.Value
+	ctx := c.Env.context()
+	domain, absent := listDomain(ctx, subject.Type, items, true), False.Value
+	if domain == nil {
+		return failKernel{ctx.Err()}
+	}
 	if slices.ContainsFunc(items, isNullConst) {
 		absent = types.Value{}
 	}

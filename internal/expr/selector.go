@@ -15,7 +15,7 @@ type Selector interface {
 
 // Selector compiles a condition.
 func (c Compiler) Selector(cond *Expr) Selector {
-	if r, ok := Restrict(cond, nil); ok {
+	if r, ok := Restrict(c.Env.context(), cond, nil); ok {
 		return c.Within(r)
 	}
 	if s := c.likeSelector(cond); s != nil {

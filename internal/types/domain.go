@@ -1,6 +1,7 @@
 package types
 
 import (
+	"context"
 	"math"
 	"slices"
 	"sort"
@@ -31,20 +32,41 @@ type Domain struct {
 
 // NewDomain returns the union of ranges, which it takes over.
 func NewDomain(t Type, null bool, ranges ...Range) *Domain {
+	return NewDomainUnless(context.Background(), t, null, ranges)
+}
+
+// NewDomainUnless is NewDomain for ranges that may be very many. It returns nil if ctx ends first.
+func NewDomainUnless(ctx context.Context, t Type, null bool, ranges []Range) *Domain {
 	d := &Domain{Type: t, Null: null}
+	steps, ended := 0, false
+	stop := func() bool {
+		if steps++; steps%4096 == 0 {
+			ended = ctx.Err() != nil
+		}
+		return ended
+	}
 	exact := t.Class() == Exact
 	kept := ranges[:0]
 	for _, r := range ranges {
-		if exact {
+		if stop() {
+			return nil
+		} else if exact {
 			r = r.closed()
 		}
 		if !d.before(r.Hi, r.HiOpen, r.Lo, r.LoOpen) {
 			kept = append(kept, r)
 		}
 	}
-	slices.SortFunc(kept, d.compareLo)
+	slices.SortFunc(kept, func(a, b Range) int {
+		if stop() {
+			return 0 // the quickest way out of the sort
+		}
+		return d.compareLo(a, b)
+	})
 	for _, r := range kept {
-		if n := len(d.Ranges); n == 0 || !d.touches(d.Ranges[n-1], r) {
+		if stop() {
+			return nil
+		} else if n := len(d.Ranges); n == 0 || !d.touches(d.Ranges[n-1], r) {
 			kept[n], d.Ranges = r, kept[:n+1]
 		} else if last := &d.Ranges[n-1]; d.compareHi(r, *last) > 0 {
 			last.Hi, last.HiOpen = r.Hi, r.HiOpen
