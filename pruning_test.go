@@ -176,3 +176,15 @@ func TestConsumersReadOneCopy(t *testing.T) {
 		t.Errorf("two references spilled %d bytes, and eight %d", two, eight)
 	}
 }
+
+func TestWritesChooseTheirRowsOnVectorizedOperators(t *testing.T) {
+	s := connect(t, ":memory:?partition_rows=100")
+	s.exec("CREATE OR REPLACE TABLE t (a INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 1000))")
+	s.expect("SELECT COUNT(*) FROM table_partitions('t') WHERE bytes BETWEEN 1 AND 4 * row_count", "10")
+	for _, write := range []string{"UPDATE t SET a = a + 1 WHERE a = 150", "DELETE FROM t WHERE a = 450", "INSERT INTO t SELECT -a FROM t WHERE a = 750"} {
+		s.exec(write)
+		if p := s.profile(); p.partitionsRead() != 1 || slices.ContainsFunc(p, func(o operator) bool { return !o.vectorized }) {
+			t.Errorf("%s: %+v", write, p)
+		}
+	}
+}

@@ -28,6 +28,9 @@ const (
 	rangedPairs = 1 << 14
 )
 
+// rangeBytes is the memory that sorting takes for each row.
+const rangeBytes = 64
+
 // newRanges chooses the bounds: two of one value, if there are such.
 func newRanges(bounds []plan.JoinBound) *joinRanges {
 	r := &joinRanges{}
@@ -44,10 +47,13 @@ func newRanges(bounds []plan.JoinBound) *joinRanges {
 	return r
 }
 
-// sortGroups prepares the ranges, unless they would not pay or one of their values fails for some row.
+// sortGroups prepares the ranges, unless they would not pay or fit, or one of their values fails for some row.
 func (t *joinTable) sortGroups(probeRows int64) {
 	size := t.count / max(len(t.starts)-2, 1)
 	if !t.Ranged || t.unique() || size < rangedRows || float64(size)*float64(probeRows) < float64(max(rangedPairs, rangedRows*t.count)) {
+		return
+	}
+	if !t.f.newAccount().grow(rangeBytes * int64(t.count)) {
 		return
 	}
 	r := newRanges(t.Bounds(t.residual))
