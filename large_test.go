@@ -73,12 +73,14 @@ func TestSortsInRangesAgreeWithMergedRuns(t *testing.T) {
 		plain.query("SELECT COUNT(*) FROM (SELECT DISTINCT name, id DIV 2 MOD 30000 FROM t WHERE name IS NOT NULL) d")...)
 }
 
-// Partitions of a few rows make batches too short for tables and memos of results.
+// Partitions of a few rows make batches too short for tables and memos of results, and for sums in lanes.
 func TestRememberedResultsAgreeWithComputedOnes(t *testing.T) {
 	s, plain := mixedRows(t, 20000, ""), mixedRows(t, 20000, "partition_rows=100")
 	expectSame(t, s, plain, `SELECT YEAR(day), DAYOFYEAR(day), LAST_DAY(day), DATEDIFF(day, at), DAYNAME(at), WEEK(at, 3), MONTHNAME(day),
 		DATE_FORMAT(day, '%Y-%m'), DATE_FORMAT(at, '%d'), DATE_FORMAT(at, '%d %p'), DATE_FORMAT(at, '%i'), DATE_FORMAT(at, '%T'),
 		CAST(k AS CHAR), CAST(id AS CHAR), HEX(k), k IN (1, -2, NULL), ELT(k, 'a'), LENGTH(REPEAT('ab', k * 9)) FROM t ORDER BY id`)
+	expectSame(t, s, plain, `SELECT id DIV 3000, SUM(id - 9000), AVG(id), SUM(8796093022207 + id DIV 19999), SUM(-8796093022208 + id % 2), SUM(id * 900000000000)
+		FROM t WHERE id % 1000 <> 7 GROUP BY 1 ORDER BY 1`)
 	s.expect("SELECT COUNT(*) FROM t WHERE CASE WHEN k < 300 THEN LENGTH(REPEAT('x', IF(k < 300, 1, 1e9))) END", plain.query("SELECT COUNT(*) FROM t WHERE k < 300")...)
 }
 

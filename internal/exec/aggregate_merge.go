@@ -139,6 +139,9 @@ func inFirstOrder(groups *vector.Batch, first []int64) source {
 	if groups.Len > maxOrdered {
 		return batchSource(groups)
 	}
+	for i, place := range first { // closing the gap between its halves spares passes of the sort
+		first[i] = place>>32*maxOrdered + int64(uint32(place))
+	}
 	order := sortOrder{places: []int{0}, types: []types.Type{types.BigInt}, descending: []bool{false}}
 	return gatheredSource(groups, order.sort(&vector.Batch{Cols: []*vector.Vector{{Ints: first}}, Len: groups.Len}))
 }

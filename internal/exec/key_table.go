@@ -72,7 +72,7 @@ func (r *keyReader) prepare(keys []*vector.Vector, n int, add bool) {
 // assign returns the number of each of n rows' keys, and the rows whose keys are new.
 func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, fresh []int32) {
 	r.prepare(keys, n, true)
-	if r.direct != nil && !r.place() || r.direct == nil && 2*(r.groups+n) > len(r.slots) {
+	if r.direct != nil && !r.place() || r.direct == nil && 2*max(r.groups+n, r.wanted) > len(r.slots) {
 		if r.rebuild(n); r.direct != nil {
 			r.place()
 		}
@@ -197,11 +197,13 @@ func (r *keyReader) rebuild(n int) {
 			if width == 1 && r.wanted > r.groups {
 				more = max(more*int64(r.wanted-r.groups)/int64(r.groups+1), more/2)
 			}
+			// Keys in no order outgrow it by a little, and have then almost reached their bounds.
+			beyond := func(by int64) int64 { return max(int64(old.width)/8, min(more, int64(min(uint64(by), maxDirect))<<10)) }
 			if last := old.lo + int64(old.width-1); hi > last && last < math.MaxInt64/2 {
-				widen(last + more)
+				widen(last + beyond(hi-last))
 			}
 			if lo < old.lo && old.lo > math.MinInt64/2 {
-				widen(old.lo - more)
+				widen(old.lo - beyond(old.lo-lo))
 			}
 			widen(old.lo)
 			widen(old.lo + int64(old.width-1))
@@ -272,12 +274,9 @@ func (t *keyTable) rehash(keys int) {
 	}
 }
 
-// reserve makes room for that many keys, so that adding them seldom grows the table.
-func (t *keyTable) reserve(keys int) {
-	if t.wanted, t.words = keys, reserved(t.words, keys*len(t.types)); t.slots != nil && 2*keys > len(t.slots) {
-		t.rehash(keys)
-	}
-}
+// reserve expects that many keys, so that adding them seldom grows the table. The next to be added makes the room,
+// which for so many may be an array.
+func (t *keyTable) reserve(keys int) { t.wanted, t.words = keys, reserved(t.words, keys*len(t.types)) }
 
 // cachedSlots is the size up to which a hash table is taken to be in the cache.
 const cachedSlots = 1 << 15

@@ -105,6 +105,8 @@ func drain[S sink](f *frame, src source, p drainPlan, newSink func() S) ([]S, er
 			shifts = append(shifts, s)
 			c.wg.Go(func() { work(s, src.morsels) })
 		}
+		// Go keeps the latest goroutine for this thread a while, some 60 µs. Let that be one without work.
+		c.wg.Go(func() {})
 	}
 	if src.morsels > 0 {
 		work(shifts[0], src.morsels)

@@ -194,7 +194,9 @@ func (s *scan) prune() {
 	}
 	verdicts := s.set.Prune(&types.Predicate{Op: types.And, Args: own}, nil)
 	both := verdicts
-	if len(joined) > 0 {
+	if len(joined) > 0 && s.set.Len() > 8 && !s.listsKeys() {
+		both = s.set.Prune(&types.Predicate{Op: types.And, Args: joined}, nil)
+	} else if len(joined) > 0 {
 		both = s.set.Prune(&types.Predicate{Op: types.And, Args: append(own, joined...)}, nil)
 	}
 	fates := make([]plan.Fate, len(both)) // the profile outlives the scan, and must not keep it
@@ -210,6 +212,16 @@ func (s *scan) prune() {
 		}
 	}
 	s.f.counter(s.node).fates.Store(&fates)
+}
+
+// listsKeys reports whether a join's key may be a column of so few values in a partition that it has bitmaps.
+// Only then does pruning by the keys together with the conditions tell more than pruning by each.
+func (s *scan) listsKeys() bool {
+	const mostListed = 64
+	return slices.ContainsFunc(s.keys, func(k keyFilter) bool {
+		column := k.value.SoleColumn()
+		return column != nil && s.set.Distinct(s.node.Position(column)) <= mostListed*int64(s.set.Len())
+	})
 }
 
 func (s *scan) meetsKeys(partition int) bool {
