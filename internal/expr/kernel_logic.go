@@ -94,6 +94,9 @@ func (c Compiler) choice(e *Expr) Kernel {
 	if k := c.labelChoice(e); k != nil {
 		return k
 	}
+	if e.Op == Case && len(e.Args) == 3 && e.Args[2].Op == Const {
+		return &ifKernel{cond: c.Selector(e.Args[0]), then: c.Kernel(e.Args[1]), t: e.Type, otherwise: e.Args[2].Value}
+	}
 	k := &choiceKernel{t: e.Type}
 	for i, arg := range e.Args {
 		if e.Op == Case && i%2 == 0 && i < len(e.Args)-1 {
@@ -163,6 +166,46 @@ func (k *choiceKernel) take(cond Selector, b *vector.Batch) error {
 	}
 	k.open.cut(n)
 	return nil
+}
+
+// ifKernel computes a CASE of one condition that is otherwise constant, as in SUM(IF(…, x, 0)). It needs no list of
+// the other rows.
+type ifKernel struct {
+	cond      Selector
+	then      Kernel
+	t         types.Type
+	otherwise types.Value
+	slots     []int32
+	out       vector.Vector
+}
+
+func (k *ifKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
+	if sel == nil {
+		sel = vector.All(b.Len)
+	}
+	if k.out.Fill(k.t, k.otherwise, len(sel)); len(sel) == 0 {
+		return &k.out, nil
+	}
+	rows, err := k.cond.Select(b, sel)
+	if len(rows) == 0 || err != nil {
+		return &k.out, err
+	}
+	v, err := k.then.Eval(b, rows)
+	if err != nil {
+		return nil, err
+	}
+	slots := rows
+	if len(sel) < b.Len {
+		k.slots = k.slots[:0]
+		for slot, row := range sel {
+			if len(k.slots) < len(rows) && rows[len(k.slots)] == row {
+				k.slots = append(k.slots, int32(slot))
+			}
+		}
+		slots = k.slots
+	}
+	k.out.Scatter(v, slots)
+	return &k.out, nil
 }
 
 // labelKernel computes a CASE whose results are constant strings, as codes.

@@ -158,15 +158,16 @@ func (s *domainSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 			s.dict, s.known = v.Dict, vector.Resize(s.known, len(v.Dict.Strs))
 			clear(s.known)
 		}
+		known, nulls := s.known, v.Nulls
 		for i, code := range v.Codes {
-			if out[n] = sel[i]; v.IsNull(i) {
+			if out[n] = sel[i]; i < len(nulls) && nulls[i] {
 				n += bit(s.domain.Null)
 				continue
 			}
-			if s.known[code] == 0 {
-				s.known[code] = uint8(1 + bit(s.domain.Contains(v.Value(i))))
+			if known[code] == 0 {
+				known[code] = uint8(1 + bit(s.domain.Contains(v.Value(i))))
 			}
-			n += int(s.known[code] - 1)
+			n += int(known[code] - 1)
 		}
 	case v.Form != vector.Codes && !v.HasNulls() && len(sel) > 16:
 		if s.filter == nil {
