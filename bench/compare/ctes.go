@@ -63,12 +63,15 @@ func cteGrid(r *report) {
 	r.printf("\n%v", sum)
 }
 
+// leastTurns is enough for a median of times that collections and page faults make vary by half.
+const leastTurns = 21
+
 // closeMedians is for contenders that may differ by little. Each call is timed alone, they take turns call by call
 // in changing order, and quick ones get many turns.
 func closeMedians(contenders []func()) []time.Duration {
 	times := make([][]time.Duration, len(contenders))
 	runtime.GC()
-	for turn, start := 0, time.Now(); turn < *rounds || time.Since(start) < time.Second/2; turn++ {
+	for turn, start := 0, time.Now(); turn < max(*rounds, leastTurns) || time.Since(start) < time.Second/2; turn++ {
 		for _, i := range rand.Perm(len(contenders)) {
 			before := time.Now()
 			contenders[i]()

@@ -42,8 +42,8 @@ var suites = []suite{
 	{"ctes", cteGrid, ""},
 	{"spill", spill, ""},
 	{"import", importing, ""},
-	{"cancel", cancelling, ""},
 	{"billion", billion, ""},
+	{"cancel", cancelling, ""},
 	{"scale", scale, "TPC-H, scale 10 against scale 1"},
 }
 

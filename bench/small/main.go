@@ -78,7 +78,7 @@ func main() {
 		}
 		t := race(c.calls, c.start(engines[0]), c.start(engines[1]), c.start(engines[2]))
 		ratio := float64(t[0]) / float64(t[1])
-		fmt.Printf("| %s | %v | %v | %v | %.2f |\n", c.name, t[0], t[1], t[2], ratio)
+		fmt.Printf("| %s | %v | %v | %v | %.2f |\n", c.name, micros(t[0]), micros(t[1]), micros(t[2]), ratio)
 		logs, n = logs+math.Log(ratio), n+1
 	}
 	fmt.Printf("| Geometric mean | | | | %.2f |\n\n", math.Exp(logs/n))
@@ -88,13 +88,15 @@ func main() {
 		}
 	}
 	if wanted("template") {
-		fmt.Printf("Copying a template of 20 tables and 100,000 rows, one query and closing: %v\n", cloneTemplate())
+		fmt.Printf("Copying a template of 20 tables and 100,000 rows, one query and closing take %v.\n", micros(cloneTemplate()))
 	}
 	if wanted("appender") {
 		t := appenders()
-		fmt.Printf("Appending %d rows: Firn %v, DuckDB %v, ratio %.2f\n", *tableRows, t[0], t[1], float64(t[0])/float64(t[1]))
+		fmt.Printf("Appending %d rows takes %d ms, and with DuckDB's Appender %d ms: %.2f×.\n", *tableRows, t[0].Milliseconds(), t[1].Milliseconds(), float64(t[0])/float64(t[1]))
 	}
 }
+
+func micros(d time.Duration) string { return fmt.Sprintf("%.1f µs", d.Seconds()*1e6) }
 
 type engine struct {
 	driver, dir string
