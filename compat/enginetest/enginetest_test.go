@@ -39,6 +39,10 @@ var (
 // A wait that a case does not expect is cut short.
 const variables = "innodb_lock_wait_timeout=1&lock_wait_timeout=1"
 
+// recordedAt is when testdata/mysql.txt was recorded, to the hour. Some answers have that day's date, such as that of a
+// TIME used as a DATETIME, so Firn's clock starts there. Change it with each recording.
+var recordedAt = time.Date(2026, 12, 25, 15, 0, 0, 0, time.UTC)
+
 var clientComment = regexp.MustCompile(`^/\* *client (\w+) *\*/`)
 
 func check(t *testing.T, err error) {
@@ -116,12 +120,13 @@ func (a assertion) asExpected(got outcome, ofMySQL string) bool {
 
 func TestSuites(t *testing.T) {
 	recorded, skips := readList(t, "mysql.txt"), readList(t, "skipped.txt")
-	unused := maps.Clone(skips)
+	unused, start := maps.Clone(skips), time.Now()
+	clock := firntest.Clock(func() time.Time { return recordedAt.Add(time.Since(start)) })
 	var total, asSuite, asMySQL, skipped int
 	for _, su := range suites() {
 		for _, prepared := range []bool{false, true} {
 			for n, sc := range su.scripts {
-				sc.play(t, firntest.New(t, firntest.DSN(variables)), prepared, func(i int, a assertion, got outcome, broken error) {
+				sc.play(t, firntest.New(t, firntest.DSN(variables), clock), prepared, func(i int, a assertion, got outcome, broken error) {
 					id := fmt.Sprintf("%s/%d/%d", su.name, n, i)
 					switch total++; {
 					case a.asExpected(got, recorded[id]):
