@@ -85,7 +85,7 @@ func line(values []any) string {
 			f, _ := strconv.ParseFloat(cells[i], 64)
 			f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'e', 11, 64), 64)
 			cells[i] = strconv.FormatFloat(f, 'f', -1, 64)
-		} else if t, ok := v.(time.Time); ok && time.Since(t).Abs() < 24*time.Hour { // it differs from run to run
+		} else if t, ok := v.(time.Time); ok && min(time.Since(t).Abs(), recordedAt.Sub(t).Abs()) < 24*time.Hour { // it differs from run to run
 			cells[i] = "recently"
 		}
 	}
