@@ -52,7 +52,7 @@ func (b *binder) spellsDate(param int) (types.Type, bool) {
 	if param >= len(b.x.args) { // a variable
 		return types.Type{}, false
 	} else if spells(true) {
-		return types.Type{Kind: types.Datetime, Scale: 6}, true
+		return types.Datetime6, true
 	}
 	return types.Type{Kind: types.Date}, spells(false)
 }
@@ -63,7 +63,7 @@ func (s *session) wasWritten(param int) bool {
 }
 
 func (s *session) isNoDate(text types.Value, strict bool) bool {
-	_, fault := types.ParseText(text.Str(), types.Type{Kind: types.Datetime, Scale: 6})
+	_, fault := types.ParseText(text.Str(), types.Datetime6)
 	return strict && fault == types.Truncated || fault >= types.Zero && (s.settings.mode.noZeroDate || fault == types.Invalid && !strings.Contains(text.Str(), "-00"))
 }
 

@@ -185,7 +185,7 @@ func (x *execution) catalogAsOf(when *scalar) (*store.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	micros, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Datetime, Scale: 6})
+	micros, fault := types.Convert(v.Value, v.Type, types.Datetime6)
 	if fault != types.OK || micros.IsNull() {
 		return nil, sqlerr.New(1292, "Incorrect datetime value: '%s' for AS OF", v.Text())
 	}

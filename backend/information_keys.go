@@ -79,8 +79,10 @@ func (s *survey) references() {
 	s.eachTable(func(t *schema.Table) {
 		for _, key := range t.ForeignKeys {
 			name, index := t.ParentOf(&key), null
-			if parent, err := definitionOfStored(storedIn(s.x.catalog, name)); s.ok(err) && parent != nil && parent.IndexOn(key.ParentColumns) != nil && parent.IndexOn(key.ParentColumns).IsUnique() {
-				index = str(parent.IndexOn(key.ParentColumns).Name)
+			if parent, err := definitionOfStored(storedIn(s.x.catalog, name)); s.ok(err) && parent != nil {
+				if found := parent.IndexOn(key.ParentColumns); found != nil && found.IsUnique() {
+					index = str(found.Name)
+				}
 			}
 			s.add(catalogName, str(t.Database), str(key.Name), catalogName, str(name.Database), index, str("NONE"),
 				str(cmp.Or(key.OnUpdate, "NO ACTION")), str(cmp.Or(key.OnDelete, "NO ACTION")), str(t.Name), str(name.Name))

@@ -2,7 +2,6 @@ package backend
 
 import (
 	"context"
-	"slices"
 
 	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/exec"
@@ -221,9 +220,7 @@ func (s *stream) rest() (*vector.Batch, error) {
 			return tooManyRows(most)
 		}
 		for _, v := range all.Cols {
-			if cap(v.Ints)-len(v.Ints) < rows.Len { // append would grow it by a quarter, and so copy it five times over
-				v.Ints = slices.Grow(v.Ints, len(v.Ints))
-			}
+			v.Reserve(all.Len + rows.Len)
 		}
 		all.AppendBatch(rows, nil)
 		return nil

@@ -125,7 +125,7 @@ func parseSQLMode(text string) (sqlMode, error) {
 	has := func(name string) bool { return slices.Contains(on, name) }
 	return sqlMode{
 		text:        strings.Join(slices.DeleteFunc(slices.Clone(sqlModeNames), func(name string) bool { return !has(name) }), ","),
-		Mode:        dialect.Mode{AnsiQuotes: has("ANSI_QUOTES"), PipesAsConcat: has("PIPES_AS_CONCAT"), NoBackslashEscapes: has("NO_BACKSLASH_ESCAPES")},
+		Mode:        dialect.ModeOf(on),
 		strict:      has("STRICT_TRANS_TABLES") || has("STRICT_ALL_TABLES"),
 		fullGroupBy: has("ONLY_FULL_GROUP_BY"),
 		noZeroDate:  has("NO_ZERO_DATE"),

@@ -45,7 +45,7 @@ func (p *planSettings) forRow(v types.Typed, to *types.Type) types.Typed {
 		v.Value = str(types.Localized(v.Value.Str(), p.zone))
 	}
 	if p.shifts(to) {
-		local := types.Type{Kind: types.Datetime, Scale: 6}
+		local := types.Datetime6
 		if at, fault := types.Convert(v.Value, v.Type, local); fault == types.OK && isInstant(at) {
 			return types.IntValue(types.InstantOf(at.Int(), p.zone).UnixMicro()).As(local)
 		}

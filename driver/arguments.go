@@ -77,8 +77,6 @@ func (c *Config) convert(dst *types.Typed, arg any) (err error) {
 	return err
 }
 
-var exactDatetime = types.Type{Kind: types.Datetime, Scale: 6}
-
 // convertDate is convert for a time that is bound for a date column, which it spares the way through text.
 func (c *Config) convertDate(dst *types.Typed, t time.Time) error {
 	if c.TimeTruncate != 0 || t.IsZero() || t.Unix() <= firstSecond || t.Unix() >= lastSecond {
@@ -89,7 +87,7 @@ func (c *Config) convertDate(dst *types.Typed, t time.Time) error {
 		_, offset := t.In(c.Loc).Zone()
 		micros += int64(offset) * types.Second
 	}
-	dst.Value, dst.Type = types.IntValue(micros), exactDatetime
+	dst.Value, dst.Type = types.IntValue(micros), types.Datetime6
 	return nil
 }
 

@@ -107,16 +107,6 @@ func (o *optimizer) choose(c *plan.CTE, uses []use, written int) ([]use, string)
 	return o.cheapest(c, uses)
 }
 
-func withoutProjections(n plan.Node) plan.Node {
-	for {
-		p, ok := n.(*plan.Project)
-		if !ok {
-			return n
-		}
-		n = p.Input
-	}
-}
-
 // maxSplits is how many ways of dividing the references between copies and shared rows are costed.
 const maxSplits = 8
 

@@ -125,10 +125,7 @@ func (b *body) liftKeys(input *plan.Node, group func(*expr.Expr) *expr.Expr) boo
 		case !cond.IsEquality():
 			return false
 		}
-		inner, outer := cond.Args[0], cond.Args[1]
-		if hasOuter(inner) {
-			inner, outer = outer, inner
-		}
+		inner, outer := outerLast(cond)
 		if hasOuter(inner) || outer.HasOp(expr.Column) {
 			return false
 		}

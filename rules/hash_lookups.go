@@ -30,10 +30,7 @@ func lookupKeys(conds []*expr.Expr) (keys []plan.JoinKey) {
 		if !cond.IsEquality() || cond.HasOp(expr.Subquery) {
 			continue
 		}
-		inner, outer := cond.Args[0], cond.Args[1]
-		if hasOuter(inner) {
-			inner, outer = outer, inner
-		}
+		inner, outer := outerLast(cond)
 		if inner.HasOp(expr.Column) && !hasOuter(inner) && movable(inner) && hasOuter(outer) && outer.Invariant() {
 			keys = append(keys, plan.JoinKey{Left: inner, Right: outer, NullSafe: cond.Cmp == expr.Same})
 		}

@@ -12,11 +12,7 @@ import "github.com/firndb/firn/internal/plan"
 func (o *optimizer) limitPruning(t *plan.Tree) {
 	visit(&t.Root, func(n *plan.Limit, _ *plan.Node) {
 		markLimited(n.Input)
-		input := n.Input
-		for is[*plan.Project](input) {
-			input = *input.Inputs()[0]
-		}
-		if distinct, ok := input.(*plan.Aggregate); ok && len(distinct.Calls) == 0 {
+		if distinct, ok := withoutProjections(n.Input).(*plan.Aggregate); ok && len(distinct.Calls) == 0 {
 			distinct.Limit = n
 		}
 	})

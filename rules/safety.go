@@ -25,6 +25,14 @@ func serial(e *expr.Expr) bool {
 
 func hasOuter(e *expr.Expr) bool { return e.HasOp(expr.Outer) }
 
+// outerLast returns the sides of an equality. If just one has outer columns, it is the second.
+func outerLast(equality *expr.Expr) (inner, outer *expr.Expr) {
+	if hasOuter(equality.Args[0]) {
+		return equality.Args[1], equality.Args[0]
+	}
+	return equality.Args[0], equality.Args[1]
+}
+
 // correlated reports whether e runs a subquery for each row.
 func correlated(e *expr.Expr) bool {
 	return e.Has(func(x *expr.Expr) bool { return x.Op == expr.Subquery && len(x.Args) > 0 })

@@ -25,9 +25,7 @@ func (b *binder) makeStrict() {
 	for _, t := range slices.Backward(trees) { // a subquery comes after the tree that gives it its arguments
 		plan.Walk(&t.Root, func(place *plan.Node) {
 			if scan, ok := (*place).(*plan.Scan); ok {
-				for _, column := range scan.Cols {
-					stored.Add(column)
-				}
+				stored.Add(scan.Cols...)
 			}
 		})
 		plan.MapExprs(t.Root, func(e *expr.Expr) *expr.Expr {

@@ -7,6 +7,7 @@ package dialect
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,6 +17,15 @@ type Mode struct {
 	AnsiQuotes         bool `json:",omitempty"`
 	PipesAsConcat      bool `json:",omitempty"`
 	NoBackslashEscapes bool `json:",omitempty"`
+}
+
+// ModeOf returns the Mode of sql_mode's names, given in upper case and with groups such as ANSI spelled out.
+func ModeOf(names []string) Mode {
+	return Mode{
+		AnsiQuotes:         slices.Contains(names, "ANSI_QUOTES"),
+		PipesAsConcat:      slices.Contains(names, "PIPES_AS_CONCAT"),
+		NoBackslashEscapes: slices.Contains(names, "NO_BACKSLASH_ESCAPES"),
+	}
 }
 
 type kind uint8

@@ -71,8 +71,8 @@ func (r *run) resultOf(a accumulator, rows int) (*vector.Vector, error) {
 
 type counts struct{ values []int64 }
 
-func (a *counts) grow(groups int)    { a.values = extended(a.values, groups) }
-func (a *counts) reserve(groups int) { a.values = reserved(a.values, groups) }
+func (a *counts) grow(groups int)    { a.values = vector.Extended(a.values, groups) }
+func (a *counts) reserve(groups int) { a.values = vector.Reserved(a.values, groups) }
 func (a *counts) size() int          { return 8 * cap(a.values) }
 
 func (a *counts) add(groups []int32, args []*vector.Vector) {
@@ -128,7 +128,7 @@ type extremes struct {
 func (a *extremes) size() int { return 24 * len(a.values.Nulls) }
 
 func (a *extremes) grow(groups int) {
-	for makeRoom(&a.values, groups); len(a.values.Nulls) < groups; {
+	for a.values.Reserve(groups); len(a.values.Nulls) < groups; {
 		a.values.Append(types.Value{})
 	}
 }
@@ -271,7 +271,7 @@ func (a *distinct) add(groups []int32, args []*vector.Vector) {
 	b := withGroups(&a.scratch, groups, args)
 	if _, fresh := a.seen.assign(b.Cols, b.Len); len(fresh) > 0 {
 		for _, v := range a.rows.Cols {
-			makeRoom(v, a.rows.Len+len(fresh))
+			v.Reserve(a.rows.Len + len(fresh))
 		}
 		a.rows.AppendBatch(b, fresh)
 	}

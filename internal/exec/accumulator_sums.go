@@ -20,12 +20,12 @@ type exactSums struct {
 
 type exactSum struct{ sum, count int64 }
 
-func (a *exactSums) grow(groups int)    { a.groups = extended(a.groups, groups) }
-func (a *exactSums) reserve(groups int) { a.groups = reserved(a.groups, groups) }
+func (a *exactSums) grow(groups int)    { a.groups = vector.Extended(a.groups, groups) }
+func (a *exactSums) reserve(groups int) { a.groups = vector.Reserved(a.groups, groups) }
 func (a *exactSums) size() int          { return 16*cap(a.groups) + 32*cap(a.carried) }
 
 func (a *exactSums) carry(group int32, w types.Wide) {
-	a.carried = extended(a.carried, max(len(a.carried), int(group)+1))
+	a.carried = vector.Extended(a.carried, max(len(a.carried), int(group)+1))
 	a.carried[group] = a.carried[group].Add(w)
 	a.lost = a.lost || !a.carried[group].FitsDigits(types.WideDigits-1)
 }
@@ -45,7 +45,8 @@ const fewGroups = 32
 // addFew adds a batch to a few groups, or reports that a value is too large. Neighbouring rows often have one group,
 // and each would wait for the sum before it, so they take turns among four. A sum's low bits count its rows.
 func (a *exactSums) addFew(groups []int32, values []int64) bool {
-	const countBits, valueBits = 10, 63 - 2*10 // a lane takes a quarter of a batch
+	const countBits = 10 // a lane takes a quarter of a batch
+	const valueBits = 63 - 2*countBits
 	var lanes [4][fewGroups]int64
 	var bits int64
 	for values = values[:len(groups)]; len(groups) >= 4 && len(values) >= 4; groups, values = groups[4:], values[4:] {
@@ -177,8 +178,8 @@ type floatSums struct {
 
 type floatSum struct{ sum, count float64 }
 
-func (a *floatSums) grow(groups int)    { a.groups = extended(a.groups, groups) }
-func (a *floatSums) reserve(groups int) { a.groups = reserved(a.groups, groups) }
+func (a *floatSums) grow(groups int)    { a.groups = vector.Extended(a.groups, groups) }
+func (a *floatSums) reserve(groups int) { a.groups = vector.Reserved(a.groups, groups) }
 func (a *floatSums) size() int          { return 16 * cap(a.groups) }
 
 func (a *floatSums) add(groups []int32, args []*vector.Vector) {
@@ -228,7 +229,7 @@ type variances struct {
 
 type moments struct{ count, mean, squares float64 }
 
-func (a *variances) grow(groups int) { a.groups = extended(a.groups, groups) }
+func (a *variances) grow(groups int) { a.groups = vector.Extended(a.groups, groups) }
 func (a *variances) size() int       { return 24 * cap(a.groups) }
 
 func (a *variances) add(groups []int32, args []*vector.Vector) {

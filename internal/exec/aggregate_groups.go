@@ -51,7 +51,7 @@ func (g *grouper) assign(carried []*vector.Vector, n int, first func(row int32) 
 		return ids
 	}
 	before := len(g.first)
-	g.first = extended(g.first, before+len(fresh))
+	g.first = vector.Extended(g.first, before+len(fresh))
 	for k, row := range fresh {
 		g.first[before+k] = first(row)
 	}
@@ -72,7 +72,7 @@ func (g *grouper) addHeads(carried []*vector.Vector, rows []int32) {
 	}
 	g.heads.Len += len(rows)
 	for i, v := range g.heads.Cols {
-		makeRoom(v, g.heads.Len)
+		v.Reserve(g.heads.Len)
 		v.AppendVector(carried[i], rows)
 	}
 }
@@ -196,9 +196,9 @@ func (g *grouper) foresee(morsel int) {
 	if m := g.f.Memory; room <= 2*groups && 4*(morsel+1) < g.morsels || m != nil && int64(g.booked*(room/groups+1)) > m.budget()/int64(4*g.f.threads) {
 		return
 	}
-	g.first = reserved(g.first, room)
+	g.first = vector.Reserved(g.first, room)
 	for _, v := range g.heads.Cols {
-		makeRoom(v, room)
+		v.Reserve(room)
 	}
 	for _, total := range g.totals {
 		if a, ok := total.(roomyAccumulator); ok {

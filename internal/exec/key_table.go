@@ -87,7 +87,7 @@ func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, fresh []int32) {
 		r.numberSeldom()
 	}
 	width, start := len(r.columns), len(r.words)
-	r.words = extended(r.words, start+width*len(r.fresh))
+	r.words = vector.Extended(r.words, start+width*len(r.fresh))
 	for c, column := range r.columns {
 		words := r.words[start:]
 		for k, row := range r.fresh {
@@ -276,7 +276,9 @@ func (t *keyTable) rehash(keys int) {
 
 // reserve expects that many keys, so that adding them seldom grows the table. The next to be added makes the room,
 // which for so many may be an array.
-func (t *keyTable) reserve(keys int) { t.wanted, t.words = keys, reserved(t.words, keys*len(t.types)) }
+func (t *keyTable) reserve(keys int) {
+	t.wanted, t.words = keys, vector.Reserved(t.words, keys*len(t.types))
+}
 
 // cachedSlots is the size up to which a hash table is taken to be in the cache.
 const cachedSlots = 1 << 15
@@ -299,7 +301,7 @@ func (r *keyReader) probe(add bool) {
 	}
 	width := len(r.columns)
 	if add {
-		r.words = extended(r.words, (r.groups+len(hashes))*width)
+		r.words = vector.Extended(r.words, (r.groups+len(hashes))*width)
 		defer func() { r.words = r.words[:r.groups*width] }()
 	}
 	for i, hash := range hashes {

@@ -74,8 +74,8 @@ func (p *keyPool) findTagged(key []byte, tag uint64, add bool) int {
 		case slot == 0 && !add:
 			return -1
 		case slot == 0:
-			p.text = append(reserved(p.text, len(p.text)+len(key)), key...)
-			p.ends = append(reserved(p.ends, len(p.ends)+1), len(p.text))
+			p.text = append(vector.Reserved(p.text, len(p.text)+len(key)), key...)
+			p.ends = append(vector.Reserved(p.ends, len(p.ends)+1), len(p.text))
 			p.slots[at] = tag<<32 | uint64(len(p.ends))
 			return len(p.ends) - 1
 		case slot>>32 == tag && bytes.Equal(p.key(int(uint32(slot))-1), key):

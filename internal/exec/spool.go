@@ -194,7 +194,7 @@ func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
 			for _, c := range chunks {
 				s.f.stopIfInterrupted()
 				all.Cols[column].AppendVector(c.batch.Cols[column], nil)
-				makeRoom(all.Cols[column], all.Len+1) // a join may add a row of NULLs
+				all.Cols[column].Reserve(all.Len + 1) // a join may add a row of NULLs
 				*c.batch.Cols[column] = vector.Vector{}
 			}
 		})
@@ -207,7 +207,7 @@ func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
 		}
 		for column, v := range all.Cols {
 			v.AppendVector(part.Cols[column], nil)
-			makeRoom(v, all.Len+1)
+			v.Reserve(all.Len + 1)
 		}
 	}
 	return all, nil

@@ -169,7 +169,7 @@ func (w *window) computeIn(f *frame, keys sortOrder, unsorted *vector.Batch, ord
 		for part := range slices.Chunk(order, morselRows) {
 			f.stopIfInterrupted()
 			s.rows.Cols[i].AppendVector(unsorted.Cols[i], part)
-			makeRoom(s.rows.Cols[i], len(order))
+			s.rows.Cols[i].Reserve(len(order))
 		}
 		*unsorted.Cols[i] = vector.Vector{}
 	}); err != nil {

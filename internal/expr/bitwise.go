@@ -82,7 +82,7 @@ func AsBits(e *Expr) *Expr {
 
 func init() {
 	define(1, 1, func(a []*Expr) (*Expr, error) {
-		if a[0].Type.IsString() && a[0].Type.Collation == types.Binary && !a[0].Numeric {
+		if isBinary(a[0]) && !a[0].Numeric {
 			return compute("bit_count", types.BigInt, func(v []types.Value) (n int64, ok bool) {
 				for _, b := range []byte(v[0].Str()) {
 					n += int64(bits.OnesCount8(b))

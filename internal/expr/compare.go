@@ -42,10 +42,9 @@ func (c Cmp) Negate() Cmp { return c ^ (Less | Equal | Greater) }
 func (c Cmp) holds(order int) bool { return c>>(order+1)&1 != 0 }
 
 var (
-	datetime6 = types.Type{Kind: types.Datetime, Scale: 6}
-	time6     = types.Type{Kind: types.Time, Scale: 6}
-	date      = types.Type{Kind: types.Date}
-	jsonType  = types.Type{Kind: types.JSON}
+	time6    = types.Type{Kind: types.Time, Scale: 6}
+	date     = types.Type{Kind: types.Date}
+	jsonType = types.Type{Kind: types.JSON}
 	// numeral holds a string that is compared with an exact number.
 	numeral = types.DecimalOf(types.MaxPrecision, 20)
 )
@@ -67,14 +66,14 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 		x.Scale = max(x.Scale, y.Scale)
 		return x, nil
 	case x.IsTemporal() && y.IsTemporal():
-		return datetime6, nil
+		return types.Datetime6, nil
 	case y.IsTemporal() || y.IsNumber() && !x.IsNumber() && !x.IsTemporal() || y.Kind == types.Year && x.Kind != types.Year && x.IsNumber():
 		return comparisonType(op, b, a)
 	case x.IsTemporal() && (isTextual(y) || b.isLiteral() && isTemporalNumber(b, x)):
 		if x.Kind == types.Time {
 			return time6, nil
 		}
-		return datetime6, nil
+		return types.Datetime6, nil
 	case isExactNumber(x) && y.IsString() && !b.Numeric && b.isLiteral() && !a.isLiteral():
 		if whole, fraction := x.Digits(); whole > 45 || fraction > 20 {
 			return types.DecimalOf(types.MaxPrecision, min(max(fraction, types.MaxPrecision-whole), types.MaxScale)), nil
@@ -209,8 +208,8 @@ func NewBetween(e, lo, hi *Expr) (*Expr, error) {
 	}
 	for _, bound := range []**Expr{&lo, &hi} {
 		if b := *bound; e.Type.HasDate() && b.Op == Const && b.Type.IsString() && !b.Value.IsNull() {
-			if _, fault := types.ParseText(b.Value.Str(), datetime6); fault == types.Invalid { // here it counts as the zero date
-				*bound = folded(&Expr{Op: Cast, Type: datetime6, Origin: Literal, Args: []*Expr{b}}, types.IntValue(types.ZeroDate*types.Day))
+			if _, fault := types.ParseText(b.Value.Str(), types.Datetime6); fault == types.Invalid { // here it counts as the zero date
+				*bound = folded(&Expr{Op: Cast, Type: types.Datetime6, Origin: Literal, Args: []*Expr{b}}, types.IntValue(types.ZeroDate*types.Day))
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 func asDate(e *Expr) *Expr { return As(e, date) }
 
-func asDatetime(e *Expr) *Expr { return As(e, datetime6) }
+func asDatetime(e *Expr) *Expr { return As(e, types.Datetime6) }
 
 // tabledDays is how many days from 1970 on have their results in a table.
 const tabledDays = 1 << 15
@@ -191,7 +191,7 @@ func shiftText(s string, sign, amount, step int64, wholeDays bool) types.Value {
 	if fault >= types.Zero || !ok {
 		return types.Value{}
 	}
-	v, t := types.IntValue(micros), datetime6
+	v, t := types.IntValue(micros), types.Datetime6
 	if !hasClock && wholeDays {
 		v, t = types.Cast(v, t, date), date
 	} else if micros%types.Second == 0 {

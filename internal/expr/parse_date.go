@@ -14,7 +14,7 @@ var formatShorthand = strings.NewReplacer("%%", "%%", "%T", "%H:%i:%s", "%r", "%
 
 // strToDate gives a DATE, a TIME or a DATETIME, as a constant format has parts of the one, the other or both.
 func strToDate(a []*Expr) (*Expr, error) {
-	t := datetime6
+	t := types.Datetime6
 	if format := Fold(a[1], nil); format.Op == Const && format.Type.IsString() {
 		var letters []byte
 		for s := strings.ReplaceAll(format.Value.Str(), "%%", ""); strings.Contains(s[:max(len(s)-1, 0)], "%"); {

@@ -107,16 +107,21 @@ type JoinBound struct {
 
 // Bounds returns the inequalities among some of the join's conditions.
 func (n *Join) Bounds(conds []*expr.Expr) (bounds []JoinBound) {
+	var candidates []JoinBound
 	for _, cond := range conds {
 		if cond.Op == expr.Guard {
 			cond = cond.Args[0]
 		}
-		if !cond.IsInequality() || cond.Volatile() || cond.HasOp(expr.Subquery) {
-			continue
+		if cond.IsInequality() && !cond.Volatile() && !cond.HasOp(expr.Subquery) {
+			candidates = append(candidates, JoinBound{cond.Args[0], cond.Args[1], cond.Cmp == expr.Less || cond.Cmp == expr.LessOrEqual})
 		}
-		buildSide, probeSide := n.Sides()
-		build, probe := ColumnSet(*buildSide), ColumnSet(*probeSide)
-		b := JoinBound{cond.Args[0], cond.Args[1], cond.Cmp == expr.Less || cond.Cmp == expr.LessOrEqual}
+	}
+	if candidates == nil {
+		return nil
+	}
+	buildSide, probeSide := n.Sides()
+	build, probe := ColumnSet(*buildSide), ColumnSet(*probeSide)
+	for _, b := range candidates {
 		if !build.Covers(b.Build) {
 			b = JoinBound{b.Probe, b.Build, !b.Above}
 		}

@@ -124,7 +124,7 @@ func Infer(x any) (Value, Type, error) {
 		if x.Year() > 9999 || x.Year() < 0 && !x.Equal(gms.ZeroTime) {
 			return Value{}, Type{}, sqlerr.New(1292, "Incorrect datetime value: '%v'", x)
 		}
-		return IntValue(DatetimeOf(x)), Type{Kind: Datetime, Scale: 6}, nil
+		return IntValue(DatetimeOf(x)), Datetime6, nil
 	case gms.Timespan:
 		return IntValue(int64(x)), Type{Kind: Time, Scale: 6}, nil
 	case sql.JSONWrapper:

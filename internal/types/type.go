@@ -64,12 +64,13 @@ type Type struct {
 
 // Common types.
 var (
-	BigInt   = Type{Kind: Int, Bits: 64}
-	BigUint  = Type{Kind: Uint, Bits: 64}
-	Bool     = Type{Kind: Int, Bits: 8}
-	Double   = Type{Kind: Float64}
-	LongText = TextOf(Default)
-	LongBlob = TextOf(Binary)
+	BigInt    = Type{Kind: Int, Bits: 64}
+	BigUint   = Type{Kind: Uint, Bits: 64}
+	Bool      = Type{Kind: Int, Bits: 8}
+	Double    = Type{Kind: Float64}
+	Datetime6 = Type{Kind: Datetime, Scale: 6}
+	LongText  = TextOf(Default)
+	LongBlob  = TextOf(Binary)
 )
 
 // TextOf returns the type of a string of any length.

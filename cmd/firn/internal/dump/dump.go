@@ -96,8 +96,7 @@ func (d *dumper) view(schema, name, create string) view {
 	if found := viewMode.FindStringSubmatch(create); found != nil {
 		v.create, v.mode = strings.TrimSuffix(create, found[0]), found[1]
 	}
-	has := func(mode string) bool { return strings.Contains(v.mode, mode) }
-	mode := dialect.Mode{AnsiQuotes: has("ANSI_QUOTES"), PipesAsConcat: has("PIPES_AS_CONCAT"), NoBackslashEscapes: has("NO_BACKSLASH_ESCAPES")}
+	mode := dialect.ModeOf(strings.Split(v.mode, ","))
 	for _, row := range d.texts("SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?", schema, name) {
 		var tree sqlparser.Statement
 		query, err := dialect.ParseQuery(row[0], mode)

@@ -84,7 +84,7 @@ func layoutOf(c *sql.ColumnType) layout {
 		return parsed(parquet.Date(), name, types.Type{Kind: types.Date})
 	case "DATETIME", "TIMESTAMP":
 		node := parquet.TimestampAdjusted(parquet.Microsecond, name == "TIMESTAMP")
-		return parsed(node, fmt.Sprintf("%s(%d)", name, scale), types.Type{Kind: types.Datetime, Scale: 6})
+		return parsed(node, fmt.Sprintf("%s(%d)", name, scale), types.Datetime6)
 	case "TIME":
 		// Parquet's is a time of day, where MySQL's reaches 838 hours either way.
 		return layout{parquet.String(), fmt.Sprintf("TIME(%d)", scale), asBytes}

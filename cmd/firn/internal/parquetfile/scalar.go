@@ -78,7 +78,7 @@ func scalarOf(c *parquet.Column) scalar {
 	case parquet.Int64:
 		return infallible("BIGINT", integerOf)
 	case parquet.Int96:
-		return temporal(types.Type{Kind: types.Datetime, Scale: 6}, julianMicros)
+		return temporal(types.Datetime6, julianMicros)
 	case parquet.Float:
 		return finite("FLOAT", parquet.Value.Float)
 	case parquet.Double:
