@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,8 +30,10 @@ func openTerminal(t *testing.T, history string, args ...string) *terminal {
 	if err != nil {
 		t.Fatal(err)
 	}
-	term := &terminal{t: t, tty: tty, shown: make(chan string, 1<<16), exit: command.Wait}
-	t.Cleanup(func() { _ = tty.Close() }) // the command has gone
+	term := &terminal{t: t, tty: tty, shown: make(chan string, 1<<16), exit: sync.OnceValue(command.Wait)}
+	t.Cleanup(func() { // the test's context has killed the command, which must be gone before its folder is removed
+		_, _ = term.exit(), tty.Close()
+	})
 	go func() {
 		defer close(term.shown)
 		for buffer := make([]byte, 4096); ; {
@@ -50,18 +53,26 @@ func (term *terminal) typed(keys string, wants ...string) {
 		term.t.Fatal(err)
 	}
 	for _, want := range wants {
-		for !strings.Contains(term.unread, want) {
-			select {
-			case more, open := <-term.shown:
-				if term.unread += more; open {
-					continue
-				}
-			case <-time.After(time.Minute):
-			}
+		if !term.shows(want, time.Minute) {
 			term.t.Fatalf("after %q there is no %q in %q", keys, want, term.unread)
 		}
-		_, term.unread, _ = strings.Cut(term.unread, want)
 	}
+}
+
+// shows waits for a text, and reads past it.
+func (term *terminal) shows(want string, patience time.Duration) bool {
+	for !strings.Contains(term.unread, want) {
+		select {
+		case more, open := <-term.shown:
+			if term.unread += more; !open {
+				return false
+			}
+		case <-time.After(patience):
+			return false
+		}
+	}
+	_, term.unread, _ = strings.Cut(term.unread, want)
+	return true
 }
 
 func TestShellOnATerminal(t *testing.T) {
@@ -73,17 +84,18 @@ func TestShellOnATerminal(t *testing.T) {
 	term.typed("FROM moun\t WHERE height < 6;\r", "│      5 │", "6 rows in", "3 of 1,526 partitions read", "firn> ")
 	term.typed("\x1b[A\r", "SELECT height FROM mountains WHERE height < 6;", "6 rows in", "firn> ")
 	term.typed("SELECT 'abandoned\r", "   -> ")
+	term.typed("midway", "midway") // the editor prints its prompt just before it takes over Ctrl-C, and echoes only after
 	term.typed("\x03", "firn> ")
 	term.typed("SELECT 41 + 1; SELECT SLEEP(600), 'never';\r", "42", "1 row in")
-	for cancelled := false; !cancelled; { // until the key meets the running statement
-		time.Sleep(200 * time.Millisecond)
-		term.typed("\x03")
-		for len(term.shown) > 0 {
-			term.unread += <-term.shown
+	for presses := 1; ; presses++ { // until the key meets the running statement
+		time.Sleep(100 * time.Millisecond)
+		if term.typed("\x03"); term.shows("cancelled", 5*time.Second) {
+			break
+		} else if presses == 10 {
+			t.Fatalf("Ctrl-C does not cancel: %q", term.unread)
 		}
-		cancelled = strings.Contains(term.unread, "cancelled")
 	}
-	term.typed("", "cancelled", "firn> ")
+	term.typed("", "firn> ")
 	term.typed("DELIMITER //\r")
 	term.typed("SELECT oops//\r", "Unknown column 'oops'", "firn> ")
 	term.typed("exit\r")
@@ -98,4 +110,7 @@ func TestShellOnATerminal(t *testing.T) {
 func TestImportShowsProgressOnATerminal(t *testing.T) {
 	term := openTerminal(t, "", "import", newFolder(t), "t", writeFile(t, "t.csv", "a,b\n1,x\n"))
 	term.typed("", "Loading", "Imported 1 row into t.")
+	if err := term.exit(); err != nil {
+		t.Fatal(err)
+	}
 }
