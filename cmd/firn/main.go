@@ -9,12 +9,15 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 )
 
 type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	Shell   shellCommand   `cmd:"" default:"withargs" help:"Run SQL from the keyboard, from -e or from standard input (the default)."`
 	Import  importCommand  `cmd:"" help:"Load CSV, TSV, JSON Lines or Parquet files into a table, all or nothing."`
 	Export  exportCommand  `cmd:"" help:"Write a table, a query or a whole database to files."`
@@ -45,11 +48,20 @@ const (
 	interrupted = 130
 )
 
+// version is what the go command recorded in the program.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return "firn " + build.Main.Version
+	}
+	return "firn (devel)"
+}
+
 func main() { os.Exit(run(os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr})) }
 
 func run(args []string, c console) int {
 	helped := false
 	parser := kong.Must(&commands{}, kong.Name("firn"), kong.Writers(c.out, c.err), kong.Exit(func(int) { helped = true }),
+		kong.Vars{"version": version()},
 		kong.Description("An embedded SQL database that speaks MySQL. A DATABASE is a folder's path, perhaps with the options of a DSN."))
 	command, err := parser.Parse(args)
 	if helped {

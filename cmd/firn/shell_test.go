@@ -48,6 +48,7 @@ func TestExitCodes(t *testing.T) {
 	if o := firn("", "--help"); o.code != 0 || !strings.Contains(o.out, "import") {
 		t.Errorf("--help gave %+v", o)
 	}
+	equal(t, succeed(t, "--version"), "firn (devel)\n")
 }
 
 func TestCheckAndBackup(t *testing.T) {
