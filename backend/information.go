@@ -244,7 +244,7 @@ func (x *execution) tableOrView(name dialect.Name) (t *schema.Table, isView bool
 	if err != nil {
 		return nil, true, err
 	}
-	tree, err := d.view.Query.Select(x.ctx)
+	tree, err := d.viewQuery(x.ctx)
 	v, traceErr := x.traceView(name, name.Name)
 	t.Columns = x.columnsFor(tree, columns)
 	for i, c := range v.columns {

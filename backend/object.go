@@ -2,18 +2,14 @@ package backend
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/backend/internal/schema"
-	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/dialect"
-	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 )
@@ -30,166 +26,8 @@ func (d *ddl) put(database, kind string, r schema.Routine) error {
 	return d.change.PutObject(database, store.Object{Kind: kind, Name: r.Name, Data: data})
 }
 
-func viewText(name string, c *dialect.CreateView, query string) string {
-	text := fmt.Sprintf("CREATE ALGORITHM=%s %s SQL SECURITY %s VIEW %s",
-		c.Algorithm, definerClause(c.Definer), either(c.Invoker, "INVOKER", "DEFINER").Str(), dialect.QuoteName(name))
-	if c.Columns != nil {
-		text += " " + schema.NameList(c.Columns)
-	}
-	if text += " AS " + query; c.Check != "" {
-		text += " WITH " + c.Check + " CHECK OPTION"
-	}
-	return text
-}
-
-// shownView returns a statement that makes the view again. Its text is as it was written, so it says which columns
-// a * stood for if that has changed, and ends with the modes in which it is to be read.
-func (x *execution) shownView(d *definition, database string) string {
-	query := d.view.Query.Text()
-	if d.Columns != nil && x.hasOutgrown(d, database) {
-		names := schema.NameList(d.Columns)
-		query = fmt.Sprintf("SELECT %s FROM (%s) %s", names[1:len(names)-1], query, dialect.QuoteName(d.Name))
-	}
-	text := viewText(d.Name, d.view, query)
-	if d.mode.Mode != (dialect.Mode{}) {
-		text += " /* sql_mode=" + d.SQLMode + " */"
-	}
-	return text
-}
-
-// hasOutgrown reports whether the * of a view would now stand for other columns than it did.
-func (x *execution) hasOutgrown(d *definition, database string) bool {
-	tree, err := d.view.Query.Select(x.ctx)
-	if err != nil {
-		return false
-	}
-	qualifyTables(tree, cmp.Or(d.Database, database))
-	q, err := bind.Query(x.ctx, tree, x.newBinder(nil, nil).options())
-	return err == nil && !slices.EqualFunc(q.Columns, d.Columns, func(c plan.Output, name string) bool { return c.Name == name })
-}
-
 func wrongObject(name dialect.Name, want string) error {
 	return sqlerr.New(1347, "'%s.%s' is not %s", name.Database, name.Name, want)
-}
-
-func (d *ddl) createView(c *dialect.CreateView) error {
-	db, name, err := d.databaseIn(d.catalog, c.Name)
-	if err = cmp.Or(err, schema.CheckName(name.Name, "table", 1103)); err != nil {
-		return err
-	}
-	switch taken, replaces := isTaken(db, name.Name), c.OrReplace || c.Alter; {
-	case taken && !replaces:
-		return d.excuse(c.IfNotExists, tableExists(name.Name))
-	case db.Table(name.Name) != nil:
-		return wrongObject(name, "VIEW")
-	case !taken && c.Alter:
-		return noSuchTable(name.Database, name.Name)
-	}
-	tree, err := c.Query.Select(d.ctx)
-	if err != nil {
-		return err
-	}
-	b := d.newBinder(nil, nil)
-	if _, err := bind.Query(d.ctx, tree, b.options()); err != nil {
-		return err
-	} else if len(b.program.places) > 0 || b.changing != nil || len(d.args) > 0 {
-		return sqlerr.New(1351, "View's SELECT contains a variable or parameter")
-	}
-	r := d.record(name.Name, viewText(name.Name, c, c.Query.Text()))
-	if r.Database = d.settings.database; strings.EqualFold(r.Database, db.Name) {
-		r.Database = "" // so that a clone of the database reads its own tables
-	}
-	if err := d.put(db.Name, viewKind, r); err != nil {
-		return err
-	}
-	columns, err := d.viewColumns(d.change.Catalog(), name)
-	if err != nil {
-		return err
-	}
-	seen := map[string]bool{}
-	for _, column := range columns {
-		if seen[strings.ToLower(column.Name)] {
-			return sqlerr.New(1060, "Duplicate column name '%s'", column.Name)
-		} else if seen[strings.ToLower(column.Name)] = true; c.Columns == nil && selectsAll(tree) {
-			r.Columns = append(r.Columns, column.Name)
-		}
-	}
-	if c.Check != "" {
-		inner := d.within(nil)
-		inner.catalog = d.change.Catalog()
-		if v, err := inner.traceView(name, name.Name); err != nil || len(v.tables) == 0 {
-			return cmp.Or[error](err, sqlerr.New(1368, "CHECK OPTION on non-updatable view '%s.%s'", name.Database, name.Name))
-		}
-	}
-	return d.put(db.Name, viewKind, r)
-}
-
-func selectsAll(tree sqlparser.SelectStatement) bool {
-	s, ok := tree.(*sqlparser.Select)
-	return ok && slices.ContainsFunc(s.SelectExprs, func(e sqlparser.SelectExpr) bool {
-		_, star := e.(*sqlparser.StarExpr)
-		return star
-	})
-}
-
-// viewQuery returns the query of a view. A * in it keeps to the columns that there were when the view was made.
-func (d *definition) viewQuery(ctx context.Context) (sqlparser.SelectStatement, error) {
-	tree, err := d.view.Query.Select(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if d.Database != "" {
-		qualifyTables(tree, d.Database)
-	}
-	if d.Columns == nil {
-		return tree, nil
-	}
-	var columns []sqlparser.Expr
-	for _, name := range d.Columns {
-		columns = append(columns, &sqlparser.ColName{Name: sqlparser.NewColIdent(name)})
-	}
-	return selectFrom(&sqlparser.Subquery{Select: tree}, d.Name, selectList(columns...)), nil
-}
-
-func selectFrom(table sqlparser.SimpleTableExpr, alias string, list sqlparser.SelectExprs) *sqlparser.Select {
-	return &sqlparser.Select{SelectExprs: list, From: sqlparser.TableExprs{&sqlparser.AliasedTableExpr{Expr: table, As: sqlparser.NewTableIdent(alias)}}}
-}
-
-// qualifyTables puts a database before the bare names of tables.
-func qualifyTables(tree sqlparser.SelectStatement, database string) {
-	own := []string{dialect.Dual}
-	visit(tree, func(node sqlparser.SQLNode) bool {
-		switch n := node.(type) {
-		case *sqlparser.CommonTableExpr:
-			own = append(own, n.As.String())
-		case *sqlparser.With:
-			for _, cte := range n.Ctes {
-				own = append(own, cte.As.String())
-			}
-		}
-		return true
-	})
-	visit(tree, func(node sqlparser.SQLNode) bool {
-		if table, ok := node.(*sqlparser.AliasedTableExpr); ok {
-			if name, ok := table.Expr.(sqlparser.TableName); ok && name.DbQualifier.IsEmpty() && !containsName(own, name.Name.String()) {
-				name.DbQualifier = sqlparser.NewTableIdent(database)
-				table.Expr = name
-			}
-		}
-		return true
-	})
-}
-
-// viewColumns binds a view to learn its columns.
-func (x *execution) viewColumns(catalog *store.Catalog, name dialect.Name) ([]plan.Output, error) {
-	inner := x.within(nil)
-	defer inner.closePasts()
-	inner.catalog = catalog
-	q, err := bind.Query(x.ctx, selectFrom(tableNamed(name), "", sqlparser.SelectExprs{&sqlparser.StarExpr{}}), inner.newBinder(nil, nil).options())
-	if err != nil {
-		return nil, err
-	}
-	return q.Columns, nil
 }
 
 func (d *ddl) dropObject(kind string, name dialect.Name, ifExists bool) error {

@@ -76,6 +76,8 @@ type Options struct {
 	Localize func(text *expr.Expr) *expr.Expr
 	// CheckDate, if set, may refuse a constant or parameter that is compared with a date of type t.
 	CheckDate func(text *expr.Expr, t types.Type) error
+	// Star, if set, is told what a * stands for, as a select list.
+	Star func(star *ast.StarExpr, list string)
 	// Match returns the relevance of a row, given its id, in a full-text search of some columns of a table.
 	Match func(t plan.Table, columns []int, mode string, id, search *expr.Expr) (*expr.Expr, error)
 }

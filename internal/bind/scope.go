@@ -6,6 +6,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 )
@@ -132,6 +133,23 @@ func nameOf(c *ast.ColName) name {
 
 func (n name) String() string {
 	return strings.TrimLeft(n.database+"."+n.table+".", ".") + n.column
+}
+
+// spell returns a name for one of the scope's fields that no column added later can take.
+// It has a database only if it must, so that in a clone of the database it means the clone's table.
+func (s *scope) spell(f field) string {
+	if f.table == "" { // the shared column of a USING pair
+		i := slices.IndexFunc(s.fields, func(of field) bool { return of.table != "" && of.e == f.e && of.name == f.name })
+		if i < 0 {
+			return dialect.QuoteName(f.name)
+		}
+		f = s.fields[i]
+	}
+	text := dialect.QuoteName(f.table) + "." + dialect.QuoteName(f.name)
+	if f.database != "" && slices.ContainsFunc(s.fields, func(of field) bool { return of.belongsTo("", f.table) && of.database != f.database }) {
+		return dialect.QuoteName(f.database) + "." + text
+	}
+	return text
 }
 
 func (f field) belongsTo(database, table string) bool {

@@ -157,10 +157,17 @@ func literalName(e ast.Expr) string {
 func (b *binder) star(star *ast.StarExpr, s *scope, tables int) {
 	database, table := star.TableName.DbQualifier.String(), star.TableName.Name.String()
 	before := len(s.sel.items)
+	var names []string
 	for _, f := range s.fields {
 		if !f.invisible && (table == "" && !f.qualified || table != "" && f.belongsTo(database, table)) {
 			s.sel.items = append(s.sel.items, field{table: f.table, name: f.name, e: f.e, notNull: f.notNull})
+			if b.Star != nil {
+				names = append(names, s.spell(f))
+			}
 		}
+	}
+	if b.Star != nil {
+		b.Star(star, strings.Join(names, ", "))
 	}
 	if table != "" && len(s.sel.items) == before {
 		fail(1051, "Unknown table '%s'", table)

@@ -109,8 +109,8 @@ type Routine struct {
 	Created    time.Time
 
 	// Of a view:
-	Columns  []string `json:",omitempty"` // what its * stood for
-	Database string   `json:",omitempty"` // of its bare names, if that is not its own
+	Expanded string `json:",omitempty"` // its query, with the columns that each * stood for
+	Database string `json:",omitempty"` // of its bare names, if that is not its own
 }
 
 // Of returns the definition of a stored table.
