@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -219,4 +220,20 @@ func TestSpreadsheetFormKeepsLineBreaks(t *testing.T) {
 		t.Errorf("a formula spans lines: %q", sheet)
 	}
 	equal(t, imported(t, writeFile(t, "sheet.csv", sheet)), "varchar(255)\ns\n\"1\n\n\"\"2\"\"&CHAR(10)&\"\"\r\"\n")
+}
+
+func TestWideFilesImport(t *testing.T) {
+	var names, values, casts []string
+	for i := range 100 {
+		names, values = append(names, fmt.Sprint("c", i)), append(values, fmt.Sprint("v", i))
+		casts = append(casts, fmt.Sprintf("CAST('v%d' AS CHAR(400)) c%[1]d", i))
+	}
+	text := strings.Join(names, ",") + "\n" + strings.Join(values, ",") + "\n"
+	packed := filepath.Join(t.TempDir(), "wide.parquet")
+	db := newFolder(t)
+	succeed(t, db, "-e", "DO 0")
+	succeed(t, "export", db, "SELECT "+strings.Join(casts, ", "), "-o", packed)
+	for _, file := range []string{writeFile(t, "wide.csv", text), packed} {
+		equal(t, imported(t, "--header", "yes", file), strings.Repeat("longtext ", 99)+"longtext\n"+text)
+	}
 }

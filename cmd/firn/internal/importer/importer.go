@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 // Options says what to import. The settings that are left empty are found from the files.
@@ -102,7 +104,7 @@ func (j *job) into(definitions []string, load func() error) error {
 		return load()
 	}
 	name := database.Name(j.Table)
-	if _, err := j.db.Texts(j.ctx, fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(definitions, ", "))); err != nil {
+	if err := j.create(name, definitions); err != nil {
 		return err
 	}
 	err := load()
@@ -111,6 +113,29 @@ func (j *job) into(definitions []string, load func() error) error {
 		err = errors.Join(err, dropErr)
 	}
 	return err
+}
+
+const rowTooLarge = 1118
+
+var (
+	boundedText  = regexp.MustCompile(`(?i) (VAR)?CHAR\(\d+\)( COLLATE \w+)?$`)
+	boundedBytes = regexp.MustCompile(`(?i) (VAR)?BINARY\(\d+\)$`)
+)
+
+// create makes the table. MySQL's row holds 64 columns of VARCHAR(255), so in a wider table strings have no bound.
+func (j *job) create(name string, definitions []string) error {
+	try := func(definitions []string) error {
+		_, err := j.db.Texts(j.ctx, fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(definitions, ", ")))
+		return err
+	}
+	if err := try(definitions); sqlerr.Number(err) != rowTooLarge {
+		return err
+	}
+	unbounded := make([]string, len(definitions))
+	for i, definition := range definitions {
+		unbounded[i] = boundedBytes.ReplaceAllString(boundedText.ReplaceAllString(definition, " LONGTEXT$2"), " LONGBLOB")
+	}
+	return try(unbounded)
 }
 
 // loosely returns what two spellings of a column's name have in common.
