@@ -142,6 +142,9 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	return err
 }
 
+// longestComputed is the length beyond which MySQL makes a TEXT or BLOB column for a computed string.
+const longestComputed = 512
+
 // columnsFor returns a column for each output of a query. One that only copies a table's column inherits its default.
 func (x *execution) columnsFor(tree sqlparser.SelectStatement, outputs []plan.Output) []schema.Column {
 	columns, original := make([]schema.Column, len(outputs)), map[string]string{}
@@ -162,6 +165,8 @@ func (x *execution) columnsFor(tree sqlparser.SelectStatement, outputs []plan.Ou
 	for i, o := range outputs {
 		if small[o.Name] && o.Type == types.BigInt {
 			o.Type.Bits = 32
+		} else if o.Computed && o.Type.Kind == types.Varchar && o.Type.Length > longestComputed {
+			o.Type.Kind, o.Type.Length = types.Text, o.Type.Length*uint32(o.Type.Collation.ID.CharacterSet().MaxLength())
 		}
 		columns[i] = schema.ColumnFor(o.Name, o.Type, !o.NotNull)
 		if at := slices.IndexFunc(refs, func(ref tableRef) bool { return ref.alias == o.Table }); at >= 0 {

@@ -144,7 +144,7 @@ func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, e
 	r := b.shown(b.statement(s, nil))
 	b.q.Root, b.q.Results = r.node, r.columns()
 	for _, f := range r.fields {
-		out := plan.Output{Name: f.name, Table: f.table, Type: f.e.Type, NotNull: f.notNull}
+		out := plan.Output{Name: f.name, Table: f.table, Type: f.e.Type, NotNull: f.notNull, Computed: f.computed}
 		if f.truth {
 			out.Type = types.BigInt
 		}

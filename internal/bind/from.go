@@ -83,7 +83,7 @@ func named(r relation, database, alias string, columns []string) relation {
 	}
 	fields := make([]field, len(r.fields))
 	for i, f := range r.fields {
-		if fields[i] = (field{database: database, table: alias, name: f.name, e: f.e, notNull: f.notNull}); columns != nil {
+		if fields[i] = (field{database: database, table: alias, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed}); columns != nil {
 			fields[i].name = columns[i]
 		}
 	}

@@ -20,6 +20,7 @@ type field struct {
 	invisible             bool // only its name reaches it
 	aliased               bool // in a select list, AS gave the name
 	truth                 bool // in a select list, it is a condition, which a client is to see as a BIGINT
+	computed              bool // it is not a stored column, nor one of such a column's values
 	keepsCase             bool // it is of a view or the like, and a select list shows its name as it is here, however written
 }
 

@@ -127,12 +127,12 @@ func (b *binder) selectList(list ast.SelectExprs, s *scope, tables int) {
 			if c, ok := unparen(item.Expr).(*ast.ColName); ok {
 				name := c.Name.String()
 				if i := slices.IndexFunc(s.fields, func(of field) bool { return of.e == f.e }); i >= 0 {
-					if f.table = s.fields[i].table; s.fields[i].keepsCase && strings.EqualFold(name, s.fields[i].name) {
+					if f.table, f.computed = s.fields[i].table, s.fields[i].computed; s.fields[i].keepsCase && strings.EqualFold(name, s.fields[i].name) {
 						name = s.fields[i].name
 					}
 				}
 				f.name = cmp.Or(f.name, name)
-			} else if f.name == "" {
+			} else if f.computed = !picksValue(item.Expr); f.name == "" {
 				if f.name = item.InputExpression; f.name == "" {
 					f.name = literalName(item.Expr)
 				}
@@ -143,6 +143,19 @@ func (b *binder) selectList(list ast.SelectExprs, s *scope, tables int) {
 			unsupported(ast.String(item))
 		}
 	}
+}
+
+// picksValue reports whether e is an aggregate that gives one of a column's values.
+func picksValue(e ast.Expr) bool {
+	f, ok := unparen(e).(*ast.FuncExpr)
+	if !ok || len(f.Exprs) != 1 || !f.Name.EqualString("min") && !f.Name.EqualString("max") {
+		return false
+	}
+	arg, ok := f.Exprs[0].(*ast.AliasedExpr)
+	if ok {
+		_, ok = unparen(arg.Expr).(*ast.ColName)
+	}
+	return ok
 }
 
 func literalName(e ast.Expr) string {
@@ -160,7 +173,7 @@ func (b *binder) star(star *ast.StarExpr, s *scope, tables int) {
 	var names []string
 	for _, f := range s.fields {
 		if !f.invisible && (table == "" && !f.qualified || table != "" && f.belongsTo(database, table)) {
-			s.sel.items = append(s.sel.items, field{table: f.table, name: f.name, e: f.e, notNull: f.notNull})
+			s.sel.items = append(s.sel.items, field{table: f.table, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed})
 			if b.Star != nil {
 				names = append(names, s.spell(f))
 			}

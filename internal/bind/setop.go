@@ -45,7 +45,7 @@ func (b *binder) aligned(list []ast.SelectStatement, outer *scope) (nodes []plan
 			failWidths()
 		}
 		for j, f := range arm.fields {
-			r.fields[j].notNull = r.fields[j].notNull && f.notNull
+			r.fields[j].notNull, r.fields[j].computed = r.fields[j].notNull && f.notNull, true
 		}
 		nodes, values = append(nodes, arm.node), append(values, arm.columns())
 	}

@@ -99,9 +99,20 @@ func totalLength(args []*Expr) (n int) {
 
 func anyLength([]*Expr) int { return math.MaxInt32 }
 
+// counted returns a length that is at most the argument at, where that is a constant.
+func counted(at int, otherwise func([]*Expr) int) func([]*Expr) int {
+	return func(args []*Expr) int {
+		most := otherwise(args)
+		if at < len(args) && args[at].Op == Const && args[at].Type.Kind == types.Int && !args[at].Value.IsNull() {
+			return int(min(max(args[at].Value.Int(), 0), int64(most)))
+		}
+		return most
+	}
+}
+
 // shorter defines a function whose result is no longer than its first argument.
-func shorter(args string, least int, f func(l letters, s string, v []types.Value) string, names ...string) {
-	define(least, len(args), textFunction{name: names[0], args: args, length: firstLength,
+func shorter(args string, least int, length func([]*Expr) int, f func(l letters, s string, v []types.Value) string, names ...string) {
+	define(least, len(args), textFunction{name: names[0], args: args, length: length,
 		row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
 			return types.StringValue(f(l, v[0].Str(), v)), nil
 		}}.build, names...)
@@ -193,7 +204,7 @@ func (l letters) repeat(name, s string, times int64) (types.Value, error) {
 }
 
 func padder(name string) textFunction {
-	return textFunction{name: name, args: "sns", length: anyLength, row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
+	return textFunction{name: name, args: "sns", length: counted(1, anyLength), row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
 		s, length, pad := v[0].Str(), v[1].Int(), v[2].Str()
 		missing := length - int64(l.count(s))
 		if length < 0 {
@@ -309,15 +320,15 @@ func substringIndex(c *types.Collation, _ letters, v []types.Value) (types.Value
 }
 
 func init() {
-	shorter("snn", 2, substring, "substring", "substr", "mid")
-	shorter("sn", 2, func(l letters, s string, v []types.Value) string { return s[:l.offset(s, v[1].Int())] }, "left")
-	shorter("sn", 2, func(l letters, s string, v []types.Value) string {
+	shorter("snn", 2, counted(2, firstLength), substring, "substring", "substr", "mid")
+	shorter("sn", 2, counted(1, firstLength), func(l letters, s string, v []types.Value) string { return s[:l.offset(s, v[1].Int())] }, "left")
+	shorter("sn", 2, counted(1, firstLength), func(l letters, s string, v []types.Value) string {
 		return s[l.offset(s, int64(l.count(s))-max(v[1].Int(), 0)):]
 	}, "right")
 	define(3, 3, textFunction{name: "substring_index", args: "ssn", length: firstLength, row: substringIndex}.build, "substring_index")
 	recase(strings.ToUpper, 'a', "upper", "ucase")
 	recase(strings.ToLower, 'A', "lower", "lcase")
-	shorter("s", 1, func(l letters, s string, _ []types.Value) string {
+	shorter("s", 1, firstLength, func(l letters, s string, _ []types.Value) string {
 		reversed := make([]byte, len(s))
 		for s != "" {
 			first := s[:l.offset(s, 1)]
@@ -326,9 +337,9 @@ func init() {
 		}
 		return string(reversed)
 	}, "reverse")
-	shorter("ss", 1, trimmer(true, true), "trim")
-	shorter("ss", 1, trimmer(true, false), "ltrim")
-	shorter("ss", 1, trimmer(false, true), "rtrim")
+	shorter("ss", 1, firstLength, trimmer(true, true), "trim")
+	shorter("ss", 1, firstLength, trimmer(true, false), "ltrim")
+	shorter("ss", 1, firstLength, trimmer(false, true), "rtrim")
 
 	measure("s", 1, func(_ *types.Collation, l letters, v []types.Value) int { return l.count(v[0].Str()) }, "char_length", "character_length")
 	measure("s", 1, func(c *types.Collation, _ letters, v []types.Value) int { return len(encode(c, v[0].Str())) }, "length", "octet_length")

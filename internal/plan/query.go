@@ -33,6 +33,7 @@ type Output struct {
 	Name, Table string
 	Type        types.Type
 	NotNull     bool
+	Computed    bool // not copied from a stored column
 }
 
 // RowIDs says whose row ids a trailing column of the result holds.
