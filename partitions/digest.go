@@ -36,7 +36,7 @@ func (c *column) addDigest(t types.Type, v *vector.Vector) {
 		s.Nulls == 0 && (s.Min == s.Max || s.Sorted && s.Distinct >= int64(rows)) {
 		return
 	}
-	encoded, err := c.open(t, rows)
+	encoded, err := c.open(t, rows, nil)
 	if err != nil {
 		return // whoever reads the column will meet the same error
 	}

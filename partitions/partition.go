@@ -22,6 +22,7 @@ var rowIDField = micro.Field{Type: types.BigInt}
 type partition struct {
 	rows    int
 	columns []column // the row ids first
+	byRow   block.Group
 
 	// A deferred partition has these instead.
 	source  func(position int) *vector.Vector
@@ -145,7 +146,7 @@ func (p *partition) Stats(fields []micro.Field, position int) *encoding.Stats {
 func (p *partition) Column(fields []micro.Field, position int) (encoding.Column, error) {
 	f := fieldAt(fields, position)
 	if c := p.find(f, position); c != nil {
-		return c.open(f.Type, p.rows)
+		return c.open(f.Type, p.rows, nil)
 	}
 	return encoding.Constant(f.Type, f.Fill), nil
 }
@@ -158,17 +159,17 @@ func (p *partition) Value(fields []micro.Field, position, row int) (types.Value,
 	} else if c.data == nil && c.id != 0 {
 		return c.stats.Min, nil
 	}
-	values, err := c.open(f.Type, p.rows)
+	values, err := c.open(f.Type, p.rows, &p.byRow)
 	if err != nil {
 		return types.Value{}, err
 	}
 	return values.Value(row), nil
 }
 
-func (c *column) open(t types.Type, rows int) (encoding.Column, error) {
+func (c *column) open(t types.Type, rows int, group *block.Group) (encoding.Column, error) {
 	switch {
 	case c.data != nil:
-		return block.Load(c.data, func(r *wire.Reader) encoding.Column { return encoding.Parse(r, t, rows) })
+		return block.LoadIn(group, c.data, func(r *wire.Reader) encoding.Column { return encoding.Parse(r, t, rows) })
 	case c.id == 0:
 		return encoding.Sequence(c.stats.Min.Int()), nil
 	}

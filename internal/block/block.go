@@ -101,7 +101,10 @@ func (b *Block) fetch() ([]byte, *home, error) {
 
 // Load returns what parse makes of b, which it remembers for as long as the cache has room. The result may share
 // the memory of parse's input, which is never reused.
-func Load[T any](b *Block, parse func(*wire.Reader) T) (T, error) {
+func Load[T any](b *Block, parse func(*wire.Reader) T) (T, error) { return LoadIn(nil, b, parse) }
+
+// LoadIn is Load for a block of a group, which may be nil.
+func LoadIn[T any](group *Group, b *Block, parse func(*wire.Reader) T) (T, error) {
 	if p := b.parsed.Load(); p != nil {
 		if !p.used.Load() {
 			p.used.Store(true)
@@ -115,7 +118,7 @@ func Load[T any](b *Block, parse func(*wire.Reader) T) (T, error) {
 	p := &parsed{value: value}
 	if b.parsed.CompareAndSwap(nil, p) {
 		if h.Pack != nil {
-			h.Pack.cache.add(resident{b, p, h.Pack})
+			h.Pack.cache.add(resident{b, p, h.Pack, group})
 		} else if b.home.Load() != h {
 			b.parsed.CompareAndSwap(p, nil)
 		}

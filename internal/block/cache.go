@@ -14,19 +14,29 @@ type Cache struct {
 	ring   []resident
 	hand   int
 	opened []*Pack // the latest, oldest first
+	kept   *Group  // the last that gained a block
+}
+
+// Group is blocks that are read in turn, again and again: the columns of a partition, read row by row. The cache
+// keeps the latest group even beyond its limit, or else each block would push out the next.
+type Group struct {
+	bytes int64 // of its blocks in the cache; under the cache's lock
 }
 
 type resident struct {
 	block  *Block
 	parsed *parsed
 	pack   *Pack
+	group  *Group // may be nil
 }
+
+func (r resident) bytes() int64 { return int64(r.block.size) + overhead }
 
 // overhead is about what the bookkeeping of one block takes.
 const overhead = 256
 
-// NewCache returns a cache of at most limit bytes.
-func NewCache(limit int64) *Cache { return &Cache{limit: limit} }
+// NewCache returns a cache of at most limit bytes, but see Group.
+func NewCache(limit int64) *Cache { return &Cache{limit: limit, kept: new(Group)} }
 
 // Bytes returns the size of the blocks held.
 func (c *Cache) Bytes() int64 {
@@ -38,11 +48,17 @@ func (c *Cache) Bytes() int64 {
 func (c *Cache) add(r resident) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.bytes += int64(r.block.size) + overhead
+	if c.bytes += r.bytes(); r.group != nil {
+		c.kept = r.group
+		c.kept.bytes += r.bytes()
+	}
+	limit := max(c.limit, c.kept.bytes+c.limit/4) // the rest is for the pages of indexes
 	// Readers may mark blocks as fast as the hand clears them, so second chances are limited to one round.
-	for chances := len(c.ring); c.bytes > c.limit && len(c.ring) > 0; chances-- {
+	for chances, spared := len(c.ring), 0; c.bytes > limit && spared < len(c.ring); chances-- {
 		c.hand %= len(c.ring)
-		if victim := c.ring[c.hand]; !victim.parsed.used.Swap(false) || chances <= 0 {
+		if victim := c.ring[c.hand]; victim.group == c.kept {
+			spared++
+		} else if spared = 0; !victim.parsed.used.Swap(false) || chances <= 0 {
 			c.evict(victim)
 			last := len(c.ring) - 1
 			c.ring[c.hand], c.ring[last] = c.ring[last], resident{}
@@ -72,7 +88,9 @@ func (c *Cache) noteOpen(p *Pack) {
 
 func (c *Cache) evict(r resident) {
 	r.block.parsed.CompareAndSwap(r.parsed, nil)
-	c.bytes -= int64(r.block.size) + overhead
+	if c.bytes -= r.bytes(); r.group != nil {
+		r.group.bytes -= r.bytes()
+	}
 }
 
 func (c *Cache) forget(p *Pack) {

@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -159,6 +160,32 @@ func TestATableMayBeLargerThanTheCache(t *testing.T) {
 	if held := s.folder.cache.Bytes(); held > cacheBytes || reads.Load() < 40 {
 		t.Errorf("the cache holds %d bytes after %d reads", held, reads.Load())
 	}
+}
+
+func TestChangingRowsReadsAPartitionOnceThoughItIsLargerThanTheCache(t *testing.T) {
+	const partitionRows, partitionBytes = 500, 500 * 1000
+	fake := vfs.NewFake()
+	s := open(t, Options{Dir: "db", FS: fake, PartitionRows: partitionRows, CacheBytes: partitionBytes / 4, manual: true})
+	d := definition("t")
+	d.Indexes = d.Indexes[:1]
+	table, rows := create(t, s, d), series(0, 3*partitionRows, 0)
+	var doomed []int
+	var left []row
+	for i, r := range rows {
+		r[colName], r[colAmount] = types.StringValue(fmt.Sprintf("%01000d", i)), num(i*i)
+		if i%2 == 0 {
+			doomed = append(doomed, i)
+		} else {
+			left = append(left, r)
+		}
+	}
+	ok(t, bulk(s, table, rows))
+	reads := countOps(fake, "read", packSuffix)
+	ok(t, transact(s, table, func(w *Writer) error { return remove(w, doomed...) }))
+	if held := s.folder.cache.Bytes(); held > partitionBytes*5/4 || reads.Load() > 30 {
+		t.Errorf("the cache holds %d bytes after %d reads", held, reads.Load())
+	}
+	wantRows(t, must(latest(s, table)), left...)
 }
 
 func TestFewOfManyPacksAreOpen(t *testing.T) {
