@@ -177,6 +177,18 @@ func TestTemplate(t *testing.T) {
 	}
 }
 
+var otherStatements = []string{
+	"CREATE TABLE t (a INT DEFAULT -1 CHECK (a), KEY k (a(3)), FOREIGN KEY (a) REFERENCES p (b)) CLUSTER BY (a); ALTER TABLE t CHANGE a b ENUM('x') FIRST, DROP KEY k",
+	"LOAD DATA INFILE 'f' INTO TABLE t FIELDS TERMINATED BY ',' (a, @b) SET c = @b; SET NAMES utf8, @@global.x = ON; DESC t a",
+	"SELECT t.*, * FROM t WHERE a IS NULL = EXISTS (TABLE u) + 1 AND (b, c) IN (VALUES ROW(1, 2), ROW(3, 4)) GROUP BY ROLLUP (a)",
+	"SELECT MATCH (a, b) AGAINST ('x' IN NATURAL LANGUAGE MODE WITH QUERY EXPANSION), @v := CASE WHEN a THEN b + INTERVAL 1 DAY END FROM ((t))",
+	"SELECT JSON_VALUE(j, '$' RETURNING SIGNED), 1 MEMBER OF (j), a SOUNDS LIKE b, SUM(a) OVER (RANGE 1.5 PRECEDING) FROM t USE INDEX (k) LOCK IN SHARE MODE",
+	"INSERT INTO t (a, b) VALUES (1, DEFAULT), (?, 2) AS n ON DUPLICATE KEY UPDATE a = n.a",
+	"WITH c AS (SELECT 1) UPDATE t JOIN c USING (a) SET t.a = 1 WHERE b ORDER BY a LIMIT 2",
+	"DELETE t, u.* FROM t, u WHERE t.a = u.a",
+	"CREATE OR REPLACE VIEW v (a) AS (SELECT * FROM t) ORDER BY 1 WITH LOCAL CHECK OPTION",
+}
+
 // FuzzDialect checks that no text panics or stalls, and that a template is a statement if its source is.
 func FuzzDialect(f *testing.F) {
 	for _, c := range respellings {
@@ -186,8 +198,9 @@ func FuzzDialect(f *testing.F) {
 		f.Add(c[0], true)
 	}
 	f.Add(routine, false)
-	f.Add("CREATE TABLE t (a INT DEFAULT -1 CHECK (a), KEY k (a(3)), FOREIGN KEY (a) REFERENCES p (b)) CLUSTER BY (a); ALTER TABLE t CHANGE a b ENUM('x') FIRST, DROP KEY k", false)
-	f.Add("LOAD DATA INFILE 'f' INTO TABLE t FIELDS TERMINATED BY ',' (a, @b) SET c = @b; SET NAMES utf8, @@global.x = ON; DESC t a", true)
+	for i, text := range otherStatements {
+		f.Add(text, i%2 == 1)
+	}
 	f.Fuzz(func(t *testing.T, text string, ansi bool) {
 		mode := Mode{AnsiQuotes: ansi, NoBackslashEscapes: ansi}
 		script := NewScript(text)

@@ -25,7 +25,7 @@ func (r *respelling) encloseTests() {
 	var here operand
 	for i, t := range r.tokens {
 		switch {
-		case t.kind != tWord && t.kind != tSymbol || r.at(i-1).is("."):
+		case t.kind != tSymbol && (t.kind != tWord || r.at(i-1).is(".")):
 		case t.is("("):
 			outer, here = append(outer, here), operand{start: i + 1}
 		case t.is(")"):

@@ -1,0 +1,75 @@
+package dialect
+
+import (
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+var shuffles = flag.Int("shuffles", 30_000, "how many statements TestShuffledTokensDoNotPanic tries")
+
+func wordsOf(text string) (words []string) {
+	l := lexer{src: text}
+	for t := l.next(); t.kind != tEnd; t = l.next() {
+		words = append(words, t.text)
+	}
+	return words
+}
+
+// A fuzzer changes bytes, and so seldom puts a whole token where another belongs.
+func TestShuffledTokensDoNotPanic(t *testing.T) {
+	samples := [][]string{wordsOf(routine)}
+	for _, c := range respellings {
+		samples = append(samples, wordsOf(c[0]))
+	}
+	for _, text := range otherStatements {
+		samples = append(samples, wordsOf(text))
+	}
+	rng, all := rand.New(rand.NewPCG(1, 1)), slices.Concat(samples...)
+	for range *shuffles {
+		words := slices.Clone(samples[rng.IntN(len(samples))])
+		for range 1 + rng.IntN(3) {
+			at, from := rng.IntN(len(words)+1), rng.IntN(len(all)-3)
+			words = slices.Replace(words, at, min(at+rng.IntN(3), len(words)), all[from:from+rng.IntN(4)]...)
+		}
+		parseWithoutPanic(t, strings.Join(words, " "))
+	}
+}
+
+func parseWithoutPanic(t *testing.T, text string) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.Errorf("%s\n%v", text, cause)
+		}
+	}()
+	s, err := Parse(t.Context(), text, Mode{})
+	if err == nil {
+		err = s.Check(t.Context())
+	}
+	if sqlerr.Number(err) == 1815 {
+		t.Errorf("%s\n%v", text, err)
+	} else if err != nil {
+		return
+	}
+	for _, q := range s.queries {
+		if tree, err := q.Select(t.Context()); err == nil && !q.scalar && q.tokens[0].kind != tInserted {
+			_, _ = q.StarsOf(t.Context(), tree) // any error will do
+		}
+	}
+}
+
+func TestAParenthesisAfterAPointIsASyntaxError(t *testing.T) {
+	for _, text := range []string{"SELECT a.(1)", "SELECT (a.) = 1", "SELECT (a.(1)) IS NULL = 1"} {
+		s, err := Parse(t.Context(), text, Mode{})
+		if err == nil {
+			err = s.Check(t.Context())
+		}
+		if sqlerr.Number(err) != 1064 {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
