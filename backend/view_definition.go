@@ -58,7 +58,7 @@ func (x *execution) expandStars(q *dialect.Query, mode dialect.Mode, database st
 		return ""
 	}
 	stars, err := q.StarsOf(x.ctx, tree)
-	if err != nil || !binds(tree) {
+	if err != nil || stars.None() || !binds(tree) {
 		return ""
 	}
 	text := stars.Expand(lists)

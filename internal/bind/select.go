@@ -127,13 +127,16 @@ func (b *binder) selectList(list ast.SelectExprs, s *scope, tables int) {
 			if c, ok := unparen(item.Expr).(*ast.ColName); ok {
 				name := c.Name.String()
 				if i := slices.IndexFunc(s.fields, func(of field) bool { return of.e == f.e }); i >= 0 {
-					if f.table, f.computed = s.fields[i].table, s.fields[i].computed; s.fields[i].keepsCase && strings.EqualFold(name, s.fields[i].name) {
-						name = s.fields[i].name
+					source := s.fields[i]
+					f.table, f.computed = source.table, source.computed
+					if source.keepsCase && strings.EqualFold(name, source.name) {
+						name = source.name
 					}
 				}
 				f.name = cmp.Or(f.name, name)
-			} else if f.computed = !picksValue(item.Expr); f.name == "" {
-				if f.name = item.InputExpression; f.name == "" {
+			} else {
+				f.computed = !picksValue(item.Expr)
+				if f.name = cmp.Or(f.name, item.InputExpression); f.name == "" {
 					f.name = literalName(item.Expr)
 				}
 			}
@@ -151,10 +154,7 @@ func picksValue(e ast.Expr) bool {
 	if !ok || len(f.Exprs) != 1 || !f.Name.EqualString("min") && !f.Name.EqualString("max") {
 		return false
 	}
-	arg, ok := f.Exprs[0].(*ast.AliasedExpr)
-	if ok {
-		_, ok = unparen(arg.Expr).(*ast.ColName)
-	}
+	_, ok = unparen(argument(f.Exprs[0])).(*ast.ColName)
 	return ok
 }
 

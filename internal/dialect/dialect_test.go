@@ -121,10 +121,7 @@ func TestRefusals(t *testing.T) {
 		{"SELECT 1" + strings.Repeat(" OR 1", MaxChain+1), 1436, "100000 terms"},
 		{"CREATE PROCEDURE p() " + strings.Repeat("BEGIN ", 1000), 1436, "190 levels"},
 	} {
-		s, err := Parse(t.Context(), c.text, Mode{})
-		if err == nil {
-			err = s.Check(t.Context())
-		}
+		_, err := parseAndCheck(t, c.text)
 		if sqlerr.Number(err) != c.number || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%.60s: got %v, want %d with %q", c.text, err, c.number, c.says)
 		}

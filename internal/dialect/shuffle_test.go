@@ -40,16 +40,21 @@ func TestShuffledTokensDoNotPanic(t *testing.T) {
 	}
 }
 
+func parseAndCheck(t *testing.T, text string) (*Statement, error) {
+	s, err := Parse(t.Context(), text, Mode{})
+	if err != nil {
+		return nil, err
+	}
+	return s, s.Check(t.Context())
+}
+
 func parseWithoutPanic(t *testing.T, text string) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			t.Errorf("%s\n%v", text, cause)
 		}
 	}()
-	s, err := Parse(t.Context(), text, Mode{})
-	if err == nil {
-		err = s.Check(t.Context())
-	}
+	s, err := parseAndCheck(t, text)
 	if sqlerr.Number(err) == 1815 {
 		t.Errorf("%s\n%v", text, err)
 	} else if err != nil {
@@ -64,11 +69,7 @@ func parseWithoutPanic(t *testing.T, text string) {
 
 func TestAParenthesisAfterAPointIsASyntaxError(t *testing.T) {
 	for _, text := range []string{"SELECT a.(1)", "SELECT (a.) = 1", "SELECT (a.(1)) IS NULL = 1"} {
-		s, err := Parse(t.Context(), text, Mode{})
-		if err == nil {
-			err = s.Check(t.Context())
-		}
-		if sqlerr.Number(err) != 1064 {
+		if _, err := parseAndCheck(t, text); sqlerr.Number(err) != 1064 {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

@@ -38,7 +38,7 @@ func (q *Query) StarsOf(ctx context.Context, tree sqlparser.SelectStatement) (*S
 			s.spans = append(s.spans, span{int(q.tokens[first].pos), t.end(), false})
 		}
 	}
-	if s.spans == nil {
+	if s.None() {
 		return s, nil
 	}
 	marked, err := ParseQuery(s.replaced(func(i int) string { return starMark + strconv.Itoa(i) + ".*" }), q.mode)
@@ -60,6 +60,9 @@ func (q *Query) StarsOf(ctx context.Context, tree sqlparser.SelectStatement) (*S
 	}
 	return s, nil
 }
+
+// None reports whether the query has no star.
+func (s *Stars) None() bool { return len(s.spans) == 0 }
 
 // starsIn leaves out the stars of EXISTS, whose columns do not matter, and those within an item that is named by its text.
 func starsIn(tree sqlparser.SelectStatement) (stars []*sqlparser.StarExpr) {

@@ -98,7 +98,7 @@ func (j *job) meter(work string) Meter {
 	return j.Progress(work, bytes)
 }
 
-// into calls load with the table in place. If definitions is set it creates the table, and drops it if load fails.
+// into calls load with the table in place. If there is none it creates one, and drops it if load fails.
 func (j *job) into(definitions []string, load func() error) error {
 	if len(j.existing) > 0 {
 		return load()
