@@ -117,7 +117,7 @@ func (b *binder) arguments(f plan.Func, list ast.SelectExprs, s *scope) []*expr.
 		failArity(plan.FuncNames[f])
 	}
 	if len(list) == 1 && f == plan.Count {
-		if _, star := list[0].(*ast.StarExpr); star {
+		if star, ok := list[0].(*ast.StarExpr); ok && star.TableName.IsEmpty() {
 			return nil
 		}
 	}

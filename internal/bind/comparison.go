@@ -98,7 +98,7 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	}
 	checkShapes(e.Left, e.Right)
 	left := b.row(e.Left, s)
-	if f, ok := e.Right.(*ast.FuncExpr); ok && len(f.Exprs) == 1 {
+	if f, ok := e.Right.(*ast.FuncExpr); ok && isQuantifier(f) {
 		sub, ok := unparen(argument(f.Exprs[0])).(*ast.Subquery)
 		if ok && f.Name.Lowered() == "firn_any" {
 			return b.any(cmp, left, sub, s)
@@ -120,6 +120,11 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 		}
 	}
 	return test
+}
+
+// isQuantifier reports whether a call is the dialect's spelling of ANY or ALL.
+func isQuantifier(f *ast.FuncExpr) bool {
+	return len(f.Exprs) == 1 && (f.Name.EqualString("firn_any") || f.Name.EqualString("firn_all"))
 }
 
 func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {

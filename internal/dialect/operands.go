@@ -17,6 +17,14 @@ func (r *respelling) enclose(first, last int) {
 	r.texts[last] += ")"
 }
 
+// isOperator reports whether t takes a value, and no test, on either side.
+func (t token) isOperator() bool {
+	if t.kind == tSymbol {
+		return !t.isAny(",", "(", ")")
+	}
+	return t.isAny("div", "mod", "between", "like", "regexp", "rlike")
+}
+
 // encloseTests puts parentheses around each test that is compared with something.
 func (r *respelling) encloseTests() {
 	type operand struct{ start, tests int } // no test is counted where the start is not known
@@ -30,8 +38,9 @@ func (r *respelling) encloseTests() {
 			outer, here = append(outer, here), operand{start: i + 1}
 		case t.is(")"):
 			here, outer = outer[len(outer)-1], outer[:len(outer)-1]
-			if next := r.at(i + 1); r.at(r.partner[i]-1).is("exists") && next.kind == tSymbol && !next.isAny(",", ")") {
-				r.enclose(r.partner[i]-1, i)
+			first := r.partner[i] - 1
+			if r.at(first).is("exists") && (r.at(first-1).isOperator() || r.at(i+1).isOperator()) {
+				r.enclose(first, i)
 			}
 		case t.isAny(comparisonSymbols...):
 			if here.tests > 0 && here.tests <= maxEnclosures && !r.at(i-1).isAny(comparisonSymbols...) {
