@@ -138,8 +138,8 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 		}
 		return w.validate(row)
 	}))
-	if sqlerr.Number(err) == 1048 {
-		return nil, sqlerr.New(1138, "Invalid use of NULL value: %w", err)
+	if sqlerr.ErrBadNull.Is(err) {
+		return nil, sqlerr.ErrInvalidUseOfNull.New("Invalid use of NULL value: %w", err)
 	} else if d.result.affected = w.number; err != nil || w.auto < 0 {
 		return rewritten, err
 	}
@@ -207,9 +207,9 @@ func (d *ddl) followColumns(old, t *schema.Table) error {
 			was := old.Column(name)
 			i := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Origin == was })
 			if was >= 0 && i < 0 {
-				return false, sqlerr.New(1829, "Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
+				return false, sqlerr.ErrFKColumnCannotDropChild.New("Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
 			} else if was >= 0 && d.settings.foreignKeyChecks && isShortened(old.Columns[was].Type, t.Columns[i].Type) {
-				return false, sqlerr.New(1833, "Cannot change column '%s': used in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
+				return false, sqlerr.ErrFKColumnCannotChangeChild.New("Cannot change column '%s': used in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
 			} else if was >= 0 && t.Columns[i].Name != name {
 				key.ParentColumns[k], changed = t.Columns[i].Name, true
 			}
@@ -235,7 +235,7 @@ func (d *ddl) rename(from, to dialect.Name, byAlter bool) error {
 		return err
 	}
 	db, to, err := d.databaseIn(catalog, to)
-	if err = cmp.Or(err, schema.CheckName(to.Name, "table", 1103)); err != nil {
+	if err = cmp.Or(err, schema.CheckName(to.Name, "table", sqlerr.ErrWrongTableName)); err != nil {
 		return err
 	}
 	stored, taken := source.Table(from.Name), isTaken(db, to.Name)
@@ -252,7 +252,7 @@ func (d *ddl) rename(from, to dialect.Name, byAlter bool) error {
 	case stored == nil && byAlter:
 		return wrongObject(from, "BASE TABLE")
 	case stored == nil && db != source:
-		return sqlerr.New(1450, "Changing schema from '%s' to '%s' is not allowed.", from.Database, to.Database)
+		return sqlerr.ErrForbidSchemaChange.New("Changing schema from '%s' to '%s' is not allowed.", from.Database, to.Database)
 	case stored == nil:
 		view.Name = to.Name
 		return cmp.Or(d.change.DropObject(db.Name, viewKind, from.Name), d.change.PutObject(db.Name, view))

@@ -80,9 +80,9 @@ func (b *binder) checkDate(e *expr.Expr, t types.Type) error {
 	} else if !b.x.isNoDate(text, strict) {
 		return nil
 	}
-	number, name := uint16(1525), either(t.Kind == types.Date, "DATE", "DATETIME").Str()
+	number, name := sqlerr.ErrWrongValue, either(t.Kind == types.Date, "DATE", "DATETIME").Str()
 	if strict {
-		number = 1292
+		number = sqlerr.ErrTruncatedWrongValue
 	}
-	return sqlerr.New(number, "Incorrect %s value: '%.128s'", name, text.Str())
+	return number.New("Incorrect %s value: '%.128s'", name, text.Str())
 }

@@ -107,7 +107,7 @@ func (b *binder) special(node sqlparser.Expr) (*expr.Expr, error) {
 		}
 		c := &b.scope.table.Columns[i]
 		if c.DefaultExpr != nil || c.DefaultNow || c.Generated != nil {
-			return nil, sqlerr.New(3774, "DEFAULT function cannot be used with default value expressions")
+			return nil, sqlerr.ErrDefaultOfExpression.New("DEFAULT function cannot be used with default value expressions")
 		} else if !c.HasDefault() {
 			return nil, noDefault(c.Name)
 		}

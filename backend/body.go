@@ -69,7 +69,7 @@ func (b body) compile(command dialect.Command) (step, error) {
 		return b.useCursor(c)
 	case *dialect.Return:
 		if b.hasReturn = true; b.kind != functionKind {
-			return nil, sqlerr.New(1313, "RETURN is only allowed in a FUNCTION")
+			return nil, sqlerr.ErrSPBadReturn.New("RETURN is only allowed in a FUNCTION")
 		}
 		value := newScalar(c.Value, b.scope)
 		return b.leaf(func(x *execution) error {
@@ -84,7 +84,7 @@ func (b body) compile(command dialect.Command) (step, error) {
 	return b.statement(command)
 }
 
-var errLateDeclaration = sqlerr.New(1064, "You have an error in your SQL syntax: DECLARE must come at the start of BEGIN ... END")
+var errLateDeclaration = sqlerr.ErrSyntax.New("You have an error in your SQL syntax: DECLARE must come at the start of BEGIN ... END")
 
 // leaf returns a step that runs f as a statement of its own, under the handlers.
 func (b body) leaf(f func(*execution) error) step {
@@ -124,14 +124,14 @@ func (b body) checkStatement(command dialect.Command) (err error) {
 	case *dialect.Show, *dialect.ShowCreate, *dialect.Explain:
 		rows = true
 	case *dialect.Use, *dialect.LoadData, *dialect.LockTables:
-		return sqlerr.New(1314, "USE, LOAD DATA and LOCK are not allowed in stored procedures")
+		return sqlerr.ErrSPBadStatement.New("USE, LOAD DATA and LOCK are not allowed in stored procedures")
 	case *dialect.Begin, *dialect.End, *dialect.AlterTable, *dialect.Truncate:
 		if b.kind != procedureKind {
 			return errCommitInTrigger
 		}
 	}
 	if rows && b.kind != procedureKind {
-		return sqlerr.New(1415, "Not allowed to return a result set from a %s", b.kind)
+		return sqlerr.ErrSPNoResultSet.New("Not allowed to return a result set from a %s", b.kind)
 	}
 	return err
 }
@@ -140,7 +140,7 @@ func (b body) checkStatement(command dialect.Command) (err error) {
 func (b body) checkLimits(q *dialect.Query) error {
 	for _, name := range q.LimitNames() {
 		if p, found := b.scope.local(strings.ToLower(name)); found && !p.typ.IsInteger() {
-			return sqlerr.New(1064, "The variable %q has a non-integer based type, and so cannot be a LIMIT", name)
+			return sqlerr.ErrSyntax.New("The variable %q has a non-integer based type, and so cannot be a LIMIT", name)
 		}
 	}
 	return nil
@@ -158,7 +158,7 @@ func (b body) statement(command dialect.Command) (step, error) {
 			switch f.affected = r.affected; {
 			case r.columns == nil:
 			case f.results == nil:
-				err = sqlerr.New(1415, "Not allowed to return a result set from a %s", b.kind)
+				err = sqlerr.ErrSPNoResultSet.New("Not allowed to return a result set from a %s", b.kind)
 			case err == nil:
 				err = f.results.add(r, x.engine.maxHeld())
 			}
@@ -190,7 +190,7 @@ func (b body) list(commands []dialect.Command) (_ step, err error) {
 
 func (b *body) label(name string, isLoop bool) (l label, err error) {
 	if name != "" && slices.ContainsFunc(b.labels, func(other label) bool { return other.name == name }) {
-		return l, sqlerr.New(1309, "Redefining label %s", name)
+		return l, sqlerr.ErrSPLabelRedefine.New("Redefining label %s", name)
 	}
 	if l = (label{name: name, leave: errors.New("leave")}); isLoop {
 		l.iterate = errors.New("iterate")
@@ -258,7 +258,7 @@ func (b *body) variables(c *dialect.DeclareVariables, outer *local) (step, error
 	for _, name := range c.Names {
 		for l := b.scope.locals; l != outer; l = l.outer {
 			if l.name == name {
-				return nil, sqlerr.New(1331, "Duplicate variable: %s", name)
+				return nil, sqlerr.ErrSPDupVar.New("Duplicate variable: %s", name)
 			}
 		}
 		if err := b.declare(name, c.Type); err != nil {
@@ -305,7 +305,7 @@ func (b body) branch(c *dialect.Branch) (_ step, err error) {
 			}
 		}
 		if c.IsCase {
-			return b.handlers.handle(x, f, sqlerr.New(1339, "Case not found for CASE statement"))
+			return b.handlers.handle(x, f, sqlerr.ErrSPCaseNotFound.New("Case not found for CASE statement"))
 		}
 		return nil
 	}, nil
@@ -348,7 +348,7 @@ func (b body) jump(c *dialect.Jump) (step, error) {
 			return func(*execution, *frame) error { return to }, nil
 		}
 	}
-	return nil, sqlerr.New(1308, "LEAVE or ITERATE with no matching label: %s", c.Label)
+	return nil, sqlerr.ErrSPUnknownLabel.New("LEAVE or ITERATE with no matching label: %s", c.Label)
 }
 
 func (b body) useCursor(c *dialect.Cursor) (step, error) {
@@ -361,13 +361,13 @@ func (b body) useCursor(c *dialect.Cursor) (step, error) {
 			return b.leaf(func(x *execution) error { return d.use(x, c.Verb, places) }), err
 		}
 	}
-	return nil, sqlerr.New(1324, "Undefined CURSOR: %s", c.Name)
+	return nil, sqlerr.ErrSPCursorMismatch.New("Undefined CURSOR: %s", c.Name)
 }
 
 func (d *declaredCursor) use(x *execution, verb string, into []place) error {
 	switch c := x.frame.cursors[d.slot]; {
 	case verb == "open" && c != nil:
-		return sqlerr.New(1325, "Cursor is already open")
+		return sqlerr.ErrSPCursorAlreadyOpen.New("Cursor is already open")
 	case verb == "open":
 		columns, rows, err := x.queryAll(d.query)
 		if err == nil {
@@ -375,12 +375,12 @@ func (d *declaredCursor) use(x *execution, verb string, into []place) error {
 		}
 		return err
 	case c == nil:
-		return sqlerr.New(1326, "Cursor is not open")
+		return sqlerr.ErrSPCursorNotOpen.New("Cursor is not open")
 	case verb == "close":
 		x.frame.cursors[d.slot] = nil
 		return nil
 	case len(into) != len(c.columns):
-		return sqlerr.New(1328, "Incorrect number of FETCH variables")
+		return sqlerr.ErrSPWrongNoOfFetchArgs.New("Incorrect number of FETCH variables")
 	case c.next == c.rows.Len:
 		return errNoData
 	default:

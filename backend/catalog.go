@@ -40,12 +40,12 @@ func isInformationSchema(database string) bool {
 	return strings.EqualFold(database, "information_schema")
 }
 
-var errInformationSchema = sqlerr.New(1044, "Access denied to database 'information_schema': it can only be queried")
+var errInformationSchema = sqlerr.ErrDBAccessDenied.New("Access denied to database 'information_schema': it can only be queried")
 
 // qualify fills in the current database.
 func (s *session) qualify(name dialect.Name) (dialect.Name, error) {
 	if name.Database = cmp.Or(name.Database, s.settings.database); name.Database == "" {
-		return name, sqlerr.New(1046, "No database selected")
+		return name, sqlerr.ErrNoDBSelected.New("No database selected")
 	}
 	return name, nil
 }
@@ -60,7 +60,7 @@ func (s *session) databaseIn(catalog *store.Catalog, name dialect.Name) (*store.
 	if isInformationSchema(name.Database) {
 		return nil, name, errInformationSchema
 	} else if db == nil {
-		return nil, name, sqlerr.New(1049, "Unknown database '%s'", name.Database)
+		return nil, name, sqlerr.ErrUnknownDB.New("Unknown database '%s'", name.Database)
 	}
 	name.Database = db.Name
 	return db, name, nil
@@ -74,8 +74,6 @@ func storedIn(catalog *store.Catalog, name dialect.Name) *store.Table {
 	return nil
 }
 
-const errNotBaseTable = 1347
-
 // tableIn returns a table that is to be changed. A temporary table hides a permanent one.
 func (s *session) tableIn(catalog *store.Catalog, name dialect.Name) (*schema.Table, error) {
 	db, name, err := s.databaseIn(catalog, name)
@@ -85,7 +83,7 @@ func (s *session) tableIn(catalog *store.Catalog, name dialect.Name) (*schema.Ta
 	if t := cmp.Or(s.settings.temporaries.find(name), db.Table(name.Name)); t != nil {
 		return schema.Of(t)
 	} else if _, ok := db.Object(viewKind, name.Name); ok {
-		return nil, sqlerr.New(errNotBaseTable, "'%s.%s' is not BASE TABLE", name.Database, name.Name)
+		return nil, sqlerr.ErrWrongObject.New("'%s.%s' is not BASE TABLE", name.Database, name.Name)
 	}
 	return nil, noSuchTable(name.Database, name.Name)
 }
@@ -116,7 +114,7 @@ func parseDefinition(r schema.Routine) (*definition, error) {
 func definitionIn(o store.Object) (*definition, error) {
 	var r schema.Routine
 	if err := json.Unmarshal(o.Data, &r); err != nil {
-		return nil, sqlerr.New(1033, "The definition of %s '%s' cannot be read: %v", o.Kind, o.Name, err)
+		return nil, sqlerr.ErrBadDefinition.New("The definition of %s '%s' cannot be read: %v", o.Kind, o.Name, err)
 	}
 	r.Name = o.Name
 	return parseDefinition(r)
@@ -133,7 +131,7 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 	}
 	relation, catalog := bind.Relation{Database: name.Database}, b.x.catalog
 	if isInformationSchema(name.Database) && asOf != nil {
-		return relation, sqlerr.New(1064, "You have an error in your SQL syntax: information_schema has no past for AS OF to read")
+		return relation, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: information_schema has no past for AS OF to read")
 	} else if isInformationSchema(name.Database) {
 		relation.Foreign, err = b.informationTable(table)
 		return relation, err
@@ -168,7 +166,7 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 	} else if asOf != nil {
 		return relation, unsupported("AS OF on a view: put it on the view's tables")
 	} else if b.views++; b.views > maxViews {
-		return relation, sqlerr.New(1462, "`%s`.`%s` contains view recursion, or the query uses views more than %d times", name.Database, table, maxViews)
+		return relation, sqlerr.ErrViewRecursive.New("`%s`.`%s` contains view recursion, or the query uses views more than %d times", name.Database, table, maxViews)
 	}
 	d, err := definitionIn(object)
 	if err != nil {
@@ -187,7 +185,7 @@ func (x *execution) catalogAsOf(when *scalar) (*store.Catalog, error) {
 	}
 	micros, fault := types.Convert(v.Value, v.Type, types.Datetime6)
 	if fault != types.OK || micros.IsNull() {
-		return nil, sqlerr.New(1292, "Incorrect datetime value: '%s' for AS OF", v.Text())
+		return nil, sqlerr.ErrTruncatedWrongValue.New("Incorrect datetime value: '%s' for AS OF", v.Text())
 	}
 	// The last nanosecond of that microsecond, so that a time read after a commit never lies before it.
 	past, err := x.engine.store.AsOf(x.ctx, types.InstantOf(micros.Int(), x.settings.zone).Add(999))

@@ -15,7 +15,7 @@ type mildError struct{ cause *sqlerr.Error }
 func (e *mildError) Error() string { return e.cause.Error() }
 func (e *mildError) Unwrap() error { return e.cause }
 
-var errNoData = sqlerr.New(1329, "No data - zero rows fetched, selected, or processed")
+var errNoData = sqlerr.ErrSPFetchNoData.New("No data - zero rows fetched, selected, or processed")
 
 type namedCondition struct {
 	name      string
@@ -33,7 +33,7 @@ func (in *scope) resolve(c dialect.Condition) (dialect.Condition, error) {
 			}
 		}
 	}
-	return c, sqlerr.New(1319, "Undefined CONDITION: %s", c.Name)
+	return c, sqlerr.ErrSPCondMismatch.New("Undefined CONDITION: %s", c.Name)
 }
 
 // checkDeclaration checks a declaration against the earlier ones of its block.
@@ -54,9 +54,9 @@ func checkDeclaration(command dialect.Command, earlier []dialect.Command) error 
 	own, name := rank(command)
 	for _, other := range earlier {
 		if its, itsName := rank(other); its > own {
-			return sqlerr.New(uint16(1337+own), "Declare variables and conditions first, then cursors, then handlers")
+			return []sqlerr.Code{sqlerr.ErrSPVariableAfterCursor, sqlerr.ErrSPCursorAfterHandler}[own].New("Declare variables and conditions first, then cursors, then handlers")
 		} else if its == own && name != "" && name == itsName {
-			return sqlerr.New(uint16(1332+own), "Duplicate condition or cursor: %s", name)
+			return []sqlerr.Code{sqlerr.ErrSPDupCond, sqlerr.ErrSPDupCursor}[own].New("Duplicate condition or cursor: %s", name)
 		}
 	}
 	return nil
@@ -84,7 +84,7 @@ func (b body) addHandler(set *handlerSet, c *dialect.DeclareHandler) error {
 		h.condition, err = b.scope.resolve(c.Conditions[i])
 		for _, other := range set.handlers {
 			if other.condition == h.condition {
-				return sqlerr.New(1413, "Duplicate handler declared in the same block")
+				return sqlerr.ErrSPDupHandler.New("Duplicate handler declared in the same block")
 			}
 		}
 		set.handlers = append(set.handlers, h)
@@ -95,7 +95,7 @@ func (b body) addHandler(set *handlerSet, c *dialect.DeclareHandler) error {
 // fit says how closely a handler matches an error; 0 is not at all.
 func (h *handler) fit(e *sqlerr.Error) int {
 	switch c, class := h.condition, e.State[:2]; {
-	case c.Number == e.Number:
+	case c.Number == e.Code:
 		return 3
 	case c.State == e.State:
 		return 2
@@ -112,7 +112,7 @@ func (set *handlerSet) handle(x *execution, f *frame, err error) error {
 	}
 	caught := asSQLError(err)
 	// Within a statement, a lost deadlock must reach the level that can roll the transaction back.
-	for ; set != nil && (caught.Number != errDeadlock || x.depth == 0); set = set.outer {
+	for ; set != nil && (caught.Code != sqlerr.ErrDeadlock || x.depth == 0); set = set.outer {
 		var best *handler
 		for i := range set.handlers {
 			if h := &set.handlers[i]; h.fit(caught) > 0 && (best == nil || h.fit(caught) > best.fit(caught)) {
@@ -139,15 +139,15 @@ func (set *handlerSet) handle(x *execution, f *frame, err error) error {
 func compileSignal(c *dialect.Signal, in *scope) (action, error) {
 	condition, err := in.resolve(c.Condition)
 	if err == nil && len(condition.State) != 5 && c.Condition != (dialect.Condition{}) {
-		err = sqlerr.New(1646, "SIGNAL/RESIGNAL can only use a CONDITION defined with SQLSTATE")
+		err = sqlerr.ErrSignalBadConditionType.New("SIGNAL/RESIGNAL can only use a CONDITION defined with SQLSTATE")
 	}
 	return func(x *execution) (*outcome, error) {
 		e := signalled(condition.State)
 		if c.Again && (x.frame == nil || x.frame.handling == nil) {
-			return nil, sqlerr.New(1645, "RESIGNAL when handler not active")
+			return nil, sqlerr.ErrResignalWithoutActiveHandler.New("RESIGNAL when handler not active")
 		} else if c.Again {
 			if e.Message = x.frame.handling.Message; condition.State == "" {
-				e.Number, e.State = x.frame.handling.Number, x.frame.handling.State
+				e.Code, e.State = x.frame.handling.Code, x.frame.handling.State
 			}
 		}
 		if err := x.setSignalItems(e, c, in); err != nil {
@@ -160,13 +160,13 @@ func compileSignal(c *dialect.Signal, in *scope) (action, error) {
 }
 
 func signalled(state string) *sqlerr.Error {
-	number, kind := uint16(1644), "exception"
+	number, kind := sqlerr.ErrSignalException, "exception"
 	if strings.HasPrefix(state, "01") {
-		number, kind = 1642, "warning"
+		number, kind = sqlerr.ErrSignalWarn, "warning"
 	} else if strings.HasPrefix(state, "02") {
-		number, kind = 1643, "not found"
+		number, kind = sqlerr.ErrSignalNotFound, "not found"
 	}
-	return &sqlerr.Error{Number: number, State: state, Message: "Unhandled user-defined " + kind + " condition"}
+	return &sqlerr.Error{Code: number, State: state, Message: "Unhandled user-defined " + kind + " condition"}
 }
 
 func (x *execution) setSignalItems(e *sqlerr.Error, c *dialect.Signal, in *scope) error {
@@ -181,7 +181,7 @@ func (x *execution) setSignalItems(e *sqlerr.Error, c *dialect.Signal, in *scope
 	if c.Number != nil {
 		v, err := newScalar(c.Number, in).eval(x)
 		n, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Uint, Bits: 16})
-		if e.Number = uint16(n.Int()); err == nil && (fault != types.OK || e.Number == 0) {
+		if e.Code = sqlerr.Code(n.Int()); err == nil && (fault != types.OK || e.Code == 0) {
 			return wrongValue("MYSQL_ERRNO", v.Text(), "")
 		}
 		return err
@@ -199,7 +199,7 @@ func compileDiagnostics(c *dialect.GetDiagnostics, in *scope) (action, error) {
 		items := map[string]types.Typed{"number": intValue(int64(len(conditions))), "row_count": intValue(x.stock.info.RowCount.Load())}
 		if len(conditions) > 0 {
 			e := conditions[0]
-			items["mysql_errno"], items["message_text"], items["returned_sqlstate"] = intValue(int64(e.Number)), textValue(e.Message), textValue(e.State)
+			items["mysql_errno"], items["message_text"], items["returned_sqlstate"] = intValue(int64(e.Code)), textValue(e.Message), textValue(e.State)
 		}
 		for i, item := range c.Items {
 			if v, ok := items[item]; ok {

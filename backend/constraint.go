@@ -26,7 +26,7 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 		if err != nil {
 			return err
 		} else if parent == nil && d.settings.foreignKeyChecks && isNewKey(old, key) {
-			return sqlerr.New(1824, "Failed to open the referenced table '%s'", key.Parent.Name)
+			return sqlerr.ErrFKCannotOpenParent.New("Failed to open the referenced table '%s'", key.Parent.Name)
 		}
 		subject := t.Draft()
 		if old != nil {
@@ -52,7 +52,7 @@ func (d *ddl) checkKeyColumns(t, old *schema.Table, key *schema.ForeignKey) erro
 		if !d.settings.foreignKeyChecks || isNewKey(old, key) || old.Column(name) < 0 || t.Column(name) < 0 {
 			continue
 		} else if isShortened(old.Columns[old.Column(name)].Type, t.Columns[t.Column(name)].Type) {
-			return sqlerr.New(1832, "Cannot change column '%s': used in a foreign key constraint '%s'", name, key.Name)
+			return sqlerr.ErrFKColumnCannotChange.New("Cannot change column '%s': used in a foreign key constraint '%s'", name, key.Name)
 		}
 	}
 	return nil
@@ -83,7 +83,7 @@ func checkBeside(t, other *schema.Table, isNew bool) error {
 	for i := range other.ForeignKeys {
 		key := &other.ForeignKeys[i]
 		if neighbours && !isNewKey(t, key) {
-			return sqlerr.New(1826, "Duplicate foreign key constraint name '%s'", key.Name)
+			return sqlerr.ErrFKDupName.New("Duplicate foreign key constraint name '%s'", key.Name)
 		} else if isNew && t.Is(other.ParentOf(key)) {
 			if err := other.CheckForeignKey(key, t); err != nil {
 				return err
@@ -92,7 +92,7 @@ func checkBeside(t, other *schema.Table, isNew bool) error {
 	}
 	for _, check := range other.Checks {
 		if neighbours && slices.ContainsFunc(t.Checks, func(c schema.Check) bool { return strings.EqualFold(c.Name, check.Name) }) {
-			return sqlerr.New(3822, "Duplicate check constraint name '%s'.", check.Name)
+			return sqlerr.ErrCheckDupName.New("Duplicate check constraint name '%s'.", check.Name)
 		}
 	}
 	return nil
@@ -189,7 +189,7 @@ func (d *ddl) verifyForeignKey(t *schema.Table, key *schema.ForeignKey) error {
 	}
 	orphans, err := s.all()
 	if err == nil && orphans.Len > 0 {
-		return (&link{key: key, child: linkEnd{table: t}}).error(1452)
+		return (&link{key: key, child: linkEnd{table: t}}).error(sqlerr.ErrNoReferencedRow)
 	}
 	return err
 }

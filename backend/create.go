@@ -12,6 +12,7 @@ import (
 	"github.com/firndb/firn/backend/internal/schema"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 )
@@ -229,5 +230,5 @@ func (d *ddl) cloneTable(c *dialect.CreateTable, name dialect.Name, old *store.T
 	if err == nil {
 		_, err = d.change.CloneTable(source.Stored, name.Database, name.Name, meta)
 	}
-	return cmp.Or(err, schema.CheckName(name.Name, "table", 1103))
+	return cmp.Or(err, schema.CheckName(name.Name, "table", sqlerr.ErrWrongTableName))
 }

@@ -31,7 +31,7 @@ func (x *execution) define(command dialect.Command, in *scope) (*outcome, error)
 	if err := x.checkWritable(); err != nil {
 		return nil, err
 	} else if x.tx != nil && x.txOptions.ReadOnly && temporary || x.settings.txOptions.ReadOnly {
-		return nil, sqlerr.New(1792, "Cannot execute statement in a READ ONLY transaction.")
+		return nil, sqlerr.ErrReadOnlyTransaction.New("Cannot execute statement in a READ ONLY transaction.")
 	} else if !temporary {
 		if err := x.commitImplicitly(); err != nil {
 			return nil, err
@@ -45,7 +45,7 @@ func (x *execution) define(command dialect.Command, in *scope) (*outcome, error)
 		err = d.change.Commit()
 	}
 	// Another session may have made or dropped the name meanwhile, which IF [NOT] EXISTS and OR REPLACE must get to see.
-	if n := sqlerr.Number(err); (n == 1007 || n == 1008 || n == 1049 || n == 1050) && x.catalog != x.engine.store.Catalog() {
+	if n := sqlerr.CodeOf(err); (n == sqlerr.ErrDBExists || n == sqlerr.ErrDBDropMissing || n == sqlerr.ErrUnknownDB || n == sqlerr.ErrTableExists) && x.catalog != x.engine.store.Catalog() {
 		return nil, errors.Join(err, store.ErrSchemaChanged)
 	} else if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func (d *ddl) run(command dialect.Command) error {
 	case *dialect.Drop:
 		return d.drop(c)
 	}
-	return sqlerr.New(1064, "You have an error in your SQL syntax: this statement belongs in a stored routine")
+	return sqlerr.ErrSyntax.New("You have an error in your SQL syntax: this statement belongs in a stored routine")
 }
 
 // excuse makes an error a note, as IF EXISTS and IF NOT EXISTS do.
@@ -100,10 +100,10 @@ func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
 		name = cmp.Or(name, d.settings.database)
 	} else if isInformationSchema(name) {
 		return errInformationSchema
-	} else if err := schema.CheckName(name, "database", 1102); err != nil {
+	} else if err := schema.CheckName(name, "database", sqlerr.ErrWrongDBName); err != nil {
 		return err
 	} else if d.catalog.Database(name) != nil {
-		return d.excuse(c.IfNotExists, sqlerr.New(1007, "Can't create database '%s'; database exists", name))
+		return d.excuse(c.IfNotExists, sqlerr.ErrDBExists.New("Can't create database '%s'; database exists", name))
 	}
 	if c.Clone != "" {
 		from, err := d.source(c.AsOf)
@@ -160,8 +160,8 @@ func (d *ddl) drop(c *dialect.Drop) error {
 
 func (d *ddl) dropDatabase(name string, ifExists bool) error {
 	db, _, err := d.databaseIn(d.catalog, dialect.Name{Database: name})
-	if sqlerr.Number(err) == 1049 {
-		return d.excuse(ifExists, sqlerr.New(1008, "Can't drop database '%s'; database doesn't exist", name))
+	if sqlerr.ErrUnknownDB.Is(err) {
+		return d.excuse(ifExists, sqlerr.ErrDBDropMissing.New("Can't drop database '%s'; database doesn't exist", name))
 	} else if err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (d *ddl) dropDatabase(name string, ifExists bool) error {
 func (d *ddl) checkUnreferenced(gone []dialect.Name) (err error) {
 	for i := 0; i < len(gone) && err == nil && d.settings.foreignKeyChecks; i++ {
 		err = eachReference(d.change.Catalog(), gone[i], func(child *schema.Table, key *schema.ForeignKey) error {
-			return sqlerr.New(3730, "Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.", key.Parent.Name, key.Name, child.Name)
+			return sqlerr.ErrFKCannotDropParent.New("Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.", key.Parent.Name, key.Name, child.Name)
 		})
 	}
 	return err
@@ -206,7 +206,7 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 		}
 	}
 	if missing != nil {
-		if err := d.excuse(c.IfExists, sqlerr.New(1051, "Unknown table '%s'", strings.Join(missing, ","))); err != nil {
+		if err := d.excuse(c.IfExists, sqlerr.ErrBadTable.New("Unknown table '%s'", strings.Join(missing, ","))); err != nil {
 			return err
 		}
 	}
@@ -224,14 +224,14 @@ func (d *ddl) dropTable(t *store.Table) error {
 
 func (d *ddl) truncate(name dialect.Name) error {
 	t, err := d.tableIn(d.catalog, name)
-	if sqlerr.Number(err) == errNotBaseTable {
+	if sqlerr.ErrWrongObject.Is(err) {
 		return noSuchTable(cmp.Or(name.Database, d.settings.database), name.Name)
 	} else if err == nil && d.settings.foreignKeyChecks && !t.Temporary {
 		err = eachReference(d.catalog, t.FullName(), func(child *schema.Table, key *schema.ForeignKey) error {
 			if child == t {
 				return nil
 			}
-			return sqlerr.New(1701, "Cannot truncate a table referenced in a foreign key constraint (`%s`.`%s`, CONSTRAINT `%s`)", child.Database, child.Name, key.Name)
+			return sqlerr.ErrTruncateIllegalFK.New("Cannot truncate a table referenced in a foreign key constraint (`%s`.`%s`, CONSTRAINT `%s`)", child.Database, child.Name, key.Name)
 		})
 	}
 	if err != nil {
@@ -261,4 +261,6 @@ func isTaken(db *store.Database, name string) bool {
 	return isView || db.Table(name) != nil
 }
 
-func tableExists(name string) error { return sqlerr.New(1050, "Table '%s' already exists", name) }
+func tableExists(name string) error {
+	return sqlerr.ErrTableExists.New("Table '%s' already exists", name)
+}

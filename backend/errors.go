@@ -28,43 +28,43 @@ func panicError(r any) error {
 	for more && strings.HasPrefix(frame.Function, "runtime.") {
 		frame, more = frames.Next()
 	}
-	return sqlerr.New(1815, "Internal error: %v (in %s, line %d)", r, frame.Function, frame.Line)
+	return sqlerr.ErrInternal.New("Internal error: %v (in %s, line %d)", r, frame.Function, frame.Line)
 }
 
 // stockNumbers gives MySQL's numbers to those errors of go-mysql-server for which it has none.
 var stockNumbers = []struct {
 	kind   interface{ Is(error) bool }
-	number uint16
+	number sqlerr.Code
 }{
-	{sql.ErrSyntaxError, 1064},
-	{sql.ErrUnsupportedFeature, 1235},
-	{sql.ErrUnsupportedSyntax, 1235},
-	{sql.ErrInvalidSystemVariableValue, 1231},
-	{sql.ErrInvalidTimeZone, 1298},
-	{sql.ErrColumnNotFound, 1054},
-	{sql.ErrFunctionNotFound, 1305},
-	{sql.ErrInvalidArgumentNumber, 1582},
-	{sql.ErrInvalidArgument, 1210},
-	{sql.ErrInvalidArgumentType, 1210},
-	{sql.ErrInvalidArgumentDetails, 1210},
-	{sql.ErrInvalidJSONArgument, 3146},
-	{sql.ErrInvalidJson, 3141},
-	{sql.ErrJSONObjectAggNullKey, 3158},
-	{sql.ErrUuidUnableToParse, 1411},
-	{sql.ErrValueOutOfRange, 1690},
-	{sql.ErrTruncatedIncorrect, 1292},
-	{sql.ErrCollationUnknown, 1273},
-	{sql.ErrCollationIllegalMix, 1267},
-	{sql.ErrCollationInvalidForCharSet, 1253},
-	{sql.ErrCharSetUnknown, 1115},
-	{sql.ErrInvalidGISData, 3037},
-	{sql.ErrDiffSRIDs, 3033},
-	{sql.ErrNoSRID, 3548},
-	{gms.ErrConvertingToTime, 1292},
+	{sql.ErrSyntaxError, sqlerr.ErrSyntax},
+	{sql.ErrUnsupportedFeature, sqlerr.ErrNotSupported},
+	{sql.ErrUnsupportedSyntax, sqlerr.ErrNotSupported},
+	{sql.ErrInvalidSystemVariableValue, sqlerr.ErrWrongValueForVar},
+	{sql.ErrInvalidTimeZone, sqlerr.ErrUnknownTimeZone},
+	{sql.ErrColumnNotFound, sqlerr.ErrUnknownColumn},
+	{sql.ErrFunctionNotFound, sqlerr.ErrNoSuchRoutine},
+	{sql.ErrInvalidArgumentNumber, sqlerr.ErrWrongArgumentCount},
+	{sql.ErrInvalidArgument, sqlerr.ErrWrongArguments},
+	{sql.ErrInvalidArgumentType, sqlerr.ErrWrongArguments},
+	{sql.ErrInvalidArgumentDetails, sqlerr.ErrWrongArguments},
+	{sql.ErrInvalidJSONArgument, sqlerr.ErrInvalidTypeForJSON},
+	{sql.ErrInvalidJson, sqlerr.ErrInvalidJSONTextInParam},
+	{sql.ErrJSONObjectAggNullKey, sqlerr.ErrJSONDocumentNullKey},
+	{sql.ErrUuidUnableToParse, sqlerr.ErrWrongValueForFunction},
+	{sql.ErrValueOutOfRange, sqlerr.ErrOutOfRange},
+	{sql.ErrTruncatedIncorrect, sqlerr.ErrTruncatedWrongValue},
+	{sql.ErrCollationUnknown, sqlerr.ErrUnknownCollation},
+	{sql.ErrCollationIllegalMix, sqlerr.ErrCollationMix},
+	{sql.ErrCollationInvalidForCharSet, sqlerr.ErrCollationCharsetMismatch},
+	{sql.ErrCharSetUnknown, sqlerr.ErrUnknownCharacterSet},
+	{sql.ErrInvalidGISData, sqlerr.ErrGISInvalidData},
+	{sql.ErrDiffSRIDs, sqlerr.ErrGISDifferentSRIDs},
+	{sql.ErrNoSRID, sqlerr.ErrSRSNotFound},
+	{gms.ErrConvertingToTime, sqlerr.ErrTruncatedWrongValue},
 }
 
 // stockMessages does the same for those that have no kind, or one that depends on the build.
-var stockMessages = map[string]uint16{"value is out of range": 1690, "regular expression is invalid": 3688, "has not been implemented": 1235}
+var stockMessages = map[string]sqlerr.Code{"value is out of range": sqlerr.ErrOutOfRange, "regular expression is invalid": sqlerr.ErrRegexpRuleSyntax, "has not been implemented": sqlerr.ErrNotSupported}
 
 // numbered returns err as a *sqlerr.Error, unless it is the end of the caller's context.
 func numbered(ctx context.Context, err error) error {
@@ -72,37 +72,37 @@ func numbered(ctx context.Context, err error) error {
 		return nil
 	}
 	if ended := ctx.Err(); ended != nil && (errors.Is(err, ended) || errors.Is(err, context.Canceled)) {
-		if cause := context.Cause(ctx); sqlerr.Number(cause) != 0 {
+		if cause := context.Cause(ctx); sqlerr.CodeOf(cause) != 0 {
 			return cause
 		}
 		return ended
 	}
-	if sqlerr.Number(err) != 0 {
+	if sqlerr.CodeOf(err) != 0 {
 		return err
 	}
 	for _, stock := range stockNumbers {
 		if stock.kind.Is(err) {
-			return sqlerr.New(stock.number, "%w", err)
+			return stock.number.New("%w", err)
 		}
 	}
 	for text, number := range stockMessages {
 		if strings.Contains(err.Error(), text) {
-			return sqlerr.New(number, "%w", err)
+			return number.New("%w", err)
 		}
 	}
-	return sqlerr.New(uint16(sql.CastSQLError(err).Num), "%w", err)
+	return sqlerr.Code(sql.CastSQLError(err).Num).New("%w", err)
 }
 
 func unsupported(format string, args ...any) error {
-	return sqlerr.New(1235, "Firn does not support %s", fmt.Sprintf(format, args...))
+	return sqlerr.ErrNotSupported.New("Firn does not support %s", fmt.Sprintf(format, args...))
 }
 
 func noSuchTable(database, name string) error {
-	return sqlerr.New(1146, "Table '%s.%s' doesn't exist", database, name)
+	return sqlerr.ErrNoSuchTable.New("Table '%s.%s' doesn't exist", database, name)
 }
 
 func unknownColumn(name, where string) error {
-	return sqlerr.New(1054, "Unknown column '%s' in '%s'", name, where)
+	return sqlerr.ErrUnknownColumn.New("Unknown column '%s' in '%s'", name, where)
 }
 
 // asSQLError returns the number, state and message of any error.

@@ -20,18 +20,18 @@ import (
 func (s *session) fileRoot(path string) (*os.Root, string, error) {
 	dir := s.options.FileDir
 	if dir == "" {
-		return nil, "", sqlerr.New(1290, "SQL may not reach files: set file_dir in the DSN to the folder that it may use")
+		return nil, "", sqlerr.ErrOptionPreventsStatement.New("SQL may not reach files: set file_dir in the DSN to the folder that it may use")
 	}
 	name, err := path, error(nil)
 	if filepath.IsAbs(path) {
 		name, err = filepath.Rel(dir, path)
 	}
 	if err != nil || !filepath.IsLocal(name) {
-		return nil, "", sqlerr.New(1290, "The file '%s' is not within file_dir", path)
+		return nil, "", sqlerr.ErrOptionPreventsStatement.New("The file '%s' is not within file_dir", path)
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, "", sqlerr.New(29, "Can't open file_dir: %w", err)
+		return nil, "", sqlerr.ErrFileNotFound.New("Can't open file_dir: %w", err)
 	}
 	return root, name, nil
 }
@@ -51,7 +51,7 @@ func (s *session) openFile(path string) (*os.File, int64, error) {
 		f, err = root.Open(name)
 	}
 	if err != nil {
-		return nil, 0, sqlerr.New(29, "File '%s' cannot be read: %w", path, err)
+		return nil, 0, sqlerr.ErrFileNotFound.New("File '%s' cannot be read: %w", path, err)
 	}
 	return f, info.Size(), nil
 }
@@ -93,9 +93,9 @@ func (x *execution) writeFile(c *dialect.Outfile, r *outcome) (*outcome, error) 
 	defer root.Close() //nolint:errcheck // it is only a folder's handle
 	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		return nil, sqlerr.New(1086, "File '%s' already exists", c.Path)
+		return nil, sqlerr.ErrFileExists.New("File '%s' already exists", c.Path)
 	} else if err != nil {
-		return nil, sqlerr.New(1, "Can't create/write to file '%s': %w", c.Path, err)
+		return nil, sqlerr.ErrCannotCreateFile.New("Can't create/write to file '%s': %w", c.Path, err)
 	}
 	out := bufio.NewWriterSize(f, 64<<10)
 	written, err := writeRows(out, c, r)
@@ -125,10 +125,10 @@ func writeRows(out *bufio.Writer, c *dialect.Outfile, r *outcome) (written int64
 			if written++; !c.Raw {
 				line = format.AppendRecord(line, fields, quoted)
 			} else if written > 1 {
-				return 0, sqlerr.New(1172, "Result consisted of more than one row")
+				return 0, sqlerr.ErrTooManyRows.New("Result consisted of more than one row")
 			}
 			if _, err := out.Write(line); err != nil {
-				return 0, sqlerr.New(3, "Error writing file '%s': %w", c.Path, err)
+				return 0, sqlerr.ErrWriteFile.New("Error writing file '%s': %w", c.Path, err)
 			}
 		}
 	}

@@ -27,7 +27,7 @@ type linkEnd struct {
 
 const maxCascade = 15
 
-var errCascadeDepth = sqlerr.New(3008, "Foreign key cascade delete/update exceeds max depth of %d.", maxCascade)
+var errCascadeDepth = sqlerr.ErrFKDepthExceeded.New("Foreign key cascade delete/update exceeds max depth of %d.", maxCascade)
 
 func newLinkEnd(catalog *store.Catalog, t *schema.Table, columns []string) linkEnd {
 	index := t.IndexOn(columns)
@@ -100,12 +100,12 @@ func (e *linkEnd) keyOf(row []types.Value) (key []types.Value) {
 	return key
 }
 
-func (l *link) error(number uint16) error {
+func (l *link) error(number sqlerr.Code) error {
 	what := "add or update a child"
-	if number == 1451 {
+	if number == sqlerr.ErrRowIsReferenced {
 		what = "delete or update a parent"
 	}
-	return sqlerr.New(number, "Cannot %s row: a foreign key constraint fails (%s.%s, %s)",
+	return number.New("Cannot %s row: a foreign key constraint fails (%s.%s, %s)",
 		what, dialect.QuoteName(l.child.table.Database), dialect.QuoteName(l.child.table.Name), l.key)
 }
 
@@ -139,7 +139,7 @@ func (w *rowWriter) checkParents(old, row []types.Value) error {
 			if found, err := l.parent.exists(w.x, key); err != nil {
 				return err
 			} else if !found {
-				return l.error(1452)
+				return l.error(sqlerr.ErrNoReferencedRow)
 			}
 		}
 	}
@@ -171,7 +171,7 @@ func (w *rowWriter) followChildren(old, row []types.Value) error {
 		default:
 			var found bool
 			if found, err = l.child.exists(w.x, key); found {
-				err = l.error(1451)
+				err = l.error(sqlerr.ErrRowIsReferenced)
 			}
 		}
 	}
@@ -207,7 +207,7 @@ func (w *rowWriter) cascadeTo(l *link, key, parent []types.Value, setNull bool) 
 		}
 		for from := w; from != nil; from = from.origin { // as in InnoDB, an update may not come back to its table
 			if from.updating && from.Stored == t.Stored {
-				return false, l.error(1451)
+				return false, l.error(sqlerr.ErrRowIsReferenced)
 			}
 		}
 		row := slices.Clone(old)
@@ -219,7 +219,7 @@ func (w *rowWriter) cascadeTo(l *link, key, parent []types.Value, setNull bool) 
 					v.Type = types.BigUint
 				}
 				if child.set(row, i, v) != nil {
-					return false, l.error(1451)
+					return false, l.error(sqlerr.ErrRowIsReferenced)
 				}
 			}
 		}

@@ -37,7 +37,7 @@ func (b *binder) match(table plan.Table, columns []int, mode string, id, search 
 		return index.Kind == "fulltext" && slices.Equal(sorted(t.Positions(index.ColumnNames())), sorted(columns))
 	})
 	if at < 0 {
-		return nil, sqlerr.New(1191, "Can't find FULLTEXT index matching the column list")
+		return nil, sqlerr.ErrFTMatchingKeyNotFound.New("Can't find FULLTEXT index matching the column list")
 	}
 	index := fulltext.Index{Columns: t.Positions(t.Indexes[at].ColumnNames()), Collation: t.Columns[columns[0]].Type.Collation}
 	source := b.source

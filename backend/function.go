@@ -38,10 +38,10 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return nil, nil
 	}
 	if b.scope != nil && b.scope.noRoutines != 0 {
-		return nil, sqlerr.New(b.scope.noRoutines, "An expression in a table's definition contains a disallowed function: `%s` is not built in.", name)
+		return nil, b.scope.noRoutines.New("An expression in a table's definition contains a disallowed function: `%s` is not built in.", name)
 	}
 	r, err := b.x.findRoutine(functionKind, dialect.Name{Database: database, Name: name})
-	if sqlerr.Number(err) == 1305 && database == "" && lacking.MatchString(name) {
+	if sqlerr.ErrNoSuchRoutine.Is(err) && database == "" && lacking.MatchString(name) {
 		return nil, unsupported("the function %s", strings.ToUpper(name))
 	} else if err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (r *routine) evaluate(x *execution, args []types.Value, from []types.Type) 
 	if err := r.run(x, f); err != nil {
 		return types.Value{}, err
 	} else if f.returned == nil {
-		return types.Value{}, sqlerr.New(1321, "FUNCTION %s ended without RETURN", r.name)
+		return types.Value{}, sqlerr.ErrSPEndedWithoutReturn.New("FUNCTION %s ended without RETURN", r.name)
 	}
 	return x.convert(*f.returned, r.returns, r.name, 1, r.mode.strict)
 }

@@ -70,7 +70,7 @@ var unlisted = regexp.MustCompile(`^ST_|_USAGE$|^(KEYWORDS|PROCESSLIST|(SCHEMATA
 func (b *binder) serverTable(name string) (*plan.Foreign, error) {
 	stock, ok := information_schema.GetInformationSchemaTables()[strings.ToLower(name)]
 	if !ok {
-		return nil, sqlerr.New(1109, "Unknown table '%s' in information_schema", name)
+		return nil, sqlerr.ErrUnknownTableInClause.New("Unknown table '%s' in information_schema", name)
 	} else if unlisted.MatchString(name) {
 		return nil, unsupported("information_schema.%s", name)
 	}
@@ -234,7 +234,7 @@ func (s *survey) columns() {
 
 // tableOrView returns a table, or a view's columns in the form of one.
 func (x *execution) tableOrView(name dialect.Name) (t *schema.Table, isView bool, err error) {
-	if t, err = x.tableIn(x.catalog, name); sqlerr.Number(err) != errNotBaseTable {
+	if t, err = x.tableIn(x.catalog, name); !sqlerr.ErrWrongObject.Is(err) {
 		return t, false, err
 	}
 	name, _ = x.qualify(name)

@@ -29,7 +29,7 @@ type insertPlan struct {
 
 func (x *execution) newInsertPlan(table dialect.Name, columns []string) (*insertPlan, error) {
 	definition, err := x.tableIn(x.catalog, table)
-	if sqlerr.Number(err) == errNotBaseTable {
+	if sqlerr.ErrWrongObject.Is(err) {
 		return x.newViewInsertPlan(table, columns)
 	} else if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (t *target) insertInto(columns []int) *insertPlan {
 }
 
 func wrongCount(row int) error {
-	return sqlerr.New(1136, "Column count doesn't match value count at row %d", row)
+	return sqlerr.ErrWrongValueCount.New("Column count doesn't match value count at row %d", row)
 }
 
 func (x *execution) compileInsert(c *dialect.Insert, in *scope) (action, error) {
@@ -93,7 +93,7 @@ func (p *insertPlan) compileOnDuplicate(x *execution, c *dialect.Insert, in *sco
 	if c.OnDuplicate == nil {
 		return nil
 	} else if c.AliasColumns != nil && len(c.AliasColumns) != len(p.columns) {
-		return sqlerr.New(1353, "In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
+		return sqlerr.ErrViewWrongList.New("In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
 	}
 	rows := in.withRow(p.target, p.alias())
 	existing := rows.column
@@ -273,7 +273,7 @@ func (p *insertPlan) addSourceColumns(x *execution, q *query, list []dialect.Ass
 				return false
 			case *sqlparser.ColName:
 				if at, found, _ := row.find(n, false); found && at.kind == inRow && n.Qualifier.IsEmpty() && x.keepsRows(s) && x.hasColumn(s.From, n.Name.String()) {
-					ambiguous = sqlerr.New(1052, "Column '%s' in field list is ambiguous", n.Name.String())
+					ambiguous = sqlerr.ErrAmbiguousColumn.New("Column '%s' in field list is ambiguous", n.Name.String())
 				} else if !found {
 					names = append(names, lowerName(dialect.Name{Database: n.Qualifier.Name.String(), Name: n.Name.String()}))
 					s.SelectExprs = append(s.SelectExprs, selectList(n)...)

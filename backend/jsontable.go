@@ -41,7 +41,7 @@ func (b *binder) jsonTable(e *sqlparser.JSONTableExpr) (*plan.Foreign, error) {
 		}
 		document, fault := types.ParseText(args[0].Str(), jsonType)
 		if fault != types.OK {
-			return nil, sqlerr.New(3141, "Invalid JSON text in argument 1 to function json_table")
+			return nil, sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in argument 1 to function json_table")
 		}
 		return rows, root.expand(document.Str(), make([]types.Value, len(table.Columns)), rows)
 	}
@@ -85,10 +85,10 @@ func (b *binder) jsonColumn(d *sqlparser.JSONTableColDef) (c jsonColumn, err err
 		if text, ok := e.(*sqlparser.SQLVal); ok {
 			document, fault := types.ParseText(string(text.Val), jsonType)
 			if fault != types.OK {
-				return c, sqlerr.New(3141, "Invalid JSON text in the default of JSON_TABLE column '%s'", c.Name)
+				return c, sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in the default of JSON_TABLE column '%s'", c.Name)
 			}
 			if *to, ok = c.convert(document.Str()); !ok {
-				return c, sqlerr.New(1067, "Invalid default value for '%s'", c.Name)
+				return c, sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
 			}
 		}
 	}
@@ -129,7 +129,7 @@ func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 	case c.options.Exists:
 		return types.Cast(types.BoolValue(len(found) > 0), types.Bool, c.Type), nil
 	case len(found) == 0 && c.options.ErrorOnEmpty:
-		return null, sqlerr.New(3665, "Missing value for JSON_TABLE column '%s'", c.Name)
+		return null, sqlerr.ErrMissingJSONTableValue.New("Missing value for JSON_TABLE column '%s'", c.Name)
 	case len(found) == 0:
 		return c.onEmpty, nil
 	case len(found) > 1:
@@ -138,7 +138,7 @@ func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 	if v, ok := c.convert(found[0]); ok {
 		return v, nil
 	} else if c.options.ErrorOnError {
-		return null, sqlerr.New(3156, "Invalid JSON value %.64s for JSON_TABLE column '%s'", found[0], c.Name)
+		return null, sqlerr.ErrInvalidJSONValueForCast.New("Invalid JSON value %.64s for JSON_TABLE column '%s'", found[0], c.Name)
 	}
 	return c.onError, nil
 }

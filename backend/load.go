@@ -88,7 +88,7 @@ func (p *loadPlan) run(x *execution) (*outcome, error) {
 }
 
 func (p *loadPlan) fileError(err error) error {
-	return sqlerr.New(1024, "Error reading file '%s': %w", p.command.Path, err)
+	return sqlerr.ErrOnRead.New("Error reading file '%s': %w", p.command.Path, err)
 }
 
 // atLine adds to an error the line of r's last record.
@@ -149,9 +149,9 @@ func (p *loadPlan) record(w *rowWriter, r *csv.Reader) ([]csv.Field, error) {
 	case n == want+1 && record[want] == csv.Field{}:
 		return record[:want], nil
 	case n > want:
-		record, err = record[:want], sqlerr.New(1262, "The row has %d fields, but there are only %d columns to load; check FIELDS TERMINATED BY and ENCLOSED BY", n, want)
+		record, err = record[:want], sqlerr.ErrTooManyFields.New("The row has %d fields, but there are only %d columns to load; check FIELDS TERMINATED BY and ENCLOSED BY", n, want)
 	default:
-		err = sqlerr.New(1261, "The row doesn't contain data for all columns: it has %d of %d fields; check FIELDS TERMINATED BY", n, want)
+		err = sqlerr.ErrTooFewFields.New("The row doesn't contain data for all columns: it has %d of %d fields; check FIELDS TERMINATED BY", n, want)
 	}
 	return record, p.tolerate(w, r, err)
 }

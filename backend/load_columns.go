@@ -81,7 +81,7 @@ func (p *loadPlan) parse(w *rowWriter, r *csv.Reader, rows *vector.Batch) (err e
 					err = fault.Error(c.Type, record[i].Text, c.Name, r.Line())
 				}
 			case v.IsNull() && !c.Nullable && !c.AutoIncrement:
-				v, err = schema.Zero(c.Type), sqlerr.New(1263, "NULL supplied to NOT NULL column '%s'", c.Name)
+				v, err = schema.Zero(c.Type), sqlerr.ErrNullToNotNull.New("NULL supplied to NOT NULL column '%s'", c.Name)
 			}
 			if err != nil {
 				if err = p.tolerate(w, r, err); err != nil {

@@ -60,7 +60,7 @@ func (q *lockingQuery) round(x *execution, limit int) (_ *chosen, settled bool, 
 	c := &chosen{plan: s.program.query}
 	for _, alias := range q.aliases {
 		if !slices.ContainsFunc(c.plan.RowIDs, func(ids plan.RowIDs) bool { return strings.EqualFold(ids.Alias, alias) }) {
-			return nil, false, sqlerr.New(3568, "Unresolved table name %s in locking clause.", dialect.QuoteName(alias))
+			return nil, false, sqlerr.ErrUnresolvedTableLock.New("Unresolved table name %s in locking clause.", dialect.QuoteName(alias))
 		}
 	}
 	lockers := make([]*store.Writer, len(c.plan.RowIDs))
@@ -267,7 +267,7 @@ func compileSkipLocked(q *query, s *sqlparser.Select, lock dialect.Lock) action 
 			}
 			n, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Uint, Bits: 24})
 			if n.IsNull() || fault != types.OK && n.Int() == 0 {
-				return nil, sqlerr.New(1210, "Incorrect arguments to LIMIT")
+				return nil, sqlerr.ErrWrongArguments.New("Incorrect arguments to LIMIT")
 			}
 			limit[i] = int(n.Int())
 		}

@@ -27,7 +27,7 @@ func (d *ddl) put(database, kind string, r schema.Routine) error {
 }
 
 func wrongObject(name dialect.Name, want string) error {
-	return sqlerr.New(1347, "'%s.%s' is not %s", name.Database, name.Name, want)
+	return sqlerr.ErrWrongObject.New("'%s.%s' is not %s", name.Database, name.Name, want)
 }
 
 func (d *ddl) dropObject(kind string, name dialect.Name, ifExists bool) error {
@@ -43,7 +43,7 @@ func (d *ddl) dropObject(kind string, name dialect.Name, ifExists bool) error {
 		}
 	}
 	if kind == viewKind {
-		return d.excuse(ifExists, sqlerr.New(1051, "Unknown table '%s.%s'", name.Database, name.Name))
+		return d.excuse(ifExists, sqlerr.ErrBadTable.New("Unknown table '%s.%s'", name.Database, name.Name))
 	}
 	return d.excuse(ifExists, noSuchRoutine(kind, name))
 }
@@ -53,7 +53,7 @@ func (d *ddl) createRoutine(c *dialect.CreateRoutine) error {
 	if err != nil {
 		return err
 	} else if len(d.args) > 0 {
-		return sqlerr.New(1064, "You have an error in your SQL syntax: a stored routine cannot have ? in it")
+		return sqlerr.ErrSyntax.New("You have an error in your SQL syntax: a stored routine cannot have ? in it")
 	}
 	r := d.record(name.Name, c.Text)
 	if c.Kind == "trigger" {
@@ -61,7 +61,7 @@ func (d *ddl) createRoutine(c *dialect.CreateRoutine) error {
 	} else if err := d.checkText(c, nil); err != nil {
 		return err
 	} else if _, exists := db.Object(c.Kind, name.Name); exists {
-		return d.excuse(c.IfNotExists, sqlerr.New(1304, "%s %s already exists", strings.ToUpper(c.Kind), name.Name))
+		return d.excuse(c.IfNotExists, sqlerr.ErrSPAlreadyExists.New("%s %s already exists", strings.ToUpper(c.Kind), name.Name))
 	}
 	if _, err := compileRoutine(&definition{Routine: r, mode: d.settings.mode, routine: c}, db, nil); err != nil {
 		return err
@@ -87,7 +87,7 @@ func (d *ddl) checkText(c *dialect.CreateRoutine, trigger *triggerScope) error {
 	})
 }
 
-var errTriggerSchema = sqlerr.New(1435, "Trigger in wrong schema")
+var errTriggerSchema = sqlerr.ErrTriggerInWrongSchema.New("Trigger in wrong schema")
 
 // findTrigger returns the table that has a trigger, and the trigger's place in it. The table is nil if none has.
 func findTrigger(db *store.Database, name string) (*schema.Table, int, error) {
@@ -107,7 +107,7 @@ func (d *ddl) createTrigger(c *dialect.CreateRoutine, db *store.Database, r sche
 	if err != nil {
 		return err
 	} else if old.Temporary {
-		return sqlerr.New(1361, "Trigger's '%s' is view or temporary table", old.Name)
+		return sqlerr.ErrTriggerOnViewOrTempTable.New("Trigger's '%s' is view or temporary table", old.Name)
 	} else if old.Database != db.Name {
 		return errTriggerSchema
 	} else if err := d.checkText(c, &triggerScope{old, c.Timing, c.Event}); err != nil {
@@ -115,11 +115,11 @@ func (d *ddl) createTrigger(c *dialect.CreateRoutine, db *store.Database, r sche
 	} else if owner, _, err := findTrigger(db, r.Name); err != nil {
 		return err
 	} else if owner != nil {
-		return d.excuse(c.IfNotExists, sqlerr.New(1359, "Trigger already exists"))
+		return d.excuse(c.IfNotExists, sqlerr.ErrTriggerAlreadyExists.New("Trigger already exists"))
 	}
 	t, at := old.Draft(), len(old.Triggers)
 	if c.Order != "" {
-		missing := sqlerr.New(3011, "Referenced trigger '%s' for the given action time and event type does not exist.", c.Neighbour)
+		missing := sqlerr.ErrReferencedTriggerDoesNotExist.New("Referenced trigger '%s' for the given action time and event type does not exist.", c.Neighbour)
 		if at = t.Trigger(c.Neighbour); at < 0 {
 			return missing
 		} else if other, err := parseDefinition(t.Triggers[at]); err != nil || other.routine.Timing != c.Timing || other.routine.Event != c.Event {
@@ -136,12 +136,12 @@ func (d *ddl) createTrigger(c *dialect.CreateRoutine, db *store.Database, r sche
 	return err
 }
 
-var errNoTrigger = sqlerr.New(1360, "Trigger does not exist")
+var errNoTrigger = sqlerr.ErrTriggerDoesNotExist.New("Trigger does not exist")
 
 func (d *ddl) dropTrigger(name dialect.Name, ifExists bool) error {
 	db, name, err := d.databaseIn(d.catalog, name)
 	if err != nil {
-		return d.excuse(ifExists && sqlerr.Number(err) == 1049, err)
+		return d.excuse(ifExists && sqlerr.ErrUnknownDB.Is(err), err)
 	}
 	t, i, err := findTrigger(db, name.Name)
 	if err != nil {

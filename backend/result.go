@@ -108,7 +108,7 @@ func (l *resultList) add(r *outcome, most int64) error {
 }
 
 func tooManyRows(most int64) error {
-	return sqlerr.New(1038, "Out of memory: the rows that the statement must hold at once need more than %d bytes. "+
+	return sqlerr.ErrOutOfMemory.New("Out of memory: the rows that the statement must hold at once need more than %d bytes. "+
 		"Choose fewer rows, or raise memory_limit", most)
 }
 

@@ -50,7 +50,7 @@ func compileRoutine(d *definition, db *store.Database, table *schema.Table) (_ *
 	}
 	for _, p := range c.Params {
 		if _, again := b.scope.local(p.Name); again {
-			return nil, sqlerr.New(1330, "Duplicate parameter: %s", p.Name)
+			return nil, sqlerr.ErrSPDupParam.New("Duplicate parameter: %s", p.Name)
 		} else if err := b.declare(p.Name, p.Type); err != nil {
 			return nil, err
 		}
@@ -62,13 +62,13 @@ func compileRoutine(d *definition, db *store.Database, table *schema.Table) (_ *
 		}
 	}
 	if r.body, err = b.compile(c.Body); err == nil && c.Kind == functionKind && !r.hasReturn {
-		err = sqlerr.New(1320, "No RETURN found in FUNCTION %s.%s", db.Name, d.Name)
+		err = sqlerr.ErrSPNoReturn.New("No RETURN found in FUNCTION %s.%s", db.Name, d.Name)
 	}
 	return r, err
 }
 
 func noSuchRoutine(kind string, name dialect.Name) error {
-	return sqlerr.New(1305, "%s %s does not exist", strings.ToUpper(kind), strings.TrimPrefix(name.Database+"."+name.Name, "."))
+	return sqlerr.ErrNoSuchRoutine.New("%s %s does not exist", strings.ToUpper(kind), strings.TrimPrefix(name.Database+"."+name.Name, "."))
 }
 
 // findDefinition returns a view, procedure or function, or nil.
@@ -95,7 +95,7 @@ func (x *execution) findRoutine(kind string, name dialect.Name) (*routine, error
 }
 
 func (r *routine) wrongCount(got int) error {
-	return sqlerr.New(1318, "Incorrect number of arguments for %s %s.%s; expected %d, got %d", strings.ToUpper(r.kind), r.database, r.name, len(r.params), got)
+	return sqlerr.ErrSPWrongNoOfArgs.New("Incorrect number of arguments for %s %s.%s; expected %d, got %d", strings.ToUpper(r.kind), r.database, r.name, len(r.params), got)
 }
 
 func (r *routine) checkDepth(x *execution) error {
@@ -106,13 +106,13 @@ func (r *routine) checkDepth(x *execution) error {
 		}
 	}
 	if len(x.calls) >= maxCallDepth {
-		return sqlerr.New(1436, "Procedures, functions and triggers nest at most %d deep", maxCallDepth)
+		return sqlerr.ErrStackOverrun.New("Procedures, functions and triggers nest at most %d deep", maxCallDepth)
 	} else if running == 0 {
 		return nil
 	} else if r.kind != procedureKind {
-		return sqlerr.New(1424, "Recursive stored functions and triggers are not allowed.")
+		return sqlerr.ErrSPNoRecursion.New("Recursive stored functions and triggers are not allowed.")
 	} else if limit := x.variables.value("max_sp_recursion_depth").Value.Int(); running > limit {
-		return sqlerr.New(1456, "Recursive limit %d (as set by the max_sp_recursion_depth variable) was exceeded for routine %s", limit, r.name)
+		return sqlerr.ErrSPRecursionLimit.New("Recursive limit %d (as set by the max_sp_recursion_depth variable) was exceeded for routine %s", limit, r.name)
 	}
 	return nil
 }
@@ -156,7 +156,7 @@ func (x *execution) compileCall(c *dialect.Call, in *scope) (action, error) {
 				outputs[i], err = in.assignable(v, false)
 			}
 			if !ok || err != nil {
-				return nil, sqlerr.New(1414, "OUT or INOUT argument %d for routine %s.%s is not a variable or NEW pseudo-variable in BEFORE trigger", i+1, r.database, r.name)
+				return nil, sqlerr.ErrSPNotVarArg.New("OUT or INOUT argument %d for routine %s.%s is not a variable or NEW pseudo-variable in BEFORE trigger", i+1, r.database, r.name)
 			}
 		}
 	}

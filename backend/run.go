@@ -168,16 +168,16 @@ func literalValue(l dialect.Literal) (types.Typed, error) {
 	}
 	f, err := strconv.ParseFloat(l.Text, 64)
 	if err != nil {
-		return types.Typed{}, sqlerr.New(1367, "Illegal double '%.80s' value found during parsing", l.Text)
+		return types.Typed{}, sqlerr.ErrIllegalValueForType.New("Illegal double '%.80s' value found during parsing", l.Text)
 	}
 	return types.FloatValue(f).As(types.Double), nil
 }
 
 func wrongArguments(want, got int) error {
 	if got == 0 {
-		return sqlerr.New(1064, "You have an error in your SQL syntax near '?': the statement has %d placeholders, but no arguments were given", want)
+		return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '?': the statement has %d placeholders, but no arguments were given", want)
 	}
-	return sqlerr.New(1210, "Incorrect arguments: the statement has %d placeholders, but %d arguments were given", want, got)
+	return sqlerr.ErrWrongArguments.New("Incorrect arguments: the statement has %d placeholders, but %d arguments were given", want, got)
 }
 
 // clientStatement is an api.Statement.
@@ -216,7 +216,7 @@ func (x *execution) checkNames(st *statement) (err error) {
 	case *dialect.Insert:
 		_, err = x.newInsertPlan(c.Table, c.Columns)
 	}
-	if slices.Contains([]uint16{1046, 1049, 1052, 1054, 1146, 1305, 1356}, sqlerr.Number(err)) {
+	if slices.Contains([]sqlerr.Code{sqlerr.ErrNoDBSelected, sqlerr.ErrUnknownDB, sqlerr.ErrAmbiguousColumn, sqlerr.ErrUnknownColumn, sqlerr.ErrNoSuchTable, sqlerr.ErrNoSuchRoutine, sqlerr.ErrViewInvalid}, sqlerr.CodeOf(err)) {
 		return err
 	}
 	return nil
@@ -237,7 +237,7 @@ func (st *clientStatement) Run(ctx context.Context, args []types.Typed) (_ api.R
 	return published(st.session.start(ctx, st.statement, args, 1, time.Time{}))
 }
 
-var errTimeout = sqlerr.New(3024, "Query execution was interrupted, maximum statement execution time exceeded")
+var errTimeout = sqlerr.ErrQueryTimeout.New("Query execution was interrupted, maximum statement execution time exceeded")
 
 // start runs a statement that came from the client. An INSERT's args may hold several rows. Its time runs from
 // since, unless that is zero.
@@ -316,7 +316,7 @@ func readsWarnings(command dialect.Command) bool {
 
 func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 	if c.Text == nil && x.prepared[c.Name] == nil {
-		return sqlerr.New(1243, "Unknown prepared statement handler (%s) given to DEALLOCATE PREPARE", c.Name)
+		return sqlerr.ErrUnknownStmtHandler.New("Unknown prepared statement handler (%s) given to DEALLOCATE PREPARE", c.Name)
 	}
 	if delete(x.prepared, c.Name); c.Text == nil {
 		return nil
@@ -331,7 +331,7 @@ func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 	}
 	switch st.command.(type) {
 	case *dialect.Prepare, *dialect.Execute, *dialect.CreateRoutine:
-		return sqlerr.New(1295, "This command is not supported in the prepared statement protocol yet")
+		return sqlerr.ErrUnsupportedPS.New("This command is not supported in the prepared statement protocol yet")
 	}
 	if err := x.within(nil).checkNames(st); err != nil {
 		return err
@@ -345,9 +345,9 @@ func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 func (x *execution) executePrepared(c *dialect.Execute, in *scope) (*outcome, error) {
 	st := x.prepared[c.Name]
 	if st == nil {
-		return nil, sqlerr.New(1243, "Unknown prepared statement handler (%s) given to EXECUTE", c.Name)
+		return nil, sqlerr.ErrUnknownStmtHandler.New("Unknown prepared statement handler (%s) given to EXECUTE", c.Name)
 	} else if len(c.Args) != st.params {
-		return nil, sqlerr.New(1210, "Incorrect arguments to EXECUTE: the statement has %d placeholders", st.params)
+		return nil, sqlerr.ErrWrongArguments.New("Incorrect arguments to EXECUTE: the statement has %d placeholders", st.params)
 	}
 	args, err := x.evalAll(c.Args, in)
 	if err != nil {

@@ -21,7 +21,7 @@ type scope struct {
 	// column finds a name in the execution's row. If inserted is set, it is asked for VALUES(name).
 	column func(qualifier, name string, inserted bool) (place, bool)
 	// noRoutines, if not 0, is the error for calling a stored function, as a table's definition may not.
-	noRoutines uint16
+	noRoutines sqlerr.Code
 	table      *target // whose columns DEFAULT(name) may name
 }
 
@@ -109,7 +109,7 @@ func (t *triggerScope) find(row, name string) (place, error) {
 		p.kind = inOldRow
 	}
 	if row == "OLD" && t.event == "insert" || row == "NEW" && t.event == "delete" {
-		return p, sqlerr.New(1363, "There is no %s row in on %s trigger", row, strings.ToUpper(t.event))
+		return p, sqlerr.ErrTriggerNoSuchRowInTrigger.New("There is no %s row in on %s trigger", row, strings.ToUpper(t.event))
 	} else if p.index < 0 {
 		return p, unknownColumn(name, row)
 	}
@@ -124,13 +124,13 @@ func (in *scope) assignable(v dialect.Variable, inSet bool) (place, error) {
 		if p, ok := in.local(v.Name); ok {
 			return p, nil
 		} else if !inSet {
-			return p, sqlerr.New(1327, "Undeclared variable: %s", v.Name)
+			return p, sqlerr.ErrSPUndeclaredVar.New("Undeclared variable: %s", v.Name)
 		}
 	case dialect.NewRow:
 		if in == nil || in.trigger == nil {
 			return place{}, unknownVariable("new." + v.Name)
 		} else if in.trigger.timing == "after" {
-			return place{}, sqlerr.New(1362, "Updating of NEW row is not allowed in after trigger")
+			return place{}, sqlerr.ErrTriggerCannotChangeRow.New("Updating of NEW row is not allowed in after trigger")
 		}
 		p, err := in.trigger.find("NEW", v.Name)
 		p.variable = v
@@ -194,7 +194,7 @@ func (s *session) convert(v types.Typed, to types.Type, name string, row int64, 
 	}
 	converted, fault := types.Convert(v.Value, v.Type, to)
 	if to.Kind == types.JSON && v.Type.Class() != types.Bytes && !v.Type.IsLabelled() && !v.Value.IsNull() {
-		return converted, sqlerr.New(3140, "Invalid JSON text: \"not a JSON text, may need CAST\" at position 0 in value for column '%s'.", name)
+		return converted, sqlerr.ErrInvalidJSONText.New("Invalid JSON text: \"not a JSON text, may need CAST\" at position 0 in value for column '%s'.", name)
 	} else if fault == types.OK || fault == types.Zero && !s.settings.mode.noZeroDate {
 		return converted, nil
 	}

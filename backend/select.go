@@ -120,7 +120,7 @@ func countingAllRows(act action, q *query, s *sqlparser.Select) action {
 
 func (x *execution) selectInto(places []place, r *outcome) (*outcome, error) {
 	if len(places) != len(r.columns) {
-		return nil, sqlerr.New(1222, "The used SELECT statements have a different number of columns")
+		return nil, sqlerr.ErrColumnCountsDiffer.New("The used SELECT statements have a different number of columns")
 	}
 	var row []types.Typed
 	for {
@@ -130,7 +130,7 @@ func (x *execution) selectInto(places []place, r *outcome) (*outcome, error) {
 		} else if rows == nil {
 			break
 		} else if rows.Len > 1 || rows.Len == 1 && row != nil {
-			return nil, sqlerr.New(1172, "Result consisted of more than one row")
+			return nil, sqlerr.ErrTooManyRows.New("Result consisted of more than one row")
 		} else if rows.Len == 1 {
 			row = rowOf(rows, 0, r.columns)
 		}

@@ -130,7 +130,7 @@ func (s *session) use(name string) error {
 	if db := s.engine.store.Catalog().Database(name); db != nil {
 		name = db.Name
 	} else if !isInformationSchema(name) {
-		return sqlerr.New(1049, "Unknown database '%s'", name)
+		return sqlerr.ErrUnknownDB.New("Unknown database '%s'", name)
 	}
 	s.enter(name, s.settings.mode)
 	return nil

@@ -61,7 +61,7 @@ func (x *execution) show(c *dialect.Show, in *scope) (_ *outcome, err error) {
 		l.columns = columnsOf("Level Code:int Message")
 		for _, w := range x.copyWarnings() {
 			if c.Kind == "warnings" || w.level == "Error" {
-				l.rows = append(l.rows, []types.Value{str(w.level), num(w.Number), str(w.Message)})
+				l.rows = append(l.rows, []types.Value{str(w.level), num(uint16(w.Code)), str(w.Message)})
 			}
 		}
 	default:

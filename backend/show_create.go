@@ -37,7 +37,7 @@ func (x *execution) showCreate(c *dialect.ShowCreate) (*outcome, error) {
 			return nil, wrongObject(name, "VIEW")
 		} else if err == nil {
 			return one("Table Create+Table:text", str(t.Name), str(t.Create(x.engine.store.AutoIncrement(t.Stored))))
-		} else if sqlerr.Number(err) != errNotBaseTable {
+		} else if !sqlerr.ErrWrongObject.Is(err) {
 			return nil, err
 		}
 		d, db, err := x.findDefinition(viewKind, name)

@@ -186,8 +186,8 @@ func (s *session) parseOne(ctx context.Context, text string) (*statement, error)
 	return s.parse(ctx, text, true)
 }
 
-var errEmptyQuery = sqlerr.New(1065, "Query was empty")
+var errEmptyQuery = sqlerr.ErrEmptyQuery.New("Query was empty")
 
 func severalStatements(second string) error {
-	return sqlerr.New(1064, "You have an error in your SQL syntax near '%.80s': only one statement is allowed here", second)
+	return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '%.80s': only one statement is allowed here", second)
 }

@@ -61,11 +61,11 @@ func (s *stockSession) GetSessionVariable(_ *sql.Context, name string) (any, err
 
 func (s *stockSession) Warn(w *sql.Warning) {
 	s.session.mu.Lock()
-	unwanted := len(s.session.warnings) >= maxWarnings || w.Code == 1365 && !s.session.settings.mode.zeroDivisor
+	unwanted := len(s.session.warnings) >= maxWarnings || sqlerr.Code(w.Code) == sqlerr.ErrDivisionByZero && !s.session.settings.mode.zeroDivisor
 	if s.session.mu.Unlock(); unwanted {
 		return
 	}
-	s.session.warn("Warning", sqlerr.New(uint16(w.Code), "%s", w.Message))
+	s.session.warn("Warning", sqlerr.Code(w.Code).New("%s", w.Message))
 }
 
 func (s *stockSession) AddLock(name string) error {

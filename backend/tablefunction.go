@@ -40,10 +40,10 @@ func (b *binder) Stock(source sqlparser.TableExpr) (*plan.Foreign, error) {
 		columns, describe = clusteringColumns, clusteringRows
 	case "table_partitions":
 	default:
-		return nil, sqlerr.New(1305, "FUNCTION %s does not exist: the table functions are query_profile, table_partitions and clustering_information", call.Name)
+		return nil, sqlerr.ErrNoSuchRoutine.New("FUNCTION %s does not exist: the table functions are query_profile, table_partitions and clustering_information", call.Name)
 	}
 	if len(call.Exprs) != arguments {
-		return nil, sqlerr.New(1582, "Incorrect parameter count in the call to native function '%s'", name)
+		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'", name)
 	} else if arguments == 0 {
 		return b.foreign(name, profileColumns, x.profileRows), nil
 	}
@@ -68,7 +68,7 @@ func (b *binder) foreign(name string, columns []plan.Column, read func() ([][]ty
 func (b *binder) tableNamedBy(argument sqlparser.SelectExpr) (*schema.Table, error) {
 	e, ok := argument.(*sqlparser.AliasedExpr)
 	if !ok {
-		return nil, sqlerr.New(1210, "Incorrect arguments: the function takes a table's name")
+		return nil, sqlerr.ErrWrongArguments.New("Incorrect arguments: the function takes a table's name")
 	}
 	v, err := scalarOfTree(e.Expr, b.scope, false).eval(b.x)
 	if err != nil {

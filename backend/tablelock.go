@@ -45,7 +45,7 @@ func (l *tableLocks) await(x *execution, inTheWay func(*hold) bool, granted func
 		select {
 		case <-changed:
 		case <-timeout:
-			return sqlerr.New(1205, "Lock wait timeout exceeded; another session holds LOCK TABLES")
+			return sqlerr.ErrLockWaitTimeout.New("Lock wait timeout exceeded; another session holds LOCK TABLES")
 		case <-x.ctx.Done():
 			return x.ctx.Err()
 		}
@@ -63,7 +63,7 @@ func (l *tableLocks) mayWrite(x *execution, t *schema.Table) (err error) {
 		readOnly = own != nil && own.has(id) && !own.writes[id]
 	})
 	if readOnly {
-		return sqlerr.New(1099, "Table '%s' was locked with a READ lock and can't be updated", t.Name)
+		return sqlerr.ErrTableNotLockedForWrite.New("Table '%s' was locked with a READ lock and can't be updated", t.Name)
 	}
 	return err
 }

@@ -31,7 +31,7 @@ type moment struct{ timing, event string }
 
 func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 	t := &target{Table: table, auto: table.AutoIncrement(), computed: make([]*scalar, len(table.Columns))}
-	row := func(noRoutines uint16) *scope { return (&scope{noRoutines: noRoutines}).withRow(t, table.Name) }
+	row := func(noRoutines sqlerr.Code) *scope { return (&scope{noRoutines: noRoutines}).withRow(t, table.Name) }
 	for i, c := range table.Columns {
 		for kind, e := range []*schema.Expression{c.Generated, c.DefaultExpr} {
 			if e == nil {
@@ -41,7 +41,7 @@ func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 			if err != nil {
 				return nil, err
 			}
-			t.computed[i] = newScalar(parsed, row([]uint16{3763, 3770}[kind]))
+			t.computed[i] = newScalar(parsed, row([]sqlerr.Code{sqlerr.ErrGeneratedColumnFunction, sqlerr.ErrDefaultFunction}[kind]))
 		}
 	}
 	for _, c := range table.Checks {
@@ -49,7 +49,7 @@ func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 		if err != nil {
 			return nil, err
 		} else if !c.NotEnforced {
-			t.checks = append(t.checks, check{name: c.Name, test: newCondition(parsed, row(3814))})
+			t.checks = append(t.checks, check{name: c.Name, test: newCondition(parsed, row(sqlerr.ErrCheckFunction))})
 		}
 	}
 	for _, stored := range table.Triggers {
@@ -107,7 +107,7 @@ func (t *target) positions(names []string) ([]int, error) {
 		if positions[i] = p; p < 0 {
 			return nil, unknownColumn(names[i], "field list")
 		} else if seen[p] {
-			return nil, sqlerr.New(1110, "Column '%s' specified twice", names[i])
+			return nil, sqlerr.ErrFieldSpecifiedTwice.New("Column '%s' specified twice", names[i])
 		}
 		seen[p] = true
 	}
@@ -118,7 +118,7 @@ func (t *target) positions(names []string) ([]int, error) {
 func (t *target) checkGiven(columns ...int) error {
 	for _, i := range columns {
 		if t.Columns[i].Generated != nil {
-			return sqlerr.New(3105, "The value specified for generated column '%s' in table '%s' is not allowed.", t.Columns[i].Name, t.Name)
+			return sqlerr.ErrValueForGeneratedColumn.New("The value specified for generated column '%s' in table '%s' is not allowed.", t.Columns[i].Name, t.Name)
 		}
 	}
 	return nil
@@ -129,7 +129,7 @@ func (t *target) hasTrigger(event string) bool {
 }
 
 func noDefault(column string) error {
-	return sqlerr.New(1364, "Field '%s' doesn't have a default value", column)
+	return sqlerr.ErrNoDefault.New("Field '%s' doesn't have a default value", column)
 }
 
 // geometryNames has the names of WKB's type codes.

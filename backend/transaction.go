@@ -81,7 +81,7 @@ func (s *session) dropDiscarded() {
 	s.discarded = nil
 }
 
-var errCommitInTrigger = sqlerr.New(1422, "Explicit or implicit commit is not allowed in stored function or trigger.")
+var errCommitInTrigger = sqlerr.ErrCommitInRoutine.New("Explicit or implicit commit is not allowed in stored function or trigger.")
 
 func (s *session) checkMayEnd() error {
 	if s.depth > 1 {
@@ -99,14 +99,14 @@ func (s *session) commitImplicitly() error {
 
 func (s *session) checkWritable() error {
 	if s.options.ReadOnly {
-		return sqlerr.New(1290, "The database was opened with the readonly option so it cannot execute this statement")
+		return sqlerr.ErrOptionPreventsStatement.New("The database was opened with the readonly option so it cannot execute this statement")
 	}
 	return nil
 }
 
 func (s *session) setNextTransaction(variable string, v types.Typed) error {
 	if s.explicit {
-		return sqlerr.New(1568, "Transaction characteristics can't be changed while a transaction is in progress")
+		return sqlerr.ErrCannotChangeTxCharacteristics.New("Transaction characteristics can't be changed while a transaction is in progress")
 	}
 	next := s.nextOptions()
 	if variable == "transaction_isolation" {
@@ -162,7 +162,7 @@ func (x *execution) savepoint(c *dialect.Savepoint) error {
 		}
 		x.savepoints = append(x.savepoints, savepoint{c.Name, x.begun().Savepoint()})
 	case i < 0:
-		return sqlerr.New(1305, "SAVEPOINT %s does not exist", c.Name)
+		return sqlerr.ErrNoSuchRoutine.New("SAVEPOINT %s does not exist", c.Name)
 	case c.Verb == "rollback":
 		x.tx.RollbackTo(x.savepoints[i].at)
 		x.savepoints = x.savepoints[:i+1]
@@ -189,7 +189,7 @@ func (x *execution) atomically(act action) (result *outcome, err error) {
 		case err == nil && x.depth == 0 && !x.explicit && x.settings.autocommit:
 			err = x.commitUnless(x.ctx)
 		case err == nil || x.tx == nil:
-		case sqlerr.Number(err) == errDeadlock || before == nil && x.depth == 0 || x.ended != ended:
+		case sqlerr.CodeOf(err) == sqlerr.ErrDeadlock || before == nil && x.depth == 0 || x.ended != ended:
 			if x.depth == 0 {
 				x.rollback()
 			}
@@ -206,5 +206,3 @@ func (x *execution) atomically(act action) (result *outcome, err error) {
 	}()
 	return act(x)
 }
-
-const errDeadlock = 1213

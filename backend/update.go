@@ -135,7 +135,7 @@ func (x *execution) newChangePlan(rows *dialect.Query, in *scope, ignore bool) (
 		}
 	}
 	if len(refs) == 0 {
-		return nil, nil, nil, sqlerr.New(1096, "No tables used")
+		return nil, nil, nil, sqlerr.ErrNoTablesUsed.New("No tables used")
 	}
 	q.rowIDs = true
 	return &changePlan{rows: &lockingQuery{query: q, writes: true}, ignore: ignore, joined: len(refs) > 1}, s, refs, nil
@@ -149,7 +149,7 @@ func (p *changePlan) table(x *execution, ref tableRef, column string) (*changedT
 	definition, err := x.tableIn(x.catalog, ref.name)
 	alias := ref.alias
 	var through *viewPath
-	if sqlerr.Number(err) == errNotBaseTable {
+	if sqlerr.ErrWrongObject.Is(err) {
 		if through, err = x.changedView(ref, column); err == nil {
 			alias, p.joined = through.tables[through.table].Alias, p.joined || through.joined()
 		}
@@ -172,7 +172,7 @@ func (p *changePlan) table(x *execution, ref tableRef, column string) (*changedT
 }
 
 func notUpdatable(alias string) error {
-	return sqlerr.New(1288, "The target table %s is not updatable", alias)
+	return sqlerr.ErrNonUpdatableTable.New("The target table %s is not updatable", alias)
 }
 
 func (x *execution) compileDelete(c *dialect.Delete, in *scope) (action, error) {
@@ -182,16 +182,16 @@ func (x *execution) compileDelete(c *dialect.Delete, in *scope) (action, error) 
 	}
 	targets := c.Targets
 	if targets == nil && p.joined {
-		return nil, sqlerr.New(1064, "You have an error in your SQL syntax: a DELETE with several tables must say which to delete from")
+		return nil, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: a DELETE with several tables must say which to delete from")
 	} else if targets == nil {
 		targets = []dialect.Name{{Name: refs[0].alias}}
 	}
 	for _, name := range targets {
 		i := slices.IndexFunc(refs, func(ref tableRef) bool { return strings.EqualFold(ref.alias, name.Name) })
 		if i < 0 {
-			return nil, sqlerr.New(1109, "Unknown table '%s' in MULTI DELETE", name.Name)
+			return nil, sqlerr.ErrUnknownTableInClause.New("Unknown table '%s' in MULTI DELETE", name.Name)
 		} else if slices.Contains(p.rows.aliases, refs[i].alias) {
-			return nil, sqlerr.New(1066, "Not unique table/alias: '%s'", name.Name)
+			return nil, sqlerr.ErrDupAlias.New("Not unique table/alias: '%s'", name.Name)
 		} else if _, err := p.table(x, refs[i], ""); err != nil {
 			return nil, err
 		}
@@ -260,7 +260,7 @@ func (x *execution) ownerOf(a dialect.Assignment, refs []tableRef) (owner tableR
 		matches := strings.EqualFold(a.Table, ref.alias) || a.Table == "" && len(refs) == 1
 		if a.Table == "" && len(refs) > 1 && ref.name.Name != "" {
 			t, _, err := x.tableOrView(ref.name)
-			if sqlerr.Number(err) == 1146 {
+			if sqlerr.ErrNoSuchTable.Is(err) {
 				return owner, err
 			}
 			matches = err == nil && t.Column(a.Column) >= 0
@@ -272,7 +272,7 @@ func (x *execution) ownerOf(a dialect.Assignment, refs []tableRef) (owner tableR
 	if found == 0 {
 		return owner, unknownColumn(strings.TrimPrefix(a.Table+"."+a.Column, "."), "field list")
 	} else if found > 1 {
-		return owner, sqlerr.New(1052, "Column '%s' in field list is ambiguous", a.Column)
+		return owner, sqlerr.ErrAmbiguousColumn.New("Column '%s' in field list is ambiguous", a.Column)
 	}
 	return owner, nil
 }

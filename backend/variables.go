@@ -86,11 +86,11 @@ func definitionOf(name string) *sql.MysqlSystemVariable {
 }
 
 func unknownVariable(name string) error {
-	return sqlerr.New(1193, "Unknown system variable '%s'", name)
+	return sqlerr.ErrUnknownSystemVariable.New("Unknown system variable '%s'", name)
 }
 
 func wrongValue(name, value, hint string) error {
-	return sqlerr.New(1231, "Variable '%s' can't be set to the value of '%s'%s", name, value, hint)
+	return sqlerr.ErrWrongValueForVar.New("Variable '%s' can't be set to the value of '%s'%s", name, value, hint)
 }
 
 // variable returns a user or system variable.
@@ -115,7 +115,7 @@ func (s *session) variable(v dialect.Variable) (types.Typed, error) {
 	}
 	values := s.variables
 	if definition := definitionOf(name); v.Scope == dialect.Session && !ofComponent(name) && definition != nil && definition.IsGlobalOnly() {
-		return types.Typed{}, sqlerr.New(1238, "Variable '%s' is a GLOBAL variable", name)
+		return types.Typed{}, sqlerr.ErrWrongVariableScope.New("Variable '%s' is a GLOBAL variable", name)
 	} else if v.Scope == dialect.Global || definition != nil && definition.IsGlobalOnly() {
 		values = s.engine.copyGlobals()
 	}
@@ -198,11 +198,11 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 		return nil, unknownVariable(name)
 	case definition == nil:
 	case definition.IsReadOnly():
-		return nil, sqlerr.New(1238, "Variable '%s' is a read only variable", name)
+		return nil, sqlerr.ErrWrongVariableScope.New("Variable '%s' is a read only variable", name)
 	case !global && definition.IsGlobalOnly():
-		return nil, sqlerr.New(1229, "Variable '%s' is a GLOBAL variable and should be set with SET GLOBAL", name)
+		return nil, sqlerr.ErrGlobalVariable.New("Variable '%s' is a GLOBAL variable and should be set with SET GLOBAL", name)
 	case global && definition.Scope.IsSessionOnly():
-		return nil, sqlerr.New(1228, "Variable '%s' is a SESSION variable and can't be used with SET GLOBAL", name)
+		return nil, sqlerr.ErrLocalVariable.New("Variable '%s' is a SESSION variable and can't be used with SET GLOBAL", name)
 	}
 	if value == nil && global {
 		return variableValues{name: standard}, nil
@@ -226,14 +226,14 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 		return variableValues{name: strings.Join(names, ",")}, nil
 	case "firn_random_seed", "innodb_lock_wait_timeout":
 		if !value.Type.IsInteger() || value.Value.IsNull() {
-			return nil, sqlerr.New(1232, "Incorrect argument type to variable '%s'", name)
+			return nil, sqlerr.ErrWrongTypeForVar.New("Incorrect argument type to variable '%s'", name)
 		} else if name == "firn_random_seed" {
 			return variableValues{name: int64(value.Value.Uint())}, nil
 		}
 		return variableValues{name: min(max(value.Value.Int(), 1), 1<<30)}, nil
 	case "sql_select_limit":
 		if !value.Type.IsInteger() || value.Value.IsNull() {
-			return nil, sqlerr.New(1232, "Incorrect argument type to variable '%s'", name)
+			return nil, sqlerr.ErrWrongTypeForVar.New("Incorrect argument type to variable '%s'", name)
 		}
 		limit, _ := types.Convert(value.Value, value.Type, types.BigUint)
 		return variableValues{name: limit.Uint()}, nil
@@ -266,7 +266,7 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 	if _, isInert := inertVariables[name]; isInert {
 		return variableValues{name: boxed}, err
 	} else if definition == nil {
-		return nil, sqlerr.New(1238, "Variable '%s' is a read only variable", name)
+		return nil, sqlerr.ErrWrongVariableScope.New("Variable '%s' is a read only variable", name)
 	}
 	if err == nil && (boxed != nil || name != "character_set_results") {
 		boxed, _, err = definition.Type.Convert(s.base, boxed)

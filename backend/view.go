@@ -50,11 +50,11 @@ func (v *viewPath) joined() bool { return v.tables[0].Joined }
 func (v *viewPath) fullName() string { return v.name.Database + "." + v.name.Name }
 
 func (v *viewPath) cannotDelete() error {
-	return sqlerr.New(1395, "Can not delete from join view '%s'", v.fullName())
+	return sqlerr.ErrViewDeleteMergeView.New("Can not delete from join view '%s'", v.fullName())
 }
 
 func (v *viewPath) severalTables() error {
-	return sqlerr.New(1393, "Can not modify more than one base table through a join view '%s'", v.fullName())
+	return sqlerr.ErrViewMultiUpdate.New("Can not modify more than one base table through a join view '%s'", v.fullName())
 }
 
 // choose makes the table of some columns the one that is written.
@@ -64,7 +64,7 @@ func (v *viewPath) choose(names ...string) error {
 		case c == nil:
 			return unknownColumn(name, "field list")
 		case c.Table < 0:
-			return sqlerr.New(1348, "Column '%s' is not updatable", c.Name)
+			return sqlerr.ErrColumnNotUpdatable.New("Column '%s' is not updatable", c.Name)
 		case i > 0 && c.Table != v.table:
 			return v.severalTables()
 		default:
@@ -92,14 +92,14 @@ func (x *execution) changedView(ref tableRef, column string) (*viewPath, error) 
 
 func (x *execution) newViewInsertPlan(name dialect.Name, columns []string) (*insertPlan, error) {
 	v, err := x.traceView(name, name.Name)
-	notInsertable := sqlerr.New(1471, "The target table %s of the INSERT is not insertable-into", name.Name)
+	notInsertable := sqlerr.ErrNonInsertableTable.New("The target table %s of the INSERT is not insertable-into", name.Name)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(v.tables) == 0:
 		return nil, notInsertable
 	case len(columns) == 0 && v.joined():
-		return nil, sqlerr.New(1394, "Can not insert into join view '%s' without fields list", v.fullName())
+		return nil, sqlerr.ErrViewNoInsertFieldList.New("Can not insert into join view '%s' without fields list", v.fullName())
 	case len(columns) == 0:
 		for _, c := range v.columns {
 			columns = append(columns, c.Name)

@@ -80,7 +80,7 @@ func parseSelect(ctx context.Context, text string, mode dialect.Mode) (sqlparser
 
 func (d *ddl) createView(c *dialect.CreateView) error {
 	db, name, err := d.databaseIn(d.catalog, c.Name)
-	if err = cmp.Or(err, schema.CheckName(name.Name, "table", 1103)); err != nil {
+	if err = cmp.Or(err, schema.CheckName(name.Name, "table", sqlerr.ErrWrongTableName)); err != nil {
 		return err
 	}
 	switch taken, replaces := isTaken(db, name.Name), c.OrReplace || c.Alter; {
@@ -99,7 +99,7 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 	if _, err := bind.Query(d.ctx, tree, b.options()); err != nil {
 		return err
 	} else if len(b.program.places) > 0 || b.changing != nil || len(d.args) > 0 {
-		return sqlerr.New(1351, "View's SELECT contains a variable or parameter")
+		return sqlerr.ErrViewSelectVariable.New("View's SELECT contains a variable or parameter")
 	}
 	r := d.record(name.Name, viewText(name.Name, c, c.Query.Text()))
 	r.Expanded = d.expandStars(c.Query, d.settings.mode.Mode, d.settings.database)
@@ -116,7 +116,7 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 	seen := map[string]bool{}
 	for _, column := range columns {
 		if seen[strings.ToLower(column.Name)] {
-			return sqlerr.New(1060, "Duplicate column name '%s'", column.Name)
+			return sqlerr.ErrDupColumnName.New("Duplicate column name '%s'", column.Name)
 		}
 		seen[strings.ToLower(column.Name)] = true
 	}
@@ -124,7 +124,7 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 		inner := d.within(nil)
 		inner.catalog = d.change.Catalog()
 		if v, err := inner.traceView(name, name.Name); err != nil || len(v.tables) == 0 {
-			return cmp.Or[error](err, sqlerr.New(1368, "CHECK OPTION on non-updatable view '%s.%s'", name.Database, name.Name))
+			return cmp.Or[error](err, sqlerr.ErrViewNotUpdatableCheck.New("CHECK OPTION on non-updatable view '%s.%s'", name.Database, name.Name))
 		}
 	}
 	return nil

@@ -41,7 +41,7 @@ func (x *execution) openWriter(t *target, ignore bool) (*rowWriter, error) {
 	if err := x.checkWritable(); err != nil {
 		return nil, err
 	} else if slices.Contains(x.writing, t.Stored.ID()) {
-		return nil, sqlerr.New(1442, "Can't update table '%s' in stored function/trigger because it is already used by statement which invoked this stored function/trigger.", t.Name)
+		return nil, sqlerr.ErrTableInUseByCaller.New("Can't update table '%s' in stored function/trigger because it is already used by statement which invoked this stored function/trigger.", t.Name)
 	}
 	stored, err := x.begun().Writer(x.ctx, t.Stored)
 	if err == nil {
@@ -81,7 +81,7 @@ func (w *rowWriter) set(row []types.Value, i int, v types.Typed) (err error) {
 // checkGeometry checks the SRID and the shape with which a geometry begins.
 func checkGeometry(c *schema.Column, head []byte) error {
 	if srid := binary.LittleEndian.Uint32(head); c.SRID != nil && *c.SRID != srid {
-		return sqlerr.New(3643, "The SRID of the geometry does not match the SRID of the column '%s'. The SRID of the geometry is %d, but the SRID of the column is %d.", c.Name, srid, *c.SRID)
+		return sqlerr.ErrWrongSRIDForColumn.New("The SRID of the geometry does not match the SRID of the column '%s'. The SRID of the geometry is %d, but the SRID of the column is %d.", c.Name, srid, *c.SRID)
 	}
 	shape, want := int(head[5]|head[8]), slices.Index(geometryNames, c.Declared)
 	if want > 0 && shape != want && (c.Declared != "geomcollection" || shape < 4) {
@@ -155,7 +155,7 @@ func (w *rowWriter) generate(row []types.Value) error {
 
 // notNull returns what stands for NULL in a column that may not have it.
 func (w *rowWriter) notNull(c *schema.Column) (types.Value, error) {
-	err := sqlerr.New(1048, "Column '%s' cannot be null", c.Name)
+	err := sqlerr.ErrBadNull.New("Column '%s' cannot be null", c.Name)
 	if w.strictNull {
 		return types.Value{}, err
 	}
@@ -184,9 +184,9 @@ func (w *rowWriter) runChecks(row []types.Value) error {
 		if v, err := c.test.eval(w.x); err != nil {
 			return err
 		} else if v.Value == types.IntValue(0) && c.ofView {
-			return sqlerr.New(1369, "CHECK OPTION failed '%s'", c.name)
+			return sqlerr.ErrViewCheckFailed.New("CHECK OPTION failed '%s'", c.name)
 		} else if v.Value == types.IntValue(0) {
-			return sqlerr.New(3819, "Check constraint '%s' is violated.", c.name)
+			return sqlerr.ErrCheckViolated.New("Check constraint '%s' is violated.", c.name)
 		}
 	}
 	return nil
@@ -246,7 +246,7 @@ func (w *rowWriter) attempt(change func() error) (done bool, err error) {
 	mark := w.x.tx.Savepoint()
 	defer w.x.tx.Release(mark)
 	err = change()
-	if _, inTrigger := errors.AsType[*triggerError](err); !inTrigger && slices.Contains([]uint16{1062, 1369, 1451, 1452, 3819}, sqlerr.Number(err)) {
+	if _, inTrigger := errors.AsType[*triggerError](err); !inTrigger && slices.Contains([]sqlerr.Code{sqlerr.ErrDupEntry, sqlerr.ErrViewCheckFailed, sqlerr.ErrRowIsReferenced, sqlerr.ErrNoReferencedRow, sqlerr.ErrCheckViolated}, sqlerr.CodeOf(err)) {
 		w.x.tx.RollbackTo(mark)
 		w.x.warn("Warning", err)
 		return false, nil

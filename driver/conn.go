@@ -42,7 +42,7 @@ func asMySQL(err error) error {
 	if !ok {
 		return err
 	}
-	converted := &mysql.MySQLError{Number: e.Number, Message: e.Message}
+	converted := &mysql.MySQLError{Number: uint16(e.Code), Message: e.Message}
 	copy(converted.SQLState[:], e.State)
 	return converted
 }

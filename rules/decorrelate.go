@@ -188,7 +188,7 @@ func (b *body) onlyRow() *plan.Aggregate {
 		args := []*expr.Expr{expr.Compared(expr.Equal, count, expr.NewInt(1)), value.Substitute(picked)}
 		if !single {
 			args = append(args, expr.Compared(expr.Greater, count, expr.NewInt(1)),
-				&expr.Expr{Op: expr.Fail, Type: value.Type, Err: sqlerr.New(1242, "Subquery returns more than 1 row")})
+				&expr.Expr{Op: expr.Fail, Type: value.Type, Err: sqlerr.ErrSubqueryTooManyRows.New("Subquery returns more than 1 row")})
 		}
 		b.values[i] = &expr.Expr{Op: expr.Case, Type: value.Type, Args: append(args, expr.NewConst(types.Value{}, value.Type))}
 	}

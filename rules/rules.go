@@ -90,7 +90,7 @@ func (o *optimizer) run(ctx *sql.Context, r rule) (err error) {
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = sqlerr.New(1815, "Internal error in the rule %s: %v", r.name, cause)
+			err = sqlerr.ErrInternal.New("Internal error in the rule %s: %v", r.name, cause)
 		}
 	}()
 	o.ctx, o.stats.ctx = ctx, ctx

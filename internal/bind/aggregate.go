@@ -9,6 +9,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -29,13 +30,15 @@ var inGrammar = strings.Fields(`adddate ascii char charset coalesce collation cu
 	if insert json_value left microsecond mid minute mod month now quarter repeat replace reverse right row_count second subdate substr
 	substring sysdate time timestamp trim truncate user week weight_string year`)
 
-func failSyntax(near string) { fail(1064, "You have an error in your SQL syntax near '%s'", near) }
+func failSyntax(near string) {
+	fail(sqlerr.ErrSyntax, "You have an error in your SQL syntax near '%s'", near)
+}
 
 func failArity(name string) {
 	if _, isAggregate := funcNamed(name); isAggregate || slices.Contains(inGrammar, name) {
-		fail(1064, "You have an error in your SQL syntax: incorrect parameter count in the call to '%s'", name)
+		fail(sqlerr.ErrSyntax, "You have an error in your SQL syntax: incorrect parameter count in the call to '%s'", name)
 	}
-	fail(1582, "Incorrect parameter count in the call to native function '%s'", name)
+	fail(sqlerr.ErrWrongArgumentCount, "Incorrect parameter count in the call to native function '%s'", name)
 }
 
 // arity returns the least and the most arguments that a call takes.
@@ -160,10 +163,10 @@ func (b *binder) aggregate(s *scope, build func(inner *scope) plan.Call) *expr.E
 		}
 	}
 	if !owner.takesAggregates() {
-		fail(1111, "Invalid use of group function")
+		fail(sqlerr.ErrInvalidGroupFuncUse, "Invalid use of group function")
 	}
 	if expr.SetOf(owner.sel.computed()...).Touches(&expr.Expr{Op: expr.And, Args: valuesAt(call.Exprs())}) {
-		fail(1111, "Invalid use of group function")
+		fail(sqlerr.ErrInvalidGroupFuncUse, "Invalid use of group function")
 	}
 	t := b.typed(&call)
 	return b.imported(owner.sel.agg.AddCall(b.q, call, t), owner.frame, f)
@@ -183,7 +186,7 @@ func (b *binder) groupConcat(e *ast.GroupConcatExpr, s *scope) *expr.Expr {
 			key := b.scalar(item.Expr, inner)
 			if v, ok := item.Expr.(*ast.SQLVal); ok && v.Type == ast.IntVal {
 				if n := key.Value.Int(); n < 1 || n > int64(len(call.Args)) {
-					fail(1054, "Unknown column '%s' in '%s'", v.Val, orderClause)
+					fail(sqlerr.ErrUnknownColumn, "Unknown column '%s' in '%s'", v.Val, orderClause)
 				}
 				key = call.Args[key.Value.Int()-1]
 			}

@@ -109,12 +109,12 @@ func newBinder(ctx *sql.Context, o Options) *binder {
 // It never leaves the package.
 type failure struct{ err error }
 
-func fail(number uint16, format string, args ...any) {
-	panic(failure{sqlerr.New(number, format, args...)})
+func fail(number sqlerr.Code, format string, args ...any) {
+	panic(failure{number.New(format, args...)})
 }
 
 func unsupported(what string) {
-	panic(failure{sqlerr.New(1235, "%s is %w", what, ErrUnsupported)})
+	panic(failure{sqlerr.ErrNotSupported.New("%s is %w", what, ErrUnsupported)})
 }
 
 func check[T any](v T, err error) T {
@@ -130,7 +130,7 @@ func catch(err *error) {
 	case failure:
 		*err = r.err
 	default:
-		*err = sqlerr.New(1815, "Internal error while binding: %v", r)
+		*err = sqlerr.ErrInternal.New("Internal error while binding: %v", r)
 	}
 }
 

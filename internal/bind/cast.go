@@ -7,6 +7,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -26,11 +27,11 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 	case "decimal":
 		precision, scale := size(to.Length, 10), size(to.Scale, 0)
 		if precision > types.MaxPrecision {
-			fail(1426, "Too-big precision %d specified for 'cast'. Maximum is %d.", precision, types.MaxPrecision)
+			fail(sqlerr.ErrTooBigPrecision, "Too-big precision %d specified for 'cast'. Maximum is %d.", precision, types.MaxPrecision)
 		} else if scale > types.MaxScale {
-			fail(1425, "Too big scale %d specified for column 'cast'. Maximum is %d.", scale, types.MaxScale)
+			fail(sqlerr.ErrTooBigScale, "Too big scale %d specified for column 'cast'. Maximum is %d.", scale, types.MaxScale)
 		} else if scale > precision {
-			fail(1427, "For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '').")
+			fail(sqlerr.ErrScaleAbovePrecision, "For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '').")
 		}
 		t = types.DecimalOf(precision, scale)
 	case "date":
@@ -39,7 +40,7 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 		t.Kind = types.Year
 	case "datetime", "time":
 		if size(to.Length, 0) > 6 {
-			fail(1426, "Too-big precision %d specified for 'cast'. Maximum is 6.", size(to.Length, 0))
+			fail(sqlerr.ErrTooBigPrecision, "Too-big precision %d specified for 'cast'. Maximum is 6.", size(to.Length, 0))
 		}
 		if t = (types.Type{Kind: types.Datetime, Scale: uint8(size(to.Length, 0))}); name == "time" {
 			t.Kind = types.Time
@@ -81,7 +82,7 @@ func castText(e *expr.Expr, t types.Type) *expr.Expr {
 func (b *binder) charset(name string) *types.Collation {
 	id, err := sql.ParseCharacterSet(strings.ToLower(name))
 	if err != nil {
-		fail(1115, "Unknown character set: '%s'", name)
+		fail(sqlerr.ErrUnknownCharacterSet, "Unknown character set: '%s'", name)
 	} else if id == sql.CharacterSet_utf8mb4 {
 		return types.Default
 	}
@@ -92,11 +93,11 @@ func (b *binder) charset(name string) *types.Collation {
 func (b *binder) collate(e *expr.Expr, name string) *expr.Expr {
 	id, err := sql.ParseCollation("", strings.ToLower(name), false)
 	if err != nil {
-		fail(1273, "Unknown collation: '%s'", name)
+		fail(sqlerr.ErrUnknownCollation, "Unknown collation: '%s'", name)
 	}
 	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && e.Op != expr.Param &&
 		(e.Op != expr.Column || !b.listed.Has(e)) {
-		fail(1253, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name, c.ID.CharacterSet().Name())
+		fail(sqlerr.ErrCollationCharsetMismatch, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name, c.ID.CharacterSet().Name())
 	}
 	return expr.NewCollate(e, types.CollationOf(id))
 }

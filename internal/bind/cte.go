@@ -9,6 +9,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -44,7 +45,7 @@ func (b *binder) declare(with *ast.With, outer *scope) {
 	for _, def := range with.Ctes {
 		name := def.As.String()
 		if seen[strings.ToLower(name)] {
-			fail(1066, "Not unique table/alias: '%s'", name)
+			fail(sqlerr.ErrDupAlias, "Not unique table/alias: '%s'", name)
 		}
 		seen[strings.ToLower(name)] = true
 		b.ctes = &cteName{previous: b.ctes, name: name, def: def, recursive: with.Recursive, outer: outer}
@@ -99,7 +100,7 @@ func (b *binder) body(c *cteName) relation {
 		unsupported("a CTE that is no SELECT")
 	}
 	if b.bodies++; b.bodies > MaxCTEs {
-		fail(1436, "The statement is too complex: it has more than %d common table expressions", MaxCTEs)
+		fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d common table expressions", MaxCTEs)
 	}
 	defer func(ctes *cteName) { b.ctes, c.binding, c.work = ctes, false, nil }(b.ctes)
 	if b.ctes = c.previous; c.recursive {
@@ -124,13 +125,13 @@ func mentions(s ast.SelectStatement, table string) (found bool) {
 
 func (b *binder) recursion(c *cteName, union *ast.SetOp) relation {
 	if len(union.OrderBy) > 0 {
-		fail(1235, "This version of Firn doesn't yet support 'ORDER BY over UNION in recursive Common Table Expression'")
+		fail(sqlerr.ErrNotSupported, "This version of Firn doesn't yet support 'ORDER BY over UNION in recursive Common Table Expression'")
 	}
 	b.declare(union.With, c.outer)
 	all := arms(nil, union, true)
 	split := slices.IndexFunc(all, func(s ast.SelectStatement) bool { return mentions(s, c.name) })
 	if split <= 0 {
-		fail(3574, "Recursive Common Table Expression '%s' should have one or more non-recursive query blocks followed by one or more recursive ones", c.name)
+		fail(sqlerr.ErrCTENoAnchor, "Recursive Common Table Expression '%s' should have one or more non-recursive query blocks followed by one or more recursive ones", c.name)
 	}
 	anchor := derived(b.union(all[:split], c.outer), c.name, names(c.def.Columns))
 	node := &plan.Recursive{Work: &plan.Work{Name: c.name}, Anchor: anchor.node, AnchorValues: anchor.columns(), Distinct: hasDistinct(union)}
@@ -144,7 +145,7 @@ func (b *binder) recursion(c *cteName, union *ast.SetOp) relation {
 		if len(arm.fields) != len(node.Cols) {
 			failWidths()
 		} else if aggregates(arm.node) {
-			fail(3575, "Recursive Common Table Expression '%s' can contain neither aggregation nor window functions in recursive query block", c.name)
+			fail(sqlerr.ErrCTERecursiveAggregate, "Recursive Common Table Expression '%s' can contain neither aggregation nor window functions in recursive query block", c.name)
 		}
 		values := arm.columns()
 		for i, v := range values {
@@ -202,10 +203,10 @@ func assigned(e *expr.Expr, t types.Type, column string) *expr.Expr {
 
 func (b *binder) workScan(c *cteName) relation {
 	if c.work == nil {
-		fail(3573, "Recursive Common Table Expression '%s' should contain a UNION", c.name)
+		fail(sqlerr.ErrCTERecursiveRequiresUnion, "Recursive Common Table Expression '%s' should contain a UNION", c.name)
 	}
 	if c.used++; c.used > 1 || c.frame != b.frame {
-		fail(3577, "In recursive query block of Recursive Common Table Expression '%s', the recursive table must be referenced only once, and not in any subquery", c.name)
+		fail(sqlerr.ErrCTERecursiveReference, "In recursive query block of Recursive Common Table Expression '%s', the recursive table must be referenced only once, and not in any subquery", c.name)
 	}
 	b.reached = min(b.reached, c.outer.level())
 	scan := &plan.WorkScan{Work: c.work, Cols: b.copies(relation{fields: c.fields}.columns())}

@@ -49,7 +49,7 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 	case *ast.JSONTableExpr:
 		document := b.scalar(t.Data, b.newScope(src.outer, nil, fromClause))
 		if document.HasOp(expr.Subquery) {
-			fail(1210, "Incorrect arguments to JSON_TABLE: the document may not come from a subquery; join its table instead")
+			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to JSON_TABLE: the document may not come from a subquery; join its table instead")
 		}
 		table := check(b.Catalog.Stock(&ast.JSONTableExpr{Data: ast.NewValArg([]byte(":v1")), Spec: t.Spec, Alias: t.Alias}))
 		return named(b.foreign(table, expr.AsString(document)), "", t.Alias.String(), nil)
@@ -79,7 +79,7 @@ func names(columns ast.Columns) []string {
 // named returns r as a table in FROM.
 func named(r relation, database, alias string, columns []string) relation {
 	if columns != nil && len(columns) != len(r.fields) {
-		fail(1353, "In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
+		fail(sqlerr.ErrViewWrongList, "In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
 	}
 	fields := make([]field, len(r.fields))
 	for i, f := range r.fields {
@@ -93,13 +93,13 @@ func named(r relation, database, alias string, columns []string) relation {
 // derived is named for a query, whose columns' names must differ.
 func derived(r relation, alias string, columns []string) relation {
 	if alias == "" {
-		fail(1248, "Every derived table must have its own alias")
+		fail(sqlerr.ErrDerivedMustHaveAlias, "Every derived table must have its own alias")
 	}
 	r = named(r, "", alias, columns)
 	seen := make(map[string]bool, len(r.fields))
 	for _, f := range r.fields {
 		if seen[strings.ToLower(f.name)] {
-			fail(1060, "Duplicate column name '%s'", f.name)
+			fail(sqlerr.ErrDupColumnName, "Duplicate column name '%s'", f.name)
 		}
 		seen[strings.ToLower(f.name)] = true
 	}
@@ -181,9 +181,9 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 	full := strings.ToLower(v.Database + "." + name)
 	if slices.Contains(b.views, full) {
-		fail(1462, "`%s`.`%s` contains view recursion", v.Database, name)
+		fail(sqlerr.ErrViewRecursive, "`%s`.`%s` contains view recursion", v.Database, name)
 	} else if len(b.views) == MaxViewNesting {
-		fail(1473, "Too high level of nesting for select: views nest at most %d deep", MaxViewNesting)
+		fail(sqlerr.ErrNestedTooDeep, "Too high level of nesting for select: views nest at most %d deep", MaxViewNesting)
 	}
 	defer func(ctes *cteName, database string, hints map[string]bool) {
 		b.ctes, b.database, b.Hints, b.views = ctes, database, hints, b.views[:len(b.views)-1]
@@ -199,8 +199,8 @@ func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 // blameView, when deferred, reports a name that is missing as a fault of the view that has it.
 func blameView(database, name string) {
 	r := recover()
-	if f, ok := r.(failure); ok && slices.Contains([]uint16{1049, 1054, 1146, 1305}, sqlerr.Number(f.err)) {
-		fail(1356, "View '%s.%s' references invalid table(s) or column(s) or function(s): %v", database, name, f.err)
+	if f, ok := r.(failure); ok && slices.Contains([]sqlerr.Code{sqlerr.ErrUnknownDB, sqlerr.ErrUnknownColumn, sqlerr.ErrNoSuchTable, sqlerr.ErrNoSuchRoutine}, sqlerr.CodeOf(f.err)) {
+		fail(sqlerr.ErrViewInvalid, "View '%s.%s' references invalid table(s) or column(s) or function(s): %v", database, name, f.err)
 	} else if r != nil {
 		panic(r)
 	}
@@ -211,7 +211,7 @@ func (b *binder) values(v *ast.ValuesStatement, outer *scope) relation {
 	node := &plan.Values{Rows: make([][]*expr.Expr, len(v.Rows))}
 	for i, row := range v.Rows {
 		if len(row) != len(v.Rows[0]) {
-			fail(1136, "Column count doesn't match value count at row %d", i+1)
+			fail(sqlerr.ErrWrongValueCount, "Column count doesn't match value count at row %d", i+1)
 		}
 		node.Rows[i] = b.scalars(ast.Exprs(row), s)
 	}

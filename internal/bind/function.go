@@ -70,17 +70,17 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 		if len(args) != 2 {
 			failArity(name)
 		} else if args[0].Op != expr.Const || args[1].Op != expr.Const || args[1].Type.IsTemporal() {
-			fail(1210, "Incorrect arguments to NAME_CONST")
+			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to NAME_CONST")
 		}
 		return args[1]
 	case name == "grouping" && len(args) > 0:
 		if s.sel == nil || s.sel.level == nil || s.within == inAggregate || s.clause == groupClause {
-			fail(1111, "Invalid use of group function")
+			fail(sqlerr.ErrInvalidGroupFuncUse, "Invalid use of group function")
 		}
 		return expr.NewCall(grouping, types.BigInt, append([]*expr.Expr{s.sel.level}, args...)...)
 	case (name == "seq4" || name == "seq8") && len(args) == 0:
 		if s.serial == nil {
-			fail(1305, "FUNCTION %s needs FROM TABLE(GENERATOR(ROWCOUNT => n))", name)
+			fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s needs FROM TABLE(GENERATOR(ROWCOUNT => n))", name)
 		} else if name == "seq4" {
 			return expr.NewCast(s.serial, types.Type{Kind: types.Int, Bits: 32})
 		}
@@ -103,7 +103,7 @@ func (b *binder) special(e ast.Expr) *expr.Expr {
 // builtin returns a function's kernel, or else go-mysql-server's function.
 func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
 	e, err := expr.NewFunction(name, args...)
-	if sqlerr.Number(err) == 1582 {
+	if sqlerr.ErrWrongArgumentCount.Is(err) {
 		failArity(name)
 	} else if check(e, err) != nil {
 		return e
@@ -112,9 +112,9 @@ func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
 	if !ok && expr.IsFunction(name) {
 		failArity(name)
 	} else if !ok {
-		fail(1305, "FUNCTION %s does not exist", name)
+		fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s does not exist", name)
 	}
-	if e, err = expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance, args...); sqlerr.Number(err) == 1582 {
+	if e, err = expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance, args...); sqlerr.ErrWrongArgumentCount.Is(err) {
 		failArity(name)
 	}
 	return check(e, err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -30,7 +31,7 @@ func (b *binder) groupBy(list ast.GroupBy, s *scope) {
 		}
 		whole := key.Substitute(plan.Definitions(sel.pinned.Cols, sel.pinned.Values))
 		if expr.SetOf(sel.computed()...).Touches(whole) {
-			fail(1056, "Can't group on '%s'", key.Label())
+			fail(sqlerr.ErrWrongGroupField, "Can't group on '%s'", key.Label())
 		}
 		sel.agg.AddKey(b.q, key)
 	}
@@ -120,9 +121,9 @@ func failUngrouped(agg *plan.Aggregate, number int, part string, column *expr.Ex
 	}
 	const mode = "this is incompatible with sql_mode=only_full_group_by"
 	if len(agg.Keys) == 0 {
-		fail(1140, "In aggregated query without GROUP BY, expression #%d of %s contains nonaggregated column '%s'; %s", number, part, name, mode)
+		fail(sqlerr.ErrAggregateWithoutGroupBy, "In aggregated query without GROUP BY, expression #%d of %s contains nonaggregated column '%s'; %s", number, part, name, mode)
 	}
-	fail(1055, "Expression #%d of %s is not in GROUP BY clause and contains nonaggregated column '%s' which is not functionally dependent on columns in GROUP BY clause; %s", number, part, name, mode)
+	fail(sqlerr.ErrWrongFieldWithGroup, "Expression #%d of %s is not in GROUP BY clause and contains nonaggregated column '%s' which is not functionally dependent on columns in GROUP BY clause; %s", number, part, name, mode)
 }
 
 // groupedFields returns the select list's fields, as grouping leaves them.
@@ -150,7 +151,7 @@ func (b *binder) grouping(call *expr.Expr, agg *plan.Aggregate) *expr.Expr {
 	for n, arg := range call.Args[1:] {
 		i := expr.Index(agg.Keys, arg)
 		if i < 0 {
-			fail(3602, "Argument #%d of GROUPING function is not in GROUP BY", n+1)
+			fail(sqlerr.ErrFieldInGroupingNotGroupBy, "Argument #%d of GROUPING function is not in GROUP BY", n+1)
 		}
 		bits = expr.NewArithmetic("+", expr.NewArithmetic("*", bits, expr.NewInt(2)), rolledUp(call.Args[0], i))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 func isLateral(t ast.TableExpr) bool {
@@ -124,11 +125,11 @@ func joinTables(left, right []field) []field {
 		if slices.ContainsFunc(left, func(u field) bool {
 			return strings.EqualFold(t.table, u.table) && t.database == u.database
 		}) {
-			fail(1066, "Not unique table/alias: '%s'", t.table)
+			fail(sqlerr.ErrDupAlias, "Not unique table/alias: '%s'", t.table)
 		}
 	}
 	if len(left)+len(right) > MaxJoinedTables {
-		fail(1116, "Too many tables; Firn can only use %d tables in a join", MaxJoinedTables)
+		fail(sqlerr.ErrTooManyTables, "Too many tables; Firn can only use %d tables in a join", MaxJoinedTables)
 	}
 	return slices.Concat(left, right)
 }
@@ -149,7 +150,7 @@ func joinUsing(first, second []field, using []string, kind plan.JoinKind) (field
 	for _, column := range using {
 		i, j := find(first, name{column: column}, fromClause), find(second, name{column: column}, fromClause)
 		if i < 0 || j < 0 {
-			fail(1054, "Unknown column '%s' in '%s'", column, fromClause)
+			fail(sqlerr.ErrUnknownColumn, "Unknown column '%s' in '%s'", column, fromClause)
 		}
 		conds = append(conds, check(expr.NewCompare(expr.Equal, first[i].e, second[j].e)))
 		shared[i] = &field{name: first[i].name, e: first[i].e, notNull: first[i].notNull, keepsCase: first[i].keepsCase}

@@ -5,20 +5,21 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 // match binds MATCH (columns) AGAINST (search).
 func (b *binder) match(columns []*expr.Expr, search *expr.Expr, mode string) *expr.Expr {
 	if !search.Invariant() || search.HasOp(expr.Outer) {
-		fail(1210, "Incorrect arguments to AGAINST: the search must be the same for all rows")
+		fail(sqlerr.ErrWrongArguments, "Incorrect arguments to AGAINST: the search must be the same for all rows")
 	}
 	table := b.origin(columns[0])
 	var positions []int
 	for _, column := range columns {
 		if column.Op != expr.Column || b.origin(column) != table {
-			fail(1210, "Incorrect arguments to MATCH: it takes columns of one table")
+			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to MATCH: it takes columns of one table")
 		} else if table == nil || b.Match == nil {
-			fail(1214, "The used table type doesn't support FULLTEXT indexes: put MATCH in the query that reads the table")
+			fail(sqlerr.ErrTableCannotHandleFT, "The used table type doesn't support FULLTEXT indexes: put MATCH in the query that reads the table")
 		}
 		positions = append(positions, table.position(column))
 	}

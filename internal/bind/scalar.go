@@ -10,6 +10,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -26,7 +27,9 @@ func (b *binder) scalars(list ast.Exprs, s *scope) []*expr.Expr {
 	return bound
 }
 
-func failOperand(columns int) { fail(1241, "Operand should contain %d column(s)", columns) }
+func failOperand(columns int) {
+	fail(sqlerr.ErrOperandColumns, "Operand should contain %d column(s)", columns)
+}
 
 func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
 	if err := b.ctx.Err(); err != nil {
@@ -36,7 +39,7 @@ func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
 	if repeatsOperand(e) {
 		parts := 0
 		if bound.Has(func(*expr.Expr) bool { parts++; return parts > MaxParts }) {
-			fail(1436, "The statement is too complex: it has more than %d parts in one expression", MaxParts)
+			fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d parts in one expression", MaxParts)
 		}
 	}
 	return bound
@@ -135,7 +138,7 @@ func (b *binder) literal(v *ast.SQLVal) *expr.Expr {
 	case ast.ValArg:
 		n, err := strconv.Atoi(strings.TrimPrefix(text, ":v"))
 		if err != nil || n < 1 || n > len(b.Params) {
-			fail(1210, "Incorrect arguments: no value for the parameter %s", text)
+			fail(sqlerr.ErrWrongArguments, "Incorrect arguments: no value for the parameter %s", text)
 		}
 		return expr.NewParam(n-1, b.Params[n-1])
 	case ast.IntVal, ast.FloatVal:
@@ -163,7 +166,7 @@ func number(text string) *expr.Expr {
 	}
 	f, fault := types.ParseFloat(text)
 	if fault != types.OK {
-		fail(1367, "Illegal double '%s' value found during parsing", text)
+		fail(sqlerr.ErrIllegalValueForType, "Illegal double '%s' value found during parsing", text)
 	}
 	return expr.NewConst(types.FloatValue(f), types.Double)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 // field is a value that has a name.
@@ -165,7 +166,7 @@ func find(fields []field, n name, c clause) int {
 			continue
 		}
 		if found >= 0 {
-			fail(1052, "Column '%s' in %s is ambiguous", n, c)
+			fail(sqlerr.ErrAmbiguousColumn, "Column '%s' in %s is ambiguous", n, c)
 		}
 		found = i
 	}
@@ -215,7 +216,7 @@ func (b *binder) lookupHaving(s *scope, n name) *expr.Expr {
 		} else if grouped == nil {
 			grouped = f.e
 		} else if !grouped.Equal(f.e) && !f.qualified {
-			fail(1052, "Column '%s' in %s is ambiguous", n, s.clause)
+			fail(sqlerr.ErrAmbiguousColumn, "Column '%s' in %s is ambiguous", n, s.clause)
 		}
 	}
 	if grouped != nil {
@@ -242,7 +243,7 @@ func (b *binder) alias(s *scope, name string) *expr.Expr {
 		case found < 0 || item.aliased && !items[found].aliased && item.e.Op != expr.Column:
 			found = i
 		case items[found].e.Op == expr.Column && item.e.Op == expr.Column && !item.e.Equal(items[found].e):
-			fail(1052, "Column '%s' in %s is ambiguous", name, s.clause)
+			fail(sqlerr.ErrAmbiguousColumn, "Column '%s' in %s is ambiguous", name, s.clause)
 		}
 	}
 	if found < 0 {
@@ -269,9 +270,9 @@ func (b *binder) column(c *ast.ColName, s *scope) *expr.Expr {
 			e, ok := item.(*ast.AliasedExpr)
 			return ok && e.As.EqualString(n.column)
 		}) {
-			fail(1247, "Reference '%s' not supported (forward reference in item list)", n)
+			fail(sqlerr.ErrIllegalReference, "Reference '%s' not supported (forward reference in item list)", n)
 		}
 	}
-	fail(1054, "Unknown column '%s' in '%s'", n, s.clause)
+	fail(sqlerr.ErrUnknownColumn, "Unknown column '%s' in '%s'", n, s.clause)
 	return nil
 }

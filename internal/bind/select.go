@@ -10,6 +10,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -83,7 +84,7 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 	aggregated := len(s.GroupBy)+len(sel.agg.Calls) > 0
 	order := b.orderBy(s.OrderBy, in(orderClause))
 	if !aggregated && len(sel.agg.Calls) > 0 {
-		fail(3029, "Expression of ORDER BY contains aggregate function and applies to the result of a non-aggregated query")
+		fail(sqlerr.ErrAggregateOrderNonAggQuery, "Expression of ORDER BY contains aggregate function and applies to the result of a non-aggregated query")
 	}
 	r := relation{fields: sel.items}
 	results := r.columns()
@@ -183,9 +184,9 @@ func (b *binder) star(star *ast.StarExpr, s *scope, tables int) {
 		b.Star(star, strings.Join(names, ", "))
 	}
 	if table != "" && len(s.sel.items) == before {
-		fail(1051, "Unknown table '%s'", table)
+		fail(sqlerr.ErrBadTable, "Unknown table '%s'", table)
 	} else if tables == 0 || len(s.sel.items) == before {
-		fail(1096, "No tables used")
+		fail(sqlerr.ErrNoTablesUsed, "No tables used")
 	}
 }
 
@@ -221,7 +222,7 @@ func (b *binder) position(e ast.Expr, s *scope) *expr.Expr {
 	}
 	n, err := strconv.Atoi(string(v.Val))
 	if err != nil || n < 1 || n > len(s.sel.items) {
-		fail(1054, "Unknown column '%s' in '%s'", v.Val, s.clause)
+		fail(sqlerr.ErrUnknownColumn, "Unknown column '%s' in '%s'", v.Val, s.clause)
 	}
 	return b.item(s.sel, n-1)
 }
@@ -276,7 +277,7 @@ func (b *binder) selectDistinct(n plan.Node, results, keys []*expr.Expr) plan.No
 	for i, key := range keys {
 		keys[i] = b.regroup(key, agg, func(*expr.Expr) bool { return true })
 		if b.FullGroupBy && len(agg.Calls) > 0 {
-			fail(3065, "Expression #%d of ORDER BY clause is not in SELECT list, references column '%s' which is not in SELECT list; this is incompatible with DISTINCT", i+1, agg.Calls[0].Args[0].Name)
+			fail(sqlerr.ErrFieldInOrderNotSelect, "Expression #%d of ORDER BY clause is not in SELECT list, references column '%s' which is not in SELECT list; this is incompatible with DISTINCT", i+1, agg.Calls[0].Args[0].Name)
 		}
 	}
 	return agg

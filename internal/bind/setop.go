@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -33,7 +34,9 @@ func arms(dst []ast.SelectStatement, s *ast.SetOp, distinct bool) []ast.SelectSt
 	return dst
 }
 
-func failWidths() { fail(1222, "The used SELECT statements have a different number of columns") }
+func failWidths() {
+	fail(sqlerr.ErrColumnCountsDiffer, "The used SELECT statements have a different number of columns")
+}
 
 // aligned binds queries of one width, and returns their values in common types, and a relation with a new column for each.
 func (b *binder) aligned(list []ast.SelectStatement, outer *scope) (nodes []plan.Node, values [][]*expr.Expr, r relation) {
@@ -90,12 +93,12 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 	at.sel = sel
 	for _, item := range s.OrderBy {
 		if c, ok := item.Expr.(*ast.ColName); ok && !c.Qualifier.IsEmpty() && outer == nil {
-			fail(1250, "Table '%s' from one of the SELECTs cannot be used in global ORDER clause", c.Qualifier.Name.String())
+			fail(sqlerr.ErrTableNameNotAllowedHere, "Table '%s' from one of the SELECTs cannot be used in global ORDER clause", c.Qualifier.Name.String())
 		}
 	}
 	order := b.orderBy(s.OrderBy, at)
 	if len(sel.agg.Calls)+len(sel.windows) > 0 {
-		fail(3028, "Expression of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
+		fail(sqlerr.ErrAggregateOrderForUnion, "Expression of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
 	}
 	r.node, _ = b.sorted(r.node, order, nil)
 	r.node = b.limited(r.node, s.Limit)
@@ -106,7 +109,7 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 func (b *binder) intersection(s *ast.SetOp, outer *scope) relation {
 	for c := b.ctes; c != nil; c = c.previous {
 		if c.work != nil && c.frame == b.frame && mentions(s, c.name) {
-			fail(4114, "Recursive table reference in EXCEPT or INTERSECT operand is not allowed.")
+			fail(sqlerr.ErrCTERecursiveNotUnion, "Recursive table reference in EXCEPT or INTERSECT operand is not allowed.")
 		}
 	}
 	nodes, values, r := b.aligned([]ast.SelectStatement{s.Left, s.Right}, outer)

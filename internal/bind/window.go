@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -16,17 +17,17 @@ func inherited(def ast.WindowDef, named ast.Window) ast.WindowDef {
 	for hops := 0; !def.NameRef.IsEmpty(); hops++ {
 		i := slices.IndexFunc(named, func(w *ast.WindowDef) bool { return w.Name.Equal(def.NameRef) })
 		if i < 0 {
-			fail(3579, "Window name '%s' is not defined.", def.NameRef.String())
+			fail(sqlerr.ErrNoSuchWindow, "Window name '%s' is not defined.", def.NameRef.String())
 		} else if hops > len(named) {
-			fail(3580, "There is a circularity in the window dependency graph.")
+			fail(sqlerr.ErrWindowCycle, "There is a circularity in the window dependency graph.")
 		}
 		base := *named[i]
 		if base.Frame != nil && (hops > 0 || def.Frame != nil || len(def.OrderBy) > 0) {
-			fail(3582, "Window '%s' has a frame definition, so cannot be referenced by another window.", base.Name.String())
+			fail(sqlerr.ErrWindowNoInheritFrame, "Window '%s' has a frame definition, so cannot be referenced by another window.", base.Name.String())
 		} else if len(def.PartitionBy) > 0 {
-			fail(3581, "A window which depends on another cannot define partitioning.")
+			fail(sqlerr.ErrWindowNoChildPartitioning, "A window which depends on another cannot define partitioning.")
 		} else if len(def.OrderBy) > 0 && len(base.OrderBy) > 0 {
-			fail(3583, "A window cannot inherit '%s' since both contain an ORDER BY clause.", base.Name.String())
+			fail(sqlerr.ErrWindowNoRedefineOrderBy, "A window cannot inherit '%s' since both contain an ORDER BY clause.", base.Name.String())
 		}
 		if base.Frame = cmp.Or(def.Frame, base.Frame); len(def.OrderBy) > 0 {
 			base.OrderBy = def.OrderBy
@@ -38,9 +39,9 @@ func inherited(def ast.WindowDef, named ast.Window) ast.WindowDef {
 
 func (b *binder) window(f plan.Func, e *ast.FuncExpr, s *scope) *expr.Expr {
 	if s.sel == nil || s.within != inClause || s.clause != fieldList && s.clause != orderClause {
-		fail(3593, "You cannot use the window function '%s' in this context.", plan.FuncNames[f])
+		fail(sqlerr.ErrWindowFunctionMisplaced, "You cannot use the window function '%s' in this context.", plan.FuncNames[f])
 	} else if e.Distinct {
-		fail(1235, "This version of Firn doesn't yet support '<window function>(DISTINCT ..)'")
+		fail(sqlerr.ErrNotSupported, "This version of Firn doesn't yet support '<window function>(DISTINCT ..)'")
 	}
 	inner := *s
 	inner.within = inWindow
@@ -83,7 +84,7 @@ func (b *binder) checkCount(f plan.Func, written ast.SelectExprs, args []*expr.E
 		}
 	case *ast.ColName:
 		if args[at].Op != expr.Param {
-			fail(1327, "Undeclared variable: %s", e.Name.String())
+			fail(sqlerr.ErrSPUndeclaredVar, "Undeclared variable: %s", e.Name.String())
 		}
 		return
 	}
@@ -101,11 +102,11 @@ func (b *binder) windowFrame(f *ast.Frame, order plan.Order) plan.Frame {
 	}
 	switch {
 	case frame.Start.Unbounded() && frame.Start.Side > 0:
-		fail(3584, "Window frame start cannot be UNBOUNDED FOLLOWING.")
+		fail(sqlerr.ErrWindowFrameStartIllegal, "Window frame start cannot be UNBOUNDED FOLLOWING.")
 	case frame.End.Unbounded() && frame.End.Side < 0:
-		fail(3585, "Window frame end cannot be UNBOUNDED PRECEDING.")
+		fail(sqlerr.ErrWindowFrameEndIllegal, "Window frame end cannot be UNBOUNDED PRECEDING.")
 	case frame.Start.Side > frame.End.Side:
-		fail(3586, "Window frame start or end is negative, NULL or of non-integral type")
+		fail(sqlerr.ErrWindowFrameIllegal, "Window frame start or end is negative, NULL or of non-integral type")
 	}
 	return frame
 }
@@ -118,21 +119,21 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 	s, offset := b.newScope(nil, nil, windowClause), bound.Expr
 	interval, isInterval := offset.(*ast.IntervalExpr)
 	if !byValue && isInterval {
-		fail(3596, "Window: INTERVAL can only be used with RANGE frames.")
+		fail(sqlerr.ErrWindowRowsIntervalUse, "Window: INTERVAL can only be used with RANGE frames.")
 	} else if !byValue {
 		rows := b.scalar(offset, s)
 		if !rows.Type.IsInteger() {
-			fail(3586, "Window frame start or end is negative, NULL or of non-integral type")
+			fail(sqlerr.ErrWindowFrameIllegal, "Window frame start or end is negative, NULL or of non-integral type")
 		}
 		return plan.FrameBound{Side: side, Offset: rows}
 	}
 	switch {
 	case len(order.Keys) != 1 || !order.Keys[0].Type.IsTemporal() && !order.Keys[0].Type.IsNumber():
-		fail(3587, "Window with RANGE N PRECEDING/FOLLOWING frame requires exactly one ORDER BY expression, of numeric or temporal type")
+		fail(sqlerr.ErrWindowRangeFrameOrderType, "Window with RANGE N PRECEDING/FOLLOWING frame requires exactly one ORDER BY expression, of numeric or temporal type")
 	case order.Keys[0].Type.IsTemporal() && !isInterval:
-		fail(3588, "Window with RANGE frame has ORDER BY expression of datetime type. Only INTERVAL bound value allowed.")
+		fail(sqlerr.ErrWindowRangeFrameTemporalType, "Window with RANGE frame has ORDER BY expression of datetime type. Only INTERVAL bound value allowed.")
 	case order.Keys[0].Type.IsNumber() && isInterval:
-		fail(3589, "Window with RANGE frame has ORDER BY expression of numeric type, INTERVAL bound value not allowed.")
+		fail(sqlerr.ErrWindowRangeFrameNumericType, "Window with RANGE frame has ORDER BY expression of numeric type, INTERVAL bound value not allowed.")
 	}
 	key, op := order.Keys[0], "+"
 	if (side < 0) != order.Descending[0] {

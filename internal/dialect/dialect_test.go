@@ -103,7 +103,7 @@ func TestLongChainsAreBalancedInOrder(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct {
 		text   string
-		number uint16
+		number sqlerr.Code
 		says   string
 	}{
 		{"SELEC 1", 1064, "near 'SELEC 1' at line 1"},
@@ -122,7 +122,7 @@ func TestRefusals(t *testing.T) {
 		{"CREATE PROCEDURE p() " + strings.Repeat("BEGIN ", 1000), 1436, "190 levels"},
 	} {
 		_, err := parseAndCheck(t, c.text)
-		if sqlerr.Number(err) != c.number || !strings.Contains(err.Error(), c.says) {
+		if sqlerr.CodeOf(err) != c.number || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%.60s: got %v, want %d with %q", c.text, err, c.number, c.says)
 		}
 	}

@@ -49,7 +49,7 @@ func (p *parser) selectStatement() Command {
 			c.Into = list(p, p.variable)
 		}
 		if tokens = slices.Concat(tokens, p.until("into")); p.sees("into") {
-			p.failWith(sqlerr.New(3953, "Multiple INTO clauses in one query block."))
+			p.failWith(sqlerr.ErrMultipleInto.New("Multiple INTO clauses in one query block."))
 		}
 	}
 	c.Query = p.queryOf(tokens)
@@ -245,7 +245,7 @@ func (p *parser) fileFormat() FileFormat {
 		}
 	}
 	if len(f.Quote) > 1 || len(f.Escape) > 1 {
-		p.failWith(sqlerr.New(1083, "ENCLOSED BY and ESCAPED BY take one character each"))
+		p.failWith(sqlerr.ErrWrongFieldTerminators.New("ENCLOSED BY and ESCAPED BY take one character each"))
 	} else if f.FieldEnd == "" || f.LineEnd == "" {
 		p.unsupported("files of fixed-width fields")
 	}

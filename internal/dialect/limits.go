@@ -30,10 +30,10 @@ func interrupted(ctx context.Context, i int) error {
 	return ctx.Err()
 }
 
-var errTooLong = sqlerr.New(1153, "The statement is longer than %d bytes", MaxStatementBytes)
+var errTooLong = sqlerr.ErrNetPacketTooLarge.New("The statement is longer than %d bytes", MaxStatementBytes)
 
 func limitError(what string, limit int) error {
-	return sqlerr.New(1436, "The statement is too complex: it has more than %d %s", limit, what)
+	return sqlerr.ErrStackOverrun.New("The statement is too complex: it has more than %d %s", limit, what)
 }
 
 // checkDepth refuses tokens whose tree would be too deep, and returns the length of their longest chain.

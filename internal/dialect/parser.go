@@ -110,7 +110,7 @@ func (p *parser) atEnd() bool { t := p.peek(); return t.kind == tEnd || t.is(";"
 
 func syntaxError(src string, pos int) error {
 	near := strings.ToValidUTF8(src[pos:min(pos+80, len(src))], "")
-	return sqlerr.New(1064, "You have an error in your SQL syntax near '%s' at line %d", near, 1+strings.Count(src[:pos], "\n"))
+	return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '%s' at line %d", near, 1+strings.Count(src[:pos], "\n"))
 }
 
 func (p *parser) fail() { p.failWith(syntaxError(p.lexer.src, int(p.peek().pos))) }
@@ -122,7 +122,7 @@ func (p *parser) failWith(err error) {
 }
 
 func (p *parser) unsupported(what string) {
-	p.failWith(sqlerr.New(1235, "Firn does not support %s", what))
+	p.failWith(sqlerr.ErrNotSupported.New("Firn does not support %s", what))
 }
 
 // sees reports whether these words come next.
@@ -181,7 +181,7 @@ func (p *parser) name() string {
 	}
 	name := unquoteName(p.next().text)
 	if utf8.RuneCountInString(name) > 64 {
-		p.failWith(sqlerr.New(1059, "Identifier name '%s' is too long", name))
+		p.failWith(sqlerr.ErrTooLongIdent.New("Identifier name '%s' is too long", name))
 	}
 	return name
 }

@@ -131,12 +131,12 @@ func (q *Query) parse(ctx context.Context, tokens []token) *attempt {
 	if ctx.Err() != nil {
 		a.err = ctx.Err()
 	} else if a.err != nil && strings.HasPrefix(a.err.Error(), "handler caught panic") {
-		a.err = sqlerr.New(1815, "Internal error while parsing: %v", a.err)
+		a.err = sqlerr.ErrInternal.New("Internal error while parsing: %v", a.err)
 	} else if syntax, ok := vterrors.AsSyntaxError(a.err); ok {
 		a.failed = a.tokenAt(syntax.Position - 2)
 		a.err = syntaxError(q.src, int(tokens[a.failed].pos))
 	} else if a.err != nil {
-		a.err = sqlerr.New(1064, "You have an error in your SQL syntax: %v", a.err)
+		a.err = sqlerr.ErrSyntax.New("You have an error in your SQL syntax: %v", a.err)
 	}
 	return a
 }

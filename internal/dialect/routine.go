@@ -82,7 +82,7 @@ type DeclareVariables struct {
 
 // Condition is an error's Number, a State or its two-letter class, "sqlexception", or a declared Name.
 type Condition struct {
-	Number      uint16
+	Number      sqlerr.Code
 	State, Name string
 }
 
@@ -128,7 +128,7 @@ func (p *parser) lowerName() string { return strings.ToLower(p.name()) }
 
 func (p *parser) routine(start int, definer Account) Command {
 	if p.depth > 0 {
-		p.failWith(sqlerr.New(1303, "Can't create a routine from within another stored routine"))
+		p.failWith(sqlerr.ErrSPNoRecursiveCreate.New("Can't create a routine from within another stored routine"))
 	}
 	c := &CreateRoutine{Kind: strings.ToLower(p.next().text), IfNotExists: p.accept("if", "not", "exists"), Name: p.objectName(), Definer: definer}
 	if c.Kind == "trigger" {
@@ -197,7 +197,7 @@ func (p *parser) routineStatement() Command {
 	if p.peek().isAny("begin", "loop", "while", "repeat") {
 		c := p.labelled(label)
 		if label != "" && p.peek().isName() && p.lowerName() != label {
-			p.failWith(sqlerr.New(1310, "End-label without match for '%s'", label))
+			p.failWith(sqlerr.ErrSPLabelMismatch.New("End-label without match for '%s'", label))
 		}
 		return c
 	}
@@ -293,7 +293,7 @@ func (p *parser) condition() Condition {
 		p.accept("value")
 		state := p.string()
 		if len(state) != 5 || strings.HasPrefix(state, "00") {
-			p.failWith(sqlerr.New(1407, "Bad SQLSTATE: '%s'", state))
+			p.failWith(sqlerr.ErrSPBadSQLState.New("Bad SQLSTATE: '%s'", state))
 		}
 		return Condition{State: state}
 	case p.accept("not", "found"):
@@ -303,7 +303,7 @@ func (p *parser) condition() Condition {
 	case p.accept("sqlexception"):
 		return Condition{State: "sqlexception"}
 	case p.peek().kind == tNumber:
-		return Condition{Number: uint16(p.number())}
+		return Condition{Number: sqlerr.Code(p.number())}
 	}
 	return Condition{Name: p.lowerName()}
 }

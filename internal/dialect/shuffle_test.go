@@ -55,7 +55,7 @@ func parseWithoutPanic(t *testing.T, text string) {
 		}
 	}()
 	s, err := parseAndCheck(t, text)
-	if sqlerr.Number(err) == 1815 {
+	if sqlerr.CodeOf(err) == 1815 {
 		t.Errorf("%s\n%v", text, err)
 	} else if err != nil {
 		return
@@ -69,7 +69,7 @@ func parseWithoutPanic(t *testing.T, text string) {
 
 func TestAParenthesisAfterAPointIsASyntaxError(t *testing.T) {
 	for _, text := range []string{"SELECT a.(1)", "SELECT (a.) = 1", "SELECT (a.(1)) IS NULL = 1"} {
-		if _, err := parseAndCheck(t, text); sqlerr.Number(err) != 1064 {
+		if _, err := parseAndCheck(t, text); sqlerr.CodeOf(err) != 1064 {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

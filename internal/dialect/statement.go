@@ -318,7 +318,7 @@ func (p *parser) variable() Variable {
 		p.at += 2
 		return Variable{NewRow, strings.ToLower(p.name())}
 	} else if p.depth > 0 && p.sees("old", ".") {
-		p.failWith(sqlerr.New(1362, "Updating of OLD row is not allowed in trigger"))
+		p.failWith(sqlerr.ErrTriggerCannotChangeRow.New("Updating of OLD row is not allowed in trigger"))
 	}
 	return Variable{Bare, strings.ToLower(p.name())}
 }

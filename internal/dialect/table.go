@@ -93,7 +93,7 @@ func (p *parser) createTable(orReplace, temporary bool) Command {
 		}
 		c.Source = p.queryOf(p.until())
 	} else if len(c.Columns) == 0 {
-		p.failWith(sqlerr.New(1113, "A table must have at least 1 column"))
+		p.failWith(sqlerr.ErrTableMustHaveColumns.New("A table must have at least 1 column"))
 	}
 	return c
 }
@@ -194,7 +194,7 @@ func (p *parser) indexBody(index *Index) {
 			key.Expr = p.parenExpr()
 		} else if key.Column = p.name(); p.accept("(") {
 			if key.Prefix = int(min(p.number(), 1<<30)); key.Prefix == 0 {
-				p.failWith(sqlerr.New(1391, "Key part '%s' length cannot be 0", key.Column))
+				p.failWith(sqlerr.ErrKeyPartZero.New("Key part '%s' length cannot be 0", key.Column))
 			}
 			p.expect(")")
 		}

@@ -82,7 +82,7 @@ func (a *lists) object(rows []int32) (types.Value, error) {
 	members := map[string]string{}
 	for _, row := range rows {
 		if a.rows.Cols[1].IsNull(int(row)) {
-			return types.Value{}, sqlerr.New(3158, "JSON documents may not contain NULL member names.")
+			return types.Value{}, sqlerr.ErrJSONDocumentNullKey.New("JSON documents may not contain NULL member names.")
 		}
 		members[a.rows.Cols[1].Str(int(row))] = a.json(1, row)
 	}

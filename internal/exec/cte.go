@@ -77,7 +77,7 @@ func (f *frame) openRecursive(n *plan.Recursive, need []*expr.Expr) (source, err
 	err = r.round(n.Anchor, n.AnchorValues, last)
 	for round := 1; err == nil && last.rows > 0 && r.wanted > 0; round++ {
 		if round > f.MaxRecursion {
-			return source{}, sqlerr.New(3636, "Recursive query aborted after %d iterations. Try increasing @@cte_max_recursion_depth to a larger value.", round)
+			return source{}, sqlerr.ErrCTEMaxRecursionDepth.New("Recursive query aborted after %d iterations. Try increasing @@cte_max_recursion_depth to a larger value.", round)
 		}
 		f.work[n.Work] = last
 		err = r.round(n.Step, n.StepValues, added)

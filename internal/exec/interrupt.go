@@ -70,6 +70,6 @@ func catch(err *error) {
 	case interruption:
 		*err = cause.err
 	default:
-		*err = sqlerr.New(1815, "Internal error while running the query: %v", cause)
+		*err = sqlerr.ErrInternal.New("Internal error while running the query: %v", cause)
 	}
 }

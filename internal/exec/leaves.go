@@ -41,7 +41,7 @@ func (f *frame) count(e *expr.Expr, of string) (int64, error) {
 		v = types.Cast(v, e.Type, types.DecimalOf(types.MaxPrecision, 0))
 	}
 	if v.IsNull() || v.Wide().Negative() {
-		return 0, sqlerr.New(1210, "Incorrect arguments to %s", of)
+		return 0, sqlerr.ErrWrongArguments.New("Incorrect arguments to %s", of)
 	} else if v.IsWide() {
 		return maxCount, nil
 	}

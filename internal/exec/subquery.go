@@ -130,7 +130,7 @@ func (f *frame) answer(sub *plan.Subquery, args []types.Value, threads int) ([]t
 	row, rows := make([]types.Value, len(sub.Results)), 0
 	return row, f.call(sub, args, threads, sub.Results, func(b *vector.Batch) (bool, error) {
 		if rows += b.Len; rows > 1 {
-			return false, sqlerr.New(1242, "Subquery returns more than 1 row")
+			return false, sqlerr.ErrSubqueryTooManyRows.New("Subquery returns more than 1 row")
 		}
 		for i, v := range b.Cols {
 			row[i] = v.Value(0)

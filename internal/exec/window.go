@@ -203,7 +203,7 @@ func (w *window) numberOf(c plan.Call) (int64, error) {
 			return number, err
 		}
 	}
-	return 0, sqlerr.New(1210, "Incorrect arguments to %s", name)
+	return 0, sqlerr.ErrWrongArguments.New("Incorrect arguments to %s", name)
 }
 
 // divide also begins a stretch wherever one of some keys changes.

@@ -21,7 +21,7 @@ func blockMode(env *Env, name string, args []types.Value) (cipher.BlockMode, err
 	size, chaining, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(fmt.Sprint(setting)), "aes-"), "-")
 	bits, _ := strconv.Atoi(size)
 	if bits != 128 && bits != 192 && bits != 256 || chaining != "ecb" && chaining != "cbc" || len(args) > 2 {
-		return nil, sqlerr.New(1235, "Firn does not support %s with key derivation, or in modes other than ECB and CBC (the mode is %v)", name, setting)
+		return nil, sqlerr.ErrNotSupported.New("Firn does not support %s with key derivation, or in modes other than ECB and CBC (the mode is %v)", name, setting)
 	}
 	key := make([]byte, bits/8)
 	for i, b := range []byte(args[0].Str()) {
@@ -32,9 +32,9 @@ func blockMode(env *Env, name string, args []types.Value) (cipher.BlockMode, err
 	case chaining == "ecb":
 		return codebook{block, name == "aes_decrypt"}, err
 	case len(args) < 2:
-		return nil, sqlerr.New(1582, "Incorrect parameter count in the call to native function '%s'", name)
+		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'", name)
 	case len(args[1].Str()) < aes.BlockSize:
-		return nil, sqlerr.New(1882, "The initialization vector supplied to %s is too short. Must be at least %d bytes long", name, aes.BlockSize)
+		return nil, sqlerr.ErrAESInvalidIV.New("The initialization vector supplied to %s is too short. Must be at least %d bytes long", name, aes.BlockSize)
 	case name == "aes_decrypt":
 		return cipher.NewCBCDecrypter(block, []byte(args[1].Str()[:aes.BlockSize])), err
 	}

@@ -24,7 +24,7 @@ func OutOfRange(t types.Type, operation string) error {
 	case types.Decimal:
 		name = "DECIMAL"
 	}
-	return sqlerr.New(1690, "%s value is out of range in '%s'", name, operation)
+	return sqlerr.ErrOutOfRange.New("%s value is out of range in '%s'", name, operation)
 }
 
 // Checked returns w as a value of t, an integer or decimal type, and whether it fits.
@@ -39,11 +39,11 @@ func Checked(w types.Wide, t types.Type) (types.Value, bool) {
 	return v, !v.IsWide() || w.FitsDigits(min(types.MaxPrecision+int(t.Scale), types.WideDigits-1))
 }
 
-var zeroDivisor = &sql.Warning{Level: "Warning", Code: 1365, Message: "Division by 0"}
+var zeroDivisor = &sql.Warning{Level: "Warning", Code: int(sqlerr.ErrDivisionByZero), Message: "Division by 0"}
 
 func divisionByZero(env *Env) error {
 	if env != nil && env.Strict {
-		return sqlerr.New(1365, "Division by 0")
+		return sqlerr.ErrDivisionByZero.New("Division by 0")
 	} else if env != nil && env.Ctx != nil && env.Ctx.Session != nil {
 		env.Ctx.Session.Warn(zeroDivisor)
 	}

@@ -50,7 +50,7 @@ func combineBytes(op string, args ...*Expr) *Expr {
 	return NewCall(&Function{Name: op, Infix: len(args) > 1, Fails: true, Row: func(_ *Env, v []types.Value) (types.Value, error) {
 		result, other := []byte(v[0].Str()), v[len(v)-1].Str()
 		if len(result) != len(other) {
-			return types.Value{}, sqlerr.New(3513, "Binary operands of bitwise operators must be of equal length")
+			return types.Value{}, sqlerr.ErrInvalidBitwiseOperandsSize.New("Binary operands of bitwise operators must be of equal length")
 		}
 		for i := range result {
 			result[i] = byte(compute(uint64(result[i]), uint64(other[i])))

@@ -27,7 +27,7 @@ func defineClock(kind types.Kind, utc bool, names ...string) {
 		t := types.Type{Kind: kind}
 		if len(a) > 0 {
 			if kind == types.Date || a[0].Op != Const || !a[0].Type.IsInteger() || a[0].Value.Uint() > 6 {
-				return nil, sqlerr.New(1426, "Too-big precision %s specified for '%s'. Maximum is 6.", a[0], names[0])
+				return nil, sqlerr.ErrTooBigPrecision.New("Too-big precision %s specified for '%s'. Maximum is 6.", a[0], names[0])
 			}
 			t.Scale = uint8(a[0].Value.Int())
 		}

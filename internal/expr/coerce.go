@@ -63,7 +63,7 @@ func CommonCollation(operation string, args ...*Expr) (*types.Collation, error) 
 				winner = types.CollationOf(c.ID.CharacterSet().BinaryCollation())
 			}
 			if winner == nil || origin == Explicit {
-				return nil, sqlerr.New(1267, "Illegal mix of collations (%s,%s) and (%s,%s) for operation '%s'",
+				return nil, sqlerr.ErrCollationMix.New("Illegal mix of collations (%s,%s) and (%s,%s) for operation '%s'",
 					c, origin, other, its, operation)
 			}
 			c = winner

@@ -45,7 +45,7 @@ func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker,
 	}
 	sample, err := instantiate(ctx, create, args)
 	if sql.ErrInvalidArgumentNumber.Is(err) {
-		return nil, sqlerr.New(1582, "Incorrect parameter count in the call to native function '%s'", name)
+		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'", name)
 	} else if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (c *foreignCall) eval(env *Env, values []types.Value) (_ types.Value, err e
 	defer env.Session.Unlock()
 	defer func() {
 		if r := recover(); r != nil {
-			err = sqlerr.New(1210, "Incorrect arguments to %s: %s", c.name, fmt.Sprint(r))
+			err = sqlerr.ErrWrongArguments.New("Incorrect arguments to %s: %s", c.name, fmt.Sprint(r))
 		}
 	}()
 	if c.instance == nil {

@@ -55,7 +55,7 @@ func isLong(v types.Value) bool { return len(v.Str()) > stride }
 // checkGrowth refuses a batch for which one function has made that many bytes more than it was given.
 func (env *Env) checkGrowth(name string, bytes int64) error {
 	if env.MaxGrowth > 0 && bytes > env.MaxGrowth {
-		return sqlerr.New(1038, "Out of memory: the results of %s() for one batch of rows need more than %d bytes. Raise memory_limit", name, env.MaxGrowth)
+		return sqlerr.ErrOutOfMemory.New("Out of memory: the results of %s() for one batch of rows need more than %d bytes. Raise memory_limit", name, env.MaxGrowth)
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func (env *Env) checkGrowth(name string, bytes int64) error {
 // maxListBytes bounds the long values that are computed for one list of arguments or of results.
 const maxListBytes = 4 * MaxValueBytes
 
-var errListTooLong = sqlerr.New(1301, "The values of one list are together more than four times max_allowed_packet (%d)", MaxValueBytes)
+var errListTooLong = sqlerr.ErrResultTooLarge.New("The values of one list are together more than four times max_allowed_packet (%d)", MaxValueBytes)
 
 // meteredText gives the runes of a text, which ends early if the statement does.
 type meteredText struct {

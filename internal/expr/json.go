@@ -55,13 +55,13 @@ func asDocument(function string, i int, e *Expr) *Expr {
 
 func readDocument(function string, i int, from types.Type, text types.Value) (types.Value, error) {
 	if from.Collation == types.Binary {
-		return text, sqlerr.New(3144, "Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
+		return text, sqlerr.ErrInvalidJSONCharset.New("Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
 	} else if !from.IsString() {
-		return text, sqlerr.New(3146, "Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.", i+1, function)
+		return text, sqlerr.ErrInvalidTypeForJSON.New("Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.", i+1, function)
 	}
 	v, fault := types.ParseText(text.Str(), jsonType)
 	if fault != types.OK {
-		return v, sqlerr.New(3141, "Invalid JSON text in argument %d to function %s: %.200s", i+1, function, Quote(from, text))
+		return v, sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in argument %d to function %s: %.200s", i+1, function, Quote(from, text))
 	}
 	return v, nil
 }
@@ -82,9 +82,9 @@ type parsedPath struct {
 
 func (c *jsonCall) text(i int) string { return cmp.Or(c.values[i].Str(), "null") }
 
-func (c *jsonCall) fail(number uint16, message string) {
+func (c *jsonCall) fail(number sqlerr.Code, message string) {
 	if c.err == nil {
-		c.err = sqlerr.New(number, "%s", message)
+		c.err = number.New("%s", message)
 	}
 }
 
@@ -101,7 +101,7 @@ func (c *jsonCall) place(i int) jsondoc.Path {
 	if !c.path(i).IsWild() {
 		return c.path(i)
 	}
-	c.fail(3149, "In this situation, path expressions may not contain the * and ** tokens or an array range.")
+	c.fail(sqlerr.ErrInvalidJSONPathWildcard, "In this situation, path expressions may not contain the * and ** tokens or an array range.")
 	return nil
 }
 
@@ -119,7 +119,7 @@ func (c *jsonCall) within(i int) (string, bool) {
 func (c *jsonCall) wantsAll(i int) bool {
 	word := strings.ToLower(c.values[i].Str())
 	if word != "one" && word != "all" {
-		c.fail(3154, "The oneOrAll argument may take these values: 'one' or 'all'.")
+		c.fail(sqlerr.ErrJSONBadOneOrAllArg, "The oneOrAll argument may take these values: 'one' or 'all'.")
 	}
 	return word == "all"
 }
@@ -134,7 +134,7 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 			kinds += optional + repeated
 		}
 		if len(kinds) != len(given) {
-			return nil, sqlerr.New(1582, "Incorrect parameter count in the call to native function '%s'", name)
+			return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'", name)
 		}
 		args := make([]*Expr, len(given))
 		for i, e := range given {
@@ -170,7 +170,7 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 				c.env, c.err = env, nil
 				v := f(c)
 				if t == jsonType && len(v.Str()) > 2*jsondoc.MaxDepth && jsondoc.Depth(v.Str()) > jsondoc.MaxDepth {
-					c.fail(3157, "The JSON document exceeds the maximum depth of 100.")
+					c.fail(sqlerr.ErrJSONDocumentTooDeep, "The JSON document exceeds the maximum depth of 100.")
 				}
 				return v, cmp.Or(c.err, CheckSize(name, float64(len(v.Str()))))
 			}
@@ -201,7 +201,7 @@ func init() {
 				return types.StringValue(text), nil
 			} else if from.Kind != types.JSON {
 				if _, fault := types.ParseText(text, jsonType); fault != types.OK {
-					return v[0], sqlerr.New(3141, "Invalid JSON text in argument 1 to function json_unquote: %.200s", text)
+					return v[0], sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in argument 1 to function json_unquote: %.200s", text)
 				}
 			}
 			return types.StringValue(jsondoc.Unquote(text)), nil
@@ -314,7 +314,7 @@ func searchJSON(c *jsonCall) types.Value {
 		collation = c.args[2].Type.Collation
 	}
 	if utf8.RuneCountInString(escape) > 1 {
-		c.fail(1210, "Incorrect arguments to ESCAPE")
+		c.fail(sqlerr.ErrWrongArguments, "Incorrect arguments to ESCAPE")
 		return types.Value{}
 	}
 	var within []jsondoc.Path
@@ -356,7 +356,7 @@ func defineJSONWriters() {
 		members := make([]jsondoc.Member, len(c.values)/2)
 		for i := range members {
 			if members[i] = (jsondoc.Member{Key: c.values[2*i].Str(), Value: c.text(2*i + 1)}); c.values[2*i].IsNull() {
-				c.fail(3158, "JSON documents may not contain NULL member names.")
+				c.fail(sqlerr.ErrJSONDocumentNullKey, "JSON documents may not contain NULL member names.")
 			}
 		}
 		return types.StringValue(jsondoc.Object(members))
@@ -369,7 +369,7 @@ func defineJSONWriters() {
 			doc := c.text(0)
 			for i := 1; i < len(c.values); i += 2 {
 				if doc = c.place(i).Apply(doc, edit, c.text(i+1)); edit == jsondoc.ArrayInsert && !c.place(i).EndsInCell() {
-					c.fail(3165, "A path expression is not a path to a cell in an array.")
+					c.fail(sqlerr.ErrInvalidJSONPathArrayCell, "A path expression is not a path to a cell in an array.")
 				}
 			}
 			return types.StringValue(doc)
@@ -379,7 +379,7 @@ func defineJSONWriters() {
 		doc := c.text(0)
 		for i := 1; i < len(c.values); i++ {
 			if doc = c.place(i).Apply(doc, jsondoc.Remove, ""); len(c.place(i)) == 0 {
-				c.fail(3153, "The path expression '$' is not allowed in this context.")
+				c.fail(sqlerr.ErrJSONVacuousPath, "The path expression '$' is not allowed in this context.")
 			}
 		}
 		return types.StringValue(doc)

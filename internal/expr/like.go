@@ -27,7 +27,7 @@ func NewLike(text, pattern, escape *Expr) (*Expr, error) {
 			}
 			if p == nil || p.text != a[1].Str() || p.escape != escape {
 				if utf8.RuneCountInString(escape) > 1 {
-					return types.Value{}, sqlerr.New(1210, "Incorrect arguments to ESCAPE")
+					return types.Value{}, sqlerr.ErrWrongArguments.New("Incorrect arguments to ESCAPE")
 				}
 				p = compileLike(a[1].Str(), escape, c)
 			}

@@ -37,7 +37,7 @@ func strToDate(a []*Expr) (*Expr, error) {
 		} else if ok {
 			return types.IntValue(micros), nil
 		} else if env != nil && env.Strict {
-			return types.Value{}, sqlerr.New(1411, "Incorrect datetime value: '%.128s' for function str_to_date", v[0].Str())
+			return types.Value{}, sqlerr.ErrWrongValueForFunction.New("Incorrect datetime value: '%.128s' for function str_to_date", v[0].Str())
 		}
 		return types.Value{}, nil
 	}}, t, AsString(a[0]), AsString(a[1])), nil

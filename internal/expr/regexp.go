@@ -100,7 +100,7 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 		switch kinds[i] {
 		case 'p':
 			if v.Int() < 1 || v.Int() > int64(utf8.RuneCountInString(c.text))+1 {
-				return sqlerr.New(3686, "Index out of bounds in regular expression search.")
+				return sqlerr.ErrRegexpIndexOutOfBounds.New("Index out of bounds in regular expression search.")
 			}
 			c.skipped = types.Prefix(c.text, int(v.Int())-1)
 			c.text = c.text[len(c.skipped):]
@@ -108,7 +108,7 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 			c.occurrence = int(max(v.Int(), 0))
 		case 'm':
 			if strings.Trim(v.Str(), "cimnu") != "" {
-				return sqlerr.New(1210, "Incorrect arguments to a regular expression: the match type has the letters c, i, m, n and u")
+				return sqlerr.ErrWrongArguments.New("Incorrect arguments to a regular expression: the match type has the letters c, i, m, n and u")
 			} else if last := strings.LastIndexAny(v.Str(), "ci"); last >= 0 {
 				anyCase = v.Str()[last] == 'i'
 			}
@@ -120,11 +120,11 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 	}
 	source := values[1].Str()
 	if source == "" {
-		return sqlerr.New(3685, "Illegal argument to a regular expression.")
+		return sqlerr.ErrRegexpIllegalArgument.New("Illegal argument to a regular expression.")
 	} else if c.pattern == nil || c.source != source || c.flags != flags {
 		c.source, c.flags, c.onward = source, flags, nil
 		if c.pattern, err = regexp.Compile("(?" + flags + ")" + widened(source)); err != nil {
-			return sqlerr.New(3688, "Syntax error in regular expression: %v", err)
+			return sqlerr.ErrRegexpRuleSyntax.New("Syntax error in regular expression: %v", err)
 		}
 		tree, _ := syntax.Parse(c.pattern.String(), syntax.Perl) // it has compiled
 		c.piece = requiredPiece(tree)

@@ -59,7 +59,7 @@ func (e *Expr) checkText(s string) error {
 	switch from, to := e.Args[0].Type, e.Type; {
 	case from.Kind == types.JSON:
 		if _, fault := types.Convert(types.StringValue(s), from, types.Double); fault != types.OK {
-			return sqlerr.New(3156, "Invalid JSON value for CAST to a number: %.128s", s)
+			return sqlerr.ErrInvalidJSONValueForCast.New("Invalid JSON value for CAST to a number: %.128s", s)
 		}
 		return nil
 	case to.IsTemporal():
@@ -69,7 +69,7 @@ func (e *Expr) checkText(s string) error {
 		} else if to.Kind == types.Time {
 			return truncated("time", s)
 		}
-		return sqlerr.New(1292, "Incorrect datetime value: '%.128s'", s)
+		return sqlerr.ErrTruncatedWrongValue.New("Incorrect datetime value: '%.128s'", s)
 	case to.IsInteger():
 		if !spellsInteger(s) {
 			return truncated("INTEGER", s)
@@ -86,7 +86,7 @@ func (e *Expr) checkText(s string) error {
 		}
 		return truncated("DOUBLE", s)
 	case fault == types.Invalid && !e.Args[0].isLiteral():
-		return sqlerr.New(1366, "Incorrect DECIMAL value: '%.128s'", s)
+		return sqlerr.ErrWrongValueForColumn.New("Incorrect DECIMAL value: '%.128s'", s)
 	}
 	return truncated("DECIMAL", s)
 }
@@ -94,7 +94,7 @@ func (e *Expr) checkText(s string) error {
 const blanks = " \t\n\v\f\r"
 
 func truncated(kind, s string) error {
-	return sqlerr.New(1292, "Truncated incorrect %s value: '%.128s'", kind, s)
+	return sqlerr.ErrTruncatedWrongValue.New("Truncated incorrect %s value: '%.128s'", kind, s)
 }
 
 // spellsInteger reports whether s is a signed or unsigned BIGINT between blanks.

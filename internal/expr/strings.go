@@ -16,7 +16,7 @@ const MaxValueBytes = 64 << 20
 // CheckSize returns an error if a function's result would have too many bytes.
 func CheckSize(name string, bytes float64) error {
 	if bytes > MaxValueBytes {
-		return sqlerr.New(1301, "Result of %s() was larger than max_allowed_packet (%d)", name, MaxValueBytes)
+		return sqlerr.ErrResultTooLarge.New("Result of %s() was larger than max_allowed_packet (%d)", name, MaxValueBytes)
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func parseBoolean(text string) ([]term, error) {
 
 func (p *booleanParser) fail() {
 	if p.err == nil {
-		p.err = sqlerr.New(1064, "syntax error in the boolean full-text search, near '%.80s'", p.rest)
+		p.err = sqlerr.ErrSyntax.New("syntax error in the boolean full-text search, near '%.80s'", p.rest)
 	}
 	p.rest = ""
 }
@@ -99,7 +99,7 @@ func (p *booleanParser) list(depth int) (terms []term) {
 		switch p.accept(`("*`) {
 		case '(':
 			if depth == maxGroups {
-				p.err, p.rest = sqlerr.New(1436, "The full-text search nests more than %d groups", maxGroups), ""
+				p.err, p.rest = sqlerr.ErrStackOverrun.New("The full-text search nests more than %d groups", maxGroups), ""
 			} else if t.group = p.list(depth + 1); p.accept(")") == 0 {
 				p.fail()
 			}

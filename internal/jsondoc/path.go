@@ -76,7 +76,7 @@ func ParsePath(text string) (Path, error) {
 		path = append(path, l)
 	}
 	if !ok {
-		return nil, sqlerr.New(3143, "Invalid JSON path expression '%.200s'", text)
+		return nil, sqlerr.ErrInvalidJSONPath.New("Invalid JSON path expression '%.200s'", text)
 	}
 	return path, nil
 }

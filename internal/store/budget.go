@@ -18,7 +18,7 @@ func (tx *Tx) hold(bytes int) error {
 	if more := b.held + int64(bytes) - b.booked; more > bookingStep {
 		if s.booked.Add(more) > s.opts.WriteBytes {
 			s.booked.Add(-more)
-			return sqlerr.New(1038, "Out of memory: the rows that open transactions have changed or locked need more than %d bytes. "+
+			return sqlerr.ErrOutOfMemory.New("Out of memory: the rows that open transactions have changed or locked need more than %d bytes. "+
 				"Change fewer rows in one transaction, or raise memory_limit", s.opts.WriteBytes)
 		}
 		b.booked += more

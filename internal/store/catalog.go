@@ -90,7 +90,7 @@ func (c *Catalog) edit(database string, change func(*Database) error) (*Catalog,
 func (c *Catalog) withTable(t *Table) (*Catalog, error) {
 	return c.edit(t.database, func(d *Database) error {
 		if d.tables.find(t.key) != nil {
-			return sqlerr.New(1050, "Table '%s' already exists", t.name)
+			return sqlerr.ErrTableExists.New("Table '%s' already exists", t.name)
 		}
 		d.tables = d.tables.with(t.key, t)
 		return nil

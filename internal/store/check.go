@@ -56,7 +56,7 @@ type checker struct {
 }
 
 func (c *checker) fault(format string, args ...any) error {
-	return sqlerr.New(1034, "Table '%s' is %w: %s", c.table.name, wire.ErrDamaged, fmt.Sprintf(format, args...))
+	return sqlerr.ErrCorruptTable.New("Table '%s' is %w: %s", c.table.name, wire.ErrDamaged, fmt.Sprintf(format, args...))
 }
 
 func (c *checker) partition(i int) error {

@@ -16,7 +16,7 @@ func (c *Change) CloneTable(src *Table, database, name string, meta []byte) (*Ta
 
 func (c *Change) clone(src *Table, database, name string, meta []byte, revives uint64) (*Table, error) {
 	if src.temporary {
-		return nil, sqlerr.New(1235, "A temporary table cannot be cloned")
+		return nil, sqlerr.ErrNotSupported.New("A temporary table cannot be cloned")
 	}
 	if c.store.opts.ReadOnly {
 		return nil, errReadOnly
@@ -82,7 +82,7 @@ func (c *Change) UndropTable(database, name string) (*Table, error) {
 			}
 		}
 	}
-	return nil, sqlerr.New(1146, "Table '%s.%s' was not dropped within the retention of %s, which reaches back to %s",
+	return nil, sqlerr.ErrNoSuchTable.New("Table '%s.%s' was not dropped within the retention of %s, which reaches back to %s",
 		database, name, s.opts.Retention, formatTime(s.horizon()))
 }
 

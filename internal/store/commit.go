@@ -125,7 +125,7 @@ func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
 		return 0, e.err
 	}
 	if len(e.Buf) > wal.MaxRecord {
-		return 0, sqlerr.New(1197, "The transaction changed %d bytes of rows, and the limit is %d", len(e.Buf), wal.MaxRecord)
+		return 0, sqlerr.ErrTransCacheFull.New("The transaction changed %d bytes of rows, and the limit is %d", len(e.Buf), wal.MaxRecord)
 	}
 	s.folder.need(e.packs, s.folder.log.Number)
 	return s.folder.log.Append(e.Buf), nil

@@ -38,7 +38,7 @@ func together(n int, work func(worker int) error) error {
 // retried runs a transaction until it does not lose a deadlock.
 func retried(s *Store, table *Table, work func(*Writer) error) error {
 	for {
-		if err := transact(s, table, work); err == nil || sqlerr.Number(err) != 1213 {
+		if err := transact(s, table, work); err == nil || sqlerr.CodeOf(err) != 1213 {
 			return err
 		}
 	}
@@ -150,7 +150,7 @@ func TestOneOfManyWritersGetsEachUniqueKey(t *testing.T) {
 				}
 				if err := write(); err == nil {
 					won.Add(4)
-				} else if n := sqlerr.Number(err); n != 1062 && n != 1213 {
+				} else if n := sqlerr.CodeOf(err); n != 1062 && n != 1213 {
 					return err
 				}
 			}

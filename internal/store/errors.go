@@ -11,34 +11,34 @@ import (
 )
 
 // ErrSchemaChanged means that a Table is no longer the latest definition. Look it up again, and retry.
-var ErrSchemaChanged error = sqlerr.New(1412, "Table definition has changed, please retry the statement")
+var ErrSchemaChanged error = sqlerr.ErrTableDefChanged.New("Table definition has changed, please retry the statement")
 
 var (
 	// errSnapshotTooOld means that a table or index is younger than the transaction's snapshot.
-	errSnapshotTooOld = sqlerr.New(1412, "Table definition has changed, please retry transaction")
-	errClosed         = sqlerr.New(1053, "The database is closed")
+	errSnapshotTooOld = sqlerr.ErrTableDefChanged.New("Table definition has changed, please retry transaction")
+	errClosed         = sqlerr.ErrServerShutdown.New("The database is closed")
 	errFinished       = errors.New("the transaction has ended")
-	errReadOnly       = sqlerr.New(1290, "The database was opened with the readonly option so it cannot execute this statement")
-	errReadOnlyTx     = sqlerr.New(1792, "Cannot execute statement in a READ ONLY transaction.")
-	errPast           = sqlerr.New(1288, "A table cannot be changed or locked AS OF a time")
-	errNoWait         = sqlerr.New(3572, "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
+	errReadOnly       = sqlerr.ErrOptionPreventsStatement.New("The database was opened with the readonly option so it cannot execute this statement")
+	errReadOnlyTx     = sqlerr.ErrReadOnlyTransaction.New("Cannot execute statement in a READ ONLY transaction.")
+	errPast           = sqlerr.ErrNonUpdatableTable.New("A table cannot be changed or locked AS OF a time")
+	errNoWait         = sqlerr.ErrLockNoWait.New("Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
 )
 
 func lockError(err error) error {
 	switch {
 	case errors.Is(err, lock.ErrDeadlock):
-		return sqlerr.New(1213, "Deadlock found when trying to get lock; try restarting transaction")
+		return sqlerr.ErrDeadlock.New("Deadlock found when trying to get lock; try restarting transaction")
 	case errors.Is(err, lock.ErrTimeout):
-		return sqlerr.New(1205, "Lock wait timeout exceeded; try restarting transaction")
+		return sqlerr.ErrLockWaitTimeout.New("Lock wait timeout exceeded; try restarting transaction")
 	}
 	return err
 }
 
 func writeError(cause error) error {
-	return sqlerr.New(1026, "Error writing to the database's folder: %w", cause)
+	return sqlerr.ErrOnWrite.New("Error writing to the database's folder: %w", cause)
 }
 
-func noDatabase(name string) error { return sqlerr.New(1049, "Unknown database '%s'", name) }
+func noDatabase(name string) error { return sqlerr.ErrUnknownDB.New("Unknown database '%s'", name) }
 
 // shownKey is how many characters of a duplicate key MySQL prints.
 const shownKey = 64
@@ -52,7 +52,7 @@ func duplicateError(t *Table, ix *index, row []types.Value) error {
 			parts[k] = escapeBinary(parts[k])
 		}
 	}
-	return sqlerr.New(1062, "Duplicate entry '%s' for key '%s.%s'", types.Prefix(strings.Join(parts, "-"), shownKey), t.name, ix.Name)
+	return sqlerr.ErrDupEntry.New("Duplicate entry '%s' for key '%s.%s'", types.Prefix(strings.Join(parts, "-"), shownKey), t.name, ix.Name)
 }
 
 func escapeBinary(s string) string {
@@ -71,7 +71,7 @@ func escapeBinary(s string) string {
 func guard(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
-			err = sqlerr.New(1815, "Internal error: %v", p)
+			err = sqlerr.ErrInternal.New("Internal error: %v", p)
 		}
 	}()
 	return work()

@@ -44,7 +44,7 @@ func must[T any](v T, err error) T {
 
 func wantNumber(t testing.TB, err error, number int) {
 	t.Helper()
-	if err == nil || int(sqlerr.Number(err)) != number {
+	if err == nil || int(sqlerr.CodeOf(err)) != number {
 		t.Fatalf("got %v, want error %d", err, number)
 	}
 }

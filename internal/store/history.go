@@ -45,7 +45,7 @@ func (s *Store) AsOf(ctx context.Context, at time.Time) (*Past, error) {
 }
 
 func (s *Store) tooFarBack(earliest int64) error {
-	return sqlerr.New(1210, "That time is beyond the history that is kept: with a retention of %s, the earliest is %s",
+	return sqlerr.ErrWrongArguments.New("That time is beyond the history that is kept: with a retention of %s, the earliest is %s",
 		s.opts.Retention, formatTime(earliest))
 }
 

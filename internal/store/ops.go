@@ -226,7 +226,7 @@ func (o *databaseOp) apply(_ *Store, st *state) (err error) {
 			return nil
 		})
 	case st.catalog.Database(o.name) != nil:
-		err = sqlerr.New(1007, "Can't create database '%s'; database exists", o.name)
+		err = sqlerr.ErrDBExists.New("Can't create database '%s'; database exists", o.name)
 	default:
 		st.catalog = st.catalog.with(o.name, &Database{Name: o.name, Meta: o.meta, key: keyOf(o.name)})
 	}
@@ -238,7 +238,7 @@ type dropDatabaseOp struct{ name string }
 func (o *dropDatabaseOp) apply(s *Store, st *state) error {
 	d := st.catalog.Database(o.name)
 	if d == nil {
-		return sqlerr.New(1008, "Can't drop database '%s'; database doesn't exist", o.name)
+		return sqlerr.ErrDBDropMissing.New("Can't drop database '%s'; database doesn't exist", o.name)
 	}
 	st.catalog = st.catalog.with(o.name)
 	s.bury(st, d.Tables()...)

@@ -316,7 +316,7 @@ func (p *player) write(table *Table) error {
 }
 
 func expectDuplicate(expected bool, err error) error {
-	switch duplicate := err != nil && sqlerr.Number(err) == 1062; {
+	switch duplicate := err != nil && sqlerr.CodeOf(err) == 1062; {
 	case expected && duplicate:
 		return nil
 	case expected && err == nil || duplicate:

@@ -45,7 +45,7 @@ func (ix *Index) prefix(k int) int {
 // newSchema checks a definition whose IDs are all set.
 func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 	if len(d.Columns) == 0 {
-		return nil, sqlerr.New(1113, "A table must have at least 1 column")
+		return nil, sqlerr.ErrTableMustHaveColumns.New("A table must have at least 1 column")
 	}
 	n := len(d.Columns)
 	s := &schema{
@@ -65,7 +65,7 @@ func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 		ix.Unique = ix.Unique || ix.Primary
 		s.indexes = append(s.indexes, index{})
 		if s.indexes[i], err = s.resolve(ix); err != nil || len(ix.Columns) == 0 {
-			return nil, sqlerr.New(1072, "Key '%s' has no column, or one that doesn't exist in table", ix.Name)
+			return nil, sqlerr.ErrUnknownKeyColumn.New("Key '%s' has no column, or one that doesn't exist in table", ix.Name)
 		}
 		s.planIndexes = append(s.planIndexes, plan.Index{Name: ix.Name, Columns: ix.Columns, Unique: ix.Unique})
 		if slices.ContainsFunc(ix.Prefixes, func(n int) bool { return n > 0 }) {
@@ -80,7 +80,7 @@ func (s *schema) resolve(ix Index) (index, error) {
 	resolved := index{Index: ix}
 	for _, col := range ix.Columns {
 		if col < 0 || col >= len(s.columns) {
-			return index{}, sqlerr.New(1072, "Key column %d doesn't exist in table", col+1)
+			return index{}, sqlerr.ErrUnknownKeyColumn.New("Key column %d doesn't exist in table", col+1)
 		}
 		resolved.types = append(resolved.types, s.columns[col].Type)
 	}
@@ -107,7 +107,7 @@ func (s *schema) revise(d Definition) (*schema, error) {
 		case SameStorage(old.Type, c.Type):
 			c.Fill = old.Fill
 		default:
-			return nil, sqlerr.New(1846, "Column '%s' cannot change from %s to %s without rewriting the table", c.Name, old.Type, c.Type)
+			return nil, sqlerr.ErrAlterNotSupported.New("Column '%s' cannot change from %s to %s without rewriting the table", c.Name, old.Type, c.Type)
 		}
 	}
 	revised, err := newSchema(&d, lastColumn, lastIndex)

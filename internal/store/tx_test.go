@@ -183,7 +183,7 @@ func TestOneOfTwoLosesADeadlock(t *testing.T) {
 	ok(t, together(2, func(i int) error {
 		defer both[i].Rollback()
 		if err := add(both[i].Writer, 1-i, 1); err != nil {
-			numbers[i] = int(sqlerr.Number(err))
+			numbers[i] = int(sqlerr.CodeOf(err))
 			return nil
 		}
 		return both[i].Commit()

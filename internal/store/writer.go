@@ -289,7 +289,7 @@ func (w *Writer) Update(id RowID, row []types.Value) error {
 		return err
 	}
 	if old == nil {
-		return sqlerr.New(1032, "Can't find record in '%s'", w.table.name)
+		return sqlerr.ErrKeyNotFound.New("Can't find record in '%s'", w.table.name)
 	}
 	encoded, err := w.prepare(row, old, id)
 	if err != nil {

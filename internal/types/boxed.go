@@ -112,7 +112,7 @@ func Infer(x any) (Value, Type, error) {
 		return v, Type{Kind: Float32}, err
 	case float64:
 		if math.IsNaN(x) || math.IsInf(x, 0) {
-			return Value{}, Double, sqlerr.New(1690, "DOUBLE value is out of range: %v", x)
+			return Value{}, Double, sqlerr.ErrOutOfRange.New("DOUBLE value is out of range: %v", x)
 		}
 		return FloatValue(x), Double, nil
 	case []byte:
@@ -122,7 +122,7 @@ func Infer(x any) (Value, Type, error) {
 		return v, t, nil
 	case time.Time:
 		if x.Year() > 9999 || x.Year() < 0 && !x.Equal(gms.ZeroTime) {
-			return Value{}, Type{}, sqlerr.New(1292, "Incorrect datetime value: '%v'", x)
+			return Value{}, Type{}, sqlerr.ErrTruncatedWrongValue.New("Incorrect datetime value: '%v'", x)
 		}
 		return IntValue(DatetimeOf(x)), Datetime6, nil
 	case gms.Timespan:

@@ -30,28 +30,28 @@ func (f Fault) Error(to Type, text, column string, row int64) error {
 	case f == OK:
 		return nil
 	case f == TooLong || f == OutOfRange && to.Kind == Bit:
-		return sqlerr.New(1406, "Data too long %s", at)
+		return sqlerr.ErrDataTooLong.New("Data too long %s", at)
 	case f == OutOfRange:
-		return sqlerr.New(1264, "Out of range value %s", at)
+		return sqlerr.ErrColumnOutOfRange.New("Out of range value %s", at)
 	case to.IsTemporal():
 		name := map[Kind]string{Date: "date", Datetime: "datetime", Timestamp: "datetime", Time: "time"}[to.Kind]
-		return sqlerr.New(1292, "Incorrect %s value: '%s' %s", name, text, at)
+		return sqlerr.ErrTruncatedWrongValue.New("Incorrect %s value: '%s' %s", name, text, at)
 	case to.Kind == Decimal:
-		return sqlerr.New(1366, "Incorrect decimal value: '%s' %s", text, at)
+		return sqlerr.ErrWrongValueForColumn.New("Incorrect decimal value: '%s' %s", text, at)
 	case to.Class() == Float:
-		return sqlerr.New(1366, "Incorrect %s value: '%s' %s", to, text, at)
+		return sqlerr.ErrWrongValueForColumn.New("Incorrect %s value: '%s' %s", to, text, at)
 	case f == Truncated:
-		return sqlerr.New(1265, "Data truncated %s", at)
+		return sqlerr.ErrDataTruncated.New("Data truncated %s", at)
 	case to.Kind == JSON:
-		return sqlerr.New(3140, "Invalid JSON text: '%s' %s", text, at)
+		return sqlerr.ErrInvalidJSONText.New("Invalid JSON text: '%s' %s", text, at)
 	case to.Kind == Geometry:
-		return sqlerr.New(1416, "Cannot get geometry object from data you send to the GEOMETRY field")
+		return sqlerr.ErrCannotCreateGeometryObject.New("Cannot get geometry object from data you send to the GEOMETRY field")
 	case to.Kind == Vector:
-		return sqlerr.New(6136, "Value cannot be converted to 'vector' type %s", at)
+		return sqlerr.ErrNotAVector.New("Value cannot be converted to 'vector' type %s", at)
 	case to.IsString():
-		return sqlerr.New(1366, "Incorrect string value: '%s' %s", escapeBytes(text), at)
+		return sqlerr.ErrWrongValueForColumn.New("Incorrect string value: '%s' %s", escapeBytes(text), at)
 	}
-	return sqlerr.New(1366, "Incorrect integer value: '%s' %s", text, at)
+	return sqlerr.ErrWrongValueForColumn.New("Incorrect integer value: '%s' %s", text, at)
 }
 
 func escapeBytes(s string) string {

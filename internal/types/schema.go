@@ -67,9 +67,9 @@ func FromSQL(t sql.Type) (Type, error) {
 		return plain, nil
 	}
 	if gms.IsTuple(t) {
-		return Type{}, sqlerr.New(1241, "Operand should contain 1 column(s)")
+		return Type{}, sqlerr.ErrOperandColumns.New("Operand should contain 1 column(s)")
 	}
-	return Type{}, sqlerr.New(1235, "Firn has no type %s", t)
+	return Type{}, sqlerr.ErrNotSupported.New("Firn has no type %s", t)
 }
 
 var (

@@ -29,7 +29,7 @@ func ParseZone(name string) (*time.Location, error) {
 		zone, err = time.LoadLocation(name)
 	}
 	if err != nil || name == "" || name == "Local" {
-		return time.UTC, sqlerr.New(1298, "Unknown or incorrect time zone: '%s'", name)
+		return time.UTC, sqlerr.ErrUnknownTimeZone.New("Unknown or incorrect time zone: '%s'", name)
 	}
 	known, _ := zones.LoadOrStore(name, zone)
 	return known.(*time.Location), nil

@@ -25,7 +25,7 @@ func Checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 
 // Damaged returns the error for a fault at an offset of a file.
 func Damaged(file string, offset int64, why string) error {
-	return sqlerr.New(1033, "file %s is %w at offset %d: %s", file, ErrDamaged, offset, why)
+	return sqlerr.ErrBadDefinition.New("file %s is %w at offset %d: %s", file, ErrDamaged, offset, why)
 }
 
 // Unreadable returns the error for a file that the system failed to read.
@@ -33,7 +33,7 @@ func Unreadable(file string, cause error) error {
 	if e, ok := errors.AsType[*fs.PathError](cause); ok {
 		cause = e.Err
 	}
-	return sqlerr.New(1024, "cannot read file %s: %w", file, cause)
+	return sqlerr.ErrOnRead.New("cannot read file %s: %w", file, cause)
 }
 
 // Header starts a file: a magic of eight bytes, the format version, the number in the file's name, and a checksum.
@@ -53,7 +53,7 @@ func CheckHeader(file string, data []byte, magic string, number uint64) error {
 	case r.Err() != nil || foundMagic != magic:
 		return Damaged(file, 0, "it does not start with "+magic)
 	case version > Version:
-		return sqlerr.New(1033, "file %s has format version %d, which is newer than this Firn reads (%d)", file, version, Version)
+		return sqlerr.ErrBadDefinition.New("file %s has format version %d, which is newer than this Firn reads (%d)", file, version, Version)
 	case sum != Checksum(data[:HeaderSize-4]):
 		return Damaged(file, 0, "wrong header checksum")
 	case foundNumber != number:

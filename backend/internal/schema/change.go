@@ -102,11 +102,11 @@ func (t *Table) drop(d *dialect.DropPart) error {
 	case either("index") && remove(&t.Indexes, func(i Index) bool { return named(i.Name) && (d.Kind == "index" || i.IsUnique()) }):
 	case d.IfExists:
 	case d.Kind == "constraint":
-		return sqlerr.New(3940, "Constraint '%s' does not exist.", d.Name)
+		return sqlerr.ErrConstraintNotFound.New("Constraint '%s' does not exist.", d.Name)
 	case d.Kind == "check":
-		return sqlerr.New(3821, "Check constraint '%s' is not found in the table.", d.Name)
+		return sqlerr.ErrCheckNotFound.New("Check constraint '%s' is not found in the table.", d.Name)
 	default:
-		return sqlerr.New(1091, "Can't DROP '%s'; check that column/key exists", d.Name)
+		return sqlerr.ErrCannotDropFieldOrKey.New("Can't DROP '%s'; check that column/key exists", d.Name)
 	}
 	return nil
 }
@@ -115,24 +115,24 @@ func (t *Table) drop(d *dialect.DropPart) error {
 func (t *Table) checkUnused(name string) error {
 	for _, c := range t.Columns {
 		if c.Generated.reads(name) {
-			return sqlerr.New(3108, "Column '%s' has a generated column dependency.", name)
+			return sqlerr.ErrDependentByGeneratedColumn.New("Column '%s' has a generated column dependency.", name)
 		} else if c.DefaultExpr.reads(name) {
-			return sqlerr.New(3766, "Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed.", name, t.Name)
+			return sqlerr.ErrDependentByDefault.New("Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed.", name, t.Name)
 		}
 	}
 	for _, c := range t.Checks {
 		if c.Expr.reads(name) {
-			return sqlerr.New(3959, "Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed.", c.Name, name)
+			return sqlerr.ErrDependentByCheckConstraint.New("Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed.", c.Name, name)
 		}
 	}
 	for _, index := range t.Indexes {
 		if slices.ContainsFunc(index.Keys, func(k Key) bool { return k.Expr.reads(name) }) {
-			return sqlerr.New(3837, "Column '%s' has a functional index dependency and cannot be dropped or renamed.", name)
+			return sqlerr.ErrDependentByFunctionalIndex.New("Column '%s' has a functional index dependency and cannot be dropped or renamed.", name)
 		}
 	}
 	for _, key := range t.ForeignKeys {
 		if t.Column(name) < 0 && containsName(key.Columns, name) {
-			return sqlerr.New(1828, "Cannot drop column '%s': needed in a foreign key constraint '%s'", name, key.Name)
+			return sqlerr.ErrFKColumnCannotDrop.New("Cannot drop column '%s': needed in a foreign key constraint '%s'", name, key.Name)
 		}
 	}
 	return nil
@@ -141,7 +141,7 @@ func (t *Table) checkUnused(name string) error {
 func (t *Table) find(column string) (int, error) {
 	i := t.Column(column)
 	if i < 0 {
-		return i, sqlerr.New(1054, "Unknown column '%s' in '%s'", column, t.Name)
+		return i, sqlerr.ErrUnknownColumn.New("Unknown column '%s' in '%s'", column, t.Name)
 	}
 	return i, nil
 }
@@ -170,7 +170,7 @@ func (t *Table) changeColumns(change dialect.Alteration, ev Evaluator) error {
 	case *dialect.EnforceCheck:
 		i := slices.IndexFunc(t.Checks, func(check Check) bool { return strings.EqualFold(check.Name, c.Name) })
 		if i < 0 {
-			return sqlerr.New(3821, "Check constraint '%s' is not found in the table.", c.Name)
+			return sqlerr.ErrCheckNotFound.New("Check constraint '%s' is not found in the table.", c.Name)
 		}
 		t.Checks[i].NotEnforced = !c.On
 	case *dialect.RenamePart:
@@ -179,7 +179,7 @@ func (t *Table) changeColumns(change dialect.Alteration, ev Evaluator) error {
 		}
 		index := t.index(c.From)
 		if index == nil || index.Kind == "primary" {
-			return sqlerr.New(1176, "Key '%s' doesn't exist in table '%s'", c.From, t.Name)
+			return sqlerr.ErrUnknownKey.New("Key '%s' doesn't exist in table '%s'", c.From, t.Name)
 		}
 		index.Name = c.To
 	}
@@ -226,7 +226,7 @@ func (t *Table) renameColumns(changes []dialect.Alteration) error {
 	for _, p := range pairs {
 		_, err := t.find(p.From)
 		if _, again := names[strings.ToLower(p.From)]; again {
-			err = sqlerr.New(1054, "Unknown column '%s' in '%s'", p.From, t.Name)
+			err = sqlerr.ErrUnknownColumn.New("Unknown column '%s' in '%s'", p.From, t.Name)
 		} else if err == nil && !strings.EqualFold(p.From, p.To) {
 			err = t.checkUnused(p.From)
 		}
@@ -257,7 +257,7 @@ func (t *Table) renameColumns(changes []dialect.Alteration) error {
 		rename(&t.ClusterBy[i])
 	}
 	if name := repeated(t.Columns, func(c *Column) string { return c.Name }); name != "" {
-		return sqlerr.New(1060, "Duplicate column name '%s'", name)
+		return sqlerr.ErrDupColumnName.New("Duplicate column name '%s'", name)
 	}
 	return nil
 }

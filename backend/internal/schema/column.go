@@ -76,14 +76,14 @@ func (t *Table) newColumn(d *dialect.Column, ev Evaluator) (c Column, err error)
 	}
 	switch {
 	case d.AutoIncrement && c.Type.Kind != types.Int && c.Type.Kind != types.Uint:
-		return c, sqlerr.New(1063, "Incorrect column specifier for column '%s'", c.Name)
+		return c, sqlerr.ErrWrongFieldSpec.New("Incorrect column specifier for column '%s'", c.Name)
 	case d.OnUpdate != nil && !isNow(d.OnUpdate, c.Type):
-		return c, sqlerr.New(1294, "Invalid ON UPDATE clause for '%s' column", c.Name)
+		return c, sqlerr.ErrInvalidOnUpdate.New("Invalid ON UPDATE clause for '%s' column", c.Name)
 	case d.Generated != nil && (d.Default != nil || d.OnUpdate != nil || d.AutoIncrement):
-		return c, sqlerr.New(1221, "Incorrect usage of DEFAULT, ON UPDATE or AUTO_INCREMENT and generated column")
+		return c, sqlerr.ErrWrongUsage.New("Incorrect usage of DEFAULT, ON UPDATE or AUTO_INCREMENT and generated column")
 	case d.Generated != nil:
 		c.Virtual = !d.Stored
-		c.Generated, err = newExpression(d.Generated, 3763, "generated column '"+c.Name+"'")
+		c.Generated, err = newExpression(d.Generated, sqlerr.ErrGeneratedColumnFunction, "generated column '"+c.Name+"'")
 		return c, err
 	}
 	c.UpdateNow = d.OnUpdate != nil
@@ -102,7 +102,7 @@ func isNow(e *dialect.Expr, t types.Type) bool {
 
 func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
 	c.Default, c.DefaultText, c.DefaultExpr, c.DefaultNow = types.Value{}, nil, nil, false
-	invalid := sqlerr.New(1067, "Invalid default value for '%s'", c.Name)
+	invalid := sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
 	switch {
 	case e == nil:
 		return nil
@@ -124,7 +124,7 @@ func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
 	case v.IsNull() && fits && (c.Nullable || c.AutoIncrement):
 		return nil
 	case !v.IsNull() && c.Type.Kind >= types.Text:
-		return sqlerr.New(1101, "BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value", c.Name)
+		return sqlerr.ErrBlobCannotHaveDefault.New("BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value", c.Name)
 	case v.IsNull() || !fits || c.AutoIncrement || c.Type.Kind == types.Enum && !isLabel(e, c.Type, v):
 		return invalid
 	}
@@ -149,7 +149,7 @@ var volatileFunctions = strings.Fields(`now sysdate curdate curtime current_time
 	database schema last_insert_id found_rows row_count sleep get_lock release_lock release_all_locks is_free_lock is_used_lock load_file version`)
 
 // newExpression records e, which is for what. If volatileError is not 0, e must give one answer for one row.
-func newExpression(e *dialect.Expr, volatileError uint16, what string) (*Expression, error) {
+func newExpression(e *dialect.Expr, volatileError sqlerr.Code, what string) (*Expression, error) {
 	tree, err := e.Tree(context.Background())
 	if err != nil {
 		return nil, err
@@ -178,17 +178,17 @@ func newExpression(e *dialect.Expr, volatileError uint16, what string) (*Express
 		return true
 	})
 	if disallowed != "" {
-		switch isCheck := volatileError == 3814; {
+		switch isCheck := volatileError == sqlerr.ErrCheckFunction; {
 		case disallowed[0] == '@' && isCheck:
-			volatileError = 3816
+			volatileError = sqlerr.ErrCheckVariable
 		case disallowed[0] == '@':
-			volatileError = 3772
+			volatileError = sqlerr.ErrDefaultVariable
 		case isCheck && strings.HasPrefix(disallowed, "a "):
-			volatileError = 3815
+			volatileError = sqlerr.ErrCheckSubquery
 		case volatileError == 0:
-			volatileError = 3769
+			volatileError = sqlerr.ErrDefaultSubquery
 		}
-		return nil, sqlerr.New(volatileError, "Expression of %s contains a disallowed function: %s.", what, disallowed)
+		return nil, volatileError.New("Expression of %s contains a disallowed function: %s.", what, disallowed)
 	}
 	return out, nil
 }

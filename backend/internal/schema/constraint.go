@@ -19,7 +19,7 @@ func (t *Table) addConstraints(parts *dialect.Parts) error {
 	}
 	for _, d := range parts.Checks {
 		name := cmp.Or(d.Name, t.nextName("_chk_", t.ConstraintNames()))
-		e, err := newExpression(d.Expr, 3814, "check constraint '"+name+"'")
+		e, err := newExpression(d.Expr, sqlerr.ErrCheckFunction, "check constraint '"+name+"'")
 		if err != nil {
 			return err
 		}
@@ -64,32 +64,32 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error
 	for _, k := range d.Keys {
 		key := Key{Prefix: k.Prefix, Descending: k.Descending}
 		if k.Expr != nil {
-			if key.Expr, err = newExpression(k.Expr, 3758, "functional index '"+d.Name+"'"); err != nil {
+			if key.Expr, err = newExpression(k.Expr, sqlerr.ErrFunctionalIndexFunction, "functional index '"+d.Name+"'"); err != nil {
 				return err
 			}
 		} else if i := t.Column(k.Column); i >= 0 {
 			key.Column = t.Columns[i].Name
 		} else {
-			return sqlerr.New(1072, "Key column '%s' doesn't exist in table", k.Column)
+			return sqlerr.ErrUnknownKeyColumn.New("Key column '%s' doesn't exist in table", k.Column)
 		}
 		for _, c := range written {
 			if d.Kind != "primary" || c.Name != key.Column {
 				continue
 			} else if c.Null || c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.Primary {
-				return sqlerr.New(1171, "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
+				return sqlerr.ErrPrimaryCannotHaveNull.New("All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
 			} else if c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.AutoIncrement {
-				return sqlerr.New(1067, "Invalid default value for '%s'", c.Name)
+				return sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
 			}
 		}
 		index.Keys = append(index.Keys, key)
 	}
 	switch {
 	case d.Kind == "primary" && t.index("PRIMARY") != nil:
-		return sqlerr.New(1068, "Multiple primary key defined")
+		return sqlerr.ErrMultiplePriKey.New("Multiple primary key defined")
 	case d.Kind == "primary":
 		index.Name = "PRIMARY"
 	case strings.EqualFold(d.Name, "primary"):
-		return sqlerr.New(1280, "Incorrect index name '%s'", d.Name)
+		return sqlerr.ErrWrongNameForIndex.New("Incorrect index name '%s'", d.Name)
 	case d.Name == "":
 		base := cmp.Or(index.Keys[0].Column, "functional_index")
 		index.Name = base
@@ -121,7 +121,7 @@ func (t *Table) addForeignKey(d *dialect.ForeignKey) error {
 		key.Parent.Database = ""
 	}
 	if len(key.Columns) != len(key.ParentColumns) || len(key.Columns) == 0 {
-		return sqlerr.New(1239, "Incorrect foreign key definition for '%s': Key reference and table reference don't match", key.Name)
+		return sqlerr.ErrWrongFKDef.New("Incorrect foreign key definition for '%s': Key reference and table reference don't match", key.Name)
 	}
 	for i, at := range t.Positions(key.Columns) {
 		if at >= 0 {

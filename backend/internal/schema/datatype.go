@@ -20,20 +20,20 @@ func Collation(c dialect.Charset, otherwise *types.Collation) (*types.Collation,
 	}
 	charset, err := sql.ParseCharacterSet(c.Name)
 	if err != nil {
-		return nil, sqlerr.New(1115, "Unknown character set: '%s'", c.Name)
+		return nil, sqlerr.ErrUnknownCharacterSet.New("Unknown character set: '%s'", c.Name)
 	}
 	id := charset.DefaultCollation()
 	if c.Collation != "" {
 		if id, err = sql.ParseCollation("", c.Collation, false); err != nil {
-			return nil, sqlerr.New(1273, "Unknown collation: '%s'", c.Collation)
+			return nil, sqlerr.ErrUnknownCollation.New("Unknown collation: '%s'", c.Collation)
 		} else if c.Name != "" && id.CharacterSet() != charset {
-			return nil, sqlerr.New(1253, "COLLATION '%s' is not valid for CHARACTER SET '%s'", c.Collation, c.Name)
+			return nil, sqlerr.ErrCollationCharsetMismatch.New("COLLATION '%s' is not valid for CHARACTER SET '%s'", c.Collation, c.Name)
 		}
 	} else if charset == sql.CharacterSet_utf8mb4 {
 		return types.Default, nil
 	}
 	if id.Sorter() == nil {
-		return nil, sqlerr.New(1235, "Firn does not support the collation '%s'", id.Name())
+		return nil, sqlerr.ErrNotSupported.New("Firn does not support the collation '%s'", id.Name())
 	}
 	return types.CollationOf(id), nil
 }
@@ -62,14 +62,14 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 		}
 		return otherwise
 	}
-	tooBig := func(number uint16, what string, got, most int) {
+	tooBig := func(number sqlerr.Code, what string, got, most int) {
 		if got > most && err == nil {
-			err = sqlerr.New(number, "Too big %s %d specified for column '%s'. Maximum is %d.", what, got, name, most)
+			err = number.New("Too big %s %d specified for column '%s'. Maximum is %d.", what, got, name, most)
 		}
 	}
 	switch d.Name {
 	case "tinyint", "smallint", "mediumint", "int", "bigint":
-		tooBig(1439, "display width", size(0, 0), 255)
+		tooBig(sqlerr.ErrTooBigDisplayWidth, "display width", size(0, 0), 255)
 		if t = (types.Type{Kind: types.Int, Bits: integerBits[d.Name]}); d.Unsigned {
 			t.Kind = types.Uint
 		} else if d.Name == "tinyint" && size(0, 0) == 1 {
@@ -77,8 +77,8 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 		}
 	case "decimal":
 		precision, scale := cmp.Or(size(0, 0), 10), size(1, 0)
-		tooBig(1425, "scale", scale, types.MaxScale)
-		tooBig(1426, "precision", precision, types.MaxPrecision)
+		tooBig(sqlerr.ErrTooBigScale, "scale", scale, types.MaxScale)
+		tooBig(sqlerr.ErrTooBigPrecision, "precision", precision, types.MaxPrecision)
 		t = types.DecimalOf(precision, scale)
 	case "float", "double":
 		if t = types.Double; d.Name == "float" && (len(d.Size) != 1 || d.Size[0] <= 24) {
@@ -88,10 +88,10 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 			declared = fmt.Sprintf("%s(%d,%d)", d.Name, d.Size[0], d.Size[1])
 		}
 	case "bit":
-		tooBig(1439, "display width", size(0, 1), 64)
+		tooBig(sqlerr.ErrTooBigDisplayWidth, "display width", size(0, 1), 64)
 		t = types.Type{Kind: types.Bit, Bits: uint8(max(size(0, 1), 1))}
 	case "datetime", "timestamp", "time":
-		tooBig(1426, "precision", size(0, 0), 6)
+		tooBig(sqlerr.ErrTooBigPrecision, "precision", size(0, 0), 6)
 		t = types.Type{Kind: timeKinds[d.Name], Scale: uint8(size(0, 0))}
 	case "date":
 		t.Kind = types.Date
@@ -100,7 +100,7 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 	case "json":
 		t.Kind = types.JSON
 	case "vector":
-		tooBig(6137, "dimension", size(0, 0), 16383)
+		tooBig(sqlerr.ErrExceedsVectorMaxDimensions, "dimension", size(0, 0), 16383)
 		t = types.Type{Kind: types.Vector, Length: uint32(size(0, 2048))}
 	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection":
 		return types.Type{Kind: types.Geometry}, strings.Replace(d.Name, "geometryc", "geomc", 1), nil
@@ -108,9 +108,9 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 		t, err = stringType(d, size(0, -1), name, otherwise)
 	}
 	if d.Charset.Name != "" && t.Collation == nil && err == nil {
-		err = sqlerr.New(1064, "You have an error in your SQL syntax: '%s' is no text, and so has no character set", name)
+		err = sqlerr.ErrSyntax.New("You have an error in your SQL syntax: '%s' is no text, and so has no character set", name)
 	} else if len(d.Size) == 2 && d.Size[0] < d.Size[1] && err == nil {
-		err = sqlerr.New(1427, "For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '%s').", name)
+		err = sqlerr.ErrScaleAbovePrecision.New("For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '%s').", name)
 	}
 	if err != nil {
 		return t, "", err
@@ -130,9 +130,9 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 	}
 	if strings.HasSuffix(d.Name, "binary") || strings.HasSuffix(d.Name, "blob") {
 		if d.Charset.Name != "" || d.Binary {
-			return t, sqlerr.New(1064, "You have an error in your SQL syntax: '%s' is binary, and so has no character set", name)
+			return t, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: '%s' is binary, and so has no character set", name)
 		} else if d.Charset.Collation != "" && t.Collation != types.Binary {
-			return t, sqlerr.New(1253, "COLLATION '%s' is not valid for CHARACTER SET 'binary'", d.Charset.Collation)
+			return t, sqlerr.ErrCollationCharsetMismatch.New("COLLATION '%s' is not valid for CHARACTER SET 'binary'", d.Charset.Collation)
 		}
 		t.Collation = types.Binary
 	} else if d.Binary {
@@ -162,10 +162,10 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 		t.Kind, t.Length = types.Text, textBytes(class)
 		return t, nil
 	default:
-		return t, sqlerr.New(1064, "You have an error in your SQL syntax: '%s' cannot have the type %s", name, d.Name)
+		return t, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: '%s' cannot have the type %s", name, d.Name)
 	}
 	if size > most {
-		return t, sqlerr.New(1074, "Column length too big for column '%s' (max = %d); use BLOB or TEXT instead", name, most)
+		return t, sqlerr.ErrTooBigColumnLength.New("Column length too big for column '%s' (max = %d); use BLOB or TEXT instead", name, most)
 	}
 	t.Length = uint32(size)
 	return t, nil
@@ -177,7 +177,7 @@ func labelledType(d dialect.DataType, t types.Type, name string) (types.Type, er
 		t.Kind = types.Set
 	}
 	if len(d.Labels) > 65535 || t.Kind == types.Set && len(d.Labels) > 64 {
-		return t, sqlerr.New(1097, "Too many strings for column %s and %s", name, strings.ToUpper(d.Name))
+		return t, sqlerr.ErrTooBigSet.New("Too many strings for column %s and %s", name, strings.ToUpper(d.Name))
 	}
 	seen := map[string]bool{}
 	for _, label := range d.Labels {
@@ -186,9 +186,9 @@ func labelledType(d dialect.DataType, t types.Type, name string) (types.Type, er
 		}
 		key := string(t.Collation.AppendKey(nil, label))
 		if seen[key] {
-			return t, sqlerr.New(1291, "Column '%s' has duplicated value '%s' in %s", name, label, strings.ToUpper(d.Name))
+			return t, sqlerr.ErrDuplicatedValueInType.New("Column '%s' has duplicated value '%s' in %s", name, label, strings.ToUpper(d.Name))
 		} else if t.Kind == types.Set && strings.Contains(label, ",") {
-			return t, sqlerr.New(1367, "Illegal set '%s' value found during parsing", label)
+			return t, sqlerr.ErrIllegalValueForType.New("Illegal set '%s' value found during parsing", label)
 		}
 		seen[key], t.Labels.Names = true, append(t.Labels.Names, label)
 	}

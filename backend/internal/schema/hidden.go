@@ -35,11 +35,11 @@ func (t *Table) addHidden(before []Column, ev Evaluator) error {
 			case err != nil:
 				return err
 			case index.Kind == "primary":
-				return sqlerr.New(3756, "The primary key cannot be a functional index")
+				return sqlerr.ErrFunctionalIndexPrimaryKey.New("The primary key cannot be a functional index")
 			case isArray && index.IsUnique():
-				return sqlerr.New(1235, "Firn does not support unique multi-valued indexes")
+				return sqlerr.ErrNotSupported.New("Firn does not support unique multi-valued indexes")
 			case typ.Kind == types.JSON:
-				return sqlerr.New(3753, "Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
+				return sqlerr.ErrFunctionalIndexOnJSON.New("Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
 			case !index.IsUnique():
 				continue
 			}

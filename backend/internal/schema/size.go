@@ -16,7 +16,7 @@ func (t *Table) checkRowSize() error {
 		}
 	}
 	if size+(nullable+7)/8 > maxRowBytes {
-		return sqlerr.New(1118, "Row size too large: the columns of '%s' may take at most %d bytes, not counting BLOBs. Change some to TEXT or BLOB", t.Name, maxRowBytes)
+		return sqlerr.ErrRowTooLarge.New("Row size too large: the columns of '%s' may take at most %d bytes, not counting BLOBs. Change some to TEXT or BLOB", t.Name, maxRowBytes)
 	}
 	return nil
 }

@@ -121,7 +121,7 @@ func Of(stored *store.Table) (*Table, error) {
 	def := stored.Definition()
 	t := &Table{Stored: stored, Database: def.Database, Name: def.Name, Temporary: def.Temporary}
 	if err := json.Unmarshal(def.Meta, t); err != nil || len(t.Columns) != len(def.Columns) {
-		return nil, sqlerr.New(1033, "The definition of table '%s.%s' cannot be read: %v", def.Database, def.Name, err)
+		return nil, sqlerr.ErrBadDefinition.New("The definition of table '%s.%s' cannot be read: %v", def.Database, def.Name, err)
 	}
 	for _, position := range def.ClusterBy {
 		t.ClusterBy = append(t.ClusterBy, def.Columns[position].Name)

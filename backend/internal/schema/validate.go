@@ -18,9 +18,9 @@ const (
 )
 
 // CheckName refuses a name that MySQL would, with the error number for its kind.
-func CheckName(name, kind string, number uint16) error {
+func CheckName(name, kind string, number sqlerr.Code) error {
 	if name == "" || strings.HasSuffix(name, " ") || strings.Contains(name, "\x00") || len([]rune(name)) > 64 {
-		return sqlerr.New(number, "Incorrect %s name '%s'", kind, name)
+		return number.New("Incorrect %s name '%s'", kind, name)
 	}
 	return nil
 }
@@ -41,24 +41,24 @@ func repeated[T any](items []T, name func(*T) string) string {
 func (t *Table) validate() error {
 	switch {
 	case len(t.Columns) == 0:
-		return sqlerr.New(1090, "You can't delete all columns with ALTER TABLE; use DROP TABLE instead")
+		return sqlerr.ErrCannotRemoveAllFields.New("You can't delete all columns with ALTER TABLE; use DROP TABLE instead")
 	case !slices.ContainsFunc(t.Columns, func(c Column) bool { return !c.Invisible }):
-		return sqlerr.New(4028, "A table must have at least one visible column.")
+		return sqlerr.ErrNoVisibleColumn.New("A table must have at least one visible column.")
 	case len(t.Columns) > maxColumns:
-		return sqlerr.New(1117, "Too many columns: the limit is %d", maxColumns)
+		return sqlerr.ErrTooManyColumns.New("Too many columns: the limit is %d", maxColumns)
 	case len(t.Indexes) > maxIndexes:
-		return sqlerr.New(1069, "Too many keys specified; max %d keys allowed", maxIndexes)
+		return sqlerr.ErrTooManyKeys.New("Too many keys specified; max %d keys allowed", maxIndexes)
 	case t.Temporary && len(t.ForeignKeys) > 0:
-		return sqlerr.New(1215, "Cannot add foreign key constraint to a temporary table")
+		return sqlerr.ErrCannotAddForeign.New("Cannot add foreign key constraint to a temporary table")
 	}
 	if name := repeated(t.Columns, func(c *Column) string { return c.Name }); name != "" {
-		return sqlerr.New(1060, "Duplicate column name '%s'", name)
+		return sqlerr.ErrDupColumnName.New("Duplicate column name '%s'", name)
 	} else if name := repeated(t.Indexes, func(i *Index) string { return i.Name }); name != "" {
-		return sqlerr.New(1061, "Duplicate key name '%s'", name)
+		return sqlerr.ErrDupKeyName.New("Duplicate key name '%s'", name)
 	} else if name := repeated(t.Checks, func(c *Check) string { return c.Name }); name != "" {
-		return sqlerr.New(3822, "Duplicate check constraint name '%s'.", name)
+		return sqlerr.ErrCheckDupName.New("Duplicate check constraint name '%s'.", name)
 	} else if name := repeated(t.ForeignKeys, func(k *ForeignKey) string { return k.Name }); name != "" {
-		return sqlerr.New(1826, "Duplicate foreign key constraint name '%s'", name)
+		return sqlerr.ErrFKDupName.New("Duplicate foreign key constraint name '%s'", name)
 	}
 	for i := range t.Indexes {
 		if err := t.validateIndex(&t.Indexes[i]); err != nil {
@@ -74,18 +74,18 @@ func (t *Table) validate() error {
 	for _, check := range t.Checks {
 		for _, name := range check.Expr.Columns {
 			if i := t.Column(name); i < 0 {
-				return sqlerr.New(3820, "Check constraint '%s' refers to non-existing column '%s'.", check.Name, name)
+				return sqlerr.ErrCheckUnknownColumn.New("Check constraint '%s' refers to non-existing column '%s'.", check.Name, name)
 			} else if t.Columns[i].AutoIncrement {
-				return sqlerr.New(3818, "Check constraint '%s' cannot refer to an auto-increment column.", check.Name)
+				return sqlerr.ErrCheckOnAutoIncrement.New("Check constraint '%s' cannot refer to an auto-increment column.", check.Name)
 			}
 		}
 	}
 	for _, name := range t.ClusterBy {
 		if t.Column(name) < 0 {
-			return sqlerr.New(1054, "Unknown column '%s' in 'CLUSTER BY'", name)
+			return sqlerr.ErrUnknownColumn.New("Unknown column '%s' in 'CLUSTER BY'", name)
 		}
 	}
-	return cmp.Or(t.checkRowSize(), CheckName(t.Name, "table", 1103))
+	return cmp.Or(t.checkRowSize(), CheckName(t.Name, "table", sqlerr.ErrWrongTableName))
 }
 
 // sortIndexes puts the keys in the order in which MySQL lists and checks them.
@@ -102,11 +102,11 @@ func (t *Table) sortIndexes() {
 
 func (t *Table) validateIndex(index *Index) error {
 	if index.Kind != "primary" && strings.EqualFold(index.Name, "primary") {
-		return sqlerr.New(1280, "Incorrect index name '%s'", index.Name)
+		return sqlerr.ErrWrongNameForIndex.New("Incorrect index name '%s'", index.Name)
 	} else if len(index.Keys) > maxKeyParts {
-		return sqlerr.New(1070, "Too many key parts specified; max %d parts allowed", maxKeyParts)
+		return sqlerr.ErrTooManyKeyParts.New("Too many key parts specified; max %d parts allowed", maxKeyParts)
 	} else if name := repeated(index.Keys, func(k *Key) string { return k.Column }); name != "" {
-		return sqlerr.New(1060, "Duplicate column name '%s'", name)
+		return sqlerr.ErrDupColumnName.New("Duplicate column name '%s'", name)
 	}
 	length := int64(0)
 	for i := range index.Keys {
@@ -121,20 +121,20 @@ func (t *Table) validateIndex(index *Index) error {
 		}
 		switch {
 		case index.Kind == "fulltext" && (!c.Type.IsString() || c.Type.Collation == types.Binary || c.Type.Collation != t.Columns[max(t.Column(index.Keys[0].Column), 0)].Type.Collation):
-			return sqlerr.New(1283, "Column '%s' cannot be part of FULLTEXT index", c.Name)
+			return sqlerr.ErrBadFTColumn.New("Column '%s' cannot be part of FULLTEXT index", c.Name)
 		case index.Kind == "fulltext" && t.Temporary:
-			return sqlerr.New(1796, "Cannot create FULLTEXT index on temporary InnoDB table")
+			return sqlerr.ErrNoFTTempTable.New("Cannot create FULLTEXT index on temporary InnoDB table")
 		case index.Kind == "spatial" && c.Type.Kind != types.Geometry:
-			return sqlerr.New(1687, "A SPATIAL index may only contain a geometrical type column")
+			return sqlerr.ErrSpatialMustHaveGeomCol.New("A SPATIAL index may only contain a geometrical type column")
 		case !index.IsStored():
 		case c.Type.Kind == types.JSON:
-			return sqlerr.New(3152, "JSON column '%s' supports indexing only via generated columns on a specified JSON path.", c.Name)
+			return sqlerr.ErrJSONUsedAsKey.New("JSON column '%s' supports indexing only via generated columns on a specified JSON path.", c.Name)
 		case c.Type.Kind == types.Text && key.Prefix == 0:
-			return sqlerr.New(1170, "BLOB/TEXT column '%s' used in key specification without a key length", c.Name)
+			return sqlerr.ErrBlobKeyWithoutLength.New("BLOB/TEXT column '%s' used in key specification without a key length", c.Name)
 		case key.Prefix > 0 && (!c.Type.IsString() || int64(key.Prefix) > int64(c.Type.Length)):
-			return sqlerr.New(1089, "Incorrect prefix key; the used key part isn't a string, or the used length is longer than the key part")
+			return sqlerr.ErrWrongSubKey.New("Incorrect prefix key; the used key part isn't a string, or the used length is longer than the key part")
 		case index.Kind == "primary" && c.Virtual:
-			return sqlerr.New(3106, "'Defining a virtual generated column as primary key' is not supported for generated columns.")
+			return sqlerr.ErrGeneratedColumnAction.New("'Defining a virtual generated column as primary key' is not supported for generated columns.")
 		case index.Kind == "primary":
 			c.Nullable = false
 		}
@@ -142,7 +142,7 @@ func (t *Table) validateIndex(index *Index) error {
 			length += int64(cmp.Or(key.Prefix, int(c.Type.Length))) * c.Type.Collation.ID.CharacterSet().MaxLength()
 		}
 		if length > maxKeyBytes {
-			return sqlerr.New(1071, "Specified key was too long; max key length is %d bytes", maxKeyBytes)
+			return sqlerr.ErrTooLongKey.New("Specified key was too long; max key length is %d bytes", maxKeyBytes)
 		}
 	}
 	return nil
@@ -151,7 +151,7 @@ func (t *Table) validateIndex(index *Index) error {
 func (t *Table) validateColumn(at int) error {
 	c := &t.Columns[at]
 	if c.AutoIncrement && (t.AutoIncrement() != at || t.IndexOn([]string{c.Name}) == nil) {
-		return sqlerr.New(1075, "Incorrect table definition; there can be only one auto column and it must be defined as a key")
+		return sqlerr.ErrWrongAutoKey.New("Incorrect table definition; there can be only one auto column and it must be defined as a key")
 	}
 	e := c.Generated
 	if e == nil {
@@ -160,17 +160,17 @@ func (t *Table) validateColumn(at int) error {
 	for i := 0; e != nil && i < len(e.Columns); i++ {
 		switch other := t.Column(e.Columns[i]); {
 		case other < 0:
-			return sqlerr.New(1054, "Unknown column '%s' in the expression of column '%s'", e.Columns[i], c.Name)
+			return sqlerr.ErrUnknownColumn.New("Unknown column '%s' in the expression of column '%s'", e.Columns[i], c.Name)
 		case t.Columns[other].AutoIncrement:
-			return sqlerr.New(3109, "The expression of column '%s' cannot refer to an auto-increment column.", c.Name)
+			return sqlerr.ErrGeneratedColumnRefAutoInc.New("The expression of column '%s' cannot refer to an auto-increment column.", c.Name)
 		case other >= at && (t.Columns[other].Generated != nil || c.Generated == nil && t.Columns[other].DefaultExpr != nil):
 			if c.Generated == nil {
-				return sqlerr.New(3767, "Default value expression of column '%s' cannot refer to a column defined after it that has an expression.", c.Name)
+				return sqlerr.ErrDefaultNonPrior.New("Default value expression of column '%s' cannot refer to a column defined after it that has an expression.", c.Name)
 			}
-			return sqlerr.New(3107, "Generated column '%s' can refer only to generated columns defined prior to it.", c.Name)
+			return sqlerr.ErrGeneratedColumnNonPrior.New("Generated column '%s' can refer only to generated columns defined prior to it.", c.Name)
 		}
 	}
-	return CheckName(c.Name, "column", 1166)
+	return CheckName(c.Name, "column", sqlerr.ErrWrongColumnName)
 }
 
 // CheckForeignKey checks a key of t against its parent. A nil parent is one that does not exist yet.
@@ -181,18 +181,18 @@ func (t *Table) CheckForeignKey(key *ForeignKey, parent *Table) error {
 	for i, name := range key.Columns {
 		c := &t.Columns[t.Column(name)]
 		if !c.Nullable && (key.OnDelete == "SET NULL" || key.OnUpdate == "SET NULL") {
-			return sqlerr.New(1830, "Column '%s' cannot be NOT NULL: needed in a foreign key constraint '%s' SET NULL", name, key.Name)
+			return sqlerr.ErrFKColumnNotNull.New("Column '%s' cannot be NOT NULL: needed in a foreign key constraint '%s' SET NULL", name, key.Name)
 		} else if key.changesChild() && slices.ContainsFunc(t.Columns, func(g Column) bool { return !g.Virtual && g.Generated.reads(name) }) {
-			return sqlerr.New(1215, "Cannot add foreign key constraint '%s': a stored generated column reads '%s', so it may not cascade", key.Name, name)
+			return sqlerr.ErrCannotAddForeign.New("Cannot add foreign key constraint '%s': a stored generated column reads '%s', so it may not cascade", key.Name, name)
 		} else if parent == nil {
 			continue
 		}
 		at := parent.Column(key.ParentColumns[i])
 		if at < 0 {
-			return sqlerr.New(3734, "Failed to add the foreign key constraint. Missing column '%s' for constraint '%s' in the referenced table '%s'", key.ParentColumns[i], key.Name, parent.Name)
+			return sqlerr.ErrFKNoColumnParent.New("Failed to add the foreign key constraint. Missing column '%s' for constraint '%s' in the referenced table '%s'", key.ParentColumns[i], key.Name, parent.Name)
 		}
 		if p := parent.Columns[at].Type; !c.Type.Alike(p) && (!p.IsLabelled() && p.Kind != types.Decimal || p.Kind != c.Type.Kind) || p.IsInteger() && c.Type != p {
-			return sqlerr.New(3780, "Referencing column '%s' and referenced column '%s' in foreign key constraint '%s' are incompatible.", name, key.ParentColumns[i], key.Name)
+			return sqlerr.ErrFKIncompatibleColumns.New("Referencing column '%s' and referenced column '%s' in foreign key constraint '%s' are incompatible.", name, key.ParentColumns[i], key.Name)
 		}
 	}
 	if parent != nil && parent.IndexOn(key.ParentColumns) == nil {
@@ -221,8 +221,8 @@ func (key *ForeignKey) changesChild() bool {
 func (t *Table) neededIndex(key *ForeignKey, columns []string) error {
 	if t.Stored != nil {
 		if old, err := Of(t.Stored); err == nil && old.IndexOn(columns) != nil {
-			return sqlerr.New(1553, "Cannot drop index '%s': needed in a foreign key constraint", old.IndexOn(columns).Name)
+			return sqlerr.ErrDropIndexFK.New("Cannot drop index '%s': needed in a foreign key constraint", old.IndexOn(columns).Name)
 		}
 	}
-	return sqlerr.New(1822, "Failed to add the foreign key constraint. Missing index for constraint '%s' in the referenced table '%s'", key.Name, t.Name)
+	return sqlerr.ErrFKNoIndexParent.New("Failed to add the foreign key constraint. Missing index for constraint '%s' in the referenced table '%s'", key.Name, t.Name)
 }

@@ -115,7 +115,7 @@ func (j *job) into(definitions []string, load func() error) error {
 	return err
 }
 
-const rowTooLarge = 1118
+const rowTooLarge = sqlerr.ErrRowTooLarge
 
 var (
 	boundedText  = regexp.MustCompile(`(?i) (VAR)?CHAR\(\d+\)( COLLATE \w+)?$`)
@@ -128,7 +128,7 @@ func (j *job) create(name string, definitions []string) error {
 		_, err := j.db.Texts(j.ctx, fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(definitions, ", ")))
 		return err
 	}
-	if err := try(definitions); sqlerr.Number(err) != rowTooLarge {
+	if err := try(definitions); sqlerr.CodeOf(err) != rowTooLarge {
 		return err
 	}
 	unbounded := make([]string, len(definitions))
