@@ -63,7 +63,9 @@ func (s *session) check(r record) {
 		s.t.Errorf("line %d: %s%v", r.line, r.sql, err)
 	case r.kind != "statement ok" && !slices.Equal(got, r.want):
 		s.t.Errorf("line %d: %s got %q\nwant %q", r.line, r.sql, got, r.want)
-	case r.kind != "statement ok" && slices.ContainsFunc(s.profile(), func(o operator) bool { return !o.vectorized && o.name != "ExternalScan" }):
+	case r.kind != "statement ok" && slices.ContainsFunc(s.profile(), func(o operator) bool {
+		return !o.vectorized && o.name != "ExternalScan"
+	}):
 		s.t.Errorf("line %d: %sit left the vectorized path", r.line, r.sql)
 	}
 }

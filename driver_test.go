@@ -37,11 +37,13 @@ func numbers(from, to int) (lines []string) {
 // TestDesignRows checks the answer, the plan and the partitions read for the first table of docs/optimizer.md.
 func TestDesignRows(t *testing.T) {
 	const (
-		join    = " SELECT * FROM cte1 JOIN cte2 USING (c1)"
-		count   = " SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
-		twice   = "WITH cte0 AS (SELECT c1 FROM t1), cte1 AS (SELECT c1 FROM cte0 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM cte0 WHERE c1 < 100000)"
+		join  = " SELECT * FROM cte1 JOIN cte2 USING (c1)"
+		count = " SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
+		twice = "WITH cte0 AS (SELECT c1 FROM t1), cte1 AS (SELECT c1 FROM cte0 WHERE c1 > 10000), cte2 AS " +
+			"(SELECT c1 FROM cte0 WHERE c1 < 100000)"
 		direct  = "WITH cte1 AS (SELECT c1 FROM t_big WHERE c1 < 5), cte2 AS (SELECT c1 FROM t_big WHERE c1 < 2000000)"
-		through = "WITH cte0 AS (SELECT c1 FROM t_big), cte1 AS (SELECT c1 FROM cte0 WHERE c1 < 5), cte2 AS (SELECT c1 FROM cte0 WHERE c1 < 2000000)"
+		through = "WITH cte0 AS (SELECT c1 FROM t_big), cte1 AS (SELECT c1 FROM cte0 WHERE c1 < 5), cte2 AS (SELECT " +
+			"c1 FROM cte0 WHERE c1 < 2000000)"
 
 		scan      = "Filter(TableScan)"
 		twoScans  = "Join(JoinFilter(" + scan + ") " + scan + ")"
@@ -54,30 +56,44 @@ func TestDesignRows(t *testing.T) {
 		want                    []string
 		read                    int
 	}{
-		{"A", "auto", "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM cte1) SELECT * FROM cte2 WHERE c1 < 100000", scan, middle, 2},
-		{"B", "auto", "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM t1 WHERE c1 < 100000)" + join, twoScans, middle, 4},
+		{"A", "auto",
+			"WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM cte1) SELECT * FROM cte2 " +
+				"WHERE c1 < 100000", scan, middle, 2},
+		{"B", "auto",
+			"WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM t1 WHERE c1 < 100000)" + join,
+			twoScans, middle, 4},
 		{"C", "materialize", twice + join, oneShared, middle, 2},
 		{"C inlined", "inline", twice + join, twoScans, middle, 4},
 		{"C with aggregates", "materialize", `WITH cte0 AS (SELECT c1 % 2 AS k, c1 FROM t1)
 			SELECT * FROM (SELECT k, MIN(c1) FROM cte0 GROUP BY k) a JOIN (SELECT k, MAX(c1) FROM cte0 GROUP BY k) b USING (k)`,
-			"Join(JoinFilter(WithReference(WithClause(Aggregate(TableScan)))) WithReference)", []string{"0|0|999998", "1|1|999999"}, 16},
-		{"C2", "auto", "WITH cte0 AS (SELECT c1 % 2 AS k, SUM(c1) AS total FROM t1 GROUP BY 1) SELECT a.total - b.total FROM cte0 a JOIN cte0 b ON a.k > b.k",
+			"Join(JoinFilter(WithReference(WithClause(Aggregate(TableScan)))) WithReference)",
+			[]string{"0|0|999998", "1|1|999999"}, 16},
+		{"C2", "auto",
+			"WITH cte0 AS (SELECT c1 % 2 AS k, SUM(c1) AS total FROM t1 GROUP BY 1) SELECT a.total - b.total FROM " +
+				"cte0 a JOIN cte0 b ON a.k > b.k",
 			"Join(WithReference(WithClause(Aggregate(TableScan))) WithReference)", []string{"500000"}, 16},
-		{"D", "auto", "WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1) SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)", scan, []string{"999999"}, 1},
-		{"D as a subquery", "auto", "SELECT * FROM t1 WHERE c1 = (SELECT MAX(c1) FROM t1)", scan, []string{"999999"}, 1},
-		{"E", "auto", "WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1) SELECT c1 - c1 FROM t1 WHERE c1 = (SELECT c1 FROM cte1)",
+		{"D", "auto", "WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1) SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)",
+			scan, []string{"999999"}, 1},
+		{"D as a subquery", "auto", "SELECT * FROM t1 WHERE c1 = (SELECT MAX(c1) FROM t1)", scan, []string{"999999"},
+			1},
+		{"E", "auto",
+			"WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1) SELECT c1 - c1 FROM t1 WHERE c1 = (SELECT " +
+				"c1 FROM cte1)",
 			"SortWithLimit(TableScan); " + scan, []string{"0"}, 16 + 1},
 		{"E as a subquery", "auto", "SELECT c1 - c1 FROM t1 WHERE c1 = (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1)",
 			"SortWithLimit(TableScan); " + scan, []string{"0"}, 16 + 1},
 		{"F", "auto", direct + join, twoScans, numbers(0, 5), 2},
-		{"F2", "auto", "SELECT * FROM t_big JOIN few USING (c1)", "Join(JoinFilter(TableScan) TableScan)", []string{"7", "1500000", "3999999"}, 3 + 1},
+		{"F2", "auto", "SELECT * FROM t_big JOIN few USING (c1)", "Join(JoinFilter(TableScan) TableScan)",
+			[]string{"7", "1500000", "3999999"}, 3 + 1},
 		{"G shared", "materialize", through + join, oneShared, numbers(0, 5), 1},
 		{"G inlined", "inline", through + join, twoScans, numbers(0, 5), 2},
 		{"H", "auto", direct + count, outer, []string{"2000000"}, 2},
 		{"H with cte0", "auto", through + count, outer, []string{"2000000"}, 2},
 		{"I", "auto", "SELECT * FROM t_big LIMIT 100", "Limit(TableScan)", numbers(0, 100), 1},
-		{"J", "auto", "SELECT o_orderkey FROM orders ORDER BY o_orderdate LIMIT 100", "SortWithLimit(TableScan)", numbers(0, 100), 1},
-		{"J out of order", "auto", "SELECT o_orderdate FROM shuffled ORDER BY o_orderdate LIMIT 100", "SortWithLimit(TableScan)",
+		{"J", "auto", "SELECT o_orderkey FROM orders ORDER BY o_orderdate LIMIT 100", "SortWithLimit(TableScan)",
+			numbers(0, 100), 1},
+		{"J out of order", "auto", "SELECT o_orderdate FROM shuffled ORDER BY o_orderdate LIMIT 100",
+			"SortWithLimit(TableScan)",
 			slices.Repeat([]string{"1992-01-01"}, 100), 1},
 	}
 	for _, threads := range []int{1, 8} {
@@ -88,7 +104,8 @@ func TestDesignRows(t *testing.T) {
 				s.exec("SET firn_cte = '" + row.cte + "'")
 				s.expect(row.query, row.want...)
 				if p := s.profile(); p.shape() != row.shape || p.partitionsRead() != row.read {
-					t.Errorf("read %d partitions by %s\nwant %d by %s", p.partitionsRead(), p.shape(), row.read, row.shape)
+					t.Errorf("read %d partitions by %s\nwant %d by %s", p.partitionsRead(), p.shape(), row.read,
+						row.shape)
 				}
 			})
 		}
@@ -99,11 +116,15 @@ func TestExplainGivesReasons(t *testing.T) {
 	s := designTables(t, "")
 	const twice = "WITH c AS %s (SELECT c1 FROM t1) SELECT %s COUNT(*) FROM c a JOIN c b USING (c1)"
 	for query, want := range map[string]string{
-		"WITH c AS (SELECT c1 FROM t1) SELECT * FROM c":                                "c is inlined: it is used once",
-		fmt.Sprintf(twice, "", ""):                                                     "c is inlined: 2 copies would cost",
-		fmt.Sprintf(twice, "MATERIALIZED", ""):                                         "is materialized: a hint asks for it",
-		fmt.Sprintf(twice, "NOT MATERIALIZED", ""):                                     "c is inlined: a hint asks for it",
-		fmt.Sprintf(twice, "", "/*+ NO_MERGE(c) */"):                                   "is materialized: a hint asks for it",
+		"WITH c AS (SELECT c1 FROM t1) SELECT * FROM c": "c is inlined: it is used once",
+		fmt.Sprintf(twice, "",
+			""): "c is inlined: 2 copies would cost",
+		fmt.Sprintf(twice, "MATERIALIZED",
+			""): "is materialized: a hint asks for it",
+		fmt.Sprintf(twice, "NOT MATERIALIZED",
+			""): "c is inlined: a hint asks for it",
+		fmt.Sprintf(twice, "",
+			"/*+ NO_MERGE(c) */"): "is materialized: a hint asks for it",
 		"WITH c AS NOT MATERIALIZED (SELECT RAND() r FROM few) SELECT * FROM c a, c b": "is materialized: it has a volatile function",
 		"SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM few ORDER BY RANDOM() LIMIT 1)":   "c1 = Subquery(Step 1)",
 		"ANALYZE SELECT * FROM t1 WHERE c1 = (SELECT MAX(c1) FROM t1)":                 "c1 = 999999",
@@ -129,7 +150,8 @@ func TestClosingRowsStopsTheWorkers(t *testing.T) {
 		t.Errorf("it read on: %+v", read)
 	}
 	for patience := 1000; runtime.NumGoroutine() > before; patience-- {
-		if time.Sleep(10 * time.Millisecond); patience == 0 {
+		time.Sleep(10 * time.Millisecond)
+		if patience == 0 {
 			t.Fatalf("%d goroutines are left, of %d before", runtime.NumGoroutine(), before)
 		}
 	}
@@ -153,7 +175,8 @@ func TestCancellationEndsEachOperator(t *testing.T) {
 }
 
 func TestBadInputChangesNothing(t *testing.T) {
-	if _, err := sql.Open("firn", ":memory:?partition_rows=0"); err == nil || !strings.Contains(err.Error(), "partition_rows") {
+	if _, err := sql.Open("firn", ":memory:?partition_rows=0"); err == nil ||
+		!strings.Contains(err.Error(), "partition_rows") {
 		t.Errorf("a bad DSN gave %v", err)
 	}
 	dir := t.TempDir()
@@ -169,7 +192,8 @@ func TestBadInputChangesNothing(t *testing.T) {
 		"UPDATE t SET n = n + 9223372036854775807": "out of range",
 		"LOAD DATA INFILE 'rows.csv' INTO TABLE t": "line 3",
 	} {
-		if _, err := s.ExecContext(t.Context(), statement); errorNumber(err) == 0 || !strings.Contains(err.Error(), want) {
+		if _, err := s.ExecContext(t.Context(), statement); errorNumber(err) == 0 ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want a MySQL error with %q", statement, err, want)
 		}
 		s.expect("SELECT * FROM t", "1")

@@ -25,7 +25,8 @@ func TestRulesChangeNoAnswer(t *testing.T) {
 			var others []*session
 			for _, mode := range []string{"auto", "materialize", "inline"} {
 				rows := []int{4, 1, 16, 65536}[(seed+len(others))%4]
-				others = append(others, connect(t, fmt.Sprintf(":memory:?threads=4&partition_rows=%d&firn_cte=%%27%s%%27", rows, mode)))
+				others = append(others,
+					connect(t, fmt.Sprintf(":memory:?threads=4&partition_rows=%d&firn_cte=%%27%s%%27", rows, mode)))
 			}
 			g := sqlgen.New(uint64(seed))
 			var history []string
@@ -43,8 +44,10 @@ func TestRulesChangeNoAnswer(t *testing.T) {
 				q := g.Query()
 				want, err := q.Answer(t.Context(), plain.Conn)
 				if n := errorNumber(err); n == 1052 || n == 1525 {
-					continue // a name in HAVING may be that of two grouping columns, and a literal beside a date may be none
-				} else if err != nil {
+					// a name in HAVING may be that of two grouping columns, and a literal beside a date may be none
+					continue
+				}
+				if err != nil {
 					t.Fatalf("%s\n%v", q.SQL, err)
 				}
 				for _, s := range others {

@@ -70,7 +70,8 @@ func (s *session) table(ctx context.Context, query string, args ...any) (table [
 		for i := range row {
 			places[i] = &row[i]
 		}
-		table, err = append(table, row), rows.Scan(places...)
+		table = append(table, row)
+		err = rows.Scan(places...)
 	}
 	return table, errors.Join(err, rows.Err())
 }
@@ -78,7 +79,8 @@ func (s *session) table(ctx context.Context, query string, args ...any) (table [
 func shown(v sql.NullString) string {
 	if !v.Valid {
 		return "NULL"
-	} else if v.String == "" {
+	}
+	if v.String == "" {
 		return "(empty)"
 	}
 	return v.String
@@ -144,7 +146,8 @@ func (s *session) profile() (p profile) {
 	defer rows.Close()
 	for rows.Next() {
 		var o operator
-		if err := rows.Scan(&o.step, &o.id, &o.parent, &o.name, &o.detail, &o.rows, &o.spilled, &o.total, &o.read, &o.vectorized); err != nil {
+		if err := rows.Scan(&o.step, &o.id, &o.parent, &o.name, &o.detail, &o.rows, &o.spilled, &o.total, &o.read,
+			&o.vectorized); err != nil {
 			s.t.Fatal(err)
 		}
 		p = append(p, o)
@@ -185,7 +188,8 @@ func (p profile) shape() string {
 		}
 		if o.name == "Projection" || o.name == "Result" {
 			return strings.Join(inputs, " ")
-		} else if len(inputs) == 0 {
+		}
+		if len(inputs) == 0 {
 			return o.name
 		}
 		return o.name + "(" + strings.Join(inputs, " ") + ")"

@@ -10,7 +10,8 @@ import (
 // mixedRows makes a table with NULLs, repeats, equal texts of different bytes, and decimals too wide for a word.
 func mixedRows(t *testing.T, rows int, keys string) *session {
 	s := connect(t, ":memory:?parseTime=false&threads=3&sql_mode=%27%27&"+keys)
-	s.exec(fmt.Sprintf(`CREATE OR REPLACE TABLE t (id INT, k BIGINT, name VARCHAR(60), x DOUBLE, wide DECIMAL(40,2), day DATE, at DATETIME(3)) AS
+	s.exec(fmt.Sprintf(
+		`CREATE OR REPLACE TABLE t (id INT, k BIGINT, name VARCHAR(60), x DOUBLE, wide DECIMAL(40,2), day DATE, at DATETIME(3)) AS
 		SELECT n, IF(n MOD 97 = 0, NULL, n * 7919 MOD 1009 - 500), IF(n MOD 89 = 0, NULL, CONCAT(ELT(n MOD 4 + 1, 'Ä', 'a', 'The same start ', 'z@Z['), n * 31 MOD 997)),
 			NULLIF(n * 13 MOD 641 - 300, 7) / 4e0, (n * 17 MOD 500 - 250) * IF(n MOD 2, 100000000000000000000.25, 1),
 			CASE n MOD 101 WHEN 0 THEN NULL WHEN 1 THEN '0000-00-00' ELSE DATE'1969-06-01' + INTERVAL n * 37 MOD 40000 DAY END,
@@ -33,10 +34,12 @@ func expectSame(t *testing.T, s, plain *session, query string) {
 }
 
 func TestRangeJoinsAgreeWithAllPairs(t *testing.T) {
-	s, plain := mixedRows(t, 700, ""), mixedRows(t, 700, "firn_disabled_rules=%27range_joins%27")
+	s := mixedRows(t, 700, "")
+	plain := mixedRows(t, 700, "firn_disabled_rules=%27range_joins%27")
 	for _, on := range []string{
 		"a.k < b.k", "a.k >= b.k + 400", "a.k BETWEEN b.k AND b.k + b.id % 50", "b.x BETWEEN a.x - 1 AND a.x + 1",
-		"a.name > b.name AND a.name <= CONCAT(b.name, '5')", "a.wide <= b.wide AND a.wide > b.wide - 9 AND a.id <> b.id",
+		"a.name > b.name AND a.name <= CONCAT(b.name, '5')",
+		"a.wide <= b.wide AND a.wide > b.wide - 9 AND a.id <> b.id",
 		"a.id % 5 = b.id % 5 AND a.day >= b.day AND a.at < b.at + INTERVAL 1 HOUR", "a.k > b.x AND a.x < b.k",
 		"a.id < b.id AND IF(a.id < b.id, 0, 1) + 9223372036854775807 > 0 AND b.id - 3 < a.id",
 	} {
@@ -48,7 +51,8 @@ func TestRangeJoinsAgreeWithAllPairs(t *testing.T) {
 			"SELECT id, k > ALL (SELECT b.k FROM t b WHERE ?) FROM t a ORDER BY id",
 		} {
 			expectSame(t, s, plain, strings.Replace(query, "?", on, 1))
-			if !slices.ContainsFunc(s.profile(), func(o operator) bool { return strings.HasSuffix(o.detail, "searches ranges") }) {
+			if !slices.ContainsFunc(s.profile(),
+				func(o operator) bool { return strings.HasSuffix(o.detail, "searches ranges") }) {
 				t.Errorf("%s with %s searches no ranges", query, on)
 			}
 		}
@@ -60,42 +64,54 @@ func TestSortsInRangesAgreeWithMergedRuns(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs many rows")
 	}
-	s, plain := mixedRows(t, 140000, ""), mixedRows(t, 140000, "memory_limit=3MB")
+	s := mixedRows(t, 140000, "")
+	plain := mixedRows(t, 140000, "memory_limit=3MB")
 	for _, key := range []string{"k", "k DESC", "name", "name DESC, x", "x DESC", "wide", "id DIV 1000, k"} {
 		expectSame(t, s, plain, "SELECT id FROM t ORDER BY "+key)
 	}
 	for _, key := range []string{"k", "name", "wide, id % 2"} {
-		expectSame(t, s, plain, `SELECT COUNT(*), SUM(id * r), SUM(id * l), SUM(id * s), SUM(id * c) FROM (SELECT id, RANK() OVER w r, LAG(id, 2) OVER w l,
-			SUM(id) OVER (w RANGE 3 PRECEDING) s, COUNT(x) OVER (PARTITION BY `+key+`) c FROM t WINDOW w AS (PARTITION BY `+key+` ORDER BY x DESC)) d`)
+		expectSame(t, s, plain,
+			`SELECT COUNT(*), SUM(id * r), SUM(id * l), SUM(id * s), SUM(id * c) FROM (SELECT id, RANK() OVER w r, LAG(id, 2) OVER w l,
+			SUM(id) OVER (w RANGE 3 PRECEDING) s, COUNT(x) OVER (PARTITION BY `+key+
+				`) c FROM t WINDOW w AS (PARTITION BY `+key+` ORDER BY x DESC)) d`)
 	}
-	s.expect("SELECT COUNT(*) FROM (SELECT name, LAG(name) OVER (ORDER BY name) before_it FROM t) d WHERE before_it > name", "0")
+	s.expect("SELECT COUNT(*) FROM (SELECT name, LAG(name) OVER (ORDER BY name) before_it FROM t) d WHERE "+
+		"before_it > name", "0")
 	s.expect("SELECT COUNT(DISTINCT CONCAT(name, '-', id DIV 2 MOD 30000)) FROM t",
-		plain.query("SELECT COUNT(*) FROM (SELECT DISTINCT name, id DIV 2 MOD 30000 FROM t WHERE name IS NOT NULL) d")...)
+		plain.query(
+			"SELECT COUNT(*) FROM (SELECT DISTINCT name, id DIV 2 MOD 30000 FROM t WHERE name IS NOT NULL) d")...)
 }
 
 // Partitions of a few rows make batches too short for tables and memos of results, and for sums in lanes.
 func TestRememberedResultsAgreeWithComputedOnes(t *testing.T) {
-	s, plain := mixedRows(t, 20000, ""), mixedRows(t, 20000, "partition_rows=100")
-	expectSame(t, s, plain, `SELECT YEAR(day), DAYOFYEAR(day), LAST_DAY(day), DATEDIFF(day, at), DAYNAME(at), WEEK(at, 3), MONTHNAME(day),
+	s := mixedRows(t, 20000, "")
+	plain := mixedRows(t, 20000, "partition_rows=100")
+	expectSame(t, s, plain,
+		`SELECT YEAR(day), DAYOFYEAR(day), LAST_DAY(day), DATEDIFF(day, at), DAYNAME(at), WEEK(at, 3), MONTHNAME(day),
 		DATE_FORMAT(day, '%Y-%m'), DATE_FORMAT(at, '%d'), DATE_FORMAT(at, '%d %p'), DATE_FORMAT(at, '%i'), DATE_FORMAT(at, '%T'),
 		CAST(k AS CHAR), CAST(id AS CHAR), HEX(k), k IN (1, -2, NULL), ELT(k, 'a'), LENGTH(REPEAT('ab', k * 9)) FROM t ORDER BY id`)
-	expectSame(t, s, plain, `SELECT id DIV 3000, SUM(id - 9000), AVG(id), SUM(8796093022207 + id DIV 19999), SUM(-8796093022208 + id % 2), SUM(id * 900000000000)
+	expectSame(t, s, plain,
+		`SELECT id DIV 3000, SUM(id - 9000), AVG(id), SUM(8796093022207 + id DIV 19999), SUM(-8796093022208 + id % 2), SUM(id * 900000000000)
 		FROM t WHERE id % 1000 <> 7 GROUP BY 1 ORDER BY 1`)
-	s.expect("SELECT COUNT(*) FROM t WHERE CASE WHEN k < 300 THEN LENGTH(REPEAT('x', IF(k < 300, 1, 1e9))) END", plain.query("SELECT COUNT(*) FROM t WHERE k < 300")...)
+	s.expect("SELECT COUNT(*) FROM t WHERE CASE WHEN k < 300 THEN LENGTH(REPEAT('x', IF(k < 300, 1, 1e9))) END",
+		plain.query("SELECT COUNT(*) FROM t WHERE k < 300")...)
 }
 
 // A batch of one row shares no memory between strings.
 func TestAppendedStringsAgreeWithSingleOnes(t *testing.T) {
-	expectSame(t, mixedRows(t, 600, ""), mixedRows(t, 600, "partition_rows=1"), `SELECT UPPER(CONCAT(name, id, '{z')), LOWER(CONCAT(id, name)),
+	expectSame(t, mixedRows(t, 600, ""), mixedRows(t, 600, "partition_rows=1"),
+		`SELECT UPPER(CONCAT(name, id, '{z')), LOWER(CONCAT(id, name)),
 		REPLACE(CONCAT(name, id), '1', '--'), REPLACE(name, '', id), CAST(at AS CHAR(21)), CAST(x AS CHAR), CAST(wide AS CHAR(9)),
 		name LIKE '%THE SAME%', id & k, k >> 2, id << 60, GREATEST(k, id), LEAST(day, at), LEAST(wide, k), TIMESTAMPDIFF(HOUR, day, at),
 		CASE WHEN k < 0 THEN 'low' WHEN x > 0 THEN NULL ELSE 'high' END, name REGEXP 'SAME.*(t )+1|^a2', name REGEXP 'E (START){1,2} 1' FROM t ORDER BY id`)
 }
 
 func TestHashLookupsAgreeWithScans(t *testing.T) {
-	s, plain := mixedRows(t, 3000, "partition_rows=700"), mixedRows(t, 3000, "partition_rows=700&firn_disabled_rules=%27hash_lookups%27")
+	s := mixedRows(t, 3000, "partition_rows=700")
+	plain := mixedRows(t, 3000, "partition_rows=700&firn_disabled_rules=%27hash_lookups%27")
 	scanned := func(s *session) (rows int) {
-		if err := s.QueryRowContext(t.Context(), "SELECT SUM(rows_scanned) FROM query_profile()").Scan(&rows); err != nil {
+		if err := s.QueryRowContext(t.Context(),
+			"SELECT SUM(rows_scanned) FROM query_profile()").Scan(&rows); err != nil {
 			t.Fatal(err)
 		}
 		return rows
@@ -104,22 +120,30 @@ func TestHashLookupsAgreeWithScans(t *testing.T) {
 		"SELECT MAX(b.id) FROM t b WHERE b.k = a.k AND b.x < a.x",
 		"SELECT b.name FROM t b WHERE b.k <=> a.k AND b.id <> a.id ORDER BY b.day DESC, b.id LIMIT 1",
 		"SELECT SUM(b.id * a.id) FROM t b WHERE b.name = UPPER(a.name)",
-		"SELECT COUNT(*) FROM (SELECT id FROM t b WHERE b.wide = a.wide AND b.x = a.x UNION ALL SELECT id FROM t c WHERE c.x = a.k) u",
+		"SELECT COUNT(*) FROM (SELECT id FROM t b WHERE b.wide = a.wide AND b.x = a.x UNION ALL SELECT id FROM t c " +
+			"WHERE c.x = a.k) u",
 	} {
-		if expectSame(t, s, plain, "SELECT id, ("+sub+") FROM t a WHERE id < 600 ORDER BY id"); scanned(s)*3 > scanned(plain) {
+		expectSame(t, s, plain, "SELECT id, ("+sub+") FROM t a WHERE id < 600 ORDER BY id")
+		if scanned(s)*3 > scanned(plain) {
 			t.Errorf("%s looked nothing up", sub)
 		}
 	}
 	// The key overflows for rows that the other condition drops.
-	expectSame(t, s, plain, `SELECT id, (SELECT COUNT(a.id + b.id) FROM t b WHERE b.k < 2 AND b.k > -2 AND b.k * 9223372036854775807 = a.k)
+	expectSame(t, s, plain,
+		`SELECT id, (SELECT COUNT(a.id + b.id) FROM t b WHERE b.k < 2 AND b.k > -2 AND b.k * 9223372036854775807 = a.k)
 		FROM t a WHERE id < 600 ORDER BY id`)
 }
 
 func TestNotInOfTuplesAgreesWithSubqueries(t *testing.T) {
-	s, plain := mixedRows(t, 1500, ""), mixedRows(t, 1500, "firn_disabled_rules=%27decorrelate%27")
-	for _, where := range []string{"id % 3 = 0", "id % 3 = 0 AND k IS NOT NULL AND name IS NOT NULL", "id = 0", "id < 0", "id = 97"} {
-		expectSame(t, s, plain, "SELECT id, (k, UPPER(name)) IN (SELECT k, name FROM t WHERE "+where+") FROM t WHERE id < 400 ORDER BY id")
-		expectSame(t, s, plain, "SELECT COUNT(*), SUM(id) FROM t WHERE id < 400 AND (x, k, wide) NOT IN (SELECT x, k, wide FROM t WHERE "+where+")")
+	s := mixedRows(t, 1500, "")
+	plain := mixedRows(t, 1500, "firn_disabled_rules=%27decorrelate%27")
+	for _, where := range []string{"id % 3 = 0", "id % 3 = 0 AND k IS NOT NULL AND name IS NOT NULL", "id = 0",
+		"id < 0", "id = 97"} {
+		expectSame(t, s, plain,
+			"SELECT id, (k, UPPER(name)) IN (SELECT k, name FROM t WHERE "+where+") FROM t WHERE id < 400 ORDER BY id")
+		expectSame(t, s, plain,
+			"SELECT COUNT(*), SUM(id) FROM t WHERE id < 400 AND (x, k, wide) NOT IN (SELECT x, k, wide FROM t WHERE "+
+				where+")")
 	}
 }
 

@@ -29,8 +29,10 @@ func TestOptimizerManual(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, manual := connect(t, ":memory:?partition_rows=100&threads=1"), string(data)
-	example, times := regexp.MustCompile("(?s)```sql\n(.*?)```\n(```text\n.*?```\n)?"), regexp.MustCompile(` time=[^\]]*`)
+	s := connect(t, ":memory:?partition_rows=100&threads=1")
+	manual := string(data)
+	example := regexp.MustCompile("(?s)```sql\n(.*?)```\n(```text\n.*?```\n)?")
+	times := regexp.MustCompile(` time=[^\]]*`)
 	current := example.ReplaceAllStringFunc(manual, func(block string) string {
 		parts := example.FindStringSubmatch(block)
 		if parts[2] == "" {
@@ -87,7 +89,8 @@ func TestGoExamplesStandInTests(t *testing.T) {
 		}
 		for line := range strings.Lines(strings.Join(examples(t, page, "go"), "")) {
 			code, _, _ := strings.Cut(" "+strings.TrimPrefix(line, "import"), " //")
-			if code = strings.Trim(code, "…\t\n "); !strings.Contains(string(tested), code) {
+			code = strings.Trim(code, "…\t\n ")
+			if !strings.Contains(string(tested), code) {
 				t.Errorf("%s: no test has %s", page, code)
 			}
 		}
@@ -112,12 +115,14 @@ func TestSQLManual(t *testing.T) {
 		s.exec(block)
 		minute.Add(5)
 	}
-	s.expect("SELECT item, (SELECT COUNT(*) FROM t_before), (SELECT MAX(c1) FROM t) FROM staging.orders", "axe, small|1000000|999999")
+	s.expect("SELECT item, (SELECT COUNT(*) FROM t_before), (SELECT MAX(c1) FROM t) FROM staging.orders",
+		"axe, small|1000000|999999")
 }
 
 func TestInstalledRulesRunInAStockAnalyzer(t *testing.T) {
 	ctx := gms.NewEmptyContext()
-	statement, err := ast.Parse("WITH c AS (SELECT 1 + 1 AS a UNION ALL SELECT 5) SELECT a FROM c WHERE a > 2 ORDER BY a LIMIT 1")
+	statement, err := ast.Parse(
+		"WITH c AS (SELECT 1 + 1 AS a UNION ALL SELECT 5) SELECT a FROM c WHERE a > 2 ORDER BY a LIMIT 1")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -130,7 +135,8 @@ func TestInstalledRulesRunInAStockAnalyzer(t *testing.T) {
 	if _, err := a.Analyze(ctx, rules.Node(q, nil, plan.Settings{}), nil, nil); err != nil {
 		t.Fatal(err)
 	}
-	if got := strings.Join(plan.Explain(q), "\n"); !strings.Contains(got, "c is inlined") || !strings.Contains(got, "SortWithLimit") {
+	if got := strings.Join(plan.Explain(q), "\n"); !strings.Contains(got, "c is inlined") ||
+		!strings.Contains(got, "SortWithLimit") {
 		t.Errorf("the analyzer gives %s", got)
 	}
 }

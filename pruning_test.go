@@ -14,14 +14,16 @@ func events(t *testing.T, keys string) *session {
 		SELECT n, TIMESTAMP '2024-01-01 00:00:00' + INTERVAL n HOUR, n DIV 50, CONCAT(IF(n % 2, 'name-', 'NAME-'), LPAD(n, 5, '0')),
 			n / 4, IF(n DIV 100 = 40, NULL, n), IF(n % 2, 'red', 'blue'), IF(n % 2 = 1 OR n = 7000, 'round', 'square'), n * 2654435761 % 1000003
 		FROM (SELECT seq4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 10000))) g`,
-		"CREATE TABLE k (id INT, device INT, name VARCHAR(20))", "INSERT INTO k VALUES (10, 0, 'Name-00010'), (9000, 180, 'Náme-09000')")
+		"CREATE TABLE k (id INT, device INT, name VARCHAR(20))",
+		"INSERT INTO k VALUES (10, 0, 'Name-00010'), (9000, 180, 'Náme-09000')")
 	return s
 }
 
 // TestPruning checks how many of e's partitions each technique reads, and that the answer is that of no rules at all.
 func TestPruning(t *testing.T) {
 	const from = "SELECT id FROM e WHERE "
-	s, plain := events(t, "threads=4"), events(t, "firn_disabled_rules=%27all%27")
+	s := events(t, "threads=4")
+	plain := events(t, "firn_disabled_rules=%27all%27")
 	for _, c := range []struct {
 		query string
 		most  int
@@ -83,9 +85,11 @@ func TestPruning(t *testing.T) {
 		{"SELECT b.id FROM k JOIN e a USING (id) JOIN e b ON b.device = a.device", 4},
 		{from + "id IN (SELECT id FROM k)", 2},
 		{"SELECT k.id, (SELECT MAX(scattered) FROM e WHERE e.device = k.device) FROM k", 2},
-		{"WITH c AS MATERIALIZED (SELECT id, price FROM e) SELECT * FROM k JOIN (SELECT * FROM c UNION ALL SELECT * FROM c) u USING (id)", 2},
+		{"WITH c AS MATERIALIZED (SELECT id, price FROM e) SELECT * FROM k JOIN (SELECT * FROM c UNION ALL SELECT * " +
+			"FROM c) u USING (id)", 2},
 		// Sharing
-		{"SELECT * FROM (SELECT scattered % 3 m, SUM(id) FROM e GROUP BY 1) a JOIN (SELECT scattered % 3 m, SUM(id) FROM e GROUP BY 1) b USING (m)", 100},
+		{"SELECT * FROM (SELECT scattered % 3 m, SUM(id) FROM e GROUP BY 1) a JOIN (SELECT scattered % 3 m, SUM(id) " +
+			"FROM e GROUP BY 1) b USING (m)", 100},
 	} {
 		got := s.query(c.query)
 		p, want := s.profile(), plain.query(c.query)
@@ -100,7 +104,8 @@ func TestPruning(t *testing.T) {
 			}
 		}
 		if !slices.Equal(got, want) || read > c.most {
-			t.Errorf("%s\nread %d partitions, want at most %d\n got %.200q\nwant %.200q\n%s", c.query, read, c.most, strings.Join(got, " "), strings.Join(want, " "), p.shape())
+			t.Errorf("%s\nread %d partitions, want at most %d\n got %.200q\nwant %.200q\n%s", c.query, read, c.most,
+				strings.Join(got, " "), strings.Join(want, " "), p.shape())
 		}
 	}
 }
@@ -108,7 +113,8 @@ func TestPruning(t *testing.T) {
 func TestParametersPruneInACachedPlan(t *testing.T) {
 	s := events(t, "")
 	for _, id := range []int{5, 5000, 9999} {
-		if got := s.query("SELECT id - ? FROM e WHERE id + 1 = ? + 1", id, id); !slices.Equal(got, []string{"0"}) || s.profile().partitionsRead() != 1 {
+		if got := s.query("SELECT id - ? FROM e WHERE id + 1 = ? + 1", id, id); !slices.Equal(got, []string{"0"}) ||
+			s.profile().partitionsRead() != 1 {
 			t.Errorf("%d gave %q", id, got)
 		}
 	}
@@ -118,7 +124,8 @@ func TestMetadataAnswersFollowWrites(t *testing.T) {
 	s := events(t, "")
 	const totals = "SELECT COUNT(*), MIN(id), MAX(id), SUM(id) FROM e"
 	s.exec("DELETE FROM e WHERE id = 9999")
-	if s.expect(totals, "9999|0|9998|49985001"); s.profile().partitionsRead() != 1 {
+	s.expect(totals, "9999|0|9998|49985001")
+	if s.profile().partitionsRead() != 1 {
 		t.Error("only the partition with a deleted row needs reading")
 	}
 	s.exec("BEGIN", "UPDATE e SET id = -1 WHERE id = 0")
@@ -131,7 +138,8 @@ func TestJoinFilterSwitchesItselfOff(t *testing.T) {
 	s := connect(t, ":memory:?threads=1")
 	// Only one key in 100 has no match, so a filter that stayed on would drop 10,000 rows.
 	s.exec("CREATE OR REPLACE TABLE big (k INT) AS SELECT seq4() % 1000 FROM TABLE(GENERATOR(ROWCOUNT => 1000000))",
-		"CREATE OR REPLACE TABLE small (k INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 1000)) WHERE seq4() % 100 > 0")
+		"CREATE OR REPLACE TABLE small (k INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 1000)) WHERE "+
+			"seq4() % 100 > 0")
 	s.expect("SELECT COUNT(*) FROM big JOIN small USING (k)", "990000")
 	if passed := s.profile().named("JoinFilter")[0].rows; passed < 998000 {
 		t.Errorf("the filter passed only %d rows", passed)
@@ -158,7 +166,8 @@ func TestRepeatedViewIsShared(t *testing.T) {
 
 func TestTopKDecodesOnlyTheWinners(t *testing.T) {
 	s := connect(t, ":memory:?threads=1")
-	s.exec("CREATE TABLE scattered AS SELECT seq4() id, seq4() * 7919 % 10000 k, MD5(seq4()) digest FROM TABLE(GENERATOR(ROWCOUNT => 10000))")
+	s.exec("CREATE TABLE scattered AS SELECT seq4() id, seq4() * 7919 % 10000 k, MD5(seq4()) digest FROM " +
+		"TABLE(GENERATOR(ROWCOUNT => 10000))")
 	s.expect("SELECT k, digest = MD5(id) FROM scattered WHERE id % 2 = 0 ORDER BY k LIMIT 3", "0|1", "2|1", "4|1")
 	if given := s.profile().named("Filter")[0].rows; given != 3 {
 		t.Errorf("the scan gave %d whole rows", given)
@@ -168,11 +177,13 @@ func TestTopKDecodesOnlyTheWinners(t *testing.T) {
 func TestConsumersReadOneCopy(t *testing.T) {
 	s := wideRows(t, "memory_limit=1MB")
 	spilledBy := func(references int) int64 {
-		s.expect("WITH c AS MATERIALIZED (SELECT name FROM t) "+strings.Repeat(" UNION ALL SELECT SUM(name > 'a') FROM c", references)[len(" UNION ALL "):],
+		s.expect("WITH c AS MATERIALIZED (SELECT name FROM t) "+
+			strings.Repeat(" UNION ALL SELECT SUM(name > 'a') FROM c", references)[len(" UNION ALL "):],
 			slices.Repeat([]string{"40000"}, references)...)
 		return s.profile().spilled()
 	}
-	if two, eight := spilledBy(2), spilledBy(8); two == 0 || eight >= 2*two {
+	two, eight := spilledBy(2), spilledBy(8)
+	if two == 0 || eight >= 2*two {
 		t.Errorf("two references spilled %d bytes, and eight %d", two, eight)
 	}
 }
@@ -181,9 +192,11 @@ func TestWritesChooseTheirRowsOnVectorizedOperators(t *testing.T) {
 	s := connect(t, ":memory:?partition_rows=100")
 	s.exec("CREATE OR REPLACE TABLE t (a INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 1000))")
 	s.expect("SELECT COUNT(*) FROM table_partitions('t') WHERE bytes BETWEEN 1 AND 4 * row_count", "10")
-	for _, write := range []string{"UPDATE t SET a = a + 1 WHERE a = 150", "DELETE FROM t WHERE a = 450", "INSERT INTO t SELECT -a FROM t WHERE a = 750"} {
+	for _, write := range []string{"UPDATE t SET a = a + 1 WHERE a = 150", "DELETE FROM t WHERE a = 450",
+		"INSERT INTO t SELECT -a FROM t WHERE a = 750"} {
 		s.exec(write)
-		if p := s.profile(); p.partitionsRead() != 1 || slices.ContainsFunc(p, func(o operator) bool { return !o.vectorized }) {
+		if p := s.profile(); p.partitionsRead() != 1 ||
+			slices.ContainsFunc(p, func(o operator) bool { return !o.vectorized }) {
 			t.Errorf("%s: %+v", write, p)
 		}
 	}

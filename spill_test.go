@@ -27,7 +27,9 @@ func wideRows(t *testing.T, keys string) *session {
 func TestLargeOperators(t *testing.T) {
 	spillDir := t.TempDir()
 	t.Setenv("TMPDIR", spillDir)
-	plain, roomy, tight := wideRows(t, "threads=1&firn_disabled_rules=%27all%27"), wideRows(t, ""), wideRows(t, "memory_limit=1MB")
+	plain := wideRows(t, "threads=1&firn_disabled_rules=%27all%27")
+	roomy := wideRows(t, "")
+	tight := wideRows(t, "memory_limit=1MB")
 	for _, c := range []struct{ query, plain string }{
 		{query: "SELECT * FROM t ORDER BY name DESC, k, id"},
 		{query: "SELECT id FROM t ORDER BY wide, x DESC"},
@@ -37,11 +39,16 @@ func TestLargeOperators(t *testing.T) {
 		{query: "SELECT COUNT(DISTINCT k), SUM(DISTINCT k) FROM t"},
 		{query: "SELECT a.id, b.name FROM t a JOIN t b USING (k)"},
 		{query: "SELECT a.id, b.id FROM t a LEFT JOIN t b ON a.name = b.name AND a.id > b.id + 20000"},
-		{query: "SELECT a.id, b.id FROM (SELECT * FROM t WHERE id < 30000) a LEFT JOIN t b ON a.k <=> b.k AND a.x = b.x AND a.id < b.id"},
-		{query: "SELECT id FROM t a WHERE id < 30000 AND NOT EXISTS (SELECT 1 FROM t b WHERE b.k = a.k AND b.id > a.id)",
-			plain: "SELECT a.id FROM t a LEFT JOIN t b ON b.k = a.k AND b.id > a.id WHERE a.id < 30000 AND b.id IS NULL"},
-		{query: "WITH c AS MATERIALIZED (SELECT id, name FROM t) SELECT * FROM c WHERE id % 2 = 0 UNION ALL SELECT * FROM c"},
-		{query: "SELECT id, SUM(id) OVER w, MIN(k) OVER w FROM t WINDOW w AS (PARTITION BY x ORDER BY id ROWS BETWEEN 40 PRECEDING AND 5 FOLLOWING)"},
+		{query: "SELECT a.id, b.id FROM (SELECT * FROM t WHERE id < 30000) a LEFT JOIN t b ON a.k <=> b.k AND a.x = " +
+			"b.x AND a.id < b.id"},
+		{query: "SELECT id FROM t a WHERE id < 30000 AND NOT EXISTS (SELECT 1 FROM t b WHERE b.k = a.k AND b.id " +
+			"> a.id)",
+			plain: "SELECT a.id FROM t a LEFT JOIN t b ON b.k = a.k AND b.id > a.id WHERE a.id < 30000 AND b.id " +
+				"IS NULL"},
+		{query: "WITH c AS MATERIALIZED (SELECT id, name FROM t) SELECT * FROM c WHERE id % 2 = 0 UNION ALL SELECT " +
+			"* FROM c"},
+		{query: "SELECT id, SUM(id) OVER w, MIN(k) OVER w FROM t WINDOW w AS (PARTITION BY x ORDER BY id ROWS " +
+			"BETWEEN 40 PRECEDING AND 5 FOLLOWING)"},
 	} {
 		answer := func(s *session, query string) []string {
 			lines := s.query(query)
@@ -57,7 +64,8 @@ func TestLargeOperators(t *testing.T) {
 		for _, s := range []*session{roomy, tight} {
 			got := answer(s, c.query)
 			if spilled := s.profile().spilled(); !slices.Equal(got, want) || (spilled > 0) != (s == tight) {
-				t.Errorf("%s: %d rows for %d, equal: %v; spilled %d bytes", c.query, len(got), len(want), slices.Equal(got, want), spilled)
+				t.Errorf("%s: %d rows for %d, equal: %v; spilled %d bytes", c.query, len(got), len(want),
+					slices.Equal(got, want), spilled)
 			}
 		}
 	}
@@ -108,7 +116,8 @@ func TestKilledProcessLeavesNoSpillFile(t *testing.T) {
 
 func TestSlidingFramesAgreeWithSubqueries(t *testing.T) {
 	s := connect(t, ":memory:")
-	s.exec("CREATE OR REPLACE TABLE t (id INT, v INT) AS SELECT seq4(), NULLIF(seq4() * 37 % 101, 5) FROM TABLE(GENERATOR(ROWCOUNT => 500))")
+	s.exec("CREATE OR REPLACE TABLE t (id INT, v INT) AS SELECT seq4(), NULLIF(seq4() * 37 % 101, 5) FROM " +
+		"TABLE(GENERATOR(ROWCOUNT => 500))")
 	for frame, between := range map[string]string{
 		"ROWS BETWEEN 50 PRECEDING AND 20 FOLLOWING":       "a.id - 50 AND a.id + 20",
 		"ROWS BETWEEN 90 PRECEDING AND 30 PRECEDING":       "a.id - 90 AND a.id - 30",
@@ -118,7 +127,8 @@ func TestSlidingFramesAgreeWithSubqueries(t *testing.T) {
 	} {
 		for _, f := range []string{"SUM(v)", "MIN(v)", "COUNT(v)", "AVG(v)"} {
 			s.expect("SELECT "+f+" OVER (PARTITION BY id DIV 300 ORDER BY id "+frame+") FROM t ORDER BY id",
-				s.query("SELECT (SELECT "+f+" FROM t WHERE id DIV 300 = a.id DIV 300 AND id BETWEEN "+between+") FROM t a ORDER BY id")...)
+				s.query("SELECT (SELECT "+f+" FROM t WHERE id DIV 300 = a.id DIV 300 AND id BETWEEN "+between+
+					") FROM t a ORDER BY id")...)
 		}
 	}
 }

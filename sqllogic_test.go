@@ -35,7 +35,8 @@ func TestSQLLogic(t *testing.T) {
 			for block := range strings.SplitSeq(unzipped(t, name), "\n\n") {
 				if err := s.runLogicRecord(block); err != nil {
 					t.Errorf("%s\n%v", block, err)
-					if failures++; failures == 10 {
+					failures++
+					if failures == 10 {
 						t.FailNow()
 					}
 				}
@@ -101,7 +102,8 @@ func (s *session) runLogicRecord(block string) error {
 		slices.Sort(values)
 	}
 	got := strings.Join(values, "\n")
-	if want = strings.TrimSpace(want); strings.Contains(want, "values hashing to") {
+	want = strings.TrimSpace(want)
+	if strings.Contains(want, "values hashing to") {
 		got = fmt.Sprintf("%d values hashing to %x", len(values), md5.Sum([]byte(got+"\n")))
 	}
 	if got != want {

@@ -28,22 +28,26 @@ func (d *ddl) alterTable(c *dialect.AlterTable) error {
 	}
 	if err := t.Apply(changes, c.Options, d); err != nil {
 		return err
-	} else if err := d.followColumns(old, t); err != nil {
+	}
+	if err := d.followColumns(old, t); err != nil {
 		return err
 	}
 	rewrite, err := d.fillColumns(old, t)
 	if err != nil {
 		return err
-	} else if rewrite {
+	}
+	if rewrite {
 		t, err = d.rewrite(old, t)
 	} else {
 		t, err = d.redefine(t)
 	}
 	if err != nil {
 		return err
-	} else if err := d.checkDefinition(t, old); err != nil {
+	}
+	if err := d.checkDefinition(t, old); err != nil {
 		return err
-	} else if err := d.verifyRows(t, old); err != nil {
+	}
+	if err := d.verifyRows(t, old); err != nil {
 		return err
 	}
 	if auto := t.AutoIncrement(); auto >= 0 && c.Options.AutoIncrement != nil {
@@ -81,16 +85,19 @@ func (d *ddl) fillColumns(old, t *schema.Table) (rewrite bool, err error) {
 		switch c := &t.Columns[i]; {
 		case c.Origin >= 0:
 			was := &old.Columns[c.Origin]
-			rewrite = rewrite || !store.SameStorage(was.Type, c.Type) || d.settings.shifts(&was.Type) != d.settings.shifts(&c.Type) ||
+			rewrite = rewrite || !store.SameStorage(was.Type, c.Type) ||
+				d.settings.shifts(&was.Type) != d.settings.shifts(&c.Type) ||
 				was.Nullable && !c.Nullable || c.AutoIncrement && !was.AutoIncrement ||
-				c.Generated != nil && c.Generated != was.Generated || c.IsNarrower() && (c.Declared != was.Declared || c.SRID != was.SRID)
+				c.Generated != nil && c.Generated != was.Generated ||
+				c.IsNarrower() && (c.Declared != was.Declared || c.SRID != was.SRID)
 		case c.DefaultExpr != nil || c.Generated != nil || c.AutoIncrement:
 			rewrite = true
 		case c.DefaultNow:
 			c.Fill = d.now(c.Type)
 		case c.Default.IsNull() && !c.Nullable:
 			c.Fill = schema.Zero(c.Type)
-			if mode := d.settings.mode; c.Type.HasDate() && mode.strict && mode.noZeroDate && d.engine.store.RowCount(old.Stored) > 0 {
+			if mode := d.settings.mode; c.Type.HasDate() && mode.strict && mode.noZeroDate &&
+				d.engine.store.RowCount(old.Stored) > 0 {
 				return false, types.Zero.Error(c.Type, types.ToText(c.Type, c.Fill), c.Name, 1)
 			}
 		default:
@@ -115,7 +122,8 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 		return nil, err
 	}
 	definition.Meta = whole.Meta
-	w, next := d.newRowWriter(target, false), d.engine.store.AutoIncrement(old.Stored)
+	w := d.newRowWriter(target, false)
+	next := d.engine.store.AutoIncrement(old.Stored)
 	given := make([]bool, len(t.Columns))
 	for i, c := range t.Columns {
 		given[i] = c.Origin >= 0 || c.DefaultExpr == nil
@@ -127,7 +135,8 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 		}
 		if w.auto >= 0 {
 			c := &t.Columns[w.auto]
-			if v := row[w.auto]; v.IsNull() || v == types.IntValue(0) && !d.settings.mode.zeroIsValue && !old.Columns[c.Origin].AutoIncrement {
+			if v := row[w.auto]; v.IsNull() ||
+				v == types.IntValue(0) && !d.settings.mode.zeroIsValue && !old.Columns[c.Origin].AutoIncrement {
 				if err := w.set(row, w.auto, types.UintValue(next).As(types.BigUint)); err != nil {
 					return err
 				}
@@ -140,7 +149,9 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 	}))
 	if sqlerr.ErrBadNull.Is(err) {
 		return nil, sqlerr.ErrInvalidUseOfNull.New("Invalid use of NULL value: %w", err)
-	} else if d.result.affected = w.number; err != nil || w.auto < 0 {
+	}
+	d.result.affected = w.number
+	if err != nil || w.auto < 0 {
 		return rewritten, err
 	}
 	return rewritten, d.change.SetAutoIncrement(rewritten.Stored, next)
@@ -153,7 +164,8 @@ func (w *rowWriter) carryOver(old *schema.Table, was, row []types.Value) error {
 			row[i] = c.Fill
 		} else if from := old.Columns[c.Origin].Type; from == c.Type && !c.IsNarrower() {
 			row[i] = was[c.Origin]
-		} else if from.Kind == types.Enum && c.Type.Kind == types.Enum && was[c.Origin] == num(0) { // what a lenient mode stored for no label
+			// what a lenient mode stored for no label
+		} else if from.Kind == types.Enum && c.Type.Kind == types.Enum && was[c.Origin] == num(0) {
 			row[i] = num(0)
 		} else if c.Generated == nil {
 			if err := w.set(row, i, w.x.settings.fromRow(was[c.Origin], from)); err != nil {
@@ -178,7 +190,9 @@ func (d *ddl) setAutoIncrement(t *schema.Table, column int, next uint64) error {
 }
 
 // editReferences calls edit with a draft of each key of other tables to parent, and stores those that it changes.
-func (d *ddl) editReferences(parent *schema.Table, edit func(child *schema.Table, key *schema.ForeignKey) (changed bool, err error)) error {
+func (d *ddl) editReferences(
+	parent *schema.Table, edit func(child *schema.Table, key *schema.ForeignKey) (changed bool, err error),
+) error {
 	return eachTied(d.change.Catalog(), []tie{parentTie(parent.FullName())}, func(child *schema.Table) error {
 		if parent.Temporary || len(child.ForeignKeys) == 0 || child.Stored.ID() == parent.Stored.ID() {
 			return nil
@@ -187,7 +201,8 @@ func (d *ddl) editReferences(parent *schema.Table, edit func(child *schema.Table
 		for i := range draft.ForeignKeys {
 			if key := &draft.ForeignKeys[i]; parent.Is(draft.ParentOf(key)) {
 				changed, err := edit(draft, key)
-				if dirty = dirty || changed; err != nil {
+				dirty = dirty || changed
+				if err != nil {
 					return err
 				}
 			}
@@ -207,10 +222,18 @@ func (d *ddl) followColumns(old, t *schema.Table) error {
 			was := old.Column(name)
 			i := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Origin == was })
 			if was >= 0 && i < 0 {
-				return false, sqlerr.ErrFKColumnCannotDropChild.New("Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
-			} else if was >= 0 && d.settings.foreignKeyChecks && isShortened(old.Columns[was].Type, t.Columns[i].Type) {
-				return false, sqlerr.ErrFKColumnCannotChangeChild.New("Cannot change column '%s': used in a foreign key constraint '%s' of table '%s'", name, key.Name, child.Name)
-			} else if was >= 0 && t.Columns[i].Name != name {
+				return false,
+					sqlerr.ErrFKColumnCannotDropChild.New(
+						"Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'", name,
+						key.Name, child.Name)
+			}
+			if was >= 0 && d.settings.foreignKeyChecks && isShortened(old.Columns[was].Type, t.Columns[i].Type) {
+				return false,
+					sqlerr.ErrFKColumnCannotChangeChild.New(
+						"Cannot change column '%s': used in a foreign key constraint '%s' of table '%s'", name,
+						key.Name, child.Name)
+			}
+			if was >= 0 && t.Columns[i].Name != name {
 				key.ParentColumns[k], changed = t.Columns[i].Name, true
 			}
 		}
@@ -240,7 +263,8 @@ func (d *ddl) rename(from, to dialect.Name, byAlter bool) error {
 	}
 	stored, taken := source.Table(from.Name), isTaken(db, to.Name)
 	if temporary := d.temporaries.find(from); temporary != nil && byAlter {
-		stored, taken = temporary, d.temporaries.find(to) != nil
+		stored = temporary
+		taken = d.temporaries.find(to) != nil
 		d.temporaries = d.temporaries.with(from, nil)
 	}
 	view, isView := source.Object(viewKind, from.Name)
@@ -252,7 +276,8 @@ func (d *ddl) rename(from, to dialect.Name, byAlter bool) error {
 	case stored == nil && byAlter:
 		return wrongObject(from, "BASE TABLE")
 	case stored == nil && db != source:
-		return sqlerr.ErrForbidSchemaChange.New("Changing schema from '%s' to '%s' is not allowed.", from.Database, to.Database)
+		return sqlerr.ErrForbidSchemaChange.New("Changing schema from '%s' to '%s' is not allowed.", from.Database,
+			to.Database)
 	case stored == nil:
 		view.Name = to.Name
 		return cmp.Or(d.change.DropObject(db.Name, viewKind, from.Name), d.change.PutObject(db.Name, view))
@@ -260,7 +285,8 @@ func (d *ddl) rename(from, to dialect.Name, byAlter bool) error {
 	old, err := schema.Of(stored)
 	if err != nil {
 		return err
-	} else if db != source && len(old.Triggers) > 0 {
+	}
+	if db != source && len(old.Triggers) > 0 {
 		return errTriggerSchema
 	}
 	t := old.Draft()
@@ -269,7 +295,8 @@ func (d *ddl) rename(from, to dialect.Name, byAlter bool) error {
 		return err
 	}
 	return d.editReferences(old, func(child *schema.Table, key *schema.ForeignKey) (bool, error) {
-		if key.Parent = to; strings.EqualFold(to.Database, child.Database) {
+		key.Parent = to
+		if strings.EqualFold(to.Database, child.Database) {
 			key.Parent.Database = ""
 		}
 		return true, nil

@@ -25,7 +25,8 @@ func (s *session) Append(ctx context.Context, table string, columns []string) (_
 	p, err := x.newInsertPlan(definition.FullName(), columns)
 	if err != nil {
 		return nil, err
-	} else if err := p.checkGiven(p.columns...); err != nil {
+	}
+	if err := p.checkGiven(p.columns...); err != nil {
 		return nil, err
 	}
 	x.depth++ // so that triggers run within the statement
@@ -49,21 +50,26 @@ func (a *appender) TakesDate(i int) bool {
 func (a *appender) Add(row []types.Typed) (err error) {
 	defer guard(&err)
 	k := a.sink
-	if k.w.number++; len(row) != len(k.plan.columns) {
+	k.w.number++
+	if len(row) != len(k.plan.columns) {
 		return wrongCount(int(k.w.number))
 	}
 	for c, i := range k.plan.columns {
 		a.x.adopt(&row[c])
 		if err := k.w.set(k.row, i, row[c]); err != nil {
 			return err
-		} else if k.columnar {
+		}
+		if k.columnar {
 			a.rows.Cols[c].Append(k.row[i])
 		}
 	}
 	if !k.columnar {
 		err = k.addRow(k.plan.given, nil)
-	} else if a.rows.Len++; a.rows.Len == vector.BatchRows {
-		err = a.flush()
+	} else {
+		a.rows.Len++
+		if a.rows.Len == vector.BatchRows {
+			err = a.flush()
+		}
 	}
 	return numbered(a.x.ctx, err)
 }
@@ -81,7 +87,8 @@ func (a *appender) AddColumns(rows *vector.Batch) (err error) {
 	defer guard(&err)
 	if !a.sink.columnar {
 		return numbered(a.x.ctx, a.sink.addBatch(rows, a.Types()))
-	} else if err := a.flush(); err != nil {
+	}
+	if err := a.flush(); err != nil {
 		return numbered(a.x.ctx, err)
 	}
 	return numbered(a.x.ctx, a.sink.addColumns(rows, nil))
@@ -99,7 +106,8 @@ func (a *appender) Commit() (err error) {
 	defer guard(&err)
 	if err := a.flush(); err != nil {
 		return numbered(a.x.ctx, err)
-	} else if _, err := a.sink.finish(); err != nil {
+	}
+	if _, err := a.sink.finish(); err != nil {
 		return numbered(a.x.ctx, err)
 	}
 	return numbered(a.x.ctx, a.x.commit())

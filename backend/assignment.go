@@ -32,7 +32,8 @@ func (b *binder) assignment(name string, value *expr.Expr) (*expr.Expr, error) {
 	if !known {
 		was = b.x.user[name].Type
 	}
-	t, err := expr.CommonType("case", expr.NewParam(0, was), expr.NewColumn(0, name, forUserVariable(types.Typed{Type: value.Type}).Type))
+	t, err := expr.CommonType("case", expr.NewParam(0, was),
+		expr.NewColumn(0, name, forUserVariable(types.Typed{Type: value.Type}).Type))
 	if t.Kind == types.Decimal {
 		t.Precision = types.MaxPrecision
 	} else if t.IsString() {
@@ -41,7 +42,8 @@ func (b *binder) assignment(name string, value *expr.Expr) (*expr.Expr, error) {
 	if b.changing == nil {
 		b.changing = map[string]types.Type{}
 	}
-	b.changing[name], b.widened = t, b.widened || !known || t != was
+	b.changing[name] = t
+	b.widened = b.widened || !known || t != was
 	b.program.eager, b.program.once = true, true
 	return statefulCall(":=", value.Type, func(s *session, args []types.Value) (types.Value, error) {
 		v := args[0].As(value.Type)
@@ -58,7 +60,9 @@ func changingVariable(name string, t types.Type) *expr.Expr {
 	return e
 }
 
-func statefulCall(name string, t types.Type, f func(*session, []types.Value) (types.Value, error), args ...*expr.Expr) *expr.Expr {
+func statefulCall(
+	name string, t types.Type, f func(*session, []types.Value) (types.Value, error), args ...*expr.Expr,
+) *expr.Expr {
 	return expr.NewCall(&expr.Function{
 		Name: name, Volatility: expr.Volatile, SeesNulls: true, Serial: true, Stateful: true,
 		Row: func(env *expr.Env, values []types.Value) (types.Value, error) {

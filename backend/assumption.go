@@ -51,7 +51,8 @@ func (b *binder) spellsDate(param int) (types.Type, bool) {
 	}
 	if param >= len(b.x.args) { // a variable
 		return types.Type{}, false
-	} else if spells(true) {
+	}
+	if spells(true) {
 		return types.Datetime6, true
 	}
 	return types.Type{Kind: types.Date}, spells(false)
@@ -64,7 +65,8 @@ func (s *session) wasWritten(param int) bool {
 
 func (s *session) isNoDate(text types.Value, strict bool) bool {
 	_, fault := types.ParseText(text.Str(), types.Datetime6)
-	return strict && fault == types.Truncated || fault >= types.Zero && (s.settings.mode.noZeroDate || fault == types.Invalid && !strings.Contains(text.Str(), "-00"))
+	return strict && fault == types.Truncated || fault >= types.Zero &&
+		(s.settings.mode.noZeroDate || fault == types.Invalid && !strings.Contains(text.Str(), "-00"))
 }
 
 // checkDate refuses to compare a date with a written string that is none. MySQL lets an argument pass in a query.
@@ -72,15 +74,18 @@ func (s *session) isNoDate(text types.Value, strict bool) bool {
 func (b *binder) checkDate(e *expr.Expr, t types.Type) error {
 	text, strict := e.Value, b.x.strict
 	if e.Op == expr.Param {
-		if text = b.x.args[e.ID].Value; !b.assume(int(e.ID), func(s *session, param int, text types.Value) bool {
-			return (s.wasWritten(param) || strict && !text.IsNull() && !strings.HasPrefix(text.Str(), "0000-00-00")) && s.isNoDate(text, strict)
+		text = b.x.args[e.ID].Value
+		if !b.assume(int(e.ID), func(s *session, param int, text types.Value) bool {
+			return (s.wasWritten(param) || strict && !text.IsNull() && !strings.HasPrefix(text.Str(), "0000-00-00")) &&
+				s.isNoDate(text, strict)
 		}) {
 			return nil
 		}
 	} else if !b.x.isNoDate(text, strict) {
 		return nil
 	}
-	number, name := sqlerr.ErrWrongValue, either(t.Kind == types.Date, "DATE", "DATETIME").Str()
+	number := sqlerr.ErrWrongValue
+	name := either(t.Kind == types.Date, "DATE", "DATETIME").Str()
 	if strict {
 		number = sqlerr.ErrTruncatedWrongValue
 	}

@@ -17,7 +17,8 @@ type autoIncrement struct {
 
 // fill returns the value for a row that was given v. A new value stays reserved until a row is stored with it.
 func (a *autoIncrement) fill(w *rowWriter, v types.Value) types.Value {
-	if a.fresh = v.IsNull() || v == types.IntValue(0) && !w.x.settings.mode.zeroIsValue; !a.fresh {
+	a.fresh = v.IsNull() || v == types.IntValue(0) && !w.x.settings.mode.zeroIsValue
+	if !a.fresh {
 		a.observe(w, v)
 		return v
 	}
@@ -35,7 +36,9 @@ func (a *autoIncrement) reserve(w *rowWriter, n uint64) {
 		offset = 1
 	}
 	start := w.x.engine.store.NextAutoIncrement(w.Stored, n*step)
-	a.next, a.left, a.step = start+(offset+step-start%step)%step, n, step
+	a.next = start + (offset+step-start%step)%step
+	a.left = n
+	a.step = step
 }
 
 func (a *autoIncrement) observe(w *rowWriter, v types.Value) {
@@ -50,7 +53,11 @@ func (a *autoIncrement) observe(w *rowWriter, v types.Value) {
 }
 
 func (a *autoIncrement) used(v types.Value) {
-	if a.last = v.Uint(); a.fresh {
-		a.first, a.next, a.left, a.fresh = cmp.Or(a.first, a.last), a.next+a.step, a.left-1, false
+	a.last = v.Uint()
+	if a.fresh {
+		a.first = cmp.Or(a.first, a.last)
+		a.next = a.next + a.step
+		a.left = a.left - 1
+		a.fresh = false
 	}
 }

@@ -20,9 +20,10 @@ type binder struct {
 	program    *program
 	inSubquery map[*sqlparser.ColName]bool
 	views      int
-	source     plan.Source           // what the program will read, if it is a query
-	changing   map[string]types.Type // the user variables that the statement sets, and a type that holds all their values
-	widened    bool                  // changing has changed since names were read by it
+	source     plan.Source // what the program will read, if it is a query
+	// the user variables that the statement sets, and a type that holds all their values
+	changing map[string]types.Type
+	widened  bool // changing has changed since names were read by it
 }
 
 func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
@@ -48,7 +49,8 @@ func (x *execution) newBinder(in *scope, tree sqlparser.SQLNode) *binder {
 func (b *binder) options() bind.Options {
 	return bind.Options{
 		Catalog: b, Params: b.program.args, Collation: b.x.settings.collation,
-		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call, Stored: b.stored, Match: b.match,
+		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call,
+		Stored: b.stored, Match: b.match,
 		Localize: b.localize, SpellsInteger: b.spellsInteger, SpellsDate: b.spellsDate, CheckDate: b.checkDate,
 		Strict: b.x.strict, IsColumn: b.isColumn,
 	}
@@ -63,7 +65,8 @@ func (b *binder) variable(column *sqlparser.ColName) (*expr.Expr, error) {
 	p, found, err := b.scope.find(column, b.inSubquery[column])
 	if !found || err != nil {
 		return nil, err
-	} else if t, ok := b.changing[p.variable.Name]; ok && p.kind == inVariable && p.variable.Scope == dialect.User {
+	}
+	if t, ok := b.changing[p.variable.Name]; ok && p.kind == inVariable && p.variable.Scope == dialect.User {
 		return changingVariable(p.variable.Name, t), nil
 	}
 	return b.param(p)
@@ -72,13 +75,15 @@ func (b *binder) variable(column *sqlparser.ColName) (*expr.Expr, error) {
 func (b *binder) param(p place) (*expr.Expr, error) {
 	if p.kind == inVariable {
 		v, err := b.x.variable(p.variable)
-		if p.typ = v.Type; err != nil {
+		p.typ = v.Type
+		if err != nil {
 			return nil, err
 		}
 	}
 	i := slices.Index(b.program.places, p)
 	if i < 0 {
-		i, b.program.places = len(b.program.places), append(b.program.places, p)
+		i = len(b.program.places)
+		b.program.places = append(b.program.places, p)
 	}
 	e := expr.NewParam(len(b.x.args)+i, p.typ)
 	if p.kind != inVariable || p.variable.Scope == dialect.User {
@@ -107,8 +112,10 @@ func (b *binder) special(node sqlparser.Expr) (*expr.Expr, error) {
 		}
 		c := &b.scope.table.Columns[i]
 		if c.DefaultExpr != nil || c.DefaultNow || c.Generated != nil {
-			return nil, sqlerr.ErrDefaultOfExpression.New("DEFAULT function cannot be used with default value expressions")
-		} else if !c.HasDefault() {
+			return nil, sqlerr.ErrDefaultOfExpression.New(
+				"DEFAULT function cannot be used with default value expressions")
+		}
+		if !c.HasDefault() {
 			return nil, noDefault(c.Name)
 		}
 		return expr.NewConst(b.x.settings.fromRow(c.Default, c.Type).Value, c.Type), nil

@@ -21,7 +21,8 @@ type step func(x *execution, f *frame) error
 // errReturned ends a function. LEAVE, ITERATE and EXIT handlers travel as errors too, which their label owns.
 var errReturned = errors.New("return")
 
-// body is what is in scope at one place in a routine. It is passed by value, so that what a block declares ends with it.
+// body is what is in scope at one place in a routine. It is passed by value, so that what a block declares ends with
+// it.
 type body struct {
 	*routine
 	scope    *scope
@@ -50,7 +51,9 @@ type cursor struct {
 func (b *body) declare(name string, d dialect.DataType) error {
 	t, _, err := schema.TypeOf(d, name, b.collation)
 	b.scope = new(*b.scope)
-	b.scope.locals = &local{name, place{kind: inLocals, index: b.locals, typ: t, variable: dialect.Variable{Name: name}}, b.scope.locals}
+	b.scope.locals = &local{
+		name, place{kind: inLocals, index: b.locals, typ: t, variable: dialect.Variable{Name: name}}, b.scope.locals,
+	}
 	b.locals++
 	return err
 }
@@ -68,7 +71,8 @@ func (b body) compile(command dialect.Command) (step, error) {
 	case *dialect.Cursor:
 		return b.useCursor(c)
 	case *dialect.Return:
-		if b.hasReturn = true; b.kind != functionKind {
+		b.hasReturn = true
+		if b.kind != functionKind {
 			return nil, sqlerr.ErrSPBadReturn.New("RETURN is only allowed in a FUNCTION")
 		}
 		value := newScalar(c.Value, b.scope)
@@ -84,7 +88,8 @@ func (b body) compile(command dialect.Command) (step, error) {
 	return b.statement(command)
 }
 
-var errLateDeclaration = sqlerr.ErrSyntax.New("You have an error in your SQL syntax: DECLARE must come at the start of BEGIN ... END")
+var errLateDeclaration = sqlerr.ErrSyntax.New(
+	"You have an error in your SQL syntax: DECLARE must come at the start of BEGIN ... END")
 
 // leaf returns a step that runs f as a statement of its own, under the handlers.
 func (b body) leaf(f func(*execution) error) step {
@@ -98,7 +103,8 @@ func (x *execution) evaluate(in *frame, f func(*execution) error) (err error) {
 	returned := false
 	_, err = inner.atomically(func(x *execution) (*outcome, error) {
 		err := f(x)
-		if returned = errors.Is(err, errReturned); returned {
+		returned = errors.Is(err, errReturned)
+		if returned {
 			return nil, nil
 		}
 		return nil, err
@@ -155,7 +161,8 @@ func (b body) statement(command dialect.Command) (step, error) {
 		for err == nil && r != nil {
 			next := r.following
 			r.following, err = nil, r.buffer()
-			switch f.affected = r.affected; {
+			f.affected = r.affected
+			switch {
 			case r.columns == nil:
 			case f.results == nil:
 				err = sqlerr.ErrSPNoResultSet.New("Not allowed to return a result set from a %s", b.kind)
@@ -192,7 +199,8 @@ func (b *body) label(name string, isLoop bool) (l label, err error) {
 	if name != "" && slices.ContainsFunc(b.labels, func(other label) bool { return other.name == name }) {
 		return l, sqlerr.ErrSPLabelRedefine.New("Redefining label %s", name)
 	}
-	if l = (label{name: name, leave: errors.New("leave")}); isLoop {
+	l = label{name: name, leave: errors.New("leave")}
+	if isLoop {
 		l.iterate = errors.New("iterate")
 	}
 	b.labels = append(slices.Clip(b.labels), l)
@@ -231,7 +239,8 @@ declarations:
 			break declarations
 		}
 	}
-	if b.handlers = handlers; err != nil {
+	b.handlers = handlers
+	if err != nil {
 		return nil, err
 	}
 	statements, err := b.list(rest)
@@ -289,7 +298,8 @@ func (b body) test(e *dialect.Expr, otherwise bool) func(*execution, *frame) (bo
 }
 
 func (b body) branch(c *dialect.Branch) (_ step, err error) {
-	tests, bodies := make([]func(*execution, *frame) (bool, error), len(c.Bodies)), make([]step, len(c.Bodies))
+	tests := make([]func(*execution, *frame) (bool, error), len(c.Bodies))
+	bodies := make([]step, len(c.Bodies))
 	for i := range bodies {
 		tests[i] = b.test(c.Conditions[i], true)
 		if bodies[i], err = b.list(c.Bodies[i]); err != nil {
@@ -298,9 +308,11 @@ func (b body) branch(c *dialect.Branch) (_ step, err error) {
 	}
 	return func(x *execution, f *frame) error {
 		for i, test := range tests {
-			if holds, err := test(x, f); err != nil {
+			holds, err := test(x, f)
+			if err != nil {
 				return b.handlers.handle(x, f, err)
-			} else if holds {
+			}
+			if holds {
 				return bodies[i](x, f)
 			}
 		}

@@ -40,11 +40,13 @@ func isInformationSchema(database string) bool {
 	return strings.EqualFold(database, "information_schema")
 }
 
-var errInformationSchema = sqlerr.ErrDBAccessDenied.New("Access denied to database 'information_schema': it can only be queried")
+var errInformationSchema = sqlerr.ErrDBAccessDenied.New(
+	"Access denied to database 'information_schema': it can only be queried")
 
 // qualify fills in the current database.
 func (s *session) qualify(name dialect.Name) (dialect.Name, error) {
-	if name.Database = cmp.Or(name.Database, s.settings.database); name.Database == "" {
+	name.Database = cmp.Or(name.Database, s.settings.database)
+	if name.Database == "" {
 		return name, sqlerr.ErrNoDBSelected.New("No database selected")
 	}
 	return name, nil
@@ -59,7 +61,8 @@ func (s *session) databaseIn(catalog *store.Catalog, name dialect.Name) (*store.
 	db := catalog.Database(name.Database)
 	if isInformationSchema(name.Database) {
 		return nil, name, errInformationSchema
-	} else if db == nil {
+	}
+	if db == nil {
 		return nil, name, sqlerr.ErrUnknownDB.New("Unknown database '%s'", name.Database)
 	}
 	name.Database = db.Name
@@ -82,7 +85,8 @@ func (s *session) tableIn(catalog *store.Catalog, name dialect.Name) (*schema.Ta
 	}
 	if t := cmp.Or(s.settings.temporaries.find(name), db.Table(name.Name)); t != nil {
 		return schema.Of(t)
-	} else if _, ok := db.Object(viewKind, name.Name); ok {
+	}
+	if _, ok := db.Object(viewKind, name.Name); ok {
 		return nil, sqlerr.ErrWrongObject.New("'%s.%s' is not BASE TABLE", name.Database, name.Name)
 	}
 	return nil, noSuchTable(name.Database, name.Name)
@@ -131,15 +135,20 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 	}
 	relation, catalog := bind.Relation{Database: name.Database}, b.x.catalog
 	if isInformationSchema(name.Database) && asOf != nil {
-		return relation, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: information_schema has no past for AS OF to read")
-	} else if isInformationSchema(name.Database) {
+		return relation,
+			sqlerr.ErrSyntax.New(
+				"You have an error in your SQL syntax: information_schema has no past for AS OF to read")
+	}
+	if isInformationSchema(name.Database) {
 		relation.Foreign, err = b.informationTable(table)
 		return relation, err
 	}
 	if asOf != nil {
-		if b.program.once = true; asOf.Time == nil {
+		b.program.once = true
+		if asOf.Time == nil {
 			return relation, unsupported("a range of times after a table's name")
-		} else if catalog, err = b.x.catalogAsOf(scalarOfTree(asOf.Time, b.scope, false)); err != nil {
+		}
+		if catalog, err = b.x.catalogAsOf(scalarOfTree(asOf.Time, b.scope, false)); err != nil {
 			return relation, err
 		}
 	}
@@ -149,7 +158,8 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 	}
 	stored := db.Table(table)
 	if asOf == nil {
-		if stored = cmp.Or(b.x.settings.temporaries.find(name), stored); stored != nil {
+		stored = cmp.Or(b.x.settings.temporaries.find(name), stored)
+		if stored != nil {
 			b.program.tables = append(b.program.tables, tableSize{stored, b.x.engine.store.RowCount(stored)})
 		}
 	}
@@ -163,16 +173,22 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 	object, ok := db.Object(viewKind, table)
 	if !ok {
 		return relation, noSuchTable(name.Database, table)
-	} else if asOf != nil {
+	}
+	if asOf != nil {
 		return relation, unsupported("AS OF on a view: put it on the view's tables")
-	} else if b.views++; b.views > maxViews {
-		return relation, sqlerr.ErrViewRecursive.New("`%s`.`%s` contains view recursion, or the query uses views more than %d times", name.Database, table, maxViews)
+	}
+	b.views++
+	if b.views > maxViews {
+		return relation,
+			sqlerr.ErrViewRecursive.New("`%s`.`%s` contains view recursion, or the query uses views more than %d times",
+				name.Database, table, maxViews)
 	}
 	d, err := definitionIn(object)
 	if err != nil {
 		return relation, err
 	}
-	relation.Columns, relation.Opaque = d.view.Columns, d.view.Algorithm == "TEMPTABLE"
+	relation.Columns = d.view.Columns
+	relation.Opaque = d.view.Algorithm == "TEMPTABLE"
 	relation.View, err = d.viewQuery(b.x.ctx)
 	return relation, err
 }

@@ -26,7 +26,8 @@ type namedCondition struct {
 func (in *scope) resolve(c dialect.Condition) (dialect.Condition, error) {
 	if c.Name == "" {
 		return c, nil
-	} else if in != nil {
+	}
+	if in != nil {
 		for n := in.conditions; n != nil; n = n.outer {
 			if n.name == c.Name {
 				return n.condition, nil
@@ -53,10 +54,15 @@ func checkDeclaration(command dialect.Command, earlier []dialect.Command) error 
 	}
 	own, name := rank(command)
 	for _, other := range earlier {
-		if its, itsName := rank(other); its > own {
-			return []sqlerr.Code{sqlerr.ErrSPVariableAfterCursor, sqlerr.ErrSPCursorAfterHandler}[own].New("Declare variables and conditions first, then cursors, then handlers")
-		} else if its == own && name != "" && name == itsName {
-			return []sqlerr.Code{sqlerr.ErrSPDupCond, sqlerr.ErrSPDupCursor}[own].New("Duplicate condition or cursor: %s", name)
+		its, itsName := rank(other)
+		if its > own {
+			return []sqlerr.Code{sqlerr.ErrSPVariableAfterCursor,
+				sqlerr.ErrSPCursorAfterHandler}[own].New(
+				"Declare variables and conditions first, then cursors, then handlers")
+		}
+		if its == own && name != "" && name == itsName {
+			return []sqlerr.Code{sqlerr.ErrSPDupCond,
+				sqlerr.ErrSPDupCursor}[own].New("Duplicate condition or cursor: %s", name)
 		}
 	}
 	return nil
@@ -123,7 +129,8 @@ func (set *handlerSet) handle(x *execution, f *frame, err error) error {
 			before := f.handling
 			f.handling = caught
 			err := best.body(x, f)
-			if f.handling = before; err == nil && best.exit {
+			f.handling = before
+			if err == nil && best.exit {
 				return set.exit
 			}
 			return err
@@ -145,14 +152,18 @@ func compileSignal(c *dialect.Signal, in *scope) (action, error) {
 		e := signalled(condition.State)
 		if c.Again && (x.frame == nil || x.frame.handling == nil) {
 			return nil, sqlerr.ErrResignalWithoutActiveHandler.New("RESIGNAL when handler not active")
-		} else if c.Again {
-			if e.Message = x.frame.handling.Message; condition.State == "" {
-				e.Code, e.State = x.frame.handling.Code, x.frame.handling.State
+		}
+		if c.Again {
+			e.Message = x.frame.handling.Message
+			if condition.State == "" {
+				e.Code = x.frame.handling.Code
+				e.State = x.frame.handling.State
 			}
 		}
 		if err := x.setSignalItems(e, c, in); err != nil {
 			return nil, err
-		} else if strings.HasPrefix(e.State, "01") && !c.Again {
+		}
+		if strings.HasPrefix(e.State, "01") && !c.Again {
 			return nil, &mildError{e}
 		}
 		return nil, e
@@ -172,16 +183,19 @@ func signalled(state string) *sqlerr.Error {
 func (x *execution) setSignalItems(e *sqlerr.Error, c *dialect.Signal, in *scope) error {
 	if c.Message != nil {
 		v, err := newScalar(c.Message, in).eval(x)
-		if e.Message = v.Text(); err != nil {
+		e.Message = v.Text()
+		if err != nil {
 			return err
-		} else if v.Value.IsNull() {
+		}
+		if v.Value.IsNull() {
 			return wrongValue("MESSAGE_TEXT", "NULL", "")
 		}
 	}
 	if c.Number != nil {
 		v, err := newScalar(c.Number, in).eval(x)
 		n, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Uint, Bits: 16})
-		if e.Code = sqlerr.Code(n.Int()); err == nil && (fault != types.OK || e.Code == 0) {
+		e.Code = sqlerr.Code(n.Int())
+		if err == nil && (fault != types.OK || e.Code == 0) {
 			return wrongValue("MYSQL_ERRNO", v.Text(), "")
 		}
 		return err
@@ -196,10 +210,13 @@ func compileDiagnostics(c *dialect.GetDiagnostics, in *scope) (action, error) {
 		if x.frame != nil && x.frame.handling != nil {
 			conditions = []warning{{"Error", x.frame.handling}}
 		}
-		items := map[string]types.Typed{"number": intValue(int64(len(conditions))), "row_count": intValue(x.stock.info.RowCount.Load())}
+		items := map[string]types.Typed{
+			"number": intValue(int64(len(conditions))), "row_count": intValue(x.stock.info.RowCount.Load()),
+		}
 		if len(conditions) > 0 {
 			e := conditions[0]
-			items["mysql_errno"], items["message_text"], items["returned_sqlstate"] = intValue(int64(e.Code)), textValue(e.Message), textValue(e.State)
+			items["mysql_errno"], items["message_text"], items["returned_sqlstate"] = intValue(int64(e.Code)),
+				textValue(e.Message), textValue(e.State)
 		}
 		for i, item := range c.Items {
 			if v, ok := items[item]; ok {

@@ -25,7 +25,8 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 		parent, err := definitionOfStored(storedIn(catalog, t.ParentOf(key)))
 		if err != nil {
 			return err
-		} else if parent == nil && d.settings.foreignKeyChecks && isNewKey(old, key) {
+		}
+		if parent == nil && d.settings.foreignKeyChecks && isNewKey(old, key) {
 			return sqlerr.ErrFKCannotOpenParent.New("Failed to open the referenced table '%s'", key.Parent.Name)
 		}
 		subject := t.Draft()
@@ -34,25 +35,31 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 		}
 		if err := d.checkKeyColumns(t, old, key); err != nil {
 			return err
-		} else if parent == t {
+		}
+		if parent == t {
 			parent = subject
 		}
 		if err := subject.CheckForeignKey(key, parent); err != nil {
 			return err
 		}
 	}
-	return eachTied(catalog, append(constraintNames(t), parentTie(t.FullName())), func(other *schema.Table) error { return checkBeside(t, other, old == nil) })
+	return eachTied(catalog, append(constraintNames(t), parentTie(t.FullName())), func(other *schema.Table) error {
+		return checkBeside(t, other, old == nil)
+	})
 }
 
 func isShortened(was, is types.Type) bool { return is.IsString() && is.Length < was.Length }
 
-// checkKeyColumns refuses to shorten a column of a foreign key that old had too, which could part a row from its parent.
+// checkKeyColumns refuses to shorten a column of a foreign key that old had too, which could part a row from its
+// parent.
 func (d *ddl) checkKeyColumns(t, old *schema.Table, key *schema.ForeignKey) error {
 	for _, name := range key.Columns {
 		if !d.settings.foreignKeyChecks || isNewKey(old, key) || old.Column(name) < 0 || t.Column(name) < 0 {
 			continue
-		} else if isShortened(old.Columns[old.Column(name)].Type, t.Columns[t.Column(name)].Type) {
-			return sqlerr.ErrFKColumnCannotChange.New("Cannot change column '%s': used in a foreign key constraint '%s'", name, key.Name)
+		}
+		if isShortened(old.Columns[old.Column(name)].Type, t.Columns[t.Column(name)].Type) {
+			return sqlerr.ErrFKColumnCannotChange.New(
+				"Cannot change column '%s': used in a foreign key constraint '%s'", name, key.Name)
 		}
 	}
 	return nil
@@ -64,7 +71,8 @@ func (d *ddl) withParentKeys(t *schema.Table, parts *dialect.Parts) *dialect.Par
 	filled.ForeignKeys = slices.Clone(parts.ForeignKeys)
 	for i, key := range filled.ForeignKeys {
 		name := t.ParentOf(&schema.ForeignKey{Parent: key.Parent})
-		parent, _ := definitionOfStored(storedIn(d.catalog, name)) // checkDefinition reports a parent that is missing or broken
+		// checkDefinition reports a parent that is missing or broken
+		parent, _ := definitionOfStored(storedIn(d.catalog, name))
 		if key.ParentColumns == nil && parent != nil && len(parent.Indexes) > 0 && parent.Indexes[0].Kind == "primary" {
 			filled.ForeignKeys[i] = new(*key)
 			filled.ForeignKeys[i].ParentColumns = parent.Indexes[0].ColumnNames()
@@ -84,14 +92,16 @@ func checkBeside(t, other *schema.Table, isNew bool) error {
 		key := &other.ForeignKeys[i]
 		if neighbours && !isNewKey(t, key) {
 			return sqlerr.ErrFKDupName.New("Duplicate foreign key constraint name '%s'", key.Name)
-		} else if isNew && t.Is(other.ParentOf(key)) {
+		}
+		if isNew && t.Is(other.ParentOf(key)) {
 			if err := other.CheckForeignKey(key, t); err != nil {
 				return err
 			}
 		}
 	}
 	for _, check := range other.Checks {
-		if neighbours && slices.ContainsFunc(t.Checks, func(c schema.Check) bool { return strings.EqualFold(c.Name, check.Name) }) {
+		if neighbours &&
+			slices.ContainsFunc(t.Checks, func(c schema.Check) bool { return strings.EqualFold(c.Name, check.Name) }) {
 			return sqlerr.ErrCheckDupName.New("Duplicate check constraint name '%s'.", check.Name)
 		}
 	}
@@ -107,7 +117,9 @@ func definitionOfStored(stored *store.Table) (*schema.Table, error) {
 }
 
 func isNewKey(old *schema.Table, key *schema.ForeignKey) bool {
-	return old == nil || !slices.ContainsFunc(old.ForeignKeys, func(k schema.ForeignKey) bool { return strings.EqualFold(k.Name, key.Name) })
+	return old == nil || !slices.ContainsFunc(old.ForeignKeys, func(k schema.ForeignKey) bool {
+		return strings.EqualFold(k.Name, key.Name)
+	})
 }
 
 func (d *ddl) checkExpressions(t *schema.Table) error {
@@ -122,7 +134,8 @@ func (d *ddl) checkExpressions(t *schema.Table) error {
 	for _, e := range all {
 		if e == nil {
 			continue
-		} else if err := e.check(d.execution); err != nil {
+		}
+		if err := e.check(d.execution); err != nil {
 			return err
 		}
 	}
@@ -141,7 +154,9 @@ func (d *ddl) verifyRows(t, old *schema.Table) error {
 	}
 	added := t.Draft()
 	added.Checks = slices.DeleteFunc(added.Checks, func(c schema.Check) bool {
-		return c.NotEnforced || slices.ContainsFunc(old.Checks, func(was schema.Check) bool { return !was.NotEnforced && was.Expr.Text == c.Expr.Text })
+		return c.NotEnforced || slices.ContainsFunc(old.Checks, func(was schema.Check) bool {
+			return !was.NotEnforced && was.Expr.Text == c.Expr.Text
+		})
 	})
 	if len(added.Checks) == 0 {
 		return nil
@@ -150,7 +165,8 @@ func (d *ddl) verifyRows(t, old *schema.Table) error {
 	if err != nil {
 		return err
 	}
-	w, snapshot := d.newRowWriter(target, false), d.change.Read(d.ctx)
+	w := d.newRowWriter(target, false)
+	snapshot := d.change.Read(d.ctx)
 	defer snapshot.Close()
 	return snapshot.Scan(t.Stored, nil, func(_ store.RowID, row []types.Value) error { return w.runChecks(row) })
 }
@@ -177,12 +193,17 @@ func (d *ddl) verifyForeignKey(t *schema.Table, key *schema.ForeignKey) error {
 		equal = append(equal, "c."+dialect.QuoteName(column)+" = p."+dialect.QuoteName(key.ParentColumns[i]))
 	}
 	q, err := ownQuery(fmt.Sprintf("SELECT 1 FROM %s c WHERE %s AND NOT EXISTS (SELECT 1 FROM %s p WHERE %s) LIMIT 1",
-		quoteFull(t.FullName()), strings.Join(present, " AND "), quoteFull(parent.FullName()), strings.Join(equal, " AND ")))
+		quoteFull(t.FullName()), strings.Join(present, " AND "), quoteFull(parent.FullName()),
+		strings.Join(equal, " AND ")))
 	if err != nil {
 		return err
 	}
-	defer func(before planKey) { d.catalog, d.settings.temporaries = before.catalog, before.temporaries }(d.key())
-	d.catalog, d.settings.temporaries = d.change.Catalog(), nil
+	defer func(before planKey) {
+		d.catalog = before.catalog
+		d.settings.temporaries = before.temporaries
+	}(d.key())
+	d.catalog = d.change.Catalog()
+	d.settings.temporaries = nil
 	s, err := d.open(q, d.change.Read(d.ctx))
 	if err != nil {
 		return err

@@ -29,7 +29,8 @@ func (d *ddl) createTable(c *dialect.CreateTable) error {
 	}
 	if taken && (!c.OrReplace || old == nil) {
 		return d.excuse(c.IfNotExists, tableExists(name.Name))
-	} else if c.Clone != nil {
+	}
+	if c.Clone != nil {
 		return d.cloneTable(c, name, old)
 	}
 	t := &schema.Table{Database: name.Database, Name: name.Name, Collation: databaseCollation(db).ID.Name()}
@@ -45,7 +46,8 @@ func (d *ddl) createTable(c *dialect.CreateTable) error {
 	c.Parts = *d.withParentKeys(t, &c.Parts)
 	if c.Source != nil {
 		return d.createFrom(c, t, old)
-	} else if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d); err != nil {
+	}
+	if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d); err != nil {
 		return err
 	}
 	_, err = d.add(t, old, c.Options)
@@ -76,7 +78,8 @@ func (d *ddl) Convert(e *dialect.Expr, t types.Type) (_ types.Value, fits bool, 
 	v, err := newScalar(e, nil).evalFor(d.execution, t)
 	v = d.settings.forRow(v, &t)
 	converted, fault := types.Convert(v.Value, v.Type, t)
-	return converted, fault == types.OK || fault == types.Zero && (!d.settings.mode.noZeroDate || !d.settings.mode.strict), err
+	return converted, fault == types.OK ||
+		fault == types.Zero && (!d.settings.mode.noZeroDate || !d.settings.mode.strict), err
 }
 
 // add stores a new table in place of old, which may be nil.
@@ -96,7 +99,8 @@ func (d *ddl) add(t *schema.Table, old *store.Table, o dialect.TableOptions) (*s
 	}
 	if err != nil {
 		return nil, err
-	} else if t.Temporary {
+	}
+	if t.Temporary {
 		d.temporaries = d.temporaries.with(t.FullName(), stored)
 	}
 	t = t.Adopt(stored)
@@ -118,7 +122,8 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	columns, err := d.shape(t, c, d.columnsFor(q.tree, s.columns()))
 	if err != nil {
 		return err
-	} else if t, err = d.add(t, old, c.Options); err != nil {
+	}
+	if t, err = d.add(t, old, c.Options); err != nil {
 		return err
 	}
 	unlinked := t.Draft() // the keys are verified afterwards, all at once
@@ -126,10 +131,13 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	target, err := newTarget(d.change.Catalog(), unlinked)
 	if err != nil {
 		return err
-	} else if err := target.checkGiven(columns...); err != nil {
+	}
+	if err := target.checkGiven(columns...); err != nil {
 		return err
 	}
-	sink, err := target.insertInto(columns).newSink(new(d.newRowWriter(target, false)), func() (*store.Loader, error) { return d.change.Load(t.Stored) })
+	sink, err := target.insertInto(columns).newSink(new(d.newRowWriter(target, false)), func() (*store.Loader, error) {
+		return d.change.Load(t.Stored)
+	})
 	if err != nil {
 		return err
 	}
@@ -167,7 +175,8 @@ func (x *execution) columnsFor(tree sqlparser.SelectStatement, outputs []plan.Ou
 		if small[o.Name] && o.Type == types.BigInt {
 			o.Type.Bits = 32
 		} else if o.Computed && o.Type.Kind == types.Varchar && o.Type.Length > longestComputed {
-			o.Type.Kind, o.Type.Length = types.Text, o.Type.Length*uint32(o.Type.Collation.ID.CharacterSet().MaxLength())
+			o.Type.Kind, o.Type.Length = types.Text,
+				o.Type.Length*uint32(o.Type.Collation.ID.CharacterSet().MaxLength())
 		}
 		columns[i] = schema.ColumnFor(o.Name, o.Type, !o.NotNull)
 		if at := slices.IndexFunc(refs, func(ref tableRef) bool { return ref.alias == o.Table }); at >= 0 {
@@ -189,9 +198,11 @@ func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []schema.Co
 		return nil, wrongCount(1)
 	}
 	for i, o := range outputs {
-		if names[i] = o.Name; byPosition {
+		names[i] = o.Name
+		if byPosition {
 			names[i] = c.Columns[i].Name
-		} else if containsName(names[:i], o.Name) || !slices.ContainsFunc(c.Columns, func(c *dialect.Column) bool { return strings.EqualFold(c.Name, o.Name) }) {
+		} else if containsName(names[:i], o.Name) || !slices.ContainsFunc(c.Columns,
+			func(c *dialect.Column) bool { return strings.EqualFold(c.Name, o.Name) }) {
 			t.Columns = append(t.Columns, o)
 		}
 	}
@@ -202,7 +213,9 @@ func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []schema.Co
 	for i, name := range names {
 		order[strings.ToLower(name)] = i + 1
 	}
-	slices.SortStableFunc(t.Columns, func(a, b schema.Column) int { return order[strings.ToLower(a.Name)] - order[strings.ToLower(b.Name)] })
+	slices.SortStableFunc(t.Columns, func(a, b schema.Column) int {
+		return order[strings.ToLower(a.Name)] - order[strings.ToLower(b.Name)]
+	})
 	return t.Positions(names), nil
 }
 
@@ -224,7 +237,8 @@ func (d *ddl) cloneTable(c *dialect.CreateTable, name dialect.Name, old *store.T
 	meta, err := json.Marshal(t)
 	if err != nil || old == source.Stored && c.AsOf == nil {
 		return err
-	} else if old != nil {
+	}
+	if old != nil {
 		err = d.change.DropTable(old)
 	}
 	if err == nil {

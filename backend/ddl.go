@@ -30,28 +30,40 @@ func (x *execution) define(command dialect.Command, in *scope) (*outcome, error)
 	temporary := create != nil && create.Temporary || drop != nil && drop.Temporary
 	if err := x.checkWritable(); err != nil {
 		return nil, err
-	} else if x.tx != nil && x.txOptions.ReadOnly && temporary || x.settings.txOptions.ReadOnly {
+	}
+	if x.tx != nil && x.txOptions.ReadOnly && temporary || x.settings.txOptions.ReadOnly {
 		return nil, sqlerr.ErrReadOnlyTransaction.New("Cannot execute statement in a READ ONLY transaction.")
-	} else if !temporary {
+	}
+	if !temporary {
 		if err := x.commitImplicitly(); err != nil {
 			return nil, err
 		}
 	}
-	d := &ddl{execution: x, change: x.engine.store.Change(x.ctx, x.settings.lockWait), scope: in, temporaries: x.settings.temporaries}
+	d := &ddl{
+		execution:   x,
+		change:      x.engine.store.Change(x.ctx, x.settings.lockWait),
+		scope:       in,
+		temporaries: x.settings.temporaries,
+	}
 	defer d.change.Rollback()
-	x.catalog, x.shared = d.change.Catalog(), true
+	x.catalog = d.change.Catalog()
+	x.shared = true
 	err := d.run(command)
 	if err == nil {
 		err = d.change.Commit()
 	}
-	// Another session may have made or dropped the name meanwhile, which IF [NOT] EXISTS and OR REPLACE must get to see.
-	if n := sqlerr.CodeOf(err); (n == sqlerr.ErrDBExists || n == sqlerr.ErrDBDropMissing || n == sqlerr.ErrUnknownDB || n == sqlerr.ErrTableExists) && x.catalog != x.engine.store.Catalog() {
+	// Another session may have made or dropped the name meanwhile, which IF [NOT] EXISTS and OR REPLACE must get to
+	// see.
+	if n := sqlerr.CodeOf(err); (n == sqlerr.ErrDBExists || n == sqlerr.ErrDBDropMissing || n == sqlerr.ErrUnknownDB ||
+		n == sqlerr.ErrTableExists) && x.catalog != x.engine.store.Catalog() {
 		return nil, errors.Join(err, store.ErrSchemaChanged)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	x.discarded = append(x.discarded, d.discarded...)
-	if x.settings.temporaries = d.temporaries; temporary {
+	x.settings.temporaries = d.temporaries
+	if temporary {
 		return &d.result, nil
 	}
 	x.engine.statements.clear()
@@ -96,7 +108,8 @@ func (d *ddl) excuse(excused bool, err error) error {
 
 func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
 	name := c.Name
-	if d.result.affected = 1; c.Alter {
+	d.result.affected = 1
+	if c.Alter {
 		name = cmp.Or(name, d.settings.database)
 	} else if isInformationSchema(name) {
 		return errInformationSchema
@@ -112,7 +125,8 @@ func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
 		}
 		return d.change.CloneDatabase(from, c.Clone, name)
 	}
-	collation, err := schema.Collation(dialect.Charset{Collation: d.variables.value("collation_server").Text()}, types.Default)
+	collation, err := schema.Collation(dialect.Charset{Collation: d.variables.value("collation_server").Text()},
+		types.Default)
 	if c.Alter {
 		var db *store.Database
 		db, _, err = d.databaseIn(d.catalog, dialect.Name{Database: name})
@@ -127,7 +141,8 @@ func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
 	meta, err := json.Marshal(databaseMeta{collation.ID.Name()})
 	if err != nil {
 		return err
-	} else if c.Alter {
+	}
+	if c.Alter {
 		return d.change.AlterDatabase(name, meta)
 	}
 	return d.change.CreateDatabase(name, meta)
@@ -162,7 +177,8 @@ func (d *ddl) dropDatabase(name string, ifExists bool) error {
 	db, _, err := d.databaseIn(d.catalog, dialect.Name{Database: name})
 	if sqlerr.ErrUnknownDB.Is(err) {
 		return d.excuse(ifExists, sqlerr.ErrDBDropMissing.New("Can't drop database '%s'; database doesn't exist", name))
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	d.result.affected = int64(len(db.Tables()) + len(db.Objects(viewKind)))
@@ -180,7 +196,9 @@ func (d *ddl) dropDatabase(name string, ifExists bool) error {
 func (d *ddl) checkUnreferenced(gone []dialect.Name) (err error) {
 	for i := 0; i < len(gone) && err == nil && d.settings.foreignKeyChecks; i++ {
 		err = eachReference(d.change.Catalog(), gone[i], func(child *schema.Table, key *schema.ForeignKey) error {
-			return sqlerr.ErrFKCannotDropParent.New("Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.", key.Parent.Name, key.Name, child.Name)
+			return sqlerr.ErrFKCannotDropParent.New(
+				"Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.", key.Parent.Name,
+				key.Name, child.Name)
 		})
 	}
 	return err
@@ -197,7 +215,8 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 		if t := d.temporaries.find(name); t != nil {
 			d.temporaries, err = d.temporaries.with(name, nil), d.dropTable(t)
 		} else if t := storedIn(d.change.Catalog(), name); t != nil && !c.Temporary {
-			gone, err = append(gone, name), d.change.DropTable(t)
+			gone = append(gone, name)
+			err = d.change.DropTable(t)
 		} else {
 			missing = append(missing, name.Database+"."+name.Name)
 		}
@@ -206,7 +225,8 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 		}
 	}
 	if missing != nil {
-		if err := d.excuse(c.IfExists, sqlerr.ErrBadTable.New("Unknown table '%s'", strings.Join(missing, ","))); err != nil {
+		if err := d.excuse(c.IfExists,
+			sqlerr.ErrBadTable.New("Unknown table '%s'", strings.Join(missing, ","))); err != nil {
 			return err
 		}
 	}
@@ -226,12 +246,15 @@ func (d *ddl) truncate(name dialect.Name) error {
 	t, err := d.tableIn(d.catalog, name)
 	if sqlerr.ErrWrongObject.Is(err) {
 		return noSuchTable(cmp.Or(name.Database, d.settings.database), name.Name)
-	} else if err == nil && d.settings.foreignKeyChecks && !t.Temporary {
+	}
+	if err == nil && d.settings.foreignKeyChecks && !t.Temporary {
 		err = eachReference(d.catalog, t.FullName(), func(child *schema.Table, key *schema.ForeignKey) error {
 			if child == t {
 				return nil
 			}
-			return sqlerr.ErrTruncateIllegalFK.New("Cannot truncate a table referenced in a foreign key constraint (`%s`.`%s`, CONSTRAINT `%s`)", child.Database, child.Name, key.Name)
+			return sqlerr.ErrTruncateIllegalFK.New(
+				"Cannot truncate a table referenced in a foreign key constraint (`%s`.`%s`, CONSTRAINT `%s`)",
+				child.Database, child.Name, key.Name)
 		})
 	}
 	if err != nil {
@@ -248,7 +271,8 @@ func (d *ddl) undrop(name dialect.Name) error {
 	db, name, err := d.databaseIn(d.catalog, name)
 	if err != nil {
 		return err
-	} else if isTaken(db, name.Name) {
+	}
+	if isTaken(db, name.Name) {
 		return tableExists(name.Name)
 	}
 	_, err = d.change.UndropTable(name.Database, name.Name)

@@ -36,7 +36,8 @@ type engine struct {
 	globals variableValues // those that SET GLOBAL has changed
 }
 
-// Open opens a database, and creates it if it is missing. Its parameter and result are internal types, which may change.
+// Open opens a database, and creates it if it is missing. Its parameter and result are internal types, which may
+// change.
 func Open(o api.Options) (_ api.Engine, err error) {
 	defer guard(&err)
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, defaultMemoryLimit())

@@ -64,7 +64,10 @@ var stockNumbers = []struct {
 }
 
 // stockMessages does the same for those that have no kind, or one that depends on the build.
-var stockMessages = map[string]sqlerr.Code{"value is out of range": sqlerr.ErrOutOfRange, "regular expression is invalid": sqlerr.ErrRegexpRuleSyntax, "has not been implemented": sqlerr.ErrNotSupported}
+var stockMessages = map[string]sqlerr.Code{
+	"value is out of range": sqlerr.ErrOutOfRange, "regular expression is invalid": sqlerr.ErrRegexpRuleSyntax,
+	"has not been implemented": sqlerr.ErrNotSupported,
+}
 
 // numbered returns err as a *sqlerr.Error, unless it is the end of the caller's context.
 func numbered(ctx context.Context, err error) error {

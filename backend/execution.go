@@ -46,7 +46,8 @@ type execution struct {
 
 func (s *session) newExecution(ctx context.Context) *execution {
 	x := s.spare
-	if s.spare = nil; x == nil {
+	s.spare = nil
+	if x == nil {
 		x = new(execution)
 	}
 	x.session, x.catalog, x.ownCtx, x.ctx = s, s.engine.store.Catalog(), *s.base, &x.ownCtx
@@ -58,7 +59,8 @@ func (s *session) newExecution(ctx context.Context) *execution {
 
 // recycle keeps a finished execution for the next statement, unless other goroutines may have seen it.
 func (x *execution) recycle() {
-	if s, params := x.session, x.env.Params; x.measured == nil && !x.shared && cap(params) <= 64 {
+	s, params := x.session, x.env.Params
+	if x.measured == nil && !x.shared && cap(params) <= 64 {
 		clear(x.scratch)
 		clear(x.found)
 		*x = execution{env: expr.Env{Params: params[:0]}, scratch: x.scratch, found: x.found}
@@ -78,7 +80,8 @@ func (s *session) clock() time.Time {
 // In a trigger or function the time stands still.
 func (x *execution) within(f *frame) *execution {
 	inner := x.newExecution(x.ctx.Context)
-	if inner.frame = f; x.depth > 0 {
+	inner.frame = f
+	if x.depth > 0 {
 		inner.ctx.SetQueryTime(x.ctx.QueryTime())
 	}
 	return inner
@@ -88,8 +91,10 @@ func (x *execution) within(f *frame) *execution {
 func (x *execution) argumentTypes() []types.Type {
 	if len(x.args) == 0 {
 		return nil
-	} else if x.typed != &x.args[0] || len(x.argTypes) != len(x.args) {
-		x.typed, x.argTypes = &x.args[0], make([]types.Type, len(x.args))
+	}
+	if x.typed != &x.args[0] || len(x.argTypes) != len(x.args) {
+		x.typed = &x.args[0]
+		x.argTypes = make([]types.Type, len(x.args))
 		for i := range x.args {
 			x.argTypes[i] = x.args[i].Type
 		}
@@ -140,7 +145,9 @@ func (x *execution) run(st *statement) (result *outcome, err error) {
 		if !errors.Is(err, store.ErrSchemaChanged) || x.catalog == x.engine.store.Catalog() {
 			break
 		}
-		x.catalog, x.args, x.moreArgs = x.engine.store.Catalog(), args, moreArgs
+		x.catalog = x.engine.store.Catalog()
+		x.args = args
+		x.moreArgs = moreArgs
 	}
 	if err != nil {
 		return nil, err
@@ -148,7 +155,8 @@ func (x *execution) run(st *statement) (result *outcome, err error) {
 	if result == nil {
 		result = &outcome{}
 	}
-	if x.stock.info.RowCount.Store(result.affected); result.columns != nil {
+	x.stock.info.RowCount.Store(result.affected)
+	if result.columns != nil {
 		x.stock.info.RowCount.Store(-1)
 	}
 	return result, nil

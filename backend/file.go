@@ -20,7 +20,9 @@ import (
 func (s *session) fileRoot(path string) (*os.Root, string, error) {
 	dir := s.options.FileDir
 	if dir == "" {
-		return nil, "", sqlerr.ErrOptionPreventsStatement.New("SQL may not reach files: set file_dir in the DSN to the folder that it may use")
+		return nil, "",
+			sqlerr.ErrOptionPreventsStatement.New(
+				"SQL may not reach files: set file_dir in the DSN to the folder that it may use")
 	}
 	name, err := path, error(nil)
 	if filepath.IsAbs(path) {
@@ -64,7 +66,8 @@ func loadFile(x *execution, args []types.Value) (types.Value, error) {
 	f, size, err := x.openFile(args[0].Str())
 	if errors.Is(err, fs.ErrNotExist) {
 		return null, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return null, err
 	}
 	defer f.Close() //nolint:errcheck // it was only read
@@ -76,14 +79,18 @@ func loadFile(x *execution, args []types.Value) (types.Value, error) {
 }
 
 func csvFormat(f dialect.FileFormat) csv.Format {
-	return csv.Format{FieldEnd: f.FieldEnd, Quote: f.Quote, Escape: f.Escape, LineStart: f.LineStart, LineEnd: f.LineEnd}
+	return csv.Format{
+		FieldEnd: f.FieldEnd, Quote: f.Quote, Escape: f.Escape, LineStart: f.LineStart, LineEnd: f.LineEnd,
+	}
 }
 
 // writeFile is INTO OUTFILE and INTO DUMPFILE. It never overwrites a file, and leaves none behind if it fails.
 func (x *execution) writeFile(c *dialect.Outfile, r *outcome) (*outcome, error) {
 	if err := x.checkWritable(); err != nil {
 		return nil, err
-	} else if charset := c.Format.Charset; charset != "" && !containsName([]string{"utf8", "utf8mb3", "utf8mb4", "binary"}, charset) {
+	}
+	if charset := c.Format.Charset; charset != "" &&
+		!containsName([]string{"utf8", "utf8mb3", "utf8mb4", "binary"}, charset) {
 		return nil, unsupported("writing files in the character set %s", charset)
 	}
 	root, name, err := x.fileRoot(c.Path)
@@ -94,7 +101,8 @@ func (x *execution) writeFile(c *dialect.Outfile, r *outcome) (*outcome, error) 
 	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, sqlerr.ErrFileExists.New("File '%s' already exists", c.Path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, sqlerr.ErrCannotCreateFile.New("Can't create/write to file '%s': %w", c.Path, err)
 	}
 	out := bufio.NewWriterSize(f, 64<<10)
@@ -106,7 +114,9 @@ func (x *execution) writeFile(c *dialect.Outfile, r *outcome) (*outcome, error) 
 }
 
 func writeRows(out *bufio.Writer, c *dialect.Outfile, r *outcome) (written int64, err error) {
-	format, fields, quoted := csvFormat(c.Format), make([]csv.Field, len(r.columns)), make([]bool, len(r.columns))
+	format := csvFormat(c.Format)
+	fields := make([]csv.Field, len(r.columns))
+	quoted := make([]bool, len(r.columns))
 	for i, column := range r.columns {
 		quoted[i] = !c.Format.QuoteOptional || !column.Type.IsNumber()
 	}
@@ -118,11 +128,13 @@ func writeRows(out *bufio.Writer, c *dialect.Outfile, r *outcome) (written int64
 		for k := range rows.Len {
 			line := out.AvailableBuffer()
 			for i, v := range rowOf(rows, k, r.columns) {
-				if fields[i] = (csv.Field{Text: v.Text(), Null: v.Value.IsNull()}); c.Raw && !fields[i].Null {
+				fields[i] = csv.Field{Text: v.Text(), Null: v.Value.IsNull()}
+				if c.Raw && !fields[i].Null {
 					line = append(line, fields[i].Text...)
 				}
 			}
-			if written++; !c.Raw {
+			written++
+			if !c.Raw {
 				line = format.AppendRecord(line, fields, quoted)
 			} else if written > 1 {
 				return 0, sqlerr.ErrTooManyRows.New("Result consisted of more than one row")

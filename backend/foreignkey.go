@@ -27,14 +27,19 @@ type linkEnd struct {
 
 const maxCascade = 15
 
-var errCascadeDepth = sqlerr.ErrFKDepthExceeded.New("Foreign key cascade delete/update exceeds max depth of %d.", maxCascade)
+var errCascadeDepth = sqlerr.ErrFKDepthExceeded.New("Foreign key cascade delete/update exceeds max depth of %d.",
+	maxCascade)
 
 func newLinkEnd(catalog *store.Catalog, t *schema.Table, columns []string) linkEnd {
 	index := t.IndexOn(columns)
 	if index == nil {
 		return linkEnd{}
 	}
-	return linkEnd{t, t.Positions(columns), index.Position, sync.OnceValues(func() (*target, error) { return newTarget(catalog, t) })}
+	return linkEnd{
+		t, t.Positions(columns), index.Position, sync.OnceValues(func() (*target, error) {
+			return newTarget(catalog, t)
+		}),
+	}
 }
 
 func newLink(catalog *store.Catalog, child *schema.Table, key *schema.ForeignKey) (*link, error) {
@@ -43,7 +48,8 @@ func newLink(catalog *store.Catalog, child *schema.Table, key *schema.ForeignKey
 		parent, err := schema.Of(stored)
 		if err != nil {
 			return nil, err
-		} else if child.CheckForeignKey(key, parent) == nil && child.CanMatch(key, parent) {
+		}
+		if child.CheckForeignKey(key, parent) == nil && child.CanMatch(key, parent) {
 			l.parent = newLinkEnd(catalog, parent, key.ParentColumns)
 		}
 	}
@@ -64,13 +70,14 @@ func childLinks(catalog *store.Catalog, t *schema.Table) (links []*link, err err
 	if t.Temporary {
 		return nil, nil
 	}
-	err = eachReference(catalog, dialect.Name{Database: t.Database, Name: t.Name}, func(child *schema.Table, key *schema.ForeignKey) error {
-		l, err := newLink(catalog, child, key)
-		if err == nil && l.parent.table != nil {
-			links = append(links, l)
-		}
-		return err
-	})
+	err = eachReference(catalog, dialect.Name{Database: t.Database, Name: t.Name},
+		func(child *schema.Table, key *schema.ForeignKey) error {
+			l, err := newLink(catalog, child, key)
+			if err == nil && l.parent.table != nil {
+				links = append(links, l)
+			}
+			return err
+		})
 	return links, err
 }
 
@@ -136,9 +143,11 @@ func (w *rowWriter) checkParents(old, row []types.Value) error {
 	}
 	for _, l := range links {
 		if key := l.child.keyOf(row); key != nil && !slices.Equal(key, l.child.keyOf(old)) {
-			if found, err := l.parent.exists(w.x, key); err != nil {
+			found, err := l.parent.exists(w.x, key)
+			if err != nil {
 				return err
-			} else if !found {
+			}
+			if !found {
 				return l.error(sqlerr.ErrNoReferencedRow)
 			}
 		}
@@ -170,7 +179,8 @@ func (w *rowWriter) followChildren(old, row []types.Value) error {
 			err = w.cascadeTo(l, key, row, action == "SET NULL")
 		default:
 			var found bool
-			if found, err = l.child.exists(w.x, key); found {
+			found, err = l.child.exists(w.x, key)
+			if found {
 				err = l.error(sqlerr.ErrRowIsReferenced)
 			}
 		}
@@ -186,46 +196,53 @@ func (w *rowWriter) cascadeTo(l *link, key, parent []types.Value, setNull bool) 
 	}
 	child := w.related[t.Stored]
 	if child == nil {
-		child = &rowWriter{x: w.x, target: t, strict: true, strictNull: true, number: 1, cascade: w.cascade + 1, origin: w}
+		child = &rowWriter{
+			x: w.x, target: t, strict: true, strictNull: true, number: 1, cascade: w.cascade + 1, origin: w,
+		}
 		if child.stored, err = w.x.begun().Writer(w.x.ctx, t.Stored); err != nil {
 			return err
-		} else if w.related == nil {
+		}
+		if w.related == nil {
 			w.related = map[*store.Table]*rowWriter{}
 		}
 		w.related[t.Stored] = child
 	}
-	for from := w; child.cascade >= maxCascade && from != nil; from = from.origin { // within one table, MySQL still finds the rows that began it
+	// within one table, MySQL still finds the rows that began it
+	for from := w; child.cascade >= maxCascade && from != nil; from = from.origin {
 		if from.Stored == t.Stored && w.Stored == t.Stored && slices.Equal(key, l.child.keyOf(from.leaving)) {
 			return errCascadeDepth
 		}
 	}
-	return child.stored.Find(l.child.index, key, store.Exclusive, func(id store.RowID, old []types.Value) (bool, error) {
-		if child.cascade >= maxCascade {
-			return false, errCascadeDepth
-		} else if parent == nil && !setNull {
-			return true, child.remove(id, old)
-		}
-		for from := w; from != nil; from = from.origin { // as in InnoDB, an update may not come back to its table
-			if from.updating && from.Stored == t.Stored {
-				return false, l.error(sqlerr.ErrRowIsReferenced)
+	return child.stored.Find(l.child.index, key, store.Exclusive,
+		func(id store.RowID, old []types.Value) (bool, error) {
+			if child.cascade >= maxCascade {
+				return false, errCascadeDepth
 			}
-		}
-		row := slices.Clone(old)
-		for k, i := range l.child.columns {
-			if row[i] = (types.Value{}); !setNull {
-				from := l.parent.columns[k]
-				v := w.x.settings.fromRow(parent[from], w.Columns[from].Type)
-				if v.Type.IsLabelled() { // such keys match by position
-					v.Type = types.BigUint
-				}
-				if child.set(row, i, v) != nil {
+			if parent == nil && !setNull {
+				return true, child.remove(id, old)
+			}
+			for from := w; from != nil; from = from.origin { // as in InnoDB, an update may not come back to its table
+				if from.updating && from.Stored == t.Stored {
 					return false, l.error(sqlerr.ErrRowIsReferenced)
 				}
 			}
-		}
-		if err := child.validate(row); err != nil {
-			return false, err
-		}
-		return true, child.overwrite(id, old, row)
-	})
+			row := slices.Clone(old)
+			for k, i := range l.child.columns {
+				row[i] = types.Value{}
+				if !setNull {
+					from := l.parent.columns[k]
+					v := w.x.settings.fromRow(parent[from], w.Columns[from].Type)
+					if v.Type.IsLabelled() { // such keys match by position
+						v.Type = types.BigUint
+					}
+					if child.set(row, i, v) != nil {
+						return false, l.error(sqlerr.ErrRowIsReferenced)
+					}
+				}
+			}
+			if err := child.validate(row); err != nil {
+				return false, err
+			}
+			return true, child.overwrite(id, old, row)
+		})
 }

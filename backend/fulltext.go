@@ -15,7 +15,9 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-var searchModes = map[string]fulltext.Mode{"natural": fulltext.Natural, "boolean": fulltext.Boolean, "expanded": fulltext.Expanded}
+var searchModes = map[string]fulltext.Mode{
+	"natural": fulltext.Natural, "boolean": fulltext.Boolean, "expanded": fulltext.Expanded,
+}
 
 func hasMatch(tree sqlparser.SQLNode) (found bool) {
 	visit(tree, func(node sqlparser.SQLNode) bool {
@@ -39,19 +41,23 @@ func (b *binder) match(table plan.Table, columns []int, mode string, id, search 
 	if at < 0 {
 		return nil, sqlerr.ErrFTMatchingKeyNotFound.New("Can't find FULLTEXT index matching the column list")
 	}
-	index := fulltext.Index{Columns: t.Positions(t.Indexes[at].ColumnNames()), Collation: t.Columns[columns[0]].Type.Collation}
+	index := fulltext.Index{
+		Columns: t.Positions(t.Indexes[at].ColumnNames()), Collation: t.Columns[columns[0]].Type.Collation,
+	}
 	source := b.source
 	var once sync.Once
 	var ranks map[int64]float32
 	var failure error
 	b.program.once = true
-	return expr.NewCall(&expr.Function{Name: "match " + t.Indexes[at].Name + " " + mode, Volatility: expr.Stable, SeesNulls: true, Fails: true,
+	return expr.NewCall(&expr.Function{Name: "match " + t.Indexes[at].Name + " " + mode, Volatility: expr.Stable,
+		SeesNulls: true, Fails: true,
 		Row: func(env *expr.Env, args []types.Value) (types.Value, error) {
 			once.Do(func() {
 				var reader plan.Reader
 				if reader, failure = source.Open(table); failure != nil {
 					return
-				} else if index.Partitions, failure = reader.Partitions(); failure == nil {
+				}
+				if index.Partitions, failure = reader.Partitions(); failure == nil {
 					index.Rows = reader.Rows()
 					ranks, failure = index.Search(env.Ctx, args[1].Str(), searchModes[mode])
 				}

@@ -24,7 +24,8 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 	case name == "last_insert_id" && len(args) == 1:
 		return b.sessionCall(name, types.BigUint, setInsertID, expr.NewCast(args[0], types.BigUint)), nil
 	case name == "get_lock" && len(args) == 2:
-		return b.sessionCall(name, types.BigInt, getLock, expr.AsString(args[0]), expr.NewCast(args[1], types.Double)), nil
+		return b.sessionCall(name, types.BigInt, getLock, expr.AsString(args[0]),
+			expr.NewCast(args[1], types.Double)), nil
 	case name == "load_file" && len(args) == 1:
 		return b.sessionCall(name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
 	case name == "validate_password_strength" && len(args) == 1: // as in a MySQL without that component
@@ -38,24 +39,30 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return nil, nil
 	}
 	if b.scope != nil && b.scope.noRoutines != 0 {
-		return nil, b.scope.noRoutines.New("An expression in a table's definition contains a disallowed function: `%s` is not built in.", name)
+		return nil, b.scope.noRoutines.New(
+			"An expression in a table's definition contains a disallowed function: `%s` is not built in.", name)
 	}
 	r, err := b.x.findRoutine(functionKind, dialect.Name{Database: database, Name: name})
 	if sqlerr.ErrNoSuchRoutine.Is(err) && database == "" && lacking.MatchString(name) {
 		return nil, unsupported("the function %s", strings.ToUpper(name))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
-	} else if len(args) != len(r.params) {
+	}
+	if len(args) != len(r.params) {
 		return nil, r.wrongCount(len(args))
 	}
 	from := expr.Types(args)
-	return b.sessionCall(r.database+"."+r.name, r.returns, func(x *execution, values []types.Value) (types.Value, error) {
-		return r.evaluate(x, values, from)
-	}, args...), nil
+	return b.sessionCall(r.database+"."+r.name, r.returns,
+		func(x *execution, values []types.Value) (types.Value, error) {
+			return r.evaluate(x, values, from)
+		}, args...), nil
 }
 
 // sessionCall returns a call of f, which is run for each row in turn while the statement still has the session.
-func (b *binder) sessionCall(name string, t types.Type, f func(*execution, []types.Value) (types.Value, error), args ...*expr.Expr) *expr.Expr {
+func (b *binder) sessionCall(
+	name string, t types.Type, f func(*execution, []types.Value) (types.Value, error), args ...*expr.Expr,
+) *expr.Expr {
 	b.program.eager = true
 	return expr.NewCall(&expr.Function{
 		Name: name, Volatility: expr.Volatile, SeesNulls: true, Fails: true, Serial: true,
@@ -99,7 +106,8 @@ func (r *routine) evaluate(x *execution, args []types.Value, from []types.Type) 
 	}
 	if err := r.run(x, f); err != nil {
 		return types.Value{}, err
-	} else if f.returned == nil {
+	}
+	if f.returned == nil {
 		return types.Value{}, sqlerr.ErrSPEndedWithoutReturn.New("FUNCTION %s ended without RETURN", r.name)
 	}
 	return x.convert(*f.returned, r.returns, r.name, 1, r.mode.strict)

@@ -18,7 +18,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// informationTable is a table of information_schema. One without list describes a feature that Firn lacks, and is empty.
+// informationTable is a table of information_schema. One without list describes a feature that Firn lacks, and is
+// empty.
 type informationTable struct {
 	columns string
 	list    func(*survey)
@@ -30,48 +31,65 @@ func informationTables() map[string]informationTable {
 		DATETIME_PRECISION:int CHARACTER_SET_NAME COLLATION_NAME `
 	const session = " CHARACTER_SET_CLIENT COLLATION_CONNECTION DATABASE_COLLATION"
 	return map[string]informationTable{
-		"SCHEMATA": {"CATALOG_NAME SCHEMA_NAME DEFAULT_CHARACTER_SET_NAME DEFAULT_COLLATION_NAME SQL_PATH DEFAULT_ENCRYPTION", (*survey).schemata},
-		"TABLES": {table + `TABLE_TYPE ENGINE VERSION:int ROW_FORMAT TABLE_ROWS:int AVG_ROW_LENGTH:int DATA_LENGTH:int MAX_DATA_LENGTH:int INDEX_LENGTH:int
+		"SCHEMATA": {"CATALOG_NAME SCHEMA_NAME DEFAULT_CHARACTER_SET_NAME DEFAULT_COLLATION_NAME SQL_PATH " +
+			"DEFAULT_ENCRYPTION", (*survey).schemata},
+		"TABLES": {table +
+			`TABLE_TYPE ENGINE VERSION:int ROW_FORMAT TABLE_ROWS:int AVG_ROW_LENGTH:int DATA_LENGTH:int MAX_DATA_LENGTH:int INDEX_LENGTH:int
 			DATA_FREE:int AUTO_INCREMENT:uint CREATE_TIME:time UPDATE_TIME:time CHECK_TIME:time TABLE_COLLATION CHECKSUM:int CREATE_OPTIONS TABLE_COMMENT`, (*survey).tables},
 		"COLUMNS": {table + "COLUMN_NAME ORDINAL_POSITION:int COLUMN_DEFAULT:text IS_NULLABLE" + dataType +
-			"COLUMN_TYPE:text COLUMN_KEY EXTRA PRIVILEGES COLUMN_COMMENT:text GENERATION_EXPRESSION:text SRS_ID:int", (*survey).columns},
-		"STATISTICS": {table + `NON_UNIQUE:int INDEX_SCHEMA INDEX_NAME SEQ_IN_INDEX:int COLUMN_NAME COLLATION CARDINALITY:int SUB_PART:int PACKED
+			"COLUMN_TYPE:text COLUMN_KEY EXTRA PRIVILEGES COLUMN_COMMENT:text GENERATION_EXPRESSION:text SRS_ID:int",
+			(*survey).columns},
+		"STATISTICS": {table +
+			`NON_UNIQUE:int INDEX_SCHEMA INDEX_NAME SEQ_IN_INDEX:int COLUMN_NAME COLLATION CARDINALITY:int SUB_PART:int PACKED
 			NULLABLE INDEX_TYPE COMMENT INDEX_COMMENT IS_VISIBLE EXPRESSION:text`, (*survey).statistics},
-		"TABLE_CONSTRAINTS": {constraint + "TABLE_SCHEMA TABLE_NAME CONSTRAINT_TYPE ENFORCED", (*survey).tableConstraints},
+		"TABLE_CONSTRAINTS": {constraint + "TABLE_SCHEMA TABLE_NAME CONSTRAINT_TYPE ENFORCED",
+			(*survey).tableConstraints},
 		"CHECK_CONSTRAINTS": {constraint + "CHECK_CLAUSE:text", (*survey).checkConstraints},
-		"KEY_COLUMN_USAGE": {constraint + table + `COLUMN_NAME ORDINAL_POSITION:int POSITION_IN_UNIQUE_CONSTRAINT:int REFERENCED_TABLE_SCHEMA
+		"KEY_COLUMN_USAGE": {constraint + table +
+			`COLUMN_NAME ORDINAL_POSITION:int POSITION_IN_UNIQUE_CONSTRAINT:int REFERENCED_TABLE_SCHEMA
 			REFERENCED_TABLE_NAME REFERENCED_COLUMN_NAME`, (*survey).keyColumns},
-		"REFERENTIAL_CONSTRAINTS": {constraint + `UNIQUE_CONSTRAINT_CATALOG UNIQUE_CONSTRAINT_SCHEMA UNIQUE_CONSTRAINT_NAME MATCH_OPTION UPDATE_RULE
+		"REFERENTIAL_CONSTRAINTS": {constraint +
+			`UNIQUE_CONSTRAINT_CATALOG UNIQUE_CONSTRAINT_SCHEMA UNIQUE_CONSTRAINT_NAME MATCH_OPTION UPDATE_RULE
 			DELETE_RULE TABLE_NAME REFERENCED_TABLE_NAME`, (*survey).references},
-		"VIEWS": {table + "VIEW_DEFINITION:text CHECK_OPTION IS_UPDATABLE DEFINER SECURITY_TYPE CHARACTER_SET_CLIENT COLLATION_CONNECTION", (*survey).views},
+		"VIEWS": {table +
+			"VIEW_DEFINITION:text CHECK_OPTION IS_UPDATABLE DEFINER SECURITY_TYPE CHARACTER_SET_CLIENT " +
+			"COLLATION_CONNECTION", (*survey).views},
 		"TRIGGERS": {`TRIGGER_CATALOG TRIGGER_SCHEMA TRIGGER_NAME EVENT_MANIPULATION EVENT_OBJECT_CATALOG EVENT_OBJECT_SCHEMA EVENT_OBJECT_TABLE
 			ACTION_ORDER:int ACTION_CONDITION ACTION_STATEMENT:text ACTION_ORIENTATION ACTION_TIMING ACTION_REFERENCE_OLD_TABLE ACTION_REFERENCE_NEW_TABLE
-			ACTION_REFERENCE_OLD_ROW ACTION_REFERENCE_NEW_ROW CREATED:time SQL_MODE DEFINER` + session, (*survey).triggers},
-		"ROUTINES": {"SPECIFIC_NAME ROUTINE_CATALOG ROUTINE_SCHEMA ROUTINE_NAME ROUTINE_TYPE" + dataType + `DTD_IDENTIFIER ROUTINE_BODY
+			ACTION_REFERENCE_OLD_ROW ACTION_REFERENCE_NEW_ROW CREATED:time SQL_MODE DEFINER` + session,
+			(*survey).triggers},
+		"ROUTINES": {"SPECIFIC_NAME ROUTINE_CATALOG ROUTINE_SCHEMA ROUTINE_NAME ROUTINE_TYPE" + dataType +
+			`DTD_IDENTIFIER ROUTINE_BODY
 			ROUTINE_DEFINITION:text EXTERNAL_NAME EXTERNAL_LANGUAGE PARAMETER_STYLE IS_DETERMINISTIC SQL_DATA_ACCESS SQL_PATH SECURITY_TYPE CREATED:time
 			LAST_ALTERED:time SQL_MODE ROUTINE_COMMENT:text DEFINER` + session, (*survey).routines},
-		"PARAMETERS": {"SPECIFIC_CATALOG SPECIFIC_SCHEMA SPECIFIC_NAME ORDINAL_POSITION:int PARAMETER_MODE PARAMETER_NAME" + dataType +
+		"PARAMETERS": {"SPECIFIC_CATALOG SPECIFIC_SCHEMA SPECIFIC_NAME ORDINAL_POSITION:int PARAMETER_MODE " +
+			"PARAMETER_NAME" + dataType +
 			"DTD_IDENTIFIER ROUTINE_TYPE", (*survey).parameters},
-		"CHARACTER_SETS":                        {"CHARACTER_SET_NAME DEFAULT_COLLATE_NAME DESCRIPTION MAXLEN:int", (*survey).characterSets},
+		"CHARACTER_SETS": {"CHARACTER_SET_NAME DEFAULT_COLLATE_NAME DESCRIPTION MAXLEN:int",
+			(*survey).characterSets},
 		"COLLATIONS":                            {"COLLATION_NAME CHARACTER_SET_NAME ID:int IS_DEFAULT IS_COMPILED SORTLEN:int PAD_ATTRIBUTE", (*survey).collations},
 		"COLLATION_CHARACTER_SET_APPLICABILITY": {"COLLATION_NAME CHARACTER_SET_NAME", (*survey).collations},
 		"ENGINES": {"ENGINE SUPPORT COMMENT TRANSACTIONS XA SAVEPOINTS", func(s *survey) {
-			s.add(str("InnoDB"), str("DEFAULT"), str("Firn's micro-partitions, under the name that tools expect"), str("YES"), str("NO"), str("YES"))
+			s.add(str("InnoDB"), str("DEFAULT"), str("Firn's micro-partitions, under the name that tools expect"),
+				str("YES"), str("NO"), str("YES"))
 		}},
-		"EVENTS":  {columns: "EVENT_CATALOG EVENT_SCHEMA EVENT_NAME DEFINER EVENT_BODY EVENT_DEFINITION EVENT_TYPE STATUS"},
+		"EVENTS": {columns: "EVENT_CATALOG EVENT_SCHEMA EVENT_NAME DEFINER EVENT_BODY EVENT_DEFINITION " +
+			"EVENT_TYPE STATUS"},
 		"PLUGINS": {columns: "PLUGIN_NAME PLUGIN_VERSION PLUGIN_STATUS PLUGIN_TYPE PLUGIN_LIBRARY PLUGIN_LICENSE"},
 	}
 }
 
 // unlisted matches the tables of MySQL's that would have rows in Firn, which it does not make.
-var unlisted = regexp.MustCompile(`^ST_|_USAGE$|^(KEYWORDS|PROCESSLIST|(SCHEMATA|TABLES|COLUMNS|TABLE_CONSTRAINTS)_EXTENSIONS)$`)
+var unlisted = regexp.MustCompile(
+	`^ST_|_USAGE$|^(KEYWORDS|PROCESSLIST|(SCHEMATA|TABLES|COLUMNS|TABLE_CONSTRAINTS)_EXTENSIONS)$`)
 
 // serverTable returns a table about something that Firn has none of, such as accounts, events or InnoDB's pages.
 func (b *binder) serverTable(name string) (*plan.Foreign, error) {
 	stock, ok := information_schema.GetInformationSchemaTables()[strings.ToLower(name)]
 	if !ok {
 		return nil, sqlerr.ErrUnknownTableInClause.New("Unknown table '%s' in information_schema", name)
-	} else if unlisted.MatchString(name) {
+	}
+	if unlisted.MatchString(name) {
 		return nil, unsupported("information_schema.%s", name)
 	}
 	var columns []plan.Column
@@ -87,7 +105,9 @@ func (b *binder) informationTable(name string) (*plan.Foreign, error) {
 	if !ok {
 		return b.serverTable(name)
 	}
-	return b.foreign(name, columnsOf(t.columns), func() ([][]types.Value, error) { return (&survey{x: b.x}).run(t) }), nil
+	return b.foreign(name, columnsOf(t.columns), func() ([][]types.Value, error) {
+		return (&survey{x: b.x}).run(t)
+	}), nil
 }
 
 // survey collects the rows of one table of information_schema. Its first error sticks.
@@ -166,22 +186,29 @@ func (s *survey) schemata() {
 func (s *survey) tables() {
 	s.eachTable(func(t *schema.Table) {
 		next := types.UintValue(s.x.engine.store.AutoIncrement(t.Stored))
-		s.add(catalogName, str(t.Database), str(t.Name), str("BASE TABLE"), str("InnoDB"), num(10), str("Dynamic"), num(s.x.engine.store.RowCount(t.Stored)),
-			num(0), num(0), num(0), num(0), num(0), only(t.AutoIncrement() >= 0 && next.Uint() > 1, next), instant(t.Created), null, null, str(t.Collation), null, str(""), str(t.Comment))
+		s.add(catalogName, str(t.Database), str(t.Name), str("BASE TABLE"), str("InnoDB"), num(10), str("Dynamic"),
+			num(s.x.engine.store.RowCount(t.Stored)),
+			num(0), num(0), num(0), num(0), num(0), only(t.AutoIncrement() >= 0 && next.Uint() > 1, next),
+			instant(t.Created), null, null, str(t.Collation), null, str(""), str(t.Comment))
 	})
 	s.eachDefinition(viewKind, func(db *store.Database, d *definition) {
-		s.add(catalogName, str(db.Name), str(d.Name), str("VIEW"), null, null, null, null, null, null, null, null, null, null, instant(d.Created), null, null, null, null, null, str("VIEW"))
+		s.add(catalogName, str(db.Name), str(d.Name), str("VIEW"), null, null, null, null, null, null, null, null, null,
+			null, instant(d.Created), null, null, null, null, null, str("VIEW"))
 	})
 }
 
 // describeType returns the cells from DATA_TYPE to COLLATION_NAME, and then the type as it was declared.
 func describeType(t types.Type, declared string) []types.Value {
 	name, _, _ := strings.Cut(strings.Replace(declared, "(", " ", 1), " ")
-	cells := []types.Value{str(name), null, null, null, null, only(t.IsTemporal() && t.Kind != types.Date, num(t.Scale)), null, null, str(declared)}
+	cells := []types.Value{
+		str(name), null, null, null, null, only(t.IsTemporal() && t.Kind != types.Date, num(t.Scale)), null, null,
+		str(declared),
+	}
 	switch whole, fraction := t.Digits(); {
 	case t.IsString() || t.IsLabelled():
 		length := int64(t.TextLength())
-		if cells[1], cells[2] = num(length), num(length*t.Collation.ID.CharacterSet().MaxLength()); t.Kind == types.Text {
+		cells[1], cells[2] = num(length), num(length*t.Collation.ID.CharacterSet().MaxLength())
+		if t.Kind == types.Text {
 			cells[1], cells[2] = num(t.Length), num(t.Length)
 		}
 		if t.Collation != types.Binary {
@@ -211,7 +238,8 @@ func (s *survey) columns() {
 			c, generated, srid := &t.Columns[i], "", null
 			if c.Hidden {
 				continue
-			} else if c.Generated != nil {
+			}
+			if c.Generated != nil {
 				generated = t.Listed(c.Generated)
 			}
 			if c.SRID != nil {
@@ -219,14 +247,21 @@ func (s *survey) columns() {
 			}
 			shown, hasDefault := c.ShownDefault(t)
 			s.add(slices.Concat(
-				[]types.Value{catalogName, str(t.Database), str(t.Name), str(c.Name), num(i + 1), only(hasDefault, str(shown)), either(c.Nullable, "YES", "NO")},
+				[]types.Value{
+					catalogName, str(t.Database), str(t.Name), str(c.Name), num(i + 1), only(hasDefault, str(shown)),
+					either(c.Nullable, "YES", "NO"),
+				},
 				describeType(c.Type, c.Declared),
-				[]types.Value{str(t.KeyOf(c.Name)), str(c.Extra()), str("select,insert,update,references"), str(c.Comment), str(generated), srid})...)
+				[]types.Value{
+					str(t.KeyOf(c.Name)), str(c.Extra()), str("select,insert,update,references"), str(c.Comment),
+					str(generated), srid,
+				})...)
 		}
 	}
 	s.eachTable(list)
 	s.eachDefinition(viewKind, func(db *store.Database, d *definition) {
-		if t, _, err := s.x.tableOrView(dialect.Name{Database: db.Name, Name: d.Name}); err == nil { // a broken view has no columns
+		// a broken view has no columns
+		if t, _, err := s.x.tableOrView(dialect.Name{Database: db.Name, Name: d.Name}); err == nil {
 			list(t)
 		}
 	})
@@ -261,7 +296,8 @@ func (s *survey) views() {
 	s.eachDefinition(viewKind, func(db *store.Database, d *definition) {
 		v, _ := s.x.traceView(dialect.Name{Database: db.Name, Name: d.Name}, d.Name) // a broken view cannot be written
 		s.add(catalogName, str(db.Name), str(d.Name), str(d.view.Query.Text()), str(cmp.Or(d.view.Check, "NONE")),
-			either(len(v.tables) > 0, "YES", "NO"), accountName(d.view.Definer), either(d.view.Invoker, "INVOKER", "DEFINER"), str("utf8mb4"), str(types.Default.ID.Name()))
+			either(len(v.tables) > 0, "YES", "NO"), accountName(d.view.Definer),
+			either(d.view.Invoker, "INVOKER", "DEFINER"), str("utf8mb4"), str(types.Default.ID.Name()))
 	})
 }
 
@@ -278,8 +314,10 @@ func (s *survey) triggers() {
 				c := d.routine
 				order[moment{c.Timing, c.Event}]++
 				s.add(append([]types.Value{
-					catalogName, str(t.Database), str(d.Name), str(strings.ToUpper(c.Event)), catalogName, str(t.Database), str(t.Name), num(order[moment{c.Timing, c.Event}]), null,
-					str(c.BodyText), str("ROW"), str(strings.ToUpper(c.Timing)), null, null, str("OLD"), str("NEW"), instant(d.Created), str(d.SQLMode), accountName(c.Definer),
+					catalogName, str(t.Database), str(d.Name), str(strings.ToUpper(c.Event)), catalogName,
+					str(t.Database), str(t.Name), num(order[moment{c.Timing, c.Event}]), null,
+					str(c.BodyText), str("ROW"), str(strings.ToUpper(c.Timing)), null, null, str("OLD"), str("NEW"),
+					instant(d.Created), str(d.SQLMode), accountName(c.Definer),
 				}, sessionCells(s.x.catalog.Database(t.Database))...)...)
 			}
 		}
@@ -308,8 +346,10 @@ func (s *survey) routines() {
 	for _, kind := range []string{functionKind, procedureKind} {
 		s.eachDefinition(kind, func(db *store.Database, d *definition) {
 			c := d.routine
-			s.add(slices.Concat([]types.Value{str(d.Name), catalogName, str(db.Name), str(d.Name), str(strings.ToUpper(kind))}, s.declared(db, c.Returns), []types.Value{
-				str("SQL"), str(c.BodyText), null, str("SQL"), str("SQL"), either(c.Deterministic, "YES", "NO"), str(c.DataAccess), null, either(c.Invoker, "INVOKER", "DEFINER"),
+			s.add(slices.Concat([]types.Value{str(d.Name), catalogName, str(db.Name), str(d.Name),
+				str(strings.ToUpper(kind))}, s.declared(db, c.Returns), []types.Value{
+				str("SQL"), str(c.BodyText), null, str("SQL"), str("SQL"), either(c.Deterministic, "YES", "NO"),
+				str(c.DataAccess), null, either(c.Invoker, "INVOKER", "DEFINER"),
 				instant(d.Created), instant(d.Created), str(d.SQLMode), str(c.Comment), accountName(c.Definer),
 			}, sessionCells(db))...)
 		})
@@ -320,7 +360,8 @@ func (s *survey) parameters() {
 	for _, kind := range []string{functionKind, procedureKind} {
 		s.eachDefinition(kind, func(db *store.Database, d *definition) {
 			add := func(position int, mode, name types.Value, t dialect.DataType) {
-				s.add(slices.Concat([]types.Value{catalogName, str(db.Name), str(d.Name), num(position), mode, name}, s.declared(db, t), []types.Value{str(strings.ToUpper(kind))})...)
+				s.add(slices.Concat([]types.Value{catalogName, str(db.Name), str(d.Name), num(position), mode, name},
+					s.declared(db, t), []types.Value{str(strings.ToUpper(kind))})...)
 			}
 			if kind == functionKind {
 				add(0, null, null, d.routine.Returns)
@@ -341,7 +382,8 @@ func defaultCollationOf(charset sql.CharacterSetID) sql.CollationID {
 
 func (s *survey) characterSets() {
 	for _, charset := range sql.SupportedCharsets {
-		s.add(str(charset.Name()), str(defaultCollationOf(charset).Name()), str(charset.Description()), num(charset.MaxLength()))
+		s.add(str(charset.Name()), str(defaultCollationOf(charset).Name()), str(charset.Description()),
+			num(charset.MaxLength()))
 	}
 }
 
@@ -349,7 +391,9 @@ func (s *survey) collations() {
 	all := sql.NewCollationsIterator()
 	for c, more := all.Next(); more; c, more = all.Next() {
 		if c.Sorter != nil {
-			s.add(str(c.Name), str(c.CharacterSet.Name()), num(uint16(c.ID)), either(c.ID == defaultCollationOf(c.CharacterSet), "Yes", ""), str("Yes"), num(c.SortLength), str(c.PadAttribute))
+			s.add(str(c.Name), str(c.CharacterSet.Name()), num(uint16(c.ID)),
+				either(c.ID == defaultCollationOf(c.CharacterSet), "Yes", ""), str("Yes"), num(c.SortLength),
+				str(c.PadAttribute))
 		}
 	}
 }

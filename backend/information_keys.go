@@ -16,12 +16,15 @@ func (s *survey) statistics() {
 			for i, key := range index.Keys {
 				column, expression, nullable := str(key.Column), null, true
 				if key.Expr != nil {
-					column, expression = null, str(t.Listed(key.Expr))
+					column = null
+					expression = str(t.Listed(key.Expr))
 				} else {
 					nullable = t.Columns[t.Column(key.Column)].Nullable
 				}
-				s.add(catalogName, str(t.Database), str(t.Name), types.BoolValue(!index.IsUnique()), str(t.Database), str(index.Name), num(i+1), column,
-					only(ordered, either(key.Descending, "D", "A")), num(s.x.engine.store.RowCount(t.Stored)), only(key.Prefix > 0, num(key.Prefix)), null, either(nullable, "YES", ""),
+				s.add(catalogName, str(t.Database), str(t.Name), types.BoolValue(!index.IsUnique()), str(t.Database),
+					str(index.Name), num(i+1), column,
+					only(ordered, either(key.Descending, "D", "A")), num(s.x.engine.store.RowCount(t.Stored)),
+					only(key.Prefix > 0, num(key.Prefix)), null, either(nullable, "YES", ""),
 					method, str(""), str(index.Comment), str("YES"), expression)
 			}
 		}
@@ -31,7 +34,8 @@ func (s *survey) statistics() {
 func (s *survey) tableConstraints() {
 	s.eachTable(func(t *schema.Table) {
 		add := func(name string, kind types.Value, enforced bool) {
-			s.add(catalogName, str(t.Database), str(name), str(t.Database), str(t.Name), kind, either(enforced, "YES", "NO"))
+			s.add(catalogName, str(t.Database), str(name), str(t.Database), str(t.Name), kind,
+				either(enforced, "YES", "NO"))
 		}
 		for _, index := range t.Indexes {
 			if index.IsUnique() {
@@ -58,7 +62,8 @@ func (s *survey) checkConstraints() {
 func (s *survey) keyColumns() {
 	s.eachTable(func(t *schema.Table) {
 		add := func(name, column string, i int, referenced ...types.Value) {
-			s.add(append([]types.Value{catalogName, str(t.Database), str(name), catalogName, str(t.Database), str(t.Name), str(column), num(i + 1)}, referenced...)...)
+			s.add(append([]types.Value{catalogName, str(t.Database), str(name), catalogName, str(t.Database),
+				str(t.Name), str(column), num(i + 1)}, referenced...)...)
 		}
 		for _, index := range t.Indexes {
 			for i := 0; index.IsUnique() && i < len(index.Keys); i++ {
@@ -69,7 +74,8 @@ func (s *survey) keyColumns() {
 		}
 		for _, key := range t.ForeignKeys {
 			for i, column := range key.Columns {
-				add(key.Name, column, i, num(i+1), str(t.ParentOf(&key).Database), str(key.Parent.Name), str(key.ParentColumns[i]))
+				add(key.Name, column, i, num(i+1), str(t.ParentOf(&key).Database), str(key.Parent.Name),
+					str(key.ParentColumns[i]))
 			}
 		}
 	})
@@ -85,7 +91,8 @@ func (s *survey) references() {
 				}
 			}
 			s.add(catalogName, str(t.Database), str(key.Name), catalogName, str(name.Database), index, str("NONE"),
-				str(cmp.Or(key.OnUpdate, "NO ACTION")), str(cmp.Or(key.OnDelete, "NO ACTION")), str(t.Name), str(name.Name))
+				str(cmp.Or(key.OnUpdate, "NO ACTION")), str(cmp.Or(key.OnDelete, "NO ACTION")), str(t.Name),
+				str(name.Name))
 		}
 	})
 }

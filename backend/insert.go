@@ -31,7 +31,8 @@ func (x *execution) newInsertPlan(table dialect.Name, columns []string) (*insert
 	definition, err := x.tableIn(x.catalog, table)
 	if sqlerr.ErrWrongObject.Is(err) {
 		return x.newViewInsertPlan(table, columns)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	t, err := newTarget(x.catalog, definition)
@@ -60,7 +61,8 @@ func (x *execution) compileInsert(c *dialect.Insert, in *scope) (action, error) 
 	if err != nil {
 		return nil, err
 	}
-	if p.ignore, p.replace = c.Ignore, c.Replace; p.replace && p.through != nil && p.through.joined() {
+	p.ignore, p.replace = c.Ignore, c.Replace
+	if p.replace && p.through != nil && p.through.joined() {
 		return nil, p.through.cannotDelete()
 	}
 	if c.Source != nil {
@@ -70,7 +72,8 @@ func (x *execution) compileInsert(c *dialect.Insert, in *scope) (action, error) 
 	for n, cells := range c.Rows {
 		if len(cells) != len(p.columns) && (len(cells) > 0 || len(c.Columns) > 0) {
 			return nil, wrongCount(n + 1)
-		} else if err := x.ctx.Err(); err != nil {
+		}
+		if err := x.ctx.Err(); err != nil {
 			return nil, err
 		}
 		values := make([]*scalar, len(p.columns))
@@ -89,11 +92,15 @@ func (x *execution) compileInsert(c *dialect.Insert, in *scope) (action, error) 
 }
 
 // compileOnDuplicate compiles ON DUPLICATE KEY UPDATE. source finds the columns of an INSERT's query.
-func (p *insertPlan) compileOnDuplicate(x *execution, c *dialect.Insert, in *scope, source map[dialect.Name]place) (err error) {
+func (p *insertPlan) compileOnDuplicate(
+	x *execution, c *dialect.Insert, in *scope, source map[dialect.Name]place,
+) (err error) {
 	if c.OnDuplicate == nil {
 		return nil
-	} else if c.AliasColumns != nil && len(c.AliasColumns) != len(p.columns) {
-		return sqlerr.ErrViewWrongList.New("In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
+	}
+	if c.AliasColumns != nil && len(c.AliasColumns) != len(p.columns) {
+		return sqlerr.ErrViewWrongList.New("In definition of view, derived table or common table expression, SELECT " +
+			"list and column names list have different column counts")
 	}
 	rows := in.withRow(p.target, p.alias())
 	existing := rows.column
@@ -101,9 +108,11 @@ func (p *insertPlan) compileOnDuplicate(x *execution, c *dialect.Insert, in *sco
 		if found, ok := existing(qualifier, name, inserted); ok {
 			return found, true
 		}
-		i, aliased := p.Column(name), c.Alias != "" && strings.EqualFold(qualifier, c.Alias)
+		i := p.Column(name)
+		aliased := c.Alias != "" && strings.EqualFold(qualifier, c.Alias)
 		if c.AliasColumns != nil && !inserted && (aliased || qualifier == "") {
-			if i = slices.IndexFunc(c.AliasColumns, func(alias string) bool { return strings.EqualFold(alias, name) }); i >= 0 {
+			i = slices.IndexFunc(c.AliasColumns, func(alias string) bool { return strings.EqualFold(alias, name) })
+			if i >= 0 {
 				i, aliased = p.columns[i], true
 			}
 		}
@@ -127,7 +136,8 @@ func (p *insertPlan) insertValues(x *execution) (*outcome, error) {
 		repeats += len(x.moreArgs) / len(x.args)
 	}
 	w.ids.rows = int64(repeats * len(p.rows))
-	w.strictNull, x.insertIDSet = w.strict || w.ids.rows == 1 && !p.ignore, false
+	w.strictNull = w.strict || w.ids.rows == 1 && !p.ignore
+	x.insertIDSet = false
 	x.scratch = vector.Resize(x.scratch, len(p.Columns))
 	row, given := x.scratch, make([]bool, len(p.Columns))
 	var affected int64
@@ -153,14 +163,16 @@ func (p *insertPlan) insertValues(x *execution) (*outcome, error) {
 // evaluate computes a row of VALUES. Until a column has its value, an expression reads its default.
 func (p *insertPlan) evaluate(w *rowWriter, values []*scalar, row []types.Value, given []bool) error {
 	for i := 0; p.readsRow && i < len(row); i++ {
-		if row[i] = p.Columns[i].Default; row[i].IsNull() && !p.Columns[i].Nullable {
+		row[i] = p.Columns[i].Default
+		if row[i].IsNull() && !p.Columns[i].Nullable {
 			row[i] = schema.Zero(p.Columns[i].Type)
 		}
 	}
 	w.x.row = row
 	for k, value := range values {
 		i := p.columns[k]
-		if given[i] = value != nil; given[i] {
+		given[i] = value != nil
+		if given[i] {
 			if err := w.compute(row, i, value); err != nil {
 				return err
 			}
@@ -175,7 +187,8 @@ func (p *insertPlan) put(w *rowWriter, row, source []types.Value) (affected int6
 		if err := w.complete(row); err != nil {
 			return err
 		}
-		switch affected = 1; {
+		affected = 1
+		switch {
 		case p.replace:
 			affected, err = w.replace(row)
 		case p.onDuplicate != nil:
@@ -195,7 +208,8 @@ func (p *insertPlan) upsert(w *rowWriter, row, source []types.Value) (affected i
 	id, old, err := w.stored.Conflict(row)
 	if err != nil {
 		return 0, err
-	} else if old == nil {
+	}
+	if old == nil {
 		return 1, w.insert(row)
 	}
 	all := slices.Concat(old, row, source)
@@ -208,7 +222,8 @@ func (p *insertPlan) upsert(w *rowWriter, row, source []types.Value) (affected i
 			w.ids.last = all[w.auto].Uint()
 		}
 		return 2, err
-	} else if w.x.options.FoundRows {
+	}
+	if w.x.options.FoundRows {
 		return 1, err
 	}
 	return 0, err
@@ -230,7 +245,11 @@ func (p *insertPlan) compileSource(x *execution, c *dialect.Insert, in *scope) (
 			return nil, err
 		}
 		for k, name := range names {
-			source[name] = place{kind: inRow, index: 2*len(p.Columns) + k, typ: described.Columns[len(described.Columns)-len(names)+k].Type}
+			source[name] = place{
+				kind:  inRow,
+				index: 2*len(p.Columns) + k,
+				typ:   described.Columns[len(described.Columns)-len(names)+k].Type,
+			}
 		}
 	}
 	return func(x *execution) (*outcome, error) {
@@ -244,7 +263,8 @@ func (p *insertPlan) compileSource(x *execution, c *dialect.Insert, in *scope) (
 			return nil, err
 		}
 		defer s.close()
-		if x.insertIDSet = false; len(s.columns()) != len(p.columns)+len(names) {
+		x.insertIDSet = false
+		if len(s.columns()) != len(p.columns)+len(names) {
 			return nil, wrongCount(1)
 		}
 		sink, err := p.newSink(w, w.stored.Load)
@@ -256,7 +276,9 @@ func (p *insertPlan) compileSource(x *execution, c *dialect.Insert, in *scope) (
 }
 
 // addSourceColumns adds to q's select list the columns of its tables that ON DUPLICATE KEY UPDATE reads.
-func (p *insertPlan) addSourceColumns(x *execution, q *query, list []dialect.Assignment, in *scope) (names []dialect.Name, ambiguous error) {
+func (p *insertPlan) addSourceColumns(
+	x *execution, q *query, list []dialect.Assignment, in *scope,
+) (names []dialect.Name, ambiguous error) {
 	s, ok := q.tree.(*sqlparser.Select)
 	row := in.withRow(p.target, p.alias())
 	for _, a := range list {
@@ -272,10 +294,12 @@ func (p *insertPlan) addSourceColumns(x *execution, q *query, list []dialect.Ass
 			case *sqlparser.Subquery, *sqlparser.ValuesFuncExpr:
 				return false
 			case *sqlparser.ColName:
-				if at, found, _ := row.find(n, false); found && at.kind == inRow && n.Qualifier.IsEmpty() && x.keepsRows(s) && x.hasColumn(s.From, n.Name.String()) {
+				if at, found, _ := row.find(n, false); found && at.kind == inRow && n.Qualifier.IsEmpty() &&
+					x.keepsRows(s) && x.hasColumn(s.From, n.Name.String()) {
 					ambiguous = sqlerr.ErrAmbiguousColumn.New("Column '%s' in field list is ambiguous", n.Name.String())
 				} else if !found {
-					names = append(names, lowerName(dialect.Name{Database: n.Qualifier.Name.String(), Name: n.Name.String()}))
+					names = append(names,
+						lowerName(dialect.Name{Database: n.Qualifier.Name.String(), Name: n.Name.String()}))
 					s.SelectExprs = append(s.SelectExprs, selectList(n)...)
 				}
 			}

@@ -56,36 +56,43 @@ func (b *binder) jsonRows(spec *sqlparser.JSONTableSpec, table *plan.Foreign) (r
 	for _, d := range spec.Columns {
 		if d.Spec != nil {
 			nested, err := b.jsonRows(d.Spec, table)
-			if r.nested = append(r.nested, nested); err != nil {
+			r.nested = append(r.nested, nested)
+			if err != nil {
 				return nil, err
 			}
 			continue
 		}
 		c, err := b.jsonColumn(d)
-		if c.position = len(table.Columns); err != nil {
+		c.position = len(table.Columns)
+		if err != nil {
 			return nil, err
 		}
-		r.columns, table.Columns = append(r.columns, c), append(table.Columns, c.Column)
+		r.columns = append(r.columns, c)
+		table.Columns = append(table.Columns, c.Column)
 	}
 	return r, nil
 }
 
 func (b *binder) jsonColumn(d *sqlparser.JSONTableColDef) (c jsonColumn, err error) {
-	c = jsonColumn{Column: plan.Column{Name: d.Name.String(), Type: types.BigUint}, ordinal: d.Opts.Path == "", options: d.Opts}
+	c = jsonColumn{
+		Column: plan.Column{Name: d.Name.String(), Type: types.BigUint}, ordinal: d.Opts.Path == "", options: d.Opts,
+	}
 	if c.ordinal {
 		return c, nil
 	}
 	declared, err := dialect.ParseType(sqlparser.String(&d.Type))
 	if err != nil {
 		return c, err
-	} else if c.Type, _, err = schema.TypeOf(declared, c.Name, b.x.settings.collation); err != nil {
+	}
+	if c.Type, _, err = schema.TypeOf(declared, c.Name, b.x.settings.collation); err != nil {
 		return c, err
 	}
 	for to, e := range map[*types.Value]sqlparser.Expr{&c.onEmpty: d.Opts.ValOnEmpty, &c.onError: d.Opts.ValOnError} {
 		if text, ok := e.(*sqlparser.SQLVal); ok {
 			document, fault := types.ParseText(string(text.Val), jsonType)
 			if fault != types.OK {
-				return c, sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in the default of JSON_TABLE column '%s'", c.Name)
+				return c, sqlerr.ErrInvalidJSONTextInParam.New(
+					"Invalid JSON text in the default of JSON_TABLE column '%s'", c.Name)
 			}
 			if *to, ok = c.convert(document.Str()); !ok {
 				return c, sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
@@ -137,8 +144,10 @@ func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 	}
 	if v, ok := c.convert(found[0]); ok {
 		return v, nil
-	} else if c.options.ErrorOnError {
-		return null, sqlerr.ErrInvalidJSONValueForCast.New("Invalid JSON value %.64s for JSON_TABLE column '%s'", found[0], c.Name)
+	}
+	if c.options.ErrorOnError {
+		return null, sqlerr.ErrInvalidJSONValueForCast.New("Invalid JSON value %.64s for JSON_TABLE column '%s'",
+			found[0], c.Name)
 	}
 	return c.onError, nil
 }

@@ -32,7 +32,8 @@ const maxKeyedRows = 16
 // isPlain reports whether e can be computed from a row and the arguments alone.
 func isPlain(e *expr.Expr) bool {
 	return e == nil || !e.Has(func(part *expr.Expr) bool {
-		return part.Op == expr.Subquery || part.Op == expr.Call && (part.Fn.Foreign || part.Fn.Volatility != expr.Immutable)
+		return part.Op == expr.Subquery ||
+			part.Op == expr.Call && (part.Fn.Foreign || part.Fn.Volatility != expr.Immutable)
 	})
 }
 
@@ -43,20 +44,29 @@ func newKeyedRead(p *program) *keyedRead {
 	case *plan.Limit:
 		node, r.count, r.offset = n.Input, n.Count, n.Offset
 	case *plan.Sort:
-		node, r.count, r.offset, r.most = n.Input, n.Count, n.Offset, 1
+		node = n.Input
+		r.count = n.Count
+		r.offset = n.Offset
+		r.most = 1
 	}
-	if r.filter, _ = node.(*plan.Filter); r.filter == nil || p.once || p.eager || len(p.places) > 0 || r.offset != nil || !isPlain(r.count) {
+	r.filter, _ = node.(*plan.Filter)
+	if r.filter == nil || p.once || p.eager || len(p.places) > 0 || r.offset != nil || !isPlain(r.count) {
 		return nil
-	} else if r.scan, _ = r.filter.Input.(*plan.Scan); r.scan == nil || !r.scan.Seeks || slices.ContainsFunc(r.filter.Conds, func(e *expr.Expr) bool { return !isPlain(e) }) {
+	}
+	r.scan, _ = r.filter.Input.(*plan.Scan)
+	if r.scan == nil || !r.scan.Seeks ||
+		slices.ContainsFunc(r.filter.Conds, func(e *expr.Expr) bool { return !isPlain(e) }) {
 		return nil
 	}
 	for _, column := range p.query.Results {
-		if r.results = append(r.results, expr.Position(r.scan.Cols, column.ID)); column.Op != expr.Column || r.results[len(r.results)-1] < 0 {
+		r.results = append(r.results, expr.Position(r.scan.Cols, column.ID))
+		if column.Op != expr.Column || r.results[len(r.results)-1] < 0 {
 			return nil
 		}
 	}
 	for i, index := range r.scan.Table.Indexes() { // unique ones come first
-		if r.index = i; r.findKey(index.Columns) {
+		r.index = i
+		if r.findKey(index.Columns) {
 			return r
 		}
 	}
@@ -110,7 +120,8 @@ type keyedRows struct {
 func (s *session) readByKey(ctx context.Context, r *keyedRead, args []types.Typed) *outcome {
 	alone := s.tx == nil && s.next == nil && s.settings.autocommit
 	if r.program.key != (planKey{s.engine.store.Catalog(), s.settings.planSettings}) || !alone && s.tx == nil ||
-		alone && s.settings.txOptions.Isolation == store.Serializable || !alone && s.txOptions.Isolation == store.Serializable {
+		alone && s.settings.txOptions.Isolation == store.Serializable ||
+		!alone && s.txOptions.Isolation == store.Serializable {
 		return nil
 	}
 	run := &s.keyed
@@ -134,19 +145,23 @@ func (s *session) readByKey(ctx context.Context, r *keyedRead, args []types.Type
 }
 
 func (run *keyedRun) bind(r *keyedRead, args []types.Typed) bool {
-	run.env.Params, run.key = run.env.Params[:0], run.key[:0]
+	run.env.Params = run.env.Params[:0]
+	run.key = run.key[:0]
 	for i := range args {
-		if run.env.Params = append(run.env.Params, args[i].Value); args[i].Type != r.args[i] {
+		run.env.Params = append(run.env.Params, args[i].Value)
+		if args[i].Type != r.args[i] {
 			return false
 		}
 	}
 	for _, e := range r.key {
 		v, err := e.Eval(&run.env, nil)
-		if run.key = append(run.key, v); err != nil || v.IsNull() {
+		run.key = append(run.key, v)
+		if err != nil || v.IsNull() {
 			return false
 		}
 	}
-	if run.read = r; run.rows == nil || run.rows.read != r {
+	run.read = r
+	if run.rows == nil || run.rows.read != r {
 		run.rows = &keyedRows{read: r, found: *vector.NewBatch(expr.Types(r.scan.Cols))}
 		for _, i := range r.results {
 			run.rows.view.Cols = append(run.rows.view.Cols, run.rows.found.Cols[i])
@@ -158,7 +173,9 @@ func (run *keyedRun) bind(r *keyedRead, args []types.Typed) bool {
 var processStart = time.Now()
 
 func (run *keyedRun) seek(ctx context.Context, tx *store.Tx) bool {
-	r, found, start := run.read, &run.rows.found, time.Since(processStart)
+	r := run.read
+	found := &run.rows.found
+	start := time.Since(processStart)
 	defer run.glance.Close()
 	cursor, partitions, err := run.glance.Seek(ctx, tx, r.scan.Table.(*store.Table), r.index, run.key, r.scan.Positions)
 	if err != nil {
@@ -168,8 +185,11 @@ func (run *keyedRun) seek(ctx context.Context, tx *store.Tx) bool {
 	n, err := cursor.Next(found, r.most+1)
 	run.touched = cursor.Touched(run.touched[:0])
 	run.counts = plan.Counts{
-		RowsOut: int64(n), RowsScanned: int64(n), PartitionsTotal: int64(partitions), PartitionsScanned: int64(len(run.touched)),
-		TimeNS: int64(time.Since(processStart) - start),
+		RowsOut:           int64(n),
+		RowsScanned:       int64(n),
+		PartitionsTotal:   int64(partitions),
+		PartitionsScanned: int64(len(run.touched)),
+		TimeNS:            int64(time.Since(processStart) - start),
 	}
 	return err == nil && n <= r.most
 }
@@ -181,18 +201,23 @@ func (run *keyedRun) choose() bool {
 	for i := range found.Len {
 		holds := true
 		for k := 0; k < len(r.others) && holds; k++ {
-			v, err := r.others[k].Eval(&run.env, func(id expr.ID) types.Value { return found.Cols[expr.Position(r.scan.Cols, id)].Value(i) })
-			if holds = !v.IsNull() && v != types.IntValue(0); err != nil {
+			v, err := r.others[k].Eval(&run.env, func(id expr.ID) types.Value {
+				return found.Cols[expr.Position(r.scan.Cols, id)].Value(i)
+			})
+			holds = !v.IsNull() && v != types.IntValue(0)
+			if err != nil {
 				return false
 			}
 		}
 		if holds {
-			if run.matched++; run.matched != int64(i+1) {
+			run.matched++
+			if run.matched != int64(i+1) {
 				return false
 			}
 		}
 	}
-	if run.given = run.matched; r.count != nil {
+	run.given = run.matched
+	if r.count != nil {
 		n, err := r.count.Eval(&run.env, nil)
 		if err != nil || !r.count.Type.IsInteger() || n.IsNull() || n.IsWide() || n.Int() < 0 {
 			return false

@@ -23,7 +23,8 @@ type keyOrder struct {
 
 // newKeyOrder returns nil unless s, the tree of q, only filters one table that has a primary key.
 func (x *execution) newKeyOrder(q *query, s *sqlparser.Select) *keyOrder {
-	if s == nil || s.OrderBy != nil || s.Limit != nil || s.With != nil || !x.keepsRows(s) || s.Where != nil && hasMatch(s.Where.Expr) {
+	if s == nil || s.OrderBy != nil || s.Limit != nil || s.With != nil || !x.keepsRows(s) ||
+		s.Where != nil && hasMatch(s.Where.Expr) {
 		return nil
 	}
 	refs := tableRefs(s.From)
@@ -36,7 +37,10 @@ func (x *execution) newKeyOrder(q *query, s *sqlparser.Select) *keyOrder {
 	}
 	longer, names := *s, t.Indexes[0].ColumnNames()
 	for _, name := range names {
-		column := &sqlparser.ColName{Name: sqlparser.NewColIdent(name), Qualifier: sqlparser.TableName{Name: sqlparser.NewTableIdent(refs[0].alias)}}
+		column := &sqlparser.ColName{
+			Name:      sqlparser.NewColIdent(name),
+			Qualifier: sqlparser.TableName{Name: sqlparser.NewTableIdent(refs[0].alias)},
+		}
 		longer.SelectExprs = slices.Concat(longer.SelectExprs, selectList(column))
 	}
 	return &keyOrder{q.variant(&longer, false), t.Stored, len(names)}

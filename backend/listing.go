@@ -11,7 +11,8 @@ import (
 // This file has the shorthand in which the tables that describe the database are written.
 
 var listedTypes = map[string]types.Type{
-	"": types.VarcharOf(4096, types.Default), "text": types.LongText, "int": types.BigInt, "uint": types.BigUint, "bool": types.Bool,
+	"": types.VarcharOf(4096, types.Default), "text": types.LongText, "int": types.BigInt, "uint": types.BigUint,
+	"bool":   types.Bool,
 	"double": types.Double, "time": {Kind: types.Datetime}, "json": {Kind: types.JSON},
 }
 

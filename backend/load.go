@@ -38,9 +38,11 @@ func (x *execution) compileLoad(c *dialect.LoadData, in *scope) (action, error) 
 	}
 	p := &loadPlan{insertPlan: insert, command: c, fields: insert.columns}
 	if len(c.Fields) > 0 {
-		p.insertPlan, p.fields = insert.insertInto(insert.columns[:len(names)]), make([]int, len(c.Fields))
+		p.insertPlan = insert.insertInto(insert.columns[:len(names)])
+		p.fields = make([]int, len(c.Fields))
 		for i, field := range c.Fields {
-			if p.fields[i] = p.Column(field.Name); field.Scope == dialect.User {
+			p.fields[i] = p.Column(field.Name)
+			if field.Scope == dialect.User {
 				p.fields[i] = -1
 			}
 		}
@@ -75,7 +77,9 @@ func (p *loadPlan) run(x *execution) (*outcome, error) {
 	}
 	defer sink.abort()
 	x.insertIDSet = false
-	file := &loadFileReader{plan: p, splitter: csv.NewSplitter(text, csvFormat(p.command.Format), chunkBytes), skip: p.command.SkipLines}
+	file := &loadFileReader{
+		plan: p, splitter: csv.NewSplitter(text, csvFormat(p.command.Format), chunkBytes), skip: p.command.SkipLines,
+	}
 	if sink.columnar && len(p.set.list) == 0 && !slices.Contains(p.fields, -1) {
 		err = p.loadColumns(sink, file)
 	} else {
@@ -116,18 +120,22 @@ func (f *loadFileReader) next() (*csv.Reader, error) {
 	chunk, err := f.splitter.Next()
 	if errors.Is(err, io.EOF) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, f.plan.fileError(err)
 	}
 	format := csvFormat(f.plan.command.Format)
-	if chunk.Line == 1 && format.LineEnd == "\n" && !strings.Contains(chunk.Text, "\n") && strings.Count(chunk.Text, "\r") > 1 {
+	if chunk.Line == 1 && format.LineEnd == "\n" && !strings.Contains(chunk.Text, "\n") &&
+		strings.Count(chunk.Text, "\r") > 1 {
 		return nil, f.plan.fileError(errors.New(`its lines end in carriage returns; add LINES TERMINATED BY '\r'`))
 	}
 	r := csv.NewReader(format, chunk)
 	for ; f.skip > 0; f.skip-- {
-		if record, err := r.Next(); err != nil {
+		record, err := r.Next()
+		if err != nil {
 			return nil, f.plan.atLine(r, err)
-		} else if record == nil {
+		}
+		if record == nil {
 			break
 		}
 	}
@@ -149,9 +157,13 @@ func (p *loadPlan) record(w *rowWriter, r *csv.Reader) ([]csv.Field, error) {
 	case n == want+1 && record[want] == csv.Field{}:
 		return record[:want], nil
 	case n > want:
-		record, err = record[:want], sqlerr.ErrTooManyFields.New("The row has %d fields, but there are only %d columns to load; check FIELDS TERMINATED BY and ENCLOSED BY", n, want)
+		record = record[:want]
+		err = sqlerr.ErrTooManyFields.New(
+			"The row has %d fields, but there are only %d columns to load; check FIELDS TERMINATED BY and ENCLOSED BY",
+			n, want)
 	default:
-		err = sqlerr.ErrTooFewFields.New("The row doesn't contain data for all columns: it has %d of %d fields; check FIELDS TERMINATED BY", n, want)
+		err = sqlerr.ErrTooFewFields.New(
+			"The row doesn't contain data for all columns: it has %d of %d fields; check FIELDS TERMINATED BY", n, want)
 	}
 	return record, p.tolerate(w, r, err)
 }
@@ -160,7 +172,8 @@ func (p *loadPlan) record(w *rowWriter, r *csv.Reader) ([]csv.Field, error) {
 func (p *loadPlan) tolerate(w *rowWriter, r *csv.Reader, err error) error {
 	if w.strict {
 		return p.atLine(r, err)
-	} else if w.x.warningCount() < maxWarnings {
+	}
+	if w.x.warningCount() < maxWarnings {
 		w.x.warn("Warning", p.atLine(r, err))
 	}
 	return nil
@@ -178,7 +191,8 @@ func (p *loadPlan) loadRows(k *sink, file *loadFileReader) error {
 			record, err := p.record(k.w, r)
 			if err != nil {
 				return err
-			} else if record == nil {
+			}
+			if record == nil {
 				break
 			}
 			k.w.number++

@@ -33,9 +33,11 @@ func (p *loadPlan) loadColumns(k *sink, file *loadFileReader) error {
 	for ended := false; !ended || len(queue) > 0; {
 		if !ended && len(queue) <= k.w.x.options.Threads {
 			r, err := file.next()
-			if ended = r == nil; err != nil {
+			ended = r == nil
+			if err != nil {
 				return err
-			} else if !ended {
+			}
+			if !ended {
 				c := &parsedChunk{rows: spare}
 				if spare == nil {
 					c.rows = vector.NewBatch(columns)
@@ -46,9 +48,11 @@ func (p *loadPlan) loadColumns(k *sink, file *loadFileReader) error {
 			continue
 		}
 		c := queue[0]
-		if c.done.Wait(); c.err != nil {
+		c.done.Wait()
+		if c.err != nil {
 			return c.err
-		} else if err := k.addColumns(c.rows, nil); err != nil {
+		}
+		if err := k.addColumns(c.rows, nil); err != nil {
 			return err
 		}
 		c.rows.Clear()
@@ -81,7 +85,8 @@ func (p *loadPlan) parse(w *rowWriter, r *csv.Reader, rows *vector.Batch) (err e
 					err = fault.Error(c.Type, record[i].Text, c.Name, r.Line())
 				}
 			case v.IsNull() && !c.Nullable && !c.AutoIncrement:
-				v, err = schema.Zero(c.Type), sqlerr.ErrNullToNotNull.New("NULL supplied to NOT NULL column '%s'", c.Name)
+				v = schema.Zero(c.Type)
+				err = sqlerr.ErrNullToNotNull.New("NULL supplied to NOT NULL column '%s'", c.Name)
 			}
 			if err != nil {
 				if err = p.tolerate(w, r, err); err != nil {

@@ -59,8 +59,10 @@ func (q *lockingQuery) round(x *execution, limit int) (_ *chosen, settled bool, 
 	defer s.close()
 	c := &chosen{plan: s.program.query}
 	for _, alias := range q.aliases {
-		if !slices.ContainsFunc(c.plan.RowIDs, func(ids plan.RowIDs) bool { return strings.EqualFold(ids.Alias, alias) }) {
-			return nil, false, sqlerr.ErrUnresolvedTableLock.New("Unresolved table name %s in locking clause.", dialect.QuoteName(alias))
+		if !slices.ContainsFunc(c.plan.RowIDs,
+			func(ids plan.RowIDs) bool { return strings.EqualFold(ids.Alias, alias) }) {
+			return nil, false, sqlerr.ErrUnresolvedTableLock.New("Unresolved table name %s in locking clause.",
+				dialect.QuoteName(alias))
 		}
 	}
 	lockers := make([]*store.Writer, len(c.plan.RowIDs))
@@ -166,8 +168,15 @@ func (x *execution) compileLockingRead(q *query, lock dialect.Lock) action {
 	var ahead []*lockingQuery
 	for _, s := range locking {
 		rows := *s
-		if rows.With = cmp.Or(s.With, with); !x.keepsRows(s) {
-			rows = sqlparser.Select{With: rows.With, SelectExprs: selectList(&sqlparser.NullVal{}), From: s.From, Where: s.Where, Lock: s.Lock}
+		rows.With = cmp.Or(s.With, with)
+		if !x.keepsRows(s) {
+			rows = sqlparser.Select{
+				With:        rows.With,
+				SelectExprs: selectList(&sqlparser.NullVal{}),
+				From:        s.From,
+				Where:       s.Where,
+				Lock:        s.Lock,
+			}
 		}
 		ahead = append(ahead, newLockingQuery(q, &rows, lock))
 	}
@@ -217,7 +226,8 @@ func (x *execution) mayAggregateOutside(root sqlparser.SQLNode, inner []tableRef
 		if s, ok := node.(*sqlparser.Select); ok {
 			may = may || x.mayAggregateOutside(s, slices.Concat(inner, tableRefs(s.From)))
 			return false
-		} else if _, isConcat := node.(*sqlparser.GroupConcatExpr); isConcat || isCall && f.Over == nil && f.IsAggregate() {
+		}
+		if _, isConcat := node.(*sqlparser.GroupConcatExpr); isConcat || isCall && f.Over == nil && f.IsAggregate() {
 			may = may || has[*sqlparser.ColName](node) && !x.readsAny(node, inner)
 		}
 		return !may
@@ -277,7 +287,8 @@ func compileSkipLocked(q *query, s *sqlparser.Select, lock dialect.Lock) action 
 			c, err := l.choose(x, want)
 			if err != nil {
 				return nil, err
-			} else if c.rows.Len == want || c.read < ask {
+			}
+			if c.rows.Len == want || c.read < ask {
 				c.keep(vector.All(c.rows.Len)[min(limit[1], c.rows.Len):])
 				return resultOfChosen(c, nil)
 			}

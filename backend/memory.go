@@ -17,7 +17,8 @@ func defaultMemoryLimit() int64 { return min(debug.SetMemoryLimit(-1), machineMe
 
 var machineMemory = sync.OnceValue(func() int64 {
 	least := int64(math.MaxInt64)
-	for path, unit := range map[string]int64{"/sys/fs/cgroup/memory.max": 1, "/sys/fs/cgroup/memory/memory.limit_in_bytes": 1, "/proc/meminfo": 1024} {
+	for path, unit := range map[string]int64{"/sys/fs/cgroup/memory.max": 1,
+		"/sys/fs/cgroup/memory/memory.limit_in_bytes": 1, "/proc/meminfo": 1024} {
 		text, _ := os.ReadFile(path) // a file that is missing sets no limit
 		if words := strings.Fields(strings.TrimPrefix(string(text), "MemTotal:")); len(words) > 0 {
 			if n, err := strconv.ParseInt(words[0], 10, 64); err == nil {

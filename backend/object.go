@@ -38,7 +38,8 @@ func (d *ddl) dropObject(kind string, name dialect.Name, ifExists bool) error {
 	if db := d.catalog.Database(name.Database); db != nil {
 		if _, ok := db.Object(kind, name.Name); ok {
 			return d.change.DropObject(db.Name, kind, name.Name)
-		} else if kind == viewKind && db.Table(name.Name) != nil {
+		}
+		if kind == viewKind && db.Table(name.Name) != nil {
 			return wrongObject(name, "VIEW")
 		}
 	}
@@ -52,16 +53,20 @@ func (d *ddl) createRoutine(c *dialect.CreateRoutine) error {
 	db, name, err := d.databaseIn(d.catalog, c.Name)
 	if err != nil {
 		return err
-	} else if len(d.args) > 0 {
+	}
+	if len(d.args) > 0 {
 		return sqlerr.ErrSyntax.New("You have an error in your SQL syntax: a stored routine cannot have ? in it")
 	}
 	r := d.record(name.Name, c.Text)
 	if c.Kind == "trigger" {
 		return d.createTrigger(c, db, r)
-	} else if err := d.checkText(c, nil); err != nil {
+	}
+	if err := d.checkText(c, nil); err != nil {
 		return err
-	} else if _, exists := db.Object(c.Kind, name.Name); exists {
-		return d.excuse(c.IfNotExists, sqlerr.ErrSPAlreadyExists.New("%s %s already exists", strings.ToUpper(c.Kind), name.Name))
+	}
+	if _, exists := db.Object(c.Kind, name.Name); exists {
+		return d.excuse(c.IfNotExists,
+			sqlerr.ErrSPAlreadyExists.New("%s %s already exists", strings.ToUpper(c.Kind), name.Name))
 	}
 	if _, err := compileRoutine(&definition{Routine: r, mode: d.settings.mode, routine: c}, db, nil); err != nil {
 		return err
@@ -95,7 +100,8 @@ func findTrigger(db *store.Database, name string) (*schema.Table, int, error) {
 		t, err := schema.Of(stored)
 		if err != nil {
 			return nil, 0, err
-		} else if i := t.Trigger(name); i >= 0 {
+		}
+		if i := t.Trigger(name); i >= 0 {
 			return t, i, nil
 		}
 	}
@@ -106,25 +112,34 @@ func (d *ddl) createTrigger(c *dialect.CreateRoutine, db *store.Database, r sche
 	old, err := d.tableIn(d.catalog, dialect.Name{Database: cmp.Or(c.Table.Database, db.Name), Name: c.Table.Name})
 	if err != nil {
 		return err
-	} else if old.Temporary {
+	}
+	if old.Temporary {
 		return sqlerr.ErrTriggerOnViewOrTempTable.New("Trigger's '%s' is view or temporary table", old.Name)
-	} else if old.Database != db.Name {
+	}
+	if old.Database != db.Name {
 		return errTriggerSchema
-	} else if err := d.checkText(c, &triggerScope{old, c.Timing, c.Event}); err != nil {
+	}
+	if err := d.checkText(c, &triggerScope{old, c.Timing, c.Event}); err != nil {
 		return err
-	} else if owner, _, err := findTrigger(db, r.Name); err != nil {
+	}
+	if owner, _, err := findTrigger(db, r.Name); err != nil {
 		return err
 	} else if owner != nil {
 		return d.excuse(c.IfNotExists, sqlerr.ErrTriggerAlreadyExists.New("Trigger already exists"))
 	}
 	t, at := old.Draft(), len(old.Triggers)
 	if c.Order != "" {
-		missing := sqlerr.ErrReferencedTriggerDoesNotExist.New("Referenced trigger '%s' for the given action time and event type does not exist.", c.Neighbour)
-		if at = t.Trigger(c.Neighbour); at < 0 {
+		missing := sqlerr.ErrReferencedTriggerDoesNotExist.New(
+			"Referenced trigger '%s' for the given action time and event type does not exist.", c.Neighbour)
+		at = t.Trigger(c.Neighbour)
+		if at < 0 {
 			return missing
-		} else if other, err := parseDefinition(t.Triggers[at]); err != nil || other.routine.Timing != c.Timing || other.routine.Event != c.Event {
+		}
+		if other, err := parseDefinition(t.Triggers[at]); err != nil || other.routine.Timing != c.Timing ||
+			other.routine.Event != c.Event {
 			return cmp.Or[error](err, missing)
-		} else if c.Order == "follows" {
+		}
+		if c.Order == "follows" {
 			at++
 		}
 	}
@@ -146,7 +161,8 @@ func (d *ddl) dropTrigger(name dialect.Name, ifExists bool) error {
 	t, i, err := findTrigger(db, name.Name)
 	if err != nil {
 		return err
-	} else if t == nil {
+	}
+	if t == nil {
 		return d.excuse(ifExists, errNoTrigger)
 	}
 	t = t.Draft()

@@ -29,7 +29,8 @@ func conjuncts(dst []sqlparser.Expr, e sqlparser.Expr) []sqlparser.Expr {
 }
 
 func (p *changePlan) findPointLookup(x *execution, s *sqlparser.Select, in *scope) *pointLookup {
-	if p.joined || p.tables[0].through != nil || s.Where == nil || s.Limit != nil || s.OrderBy != nil || x.settings.disabledRules != "" || hasSubquery(s.Where.Expr) {
+	if p.joined || p.tables[0].through != nil || s.Where == nil || s.Limit != nil || s.OrderBy != nil ||
+		x.settings.disabledRules != "" || hasSubquery(s.Where.Expr) {
 		return nil
 	}
 	t := p.tables[0]
@@ -44,7 +45,8 @@ func (p *changePlan) findPointLookup(x *execution, s *sqlparser.Select, in *scop
 		}
 		return at, false
 	}
-	terms, values := conjuncts(nil, s.Where.Expr), map[int]sqlparser.Expr{}
+	terms := conjuncts(nil, s.Where.Expr)
+	values := map[int]sqlparser.Expr{}
 	for _, term := range terms {
 		if c, ok := term.(*sqlparser.ComparisonExpr); ok && c.Operator == sqlparser.EqualStr {
 			column, _ := kindOf(c.Left)
@@ -54,16 +56,19 @@ func (p *changePlan) findPointLookup(x *execution, s *sqlparser.Select, in *scop
 		}
 	}
 	for _, index := range t.Indexes {
-		if !index.IsUnique() || slices.ContainsFunc(index.Keys, func(k schema.Key) bool { return k.Prefix > 0 || values[t.Column(k.Column)] == nil }) {
+		if !index.IsUnique() || slices.ContainsFunc(index.Keys,
+			func(k schema.Key) bool { return k.Prefix > 0 || values[t.Column(k.Column)] == nil }) {
 			continue
 		}
 		lookup := &pointLookup{index: index.Position}
 		for _, k := range index.Keys {
 			i := t.Column(k.Column)
-			lookup.columns, lookup.key = append(lookup.columns, i), append(lookup.key, scalarOfTree(values[i], row, false))
+			lookup.columns, lookup.key = append(lookup.columns, i),
+				append(lookup.key, scalarOfTree(values[i], row, false))
 		}
 		if len(terms) > len(index.Keys) {
-			if lookup.where = scalarOfTree(s.Where.Expr, row, true); lookup.where.check(x) != nil {
+			lookup.where = scalarOfTree(s.Where.Expr, row, true)
+			if lookup.where.check(x) != nil {
 				return nil // the query will say why
 			}
 		}
@@ -79,7 +84,8 @@ func (l *pointLookup) find(w *rowWriter) (id store.RowID, row []types.Value, usa
 		v, err := e.eval(w.x)
 		t := &w.Columns[l.columns[k]].Type
 		integers := (t.Kind == types.Int || t.Kind == types.Uint) && v.Type.IsInteger()
-		if err != nil || v.Value.IsNull() || !integers && (!t.IsString() || !v.Type.IsString() || v.Type.Collation == types.Binary && t.Collation != types.Binary) {
+		if err != nil || v.Value.IsNull() || !integers &&
+			(!t.IsString() || !v.Type.IsString() || v.Type.Collation == types.Binary && t.Collation != types.Binary) {
 			return 0, nil, false, err
 		}
 		if converted, fault := types.Convert(v.Value, v.Type, *t); fault != types.OK || converted != v.Value {
@@ -88,10 +94,12 @@ func (l *pointLookup) find(w *rowWriter) (id store.RowID, row []types.Value, usa
 		key = append(key, v.Value)
 	}
 	w.x.keyed.key = key
-	if id, row, err = w.stored.LockKey(l.index, key, store.Exclusive, w.x.found[:0]); row == nil {
+	id, row, err = w.stored.LockKey(l.index, key, store.Exclusive, w.x.found[:0])
+	if row == nil {
 		return 0, nil, true, err
 	}
-	if w.x.found = row; l.where != nil {
+	w.x.found = row
+	if l.where != nil {
 		w.x.row = row
 		if holds, err := l.where.holds(w.x); !holds {
 			return 0, nil, true, err

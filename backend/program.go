@@ -95,7 +95,9 @@ type programs struct{ recent atomic.Pointer[[]*program] }
 const maxPrograms = 8
 
 // get returns the program for this run, and its parameters in dst's memory.
-func (ps *programs) get(x *execution, dst []types.Value, compile func() (*program, error)) (*program, []types.Value, error) {
+func (ps *programs) get(
+	x *execution, dst []types.Value, compile func() (*program, error),
+) (*program, []types.Value, error) {
 	var recent []*program
 	if list := ps.recent.Load(); list != nil {
 		recent = *list
@@ -167,7 +169,8 @@ func (q *query) program(x *execution, source plan.Source) (*program, []types.Val
 		if settings.Params, _, err = b.program.fill(x, nil); err != nil {
 			return nil, err
 		}
-		if _, err := optimizer().Analyze(x.ctx, rules.Node(bound, source, settings), nil, &sql.QueryFlags{}); err != nil {
+		if _, err := optimizer().Analyze(x.ctx, rules.Node(bound, source, settings), nil,
+			&sql.QueryFlags{}); err != nil {
 			return nil, err
 		}
 		b.program.keyed = newKeyedRead(b.program)

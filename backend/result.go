@@ -108,8 +108,9 @@ func (l *resultList) add(r *outcome, most int64) error {
 }
 
 func tooManyRows(most int64) error {
-	return sqlerr.ErrOutOfMemory.New("Out of memory: the rows that the statement must hold at once need more than %d bytes. "+
-		"Choose fewer rows, or raise memory_limit", most)
+	return sqlerr.ErrOutOfMemory.New(
+		"Out of memory: the rows that the statement must hold at once need more than %d bytes. "+
+			"Choose fewer rows, or raise memory_limit", most)
 }
 
 // tabulate returns rows as a result.
@@ -157,8 +158,26 @@ func (x *execution) open(q *query, snapshot *store.Statement) (s *stream, err er
 		return nil, err
 	}
 	env := exec.Env{
-		Ctx: x.ctx, Source: snapshot, Params: params, Strict: x.env.Strict, Random: x.random, Threads: x.options.Threads,
-		Memory: x.engine.memory, TempDir: x.engine.tempDir(), MaxRecursion: x.settings.maxRecursion, MaxConcat: x.settings.maxConcat, MaxGrowth: x.engine.maxHeld(),
+		Ctx: x.ctx,
+
+		Source: snapshot,
+
+		Params: params,
+
+		Strict: x.env.Strict,
+
+		Random: x.random,
+
+		Threads: x.options.Threads,
+		Memory:  x.engine.memory,
+
+		TempDir: x.engine.tempDir(),
+
+		MaxRecursion: x.settings.maxRecursion,
+
+		MaxConcat: x.settings.maxConcat,
+
+		MaxGrowth: x.engine.maxHeld(),
 	}
 	if p.eager {
 		env.Threads = 1
@@ -167,7 +186,8 @@ func (x *execution) open(q *query, snapshot *store.Statement) (s *stream, err er
 	if err != nil {
 		return nil, err
 	}
-	x.measured, x.keepProfile = run, x.keepProfile || p.readsProfile
+	x.measured = run
+	x.keepProfile = x.keepProfile || p.readsProfile
 	return &stream{ctx: x.ctx.Context, session: x.session, program: p, run: run, snapshot: snapshot}, nil
 }
 
@@ -216,7 +236,8 @@ func (s *stream) rest() (*vector.Batch, error) {
 	held, most := int64(0), s.session.engine.maxHeld()
 	return all, s.each(func(rows *vector.Batch) error {
 		// A dictionary's codes become strings, and the vectors have room to grow.
-		if held += int64(rows.Size() + 12*rows.Len*len(all.Cols)); held > most {
+		held += int64(rows.Size() + 12*rows.Len*len(all.Cols))
+		if held > most {
 			return tooManyRows(most)
 		}
 		for _, v := range all.Cols {

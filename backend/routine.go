@@ -43,7 +43,14 @@ const maxCallDepth = 255
 
 func compileRoutine(d *definition, db *store.Database, table *schema.Table) (_ *routine, err error) {
 	c := d.routine
-	r := &routine{kind: c.Kind, database: db.Name, name: d.Name, mode: d.mode, collation: databaseCollation(db), declared: c.Params}
+	r := &routine{
+		kind:      c.Kind,
+		database:  db.Name,
+		name:      d.Name,
+		mode:      d.mode,
+		collation: databaseCollation(db),
+		declared:  c.Params,
+	}
 	b := body{routine: r, scope: &scope{}}
 	if table != nil {
 		b.scope.trigger = &triggerScope{table, c.Timing, c.Event}
@@ -51,7 +58,8 @@ func compileRoutine(d *definition, db *store.Database, table *schema.Table) (_ *
 	for _, p := range c.Params {
 		if _, again := b.scope.local(p.Name); again {
 			return nil, sqlerr.ErrSPDupParam.New("Duplicate parameter: %s", p.Name)
-		} else if err := b.declare(p.Name, p.Type); err != nil {
+		}
+		if err := b.declare(p.Name, p.Type); err != nil {
 			return nil, err
 		}
 		r.params = append(r.params, b.scope.locals.place)
@@ -68,7 +76,8 @@ func compileRoutine(d *definition, db *store.Database, table *schema.Table) (_ *
 }
 
 func noSuchRoutine(kind string, name dialect.Name) error {
-	return sqlerr.ErrNoSuchRoutine.New("%s %s does not exist", strings.ToUpper(kind), strings.TrimPrefix(name.Database+"."+name.Name, "."))
+	return sqlerr.ErrNoSuchRoutine.New("%s %s does not exist", strings.ToUpper(kind),
+		strings.TrimPrefix(name.Database+"."+name.Name, "."))
 }
 
 // findDefinition returns a view, procedure or function, or nil.
@@ -87,7 +96,8 @@ func (x *execution) findRoutine(kind string, name dialect.Name) (*routine, error
 	d, db, err := x.findDefinition(kind, name)
 	if err != nil {
 		return nil, err
-	} else if d == nil {
+	}
+	if d == nil {
 		name, _ = x.qualify(name)
 		return nil, noSuchRoutine(kind, name)
 	}
@@ -95,7 +105,8 @@ func (x *execution) findRoutine(kind string, name dialect.Name) (*routine, error
 }
 
 func (r *routine) wrongCount(got int) error {
-	return sqlerr.ErrSPWrongNoOfArgs.New("Incorrect number of arguments for %s %s.%s; expected %d, got %d", strings.ToUpper(r.kind), r.database, r.name, len(r.params), got)
+	return sqlerr.ErrSPWrongNoOfArgs.New("Incorrect number of arguments for %s %s.%s; expected %d, got %d",
+		strings.ToUpper(r.kind), r.database, r.name, len(r.params), got)
 }
 
 func (r *routine) checkDepth(x *execution) error {
@@ -107,12 +118,17 @@ func (r *routine) checkDepth(x *execution) error {
 	}
 	if len(x.calls) >= maxCallDepth {
 		return sqlerr.ErrStackOverrun.New("Procedures, functions and triggers nest at most %d deep", maxCallDepth)
-	} else if running == 0 {
+	}
+	if running == 0 {
 		return nil
-	} else if r.kind != procedureKind {
+	}
+	if r.kind != procedureKind {
 		return sqlerr.ErrSPNoRecursion.New("Recursive stored functions and triggers are not allowed.")
-	} else if limit := x.variables.value("max_sp_recursion_depth").Value.Int(); running > limit {
-		return sqlerr.ErrSPRecursionLimit.New("Recursive limit %d (as set by the max_sp_recursion_depth variable) was exceeded for routine %s", limit, r.name)
+	}
+	if limit := x.variables.value("max_sp_recursion_depth").Value.Int(); running > limit {
+		return sqlerr.ErrSPRecursionLimit.New(
+			"Recursive limit %d (as set by the max_sp_recursion_depth variable) was exceeded for routine %s", limit,
+			r.name)
 	}
 	return nil
 }
@@ -125,11 +141,13 @@ func (r *routine) run(x *execution, f *frame) error {
 	if f.locals == nil {
 		f.locals = make([]types.Value, r.locals)
 	}
-	f.cursors, x.calls = make([]*cursor, r.cursors), append(x.calls, r)
+	f.cursors = make([]*cursor, r.cursors)
+	x.calls = append(x.calls, r)
 	insertID, insertIDSet := x.stock.info.LastInsertId.Load(), x.insertIDSet
 	defer func(database string, mode sqlMode) {
 		x.enter(database, mode)
-		if x.calls = x.calls[:len(x.calls)-1]; r.kind != procedureKind {
+		x.calls = x.calls[:len(x.calls)-1]
+		if r.kind != procedureKind {
 			x.stock.info.LastInsertId.Store(insertID)
 			x.insertIDSet = insertIDSet
 		}
@@ -145,18 +163,22 @@ func (x *execution) compileCall(c *dialect.Call, in *scope) (action, error) {
 	r, err := x.findRoutine(procedureKind, c.Name)
 	if err != nil {
 		return nil, err
-	} else if len(c.Args) != len(r.params) {
+	}
+	if len(c.Args) != len(r.params) {
 		return nil, r.wrongCount(len(c.Args))
 	}
 	values, outputs := make([]*scalar, len(c.Args)), make([]place, len(c.Args))
 	for i, arg := range c.Args {
-		if values[i] = newScalar(arg, in); r.declared[i].Out {
+		values[i] = newScalar(arg, in)
+		if r.declared[i].Out {
 			v, ok := arg.Variable()
 			if ok = ok && slices.Contains([]dialect.Scope{dialect.Bare, dialect.User, dialect.NewRow}, v.Scope); ok {
 				outputs[i], err = in.assignable(v, false)
 			}
 			if !ok || err != nil {
-				return nil, sqlerr.ErrSPNotVarArg.New("OUT or INOUT argument %d for routine %s.%s is not a variable or NEW pseudo-variable in BEFORE trigger", i+1, r.database, r.name)
+				return nil, sqlerr.ErrSPNotVarArg.New(
+					"OUT or INOUT argument %d for routine %s.%s is not a variable or NEW pseudo-variable in BEFORE "+
+						"trigger", i+1, r.database, r.name)
 			}
 		}
 	}

@@ -37,7 +37,8 @@ func (s *session) Run(ctx context.Context, text string, args []types.Typed) (_ a
 		case one == "":
 			result, last = &outcome{}, true
 		default:
-			if last = script.Done(s.settings.mode.Mode); !last && s.options.SingleStatement {
+			last = script.Done(s.settings.mode.Mode)
+			if !last && s.options.SingleStatement {
 				err = severalStatements(script.Next(r.ctx, s.settings.mode.Mode))
 			} else if result, err = s.runOne(ctx, r, one, &args, last); err == nil && !last {
 				err = result.buffer()
@@ -45,7 +46,8 @@ func (s *session) Run(ctx context.Context, text string, args []types.Typed) (_ a
 		}
 		if err = r.end(err); err != nil {
 			return nil, err
-		} else if err := results.add(result, s.engine.maxHeld()); err != nil {
+		}
+		if err := results.add(result, s.engine.maxHeld()); err != nil {
 			result.Close()
 			return nil, err
 		}
@@ -78,7 +80,9 @@ func (r reading) end(err error) error {
 }
 
 // runOne runs one statement, by way of its template if it has one. It takes its arguments from the front of args.
-func (s *session) runOne(ctx context.Context, r reading, text string, args *[]types.Typed, last bool) (*outcome, error) {
+func (s *session) runOne(
+	ctx context.Context, r reading, text string, args *[]types.Typed, last bool,
+) (*outcome, error) {
 	take := func(n int) []types.Typed {
 		if last {
 			return *args
@@ -89,13 +93,16 @@ func (s *session) runOne(ctx context.Context, r reading, text string, args *[]ty
 	}
 	t := &s.template
 	defer func() {
-		if clear(t.Args); cap(t.Args) > 1024 || cap(t.Text) > maxCachedText {
+		clear(t.Args)
+		if cap(t.Args) > 1024 || cap(t.Text) > maxCachedText {
 			*t = dialect.Template{}
 		}
 	}()
-	if differs, err := t.Read(r.ctx, text, s.settings.mode.Mode); err != nil {
+	differs, err := t.Read(r.ctx, text, s.settings.mode.Mode)
+	if err != nil {
 		return nil, err
-	} else if differs {
+	}
+	if differs {
 		// The text is only borrowed for the lookup, which spares a copy.
 		st := s.engine.statements.get(s.statementKey(unsafe.String(unsafe.SliceData(t.Text), len(t.Text))))
 		if st == nil {
@@ -135,7 +142,8 @@ func (s *session) fillTemplate(ctx context.Context, args []types.Typed, small bo
 	for i, literal := range t.Args {
 		if i%vector.BatchRows == vector.BatchRows-1 && ctx.Err() != nil {
 			return nil, ctx.Err()
-		} else if literal.Kind == dialect.Param {
+		}
+		if literal.Kind == dialect.Param {
 			values[i] = args[literal.Index]
 		} else if values[i], err = literalValue(literal); err != nil {
 			return nil, err
@@ -157,7 +165,8 @@ func literalValue(l dialect.Literal) (types.Typed, error) {
 	if !strings.ContainsAny(l.Text, ".eE") {
 		if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {
 			return intValue(n), nil
-		} else if n, err := strconv.ParseUint(l.Text, 10, 64); err == nil {
+		}
+		if n, err := strconv.ParseUint(l.Text, 10, 64); err == nil {
 			return types.UintValue(n).As(types.BigUint), nil
 		}
 	}
@@ -168,16 +177,19 @@ func literalValue(l dialect.Literal) (types.Typed, error) {
 	}
 	f, err := strconv.ParseFloat(l.Text, 64)
 	if err != nil {
-		return types.Typed{}, sqlerr.ErrIllegalValueForType.New("Illegal double '%.80s' value found during parsing", l.Text)
+		return types.Typed{}, sqlerr.ErrIllegalValueForType.New("Illegal double '%.80s' value found during parsing",
+			l.Text)
 	}
 	return types.FloatValue(f).As(types.Double), nil
 }
 
 func wrongArguments(want, got int) error {
 	if got == 0 {
-		return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '?': the statement has %d placeholders, but no arguments were given", want)
+		return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '?': the statement has %d "+
+			"placeholders, but no arguments were given", want)
 	}
-	return sqlerr.ErrWrongArguments.New("Incorrect arguments: the statement has %d placeholders, but %d arguments were given", want, got)
+	return sqlerr.ErrWrongArguments.New(
+		"Incorrect arguments: the statement has %d placeholders, but %d arguments were given", want, got)
 }
 
 // clientStatement is an api.Statement.
@@ -216,7 +228,9 @@ func (x *execution) checkNames(st *statement) (err error) {
 	case *dialect.Insert:
 		_, err = x.newInsertPlan(c.Table, c.Columns)
 	}
-	if slices.Contains([]sqlerr.Code{sqlerr.ErrNoDBSelected, sqlerr.ErrUnknownDB, sqlerr.ErrAmbiguousColumn, sqlerr.ErrUnknownColumn, sqlerr.ErrNoSuchTable, sqlerr.ErrNoSuchRoutine, sqlerr.ErrViewInvalid}, sqlerr.CodeOf(err)) {
+	if slices.Contains([]sqlerr.Code{sqlerr.ErrNoDBSelected, sqlerr.ErrUnknownDB, sqlerr.ErrAmbiguousColumn,
+		sqlerr.ErrUnknownColumn, sqlerr.ErrNoSuchTable, sqlerr.ErrNoSuchRoutine, sqlerr.ErrViewInvalid},
+		sqlerr.CodeOf(err)) {
 		return err
 	}
 	return nil
@@ -237,14 +251,18 @@ func (st *clientStatement) Run(ctx context.Context, args []types.Typed) (_ api.R
 	return published(st.session.start(ctx, st.statement, args, 1, time.Time{}))
 }
 
-var errTimeout = sqlerr.ErrQueryTimeout.New("Query execution was interrupted, maximum statement execution time exceeded")
+var errTimeout = sqlerr.ErrQueryTimeout.New(
+	"Query execution was interrupted, maximum statement execution time exceeded")
 
 // start runs a statement that came from the client. An INSERT's args may hold several rows. Its time runs from
 // since, unless that is zero.
-func (s *session) start(ctx context.Context, st *statement, args []types.Typed, rows int, since time.Time) (*outcome, error) {
+func (s *session) start(
+	ctx context.Context, st *statement, args []types.Typed, rows int, since time.Time,
+) (*outcome, error) {
 	if len(args) != st.params*rows {
 		return nil, wrongArguments(st.params, len(args))
-	} else if err := ctx.Err(); err != nil {
+	}
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	for i := range args {
@@ -298,7 +316,8 @@ func (s *session) start(ctx context.Context, st *statement, args []types.Typed, 
 // adopt gives a client's string the connection's collation, or makes it binary if it is no text.
 func (s *session) adopt(arg *types.Typed) {
 	if arg.Type.Collation == types.Default {
-		if arg.Type.Collation = s.settings.collation; !utf8.ValidString(arg.Value.Str()) {
+		arg.Type.Collation = s.settings.collation
+		if !utf8.ValidString(arg.Value.Str()) {
 			arg.Type.Collation = types.Binary
 		}
 	}
@@ -316,9 +335,11 @@ func readsWarnings(command dialect.Command) bool {
 
 func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 	if c.Text == nil && x.prepared[c.Name] == nil {
-		return sqlerr.ErrUnknownStmtHandler.New("Unknown prepared statement handler (%s) given to DEALLOCATE PREPARE", c.Name)
+		return sqlerr.ErrUnknownStmtHandler.New("Unknown prepared statement handler (%s) given to DEALLOCATE PREPARE",
+			c.Name)
 	}
-	if delete(x.prepared, c.Name); c.Text == nil {
+	delete(x.prepared, c.Name)
+	if c.Text == nil {
 		return nil
 	}
 	text, err := newScalar(c.Text, in).eval(x)
@@ -335,7 +356,8 @@ func (x *execution) prepare(c *dialect.Prepare, in *scope) error {
 	}
 	if err := x.within(nil).checkNames(st); err != nil {
 		return err
-	} else if x.prepared == nil {
+	}
+	if x.prepared == nil {
 		x.prepared = map[string]*statement{}
 	}
 	x.prepared[c.Name] = st
@@ -346,8 +368,10 @@ func (x *execution) executePrepared(c *dialect.Execute, in *scope) (*outcome, er
 	st := x.prepared[c.Name]
 	if st == nil {
 		return nil, sqlerr.ErrUnknownStmtHandler.New("Unknown prepared statement handler (%s) given to EXECUTE", c.Name)
-	} else if len(c.Args) != st.params {
-		return nil, sqlerr.ErrWrongArguments.New("Incorrect arguments to EXECUTE: the statement has %d placeholders", st.params)
+	}
+	if len(c.Args) != st.params {
+		return nil, sqlerr.ErrWrongArguments.New("Incorrect arguments to EXECUTE: the statement has %d placeholders",
+			st.params)
 	}
 	args, err := x.evalAll(c.Args, in)
 	if err != nil {

@@ -33,9 +33,11 @@ type parsedScalar struct {
 }
 
 func newScalar(e *dialect.Expr, in *scope) *scalar {
-	if literal, ok := e.Literal(); ok && literal.Kind == dialect.Param {
+	literal, ok := e.Literal()
+	if ok && literal.Kind == dialect.Param {
 		return &scalar{param: int(literal.Index) + 1}
-	} else if ok {
+	}
+	if ok {
 		if v, err := literalValue(literal); err == nil {
 			return &scalar{constant: &v, hex: literal.Kind == dialect.Hex}
 		}
@@ -114,7 +116,8 @@ func (s *scalar) check(x *execution) error {
 	parsed, err := s.parse(x)
 	if err != nil {
 		return err
-	} else if parsed.query != nil {
+	}
+	if parsed.query != nil {
 		_, err = bind.Query(x.ctx, parsed.query.tree, x.newBinder(s.scope, parsed.query.tree).options())
 		return err
 	}

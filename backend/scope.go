@@ -84,12 +84,15 @@ func (in *scope) local(name string) (place, bool) {
 
 // find resolves a name. Within a subquery a bare name is never the row's, as the subquery's tables come first.
 func (in *scope) find(column *sqlparser.ColName, inSubquery bool) (_ place, found bool, err error) {
-	qualifier, name := column.Qualifier.Name.String(), column.Name.String()
+	qualifier := column.Qualifier.Name.String()
+	name := column.Name.String()
 	if v, ok := dialect.VariableOf(name); ok && qualifier == "" {
 		return place{variable: v}, true, nil
-	} else if in == nil {
+	}
+	if in == nil {
 		return place{}, false, nil
-	} else if p, ok := in.local(strings.ToLower(name)); ok && qualifier == "" {
+	}
+	if p, ok := in.local(strings.ToLower(name)); ok && qualifier == "" {
 		return p, true, nil
 	}
 	if row := strings.ToUpper(qualifier); in.trigger != nil && (row == "NEW" || row == "OLD") {
@@ -109,8 +112,10 @@ func (t *triggerScope) find(row, name string) (place, error) {
 		p.kind = inOldRow
 	}
 	if row == "OLD" && t.event == "insert" || row == "NEW" && t.event == "delete" {
-		return p, sqlerr.ErrTriggerNoSuchRowInTrigger.New("There is no %s row in on %s trigger", row, strings.ToUpper(t.event))
-	} else if p.index < 0 {
+		return p, sqlerr.ErrTriggerNoSuchRowInTrigger.New("There is no %s row in on %s trigger", row,
+			strings.ToUpper(t.event))
+	}
+	if p.index < 0 {
 		return p, unknownColumn(name, row)
 	}
 	p.typ = t.table.Columns[p.index].Type
@@ -121,15 +126,18 @@ func (t *triggerScope) find(row, name string) (place, error) {
 func (in *scope) assignable(v dialect.Variable, inSet bool) (place, error) {
 	switch v.Scope {
 	case dialect.Bare:
-		if p, ok := in.local(v.Name); ok {
+		p, ok := in.local(v.Name)
+		if ok {
 			return p, nil
-		} else if !inSet {
+		}
+		if !inSet {
 			return p, sqlerr.ErrSPUndeclaredVar.New("Undeclared variable: %s", v.Name)
 		}
 	case dialect.NewRow:
 		if in == nil || in.trigger == nil {
 			return place{}, unknownVariable("new." + v.Name)
-		} else if in.trigger.timing == "after" {
+		}
+		if in.trigger.timing == "after" {
 			return place{}, sqlerr.ErrTriggerCannotChangeRow.New("Updating of NEW row is not allowed in after trigger")
 		}
 		p, err := in.trigger.find("NEW", v.Name)
@@ -164,7 +172,8 @@ func (x *execution) slot(p *place) *types.Value {
 func (x *execution) load(p *place) (types.Typed, error) {
 	if p.kind == inVariable {
 		return x.variable(p.variable)
-	} else if p.kind == inLocals {
+	}
+	if p.kind == inLocals {
 		return x.slot(p).As(p.typ), nil
 	}
 	return x.settings.fromRow(*x.slot(p), p.typ), nil
@@ -173,7 +182,8 @@ func (x *execution) load(p *place) (types.Typed, error) {
 func (x *execution) assign(p *place, v types.Typed) error {
 	if p.kind == inVariable {
 		return x.setVariable(p.variable, &v)
-	} else if p.kind != inLocals {
+	}
+	if p.kind != inLocals {
 		v = x.settings.forRow(v, &p.typ)
 	}
 	converted, err := x.convert(v, p.typ, p.variable.Name, 1, x.settings.mode.strict)
@@ -194,14 +204,18 @@ func (s *session) convert(v types.Typed, to types.Type, name string, row int64, 
 	}
 	converted, fault := types.Convert(v.Value, v.Type, to)
 	if to.Kind == types.JSON && v.Type.Class() != types.Bytes && !v.Type.IsLabelled() && !v.Value.IsNull() {
-		return converted, sqlerr.ErrInvalidJSONText.New("Invalid JSON text: \"not a JSON text, may need CAST\" at position 0 in value for column '%s'.", name)
-	} else if fault == types.OK || fault == types.Zero && !s.settings.mode.noZeroDate {
+		return converted,
+			sqlerr.ErrInvalidJSONText.New(
+				"Invalid JSON text: \"not a JSON text, may need CAST\" at position 0 in value for column '%s'.", name)
+	}
+	if fault == types.OK || fault == types.Zero && !s.settings.mode.noZeroDate {
 		return converted, nil
 	}
 	err := fault.Error(to, v.Text(), name, row)
 	if strict || to.Kind >= types.JSON {
 		return converted, err
-	} else if fault == types.TooLong && to.Kind != types.Bit {
+	}
+	if fault == types.TooLong && to.Kind != types.Bit {
 		err = types.Truncated.Error(to, "", name, row)
 	}
 	s.warn("Warning", err)
@@ -245,7 +259,8 @@ func (x *execution) assignAll(places []place, values []*scalar) (err error) {
 	computed := make([]types.Typed, len(values))
 	for i, value := range values {
 		if value != nil {
-			x.setStrictness(places[i].kind == inVariable) // only a routine's variable or a trigger's column counts as written
+			// only a routine's variable or a trigger's column counts as written
+			x.setStrictness(places[i].kind == inVariable)
 			if computed[i], err = value.eval(x); err != nil {
 				return err
 			}

@@ -67,9 +67,11 @@ func (q *query) plainRows(order *keyOrder) action {
 		if order != nil && x.engine.store.RowCount(order.table) <= maxKeyOrderRows {
 			snapshot := x.begun().ReadLatest(x.ctx)
 			p, _, err := q.program(x, snapshot)
-			if snapshot.Close(); err != nil {
+			snapshot.Close()
+			if err != nil {
 				return nil, err
-			} else if p.keyed == nil { // an index gives the rows of a key in the order in which they were inserted
+			}
+			if p.keyed == nil { // an index gives the rows of a key in the order in which they were inserted
 				return order.rows(x)
 			}
 		}
@@ -127,11 +129,14 @@ func (x *execution) selectInto(places []place, r *outcome) (*outcome, error) {
 		rows, err := r.Next()
 		if err != nil {
 			return nil, err
-		} else if rows == nil {
+		}
+		if rows == nil {
 			break
-		} else if rows.Len > 1 || rows.Len == 1 && row != nil {
+		}
+		if rows.Len > 1 || rows.Len == 1 && row != nil {
 			return nil, sqlerr.ErrTooManyRows.New("Result consisted of more than one row")
-		} else if rows.Len == 1 {
+		}
+		if rows.Len == 1 {
 			row = rowOf(rows, 0, r.columns)
 		}
 	}

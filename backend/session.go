@@ -119,7 +119,8 @@ func (s *session) Close() (err error) {
 	s.rollback()
 	s.unlockTables()
 	if s.settings.temporaries != nil {
-		s.discarded, s.settings.temporaries = slices.Collect(maps.Values(s.settings.temporaries.tables)), nil
+		s.discarded = slices.Collect(maps.Values(s.settings.temporaries.tables))
+		s.settings.temporaries = nil
 		s.dropDiscarded()
 	}
 	_, err = s.engine.locks.ReleaseAll(s.base)
@@ -189,7 +190,8 @@ func (t *temporaries) with(name dialect.Name, table *store.Table) *temporaries {
 	if t != nil {
 		maps.Copy(tables, t.tables)
 	}
-	if tables[lowerName(name)] = table; table == nil {
+	tables[lowerName(name)] = table
+	if table == nil {
 		delete(tables, lowerName(name))
 	}
 	if len(tables) == 0 {

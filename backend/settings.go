@@ -73,8 +73,10 @@ func (s *session) refresh() {
 	n.timeout = time.Duration(number("max_execution_time")) * time.Millisecond
 	n.zone, _ = types.ParseZone(get("time_zone").Text())
 	n.autoStep, n.autoOffset = uint64(number("auto_increment_increment")), uint64(number("auto_increment_offset"))
-	n.maxRecursion, n.maxConcat = int(number("cte_max_recursion_depth")), int(min(uint64(number("group_concat_max_len")), expr.MaxValueBytes))
-	if n.timestamp = (time.Time{}); get("timestamp").Value.Float() > 0 {
+	n.maxRecursion, n.maxConcat = int(number("cte_max_recursion_depth")),
+		int(min(uint64(number("group_concat_max_len")), expr.MaxValueBytes))
+	n.timestamp = time.Time{}
+	if get("timestamp").Value.Float() > 0 {
 		n.timestamp = time.UnixMicro(int64(get("timestamp").Value.Float()*1e6 + 0.5))
 	}
 }
@@ -106,8 +108,9 @@ var sqlModeNames = strings.Fields(`REAL_AS_FLOAT PIPES_AS_CONCAT ANSI_QUOTES IGN
 	HIGH_NOT_PRECEDENCE NO_ENGINE_SUBSTITUTION PAD_CHAR_TO_FULL_LENGTH TIME_TRUNCATE_FRACTIONAL`)
 
 var sqlModeGroups = map[string]string{
-	"ANSI":        "REAL_AS_FLOAT PIPES_AS_CONCAT ANSI_QUOTES IGNORE_SPACE ONLY_FULL_GROUP_BY",
-	"TRADITIONAL": "STRICT_TRANS_TABLES STRICT_ALL_TABLES NO_ZERO_IN_DATE NO_ZERO_DATE ERROR_FOR_DIVISION_BY_ZERO NO_ENGINE_SUBSTITUTION",
+	"ANSI": "REAL_AS_FLOAT PIPES_AS_CONCAT ANSI_QUOTES IGNORE_SPACE ONLY_FULL_GROUP_BY",
+	"TRADITIONAL": "STRICT_TRANS_TABLES STRICT_ALL_TABLES NO_ZERO_IN_DATE NO_ZERO_DATE ERROR_FOR_DIVISION_BY_ZERO " +
+		"NO_ENGINE_SUBSTITUTION",
 }
 
 func splitNames(list string) []string {
@@ -124,7 +127,9 @@ func parseSQLMode(text string) (sqlMode, error) {
 	}
 	has := func(name string) bool { return slices.Contains(on, name) }
 	return sqlMode{
-		text:        strings.Join(slices.DeleteFunc(slices.Clone(sqlModeNames), func(name string) bool { return !has(name) }), ","),
+		text: strings.Join(slices.DeleteFunc(slices.Clone(sqlModeNames), func(name string) bool {
+			return !has(name)
+		}), ","),
 		Mode:        dialect.ModeOf(on),
 		strict:      has("STRICT_TRANS_TABLES") || has("STRICT_ALL_TABLES"),
 		fullGroupBy: has("ONLY_FULL_GROUP_BY"),

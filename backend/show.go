@@ -27,22 +27,31 @@ var reports = map[string]report{
 	"databases":   {"SCHEMATA", "Database=SCHEMA_NAME"},
 	"tables":      {"TABLES", "Tables=TABLE_NAME"},
 	"full tables": {"TABLES", "Tables=TABLE_NAME Table_type"},
-	"table status": {"TABLES", `Name=TABLE_NAME Engine Version Row_format Rows=TABLE_ROWS Avg_row_length Data_length Max_data_length Index_length
+	"table status": {"TABLES",
+		`Name=TABLE_NAME Engine Version Row_format Rows=TABLE_ROWS Avg_row_length Data_length Max_data_length Index_length
 		Data_free Auto_increment Create_time Update_time Check_time Collation=TABLE_COLLATION Checksum Create_options Comment=TABLE_COMMENT`},
-	"columns": {"COLUMNS", "Field=COLUMN_NAME Type=COLUMN_TYPE Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT Extra"},
-	"full columns": {"COLUMNS", `Field=COLUMN_NAME Type=COLUMN_TYPE Collation=COLLATION_NAME Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT
+	"columns": {"COLUMNS",
+		"Field=COLUMN_NAME Type=COLUMN_TYPE Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT Extra"},
+	"full columns": {"COLUMNS",
+		`Field=COLUMN_NAME Type=COLUMN_TYPE Collation=COLLATION_NAME Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT
 		Extra Privileges Comment=COLUMN_COMMENT`},
-	"index": {"STATISTICS", `Table=TABLE_NAME Non_unique Key_name=INDEX_NAME Seq_in_index Column_name Collation Cardinality Sub_part Packed
+	"index": {"STATISTICS",
+		`Table=TABLE_NAME Non_unique Key_name=INDEX_NAME Seq_in_index Column_name Collation Cardinality Sub_part Packed
 		Null=NULLABLE Index_type Comment Index_comment Visible=IS_VISIBLE Expression`},
-	"triggers": {"TRIGGERS", `Trigger=TRIGGER_NAME Event=EVENT_MANIPULATION ~Table=EVENT_OBJECT_TABLE Statement=ACTION_STATEMENT Timing=ACTION_TIMING
+	"triggers": {"TRIGGERS",
+		`Trigger=TRIGGER_NAME Event=EVENT_MANIPULATION ~Table=EVENT_OBJECT_TABLE Statement=ACTION_STATEMENT Timing=ACTION_TIMING
 		Created sql_mode Definer` + sessionHeadings},
 	"procedure status": {"ROUTINES", routineHeadings},
 	"function status":  {"ROUTINES", routineHeadings},
-	"collation":        {"COLLATIONS", "Collation=COLLATION_NAME Charset=CHARACTER_SET_NAME Id Default=IS_DEFAULT Compiled=IS_COMPILED Sortlen Pad_attribute"},
-	"charset":          {"CHARACTER_SETS", "Charset=CHARACTER_SET_NAME Description Default+collation=DEFAULT_COLLATE_NAME Maxlen"},
-	"engines":          {"ENGINES", "Engine Support Comment Transactions XA Savepoints"},
-	"events":           {"EVENTS", "Db=EVENT_SCHEMA ~Name=EVENT_NAME Definer Type=EVENT_TYPE Status"},
-	"plugins":          {"PLUGINS", "Name=PLUGIN_NAME Status=PLUGIN_STATUS Type=PLUGIN_TYPE Library=PLUGIN_LIBRARY License=PLUGIN_LICENSE"},
+	"collation": {"COLLATIONS",
+		"Collation=COLLATION_NAME Charset=CHARACTER_SET_NAME Id Default=IS_DEFAULT Compiled=IS_COMPILED Sortlen " +
+			"Pad_attribute"},
+	"charset": {"CHARACTER_SETS",
+		"Charset=CHARACTER_SET_NAME Description Default+collation=DEFAULT_COLLATE_NAME Maxlen"},
+	"engines": {"ENGINES", "Engine Support Comment Transactions XA Savepoints"},
+	"events":  {"EVENTS", "Db=EVENT_SCHEMA ~Name=EVENT_NAME Definer Type=EVENT_TYPE Status"},
+	"plugins": {"PLUGINS",
+		"Name=PLUGIN_NAME Status=PLUGIN_STATUS Type=PLUGIN_TYPE Library=PLUGIN_LIBRARY License=PLUGIN_LICENSE"},
 }
 
 // listing is the rows of a SHOW, before LIKE or WHERE.
@@ -73,7 +82,8 @@ func (x *execution) show(c *dialect.Show, in *scope) (_ *outcome, err error) {
 	var rows [][]types.Value
 	for i := 0; i < len(l.rows) && err == nil; i++ {
 		var holds bool
-		if holds, err = keep(l.rows[i]); holds {
+		holds, err = keep(l.rows[i])
+		if holds {
 			rows = append(rows, l.rows[i])
 		}
 	}
@@ -156,8 +166,12 @@ func (r report) project(columns []plan.Column, rows [][]types.Value) listing {
 			l.subject, word = i, word[1:]
 		}
 		heading, name, renamed := strings.Cut(word, "=")
-		from := slices.IndexFunc(columns, func(c plan.Column) bool { return c.Name == name || !renamed && strings.EqualFold(c.Name, heading) })
-		l.columns = append(l.columns, plan.Column{Name: strings.ReplaceAll(heading, "+", " "), Type: columns[from].Type})
+		from := slices.IndexFunc(columns, func(c plan.Column) bool {
+			return c.Name == name || !renamed && strings.EqualFold(c.Name, heading)
+		})
+		l.columns = append(l.columns, plan.Column{
+			Name: strings.ReplaceAll(heading, "+", " "), Type: columns[from].Type,
+		})
 		for k, row := range rows {
 			l.rows[k] = append(l.rows[k], row[from])
 		}

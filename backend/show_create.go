@@ -23,8 +23,10 @@ func (x *execution) showCreate(c *dialect.ShowCreate) (*outcome, error) {
 			return nil, err
 		}
 		collation := databaseCollation(db)
-		return one("Database Create+Database", str(db.Name), str(fmt.Sprintf("CREATE DATABASE %s /*!40100 DEFAULT CHARACTER SET %s%s */ /*!80016 DEFAULT ENCRYPTION='N' */",
-			dialect.QuoteName(db.Name), charsetOf(collation).Str(), schema.CollateClause(collation, " "))))
+		return one("Database Create+Database", str(db.Name),
+			str(fmt.Sprintf(
+				"CREATE DATABASE %s /*!40100 DEFAULT CHARACTER SET %s%s */ /*!80016 DEFAULT ENCRYPTION='N' */",
+				dialect.QuoteName(db.Name), charsetOf(collation).Str(), schema.CollateClause(collation, " "))))
 	}
 	db, name, err := x.databaseIn(x.catalog, c.Name)
 	if err != nil {
@@ -35,39 +37,48 @@ func (x *execution) showCreate(c *dialect.ShowCreate) (*outcome, error) {
 		t, err := x.tableIn(x.catalog, name)
 		if err == nil && c.Kind == viewKind {
 			return nil, wrongObject(name, "VIEW")
-		} else if err == nil {
+		}
+		if err == nil {
 			return one("Table Create+Table:text", str(t.Name), str(t.Create(x.engine.store.AutoIncrement(t.Stored))))
-		} else if !sqlerr.ErrWrongObject.Is(err) {
+		}
+		if !sqlerr.ErrWrongObject.Is(err) {
 			return nil, err
 		}
 		d, db, err := x.findDefinition(viewKind, name)
 		if err != nil {
 			return nil, err
 		}
-		return one("View Create+View:text character_set_client collation_connection", str(d.Name), str(x.shownView(d, db.Name)), str("utf8mb4"), str(types.Default.ID.Name()))
+		return one("View Create+View:text character_set_client collation_connection", str(d.Name),
+			str(x.shownView(d, db.Name)), str("utf8mb4"), str(types.Default.ID.Name()))
 	case "trigger":
 		t, i, err := findTrigger(db, name.Name)
 		if err != nil {
 			return nil, err
-		} else if t == nil {
+		}
+		if t == nil {
 			return nil, errNoTrigger
 		}
 		d, err := parseDefinition(t.Triggers[i])
 		if err != nil {
 			return nil, err
 		}
-		text := fmt.Sprintf("CREATE %s TRIGGER %s %s ON %s FOR EACH ROW %s", definerClause(d.routine.Definer), dialect.QuoteName(d.Name), strings.ToUpper(d.routine.Timing+" "+d.routine.Event), dialect.QuoteName(t.Name), d.routine.BodyText)
+		text := fmt.Sprintf("CREATE %s TRIGGER %s %s ON %s FOR EACH ROW %s", definerClause(d.routine.Definer),
+			dialect.QuoteName(d.Name), strings.ToUpper(d.routine.Timing+" "+d.routine.Event), dialect.QuoteName(t.Name),
+			d.routine.BodyText)
 		return one("Trigger sql_mode SQL+Original+Statement:text"+session+" Created:time",
-			slices.Concat([]types.Value{str(d.Name), str(d.SQLMode), str(text)}, sessionCells(db), []types.Value{instant(d.Created)})...)
+			slices.Concat([]types.Value{str(d.Name), str(d.SQLMode), str(text)}, sessionCells(db),
+				[]types.Value{instant(d.Created)})...)
 	}
 	d, _, err := x.findDefinition(c.Kind, name)
 	if err != nil {
 		return nil, err
-	} else if d == nil {
+	}
+	if d == nil {
 		return nil, noSuchRoutine(c.Kind, dialect.Name{Name: name.Name})
 	}
 	heading := strings.ToUpper(c.Kind[:1]) + c.Kind[1:]
-	return one(heading+" sql_mode Create+"+heading+":text"+session, append([]types.Value{str(d.Name), str(d.SQLMode), str(d.routineText(db))}, sessionCells(db)...)...)
+	return one(heading+" sql_mode Create+"+heading+":text"+session,
+		append([]types.Value{str(d.Name), str(d.SQLMode), str(d.routineText(db))}, sessionCells(db)...)...)
 }
 
 func definerClause(a dialect.Account) string {
@@ -77,9 +88,13 @@ func definerClause(a dialect.Account) string {
 // routineText returns the CREATE statement of a procedure or function, laid out as MySQL's.
 func (d *definition) routineText(db *store.Database) string {
 	c := d.routine
-	lines := []string{fmt.Sprintf("CREATE %s %s %s%s", definerClause(c.Definer), strings.ToUpper(c.Kind), dialect.QuoteName(d.Name), c.ParamsText)}
+	lines := []string{
+		fmt.Sprintf("CREATE %s %s %s%s", definerClause(c.Definer), strings.ToUpper(c.Kind), dialect.QuoteName(d.Name),
+			c.ParamsText),
+	}
 	if t, declared, err := schema.TypeOf(c.Returns, d.Name, databaseCollation(db)); err == nil {
-		if lines[0] += " RETURNS " + declared; t.Collation != nil && t.Collation != types.Binary {
+		lines[0] += " RETURNS " + declared
+		if t.Collation != nil && t.Collation != types.Binary {
 			lines[0] += " CHARSET " + charsetOf(t.Collation).Str()
 		}
 	}

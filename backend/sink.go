@@ -25,13 +25,15 @@ type sink struct {
 func (p *insertPlan) newSink(w *rowWriter, load func() (*store.Loader, error)) (k *sink, err error) {
 	w.x.shared = true
 	k = &sink{plan: p, w: w, row: make([]types.Value, len(p.Columns))}
-	if p.ignore || p.replace || p.onDuplicate != nil || p.hasTrigger("insert") || len(p.ForeignKeys) > 0 && w.x.settings.foreignKeyChecks {
+	if p.ignore || p.replace || p.onDuplicate != nil || p.hasTrigger("insert") ||
+		len(p.ForeignKeys) > 0 && w.x.settings.foreignKeyChecks {
 		return k, nil
 	}
 	k.columnar = len(p.checks) == 0 && !w.x.settings.shiftsAny(p.Table) &&
 		!slices.ContainsFunc(p.computed, func(e *scalar) bool { return e != nil }) &&
 		!slices.ContainsFunc(p.Columns, func(c schema.Column) bool { return c.IsNarrower() })
-	k.pending, k.view.Cols = vector.NewBatch(p.Types()), make([]*vector.Vector, len(p.Columns))
+	k.pending = vector.NewBatch(p.Types())
+	k.view.Cols = make([]*vector.Vector, len(p.Columns))
 	k.loader, err = load()
 	return k, err
 }
@@ -48,10 +50,12 @@ func (k *sink) addRow(given []bool, source []types.Value) error {
 	}
 	if err := k.w.complete(k.row); err != nil {
 		return err
-	} else if k.w.auto >= 0 {
+	}
+	if k.w.auto >= 0 {
 		k.w.ids.used(k.row[k.w.auto])
 	}
-	if k.pending.AppendRow(k.row); k.pending.Len < vector.BatchRows {
+	k.pending.AppendRow(k.row)
+	if k.pending.Len < vector.BatchRows {
 		return nil
 	}
 	return k.flush()
@@ -75,7 +79,8 @@ func (k *sink) addBatch(rows *vector.Batch, from []types.Type) error {
 		k.w.number++
 		source = source[:0]
 		for c, t := range from {
-			if v := rows.Cols[c].Value(r); c >= len(k.plan.columns) {
+			v := rows.Cols[c].Value(r)
+			if c >= len(k.plan.columns) {
 				v = k.w.x.settings.forRow(v.As(t), &t).Value
 				source = append(source, v)
 			} else if err := k.w.set(k.row, k.plan.columns[c], v.As(t)); err != nil {
@@ -98,7 +103,8 @@ func (k *sink) addColumns(rows *vector.Batch, from []types.Type) error {
 	for c, i := range k.plan.columns {
 		column := &w.Columns[i]
 		k.view.Cols[i] = rows.Cols[c]
-		if nullsFit := column.Nullable || i == w.auto || !slices.Contains(rows.Cols[c].Nulls, true); !nullsFit || from != nil && !fits(rows.Cols[c], from[c], column.Type) {
+		if nullsFit := column.Nullable || i == w.auto || !slices.Contains(rows.Cols[c].Nulls, true); !nullsFit ||
+			from != nil && !fits(rows.Cols[c], from[c], column.Type) {
 			t := column.Type
 			if from != nil {
 				t = from[c]
@@ -117,7 +123,8 @@ func (k *sink) addColumns(rows *vector.Batch, from []types.Type) error {
 			k.view.Cols[i] = k.pending.Cols[i]
 		}
 	}
-	if w.number = first; w.auto >= 0 {
+	w.number = first
+	if w.auto >= 0 {
 		k.number(rows.Len)
 	}
 	w.number, k.view.Len = first+int64(rows.Len), rows.Len
@@ -177,7 +184,8 @@ func (k *sink) convert(i int, v *vector.Vector, from types.Type, first int64) (e
 // number fills the gaps in the view's AUTO_INCREMENT column.
 func (k *sink) number(rows int) {
 	w := k.w
-	given, out := k.view.Cols[w.auto], vector.New(w.Columns[w.auto].Type)
+	given := k.view.Cols[w.auto]
+	out := vector.New(w.Columns[w.auto].Type)
 	w.ids.rows = w.number + int64(rows)
 	for r := range rows {
 		w.number++
@@ -190,9 +198,11 @@ func (k *sink) number(rows int) {
 
 func (k *sink) finish() (_ *outcome, err error) {
 	if k.loader != nil {
-		if err := k.flush(); err != nil {
+		err := k.flush()
+		if err != nil {
 			return nil, err
-		} else if k.affected, err = k.loader.Finish(); err != nil {
+		}
+		if k.affected, err = k.loader.Finish(); err != nil {
 			return nil, err
 		}
 	}

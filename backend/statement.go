@@ -150,7 +150,8 @@ func (s *session) statementKey(text string) statementKey {
 	return statementKey{text, s.settings.database, s.settings.cte, s.settings.disabledRules, s.settings.mode.Mode}
 }
 
-// parse returns one statement, from the cache if it is there. If checked, the grammar of all its parts is known to be right.
+// parse returns one statement, from the cache if it is there. If checked, the grammar of all its parts is known to be
+// right.
 func (s *session) parse(ctx context.Context, text string, checked bool) (*statement, error) {
 	key := s.statementKey(text)
 	if st := s.engine.statements.get(key); st != nil && (!checked || st.ran.Load()) {
@@ -165,7 +166,8 @@ func (s *session) parse(ctx context.Context, text string, checked bool) (*statem
 	}
 	st := &statement{command: parsed.Command, params: parsed.Params}
 	switch parsed.Command.(type) {
-	case *dialect.Select, *dialect.Insert, *dialect.Update, *dialect.Delete, *dialect.Set, *dialect.Call, *dialect.Begin, *dialect.End:
+	case *dialect.Select, *dialect.Insert, *dialect.Update, *dialect.Delete, *dialect.Set, *dialect.Call,
+		*dialect.Begin, *dialect.End:
 		if len(text) <= maxCachedText {
 			s.engine.statements.put(key, st)
 		}
@@ -176,11 +178,14 @@ func (s *session) parse(ctx context.Context, text string, checked bool) (*statem
 // parseOne parses and checks a text that must hold exactly one statement.
 func (s *session) parseOne(ctx context.Context, text string) (*statement, error) {
 	mode, script := s.settings.mode.Mode, dialect.NewScript(text)
-	if text = script.Next(ctx, mode); ctx.Err() != nil {
+	text = script.Next(ctx, mode)
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
-	} else if text == "" {
+	}
+	if text == "" {
 		return nil, errEmptyQuery
-	} else if !script.Done(mode) {
+	}
+	if !script.Done(mode) {
 		return nil, severalStatements(script.Next(ctx, mode))
 	}
 	return s.parse(ctx, text, true)
@@ -189,5 +194,6 @@ func (s *session) parseOne(ctx context.Context, text string) (*statement, error)
 var errEmptyQuery = sqlerr.ErrEmptyQuery.New("Query was empty")
 
 func severalStatements(second string) error {
-	return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '%.80s': only one statement is allowed here", second)
+	return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '%.80s': only one statement is allowed here",
+		second)
 }

@@ -61,8 +61,10 @@ func (s *stockSession) GetSessionVariable(_ *sql.Context, name string) (any, err
 
 func (s *stockSession) Warn(w *sql.Warning) {
 	s.session.mu.Lock()
-	unwanted := len(s.session.warnings) >= maxWarnings || sqlerr.Code(w.Code) == sqlerr.ErrDivisionByZero && !s.session.settings.mode.zeroDivisor
-	if s.session.mu.Unlock(); unwanted {
+	unwanted := len(s.session.warnings) >= maxWarnings ||
+		sqlerr.Code(w.Code) == sqlerr.ErrDivisionByZero && !s.session.settings.mode.zeroDivisor
+	s.session.mu.Unlock()
+	if unwanted {
 		return
 	}
 	s.session.warn("Warning", sqlerr.Code(w.Code).New("%s", w.Message))

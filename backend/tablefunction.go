@@ -22,7 +22,8 @@ var (
 	profileColumns = columnsOf(`step:int id:int parent_id:int operator detail rows_out:int partitions_total:int
 		partitions_scanned:int rows_scanned:int time_ns:int bytes_spilled:int vectorized:bool partition_map`)
 	partitionColumns  = columnsOf("partition_id:int row_count:int deleted_rows:int bytes:int bounds:json")
-	clusteringColumns = columnsOf("cluster_by partition_count:int average_overlaps:double average_depth:double depth_histogram:json")
+	clusteringColumns = columnsOf(
+		"cluster_by partition_count:int average_overlaps:double average_depth:double depth_histogram:json")
 )
 
 // Stock implements bind.Catalog.
@@ -40,11 +41,14 @@ func (b *binder) Stock(source sqlparser.TableExpr) (*plan.Foreign, error) {
 		columns, describe = clusteringColumns, clusteringRows
 	case "table_partitions":
 	default:
-		return nil, sqlerr.ErrNoSuchRoutine.New("FUNCTION %s does not exist: the table functions are query_profile, table_partitions and clustering_information", call.Name)
+		return nil, sqlerr.ErrNoSuchRoutine.New("FUNCTION %s does not exist: the table functions are query_profile, "+
+			"table_partitions and clustering_information", call.Name)
 	}
 	if len(call.Exprs) != arguments {
-		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'", name)
-	} else if arguments == 0 {
+		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'",
+			name)
+	}
+	if arguments == 0 {
 		return b.foreign(name, profileColumns, x.profileRows), nil
 	}
 	t, err := b.tableNamedBy(call.Exprs[0])
@@ -89,8 +93,10 @@ func (x *execution) tableCalled(name string) (*schema.Table, error) {
 func (x *execution) profileRows() (rows [][]types.Value, err error) {
 	for _, m := range x.Profile() {
 		rows = append(rows, []types.Value{
-			num(m.Step), num(m.ID), only(m.ParentID >= 0, num(m.ParentID)), str(m.Operator), str(m.Detail), num(m.RowsOut), num(m.PartitionsTotal),
-			num(m.PartitionsScanned), num(m.RowsScanned), num(m.TimeNS), num(m.BytesSpilled), types.BoolValue(m.Vectorized),
+			num(m.Step), num(m.ID), only(m.ParentID >= 0, num(m.ParentID)), str(m.Operator), str(m.Detail),
+			num(m.RowsOut), num(m.PartitionsTotal),
+			num(m.PartitionsScanned), num(m.RowsScanned), num(m.TimeNS), num(m.BytesSpilled),
+			types.BoolValue(m.Vectorized),
 			only(m.PartitionMap != "", str(m.PartitionMap)),
 		})
 	}
@@ -109,9 +115,14 @@ func partitionRows(snapshot *store.Statement, t *schema.Table) (rows [][]types.V
 				}
 				return types.JSONOf(column.Type, v)
 			}
-			bounds = append(bounds, jsondoc.Member{Key: column.Name, Value: fmt.Sprintf(`{"max": %s, "min": %s, "nulls": %d}`, bound(zone.Max), bound(zone.Min), zone.Nulls)})
+			bounds = append(bounds, jsondoc.Member{
+				Key:   column.Name,
+				Value: fmt.Sprintf(`{"max": %s, "min": %s, "nulls": %d}`, bound(zone.Max), bound(zone.Min), zone.Nulls),
+			})
 		}
-		rows = append(rows, []types.Value{num(i), num(p.Rows - p.Deleted), num(p.Deleted), num(p.Bytes), str(jsondoc.Object(bounds))})
+		rows = append(rows, []types.Value{
+			num(i), num(p.Rows - p.Deleted), num(p.Deleted), num(p.Bytes), str(jsondoc.Object(bounds)),
+		})
 	}
 	return rows, err
 }
@@ -123,5 +134,8 @@ func clusteringRows(snapshot *store.Statement, t *schema.Table) ([][]types.Value
 		depths = append(depths, jsondoc.Member{Key: fmt.Sprint(depth), Value: fmt.Sprint(count)})
 	}
 	key := cmp.Or(strings.Join(t.ClusterBy, ", "), t.Columns[0].Name)
-	return [][]types.Value{{str(key), num(c.Partitions), types.FloatValue(c.AverageOverlaps), types.FloatValue(c.AverageDepth), str(jsondoc.Object(depths))}}, err
+	return [][]types.Value{
+		{str(key), num(c.Partitions), types.FloatValue(c.AverageOverlaps), types.FloatValue(c.AverageDepth),
+			str(jsondoc.Object(depths))},
+	}, err
 }

@@ -37,9 +37,11 @@ func (l *tableLocks) await(x *execution, inTheWay func(*hold) bool, granted func
 		if !blocked {
 			granted()
 		}
-		if l.mu.Unlock(); !blocked {
+		l.mu.Unlock()
+		if !blocked {
 			return nil
-		} else if timeout == nil {
+		}
+		if timeout == nil {
 			timeout = time.After(x.settings.lockWait)
 		}
 		select {
@@ -63,7 +65,8 @@ func (l *tableLocks) mayWrite(x *execution, t *schema.Table) (err error) {
 		readOnly = own != nil && own.has(id) && !own.writes[id]
 	})
 	if readOnly {
-		return sqlerr.ErrTableNotLockedForWrite.New("Table '%s' was locked with a READ lock and can't be updated", t.Name)
+		return sqlerr.ErrTableNotLockedForWrite.New("Table '%s' was locked with a READ lock and can't be updated",
+			t.Name)
 	}
 	return err
 }
@@ -91,7 +94,8 @@ func (x *execution) lockTables(c *dialect.LockTables) error {
 			return x.commitImplicitly()
 		}
 		return nil
-	} else if err := x.commitImplicitly(); err != nil {
+	}
+	if err := x.commitImplicitly(); err != nil {
 		return err
 	}
 	x.unlockTables()
@@ -100,9 +104,11 @@ func (x *execution) lockTables(c *dialect.LockTables) error {
 		t, isView, err := x.tableOrView(name)
 		if err != nil {
 			return err
-		} else if !isView && !t.Temporary {
+		}
+		if !isView && !t.Temporary {
 			id := t.Stored.ID()
-			tables[id], wanted.writes[id] = t, wanted.writes[id] || c.Write[i]
+			tables[id] = t
+			wanted.writes[id] = wanted.writes[id] || c.Write[i]
 		}
 	}
 	err := l.await(x, func(h *hold) bool {
@@ -114,7 +120,8 @@ func (x *execution) lockTables(c *dialect.LockTables) error {
 		return false
 	}, func() {
 		if l.holds == nil {
-			l.holds, l.changed = map[*session]*hold{}, make(chan struct{})
+			l.holds = map[*session]*hold{}
+			l.changed = make(chan struct{})
 		}
 		l.holds[x.session], x.locksTables = wanted, true
 		l.inUse.Store(true)

@@ -41,14 +41,16 @@ func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 			if err != nil {
 				return nil, err
 			}
-			t.computed[i] = newScalar(parsed, row([]sqlerr.Code{sqlerr.ErrGeneratedColumnFunction, sqlerr.ErrDefaultFunction}[kind]))
+			t.computed[i] = newScalar(parsed,
+				row([]sqlerr.Code{sqlerr.ErrGeneratedColumnFunction, sqlerr.ErrDefaultFunction}[kind]))
 		}
 	}
 	for _, c := range table.Checks {
 		parsed, err := c.Expr.Parse()
 		if err != nil {
 			return nil, err
-		} else if !c.NotEnforced {
+		}
+		if !c.NotEnforced {
 			t.checks = append(t.checks, check{name: c.Name, test: newCondition(parsed, row(sqlerr.ErrCheckFunction))})
 		}
 	}
@@ -76,7 +78,8 @@ func newTarget(catalog *store.Catalog, table *schema.Table) (*target, error) {
 func (t *target) Column(name string) int {
 	if t.through == nil {
 		return t.Table.Column(name)
-	} else if c := t.through.column(name); c != nil && c.Table == t.through.table {
+	}
+	if c := t.through.column(name); c != nil && c.Table == t.through.table {
 		return c.Column
 	}
 	return -1
@@ -104,9 +107,11 @@ func (t *target) positions(names []string) ([]int, error) {
 	positions, seen := make([]int, len(names)), make([]bool, len(t.Columns))
 	for i, name := range names {
 		p := t.Column(name)
-		if positions[i] = p; p < 0 {
+		positions[i] = p
+		if p < 0 {
 			return nil, unknownColumn(names[i], "field list")
-		} else if seen[p] {
+		}
+		if seen[p] {
 			return nil, sqlerr.ErrFieldSpecifiedTwice.New("Column '%s' specified twice", names[i])
 		}
 		seen[p] = true
@@ -118,7 +123,9 @@ func (t *target) positions(names []string) ([]int, error) {
 func (t *target) checkGiven(columns ...int) error {
 	for _, i := range columns {
 		if t.Columns[i].Generated != nil {
-			return sqlerr.ErrValueForGeneratedColumn.New("The value specified for generated column '%s' in table '%s' is not allowed.", t.Columns[i].Name, t.Name)
+			return sqlerr.ErrValueForGeneratedColumn.New(
+				"The value specified for generated column '%s' in table '%s' is not allowed.", t.Columns[i].Name,
+				t.Name)
 		}
 	}
 	return nil
@@ -133,4 +140,5 @@ func noDefault(column string) error {
 }
 
 // geometryNames has the names of WKB's type codes.
-var geometryNames = strings.Fields("geometry point linestring polygon multipoint multilinestring multipolygon geomcollection")
+var geometryNames = strings.Fields(
+	"geometry point linestring polygon multipoint multilinestring multipolygon geomcollection")

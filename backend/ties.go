@@ -48,12 +48,15 @@ type tieIndex struct {
 
 func (ix *tieIndex) follow(catalog *store.Catalog) (failed error) {
 	last := ix.catalog
-	if ix.catalog = nil; last == nil {
-		last, ix.tables = new(store.Catalog), map[tie]map[*store.Table]bool{}
+	ix.catalog = nil
+	if last == nil {
+		last = new(store.Catalog)
+		ix.tables = map[tie]map[*store.Table]bool{}
 	}
 	catalog.Diff(last, func(stored *store.Table, added bool) {
 		t, err := schema.Of(stored)
-		if failed = cmp.Or(failed, err); err != nil {
+		failed = cmp.Or(failed, err)
+		if err != nil {
 			return
 		}
 		ties := constraintNames(t)
@@ -67,7 +70,8 @@ func (ix *tieIndex) follow(catalog *store.Catalog) (failed error) {
 			case added:
 				tables[stored] = true
 			default:
-				if delete(tables, stored); len(tables) == 0 {
+				delete(tables, stored)
+				if len(tables) == 0 {
 					delete(ix.tables, each)
 				}
 			}

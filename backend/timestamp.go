@@ -59,8 +59,12 @@ func (b *binder) stored(column *expr.Expr) *expr.Expr {
 	if !b.x.settings.shifts(&column.Type) {
 		return column
 	}
-	fn := &expr.Function{Name: "in_time_zone", Row: func(_ *expr.Env, v []types.Value) (types.Value, error) { return inZone(v[0], zone), nil }}
-	if strings.ContainsAny(zone.String()[:1], "+-") { // clocks that are never set back keep the order, so filters still prune
+	fn := &expr.Function{
+		Name: "in_time_zone",
+		Row:  func(_ *expr.Env, v []types.Value) (types.Value, error) { return inZone(v[0], zone), nil },
+	}
+	// clocks that are never set back keep the order, so filters still prune
+	if strings.ContainsAny(zone.String()[:1], "+-") {
 		fn.Trend = func([]*expr.Expr, int) int { return 1 }
 	}
 	return expr.NewCall(fn, column.Type, column)
@@ -70,7 +74,8 @@ func (s *session) hasOffset(_ int, text types.Value) bool {
 	return types.Localized(text.Str(), s.settings.zone) != text.Str()
 }
 
-// localize leaves a constant or an argument as it is unless it has an offset, since comparisons know those by their form.
+// localize leaves a constant or an argument as it is unless it has an offset, since comparisons know those by their
+// form.
 func (b *binder) localize(text *expr.Expr) *expr.Expr {
 	zone := b.x.settings.zone
 	if zone == time.UTC || text.Op == expr.Const && !b.x.hasOffset(0, text.Value) ||

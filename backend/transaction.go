@@ -39,7 +39,8 @@ func (s *session) nextOptions() store.TxOptions {
 // begun returns the transaction, which it begins if there is none.
 func (s *session) begun() *store.Tx {
 	if s.tx == nil {
-		s.txOptions, s.next = s.nextOptions(), nil
+		s.txOptions = s.nextOptions()
+		s.next = nil
 		s.tx = s.lane.Begin(s.engine.store, s.txOptions)
 	}
 	return s.tx
@@ -47,7 +48,10 @@ func (s *session) begun() *store.Tx {
 
 func (s *session) detach() *store.Tx {
 	tx := s.tx
-	s.tx, s.explicit, s.savepoints, s.ended = nil, false, nil, s.ended+1
+	s.tx = nil
+	s.explicit = false
+	s.savepoints = nil
+	s.ended = s.ended + 1
 	return tx
 }
 
@@ -81,7 +85,8 @@ func (s *session) dropDiscarded() {
 	s.discarded = nil
 }
 
-var errCommitInTrigger = sqlerr.ErrCommitInRoutine.New("Explicit or implicit commit is not allowed in stored function or trigger.")
+var errCommitInTrigger = sqlerr.ErrCommitInRoutine.New(
+	"Explicit or implicit commit is not allowed in stored function or trigger.")
 
 func (s *session) checkMayEnd() error {
 	if s.depth > 1 {
@@ -99,14 +104,16 @@ func (s *session) commitImplicitly() error {
 
 func (s *session) checkWritable() error {
 	if s.options.ReadOnly {
-		return sqlerr.ErrOptionPreventsStatement.New("The database was opened with the readonly option so it cannot execute this statement")
+		return sqlerr.ErrOptionPreventsStatement.New(
+			"The database was opened with the readonly option so it cannot execute this statement")
 	}
 	return nil
 }
 
 func (s *session) setNextTransaction(variable string, v types.Typed) error {
 	if s.explicit {
-		return sqlerr.ErrCannotChangeTxCharacteristics.New("Transaction characteristics can't be changed while a transaction is in progress")
+		return sqlerr.ErrCannotChangeTxCharacteristics.New(
+			"Transaction characteristics can't be changed while a transaction is in progress")
 	}
 	next := s.nextOptions()
 	if variable == "transaction_isolation" {
@@ -126,7 +133,8 @@ func (x *execution) begin(c *dialect.Begin) error {
 	next := x.nextOptions()
 	next.ReadOnly = c.ReadOnly || next.ReadOnly && !c.ReadWrite
 	x.next, x.explicit = &next, true
-	if tx := x.begun(); c.Snapshot {
+	tx := x.begun()
+	if c.Snapshot {
 		tx.Snapshot()
 	}
 	return nil

@@ -26,7 +26,9 @@ type assignment struct {
 	result int     // the query's column that holds the value, from 1
 }
 
-func (x *execution) compileAssignments(t *target, alias string, list []dialect.Assignment, row *scope) (*assignments, error) {
+func (x *execution) compileAssignments(
+	t *target, alias string, list []dialect.Assignment, row *scope,
+) (*assignments, error) {
 	all := &assignments{assigned: make([]bool, len(t.Columns))}
 	for _, a := range list {
 		if t.Column(a.Column) < 0 || a.Table != "" && !strings.EqualFold(a.Table, alias) {
@@ -35,7 +37,8 @@ func (x *execution) compileAssignments(t *target, alias string, list []dialect.A
 		added, err := all.add(t, a)
 		if err != nil {
 			return nil, err
-		} else if !a.Value.IsDefault() {
+		}
+		if !a.Value.IsDefault() {
 			added.value = newScalar(a.Value, row)
 			if err := added.value.check(x); err != nil {
 				return nil, err
@@ -52,7 +55,8 @@ func (all *assignments) add(t *target, a dialect.Assignment) (*assignment, error
 			return nil, err
 		}
 	}
-	all.list, all.assigned[i] = append(all.list, assignment{column: i}), true
+	all.list = append(all.list, assignment{column: i})
+	all.assigned[i] = true
 	return &all.list[len(all.list)-1], nil
 }
 
@@ -119,7 +123,9 @@ func tableRefs(from sqlparser.TableExprs) (refs []tableRef) {
 	return refs
 }
 
-func (x *execution) newChangePlan(rows *dialect.Query, in *scope, ignore bool) (*changePlan, *sqlparser.Select, []tableRef, error) {
+func (x *execution) newChangePlan(
+	rows *dialect.Query, in *scope, ignore bool,
+) (*changePlan, *sqlparser.Select, []tableRef, error) {
 	x.setStrictness(ignore)
 	q, err := newQuery(x.ctx, rows, in)
 	if err != nil {
@@ -128,9 +134,10 @@ func (x *execution) newChangePlan(rows *dialect.Query, in *scope, ignore bool) (
 	s := q.tree.(*sqlparser.Select) // the dialect lets no UNION through
 	refs := tableRefs(s.From)
 	for i := range refs {
-		if s.With != nil && refs[i].name.Database == "" && slices.ContainsFunc(s.With.Ctes, func(cte *sqlparser.CommonTableExpr) bool {
-			return strings.EqualFold(cte.As.String(), refs[i].name.Name)
-		}) {
+		if s.With != nil && refs[i].name.Database == "" &&
+			slices.ContainsFunc(s.With.Ctes, func(cte *sqlparser.CommonTableExpr) bool {
+				return strings.EqualFold(cte.As.String(), refs[i].name.Name)
+			}) {
 			refs[i].name.Name = ""
 		}
 	}
@@ -151,23 +158,27 @@ func (p *changePlan) table(x *execution, ref tableRef, column string) (*changedT
 	var through *viewPath
 	if sqlerr.ErrWrongObject.Is(err) {
 		if through, err = x.changedView(ref, column); err == nil {
-			alias, p.joined = through.tables[through.table].Alias, p.joined || through.joined()
+			alias = through.tables[through.table].Alias
+			p.joined = p.joined || through.joined()
 		}
 	}
 	if err != nil {
 		return nil, err
-	} else if i := slices.Index(p.rows.aliases, alias); i >= 0 {
+	}
+	if i := slices.Index(p.rows.aliases, alias); i >= 0 {
 		return p.tables[i], nil
 	}
 	changed := &changedTable{alias: alias}
 	if through == nil {
 		changed.target, err = newTarget(x.catalog, definition)
-	} else if slices.ContainsFunc(p.tables, func(t *changedTable) bool { return t.through != nil && t.through.alias == ref.alias }) {
+	} else if slices.ContainsFunc(p.tables,
+		func(t *changedTable) bool { return t.through != nil && t.through.alias == ref.alias }) {
 		err = through.severalTables()
 	} else {
 		changed.target, err = through.target(x)
 	}
-	p.tables, p.rows.aliases = append(p.tables, changed), append(p.rows.aliases, alias)
+	p.tables = append(p.tables, changed)
+	p.rows.aliases = append(p.rows.aliases, alias)
 	return changed, err
 }
 
@@ -182,17 +193,21 @@ func (x *execution) compileDelete(c *dialect.Delete, in *scope) (action, error) 
 	}
 	targets := c.Targets
 	if targets == nil && p.joined {
-		return nil, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: a DELETE with several tables must say which to delete from")
-	} else if targets == nil {
+		return nil, sqlerr.ErrSyntax.New(
+			"You have an error in your SQL syntax: a DELETE with several tables must say which to delete from")
+	}
+	if targets == nil {
 		targets = []dialect.Name{{Name: refs[0].alias}}
 	}
 	for _, name := range targets {
 		i := slices.IndexFunc(refs, func(ref tableRef) bool { return strings.EqualFold(ref.alias, name.Name) })
 		if i < 0 {
 			return nil, sqlerr.ErrUnknownTableInClause.New("Unknown table '%s' in MULTI DELETE", name.Name)
-		} else if slices.Contains(p.rows.aliases, refs[i].alias) {
+		}
+		if slices.Contains(p.rows.aliases, refs[i].alias) {
 			return nil, sqlerr.ErrDupAlias.New("Not unique table/alias: '%s'", name.Name)
-		} else if _, err := p.table(x, refs[i], ""); err != nil {
+		}
+		if _, err := p.table(x, refs[i], ""); err != nil {
 			return nil, err
 		}
 	}
@@ -213,15 +228,18 @@ func (x *execution) compileUpdate(c *dialect.Update, in *scope) (action, error) 
 		t, err := p.table(x, ref, a.Column)
 		if err != nil {
 			return nil, err
-		} else if t.Column(a.Column) < 0 {
+		}
+		if t.Column(a.Column) < 0 {
 			return nil, unknownColumn(a.Column, "field list")
-		} else if t.set == nil {
+		}
+		if t.set == nil {
 			t.set = &assignments{assigned: make([]bool, len(t.Columns))}
 		}
 		added, err := t.set.add(t.target, a)
 		if err != nil {
 			return nil, err
-		} else if !a.Value.IsDefault() {
+		}
+		if !a.Value.IsDefault() {
 			if err := p.compileValue(x, added, a.Value, in.withRow(t.target, t.alias), s); err != nil {
 				return nil, err
 			}
@@ -244,7 +262,8 @@ func (p *changePlan) compileValue(x *execution, a *assignment, e *dialect.Expr, 
 			s.SelectExprs = append(s.SelectExprs, selectList(tree)...)
 			a.result, p.results = len(s.SelectExprs), true
 			return nil
-		} else if through := row.table.through; through != nil && through.computes(tree) {
+		}
+		if through := row.table.through; through != nil && through.computes(tree) {
 			a.value, err = through.overRow(x, tree, row)
 			return err
 		}
@@ -271,7 +290,8 @@ func (x *execution) ownerOf(a dialect.Assignment, refs []tableRef) (owner tableR
 	}
 	if found == 0 {
 		return owner, unknownColumn(strings.TrimPrefix(a.Table+"."+a.Column, "."), "field list")
-	} else if found > 1 {
+	}
+	if found > 1 {
 		return owner, sqlerr.ErrAmbiguousColumn.New("Column '%s' in field list is ambiguous", a.Column)
 	}
 	return owner, nil
@@ -300,9 +320,11 @@ func (p *changePlan) run(x *execution) (*outcome, error) {
 
 func (p *changePlan) change(x *execution, writers []*rowWriter, r *outcome) error {
 	if p.point != nil {
-		if id, old, usable, err := p.point.find(writers[0]); usable && old != nil && err == nil {
+		id, old, usable, err := p.point.find(writers[0])
+		if usable && old != nil && err == nil {
 			return p.tables[0].change(writers[0], id, old, nil, r)
-		} else if usable || err != nil {
+		}
+		if usable || err != nil {
 			return err
 		}
 	}
@@ -320,7 +342,8 @@ func (p *changePlan) changeAll(t *changedTable, w *rowWriter, chosen *chosen, id
 		id := ids.Value(i)
 		if id.IsNull() || seen[id.Int()] {
 			continue
-		} else if p.joined {
+		}
+		if p.joined {
 			seen[id.Int()] = true
 		}
 		// The lock is held already. The row is read now because a trigger or a cascade may have touched it since.
@@ -340,7 +363,9 @@ func (p *changePlan) changeAll(t *changedTable, w *rowWriter, chosen *chosen, id
 }
 
 // change updates or deletes one locked row, and counts it in r.
-func (t *changedTable) change(w *rowWriter, id store.RowID, old []types.Value, results []types.Typed, r *outcome) error {
+func (t *changedTable) change(
+	w *rowWriter, id store.RowID, old []types.Value, results []types.Typed, r *outcome,
+) error {
 	w.number++
 	changed := true
 	done, err := w.attempt(func() (err error) {

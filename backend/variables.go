@@ -45,18 +45,23 @@ var variableDefaults = variableValues{
 
 // inertVariables has those that scripts and pools use, that go-mysql-server lacks, and that mean nothing here.
 var inertVariables = variableValues{
-	"innodb_file_per_table": int64(1), "innodb_flush_log_at_trx_commit": int64(1), "innodb_read_only": int64(0), "innodb_strict_mode": int64(1),
+	"innodb_file_per_table": int64(1), "innodb_flush_log_at_trx_commit": int64(1), "innodb_read_only": int64(0),
+	"innodb_strict_mode":              int64(1),
 	"log_bin_trust_function_creators": int64(0), "optimizer_switch": "", "sync_binlog": int64(1),
 }
 
-var variableSynonyms = map[string]string{"tx_isolation": "transaction_isolation", "tx_read_only": "transaction_read_only"}
+var variableSynonyms = map[string]string{
+	"tx_isolation": "transaction_isolation", "tx_read_only": "transaction_read_only",
+}
 
 func (values variableValues) boxed(name string) (any, bool) {
 	if v, ok := values[name]; ok {
 		return v, true
-	} else if v, ok := variableDefaults[name]; ok {
+	}
+	if v, ok := variableDefaults[name]; ok {
 		return v, true
-	} else if v, ok := inertVariables[name]; ok {
+	}
+	if v, ok := inertVariables[name]; ok {
 		return v, true
 	}
 	_, v, ok := sql.SystemVariables.GetGlobal(name)
@@ -114,9 +119,11 @@ func (s *session) variable(v dialect.Variable) (types.Typed, error) {
 		return textValue(id.CharacterSet().Name()), nil
 	}
 	values := s.variables
-	if definition := definitionOf(name); v.Scope == dialect.Session && !ofComponent(name) && definition != nil && definition.IsGlobalOnly() {
+	definition := definitionOf(name)
+	if v.Scope == dialect.Session && !ofComponent(name) && definition != nil && definition.IsGlobalOnly() {
 		return types.Typed{}, sqlerr.ErrWrongVariableScope.New("Variable '%s' is a GLOBAL variable", name)
-	} else if v.Scope == dialect.Global || definition != nil && definition.IsGlobalOnly() {
+	}
+	if v.Scope == dialect.Global || definition != nil && definition.IsGlobalOnly() {
 		values = s.engine.copyGlobals()
 	}
 	if _, ok := values.boxed(name); !ok {
@@ -154,7 +161,8 @@ func (s *session) setVariable(v dialect.Variable, value *types.Typed) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.Copy(ensure(&s.variables), changes)
-	if s.refresh(); s.tx != nil {
+	s.refresh()
+	if s.tx != nil {
 		s.tx.SetLockWait(s.settings.txOptions.LockWait)
 	}
 	if name == "last_insert_id" || name == "identity" {
@@ -200,24 +208,29 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 	case definition.IsReadOnly():
 		return nil, sqlerr.ErrWrongVariableScope.New("Variable '%s' is a read only variable", name)
 	case !global && definition.IsGlobalOnly():
-		return nil, sqlerr.ErrGlobalVariable.New("Variable '%s' is a GLOBAL variable and should be set with SET GLOBAL", name)
+		return nil, sqlerr.ErrGlobalVariable.New("Variable '%s' is a GLOBAL variable and should be set with SET GLOBAL",
+			name)
 	case global && definition.Scope.IsSessionOnly():
-		return nil, sqlerr.ErrLocalVariable.New("Variable '%s' is a SESSION variable and can't be used with SET GLOBAL", name)
+		return nil, sqlerr.ErrLocalVariable.New("Variable '%s' is a SESSION variable and can't be used with SET GLOBAL",
+			name)
 	}
 	if value == nil && global {
 		return variableValues{name: standard}, nil
-	} else if value == nil {
+	}
+	if value == nil {
 		value = new(s.engine.copyGlobals().value(name))
 	}
 	text := value.Text()
 	switch name {
 	case "firn_cte":
-		if text = strings.ToLower(text); !slices.Contains([]string{"auto", "materialize", "inline"}, text) {
+		text = strings.ToLower(text)
+		if !slices.Contains([]string{"auto", "materialize", "inline"}, text) {
 			return nil, wrongValue(name, text, ": use 'auto', 'materialize' or 'inline'")
 		}
 		return variableValues{name: text}, nil
 	case "firn_disabled_rules":
-		names, valid := splitNames(strings.ToLower(text)), slices.Compact(slices.Sorted(slices.Values(append(rules.Names(), "all", "pruning"))))
+		names := splitNames(strings.ToLower(text))
+		valid := slices.Compact(slices.Sorted(slices.Values(append(rules.Names(), "all", "pruning"))))
 		for _, rule := range names {
 			if !slices.Contains(valid, rule) {
 				return nil, wrongValue(name, rule, ": the rules are "+strings.Join(valid, ", "))
@@ -227,7 +240,8 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 	case "firn_random_seed", "innodb_lock_wait_timeout":
 		if !value.Type.IsInteger() || value.Value.IsNull() {
 			return nil, sqlerr.ErrWrongTypeForVar.New("Incorrect argument type to variable '%s'", name)
-		} else if name == "firn_random_seed" {
+		}
+		if name == "firn_random_seed" {
 			return variableValues{name: int64(value.Value.Uint())}, nil
 		}
 		return variableValues{name: min(max(value.Value.Int(), 1), 1<<30)}, nil
@@ -237,7 +251,8 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 		}
 		limit, _ := types.Convert(value.Value, value.Type, types.BigUint)
 		return variableValues{name: limit.Uint()}, nil
-	case "sql_safe_updates", "sql_auto_is_null", "default_week_format", "div_precision_increment", "lc_time_names", "insert_id":
+	case "sql_safe_updates", "sql_auto_is_null", "default_week_format", "div_precision_increment", "lc_time_names",
+		"insert_id":
 		if text != variableValues(nil).value(name).Text() && !strings.EqualFold(text, "off") {
 			return nil, unsupported("changing %s", name)
 		}
@@ -265,7 +280,8 @@ func (s *session) checkVariable(name string, global bool, value *types.Typed) (v
 	boxed, err := types.ToGo(value.Type, value.Value)
 	if _, isInert := inertVariables[name]; isInert {
 		return variableValues{name: boxed}, err
-	} else if definition == nil {
+	}
+	if definition == nil {
 		return nil, sqlerr.ErrWrongVariableScope.New("Variable '%s' is a read only variable", name)
 	}
 	if err == nil && (boxed != nil || name != "character_set_results") {

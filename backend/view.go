@@ -26,7 +26,9 @@ type viewPath struct {
 }
 
 func tableNamed(name dialect.Name) sqlparser.TableName {
-	return sqlparser.TableName{DbQualifier: sqlparser.NewTableIdent(name.Database), Name: sqlparser.NewTableIdent(name.Name)}
+	return sqlparser.TableName{
+		DbQualifier: sqlparser.NewTableIdent(name.Database), Name: sqlparser.NewTableIdent(name.Name),
+	}
 }
 
 func (x *execution) traceView(name dialect.Name, alias string) (_ *viewPath, err error) {
@@ -39,7 +41,8 @@ func (x *execution) traceView(name dialect.Name, alias string) (_ *viewPath, err
 }
 
 func (v *viewPath) column(name string) *bind.ViewColumn {
-	if i := slices.IndexFunc(v.columns, func(c bind.ViewColumn) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
+	if i := slices.IndexFunc(v.columns,
+		func(c bind.ViewColumn) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
 		return &v.columns[i]
 	}
 	return nil
@@ -54,7 +57,8 @@ func (v *viewPath) cannotDelete() error {
 }
 
 func (v *viewPath) severalTables() error {
-	return sqlerr.ErrViewMultiUpdate.New("Can not modify more than one base table through a join view '%s'", v.fullName())
+	return sqlerr.ErrViewMultiUpdate.New("Can not modify more than one base table through a join view '%s'",
+		v.fullName())
 }
 
 // choose makes the table of some columns the one that is written.
@@ -92,14 +96,16 @@ func (x *execution) changedView(ref tableRef, column string) (*viewPath, error) 
 
 func (x *execution) newViewInsertPlan(name dialect.Name, columns []string) (*insertPlan, error) {
 	v, err := x.traceView(name, name.Name)
-	notInsertable := sqlerr.ErrNonInsertableTable.New("The target table %s of the INSERT is not insertable-into", name.Name)
+	notInsertable := sqlerr.ErrNonInsertableTable.New("The target table %s of the INSERT is not insertable-into",
+		name.Name)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(v.tables) == 0:
 		return nil, notInsertable
 	case len(columns) == 0 && v.joined():
-		return nil, sqlerr.ErrViewNoInsertFieldList.New("Can not insert into join view '%s' without fields list", v.fullName())
+		return nil, sqlerr.ErrViewNoInsertFieldList.New("Can not insert into join view '%s' without fields list",
+			v.fullName())
 	case len(columns) == 0:
 		for _, c := range v.columns {
 			columns = append(columns, c.Name)
@@ -109,7 +115,8 @@ func (x *execution) newViewInsertPlan(name dialect.Name, columns []string) (*ins
 		return nil, err
 	}
 	for i, c := range v.columns {
-		if c.Table < 0 || slices.ContainsFunc(v.columns[:i], func(other bind.ViewColumn) bool { return other.Table == c.Table && other.Column == c.Column }) {
+		if c.Table < 0 || slices.ContainsFunc(v.columns[:i],
+			func(other bind.ViewColumn) bool { return other.Table == c.Table && other.Column == c.Column }) {
 			return nil, notInsertable
 		}
 	}
@@ -132,7 +139,8 @@ func (v *viewPath) target(x *execution) (*target, error) {
 	}
 	t, e := *v.base, &rowExpansion{x: x, path: v, checking: true}
 	t.through = v
-	if rows := e.view(v.name, false); e.checks {
+	rows := e.view(v.name, false)
+	if e.checks {
 		test := scalarOfTree(&sqlparser.ExistsExpr{Subquery: rows}, (*scope)(nil).withRow(v.base, rowInHand), true)
 		t.checks = append(slices.Clip(t.checks), check{v.fullName(), test, true})
 	}
@@ -158,7 +166,8 @@ func (v *viewPath) overRow(x *execution, tree sqlparser.Expr, in *scope) (*scala
 	if e.err != nil {
 		return nil, e.err
 	}
-	value := scalarOfTree(&sqlparser.Subquery{Select: selectFrom(rows, v.alias, selectList(tree))}, in.withRow(v.base, rowInHand), false)
+	value := scalarOfTree(&sqlparser.Subquery{Select: selectFrom(rows, v.alias, selectList(tree))},
+		in.withRow(v.base, rowInHand), false)
 	return value, value.check(x)
 }
 
@@ -181,7 +190,8 @@ func (e *rowExpansion) view(name dialect.Name, cascaded bool) *sqlparser.Subquer
 	if d != nil {
 		tree, err = d.viewQuery(e.x.ctx)
 	}
-	if e.err = cmp.Or(e.err, err); tree == nil || err != nil {
+	e.err = cmp.Or(e.err, err)
+	if tree == nil || err != nil {
 		return nil
 	}
 	qualifyTables(tree, db.Name)
@@ -245,7 +255,9 @@ func (e *rowExpansion) table(t *sqlparser.AliasedTableExpr, checked, cascaded bo
 	} else if ref.alias == e.path.tables[e.path.table].InnerAlias {
 		row := &sqlparser.Select{}
 		for _, c := range base.Columns {
-			row.SelectExprs = append(row.SelectExprs, selectList(&sqlparser.ColName{Name: sqlparser.NewColIdent(c.Name), Qualifier: tableNamed(dialect.Name{Name: rowInHand})})...)
+			row.SelectExprs = append(row.SelectExprs, selectList(&sqlparser.ColName{
+				Name: sqlparser.NewColIdent(c.Name), Qualifier: tableNamed(dialect.Name{Name: rowInHand}),
+			})...)
 		}
 		rows = &sqlparser.Subquery{Select: row}
 	}

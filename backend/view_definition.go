@@ -22,7 +22,8 @@ func viewText(name string, c *dialect.CreateView, query string) string {
 	if c.Columns != nil {
 		text += " " + schema.NameList(c.Columns)
 	}
-	if text += " AS " + query; c.Check != "" {
+	text += " AS " + query
+	if c.Check != "" {
 		text += " WITH " + c.Check + " CHECK OPTION"
 	}
 	return text
@@ -64,7 +65,8 @@ func (x *execution) expandStars(q *dialect.Query, mode dialect.Mode, database st
 	text := stars.Expand(lists)
 	if text == "" {
 		return ""
-	} else if tree, err = parseSelect(x.ctx, text, mode); err != nil || !binds(tree) {
+	}
+	if tree, err = parseSelect(x.ctx, text, mode); err != nil || !binds(tree) {
 		return ""
 	}
 	return text
@@ -98,12 +100,14 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 	b := d.newBinder(nil, nil)
 	if _, err := bind.Query(d.ctx, tree, b.options()); err != nil {
 		return err
-	} else if len(b.program.places) > 0 || b.changing != nil || len(d.args) > 0 {
+	}
+	if len(b.program.places) > 0 || b.changing != nil || len(d.args) > 0 {
 		return sqlerr.ErrViewSelectVariable.New("View's SELECT contains a variable or parameter")
 	}
 	r := d.record(name.Name, viewText(name.Name, c, c.Query.Text()))
 	r.Expanded = d.expandStars(c.Query, d.settings.mode.Mode, d.settings.database)
-	if r.Database = d.settings.database; strings.EqualFold(r.Database, db.Name) {
+	r.Database = d.settings.database
+	if strings.EqualFold(r.Database, db.Name) {
 		r.Database = "" // so that a clone of the database reads its own tables
 	}
 	if err := d.put(db.Name, viewKind, r); err != nil {
@@ -124,7 +128,9 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 		inner := d.within(nil)
 		inner.catalog = d.change.Catalog()
 		if v, err := inner.traceView(name, name.Name); err != nil || len(v.tables) == 0 {
-			return cmp.Or[error](err, sqlerr.ErrViewNotUpdatableCheck.New("CHECK OPTION on non-updatable view '%s.%s'", name.Database, name.Name))
+			return cmp.Or[error](err,
+				sqlerr.ErrViewNotUpdatableCheck.New("CHECK OPTION on non-updatable view '%s.%s'", name.Database,
+					name.Name))
 		}
 	}
 	return nil
@@ -144,7 +150,10 @@ func (d *definition) viewQuery(ctx context.Context) (tree sqlparser.SelectStatem
 }
 
 func selectFrom(table sqlparser.SimpleTableExpr, alias string, list sqlparser.SelectExprs) *sqlparser.Select {
-	return &sqlparser.Select{SelectExprs: list, From: sqlparser.TableExprs{&sqlparser.AliasedTableExpr{Expr: table, As: sqlparser.NewTableIdent(alias)}}}
+	return &sqlparser.Select{
+		SelectExprs: list,
+		From:        sqlparser.TableExprs{&sqlparser.AliasedTableExpr{Expr: table, As: sqlparser.NewTableIdent(alias)}},
+	}
 }
 
 // qualifyTables puts a database before the bare names of tables.
@@ -163,7 +172,8 @@ func qualifyTables(tree sqlparser.SelectStatement, database string) {
 	})
 	visit(tree, func(node sqlparser.SQLNode) bool {
 		if table, ok := node.(*sqlparser.AliasedTableExpr); ok {
-			if name, ok := table.Expr.(sqlparser.TableName); ok && name.DbQualifier.IsEmpty() && !containsName(own, name.Name.String()) {
+			if name, ok := table.Expr.(sqlparser.TableName); ok && name.DbQualifier.IsEmpty() &&
+				!containsName(own, name.Name.String()) {
 				name.DbQualifier = sqlparser.NewTableIdent(database)
 				table.Expr = name
 			}
@@ -177,7 +187,8 @@ func (x *execution) viewColumns(catalog *store.Catalog, name dialect.Name) ([]pl
 	inner := x.within(nil)
 	defer inner.closePasts()
 	inner.catalog = catalog
-	q, err := bind.Query(x.ctx, selectFrom(tableNamed(name), "", sqlparser.SelectExprs{&sqlparser.StarExpr{}}), inner.newBinder(nil, nil).options())
+	q, err := bind.Query(x.ctx, selectFrom(tableNamed(name), "", sqlparser.SelectExprs{&sqlparser.StarExpr{}}),
+		inner.newBinder(nil, nil).options())
 	if err != nil {
 		return nil, err
 	}

@@ -40,8 +40,11 @@ func (x *execution) newRowWriter(t *target, ignore bool) rowWriter {
 func (x *execution) openWriter(t *target, ignore bool) (*rowWriter, error) {
 	if err := x.checkWritable(); err != nil {
 		return nil, err
-	} else if slices.Contains(x.writing, t.Stored.ID()) {
-		return nil, sqlerr.ErrTableInUseByCaller.New("Can't update table '%s' in stored function/trigger because it is already used by statement which invoked this stored function/trigger.", t.Name)
+	}
+	if slices.Contains(x.writing, t.Stored.ID()) {
+		return nil, sqlerr.ErrTableInUseByCaller.New(
+			"Can't update table '%s' in stored function/trigger because it is already used by statement which "+
+				"invoked this stored function/trigger.", t.Name)
 	}
 	stored, err := x.begun().Writer(x.ctx, t.Stored)
 	if err == nil {
@@ -65,13 +68,17 @@ func (w *rowWriter) set(row []types.Value, i int, v types.Typed) (err error) {
 	row[i], err = w.x.convert(v, c.Type, c.Name, w.number, w.strict)
 	if err != nil || !c.IsNarrower() || row[i].IsNull() {
 		return err
-	} else if c.Type.Kind == types.Geometry {
+	}
+	if c.Type.Kind == types.Geometry {
 		return checkGeometry(c, []byte(row[i].Str()[:9]))
 	}
 	narrowed, inRange := c.Narrow(row[i])
-	if row[i] = narrowed; inRange {
+	row[i] = narrowed
+	if inRange {
 		return nil
-	} else if err = types.OutOfRange.Error(c.Type, "", c.Name, w.number); w.strict {
+	}
+	err = types.OutOfRange.Error(c.Type, "", c.Name, w.number)
+	if w.strict {
 		return err
 	}
 	w.x.warn("Warning", err)
@@ -81,9 +88,11 @@ func (w *rowWriter) set(row []types.Value, i int, v types.Typed) (err error) {
 // checkGeometry checks the SRID and the shape with which a geometry begins.
 func checkGeometry(c *schema.Column, head []byte) error {
 	if srid := binary.LittleEndian.Uint32(head); c.SRID != nil && *c.SRID != srid {
-		return sqlerr.ErrWrongSRIDForColumn.New("The SRID of the geometry does not match the SRID of the column '%s'. The SRID of the geometry is %d, but the SRID of the column is %d.", c.Name, srid, *c.SRID)
+		return sqlerr.ErrWrongSRIDForColumn.New("The SRID of the geometry does not match the SRID of the column "+
+			"'%s'. The SRID of the geometry is %d, but the SRID of the column is %d.", c.Name, srid, *c.SRID)
 	}
-	shape, want := int(head[5]|head[8]), slices.Index(geometryNames, c.Declared)
+	shape := int(head[5] | head[8])
+	want := slices.Index(geometryNames, c.Declared)
 	if want > 0 && shape != want && (c.Declared != "geomcollection" || shape < 4) {
 		return types.Invalid.Error(c.Type, "", c.Name, 0)
 	}
@@ -181,11 +190,14 @@ func (w *rowWriter) validate(row []types.Value) (err error) {
 func (w *rowWriter) runChecks(row []types.Value) error {
 	defer w.x.setRow(w.x.setRow(row))
 	for _, c := range w.checks {
-		if v, err := c.test.eval(w.x); err != nil {
+		v, err := c.test.eval(w.x)
+		if err != nil {
 			return err
-		} else if v.Value == types.IntValue(0) && c.ofView {
+		}
+		if v.Value == types.IntValue(0) && c.ofView {
 			return sqlerr.ErrViewCheckFailed.New("CHECK OPTION failed '%s'", c.name)
-		} else if v.Value == types.IntValue(0) {
+		}
+		if v.Value == types.IntValue(0) {
 			return sqlerr.ErrCheckViolated.New("Check constraint '%s' is violated.", c.name)
 		}
 	}
@@ -203,7 +215,8 @@ func (w *rowWriter) complete(row []types.Value) error {
 		}
 		if err := w.generate(row); err != nil {
 			return err
-		} else if err := w.fire(moment{"before", "insert"}, nil, row); err != nil {
+		}
+		if err := w.fire(moment{"before", "insert"}, nil, row); err != nil {
 			return err
 		}
 		if len(w.awaited) > 0 && w.strict {
@@ -246,7 +259,9 @@ func (w *rowWriter) attempt(change func() error) (done bool, err error) {
 	mark := w.x.tx.Savepoint()
 	defer w.x.tx.Release(mark)
 	err = change()
-	if _, inTrigger := errors.AsType[*triggerError](err); !inTrigger && slices.Contains([]sqlerr.Code{sqlerr.ErrDupEntry, sqlerr.ErrViewCheckFailed, sqlerr.ErrRowIsReferenced, sqlerr.ErrNoReferencedRow, sqlerr.ErrCheckViolated}, sqlerr.CodeOf(err)) {
+	if _, inTrigger := errors.AsType[*triggerError](err); !inTrigger &&
+		slices.Contains([]sqlerr.Code{sqlerr.ErrDupEntry, sqlerr.ErrViewCheckFailed, sqlerr.ErrRowIsReferenced,
+			sqlerr.ErrNoReferencedRow, sqlerr.ErrCheckViolated}, sqlerr.CodeOf(err)) {
 		w.x.tx.RollbackTo(mark)
 		w.x.warn("Warning", err)
 		return false, nil
@@ -258,7 +273,8 @@ func (w *rowWriter) attempt(change func() error) (done bool, err error) {
 func (w *rowWriter) insert(row []types.Value) error {
 	if _, err := w.stored.Insert(row); err != nil {
 		return err
-	} else if err := w.checkParents(nil, row); err != nil {
+	}
+	if err := w.checkParents(nil, row); err != nil {
 		return err
 	}
 	if w.auto >= 0 {
@@ -271,10 +287,12 @@ func (w *rowWriter) insert(row []types.Value) error {
 func (w *rowWriter) update(id store.RowID, old, row []types.Value, assigned []bool) (changed bool, err error) {
 	if err := w.generate(row); err != nil {
 		return false, err
-	} else if err := w.fire(moment{"before", "update"}, old, row); err != nil {
+	}
+	if err := w.fire(moment{"before", "update"}, old, row); err != nil {
 		return false, err
 	}
-	if changed = !slices.Equal(old, row); changed {
+	changed = !slices.Equal(old, row)
+	if changed {
 		for i := range w.Columns {
 			if c := &w.Columns[i]; c.UpdateNow && !assigned[i] && row[i] == old[i] {
 				row[i] = w.x.now(c.Type)
@@ -282,7 +300,8 @@ func (w *rowWriter) update(id store.RowID, old, row []types.Value, assigned []bo
 		}
 		if err := w.validate(row); err != nil {
 			return false, err
-		} else if err := w.overwrite(id, old, row); err != nil {
+		}
+		if err := w.overwrite(id, old, row); err != nil {
 			return false, err
 		}
 	}
@@ -307,7 +326,8 @@ func (w *rowWriter) overwrite(id store.RowID, old, row []types.Value) error {
 func (w *rowWriter) delete(id store.RowID, old []types.Value) error {
 	if err := w.fire(moment{"before", "delete"}, old, nil); err != nil {
 		return err
-	} else if err := w.remove(id, old); err != nil {
+	}
+	if err := w.remove(id, old); err != nil {
 		return err
 	}
 	return w.fire(moment{"after", "delete"}, old, nil)
@@ -327,13 +347,16 @@ func (w *rowWriter) replace(row []types.Value) (affected int64, err error) {
 		id, old, err := w.stored.Conflict(row)
 		if err != nil {
 			return 0, err
-		} else if old == nil {
+		}
+		if old == nil {
 			return affected, w.insert(row)
-		} else if err := w.delete(id, old); err != nil {
+		}
+		if err := w.delete(id, old); err != nil {
 			return 0, err
 		}
 		// MySQL overwrites the row that its last unique key meets, and does not count that if nothing changes.
-		if !slices.Equal(old, row) || w.hasTrigger("delete") || len(w.Indexes) > 1 && w.Indexes[1].IsUnique() || w.isReferenced() {
+		if !slices.Equal(old, row) || w.hasTrigger("delete") || len(w.Indexes) > 1 && w.Indexes[1].IsUnique() ||
+			w.isReferenced() {
 			affected++
 		}
 	}
@@ -342,7 +365,8 @@ func (w *rowWriter) replace(row []types.Value) (affected int64, err error) {
 // result returns the outcome of a statement that inserts.
 func (w *rowWriter) result(affected int64) *outcome {
 	r := &outcome{affected: affected}
-	if last := &w.x.stock.info.LastInsertId; w.ids.first != 0 {
+	last := &w.x.stock.info.LastInsertId
+	if w.ids.first != 0 {
 		r.insertID = int64(w.ids.first)
 		last.Store(r.insertID)
 	} else if w.x.insertIDSet {

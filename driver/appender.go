@@ -65,7 +65,8 @@ func (a *Appender) Append(values ...any) error {
 	return nil
 }
 
-// Close commits the rows. Some faults, such as duplicate keys, may show only now. If the load has ended before, Close returns why.
+// Close commits the rows. Some faults, such as duplicate keys, may show only now. If the load has ended before, Close
+// returns why.
 func (a *Appender) Close() error {
 	if a.err != nil {
 		return a.err

@@ -64,7 +64,8 @@ func (c *Config) convert(dst *types.Typed, arg any) (err error) {
 	case string:
 		dst.Value, dst.Type = types.StringValue(v), types.LongText
 	case []byte:
-		if *dst = text(string(v)); v == nil {
+		*dst = text(string(v))
+		if v == nil {
 			*dst = types.Typed{}
 		}
 	case time.Time:
@@ -97,9 +98,12 @@ const firstSecond, lastSecond = (types.MinDate + 368) * 86400, (types.MaxDate - 
 func (c *Config) timeValue(t time.Time) (types.Typed, error) {
 	if t.IsZero() {
 		return text("0000-00-00"), nil
-	} else if t = t.In(c.Loc).Truncate(c.TimeTruncate); t.Year() < 1 || t.Year() > 9999 {
+	}
+	t = t.In(c.Loc).Truncate(c.TimeTruncate)
+	if t.Year() < 1 || t.Year() > 9999 {
 		return types.Typed{}, fmt.Errorf("the year %d is not in the range [1, 9999]", t.Year())
-	} else if hour, minute, second := t.Clock(); hour|minute|second|t.Nanosecond() == 0 {
+	}
+	if hour, minute, second := t.Clock(); hour|minute|second|t.Nanosecond() == 0 {
 		return text(t.Format(time.DateOnly)), nil
 	}
 	return text(t.Format("2006-01-02 15:04:05.999999999")), nil

@@ -12,7 +12,8 @@ import (
 var typeNames = [...]string{
 	types.Null: "NULL", types.Decimal: "DECIMAL", types.Float32: "FLOAT", types.Float64: "DOUBLE", types.Date: "DATE",
 	types.Datetime: "DATETIME", types.Timestamp: "TIMESTAMP", types.Time: "TIME", types.Year: "YEAR", types.Bit: "BIT",
-	types.Enum: "ENUM", types.Set: "SET", types.Char: "CHAR", types.Varchar: "VARCHAR", types.Text: "TEXT", types.JSON: "JSON",
+	types.Enum: "ENUM", types.Set: "SET", types.Char: "CHAR", types.Varchar: "VARCHAR", types.Text: "TEXT",
+	types.JSON:     "JSON",
 	types.Geometry: "GEOMETRY", types.Vector: "VECTOR",
 }
 

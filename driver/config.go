@@ -65,7 +65,8 @@ func ParseDSN(dsn string) (Config, error) {
 	case dir == inMemory:
 		c.Dir = ""
 	case serverDSN.MatchString(dir) && strings.ContainsAny(dir, "@(:"):
-		return Config{}, errors.New(`firn: the DSN names a server; give ":memory:" or a folder's path, as in "./data?database=app"`)
+		return Config{},
+			errors.New(`firn: the DSN names a server; give ":memory:" or a folder's path, as in "./data?database=app"`)
 	case strings.HasPrefix(dir, ":") || strings.HasPrefix(dir, "file:"):
 		return Config{}, fmt.Errorf(`firn: the DSN begins with %q; give ":memory:" or a folder's path`, dir)
 	}
@@ -73,7 +74,8 @@ func ParseDSN(dsn string) (Config, error) {
 		key, text, hasValue := strings.Cut(option, "=")
 		if option == "" {
 			continue
-		} else if !hasValue || key == "" {
+		}
+		if !hasValue || key == "" {
 			return Config{}, fmt.Errorf("firn: %q in the DSN is not key=value", option)
 		}
 		value, err := url.PathUnescape(text)
@@ -136,7 +138,8 @@ func (c *Config) setAsMySQL(key, value string) (err error) {
 		if first, _, _ := strings.Cut(strings.ToLower(value), ","); !strings.HasPrefix(first, "utf8") {
 			return errors.New("text is always exchanged as UTF-8; use utf8mb4")
 		}
-	case "allowAllFiles", "allowCleartextPasswords", "allowFallbackToPlaintext", "allowNativePasswords", "allowOldPasswords",
+	case "allowAllFiles", "allowCleartextPasswords", "allowFallbackToPlaintext", "allowNativePasswords",
+		"allowOldPasswords",
 		"checkConnLiveness", "compress", "connectionAttributes", "interpolateParams", "maxAllowedPacket", "readTimeout",
 		"rejectReadOnly", "serverPubKey", "timeout", "tls", "writeTimeout":
 	default:
@@ -204,7 +207,8 @@ func parseSize(text string) (int64, error) {
 	n, err := strconv.ParseFloat(digits, 64)
 	for i, prefix := range []string{"", "K", "M", "G", "T"} {
 		size := math.Ldexp(n, 10*i)
-		if (unit == prefix || unit == prefix+"B" || i > 0 && unit == prefix+"IB") && err == nil && size >= 1 && size < 1<<62 {
+		if (unit == prefix || unit == prefix+"B" || i > 0 && unit == prefix+"IB") && err == nil && size >= 1 &&
+			size < 1<<62 {
 			return int64(size), nil
 		}
 	}

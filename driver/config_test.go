@@ -17,11 +17,21 @@ func TestParseDSN(t *testing.T) {
 		"./tcp/data":               {Dir: "./tcp/data"},
 		`C:\data?memory_limit=2gb`: {Dir: `C:\data`, MemoryLimit: 2 << 30},
 		"d?database=a&partition_rows=4&threads=2&memory_limit=1.5MiB&sync=OFF&readonly=1&retention=7d&file_dir=in%20box": {
-			Dir: "d", Database: "a", PartitionRows: 4, Threads: 2, MemoryLimit: 3 << 19, Sync: driver.SyncOff, ReadOnly: true,
-			Retention: new(168 * time.Hour), FileDir: "in box",
+			Dir:           "d",
+			Database:      "a",
+			PartitionRows: 4,
+			Threads:       2,
+			MemoryLimit:   3 << 19,
+			Sync:          driver.SyncOff,
+			ReadOnly:      true,
+			Retention:     new(168 * time.Hour),
+			FileDir:       "in box",
 		},
 		"?parseTime=False&multiStatements=false&clientFoundRows=true&charset=utf8mb4,utf8&time_zone='+01:00'": {
-			TimeAsText: true, SingleStatement: true, ClientFoundRows: true, Variables: map[string]string{"time_zone": "'+01:00'"},
+			TimeAsText:      true,
+			SingleStatement: true,
+			ClientFoundRows: true,
+			Variables:       map[string]string{"time_zone": "'+01:00'"},
 		},
 	} {
 		if got, err := driver.ParseDSN(dsn); err != nil || !reflect.DeepEqual(got, want) {
@@ -32,10 +42,14 @@ func TestParseDSN(t *testing.T) {
 
 func TestBadDSNNamesItsFault(t *testing.T) {
 	for dsn, mention := range map[string]string{
-		"?partition_rows=0": "partition_rows", "?threads=many": "threads", "?memory_limit=1XB": "memory_limit", "?sync=maybe": "sync",
-		"?retention=-1h": "retention", "?readonly": "key=value", "?readonly=true": "folder", "?loc=Nowhere": "loc", "?a=%zz": "a=%zz",
-		"?no_such_key=1": "no_such_key", "?firn_cte=sometimes": "firn_cte", "?charset=latin1": "utf8mb4", ":memory": ":memory:",
-		"root:secret@tcp(db:3306)/app": "server", "root@/app": "server", "mysql://db/app": "server", "file:x.db": "file:x.db",
+		"?partition_rows=0": "partition_rows", "?threads=many": "threads", "?memory_limit=1XB": "memory_limit",
+		"?sync=maybe":    "sync",
+		"?retention=-1h": "retention", "?readonly": "key=value", "?readonly=true": "folder", "?loc=Nowhere": "loc",
+		"?a=%zz":         "a=%zz",
+		"?no_such_key=1": "no_such_key", "?firn_cte=sometimes": "firn_cte", "?charset=latin1": "utf8mb4",
+		":memory":                      ":memory:",
+		"root:secret@tcp(db:3306)/app": "server", "root@/app": "server", "mysql://db/app": "server",
+		"file:x.db": "file:x.db",
 	} {
 		db, err := sql.Open("firn", dsn)
 		if err == nil {
@@ -56,20 +70,23 @@ func FuzzParseDSN(f *testing.F) {
 		config, err := driver.ParseDSN(dsn)
 		if err != nil {
 			return
-		} else if _, err := driver.NewConnector(config); err != nil {
+		}
+		if _, err := driver.NewConnector(config); err != nil {
 			t.Errorf("ParseDSN took what NewConnector refuses: %v", err)
 		}
 	})
 }
 
 func TestKeysOfTheMySQLDriver(t *testing.T) {
-	db := open(t, "?loc=Asia%2FTokyo&timeTruncate=1s&clientFoundRows=true&columnsWithAlias=true&multiStatements=false&sql_mode=ANSI_QUOTES&auto_increment_increment=5")
+	db := open(t,
+		"?loc=Asia%2FTokyo&timeTruncate=1s&clientFoundRows=true&columnsWithAlias=true&multiStatements=false&sql_mode=ANSI_QUOTES&auto_increment_increment=5")
 	run(t, db, `CREATE TABLE "t" (id INT AUTO_INCREMENT KEY, at DATETIME(6))`)
 	at := time.Date(2024, 1, 1, 20, 0, 0, 0, time.UTC)
 	run(t, db, "INSERT INTO t (at) VALUES (?), (NULL)", at.Add(time.Millisecond))
 	expect(t, db, "1,2024-01-02 05:00:00.000000 6,NULL", "SELECT id, CAST(at AS CHAR) FROM t")
 	var back time.Time
-	if check(t, db.QueryRow("SELECT at FROM t").Scan(&back)); !back.Equal(at) {
+	check(t, db.QueryRow("SELECT at FROM t").Scan(&back))
+	if !back.Equal(at) {
 		t.Errorf("read %v back as %v", at, back)
 	}
 	result, err := db.Exec("UPDATE t SET id = id")
@@ -89,7 +106,8 @@ func TestKeysOfTheMySQLDriver(t *testing.T) {
 
 func TestDatabasesShareNothing(t *testing.T) {
 	a, b := open(t, ""), open(t, ":memory:")
-	run(t, connect(t, a), "CREATE TABLE t (n INT); SET GLOBAL firn_cte = 'inline', GLOBAL max_connections = 7; DO GET_LOCK('l', 0)")
+	run(t, connect(t, a),
+		"CREATE TABLE t (n INT); SET GLOBAL firn_cte = 'inline', GLOBAL max_connections = 7; DO GET_LOCK('l', 0)")
 	expect(t, connect(t, a), "0,inline,7,0", "SELECT COUNT(*), @@firn_cte, @@max_connections, IS_FREE_LOCK('l') FROM t")
 	expect(t, b, "auto,151,1", "SELECT @@firn_cte, @@max_connections, IS_FREE_LOCK('l')")
 	refuse(t, b, 1146, "main.t", "SELECT * FROM t")

@@ -93,9 +93,11 @@ func drain(r api.Result, err error) (driver.Result, error) {
 		r = r.Following()
 	}
 	for r.Columns() != nil {
-		if batch, err := r.Next(); err != nil {
+		batch, err := r.Next()
+		if err != nil {
 			return nil, asMySQL(err)
-		} else if batch == nil {
+		}
+		if batch == nil {
 			r.Close()
 			break
 		}

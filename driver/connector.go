@@ -73,7 +73,8 @@ func (c *connector) engine() (api.Engine, error) {
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, errClosed
-	} else if c.instance == nil {
+	}
+	if c.instance == nil {
 		in, err := openInstance(&c.config)
 		if err != nil {
 			return nil, asMySQL(err)
@@ -98,8 +99,13 @@ func (c *connector) connect(ctx context.Context) (*conn, error) {
 	}
 	config := &c.config
 	session, err := engine.Connect(ctx, api.SessionOptions{
-		Database: cmp.Or(config.Database, "main"), Threads: config.Threads, ReadOnly: config.ReadOnly, FileDir: config.FileDir,
-		FoundRows: config.ClientFoundRows, SingleStatement: config.SingleStatement, Variables: config.Variables,
+		Database:        cmp.Or(config.Database, "main"),
+		Threads:         config.Threads,
+		ReadOnly:        config.ReadOnly,
+		FileDir:         config.FileDir,
+		FoundRows:       config.ClientFoundRows,
+		SingleStatement: config.SingleStatement,
+		Variables:       config.Variables,
 	})
 	if err != nil {
 		return nil, asMySQL(err)
@@ -116,7 +122,8 @@ func (c *connector) Clone(config Config) (driver.Connector, error) {
 	clone, err := NewConnector(config)
 	if err != nil {
 		return nil, err
-	} else if engine, err = engine.Clone(config.Now); err != nil {
+	}
+	if engine, err = engine.Clone(config.Now); err != nil {
 		return nil, asMySQL(err)
 	}
 	clone.(*connector).instance = &instance{engine: engine}
@@ -127,7 +134,8 @@ func (c *connector) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	in := c.instance
-	if c.instance, c.closed = nil, true; in == nil {
+	c.instance, c.closed = nil, true
+	if in == nil {
 		return nil
 	}
 	return asMySQL(in.release())

@@ -17,7 +17,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	_, err = db.Exec("CREATE TABLE users (email VARCHAR(99) PRIMARY KEY); INSERT INTO users VALUES (?), (?)", "a@example.com", "A@example.com")
+	_, err = db.Exec("CREATE TABLE users (email VARCHAR(99) PRIMARY KEY); INSERT INTO users VALUES (?), (?)",
+		"a@example.com", "A@example.com")
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		fmt.Println(e.Number, e.Message)
 	}

@@ -41,7 +41,9 @@ func TestFolderKeepsEverything(t *testing.T) {
 
 func TestOpensOfOneFolderShareIt(t *testing.T) {
 	dir := t.TempDir()
-	first, second, reader := open(t, dir+"?partition_rows=8"), open(t, dir+"/../"+filepath.Base(dir)), open(t, dir+"?readonly=true")
+	first := open(t, dir+"?partition_rows=8")
+	second := open(t, dir+"/../"+filepath.Base(dir))
+	reader := open(t, dir+"?readonly=true")
 	run(t, first, "CREATE TABLE t (n INT)")
 	run(t, second, "INSERT INTO t VALUES (1)")
 	for _, option := range []string{"partition_rows=9", "sync=off", "retention=2h", "memory_limit=1GB"} {
@@ -53,7 +55,8 @@ func TestOpensOfOneFolderShareIt(t *testing.T) {
 	check(t, first.Close())
 	expect(t, second, "1", "SELECT n FROM t")
 	for range 2 { // first on the shared instance, then on its own
-		for _, text := range []string{"DELETE FROM t", "CREATE TABLE u (n INT)", "OPTIMIZE TABLE t", "DROP DATABASE main"} {
+		for _, text := range []string{"DELETE FROM t", "CREATE TABLE u (n INT)", "OPTIMIZE TABLE t",
+			"DROP DATABASE main"} {
 			refuse(t, reader, 1290, "readonly", text)
 		}
 		expect(t, reader, "1", "SELECT n FROM t")
@@ -65,7 +68,11 @@ func TestOpensOfOneFolderShareIt(t *testing.T) {
 
 func TestHistory(t *testing.T) {
 	var minute atomic.Int64
-	config := driver.Config{Dir: t.TempDir(), Sync: driver.SyncOff, Now: func() time.Time { return time.Date(2030, 1, 1, 10, int(minute.Load()), 0, 0, time.UTC) }}
+	config := driver.Config{
+		Dir:  t.TempDir(),
+		Sync: driver.SyncOff,
+		Now:  func() time.Time { return time.Date(2030, 1, 1, 10, int(minute.Load()), 0, 0, time.UTC) },
+	}
 	reopen := func() *sql.DB {
 		connector, err := driver.NewConnector(config)
 		check(t, err)
@@ -75,7 +82,8 @@ func TestHistory(t *testing.T) {
 	}
 	db := reopen()
 	for _, text := range []string{
-		"CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, n INT); INSERT INTO t (n) VALUES (1), (2); CREATE VIEW v AS SELECT SUM(n) FROM t",
+		"CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, n INT); INSERT INTO t (n) VALUES (1), (2); CREATE VIEW " +
+			"v AS SELECT SUM(n) FROM t",
 		"UPDATE t SET n = n * 10; ALTER TABLE t ADD m INT", "DROP TABLE t",
 	} {
 		run(t, db, text)
@@ -84,16 +92,23 @@ func TestHistory(t *testing.T) {
 	check(t, db.Close())
 	db = reopen()
 	expect(t, db, "1,1 2,2", "SELECT * FROM t AS OF '2030-01-01 10:05:00'")
-	expect(t, db, "9 18", "SELECT b.n - a.n FROM t AS OF ? a JOIN t AS OF TIMESTAMP '2030-01-01 10:15:00' b USING (id) ORDER BY 1", time.Date(2030, 1, 1, 10, 5, 0, 0, time.UTC))
+	expect(t, db, "9 18",
+		"SELECT b.n - a.n FROM t AS OF ? a JOIN t AS OF TIMESTAMP '2030-01-01 10:15:00' b USING (id) ORDER BY 1",
+		time.Date(2030, 1, 1, 10, 5, 0, 0, time.UTC))
 	expect(t, db, "30", "SELECT SUM(n) FROM t AS OF NOW() - INTERVAL 15 MINUTE")
-	run(t, db, "CREATE TABLE early CLONE t AS OF '2030-01-01 10:05:00'; UNDROP TABLE t; CREATE TABLE late CLONE t; CREATE DATABASE copy CLONE main")
-	run(t, db, "INSERT INTO late (n) VALUES (30); DELETE FROM t WHERE id = 1; CREATE DATABASE past CLONE main AS OF '2030-01-01 10:05:00'")
-	expect(t, db, "3,60,3,20,30,3", "SELECT (SELECT SUM(n) FROM early), SUM(n), MAX(id), (SELECT * FROM v), (SELECT * FROM copy.v), (SELECT * FROM past.v) FROM late")
+	run(t, db, "CREATE TABLE early CLONE t AS OF '2030-01-01 10:05:00'; UNDROP TABLE t; CREATE TABLE late CLONE t; "+
+		"CREATE DATABASE copy CLONE main")
+	run(t, db, "INSERT INTO late (n) VALUES (30); DELETE FROM t WHERE id = 1; CREATE DATABASE past CLONE main AS OF "+
+		"'2030-01-01 10:05:00'")
+	expect(t, db, "3,60,3,20,30,3",
+		"SELECT (SELECT SUM(n) FROM early), SUM(n), MAX(id), (SELECT * FROM v), (SELECT * FROM copy.v), (SELECT * "+
+			"FROM past.v) FROM late")
 	refuse(t, db, 1062, "late.PRIMARY", "INSERT INTO late (id) VALUES (1)")
 	refuse(t, db, 1050, "exists", "UNDROP TABLE t")
 	refuse(t, db, 1292, "yesterday", "SELECT * FROM t AS OF 'yesterday'")
 	minute.Add(120)
-	if _, err := answer(t.Context(), db, "SELECT * FROM t AS OF '2030-01-01 10:05:00'"); err == nil || !strings.Contains(err.Error(), "2030-01-01 11:30") {
+	if _, err := answer(t.Context(), db, "SELECT * FROM t AS OF '2030-01-01 10:05:00'"); err == nil ||
+		!strings.Contains(err.Error(), "2030-01-01 11:30") {
 		t.Errorf("a time beyond retention: %v", err)
 	}
 }

@@ -22,8 +22,9 @@ var writeFormat = flag.Bool("write-format", false, "write "+formatFolder+" from 
 // openAt opens a folder under a clock that shows the minute given.
 func openAt(t *testing.T, dir string, minute *atomic.Int64) *sql.DB {
 	t.Helper()
-	connector, err := driver.NewConnector(driver.Config{Dir: dir, PartitionRows: 1100, Sync: driver.SyncOff, TimeAsText: true,
-		Now: func() time.Time { return time.Date(2030, 1, 1, 10, int(minute.Load()), 0, 0, time.UTC) }})
+	connector, err := driver.NewConnector(driver.Config{Dir: dir, PartitionRows: 1100, Sync: driver.SyncOff,
+		TimeAsText: true,
+		Now:        func() time.Time { return time.Date(2030, 1, 1, 10, int(minute.Load()), 0, 0, time.UTC) }})
 	check(t, err)
 	db := sql.OpenDB(connector)
 	t.Cleanup(func() { check(t, db.Close()) })
@@ -56,18 +57,26 @@ func TestADatabaseOfTheFirstFormatOpens(t *testing.T) {
 	check(t, os.CopyFS(keptDir, os.DirFS(formatFolder)))
 	kept := openAt(t, keptDir, &minute)
 	for _, query := range []string{
-		"SHOW DATABASES", "SHOW FULL TABLES", "SHOW CREATE DATABASE other", "SHOW CREATE TABLE kinds", "SHOW CREATE TABLE shapes",
-		"SHOW CREATE TABLE child", "SHOW CREATE VIEW totals", "SHOW CREATE TRIGGER adopt", "SHOW CREATE PROCEDURE grow", "SHOW CREATE FUNCTION twice",
+		"SHOW DATABASES", "SHOW FULL TABLES", "SHOW CREATE DATABASE other", "SHOW CREATE TABLE kinds",
+		"SHOW CREATE TABLE shapes",
+		"SHOW CREATE TABLE child", "SHOW CREATE VIEW totals", "SHOW CREATE TRIGGER adopt", "SHOW CREATE PROCEDURE grow",
+		"SHOW CREATE FUNCTION twice",
 		"SHOW CREATE TABLE details", "SHOW CREATE VIEW other.cheap",
-		"INSERT INTO other.cheap (id, bare, price, up) VALUES (2, 0, 2.26, 1); SELECT *, unseen FROM details ORDER BY id",
+		"INSERT INTO other.cheap (id, bare, price, up) VALUES (2, 0, 2.26, 1); SELECT *, unseen FROM details " +
+			"ORDER BY id",
 		"CHECK TABLE kinds, shapes, details, child, parent, copy, early", "TABLE totals",
-		"SELECT * FROM kinds ORDER BY id", "SELECT * FROM shapes ORDER BY id", "SELECT * FROM copy ORDER BY id", "SELECT * FROM early ORDER BY id",
+		"SELECT * FROM kinds ORDER BY id", "SELECT * FROM shapes ORDER BY id", "SELECT * FROM copy ORDER BY id",
+		"SELECT * FROM early ORDER BY id",
 		"SELECT * FROM child ORDER BY id", "SELECT COUNT(*), SUM(byte) FROM shapes AS OF '2030-01-01 10:05:00'",
 		// These go through indexes, Bloom filters and bitmaps.
-		"SELECT id FROM kinds WHERE name = 'STRASSE 7'", "SELECT id FROM shapes WHERE word = 'W17' ORDER BY word, id LIMIT 2",
-		"SELECT id FROM shapes WHERE hash = UPPER(MD5(77))", "SELECT id FROM shapes WHERE sparse = 77 * 7919 % 1100 * 1000003",
-		"SELECT COUNT(*) FROM shapes WHERE flag = 'rare' AND far = 0", "SELECT id FROM parent WHERE MATCH (note) AGAINST ('glacier')",
-		"UNDROP TABLE dropped; CALL grow('x'); SELECT p.*, d.n FROM parent p JOIN child c ON c.parent = p.id, dropped d ORDER BY p.id DESC LIMIT 3",
+		"SELECT id FROM kinds WHERE name = 'STRASSE 7'",
+		"SELECT id FROM shapes WHERE word = 'W17' ORDER BY word, id LIMIT 2",
+		"SELECT id FROM shapes WHERE hash = UPPER(MD5(77))",
+		"SELECT id FROM shapes WHERE sparse = 77 * 7919 % 1100 * 1000003",
+		"SELECT COUNT(*) FROM shapes WHERE flag = 'rare' AND far = 0",
+		"SELECT id FROM parent WHERE MATCH (note) AGAINST ('glacier')",
+		"UNDROP TABLE dropped; CALL grow('x'); SELECT p.*, d.n FROM parent p JOIN child c ON c.parent = p.id, " +
+			"dropped d ORDER BY p.id DESC LIMIT 3",
 	} {
 		want, err := answer(t.Context(), fresh, query)
 		if err != nil || want == "" {
@@ -75,7 +84,8 @@ func TestADatabaseOfTheFirstFormatOpens(t *testing.T) {
 		}
 		expect(t, kept, want, query)
 	}
-	expect(t, kept, "2200,24,Straße 7", "SELECT (SELECT COUNT(*) FROM early), COUNT(*) DIV 50, MAX(IF(id = 7, name, '')) FROM kinds")
+	expect(t, kept, "2200,24,Straße 7",
+		"SELECT (SELECT COUNT(*) FROM early), COUNT(*) DIV 50, MAX(IF(id = 7, name, '')) FROM kinds")
 	refuse(t, kept, 1062, "kinds.name", "INSERT INTO kinds (name) VALUES ('strasse 8')")
 	refuse(t, kept, 1062, "details.folded", "INSERT INTO details (id, bare, mail) VALUES (3, 0, ' ann')")
 	refuse(t, kept, 1364, "bare", "INSERT INTO details (id) VALUES (3)")

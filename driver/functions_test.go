@@ -18,7 +18,8 @@ import (
 
 // oddValues are NULL, empty, negative and huge values, and a few sound ones that let a function get as far as them.
 var oddValues = []string{
-	"NULL", "''", "-1", "-9223372036854775808", "18446744073709551615", "9223372036854775807", "-1e300", strings.Repeat("9", 65),
+	"NULL", "''", "-1", "-9223372036854775808", "18446744073709551615", "9223372036854775807", "-1e300",
+	strings.Repeat("9", 65),
 	"'x'", "'9999-12-31 23:59:59'", "'[1]'", "'$[0]'", "POINT(1, 2)",
 }
 
@@ -56,19 +57,24 @@ func callsOf(name string) (calls []string) {
 // callsWithKeywords returns the calls that have a syntax of their own.
 func callsWithKeywords() []string {
 	calls := []string{
-		"TRIM(LEADING # FROM #)", "TRIM(TRAILING # FROM #)", "TRIM(BOTH # FROM #)", "SUBSTRING(# FROM # FOR #)", "POSITION(# IN #)",
-		"CHAR(# USING utf8mb4)", "CONVERT(# USING latin1)", "GROUP_CONCAT(DISTINCT # ORDER BY # SEPARATOR '')", "# MEMBER OF (#)",
+		"TRIM(LEADING # FROM #)", "TRIM(TRAILING # FROM #)", "TRIM(BOTH # FROM #)", "SUBSTRING(# FROM # FOR #)",
+		"POSITION(# IN #)",
+		"CHAR(# USING utf8mb4)", "CONVERT(# USING latin1)", "GROUP_CONCAT(DISTINCT # ORDER BY # SEPARATOR '')",
+		"# MEMBER OF (#)",
 		"GET_FORMAT(DATE, #)", "JSON_VALUE(#, '$' RETURNING SIGNED)", "- #", "~ #",
 	}
 	for _, operator := range strings.Fields("+ - * / DIV % << >> & | ^ XOR < LIKE REGEXP") {
 		calls = append(calls, "# "+operator+" #")
 	}
-	for _, to := range strings.Fields("SIGNED UNSIGNED FLOAT DOUBLE DECIMAL(65,30) DATE DATETIME(6) TIME YEAR JSON BINARY(3) CHAR(3)") {
+	for _, to := range strings.Fields(
+		"SIGNED UNSIGNED FLOAT DOUBLE DECIMAL(65,30) DATE DATETIME(6) TIME YEAR JSON BINARY(3) CHAR(3)") {
 		calls = append(calls, "CAST(# AS "+to+")")
 	}
-	for i, unit := range strings.Fields(`MICROSECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR SECOND_MICROSECOND MINUTE_MICROSECOND
+	for i, unit := range strings.Fields(
+		`MICROSECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR SECOND_MICROSECOND MINUTE_MICROSECOND
 		MINUTE_SECOND HOUR_MICROSECOND HOUR_SECOND HOUR_MINUTE DAY_MICROSECOND DAY_SECOND DAY_MINUTE DAY_HOUR YEAR_MONTH`) {
-		calls = append(calls, "DATE_ADD(#, INTERVAL # "+unit+")", "DATE_SUB(#, INTERVAL # "+unit+")", "EXTRACT("+unit+" FROM #)")
+		calls = append(calls, "DATE_ADD(#, INTERVAL # "+unit+")", "DATE_SUB(#, INTERVAL # "+unit+")",
+			"EXTRACT("+unit+" FROM #)")
 		if i < 9 {
 			calls = append(calls, "TIMESTAMPADD("+unit+", #, #)", "TIMESTAMPDIFF("+unit+", #, #)")
 		}
@@ -87,7 +93,8 @@ func oddLists(n int) [][]int {
 				longer = append(longer, append(slices.Clip(list), value))
 			}
 		}
-		if lists = longer; length > 2 {
+		lists = longer
+		if length > 2 {
 			random.Shuffle(len(lists), func(i, j int) { lists[i], lists[j] = lists[j], lists[i] })
 			lists = lists[:drawn]
 		}
@@ -121,9 +128,11 @@ func TestFunctionsSurviveAnyArguments(t *testing.T) {
 			known := slices.DeleteFunc(callsOf(name), func(call string) bool {
 				return slices.Contains([]uint16{1064, 1305, 1582}, try(call, func(int) string { return "1" }))
 			})
-			calls, functions = append(calls, known...), functions+min(len(known), 1)
+			calls = append(calls, known...)
+			functions = functions + min(len(known), 1)
 		}
-		if t.Log(functions, "functions in", len(calls), "forms"); functions < len(function.BuiltIns) {
+		t.Log(functions, "functions in", len(calls), "forms")
+		if functions < len(function.BuiltIns) {
 			t.Errorf("only %d functions were found", functions)
 		}
 		for _, call := range calls {

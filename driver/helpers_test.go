@@ -56,13 +56,16 @@ func answer(ctx context.Context, db runner, text string, args ...any) (string, e
 	names, err := rows.Columns()
 	var lines []string
 	for err == nil && rows.Next() {
-		values, targets, cells := make([]sql.NullString, len(names)), make([]any, len(names)), make([]string, len(names))
+		values := make([]sql.NullString, len(names))
+		targets := make([]any, len(names))
+		cells := make([]string, len(names))
 		for i := range values {
 			targets[i] = &values[i]
 		}
 		err = rows.Scan(targets...)
 		for i, v := range values {
-			if cells[i] = v.String; !v.Valid {
+			cells[i] = v.String
+			if !v.Valid {
 				cells[i] = "NULL"
 			}
 		}
@@ -88,7 +91,8 @@ func number(err error) uint16 {
 // refuse checks a statement's error number, and that the message mentions something.
 func refuse(t testing.TB, db runner, want uint16, mention, text string, args ...any) {
 	t.Helper()
-	if _, err := db.ExecContext(t.Context(), text, args...); number(err) != want || !strings.Contains(err.Error(), mention) {
+	if _, err := db.ExecContext(t.Context(), text, args...); number(err) != want ||
+		!strings.Contains(err.Error(), mention) {
 		t.Errorf("%.200s\n got %v\nwant error %d that mentions %q", text, err, want, mention)
 	}
 }

@@ -57,7 +57,8 @@ func openInstance(c *Config) (_ *instance, err error) {
 	}
 	if in.engine, err = backend.Open(in.options); err != nil {
 		return nil, err
-	} else if in.folder, err = os.Stat(c.Dir); err != nil {
+	}
+	if in.folder, err = os.Stat(c.Dir); err != nil {
 		return nil, cmp.Or(in.engine.Close(), err)
 	}
 	folders.open = append(folders.open, in)
@@ -85,14 +86,17 @@ func (in *instance) join(c *Config) error {
 		in.users++
 		return nil
 	}
-	return fmt.Errorf("firn: %s is already open in this process with another value of %s; leave that out, or close the other *sql.DB", c.Dir, key)
+	return fmt.Errorf(
+		"firn: %s is already open in this process with another value of %s; leave that out, or close the other "+
+			"*sql.DB", c.Dir, key)
 }
 
 func (in *instance) release() error {
 	if in.folder != nil {
 		folders.Lock()
 		defer folders.Unlock()
-		if in.users--; in.users > 0 {
+		in.users--
+		if in.users > 0 {
 			return nil
 		}
 		folders.open = slices.DeleteFunc(folders.open, func(other *instance) bool { return other == in })

@@ -37,7 +37,8 @@ var longWork = []struct {
 	{"OR", func(n int) string { return "DELETE FROM child WHERE " + series(n/50, "id = #", " OR ") }},
 	{"UNION", func(n int) string { return "INSERT INTO spare " + series(n/500, "SELECT #, k FROM parent", " UNION ") }},
 	{"CTEs", func(n int) string {
-		return "INSERT INTO spare WITH c0 AS (SELECT k FROM parent), " + series(n/1000, "c# AS (SELECT k + 1 k FROM c~ WHERE k >= 0)", ",") +
+		return "INSERT INTO spare WITH c0 AS (SELECT k FROM parent), " +
+			series(n/1000, "c# AS (SELECT k + 1 k FROM c~ WHERE k >= 0)", ",") +
 			fmt.Sprint(" SELECT k, k FROM c", n/1000)
 	}},
 	{"VALUES", func(n int) string { return "INSERT INTO spare VALUES " + series(n, "(#, #)", ",") }},
@@ -66,15 +67,18 @@ var longWork = []struct {
 		return fmt.Sprint("SELECT LOCATE(CONCAT(REPEAT('é', 2000), 'x'), REPEAT('é', ", n/10, "))")
 	}},
 	{"REGEXP", func(n int) string {
-		return fmt.Sprint("SELECT LENGTH(REGEXP_REPLACE(REPEAT('a few words ', ", n/5, "), '([a-z]+|[0-9]+|[[:punct:]]+) ([a-z]+|[0-9]+|[[:punct:]]+)[[:space:]]?', '$2'))")
+		return fmt.Sprint("SELECT LENGTH(REGEXP_REPLACE(REPEAT('a few words ', ", n/5,
+			"), '([a-z]+|[0-9]+|[[:punct:]]+) ([a-z]+|[0-9]+|[[:punct:]]+)[[:space:]]?', '$2'))")
 	}},
 }
 
 func fixed(text string) func(int) string { return func(int) string { return text } }
 
-// longWorkTables returns a connection whose current database is a new clone of tables with n rows, once fresh is called.
+// longWorkTables returns a connection whose current database is a new clone of tables with n rows, once fresh is
+// called.
 func longWorkTables(t testing.TB, n int, options string) (c *sql.Conn, fresh func()) {
-	c = connect(t, open(t, "?innodb_lock_wait_timeout=1&lock_wait_timeout=1&file_dir="+url.PathEscape(t.TempDir())+options))
+	c = connect(t,
+		open(t, "?innodb_lock_wait_timeout=1&lock_wait_timeout=1&file_dir="+url.PathEscape(t.TempDir())+options))
 	run(t, c, fmt.Sprintf(`CREATE TABLE big (id INT PRIMARY KEY, k BIGINT, s VARCHAR(32), KEY (k));
 		INSERT INTO big SELECT seq4(), seq4() * 7919 %% 1000003, MD5(seq4()) FROM TABLE(GENERATOR(ROWCOUNT => %d));
 		CREATE TABLE loose AS SELECT * FROM big; ALTER TABLE loose CLUSTER BY (s);
@@ -103,9 +107,11 @@ func atEachStage(t *testing.T, trip func(cancel func()), wanted func(error) bool
 				wire := &tripwire{Context: ctx, trip: func() { trip(cancel) }}
 				wire.left.Store(looks)
 				_, err := c.ExecContext(wire, text)
-				if cancel(); err == nil {
+				cancel()
+				if err == nil {
 					break
-				} else if !wanted(err) {
+				}
+				if !wanted(err) {
 					t.Fatalf("at look %d: %v", looks, err)
 				}
 				stopped++
@@ -123,7 +129,8 @@ func TestCancellationAtEachStageUndoesTheStatement(t *testing.T) {
 	atEachStage(t, func(cancel func()) { cancel() }, func(err error) bool { return errors.Is(err, context.Canceled) })
 }
 
-// The context is the one piece of the host's code that parsing, binding, planning, workers and the reading of rows all call.
+// The context is the one piece of the host's code that parsing, binding, planning, workers and the reading of rows all
+// call.
 func TestAPanicAtEachStageUndoesTheStatement(t *testing.T) {
 	atEachStage(t, func(func()) { panic("the wire broke") }, func(err error) bool {
 		return number(err) == 1815 && strings.Contains(err.Error(), "the wire broke")
@@ -133,8 +140,10 @@ func TestAPanicAtEachStageUndoesTheStatement(t *testing.T) {
 // endless is statements that do not end by themselves while the locks of holdLocks are held.
 var endless = []struct{ name, text string }{
 	{"row_lock", "DELETE FROM t"}, {"key_lock", "INSERT INTO t VALUES (9)"}, {"DDL_lock", "ALTER TABLE t ADD m INT"},
-	{"LOCK_TABLES", "LOCK TABLES t WRITE"}, {"locked_table", "INSERT INTO u VALUES (1)"}, {"GET_LOCK", "DO GET_LOCK('name', 1000)"},
-	{"SLEEP", "DO SLEEP(1000)"}, {"procedure", "CALL spin()"}, {"recursion", "WITH RECURSIVE r AS (SELECT 1 n UNION ALL SELECT n FROM r) SELECT COUNT(*) FROM r"},
+	{"LOCK_TABLES", "LOCK TABLES t WRITE"}, {"locked_table", "INSERT INTO u VALUES (1)"}, {"GET_LOCK",
+		"DO GET_LOCK('name', 1000)"},
+	{"SLEEP", "DO SLEEP(1000)"}, {"procedure", "CALL spin()"}, {"recursion",
+		"WITH RECURSIVE r AS (SELECT 1 n UNION ALL SELECT n FROM r) SELECT COUNT(*) FROM r"},
 }
 
 func holdLocks(t testing.TB) (db *sql.DB, holder *sql.Conn) {
@@ -154,7 +163,8 @@ func TestTheTimeLimitCoversReadingAndWaiting(t *testing.T) {
 	for _, work := range endless {
 		refuse(t, c, 3024, "execution time", work.text)
 	}
-	refuse(t, c, 3024, "execution time", "SELECT 1 IN ("+strings.Repeat("1,", 1_000_000)+"1) is no SQL") // the error at its end is not reached
+	// the error at its end is not reached
+	refuse(t, c, 3024, "execution time", "SELECT 1 IN ("+strings.Repeat("1,", 1_000_000)+"1) is no SQL")
 	run(t, holder, "ROLLBACK")
 	expect(t, db, "0 1 2", "SELECT * FROM t FOR UPDATE NOWAIT")
 }
@@ -178,7 +188,8 @@ func BenchmarkCancellation(b *testing.B) {
 					ctx, cancel := context.WithDeadline(b.Context(), deadline)
 					_, err := c.ExecContext(ctx, text)
 					worst = max(worst, time.Since(deadline))
-					if cancel(); err == nil {
+					cancel()
+					if err == nil {
 						fresh()
 					}
 				}
@@ -198,7 +209,8 @@ func BenchmarkCancellation(b *testing.B) {
 					ctx, cancel := context.WithDeadline(b.Context(), deadline)
 					_, err := db.ExecContext(ctx, work.text)
 					worst = max(worst, time.Since(deadline))
-					if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+					cancel()
+					if !errors.Is(err, context.DeadlineExceeded) {
 						b.Fatal(err)
 					}
 				}

@@ -35,7 +35,8 @@ func (c *conn) newRows(result api.Result, err error) (driver.Rows, error) {
 		return nil, asMySQL(err)
 	}
 	r := &rows{config: c.config, result: withRows(result)}
-	if r.text = r.small[:0]; r.result == nil {
+	r.text = r.small[:0]
+	if r.result == nil {
 		r.result = result // it has no rows
 	}
 	if err := r.fetch(); err != nil {
@@ -54,7 +55,8 @@ func withRows(r api.Result) api.Result {
 
 func (r *rows) fetch() (err error) {
 	for r.next = 0; ; {
-		if r.batch, err = r.result.Next(); r.batch == nil || r.batch.Len > 0 {
+		r.batch, err = r.result.Next()
+		if r.batch == nil || r.batch.Len > 0 {
 			return asMySQL(err)
 		}
 	}
@@ -63,7 +65,8 @@ func (r *rows) fetch() (err error) {
 func (r *rows) Columns() []string {
 	names := make([]string, len(r.result.Columns()))
 	for i, c := range r.result.Columns() {
-		if names[i] = c.Name; r.config.ColumnsWithAlias && c.Table != "" {
+		names[i] = c.Name
+		if r.config.ColumnsWithAlias && c.Table != "" {
 			names[i] = c.Table + "." + c.Name
 		}
 	}
@@ -140,7 +143,8 @@ func (r *rows) time(micros int64) time.Time {
 	t := time.UnixMicro(micros).UTC()
 	if micros == types.ZeroDate*types.Day {
 		return time.Time{}
-	} else if r.config.Loc == time.UTC {
+	}
+	if r.config.Loc == time.UTC {
 		return t
 	}
 	year, month, day := t.Date()

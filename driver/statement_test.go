@@ -12,7 +12,8 @@ import (
 
 func TestCachedPlansFollowDDLAndSettings(t *testing.T) {
 	c := connect(t, open(t, ""))
-	run(t, c, "CREATE TABLE t (a INT PRIMARY KEY); INSERT INTO t VALUES (1); CREATE DATABASE other; CREATE TABLE other.t (a INT); INSERT INTO other.t VALUES (1), (1)")
+	run(t, c, "CREATE TABLE t (a INT PRIMARY KEY); INSERT INTO t VALUES (1); CREATE DATABASE other; CREATE TABLE "+
+		"other.t (a INT); INSERT INTO other.t VALUES (1), (1)")
 	const text = "SELECT * FROM t WHERE a = ?"
 	for _, step := range [][2]string{
 		{"DO 0", "1"},
@@ -37,7 +38,8 @@ func TestCachedPlansFollowDDLAndSettings(t *testing.T) {
 func TestPrepare(t *testing.T) {
 	db := open(t, "")
 	run(t, db, "CREATE TABLE t (a INT)")
-	for text, want := range map[string]uint16{"SELECT b FROM t WHERE a = ?": 1054, "INSERT INTO u VALUES (?)": 1146, "SELECT ? +": 1064, "DO 1; DO 2": 1064} {
+	for text, want := range map[string]uint16{"SELECT b FROM t WHERE a = ?": 1054, "INSERT INTO u VALUES (?)": 1146,
+		"SELECT ? +": 1064, "DO 1; DO 2": 1064} {
 		if _, err := db.Prepare(text); number(err) != want {
 			t.Errorf("%s: got %v, want error %d", text, err, want)
 		}
@@ -107,10 +109,12 @@ func TestGeneratedRows(t *testing.T) {
 	c := connect(t, open(t, "?partition_rows=1000&threads=4"))
 	run(t, c, "CREATE OR REPLACE TABLE t (c1 INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 10500))")
 	expect(t, c, "11,500,1000", "SELECT COUNT(*), MIN(row_count), MAX(row_count) FROM table_partitions('t')")
-	expect(t, c, `{"c1": {"max": 3999, "min": 3000, "nulls": 0}}`, "SELECT bounds FROM table_partitions(?) WHERE partition_id = 3", "main.t")
+	expect(t, c, `{"c1": {"max": 3999, "min": 3000, "nulls": 0}}`,
+		"SELECT bounds FROM table_partitions(?) WHERE partition_id = 3", "main.t")
 	expect(t, c, "5000", "SELECT c1 FROM t WHERE c1 = 5000")
 	for range 2 {
-		expect(t, c, "11,1", "SELECT partitions_total, partitions_scanned FROM query_profile() WHERE operator = 'TableScan'")
+		expect(t, c, "11,1",
+			"SELECT partitions_total, partitions_scanned FROM query_profile() WHERE operator = 'TableScan'")
 	}
 	for text, mention := range map[string]string{"EXPLAIN": "TableScan", "EXPLAIN ANALYZE": "partitions=1/11"} {
 		if got, err := answer(t.Context(), c, text+" SELECT c1 FROM t WHERE c1 < 5"); !strings.Contains(got, mention) {
@@ -127,8 +131,10 @@ func TestEndlessStatementsStopAndAreUndone(t *testing.T) {
 	c := connect(t, open(t, ""))
 	const endless = "SELECT seq8() FROM TABLE(GENERATOR(ROWCOUNT => 1000000000000))"
 	run(t, c, "CREATE TABLE t (n BIGINT); CREATE PROCEDURE spin() LOOP BEGIN END; END LOOP")
-	run(t, c, "CREATE FUNCTION stuck() RETURNS INT BEGIN DECLARE CONTINUE HANDLER FOR SQLEXCEPTION DO 0; INSERT INTO t VALUES (1); LOOP DO 1; END LOOP; RETURN 1; END")
-	for _, text := range []string{endless, "INSERT INTO t " + endless, "CREATE TABLE u AS " + endless, "CALL spin()", "SELECT stuck()", "DO SLEEP(1000)"} {
+	run(t, c, "CREATE FUNCTION stuck() RETURNS INT BEGIN DECLARE CONTINUE HANDLER FOR SQLEXCEPTION DO 0; INSERT "+
+		"INTO t VALUES (1); LOOP DO 1; END LOOP; RETURN 1; END")
+	for _, text := range []string{endless, "INSERT INTO t " + endless, "CREATE TABLE u AS " + endless, "CALL spin()",
+		"SELECT stuck()", "DO SLEEP(1000)"} {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		if _, err := c.ExecContext(ctx, text); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%s: %v", text, err)
@@ -148,16 +154,21 @@ func TestEndlessStatementsStopAndAreUndone(t *testing.T) {
 func TestKeyedReadsAgreeWithScans(t *testing.T) {
 	db := open(t, "?partition_rows=16")
 	quick, slow := connect(t, db), connect(t, db)
-	run(t, quick, `CREATE TABLE t (id TINYINT PRIMARY KEY, s VARCHAR(5), d DATE, n DECIMAL(4,1), KEY (s), UNIQUE (d, n)) AS
+	run(t, quick,
+		`CREATE TABLE t (id TINYINT PRIMARY KEY, s VARCHAR(5), d DATE, n DECIMAL(4,1), KEY (s), UNIQUE (d, n)) AS
 		SELECT seq4() id, ELT(LEAST(seq4() DIV 3, 4), 'a', 'B', 'c', 'many') s, '2024-01-01' + INTERVAL seq4() DAY d, seq4() / 2 n FROM TABLE(GENERATOR(ROWCOUNT => 60))`)
 	run(t, quick, "UPDATE t SET n = NULL WHERE id = 5; DELETE FROM t WHERE id = 7")
 	run(t, slow, "SET firn_disabled_rules = 'all'")
 	for _, text := range []string{
-		"SELECT s, id, s FROM t WHERE id = ?", "SELECT * FROM t WHERE ? = id AND n IS NULL ORDER BY n LIMIT 1", "SELECT id FROM t WHERE id = ? LIMIT 0",
-		"SELECT id FROM t WHERE s = ?", "SELECT id FROM t WHERE s = ? AND id <> 4 LIMIT 2", "SELECT id FROM t WHERE s = ? AND id < 5",
-		"SELECT id FROM t WHERE s = ? ORDER BY id DESC LIMIT 1", "SELECT id FROM t WHERE s = ? LIMIT 1, 1", "SELECT id FROM t WHERE d = ? AND n = 1.5",
+		"SELECT s, id, s FROM t WHERE id = ?", "SELECT * FROM t WHERE ? = id AND n IS NULL ORDER BY n LIMIT 1",
+		"SELECT id FROM t WHERE id = ? LIMIT 0",
+		"SELECT id FROM t WHERE s = ?", "SELECT id FROM t WHERE s = ? AND id <> 4 LIMIT 2",
+		"SELECT id FROM t WHERE s = ? AND id < 5",
+		"SELECT id FROM t WHERE s = ? ORDER BY id DESC LIMIT 1", "SELECT id FROM t WHERE s = ? LIMIT 1, 1",
+		"SELECT id FROM t WHERE d = ? AND n = 1.5",
 	} {
-		for _, arg := range []any{3, 5, 7, 260, uint64(1 << 63), 3.0, 3.5, "3", "A", "b", "a ", "many", "2024-01-04", "2024-01-04 00:00:01", nil} {
+		for _, arg := range []any{3, 5, 7, 260, uint64(1 << 63), 3.0, 3.5, "3", "A", "b", "a ", "many", "2024-01-04",
+			"2024-01-04 00:00:01", nil} {
 			want, err := answer(t.Context(), slow, text, arg)
 			for i := 0; i < 2 && err == nil; i++ {
 				expect(t, quick, want, text, arg)
@@ -169,7 +180,8 @@ func TestKeyedReadsAgreeWithScans(t *testing.T) {
 	expect(t, quick, "mine", byID, 1)
 	run(t, slow, "DELETE FROM t WHERE id = 3")
 	expect(t, quick, "a", byID, 3)
-	expect(t, quick, "1,1", "SELECT rows_out, partitions_scanned FROM query_profile() WHERE detail LIKE '%index PRIMARY'")
+	expect(t, quick, "1,1",
+		"SELECT rows_out, partitions_scanned FROM query_profile() WHERE detail LIKE '%index PRIMARY'")
 	held, err := quick.QueryContext(t.Context(), byID, 6)
 	check(t, err)
 	defer held.Close()

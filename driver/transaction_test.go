@@ -41,8 +41,10 @@ func TestIncrementsLoseNothing(t *testing.T) {
 	db := open(t, "?partition_rows=8")
 	run(t, db, "CREATE TABLE t (id INT PRIMARY KEY, tag INT, n INT); INSERT INTO t VALUES (1, 1, 0)")
 	spellings := []string{
-		"UPDATE t SET n = n + 1 WHERE id = 1", "UPDATE t SET n = n + 1 WHERE tag > 0", "UPDATE t JOIN (SELECT 1 one) u ON id = one SET n = n + one",
-		"INSERT INTO t VALUES (1, 1, 0) ON DUPLICATE KEY UPDATE n = n + 1", "BEGIN; SELECT n INTO @n FROM t FOR UPDATE; UPDATE t SET n = @n + 1; COMMIT",
+		"UPDATE t SET n = n + 1 WHERE id = 1", "UPDATE t SET n = n + 1 WHERE tag > 0",
+		"UPDATE t JOIN (SELECT 1 one) u ON id = one SET n = n + one",
+		"INSERT INTO t VALUES (1, 1, 0) ON DUPLICATE KEY UPDATE n = n + 1",
+		"BEGIN; SELECT n INTO @n FROM t FOR UPDATE; UPDATE t SET n = @n + 1; COMMIT",
 	}
 	together(t, 10, func(worker int) (err error) {
 		for i := 0; i < 100 && err == nil; i++ {
@@ -55,12 +57,14 @@ func TestIncrementsLoseNothing(t *testing.T) {
 
 func TestTransfersKeepTheTotal(t *testing.T) {
 	db := open(t, t.TempDir()+"?partition_rows=16&sync=off")
-	run(t, db, "CREATE TABLE account (id INT PRIMARY KEY, money INT) AS SELECT seq4() id, 100 money FROM TABLE(GENERATOR(ROWCOUNT => 40))")
+	run(t, db, "CREATE TABLE account (id INT PRIMARY KEY, money INT) AS SELECT seq4() id, 100 money FROM "+
+		"TABLE(GENERATOR(ROWCOUNT => 40))")
 	together(t, 20, func(worker int) (err error) {
 		for i := 0; i < 60 && err == nil; i++ {
 			switch move := "UPDATE account SET money = money + %d WHERE id = %d"; {
 			case worker < 16:
-				if err = inTx(db, fmt.Sprintf(move, -i, rand.N(40)), fmt.Sprintf(move, i, rand.N(40))); number(err) == 1213 {
+				if err = inTx(db, fmt.Sprintf(move, -i, rand.N(40)),
+					fmt.Sprintf(move, i, rand.N(40))); number(err) == 1213 {
 					err = nil
 				}
 			case worker == 16 && i%2 == 0:
@@ -78,10 +82,12 @@ func TestTransfersKeepTheTotal(t *testing.T) {
 
 func TestSkipLockedHandsOutEachJobOnce(t *testing.T) {
 	db := open(t, "")
-	run(t, db, "CREATE TABLE job (id INT PRIMARY KEY, runs INT) AS SELECT seq4() id, 0 runs FROM TABLE(GENERATOR(ROWCOUNT => 200))")
+	run(t, db, "CREATE TABLE job (id INT PRIMARY KEY, runs INT) AS SELECT seq4() id, 0 runs FROM "+
+		"TABLE(GENERATOR(ROWCOUNT => 200))")
 	together(t, 8, func(int) (err error) {
 		for i := 0; i < 25 && err == nil; i++ {
-			err = inTx(db, "SELECT id INTO @id FROM job WHERE runs = 0 ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED", "UPDATE job SET runs = runs + 1 WHERE id = @id")
+			err = inTx(db, "SELECT id INTO @id FROM job WHERE runs = 0 ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED",
+				"UPDATE job SET runs = runs + 1 WHERE id = @id")
 		}
 		return err
 	})
@@ -96,7 +102,8 @@ func TestKeysHoldBetweenTransactions(t *testing.T) {
 	together(t, 4, func(worker int) error {
 		for id := range 200 {
 			result, err := db.Exec([]string{"INSERT INTO c VALUES (?)", "DELETE FROM p WHERE id = ?"}[worker%2], id)
-			if n := number(err); err == nil {
+			n := number(err)
+			if err == nil {
 				changed, _ := result.RowsAffected()
 				won.Add(changed)
 			} else if n != 1062 && n != 1451 && n != 1452 && n != 1213 {
@@ -105,7 +112,9 @@ func TestKeysHoldBetweenTransactions(t *testing.T) {
 		}
 		return nil
 	})
-	expect(t, db, fmt.Sprint("0,", won.Load()), "SELECT (SELECT COUNT(*) FROM c WHERE p NOT IN (SELECT id FROM p)), (SELECT COUNT(DISTINCT p) FROM c) + 200 - COUNT(*) FROM p")
+	expect(t, db, fmt.Sprint("0,", won.Load()),
+		"SELECT (SELECT COUNT(*) FROM c WHERE p NOT IN (SELECT id FROM p)), (SELECT COUNT(DISTINCT p) FROM c) + 200 "+
+			"- COUNT(*) FROM p")
 }
 
 func TestDeadlockRollsOneBack(t *testing.T) {
@@ -129,7 +138,8 @@ func TestDeadlockRollsOneBack(t *testing.T) {
 		}
 		return err
 	})
-	if expect(t, db, "1 1", "SELECT n FROM t"); victims.Load() != 1 {
+	expect(t, db, "1 1", "SELECT n FROM t")
+	if victims.Load() != 1 {
 		t.Errorf("%d victims", victims.Load())
 	}
 }
@@ -137,7 +147,8 @@ func TestDeadlockRollsOneBack(t *testing.T) {
 func TestBeginTx(t *testing.T) {
 	db := open(t, "")
 	run(t, db, "CREATE TABLE t (n INT)")
-	for level, want := range map[sql.IsolationLevel]string{sql.LevelDefault: "0", sql.LevelRepeatableRead: "0", sql.LevelReadCommitted: "1"} {
+	for level, want := range map[sql.IsolationLevel]string{sql.LevelDefault: "0", sql.LevelRepeatableRead: "0",
+		sql.LevelReadCommitted: "1"} {
 		run(t, db, "DELETE FROM t")
 		tx, err := db.BeginTx(t.Context(), &sql.TxOptions{Isolation: level, ReadOnly: true})
 		check(t, err)
@@ -156,7 +167,8 @@ func TestSessionsMayRaceToCreateAndDrop(t *testing.T) {
 	for range 20 {
 		db := open(t, "")
 		together(t, 8, func(int) error {
-			_, err := db.Exec(`CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1); CREATE OR REPLACE TABLE u AS SELECT 1 n;
+			_, err := db.Exec(
+				`CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1); CREATE OR REPLACE TABLE u AS SELECT 1 n;
 				CREATE TABLE IF NOT EXISTS w (n INT); DROP TABLE IF EXISTS w; CREATE DATABASE IF NOT EXISTS d; DROP DATABASE IF EXISTS d`)
 			return err
 		})

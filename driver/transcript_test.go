@@ -15,7 +15,8 @@ func TestTranscripts(t *testing.T) {
 		t.Fatal("no transcripts", err)
 	}
 	for _, name := range names {
-		for mode, dsn := range map[string]string{"memory": ":memory:?", "folder": t.TempDir() + "?partition_rows=2&sync=off&"} {
+		for mode, dsn := range map[string]string{"memory": ":memory:?",
+			"folder": t.TempDir() + "?partition_rows=2&sync=off&"} {
 			t.Run(filepath.Base(name)+"/"+mode, func(t *testing.T) {
 				t.Parallel()
 				text, err := os.ReadFile(name)
@@ -39,7 +40,8 @@ func TestMysqldumpLoads(t *testing.T) {
 	c := connect(t, open(t, ""))
 	for range 2 {
 		run(t, c, string(dump))
-		expect(t, c, "Zoë O'Neil,gold,a,b,5,00FF275C0A1A,Oslo,café back\\slash; 🙂,basic,NULL,5,,NULL,NULL", "SELECT name, tier, tags, flags + 0, HEX(photo), city, note FROM customer ORDER BY id")
+		expect(t, c, "Zoë O'Neil,gold,a,b,5,00FF275C0A1A,Oslo,café back\\slash; 🙂,basic,NULL,5,,NULL,NULL",
+			"SELECT name, tier, tags, flags + 0, HEX(photo), city, note FROM customer ORDER BY id")
 		expect(t, c, "Zoë O'Neil", "SELECT * FROM best")
 		run(t, c, "CALL buy(2, 100)")
 		expect(t, c, "2,125.50 2,129.99", "SELECT baskets, total FROM spending ORDER BY total")

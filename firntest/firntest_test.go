@@ -23,7 +23,8 @@ func value(t *testing.T, db *sql.DB, text string, args ...any) (s string) {
 }
 
 func TestParallelDatabasesAreApartAndLeaveNothing(t *testing.T) {
-	const create = "CREATE TABLE item (id INT AUTO_INCREMENT PRIMARY KEY, name TEXT); INSERT INTO item (name) VALUES ('axe'), ('rope');"
+	const create = "CREATE TABLE item (id INT AUTO_INCREMENT PRIMARY KEY, name TEXT); INSERT INTO item (name) " +
+		"VALUES ('axe'), ('rope');"
 	builds, before := 0, runtime.NumGoroutine()
 	templates := []*firntest.Template{
 		firntest.FromFiles("testdata/migrations/*.sql"),
@@ -38,10 +39,12 @@ func TestParallelDatabasesAreApartAndLeaveNothing(t *testing.T) {
 		for i := range 200 {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
 				t.Parallel()
-				script := "DELETE FROM item WHERE id = 1; INSERT INTO item (name) VALUES (?); ALTER TABLE item ADD n INT; SELECT GROUP_CONCAT(id, name ORDER BY id) FROM item"
+				script := "DELETE FROM item WHERE id = 1; INSERT INTO item (name) VALUES (?); ALTER TABLE item ADD " +
+					"n INT; SELECT GROUP_CONCAT(id, name ORDER BY id) FROM item"
 				var db *sql.DB
 				if i%4 == len(templates) {
-					db, script = firntest.New(t), create+script
+					db = firntest.New(t)
+					script = create + script
 				} else {
 					db = templates[i%4].New(t)
 				}
@@ -51,19 +54,22 @@ func TestParallelDatabasesAreApartAndLeaveNothing(t *testing.T) {
 			})
 		}
 	})
-	for tries := 0; runtime.NumGoroutine() > before && tries < 1000; tries++ { // database/sql's own end soon after Close
+	// database/sql's own end soon after Close
+	for tries := 0; runtime.NumGoroutine() > before && tries < 1000; tries++ {
 		time.Sleep(10 * time.Millisecond)
 	}
 	if runtime.NumGoroutine() > before || builds != 1 {
 		_ = pprof.Lookup("goroutine").WriteTo(t.Output(), 1)
-		t.Errorf("%d goroutines are left of %d, and the template was built %d times", runtime.NumGoroutine(), before, builds)
+		t.Errorf("%d goroutines are left of %d, and the template was built %d times", runtime.NumGoroutine(), before,
+			builds)
 	}
 }
 
 func TestClockAndSeed(t *testing.T) {
 	shop := firntest.FromFiles("testdata/migrations/*.sql")
 	db := shop.New(t, firntest.At(time.Date(2020, 2, 29, 13, 0, 0, 0, time.FixedZone("", 3600))))
-	const times = "INSERT INTO item (name) VALUES ('map'); SELECT CONCAT_WS(' ', added, NOW(), CURDATE(), UNIX_TIMESTAMP()) FROM item WHERE id = 3"
+	const times = "INSERT INTO item (name) VALUES ('map'); SELECT CONCAT_WS(' ', added, NOW(), CURDATE(), " +
+		"UNIX_TIMESTAMP()) FROM item WHERE id = 3"
 	if got := value(t, db, times); got != "2020-02-29 12:00:00 2020-02-29 12:00:00 2020-02-29 1582977600" {
 		t.Error(got)
 	}
@@ -73,7 +79,8 @@ func TestClockAndSeed(t *testing.T) {
 	draw := func(seed int64) string {
 		return value(t, shop.New(t, firntest.Seed(seed)), "SELECT GROUP_CONCAT(RAND(), RANDOM()) FROM item")
 	}
-	if a, again, b := draw(1), draw(1), draw(2); a != again || a == b {
+	a, again, b := draw(1), draw(1), draw(2)
+	if a != again || a == b {
 		t.Errorf("the seeds 1, 1 and 2 gave\n%s\n%s\n%s", a, again, b)
 	}
 }
@@ -109,7 +116,8 @@ func TestBrokenTemplateSaysWhy(t *testing.T) {
 			defer close(ended)
 			firntest.FromFS(files, pattern).New(f)
 		}()
-		if <-ended; !strings.Contains(f.message, want) {
+		<-ended
+		if !strings.Contains(f.message, want) {
 			t.Errorf("got %q, want %q", f.message, want)
 		}
 	}

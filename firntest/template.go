@@ -65,18 +65,22 @@ func FromFS(files fs.FS, pattern string, options ...Option) *Template {
 
 var downMarker = regexp.MustCompile(`(?im)^--\s*(\+goose\s+|\+migrate\s+|migrate:)down\b`)
 
-func fromScripts(pattern string, glob func(string) ([]string, error), read func(string) ([]byte, error), options []Option) *Template {
+func fromScripts(
+	pattern string, glob func(string) ([]string, error), read func(string) ([]byte, error), options []Option,
+) *Template {
 	return FromFunc(func(db *sql.DB) error {
 		names, err := glob(pattern)
 		if err != nil {
 			return err
-		} else if len(names) == 0 {
+		}
+		if len(names) == 0 {
 			return fmt.Errorf("no file matches %s", pattern)
 		}
 		db.SetMaxOpenConns(1) // what one file sets holds for the next
 		for _, name := range names {
 			script, err := read(name)
-			if up := downMarker.Split(string(script), 2)[0]; err == nil && !strings.HasSuffix(name, ".down.sql") && strings.TrimSpace(up) != "" {
+			if up := downMarker.Split(string(script), 2)[0]; err == nil && !strings.HasSuffix(name, ".down.sql") &&
+				strings.TrimSpace(up) != "" {
 				_, err = db.Exec(up)
 			}
 			if err != nil {

@@ -51,7 +51,8 @@ func (c *column) loadPlanes(values, rows int) ([]*roaring.Bitmap, error) {
 		for p := range planes {
 			planes[p] = roaring.New()
 			_, err := planes[p].ReadFrom(strings.NewReader(r.Text()))
-			r.Require(err == nil && planes[p].Validate() == nil && (planes[p].IsEmpty() || int(planes[p].Maximum()) < rows))
+			r.Require(err == nil && planes[p].Validate() == nil &&
+				(planes[p].IsEmpty() || int(planes[p].Maximum()) < rows))
 		}
 		return planes
 	})
@@ -116,7 +117,8 @@ func (p *rowSets) rowsOf(dst rowSet, planes []*roaring.Bitmap, accepts uint64) {
 
 func (p *rowSets) choose(dst rowSet, planes []rowSet, accepts uint64) {
 	everything := uint64(1)<<(1<<len(planes)) - 1
-	if accepts &= everything; accepts == 0 || accepts == everything {
+	accepts &= everything
+	if accepts == 0 || accepts == everything {
 		dst.fill(accepts != 0)
 		return
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-// bloom is a split-block Bloom filter: a value sets two bits in each word of one bucket, so a probe reads one cache line.
+// bloom is a split-block Bloom filter: a value sets two bits in each word of one bucket, so a probe reads one cache
+// line.
 type bloom []uint64
 
 const (
@@ -61,10 +62,13 @@ func (h *hasher) hash(v types.Value) uint64 {
 // buildBloom returns the filter of v, whose encoded form is c, sized for about that many distinct values.
 func buildBloom(t types.Type, c encoding.Column, v *vector.Vector, distinct int) bloom {
 	var first vector.Vector
-	if c.Decode(&first, 0, 1, nil); first.Form == vector.Codes {
-		v, distinct = &vector.Vector{Form: vector.Strs, Strs: first.Dict.Strs}, len(first.Dict.Strs)
+	c.Decode(&first, 0, 1, nil)
+	if first.Form == vector.Codes {
+		v = &vector.Vector{Form: vector.Strs, Strs: first.Dict.Strs}
+		distinct = len(first.Dict.Strs)
 	}
-	b, h := make(bloom, (distinct*bloomBits/(64*bloomWords)+1)*bloomWords), hasher{typ: t}
+	b := make(bloom, (distinct*bloomBits/(64*bloomWords)+1)*bloomWords)
+	h := hasher{typ: t}
 	if v.Form == vector.Ints {
 		for _, n := range v.Ints {
 			b.add(encoding.Mix(uint64(n)))

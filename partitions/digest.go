@@ -77,7 +77,8 @@ func isKey(t types.Type, s *encoding.Stats, v *vector.Vector) bool {
 	}
 	sample, size, spaces := v.Strs[:min(len(v.Strs), 64)], 0, 0
 	for _, s := range sample {
-		size, spaces = size+len(s), spaces+strings.Count(s[:min(len(s), longValue)], " ")
+		size = size + len(s)
+		spaces = spaces + strings.Count(s[:min(len(s), longValue)], " ")
 	}
 	return size <= longValue*len(sample) && (spaces < 2*len(sample) || s.Distinct < int64(v.Len()/16))
 }
@@ -93,7 +94,8 @@ func (c *column) addBitmaps(values []types.Value, codes []uint8) {
 		heads[int(code)*headWords+row/64] |= 1 << (row % 64)
 	}
 	wire.PutArray(&w, heads)
-	if c.digest = block.New(w.Buf); len(codes) > headRows {
+	c.digest = block.New(w.Buf)
+	if len(codes) > headRows {
 		c.bitmaps = slice(codes, len(values))
 	}
 }

@@ -120,7 +120,8 @@ func (p *partition) find(f *micro.Field, position int) *column {
 	}
 	i := position + 1
 	if i >= len(p.columns) || p.columns[i].id != f.ID {
-		if i = slices.IndexFunc(p.columns, func(c column) bool { return c.id == f.ID }); i < 0 {
+		i = slices.IndexFunc(p.columns, func(c column) bool { return c.id == f.ID })
+		if i < 0 {
 			return nil
 		}
 	}
@@ -156,7 +157,8 @@ func (p *partition) Value(fields []micro.Field, position, row int) (types.Value,
 	c := p.find(f, position)
 	if c == nil {
 		return f.Fill, nil
-	} else if c.data == nil && c.id != 0 {
+	}
+	if c.data == nil && c.id != 0 {
 		return c.stats.Min, nil
 	}
 	values, err := c.open(f.Type, p.rows, &p.byRow)
@@ -195,7 +197,8 @@ func (p *partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
 		w.Uint(uint64(c.id))
 		c.stats.Marshal(w)
 		for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
-			if w.Bool(b != nil); b != nil {
+			w.Bool(b != nil)
+			if b != nil {
 				refer(b)
 			}
 		}

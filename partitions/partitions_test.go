@@ -74,7 +74,8 @@ func newTable(rng *rand.Rand, count, size int, nulls bool) (rows [][][]types.Val
 		for k := range size {
 			part = append(part, newRow(rng, i*size+k, nulls))
 		}
-		rows, parts = append(rows, part), append(parts, build(part, int64(i*size)))
+		rows = append(rows, part)
+		parts = append(parts, build(part, int64(i*size)))
 	}
 	return rows, parts
 }
@@ -109,11 +110,14 @@ func randomPredicate(rng *rand.Rand, rows [][]types.Value, depth int) *types.Pre
 	col := []int{rng.IntN(len(fields)), colCountry, colCity}[rng.IntN(3)]
 	ranges := make([]types.Range, rng.IntN(4))
 	for i := range ranges {
-		if ranges[i] = types.Point(rows[rng.IntN(len(rows))][col]); rng.IntN(3) == 0 {
+		ranges[i] = types.Point(rows[rng.IntN(len(rows))][col])
+		if rng.IntN(3) == 0 {
 			ranges[i].Hi = rows[rng.IntN(len(rows))][col]
 		}
 	}
-	p := &types.Predicate{Op: types.Within, Column: col, Domain: types.NewDomain(fields[col].Type, rng.IntN(4) == 0, ranges...)}
+	p := &types.Predicate{
+		Op: types.Within, Column: col, Domain: types.NewDomain(fields[col].Type, rng.IntN(4) == 0, ranges...),
+	}
 	if rng.IntN(3) == 0 {
 		return not(p)
 	}
@@ -139,13 +143,15 @@ func TestNoneAndAllAgreeWithTheRows(t *testing.T) {
 		for _, nulls := range []bool{false, true} {
 			rows, parts := newTable(rng, 4, size, nulls)
 			recent := Defer(size, len(fields), func(col int) *vector.Vector { return columnOf(rows[3], col) })
-			set, all := NewSet(fields, parts[:3]).With([]micro.Partition{recent}, nil), slices.Concat(rows...)
+			set := NewSet(fields, parts[:3]).With([]micro.Partition{recent}, nil)
+			all := slices.Concat(rows...)
 			for range 300 {
 				p := randomPredicate(rng, all, rng.IntN(3))
 				for i, verdict := range set.Prune(p, nil) {
 					counts[verdict]++
 					for _, row := range rows[i] {
-						if verdict == types.None && holds(p, row, true) || verdict == types.All && !holds(p, row, false) {
+						if verdict == types.None && holds(p, row, true) ||
+							verdict == types.All && !holds(p, row, false) {
 							t.Fatalf("%d rows, partition %d: verdict %d is wrong for %v", size, i, verdict, row)
 						}
 					}
@@ -161,7 +167,9 @@ func TestNoneAndAllAgreeWithTheRows(t *testing.T) {
 func TestPruningReadsTheLeast(t *testing.T) {
 	const count, size = 20, 1000
 	rows, parts := newTable(rand.New(rand.NewPCG(2, 2)), count, size, false)
-	set, n, text := NewSet(fields, parts), types.IntValue, types.StringValue
+	set := NewSet(fields, parts)
+	n := types.IntValue
+	text := types.StringValue
 	upper := text(fmt.Sprintf("%X", []byte(rows[7][3][colUUID].Str())))
 	for _, c := range []struct {
 		name      string
@@ -174,7 +182,8 @@ func TestPruningReadsTheLeast(t *testing.T) {
 		{"gap between listed values", within(colCity, n(5)), 0, 0},
 		{"every listed value", within(colCountry, text("De"), text("FR"), text("it")), 0, count},
 		{"pair that occurs", join(types.And, within(colCountry, text("de")), within(colCity, n(6))), count, 0},
-		{"pair that does not", join(types.And, within(colCountry, text("fr")), within(colCity, n(0)), &types.Predicate{}), 0, 0},
+		{"pair that does not",
+			join(types.And, within(colCountry, text("fr")), within(colCity, n(0)), &types.Predicate{}), 0, 0},
 		{"pair that covers", join(types.Or, within(colCountry, text("de")), not(within(colCity, n(0)))), 0, count},
 		{"keys", within(colKey, rows[3][9][colKey], rows[8][9][colKey]), 2, 0},
 		{"uuid", within(colUUID, rows[7][3][colUUID]), 1, 0},
@@ -278,7 +287,8 @@ func FuzzPartition(f *testing.F) {
 			if c, err := set.Column(0, col); err == nil {
 				var v vector.Vector
 				n := min(p.Rows(), vector.BatchRows)
-				if c.Decode(&v, 0, n, nil); v.Len() != n {
+				c.Decode(&v, 0, n, nil)
+				if v.Len() != n {
 					t.Fatalf("decoded %d of %d rows", v.Len(), n)
 				}
 			}
@@ -289,7 +299,9 @@ func FuzzPartition(f *testing.F) {
 func BenchmarkPrune15000(b *testing.B) {
 	_, parts := newTable(rand.New(rand.NewPCG(6, 6)), 15_000, 2, false)
 	set := NewSet(fields, parts)
-	p := &types.Predicate{Op: types.Within, Domain: types.NewDomain(types.BigInt, false, types.Range{Hi: types.IntValue(99)})}
+	p := &types.Predicate{
+		Op: types.Within, Domain: types.NewDomain(types.BigInt, false, types.Range{Hi: types.IntValue(99)}),
+	}
 	var verdicts []types.Verdict
 	for b.Loop() {
 		verdicts = set.Prune(p, verdicts)
@@ -302,7 +314,9 @@ func TestBloomFiltersLetFewAbsentValuesThrough(t *testing.T) {
 	for i := range v.Ints {
 		v.Ints[i] = 10 * int64(i)
 	}
-	b, h, passed := buildBloom(types.BigInt, encoding.Sequence(0), v, n), hasher{typ: types.BigInt}, 0
+	b := buildBloom(types.BigInt, encoding.Sequence(0), v, n)
+	h := hasher{typ: types.BigInt}
+	passed := 0
 	for i := range int64(10 * n) {
 		if has := b.mayHave(h.hash(types.IntValue(i))); !has && i%10 == 0 {
 			t.Fatalf("%d is missing", i)

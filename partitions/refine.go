@@ -45,7 +45,8 @@ func (r *refiner) refine(root *node, part *partition) types.Verdict {
 	// The conditions each hold for some rows, but perhaps never for the same one, or between them for all.
 	for _, verdict := range [...]types.Verdict{types.None, types.All} {
 		sure := verdict == types.All
-		if r.uniform(root, sure, min(part.rows, headRows)) && (part.rows <= headRows || r.uniform(root, sure, part.rows)) {
+		if r.uniform(root, sure, min(part.rows, headRows)) &&
+			(part.rows <= headRows || r.uniform(root, sure, part.rows)) {
 			return verdict
 		}
 	}
@@ -61,7 +62,8 @@ func (r *refiner) uniform(n *node, sure bool, rows int) bool {
 }
 
 func (r *refiner) judge(n *node) types.Verdict {
-	n.verdict, n.column = verdictOfNoArgs(n.Op), nil
+	n.verdict = verdictOfNoArgs(n.Op)
+	n.column = nil
 	if n.Op == types.Within {
 		n.verdict = r.judgeColumn(n)
 	}
@@ -75,8 +77,10 @@ func (r *refiner) judge(n *node) types.Verdict {
 }
 
 func (r *refiner) judgeColumn(n *node) types.Verdict {
-	f, stats := fieldAt(r.fields, n.Column), r.part.Stats(r.fields, n.Column)
-	verdict, c := n.Domain.Judge(stats.Min, stats.Max, stats.Nulls > 0), r.part.find(f, n.Column)
+	f := fieldAt(r.fields, n.Column)
+	stats := r.part.Stats(r.fields, n.Column)
+	verdict := n.Domain.Judge(stats.Min, stats.Max, stats.Nulls > 0)
+	c := r.part.find(f, n.Column)
 	if verdict != types.Some || c == nil || c.digest == nil {
 		return verdict
 	}
@@ -113,7 +117,9 @@ const maxProbes = 512
 // mayMatch reports whether a column with that filter and those bounds may hold a value of the domain.
 func (n *node) mayMatch(b bloom, t types.Type, lo, hi types.Value) bool {
 	ranges := n.Domain.Ranges
-	first := sort.Search(len(ranges), func(i int) bool { return ranges[i].Hi.IsNull() || types.Compare(t, ranges[i].Hi, lo) >= 0 })
+	first := sort.Search(len(ranges), func(i int) bool {
+		return ranges[i].Hi.IsNull() || types.Compare(t, ranges[i].Hi, lo) >= 0
+	})
 	end := sort.Search(len(ranges), func(i int) bool { return types.Compare(t, ranges[i].Lo, hi) > 0 })
 	if end-first > maxProbes {
 		return true

@@ -50,7 +50,9 @@ func (z *zoneMap) population(t types.Type) float64 {
 		if s.Min.IsNull() {
 			continue
 		}
-		sum, most, present = sum+float64(s.Distinct), max(most, float64(s.Distinct)), present+1
+		sum = sum + float64(s.Distinct)
+		most = max(most, float64(s.Distinct))
+		present = present + 1
 		if t.Class() == types.Bytes {
 			if present > 1 && types.Compare(t, s.Min, previous.Max) <= 0 && types.Compare(t, s.Max, previous.Min) >= 0 {
 				overlapping++

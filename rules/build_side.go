@@ -13,7 +13,8 @@ func (o *optimizer) chooseBuildSides(t *plan.Tree) {
 			o.stats.forget()
 		}
 		n.Split()
-		left, right := o.stats.of(n.Left).rows, o.stats.of(n.Right).rows
+		left := o.stats.of(n.Left).rows
+		right := o.stats.of(n.Right).rows
 		n.BuildLeft = left < right && right > fewRows && !n.NullAware
 	})
 }

@@ -57,7 +57,8 @@ func (c *carrier) add(side *plan.Node, known, facts []*expr.Expr) {
 		return
 	}
 	clear(c.known)
-	if *side = plan.Where(*side, facts...); c.enabled(pushFiltersName) {
+	*side = plan.Where(*side, facts...)
+	if c.enabled(pushFiltersName) {
 		*side = c.push(*side, nil)
 	}
 }
@@ -87,7 +88,8 @@ func (c *carrier) facts(n plan.Node) (facts []*expr.Expr) {
 	case *plan.Aggregate:
 		renamed(n.Input, n.Keys, n.Cols)
 	case *plan.Reference:
-		if c.depth++; c.depth <= maxFactDepth {
+		c.depth++
+		if c.depth <= maxFactDepth {
 			renamed(n.CTE.Root, n.Of, n.Cols)
 		}
 		c.depth--

@@ -32,7 +32,8 @@ func (o *optimizer) chooseCTEs() {
 	o.stats.rest(all.ctes) // each until its turn
 	defer clear(o.stats.resting)
 	for _, c := range all.ctes {
-		if delete(o.stats.resting, c); o.ctx.Err() != nil {
+		delete(o.stats.resting, c)
+		if o.ctx.Err() != nil {
 			return
 		}
 		if o.enabled(sinkAggregatesName) && o.mode(c) != plan.CTEInline {
@@ -58,7 +59,8 @@ func (o *optimizer) chooseCTEs() {
 				o.settle(t)
 			}
 		}
-		if c.Inlined = len(inlined) == len(uses); c.Inlined {
+		c.Inlined = len(inlined) == len(uses)
+		if c.Inlined {
 			all.forget(c)
 		} else if o.enabled(sinkFiltersName) {
 			o.sinkFilters(c, all.of(c)) // the CTEs that it reads are costed under these filters
@@ -172,13 +174,15 @@ func (o *optimizer) joinedKeys(u use) (conds []*expr.Expr) {
 			return
 		}
 		// Another reference to a CTE may be as small only because it is guessed to be.
-		if keys := min(o.stats.distinct(other), o.stats.of(otherSide).rows); !has[*plan.Reference](otherSide) && 4*keys < o.stats.distinct(key) {
+		if keys := min(o.stats.distinct(other), o.stats.of(otherSide).rows); !has[*plan.Reference](otherSide) &&
+			4*keys < o.stats.distinct(key) {
 			conds = append(conds, expr.Compared(expr.Equal, u.Of[i], someKeys(key.Type, keys)))
 		}
 	}
 	visit(&u.tree.Root, func(n *plan.Join, _ *plan.Node) {
 		for _, key := range keysOf(n) {
-			if add(key.Right, key.Left, n.Left); n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin {
+			add(key.Right, key.Left, n.Left)
+			if n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin {
 				add(key.Left, key.Right, n.Right)
 			}
 		}

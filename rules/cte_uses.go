@@ -29,7 +29,8 @@ func (o *optimizer) usage() *usage {
 	if !slices.ContainsFunc(o.q.CTEs, func(c *plan.CTE) bool { return !c.Inlined }) {
 		return u
 	}
-	u.repeated, u.readers = map[*plan.Tree]bool{}, map[*plan.CTE][]*plan.Tree{}
+	u.repeated = map[*plan.Tree]bool{}
+	u.readers = map[*plan.CTE][]*plan.Tree{}
 	trees, subqueries := o.q.Trees()
 	for _, s := range subqueries {
 		u.repeated[&s.Tree] = len(s.Params) > 0

@@ -28,7 +28,9 @@ func (o *optimizer) decorrelate() {
 				*place = o.joinLateral(n)
 			case *plan.Filter:
 				if slices.ContainsFunc(n.Conds, correlated) {
-					*place = inOrder(n.Input, func(input plan.Node) plan.Node { return o.joinConditions(input, n.Conds) })
+					*place = inOrder(n.Input, func(input plan.Node) plan.Node {
+						return o.joinConditions(input, n.Conds)
+					})
 				}
 			case *plan.Project, *plan.Aggregate, *plan.Window:
 				if places := n.Exprs(); slices.ContainsFunc(valuesAt(places), correlated) {
@@ -73,7 +75,8 @@ func (o *optimizer) joinConditions(input plan.Node, conds []*expr.Expr) plan.Nod
 		if cond.Op == expr.Not {
 			kind, test = plan.AntiJoin, cond.Args[0]
 		}
-		if test.Op != expr.Subquery || len(test.Args) == 0 || plan.SubqueryOf(test).Test == nil || a.joinTest(test, kind) == nil {
+		if test.Op != expr.Subquery || len(test.Args) == 0 || plan.SubqueryOf(test).Test == nil ||
+			a.joinTest(test, kind) == nil {
 			cond = a.replace(cond, false)
 			a.input = plan.Where(a.input, cond)
 		}
@@ -168,7 +171,9 @@ func (a *attacher) joinRow(sub *plan.Subquery, args []*expr.Expr) []*expr.Expr {
 	// A row without a group finds NULLs, where COUNT and its like have a value.
 	for _, call := range agg.Calls {
 		if v := call.OverNothing(); !v.IsNull() {
-			b.args[call.Col.ID] = &expr.Expr{Op: expr.Coalesce, Type: call.Col.Type, Args: []*expr.Expr{call.Col, expr.NewConst(v, call.Col.Type)}}
+			b.args[call.Col.ID] = &expr.Expr{
+				Op: expr.Coalesce, Type: call.Col.Type, Args: []*expr.Expr{call.Col, expr.NewConst(v, call.Col.Type)},
+			}
 		}
 	}
 	a.input = &plan.Join{Kind: plan.LeftJoin, Left: a.input, Right: agg, Conds: substituteAll(b.conds, b.args)}
@@ -188,9 +193,15 @@ func (b *body) onlyRow() *plan.Aggregate {
 		args := []*expr.Expr{expr.Compared(expr.Equal, count, expr.NewInt(1)), value.Substitute(picked)}
 		if !single {
 			args = append(args, expr.Compared(expr.Greater, count, expr.NewInt(1)),
-				&expr.Expr{Op: expr.Fail, Type: value.Type, Err: sqlerr.ErrSubqueryTooManyRows.New("Subquery returns more than 1 row")})
+				&expr.Expr{
+					Op:   expr.Fail,
+					Type: value.Type,
+					Err:  sqlerr.ErrSubqueryTooManyRows.New("Subquery returns more than 1 row"),
+				})
 		}
-		b.values[i] = &expr.Expr{Op: expr.Case, Type: value.Type, Args: append(args, expr.NewConst(types.Value{}, value.Type))}
+		b.values[i] = &expr.Expr{
+			Op: expr.Case, Type: value.Type, Args: append(args, expr.NewConst(types.Value{}, value.Type)),
+		}
 	}
 	return agg
 }
@@ -213,7 +224,8 @@ func (o *optimizer) joinLateral(n *plan.Lateral) plan.Node {
 	join := &plan.Join{Left: n.Left, Right: b.root, Conds: substituteAll(b.conds, b.args)}
 	if !n.Outer {
 		return plan.Where(define(join, n.Cols, substituteAll(b.values, b.args)), n.Conds...)
-	} else if slices.ContainsFunc(b.values, func(e *expr.Expr) bool { return hasOuter(e) || risky(e) }) {
+	}
+	if slices.ContainsFunc(b.values, func(e *expr.Expr) bool { return hasOuter(e) || risky(e) }) {
 		return n
 	}
 	join.Kind, join.Right, join.Conds = plan.LeftJoin, define(b.root, n.Cols, b.values), append(join.Conds, n.Conds...)

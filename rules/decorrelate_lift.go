@@ -95,7 +95,8 @@ func (b *body) take(conds []*expr.Expr, lifted bool) (rest []*expr.Expr) {
 		case hasOuter(cond):
 			b.conds, lifted = append(b.conds, cond), true
 		case lifted && risky(cond):
-			if b.conds = append(b.conds, cond); !correlated(cond) {
+			b.conds = append(b.conds, cond)
+			if !correlated(cond) {
 				rest = append(rest, expr.NewGuard(cond))
 			}
 		default:

@@ -61,7 +61,8 @@ func (s *estimator) rest(ctes []*plan.CTE) {
 
 func (s *estimator) forget() {
 	if s.known == nil {
-		s.tables, s.columns = map[plan.Table]*tableStats{}, map[expr.ID]columnStats{}
+		s.tables = map[plan.Table]*tableStats{}
+		s.columns = map[expr.ID]columnStats{}
 	}
 	s.known = map[plan.Node]estimate{}
 }
@@ -135,7 +136,8 @@ func (s *estimator) compute(n plan.Node) (e estimate) {
 
 // number returns the likely value of a count.
 func (s *estimator) number(e *expr.Expr) float64 {
-	if e = s.likely(e); e.Op == expr.Const && !e.Value.IsNull() {
+	e = s.likely(e)
+	if e.Op == expr.Const && !e.Value.IsNull() {
 		return types.Cast(e.Value, e.Type, types.Double).Float()
 	}
 	return 1000
@@ -164,7 +166,8 @@ func (s *estimator) inherit(columns, values []*expr.Expr) {
 func (s *estimator) reference(n *plan.Reference) estimate {
 	body, rests := s.resting[n.CTE]
 	if body.rows == 0 {
-		if body = s.of(n.CTE.Root); rests {
+		body = s.of(n.CTE.Root)
+		if rests {
 			s.resting[n.CTE] = body
 		}
 	}
@@ -200,7 +203,10 @@ func (s *estimator) aggregate(n *plan.Aggregate, e estimate, work float64) estim
 	base := min(groups, e.base)
 	groups *= -math.Expm1(-e.rows / groups) // the values that so many rows are expected to hit
 	s.inherit(n.Cols, n.Keys)
-	return estimate{groups, e.cost + e.rows*(work+2*width(n.Keys)+1.5*float64(len(n.Calls))) + groups*groupCost*max(width(n.Keys), 1), base}
+	return estimate{
+		groups, e.cost + e.rows*(work+2*width(n.Keys)+1.5*float64(len(n.Calls))) +
+			groups*groupCost*max(width(n.Keys), 1), base,
+	}
 }
 
 func (s *estimator) join(n *plan.Join) estimate {
@@ -210,7 +216,9 @@ func (s *estimator) join(n *plan.Join) estimate {
 	for _, key := range n.Keys {
 		a, b := s.distinct(key.Left), s.distinct(key.Right)
 		each := max(min(a, b, left.base, right.base), min(a, left.rows), min(b, right.rows))
-		values, widest, matched = values*each, max(widest, each), min(matched, min(b, right.rows)/each)
+		values = values * each
+		widest = max(widest, each)
+		matched = min(matched, min(b, right.rows)/each)
 	}
 	pairs := left.rows * right.rows / min(values, max(widest, min(left.base, right.base)))
 	e := estimate{rows: pairs * s.selectivity(n.Residual, false), base: max(left.base, right.base)}
@@ -223,7 +231,8 @@ func (s *estimator) join(n *plan.Join) estimate {
 	case plan.SemiJoin:
 		e.rows, e.base = left.rows*matched, left.base
 	case plan.AntiJoin:
-		e.rows, e.base = left.rows*max(1-matched, 0.2), left.base
+		e.rows = left.rows * max(1-matched, 0.2)
+		e.base = left.base
 	case plan.MarkJoin:
 		e.rows, e.base = left.rows, left.base
 	}
@@ -237,7 +246,8 @@ func joinCost(a, b, pairs float64) float64 {
 // width counts columns, and text as several.
 func width(columns []*expr.Expr) (total float64) {
 	for _, column := range columns {
-		if total++; column.Type.Class() == types.Bytes {
+		total++
+		if column.Type.Class() == types.Bytes {
 			total += 2
 		}
 	}

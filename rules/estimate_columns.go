@@ -54,7 +54,8 @@ func (t *tableStats) rowsToRead(ctx context.Context, scan *plan.Scan, conds []*e
 	t.verdicts = t.set.Prune(expr.Summarize(ctx, expr.NewAnd(conds...), nil, scan.Position), t.verdicts)
 	for i, v := range t.verdicts {
 		if v != types.None {
-			rows, parts = rows+float64(t.set.Rows(i)), parts+1
+			rows = rows + float64(t.set.Rows(i))
+			parts = parts + 1
 		}
 	}
 	return rows, parts
@@ -70,12 +71,15 @@ func (t *tableStats) share(position int, d *types.Domain) float64 {
 	seen := 0
 	for i, v := range t.verdicts {
 		rows := float64(t.set.Rows(i))
-		switch total += rows; v {
+		total += rows
+		switch v {
 		case types.All:
 			whole += rows
 		case types.Some:
-			if partly, seen = partly+rows, seen+1; seen <= maxSampled {
-				sampled, matched = sampled+rows, matched+t.rowsWithin(i, position, d)
+			partly, seen = partly+rows, seen+1
+			if seen <= maxSampled {
+				sampled = sampled + rows
+				matched = matched + t.rowsWithin(i, position, d)
 			}
 		}
 	}
@@ -86,7 +90,8 @@ func (t *tableStats) share(position int, d *types.Domain) float64 {
 }
 
 func (t *tableStats) rowsWithin(partition, position int, d *types.Domain) float64 {
-	zone, values := t.set.Zone(partition, position), float64(max(t.set.Distinct(position), 1))
+	zone := t.set.Zone(partition, position)
+	values := float64(max(t.set.Distinct(position), 1))
 	number := func(v types.Value) float64 {
 		if v.Class() == types.Float {
 			return v.Float()
@@ -112,7 +117,8 @@ func (t *tableStats) rowsWithin(partition, position int, d *types.Domain) float6
 			if !r.Hi.IsNull() {
 				hi = min(hi, number(r.Hi))
 			}
-			if one := 1 / min(values, float64(t.set.Rows(partition))); lo <= hi && least < most {
+			one := 1 / min(values, float64(t.set.Rows(partition)))
+			if lo <= hi && least < most {
 				share += one + (1-one)*(hi-lo)/(most-least)
 			}
 		}
@@ -154,7 +160,8 @@ func (s *estimator) selectivity(conds []*expr.Expr, record bool) float64 {
 	var ranges []expr.Restriction
 	for _, cond := range conds[:min(len(conds), maxFacts)] {
 		r, ok := expr.Restrict(s.ctx, cond, nil)
-		if !ok || r.Subject.Op != expr.Column || s.columns[r.Subject.ID].table == nil || s.columns[r.Subject.ID].table.set == nil {
+		if !ok || r.Subject.Op != expr.Column || s.columns[r.Subject.ID].table == nil ||
+			s.columns[r.Subject.ID].table.set == nil {
 			share *= s.guess(cond)
 			continue
 		}
@@ -162,13 +169,15 @@ func (s *estimator) selectivity(conds []*expr.Expr, record bool) float64 {
 	}
 	for _, r := range expr.Merge(ranges) {
 		c := s.columns[r.Subject.ID]
-		part, values := c.table.share(c.position, r.Domain), float64(c.table.set.Distinct(c.position))
+		part := c.table.share(c.position, r.Domain)
+		values := float64(c.table.set.Distinct(c.position))
 		left := max(part*values, 1)
 		if c.most > 0 && c.most < values { // an earlier filter on the column has done some of the work
 			left = min(left, c.most)
 			part = left / c.most
 		}
-		if share *= part; record {
+		share *= part
+		if record {
 			c.most = left
 			s.columns[r.Subject.ID] = c
 		}
@@ -197,7 +206,8 @@ func (s *estimator) guess(cond *expr.Expr) float64 {
 	case expr.Compare:
 		if cond.IsEquality() {
 			return s.equalShare(cond.Args[0], cond.Args[1])
-		} else if cond.Cmp == expr.NotEqual {
+		}
+		if cond.Cmp == expr.NotEqual {
 			return 1 - s.equalShare(cond.Args[0], cond.Args[1])
 		}
 	}

@@ -31,7 +31,8 @@ func withImplied(conds []*expr.Expr, under plan.Node) []*expr.Expr {
 	var all []*expr.Expr
 	for _, cond := range conds {
 		// A long list of plain alternatives implies only itself, which is slow to find out.
-		if cond.Op != expr.Or || cond.Volatile() || len(cond.Args) > maxCompared && !slices.ContainsFunc(cond.Args, func(e *expr.Expr) bool { return e.Op == expr.And }) {
+		if cond.Op != expr.Or || cond.Volatile() || len(cond.Args) > maxCompared &&
+			!slices.ContainsFunc(cond.Args, func(e *expr.Expr) bool { return e.Op == expr.And }) {
 			all = append(all, cond)
 			continue
 		}

@@ -20,7 +20,9 @@ const firstRuleID = 10_000
 func Install(a *analyzer.Analyzer) {
 	batch := &analyzer.Batch{Desc: "firn", Iterations: 1}
 	add := func(step func(*sql.Context, *optimizer) error) {
-		batch.Rules = append(batch.Rules, analyzer.Rule{Id: analyzer.RuleId(firstRuleID + len(batch.Rules)), Apply: onQueries(step)})
+		batch.Rules = append(batch.Rules, analyzer.Rule{
+			Id: analyzer.RuleId(firstRuleID + len(batch.Rules)), Apply: onQueries(step),
+		})
 	}
 	for _, r := range all {
 		add(func(ctx *sql.Context, o *optimizer) error { return o.run(ctx, r) })
@@ -33,7 +35,8 @@ func Install(a *analyzer.Analyzer) {
 }
 
 func onQueries(step func(*sql.Context, *optimizer) error) analyzer.RuleFunc {
-	return func(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *stock.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
+	return func(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *stock.Scope, _ analyzer.RuleSelector,
+		_ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
 		var visit func(sql.Node) error
 		visit = func(n sql.Node) error {
 			if query, ok := n.(queryNode); ok && query.q.Nodes == 0 { // a finished plan never changes

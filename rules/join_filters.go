@@ -47,13 +47,16 @@ func commonFilters(uses []use, reaching map[*plan.Reference][]plan.KeyFilter) (c
 }
 
 func hasFilter(list []plan.KeyFilter, f plan.KeyFilter) bool {
-	return slices.ContainsFunc(list, func(g plan.KeyFilter) bool { return f.Join == g.Join && f.Key == g.Key && f.Value.Equal(g.Value) })
+	return slices.ContainsFunc(list, func(g plan.KeyFilter) bool {
+		return f.Join == g.Join && f.Key == g.Key && f.Value.Equal(g.Value)
+	})
 }
 
 // restate returns the filters whose values can move, as they read afterwards.
 func restate(filters []plan.KeyFilter, move mover) (moved []plan.KeyFilter) {
 	for _, f := range filters {
-		if f.Value = move(f.Value); f.Value != nil && f.Value.HasOp(expr.Column) && !f.Value.Volatile() && !correlated(f.Value) {
+		f.Value = move(f.Value)
+		if f.Value != nil && f.Value.HasOp(expr.Column) && !f.Value.Volatile() && !correlated(f.Value) {
 			moved = append(moved, f)
 		}
 	}
@@ -128,9 +131,11 @@ func (p filterer) placeInJoin(n *plan.Join, filters []plan.KeyFilter) {
 	dropsProbe := n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin || n.BuildLeft && n.Kind != plan.FullJoin
 	for i, key := range keys {
 		_, value := n.Key(i)
-		if f := (plan.KeyFilter{Join: n, Key: i, Value: value}); !dropsProbe || key.NullSafe || correlated(value) {
+		f := plan.KeyFilter{Join: n, Key: i, Value: value}
+		if !dropsProbe || key.NullSafe || correlated(value) {
 			continue
-		} else if n.BuildLeft {
+		}
+		if n.BuildLeft {
 			right = append(right, f)
 		} else {
 			left = append(left, f)
@@ -144,7 +149,8 @@ func (p filterer) placeInJoin(n *plan.Join, filters []plan.KeyFilter) {
 func appendEqual(dst, filters []plan.KeyFilter, from, to *expr.Expr) []plan.KeyFilter {
 	for _, f := range filters {
 		if f.Value.Equal(from) && !correlated(to) {
-			if f.Value = to; !hasFilter(dst, f) {
+			f.Value = to
+			if !hasFilter(dst, f) {
 				dst = append(slices.Clip(dst), f)
 			}
 		}

@@ -80,7 +80,9 @@ func (g *joinGraph) exhaustive() *joinTree {
 				continue
 			}
 			if cost := g.cost(&best[part], &best[set&^part], t.rows); t.left == nil || cost < t.cost {
-				t.cost, t.left, t.right = cost, &best[part], &best[set&^part]
+				t.cost = cost
+				t.left = &best[part]
+				t.right = &best[set&^part]
 			}
 		}
 	}

@@ -97,7 +97,8 @@ func (g *joinGraph) gather(n plan.Node, room *int) {
 	case *plan.Join:
 		if !joinsFreely(n) || *room == 0 {
 			break
-		} else if n.Kind != plan.InnerJoin {
+		}
+		if n.Kind != plan.InnerJoin {
 			if g.joined {
 				break // the conditions above it must not see the rows that it drops
 			}
@@ -113,7 +114,8 @@ func (g *joinGraph) gather(n plan.Node, room *int) {
 		return
 	case *plan.Project:
 		join, ok := n.Input.(*plan.Join)
-		if ok && joinsFreely(join) && !has[*plan.Project](join) && !slices.ContainsFunc(n.Values, func(e *expr.Expr) bool { return e.Volatile() || correlated(e) }) {
+		if ok && joinsFreely(join) && !has[*plan.Project](join) &&
+			!slices.ContainsFunc(n.Values, func(e *expr.Expr) bool { return e.Volatile() || correlated(e) }) {
 			g.gather(join, room)
 			for i, column := range n.Cols {
 				g.defs[column.ID] = n.Values[i]
@@ -161,7 +163,8 @@ func (g *joinGraph) filtersEarly(n plan.Node) bool {
 func (g *joinGraph) classify(cond *expr.Expr) {
 	set := g.membersOf(cond)
 	if cond.IsEquality() && !correlated(cond) {
-		a, b := term{value: cond.Args[0], of: g.membersOf(cond.Args[0])}, term{value: cond.Args[1], of: g.membersOf(cond.Args[1])}
+		a := term{value: cond.Args[0], of: g.membersOf(cond.Args[0])}
+		b := term{value: cond.Args[1], of: g.membersOf(cond.Args[1])}
 		if a.of != 0 && b.of != 0 && a.of&b.of == 0 {
 			if cond.Cmp == expr.Equal && a.of.single() && b.of.single() {
 				g.equate(a, b)
@@ -173,7 +176,8 @@ func (g *joinGraph) classify(cond *expr.Expr) {
 	}
 	switch {
 	case risky(cond) || set == 0:
-		if g.last = append(g.last, cond); set != 0 && !set.single() && cond.IsInequality() && !cond.HasOp(expr.Subquery) {
+		g.last = append(g.last, cond)
+		if set != 0 && !set.single() && cond.IsInequality() && !cond.HasOp(expr.Subquery) {
 			g.links = append(g.links, link{cond: expr.NewGuard(cond), of: set}) // for range_joins
 		}
 	case set.single():
@@ -208,7 +212,9 @@ func (g *joinGraph) equate(a, b term) {
 		}
 	}
 	g.classes = slices.DeleteFunc(g.classes, func(class []term) bool {
-		joins := slices.ContainsFunc(class, func(t term) bool { return t.value.Equal(a.value) || t.value.Equal(b.value) })
+		joins := slices.ContainsFunc(class, func(t term) bool {
+			return t.value.Equal(a.value) || t.value.Equal(b.value)
+		})
 		if joins {
 			for _, t := range class {
 				add(t)
@@ -272,7 +278,9 @@ func (g *joinGraph) sieve(class []term, shared float64) {
 		least := t.distinct
 		for rest := g.relation(t.of).neighbours &^ all; rest != 0 && least > shared; rest &= rest - 1 {
 			if left := max(g.rows(t.of|rest&-rest), shared); left < least {
-				class[i].sieve, class[i].sieved, least = rest&-rest, left, left
+				class[i].sieve = rest & -rest
+				class[i].sieved = left
+				least = left
 			}
 		}
 	}
@@ -301,10 +309,13 @@ func (g *joinGraph) rows(set members) float64 {
 		for _, t := range class {
 			if t.of&set == 0 {
 				continue
-			} else if values := t.distinctIn(set); least == 0 {
+			}
+			values := t.distinctIn(set)
+			if least == 0 {
 				least = values
 			} else {
-				rows, least = rows/max(least, values), min(least, values)
+				rows = rows / max(least, values)
+				least = min(least, values)
 			}
 		}
 	}
@@ -331,7 +342,8 @@ func (g *joinGraph) build(t *joinTree) plan.Node {
 		in := func(side *joinTree) int {
 			return slices.IndexFunc(class, func(each term) bool { return each.of&side.members != 0 })
 		}
-		if a, b := in(t.left), in(t.right); a >= 0 && b >= 0 {
+		a, b := in(t.left), in(t.right)
+		if a >= 0 && b >= 0 {
 			join.Conds = append(join.Conds, expr.Compared(expr.Equal, class[a].value, class[b].value))
 		}
 	}

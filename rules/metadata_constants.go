@@ -24,10 +24,11 @@ func answersFromMetadata(n *plan.Aggregate) bool {
 		column, _ := key.Trend()
 		return column == nil || !identical(column.Type) && key != column
 	}
-	return scanUnder(n.Input) != nil && !slices.ContainsFunc(n.Keys, unknown) && !slices.ContainsFunc(n.Calls, func(c plan.Call) bool {
-		if c.Distinct || c.Func > plan.Max || len(c.Args) > 0 && c.Args[0].Op != expr.Column {
-			return true
-		}
-		return (c.Func == plan.Sum || c.Func == plan.Avg) && c.Args[0].Type.Class() != types.Exact
-	})
+	return scanUnder(n.Input) != nil && !slices.ContainsFunc(n.Keys, unknown) &&
+		!slices.ContainsFunc(n.Calls, func(c plan.Call) bool {
+			if c.Distinct || c.Func > plan.Max || len(c.Args) > 0 && c.Args[0].Op != expr.Column {
+				return true
+			}
+			return (c.Func == plan.Sum || c.Func == plan.Avg) && c.Args[0].Type.Class() != types.Exact
+		})
 }

@@ -114,7 +114,8 @@ func (o *optimizer) divide(conds []*expr.Expr, drops bool, move mover) (below, a
 		case correlated(cond):
 			above = append(above, cond)
 		default:
-			below, above = append(below, expr.NewGuard(moved)), append(above, cond)
+			below = append(below, expr.NewGuard(moved))
+			above = append(above, cond)
 		}
 	}
 	return below, above
@@ -137,11 +138,14 @@ func (o *optimizer) pushUnion(n *plan.Union, conds []*expr.Expr) plan.Node {
 		for _, cond := range below {
 			own = expr.Conjuncts(own, o.fold(cond.Substitute(with[i])))
 		}
-		if arm = o.push(arm, own); !plan.IsEmpty(arm) {
-			arms, values = append(arms, arm), append(values, n.Values[i])
+		arm = o.push(arm, own)
+		if !plan.IsEmpty(arm) {
+			arms = append(arms, arm)
+			values = append(values, n.Values[i])
 		}
 	}
-	switch n.Arms, n.Values = arms, values; len(arms) {
+	n.Arms, n.Values = arms, values
+	switch len(arms) {
 	case 0:
 		return nothing(n)
 	case 1:
@@ -163,7 +167,8 @@ func (o *optimizer) pushJoin(n *plan.Join, conds []*expr.Expr) plan.Node {
 	n.Conds = conjuncts(n.Conds)
 	switch n.Kind {
 	case plan.InnerJoin:
-		n.Conds, conds = appendNew(n.Conds, conds...), nil
+		n.Conds = appendNew(n.Conds, conds...)
+		conds = nil
 		if slices.ContainsFunc(n.Conds, (*expr.Expr).Volatile) {
 			conds = keep(n.Conds, func(e *expr.Expr) bool { return !movable(e) })
 			n.Conds = keep(n.Conds, movable)
@@ -206,7 +211,8 @@ func tightenBelow(n plan.Node, cond *expr.Expr) {
 		if join.Kind == plan.LeftJoin && cond.RejectsNulls(plan.ColumnSet(join.Right)) {
 			join.Kind = plan.InnerJoin
 		}
-		if tightenBelow(join.Left, cond); join.Kind == plan.InnerJoin {
+		tightenBelow(join.Left, cond)
+		if join.Kind == plan.InnerJoin {
 			tightenBelow(join.Right, cond)
 		}
 	}
@@ -219,7 +225,8 @@ func asAntiJoin(n *plan.Join, conds []*expr.Expr) ([]*expr.Expr, bool) {
 			continue
 		}
 		column := cond.Args[0]
-		if neverNull(n.Right, column) || slices.ContainsFunc(keysOf(n), func(k plan.JoinKey) bool { return !k.NullSafe && k.Right.Equal(column) }) {
+		if neverNull(n.Right, column) ||
+			slices.ContainsFunc(keysOf(n), func(k plan.JoinKey) bool { return !k.NullSafe && k.Right.Equal(column) }) {
 			n.Kind = plan.AntiJoin
 			return slices.Delete(slices.Clone(conds), i, i+1), true
 		}

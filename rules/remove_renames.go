@@ -41,7 +41,8 @@ func withoutRenames(n *plan.Project, renamed definitions) plan.Node {
 		if value.Op == expr.Column && value.Type == n.Cols[i].Type {
 			renamed[n.Cols[i].ID] = value
 		} else {
-			columns, values = append(columns, n.Cols[i]), append(values, value)
+			columns = append(columns, n.Cols[i])
+			values = append(values, value)
 		}
 	}
 	return define(n.Input, columns, values)

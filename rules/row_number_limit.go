@@ -43,5 +43,7 @@ func greatestOf(cond, column *expr.Expr) *expr.Expr {
 		return nil
 	}
 	zero := expr.NewConst(expr.False.Value, bound.Type)
-	return expr.Fold(&expr.Expr{Op: expr.Case, Type: bound.Type, Args: []*expr.Expr{expr.Compared(expr.Greater, bound, zero), bound, zero}}, nil)
+	return expr.Fold(&expr.Expr{
+		Op: expr.Case, Type: bound.Type, Args: []*expr.Expr{expr.Compared(expr.Greater, bound, zero), bound, zero},
+	}, nil)
 }

@@ -63,7 +63,8 @@ func identical(t types.Type) bool {
 	return t.Class() == types.Exact || t.IsString() && t.Collation.IsRaw()
 }
 
-// onlyCompares reports whether all that e does with a column is to compare it, so that e cannot tell equal values apart.
+// onlyCompares reports whether all that e does with a column is to compare it, so that e cannot tell equal values
+// apart.
 func onlyCompares(e, column *expr.Expr) bool {
 	if e.Op == expr.Column {
 		return e.ID != column.ID
@@ -97,7 +98,8 @@ func neverNull(n plan.Node, e *expr.Expr) bool {
 		return i >= 0 && neverNull(n.Input, n.Keys[i])
 	case *plan.Filter:
 		set := expr.SetOf(e)
-		return slices.ContainsFunc(n.Conds, func(c *expr.Expr) bool { return c.RejectsNulls(set) }) || neverNull(n.Input, e)
+		return slices.ContainsFunc(n.Conds, func(c *expr.Expr) bool { return c.RejectsNulls(set) }) ||
+			neverNull(n.Input, e)
 	case *plan.Project, *plan.Sort, *plan.Limit, *plan.Window:
 		return neverNull(*n.Inputs()[0], e)
 	}

@@ -41,7 +41,8 @@ func (o *optimizer) candidates() (all []candidate) {
 	var walk func(place *plan.Node, parent plan.Node) (size int, free bool)
 	walk = func(place *plan.Node, parent plan.Node) (size int, free bool) {
 		n := *place
-		size, free = 1, !slices.ContainsFunc(n.Exprs(), func(e **expr.Expr) bool { return hasOuter(*e) || (*e).Volatile() })
+		size = 1
+		free = !slices.ContainsFunc(n.Exprs(), func(e **expr.Expr) bool { return hasOuter(*e) || (*e).Volatile() })
 		for _, input := range n.Inputs() {
 			inputSize, inputFree := walk(input, n)
 			size, free = size+inputSize, free && inputFree
@@ -96,13 +97,16 @@ func (o *optimizer) shareLargest() bool {
 
 // sameTree reports whether a and b give the same rows. It records a's column for each of b's.
 func sameTree(a, b plan.Node, renamed definitions) bool {
-	if !sameOperator(a, b) || !slices.EqualFunc(a.Inputs(), b.Inputs(), func(x, y *plan.Node) bool { return sameTree(*x, *y, renamed) }) {
+	if !sameOperator(a, b) ||
+		!slices.EqualFunc(a.Inputs(), b.Inputs(), func(x, y *plan.Node) bool { return sameTree(*x, *y, renamed) }) {
 		return false
 	}
 	return slices.EqualFunc(a.Makes(), b.Makes(), func(x, y **expr.Expr) bool {
 		renamed[(*y).ID] = *x
 		return (*x).Type == (*y).Type
-	}) && slices.EqualFunc(a.Exprs(), b.Exprs(), func(x, y **expr.Expr) bool { return (*x).Equal((*y).Substitute(renamed)) })
+	}) && slices.EqualFunc(a.Exprs(), b.Exprs(), func(x, y **expr.Expr) bool {
+		return (*x).Equal((*y).Substitute(renamed))
+	})
 }
 
 // sameOperator compares all but the inputs and expressions.
@@ -122,7 +126,8 @@ func sameOperator(a, b plan.Node) bool {
 		return ok && slices.EqualFunc(a.Calls, b.Calls, sameFunction)
 	case *plan.Window:
 		b, ok := b.(*plan.Window)
-		return ok && slices.Equal(a.Order.Descending, b.Order.Descending) && slices.EqualFunc(a.Calls, b.Calls, sameFunction)
+		return ok && slices.Equal(a.Order.Descending, b.Order.Descending) &&
+			slices.EqualFunc(a.Calls, b.Calls, sameFunction)
 	case *plan.Sort:
 		b, ok := b.(*plan.Sort)
 		return ok && slices.Equal(a.Descending, b.Descending)

@@ -78,7 +78,8 @@ func (o *optimizer) sinkAggregates(c *plan.CTE, uses []use) {
 	groupings := make([]grouping, len(uses))
 	for i, u := range uses {
 		g, ok := groupingOf(u)
-		if groupings[i] = g; !ok || !sameSet(g.keys, groupings[0].keys) || !sameSet(g.onRows, groupings[0].onRows) {
+		groupings[i] = g
+		if !ok || !sameSet(g.keys, groupings[0].keys) || !sameSet(g.onRows, groupings[0].onRows) {
 			return
 		}
 	}
@@ -87,7 +88,8 @@ func (o *optimizer) sinkAggregates(c *plan.CTE, uses []use) {
 		ref := &plan.Reference{CTE: c, Cols: valuesAt(g.Makes())}
 		grouped := definitions{}
 		for k, key := range g.keys {
-			if ref.Of = append(ref.Of, agg.AddKey(o.q, key)); key.Op == expr.Column {
+			ref.Of = append(ref.Of, agg.AddKey(o.q, key))
+			if key.Op == expr.Column {
 				grouped[key.ID] = g.Cols[k]
 			}
 		}

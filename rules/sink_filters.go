@@ -32,7 +32,8 @@ func (o *optimizer) sinkFilters(c *plan.CTE, uses []use) {
 func sunkFilter(c *plan.CTE, uses []use) []*expr.Expr {
 	branches := make([][]*expr.Expr, len(uses))
 	for i, u := range uses {
-		if branches[i] = u.conds(); len(branches[i]) == 0 {
+		branches[i] = u.conds()
+		if len(branches[i]) == 0 {
 			return nil
 		}
 	}

@@ -20,7 +20,9 @@ func (o *optimizer) topK(t *plan.Tree) {
 			below = *below.Inputs()[0]
 		}
 		if sort, ok := below.(*plan.Sort); ok && sort.Count == nil {
-			sort.Count, sort.Offset, *place = n.Count, n.Offset, n.Input
+			sort.Count = n.Count
+			sort.Offset = n.Offset
+			*place = n.Input
 			o.cutKeptSide(sort)
 		}
 	})
@@ -33,7 +35,8 @@ func (o *optimizer) cutKeptSide(sort *plan.Sort) {
 		if !ok || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin {
 			break
 		}
-		if columns := plan.ColumnSet(join.Left); slices.ContainsFunc(sort.Keys, func(key *expr.Expr) bool { return !columns.Has(key) }) {
+		if columns := plan.ColumnSet(join.Left); slices.ContainsFunc(sort.Keys,
+			func(key *expr.Expr) bool { return !columns.Has(key) }) {
 			break
 		}
 		place, kept = &join.Left, &join.Left

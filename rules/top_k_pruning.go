@@ -28,7 +28,8 @@ func tie(n plan.Node, b plan.TopBound) {
 		b.Direct = b.Direct && !is[*plan.JoinFilter](n)
 		// Under GROUP BY only the scan itself can count the groups.
 		if column != nil && (b.Direct || !b.Grouped) {
-			b.Column, b.Descending = column, b.Sort.Descending[0] == (direction > 0)
+			b.Column = column
+			b.Descending = b.Sort.Descending[0] == (direction > 0)
 			scan.Bound = &b
 		}
 		return
@@ -38,7 +39,8 @@ func tie(n plan.Node, b plan.TopBound) {
 	}
 	below := func(input plan.Node, columns, values []*expr.Expr) {
 		next := b
-		if next.Key = through(b.Key, plan.Definitions(columns, values)); next.Key != nil {
+		next.Key = through(b.Key, plan.Definitions(columns, values))
+		if next.Key != nil {
 			tie(input, next)
 		}
 	}
@@ -59,7 +61,8 @@ func tie(n plan.Node, b plan.TopBound) {
 		tie(*n.Inputs()[0], b)
 	case *plan.Join:
 		_, probe := n.Sides()
-		if (n.Kind == plan.InnerJoin || !n.BuildLeft && n.Kind != plan.FullJoin) && plan.ColumnSet(*probe).Covers(b.Key) {
+		if (n.Kind == plan.InnerJoin || !n.BuildLeft && n.Kind != plan.FullJoin) &&
+			plan.ColumnSet(*probe).Covers(b.Key) {
 			b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)
 			tie(*probe, b)
 		}

@@ -146,7 +146,8 @@ func size(root plan.Node) (operators int) {
 
 // keysOf returns the equalities between the two sides of a join.
 func keysOf(n *plan.Join) []plan.JoinKey {
-	if n.Split(); n.NullAware {
+	n.Split()
+	if n.NullAware {
 		return nil
 	}
 	return n.Keys

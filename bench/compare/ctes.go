@@ -17,7 +17,8 @@ func cteGrid(r *report) {
 	bodies := []struct{ name, sql string }{
 		{"scan", "SELECT o_orderkey AS k, o_totalprice AS v FROM orders"},
 		{"LIKE", "SELECT o_orderkey AS k, o_totalprice AS v FROM orders WHERE o_comment LIKE '%final%deposits%'"},
-		{"join", "SELECT o_orderkey AS k, o_totalprice + c_acctbal AS v FROM orders JOIN customer ON o_custkey = c_custkey WHERE c_mktsegment = 'BUILDING'"},
+		{"join", "SELECT o_orderkey AS k, o_totalprice + c_acctbal AS v FROM orders JOIN customer ON o_custkey = " +
+			"c_custkey WHERE c_mktsegment = 'BUILDING'"},
 		{"GROUP BY", "SELECT l_orderkey AS k, SUM(l_extendedprice) AS v FROM lineitem GROUP BY l_orderkey"},
 	}
 	filters := []struct {
@@ -25,7 +26,9 @@ func cteGrid(r *report) {
 		of   func(i int) string
 	}{
 		{"selective", func(i int) string { return fmt.Sprintf("k BETWEEN %d AND %d", i*700_000, i*700_000+20_000) }},
-		{"overlapping", func(i int) string { return fmt.Sprintf("k BETWEEN %d AND %d", i*200_000, i*200_000+4_000_000) }},
+		{"overlapping", func(i int) string {
+			return fmt.Sprintf("k BETWEEN %d AND %d", i*200_000, i*200_000+4_000_000)
+		}},
 		{"nested", func(i int) string { return fmt.Sprintf("k < %d", 6_000_000>>(2*i)) }},
 		{"on the value", func(i int) string { return fmt.Sprintf("v > %d", 50_000*(i+1)) }},
 	}
@@ -49,7 +52,8 @@ func cteGrid(r *report) {
 				var contenders []func()
 				var answers [][][]string
 				for _, mode := range modes {
-					contenders, answers = append(contenders, mode.runner(query)), append(answers, mode.table(query))
+					contenders = append(contenders, mode.runner(query))
+					answers = append(answers, mode.table(query))
 				}
 				note := difference(answers[0], answers[1]) + difference(answers[1], answers[2])
 				r.wrong += min(len(note), 1)

@@ -22,21 +22,28 @@ const eventTable = `CREATE TABLE events AS SELECT
 func eventLog(r *report) {
 	p := openPair("events", func(p pair) {
 		p.duck.exec("%s", eventTable)
-		p.duck.exec("CREATE TABLE devices AS SELECT range::INT AS device, 'owner-' || (range // 2) AS owner FROM range(72000)")
-		p.duck.exec("CREATE TABLE incidents AS SELECT id AS event, session, device, 'open' AS state FROM events WHERE id IN (1234567, 17654321)")
+		p.duck.exec(
+			"CREATE TABLE devices AS SELECT range::INT AS device, 'owner-' || (range // 2) AS owner FROM range(72000)")
+		p.duck.exec("CREATE TABLE incidents AS SELECT id AS event, session, device, 'open' AS state FROM events " +
+			"WHERE id IN (1234567, 17654321)")
 	}, pair.copyTables)
 	defer p.close()
 	const day = "ts >= '2025-06-10' AND ts < '2025-06-11'"
 	request := p.duck.table("SELECT request FROM events WHERE id = 13572468")[0][0]
 	p.race(r, []query{
-		{name: "An hour", sql: "SELECT level, COUNT(*) FROM events WHERE ts BETWEEN '2025-03-05 10:00:00' AND '2025-03-05 11:00:00' GROUP BY level"},
+		{name: "An hour",
+			sql: "SELECT level, COUNT(*) FROM events WHERE ts BETWEEN '2025-03-05 10:00:00' AND '2025-03-05 " +
+				"11:00:00' GROUP BY level"},
 		{name: "DATE()", sql: "SELECT service, SUM(amount) FROM events WHERE DATE(ts) = '2025-08-17' GROUP BY service"},
 		{name: "YEAR()", sql: "SELECT COUNT(*) FROM events WHERE YEAR(ts) = 2024"},
-		{name: "DATE_FORMAT", sql: "SELECT AVG(millis) FROM events WHERE DATE_FORMAT(ts, '%Y-%m-%d %H') = '2025-10-02 14'",
+		{name: "DATE_FORMAT",
+			sql:  "SELECT AVG(millis) FROM events WHERE DATE_FORMAT(ts, '%Y-%m-%d %H') = '2025-10-02 14'",
 			duck: "SELECT AVG(millis) FROM events WHERE strftime(ts, '%Y-%m-%d %H') = '2025-10-02 14'"},
-		{name: "Date arithmetic", sql: "SELECT MAX(millis) FROM events WHERE ts + INTERVAL 30 DAY < '2025-01-31 06:00:00'"},
+		{name: "Date arithmetic",
+			sql: "SELECT MAX(millis) FROM events WHERE ts + INTERVAL 30 DAY < '2025-01-31 06:00:00'"},
 		{name: "Arithmetic", sql: "SELECT SUM(millis) FROM events WHERE id * 2 + 1 BETWEEN 30000000 AND 30020000"},
-		{name: "CASE", sql: "SELECT COUNT(*) FROM events WHERE CASE WHEN level = 'error' THEN id ELSE 0 END > 24980000"},
+		{name: "CASE",
+			sql: "SELECT COUNT(*) FROM events WHERE CASE WHEN level = 'error' THEN id ELSE 0 END > 24980000"},
 		{name: "OR", sql: "SELECT COUNT(*), SUM(millis) FROM events WHERE device = 500 OR session = 's-01000000'"},
 		{name: "Tuples", sql: "SELECT id FROM events WHERE (device, level) IN ((40000, 'error'), (40001, 'debug'))"},
 		{name: "LIKE prefix", sql: "SELECT COUNT(DISTINCT device) FROM events WHERE session LIKE 's-007771%'"},
@@ -46,15 +53,25 @@ func eventLog(r *report) {
 		{name: "Rare service", sql: "SELECT region, COUNT(*) FROM events WHERE service = 'admin' GROUP BY region"},
 		{name: "Totals", sql: "SELECT COUNT(*), MIN(ts), MAX(ts), SUM(amount) FROM events"},
 		{name: "Totals since", sql: "SELECT COUNT(*), SUM(amount), MAX(millis) FROM events WHERE ts >= '2025-07-01'"},
-		{name: "Last hour", sql: "SELECT COUNT(*) FROM events WHERE ts > (SELECT MAX(ts) FROM events) - INTERVAL 1 HOUR"},
+		{name: "Last hour",
+			sql: "SELECT COUNT(*) FROM events WHERE ts > (SELECT MAX(ts) FROM events) - INTERVAL 1 HOUR"},
 		{name: "Latest", sql: "SELECT * FROM events ORDER BY ts DESC, id DESC LIMIT 50"},
-		{name: "Latest errors", sql: "SELECT id, path FROM events WHERE level = 'error' AND service = 'api' ORDER BY ts DESC, id LIMIT 20 OFFSET 20"},
+		{name: "Latest errors",
+			sql: "SELECT id, path FROM events WHERE level = 'error' AND service = 'api' ORDER BY ts DESC, id LIMIT " +
+				"20 OFFSET 20"},
 		{name: "Slowest", sql: "SELECT id, millis FROM events ORDER BY millis DESC, id LIMIT 2"},
 		{name: "Last days", sql: "SELECT DATE(ts) AS day, COUNT(*) FROM events GROUP BY day ORDER BY day DESC LIMIT 1"},
-		{name: "ROW_NUMBER", sql: "SELECT id FROM (SELECT id, ROW_NUMBER() OVER (ORDER BY session DESC, id) AS n FROM events) e WHERE n <= 10"},
-		{name: "Join on a device", sql: "SELECT COUNT(*), SUM(amount) FROM events JOIN devices USING (device) WHERE owner = 'owner-12345'"},
-		{name: "Join on two keys", sql: "SELECT e.id FROM events e JOIN incidents i ON e.session = i.session AND e.device = i.device"},
-		{name: "Join with a group", sql: "SELECT * FROM (SELECT session, SUM(millis) AS total FROM events GROUP BY session) s JOIN incidents USING (session)"},
-		{name: "Shared CTE", sql: "WITH d AS (SELECT device, SUM(amount) AS total FROM events WHERE " + day + " GROUP BY device) SELECT device FROM d WHERE total = (SELECT MAX(total) FROM d)"},
+		{name: "ROW_NUMBER",
+			sql: "SELECT id FROM (SELECT id, ROW_NUMBER() OVER (ORDER BY session DESC, id) AS n FROM events) e " +
+				"WHERE n <= 10"},
+		{name: "Join on a device",
+			sql: "SELECT COUNT(*), SUM(amount) FROM events JOIN devices USING (device) WHERE owner = 'owner-12345'"},
+		{name: "Join on two keys",
+			sql: "SELECT e.id FROM events e JOIN incidents i ON e.session = i.session AND e.device = i.device"},
+		{name: "Join with a group",
+			sql: "SELECT * FROM (SELECT session, SUM(millis) AS total FROM events GROUP BY session) s JOIN " +
+				"incidents USING (session)"},
+		{name: "Shared CTE", sql: "WITH d AS (SELECT device, SUM(amount) AS total FROM events WHERE " + day +
+			" GROUP BY device) SELECT device FROM d WHERE total = (SELECT MAX(total) FROM d)"},
 	})
 }

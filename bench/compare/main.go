@@ -76,7 +76,8 @@ func wanted(name string) bool {
 }
 
 func main() {
-	if flag.Parse(); run(flag.Args()) > 0 {
+	flag.Parse()
+	if run(flag.Args()) > 0 {
 		os.Exit(1)
 	}
 }
@@ -101,7 +102,8 @@ func run(names []string) (wrong int) {
 		}
 		fmt.Printf("\n## %s\n\n", s.name)
 		var r report
-		if s.run(&r); *write != "" && r.wrong == 0 {
+		s.run(&r)
+		if *write != "" && r.wrong == 0 {
 			replaceBetween(*write, "<!-- "+s.name+" -->\n", "<!-- end -->", r.String())
 			if s.work != "" {
 				replaceBetween(*write, "\n| "+s.work+" | ", " |", r.reached)

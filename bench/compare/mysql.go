@@ -17,7 +17,9 @@ import (
 //go:embed mysql
 var recorded embed.FS
 
-var record = flag.String("record", "", "the DSN of an empty MySQL database, with allowAllFiles=true: where DuckDB disagrees, ask it and write its answer to compare/mysql")
+var record = flag.String("record", "",
+	"the DSN of an empty MySQL database, with allowAllFiles=true: where DuckDB disagrees, ask it and write its "+
+		"answer to compare/mysql")
 
 func joined(table [][]string) string {
 	lines := make([]string, len(table))
@@ -33,7 +35,8 @@ func (p pair) mysqlAgrees(q query, answer [][]string) bool {
 	name := "mysql/" + filepath.Base(p.dir) + "-" + q.name + ".txt"
 	want, err := recorded.ReadFile(name)
 	if *record != "" {
-		want, err = []byte(joined(p.askMySQL(q))), nil
+		want = []byte(joined(p.askMySQL(q)))
+		err = nil
 		check(os.WriteFile(filepath.Join("compare", name), want, 0o644))
 	}
 	var table [][]string
@@ -48,7 +51,8 @@ func (p pair) askMySQL(q query) [][]string {
 	defer mysql.close()
 	mysql.exec("SET default_storage_engine = MyISAM, join_buffer_size = 1 << 28, tmp_table_size = 1 << 30")
 	for _, row := range p.duck.table("SELECT table_name FROM duckdb_tables()") {
-		if table := row[0]; regexp.MustCompile(`\b`+table+`\b`).MatchString(q.sql) && len(mysql.table("SHOW TABLES LIKE '"+table+"'")) == 0 {
+		if table := row[0]; regexp.MustCompile(`\b`+table+`\b`).MatchString(q.sql) &&
+			len(mysql.table("SHOW TABLES LIKE '"+table+"'")) == 0 {
 			p.copyTable(table, mysql, "LOCAL")
 		}
 	}

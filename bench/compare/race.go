@@ -22,14 +22,16 @@ type query struct {
 
 // medians returns the median time of each function. They take turns, so that noise meets all alike.
 func medians(contenders ...func()) []time.Duration {
-	times, calls := make([][]time.Duration, len(contenders)), make([]int, len(contenders))
+	times := make([][]time.Duration, len(contenders))
+	calls := make([]int, len(contenders))
 	for round := range *rounds + 1 {
 		for i, f := range contenders {
 			start := time.Now()
 			for range max(calls[i], 1) {
 				f()
 			}
-			if spent := time.Since(start); round == 0 { // it warms the caches, and tells how many calls make a fair timing
+			spent := time.Since(start)
+			if round == 0 { // it warms the caches, and tells how many calls make a fair timing
 				calls[i] = int(min(max(5*time.Millisecond/spent, 1), 50))
 			} else {
 				times[i] = append(times[i], spent/time.Duration(calls[i]))
@@ -61,14 +63,17 @@ type ratios struct {
 
 func (r *ratios) add(name string, a, b time.Duration) float64 {
 	ratio := float64(a) / float64(b)
-	if r.logs, r.count = r.logs+math.Log(ratio), r.count+1; ratio > r.worst {
+	r.logs = r.logs + math.Log(ratio)
+	r.count = r.count + 1
+	if ratio > r.worst {
 		r.worst, r.worstName = ratio, name
 	}
 	return ratio
 }
 
 func (r ratios) String() string {
-	return fmt.Sprintf("Geometric mean **%.3g×**; the highest is %s, at %.2f×.", math.Exp(r.logs/float64(r.count)), r.worstName, r.worst)
+	return fmt.Sprintf("Geometric mean **%.3g×**; the highest is %s, at %.2f×.", math.Exp(r.logs/float64(r.count)),
+		r.worstName, r.worst)
 }
 
 func (r ratios) brief() string {
@@ -101,13 +106,15 @@ func (p pair) race(r *report, queries []query) {
 		wrap := func(sql string) string { return strings.Replace(cmp.Or(q.check, "?"), "?", sql, 1) }
 		if *profile == "" {
 			answer := p.firn.table(wrap(q.sql))
-			if note = difference(answer, p.duck.table(wrap(duck))); note != "" && p.mysqlAgrees(q, answer) {
+			note = difference(answer, p.duck.table(wrap(duck)))
+			if note != "" && p.mysqlAgrees(q, answer) {
 				note, byMySQL = "", append(byMySQL, q.name)
 			}
 			r.wrong += min(len(note), 1)
 		}
 		allRead, allTotal = allRead+read, allTotal+total
-		r.printf("| %s | %s | %s | %.3g | %d of %d |%s", q.name, ms(times[0]), ms(times[1]), sum.add(q.name, times[0], times[1]), read, total, note)
+		r.printf("| %s | %s | %s | %.3g | %d of %d |%s", q.name, ms(times[0]), ms(times[1]),
+			sum.add(q.name, times[0], times[1]), read, total, note)
 		if *explain {
 			for _, line := range p.firn.table("EXPLAIN ANALYZE " + q.sql) {
 				fmt.Println(line[0])
@@ -115,7 +122,8 @@ func (p pair) race(r *report, queries []query) {
 		}
 	}
 	r.printf("\n%v Partitions skipped: %.2f%%.", sum, 100-100*float64(allRead)/float64(allTotal))
-	if r.reached = sum.brief(); len(byMySQL) > 0 {
+	r.reached = sum.brief()
+	if len(byMySQL) > 0 {
 		r.printf("For %s, Firn gives MySQL's answer, which differs from DuckDB's.", strings.Join(byMySQL, ", "))
 	}
 }

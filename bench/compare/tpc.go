@@ -11,7 +11,8 @@ import (
 )
 
 func openTPCH(scale int) (pair, []query) {
-	p := openPair(fmt.Sprint("tpch", scale), func(p pair) { p.duck.exec("CALL dbgen(sf = %d)", scale) }, pair.copyTables)
+	p := openPair(fmt.Sprint("tpch", scale), func(p pair) { p.duck.exec("CALL dbgen(sf = %d)", scale) },
+		pair.copyTables)
 	var queries []query
 	for _, row := range p.duck.table("SELECT query_nr, query FROM tpch_queries() ORDER BY 1") {
 		if wanted("Q" + row[0]) {
@@ -44,7 +45,8 @@ func beside(r *report, queries []query, a, b engine) {
 	var sum ratios
 	for _, q := range queries {
 		times := medians(a.runner(q.sql), b.runner(q.sql))
-		if ratio := sum.add(q.name, times[0], times[1]); *explain {
+		ratio := sum.add(q.name, times[0], times[1])
+		if *explain {
 			fmt.Printf("%s: %s ms, %s ms, %.2f\n", q.name, ms(times[0]), ms(times[1]), ratio)
 		}
 	}
@@ -56,7 +58,8 @@ func beside(r *report, queries []query, a, b engine) {
 func threads(r *report) {
 	p, queries := openTPCH(1)
 	defer p.close()
-	two, one := connect("firn", firnDSN(p.dir, "&threads=2")), connect("firn", firnDSN(p.dir, "&threads=1"))
+	two := connect("firn", firnDSN(p.dir, "&threads=2"))
+	one := connect("firn", firnDSN(p.dir, "&threads=1"))
 	defer two.close()
 	defer one.close()
 	beside(r, queries, two, one)
@@ -161,11 +164,12 @@ func spill(r *report) {
 	}
 	measure("Sort of `lineitem`", func() int64 {
 		rows, last := 0, time.Time{}
-		p.firn.read("SELECT l_shipdate AS day, lineitem.* FROM lineitem ORDER BY l_shipdate, l_partkey", func(row []any) {
-			if day, _ := row[0].(time.Time); !day.Before(last) {
-				rows, last = rows+1, day
-			}
-		})
+		p.firn.read("SELECT l_shipdate AS day, lineitem.* FROM lineitem ORDER BY l_shipdate, l_partkey",
+			func(row []any) {
+				if day, _ := row[0].(time.Time); !day.Before(last) {
+					rows, last = rows+1, day
+				}
+			})
 		if want := p.duck.table("SELECT COUNT(*) FROM lineitem")[0][0]; fmt.Sprint(rows) != want {
 			r.wrong++
 			r.printf("WRONG: %d rows came in order, of %s", rows, want)

@@ -29,24 +29,30 @@ var mutants = []mutant{
 	{"decorrelate", "", "kind == plan.SemiJoin || isTwoValued(test, join)", "true"},
 	{"decorrelate", "", "v := call.OverNothing(); !v.IsNull()", "v := call.OverNothing(); false"},
 	{"decorrelate_lift", "", "case !cond.IsEquality():", "case false:"},
-	{"implied_filters", "", "if len(parts[i]) == 0 {\n\t\t\treturn nil", "if len(parts[i]) == 0 {\n\t\t\tparts[i] = parts[0]"},
+	{"implied_filters", "", "if len(parts[i]) == 0 {\n\t\t\treturn nil",
+		"if len(parts[i]) == 0 {\n\t\t\tparts[i] = parts[0]"},
 	{"inline_ctes", "", " && !own[0].repeated", ""},
 	{"join_filters", "", "!dropsProbe ||", "!dropsProbe && false ||"},
-	{"join_order_graph", "", "return n.Kind == plan.InnerJoin\n", "if n.Kind == plan.LeftJoin {\n\t\tn.Kind = plan.InnerJoin\n\t}\n\treturn n.Kind == plan.InnerJoin\n"},
+	{"join_order_graph", "", "return n.Kind == plan.InnerJoin\n",
+		"if n.Kind == plan.LeftJoin {\n\t\tn.Kind = plan.InnerJoin\n\t}\n\treturn n.Kind == plan.InnerJoin\n"},
 	{"metadata_constants", "", "c.Distinct || c.Func > plan.Max", "c.Func > plan.Max"},
-	{"prune_columns", "", "case *plan.Aggregate:", "case *plan.Aggregate:\n\t\tn.Keys, n.Cols = only(n.Keys, among(n.Cols, used)), keep(n.Cols, used.Has)"},
+	{"prune_columns", "", "case *plan.Aggregate:",
+		"case *plan.Aggregate:\n\t\tn.Keys, n.Cols = only(n.Keys, among(n.Cols, used)), keep(n.Cols, used.Has)"},
 	{"push_filters", "", "case !risky(cond) || !drops && len(above) == 0:", "case true:"},
 	{"push_filters", "", "len(n.Keys) == 0 || !sameForGroup(e, n.Cols)", "!expr.SetOf(n.Cols...).Covers(e)"},
 	{"remove_renames", "", "value.Op == expr.Column && value.Type == n.Cols[i].Type", "len(value.Args) == 0"},
 	{"row_number_limit", "", "return c.Func != plan.RowNumber", "return false"},
 	{"share_subqueries", "", "a.Func == b.Func && ", ""},
 	{"sink_aggregates", "", " || !sameSet(g.onRows, groupings[0].onRows)", ""},
-	{"sink_filters", "", "len(branches[i]) == 0 {\n\t\t\treturn nil", "len(branches[i]) == 0 {\n\t\t\tbranches[i] = branches[0]"},
+	{"sink_filters", "", "len(branches[i]) == 0 {\n\t\t\treturn nil",
+		"len(branches[i]) == 0 {\n\t\t\tbranches[i] = branches[0]"},
 	{"split_distinct", "", "!c.Distinct || ", ""},
 	{"top_k", "", " || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin", ""},
 	{"top_k_pruning", "", "b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)", ""},
-	{"top_k_pruning", "", "case *plan.Filter, *plan.JoinFilter:\n\t\tb.Direct = false", "case *plan.Filter, *plan.JoinFilter:"},
-	{"fold_constants", "internal/expr/fold", "e.Fn.Volatility == Volatile || env == nil && (e.Fn.Volatility == Stable", "env == nil && (e.Fn.Volatility != Immutable"},
+	{"top_k_pruning", "", "case *plan.Filter, *plan.JoinFilter:\n\t\tb.Direct = false",
+		"case *plan.Filter, *plan.JoinFilter:"},
+	{"fold_constants", "internal/expr/fold", "e.Fn.Volatility == Volatile || env == nil && (e.Fn.Volatility == Stable",
+		"env == nil && (e.Fn.Volatility != Immutable"},
 	{"fold_constants", "internal/expr/fold", "if err == nil {", "if true {"},
 	{"fold_constants", "internal/expr/fold", "e.Cmp != Same && slices", "slices"},
 	{"run_once", "", "len(s.Params) == 0", "true"},
@@ -55,7 +61,8 @@ var mutants = []mutant{
 	{"index_seeks", "internal/exec/scan_seek", "len(p.ranges) == 1 && s.ordersBy", "s.ordersBy"},
 	{"index_seeks", "internal/exec/scan_seek", "len(b.Sort.Keys) == 1 ||", "true ||"},
 	{"partition_pruning", "internal/exec/scan_reader", "zone.Nulls > 0) == types.All", "false) == types.All"},
-	{"partition_pruning", "internal/expr/domain", "s.within(Narrow(r, s.bounds)), unknown)", "s.within(Narrow(r, s.bounds)))"},
+	{"partition_pruning", "internal/expr/domain", "s.within(Narrow(r, s.bounds)), unknown)",
+		"s.within(Narrow(r, s.bounds)))"},
 	{"partition_pruning", "internal/expr/monotonic", "return from.IsUnsigned()", "return true"},
 }
 
@@ -73,28 +80,35 @@ func main() {
 			continue
 		}
 		verdict := m.try(dir)
-		if fmt.Printf("%s, %.50q: %s\n", m.rule, m.check, verdict); !strings.HasPrefix(verdict, "caught") {
+		fmt.Printf("%s, %.50q: %s\n", m.rule, m.check, verdict)
+		if !strings.HasPrefix(verdict, "caught") {
 			survivors++
 		}
 	}
-	if must(0, os.RemoveAll(dir)); survivors > 0 {
+	must(0, os.RemoveAll(dir))
+	if survivors > 0 {
 		os.Exit(1)
 	}
 }
 
 func (m mutant) try(dir string) (verdict string) {
-	original, changed, overlay := must(filepath.Abs("../"+cmp.Or(m.file, "rules/"+m.rule)+".go")), filepath.Join(dir, "rule.go"), filepath.Join(dir, "overlay.json")
+	original := must(filepath.Abs("../" + cmp.Or(m.file, "rules/"+m.rule) + ".go"))
+	changed := filepath.Join(dir, "rule.go")
+	overlay := filepath.Join(dir, "overlay.json")
 	source := string(must(os.ReadFile(original)))
 	if !strings.Contains(source, m.check) {
 		return "THE CHECK IS NOT THERE"
 	}
 	must(0, os.WriteFile(changed, []byte(strings.Replace(source, m.check, m.broken, 1)), 0o600))
-	must(0, os.WriteFile(overlay, must(json.Marshal(map[string]map[string]string{"Replace": {original: changed}})), 0o600))
-	out, err := exec.Command("go", "-C", "..", "test", "-tags", "gms_pure_go", "-overlay", overlay, "-vet=off", "-ldflags=-s -w", "-count=1", "-failfast",
+	must(0, os.WriteFile(overlay, must(json.Marshal(map[string]map[string]string{"Replace": {original: changed}})),
+		0o600))
+	out, err := exec.Command("go", "-C", "..", "test", "-tags", "gms_pure_go", "-overlay", overlay, "-vet=off",
+		"-ldflags=-s -w", "-count=1", "-failfast",
 		"-run", "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit", ".").CombinedOutput()
 	if err == nil {
 		return "SURVIVED"
-	} else if !strings.Contains(string(out), "--- FAIL") {
+	}
+	if !strings.Contains(string(out), "--- FAIL") {
 		return "DID NOT RUN\n" + string(out)
 	}
 	return "caught"

@@ -30,7 +30,9 @@ func must[T any](v T, err error) func(*testing.T) T {
 
 func open(t *testing.T, database string) *sql.DB {
 	config := must(mysql.ParseDSN(os.Getenv("FIRN_MYSQL")))(t)
-	config.DBName, config.ParseTime, config.MultiStatements = database, true, true
+	config.DBName = database
+	config.ParseTime = true
+	config.MultiStatements = true
 	config.Collation = "utf8mb4_0900_ai_ci"
 	config.Params = map[string]string{"time_zone": "'+00:00'"}
 	db := sql.OpenDB(must(mysql.NewConnector(config))(t))
@@ -44,11 +46,16 @@ func TestTranscripts(t *testing.T) {
 	}
 	for _, name := range must(filepath.Glob("../../driver/testdata/mysql/*.txt"))(t) {
 		t.Run(filepath.Base(name), func(t *testing.T) {
-			must(open(t, "").Exec("SET foreign_key_checks = 0; DROP DATABASE IF EXISTS firn_other; DROP DATABASE IF EXISTS firn_test; CREATE DATABASE firn_test"))(t)
+			must(open(t,
+				"").Exec("SET foreign_key_checks = 0; DROP DATABASE IF EXISTS firn_other; DROP DATABASE IF EXISTS " +
+				"firn_test; CREATE DATABASE firn_test"))(t)
 			var recorded strings.Builder
-			for _, step := range must(transcript.Replay(t.Context(), open(t, "firn_test"), string(must(os.ReadFile(name))(t))))(t) {
-				if recorded.WriteString(step.Text + step.Got); step.Got != step.Want && !*record {
-					t.Errorf("line %d: %sMySQL gives\n%sbut the transcript has\n%s", step.Line, step.Text, step.Got, step.Want)
+			for _, step := range must(transcript.Replay(t.Context(), open(t, "firn_test"),
+				string(must(os.ReadFile(name))(t))))(t) {
+				recorded.WriteString(step.Text + step.Got)
+				if step.Got != step.Want && !*record {
+					t.Errorf("line %d: %sMySQL gives\n%sbut the transcript has\n%s", step.Line, step.Text, step.Got,
+						step.Want)
 				}
 			}
 			if *record {

@@ -29,7 +29,8 @@ var (
 	server  = flag.String("mysql", os.Getenv("FIRN_MYSQL"), "the DSN of a MySQL server")
 	queries = flag.Int("queries", 100_000, "how many queries to try")
 	first   = flag.Uint64("seed", 0, "the first seed; each makes a database and 200 queries")
-	verbose = flag.Bool("v", false, "also show the differences that are explained, and the statements that made the data")
+	verbose = flag.Bool("v", false,
+		"also show the differences that are explained, and the statements that made the data")
 )
 
 const perSeed = 200
@@ -66,8 +67,10 @@ var listed = map[string]*regexp.Regexp{
 	"MySQL fails on an INTERSECT or EXCEPT that is read twice": regexp.MustCompile(`^Error 1030 .* error 124`),
 	"a literal that is no date is compared with one":           regexp.MustCompile(`^Error 1525`),
 	"MySQL takes YEAR() as unsigned":                           regexp.MustCompile(`^Error 1690 .*UNSIGNED.*year\(`),
-	"MySQL overflows on a constant that no row has":            regexp.MustCompile(`^Error 1690 .* in '\(\d+ . -?\(?\d+\)?\)'$`),
-	"MySQL errs in a RANGE frame over one row":                 regexp.MustCompile(`RANGE BETWEEN (\d+ PRECEDING AND \d+ PRECEDING|\d+ FOLLOWING AND \d+ FOLLOWING)\) AS v\d+ FROM \(SELECT .* LIMIT 1\)`),
+	"MySQL overflows on a constant that no row has": regexp.MustCompile(
+		`^Error 1690 .* in '\(\d+ . -?\(?\d+\)?\)'$`),
+	"MySQL errs in a RANGE frame over one row": regexp.MustCompile(
+		`RANGE BETWEEN (\d+ PRECEDING AND \d+ PRECEDING|\d+ FOLLOWING AND \d+ FOLLOWING)\) AS v\d+ FROM \(SELECT .* LIMIT 1\)`),
 }
 
 // tally counts queries by verdict.
@@ -92,10 +95,12 @@ func main() {
 }
 
 func (t tally) try(mysql *sql.Conn, seed uint64) {
-	db := must(sql.Open("firn", fmt.Sprintf(":memory:?parseTime=false&partition_rows=%d", []int{4, 65536, 1, 16}[seed%4])))
+	db := must(sql.Open("firn",
+		fmt.Sprintf(":memory:?parseTime=false&partition_rows=%d", []int{4, 65536, 1, 16}[seed%4])))
 	firn := must(db.Conn(ctx))
 	defer func() { must(0, errors.Join(firn.Close(), db.Close())) }()
-	for _, s := range []string{"DROP DATABASE IF EXISTS firn_oracle", "CREATE DATABASE firn_oracle", "USE firn_oracle", "SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci"} {
+	for _, s := range []string{"DROP DATABASE IF EXISTS firn_oracle", "CREATE DATABASE firn_oracle", "USE firn_oracle",
+		"SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci"} {
 		must(mysql.ExecContext(ctx, s))
 	}
 	g := sqlgen.New(seed)
@@ -130,8 +135,10 @@ func (t tally) try(mysql *sql.Conn, seed uint64) {
 		default:
 			verdict = cmp.Or(listedAs(q, refusal), differs)
 		}
-		if t[verdict]++; verdict == differs || *verbose {
-			fmt.Printf("seed %d, query %d: %s\n%s;\n Firn only: %.300q %v\nMySQL only: %.300q %v\n", seed, i, verdict, q.SQL,
+		t[verdict]++
+		if verdict == differs || *verbose {
+			fmt.Printf("seed %d, query %d: %s\n%s;\n Firn only: %.300q %v\nMySQL only: %.300q %v\n", seed, i, verdict,
+				q.SQL,
 				strings.Join(without(got, want), " "), err, strings.Join(without(want, got), " "), refusal)
 		}
 		if *verbose {
@@ -172,7 +179,8 @@ func without(a, b []string) (rest []string) {
 		counts[line]++
 	}
 	for _, line := range a {
-		if counts[line]--; counts[line] < 0 {
+		counts[line]--
+		if counts[line] < 0 {
 			rest = append(rest, line)
 		}
 	}

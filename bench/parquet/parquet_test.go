@@ -56,7 +56,8 @@ func column(db *sql.DB, query, kind string) (values []any) {
 	for rows.Next() {
 		var text sql.NullString
 		var v any
-		switch must(0, rows.Scan(&text)); {
+		must(0, rows.Scan(&text))
+		switch {
 		case !text.Valid:
 		case kind == "JSON":
 			must(0, json.Unmarshal([]byte(text.String), &v))
@@ -72,8 +73,10 @@ func column(db *sql.DB, query, kind string) (values []any) {
 
 // spellings has DuckDB give what Firn does for a column of a type.
 var spellings = map[string]string{
-	"JSON": "to_json(%[1]s)::VARCHAR", "DATETIME": "strftime(%[1]s, '%%Y-%%m-%%d %%H:%%M:%%S.%%f')", "TINYINT": "%[1]s::INT", "BLOB": "%[1]s",
-	"FLOAT": "CASE WHEN isfinite(%[1]s) THEN %[1]s END", "DOUBLE": "CASE WHEN isfinite(%[1]s) THEN %[1]s END", "": "%[1]s::VARCHAR",
+	"JSON": "to_json(%[1]s)::VARCHAR", "DATETIME": "strftime(%[1]s, '%%Y-%%m-%%d %%H:%%M:%%S.%%f')",
+	"TINYINT": "%[1]s::INT", "BLOB": "%[1]s",
+	"FLOAT": "CASE WHEN isfinite(%[1]s) THEN %[1]s END", "DOUBLE": "CASE WHEN isfinite(%[1]s) THEN %[1]s END",
+	"": "%[1]s::VARCHAR",
 }
 
 func publishedFiles(t *testing.T, firn string) {
@@ -89,7 +92,8 @@ func publishedFiles(t *testing.T, firn string) {
 		columns := must(rows.ColumnTypes())
 		must(0, errors.Join(rows.Err(), rows.Close()))
 		for i, c := range columns {
-			kind, far := c.DatabaseTypeName(), filepath.Base(path) == "int96_from_spark.parquet"
+			kind := c.DatabaseTypeName()
+			far := filepath.Base(path) == "int96_from_spark.parquet"
 			if far {
 				kind = "DATETIME" // which Firn keeps as text, for the sake of the last value
 			}
@@ -99,22 +103,29 @@ func publishedFiles(t *testing.T, firn string) {
 			}
 			got := column(db, "SELECT `"+c.Name()+"` FROM t", kind)
 			want := column(duck, fmt.Sprintf("SELECT "+spelling+" FROM '%[2]s'", fmt.Sprint("#", i+1), path), kind)
-			if far { // DuckDB overflows, and gives a year before Christ. This is the value that the file's notes publish.
-				want[len(want)-1] = time.Date(290000, 12, 31, 1, 0, 0, 0, time.FixedZone("", 2*60*60)).UTC().Format("2006-01-02 15:04:05.000000")
+			// DuckDB overflows, and gives a year before Christ. This is the value that the file's notes publish.
+			if far {
+				want[len(want)-1] = time.Date(290000, 12, 31, 1, 0, 0, 0,
+					time.FixedZone("", 2*60*60)).UTC().Format("2006-01-02 15:04:05.000000")
 			}
-			if compared += len(want); !reflect.DeepEqual(got, want) {
-				t.Errorf("%s, %s %s:\n got %.300s\nwant %.300s", path, c.Name(), kind, fmt.Sprint(got), fmt.Sprint(want))
+			compared += len(want)
+			if !reflect.DeepEqual(got, want) {
+				t.Errorf("%s, %s %s:\n got %.300s\nwant %.300s", path, c.Name(), kind, fmt.Sprint(got),
+					fmt.Sprint(want))
 			}
 		}
 	}
-	if t.Log(compared, "values"); compared == 0 {
+	t.Log(compared, "values")
+	if compared == 0 {
 		t.Error("there were no files")
 	}
 }
 
 func lineitem(t *testing.T, firn string) {
 	duck, dir := open(t, "duckdb", ""), t.TempDir()
-	csv, data, exported := filepath.Join(dir, "lineitem.csv"), filepath.Join(dir, "data"), filepath.Join(dir, "out")
+	csv := filepath.Join(dir, "lineitem.csv")
+	data := filepath.Join(dir, "data")
+	exported := filepath.Join(dir, "out")
 	must(duck.Exec(fmt.Sprintf("CALL dbgen(sf=%v); COPY lineitem TO '%s' (HEADER)", *scale, csv)))
 	run(t, firn, "import", data, "lineitem", csv)
 	run(t, firn, "export", data, "--format", "parquet", "-o", exported)
@@ -122,7 +133,8 @@ func lineitem(t *testing.T, firn string) {
 	for i, table := range tables {
 		var rows, unmatched int
 		query := fmt.Sprintf("SELECT (SELECT COUNT(*) %s), COUNT(*) FROM (%[1]s EXCEPT ALL %s)", table, tables[1-i])
-		if must(0, duck.QueryRow(query).Scan(&rows, &unmatched)); rows == 0 || unmatched > 0 {
+		must(0, duck.QueryRow(query).Scan(&rows, &unmatched))
+		if rows == 0 || unmatched > 0 {
 			t.Errorf("%d of %d rows %s are not in the other", unmatched, rows, strings.ToLower(table))
 		}
 	}

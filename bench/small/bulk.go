@@ -42,14 +42,16 @@ func appenders() []time.Duration {
 	for i := range names {
 		names[i] = fmt.Sprint("name ", i)
 	}
-	ctx, start := context.Background(), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	ctx := context.Background()
+	start := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	load := func(name, dsn string, fill func(*sql.DB)) func() {
 		return func() {
 			db := must(sql.Open(name, dsn))
 			must(db.Exec("CREATE TABLE t (id BIGINT, name VARCHAR(20), price DOUBLE, added DATETIME)"))
 			fill(db)
 			var count int
-			if check(db.QueryRow("SELECT COUNT(*) FROM t").Scan(&count)); count != *tableRows {
+			check(db.QueryRow("SELECT COUNT(*) FROM t").Scan(&count))
+			if count != *tableRows {
 				log.Panicf("%s has %d rows", name, count)
 			}
 			check(db.Close())

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-const create = "CREATE TABLE t (id INTEGER PRIMARY KEY, k INTEGER, name VARCHAR(20), n INTEGER); CREATE INDEX by_k ON t (k)"
+const create = "CREATE TABLE t (id INTEGER PRIMARY KEY, k INTEGER, name VARCHAR(20), n INTEGER); CREATE INDEX by_k " +
+	"ON t (k)"
 
 // keyOf scatters the index's keys, and gives each to one row.
 func keyOf(id int) int { return id * 7919 % 1_000_000_007 * 31 % 1_000_000_007 }
@@ -16,7 +17,8 @@ func keyOf(id int) int { return id * 7919 % 1_000_000_007 * 31 % 1_000_000_007 }
 // table returns the engine's database in memory, which it fills first.
 func (e *engine) table() *sql.DB {
 	if e.db == nil {
-		e.db, e.lastID = e.open(":memory:"), *tableRows
+		e.db = e.open(":memory:")
+		e.lastID = *tableRows
 		must(e.db.Exec(create))
 		for from := 0; from < *tableRows; from += 1000 {
 			var values []string
@@ -58,7 +60,9 @@ var cases = []benchmark{
 // An ad hoc statement has its values in its text, so no two are the same.
 func selecting(column string, prepared bool) func(*engine) func() {
 	return func(e *engine) func() {
-		db, random, text := e.table(), rand.New(rand.NewPCG(1, 2)), "SELECT name, n FROM t WHERE "+column+" = "
+		db := e.table()
+		random := rand.New(rand.NewPCG(1, 2))
+		text := "SELECT name, n FROM t WHERE " + column + " = "
 		st := must(db.Prepare(text + "?"))
 		var name string
 		var n int64
@@ -84,7 +88,8 @@ func inserting(prepared bool) func(*engine) func() {
 func insertInto(db *sql.DB, prepared bool, id *int) func() {
 	st := must(db.Prepare("INSERT INTO t VALUES (?, ?, ?, 1)"))
 	return func() {
-		if *id++; prepared {
+		*id++
+		if prepared {
 			must(st.Exec(*id, keyOf(*id), "new"))
 		} else {
 			must(db.Exec(fmt.Sprintf("INSERT INTO t VALUES (%d, %d, 'new', 1)", *id, keyOf(*id))))
@@ -98,7 +103,8 @@ func updating(prepared bool) func(*engine) func() {
 		db, random := e.table(), rand.New(rand.NewPCG(3, 4))
 		st := must(db.Prepare(text + "?"))
 		return func() {
-			if id := random.IntN(*tableRows); prepared {
+			id := random.IntN(*tableRows)
+			if prepared {
 				must(st.Exec(id))
 			} else {
 				must(db.Exec(fmt.Sprint(text, id)))
@@ -119,7 +125,9 @@ func durable(e *engine) func() {
 // fixture creates 20 tables, each with two keys and some rows.
 func fixture(db *sql.DB, rows int) {
 	for table := range 20 {
-		must(db.Exec(fmt.Sprintf("CREATE TABLE t%d (id INTEGER PRIMARY KEY, name VARCHAR(40) NOT NULL UNIQUE, price DECIMAL(8,2), added DATETIME)", table)))
+		must(db.Exec(
+			fmt.Sprintf("CREATE TABLE t%d (id INTEGER PRIMARY KEY, name VARCHAR(40) NOT NULL UNIQUE, price "+
+				"DECIMAL(8,2), added DATETIME)", table)))
 		values := make([]string, rows)
 		for id := range values {
 			values[id] = fmt.Sprintf("(%d, 'name %[1]d', 9.99, '2024-01-01 10:00:00')", id)

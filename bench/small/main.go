@@ -70,7 +70,8 @@ func main() {
 		defer pprof.StopCPUProfile()
 	}
 	wanted := regexp.MustCompile(*only).MatchString
-	fmt.Printf("%d cores, %d rows\n\n| Case | Firn | mattn | modernc | Firn ÷ mattn |\n| --- | --- | --- | --- | --- |\n", runtime.NumCPU(), *tableRows)
+	fmt.Printf("%d cores, %d rows\n\n| Case | Firn | mattn | modernc | Firn ÷ mattn |\n| --- | --- | --- | --- | "+
+		"--- |\n", runtime.NumCPU(), *tableRows)
 	logs, n := 0.0, 0.0
 	for _, c := range cases {
 		if !wanted(c.name) {
@@ -88,11 +89,13 @@ func main() {
 		}
 	}
 	if wanted("template") {
-		fmt.Printf("Copying a template of 20 tables and 100,000 rows, one query and closing take %v.\n", micros(cloneTemplate()))
+		fmt.Printf("Copying a template of 20 tables and 100,000 rows, one query and closing take %v.\n",
+			micros(cloneTemplate()))
 	}
 	if wanted("appender") {
 		t := appenders()
-		fmt.Printf("Appending %d rows takes %d ms, and with DuckDB's Appender %d ms: %.2f×.\n", *tableRows, t[0].Milliseconds(), t[1].Milliseconds(), float64(t[0])/float64(t[1]))
+		fmt.Printf("Appending %d rows takes %d ms, and with DuckDB's Appender %d ms: %.2f×.\n", *tableRows,
+			t[0].Milliseconds(), t[1].Milliseconds(), float64(t[0])/float64(t[1]))
 	}
 }
 

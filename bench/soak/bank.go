@@ -26,8 +26,8 @@ type bank struct {
 	batches   int
 }
 
-// A job's workers each start a round once in a period. The pace leaves the cores mostly idle, so that it holds on a busy
-// machine too: the history on disk is in proportion to it.
+// A job's workers each start a round once in a period. The pace leaves the cores mostly idle, so that it holds on a
+// busy machine too: the history on disk is in proportion to it.
 type job struct {
 	name    string
 	workers int
@@ -90,7 +90,8 @@ func (b *bank) transfer() error {
 	for _, change := range []int{-amount, amount} {
 		if err == nil {
 			// A few accounts are busy.
-			_, err = tx.Exec("UPDATE accounts SET balance = balance + ?, moves = moves + 1 WHERE id = ?", change, rand.IntN(accounts)>>rand.IntN(14))
+			_, err = tx.Exec("UPDATE accounts SET balance = balance + ?, moves = moves + 1 WHERE id = ?", change,
+				rand.IntN(accounts)>>rand.IntN(14))
 		}
 	}
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok && e.Number == 1213 {
@@ -106,15 +107,18 @@ func (b *bank) transfer() error {
 func (b *bank) rotate() error {
 	b.batches++
 	return b.exec(
-		fmt.Sprintf("INSERT INTO events SELECT MD5(n + %d), %d, n * 7919 %% %d, n %% 5 - 2 FROM %s", b.batches*batchRows, b.batches, accounts, numbers(batchRows)),
+		fmt.Sprintf("INSERT INTO events SELECT MD5(n + %d), %d, n * 7919 %% %d, n %% 5 - 2 FROM %s",
+			b.batches*batchRows, b.batches, accounts, numbers(batchRows)),
 		fmt.Sprintf("DELETE FROM events WHERE batch <= %d", b.batches-keptBatches))
 }
 
 func (b *bank) audit(accountsTable, eventsTable string) error {
 	return errors.Join(
-		b.expect("SELECT CONCAT(COUNT(*), ' ', SUM(balance), ' ', SUM(moves) % 2) FROM "+accountsTable, fmt.Sprint(accounts, accounts*opening, 0)),
+		b.expect("SELECT CONCAT(COUNT(*), ' ', SUM(balance), ' ', SUM(moves) % 2) FROM "+accountsTable,
+			fmt.Sprint(accounts, accounts*opening, 0)),
 		b.expect(fmt.Sprintf(`SELECT COUNT(*) FROM (SELECT batch FROM %s e JOIN %s a ON a.id = e.account
-			GROUP BY batch HAVING COUNT(*) <> %d OR SUM(amount) <> 0) wrong`, eventsTable, accountsTable, batchRows), "0"))
+			GROUP BY batch HAVING COUNT(*) <> %d OR SUM(amount) <> 0) wrong`, eventsTable, accountsTable, batchRows),
+			"0"))
 }
 
 func (b *bank) auditPast() error {
@@ -130,7 +134,8 @@ func (b *bank) alter() error {
 
 func (b *bank) clone() error {
 	err := b.exec("CREATE TABLE accounts2 CLONE accounts", "CREATE TABLE events2 CLONE events",
-		"UPDATE accounts2 SET balance = balance + IF(id % 2, 1, -1) WHERE id < 2000", "DROP TABLE events2", "UNDROP TABLE events2")
+		"UPDATE accounts2 SET balance = balance + IF(id % 2, 1, -1) WHERE id < 2000", "DROP TABLE events2",
+		"UNDROP TABLE events2")
 	if err == nil {
 		err = b.audit("accounts2", "events2")
 	}

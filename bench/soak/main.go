@@ -38,8 +38,10 @@ func main() {
 }
 
 func soak(root string) error {
-	dir, backup := filepath.Join(root, "data"), filepath.Join(root, "backup")
-	idle, dsn := measure(dir), fmt.Sprintf("%s?partition_rows=4096&retention=%s", dir, retention)
+	dir := filepath.Join(root, "data")
+	backup := filepath.Join(root, "backup")
+	idle := measure(dir)
+	dsn := fmt.Sprintf("%s?partition_rows=4096&retention=%s", dir, retention)
 	db, err := sql.Open("firn", dsn)
 	if err != nil {
 		return err
@@ -97,7 +99,8 @@ func run(b *bank, dir string) (history []usage, _ error) {
 				for tick := time.Tick(j.period); ctx.Err() == nil; <-tick {
 					between.RLock()
 					err := j.round()
-					if between.RUnlock(); err != nil {
+					between.RUnlock()
+					if err != nil {
 						fail(fmt.Errorf("%s: %w", j.name, err))
 					}
 					rounds[i].Add(1)
@@ -120,7 +123,8 @@ func run(b *bank, dir string) (history []usage, _ error) {
 	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), *duration)
 	for i, j := range jobs {
 		done := rounds[i].Load()
-		fmt.Printf("%9d %s, %.0f%% of the pace\n", done, j.name, 100*float64(done)*j.period.Seconds()/duration.Seconds()/float64(j.workers))
+		fmt.Printf("%9d %s, %.0f%% of the pace\n", done, j.name,
+			100*float64(done)*j.period.Seconds()/duration.Seconds()/float64(j.workers))
 	}
 	return history, failure
 }

@@ -14,7 +14,8 @@ func BenchmarkDurableCommit(b *testing.B) {
 	var commits []func()
 	for _, db := range []*sql.DB{open(b, "firn", b.TempDir()), sqlite} {
 		exec(b, db, "CREATE TABLE t (id INTEGER PRIMARY KEY, name VARCHAR(40))")
-		insert, id := prepare(b, db, "INSERT INTO t VALUES (?, 'a name of some length')"), 0
+		insert := prepare(b, db, "INSERT INTO t VALUES (?, 'a name of some length')")
+		id := 0
 		commits = append(commits, func() {
 			id++
 			_, err := insert.Exec(id)
@@ -27,7 +28,8 @@ func BenchmarkDurableCommit(b *testing.B) {
 	report(b, times[0], times[1], "ratio")
 }
 
-// BenchmarkMillionUpdates reports the most that memory and disk reach in each half of the run, once retention has passed.
+// BenchmarkMillionUpdates reports the most that memory and disk reach in each half of the run, once retention has
+// passed.
 func BenchmarkMillionUpdates(b *testing.B) {
 	const updates, samples, retention = 1_000_000, 10, 100 * time.Millisecond
 	dir := b.TempDir()
@@ -48,7 +50,8 @@ func BenchmarkMillionUpdates(b *testing.B) {
 			var stats runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&stats)
-			heap, disk = max(heap, float64(stats.HeapAlloc)/1e6), max(disk, megabytes(b, dir))
+			heap = max(heap, float64(stats.HeapAlloc)/1e6)
+			disk = max(disk, megabytes(b, dir))
 		}
 		b.ReportMetric(heap, half+"-heap-MB")
 		b.ReportMetric(disk, half+"-disk-MB")

@@ -8,7 +8,8 @@ import (
 )
 
 func generate(table, columns string, rows int64) string {
-	return fmt.Sprintf("INSERT INTO %s SELECT %s FROM (SELECT seq8() AS n FROM TABLE(GENERATOR(ROWCOUNT => %d))) g", table, columns, rows)
+	return fmt.Sprintf("INSERT INTO %s SELECT %s FROM (SELECT seq8() AS n FROM TABLE(GENERATOR(ROWCOUNT => %d))) g",
+		table, columns, rows)
 }
 
 func BenchmarkHundredMillionRows(b *testing.B) {
@@ -16,7 +17,8 @@ func BenchmarkHundredMillionRows(b *testing.B) {
 	dir := b.TempDir()
 	db := open(b, "firn", dir)
 	exec(b, db, "CREATE TABLE t (id BIGINT PRIMARY KEY, device INT, amount INT)")
-	report(b, timed(func() { exec(b, db, generate("t", "n, n * 7919 % 1000, n * n % 10007", rows)) }), time.Second, "build-s")
+	report(b, timed(func() { exec(b, db, generate("t", "n, n * 7919 % 1000, n * n % 10007", rows)) }), time.Second,
+		"build-s")
 	check(b, db.Close())
 	b.ReportMetric(megabytes(b, dir), "MB")
 
@@ -46,10 +48,13 @@ func BenchmarkGrowth(b *testing.B) {
 		b.Run(keys.name, func(b *testing.B) {
 			var lookups, inserts []func()
 			for _, rows := range []int64{1e6, 1e7} {
-				db, rng, next := open(b, "firn", b.TempDir()+"?sync=off"), rand.New(rand.NewPCG(1, 1)), rows
+				db := open(b, "firn", b.TempDir()+"?sync=off")
+				rng := rand.New(rand.NewPCG(1, 1))
+				next := rows
 				exec(b, db, "CREATE TABLE t (id BIGINT PRIMARY KEY, n BIGINT, name VARCHAR(20))",
 					generate("t", fmt.Sprintf("n * %d %% %d, n, CONCAT('user', n)", keys.multiplier, prime), rows))
-				lookup, insert := prepare(b, db, "SELECT n FROM t WHERE id = ?"), prepare(b, db, "INSERT INTO t VALUES (?, ?, 'someone')")
+				lookup := prepare(b, db, "SELECT n FROM t WHERE id = ?")
+				insert := prepare(b, db, "INSERT INTO t VALUES (?, ?, 'someone')")
 				lookups = append(lookups, func() {
 					n := rng.Int64N(rows)
 					expect(b, lookup.QueryRow(n*keys.multiplier%prime), n)
@@ -61,7 +66,8 @@ func BenchmarkGrowth(b *testing.B) {
 				})
 			}
 			// A round of inserts is long enough to include the sealing of a partition.
-			for name, times := range map[string][]time.Duration{"lookup": inTurns(9, 30_000, lookups...), "insert": inTurns(5, 65_536, inserts...)} {
+			for name, times := range map[string][]time.Duration{"lookup": inTurns(9, 30_000, lookups...),
+				"insert": inTurns(5, 65_536, inserts...)} {
 				report(b, times[0], time.Microsecond, name+"-1M-µs")
 				report(b, times[1], time.Microsecond, name+"-10M-µs")
 				report(b, times[1], times[0], name+"-ratio")

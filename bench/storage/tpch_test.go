@@ -11,21 +11,29 @@ var tpchTables = []string{"region", "nation", "supplier", "customer", "part", "p
 
 // BenchmarkTPCHOnDisk loads scale 1 from the same CSV files into Firn and DuckDB.
 func BenchmarkTPCHOnDisk(b *testing.B) {
-	files, folder, file := b.TempDir(), b.TempDir(), filepath.Join(b.TempDir(), "db")
-	source, firn, duck := open(b, "duckdb", ""), open(b, "firn", folder+"?file_dir="+files), open(b, "duckdb", file)
+	files := b.TempDir()
+	folder := b.TempDir()
+	file := filepath.Join(b.TempDir(), "db")
+	source := open(b, "duckdb", "")
+	firn := open(b, "firn", folder+"?file_dir="+files)
+	duck := open(b, "duckdb", file)
 	exec(b, source, "CALL dbgen(sf=1)")
 	var firnTime, duckTime time.Duration
 	for _, table := range tpchTables {
 		var columns string
-		check(b, source.QueryRow(`SELECT string_agg(column_name || ' ' || replace(data_type, 'VARCHAR', 'VARCHAR(200)') || ' NOT NULL', ', '
+		check(b, source.QueryRow(
+			`SELECT string_agg(column_name || ' ' || replace(data_type, 'VARCHAR', 'VARCHAR(200)') || ' NOT NULL', ', '
 			ORDER BY column_index) FROM duckdb_columns() WHERE table_name = ?`, table).Scan(&columns))
-		path, create := filepath.Join(files, table), fmt.Sprintf("CREATE TABLE %s (%s)", table, columns)
+		path := filepath.Join(files, table)
+		create := fmt.Sprintf("CREATE TABLE %s (%s)", table, columns)
 		exec(b, source, fmt.Sprintf("COPY %s TO '%s' (FORMAT csv, DELIMITER '|', HEADER false, QUOTE '')", table, path))
 		firnTime += timed(func() {
-			exec(b, firn, create, fmt.Sprintf("LOAD DATA INFILE '%s' INTO TABLE %s FIELDS TERMINATED BY '|'", path, table))
+			exec(b, firn, create,
+				fmt.Sprintf("LOAD DATA INFILE '%s' INTO TABLE %s FIELDS TERMINATED BY '|'", path, table))
 		})
 		duckTime += timed(func() {
-			exec(b, duck, create, fmt.Sprintf("COPY %s FROM '%s' (FORMAT csv, DELIMITER '|', HEADER false)", table, path))
+			exec(b, duck, create,
+				fmt.Sprintf("COPY %s FROM '%s' (FORMAT csv, DELIMITER '|', HEADER false)", table, path))
 		})
 	}
 	firnTime += timed(func() { check(b, firn.Close()) })

@@ -23,11 +23,13 @@ type exportCommand struct {
 var formatsByExtension = map[string]string{".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet"}
 
 func (e *exportCommand) Run(ctx context.Context, c console) error {
-	format := cmp.Or(e.Format, formatsByExtension[strings.ToLower(filepath.Ext(strings.TrimSuffix(e.Output, ".gz")))], "csv")
+	format := cmp.Or(e.Format, formatsByExtension[strings.ToLower(filepath.Ext(strings.TrimSuffix(e.Output, ".gz")))],
+		"csv")
 	return database.With(ctx, e.Database, database.Read, func(db *database.Database) error {
 		if e.Source == "" {
 			if format != "parquet" || e.Output == "" {
-				return errors.New("name a table or a query; or, for the whole database, give --format parquet and -o FOLDER")
+				return errors.New(
+					"name a table or a query; or, for the whole database, give --format parquet and -o FOLDER")
 			}
 			return parquetfile.WriteDatabase(ctx, db.Pool, e.Output)
 		}
@@ -42,7 +44,8 @@ func (e *exportCommand) Run(ctx context.Context, c console) error {
 			result, err := db.Run(ctx, query, nil)
 			if err != nil {
 				return err
-			} else if result.Columns() == nil {
+			}
+			if result.Columns() == nil {
 				return errors.New("the statement gives no rows")
 			}
 			_, err = render.Write(w, render.Format(format), result)
@@ -54,7 +57,8 @@ func (e *exportCommand) Run(ctx context.Context, c console) error {
 func (e *exportCommand) query(ctx context.Context, db *database.Database) (string, error) {
 	if columns, err := db.Columns(ctx, e.Source); err != nil || len(columns) > 0 {
 		return "SELECT * FROM " + database.Name(e.Source), err
-	} else if !strings.ContainsAny(e.Source, " \t\n(") {
+	}
+	if !strings.ContainsAny(e.Source, " \t\n(") {
 		return "SELECT * FROM " + database.Name(strings.Split(e.Source, ".")...), nil
 	}
 	return e.Source, nil

@@ -27,13 +27,16 @@ type importCommand struct {
 }
 
 func (i *importCommand) Run(ctx context.Context, c console) error {
-	options := importer.Options{Table: i.Table, Files: i.Files, Stdin: c.in, Format: i.Format, Delimiter: i.Delimiter, Encoding: i.Encoding,
-		Header: i.Header, Skip: i.Skip, Decimal: i.Decimal, DateOrder: i.DateOrder, Nulls: i.Null, Texts: i.Text,
+	options := importer.Options{Table: i.Table, Files: i.Files, Stdin: c.in, Format: i.Format, Delimiter: i.Delimiter,
+		Encoding: i.Encoding,
+		Header:   i.Header, Skip: i.Skip, Decimal: i.Decimal, DateOrder: i.DateOrder, Nulls: i.Null, Texts: i.Text,
 		Warn: func(message string) { c.tell("Warning: %s", message) }}
 	if isTerminal(c.err) {
 		options.Progress = func(work string, bytes int64) importer.Meter {
-			return progressbar.NewOptions64(bytes, progressbar.OptionSetWriter(c.err), progressbar.OptionSetDescription(work),
-				progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+			return progressbar.NewOptions64(bytes, progressbar.OptionSetWriter(c.err),
+				progressbar.OptionSetDescription(work),
+				progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
+				progressbar.OptionClearOnFinish(),
 				progressbar.OptionSetRenderBlankState(true))
 		}
 	}

@@ -26,8 +26,10 @@ func imported(t *testing.T, args ...string) string {
 	t.Helper()
 	db := newFolder(t)
 	succeed(t, append([]string{"import", db, "t"}, args...)...)
-	types := csvOf(t, db, "SELECT column_type FROM information_schema.columns WHERE table_name = 't' ORDER BY ordinal_position")
-	return strings.ReplaceAll(strings.Join(strings.Fields(types)[1:], " "), `"`, "") + "\n" + succeed(t, "export", db, "t")
+	types := csvOf(t, db,
+		"SELECT column_type FROM information_schema.columns WHERE table_name = 't' ORDER BY ordinal_position")
+	return strings.ReplaceAll(strings.Join(strings.Fields(types)[1:], " "), `"`, "") + "\n" +
+		succeed(t, "export", db, "t")
 }
 
 func encoded(t *testing.T, e encoding.Encoding, text string) string {
@@ -73,9 +75,12 @@ func TestSavedFilesGiveTheCleanTable(t *testing.T) {
 		"all quoted": `"id","zip","name","price","day"` + "\n" + `"1","00501","Zoë, €","1234.50","2026-04-03"` + "\n" +
 			`"2","10001","Bo","0.25","2026-12-31"` + "\n" + `"3","","","",""`,
 		"missing values": changed("3,,,,", "3,,,N/A,NULL"),
-		"JSON Lines": `{"id": 1, "zip": "00501", "name": "Zo\u00eb, €", "price": 1234.50, "day": "2026-04-03"}` + "\n\n" +
-			`{"ID": 2, "name": "Bo", "zip": "10001", "price": 0.25, "day": "2026-12-31"}` + "\n" + `{"id": 3, "zip": null}`,
-		"JSON array": `[{"id": 1, "zip": "00501", "name": "Zoë, €",` + "\n" + `"price": 1234.50, "day": "2026-04-03"},` +
+		"JSON Lines": `{"id": 1, "zip": "00501", "name": "Zo\u00eb, €", "price": 1234.50, "day": "2026-04-03"}` +
+			"\n\n" +
+			`{"ID": 2, "name": "Bo", "zip": "10001", "price": 0.25, "day": "2026-12-31"}` + "\n" +
+			`{"id": 3, "zip": null}`,
+		"JSON array": `[{"id": 1, "zip": "00501", "name": "Zoë, €",` + "\n" +
+			`"price": 1234.50, "day": "2026-04-03"},` +
 			`{"id": 2, "zip": "10001", "name": "Bo", "price": 0.25, "day": "2026-12-31"}, {"id": 3}]`,
 	} {
 		t.Run(name, func(t *testing.T) { equal(t, imported(t, writeFile(t, "t", content)), cleanTypes+"\n"+clean) })
@@ -83,9 +88,13 @@ func TestSavedFilesGiveTheCleanTable(t *testing.T) {
 }
 
 func TestInferredTypes(t *testing.T) {
-	equal(t, imported(t, writeFile(t, "t.csv", "ok,at,clock,big,tiny,phone,,OK\nTRUE,2026-01-31T10:00:00.25+01:00,9:05 PM,18446744073709551616,1e-7,+4915112345678,1.2.10,12E345\n")),
+	equal(t, imported(t,
+		writeFile(t, "t.csv",
+			"ok,at,clock,big,tiny,phone,,OK\nTRUE,2026-01-31T10:00:00.25+01:00,9:05 "+
+				"PM,18446744073709551616,1e-7,+4915112345678,1.2.10,12E345\n")),
 		"tinyint(1) datetime(2) time decimal(38,0) double varchar(255) varchar(255) varchar(255)\n"+
-			"ok,at,clock,big,tiny,phone,column7,OK_2\n1,2026-01-31 09:00:00.25,21:05:00,18446744073709551616,0.0000001,+4915112345678,1.2.10,12E345\n")
+			"ok,at,clock,big,tiny,phone,column7,OK_2\n1,2026-01-31 "+
+			"09:00:00.25,21:05:00,18446744073709551616,0.0000001,+4915112345678,1.2.10,12E345\n")
 	equal(t, imported(t, writeFile(t, "t.jsonl", `{"doc": {"a": [1]}, "n": "12"}`+"\n"+`{"doc": "text", "n": "13"}`)),
 		"json varchar(255)\ndoc,n\n\"{\"\"a\"\": [1]}\",12\n\"\"\"text\"\"\",13\n")
 }
@@ -95,13 +104,16 @@ func TestLateRowsWidenTheType(t *testing.T) {
 	got := imported(t, writeFile(t, "t.csv", early+"1.5,007,2026-01-01 10:00,caf\xe9,5,01/31/2026\n"))
 	lines := strings.Split(got, "\n")
 	equal(t, lines[0]+"\n"+lines[2]+"\n"+lines[len(lines)-2],
-		"decimal(18,1) varchar(255) datetime varchar(255) bigint date\n1.0,2,2026-01-01 00:00:00,x,,2026-01-02\n1.5,007,2026-01-01 10:00:00,café,5,2026-01-31")
+		"decimal(18,1) varchar(255) datetime varchar(255) bigint date\n1.0,2,2026-01-01 "+
+			"00:00:00,x,,2026-01-02\n1.5,007,2026-01-01 10:00:00,café,5,2026-01-31")
 }
 
 func TestAmbiguityNamesItsFlag(t *testing.T) {
 	for _, c := range []struct{ content, cause, flag, value, want string }{
-		{"n,day\n1,03/04/2026\n", "line 2, column 2 (day): 03/04/2026", "--date-order", "mdy", "bigint date\nn,day\n1,2026-03-04\n"},
-		{"n;price\n1;1.234\n", "line 2, column 2 (price): 1.234", "--decimal", "comma", "bigint bigint\nn,price\n1,1234\n"},
+		{"n,day\n1,03/04/2026\n", "line 2, column 2 (day): 03/04/2026", "--date-order", "mdy",
+			"bigint date\nn,day\n1,2026-03-04\n"},
+		{"n;price\n1;1.234\n", "line 2, column 2 (price): 1.234", "--decimal", "comma",
+			"bigint bigint\nn,price\n1,1234\n"},
 		{"1,2\n3,4\n", "line 1", "--header", "no", "bigint bigint\ncolumn1,column2\n1,2\n3,4\n"},
 	} {
 		file := writeFile(t, "t.csv", c.content)
@@ -112,7 +124,8 @@ func TestAmbiguityNamesItsFlag(t *testing.T) {
 
 func TestImportIsAllOrNothing(t *testing.T) {
 	db := newFolder(t)
-	succeed(t, db, "-e", "CREATE TABLE t (id INT PRIMARY KEY, full_name VARCHAR(5) NOT NULL, n INT DEFAULT 7 CHECK (n > 0))")
+	succeed(t, db, "-e",
+		"CREATE TABLE t (id INT PRIMARY KEY, full_name VARCHAR(5) NOT NULL, n INT DEFAULT 7 CHECK (n > 0))")
 	good := writeFile(t, "good.csv", "Full Name,ID\nAda,1\n")
 	for content, want := range map[string]string{
 		"id,full_name\n2,Bo\nx,Cy\n":       "bad.csv, line 3, column 1 (id): \"x\"",
@@ -128,7 +141,8 @@ func TestImportIsAllOrNothing(t *testing.T) {
 		equal(t, csvOf(t, db, "SELECT COUNT(*) n FROM t"), "n\n0\n")
 	}
 	refuse(t, firn("a,b\n1,x\n2,y\n3\n", "import", db, "fresh"), "standard input, line 4")
-	if o := firn("id,FULL_NAME\n2,Bo\n", "import", db, "t", filepath.Join(filepath.Dir(good), "*.csv"), "-"); o.code != 0 {
+	if o := firn("id,FULL_NAME\n2,Bo\n", "import", db, "t", filepath.Join(filepath.Dir(good), "*.csv"),
+		"-"); o.code != 0 {
 		t.Fatal(o.err)
 	}
 	equal(t, csvOf(t, db, "SHOW TABLES; SELECT * FROM t"), "Tables_in_main\nt\nid,full_name,n\n1,Ada,7\n2,Bo,7\n")
@@ -136,7 +150,8 @@ func TestImportIsAllOrNothing(t *testing.T) {
 
 func TestEveryTypeSurvivesExportAndImport(t *testing.T) {
 	db := newFolder(t)
-	succeed(t, db, "-e", readFile(t, "testdata/everything.sql")+"CREATE TABLE lone (s TEXT); INSERT INTO lone VALUES (NULL), (''), ('x')")
+	succeed(t, db, "-e", readFile(t, "testdata/everything.sql")+
+		"CREATE TABLE lone (s TEXT); INSERT INTO lone VALUES (NULL), (''), ('x')")
 	for _, format := range []string{"csv", "spreadsheet", "json", "parquet"} {
 		for _, table := range []string{"kinds", "lone"} {
 			file := filepath.Join(t.TempDir(), "rows.gz")
@@ -176,8 +191,10 @@ func TestCSVSpectrum(t *testing.T) {
 		for name := range want[0] {
 			columns = append(columns, "CAST(`"+name+"` AS CHAR) AS `"+name+"`")
 		}
-		lines := strings.TrimSpace(succeed(t, "export", db, "SELECT "+strings.Join(columns, ", ")+" FROM t", "--format", "json"))
-		if err := json.Unmarshal([]byte("["+strings.ReplaceAll(lines, "\n", ",")+"]"), &got); err != nil || !reflect.DeepEqual(got, want) {
+		lines := strings.TrimSpace(succeed(t, "export", db, "SELECT "+strings.Join(columns, ", ")+" FROM t", "--format",
+			"json"))
+		if err := json.Unmarshal([]byte("["+strings.ReplaceAll(lines, "\n", ",")+"]"), &got); err != nil ||
+			!reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %q, %v; want %q", filepath.Base(file), got, err, want)
 		}
 	}
@@ -190,7 +207,8 @@ func TestParquetColumnsWiden(t *testing.T) {
 	for _, table := range []string{"a", "b"} {
 		succeed(t, "export", db, table, "-o", filepath.Join(dir, table+".parquet"))
 	}
-	equal(t, imported(t, filepath.Join(dir, "*.parquet")), "bigint datetime(6)\nn,d\n1,2026-01-02 00:00:00.000000\n5000000000,2026-01-02 03:04:05.500000\n")
+	equal(t, imported(t, filepath.Join(dir, "*.parquet")),
+		"bigint datetime(6)\nn,d\n1,2026-01-02 00:00:00.000000\n5000000000,2026-01-02 03:04:05.500000\n")
 }
 
 func TestFarParquetDateBecomesText(t *testing.T) {
@@ -211,7 +229,9 @@ a
 
 func TestTotalsAreStoredWithAWarning(t *testing.T) {
 	o := firn("item,n\naxe,1\nrope,2\nTotal,3\n,\n", "import", newFolder(t), "t")
-	equal(t, o.err, "Warning: standard input ends with \"Total,3\", which looks like totals. It was stored as a row.\nImported 3 rows into t.\n")
+	equal(t, o.err,
+		"Warning: standard input ends with \"Total,3\", which looks like totals. It was stored as a row.\nImported "+
+			"3 rows into t.\n")
 }
 
 func TestSpreadsheetFormKeepsLineBreaks(t *testing.T) {
@@ -225,7 +245,8 @@ func TestSpreadsheetFormKeepsLineBreaks(t *testing.T) {
 func TestWideFilesImport(t *testing.T) {
 	var names, values, casts []string
 	for i := range 100 {
-		names, values = append(names, fmt.Sprint("c", i)), append(values, fmt.Sprint("v", i))
+		names = append(names, fmt.Sprint("c", i))
+		values = append(values, fmt.Sprint("v", i))
 		casts = append(casts, fmt.Sprintf("CAST('v%d' AS CHAR(400)) c%[1]d", i))
 	}
 	text := strings.Join(names, ",") + "\n" + strings.Join(values, ",") + "\n"

@@ -60,13 +60,17 @@ func main() { os.Exit(run(os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
 
 func run(args []string, c console) int {
 	helped := false
-	parser := kong.Must(&commands{}, kong.Name("firn"), kong.Writers(c.out, c.err), kong.Exit(func(int) { helped = true }),
+	parser := kong.Must(&commands{}, kong.Name("firn"), kong.Writers(c.out, c.err), kong.Exit(func(int) {
+		helped = true
+	}),
 		kong.Vars{"version": version()},
-		kong.Description("An embedded SQL database that speaks MySQL. A DATABASE is a folder's path, perhaps with the options of a DSN."))
+		kong.Description("An embedded SQL database that speaks MySQL. A DATABASE is a folder's path, perhaps with "+
+			"the options of a DSN."))
 	command, err := parser.Parse(args)
 	if helped {
 		return 0
-	} else if err != nil {
+	}
+	if err != nil {
 		c.tell("firn: %v (see firn --help)", err)
 		return misused
 	}

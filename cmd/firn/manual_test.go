@@ -11,12 +11,14 @@ import (
 // TestCommandsOfTheManual runs each line that begins with firn, after the import that brings its table.
 func TestCommandsOfTheManual(t *testing.T) {
 	const rows = "day,kind\n2026-01-02,click\n2025-12-31,view\n"
-	command, word := regexp.MustCompile(`(?m)^firn .*`), regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
+	command := regexp.MustCompile(`(?m)^firn .*`)
+	word := regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
 	for _, page := range []string{"command", "parquet"} {
 		lines := command.FindAllString(readFile(t, "../../docs/"+page+".md"), -1)
 		t.Run(page, func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			if err := errors.Join(os.Mkdir("logs", 0o700), os.Mkdir("events", 0o700), os.WriteFile("logs/1.csv.gz", []byte(zipped(t, rows)), 0o600)); err != nil {
+			if err := errors.Join(os.Mkdir("logs", 0o700), os.Mkdir("events", 0o700),
+				os.WriteFile("logs/1.csv.gz", []byte(zipped(t, rows)), 0o600)); err != nil {
 				t.Fatal(err)
 			}
 			succeed(t, "import", "source", "events", "logs/1.csv.gz")

@@ -9,9 +9,12 @@ import (
 
 func TestFormats(t *testing.T) {
 	const query = "SELECT '雪山' AS name, 1.50 AS n UNION ALL SELECT CONCAT('a', CHAR(27 USING utf8mb4), '\"'), NULL"
-	equal(t, succeed(t, "-e", query), "┌────────┬──────┐\n│ name   │    n │\n├────────┼──────┤\n│ 雪山   │ 1.50 │\n│ a\\x1b\" │ NULL │\n└────────┴──────┘\n")
+	equal(t, succeed(t, "-e", query),
+		"┌────────┬──────┐\n│ name   │    n │\n├────────┼──────┤\n│ 雪山   │ 1.50 │\n│ a\\x1b\" │ NULL "+
+			"│\n└────────┴──────┘\n")
 	equal(t, succeed(t, "-e", query, "--format", "csv"), "name,n\n雪山,1.50\n\"a\x1b\"\"\",\n")
-	equal(t, succeed(t, "-e", query, "--format", "json"), `{"name":"雪山","n":1.50}`+"\n"+`{"name":"a\u001b\"","n":null}`+"\n")
+	equal(t, succeed(t, "-e", query, "--format", "json"),
+		`{"name":"雪山","n":1.50}`+"\n"+`{"name":"a\u001b\"","n":null}`+"\n")
 	equal(t, succeed(t, "-e", "SELECT '=1+1' a, '007' b, 'MARCH1' c, 'plain' d, -5 e", "--format", "spreadsheet"),
 		"\uFEFFa,b,c,d,e\r\n"+`"=""=1+1""","=""007""","=""MARCH1""",plain,-5`+"\r\n")
 }
@@ -53,7 +56,8 @@ func TestExitCodes(t *testing.T) {
 
 func TestCheckAndBackup(t *testing.T) {
 	db, copied := newFolder(t), filepath.Join(t.TempDir(), "copy")
-	succeed(t, db, "-e", "CREATE TABLE t AS SELECT seq4() * 7919 % 100003 AS n FROM TABLE(GENERATOR(ROWCOUNT => 70000))")
+	succeed(t, db, "-e",
+		"CREATE TABLE t AS SELECT seq4() * 7919 % 100003 AS n FROM TABLE(GENERATOR(ROWCOUNT => 70000))")
 	succeed(t, "backup", db, copied)
 	equal(t, succeed(t, "check", copied), "main.t: OK\n")
 	equal(t, csvOf(t, copied, "SELECT COUNT(DISTINCT n) n FROM t"), "n\n70000\n")
@@ -65,7 +69,8 @@ func TestCheckAndBackup(t *testing.T) {
 		}
 	}
 	damaged := []byte(content)
-	if damaged[len(damaged)/8] ^= 1; err != nil || os.WriteFile(largest, damaged, 0o600) != nil {
+	damaged[len(damaged)/8] ^= 1
+	if err != nil || os.WriteFile(largest, damaged, 0o600) != nil {
 		t.Fatal("the copy cannot be damaged", err)
 	}
 	if o := firn("", "check", copied); o.code != failed || !strings.Contains(o.out+o.err, filepath.Base(largest)) {
@@ -80,18 +85,21 @@ func TestDumpLoads(t *testing.T) {
 	if o := firn(dumped, loaded); o.code != 0 || strings.Contains(dumped, "CLUSTER") {
 		t.Fatalf("%s\n%s", o.err, dumped)
 	}
-	const look = "INSERT INTO notes (text) VALUES ('new'); SELECT * FROM kinds; SELECT * FROM a_view; CALL count_notes()"
+	const look = "INSERT INTO notes (text) VALUES ('new'); SELECT * FROM kinds; SELECT * FROM a_view; CALL " +
+		"count_notes()"
 	equal(t, csvOf(t, loaded, look), csvOf(t, db, look))
 }
 
 func TestDumpKeepsWhatDefinitionsMeant(t *testing.T) {
 	db, loaded := newFolder(t), newFolder(t)
-	succeed(t, db, "-e", `CREATE TABLE t (s VARCHAR(9), hidden INT INVISIBLE, UNIQUE ((LOWER(s)))); INSERT INTO t (s, hidden) VALUES ('a', 7);
+	succeed(t, db, "-e",
+		`CREATE TABLE t (s VARCHAR(9), hidden INT INVISIBLE, UNIQUE ((LOWER(s)))); INSERT INTO t (s, hidden) VALUES ('a', 7);
 		CREATE TABLE computed (n INT AS (1) STORED); INSERT INTO computed VALUES (), ();
 		CREATE VIEW star AS SELECT * FROM t; ALTER TABLE t ADD late INT FIRST;
 		SET sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES'; CREATE VIEW ansi AS SELECT "s" || '\' AS k FROM "star"`)
 	if o := firn(succeed(t, "dump", db), loaded); o.code != 0 {
 		t.Fatal(o.err)
 	}
-	equal(t, csvOf(t, loaded, "SELECT *, (SELECT hidden FROM t) h FROM star, ansi, computed"), "s,k,n,h\na,a\\,1,7\na,a\\,1,7\n")
+	equal(t, csvOf(t, loaded, "SELECT *, (SELECT hidden FROM t) h FROM star, ansi, computed"),
+		"s,k,n,h\na,a\\,1,7\na,a\\,1,7\n")
 }

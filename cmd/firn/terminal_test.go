@@ -38,7 +38,8 @@ func openTerminal(t *testing.T, history string, args ...string) *terminal {
 		defer close(term.shown)
 		for buffer := make([]byte, 4096); ; {
 			n, err := tty.Read(buffer)
-			if term.shown <- string(buffer[:n]); err != nil {
+			term.shown <- string(buffer[:n])
+			if err != nil {
 				return
 			}
 		}
@@ -64,7 +65,8 @@ func (term *terminal) shows(want string, patience time.Duration) bool {
 	for !strings.Contains(term.unread, want) {
 		select {
 		case more, open := <-term.shown:
-			if term.unread += more; !open {
+			term.unread += more
+			if !open {
 				return false
 			}
 		case <-time.After(patience):
@@ -79,19 +81,23 @@ func TestShellOnATerminal(t *testing.T) {
 	history := filepath.Join(t.TempDir(), "history")
 	term := openTerminal(t, history, ":memory:?partition_rows=2")
 	term.typed("", "firn> ")
-	term.typed("CREATE TABLE mountains AS SELECT seq4() AS height FROM TABLE(GENERATOR(ROWCOUNT => 3052));\r", "3,052 rows affected in", "firn> ")
+	term.typed("CREATE TABLE mountains AS SELECT seq4() AS height FROM TABLE(GENERATOR(ROWCOUNT => 3052));\r",
+		"3,052 rows affected in", "firn> ")
 	term.typed("SELECT hei\t\r", "   -> ")
 	term.typed("FROM moun\t WHERE height < 6;\r", "│      5 │", "6 rows in", "3 of 1,526 partitions read", "firn> ")
 	term.typed("\x1b[A\r", "SELECT height FROM mountains WHERE height < 6;", "6 rows in", "firn> ")
 	term.typed("SELECT 'abandoned\r", "   -> ")
-	term.typed("midway", "midway") // the editor prints its prompt just before it takes over Ctrl-C, and echoes only after
+	// the editor prints its prompt just before it takes over Ctrl-C, and echoes only after
+	term.typed("midway", "midway")
 	term.typed("\x03", "firn> ")
 	term.typed("SELECT 41 + 1; SELECT SLEEP(600), 'never';\r", "42", "1 row in")
 	for presses := 1; ; presses++ { // until the key meets the running statement
 		time.Sleep(100 * time.Millisecond)
-		if term.typed("\x03"); term.shows("cancelled", 5*time.Second) {
+		term.typed("\x03")
+		if term.shows("cancelled", 5*time.Second) {
 			break
-		} else if presses == 10 {
+		}
+		if presses == 10 {
 			t.Fatalf("Ctrl-C does not cancel: %q", term.unread)
 		}
 	}

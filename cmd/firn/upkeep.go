@@ -17,7 +17,8 @@ type checkCommand struct {
 
 func (k *checkCommand) Run(ctx context.Context, c console) error {
 	return database.With(ctx, k.Database, database.Read, func(db *database.Database) error {
-		tables, err := db.Texts(ctx, `SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE' ORDER BY 1, 2`)
+		tables, err := db.Texts(ctx,
+			`SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE' ORDER BY 1, 2`)
 		if err != nil {
 			return err
 		}
@@ -49,7 +50,9 @@ type backupCommand struct {
 }
 
 func (b *backupCommand) Run(ctx context.Context) error {
-	return database.With(ctx, b.Database, database.Read, func(db *database.Database) error { return driver.Backup(ctx, db.Pool, b.Folder) })
+	return database.With(ctx, b.Database, database.Read, func(db *database.Database) error {
+		return driver.Backup(ctx, db.Pool, b.Folder)
+	})
 }
 
 type dumpCommand struct {
@@ -65,7 +68,8 @@ func (d *dumpCommand) Run(ctx context.Context, c console) error {
 			left, err := dump.Write(ctx, db, out, d.AllDatabases)
 			if err != nil {
 				return err
-			} else if len(left) > 0 {
+			}
+			if len(left) > 0 {
 				c.tell("The databases %q are not in the dump; --all-databases adds them.", left)
 			}
 			return out.Flush()

@@ -1,8 +1,9 @@
 // Package enginetest_test runs the cases of go-mysql-server's enginetest through database/sql, ad hoc and prepared.
 //
 // Where a real MySQL does not give what a case expects, testdata/mysql.txt has a digest of what it gives, and that
-// answer is right too. It also has the number of each of MySQL's errors, which Firn's must match. Any other case must be
-// in testdata/skipped.txt, beside the words of docs/compatibility.md that list its feature, and counts as not passed.
+// answer is right too. It also has the number of each of MySQL's errors, which Firn's must match. Any other case must
+// be in testdata/skipped.txt, beside the words of docs/compatibility.md that list its feature, and counts as not
+// passed.
 //
 // To record, start a server whose databases may be dropped, with --default-time-zone=+00:00 and
 // --restrict-fk-on-non-standard-key=OFF (as in MySQL 8.0). Start it in a loop: it is shut down after each SET GLOBAL,
@@ -77,7 +78,8 @@ func (sc script) play(t *testing.T, db *sql.DB, prepared bool, each func(int, as
 		} else if a.newSession {
 			name = fmt.Sprint(i)
 		}
-		if prepared && (a.args != nil || !a.fails || !strings.Contains(a.text, "?")) { // database/sql itself refuses a ? without an argument
+		// database/sql itself refuses a ? without an argument
+		if prepared && (a.args != nil || !a.fails || !strings.Contains(a.text, "?")) {
 			each(i, a, run(t.Context(), client(name), a.withParams, true, a.args...), broken)
 		} else {
 			each(i, a, run(t.Context(), client(name), a.text, false), broken)
@@ -119,30 +121,34 @@ func (a assertion) asExpected(got outcome, ofMySQL string) bool {
 }
 
 func TestSuites(t *testing.T) {
-	recorded, skips := readList(t, "mysql.txt"), readList(t, "skipped.txt")
+	recorded := readList(t, "mysql.txt")
+	skips := readList(t, "skipped.txt")
 	unused, start := maps.Clone(skips), time.Now()
 	clock := firntest.Clock(func() time.Time { return recordedAt.Add(time.Since(start)) })
 	var total, asSuite, asMySQL, skipped int
 	for _, su := range suites() {
 		for _, prepared := range []bool{false, true} {
 			for n, sc := range su.scripts {
-				sc.play(t, firntest.New(t, firntest.DSN(variables), clock), prepared, func(i int, a assertion, got outcome, broken error) {
-					id := fmt.Sprintf("%s/%d/%d", su.name, n, i)
-					switch total++; {
-					case a.asExpected(got, recorded[id]):
-						asSuite++
-						if *explain && a.fails && !prepared && !strings.HasPrefix(recorded[id], "error") {
-							t.Logf("%s: MySQL does not refuse %.200q: %v", id, a.text, got)
+				sc.play(t, firntest.New(t, firntest.DSN(variables), clock), prepared,
+					func(i int, a assertion, got outcome, broken error) {
+						id := fmt.Sprintf("%s/%d/%d", su.name, n, i)
+						total++
+						switch {
+						case a.asExpected(got, recorded[id]):
+							asSuite++
+							if *explain && a.fails && !prepared && !strings.HasPrefix(recorded[id], "error") {
+								t.Logf("%s: MySQL does not refuse %.200q: %v", id, a.text, got)
+							}
+						case got.digest() == recorded[id]:
+							asMySQL++
+						case skips[id] != "" && !*explain:
+							skipped++
+							delete(unused, id)
+						default:
+							t.Errorf("%s (prepared: %v; setup: %v; MySQL: %s)\n%.600s\n got %.3000s\nwant %.600s", id,
+								prepared, broken, recorded[id], a.text, got, a.expected(got))
 						}
-					case got.digest() == recorded[id]:
-						asMySQL++
-					case skips[id] != "" && !*explain:
-						skipped++
-						delete(unused, id)
-					default:
-						t.Errorf("%s (prepared: %v; setup: %v; MySQL: %s)\n%.600s\n got %.3000s\nwant %.600s", id, prepared, broken, recorded[id], a.text, got, a.expected(got))
-					}
-				})
+					})
 			}
 		}
 	}
@@ -157,7 +163,8 @@ func TestSuites(t *testing.T) {
 	}
 }
 
-// TestEachSkipIsDocumented wants each reason to be the subject of a row of the manual, or to be listed there as unsupported.
+// TestEachSkipIsDocumented wants each reason to be the subject of a row of the manual, or to be listed there as
+// unsupported.
 func TestEachSkipIsDocumented(t *testing.T) {
 	text, err := os.ReadFile("../../docs/compatibility.md")
 	check(t, err)
@@ -174,7 +181,8 @@ func TestRecord(t *testing.T) {
 		t.Skip("-mysql names no server")
 	}
 	open := func() *sql.DB {
-		db, err := sql.Open("mysql", *mysqlDSN+"?parseTime=true&multiStatements=true&collation=utf8mb4_0900_ai_ci&information_schema_stats_expiry=0&"+variables)
+		db, err := sql.Open("mysql",
+			*mysqlDSN+"?parseTime=true&multiStatements=true&collation=utf8mb4_0900_ai_ci&information_schema_stats_expiry=0&"+variables)
 		check(t, err)
 		return db
 	}
@@ -193,18 +201,24 @@ func TestRecord(t *testing.T) {
 			for tries := 0; admin.Ping() != nil && tries < 60; tries++ {
 				time.Sleep(time.Second)
 			}
-			undo, err := read(admin.Query("SELECT CONCAT('DROP DATABASE `', REPLACE(schema_name, '`', '``'), '`') FROM information_schema.schemata" +
-				` WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`))
+			undo, err := read(
+				admin.Query("SELECT CONCAT('DROP DATABASE `', REPLACE(schema_name, '`', '``'), '`') FROM " +
+					"information_schema.schemata" +
+					` WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`))
 			check(t, err)
-			_, err = admin.Exec(strings.Join(slices.Concat([]string{"SET foreign_key_checks = 0"}, undo, []string{"CREATE DATABASE main"}), ";"))
+			_, err = admin.Exec(strings.Join(slices.Concat([]string{"SET foreign_key_checks = 0"}, undo,
+				[]string{"CREATE DATABASE main"}), ";"))
 			check(t, err)
 			sc.play(t, open(), false, func(i int, a assertion, got outcome, _ error) {
-				if t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got); got.err == nil && got.digest() != a.expected(got).digest() || number(got.err) != 0 {
+				t.Logf("%s/%d/%d\t%.3000s", su.name, n, i, got)
+				if got.err == nil && got.digest() != a.expected(got).digest() || number(got.err) != 0 {
 					lines = append(lines, fmt.Sprintf("%s/%d/%d\t%s\n", su.name, n, i, got.digest()))
 				}
 			})
-			if slices.ContainsFunc(sc.setup, setsGlobal.MatchString) || slices.ContainsFunc(sc.assertions, func(a assertion) bool { return setsGlobal.MatchString(a.text) }) {
-				_, err := admin.Exec("SET GLOBAL read_only = OFF, GLOBAL transaction_read_only = OFF; RESET PERSIST; SHUTDOWN")
+			if slices.ContainsFunc(sc.setup, setsGlobal.MatchString) ||
+				slices.ContainsFunc(sc.assertions, func(a assertion) bool { return setsGlobal.MatchString(a.text) }) {
+				_, err := admin.Exec(
+					"SET GLOBAL read_only = OFF, GLOBAL transaction_read_only = OFF; RESET PERSIST; SHUTDOWN")
 				for check(t, err); admin.Ping() == nil; {
 					time.Sleep(100 * time.Millisecond)
 				}

@@ -24,9 +24,10 @@ type outcome struct {
 }
 
 var (
-	changesRows = regexp.MustCompile(`(?is)^\s*(/\*.*?\*/\s*)?(insert|replace|update|delete|with\b.*\)\s*(update|delete))\b`)
-	ordersRows  = regexp.MustCompile(`(?i)order\s+by[^)]*$`)
-	fraction    = regexp.MustCompile(`^-?\d+(\.\d+|(\.\d+)?e[-+]?\d+)$`)
+	changesRows = regexp.MustCompile(
+		`(?is)^\s*(/\*.*?\*/\s*)?(insert|replace|update|delete|with\b.*\)\s*(update|delete))\b`)
+	ordersRows = regexp.MustCompile(`(?i)order\s+by[^)]*$`)
+	fraction   = regexp.MustCompile(`^-?\d+(\.\d+|(\.\d+)?e[-+]?\d+)$`)
 )
 
 func run(ctx context.Context, c *sql.Conn, text string, prepared bool, args ...any) (o outcome) {
@@ -45,13 +46,15 @@ func run(ctx context.Context, c *sql.Conn, text string, prepared bool, args ...a
 	}
 	if changesRows.MatchString(text) {
 		r, err := exec()
-		if o.err = err; err == nil {
+		o.err = err
+		if err == nil {
 			o.affected, o.err = r.RowsAffected()
 		}
 		return o
 	}
 	o.affected = -1
-	if o.rows, o.err = read(query()); !ordersRows.MatchString(text) {
+	o.rows, o.err = read(query())
+	if !ordersRows.MatchString(text) {
 		slices.Sort(o.rows)
 	}
 	return o
@@ -81,11 +84,13 @@ func read(rows *sql.Rows, err error) (lines []string, _ error) {
 func line(values []any) string {
 	cells := make([]string, len(values))
 	for i, v := range values {
-		if cells[i] = cell(v); fraction.MatchString(cells[i]) { // the suites are loose about scale and floating point
+		cells[i] = cell(v)
+		if fraction.MatchString(cells[i]) { // the suites are loose about scale and floating point
 			f, _ := strconv.ParseFloat(cells[i], 64)
 			f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'e', 11, 64), 64)
 			cells[i] = strconv.FormatFloat(f, 'f', -1, 64)
-		} else if t, ok := v.(time.Time); ok && min(time.Since(t).Abs(), recordedAt.Sub(t).Abs()) < 24*time.Hour { // it differs from run to run
+			// it differs from run to run
+		} else if t, ok := v.(time.Time); ok && min(time.Since(t).Abs(), recordedAt.Sub(t).Abs()) < 24*time.Hour {
 			cells[i] = "recently"
 		}
 	}
@@ -132,7 +137,8 @@ func (a assertion) expected(like outcome) outcome {
 	want := outcome{affected: like.affected}
 	if a.fails {
 		return outcome{err: &mysql.MySQLError{Number: a.number}}
-	} else if a.unchecked {
+	}
+	if a.unchecked {
 		return outcome{affected: like.affected, rows: like.rows}
 	}
 	for _, row := range a.rows {

@@ -56,7 +56,8 @@ func forMySQL(skip bool, dialect string) bool { return !skip && (dialect == "" |
 func numberOf(kind *kinds.Kind) uint16 {
 	if kind == nil {
 		return 0
-	} else if n := gms.CastSQLError(kind.New()).Num; n != 1105 {
+	}
+	if n := gms.CastSQLError(kind.New()).Num; n != 1105 {
 		return uint16(n)
 	}
 	return 0
@@ -104,8 +105,14 @@ func scripts(f fixtures, lists ...[]q.ScriptTest) (all []script) {
 		for _, a := range t.Assertions {
 			if forMySQL(a.Skip, a.Dialect) && !comparesPlans.MatchString(a.Query) {
 				sc.assertions = append(sc.assertions, assertion{
-					rows: a.Expected, number: numberOf(a.ExpectedErr), fails: a.ExpectedErr != nil || a.ExpectedErrStr != "",
-					unchecked: a.SkipResultsCheck || a.ExpectedWarning != 0 && a.Expected == nil, newSession: a.NewSession,
+					rows: a.Expected,
+
+					number: numberOf(a.ExpectedErr),
+
+					fails:     a.ExpectedErr != nil || a.ExpectedErrStr != "",
+					unchecked: a.SkipResultsCheck || a.ExpectedWarning != 0 && a.Expected == nil,
+
+					newSession: a.NewSession,
 				}.of(a.Query, a.Bindings))
 			}
 		}
@@ -120,7 +127,13 @@ func queries(f fixtures, lists ...[]q.QueryTest) []script {
 	var one q.ScriptTest
 	for _, t := range slices.Concat(lists...) {
 		one.Assertions = append(one.Assertions, q.ScriptTestAssertion{
-			Query: t.Query, Expected: t.Expected, ExpectedErr: t.ExpectedErr, ExpectedErrStr: t.ExpectedErrStr, Bindings: t.Bindings, Skip: t.Skip, Dialect: t.Dialect,
+			Query:          t.Query,
+			Expected:       t.Expected,
+			ExpectedErr:    t.ExpectedErr,
+			ExpectedErrStr: t.ExpectedErrStr,
+			Bindings:       t.Bindings,
+			Skip:           t.Skip,
+			Dialect:        t.Dialect,
 		})
 	}
 	return scripts(f, []q.ScriptTest{one})
@@ -128,9 +141,13 @@ func queries(f fixtures, lists ...[]q.QueryTest) []script {
 
 func writes(f fixtures, lists ...[]q.WriteQueryTest) (all []script) {
 	for _, t := range slices.Concat(lists...) {
-		all = append(all, scripts(f, []q.ScriptTest{{Skip: t.Skip, Dialect: t.Dialect, Assertions: []q.ScriptTestAssertion{
-			{Query: t.WriteQuery, Expected: t.ExpectedWriteResult, Bindings: t.Bindings}, {Query: t.SelectQuery, Expected: t.ExpectedSelect, Bindings: t.Bindings},
-		}}})...)
+		all = append(all,
+			scripts(f, []q.ScriptTest{{Skip: t.Skip,
+				Dialect: t.Dialect,
+				Assertions: []q.ScriptTestAssertion{
+					{Query: t.WriteQuery, Expected: t.ExpectedWriteResult, Bindings: t.Bindings}, {Query: t.SelectQuery,
+						Expected: t.ExpectedSelect, Bindings: t.Bindings},
+				}}})...)
 	}
 	return all
 }
@@ -138,7 +155,8 @@ func writes(f fixtures, lists ...[]q.WriteQueryTest) (all []script) {
 func failures(f fixtures, tests []q.QueryErrorTest, generic ...[]q.GenericErrorQueryTest) []script {
 	sc := script{setup: statements(f)}
 	for _, t := range tests {
-		sc.assertions = append(sc.assertions, assertion{fails: true, number: numberOf(t.ExpectedErr)}.of(t.Query, t.Bindings))
+		sc.assertions = append(sc.assertions,
+			assertion{fails: true, number: numberOf(t.ExpectedErr)}.of(t.Query, t.Bindings))
 	}
 	for _, t := range slices.Concat(generic...) {
 		sc.assertions = append(sc.assertions, assertion{fails: true}.of(t.Query, nil))
@@ -154,7 +172,9 @@ func joinOps() (all []script) {
 		}
 		t := q.ScriptTest{SetUpScript: slices.Concat(*(*[][]string)(field("setup"))...)}
 		for _, c := range *(*[]enginetest.JoinOpTests)(field("tests")) {
-			t.Assertions = append(t.Assertions, q.ScriptTestAssertion{Query: c.Query, Expected: c.Expected, Skip: c.Skip})
+			t.Assertions = append(t.Assertions, q.ScriptTestAssertion{
+				Query: c.Query, Expected: c.Expected, Skip: c.Skip,
+			})
 		}
 		all = append(all, scripts(fixtures{s.MydbData}, []q.ScriptTest{t})...)
 	}
@@ -169,10 +189,15 @@ type suite struct {
 func suites() []suite {
 	db, mytable := fixtures{s.MydbData}, s.Mytable
 	writable := fixtures{
-		s.MydbData, s.MytableData, s.Mytable_del_idxData, s.KeylessData, s.Keyless_idxData, s.NiltableData, s.TypestableData, s.EmptytableData,
-		s.AutoincrementData, s.OthertableData, s.Othertable_del_idxData, s.FloattableData, s.Pk_tablesData, s.TabletestData,
+		s.MydbData, s.MytableData, s.Mytable_del_idxData, s.KeylessData, s.Keyless_idxData, s.NiltableData,
+		s.TypestableData, s.EmptytableData,
+		s.AutoincrementData, s.OthertableData, s.Othertable_del_idxData, s.FloattableData, s.Pk_tablesData,
+		s.TabletestData,
 	}
-	joined := fixtures{s.MydbData, s.MytableData, s.Pk_tablesData, s.OthertableData, s.NiltableData, s.XyData, s.FooData, s.Comp_index_tablesData}
+	joined := fixtures{
+		s.MydbData, s.MytableData, s.Pk_tablesData, s.OthertableData, s.NiltableData, s.XyData, s.FooData,
+		s.Comp_index_tablesData,
+	}
 	altered := fixtures{s.MydbData, s.MytableData, s.OthertableData, s.NiltableData, s.EmptytableData, s.TabletestData}
 	var transactions []q.ScriptTest
 	for _, t := range q.TransactionTests {
@@ -183,38 +208,65 @@ func suites() []suite {
 	blobs := fixtures{s.MydbData, s.BlobData, s.MytableData}
 	return []suite{
 		{"tuples", queries(s.SimpleSetup, tuples)},
-		{"blobs", slices.Concat(queries(blobs, q.BlobQueries), writes(blobs, q.BlobWriteQueries), failures(blobs, q.BlobErrors))},
-		{"ordinals", slices.Concat(queries(s.OrdinalSetup, q.OrdinalDDLQueries), writes(s.OrdinalSetup, q.OrdinalDDLWriteQueries))},
+		{"blobs", slices.Concat(queries(blobs, q.BlobQueries), writes(blobs, q.BlobWriteQueries),
+			failures(blobs, q.BlobErrors))},
+		{"ordinals",
+			slices.Concat(queries(s.OrdinalSetup, q.OrdinalDDLQueries),
+				writes(s.OrdinalSetup, q.OrdinalDDLWriteQueries))},
 		{"indexed expressions", scripts(db, q.IndexedExpressionsScriptTests)},
-		{"ddl in routines", scripts(db, q.CreateTableInSubroutineTests, q.ViewCreateInSubroutineTests, q.TriggerCreateInSubroutineTests, q.ProcedureCreateInSubroutineTests)},
-		{"queries", slices.Concat(queries(s.SimpleSetup, q.QueryTests, q.KeylessQueries, q.DateParseQueries), queries(s.NullsSetup, q.NullRangeTests), failures(s.SimpleSetup, q.ErrorQueries))},
+		{"ddl in routines",
+			scripts(db, q.CreateTableInSubroutineTests, q.ViewCreateInSubroutineTests, q.TriggerCreateInSubroutineTests,
+				q.ProcedureCreateInSubroutineTests)},
+		{"queries", slices.Concat(queries(s.SimpleSetup, q.QueryTests, q.KeylessQueries, q.DateParseQueries),
+			queries(s.NullsSetup, q.NullRangeTests), failures(s.SimpleSetup, q.ErrorQueries))},
 		{"functions", queries(s.SimpleSetup, q.FunctionQueryTests)},
-		{"joins", slices.Concat(queries(joined, q.JoinQueryTests), scripts(db, q.JoinScriptTests, q.LateralJoinScriptTests, q.SQLLogicJoinTests, q.SQLLogicSubqueryTests))},
+		{"joins", slices.Concat(queries(joined, q.JoinQueryTests),
+			scripts(db, q.JoinScriptTests, q.LateralJoinScriptTests, q.SQLLogicJoinTests, q.SQLLogicSubqueryTests))},
 		{"join operators", joinOps()},
-		{"scripts", scripts(db, q.ScriptTests, q.NumericErrorQueries, q.TimeQueryTests, q.AnsiQuotesTests, q.PreparedScriptTests, q.VariableQueries)},
-		{"grouping", scripts(db, q.OrderByGroupByScriptTests, q.WindowFunctionsScriptTests, q.WindowRowFramesScriptTests, q.WindowRangeFramesScriptTests, q.NamedWindowsScriptTests)},
+		{"scripts", scripts(db, q.ScriptTests, q.NumericErrorQueries, q.TimeQueryTests, q.AnsiQuotesTests,
+			q.PreparedScriptTests, q.VariableQueries)},
+		{"grouping",
+			scripts(db, q.OrderByGroupByScriptTests, q.WindowFunctionsScriptTests, q.WindowRowFramesScriptTests,
+				q.WindowRangeFramesScriptTests, q.NamedWindowsScriptTests)},
 		{"scopes", scripts(mytable, q.ColumnAliasQueries, q.DerivedTableOuterScopeVisibilityQueries)},
 		{"dml", slices.Concat(
-			writes(writable, q.InsertQueries, q.ReplaceQueries, q.UpdateWriteQueryTests, q.UpdateIgnoreTests, q.DeleteTests, q.DeleteJoinTests),
-			failures(writable, q.UpdateErrorTests, q.InsertErrorTests, q.ReplaceErrorTests, q.GenericUpdateErrorTests), scripts(writable, q.DeleteErrorTests),
-			scripts(db, q.InsertScripts, q.InsertDuplicateKeyKeyless, q.InsertErrorScripts, q.InsertIgnoreScripts, q.IgnoreWithDuplicateUniqueKeyKeylessScripts,
+			writes(writable, q.InsertQueries, q.ReplaceQueries, q.UpdateWriteQueryTests, q.UpdateIgnoreTests,
+				q.DeleteTests, q.DeleteJoinTests),
+			failures(writable, q.UpdateErrorTests, q.InsertErrorTests, q.ReplaceErrorTests, q.GenericUpdateErrorTests),
+			scripts(writable, q.DeleteErrorTests),
+			scripts(db, q.InsertScripts, q.InsertDuplicateKeyKeyless, q.InsertErrorScripts, q.InsertIgnoreScripts,
+				q.IgnoreWithDuplicateUniqueKeyKeylessScripts,
 				q.UpdateScriptTests, q.UpdateIgnoreScripts, q.UpdateErrorScripts))},
 		{"ddl", slices.Concat(
 			writes(fixtures{s.MydbData, s.MytableData, s.FooData}, q.CreateTableQueries),
-			scripts(altered, q.RenameTableScripts, q.AddColumnScripts, q.RenameColumnScripts, q.ModifyColumnScripts, q.DropColumnScripts, q.DropColumnKeylessTablesScripts),
+			scripts(altered, q.RenameTableScripts, q.AddColumnScripts, q.RenameColumnScripts, q.ModifyColumnScripts,
+				q.DropColumnScripts, q.DropColumnKeylessTablesScripts),
 			scripts(fixtures{s.MydbData, s.MytableData, s.Pk_tablesData}, q.AlterTableScripts),
-			scripts(db, q.CreateTableScriptTests, q.CreateTableAutoIncrementTests, q.AlterTableAddAutoIncrementScripts, q.AddDropPrimaryKeyScripts,
+			scripts(db, q.CreateTableScriptTests, q.CreateTableAutoIncrementTests, q.AlterTableAddAutoIncrementScripts,
+				q.AddDropPrimaryKeyScripts,
 				q.ColumnDefaultTests, q.GeneratedColumnTests, q.CreateDatabaseScripts, q.DropDatabaseScripts))},
-		{"indexes", slices.Concat(queries(s.ComplexIndexSetup, q.ComplexIndexQueries), scripts(db, q.IndexQueries, q.IndexPrefixQueries, q.FulltextTests))},
-		{"foreign keys", scripts(fixtures{s.MydbData, s.Parent_childData}, q.ForeignKeyTests, q.CreateForeignKeyTests, q.DropForeignKeyTests)},
-		{"checks", slices.Concat(scripts(s.ChecksSetup, q.CreateCheckConstraintsScripts), scripts(db, q.DropCheckConstraintsScripts, q.ChecksOnInsertScripts, q.ChecksOnUpdateScriptTests, q.DisallowedCheckConstraintsScripts))},
-		{"views", slices.Concat(scripts(db, q.ViewScripts), queries(append(slices.Clone(mytable), []s.SetupScript{{"CREATE VIEW myview2 AS SELECT * FROM myview WHERE i = 1"}}), q.ViewTests))},
-		{"triggers", scripts(fixtures{s.MydbData, s.FooData}, q.TriggerTests, q.RollbackTriggerTests, q.TriggerErrorTests)},
-		{"procedures", scripts(db, q.ProcedureLogicTests, q.ProcedureCallTests, q.ProcedureDropTests, q.ProcedureShowStatus, q.ProcedureShowCreate)},
+		{"indexes", slices.Concat(queries(s.ComplexIndexSetup, q.ComplexIndexQueries),
+			scripts(db, q.IndexQueries, q.IndexPrefixQueries, q.FulltextTests))},
+		{"foreign keys",
+			scripts(fixtures{s.MydbData, s.Parent_childData}, q.ForeignKeyTests, q.CreateForeignKeyTests,
+				q.DropForeignKeyTests)},
+		{"checks", slices.Concat(scripts(s.ChecksSetup, q.CreateCheckConstraintsScripts),
+			scripts(db, q.DropCheckConstraintsScripts, q.ChecksOnInsertScripts, q.ChecksOnUpdateScriptTests,
+				q.DisallowedCheckConstraintsScripts))},
+		{"views", slices.Concat(scripts(db, q.ViewScripts),
+			queries(append(slices.Clone(mytable),
+				[]s.SetupScript{{"CREATE VIEW myview2 AS SELECT * FROM myview WHERE i = 1"}}), q.ViewTests))},
+		{"triggers",
+			scripts(fixtures{s.MydbData, s.FooData}, q.TriggerTests, q.RollbackTriggerTests, q.TriggerErrorTests)},
+		{"procedures",
+			scripts(db, q.ProcedureLogicTests, q.ProcedureCallTests, q.ProcedureDropTests, q.ProcedureShowStatus,
+				q.ProcedureShowCreate)},
 		{"transactions", scripts(db, transactions)},
-		{"json", slices.Concat(scripts(db, q.JsonScripts, q.JSONTableScriptTests), queries(s.PksSetup, q.JSONTableQueryTests))},
+		{"json", slices.Concat(scripts(db, q.JsonScripts, q.JSONTableScriptTests),
+			queries(s.PksSetup, q.JSONTableQueryTests))},
 		{"collations", scripts(db, q.CharsetCollationEngineTests)},
-		{"information_schema", slices.Concat(queries(fixtures{s.MydbData, s.MytableData, s.Fk_tblData, s.FooData}, q.InfoSchemaQueries),
-			scripts(fixtures{s.MydbData, s.MytableData, s.Fk_tblData, s.FooData}, q.InfoSchemaScripts))},
+		{"information_schema",
+			slices.Concat(queries(fixtures{s.MydbData, s.MytableData, s.Fk_tblData, s.FooData}, q.InfoSchemaQueries),
+				scripts(fixtures{s.MydbData, s.MytableData, s.Fk_tblData, s.FooData}, q.InfoSchemaScripts))},
 	}
 }

@@ -28,8 +28,15 @@ func entTables() []*schema.Table {
 		users.AddColumn(c)
 	}
 	owner := &schema.Column{Name: "user_pets", Type: field.TypeInt, Nullable: true}
-	pets := schema.NewTable("pets").AddPrimary(&schema.Column{Name: "id", Type: field.TypeInt, Increment: true}).AddColumn(owner)
-	pets.AddForeignKey(&schema.ForeignKey{Symbol: "pets_users", Columns: []*schema.Column{owner}, RefTable: users, RefColumns: users.PrimaryKey, OnDelete: schema.SetNull})
+	pets := schema.NewTable("pets").AddPrimary(&schema.Column{Name: "id", Type: field.TypeInt,
+		Increment: true}).AddColumn(owner)
+	pets.AddForeignKey(&schema.ForeignKey{
+		Symbol:     "pets_users",
+		Columns:    []*schema.Column{owner},
+		RefTable:   users,
+		RefColumns: users.PrimaryKey,
+		OnDelete:   schema.SetNull,
+	})
 	return []*schema.Table{users, pets}
 }
 
@@ -53,8 +60,12 @@ func TestEnt(t *testing.T) {
 		user := sqlgraph.NewCreateSpec("users", id())
 		user.SetField("name", field.TypeString, name)
 		user.SetField("profile", field.TypeJSON, map[string]int{"age": 30})
-		if user.OnConflict = conflict; name == "ann" {
-			user.Edges = []*sqlgraph.EdgeSpec{{Rel: sqlgraph.O2M, Table: "pets", Columns: []string{"user_pets"}, Target: &sqlgraph.EdgeTarget{IDSpec: id()}}}
+		user.OnConflict = conflict
+		if name == "ann" {
+			user.Edges = []*sqlgraph.EdgeSpec{
+				{Rel: sqlgraph.O2M, Table: "pets", Columns: []string{"user_pets"},
+					Target: &sqlgraph.EdgeTarget{IDSpec: id()}},
+			}
 			user.Edges[0].Target.Nodes = append(user.Edges[0].Target.Nodes, pet.ID.Value)
 		}
 		return user, sqlgraph.CreateNode(ctx, driver, user)
@@ -72,7 +83,8 @@ func TestEnt(t *testing.T) {
 	query := sqlgraph.NewQuerySpec("users", []string{"id"}, id())
 	query.Predicate = func(s *entsql.Selector) {
 		s.Where(sqljson.ValueEQ("profile", 30, sqljson.Path("age")))
-		sqlgraph.HasNeighbors(s, sqlgraph.NewStep(sqlgraph.From("users", "id"), sqlgraph.Edge(sqlgraph.O2M, false, "pets", "user_pets")))
+		sqlgraph.HasNeighbors(s,
+			sqlgraph.NewStep(sqlgraph.From("users", "id"), sqlgraph.Edge(sqlgraph.O2M, false, "pets", "user_pets")))
 	}
 	owners, err := sqlgraph.CountNodes(ctx, driver, query)
 	check(t, err)

@@ -39,7 +39,9 @@ type Tag struct {
 }
 
 func openGORM(t *testing.T) *gorm.DB {
-	db, err := gorm.Open(mysql.New(mysql.Config{Conn: firntest.New(t)}), &gorm.Config{TranslateError: true, Logger: logger.Discard})
+	db, err := gorm.Open(mysql.New(mysql.Config{Conn: firntest.New(t)}), &gorm.Config{
+		TranslateError: true, Logger: logger.Discard,
+	})
 	check(t, err)
 	check(t, db.AutoMigrate(&Customer{}, &Order{}, &Tag{}))
 	return db
@@ -58,18 +60,25 @@ func TestGORMMigratesOnce(t *testing.T) {
 
 func TestGORMAssociationsAndUpserts(t *testing.T) {
 	db := openGORM(t)
-	ann := Customer{Email: "ann@example.com", Likes: []string{"ice"}, Orders: []Order{{Total: 5}, {Total: 7}}, Tags: []Tag{{Name: "new"}, {Name: "vip"}}}
+	ann := Customer{
+		Email:  "ann@example.com",
+		Likes:  []string{"ice"},
+		Orders: []Order{{Total: 5}, {Total: 7}},
+		Tags:   []Tag{{Name: "new"}, {Name: "vip"}},
+	}
 	check(t, db.Create(&ann).Error)
 	equal(t, []uint64{uint64(ann.ID), ann.Orders[0].ID, ann.Orders[1].ID}, []uint64{1, 1, 2})
 	check(t, db.Model(&ann).Association("Tags").Delete(ann.Tags[0]))
 
 	equal(t, db.Create(&Customer{Email: "ANN@example.com"}).Error, gorm.ErrDuplicatedKey)
 	equal(t, db.Create(&Order{CustomerID: 99}).Error, gorm.ErrForeignKeyViolated)
-	check(t, db.Clauses(clause.OnConflict{DoUpdates: clause.AssignmentColumns([]string{"credit"})}).Create(&Customer{Email: ann.Email, Credit: 9.25}).Error)
+	check(t, db.Clauses(clause.OnConflict{DoUpdates: clause.AssignmentColumns([]string{"credit"})}).Create(
+		&Customer{Email: ann.Email, Credit: 9.25}).Error)
 
 	var found Customer
 	check(t, db.Preload(clause.Associations).First(&found, "email = ?", ann.Email).Error)
-	equal(t, []any{found.Credit, found.Active, found.Likes, len(found.Orders), found.Tags}, []any{9.25, true, ann.Likes, 2, []Tag{{2, "vip"}}})
+	equal(t, []any{found.Credit, found.Active, found.Likes, len(found.Orders), found.Tags},
+		[]any{9.25, true, ann.Likes, 2, []Tag{{2, "vip"}}})
 	var order Order
 	check(t, db.Joins("Customer").Last(&order).Error)
 	equal(t, order.Customer.Email, ann.Email)
@@ -86,10 +95,14 @@ func TestGORMNestedTransactionsAndLocks(t *testing.T) {
 	check(t, db.Transaction(func(tx *gorm.DB) error {
 		var mine, other Tag
 		check(t, tx.Clauses(clause.Locking{Strength: "UPDATE"}).First(&mine).Error)
-		check(t, db.Clauses(clause.Locking{Strength: "SHARE", Table: clause.Table{Name: clause.CurrentTable}, Options: "SKIP LOCKED"}).First(&other).Error)
+		check(t, db.Clauses(clause.Locking{Strength: "SHARE", Table: clause.Table{Name: clause.CurrentTable},
+			Options: "SKIP LOCKED"}).First(&other).Error)
 		equal(t, mine.Name+other.Name, "ab")
 		equal(t, db.Clauses(clause.Locking{Strength: "UPDATE", Options: "NOWAIT"}).First(&Tag{}).Error != nil, true)
-		equal(t, tx.Transaction(func(tx *gorm.DB) error { return errors.Join(tx.Create(&Tag{Name: "lost"}).Error, undo) }).Error(), "undo")
+		equal(t, tx.Transaction(func(tx *gorm.DB) error {
+			return errors.Join(tx.Create(&Tag{Name: "lost"}).Error,
+				undo)
+		}).Error(), "undo")
 		return tx.Transaction(func(tx *gorm.DB) error { return tx.Create(&Tag{Name: "kept"}).Error })
 	}))
 	var names []string

@@ -47,7 +47,10 @@ func TestSqlx(t *testing.T) {
 	db := sqlx.NewDb(firntest.New(t), "mysql")
 	db.MustExec("CREATE TABLE person (id BIGINT PRIMARY KEY, name TEXT, born DATE, note TEXT)")
 	day := time.Date(1990, 5, 17, 0, 0, 0, 0, time.UTC)
-	people := []person{{1, "Ann", day, sql.NullString{}}, {2, "Bo", day, sql.NullString{String: "tall", Valid: true}}, {3, "Cy", day, sql.NullString{}}}
+	people := []person{
+		{1, "Ann", day, sql.NullString{}}, {2, "Bo", day, sql.NullString{String: "tall", Valid: true}}, {3, "Cy", day,
+			sql.NullString{}},
+	}
 	_, err := db.NamedExec("INSERT INTO person (id, name, born, note) VALUES (:id, :name, :born, :note)", people)
 	check(t, err)
 	text, args, err := sqlx.In("SELECT * FROM person WHERE id IN (?) AND born = ? ORDER BY id", []int{1, 2}, day)

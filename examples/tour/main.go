@@ -28,24 +28,36 @@ type stop struct{ title, cte, query string }
 func stops(big int) []stop {
 	const join, count = "SELECT * FROM cte1 JOIN cte2 USING (c1)", "SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
 	with := func(table, first, second string) string {
-		return fmt.Sprintf("cte1 AS (SELECT c1 FROM %[1]s WHERE %[2]s),\n     cte2 AS (SELECT c1 FROM %[1]s WHERE %[3]s)\n", table, first, second)
+		return fmt.Sprintf(
+			"cte1 AS (SELECT c1 FROM %[1]s WHERE %[2]s),\n     cte2 AS (SELECT c1 FROM %[1]s WHERE %[3]s)\n", table,
+			first, second)
 	}
 	half := fmt.Sprint("c1 < ", big/2)
-	direct, shared := "WITH "+with("t_big", "c1 < 5", half), "WITH cte0 AS (SELECT c1 FROM t_big),\n     "+with("cte0", "c1 < 5", half)
+	direct := "WITH " + with("t_big", "c1 < 5", half)
+	shared := "WITH cte0 AS (SELECT c1 FROM t_big),\n     " + with("cte0", "c1 < 5", half)
 	return []stop{
-		{"A. A CTE that is used once is inlined", "auto", "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000)\nSELECT * FROM cte1 WHERE c1 < 100000"},
-		{"B. An equality carries both bounds to both sides", "auto", "WITH " + with("t1", "c1 > 10000", "c1 < 100000") + join},
-		{"C. Filters sink below a materialized CTE", "materialize", "WITH cte0 AS (SELECT c1 FROM t1),\n     " + with("cte0", "c1 > 10000", "c1 < 100000") + join},
-		{"C2. Dear work is shared", "auto", "WITH cte0 AS (SELECT c1 % 100 AS k, SUM(c1) AS total FROM t1 GROUP BY 1)\nSELECT * FROM cte0 a JOIN cte0 b ON a.k = b.k + 1"},
-		{"D. A constant comes from metadata", "auto", "WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1)\nSELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)"},
-		{"E. A step's value prunes the next step", "auto", "WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1)\nSELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)"},
+		{"A. A CTE that is used once is inlined", "auto",
+			"WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000)\nSELECT * FROM cte1 WHERE c1 < 100000"},
+		{"B. An equality carries both bounds to both sides", "auto",
+			"WITH " + with("t1", "c1 > 10000", "c1 < 100000") + join},
+		{"C. Filters sink below a materialized CTE", "materialize",
+			"WITH cte0 AS (SELECT c1 FROM t1),\n     " + with("cte0", "c1 > 10000", "c1 < 100000") + join},
+		{"C2. Dear work is shared", "auto",
+			"WITH cte0 AS (SELECT c1 % 100 AS k, SUM(c1) AS total FROM t1 GROUP BY 1)\nSELECT * FROM cte0 a JOIN " +
+				"cte0 b ON a.k = b.k + 1"},
+		{"D. A constant comes from metadata", "auto",
+			"WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1)\nSELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)"},
+		{"E. A step's value prunes the next step", "auto",
+			"WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1)\nSELECT * FROM t1 WHERE c1 = (SELECT c1 " +
+				"FROM cte1)"},
 		{"F. A join reads two partitions", "auto", direct + join},
 		{"F2. A join filter holds the keys, not just their range", "auto", "SELECT * FROM t_big JOIN few USING (c1)"},
 		{"G. So does the same join through a shared CTE", "auto", shared + join},
 		{"H. An outer join", "auto", direct + count},
 		{"H. The same through a shared CTE gets the same plan", "auto", shared + count},
 		{"I. LIMIT stops early", "auto", "SELECT * FROM orders LIMIT 100"},
-		{"J. Top-K skips partitions, though the dates are in no order", "auto", "SELECT * FROM orders ORDER BY o_orderdate LIMIT 100"},
+		{"J. Top-K skips partitions, though the dates are in no order", "auto",
+			"SELECT * FROM orders ORDER BY o_orderdate LIMIT 100"},
 	}
 }
 
@@ -60,7 +72,8 @@ func tour(ctx context.Context, out io.Writer, big int) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, conn.Close()) }()
-	tables := fmt.Sprintf(`CREATE OR REPLACE TABLE t1 (c1 INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 1000000));
+	tables := fmt.Sprintf(
+		`CREATE OR REPLACE TABLE t1 (c1 INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 1000000));
 CREATE OR REPLACE TABLE t_big (c1 INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => %d));
 CREATE OR REPLACE TABLE few (c1 INT) AS SELECT seq4() * %d FROM TABLE(GENERATOR(ROWCOUNT => 3));
 CREATE OR REPLACE TABLE orders (o_orderkey INT, o_orderdate DATE) AS
@@ -77,7 +90,8 @@ CREATE OR REPLACE TABLE orders (o_orderkey INT, o_orderdate DATE) AS
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.title, err)
 		}
-		if _, err := fmt.Fprintf(out, "\n== %s (firn_cte = '%s')\n%s\n\n%s", s.title, s.cte, s.query, plan); err != nil {
+		if _, err := fmt.Fprintf(out, "\n== %s (firn_cte = '%s')\n%s\n\n%s", s.title, s.cte, s.query,
+			plan); err != nil {
 			return err
 		}
 	}

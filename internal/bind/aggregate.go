@@ -26,7 +26,8 @@ func funcNamed(name string) (plan.Func, bool) {
 }
 
 // inGrammar holds the scalar functions whose arguments MySQL's parser counts, as it does those of aggregates.
-var inGrammar = strings.Fields(`adddate ascii char charset coalesce collation curdate curtime database date date_add date_sub day format hour
+var inGrammar = strings.Fields(
+	`adddate ascii char charset coalesce collation curdate curtime database date date_add date_sub day format hour
 	if insert json_value left microsecond mid minute mod month now quarter repeat replace reverse right row_count second subdate substr
 	substring sysdate time timestamp trim truncate user week weight_string year`)
 
@@ -36,7 +37,8 @@ func failSyntax(near string) {
 
 func failArity(name string) {
 	if _, isAggregate := funcNamed(name); isAggregate || slices.Contains(inGrammar, name) {
-		fail(sqlerr.ErrSyntax, "You have an error in your SQL syntax: incorrect parameter count in the call to '%s'", name)
+		fail(sqlerr.ErrSyntax, "You have an error in your SQL syntax: incorrect parameter count in the call to '%s'",
+			name)
 	}
 	fail(sqlerr.ErrWrongArgumentCount, "Incorrect parameter count in the call to native function '%s'", name)
 }
@@ -78,7 +80,8 @@ func (b *binder) typed(c *plan.Call) types.Type {
 	case plan.Avg:
 		return expr.AverageType(convert(expr.AsNumber))
 	case plan.Min, plan.Max:
-		if c.Distinct = false; c.Args[0].Type.IsLabelled() {
+		c.Distinct = false
+		if c.Args[0].Type.IsLabelled() {
 			return convert(expr.AsString)
 		}
 		return c.Args[0].Type
@@ -153,7 +156,8 @@ func (b *binder) aggregate(s *scope, build func(inner *scope) plan.Call) *expr.E
 		}
 		if owner.takesAggregates() {
 			for between, n := range params { // what the first binding took from outside is not needed
-				between.params, between.args = between.params[:n], between.args[:n]
+				between.params = between.params[:n]
+				between.args = between.args[:n]
 			}
 			b.frame = owner.frame
 			call, _ = bindIn(owner)
@@ -178,7 +182,12 @@ func (s *scope) takesAggregates() bool {
 
 func (b *binder) groupConcat(e *ast.GroupConcatExpr, s *scope) *expr.Expr {
 	return b.aggregate(s, func(inner *scope) plan.Call {
-		call := plan.Call{Func: plan.GroupConcat, Args: b.scalars(arguments(e.Exprs), inner), Distinct: e.Distinct != "", Separator: ","}
+		call := plan.Call{
+			Func:      plan.GroupConcat,
+			Args:      b.scalars(arguments(e.Exprs), inner),
+			Distinct:  e.Distinct != "",
+			Separator: ",",
+		}
 		if !e.Separator.DefaultSeparator {
 			call.Separator = e.Separator.SeparatorString
 		}

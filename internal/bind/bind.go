@@ -151,7 +151,8 @@ func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, e
 		b.q.Columns = append(b.q.Columns, out)
 	}
 	for _, ids := range r.rowIDs {
-		b.q.RowIDs, b.q.Results = append(b.q.RowIDs, ids.RowIDs), append(b.q.Results, ids.column)
+		b.q.RowIDs = append(b.q.RowIDs, ids.RowIDs)
+		b.q.Results = append(b.q.Results, ids.column)
 	}
 	if o.Strict {
 		b.makeStrict()
@@ -207,7 +208,8 @@ func (b *binder) shown(r relation) relation {
 		if value := expr.Retype(c, c.Type.Shown()); value != c || seen.Has(c) {
 			columns[i] = b.q.ColumnFor(c.Name, value)
 			b.noteCopy(columns[i], c)
-			p.Cols, p.Values = append(p.Cols, columns[i]), append(p.Values, value)
+			p.Cols = append(p.Cols, columns[i])
+			p.Values = append(p.Values, value)
 		}
 		seen.Add(c)
 	}

@@ -21,17 +21,21 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 	case "double", "real":
 		t = types.Double
 	case "float":
-		if t.Kind = types.Float32; size(to.Length, 0) > 24 {
+		t.Kind = types.Float32
+		if size(to.Length, 0) > 24 {
 			t = types.Double
 		}
 	case "decimal":
 		precision, scale := size(to.Length, 10), size(to.Scale, 0)
 		if precision > types.MaxPrecision {
-			fail(sqlerr.ErrTooBigPrecision, "Too-big precision %d specified for 'cast'. Maximum is %d.", precision, types.MaxPrecision)
+			fail(sqlerr.ErrTooBigPrecision, "Too-big precision %d specified for 'cast'. Maximum is %d.", precision,
+				types.MaxPrecision)
 		} else if scale > types.MaxScale {
-			fail(sqlerr.ErrTooBigScale, "Too big scale %d specified for column 'cast'. Maximum is %d.", scale, types.MaxScale)
+			fail(sqlerr.ErrTooBigScale, "Too big scale %d specified for column 'cast'. Maximum is %d.", scale,
+				types.MaxScale)
 		} else if scale > precision {
-			fail(sqlerr.ErrScaleAbovePrecision, "For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '').")
+			fail(sqlerr.ErrScaleAbovePrecision,
+				"For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '').")
 		}
 		t = types.DecimalOf(precision, scale)
 	case "date":
@@ -40,9 +44,11 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 		t.Kind = types.Year
 	case "datetime", "time":
 		if size(to.Length, 0) > 6 {
-			fail(sqlerr.ErrTooBigPrecision, "Too-big precision %d specified for 'cast'. Maximum is 6.", size(to.Length, 0))
+			fail(sqlerr.ErrTooBigPrecision, "Too-big precision %d specified for 'cast'. Maximum is 6.",
+				size(to.Length, 0))
 		}
-		if t = (types.Type{Kind: types.Datetime, Scale: uint8(size(to.Length, 0))}); name == "time" {
+		t = types.Type{Kind: types.Datetime, Scale: uint8(size(to.Length, 0))}
+		if name == "time" {
 			t.Kind = types.Time
 		}
 	case "json":
@@ -97,7 +103,8 @@ func (b *binder) collate(e *expr.Expr, name string) *expr.Expr {
 	}
 	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && e.Op != expr.Param &&
 		(e.Op != expr.Column || !b.listed.Has(e)) {
-		fail(sqlerr.ErrCollationCharsetMismatch, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name, c.ID.CharacterSet().Name())
+		fail(sqlerr.ErrCollationCharsetMismatch, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name,
+			c.ID.CharacterSet().Name())
 	}
 	return expr.NewCollate(e, types.CollationOf(id))
 }

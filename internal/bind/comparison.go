@@ -27,7 +27,9 @@ func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
 		sub, f := b.subquery(e, s)
 		sub.Params = f.params
 		for i, result := range sub.Results {
-			row = append(row, &expr.Expr{Op: expr.Subquery, ID: expr.ID(i), Type: result.Type, Origin: result.Origin, Query: sub, Args: f.args})
+			row = append(row, &expr.Expr{
+				Op: expr.Subquery, ID: expr.ID(i), Type: result.Type, Origin: result.Origin, Query: sub, Args: f.args,
+			})
 		}
 		return row
 	}
@@ -36,7 +38,8 @@ func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
 
 // checkDate has a string checked that was written out to be compared with a date.
 func (b *binder) checkDate(date *expr.Expr, written ast.Expr, text *expr.Expr) {
-	if _, isValue := unparen(written).(*ast.SQLVal); isValue && b.CheckDate != nil && date.Type.HasDate() && text.Type.IsString() && !text.Numeric {
+	if _, isValue := unparen(written).(*ast.SQLVal); isValue && b.CheckDate != nil && date.Type.HasDate() &&
+		text.Type.IsString() && !text.Numeric {
 		check(0, b.CheckDate(text, date.Type))
 	}
 }
@@ -47,7 +50,8 @@ func checkShapes(left, right ast.Expr) {
 	r, rightIsRow := unparen(right).(ast.ValTuple)
 	if !leftIsRow || !rightIsRow {
 		return
-	} else if len(l) != len(r) {
+	}
+	if len(l) != len(r) {
 		failOperand(len(l))
 	}
 	width := func(e ast.Expr) int { // 0 if it is not plain to see
@@ -60,7 +64,8 @@ func checkShapes(left, right ast.Expr) {
 		return 1
 	}
 	for i := range l {
-		if a, b := width(l[i]), width(r[i]); a != b && a*b != 0 {
+		a, b := width(l[i]), width(r[i])
+		if a != b && a*b != 0 {
 			failOperand(a)
 		}
 		checkShapes(l[i], r[i])
@@ -102,7 +107,8 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 		sub, ok := unparen(argument(f.Exprs[0])).(*ast.Subquery)
 		if ok && f.Name.Lowered() == "firn_any" {
 			return b.any(cmp, left, sub, s)
-		} else if ok && f.Name.Lowered() == "firn_all" {
+		}
+		if ok && f.Name.Lowered() == "firn_all" {
 			return expr.NewNot(b.any(cmp.Negate(), left, sub, s))
 		}
 	}
@@ -134,7 +140,8 @@ func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
 	}
 	if sub, ok := right.(*ast.Subquery); ok {
 		return b.any(expr.Equal, left, sub, s)
-	} else if len(left) == 1 {
+	}
+	if len(left) == 1 {
 		// Each item is taken in as it is bound, so that a long list keeps looking at the context.
 		return check(expr.NewIn(left[0], func(yield func(*expr.Expr) bool) {
 			for _, item := range list {
@@ -173,7 +180,8 @@ func (b *binder) exists(e *ast.Subquery, s *scope) *expr.Expr {
 // any binds left cmp ANY (subquery), of which IN is one.
 func (b *binder) any(cmp expr.Cmp, left []*expr.Expr, e *ast.Subquery, s *scope) *expr.Expr {
 	sub, f := b.subquery(e, s)
-	if len(left) == 1 && len(sub.Results) == 1 && len(f.args) == 0 && cmp != expr.Equal && cmp != expr.Same && !left[0].Volatile() {
+	if len(left) == 1 && len(sub.Results) == 1 && len(f.args) == 0 && cmp != expr.Equal && cmp != expr.Same &&
+		!left[0].Volatile() {
 		return b.anyByExtremes(compareRows(cmp, left, sub.Results), sub)
 	}
 	inner := make([]*expr.Expr, len(left))
@@ -192,7 +200,8 @@ func (b *binder) anyByExtremes(test *expr.Expr, sub *plan.Subquery) *expr.Expr {
 		sub.Results = append(sub.Results, agg.AddCall(b.q, plan.Call{Func: f, Args: args}, t))
 		return &expr.Expr{Op: expr.Subquery, ID: expr.ID(len(sub.Results) - 1), Type: t, Query: sub}
 	}
-	rows, known := of(plan.Count, types.BigInt), of(plan.Count, types.BigInt, item)
+	rows := of(plan.Count, types.BigInt)
+	known := of(plan.Count, types.BigInt, item)
 	var options []*expr.Expr
 	if test.Cmp&expr.Less != 0 {
 		options = append(options, expr.Compared(test.Cmp&^expr.Greater, value, of(plan.Max, item.Type, item)))

@@ -63,7 +63,8 @@ func (b *binder) reference(c *cteName) relation {
 		b.reached = math.MaxInt
 		r := b.body(c)
 		correlated := b.reached <= c.outer.level()
-		if b.reached = min(b.reached, reached); correlated {
+		b.reached = min(b.reached, reached)
+		if correlated {
 			return r
 		}
 		c.bound, c.fields = b.newCTE(c.name, r.node, r.columns()), r.fields
@@ -99,11 +100,14 @@ func (b *binder) body(c *cteName) relation {
 	if !ok {
 		unsupported("a CTE that is no SELECT")
 	}
-	if b.bodies++; b.bodies > MaxCTEs {
-		fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d common table expressions", MaxCTEs)
+	b.bodies++
+	if b.bodies > MaxCTEs {
+		fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d common table expressions",
+			MaxCTEs)
 	}
 	defer func(ctes *cteName) { b.ctes, c.binding, c.work = ctes, false, nil }(b.ctes)
-	if b.ctes = c.previous; c.recursive {
+	b.ctes = c.previous
+	if c.recursive {
 		b.ctes, c.binding = c, true
 		if union, ok := unwrap(sub.Select).(*ast.SetOp); ok && isUnion(union) && mentions(union, c.name) {
 			return b.recursion(c, union)
@@ -125,16 +129,24 @@ func mentions(s ast.SelectStatement, table string) (found bool) {
 
 func (b *binder) recursion(c *cteName, union *ast.SetOp) relation {
 	if len(union.OrderBy) > 0 {
-		fail(sqlerr.ErrNotSupported, "This version of Firn doesn't yet support 'ORDER BY over UNION in recursive Common Table Expression'")
+		fail(sqlerr.ErrNotSupported,
+			"This version of Firn doesn't yet support 'ORDER BY over UNION in recursive Common Table Expression'")
 	}
 	b.declare(union.With, c.outer)
 	all := arms(nil, union, true)
 	split := slices.IndexFunc(all, func(s ast.SelectStatement) bool { return mentions(s, c.name) })
 	if split <= 0 {
-		fail(sqlerr.ErrCTENoAnchor, "Recursive Common Table Expression '%s' should have one or more non-recursive query blocks followed by one or more recursive ones", c.name)
+		fail(sqlerr.ErrCTENoAnchor,
+			"Recursive Common Table Expression '%s' should have one or more non-recursive query blocks followed by "+
+				"one or more recursive ones", c.name)
 	}
 	anchor := derived(b.union(all[:split], c.outer), c.name, names(c.def.Columns))
-	node := &plan.Recursive{Work: &plan.Work{Name: c.name}, Anchor: anchor.node, AnchorValues: anchor.columns(), Distinct: hasDistinct(union)}
+	node := &plan.Recursive{
+		Work:         &plan.Work{Name: c.name},
+		Anchor:       anchor.node,
+		AnchorValues: anchor.columns(),
+		Distinct:     hasDistinct(union),
+	}
 	node.Cols = b.copies(node.AnchorValues)
 	c.work, c.frame, c.fields = node.Work, b.frame, nullable(anchor.fields)
 	step := &plan.Union{Cols: b.copies(node.Cols)}
@@ -145,13 +157,16 @@ func (b *binder) recursion(c *cteName, union *ast.SetOp) relation {
 		if len(arm.fields) != len(node.Cols) {
 			failWidths()
 		} else if aggregates(arm.node) {
-			fail(sqlerr.ErrCTERecursiveAggregate, "Recursive Common Table Expression '%s' can contain neither aggregation nor window functions in recursive query block", c.name)
+			fail(sqlerr.ErrCTERecursiveAggregate,
+				"Recursive Common Table Expression '%s' can contain neither aggregation nor window functions in "+
+					"recursive query block", c.name)
 		}
 		values := arm.columns()
 		for i, v := range values {
 			values[i] = assigned(v, node.Cols[i].Type, c.fields[i].name)
 		}
-		step.Arms, step.Values = append(step.Arms, arm.node), append(step.Values, values)
+		step.Arms = append(step.Arms, arm.node)
+		step.Values = append(step.Values, values)
 	}
 	// Its own rows are no reason to bind it again for each use.
 	if !plan.HasExpr(step, func(e *expr.Expr) bool { return e.HasOp(expr.Outer) }) && reached > c.outer.level() {
@@ -196,17 +211,22 @@ func assigned(e *expr.Expr, t types.Type, column string) *expr.Expr {
 	if from == t {
 		return e
 	}
-	return expr.NewCall(&expr.Function{Name: "store", Fails: true, Row: func(_ *expr.Env, v []types.Value) (types.Value, error) {
-		return types.Assign(v[0], from, t, column, 1)
-	}}, t, e)
+	return expr.NewCall(&expr.Function{Name: "store", Fails: true,
+		Row: func(_ *expr.Env, v []types.Value) (types.Value, error) {
+			return types.Assign(v[0], from, t, column, 1)
+		}}, t, e)
 }
 
 func (b *binder) workScan(c *cteName) relation {
 	if c.work == nil {
-		fail(sqlerr.ErrCTERecursiveRequiresUnion, "Recursive Common Table Expression '%s' should contain a UNION", c.name)
+		fail(sqlerr.ErrCTERecursiveRequiresUnion, "Recursive Common Table Expression '%s' should contain a UNION",
+			c.name)
 	}
-	if c.used++; c.used > 1 || c.frame != b.frame {
-		fail(sqlerr.ErrCTERecursiveReference, "In recursive query block of Recursive Common Table Expression '%s', the recursive table must be referenced only once, and not in any subquery", c.name)
+	c.used++
+	if c.used > 1 || c.frame != b.frame {
+		fail(sqlerr.ErrCTERecursiveReference,
+			"In recursive query block of Recursive Common Table Expression '%s', the recursive table must be "+
+				"referenced only once, and not in any subquery", c.name)
 	}
 	b.reached = min(b.reached, c.outer.level())
 	scan := &plan.WorkScan{Work: c.work, Cols: b.copies(relation{fields: c.fields}.columns())}

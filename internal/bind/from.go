@@ -49,9 +49,12 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 	case *ast.JSONTableExpr:
 		document := b.scalar(t.Data, b.newScope(src.outer, nil, fromClause))
 		if document.HasOp(expr.Subquery) {
-			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to JSON_TABLE: the document may not come from a subquery; join its table instead")
+			fail(sqlerr.ErrWrongArguments,
+				"Incorrect arguments to JSON_TABLE: the document may not come from a subquery; join its table instead")
 		}
-		table := check(b.Catalog.Stock(&ast.JSONTableExpr{Data: ast.NewValArg([]byte(":v1")), Spec: t.Spec, Alias: t.Alias}))
+		table := check(b.Catalog.Stock(&ast.JSONTableExpr{
+			Data: ast.NewValArg([]byte(":v1")), Spec: t.Spec, Alias: t.Alias,
+		}))
 		return named(b.foreign(table, expr.AsString(document)), "", t.Alias.String(), nil)
 	case *ast.AliasedTableExpr:
 		switch e := t.Expr.(type) {
@@ -79,11 +82,16 @@ func names(columns ast.Columns) []string {
 // named returns r as a table in FROM.
 func named(r relation, database, alias string, columns []string) relation {
 	if columns != nil && len(columns) != len(r.fields) {
-		fail(sqlerr.ErrViewWrongList, "In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
+		fail(sqlerr.ErrViewWrongList,
+			"In definition of view, derived table or common table expression, SELECT list and column names list "+
+				"have different column counts")
 	}
 	fields := make([]field, len(r.fields))
 	for i, f := range r.fields {
-		if fields[i] = (field{database: database, table: alias, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed}); columns != nil {
+		fields[i] = field{
+			database: database, table: alias, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed,
+		}
+		if columns != nil {
 			fields[i].name = columns[i]
 		}
 	}
@@ -141,7 +149,8 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 	} else if database == "" {
 		if cte := b.ctes.find(name); cte != nil {
 			return named(b.reference(cte), "", alias, nil)
-		} else if name == dialect.Dual {
+		}
+		if name == dialect.Dual {
 			return relation{node: plan.OneRow()}
 		}
 	}
@@ -162,19 +171,22 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 	}
 	r.node = scan
 	table := &storedTable{scan: scan}
-	if r = named(r, found.Database, alias, nil); src.rowIDs {
+	r = named(r, found.Database, alias, nil)
+	if src.rowIDs {
 		r.rowIDs = []rowIDs{{plan.RowIDs{Alias: alias, Table: found.Stored}, b.idsOf(table), table}}
 	}
 	for i, invisible := range found.Invisible {
 		r.fields[i].invisible = invisible
 	}
-	if seen := r.columns(); b.Stored != nil {
+	seen := r.columns()
+	if b.Stored != nil {
 		for i, column := range seen {
 			seen[i] = b.Stored(column)
 		}
 		r = b.computed(r, seen)
 	}
-	table.columns, b.stored = r.columns(), append(b.stored, table)
+	table.columns = r.columns()
+	b.stored = append(b.stored, table)
 	return r
 }
 
@@ -183,12 +195,19 @@ func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 	if slices.Contains(b.views, full) {
 		fail(sqlerr.ErrViewRecursive, "`%s`.`%s` contains view recursion", v.Database, name)
 	} else if len(b.views) == MaxViewNesting {
-		fail(sqlerr.ErrNestedTooDeep, "Too high level of nesting for select: views nest at most %d deep", MaxViewNesting)
+		fail(sqlerr.ErrNestedTooDeep, "Too high level of nesting for select: views nest at most %d deep",
+			MaxViewNesting)
 	}
 	defer func(ctes *cteName, database string, hints map[string]bool) {
-		b.ctes, b.database, b.Hints, b.views = ctes, database, hints, b.views[:len(b.views)-1]
+		b.ctes = ctes
+		b.database = database
+		b.Hints = hints
+		b.views = b.views[:len(b.views)-1]
 	}(b.ctes, b.database, b.Hints)
-	b.ctes, b.database, b.Hints, b.views = nil, v.Database, nil, append(b.views, full)
+	b.ctes = nil
+	b.database = v.Database
+	b.Hints = nil
+	b.views = append(b.views, full)
 	defer blameView(v.Database, name)
 	if v.Opaque {
 		defer b.forgetTables(len(b.stored))
@@ -199,8 +218,11 @@ func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 // blameView, when deferred, reports a name that is missing as a fault of the view that has it.
 func blameView(database, name string) {
 	r := recover()
-	if f, ok := r.(failure); ok && slices.Contains([]sqlerr.Code{sqlerr.ErrUnknownDB, sqlerr.ErrUnknownColumn, sqlerr.ErrNoSuchTable, sqlerr.ErrNoSuchRoutine}, sqlerr.CodeOf(f.err)) {
-		fail(sqlerr.ErrViewInvalid, "View '%s.%s' references invalid table(s) or column(s) or function(s): %v", database, name, f.err)
+	if f, ok := r.(failure); ok &&
+		slices.Contains([]sqlerr.Code{sqlerr.ErrUnknownDB, sqlerr.ErrUnknownColumn, sqlerr.ErrNoSuchTable,
+			sqlerr.ErrNoSuchRoutine}, sqlerr.CodeOf(f.err)) {
+		fail(sqlerr.ErrViewInvalid, "View '%s.%s' references invalid table(s) or column(s) or function(s): %v",
+			database, name, f.err)
 	} else if r != nil {
 		panic(r)
 	}

@@ -33,17 +33,22 @@ var readsBytes = strings.Fields("hex md5 sha sha1 sha2 crc32 to_base64 bit_lengt
 
 func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	name := e.Name.Lowered()
-	if f, ok := funcNamed(name); ok && e.Over != nil {
+	f, ok := funcNamed(name)
+	if ok && e.Over != nil {
 		return b.window(f, e, s)
-	} else if ok && f < plan.RowNumber {
+	}
+	if ok && f < plan.RowNumber {
 		return b.aggregate(s, func(inner *scope) plan.Call {
 			return plan.Call{Func: f, Args: b.arguments(f, e.Exprs, inner), Distinct: e.Distinct}
 		})
-	} else if ok || e.Over != nil || e.Distinct || e.Qualifier.IsEmpty() && slices.Contains([]string{"datetime", "first", "last"}, name) {
+	}
+	if ok || e.Over != nil || e.Distinct ||
+		e.Qualifier.IsEmpty() && slices.Contains([]string{"datetime", "first", "last"}, name) {
 		failSyntax(ast.String(e))
 	}
 	list := arguments(e.Exprs)
-	if op := map[string]string{"date_add": "+", "adddate": "+", "date_sub": "-", "subdate": "-"}[name]; op != "" && len(list) == 2 {
+	if op := map[string]string{"date_add": "+", "adddate": "+", "date_sub": "-", "subdate": "-"}[name]; op != "" &&
+		len(list) == 2 {
 		interval, ok := list[1].(*ast.IntervalExpr)
 		if !ok {
 			interval = &ast.IntervalExpr{Expr: list[1], Unit: "day"}
@@ -114,7 +119,8 @@ func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
 	} else if !ok {
 		fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s does not exist", name)
 	}
-	if e, err = expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance, args...); sqlerr.ErrWrongArgumentCount.Is(err) {
+	if e, err = expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance,
+		args...); sqlerr.ErrWrongArgumentCount.Is(err) {
 		failArity(name)
 	}
 	return check(e, err)
@@ -174,7 +180,8 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 		unit := strings.TrimPrefix(strings.ToLower(e.Unit), "sql_tsi_")
 		if strings.EqualFold(e.Name, "timestampadd") {
 			return b.shifted(b.scalar(e.Expr2, s), "+", &ast.IntervalExpr{Expr: e.Expr1, Unit: unit}, s)
-		} else if diff := expr.NewDateDiff(unit, b.scalar(e.Expr1, s), b.scalar(e.Expr2, s)); diff != nil {
+		}
+		if diff := expr.NewDateDiff(unit, b.scalar(e.Expr1, s), b.scalar(e.Expr2, s)); diff != nil {
 			return diff
 		}
 		failSyntax(e.Unit)
@@ -184,7 +191,8 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 	special := b.special(e)
 	if values, ok := e.(*ast.ValuesFuncExpr); ok && special == nil { // outside an upsert it is NULL
 		return expr.Retype(expr.Null, b.column(values.Name, s).Type)
-	} else if special == nil {
+	}
+	if special == nil {
 		unsupported(ast.String(e))
 	}
 	return special

@@ -66,7 +66,9 @@ func (b *binder) regroup(e *expr.Expr, agg *plan.Aggregate, isInput func(*expr.E
 }
 
 // group puts the Aggregate on n, and rewrites the expressions above it in place.
-func (b *binder) group(sel *selection, n plan.Node, results, having []*expr.Expr, order *plan.Order, from []field) plan.Node {
+func (b *binder) group(
+	sel *selection, n plan.Node, results, having []*expr.Expr, order *plan.Order, from []field,
+) plan.Node {
 	agg := sel.agg
 	agg.Input = sel.provide(n, valuesAt(agg.Exprs())...)
 	input := plan.ColumnSet(agg.Input)
@@ -117,13 +119,19 @@ func (b *binder) group(sel *selection, n plan.Node, results, having []*expr.Expr
 func failUngrouped(agg *plan.Aggregate, number int, part string, column *expr.Expr, from []field) {
 	name := name{column: column.Name}
 	if i := slices.IndexFunc(from, func(f field) bool { return f.e == column && f.table != "" }); i >= 0 {
-		name.database, name.table, name.column = from[i].database, from[i].table, from[i].name
+		name.database = from[i].database
+		name.table = from[i].table
+		name.column = from[i].name
 	}
 	const mode = "this is incompatible with sql_mode=only_full_group_by"
 	if len(agg.Keys) == 0 {
-		fail(sqlerr.ErrAggregateWithoutGroupBy, "In aggregated query without GROUP BY, expression #%d of %s contains nonaggregated column '%s'; %s", number, part, name, mode)
+		fail(sqlerr.ErrAggregateWithoutGroupBy,
+			"In aggregated query without GROUP BY, expression #%d of %s contains nonaggregated column '%s'; %s", number,
+			part, name, mode)
 	}
-	fail(sqlerr.ErrWrongFieldWithGroup, "Expression #%d of %s is not in GROUP BY clause and contains nonaggregated column '%s' which is not functionally dependent on columns in GROUP BY clause; %s", number, part, name, mode)
+	fail(sqlerr.ErrWrongFieldWithGroup,
+		"Expression #%d of %s is not in GROUP BY clause and contains nonaggregated column '%s' which is not "+
+			"functionally dependent on columns in GROUP BY clause; %s", number, part, name, mode)
 }
 
 // groupedFields returns the select list's fields, as grouping leaves them.
@@ -177,7 +185,8 @@ func (b *binder) rollup(agg *plan.Aggregate, level *expr.Expr) plan.Node {
 			values[i] = expr.As(expr.Null, values[i].Type)
 		}
 		arm.Keys, arm.Cols = arm.Keys[:keys], arm.Cols[:keys]
-		union.Arms, union.Values = append(union.Arms, arm), append(union.Values, values)
+		union.Arms = append(union.Arms, arm)
+		union.Values = append(union.Values, values)
 	}
 	return union
 }

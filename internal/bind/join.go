@@ -28,10 +28,13 @@ func (b *binder) lateral(t ast.TableExpr, src source) (relation, *plan.Lateral) 
 	f := &frame{parent: b.frame}
 	b.frame = f
 	r := b.table(t, src)
-	if b.frame = f.parent; len(f.args) == 0 {
+	b.frame = f.parent
+	if len(f.args) == 0 {
 		return r, nil
 	}
-	sub := &plan.Subquery{Tree: plan.Tree{Root: r.node, Results: r.columns()}, Params: f.params, IsVolatile: plan.Volatile(r.node)}
+	sub := &plan.Subquery{
+		Tree: plan.Tree{Root: r.node, Results: r.columns()}, Params: f.params, IsVolatile: plan.Volatile(r.node),
+	}
 	join := &plan.Lateral{Query: sub, Args: f.args}
 	for _, result := range r.fields {
 		join.Cols = append(join.Cols, b.q.ColumnFor(result.name, result.e))
@@ -48,7 +51,8 @@ func nullable(fields []field) []field {
 }
 
 func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation {
-	kind, words := plan.InnerJoin, strings.Fields(strings.ToLower(t.Join))
+	kind := plan.InnerJoin
+	words := strings.Fields(strings.ToLower(t.Join))
 	swapped := slices.Contains(words, "right")
 	if swapped || slices.Contains(words, "left") {
 		kind = plan.LeftJoin
@@ -101,9 +105,13 @@ func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation 
 	}
 	switch {
 	case lateral != nil:
-		lateral.Left, lateral.Outer, lateral.Conds = left.node, kind == plan.LeftJoin, conds
+		lateral.Left = left.node
+		lateral.Outer = kind == plan.LeftJoin
+		lateral.Conds = conds
 		r.node = lateral
-	case kind == plan.InnerJoin && slices.ContainsFunc(conds, func(e *expr.Expr) bool { return e.HasOp(expr.Subquery) }):
+	case kind == plan.InnerJoin && slices.ContainsFunc(conds, func(e *expr.Expr) bool {
+		return e.HasOp(expr.Subquery)
+	}):
 		r.node = plan.Where(&plan.Join{Left: first.node, Right: second.node}, conds...)
 	default:
 		r.node = &plan.Join{Kind: kind, Left: first.node, Right: second.node, Conds: conds}
@@ -136,7 +144,8 @@ func joinTables(left, right []field) []field {
 
 func commonNames(first, second []field) (common []string) {
 	for _, f := range first {
-		if i := find(second, name{column: f.name}, fromClause); !f.qualified && !f.invisible && i >= 0 && !second[i].invisible {
+		if i := find(second, name{column: f.name}, fromClause); !f.qualified && !f.invisible && i >= 0 &&
+			!second[i].invisible {
 			common = append(common, f.name)
 		}
 	}
@@ -145,16 +154,19 @@ func commonNames(first, second []field) (common []string) {
 
 // joinUsing returns the fields of a join on equal names: the shared ones once and first, in the first table's order.
 func joinUsing(first, second []field, using []string, kind plan.JoinKind) (fields []field, conds []*expr.Expr) {
-	first, second = slices.Clone(first), slices.Clone(second)
+	first = slices.Clone(first)
+	second = slices.Clone(second)
 	shared := make([]*field, len(first))
 	for _, column := range using {
-		i, j := find(first, name{column: column}, fromClause), find(second, name{column: column}, fromClause)
+		i := find(first, name{column: column}, fromClause)
+		j := find(second, name{column: column}, fromClause)
 		if i < 0 || j < 0 {
 			fail(sqlerr.ErrUnknownColumn, "Unknown column '%s' in '%s'", column, fromClause)
 		}
 		conds = append(conds, check(expr.NewCompare(expr.Equal, first[i].e, second[j].e)))
 		shared[i] = &field{name: first[i].name, e: first[i].e, notNull: first[i].notNull, keepsCase: first[i].keepsCase}
-		if first[i].qualified, second[j].qualified = true, true; kind == plan.FullJoin {
+		first[i].qualified, second[j].qualified = true, true
+		if kind == plan.FullJoin {
 			shared[i].e = check(expr.NewCoalesce(first[i].e, second[j].e))
 		}
 	}

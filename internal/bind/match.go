@@ -19,7 +19,8 @@ func (b *binder) match(columns []*expr.Expr, search *expr.Expr, mode string) *ex
 		if column.Op != expr.Column || b.origin(column) != table {
 			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to MATCH: it takes columns of one table")
 		} else if table == nil || b.Match == nil {
-			fail(sqlerr.ErrTableCannotHandleFT, "The used table type doesn't support FULLTEXT indexes: put MATCH in the query that reads the table")
+			fail(sqlerr.ErrTableCannotHandleFT,
+				"The used table type doesn't support FULLTEXT indexes: put MATCH in the query that reads the table")
 		}
 		positions = append(positions, table.position(column))
 	}
@@ -31,7 +32,8 @@ func byRelevance(where []*expr.Expr) (order plan.Order) {
 	for _, cond := range where {
 		if cond.Op != expr.Compare || cond.Cmp&expr.Greater == 0 || !cond.Args[1].Invariant() {
 			continue
-		} else if e := cond.Args[0]; e.Op == expr.Call && strings.HasPrefix(e.Fn.Name, "match ") {
+		}
+		if e := cond.Args[0]; e.Op == expr.Call && strings.HasPrefix(e.Fn.Name, "match ") {
 			order.Add(e, true)
 			order.Add(e.Args[0], false)
 			break

@@ -45,13 +45,15 @@ func (b *binder) noteCopy(duplicate, of *expr.Expr) {
 	}
 }
 
-// forgetTables ends the tracing of all but the first n tables, as the rows that have come from them are no longer theirs.
+// forgetTables ends the tracing of all but the first n tables, as the rows that have come from them are no longer
+// theirs.
 func (b *binder) forgetTables(n int) { b.stored = b.stored[:n] }
 
 func (b *binder) idsOf(t *storedTable) *expr.Expr {
 	if t.ids == nil {
 		t.ids = b.q.NewColumn("row id", types.BigInt)
-		t.scan.Cols, t.scan.Positions = append(t.scan.Cols, t.ids), append(t.scan.Positions, plan.RowID)
+		t.scan.Cols = append(t.scan.Cols, t.ids)
+		t.scan.Positions = append(t.scan.Positions, plan.RowID)
 	}
 	return t.ids
 }
@@ -69,7 +71,8 @@ func (b *binder) merged(s ast.SelectStatement, outer *scope, rowIDs bool) relati
 func (r relation) withRowsOf(query relation) relation {
 	r.rowIDs = slices.Clone(query.rowIDs)
 	for i := range r.rowIDs {
-		if ids := &r.rowIDs[i]; len(r.rowIDs) == 1 {
+		ids := &r.rowIDs[i]
+		if len(r.rowIDs) == 1 {
 			ids.Alias = r.tables[0].table
 		} else {
 			ids.Alias = r.tables[0].table + "." + ids.Alias
@@ -93,7 +96,9 @@ type ViewColumn struct {
 }
 
 // Trace follows the columns of a view to its tables. A view that cannot be written has none.
-func Trace(ctx *sql.Context, view *ast.AliasedTableExpr, o Options) (tables []ViewTable, columns []ViewColumn, err error) {
+func Trace(
+	ctx *sql.Context, view *ast.AliasedTableExpr, o Options,
+) (tables []ViewTable, columns []ViewColumn, err error) {
 	defer catch(&err)
 	b := newBinder(ctx, o)
 	r := b.table(view, source{rowIDs: true})
@@ -101,7 +106,9 @@ func Trace(ctx *sql.Context, view *ast.AliasedTableExpr, o Options) (tables []Vi
 		tables = append(tables, ViewTable{ids.RowIDs, ids.of.scan.Alias, ids.of.joined})
 	}
 	for _, f := range r.fields {
-		c := ViewColumn{Name: f.name, Table: slices.IndexFunc(r.rowIDs, func(ids rowIDs) bool { return ids.of.position(f.e) >= 0 })}
+		c := ViewColumn{
+			Name: f.name, Table: slices.IndexFunc(r.rowIDs, func(ids rowIDs) bool { return ids.of.position(f.e) >= 0 }),
+		}
 		if t := b.origin(f.e); t != nil {
 			c.Of, c.Column = t.scan.Table, t.position(f.e)
 		} else {

@@ -39,13 +39,15 @@ func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
 	if repeatsOperand(e) {
 		parts := 0
 		if bound.Has(func(*expr.Expr) bool { parts++; return parts > MaxParts }) {
-			fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d parts in one expression", MaxParts)
+			fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d parts in one expression",
+				MaxParts)
 		}
 	}
 	return bound
 }
 
-// repeatsOperand reports whether an operand may stand several times in e once it is bound, so that nesting multiplies it.
+// repeatsOperand reports whether an operand may stand several times in e once it is bound, so that nesting multiplies
+// it.
 func repeatsOperand(e ast.Expr) bool {
 	switch e := e.(type) {
 	case *ast.FuncExpr:
@@ -82,7 +84,8 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 		return b.comparison(e, s)
 	case *ast.RangeCond:
 		left := b.scalar(e.Left, s)
-		between := check(expr.NewBetween(left, b.forType(b.scalar(e.From, s), left.Type), b.forType(b.scalar(e.To, s), left.Type)))
+		between := check(expr.NewBetween(left, b.forType(b.scalar(e.From, s), left.Type),
+			b.forType(b.scalar(e.To, s), left.Type)))
 		return negatedIf(strings.EqualFold(e.Operator, ast.NotBetweenStr), between)
 	case *ast.BinaryExpr:
 		return b.binary(e, s)
@@ -158,7 +161,8 @@ func (b *binder) literal(v *ast.SQLVal) *expr.Expr {
 func number(text string) *expr.Expr {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return expr.NewInt(n)
-	} else if u, err := strconv.ParseUint(text, 10, 64); err == nil {
+	}
+	if u, err := strconv.ParseUint(text, 10, 64); err == nil {
 		return expr.NewConst(types.UintValue(u), types.BigUint)
 	}
 	if v, t, fault := types.ParseDecimal(text); fault == types.OK && !strings.ContainsAny(text, "eE") {
@@ -175,7 +179,8 @@ func (b *binder) binary(e *ast.BinaryExpr, s *scope) *expr.Expr {
 	op := strings.ToLower(e.Operator)
 	if interval, ok := e.Right.(*ast.IntervalExpr); ok && (op == "+" || op == "-") {
 		return b.shifted(b.scalar(e.Left, s), op, interval, s)
-	} else if interval, ok := e.Left.(*ast.IntervalExpr); ok && op == "+" {
+	}
+	if interval, ok := e.Left.(*ast.IntervalExpr); ok && op == "+" {
 		return b.shifted(b.scalar(e.Right, s), op, interval, s)
 	}
 	left, right := b.scalar(e.Left, s), b.scalar(e.Right, s)

@@ -22,7 +22,8 @@ type field struct {
 	aliased               bool // in a select list, AS gave the name
 	truth                 bool // in a select list, it is a condition, which a client is to see as a BIGINT
 	computed              bool // it is not a stored column, nor one of such a column's values
-	keepsCase             bool // it is of a view or the like, and a select list shows its name as it is here, however written
+	// it is of a view or the like, and a select list shows its name as it is here, however written
+	keepsCase bool
 }
 
 // relation is a bound table or query.
@@ -122,7 +123,8 @@ func (b *binder) imported(e *expr.Expr, from, f *frame) *expr.Expr {
 	}
 	param := b.q.ColumnFor("", e)
 	param.Op = expr.Outer
-	f.params, f.args = append(f.params, param), append(f.args, e)
+	f.params = append(f.params, param)
+	f.args = append(f.args, e)
 	return param
 }
 
@@ -141,14 +143,17 @@ func (n name) String() string {
 // It has a database only if it must, so that in a clone of the database it means the clone's table.
 func (s *scope) spell(f field) string {
 	if f.table == "" { // the shared column of a USING pair
-		i := slices.IndexFunc(s.fields, func(of field) bool { return of.table != "" && of.e == f.e && of.name == f.name })
+		i := slices.IndexFunc(s.fields, func(of field) bool {
+			return of.table != "" && of.e == f.e && of.name == f.name
+		})
 		if i < 0 {
 			return dialect.QuoteName(f.name)
 		}
 		f = s.fields[i]
 	}
 	text := dialect.QuoteName(f.table) + "." + dialect.QuoteName(f.name)
-	if f.database != "" && slices.ContainsFunc(s.fields, func(of field) bool { return of.belongsTo("", f.table) && of.database != f.database }) {
+	if f.database != "" && slices.ContainsFunc(s.fields,
+		func(of field) bool { return of.belongsTo("", f.table) && of.database != f.database }) {
 		return dialect.QuoteName(f.database) + "." + text
 	}
 	return text
@@ -162,7 +167,8 @@ func (f field) belongsTo(database, table string) bool {
 func find(fields []field, n name, c clause) int {
 	found := -1
 	for i, f := range fields {
-		if !strings.EqualFold(f.name, n.column) || n.table == "" && f.qualified || n.table != "" && !f.belongsTo(n.database, n.table) {
+		if !strings.EqualFold(f.name, n.column) || n.table == "" && f.qualified ||
+			n.table != "" && !f.belongsTo(n.database, n.table) {
 			continue
 		}
 		if found >= 0 {
@@ -176,7 +182,8 @@ func find(fields []field, n name, c clause) int {
 // candidates returns fields among which are all those that have a name.
 func (s *scope) candidates(name string) []field {
 	const few = 32
-	if s.lookups++; s.lookups <= few || len(s.fields) <= few {
+	s.lookups++
+	if s.lookups <= few || len(s.fields) <= few {
 		return s.fields
 	}
 	fold := func(name string) string { return strings.ToLower(strings.ToUpper(name)) }
@@ -198,7 +205,8 @@ func (b *binder) lookup(s *scope, n name, nested bool) *expr.Expr {
 	fields := s.candidates(n.column)
 	if i := find(fields, n, s.clause); i >= 0 {
 		return fields[i].e
-	} else if seesAliases {
+	}
+	if seesAliases {
 		return b.alias(s, n.column)
 	}
 	return nil
@@ -213,7 +221,8 @@ func (b *binder) lookupHaving(s *scope, n name) *expr.Expr {
 	for _, f := range s.fields {
 		if !named(f) || expr.Index(s.sel.agg.Keys, f.e) < 0 {
 			continue
-		} else if grouped == nil {
+		}
+		if grouped == nil {
 			grouped = f.e
 		} else if !grouped.Equal(f.e) && !f.qualified {
 			fail(sqlerr.ErrAmbiguousColumn, "Column '%s' in %s is ambiguous", n, s.clause)
@@ -221,7 +230,8 @@ func (b *binder) lookupHaving(s *scope, n name) *expr.Expr {
 	}
 	if grouped != nil {
 		return grouped
-	} else if n.table == "" {
+	}
+	if n.table == "" {
 		if e := b.alias(s, n.column); e != nil {
 			return e
 		}
@@ -266,10 +276,11 @@ func (b *binder) column(c *ast.ColName, s *scope) *expr.Expr {
 		}
 	}
 	for at := s.parent; at != nil && n.table == ""; at = at.parent {
-		if at.clause == fieldList && at.sel != nil && slices.ContainsFunc(at.sel.written, func(item ast.SelectExpr) bool {
-			e, ok := item.(*ast.AliasedExpr)
-			return ok && e.As.EqualString(n.column)
-		}) {
+		if at.clause == fieldList && at.sel != nil &&
+			slices.ContainsFunc(at.sel.written, func(item ast.SelectExpr) bool {
+				e, ok := item.(*ast.AliasedExpr)
+				return ok && e.As.EqualString(n.column)
+			}) {
 			fail(sqlerr.ErrIllegalReference, "Reference '%s' not supported (forward reference in item list)", n)
 		}
 	}

@@ -32,7 +32,8 @@ func (b *binder) item(sel *selection, i int) *expr.Expr {
 	item := &sel.items[i]
 	if item.e.Volatile() || item.e.HasOp(expr.Subquery) && !item.e.Invariant() {
 		column := b.q.ColumnFor(item.name, item.e)
-		sel.pinned.Cols, sel.pinned.Values = append(sel.pinned.Cols, column), append(sel.pinned.Values, item.e)
+		sel.pinned.Cols = append(sel.pinned.Cols, column)
+		sel.pinned.Values = append(sel.pinned.Values, item.e)
 		item.e = column
 	}
 	return item.e
@@ -41,9 +42,12 @@ func (b *binder) item(sel *selection, i int) *expr.Expr {
 // provide computes the pinned items that list needs.
 func (sel *selection) provide(n plan.Node, list ...*expr.Expr) plan.Node {
 	for i := 0; i < len(sel.pinned.Cols); i++ {
-		if column, value := sel.pinned.Cols[i], sel.pinned.Values[i]; expr.SetOf(list...).Has(column) {
-			sel.pinned.Cols, sel.pinned.Values = slices.Delete(sel.pinned.Cols, i, i+1), slices.Delete(sel.pinned.Values, i, i+1)
-			n, i = &plan.Project{Input: sel.provide(n, value), Cols: []*expr.Expr{column}, Values: []*expr.Expr{value}}, -1
+		column, value := sel.pinned.Cols[i], sel.pinned.Values[i]
+		if expr.SetOf(list...).Has(column) {
+			sel.pinned.Cols, sel.pinned.Values = slices.Delete(sel.pinned.Cols, i, i+1),
+				slices.Delete(sel.pinned.Values, i, i+1)
+			n = &plan.Project{Input: sel.provide(n, value), Cols: []*expr.Expr{column}, Values: []*expr.Expr{value}}
+			i = -1
 		}
 	}
 	return n
@@ -63,7 +67,8 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 	sel := &selection{written: s.SelectExprs, agg: &plan.Aggregate{}, named: s.Window}
 	in := func(c clause) *scope {
 		at := b.newScope(outer, from.fields, c)
-		if at.serial = from.serial; c != whereClause {
+		at.serial = from.serial
+		if c != whereClause {
 			at.sel = sel
 		}
 		return at
@@ -84,7 +89,8 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 	aggregated := len(s.GroupBy)+len(sel.agg.Calls) > 0
 	order := b.orderBy(s.OrderBy, in(orderClause))
 	if !aggregated && len(sel.agg.Calls) > 0 {
-		fail(sqlerr.ErrAggregateOrderNonAggQuery, "Expression of ORDER BY contains aggregate function and applies to the result of a non-aggregated query")
+		fail(sqlerr.ErrAggregateOrderNonAggQuery,
+			"Expression of ORDER BY contains aggregate function and applies to the result of a non-aggregated query")
 	}
 	r := relation{fields: sel.items}
 	results := r.columns()
@@ -102,8 +108,10 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 		w.Input = sel.provide(node, valuesAt(w.Exprs())...)
 		node = w
 	}
-	if node = sel.provide(node, order.Keys...); s.QueryOpts.Distinct {
-		node, r.rowIDs = b.selectDistinct(sel.provide(node, results...), results, order.Keys), nil
+	node = sel.provide(node, order.Keys...)
+	if s.QueryOpts.Distinct {
+		node = b.selectDistinct(sel.provide(node, results...), results, order.Keys)
+		r.rowIDs = nil
 	}
 	node, results = b.sorted(node, order, results)
 	r.node = sel.provide(b.limited(node, s.Limit), results...)
@@ -111,7 +119,8 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 		r.node = plan.Where(r.node, expr.NewNot(expr.NewIsNull(state)))
 	}
 	if s.Limit != nil || s.Having != nil || len(sel.windows) > 0 {
-		if b.forgetTables(tables); len(b.views) > 0 {
+		b.forgetTables(tables)
+		if len(b.views) > 0 {
 			r.rowIDs = nil
 		}
 	}
@@ -137,7 +146,8 @@ func (b *binder) selectList(list ast.SelectExprs, s *scope, tables int) {
 				f.name = cmp.Or(f.name, name)
 			} else {
 				f.computed = !picksValue(item.Expr)
-				if f.name = cmp.Or(f.name, item.InputExpression); f.name == "" {
+				f.name = cmp.Or(f.name, item.InputExpression)
+				if f.name == "" {
 					f.name = literalName(item.Expr)
 				}
 			}
@@ -160,21 +170,26 @@ func picksValue(e ast.Expr) bool {
 }
 
 func literalName(e ast.Expr) string {
-	if v, ok := e.(*ast.SQLVal); ok && v.Type == ast.StrVal {
+	v, ok := e.(*ast.SQLVal)
+	if ok && v.Type == ast.StrVal {
 		return string(v.Val)
-	} else if ok && v.Type == ast.ValArg {
+	}
+	if ok && v.Type == ast.ValArg {
 		return "?"
 	}
 	return ast.String(e)
 }
 
 func (b *binder) star(star *ast.StarExpr, s *scope, tables int) {
-	database, table := star.TableName.DbQualifier.String(), star.TableName.Name.String()
+	database := star.TableName.DbQualifier.String()
+	table := star.TableName.Name.String()
 	before := len(s.sel.items)
 	var names []string
 	for _, f := range s.fields {
 		if !f.invisible && (table == "" && !f.qualified || table != "" && f.belongsTo(database, table)) {
-			s.sel.items = append(s.sel.items, field{table: f.table, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed})
+			s.sel.items = append(s.sel.items, field{
+				table: f.table, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed,
+			})
 			if b.Star != nil {
 				names = append(names, s.spell(f))
 			}
@@ -277,7 +292,9 @@ func (b *binder) selectDistinct(n plan.Node, results, keys []*expr.Expr) plan.No
 	for i, key := range keys {
 		keys[i] = b.regroup(key, agg, func(*expr.Expr) bool { return true })
 		if b.FullGroupBy && len(agg.Calls) > 0 {
-			fail(sqlerr.ErrFieldInOrderNotSelect, "Expression #%d of ORDER BY clause is not in SELECT list, references column '%s' which is not in SELECT list; this is incompatible with DISTINCT", i+1, agg.Calls[0].Args[0].Name)
+			fail(sqlerr.ErrFieldInOrderNotSelect,
+				"Expression #%d of ORDER BY clause is not in SELECT list, references column '%s' which is not in "+
+					"SELECT list; this is incompatible with DISTINCT", i+1, agg.Calls[0].Args[0].Name)
 		}
 	}
 	return agg

@@ -38,8 +38,11 @@ func failWidths() {
 	fail(sqlerr.ErrColumnCountsDiffer, "The used SELECT statements have a different number of columns")
 }
 
-// aligned binds queries of one width, and returns their values in common types, and a relation with a new column for each.
-func (b *binder) aligned(list []ast.SelectStatement, outer *scope) (nodes []plan.Node, values [][]*expr.Expr, r relation) {
+// aligned binds queries of one width, and returns their values in common types, and a relation with a new column for
+// each.
+func (b *binder) aligned(
+	list []ast.SelectStatement, outer *scope,
+) (nodes []plan.Node, values [][]*expr.Expr, r relation) {
 	for i, s := range list {
 		arm := b.statement(s, outer)
 		if i == 0 {
@@ -48,9 +51,11 @@ func (b *binder) aligned(list []ast.SelectStatement, outer *scope) (nodes []plan
 			failWidths()
 		}
 		for j, f := range arm.fields {
-			r.fields[j].notNull, r.fields[j].computed = r.fields[j].notNull && f.notNull, true
+			r.fields[j].notNull = r.fields[j].notNull && f.notNull
+			r.fields[j].computed = true
 		}
-		nodes, values = append(nodes, arm.node), append(values, arm.columns())
+		nodes = append(nodes, arm.node)
+		values = append(values, arm.columns())
 	}
 	return nodes, values, r.withColumns(b.unify(values, func(i int) string { return r.fields[i].name }))
 }
@@ -75,7 +80,8 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 	var r relation
 	if isUnion(s) {
 		// MySQL makes one union of (WITH … a UNION b) UNION c, and so c sees those CTEs too.
-		if first, ok := unwrap(s.Left).(*ast.SetOp); ok && first.With != nil && first.Type == s.Type && first.Limit == nil {
+		if first, ok := unwrap(s.Left).(*ast.SetOp); ok && first.With != nil && first.Type == s.Type &&
+			first.Limit == nil {
 			b.declare(first.With, outer)
 			plain, whole := *first, *s
 			plain.With, whole.Left = nil, &plain
@@ -93,12 +99,14 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 	at.sel = sel
 	for _, item := range s.OrderBy {
 		if c, ok := item.Expr.(*ast.ColName); ok && !c.Qualifier.IsEmpty() && outer == nil {
-			fail(sqlerr.ErrTableNameNotAllowedHere, "Table '%s' from one of the SELECTs cannot be used in global ORDER clause", c.Qualifier.Name.String())
+			fail(sqlerr.ErrTableNameNotAllowedHere,
+				"Table '%s' from one of the SELECTs cannot be used in global ORDER clause", c.Qualifier.Name.String())
 		}
 	}
 	order := b.orderBy(s.OrderBy, at)
 	if len(sel.agg.Calls)+len(sel.windows) > 0 {
-		fail(sqlerr.ErrAggregateOrderForUnion, "Expression of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
+		fail(sqlerr.ErrAggregateOrderForUnion,
+			"Expression of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
 	}
 	r.node, _ = b.sorted(r.node, order, nil)
 	r.node = b.limited(r.node, s.Limit)
@@ -109,7 +117,8 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 func (b *binder) intersection(s *ast.SetOp, outer *scope) relation {
 	for c := b.ctes; c != nil; c = c.previous {
 		if c.work != nil && c.frame == b.frame && mentions(s, c.name) {
-			fail(sqlerr.ErrCTERecursiveNotUnion, "Recursive table reference in EXCEPT or INTERSECT operand is not allowed.")
+			fail(sqlerr.ErrCTERecursiveNotUnion,
+				"Recursive table reference in EXCEPT or INTERSECT operand is not allowed.")
 		}
 	}
 	nodes, values, r := b.aligned([]ast.SelectStatement{s.Left, s.Right}, outer)
@@ -117,9 +126,14 @@ func (b *binder) intersection(s *ast.SetOp, outer *scope) relation {
 		values[0][i] = expr.Retype(values[0][i], r.fields[i].e.Type)
 	}
 	for i := range nodes {
-		if nodes[i], values[i] = b.q.Compute(nodes[i], values[i]); isAll(s) {
+		nodes[i], values[i] = b.q.Compute(nodes[i], values[i])
+		if isAll(s) {
 			number := b.q.NewColumn("occurrence", types.BigInt)
-			nodes[i] = &plan.Window{Input: nodes[i], Partition: slices.Clone(values[i]), Calls: []plan.Call{{Func: plan.RowNumber, Col: number}}}
+			nodes[i] = &plan.Window{
+				Input:     nodes[i],
+				Partition: slices.Clone(values[i]),
+				Calls:     []plan.Call{{Func: plan.RowNumber, Col: number}},
+			}
 			values[i] = append(values[i], number)
 		}
 	}

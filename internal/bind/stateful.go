@@ -58,14 +58,17 @@ func (b *binder) fuseStateful(sel *selection) *expr.Expr {
 	for i, item := range sel.items {
 		if !isStateful(item.e) {
 			continue
-		} else if packed == nil {
+		}
+		if packed == nil {
 			packed = b.q.NewColumn("variables", types.LongBlob)
 		}
 		sel.items[i].e = expr.NewCall(unpack, item.e.Type, packed, expr.NewInt(int64(len(list))))
-		sel.items[i].e.Origin, list = item.e.Origin, append(list, item.e)
+		sel.items[i].e.Origin = item.e.Origin
+		list = append(list, item.e)
 	}
 	if packed != nil {
-		sel.pinned.Cols, sel.pinned.Values = append(sel.pinned.Cols, packed), append(sel.pinned.Values, fused(list, types.LongBlob, pack))
+		sel.pinned.Cols, sel.pinned.Values = append(sel.pinned.Cols, packed),
+			append(sel.pinned.Values, fused(list, types.LongBlob, pack))
 	}
 	return packed
 }
@@ -79,7 +82,8 @@ func pack(values []types.Value) types.Value {
 		case v.IsNull():
 			form = '0'
 		case v.Class() == types.Float:
-			form, data = 'f', binary.LittleEndian.AppendUint64(nil, math.Float64bits(v.Float()))
+			form = 'f'
+			data = binary.LittleEndian.AppendUint64(nil, math.Float64bits(v.Float()))
 		case v.Class() == types.Exact:
 			form, data = 'x', nil
 			for _, word := range v.Wide() {

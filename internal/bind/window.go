@@ -23,13 +23,16 @@ func inherited(def ast.WindowDef, named ast.Window) ast.WindowDef {
 		}
 		base := *named[i]
 		if base.Frame != nil && (hops > 0 || def.Frame != nil || len(def.OrderBy) > 0) {
-			fail(sqlerr.ErrWindowNoInheritFrame, "Window '%s' has a frame definition, so cannot be referenced by another window.", base.Name.String())
+			fail(sqlerr.ErrWindowNoInheritFrame,
+				"Window '%s' has a frame definition, so cannot be referenced by another window.", base.Name.String())
 		} else if len(def.PartitionBy) > 0 {
 			fail(sqlerr.ErrWindowNoChildPartitioning, "A window which depends on another cannot define partitioning.")
 		} else if len(def.OrderBy) > 0 && len(base.OrderBy) > 0 {
-			fail(sqlerr.ErrWindowNoRedefineOrderBy, "A window cannot inherit '%s' since both contain an ORDER BY clause.", base.Name.String())
+			fail(sqlerr.ErrWindowNoRedefineOrderBy,
+				"A window cannot inherit '%s' since both contain an ORDER BY clause.", base.Name.String())
 		}
-		if base.Frame = cmp.Or(def.Frame, base.Frame); len(def.OrderBy) > 0 {
+		base.Frame = cmp.Or(def.Frame, base.Frame)
+		if len(def.OrderBy) > 0 {
 			base.OrderBy = def.OrderBy
 		}
 		def = base
@@ -39,7 +42,8 @@ func inherited(def ast.WindowDef, named ast.Window) ast.WindowDef {
 
 func (b *binder) window(f plan.Func, e *ast.FuncExpr, s *scope) *expr.Expr {
 	if s.sel == nil || s.within != inClause || s.clause != fieldList && s.clause != orderClause {
-		fail(sqlerr.ErrWindowFunctionMisplaced, "You cannot use the window function '%s' in this context.", plan.FuncNames[f])
+		fail(sqlerr.ErrWindowFunctionMisplaced, "You cannot use the window function '%s' in this context.",
+			plan.FuncNames[f])
 	} else if e.Distinct {
 		fail(sqlerr.ErrNotSupported, "This version of Firn doesn't yet support '<window function>(DISTINCT ..)'")
 	}
@@ -112,7 +116,8 @@ func (b *binder) windowFrame(f *ast.Frame, order plan.Order) plan.Frame {
 }
 
 func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Order) plan.FrameBound {
-	side := map[ast.BoundType]int{ast.UnboundedPreceding: -1, ast.ExprPreceding: -1, ast.UnboundedFollowing: 1, ast.ExprFollowing: 1}[bound.Type]
+	side := map[ast.BoundType]int{ast.UnboundedPreceding: -1, ast.ExprPreceding: -1, ast.UnboundedFollowing: 1,
+		ast.ExprFollowing: 1}[bound.Type]
 	if bound.Expr == nil {
 		return plan.FrameBound{Side: side}
 	}
@@ -129,11 +134,15 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 	}
 	switch {
 	case len(order.Keys) != 1 || !order.Keys[0].Type.IsTemporal() && !order.Keys[0].Type.IsNumber():
-		fail(sqlerr.ErrWindowRangeFrameOrderType, "Window with RANGE N PRECEDING/FOLLOWING frame requires exactly one ORDER BY expression, of numeric or temporal type")
+		fail(sqlerr.ErrWindowRangeFrameOrderType,
+			"Window with RANGE N PRECEDING/FOLLOWING frame requires exactly one ORDER BY expression, of numeric or "+
+				"temporal type")
 	case order.Keys[0].Type.IsTemporal() && !isInterval:
-		fail(sqlerr.ErrWindowRangeFrameTemporalType, "Window with RANGE frame has ORDER BY expression of datetime type. Only INTERVAL bound value allowed.")
+		fail(sqlerr.ErrWindowRangeFrameTemporalType,
+			"Window with RANGE frame has ORDER BY expression of datetime type. Only INTERVAL bound value allowed.")
 	case order.Keys[0].Type.IsNumber() && isInterval:
-		fail(sqlerr.ErrWindowRangeFrameNumericType, "Window with RANGE frame has ORDER BY expression of numeric type, INTERVAL bound value not allowed.")
+		fail(sqlerr.ErrWindowRangeFrameNumericType,
+			"Window with RANGE frame has ORDER BY expression of numeric type, INTERVAL bound value not allowed.")
 	}
 	key, op := order.Keys[0], "+"
 	if (side < 0) != order.Descending[0] {

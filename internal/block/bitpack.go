@@ -52,18 +52,24 @@ func pack[T unsigned](w *wire.Writer, words string) {
 	for frame := range slices.Chunk(values, frameLength) {
 		previous := frame[0]
 		// Bytes have no conditional move, so the bounds are kept in words.
-		lo, hi, stepLo, stepHi := uint64(previous), uint64(previous), uint64(^T(0)), uint64(0)
+		lo := uint64(previous)
+		hi := uint64(previous)
+		stepLo := uint64(^T(0))
+		stepHi := uint64(0)
 		for i, x := range frame[1:] {
 			step := x - previous
 			steps[uint8(i)], previous = step, x
 			lo, hi = min(lo, uint64(x)), max(hi, uint64(x))
-			stepLo, stepHi = min(stepLo, uint64(step)), max(stepHi, uint64(step))
+			stepLo = min(stepLo, uint64(step))
+			stepHi = max(stepHi, uint64(step))
 		}
 		size := bitsFor(hi - lo)
 		if stepSize := bitsFor(stepHi - stepLo); stepSize < size {
 			w.Byte(byte(stepSize) | differences)
 			w.Uint(uint64(frame[0]))
-			frame, lo, size = steps[:len(frame)-1], stepLo, stepSize
+			frame = steps[:len(frame)-1]
+			lo = stepLo
+			size = stepSize
 		} else {
 			w.Byte(byte(size))
 		}
@@ -95,11 +101,13 @@ func unpack[T unsigned](r *wire.Reader, dst []byte, count int) []byte {
 			frame[0], packed = T(r.Uint()), frame[1:]
 		}
 		lo := T(r.Uint())
-		if copy(in[:], r.Take((len(packed)*int(size)+7)/8)); !r.Require(size <= 64) {
+		copy(in[:], r.Take((len(packed)*int(size)+7)/8))
+		if !r.Require(size <= 64) {
 			break
 		}
 		takeBits(packed, &in, lo, size)
-		if sum := frame[0]; head&differences != 0 {
+		sum := frame[0]
+		if head&differences != 0 {
 			for i, step := range packed {
 				sum += step
 				packed[i] = sum

@@ -16,7 +16,9 @@ func sample[T unsigned](rng *rand.Rand, n, size int) (data []byte, spans []wire.
 		w.Buf = fmt.Appendf(w.Buf, "request %d was served; ", rng.IntN(50))
 	}
 	spans = append(spans, wire.Span{To: len(w.Buf)})
-	random, rising, sum := make([]T, n), make([]T, n), T(rng.Uint64())
+	random := make([]T, n)
+	rising := make([]T, n)
+	sum := T(rng.Uint64())
 	for i := range n {
 		random[i] = T(rng.Uint64() >> (64 - size))
 		sum += random[i]
@@ -27,7 +29,9 @@ func sample[T unsigned](rng *rand.Rand, n, size int) (data []byte, spans []wire.
 	return w.Buf, spans
 }
 
-var samples = []func(*rand.Rand, int, int) ([]byte, []wire.Span){sample[uint8], sample[uint16], sample[uint32], sample[uint64]}
+var samples = []func(*rand.Rand, int, int) ([]byte, []wire.Span){
+	sample[uint8], sample[uint16], sample[uint32], sample[uint64],
+}
 
 func TestCompressionLosesNothingAndPacksTightly(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
@@ -66,7 +70,8 @@ func BenchmarkIntegers(b *testing.B) {
 	for log, newSample := range samples {
 		data, spans := newSample(rand.New(rand.NewPCG(3, 3)), 65536, 5<<log)
 		s := spans[1]
-		data, spans = data[s.From:s.To], []wire.Span{{To: s.To - s.From, Width: s.Width}}
+		data = data[s.From:s.To]
+		spans = []wire.Span{{To: s.To - s.From, Width: s.Width}}
 		stored := compress(data, spans)
 		b.Run(fmt.Sprint("compress/", 8<<log), func(b *testing.B) {
 			for b.Loop() {

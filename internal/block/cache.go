@@ -48,7 +48,8 @@ func (c *Cache) Bytes() int64 {
 func (c *Cache) add(r resident) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.bytes += r.bytes(); r.group != nil {
+	c.bytes += r.bytes()
+	if r.group != nil {
 		c.kept = r.group
 		c.kept.bytes += r.bytes()
 	}
@@ -58,11 +59,14 @@ func (c *Cache) add(r resident) {
 		c.hand %= len(c.ring)
 		if victim := c.ring[c.hand]; victim.group == c.kept {
 			spared++
-		} else if spared = 0; !victim.parsed.used.Swap(false) || chances <= 0 {
-			c.evict(victim)
-			last := len(c.ring) - 1
-			c.ring[c.hand], c.ring[last] = c.ring[last], resident{}
-			c.ring = c.ring[:last]
+		} else {
+			spared = 0
+			if !victim.parsed.used.Swap(false) || chances <= 0 {
+				c.evict(victim)
+				last := len(c.ring) - 1
+				c.ring[c.hand], c.ring[last] = c.ring[last], resident{}
+				c.ring = c.ring[:last]
+			}
 		}
 		c.hand++
 	}
@@ -76,7 +80,8 @@ const MaxOpen = 128
 func (c *Cache) noteOpen(p *Pack) {
 	var oldest *Pack
 	c.mu.Lock()
-	if c.opened = append(c.opened, p); len(c.opened) > MaxOpen {
+	c.opened = append(c.opened, p)
+	if len(c.opened) > MaxOpen {
 		oldest = c.opened[0]
 		c.opened = slices.Delete(c.opened, 0, 1)
 	}
@@ -88,7 +93,8 @@ func (c *Cache) noteOpen(p *Pack) {
 
 func (c *Cache) evict(r resident) {
 	r.block.parsed.CompareAndSwap(r.parsed, nil)
-	if c.bytes -= r.bytes(); r.group != nil {
+	c.bytes -= r.bytes()
+	if r.group != nil {
 		r.group.bytes -= r.bytes()
 	}
 }

@@ -45,12 +45,14 @@ func compress(data []byte, spans []wire.Span) []byte {
 			w.Byte(byte(s.Width))
 			packers[s.Width].pack(&w, wire.View(part))
 		}
-		if done = s.To; !saves(len(w.Buf)-start, len(part)) {
+		done = s.To
+		if !saves(len(w.Buf)-start, len(part)) {
 			w.Buf, done = w.Buf[:start], s.From
 		}
 	}
 	w.Byte(segmentRaw)
-	if w.Bytes(data[done:]); !saves(len(w.Buf), len(data)) {
+	w.Bytes(data[done:])
+	if !saves(len(w.Buf), len(data)) {
 		return data
 	}
 	return w.Buf

@@ -73,7 +73,8 @@ func noise(random *rand.Rand, n int) string {
 
 func checkChunking(t *testing.T, text string, format Format, size int) {
 	t.Helper()
-	whole, cut := fmt.Sprint(read(text, format, len(text)+1)), fmt.Sprint(read(text, format, size))
+	whole := fmt.Sprint(read(text, format, len(text)+1))
+	cut := fmt.Sprint(read(text, format, size))
 	if whole != cut {
 		t.Fatalf("%q as %q in chunks of %d:\n%q, but whole\n%q", text, format, size, cut, whole)
 	}
@@ -99,7 +100,8 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 }
 
 func TestDecode(t *testing.T) {
-	for text, charset := range map[string]string{"\uFEFFé€": "latin1", "\xFF\xFE\xE9\x00\xAC\x20": "", "\x00\xE9\x20\xAC": "utf16", "\xE9\x80": "latin1"} {
+	for text, charset := range map[string]string{"\uFEFFé€": "latin1", "\xFF\xFE\xE9\x00\xAC\x20": "",
+		"\x00\xE9\x20\xAC": "utf16", "\xE9\x80": "latin1"} {
 		decoded, err := Decode(strings.NewReader(text), charset)
 		if err != nil {
 			t.Fatal(err)

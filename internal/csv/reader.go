@@ -57,7 +57,8 @@ func (f Format) normal() Format {
 func (f *Format) lineEndAt(s string) int {
 	if strings.HasPrefix(s, f.LineEnd) {
 		return len(f.LineEnd)
-	} else if f.LineEnd == "\n" && strings.HasPrefix(s, "\r\n") {
+	}
+	if f.LineEnd == "\n" && strings.HasPrefix(s, "\r\n") {
 		return 2
 	}
 	return 0
@@ -96,7 +97,8 @@ func (r *Reader) Next() ([]Field, error) {
 		}
 		if r.pos == len(text) {
 			return r.fields, nil
-		} else if n := f.lineEndAt(text[r.pos:]); n > 0 {
+		}
+		if n := f.lineEndAt(text[r.pos:]); n > 0 {
 			r.pos += n
 			return r.fields, nil
 		}

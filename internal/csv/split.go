@@ -41,7 +41,9 @@ func (s *Splitter) Next() (Chunk, error) {
 	text, end := s.rest, 0
 	for end == 0 && !s.ended {
 		if len(text) > MaxRecordBytes {
-			return Chunk{}, fmt.Errorf("the record at line %d is longer than %d bytes: look for an unclosed quote, and check LINES TERMINATED BY", s.line, MaxRecordBytes)
+			return Chunk{},
+				fmt.Errorf("the record at line %d is longer than %d bytes: look for an unclosed quote, and check "+
+					"LINES TERMINATED BY", s.line, MaxRecordBytes)
 		}
 		var more strings.Builder
 		want := max(s.size, len(text))
@@ -80,13 +82,15 @@ func (f *Format) lastRecordEnd(text string) (last int) {
 	find := func(found, from int, s string) int {
 		if found >= from {
 			return found
-		} else if n := strings.Index(text[from:], s); s != "" && n >= 0 {
+		}
+		if n := strings.Index(text[from:], s); s != "" && n >= 0 {
 			return from + n
 		}
 		return len(text)
 	}
 	for i := 0; i < len(text); {
-		quote, escape = find(quote, i, f.Quote), find(escape, i, f.Escape)
+		quote = find(quote, i, f.Quote)
+		escape = find(escape, i, f.Escape)
 		next := min(quote, escape)
 		plain := text[i:next]
 		if n := strings.LastIndex(plain, f.LineEnd); n >= 0 {

@@ -70,12 +70,14 @@ func (p *parser) alteration(o *TableOptions) Alteration {
 		return nil
 	}
 	parts := &Parts{}
-	switch verb := p.expectAny("add", "modify", "change", "drop", "rename", "alter", "convert", "disable", "enable", "force"); verb {
+	switch verb := p.expectAny("add", "modify", "change", "drop", "rename", "alter", "convert", "disable", "enable",
+		"force"); verb {
 	case "add":
 		if p.constraint(parts) {
 			return parts
 		}
-		if p.accept("column"); p.sees("(") {
+		p.accept("column")
+		if p.sees("(") {
 			p.parts(parts)
 		} else {
 			p.position(p.columnDefinition(parts))
@@ -117,7 +119,8 @@ func (p *parser) alteration(o *TableOptions) Alteration {
 }
 
 func (p *parser) position(c *Column) {
-	if c.First = p.accept("first"); p.accept("after") {
+	c.First = p.accept("first")
+	if p.accept("after") {
 		c.After = p.name()
 	}
 }
@@ -143,7 +146,8 @@ func (p *parser) dropPart(o *TableOptions) Alteration {
 }
 
 func (p *parser) alterPart() Alteration {
-	kind, name := p.acceptAny("check", "constraint", "index", "column"), p.name()
+	kind := p.acceptAny("check", "constraint", "index", "column")
+	name := p.name()
 	switch {
 	case kind == "index":
 		p.expectAny("visible", "invisible")

@@ -81,11 +81,13 @@ func (p *parser) dataType() DataType {
 	case t.Name == "bool" || t.Name == "boolean":
 		return DataType{Name: "tinyint", Size: []int{1}}
 	case t.Name == "enum" || t.Name == "set":
-		if t.Labels = enclosed(p, p.string); t.Labels == nil {
+		t.Labels = enclosed(p, p.string)
+		if t.Labels == nil {
 			p.fail()
 		}
 	case p.sees("(") || t.Name == "varchar" || t.Name == "varbinary":
-		if t.Size = enclosed(p, func() int { return int(min(p.number(), 1<<32)) }); t.Size == nil || len(t.Size) > 2 {
+		t.Size = enclosed(p, func() int { return int(min(p.number(), 1<<32)) })
+		if t.Size == nil || len(t.Size) > 2 {
 			p.fail()
 		}
 	}
@@ -170,7 +172,8 @@ func (p *parser) defaultValue() *Expr {
 	start := p.at
 	switch t := p.peek(); {
 	case t.isAny("current_timestamp", "now", "localtime", "localtimestamp"):
-		if p.next(); p.sees("(") {
+		p.next()
+		if p.sees("(") {
 			enclosed(p, p.number)
 		}
 	case p.accept("("):
@@ -187,7 +190,8 @@ func (p *parser) defaultValue() *Expr {
 		if p.acceptAny("-", "+") == "" && t.kind == tWord && t.text[0] == '_' {
 			p.next()
 		}
-		if t = p.peek(); t.kind != tNumber && t.kind != tHex && t.kind != tBits && !t.isAny("null", "true", "false") {
+		t = p.peek()
+		if t.kind != tNumber && t.kind != tHex && t.kind != tBits && !t.isAny("null", "true", "false") {
 			p.fail()
 		}
 		p.next()

@@ -134,7 +134,8 @@ func (p *parser) database(c *CreateDatabase) Command {
 		c.Clone, c.AsOf = p.name(), p.asOf()
 	}
 	for !p.atEnd() {
-		if p.accept("default"); !p.charset(&c.Charset) {
+		p.accept("default")
+		if !p.charset(&c.Charset) {
 			p.expect("encryption")
 			p.accept("=")
 			p.word()
@@ -158,7 +159,8 @@ func (p *parser) charset(c *Charset) bool {
 	} else if !p.accept("character", "set") && !p.accept("char", "set") && !p.accept("charset") {
 		return false
 	}
-	if p.accept("="); !p.accept("default") {
+	p.accept("=")
+	if !p.accept("default") {
 		*field = strings.ToLower(p.word())
 	}
 	return true
@@ -169,15 +171,18 @@ func (p *parser) view(c *CreateView) Command {
 	if p.sees("(") {
 		c.Columns = enclosed(p, p.name)
 	}
-	if p.expect("as"); !p.seesQuery() {
+	p.expect("as")
+	if !p.seesQuery() {
 		p.fail()
 	}
 	tokens := p.until()
 	if n := len(tokens) - 2; n > 2 && startsWith(tokens[n:], "check", "option") {
-		if c.Check = "CASCADED"; tokens[n-1].is("local") {
+		c.Check = "CASCADED"
+		if tokens[n-1].is("local") {
 			c.Check = "LOCAL"
 		}
-		if tokens = tokens[:n-1]; tokens[n-2].is("with") {
+		tokens = tokens[:n-1]
+		if tokens[n-2].is("with") {
 			tokens = tokens[:n-2]
 		}
 	}
@@ -187,7 +192,9 @@ func (p *parser) view(c *CreateView) Command {
 
 func (p *parser) drop() Command {
 	c := &Drop{Temporary: p.accept("temporary")}
-	switch c.Kind = p.expectAny("table", "tables", "view", "database", "schema", "trigger", "procedure", "function", "index", "prepare", "user", "role", "event"); c.Kind {
+	c.Kind = p.expectAny("table", "tables", "view", "database", "schema", "trigger", "procedure", "function", "index",
+		"prepare", "user", "role", "event")
+	switch c.Kind {
 	case "tables":
 		c.Kind = "table"
 	case "schema":

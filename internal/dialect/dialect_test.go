@@ -26,16 +26,19 @@ func tree(t *testing.T, text string, mode Mode) sqlparser.Statement {
 }
 
 var respellings = [][2]string{
-	{"WITH a AS MATERIALIZED (SELECT 1), b (x) AS NOT MATERIALIZED (SELECT 2) SELECT 3", "WITH a AS (SELECT 1), b (x) AS (SELECT 2) SELECT 3"},
+	{"WITH a AS MATERIALIZED (SELECT 1), b (x) AS NOT MATERIALIZED (SELECT 2) SELECT 3",
+		"WITH a AS (SELECT 1), b (x) AS (SELECT 2) SELECT 3"},
 	{"SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 5 * (2))) g", "SELECT seq4() FROM generator(5 * (2)) g"},
 	{"SELECT a FROM t GROUP BY a WITH ROLLUP", "SELECT a FROM t GROUP BY a, firn_rollup()"},
 	{"SELECT a > ALL (SELECT 1), a = SOME (SELECT 2)", "SELECT a > firn_all((SELECT 1)), a = firn_any((SELECT 2))"},
 	{"SELECT a IS NOT UNKNOWN, t.unknown", "SELECT a IS NOT NULL, t.unknown"},
 	{"SELECT 1 FROM t FOR SHARE", "SELECT 1 FROM t FOR UPDATE"},
-	{"SELECT ROW(1, 2) = ROW(a, b) FROM (VALUES ROW(1), ROW(2)) v", "SELECT (1, 2) = (a, b) FROM (VALUES ROW(1), ROW(2)) v"},
+	{"SELECT ROW(1, 2) = ROW(a, b) FROM (VALUES ROW(1), ROW(2)) v",
+		"SELECT (1, 2) = (a, b) FROM (VALUES ROW(1), ROW(2)) v"},
 	{"SELECT 1--1, 0b11, N'a', größe, 1a, t.1b -- no more", "SELECT 1 - -1, b'11', 'a', `größe`, `1a`, t.`1b`"},
 	{`SELECT 'a\%\n', "it""s"`, `SELECT 'a\\%\n', 'it"s'`},
-	{"SELECT DATE '2024-01-31', TIMESTAMP '2024-01-31 10:00:00.25'", "SELECT CAST('2024-01-31' AS DATE), CAST('2024-01-31 10:00:00.25' AS DATETIME(2))"},
+	{"SELECT DATE '2024-01-31', TIMESTAMP '2024-01-31 10:00:00.25'",
+		"SELECT CAST('2024-01-31' AS DATE), CAST('2024-01-31 10:00:00.25' AS DATETIME(2))"},
 	{"((SELECT 1))", "SELECT 1"},
 	{"(SELECT a FROM t LIMIT 2) ORDER BY a", "SELECT * FROM (SELECT a FROM t LIMIT 2) AS firn_rows ORDER BY a"},
 	{"SELECT 1 FROM (a, b) WHERE c = ? AND d = @x", "SELECT 1 FROM (a JOIN b) WHERE c = :v1 AND d = @x"},
@@ -59,7 +62,9 @@ func TestRespelling(t *testing.T) {
 }
 
 func TestColumnsAreNamedAsWritten(t *testing.T) {
-	names := []string{"a+ 1", "x IS UNKNOWN", "?", "@@version", "COUNT(*)", "ROW(1,2)=ROW(1,2)", "NOT a", "DATE '2024-01-31'", "1"}
+	names := []string{
+		"a+ 1", "x IS UNKNOWN", "?", "@@version", "COUNT(*)", "ROW(1,2)=ROW(1,2)", "NOT a", "DATE '2024-01-31'", "1",
+	}
 	items := tree(t, "SELECT 'it''s',"+strings.Join(names, " ,")+" FROM t", Mode{}).(*sqlparser.Select).SelectExprs
 	for i, want := range append([]string{"it's"}, names...) {
 		if got := items[i].(*sqlparser.AliasedExpr).InputExpression; got != want {
@@ -69,7 +74,8 @@ func TestColumnsAreNamedAsWritten(t *testing.T) {
 }
 
 func TestHints(t *testing.T) {
-	q, err := ParseQuery("WITH A AS MATERIALIZED (SELECT 1), b (x, y) AS NOT MATERIALIZED (SELECT 1, 2) SELECT /*+ NO_MERGE(c, `D`) MERGE(e) MAX_EXECUTION_TIME(5) */ 1", Mode{})
+	q, err := ParseQuery("WITH A AS MATERIALIZED (SELECT 1), b (x, y) AS NOT MATERIALIZED (SELECT 1, 2) SELECT /*+ "+
+		"NO_MERGE(c, `D`) MERGE(e) MAX_EXECUTION_TIME(5) */ 1", Mode{})
 	want := map[string]bool{"a": true, "b": false, "c": true, "d": true, "e": false}
 	if err != nil || !reflect.DeepEqual(q.Materialize, want) || q.Timeout.Milliseconds() != 5 {
 		t.Errorf("got %v, %v, %v", q.Materialize, q.Timeout, err)
@@ -94,7 +100,8 @@ func TestLongChainsAreBalancedInOrder(t *testing.T) {
 			})
 			return depth
 		}
-		if depth := depthOf(tree(t, "SELECT "+strings.Join(terms, joint), Mode{})); depth > 16 || !slices.Equal(seen, terms) {
+		if depth := depthOf(tree(t, "SELECT "+strings.Join(terms, joint), Mode{})); depth > 16 ||
+			!slices.Equal(seen, terms) {
 			t.Errorf("%s: depth %d, in order: %v", joint, depth, slices.Equal(seen, terms))
 		}
 	}
@@ -128,10 +135,12 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-const routine = "CREATE PROCEDURE p(a INT) l: BEGIN IF a THEN SELECT CASE a WHEN 1 THEN 2 END; END IF; REPEAT DO 1; UNTIL a END REPEAT; END l"
+const routine = "CREATE PROCEDURE p(a INT) l: BEGIN IF a THEN SELECT CASE a WHEN 1 THEN 2 END; END IF; REPEAT DO 1; " +
+	"UNTIL a END REPEAT; END l"
 
 func TestScript(t *testing.T) {
-	script := NewScript("\uFEFF-- a;\n;; SELECT ';' /* ; */; " + routine + ";\n/*!40101 SET a=1 */; /*!99999 never */;\n" +
+	script := NewScript("\uFEFF-- a;\n;; SELECT ';' /* ; */; " + routine +
+		";\n/*!40101 SET a=1 */; /*!99999 never */;\n" +
 		"DELIMITER $$\nSELECT 1; SELECT '$$', a$$ \nDELIMITER ;\nSELECT 2 ; # end")
 	var got []string
 	for !script.Done(Mode{}) {
@@ -144,9 +153,11 @@ func TestScript(t *testing.T) {
 }
 
 var templates = [][3]string{
-	{"SELECT a = 1 FROM t WHERE b = 'x''y' AND c = ? AND d < 4 ORDER BY 1", "SELECT a = 1 FROM t WHERE b = ? AND c = ? AND d < 4 ORDER BY 1", "1: x'y ?0"},
+	{"SELECT a = 1 FROM t WHERE b = 'x''y' AND c = ? AND d < 4 ORDER BY 1",
+		"SELECT a = 1 FROM t WHERE b = ? AND c = ? AND d < 4 ORDER BY 1", "1: x'y ?0"},
 	{"UPDATE t SET n = n + 1 WHERE id = 7", "UPDATE t SET n = n + ? WHERE id = ?", "1: 1 7"},
-	{"INSERT INTO t (value) VALUES (1, 'a', NOW()), (-2.5,NULL, NOW()) ON DUPLICATE KEY UPDATE a = 1", "INSERT INTO t (value) VALUES (?,?,NOW()) ON DUPLICATE KEY UPDATE a = 1", "2: 1 a -2.5 "},
+	{"INSERT INTO t (value) VALUES (1, 'a', NOW()), (-2.5,NULL, NOW()) ON DUPLICATE KEY UPDATE a = 1",
+		"INSERT INTO t (value) VALUES (?,?,NOW()) ON DUPLICATE KEY UPDATE a = 1", "2: 1 a -2.5 "},
 	{"INSERT t VALUES (?), (?)", "INSERT t VALUES (?)", "2: ?0 ?1"},
 	{"INSERT t VALUES (1), (1 + 1)"},
 	{"INSERT t VALUES (1), (2, 3)"},
@@ -161,9 +172,11 @@ func TestTemplate(t *testing.T) {
 	for _, c := range templates {
 		var text, args string
 		if differs, _ := template.Read(t.Context(), c[0], Mode{}); differs {
-			text, args = string(template.Text), fmt.Sprint(template.Rows, ":")
+			text = string(template.Text)
+			args = fmt.Sprint(template.Rows, ":")
 			for _, arg := range template.Args {
-				if args += " " + arg.Text; arg.Kind == Param {
+				args += " " + arg.Text
+				if arg.Kind == Param {
 					args += fmt.Sprint("?", arg.Index)
 				}
 			}
@@ -175,11 +188,16 @@ func TestTemplate(t *testing.T) {
 }
 
 var otherStatements = []string{
-	"CREATE TABLE t (a INT DEFAULT -1 CHECK (a), KEY k (a(3)), FOREIGN KEY (a) REFERENCES p (b)) CLUSTER BY (a); ALTER TABLE t CHANGE a b ENUM('x') FIRST, DROP KEY k",
-	"LOAD DATA INFILE 'f' INTO TABLE t FIELDS TERMINATED BY ',' (a, @b) SET c = @b; SET NAMES utf8, @@global.x = ON; DESC t a",
-	"SELECT t.*, * FROM t WHERE a IS NULL = EXISTS (TABLE u) + 1 AND (b, c) IN (VALUES ROW(1, 2), ROW(3, 4)) GROUP BY ROLLUP (a)",
-	"SELECT MATCH (a, b) AGAINST ('x' IN NATURAL LANGUAGE MODE WITH QUERY EXPANSION), @v := CASE WHEN a THEN b + INTERVAL 1 DAY END FROM ((t))",
-	"SELECT JSON_VALUE(j, '$' RETURNING SIGNED), 1 MEMBER OF (j), a SOUNDS LIKE b, SUM(a) OVER (RANGE 1.5 PRECEDING) FROM t USE INDEX (k) LOCK IN SHARE MODE",
+	"CREATE TABLE t (a INT DEFAULT -1 CHECK (a), KEY k (a(3)), FOREIGN KEY (a) REFERENCES p (b)) CLUSTER BY (a); " +
+		"ALTER TABLE t CHANGE a b ENUM('x') FIRST, DROP KEY k",
+	"LOAD DATA INFILE 'f' INTO TABLE t FIELDS TERMINATED BY ',' (a, @b) SET c = @b; SET NAMES utf8, @@global.x = " +
+		"ON; DESC t a",
+	"SELECT t.*, * FROM t WHERE a IS NULL = EXISTS (TABLE u) + 1 AND (b, c) IN (VALUES ROW(1, 2), ROW(3, 4)) GROUP " +
+		"BY ROLLUP (a)",
+	"SELECT MATCH (a, b) AGAINST ('x' IN NATURAL LANGUAGE MODE WITH QUERY EXPANSION), @v := CASE WHEN a THEN b + " +
+		"INTERVAL 1 DAY END FROM ((t))",
+	"SELECT JSON_VALUE(j, '$' RETURNING SIGNED), 1 MEMBER OF (j), a SOUNDS LIKE b, SUM(a) OVER (RANGE 1.5 " +
+		"PRECEDING) FROM t USE INDEX (k) LOCK IN SHARE MODE",
 	"INSERT INTO t (a, b) VALUES (1, DEFAULT), (?, 2) AS n ON DUPLICATE KEY UPDATE a = n.a",
 	"WITH c AS (SELECT 1) UPDATE t JOIN c USING (a) SET t.a = 1 WHERE b ORDER BY a LIMIT 2",
 	"DELETE t, u.* FROM t, u WHERE t.a = u.a",
@@ -208,7 +226,8 @@ func FuzzDialect(f *testing.F) {
 			if err != nil || s.Check(t.Context()) != nil || !differs {
 				continue
 			}
-			if s, err := Parse(t.Context(), string(template.Text), mode); err != nil || s.Params*template.Rows != len(template.Args) {
+			if s, err := Parse(t.Context(), string(template.Text), mode); err != nil ||
+				s.Params*template.Rows != len(template.Args) {
 				t.Errorf("%q became %q with %d arguments: %v", one, template.Text, len(template.Args), err)
 			}
 		}

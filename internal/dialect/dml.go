@@ -48,13 +48,15 @@ func (p *parser) selectStatement() Command {
 		default:
 			c.Into = list(p, p.variable)
 		}
-		if tokens = slices.Concat(tokens, p.until("into")); p.sees("into") {
+		tokens = slices.Concat(tokens, p.until("into"))
+		if p.sees("into") {
 			p.failWith(sqlerr.ErrMultipleInto.New("Multiple INTO clauses in one query block."))
 		}
 	}
 	c.Query = p.queryOf(tokens)
 	for i := range tokens {
-		if shared := startsWith(tokens[i:], "for", "share") || startsWith(tokens[i:], "lock", "in", "share"); shared || startsWith(tokens[i:], "for", "update") {
+		if shared := startsWith(tokens[i:], "for", "share") || startsWith(tokens[i:], "lock", "in", "share"); shared ||
+			startsWith(tokens[i:], "for", "update") {
 			c.Lock = &Lock{Shared: shared && (c.Lock == nil || c.Lock.Shared)}
 		} else if c.Lock != nil {
 			c.Lock.NoWait = c.Lock.NoWait || tokens[i].is("nowait")
@@ -87,7 +89,8 @@ func (p *parser) insert() Command {
 	p.acceptAny("low_priority", "delayed", "high_priority")
 	c.Ignore = !c.Replace && p.accept("ignore")
 	p.accept("into")
-	if c.Table = p.objectName(); p.sees("partition") {
+	c.Table = p.objectName()
+	if p.sees("partition") {
 		p.unsupported("naming a table's partitions")
 	} else if p.sees("(") && !p.seesQuery() {
 		c.Columns = enclosed(p, func() string { _, column := p.column(); return column })
@@ -101,7 +104,8 @@ func (p *parser) insert() Command {
 	case c.Columns == nil && p.accept("set"):
 		c.Rows = make([][]*Expr, 1)
 		for _, a := range p.assignments("on", "as") {
-			c.Columns, c.Rows[0] = append(c.Columns, a.Column), append(c.Rows[0], a.Value)
+			c.Columns = append(c.Columns, a.Column)
+			c.Rows[0] = append(c.Rows[0], a.Value)
 		}
 	case p.seesQuery():
 		start := p.at
@@ -113,7 +117,8 @@ func (p *parser) insert() Command {
 		p.fail()
 	}
 	if c.Source == nil && p.accept("as") {
-		if c.Alias = p.name(); p.sees("(") {
+		c.Alias = p.name()
+		if p.sees("(") {
 			c.AliasColumns = enclosed(p, p.name)
 		}
 	}
@@ -179,7 +184,8 @@ func (p *parser) delete(with []token) Command {
 		start := p.at
 		p.until("using", "where")
 		using := p.sees("using") && !p.ahead(1).is("(")
-		if p.at = start; using {
+		p.at = start
+		if using {
 			c.Targets = list(p, target)
 			p.expect("using")
 		} else if p.sees("(") {
@@ -225,7 +231,8 @@ func (p *parser) fileFormat() FileFormat {
 		case p.accept("terminated", "by"):
 			f.FieldEnd = p.string()
 		case p.accept("optionally", "enclosed", "by"):
-			f.Quote, f.QuoteOptional = p.string(), true
+			f.Quote = p.string()
+			f.QuoteOptional = true
 		case p.accept("enclosed", "by"):
 			f.Quote = p.string()
 		case p.accept("escaped", "by"):

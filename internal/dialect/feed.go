@@ -38,7 +38,8 @@ func (f *Feed) Next(mode Mode, ended bool) (statement string, line int) {
 	if !f.ready && !ended {
 		return "", 0
 	}
-	f.script.rest, f.waiting = f.script.rest+strings.Join(f.waiting, ""), nil
+	f.script.rest = f.script.rest + strings.Join(f.waiting, "")
+	f.waiting = nil
 	s, text := f.script, f.script.rest
 	if !ended {
 		// The mark follows the last delimiter, or else belongs to whatever is still open.
@@ -46,11 +47,13 @@ func (f *Feed) Next(mode Mode, ended bool) (statement string, line int) {
 	}
 	statement = s.Next(context.Background(), mode)
 	if !ended && s.rest == "" {
-		if f.ready = false; statement == "open" {
+		f.ready = false
+		if statement == "open" {
 			f.script, f.lines = s, f.lines+strings.Count(text, "\n")
 		}
 		return "", 0
-	} else if !ended {
+	}
+	if !ended {
 		s.rest = strings.TrimSuffix(s.rest, "\nopen")
 	}
 	f.script, f.lines = s, f.lines+strings.Count(text[:len(text)-len(s.rest)], "\n")

@@ -170,7 +170,8 @@ func (l *lexer) next() token {
 	start := l.pos
 	k, end := l.scan(start)
 	if end-l.asked > askBytes && k != tEnd {
-		if l.asked = end; end > MaxStatementBytes || l.ctx != nil && l.ctx.Err() != nil {
+		l.asked = end
+		if end > MaxStatementBytes || l.ctx != nil && l.ctx.Err() != nil {
 			l.pos = len(l.src)
 			return token{pos: int32(min(start, MaxStatementBytes)), kind: tBroken}
 		}
@@ -214,7 +215,8 @@ func (l *lexer) scan(i int) (kind, int) {
 	case c == '/' && next == '*':
 		return tBroken, len(l.src)
 	case strings.IndexByte("<>-!|&:=", c) >= 0:
-		for _, symbol := range [...]string{"<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "||", "&&", ":=", "->", "=>"} {
+		for _, symbol := range [...]string{"<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "||", "&&", ":=", "->",
+			"=>"} {
 			if strings.HasPrefix(l.src[i:], symbol) {
 				return tSymbol, i + len(symbol)
 			}
@@ -224,7 +226,8 @@ func (l *lexer) scan(i int) (kind, int) {
 }
 
 func (l *lexer) scanVariable(i int) (kind, int) {
-	if i++; l.byteAt(i) == '@' {
+	i++
+	if l.byteAt(i) == '@' {
 		i++
 	}
 	i = l.skipWhile(i, func(c byte) bool { return isWordByte(c) || c == '.' })
@@ -236,7 +239,8 @@ func (l *lexer) scanVariable(i int) (kind, int) {
 
 func (l *lexer) scanNumber(start int) (kind, int) {
 	word := l.src[start:l.skipWhile(start, isWordByte)]
-	if digits, ok := strings.CutPrefix(word, "0x"); ok && digits != "" && strings.Trim(digits, "0123456789abcdefABCDEF") == "" {
+	if digits, ok := strings.CutPrefix(word, "0x"); ok && digits != "" &&
+		strings.Trim(digits, "0123456789abcdefABCDEF") == "" {
 		return tHex, start + len(word)
 	}
 	if digits, ok := strings.CutPrefix(word, "0b"); ok && digits != "" && strings.Trim(digits, "01") == "" {

@@ -48,8 +48,10 @@ func checkDepth(ctx context.Context, tokens []token) (longest int, err error) {
 		}
 		switch {
 		case t.isAny("(", "case"):
-			outer, above = append(outer, here), above+here.operators
-			if here = (level{}); len(outer) > MaxNesting {
+			outer = append(outer, here)
+			above = above + here.operators
+			here = level{}
+			if len(outer) > MaxNesting {
 				return 0, limitError("levels of nesting", MaxNesting)
 			}
 		case t.isAny(")", "end") && len(outer) > 0:
@@ -57,17 +59,20 @@ func checkDepth(ctx context.Context, tokens []token) (longest int, err error) {
 			above -= here.operators
 		case t.isAny("and", "or", "&&", "||", "union"):
 			here.operators, here.chain = 0, here.chain+1
-			if longest = max(longest, here.chain); longest > MaxChain {
+			longest = max(longest, here.chain)
+			if longest > MaxChain {
 				return 0, limitError("terms joined by AND, OR or UNION", MaxChain)
 			}
 		case t.isAny("xor", "except", "intersect", "join"):
-			if here.operators, here.unbalanced = 0, here.unbalanced+1; here.unbalanced > MaxOperators {
+			here.operators, here.unbalanced = 0, here.unbalanced+1
+			if here.unbalanced > MaxOperators {
 				return 0, limitError("terms joined by XOR, EXCEPT, INTERSECT or JOIN", MaxOperators)
 			}
 		case t.isAny(",", "when", "then", "else"):
 			here.operators = 0
 		case t.kind == tSymbol && !t.is("."), i > 0 && t.isAny("not", "div", "mod", "is", "like", "collate", "binary"):
-			if here.operators++; above+here.operators > MaxOperators {
+			here.operators++
+			if above+here.operators > MaxOperators {
 				return 0, limitError("operators in one expression", MaxOperators)
 			}
 		}

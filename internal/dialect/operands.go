@@ -35,7 +35,8 @@ func (r *respelling) encloseTests() {
 		switch {
 		case t.kind != tSymbol && (t.kind != tWord || r.at(i-1).is(".")):
 		case t.is("("):
-			outer, here = append(outer, here), operand{start: i + 1}
+			outer = append(outer, here)
+			here = operand{start: i + 1}
 		case t.is(")"):
 			here, outer = outer[len(outer)-1], outer[:len(outer)-1]
 			first := r.partner[i] - 1

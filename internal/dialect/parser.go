@@ -79,7 +79,8 @@ func (p *parser) ahead(n int) token {
 		if len(p.tokens) == cap(p.tokens) { // append would grow a long list by a quarter, and copy it five times over
 			p.tokens = slices.Grow(p.tokens, len(p.tokens))
 		}
-		if p.tokens = append(p.tokens, t); t.kind == tBroken {
+		p.tokens = append(p.tokens, t)
+		if t.kind == tBroken {
 			p.err = syntaxError(p.lexer.src, int(t.pos))
 		} else if len(p.tokens) > MaxTokens {
 			p.err = limitError("tokens", MaxTokens)
@@ -110,7 +111,8 @@ func (p *parser) atEnd() bool { t := p.peek(); return t.kind == tEnd || t.is(";"
 
 func syntaxError(src string, pos int) error {
 	near := strings.ToValidUTF8(src[pos:min(pos+80, len(src))], "")
-	return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '%s' at line %d", near, 1+strings.Count(src[:pos], "\n"))
+	return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '%s' at line %d", near,
+		1+strings.Count(src[:pos], "\n"))
 }
 
 func (p *parser) fail() { p.failWith(syntaxError(p.lexer.src, int(p.peek().pos))) }
@@ -197,7 +199,8 @@ func list[T any](p *parser, item func() T) []T {
 
 // enclosed is list within parentheses, where it may be empty.
 func enclosed[T any](p *parser, item func() T) []T {
-	if p.expect("("); p.accept(")") {
+	p.expect("(")
+	if p.accept(")") {
 		return nil
 	}
 	items := list(p, item)

@@ -124,7 +124,8 @@ func (a *attempt) tokenAt(offset int) int { return max(sort.SearchInts(a.starts,
 
 func (q *Query) parse(ctx context.Context, tokens []token) *attempt {
 	a := &attempt{tokens: tokens, failed: -1}
-	if a.text, a.starts, a.err = respell(ctx, &Query{src: q.src, mode: q.mode, tokens: tokens, scalar: q.scalar}); a.err != nil {
+	a.text, a.starts, a.err = respell(ctx, &Query{src: q.src, mode: q.mode, tokens: tokens, scalar: q.scalar})
+	if a.err != nil {
 		return a
 	}
 	a.tree, a.err = parseStock(ctx, a.text, q.mode)

@@ -35,7 +35,8 @@ func respell(ctx context.Context, q *Query) (text string, starts []int, err erro
 		case t.is(")"):
 			r.partner[i], r.partner[open[len(open)-1]] = open[len(open)-1], i
 			open = open[:len(open)-1]
-		case t.is(":=") && (r.at(i-1).kind != tVariable || variableOf(r.at(i-1).text).Scope != User), t.is(":"), t.is("binary") && r.at(i-1).is("collate"):
+		case t.is(":=") && (r.at(i-1).kind != tVariable || variableOf(r.at(i-1).text).Scope != User), t.is(":"),
+			t.is("binary") && r.at(i-1).is("collate"):
 			return "", nil, syntaxError(q.src, int(t.pos))
 		}
 	}
@@ -71,7 +72,8 @@ func respell(ctx context.Context, q *Query) (text string, starts []int, err erro
 		if s != "" && i > 0 && !q.tokens[i].is(".") && !q.tokens[i-1].is(".") {
 			out.WriteByte(' ')
 		}
-		if starts[i] = out.Len(); s == "" && i > 0 {
+		starts[i] = out.Len()
+		if s == "" && i > 0 {
 			starts[i]++
 		}
 		out.WriteString(s)
@@ -126,7 +128,10 @@ var compoundUnits = strings.Fields(`year_month day_hour day_minute day_second da
 
 // phrase respells the construct that begins with the word at i, if it is one that the parser lacks.
 func (r *respelling) phrase(i int) {
-	t, before, after, rest := r.tokens[i], r.at(i-1), r.at(i+1), r.tokens[i:]
+	t := r.tokens[i]
+	before := r.at(i - 1)
+	after := r.at(i + 1)
+	rest := r.tokens[i:]
 	switch {
 	case startsWith(rest, "as", "materialized", "("):
 		r.replace(i+1, "")
@@ -135,7 +140,8 @@ func (r *respelling) phrase(i int) {
 	case startsWith(rest, "table", "(", "generator", "(", "rowcount", "=>"):
 		r.replace(i, "", "", "generator", "(", "", "")
 		r.replace(r.partner[i+1], "")
-	case t.isAny("preceding", "following") && (before.kind == tParam || before.kind == tNumber && strings.Contains(before.text, ".")):
+	case t.isAny("preceding", "following") &&
+		(before.kind == tParam || before.kind == tNumber && strings.Contains(before.text, ".")):
 		r.replace(i-1, "INTERVAL "+offsetMark+strconv.Itoa(i-1)+" DAY")
 	case startsWith(rest, "with", "rollup"):
 		r.replace(i, ",", "firn_rollup()")
@@ -175,11 +181,14 @@ func (r *respelling) phrase(i int) {
 		r.replace(i, QuoteName(t.text))
 	case t.isAny("use", "force", "ignore") && after.isAny("index", "key"): // the planner needs no hint
 		for k := i; k < len(r.tokens); k++ {
-			if r.texts[k] = ""; r.tokens[k].is(")") {
+			r.texts[k] = ""
+			if r.tokens[k].is(")") {
 				break
 			}
 		}
-	case t.is("array") && after.is(")") && (before.is(")") || before.isAny("signed", "unsigned", "date", "datetime", "time")): // of a multi-valued index
+		// of a multi-valued index
+	case t.is("array") && after.is(")") &&
+		(before.is(")") || before.isAny("signed", "unsigned", "date", "datetime", "time")):
 		r.replace(i, "")
 	case t.isAny("substring", "substr") && after.is("("):
 		for _, k := range r.within(i+1, "from", "for") {
@@ -191,8 +200,10 @@ func (r *respelling) phrase(i int) {
 		r.replace(i, strings.TrimPrefix(strings.ToLower(t.text), "sql_tsi_"))
 	case before.is(")") && startsWith(rest, "respect", "nulls", "over"):
 		r.replace(i, "", "")
-	case t.isAny("from", "join", "union", "intersect", "except") || t.isAny("all", "distinct") && before.isAny("union", "intersect", "except"):
-		for k := i + 1; r.at(k).is("(") && r.at(k+1).is("(") && r.partner[k] == r.partner[k+1]+1; k++ { // one pair will do
+	case t.isAny("from", "join", "union", "intersect", "except") ||
+		t.isAny("all", "distinct") && before.isAny("union", "intersect", "except"):
+		// one pair will do
+		for k := i + 1; r.at(k).is("(") && r.at(k+1).is("(") && r.partner[k] == r.partner[k+1]+1; k++ {
 			r.texts[k], r.texts[r.partner[k]] = "", ""
 		}
 	case t.is("dual"):
@@ -244,7 +255,8 @@ func (r *respelling) within(i int, words ...string) (places []int) {
 	return places
 }
 
-var afterExpression = strings.Fields(`, ) as from where group having window order limit union except intersect for lock asc desc
+var afterExpression = strings.Fields(
+	`, ) as from where group having window order limit union except intersect for lock asc desc
 	on join inner cross left right natural straight_join when then else end separator with`)
 
 // expressionEnd returns the last token of the longest expression that begins at i.
@@ -252,7 +264,8 @@ func (r *respelling) expressionEnd(i int) int {
 	cases, units, complete := 0, 0, false // complete: an operand has just ended
 	for ; i < len(r.tokens); i++ {
 		t := r.tokens[i]
-		isOperand := t.kind != tSymbol && (!t.isReserved() || t.isAny("null", "true", "false", "current_date", "current_time", "current_timestamp"))
+		isOperand := t.kind != tSymbol &&
+			(!t.isReserved() || t.isAny("null", "true", "false", "current_date", "current_time", "current_timestamp"))
 		switch {
 		case t.is("("):
 			i, isOperand = r.partner[i], true
@@ -283,7 +296,8 @@ func (r *respelling) values(i int) {
 	for startsWith(r.tokens[end+1:], ",", "row", "(") {
 		end = r.partner[end+3]
 	}
-	if alias := r.at(end + 2); !r.at(i-1).is("(") || !r.at(end+1).is(")") || !alias.is("as") && (!alias.isName() || alias.isReserved()) {
+	if alias := r.at(end + 2); !r.at(i-1).is("(") || !r.at(end+1).is(")") ||
+		!alias.is("as") && (!alias.isName() || alias.isReserved()) {
 		r.texts[i], r.texts[end] = "SELECT * FROM (VALUES", ")) AS firn_rows"
 	}
 }

@@ -130,22 +130,31 @@ func (p *parser) routine(start int, definer Account) Command {
 	if p.depth > 0 {
 		p.failWith(sqlerr.ErrSPNoRecursiveCreate.New("Can't create a routine from within another stored routine"))
 	}
-	c := &CreateRoutine{Kind: strings.ToLower(p.next().text), IfNotExists: p.accept("if", "not", "exists"), Name: p.objectName(), Definer: definer}
+	c := &CreateRoutine{
+		Kind:        strings.ToLower(p.next().text),
+		IfNotExists: p.accept("if", "not", "exists"),
+		Name:        p.objectName(),
+		Definer:     definer,
+	}
 	if c.Kind == "trigger" {
 		c.Timing, c.Event = p.expectAny("before", "after"), p.expectAny("insert", "update", "delete")
 		p.expect("on")
 		c.Table = p.objectName()
 		p.expect("for", "each", "row")
-		if c.Order = p.acceptAny("follows", "precedes"); c.Order != "" {
+		c.Order = p.acceptAny("follows", "precedes")
+		if c.Order != "" {
 			c.Neighbour = p.word()
 		}
 	} else {
 		open := p.at
 		c.Params = enclosed(p, func() Parameter {
 			way := p.acceptAny("in", "out", "inout")
-			return Parameter{Name: p.lowerName(), In: way != "out", Out: strings.HasSuffix(way, "out"), Type: p.dataType()}
+			return Parameter{
+				Name: p.lowerName(), In: way != "out", Out: strings.HasSuffix(way, "out"), Type: p.dataType(),
+			}
 		})
-		if c.ParamsText = p.textSince(open); c.Kind == "function" {
+		c.ParamsText = p.textSince(open)
+		if c.Kind == "function" {
 			p.expect("returns")
 			c.Returns = p.dataType()
 		}
@@ -166,7 +175,8 @@ func (p *parser) characteristics(c *CreateRoutine) {
 			c.Invoker = p.expectAny("definer", "invoker") == "invoker"
 		case p.accept("deterministic"):
 			c.Deterministic = true
-		case p.accept("no", "sql"), p.accept("contains", "sql"), p.accept("reads", "sql", "data"), p.accept("modifies", "sql", "data"):
+		case p.accept("no", "sql"), p.accept("contains", "sql"), p.accept("reads", "sql", "data"),
+			p.accept("modifies", "sql", "data"):
 			c.DataAccess = strings.ToUpper(strings.Join(strings.Fields(p.textSince(start)), " "))
 		case p.accept("language", "sql"), p.accept("not", "deterministic"):
 		default:
@@ -185,7 +195,8 @@ func (p *parser) body() (body []Command) {
 }
 
 func (p *parser) routineStatement() Command {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		p.failWith(limitError("levels of nesting", MaxNesting))
 	}
 	defer func() { p.depth-- }()
@@ -233,7 +244,8 @@ func (p *parser) labelled(label string) Command {
 		c.While = p.expr("do")
 		p.expect("do")
 	}
-	if c.Body = p.body(); verb == "repeat" {
+	c.Body = p.body()
+	if verb == "repeat" {
 		p.expect("until")
 		c.Until = p.expr("end")
 	}
@@ -328,14 +340,16 @@ func (p *parser) signal(again bool) Command {
 
 func (p *parser) getDiagnostics() Command {
 	p.acceptAny("current", "stacked")
-	if p.expect("diagnostics"); p.accept("condition") {
+	p.expect("diagnostics")
+	if p.accept("condition") {
 		p.next()
 	}
 	c := &GetDiagnostics{}
 	for more := true; more; more = p.accept(",") {
 		c.Targets = append(c.Targets, p.variable())
 		p.expect("=")
-		c.Items = append(c.Items, p.expectAny("number", "row_count", "mysql_errno", "message_text", "returned_sqlstate"))
+		c.Items = append(c.Items,
+			p.expectAny("number", "row_count", "mysql_errno", "message_text", "returned_sqlstate"))
 	}
 	return c
 }

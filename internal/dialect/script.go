@@ -89,7 +89,8 @@ func routineEnd(ctx context.Context, text string, mode Mode) int {
 		return 0
 	}
 	p.at = 0
-	if p.statement(); p.err != nil {
+	p.statement()
+	if p.err != nil {
 		return len(text)
 	}
 	return int(p.peek().pos)

@@ -29,7 +29,8 @@ func TestShuffledTokensDoNotPanic(t *testing.T) {
 	for _, text := range otherStatements {
 		samples = append(samples, wordsOf(text))
 	}
-	rng, all := rand.New(rand.NewPCG(1, 1)), slices.Concat(samples...)
+	rng := rand.New(rand.NewPCG(1, 1))
+	all := slices.Concat(samples...)
 	for range *shuffles {
 		words := slices.Clone(samples[rng.IntN(len(samples))])
 		for range 1 + rng.IntN(3) {

@@ -64,7 +64,8 @@ func (q *Query) StarsOf(ctx context.Context, tree sqlparser.SelectStatement) (*S
 // None reports whether the query has no star.
 func (s *Stars) None() bool { return len(s.spans) == 0 }
 
-// starsIn leaves out the stars of EXISTS, whose columns do not matter, and those within an item that is named by its text.
+// starsIn leaves out the stars of EXISTS, whose columns do not matter, and those within an item that is named by its
+// text.
 func starsIn(tree sqlparser.SelectStatement) (stars []*sqlparser.StarExpr) {
 	Walk(tree, func(node sqlparser.SQLNode) bool {
 		switch n := node.(type) {

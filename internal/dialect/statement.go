@@ -66,7 +66,8 @@ func (p *parser) afterVerb(verb string) Command {
 		return p.transaction(verb)
 	case "prepare":
 		name := p.name()
-		if p.expect("from"); p.peek().kind == tParam {
+		p.expect("from")
+		if p.peek().kind == tParam {
 			p.fail()
 		}
 		return &Prepare{Name: strings.ToLower(name), Text: p.expr()}
@@ -110,7 +111,8 @@ func (p *parser) afterVerb(verb string) Command {
 		p.expectAny("table", "tables")
 		return &LockTables{}
 	case "flush":
-		if p.until("with", "for"); !p.atEnd() {
+		p.until("with", "for")
+		if !p.atEnd() {
 			p.unsupported("FLUSH with a lock: use driver.Backup")
 		}
 		return &Do{}
@@ -148,7 +150,8 @@ func (p *parser) transaction(verb string) Command {
 	case "savepoint":
 		return &Savepoint{Verb: verb, Name: p.name()}
 	}
-	if p.accept("work"); verb == "rollback" && p.accept("to") {
+	p.accept("work")
+	if verb == "rollback" && p.accept("to") {
 		p.accept("savepoint")
 		return &Savepoint{Verb: verb, Name: p.name()}
 	}
@@ -178,7 +181,9 @@ func (p *parser) explain() Command {
 	return show
 }
 
-var showSynonyms = map[string]string{"schemas": "databases", "fields": "columns", "indexes": "index", "keys": "index", "schema": "database"}
+var showSynonyms = map[string]string{
+	"schemas": "databases", "fields": "columns", "indexes": "index", "keys": "index", "schema": "database",
+}
 
 func (p *parser) show() Command {
 	p.next()
@@ -196,7 +201,8 @@ func (p *parser) show() Command {
 		p.unsupported("SHOW EXTENDED, which lists the storage engine's own columns")
 	}
 	c := &Show{Full: p.accept("full"), Global: p.acceptAny("global", "session", "local") == "global"}
-	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers", "variables", "warnings", "errors",
+	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers",
+		"variables", "warnings", "errors",
 		"collation", "charset", "engines", "events", "plugins")
 	switch {
 	case c.Kind == "columns" || c.Kind == "index":
@@ -274,7 +280,8 @@ func (p *parser) set() Command {
 }
 
 func (c *Set) add(v Variable, value *Expr) {
-	c.Targets, c.Values = append(c.Targets, v), append(c.Values, value)
+	c.Targets = append(c.Targets, v)
+	c.Values = append(c.Values, value)
 }
 
 // setTransaction sets @@name where no scope is given, which MySQL applies to the next transaction only.
@@ -317,7 +324,8 @@ func (p *parser) variable() Variable {
 	if t := p.peek(); p.ahead(1).is(".") && strings.EqualFold(unquoteName(t.text), "new") {
 		p.at += 2
 		return Variable{NewRow, strings.ToLower(p.name())}
-	} else if p.depth > 0 && p.sees("old", ".") {
+	}
+	if p.depth > 0 && p.sees("old", ".") {
 		p.failWith(sqlerr.ErrTriggerCannotChangeRow.New("Updating of OLD row is not allowed in trigger"))
 	}
 	return Variable{Bare, strings.ToLower(p.name())}
@@ -337,9 +345,11 @@ func variableOf(text string) Variable {
 	if !system {
 		return Variable{User, unquoteVariable(text[1:])}
 	}
-	if scope, rest, ok := strings.Cut(name, "."); ok && scope == "global" {
+	scope, rest, ok := strings.Cut(name, ".")
+	if ok && scope == "global" {
 		return Variable{Global, unquoteVariable(rest)}
-	} else if ok && slices.Contains([]string{"session", "local"}, scope) {
+	}
+	if ok && slices.Contains([]string{"session", "local"}, scope) {
 		return Variable{Session, unquoteVariable(rest)}
 	}
 	return Variable{System, unquoteVariable(name)}

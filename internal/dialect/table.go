@@ -149,7 +149,8 @@ func (p *parser) check(name string) *Check {
 }
 
 func (p *parser) references(key *ForeignKey) {
-	if key.Parent = p.objectName(); p.sees("(") {
+	key.Parent = p.objectName()
+	if p.sees("(") {
 		key.ParentColumns = enclosed(p, p.name)
 	}
 	if p.accept("match") {
@@ -173,10 +174,12 @@ func (p *parser) references(key *ForeignKey) {
 
 func (p *parser) indexHead(name string) *Index {
 	index := &Index{Kind: p.acceptAny("primary", "unique", "fulltext", "spatial"), Name: name}
-	if p.acceptAny("key", "index"); index.Kind == "" {
+	p.acceptAny("key", "index")
+	if index.Kind == "" {
 		index.Kind = "index"
 	}
-	if index.IfNotExists = p.accept("if", "not", "exists"); !p.peek().isAny("(", "using", "on") {
+	index.IfNotExists = p.accept("if", "not", "exists")
+	if !p.peek().isAny("(", "using", "on") {
 		index.Name = p.name()
 	}
 	if p.accept("using") {
@@ -192,11 +195,15 @@ func (p *parser) indexBody(index *Index) {
 	index.Keys = enclosed(p, func() (key IndexKey) {
 		if p.sees("(") {
 			key.Expr = p.parenExpr()
-		} else if key.Column = p.name(); p.accept("(") {
-			if key.Prefix = int(min(p.number(), 1<<30)); key.Prefix == 0 {
-				p.failWith(sqlerr.ErrKeyPartZero.New("Key part '%s' length cannot be 0", key.Column))
+		} else {
+			key.Column = p.name()
+			if p.accept("(") {
+				key.Prefix = int(min(p.number(), 1<<30))
+				if key.Prefix == 0 {
+					p.failWith(sqlerr.ErrKeyPartZero.New("Key part '%s' length cannot be 0", key.Column))
+				}
+				p.expect(")")
 			}
-			p.expect(")")
 		}
 		key.Descending = p.acceptAny("asc", "desc") == "desc"
 		return key

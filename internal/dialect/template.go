@@ -40,7 +40,8 @@ func (t *Template) Read(ctx context.Context, text string, mode Mode) (bool, erro
 	if ok = ok && (len(t.Args) > t.Params || t.Rows > 1); ok {
 		t.Text = append(t.Text, text[t.copied:]...)
 	}
-	if t.lexer = (lexer{}); len(t.Args) > MaxValues {
+	t.lexer = lexer{}
+	if len(t.Args) > MaxValues {
 		return false, limitError("values", MaxValues)
 	}
 	return ok, ctx.Err()
@@ -58,10 +59,12 @@ func (t *Template) readSimple(before token) bool {
 	for this := t.lexer.next(); this.kind != tEnd; {
 		after := t.lexer.next()
 		switch {
-		case this.kind == tBroken, this.kind == tWord && this.isAny("select", "join", "group", "having", "over", "into", "of"):
+		case this.kind == tBroken,
+			this.kind == tWord && this.isAny("select", "join", "group", "having", "over", "into", "of"):
 			return false
 		case this.kind == tWord && this.isAny("set", "where", "order", "limit"):
-			assigning, filtering = this.is("set") && !before.is("character"), this.is("where")
+			assigning = this.is("set") && !before.is("character")
+			filtering = this.is("where")
 		case this.kind == tParam,
 			(this.kind == tNumber || this.kind == tString && after.kind != tString) && !after.is("collate") &&
 				(filtering && before.is("=") || assigning && before.isAny("=", "+", "-")):
@@ -75,7 +78,8 @@ func (t *Template) readSimple(before token) bool {
 
 func (t *Template) readInsert() bool {
 	this := t.lexer.next()
-	for ; !this.isAny("values", "value") || t.lexer.byteAt(t.lexer.skipWhile(this.end(), isSpace)) != '('; this = t.lexer.next() {
+	for ; !this.isAny("values", "value") ||
+		t.lexer.byteAt(t.lexer.skipWhile(this.end(), isSpace)) != '('; this = t.lexer.next() {
 		if this.kind == tEnd || this.kind == tParam || this.isAny("select", "set", "table") {
 			return false
 		}
@@ -89,7 +93,8 @@ func (t *Template) readInsert() bool {
 			start = len(t.Text)
 		}
 		rowStart := len(t.Text)
-		if t.copied = int(open.pos); !open.is("(") || !t.readRow() {
+		t.copied = int(open.pos)
+		if !open.is("(") || !t.readRow() {
 			return false
 		}
 		if shape == nil {
@@ -99,7 +104,8 @@ func (t *Template) readInsert() bool {
 		} else {
 			t.Text, t.Rows = t.Text[:rowStart], t.Rows+1
 		}
-		if this = t.lexer.next(); !this.is(",") {
+		this = t.lexer.next()
+		if !this.is(",") {
 			break
 		}
 	}
@@ -122,14 +128,17 @@ func (t *Template) readRow() bool {
 		value, constant := literalOf(first, t.lexer.mode)
 		last, this := first, t.lexer.next()
 		if first.is("-") && this.kind == tNumber && int(this.pos) == first.end() {
-			value, constant = Literal{Kind: Number, Text: t.lexer.src[first.pos:this.end()]}, true
+			value = Literal{Kind: Number, Text: t.lexer.src[first.pos:this.end()]}
+			constant = true
 			last, this = this, t.lexer.next()
 		}
 		if constant && value.Kind != Hex && this.isAny(",", ")") {
 			if len(t.Args) == cap(t.Args) {
 				t.Args = slices.Grow(t.Args, min(len(t.Args), MaxValues+1-len(t.Args)))
 			}
-			if t.Text, t.Args = append(t.Text, '?'), append(t.Args, value); len(t.Args) > MaxValues {
+			t.Text = append(t.Text, '?')
+			t.Args = append(t.Args, value)
+			if len(t.Args) > MaxValues {
 				return false
 			}
 		} else {
@@ -150,7 +159,8 @@ func (t *Template) readRow() bool {
 			}
 			t.Text = append(t.Text, t.lexer.src[first.pos:last.end()]...)
 		}
-		if t.Text = append(t.Text, this.text...); this.is(")") {
+		t.Text = append(t.Text, this.text...)
+		if this.is(")") {
 			t.copied = this.end()
 			return true
 		}

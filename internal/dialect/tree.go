@@ -82,7 +82,9 @@ func childFields(t reflect.Type) []int {
 const balanceFrom = 16
 
 // mend repairs a new tree. written returns the source of a span of the text that was parsed.
-func mend(ctx context.Context, tree sqlparser.Statement, tokens []token, longestChain int, written func(from, to int) string) {
+func mend(
+	ctx context.Context, tree sqlparser.Statement, tokens []token, longestChain int, written func(from, to int) string,
+) {
 	balance := longestChain >= balanceFrom
 	done := map[sqlparser.SQLNode]bool{} // the inner nodes of balanced chains
 	if union, ok := tree.(*sqlparser.SetOp); ok && balance {
@@ -100,7 +102,9 @@ func mend(ctx context.Context, tree sqlparser.Statement, tokens []token, longest
 			}
 		case *sqlparser.ParenTableExpr:
 			for len(n.Exprs) > 1 {
-				n.Exprs[1] = &sqlparser.JoinTableExpr{LeftExpr: n.Exprs[0], Join: sqlparser.JoinStr, RightExpr: n.Exprs[1]}
+				n.Exprs[1] = &sqlparser.JoinTableExpr{
+					LeftExpr: n.Exprs[0], Join: sqlparser.JoinStr, RightExpr: n.Exprs[1],
+				}
 				n.Exprs = n.Exprs[1:]
 			}
 		case *sqlparser.ComparisonExpr:
@@ -137,7 +141,8 @@ func frameOffset(n *sqlparser.IntervalExpr, tokens []token) *sqlparser.SQLVal {
 	i, err := strconv.Atoi(strings.TrimPrefix(string(v.Val), offsetMark))
 	if err != nil {
 		return nil
-	} else if tokens[i].kind == tParam {
+	}
+	if tokens[i].kind == tParam {
 		return sqlparser.NewValArg([]byte(":v" + strconv.Itoa(int(tokens[i].param)+1)))
 	}
 	return sqlparser.NewFloatVal([]byte(tokens[i].text))
@@ -146,13 +151,16 @@ func frameOffset(n *sqlparser.IntervalExpr, tokens []token) *sqlparser.SQLVal {
 // soundsLike finishes a SOUNDS LIKE b, which is respelled as a = firn_sounds() | b.
 func soundsLike(n *sqlparser.ComparisonExpr) {
 	call := func(name string, e sqlparser.Expr) sqlparser.Expr {
-		return &sqlparser.FuncExpr{Name: sqlparser.NewColIdent(name), Exprs: sqlparser.SelectExprs{&sqlparser.AliasedExpr{Expr: e}}}
+		return &sqlparser.FuncExpr{
+			Name: sqlparser.NewColIdent(name), Exprs: sqlparser.SelectExprs{&sqlparser.AliasedExpr{Expr: e}},
+		}
 	}
 	for place := &n.Right; ; {
 		or, ok := (*place).(*sqlparser.BinaryExpr)
 		if !ok {
 			return
-		} else if f, ok := or.Left.(*sqlparser.FuncExpr); ok && f.Name.EqualString("firn_sounds") {
+		}
+		if f, ok := or.Left.(*sqlparser.FuncExpr); ok && f.Name.EqualString("firn_sounds") {
 			*place = or.Right
 			n.Left, n.Right = call("soundex", n.Left), call("soundex", n.Right)
 			return
@@ -198,7 +206,8 @@ func balanceLogic(e sqlparser.Expr, done map[sqlparser.SQLNode]bool) sqlparser.E
 		}
 	}
 	return balanced(append(terms, e), func(left, right sqlparser.Expr) (joined sqlparser.Expr) {
-		if joined = (&sqlparser.OrExpr{Left: left, Right: right}); isAnd {
+		joined = &sqlparser.OrExpr{Left: left, Right: right}
+		if isAnd {
 			joined = &sqlparser.AndExpr{Left: left, Right: right}
 		}
 		done[joined] = true

@@ -66,7 +66,8 @@ func parseValues(r *wire.Reader, t types.Type, rows int) (Column, types.Class) {
 	case kindSequence:
 		return &sequence{base: r.Int(), step: r.Int()}, types.Exact
 	case kindPacked:
-		return byWidth(r, rows, parsePacked[uint8], parsePacked[uint16], parsePacked[uint32], parsePacked[uint64]), types.Exact
+		return byWidth(r, rows, parsePacked[uint8], parsePacked[uint16], parsePacked[uint32],
+			parsePacked[uint64]), types.Exact
 	case kindFrames:
 		return byWidth(r, rows, parseFrames[uint8], parseFrames[uint16], parseFrames[uint32]), types.Exact
 	case kindRuns:

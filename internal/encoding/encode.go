@@ -38,7 +38,8 @@ func (e *Encoder) Encode(t types.Type, v *vector.Vector) ([]byte, Stats) {
 		return slices.Clone(e.w.Buf), ConstantStats(t, types.Value{}, nulls)
 	}
 	var isNull []bool
-	if e.w.Bool(nulls > 0); nulls > 0 {
+	e.w.Bool(nulls > 0)
+	if nulls > 0 {
 		isNull = v.Nulls
 		e.nullBits(isNull)
 	}
@@ -128,8 +129,11 @@ func (e *Encoder) encodeWides(values []types.Wide, isNull []bool) Stats {
 	for i, x := range values {
 		if x.Cmp(hi) >= 0 {
 			hi = x
-		} else if sorted = false; x.Cmp(lo) < 0 {
-			lo = x
+		} else {
+			sorted = false
+			if x.Cmp(lo) < 0 {
+				lo = x
+			}
 		}
 		if isNull == nil || !isNull[i] {
 			sum = sum.Add(x)

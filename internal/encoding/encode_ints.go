@@ -180,7 +180,8 @@ func (e *Encoder) encodeFrames(values []int64, step uint64, packedWidth int) boo
 		for _, x := range frame {
 			lo, hi = min(lo, x), max(hi, x)
 		}
-		if width = max(width, logWidth(uint64(hi-lo)/step)); width >= packedWidth {
+		width = max(width, logWidth(uint64(hi-lo)/step))
+		if width >= packedWidth {
 			return false
 		}
 		bases = append(bases, lo)
@@ -198,7 +199,8 @@ func (e *Encoder) encodeRuns(values []int64, n int) {
 	ends, heads := e.codes[:0], e.ints[:0]
 	for i, x := range values {
 		if i+1 == len(values) || values[i+1] != x {
-			ends, heads = append(ends, uint32(i+1)), append(heads, x)
+			ends = append(ends, uint32(i+1))
+			heads = append(heads, x)
 		}
 	}
 	e.codes, e.ints = ends, heads

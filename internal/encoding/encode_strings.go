@@ -14,7 +14,8 @@ func (e *Encoder) encodeStrings(t types.Type, values []string, isNull []bool) St
 	distinct := e.estimateDistinct(len(values), func(row int) uint64 { return xxhash.Sum64String(values[row]) })
 	if distinct > int64(len(values)) && len(values) > 1 || !e.group(values) {
 		stats := stringStats(t, values)
-		if stats.Distinct = distinct; stats.Sorted {
+		stats.Distinct = distinct
+		if stats.Sorted {
 			stats.Distinct = min(distinct, int64(len(values)))
 		}
 		// Here a NULL that repeated its neighbour would cost that neighbour's length again.
@@ -30,7 +31,8 @@ func (e *Encoder) encodeStrings(t types.Type, values []string, isNull []bool) St
 	defer clear(e.entries)
 	stats := stringStats(t, e.entries)
 	stats.Sorted = stats.Sorted && slices.IsSorted(e.codes)
-	if stats.Distinct = int64(len(e.entries)); !stats.Sorted {
+	stats.Distinct = int64(len(e.entries))
+	if !stats.Sorted {
 		stats.Distinct = max(stats.Distinct, distinct%manyValues)
 	}
 	if len(e.entries) == 1 {
@@ -49,7 +51,8 @@ func (e *Encoder) encodeStrings(t types.Type, values []string, isNull []bool) St
 // group fills e.entries and e.codes, unless too few of the values repeat.
 func (e *Encoder) group(values []string) bool {
 	limit := max(len(values)*2/3, 1)
-	e.codes, e.entries = vector.Resize(e.codes, len(values)), e.entries[:0]
+	e.codes = vector.Resize(e.codes, len(values))
+	e.entries = e.entries[:0]
 	table := e.clearedTable(limit)
 	mask := uint64(len(table) - 1)
 	for i, s := range values {
@@ -102,7 +105,8 @@ func (e *Encoder) putStrings(values []string) {
 	}
 	e.w.Buf = buf
 	e.mark(wire.Span{From: len(buf) - size, To: len(buf)})
-	if e.w.Bool(even); even {
+	e.w.Bool(even)
+	if even {
 		e.w.Len(len(values[0]))
 	} else {
 		e.mark(wire.PutArray(&e.w, offsets))
@@ -117,8 +121,11 @@ func stringStats(t types.Type, values []string) Stats {
 	for _, s := range values[1:] {
 		if t.CompareStrings(s, most) >= 0 {
 			most = s
-		} else if sorted = false; t.CompareStrings(s, least) < 0 {
-			least = s
+		} else {
+			sorted = false
+			if t.CompareStrings(s, least) < 0 {
+				least = s
+			}
 		}
 	}
 	return Stats{Zone: stringZone(t, least, most), Sorted: sorted}

@@ -24,7 +24,11 @@ type shape struct {
 }
 
 func ints(name, encoding string, f func(rng *rand.Rand, row int64) int64) shape {
-	return shape{name, types.BigInt, encoding, func(rng *rand.Rand, row int) types.Value { return types.IntValue(f(rng, int64(row))) }}
+	return shape{
+		name, types.BigInt, encoding, func(rng *rand.Rand, row int) types.Value {
+			return types.IntValue(f(rng, int64(row)))
+		},
+	}
 }
 
 func texts(name, encoding string, t types.Type, f func(rng *rand.Rand) string) shape {
@@ -47,7 +51,9 @@ var shapes = []shape{
 	ints("long", "packed[uint64]", func(r *rand.Rand, _ int64) int64 { return int64(r.Uint64()) }),
 	ints("drifting", "frames[uint16]", func(r *rand.Rand, i int64) int64 { return 100*i + r.Int64N(1000) }),
 	ints("runs", "runs", func(_ *rand.Rand, i int64) int64 { return i / 300 * 7919 % 13 }),
-	ints("extremes", "lookup", func(r *rand.Rand, _ int64) int64 { return pick[int64](r, math.MinInt64, -1, 0, 9, math.MaxInt64) }),
+	ints("extremes", "lookup", func(r *rand.Rand, _ int64) int64 {
+		return pick[int64](r, math.MinInt64, -1, 0, 9, math.MaxInt64)
+	}),
 	{"unsigned", types.BigUint, "wides", func(r *rand.Rand, _ int) types.Value { return types.UintValue(r.Uint64()) }},
 	{"decimal", types.DecimalOf(65, 0), "wides", func(r *rand.Rand, _ int) types.Value {
 		w, _ := types.WideOf(r.Int64N(200) - 100).Mul(types.WidePow10(r.IntN(60)))
@@ -56,9 +62,15 @@ var shapes = []shape{
 	{"double", types.Double, "floats", func(r *rand.Rand, _ int) types.Value {
 		return types.FloatValue(pick(r, 0, math.Copysign(0, -1), math.MaxFloat64, r.NormFloat64(), r.NormFloat64()))
 	}},
-	texts("flags", "dictionary[uint8]", types.LongText, func(r *rand.Rand) string { return pick(r, "", "a", "A", "á", "b", "ss", "ß", "a ") }),
-	texts("padded", "dictionary[uint8]", padded, func(r *rand.Rand) string { return pick(r, "ox", "ox ", "ox\t", "OX", "oy") }),
-	texts("names", "dictionary[uint16]", types.LongText, func(r *rand.Rand) string { return fmt.Sprint(pick(r, "n", "N"), r.IntN(400)) }),
+	texts("flags", "dictionary[uint8]", types.LongText, func(r *rand.Rand) string {
+		return pick(r, "", "a", "A", "á", "b", "ss", "ß", "a ")
+	}),
+	texts("padded", "dictionary[uint8]", padded, func(r *rand.Rand) string {
+		return pick(r, "ox", "ox ", "ox\t", "OX", "oy")
+	}),
+	texts("names", "dictionary[uint16]", types.LongText, func(r *rand.Rand) string {
+		return fmt.Sprint(pick(r, "n", "N"), r.IntN(400))
+	}),
 	texts("uuids", "strs", types.LongText, func(r *rand.Rand) string { return fmt.Sprintf("%016x", r.Uint64()) }),
 	texts("blobs", "strs", types.LongBlob, func(r *rand.Rand) string {
 		return strings.Repeat(pick(r, "\x00", "\xff", "a"), r.IntN(200)) + fmt.Sprint(r.Uint32())
@@ -101,7 +113,8 @@ func encode(t testing.TB, e *Encoder, typ types.Type, values []types.Value) (Col
 }
 
 func randomDomain(rng *rand.Rand, s shape, rows int) *types.Domain {
-	ranges, points := make([]types.Range, pick(rng, 0, 1, 1, 1, 2, 3, 40)), rng.IntN(2) == 0
+	ranges := make([]types.Range, pick(rng, 0, 1, 1, 1, 2, 3, 40))
+	points := rng.IntN(2) == 0
 	bound := func() types.Value {
 		v := s.value(rng, rng.IntN(rows+2))
 		if s.typ == types.BigInt && rng.IntN(3) == 0 {
@@ -110,7 +123,8 @@ func randomDomain(rng *rand.Rand, s shape, rows int) *types.Domain {
 		return v
 	}
 	for i := range ranges {
-		if ranges[i] = types.Point(bound()); !points {
+		ranges[i] = types.Point(bound())
+		if !points {
 			ranges[i] = types.Range{
 				Lo: pick(rng, types.Value{}, bound(), bound(), bound()), LoOpen: rng.IntN(2) == 0,
 				Hi: pick(rng, types.Value{}, bound(), bound(), bound()), HiOpen: rng.IntN(2) == 0,
@@ -173,13 +187,15 @@ func checkWindow(t *testing.T, rng *rand.Rand, c Column, values []types.Value, f
 		positions = slices.Clone(sel)
 	}
 	var decoded vector.Vector
-	if c.Decode(&decoded, from, to, sel); decoded.Len() != len(positions) {
+	c.Decode(&decoded, from, to, sel)
+	if decoded.Len() != len(positions) {
 		t.Fatalf("%T decoded %d values, want %d", c, decoded.Len(), len(positions))
 	}
 	for k, i := range positions {
 		v := values[from+int(i)]
 		if decoded.Value(k) != v || c.Value(from+int(i)) != v {
-			t.Fatalf("%T row %d: decoded %v, read %v, want %v", c, from+int(i), decoded.Value(k), c.Value(from+int(i)), v)
+			t.Fatalf("%T row %d: decoded %v, read %v, want %v", c, from+int(i), decoded.Value(k), c.Value(from+int(i)),
+				v)
 		}
 		if f.domain.Contains(v) {
 			want = append(want, i)
@@ -200,7 +216,8 @@ func checkStats(t *testing.T, typ types.Type, values []types.Value, s Stats) {
 		return
 	}
 	order := func(a, b types.Value) int { return types.Compare(typ, a, b) }
-	lo, hi := order(s.Min, slices.MinFunc(present, order)), order(s.Max, slices.MaxFunc(present, order))
+	lo := order(s.Min, slices.MinFunc(present, order))
+	hi := order(s.Max, slices.MaxFunc(present, order))
 	if lo > 0 || hi < 0 || !s.Loose && (lo != 0 || hi != 0) {
 		t.Fatalf("wrong bounds %+v", s.Zone)
 	}
@@ -241,14 +258,17 @@ func TestEdgesRuleOutNoEqualString(t *testing.T) {
 		}
 		return s
 	}
-	accented, ruledOut := types.TextOf(types.CollationOf(sql.Collation_utf8mb4_0900_as_ci)), 0
+	accented := types.TextOf(types.CollationOf(sql.Collation_utf8mb4_0900_as_ci))
+	ruledOut := 0
 	for _, typ := range []types.Type{types.LongText, types.LongBlob, padded, accented} {
 		for range 100 {
-			d := types.NewDomain(typ, false, types.Point(types.StringValue(word())), types.Point(types.StringValue(word())))
+			d := types.NewDomain(typ, false, types.Point(types.StringValue(word())),
+				types.Point(types.StringValue(word())))
 			edges := NewFilter(d).edgesFor(vector.BatchRows)
 			for range 300 {
 				if s := word(); !edges.admit(s) {
-					if ruledOut++; d.Contains(types.StringValue(s)) {
+					ruledOut++
+					if d.Contains(types.StringValue(s)) {
 						t.Fatalf("%s: %q is ruled out of %v", typ, s, d.Ranges)
 					}
 				}
@@ -264,7 +284,8 @@ func TestDistinctGaugesThePopulation(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	for _, size := range []int64{5, 300, 20_000, 100_000} {
 		s := ints("", "", func(r *rand.Rand, _ int64) int64 { return int64(Mix(r.Uint64N(uint64(size)))) })
-		if _, stats := encode(t, new(Encoder), s.typ, s.generate(rng, 30_000, 0)); stats.Distinct < size/2 || stats.Distinct > 2*size {
+		if _, stats := encode(t, new(Encoder), s.typ, s.generate(rng, 30_000, 0)); stats.Distinct < size/2 ||
+			stats.Distinct > 2*size {
 			t.Errorf("estimated %d for %d", stats.Distinct, size)
 		}
 	}
@@ -273,11 +294,13 @@ func TestDistinctGaugesThePopulation(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	const rows = 40
 	for i, s := range shapes {
-		data, _ := new(Encoder).Encode(s.typ, vectorOf(s.typ, s.generate(rand.New(rand.NewPCG(4, 4)), rows, float64(i%2)/4)))
+		data, _ := new(Encoder).Encode(s.typ,
+			vectorOf(s.typ, s.generate(rand.New(rand.NewPCG(4, 4)), rows, float64(i%2)/4)))
 		f.Add(data, uint8(i))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, which uint8) {
-		s, r := shapes[int(which)%len(shapes)], wire.NewReader(string(data))
+		s := shapes[int(which)%len(shapes)]
+		r := wire.NewReader(string(data))
 		c := Parse(r, s.typ, rows)
 		if r.Finish() != nil {
 			return
@@ -308,7 +331,8 @@ func BenchmarkColumn(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/rows, "ns/row")
 			})
 		}
-		v, out := vectorOf(s.typ, values), make([]int32, vector.BatchRows)
+		v := vectorOf(s.typ, values)
+		out := make([]int32, vector.BatchRows)
 		f := NewFilter(types.NewDomain(s.typ, false, types.Range{Lo: values[rows/2]}))
 		run("encode", func() { e.Encode(s.typ, v) })
 		run("decode", func() {
@@ -316,7 +340,9 @@ func BenchmarkColumn(b *testing.B) {
 				c.Decode(v, from, from+vector.BatchRows, nil)
 			}
 		})
-		most := slices.DeleteFunc(slices.Clone(vector.All(vector.BatchRows)), func(int32) bool { return rng.IntN(10) == 0 })
+		most := slices.DeleteFunc(slices.Clone(vector.All(vector.BatchRows)), func(int32) bool {
+			return rng.IntN(10) == 0
+		})
 		run("decode most", func() {
 			for from := 0; from < rows; from += vector.BatchRows {
 				c.Decode(v, from, from+vector.BatchRows, most)

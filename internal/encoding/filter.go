@@ -237,7 +237,9 @@ func (f *Filter) codesOf(c Column, size int, accepts func(code int) bool) *codeS
 	for code := range s.accepts {
 		s.accepts[code] = 0
 		if accepts(code) {
-			s.accepts[code], s.first, s.last = 1, min(s.first, code), code
+			s.accepts[code] = 1
+			s.first = min(s.first, code)
+			s.last = code
 			s.count++
 		}
 	}

@@ -116,7 +116,9 @@ func pickCodesFast(dst []uint32, data unsafe.Pointer, length, width int, sel []i
 	return n
 }
 
-func pickBetweenFast(out []int32, data unsafe.Pointer, length, width int, sel []int32, lo, span uint32) (done, found int) {
+func pickBetweenFast(
+	out []int32, data unsafe.Pointer, length, width int, sel []int32, lo, span uint32,
+) (done, found int) {
 	n := pickable(length, width, sel)
 	if n == 0 {
 		return 0, 0
@@ -152,7 +154,9 @@ func progressAVX2(dst *int64, n int, first *[4]int64, stride int64)
 func ascendAVX2(dst *int32, n int, first int32)
 
 //go:noescape
-func scanBetweenAVX2(out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32, places *[256][8]uint8) int
+func scanBetweenAVX2(
+	out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32, places *[256][8]uint8,
+) int
 
 //go:noescape
 func scanAcceptedAVX2(out *int32, codes unsafe.Pointer, n int, set *[16]uint32, places *[256][8]uint8) int

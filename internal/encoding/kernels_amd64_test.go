@@ -25,28 +25,37 @@ func runKernels[T unsigned](seed uint64, n int) (r kernelResults) {
 	data, accepts := make([]T, n), make([]uint8, 1+rng.IntN(256))
 	codes := make([]T, n)
 	for i := range data {
-		data[i], codes[i] = T(rng.Uint64()), T(rng.IntN(len(accepts)))
+		data[i] = T(rng.Uint64())
+		codes[i] = T(rng.IntN(len(accepts)))
 	}
 	for i := range accepts {
 		accepts[i] = uint8(rng.IntN(2))
 	}
-	r.widened, r.progression = make([]int64, n+guard), make([]int64, n+guard)
-	r.codes, r.ascending = make([]uint32, n+guard), make([]int32, n+guard)
+	r.widened = make([]int64, n+guard)
+	r.progression = make([]int64, n+guard)
+	r.codes = make([]uint32, n+guard)
+	r.ascending = make([]int32, n+guard)
 	widen(r.widened, data, int64(rng.Uint64()), rng.Uint64()>>rng.IntN(64))
 	progress(r.progression[:n], int64(rng.Uint64()), int64(rng.Uint64()))
 	widenCodes(r.codes, data)
 	ascend(r.ascending[:n], rng.Int32N(1000))
 	a, b := T(rng.Uint64()), T(rng.Uint64())
-	r.between, r.accepted = make([]int32, n+guard), make([]int32, n+guard)
+	r.between = make([]int32, n+guard)
+	r.accepted = make([]int32, n+guard)
 	clear(r.between[scanBetween(data, min(a, b), max(a, b), rng.Int32N(1000), r.between):n])
 	clear(r.accepted[scanAccepted(codes, accepts, r.accepted):n])
-	floats, sel, density := make([]float64, n), []int32{}, rng.Float64()
+	floats := make([]float64, n)
+	sel := []int32{}
+	density := rng.Float64()
 	for i := range floats {
-		if floats[i] = float64(rng.IntN(9) - 4); rng.Float64() < density && i/70 != 2 {
+		floats[i] = float64(rng.IntN(9) - 4)
+		if rng.Float64() < density && i/70 != 2 {
 			sel = append(sel, int32(i))
 		}
 	}
-	r.floats, r.widenedAt, r.codesAt = make([]int32, n+guard), make([]int64, n+guard), make([]uint32, n+guard)
+	r.floats = make([]int32, n+guard)
+	r.widenedAt = make([]int64, n+guard)
+	r.codesAt = make([]uint32, n+guard)
 	clear(r.floats[scanFloats(floats, float64(-rng.IntN(5)), float64(rng.IntN(5)), r.floats):n])
 	widenAt(r.widenedAt, data, sel, int64(rng.Uint64()), rng.Uint64()>>rng.IntN(64))
 	widenCodesAt(r.codesAt, data, sel)
@@ -60,7 +69,8 @@ func TestAssemblyAgreesWithGo(t *testing.T) {
 		t.Skip("this processor runs none of the assembly")
 	}
 	defer func() { hasAVX2, hasAVX512 = avx2, avx512 }()
-	for width, run := range []func(uint64, int) kernelResults{runKernels[uint8], runKernels[uint16], runKernels[uint32], runKernels[uint64]} {
+	for width, run := range []func(uint64, int) kernelResults{runKernels[uint8], runKernels[uint16], runKernels[uint32],
+		runKernels[uint64]} {
 		for n := range 700 {
 			hasAVX2, hasAVX512 = false, false
 			want := run(1, n)

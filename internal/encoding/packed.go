@@ -35,7 +35,8 @@ func offsets[T unsigned](base int64, step uint64, r types.IntRange) (lo, hi T, o
 	if r.Hi < base {
 		return 0, 0, false
 	}
-	first, last := uint64(0), min(uint64(r.Hi-base)/step, uint64(^T(0)))
+	first := uint64(0)
+	last := min(uint64(r.Hi-base)/step, uint64(^T(0)))
 	if r.Lo > base {
 		first = (uint64(r.Lo-base)-1)/step + 1
 	}
@@ -72,7 +73,9 @@ type frames[T unsigned] struct {
 }
 
 func parseFrames[T unsigned](r *wire.Reader, rows int) Column {
-	c := &frames[T]{step: r.Uint(), bases: wire.Array[int64](r, (rows+frameRows-1)/frameRows), data: wire.Array[T](r, rows)}
+	c := &frames[T]{
+		step: r.Uint(), bases: wire.Array[int64](r, (rows+frameRows-1)/frameRows), data: wire.Array[T](r, rows),
+	}
 	r.Require(c.step > 0)
 	return c
 }

@@ -35,7 +35,8 @@ func (c *sequence) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 	first, n, next := c.base+c.step*int64(from), 0, uint64(0)
 	for _, r := range f.rangesWithin(first, c.base+c.step*int64(to-1)) {
 		lo, hi, ok := offsets[uint64](first, uint64(c.step), r)
-		if lo, hi = max(lo, next), min(hi, uint64(to-from-1)); ok && lo <= hi {
+		lo, hi = max(lo, next), min(hi, uint64(to-from-1))
+		if ok && lo <= hi {
 			ascend(out[n:n+int(hi-lo)+1], int32(lo))
 			n, next = n+int(hi-lo)+1, hi+1
 		}

@@ -48,7 +48,8 @@ func stringZone(t types.Type, least, most string) Zone {
 		// Ordering documents would mean parsing each. These two are the ends of their order.
 		return Zone{Min: types.StringValue("null"), Max: types.StringValue("true"), Loose: true}
 	}
-	lo, hi := cutBound(t, least, -1, "", "\x00"), cutBound(t, most, 1, string(utf8.MaxRune), "\xff")
+	lo := cutBound(t, least, -1, "", "\x00")
+	hi := cutBound(t, most, 1, string(utf8.MaxRune), "\xff")
 	return Zone{
 		Min:   types.StringValue(strings.Clone(lo)),
 		Max:   types.StringValue(strings.Clone(hi)),

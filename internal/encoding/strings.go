@@ -107,7 +107,9 @@ func (c *dictionary[T]) Decode(dst *vector.Vector, from, to int, sel []int32) {
 
 func (c *dictionary[T]) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 	entries, edges := c.dict.Strs, f.edgesFor(len(c.dict.Strs))
-	codes := f.codesOf(c, len(entries), func(code int) bool { return edges.admit(entries[code]) && f.hasString(entries[code]) })
+	codes := f.codesOf(c, len(entries), func(code int) bool {
+		return edges.admit(entries[code]) && f.hasString(entries[code])
+	})
 	return selectCodes(codes, c.codes[from:to], sel, room(from, to, sel, out))
 }
 

@@ -164,7 +164,8 @@ func (a *extremes) addAll(_ int, args []*vector.Vector) bool {
 	v := args[0]
 	if v.Form != vector.Ints || v.HasNulls() {
 		return false
-	} else if a.sign < 0 {
+	}
+	if a.sign < 0 {
 		a.offer(0, types.IntValue(slices.Min(v.Ints)))
 	} else {
 		a.offer(0, types.IntValue(slices.Max(v.Ints)))

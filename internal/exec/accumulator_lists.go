@@ -99,7 +99,8 @@ func (a *lists) concat(rows []int32) types.Value {
 	for _, row := range rows {
 		if anyNull(args, int(row)) || len(text) > a.longest {
 			continue
-		} else if found {
+		}
+		if found {
 			text = append(text, a.call.Separator...)
 		}
 		for _, v := range args {

@@ -75,7 +75,8 @@ func (a *exactSums) add(groups []int32, args []*vector.Vector) {
 	v := args[0]
 	if v.Form == vector.Ints && !v.HasNulls() {
 		if len(a.groups) <= fewGroups && !a.large && len(groups) >= 8*fewGroups && len(groups) <= vector.BatchRows {
-			if a.large = !a.addFew(groups, v.Ints); !a.large {
+			a.large = !a.addFew(groups, v.Ints)
+			if !a.large {
 				return
 			}
 		}
@@ -93,7 +94,8 @@ func (a *exactSums) add(groups []int32, args []*vector.Vector) {
 	for i, g := range groups {
 		if v.IsNull(i) {
 			continue
-		} else if v.Form == vector.Ints {
+		}
+		if v.Form == vector.Ints {
 			a.take(g, v.Ints[i], 1)
 		} else {
 			a.addSummary(g, summary{1, types.WideValue(v.Wides[i])})
@@ -148,7 +150,9 @@ func (a *exactSums) result() (*vector.Vector, error) {
 			if a.call.Func == plan.Sum && digits == 0 {
 				v.Ints[i] = g.sum
 				continue
-			} else if a.call.Func == plan.Avg && digits >= 0 && digits < len(types.Pow10) && max(g.sum, -(g.sum+1)) < math.MaxInt64/types.Pow10[digits] {
+			}
+			if a.call.Func == plan.Avg && digits >= 0 && digits < len(types.Pow10) &&
+				max(g.sum, -(g.sum+1)) < math.MaxInt64/types.Pow10[digits] {
 				v.Ints[i] = g.sum * types.Pow10[digits] / g.count
 				continue
 			}
@@ -185,7 +189,8 @@ func (a *floatSums) size() int          { return 16 * cap(a.groups) }
 func (a *floatSums) add(groups []int32, args []*vector.Vector) {
 	v, all := args[0], a.groups
 	for i, x := range v.Floats[:len(groups)] {
-		if g := &all[groups[i]]; !v.IsNull(i) {
+		g := &all[groups[i]]
+		if !v.IsNull(i) {
 			g.sum, g.count = g.sum+x, g.count+1
 		}
 	}
@@ -214,8 +219,11 @@ func floatResults(c plan.Call, n int, value func(int) (x float64, known bool)) (
 	for i := range n {
 		if x, known := value(i); !known {
 			v.SetNull(i)
-		} else if v.Floats[i] = x; math.IsInf(x, 0) || math.IsNaN(x) {
-			return nil, expr.OutOfRange(types.Double, c.String())
+		} else {
+			v.Floats[i] = x
+			if math.IsInf(x, 0) || math.IsNaN(x) {
+				return nil, expr.OutOfRange(types.Double, c.String())
+			}
 		}
 	}
 	return v, nil
@@ -234,7 +242,8 @@ func (a *variances) size() int       { return 24 * cap(a.groups) }
 
 func (a *variances) add(groups []int32, args []*vector.Vector) {
 	for i, x := range args[0].Floats[:len(groups)] {
-		if g := &a.groups[groups[i]]; !args[0].IsNull(i) {
+		g := &a.groups[groups[i]]
+		if !args[0].IsNull(i) {
 			before := x - g.mean
 			g.count++
 			g.mean += before / g.count
@@ -247,10 +256,13 @@ func (a *variances) merge(to []int32, from accumulator, at []int32) {
 	other := from.(*variances)
 	for i, group := range to {
 		g, more := &a.groups[group], other.groups[at[i]]
-		if count, apart := g.count+more.count, more.mean-g.mean; g.count == 0 {
+		count, apart := g.count+more.count, more.mean-g.mean
+		if g.count == 0 {
 			*g = more
 		} else if more.count > 0 {
-			*g = moments{count, g.mean + apart*more.count/count, g.squares + more.squares + apart*apart*g.count*more.count/count}
+			*g = moments{
+				count, g.mean + apart*more.count/count, g.squares + more.squares + apart*apart*g.count*more.count/count,
+			}
 		}
 	}
 }

@@ -40,8 +40,10 @@ func (f *frame) newAggregation(n *plan.Aggregate, need []*expr.Expr) *aggregatio
 	for _, call := range n.Calls {
 		if !wanted.Has(call.Col) {
 			continue
-		} else if call.Func == plan.AnyValue {
-			a.carried, columns = append(a.carried, a.values.add(call.Args[0])), append(columns, call.Col)
+		}
+		if call.Func == plan.AnyValue {
+			a.carried = append(a.carried, a.values.add(call.Args[0]))
+			columns = append(columns, call.Col)
 			continue
 		}
 		a.calls = append(a.calls, aggregateCall{call, a.values.addAll(slices.Concat(call.Args, call.Order.Keys))})
@@ -103,7 +105,8 @@ func (a *aggregation) newPass(level int) *pass {
 func (p *pass) readInput() error {
 	f := p.f
 	defer f.release(f.mark())
-	if input := p.Input; len(f.boundaries) > 0 {
+	input := p.Input
+	if len(f.boundaries) > 0 {
 		plan.Walk(&input, func(place *plan.Node) {
 			scan, ok := (*place).(*plan.Scan)
 			p.underTopK = p.underTopK || ok && scan.Bound != nil && scan.Bound.Grouped
@@ -130,13 +133,16 @@ func (p *pass) readInput() error {
 func (p *pass) read(src source) error {
 	p.inputRows, p.morsels = src.rows, src.morsels
 	// Under a Top-K, the first morsels may set a boundary that spares the others.
-	how := drainPlan{workers: p.workersFor(src), leading: p.underTopK || p.Limit != nil, counter: p.f.counter(p.Aggregate)}
+	how := drainPlan{
+		workers: p.workersFor(src), leading: p.underTopK || p.Limit != nil, counter: p.f.counter(p.Aggregate),
+	}
 	if p.Limit != nil && p.level == 0 {
 		count, offset, err := p.f.limits(p.Limit.Count, p.Limit.Offset)
 		if err != nil {
 			return err
 		}
-		p.wanted, how.enough = max(count, count+offset), &p.enough
+		p.wanted = max(count, count+offset)
+		how.enough = &p.enough
 	}
 	groupers, err := drain(p.f, src, how, p.newGrouper)
 	p.groupers = append(p.groupers, groupers...)
@@ -147,7 +153,8 @@ func (p *pass) spill() (_ *scatterWriter, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.spilled == nil {
-		p.spilled, err = p.spills.newScatter(expr.Types(p.values), p.carried[:len(p.Keys)], maphash.MakeSeed(), p.f.counter(p.Aggregate))
+		p.spilled, err = p.spills.newScatter(expr.Types(p.values), p.carried[:len(p.Keys)], maphash.MakeSeed(),
+			p.f.counter(p.Aggregate))
 		if err != nil {
 			return nil, err
 		}

@@ -96,7 +96,8 @@ func (g *grouper) add(b *vector.Batch, morsel int) error {
 		}
 	} else {
 		g.f.aside(g.weight(), func() {
-			if len(g.first) >= steadyGroups/2 && len(g.first)+b.Len > cap(g.first) && len(g.first) >= g.judgedGroups*5/4 {
+			if len(g.first) >= steadyGroups/2 && len(g.first)+b.Len > cap(g.first) &&
+				len(g.first) >= g.judgedGroups*5/4 {
 				g.foresee(morsel)
 			}
 			g.rows += b.Len
@@ -138,12 +139,15 @@ func (g *grouper) addKnown(b *vector.Batch) []int32 {
 		g.hash(firstPositions(len(g.Keys)))
 	}
 	g.picked = pick(g.picked, b.Cols, g.carried[:len(g.Keys)])
-	g.hits, g.misses, g.hitIDs = g.hits[:0], g.misses[:0], g.hitIDs[:0]
+	g.hits = g.hits[:0]
+	g.misses = g.misses[:0]
+	g.hitIDs = g.hitIDs[:0]
 	for row, id := range g.keys.lookup(g.picked, b.Len) {
 		if id < 0 {
 			g.misses = append(g.misses, int32(row))
 		} else {
-			g.hits, g.hitIDs = append(g.hits, int32(row)), append(g.hitIDs, id)
+			g.hits = append(g.hits, int32(row))
+			g.hitIDs = append(g.hitIDs, id)
 		}
 	}
 	if len(g.hits) > 0 {
@@ -170,7 +174,8 @@ func (g *grouper) book() (err error) {
 	}
 	// Merging the workers' groups takes up to as much again.
 	more := int64(size-g.booked) * 3 / 2
-	if g.booked = max(size, g.booked); more <= 0 || g.overflow == nil && g.account.grow(more) {
+	g.booked = max(size, g.booked)
+	if more <= 0 || g.overflow == nil && g.account.grow(more) {
 		return nil
 	}
 	if g.overflow == nil && len(g.Keys) > 0 && g.level < maxLevels {
@@ -189,11 +194,13 @@ func (g *grouper) foresee(morsel int) {
 	const mostGrowth = 16
 	groups := len(g.first)
 	steady := (groups-g.judgedGroups)*g.judgedRows*10 >= g.judgedGroups*(g.rows-g.judgedRows)*9 && g.judgedRows > 0
-	if g.judgedGroups, g.judgedRows = groups, g.rows; !steady || groups < steadyGroups {
+	g.judgedGroups, g.judgedRows = groups, g.rows
+	if !steady || groups < steadyGroups {
 		return
 	}
 	room := min(groups*g.morsels/(morsel+1)*9/8+2*vector.BatchRows, mostGrowth*groups)
-	if m := g.f.Memory; room <= 2*groups && 4*(morsel+1) < g.morsels || m != nil && int64(g.booked*(room/groups+1)) > m.budget()/int64(4*g.f.threads) {
+	if m := g.f.Memory; room <= 2*groups && 4*(morsel+1) < g.morsels ||
+		m != nil && int64(g.booked*(room/groups+1)) > m.budget()/int64(4*g.f.threads) {
 		return
 	}
 	g.first = vector.Reserved(g.first, room)

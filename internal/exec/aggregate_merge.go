@@ -17,9 +17,11 @@ func (p *pass) mergeGroupers() (left []*grouper, mixed bool, err error) {
 		for len(left) > 1 && len(left[len(left)-1].first) == 0 {
 			left = left[:len(left)-1]
 		}
-		if mixed = mixed || len(left) > 1; len(left) == 1 {
+		mixed = mixed || len(left) > 1
+		if len(left) == 1 {
 			return left, mixed, nil
-		} else if len(left) == 2 && len(left[1].first) >= vector.BatchRows && p.spilled == nil && !p.keepsRows() {
+		}
+		if len(left) == 2 && len(left[1].first) >= vector.BatchRows && p.spilled == nil && !p.keepsRows() {
 			return left, mixed, nil
 		}
 		kept := (len(left) + 1) / 2
@@ -39,7 +41,8 @@ const mergeCost = 8
 // absorb adds another worker's groups.
 func (g *grouper) absorb(other *grouper) {
 	g.rows += other.rows
-	to, part := make([]int32, len(other.first)), blank(len(g.carried))
+	to := make([]int32, len(other.first))
+	part := blank(len(g.carried))
 	for from := 0; from < len(to); from += vector.BatchRows {
 		g.f.stopIfInterrupted()
 		part.View(other.heads, from, min(from+vector.BatchRows, len(to)))
@@ -59,14 +62,16 @@ func (g *grouper) merge(task int, to []int32, other *grouper, at []int32) {
 		return
 	}
 	for i, id := range to {
-		if g.f.pulse(i); other.first[at[i]] >= g.first[id] {
+		g.f.pulse(i)
+		if other.first[at[i]] >= g.first[id] {
 			continue
 		}
 		g.first[id] = other.first[at[i]]
 		for c, v := range g.heads.Cols {
 			if v.Form == vector.Ints && c < len(g.Keys) {
 				continue
-			} else if earlier := other.heads.Cols[c].Value(int(at[i])); earlier != v.Value(int(id)) {
+			}
+			if earlier := other.heads.Cols[c].Value(int(at[i])); earlier != v.Value(int(id)) {
 				v.Set(int(id), earlier)
 			}
 		}
@@ -86,7 +91,8 @@ func (g *grouper) findAll(other *grouper) ([]int32, error) {
 			found := ids[from:][:copy(ids[from:], keys.lookup(hashed, part.Len))]
 			for place, key := range g.Keys {
 				for row := 0; row < len(found) && !slices.Contains(g.hashed, place); row++ {
-					if id := found[row]; id >= 0 && !equalValues(key.Type, part.Cols[place].Value(row), g.heads.Cols[place].Value(int(id))) {
+					if id := found[row]; id >= 0 &&
+						!equalValues(key.Type, part.Cols[place].Value(row), g.heads.Cols[place].Value(int(id))) {
 						found[row] = -1
 					}
 				}
@@ -102,9 +108,12 @@ func (g *grouper) beside(other *grouper) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	to, at, own := ids[:0], []int32(nil), make([]int32, 0, len(ids))
+	to := ids[:0]
+	at := []int32(nil)
+	own := make([]int32, 0, len(ids))
 	for i, id := range ids {
-		if g.f.pulse(i); id < 0 {
+		g.f.pulse(i)
+		if id < 0 {
 			own = append(own, int32(i))
 		} else {
 			to, at = append(to, id), append(at, int32(i))
@@ -121,7 +130,8 @@ func (g *grouper) beside(other *grouper) (source, error) {
 	err = g.f.inParallel(len(rows), len(ids), func(i int) { rows[i], errs[i] = [...]*grouper{g, other}[i].results() })
 	if err = cmp.Or(err, errs[0], errs[1]); err != nil {
 		return source{}, err
-	} else if rows[0].Len+len(own) > maxOrdered {
+	}
+	if rows[0].Len+len(own) > maxOrdered {
 		return concatenated(batchSource(rows[0]), gatheredSource(rows[1], own)), nil
 	}
 	all := rows[0].Clone()

@@ -21,7 +21,8 @@ func (p *pass) summarize(s *scan, values []*expr.Expr) {
 	keys, left := vector.NewBatch(expr.Types(p.Keys)), s.parts[:0]
 	summaries := make([]summary, len(p.calls))
 	for _, part := range s.parts {
-		if keys.Clear(); !part.whole || !p.keysOf(keys, s, part.index, values) || !p.summariesOf(summaries, s, part.index) {
+		keys.Clear()
+		if !part.whole || !p.keysOf(keys, s, part.index, values) || !p.summariesOf(summaries, s, part.index) {
 			left = append(left, part)
 			continue
 		}
@@ -46,7 +47,8 @@ func (p *pass) keysOf(dst *vector.Batch, s *scan, partition int, values []*expr.
 		zone := s.set.Zone(partition, s.node.Position(column))
 		lo, loErr := key.Eval(&p.f.env, func(expr.ID) types.Value { return zone.Min })
 		hi, hiErr := key.Eval(&p.f.env, func(expr.ID) types.Value { return zone.Max })
-		if loErr != nil || hiErr != nil || lo != hi || zone.Loose || !zone.Min.IsNull() && (zone.Nulls > 0 || lo.IsNull()) {
+		if loErr != nil || hiErr != nil || lo != hi || zone.Loose ||
+			!zone.Min.IsNull() && (zone.Nulls > 0 || lo.IsNull()) {
 			return false
 		}
 		// The bound of equal texts may be the spelling of a deleted row.
@@ -67,7 +69,8 @@ type summary struct {
 func (p *pass) summariesOf(dst []summary, s *scan, partition int) bool {
 	live := s.live(partition)
 	for i, call := range p.calls {
-		if dst[i] = (summary{count: int64(live)}); len(call.Args) == 0 {
+		dst[i] = summary{count: int64(live)}
+		if len(call.Args) == 0 {
 			continue
 		}
 		position := s.node.Position(call.Args[0])
@@ -75,14 +78,16 @@ func (p *pass) summariesOf(dst []summary, s *scan, partition int) bool {
 		if live < s.set.Rows(partition) && (call.Func != plan.Count || zone.Nulls > 0) {
 			return false
 		}
-		switch dst[i].count -= int64(zone.Nulls); call.Func {
+		dst[i].count -= int64(zone.Nulls)
+		switch call.Func {
 		case plan.Sum, plan.Avg:
 			var ok bool
 			if dst[i].value, ok = s.set.Sum(partition, position); !ok && dst[i].count > 0 {
 				return false
 			}
 		case plan.Min, plan.Max:
-			if dst[i].value = zone.Min; call.Func == plan.Max {
+			dst[i].value = zone.Min
+			if call.Func == plan.Max {
 				dst[i].value = zone.Max
 			}
 			if zone.Loose {

@@ -13,8 +13,9 @@ import (
 type counter struct {
 	rowsOut, rowsScanned, time, spilled atomic.Int64
 	partitions, scanned, summarized     atomic.Int64
-	fates                               atomic.Pointer[[]plan.Fate] // each is written by the worker that takes its partition
-	index                               atomic.Pointer[plan.Index]
+	// each is written by the worker that takes its partition
+	fates atomic.Pointer[[]plan.Fate]
+	index atomic.Pointer[plan.Index]
 }
 
 func (r *run) counter(n interface{ Number() int }) *counter { return &r.counts[n.Number()] }
@@ -31,8 +32,9 @@ func (r *run) Counts(number int) (plan.Counts, string) {
 	if known := c.fates.Load(); known != nil && r.closed.Load() {
 		fates = *known
 	}
-	return plan.Counts{PartitionMap: string(fates), RowsOut: c.rowsOut.Load(), PartitionsTotal: c.partitions.Load(), PartitionsScanned: c.scanned.Load(),
-		RowsScanned: c.rowsScanned.Load(), TimeNS: c.time.Load(), BytesSpilled: c.spilled.Load()}, note
+	return plan.Counts{PartitionMap: string(fates), RowsOut: c.rowsOut.Load(), PartitionsTotal: c.partitions.Load(),
+		PartitionsScanned: c.scanned.Load(),
+		RowsScanned:       c.rowsScanned.Load(), TimeNS: c.time.Load(), BytesSpilled: c.spilled.Load()}, note
 }
 
 var epoch = time.Now()

@@ -30,9 +30,11 @@ func (f *frame) openReference(n *plan.Reference, need []*expr.Expr) (source, err
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.frame == nil {
-		s.frame, s.err = f.child(f.Threads), errClosed // the error stands if computing it panics
+		s.frame = f.child(f.Threads)
+		s.err = errClosed // the error stands if computing it panics
 		s.frame.keys = maps.Clone(f.keys)
-		s.rows, s.err = s.frame.collect(func() (source, error) { return s.frame.openValues(c.Root, c.Results) }, c.Results, f.counter(c), false)
+		s.rows, s.err = s.frame.collect(func() (source, error) { return s.frame.openValues(c.Root, c.Results) },
+			c.Results, f.counter(c), false)
 		if s.err == nil {
 			f.counter(c).rowsOut.Add(s.rows.rows)
 		}
@@ -61,7 +63,8 @@ func (f *frame) openRecursive(n *plan.Recursive, need []*expr.Expr) (source, err
 	count, offset, err := f.limits(n.Count, n.Offset)
 	if err != nil {
 		return source{}, err
-	} else if n.Count == nil {
+	}
+	if n.Count == nil {
 		count = maxCount
 	}
 	columns := expr.Types(n.Cols)
@@ -73,11 +76,15 @@ func (f *frame) openRecursive(n *plan.Recursive, need []*expr.Expr) (source, err
 	if f.work == nil {
 		f.work = map[*plan.Work]*spool{}
 	}
-	last, added := f.newSpool(columns, f.counter(n)), f.newSpool(columns, f.counter(n))
+	last := f.newSpool(columns, f.counter(n))
+	added := f.newSpool(columns, f.counter(n))
 	err = r.round(n.Anchor, n.AnchorValues, last)
 	for round := 1; err == nil && last.rows > 0 && r.wanted > 0; round++ {
 		if round > f.MaxRecursion {
-			return source{}, sqlerr.ErrCTEMaxRecursionDepth.New("Recursive query aborted after %d iterations. Try increasing @@cte_max_recursion_depth to a larger value.", round)
+			return source{},
+				sqlerr.ErrCTEMaxRecursionDepth.New(
+					"Recursive query aborted after %d iterations. Try increasing @@cte_max_recursion_depth to a "+
+						"larger value.", round)
 		}
 		f.work[n.Work] = last
 		err = r.round(n.Step, n.StepValues, added)
@@ -103,7 +110,8 @@ func (r *recursion) round(n plan.Node, values []*expr.Expr, added *spool) error 
 		if r.seen != nil {
 			before := r.seen.size()
 			_, sel = r.seen.assign(b.Cols, b.Len)
-			if err := r.account.insist(int64(r.seen.size()-before), "a recursive UNION DISTINCT"); err != nil || len(sel) == 0 {
+			if err := r.account.insist(int64(r.seen.size()-before), "a recursive UNION DISTINCT"); err != nil ||
+				len(sel) == 0 {
 				return true, err
 			}
 		}

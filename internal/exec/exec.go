@@ -61,7 +61,8 @@ func Start(q *plan.Query, env Env) (*Result, error) {
 	if q.Serial || env.Threads < 1 {
 		env.Threads = 1
 	}
-	r := &Result{run: run{Env: env, cancel: env.Ctx.Context, q: q, counts: make([]counter, q.Nodes), ctes: make([]sharedRows, len(q.CTEs)),
+	r := &Result{run: run{Env: env, cancel: env.Ctx.Context, q: q, counts: make([]counter, q.Nodes),
+		ctes:  make([]sharedRows, len(q.CTEs)),
 		steps: make([]subqueryState, len(q.Subqueries))}}
 	r.frame.init(&r.run, env.Threads)
 	if err := r.open(); err != nil {

@@ -11,7 +11,8 @@ import (
 // conditions folds a filter for this run. It reports false if no row can pass.
 func (f *frame) conditions(conds []*expr.Expr) (folded []*expr.Expr, possible bool) {
 	for _, cond := range conds {
-		if cond = expr.Fold(cond, &f.env); cond.IsNever() {
+		cond = expr.Fold(cond, &f.env)
+		if cond.IsNever() {
 			return nil, false
 		}
 		folded = expr.Conjuncts(folded, cond)
@@ -44,9 +45,11 @@ func selecting(s expr.Selector, columns int) transform {
 		if len(sel) == 0 || err != nil {
 			return nil, err
 		}
-		if first.Cols, first.Len = b.Cols[:columns], b.Len; len(sel) == b.Len {
+		first.Cols, first.Len = b.Cols[:columns], b.Len
+		if len(sel) == b.Len {
 			return &first, nil
-		} else if out == nil {
+		}
+		if out == nil {
 			out = blank(columns)
 		}
 		out.Gather(&first, sel)
@@ -58,7 +61,8 @@ func (f *frame) openFilter(n *plan.Filter, need []*expr.Expr) (source, error) {
 	conds, possible := f.conditions(n.Conds)
 	if !possible {
 		return f.skip(n.Input), nil
-	} else if len(conds) == 0 {
+	}
+	if len(conds) == 0 {
 		return f.open(n.Input, need)
 	}
 	columns := expr.AppendColumns(slices.Clip(need), conds...)

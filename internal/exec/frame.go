@@ -34,7 +34,15 @@ type closer interface{ close() }
 
 func (f *frame) init(r *run, threads int) {
 	f.run, f.threads = r, threads
-	f.env = expr.Env{Ctx: r.Ctx, Params: r.Params, Strict: r.Strict, Scope: f, Random: r.Random, Session: &r.session, MaxGrowth: r.MaxGrowth}
+	f.env = expr.Env{
+		Ctx:       r.Ctx,
+		Params:    r.Params,
+		Strict:    r.Strict,
+		Scope:     f,
+		Random:    r.Random,
+		Session:   &r.session,
+		MaxGrowth: r.MaxGrowth,
+	}
 }
 
 func (f *frame) child(threads int) *frame {

@@ -30,7 +30,8 @@ func (r *run) pulse(i int) {
 func (r *run) stopIfInterrupted() {
 	if r == nil {
 		return
-	} else if err := r.interrupted(); err != nil {
+	}
+	if err := r.interrupted(); err != nil {
 		panic(interruption{err})
 	}
 }

@@ -53,7 +53,8 @@ func (f *frame) newJoin(n *plan.Join, need []*expr.Expr) *join {
 	left.node, right.node = n.Left, n.Right
 	left.kept, right.kept = n.Kind == plan.LeftJoin || n.Kind == plan.FullJoin, n.Kind == plan.FullJoin
 	for _, key := range n.Keys {
-		left.keys, right.keys = append(left.keys, left.values.add(key.Left)), append(right.keys, right.values.add(key.Right))
+		left.keys, right.keys = append(left.keys, left.values.add(key.Left)),
+			append(right.keys, right.values.add(key.Right))
 	}
 	j.tested = distinctColumns(j.residual)
 	if n.Test != nil && !n.NullAware {
@@ -81,14 +82,16 @@ func (j *join) hasConditions() bool { return len(j.residual) > 0 || j.test != ni
 func (f *frame) openJoin(n *plan.Join, need []*expr.Expr) (source, error) {
 	j := f.newJoin(n, need)
 	delete(f.keys, n)
-	rows, err := f.collect(func() (source, error) { return f.openValues(j.build.node, j.build.values) }, j.build.values, f.counter(n), true)
+	rows, err := f.collect(func() (source, error) { return f.openValues(j.build.node, j.build.values) }, j.build.values,
+		f.counter(n), true)
 	if err != nil {
 		return source{}, err
 	}
 	needsProbe := j.probe.kept || !n.BuildLeft && (n.Kind == plan.AntiJoin || n.Kind == plan.MarkJoin)
 	if rows.rows == 0 && !needsProbe {
 		return f.skip(j.probe.node), nil
-	} else if rows.file != nil {
+	}
+	if rows.file != nil {
 		probe, err := f.openValues(j.probe.node, j.probe.values)
 		if err != nil {
 			return source{}, err
@@ -99,7 +102,9 @@ func (f *frame) openJoin(n *plan.Join, need []*expr.Expr) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	if n.Kind == plan.LeftJoin && !n.BuildLeft && t.unique() && !slices.ContainsFunc(j.outputs, func(o origin) bool { return o.side == &j.build }) &&
+	if n.Kind == plan.LeftJoin && !n.BuildLeft && t.unique() && !slices.ContainsFunc(j.outputs, func(o origin) bool {
+		return o.side == &j.build
+	}) &&
 		!slices.ContainsFunc(n.Conds, (*expr.Expr).MayFail) {
 		return f.open(j.probe.node, need) // each left row comes out once, matched or not
 	}
@@ -166,9 +171,13 @@ func (t *joinTable) joined(probe source) (source, error) {
 	pairs := probe
 	pairs.reader = func(w *worker) reader { return t.newProber(probe.reader(w), w) }
 	if marksBuild {
-		_, err := drain(t.f, pairs, drainPlan{workers: t.f.workersFor(pairs), counter: t.f.counter(t.Join)}, func() discard { return discard{} })
+		_, err := drain(t.f, pairs, drainPlan{workers: t.f.workersFor(pairs), counter: t.f.counter(t.Join)},
+			func() discard {
+				return discard{}
+			})
 		return t.buildRows(), err
-	} else if t.build.kept {
+	}
+	if t.build.kept {
 		return followed(pairs, t.buildRows), nil
 	}
 	return pairs, nil
@@ -179,7 +188,8 @@ func (t *joinTable) buildRows() source {
 	var rows []int32
 	for row := range t.states {
 		state := t.states[row].Load()
-		if t.Kind == plan.MarkJoin || t.Kind == plan.SemiJoin && state == matched || t.Kind != plan.SemiJoin && state == unmatched {
+		if t.Kind == plan.MarkJoin || t.Kind == plan.SemiJoin && state == matched ||
+			t.Kind != plan.SemiJoin && state == unmatched {
 			rows = append(rows, int32(row))
 		}
 	}
@@ -206,7 +216,8 @@ func (t *joinTable) buildRows() source {
 func setMarks(dst *vector.Vector, n int, state func(int) uint32) {
 	dst.Reset(vector.Ints, n)
 	for i := range dst.Ints {
-		if dst.Ints[i] = int64(state(i) >> 1); state(i) == doubtful {
+		dst.Ints[i] = int64(state(i) >> 1)
+		if state(i) == doubtful {
 			dst.SetNull(i)
 		}
 	}

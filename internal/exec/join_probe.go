@@ -55,9 +55,12 @@ func (p *prober) next() (_ *vector.Batch, err error) {
 				p.in = nil
 				return nil, err
 			}
-			p.groups, p.row, p.done = p.find(p.in), 0, 0
+			p.groups = p.find(p.in)
+			p.row = 0
+			p.done = 0
 			p.states = vector.Resize(p.states, p.in.Len)
-			if clear(p.states); p.within != nil {
+			clear(p.states)
+			if p.within != nil {
 				p.within.narrow(p.joinTable, p.in, p.groups)
 			}
 		}
@@ -69,7 +72,8 @@ func (p *prober) next() (_ *vector.Batch, err error) {
 		}
 		if out != nil || err != nil {
 			return out, err
-		} else if err := p.w.interrupted(); err != nil {
+		}
+		if err := p.w.interrupted(); err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +85,9 @@ func (p *prober) expand() {
 	if p.unique() {
 		room = len(p.groups)
 	}
-	probe, build, n := vector.Resize(p.probeRows, room), vector.Resize(p.buildRows, room), 0
+	probe := vector.Resize(p.probeRows, room)
+	build := vector.Resize(p.buildRows, room)
+	n := 0
 	if p.unique() {
 		for row, id := range p.groups {
 			probe[n], build[n] = int32(row), id
@@ -97,14 +103,16 @@ func (p *prober) expand() {
 		}
 		from, to := p.starts[id]+p.done, p.starts[id+1]
 		if p.within != nil {
-			from, to = p.within.from[p.row]+p.done, p.within.to[p.row]
+			from = p.within.from[p.row] + p.done
+			to = p.within.to[p.row]
 		}
 		end := min(to, from+int32(room))
 		for at := from; at < end; at++ {
 			probe[n], build[n] = int32(p.row), at
 			n++
 		}
-		if room -= max(int(end-from), 1); end < to {
+		room -= max(int(end-from), 1)
+		if end < to {
 			p.done += end - from
 			break
 		}
@@ -116,11 +124,13 @@ func (p *prober) expand() {
 // assemble makes a batch of the current pairs. whole says that they are the input's rows, each once.
 func (p *prober) assemble(a *assembly, origins []origin, whole bool) *vector.Batch {
 	if a.own == nil {
-		a.own, a.Cols = make([]vector.Vector, len(origins)), make([]*vector.Vector, len(origins))
+		a.own = make([]vector.Vector, len(origins))
+		a.Cols = make([]*vector.Vector, len(origins))
 	}
 	a.Len = len(p.probeRows)
 	for i, o := range origins {
-		switch a.Cols[i] = &a.own[i]; {
+		a.Cols[i] = &a.own[i]
+		switch {
 		case o.side == &p.build:
 			a.own[i].Gather(p.rows.Cols[o.place], p.buildRows)
 		case o.side == nil:
@@ -136,7 +146,8 @@ func (p *prober) assemble(a *assembly, origins []origin, whole bool) *vector.Bat
 
 func (p *prober) allOnce() bool { return p.unique() && len(p.probeRows) == p.in.Len }
 
-// match drops the pairs that fail the residual conditions, and returns the test's value for the others, if there is one.
+// match drops the pairs that fail the residual conditions, and returns the test's value for the others, if there is
+// one.
 func (p *prober) match() (*vector.Vector, error) {
 	if !p.hasConditions() || len(p.probeRows) == 0 {
 		return nil, nil
@@ -144,9 +155,11 @@ func (p *prober) match() (*vector.Vector, error) {
 	pairs := p.assemble(&p.pairs, p.testedFrom, p.allOnce())
 	sel, err := p.filter.Select(pairs, vector.All(pairs.Len))
 	for k, i := range sel {
-		p.probeRows[k], p.buildRows[k] = p.probeRows[i], p.buildRows[i]
+		p.probeRows[k] = p.probeRows[i]
+		p.buildRows[k] = p.buildRows[i]
 	}
-	p.probeRows, p.buildRows = p.probeRows[:len(sel)], p.buildRows[:len(sel)]
+	p.probeRows = p.probeRows[:len(sel)]
+	p.buildRows = p.buildRows[:len(sel)]
 	if p.judge == nil || len(sel) == 0 || err != nil {
 		return nil, err
 	}
@@ -184,13 +197,19 @@ func (p *prober) keepUnmatched(first int) {
 	probe, build, k := p.keptProbe[:0], p.keptBuild[:0], 0
 	for row := int32(first); int(row) <= p.row; row++ {
 		for ; k < len(p.probeRows) && p.probeRows[k] == row; k++ {
-			probe, build, p.states[row] = append(probe, row), append(build, p.buildRows[k]), matched
+			probe = append(probe, row)
+			build = append(build, p.buildRows[k])
+			p.states[row] = matched
 		}
 		if int(row) < p.row && p.states[row] == unmatched {
-			probe, build = append(probe, row), append(build, int32(p.count))
+			probe = append(probe, row)
+			build = append(build, int32(p.count))
 		}
 	}
-	p.keptProbe, p.keptBuild, p.probeRows, p.buildRows = p.probeRows, p.buildRows, probe, build
+	p.keptProbe = p.probeRows
+	p.keptBuild = p.buildRows
+	p.probeRows = probe
+	p.buildRows = build
 }
 
 // filterRows works a semi, anti or mark join through the whole input batch.
@@ -224,16 +243,20 @@ func (p *prober) filterRows() (*vector.Batch, error) {
 	if p.BuildLeft {
 		return nil, nil
 	}
-	wanted, rows, n := unmatched, vector.Resize(p.probeRows, p.in.Len), 0
+	wanted := unmatched
+	rows := vector.Resize(p.probeRows, p.in.Len)
+	n := 0
 	if p.Kind == plan.SemiJoin {
 		wanted = matched
 	}
 	for row, state := range p.states {
-		if rows[n] = int32(row); state == wanted || p.Kind == plan.MarkJoin {
+		rows[n] = int32(row)
+		if state == wanted || p.Kind == plan.MarkJoin {
 			n++
 		}
 	}
-	if p.probeRows = rows[:n]; n == 0 {
+	p.probeRows = rows[:n]
+	if n == 0 {
 		return nil, nil
 	}
 	return p.assemble(&p.out, p.outputs, n == p.in.Len), nil
@@ -245,7 +268,9 @@ func (p *prober) mayEqual(row int) bool {
 		p.compared++
 		p.f.pulse(p.compared)
 		for k, set := range p.keySets {
-			if a, b := p.in.Cols[p.probe.keys[k]].Value(row), set.values.Value(int(other)); !a.IsNull() && !b.IsNull() && !equalValues(set.t, a, b) {
+			a := p.in.Cols[p.probe.keys[k]].Value(row)
+			b := set.values.Value(int(other))
+			if !a.IsNull() && !b.IsNull() && !equalValues(set.t, a, b) {
 				return false
 			}
 		}

@@ -36,9 +36,11 @@ func newRanges(bounds []plan.JoinBound) *joinRanges {
 	r := &joinRanges{}
 	for i := range bounds {
 		b := &bounds[i]
-		if k := slices.IndexFunc(bounds, func(other plan.JoinBound) bool { return !other.Above && other.Build.Equal(b.Build) }); b.Above && k >= 0 {
+		if k := slices.IndexFunc(bounds,
+			func(other plan.JoinBound) bool { return !other.Above && other.Build.Equal(b.Build) }); b.Above && k >= 0 {
 			return &joinRanges{above: b, below: &bounds[k]}
-		} else if b.Above && r.above == nil {
+		}
+		if b.Above && r.above == nil {
 			r.above = b
 		} else if !b.Above && r.below == nil {
 			r.below = b
@@ -50,7 +52,8 @@ func newRanges(bounds []plan.JoinBound) *joinRanges {
 // sortGroups prepares the ranges, unless they would not pay or fit, or one of their values fails for some row.
 func (t *joinTable) sortGroups(probeRows int64) {
 	size := t.count / max(len(t.starts)-2, 1)
-	if !t.Ranged || t.unique() || size < rangedRows || float64(size)*float64(probeRows) < float64(max(rangedPairs, rangedRows*t.count)) {
+	if !t.Ranged || t.unique() || size < rangedRows ||
+		float64(size)*float64(probeRows) < float64(max(rangedPairs, rangedRows*t.count)) {
 		return
 	}
 	if !t.f.newAccount().grow(rangeBytes * int64(t.count)) {
@@ -68,7 +71,9 @@ func (t *joinTable) sortGroups(probeRows int64) {
 	}
 	t.f.aside(t.count, func() {
 		places := int(slices.Max(t.starts))
-		rows, groups, keys := slices.Clone(vector.All(places)), make([]int64, places), make([]int64, places)
+		rows := slices.Clone(vector.All(places))
+		groups := make([]int64, places)
+		keys := make([]int64, places)
 		t.toRows(rows)
 		group := 0
 		for place, row := range rows {
@@ -77,17 +82,26 @@ func (t *joinTable) sortGroups(probeRows int64) {
 			}
 			groups[place], keys[place] = int64(group), by[row]
 		}
-		order := sortOrder{places: []int{0, 1}, types: []types.Type{types.BigInt, types.BigInt}, descending: []bool{false, false}, run: t.f.run}
-		t.order, r.sorted = order.sort(&vector.Batch{Cols: []*vector.Vector{{Ints: groups}, {Ints: keys}}, Len: places}), keys
+		order := sortOrder{
+			places:     []int{0, 1},
+			types:      []types.Type{types.BigInt, types.BigInt},
+			descending: []bool{false, false},
+			run:        t.f.run,
+		}
+		t.order, r.sorted = order.sort(&vector.Batch{
+			Cols: []*vector.Vector{{Ints: groups}, {Ints: keys}}, Len: places,
+		}), keys
 		for place, from := range t.order {
 			t.f.pulse(place)
-			t.order[place], r.sorted[place] = rows[from], by[rows[from]]
+			t.order[place] = rows[from]
+			r.sorted[place] = by[rows[from]]
 		}
 		if below != nil {
 			r.reached = make([]int64, places)
 		}
 		for place := range r.reached {
-			if r.reached[place] = below[t.order[place]]; place > 0 && groups[place] == groups[place-1] {
+			r.reached[place] = below[t.order[place]]
+			if place > 0 && groups[place] == groups[place-1] {
 				r.reached[place] = max(r.reached[place], r.reached[place-1])
 			}
 		}
@@ -99,7 +113,8 @@ func (t *joinTable) buildOrdinals(b *plan.JoinBound) (all []int64, ok bool) {
 	if b == nil {
 		return nil, true
 	}
-	kernel, part := t.f.compiler(t.build.values.columns()).Kernel(b.Build), blank(len(t.rows.Cols))
+	kernel := t.f.compiler(t.build.values.columns()).Kernel(b.Build)
+	part := blank(len(t.rows.Cols))
 	all = make([]int64, t.count)
 	for from := 0; from < t.count; from += vector.BatchRows {
 		t.f.stopIfInterrupted()
@@ -160,9 +175,11 @@ func (t *joinTable) newNarrower() *narrower {
 
 // narrow sets from and to for each of in's rows that has a group.
 func (n *narrower) narrow(t *joinTable, in *vector.Batch, groups []int32) {
-	n.from, n.to, n.ordinals = vector.Resize(n.from, in.Len), vector.Resize(n.to, in.Len), vector.Resize(n.ordinals, in.Len)
+	n.from, n.to, n.ordinals = vector.Resize(n.from, in.Len), vector.Resize(n.to, in.Len),
+		vector.Resize(n.ordinals, in.Len)
 	for row, id := range groups {
-		if n.from[row], n.to[row] = 0, 0; id >= 0 {
+		n.from[row], n.to[row] = 0, 0
+		if id >= 0 {
 			n.from[row], n.to[row] = t.group(id)
 		}
 	}

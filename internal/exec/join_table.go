@@ -53,7 +53,9 @@ func (t *joinTable) index(columns []types.Type) {
 		}
 		// With the row's number as its code, what follows the join can work once for each row of the build side.
 		if v.Form == vector.Strs && len(v.Strs) > 0 {
-			v.Form, v.Dict, v.Codes = vector.Codes, &vector.Dict{Strs: v.Strs}, make([]uint32, len(v.Strs))
+			v.Form = vector.Codes
+			v.Dict = &vector.Dict{Strs: v.Strs}
+			v.Codes = make([]uint32, len(v.Strs))
 			for i := range v.Codes {
 				v.Codes[i] = uint32(i)
 			}
@@ -69,7 +71,8 @@ func (t *joinTable) number() (ids []int32, groups int) {
 	}
 	first := t.keySets[0]
 	for row := 0; t.NullAware && row < t.count; row++ {
-		if t.f.pulse(row); slices.ContainsFunc(t.keySets, func(k *keySet) bool { return k.values.IsNull(row) }) {
+		t.f.pulse(row)
+		if slices.ContainsFunc(t.keySets, func(k *keySet) bool { return k.values.IsNull(row) }) {
 			t.withNull = append(t.withNull, int32(row))
 		}
 	}
@@ -89,7 +92,8 @@ func (t *joinTable) number() (ids []int32, groups int) {
 	whole := &vector.Batch{}
 	var kinds []types.Type
 	for _, set := range t.keySets {
-		whole.Cols, kinds = append(whole.Cols, set.values), append(kinds, set.t)
+		whole.Cols = append(whole.Cols, set.values)
+		kinds = append(kinds, set.t)
 	}
 	t.hashed = newKeyTable(kinds)
 	r := t.hashed.reader()
@@ -97,7 +101,8 @@ func (t *joinTable) number() (ids []int32, groups int) {
 		t.f.stopIfInterrupted()
 		keys.View(whole, from, min(from+vector.BatchRows, t.count))
 		assigned, _ := r.assign(keys.Cols, keys.Len)
-		if copy(ids[from:], assigned); from == 0 && 2*r.groups > keys.Len {
+		copy(ids[from:], assigned)
+		if from == 0 && 2*r.groups > keys.Len {
 			r.reserve(t.count + vector.BatchRows)
 		}
 	}
@@ -155,7 +160,8 @@ func (t *joinTable) arrange(ids []int32, groups int) {
 		return
 	}
 	for row, id := range ids {
-		if t.f.pulse(row); id >= 0 {
+		t.f.pulse(row)
+		if id >= 0 {
 			t.order[t.starts[id+1]] = int32(row)
 			t.starts[id+1]++
 		}
@@ -222,7 +228,8 @@ func (f *finder) narrowed(v *vector.Vector) *vector.Vector {
 	f.narrow.Reset(vector.Ints, len(v.Wides))
 	for i, w := range v.Wides {
 		n, ok := w.Int64()
-		if f.narrow.Ints[i] = n; !ok || v.IsNull(i) {
+		f.narrow.Ints[i] = n
+		if !ok || v.IsNull(i) {
 			f.narrow.SetNull(i)
 		}
 	}

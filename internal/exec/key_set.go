@@ -59,7 +59,8 @@ func (b *keyBits) cell(n int64) uint64 {
 func (b *keyBits) keep(values []int64, sel, out []int32) []int32 {
 	words, n := b.words, 0
 	sel, out = sel[:len(values)], out[:len(values)]
-	if lo, cells := b.lo, b.cells; b.exact() {
+	lo, cells := b.lo, b.cells
+	if b.exact() {
 		for k, value := range values {
 			cell := min(uint64(value-lo), cells)
 			out[n] = sel[k]
@@ -75,7 +76,8 @@ func (b *keyBits) keep(values []int64, sel, out []int32) []int32 {
 	return out[:n]
 }
 
-// keySet is the values that a join has built for one of its keys. What a filter needs of them is made when first asked for.
+// keySet is the values that a join has built for one of its keys. What a filter needs of them is made when first asked
+// for.
 type keySet struct {
 	t      types.Type
 	values *vector.Vector
@@ -115,7 +117,8 @@ func (s *keySet) domain() *types.Domain {
 			s.points = types.NewDomain(s.t, false, points...)
 			return
 		}
-		seen, n := newKeyTable([]types.Type{s.t}).reader(), s.values.Len()
+		seen := newKeyTable([]types.Type{s.t}).reader()
+		n := s.values.Len()
 		var points []types.Range
 		for from := 0; from < n; from += vector.BatchRows {
 			part := s.values.Slice(from, min(from+vector.BatchRows, n))
@@ -137,7 +140,8 @@ func (s *keySet) domain() *types.Domain {
 // meets reports whether some key, which must be narrow integers, may lie from lo to hi.
 func (s *keySet) meets(lo, hi int64) bool {
 	b := s.bits()
-	if lo, hi = max(lo, b.lo), min(hi, b.hi); lo > hi {
+	lo, hi = max(lo, b.lo), min(hi, b.hi)
+	if lo > hi {
 		return false
 	}
 	if b.exact() {
@@ -155,7 +159,8 @@ func (s *keySet) meets(lo, hi int64) bool {
 			}
 		}
 		return false
-	} else if len(s.values.Ints) > maxSorted || lo == b.lo || hi == b.hi {
+	}
+	if len(s.values.Ints) > maxSorted || lo == b.lo || hi == b.hi {
 		return true
 	}
 	s.sortOnce.Do(func() {

@@ -66,14 +66,16 @@ func (r *keyReader) prepare(keys []*vector.Vector, n int, add bool) {
 	for i := range r.coders {
 		r.columns[i] = r.coders[i].code(keys[i], add)
 	}
-	r.ids, r.fresh = vector.Resize(r.ids, n), r.fresh[:0]
+	r.ids = vector.Resize(r.ids, n)
+	r.fresh = r.fresh[:0]
 }
 
 // assign returns the number of each of n rows' keys, and the rows whose keys are new.
 func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, fresh []int32) {
 	r.prepare(keys, n, true)
 	if r.direct != nil && !r.place() || r.direct == nil && 2*max(r.groups+n, r.wanted) > len(r.slots) {
-		if r.rebuild(n); r.direct != nil {
+		r.rebuild(n)
+		if r.direct != nil {
 			r.place()
 		}
 	}
@@ -94,7 +96,8 @@ func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, fresh []int32) {
 			words[k*width+c] = column[row]
 		}
 	}
-	r.groups, r.manyFresh = r.groups+len(r.fresh), len(r.fresh) > max(n/16, 32)
+	r.groups = r.groups + len(r.fresh)
+	r.manyFresh = len(r.fresh) > max(n/16, 32)
 	return r.ids, r.fresh
 }
 
@@ -198,7 +201,9 @@ func (r *keyReader) rebuild(n int) {
 				more = max(more*int64(r.wanted-r.groups)/int64(r.groups+1), more/2)
 			}
 			// Keys in no order outgrow it by a little, and have then almost reached their bounds.
-			beyond := func(by int64) int64 { return max(int64(old.width)/8, min(more, int64(min(uint64(by), maxDirect))<<10)) }
+			beyond := func(by int64) int64 {
+				return max(int64(old.width)/8, min(more, int64(min(uint64(by), maxDirect))<<10))
+			}
 			if last := old.lo + int64(old.width-1); hi > last && last < math.MaxInt64/2 {
 				widen(last + beyond(hi-last))
 			}
@@ -222,7 +227,9 @@ func (r *keyReader) rebuild(n int) {
 		return
 	}
 	oldSpans, old := r.spans, r.direct
-	r.spans, r.slots, r.direct = spans, nil, make([]int32, int(places))
+	r.spans = spans
+	r.slots = nil
+	r.direct = make([]int32, int(places))
 	if width == 1 && len(old) > 1 {
 		r.direct[0] = old[0]
 		copy(r.direct[1+oldSpans[0].lo-spans[0].lo:], old[1:])
@@ -311,14 +318,17 @@ func (r *keyReader) probe(add bool) {
 			slot := slots[at]
 			if slot == 0 {
 				if add {
-					id, r.groups, r.fresh = int32(r.groups), r.groups+1, append(r.fresh, int32(i))
+					id = int32(r.groups)
+					r.groups = r.groups + 1
+					r.fresh = append(r.fresh, int32(i))
 					slots[at] = hash>>32<<32 | uint64(id+1)
 					for c, column := range r.columns {
 						r.words[int(id)*width+c] = column[i]
 					}
 				}
 				break
-			} else if slot>>32 != hash>>32 {
+			}
+			if slot>>32 != hash>>32 {
 				continue
 			}
 			words := r.words[(int(uint32(slot))-1)*width:]

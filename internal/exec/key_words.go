@@ -49,7 +49,8 @@ func (p *keyPool) warm(tags []uint64, ids []int64) (sum uint64) {
 	}
 	n := 0
 	for i, slot := range ids[:len(tags)] {
-		if ids[n] = int64(uint32(slot)) - 1; uint64(slot)>>32 == tags[i] && slot != 0 {
+		ids[n] = int64(uint32(slot)) - 1
+		if uint64(slot)>>32 == tags[i] && slot != 0 {
 			n++
 		}
 	}
@@ -127,20 +128,23 @@ func (c *wordCoder) code(v *vector.Vector, add bool) []int64 {
 		c.codeTexts(v.Strs, add)
 	case vector.Ints:
 		for i, n := range v.Ints {
-			if c.words[i] = n; n < ownWords {
+			c.words[i] = n
+			if n < ownWords {
 				c.words[i] = c.pooled(types.IntValue(n), add)
 			}
 		}
 	case vector.Floats:
 		for i, x := range v.Floats {
-			if c.words[i] = int64(types.FloatKey(x) ^ 1<<63); c.words[i] < ownWords {
+			c.words[i] = int64(types.FloatKey(x) ^ 1<<63)
+			if c.words[i] < ownWords {
 				c.words[i] = c.pooled(types.FloatValue(x), add)
 			}
 		}
 	case vector.Wides:
 		for i, w := range v.Wides {
 			n, narrow := w.Int64()
-			if c.words[i] = n; !narrow || n < ownWords {
+			c.words[i] = n
+			if !narrow || n < ownWords {
 				c.words[i] = c.pooled(types.WideValue(w), add)
 			}
 		}
@@ -197,14 +201,18 @@ func (c *wordCoder) codeTexts(texts []string, add bool) {
 		return
 	}
 	for words := c.words; len(texts) > 0; words, texts = words[len(c.tags):], texts[len(c.tags):] {
-		c.key, c.ends, c.tags = c.key[:0], append(c.ends[:0], 0), c.tags[:0]
+		c.key = c.key[:0]
+		c.ends = append(c.ends[:0], 0)
+		c.tags = c.tags[:0]
 		for i := 0; i < min(len(texts), warmedKeys) && len(c.key) < 256*warmedKeys; i++ {
 			c.key = c.t.AppendStringKey(c.key, texts[i])
-			c.tags, c.ends = append(c.tags, tagOf(c.key[c.ends[i]:])), append(c.ends, len(c.key))
+			c.tags = append(c.tags, tagOf(c.key[c.ends[i]:]))
+			c.ends = append(c.ends, len(c.key))
 		}
 		c.warmed += c.pool.warm(c.tags, words)
 		for i, tag := range c.tags {
-			if words[i] = int64(c.pool.findTagged(c.key[c.ends[i]:c.ends[i+1]], tag, add)); words[i] < 0 {
+			words[i] = int64(c.pool.findTagged(c.key[c.ends[i]:c.ends[i+1]], tag, add))
+			if words[i] < 0 {
 				words[i] = absentWord
 			}
 		}

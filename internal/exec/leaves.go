@@ -11,7 +11,8 @@ import (
 )
 
 func (f *frame) openRows(n *plan.Values, need []*expr.Expr) (source, error) {
-	rows, places := vector.NewBatch(expr.Types(need)), positions(n.Cols, need)
+	rows := vector.NewBatch(expr.Types(need))
+	places := positions(n.Cols, need)
 	for _, row := range n.Rows {
 		for i, place := range places {
 			v, err := row[place].Eval(&f.env, nil)
@@ -42,7 +43,8 @@ func (f *frame) count(e *expr.Expr, of string) (int64, error) {
 	}
 	if v.IsNull() || v.Wide().Negative() {
 		return 0, sqlerr.ErrWrongArguments.New("Incorrect arguments to %s", of)
-	} else if v.IsWide() {
+	}
+	if v.IsWide() {
 		return maxCount, nil
 	}
 	return min(v.Int(), maxCount), nil

@@ -49,12 +49,14 @@ func (l *limiter) next() (*vector.Batch, error) {
 		}
 		from := min(l.skip, int64(b.Len))
 		n := min(int64(b.Len)-from, l.left)
-		if l.skip, l.left = l.skip-from, l.left-n; l.left == 0 {
+		l.skip, l.left = l.skip-from, l.left-n
+		if l.left == 0 {
 			l.s.halt()
 		}
 		if n == int64(b.Len) {
 			return b, nil
-		} else if n > 0 {
+		}
+		if n > 0 {
 			if l.view == nil {
 				l.view = blank(len(b.Cols))
 			}

@@ -43,7 +43,8 @@ func (a *account) grow(bytes int64) bool {
 // insist takes more bytes for something that cannot spill, and fails beyond the whole limit.
 func (a *account) insist(bytes int64, what string) error {
 	if m := a.memory; m != nil && !a.take(bytes, m.limit, 16*leastShare) {
-		return sqlerr.ErrOutOfMemory.New("Out of memory: %s cannot spill to disk, and needs more than the memory_limit of %d bytes", what, m.limit)
+		return sqlerr.ErrOutOfMemory.New(
+			"Out of memory: %s cannot spill to disk, and needs more than the memory_limit of %d bytes", what, m.limit)
 	}
 	return nil
 }

@@ -21,7 +21,9 @@ type sortOrder struct {
 }
 
 func (o *sortOrder) add(place int, t types.Type, descending bool) {
-	o.places, o.types, o.descending = append(o.places, place), append(o.types, t), append(o.descending, descending)
+	o.places = append(o.places, place)
+	o.types = append(o.types, t)
+	o.descending = append(o.descending, descending)
 }
 
 func (o sortOrder) compare(b *vector.Batch, i, j int32) int {
@@ -40,7 +42,8 @@ func (o sortOrder) compare(b *vector.Batch, i, j int32) int {
 func (o sortOrder) appendKey(dst []byte, b *vector.Batch, row int) []byte {
 	for k, place := range o.places {
 		start := len(dst)
-		if dst = types.AppendKey(dst, o.types[k], b.Cols[place].Value(row)); o.descending[k] {
+		dst = types.AppendKey(dst, o.types[k], b.Cols[place].Value(row))
+		if o.descending[k] {
 			for i := start; i < len(dst); i++ {
 				dst[i] = ^dst[i]
 			}
@@ -79,7 +82,8 @@ func (o sortOrder) sortByWords(b *vector.Batch) []int32 {
 		s.pack(field, v.Nulls, o.descending[k])
 		if v.HasNulls() {
 			for i, null := range v.Nulls {
-				if field[i] = 1; null {
+				field[i] = 1
+				if null {
 					field[i] = 0
 				}
 			}
@@ -143,7 +147,9 @@ func (p *keyPool) rank(r *run, ids []uint64) {
 // sortFrom orders keys that are the same before an offset, eight bytes at a time. No key is the start of another.
 func (p *keyPool) sortFrom(r *run, ids []int32, words []uint64, offset int) {
 	if len(ids) <= 4*fewToSort || offset > 256 {
-		slices.SortFunc(ids, func(a, b int32) int { return bytes.Compare(p.key(int(a))[offset:], p.key(int(b))[offset:]) })
+		slices.SortFunc(ids, func(a, b int32) int {
+			return bytes.Compare(p.key(int(a))[offset:], p.key(int(b))[offset:])
+		})
 		return
 	}
 	for i, id := range ids {
@@ -159,7 +165,8 @@ func (p *keyPool) sortFrom(r *run, ids []int32, words []uint64, offset int) {
 		for end < len(ids) && words[end] == words[start] {
 			end++
 		}
-		if r.pulse(end); end-start > 1 {
+		r.pulse(end)
+		if end-start > 1 {
 			r.stopIfInterrupted()
 			p.sortFrom(r, ids[start:end], words[start:end], offset+8)
 		}

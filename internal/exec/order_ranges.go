@@ -39,7 +39,8 @@ func (f *frame) inRanges(rows *vector.Batch, order sortOrder) (ranges, error) {
 	keys, nulls := make([]uint64, rows.Len), rows.Cols[order.places[0]].Nulls
 	f.aside(rows.Len, func() {
 		first := rows.Cols[order.places[0]]
-		if f.ordinals(keys, first, order.types[0]); first.Form != vector.Ints && first.Form != vector.Floats {
+		f.ordinals(keys, first, order.types[0])
+		if first.Form != vector.Ints && first.Form != vector.Floats {
 			r.rankFirstKey(keys, nulls)
 		}
 	})
@@ -48,7 +49,8 @@ func (f *frame) inRanges(rows *vector.Batch, order sortOrder) (ranges, error) {
 		return r, err
 	}
 	var places []int32
-	if f.aside(rows.Len, func() { r.starts, places = f.placesIn(of) }); places == nil {
+	f.aside(rows.Len, func() { r.starts, places = f.placesIn(of) })
+	if places == nil {
 		return r, nil
 	}
 	return r, f.inParallel(len(rows.Cols), rows.Len, func(i int) {
@@ -64,7 +66,9 @@ func (r *ranges) rankFirstKey(ranks []uint64, nulls []bool) {
 		v.Ints[i] = int64(rank)
 	}
 	r.order.places, r.order.types = slices.Clone(r.order.places), slices.Clone(r.order.types)
-	r.order.places[0], r.order.types[0], r.rows.Cols = len(r.rows.Cols), types.BigInt, append(r.rows.Cols, v)
+	r.order.places[0] = len(r.rows.Cols)
+	r.order.types[0] = types.BigInt
+	r.rows.Cols = append(r.rows.Cols, v)
 }
 
 // chooseRanges returns each row's range, by comparing its key with those of a sample. It changes keys.
@@ -74,7 +78,8 @@ func (f *frame) chooseRanges(keys []uint64, nulls []bool, descending bool) ([]ui
 			keys[i] = 0
 		}
 	}
-	flip, count := uint64(0), min(1<<(bits.Len(uint(len(keys)/morselRows))-1), maxRanges)
+	flip := uint64(0)
+	count := min(1<<(bits.Len(uint(len(keys)/morselRows))-1), maxRanges)
 	if descending {
 		flip--
 	}
@@ -110,7 +115,8 @@ func (f *frame) placesIn(of []uint8) (starts []int, places []int32) {
 	starts = []int{0}
 	for at, rows := range next {
 		start := starts[len(starts)-1]
-		if next[at] = int32(start); rows > 0 {
+		next[at] = int32(start)
+		if rows > 0 {
 			starts = append(starts, start+int(rows))
 		}
 	}

@@ -89,7 +89,8 @@ func drain[S sink](f *frame, src source, p drainPlan, newSink func() S) ([]S, er
 			s.reader = src.reader(&s.worker)
 		}
 		for s.err == nil && int(c.taken.Load()) < until && p.goesOn() {
-			if s.morsel = int(c.taken.Add(1)) - 1; s.morsel < src.morsels {
+			s.morsel = int(c.taken.Add(1)) - 1
+			if s.morsel < src.morsels {
 				s.err = s.pour(s.reader, s.sink)
 			}
 		}
@@ -115,7 +116,8 @@ func drain[S sink](f *frame, src source, p drainPlan, newSink func() S) ([]S, er
 	sinks := make([]S, len(shifts))
 	var failed *shift
 	for i, s := range shifts {
-		if sinks[i] = s.sink; s.err != nil && !errors.Is(s.err, errStopped) && (failed == nil || s.morsel < failed.morsel) {
+		sinks[i] = s.sink
+		if s.err != nil && !errors.Is(s.err, errStopped) && (failed == nil || s.morsel < failed.morsel) {
 			failed = s
 		}
 	}
@@ -137,7 +139,8 @@ func (w *worker) pour(r reader, s sink) error {
 		b, err := r.next()
 		if err != nil {
 			return err
-		} else if b == nil {
+		}
+		if b == nil {
 			return s.endMorsel(w.morsel)
 		}
 		if err := s.add(b, w.morsel); err != nil {

@@ -95,7 +95,8 @@ func (f *frame) openSerialProject(n *plan.Project, need []*expr.Expr) (source, e
 	places := positions(slices.Concat(columns, n.Cols), need)
 	src, err := f.open(n.Input, columns)
 	return mapped(src, func() transform {
-		kernels, computed := f.compiler(columns).Kernels(values), vector.NewBatch(expr.Types(n.Cols))
+		kernels := f.compiler(columns).Kernels(values)
+		computed := vector.NewBatch(expr.Types(n.Cols))
 		out := &vector.Batch{}
 		return func(b *vector.Batch) (*vector.Batch, error) {
 			computed.Clear()
@@ -115,7 +116,8 @@ func (f *frame) openSerialProject(n *plan.Project, need []*expr.Expr) (source, e
 }
 
 func (f *frame) openUnion(n *plan.Union, need []*expr.Expr) (source, error) {
-	arms, places := make([]source, len(n.Arms)), positions(n.Cols, need)
+	arms := make([]source, len(n.Arms))
+	places := positions(n.Cols, need)
 	for i, arm := range n.Arms {
 		values := make([]*expr.Expr, len(need))
 		for c, place := range places {

@@ -73,7 +73,8 @@ func (f *frame) openScan(c chain, need []*expr.Expr) (_ *scan, err error) {
 	if !possible && c.node.Prunes {
 		f.counter(c.node).partitions.Add(int64(s.table.PartitionCount()))
 		return s, nil
-	} else if !possible {
+	}
+	if !possible {
 		s.conds = []*expr.Expr{expr.False}
 	}
 	if len(c.node.Lookups) > 0 {
@@ -103,7 +104,8 @@ func (f *frame) openScan(c chain, need []*expr.Expr) (_ *scan, err error) {
 	s.prune()
 	if c.node.Bound != nil {
 		return s, s.bestFirst()
-	} else if c.node.Limited {
+	}
+	if c.node.Limited {
 		s.wholeFirst()
 	}
 	return s, nil
@@ -208,7 +210,8 @@ func (s *scan) prune() {
 		case verdict == types.None || len(joined) > 0 && !s.meetsKeys(i):
 			s.fates[i] = plan.ByJoin
 		default:
-			s.fates[i], s.parts = plan.NotNeeded, append(s.parts, part{index: i, whole: verdicts[i] == types.All})
+			s.fates[i] = plan.NotNeeded
+			s.parts = append(s.parts, part{index: i, whole: verdicts[i] == types.All})
 		}
 	}
 	s.f.counter(s.node).fates.Store(&fates)
@@ -246,7 +249,8 @@ func (s *scan) wholeFirst() {
 	slices.SortStableFunc(s.parts, func(a, b part) int {
 		if a.whole == b.whole {
 			return 0
-		} else if a.whole {
+		}
+		if a.whole {
 			return -1
 		}
 		return 1
@@ -265,7 +269,8 @@ func (s *scan) sliceLast() {
 	last := slices.Clone(s.parts[kept:])
 	s.parts = s.parts[:kept]
 	for _, p := range last {
-		p.touched, s.fates[p.index] = new(atomic.Bool), plan.FromMetadata // until a column is read
+		p.touched = new(atomic.Bool)
+		s.fates[p.index] = plan.FromMetadata // until a column is read
 		for rows := s.set.Rows(p.index); p.to < rows; s.parts = append(s.parts, p) {
 			p.from, p.to = p.to, min(p.to+sliceRows, rows)
 		}

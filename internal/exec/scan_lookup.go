@@ -56,7 +56,10 @@ func (all *lookups) close() {
 func (l *lookup) build(s *scan) {
 	l.frame = s.f.child(s.f.Threads)
 	f, whole := l.frame, *s.node
-	whole.Seeks, whole.Limited, whole.Bound, whole.Lookups = false, false, nil, nil
+	whole.Seeks = false
+	whole.Limited = false
+	whole.Bound = nil
+	whole.Lookups = nil
 	j := &join{Join: &plan.Join{Keys: s.node.Lookups}, f: f}
 	j.build.values = append(j.build.values, whole.Cols...)
 	for _, key := range j.Keys {
@@ -67,8 +70,10 @@ func (l *lookup) build(s *scan) {
 		return
 	}
 	defer catch(&l.err)
-	rows, err := f.collect(func() (source, error) { return f.openValues(&whole, j.build.values) }, j.build.values, f.counter(s.node), true)
-	if l.err = err; err != nil || rows.file != nil {
+	rows, err := f.collect(func() (source, error) { return f.openValues(&whole, j.build.values) }, j.build.values,
+		f.counter(s.node), true)
+	l.err = err
+	if err != nil || rows.file != nil {
 		f.close()
 		return
 	}
@@ -80,7 +85,8 @@ func (s *scan) lookUp(l *lookup) error {
 	if l.scanned.Load() <= lookupCost*s.table.Rows() {
 		return nil
 	}
-	if l.once.Do(func() { l.build(s) }); l.table == nil {
+	l.once.Do(func() { l.build(s) })
+	if l.table == nil {
 		return l.err
 	}
 	t, keys := l.table, blank(len(s.node.Lookups))
@@ -100,8 +106,12 @@ func (s *scan) lookUp(l *lookup) error {
 		return nil
 	}
 	columns := s.node.Cols
-	found, all, some := blank(len(s.need)), columnsOf(t.rows, firstPositions(len(columns))), blank(len(columns))
-	filter, places, rows := s.f.allOf(s.conds, columns), positions(columns, s.need), make([]int32, to-from)
+	found := blank(len(s.need))
+	all := columnsOf(t.rows, firstPositions(len(columns)))
+	some := blank(len(columns))
+	filter := s.f.allOf(s.conds, columns)
+	places := positions(columns, s.need)
+	rows := make([]int32, to-from)
 	for i := range rows {
 		rows[i] = from + int32(i)
 	}
@@ -110,7 +120,8 @@ func (s *scan) lookUp(l *lookup) error {
 		passed, err := filter.Select(some, vector.All(some.Len))
 		if err != nil {
 			return err
-		} else if len(passed) > 0 {
+		}
+		if len(passed) > 0 {
 			found.AppendBatch(columnsOf(some, places), passed)
 		}
 	}

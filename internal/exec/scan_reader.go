@@ -54,12 +54,18 @@ type step struct {
 }
 
 func (s *scan) domainStep(r expr.Restriction) *step {
-	return &step{places: positions(s.node.Cols, []*expr.Expr{r.Subject}), encoded: encoding.NewFilter(r.Domain), domain: r.Domain}
+	return &step{
+		places:  positions(s.node.Cols, []*expr.Expr{r.Subject}),
+		encoded: encoding.NewFilter(r.Domain),
+		domain:  r.Domain,
+	}
 }
 
 func (s *scan) decodingStep(e *expr.Expr, compile func(expr.Compiler) expr.Selector) *step {
 	columns := expr.AppendColumns(nil, e)
-	return &step{places: positions(s.node.Cols, columns), test: compile(s.f.compiler(columns)), decoded: blank(len(columns))}
+	return &step{
+		places: positions(s.node.Cols, columns), test: compile(s.f.compiler(columns)), decoded: blank(len(columns)),
+	}
 }
 
 func (s *scan) newReader(w *worker) reader {
@@ -72,10 +78,13 @@ func (s *scan) newReader(w *worker) reader {
 		r.filters = append(r.filters, s.domainStep(d))
 	}
 	for _, cond := range s.others {
-		r.filters = append(r.filters, s.decodingStep(cond, func(c expr.Compiler) expr.Selector { return c.Selector(cond) }))
+		r.filters = append(r.filters, s.decodingStep(cond, func(c expr.Compiler) expr.Selector {
+			return c.Selector(cond)
+		}))
 	}
 	for _, k := range s.keys {
-		if k.value.Op == expr.Column && (k.keys.bits() == nil || k.keys.values.Len() <= fewKeys && len(k.keys.domain().Ranges) <= 2) {
+		if k.value.Op == expr.Column &&
+			(k.keys.bits() == nil || k.keys.values.Len() <= fewKeys && len(k.keys.domain().Ranges) <= 2) {
 			r.keyTests = append(r.keyTests, s.domainStep(expr.Restriction{Subject: k.value, Domain: k.keys.domain()}))
 			continue
 		}
@@ -100,7 +109,8 @@ func (r *scanReader) start(morsel int) error {
 	for _, steps := range [][]*step{r.filters[:len(r.domains)], r.keyTests} {
 		slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(a.passed*b.tested, b.passed*a.tested) })
 		for _, s := range steps {
-			if s.tested, s.passed = s.tested/2, s.passed/2; s.domain != nil && r.node.Prunes {
+			s.tested, s.passed = s.tested/2, s.passed/2
+			if s.domain != nil && r.node.Prunes {
 				zone := r.set.Zone(r.part.index, r.node.Positions[s.places[0]])
 				s.idle = s.domain.Judge(zone.Min, zone.Max, zone.Nulls > 0) == types.All
 			}
@@ -126,7 +136,8 @@ func (r *scanReader) column(place int) (_ encoding.Column, err error) {
 }
 
 func (r *scanReader) decode(dst *vector.Batch, places []int, from, to int, sel []int32) error {
-	if dst.Len = to - from; sel != nil {
+	dst.Len = to - from
+	if sel != nil {
 		dst.Len = len(sel)
 	}
 	for i, place := range places {
@@ -176,7 +187,8 @@ func (r *scanReader) advance() error {
 	if err != nil && r.node.Limited && r.window > 1 {
 		r.window = 1 // the LIMIT may be met before the row that fails
 		return nil
-	} else if r.window > 1 {
+	}
+	if r.window > 1 {
 		r.window = min(2*r.window, windowRows)
 	}
 	r.at = to
@@ -195,7 +207,8 @@ func (r *scanReader) passing() int {
 // filterWindow sets from, to and sel. It returns how many rows were live, and how many passed the conditions.
 func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) {
 	r.from, r.to, r.sel = from, to, nil
-	if deleted := r.set.Deleted(r.part.index); deleted != nil && deleted.IntersectsWithInterval(uint64(from), uint64(to)) {
+	if deleted := r.set.Deleted(r.part.index); deleted != nil &&
+		deleted.IntersectsWithInterval(uint64(from), uint64(to)) {
 		r.dropDeleted(deleted)
 	}
 	read = r.passing()
@@ -205,7 +218,8 @@ func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) 
 	if err == nil && !r.part.whole {
 		err = r.apply(r.filters)
 	}
-	if filtered = r.passing(); err == nil {
+	filtered = r.passing()
+	if err == nil {
 		err = r.apply(r.keyTests)
 	}
 	if err != nil || r.passing() == 0 {
@@ -236,7 +250,8 @@ func (r *scanReader) apply(steps []*step) error {
 		before := r.passing()
 		if before == 0 {
 			break
-		} else if s.idle || s.keys != nil && !s.keys.active() {
+		}
+		if s.idle || s.keys != nil && !s.keys.active() {
 			continue
 		}
 		if r.sel == nil {
@@ -251,7 +266,9 @@ func (r *scanReader) apply(steps []*step) error {
 		} else {
 			return err
 		}
-		if s.tested, s.passed = s.tested+before, s.passed+len(r.sel); s.keys != nil {
+		s.tested = s.tested + before
+		s.passed = s.passed + len(r.sel)
+		if s.keys != nil {
 			s.keys.note(before, len(r.sel))
 		}
 		if len(r.sel) == r.to-r.from {

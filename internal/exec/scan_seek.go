@@ -112,10 +112,13 @@ func (s *scan) planSeek(i int, known []expr.Restriction) seekPlan {
 				ranges = append(ranges, plan.KeyRange{Equal: prefix.Equal, Range: &d.Ranges[k]})
 			}
 		}
-		if p.ranges, p.ranged = ranges, !ok; !ok {
+		p.ranges, p.ranged = ranges, !ok
+		if !ok {
 			return p
 		}
-		p.equal, p.ordered, nullable = p.equal+1, false, nullable || d.Null
+		p.equal = p.equal + 1
+		p.ordered = false
+		nullable = nullable || d.Null
 	}
 	p.unique = index.Unique && p.equal > 0 && !nullable
 	return p
@@ -160,7 +163,8 @@ func (s *scan) follow(p seekPlan) error {
 		keys.Descending = p.ordered && s.node.Bound.Descending
 		if ok, err := k.readRange(keys); !ok || err != nil {
 			return err
-		} else if k.satisfied() {
+		}
+		if k.satisfied() {
 			break
 		}
 	}
@@ -193,17 +197,20 @@ func (k *seeker) readRange(keys plan.KeyRange) (bool, error) {
 		sel, err := k.filter.Select(k.chunk, vector.All(n))
 		if err != nil {
 			return false, err
-		} else if len(sel) > 0 {
+		}
+		if len(sel) > 0 {
 			k.rows.AppendBatch(k.chunk, sel)
 		}
-		if k.read += int64(n); !k.counted && k.read >= firstSeekRows {
+		k.read += int64(n)
+		if !k.counted && k.read >= firstSeekRows {
 			if k.counted, err = k.fewEnough(); !k.counted || err != nil {
 				return false, err
 			}
 		}
 		if n < limit || k.satisfied() {
 			return true, nil
-		} else if k.ordered && k.read > k.seekBudget()+maxSeekTop {
+		}
+		if k.ordered && k.read > k.seekBudget()+maxSeekTop {
 			return false, nil
 		}
 		limit = min(2*limit, vector.BatchRows)
@@ -219,7 +226,8 @@ func (k *seeker) fewEnough() (bool, error) {
 			return false, err
 		}
 		n, err := cursor.Next(&vector.Batch{}, int(left)+1)
-		if left -= int64(n); left < 0 || err != nil {
+		left -= int64(n)
+		if left < 0 || err != nil {
 			return false, err
 		}
 	}

@@ -25,7 +25,13 @@ type topScan struct {
 // bestFirst orders the partitions by the best key that each may hold, and starts the boundary from their zones.
 func (s *scan) bestFirst() error {
 	b := s.node.Bound
-	t := &topScan{TopBound: b, s: s, boundary: s.f.boundaries[b.Sort], key: expr.Fold(b.Key, &s.f.env), position: s.node.Position(b.Column)}
+	t := &topScan{
+		TopBound: b,
+		s:        s,
+		boundary: s.f.boundaries[b.Sort],
+		key:      expr.Fold(b.Key, &s.f.env),
+		position: s.node.Position(b.Column),
+	}
 	if t.boundary == nil || len(s.parts) == 0 {
 		return nil
 	}
@@ -66,7 +72,8 @@ func (s *scan) bestFirst() error {
 		if rows == 0 || t.compare(r.worst, worst) > 0 {
 			worst = r.worst
 		}
-		if rows += int64(s.live(r.index)); rows >= t.boundary.rows {
+		rows += int64(s.live(r.index))
+		if rows >= t.boundary.rows {
 			key, err := t.key.Eval(&s.f.env, func(expr.ID) types.Value { return worst })
 			if err == nil {
 				t.boundary.tighten(key, math.MaxInt)
@@ -87,7 +94,9 @@ func (t *topScan) compare(a, b types.Value) int {
 }
 
 func (t *topScan) restriction(keys *types.Domain) expr.Restriction {
-	return expr.Narrow(expr.Restriction{Subject: t.key, Domain: keys}, func(*expr.Expr) (lo, hi types.Value) { return t.lo, t.hi })
+	return expr.Narrow(expr.Restriction{Subject: t.key, Domain: keys}, func(*expr.Expr) (lo, hi types.Value) {
+		return t.lo, t.hi
+	})
 }
 
 // excludes reports whether a partition has no row that can enter the result.
@@ -106,8 +115,11 @@ func (r *scanReader) cutoffSteps() []*step {
 	m := r.top.boundary.current.Load()
 	if m == nil {
 		return nil
-	} else if m != r.cutoffAt {
-		r.cutoffAt, r.cutoff = m, r.domainStep(expr.Restriction{Subject: r.top.Column, Domain: r.top.cached.at(r.top, m, false)})
+	}
+	if m != r.cutoffAt {
+		r.cutoffAt, r.cutoff = m, r.domainStep(expr.Restriction{
+			Subject: r.top.Column, Domain: r.top.cached.at(r.top, m, false),
+		})
 	}
 	return []*step{r.cutoff}
 }
@@ -121,14 +133,18 @@ func (r *scanReader) findBoundary() error {
 	}
 	if r.best == nil {
 		order := sortOrder{places: []int{0}, types: []types.Type{t.key.Type}, descending: t.Sort.Descending[:1]}
-		r.best = &topRows{order: order, wanted: int(t.boundary.rows), distinct: t.Grouped, rows: vector.NewBatch(order.types)}
+		r.best = &topRows{
+			order: order, wanted: int(t.boundary.rows), distinct: t.Grouped, rows: vector.NewBatch(order.types),
+		}
 	}
 	morsel := r.w.morsel
 	if t.Grouped {
 		morsel = math.MaxInt // a group needs all its rows, so no tie may be skipped
 	}
 	column := []*expr.Expr{t.Column}
-	key, places, decoded := r.f.compiler(column).Kernel(t.key), positions(r.node.Cols, column), blank(1)
+	key := r.f.compiler(column).Kernel(t.key)
+	places := positions(r.node.Cols, column)
+	decoded := blank(1)
 	first, last := r.end, 0
 	for done := 0; done < r.end; done += vector.BatchRows {
 		from, to := done, min(done+vector.BatchRows, r.end)
@@ -137,7 +153,8 @@ func (r *scanReader) findBoundary() error {
 		}
 		if _, _, err := r.filterWindow(from, to); err != nil {
 			return err
-		} else if r.from == r.to {
+		}
+		if r.from == r.to {
 			continue
 		}
 		first, last = min(first, from), max(last, to)
@@ -148,7 +165,8 @@ func (r *scanReader) findBoundary() error {
 		if err != nil {
 			return err
 		}
-		if r.best.rows.AppendBatch(&vector.Batch{Cols: []*vector.Vector{keys}, Len: decoded.Len}, nil); r.best.crowded() {
+		r.best.rows.AppendBatch(&vector.Batch{Cols: []*vector.Vector{keys}, Len: decoded.Len}, nil)
+		if r.best.crowded() {
 			r.best.publish(t.boundary, morsel)
 		}
 	}

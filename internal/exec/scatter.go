@@ -32,7 +32,9 @@ func (f *frame) newScatter(columns []types.Type, keys []int, seed maphash.Seed, 
 }
 
 // scattered divides all of src.
-func (f *frame) scattered(src source, columns []types.Type, keys []int, seed maphash.Seed, c *counter) ([]*spool, error) {
+func (f *frame) scattered(
+	src source, columns []types.Type, keys []int, seed maphash.Seed, c *counter,
+) ([]*spool, error) {
 	s, err := f.newScatter(columns, keys, seed, c)
 	if err != nil {
 		return nil, err
@@ -75,7 +77,8 @@ func (w *scatterWriter) addRows(b *vector.Batch, sel []int32) error {
 		w.rows[part] = append(w.rows[part], row)
 	}
 	for part, rows := range w.rows {
-		if w.rows[part] = rows[:0]; len(rows) > 0 {
+		w.rows[part] = rows[:0]
+		if len(rows) > 0 {
 			if err := w.writers[part].addRows(b, rows, 0); err != nil {
 				return err
 			}

@@ -54,7 +54,8 @@ func (f *frame) sorted(rows *spool, order sortOrder, columns int) (source, error
 			return err
 		}
 		run, err := f.spooled(rows.types, rows.counter)
-		if runs = append(runs, run); err != nil {
+		runs = append(runs, run)
+		if err != nil {
 			return err
 		}
 		return run.fill(src)
@@ -99,7 +100,8 @@ func (f *frame) sortedChunks(rows *spool, chunks []chunk, order sortOrder, colum
 	return gatheredSource(&vector.Batch{Cols: all.Cols[:columns], Len: all.Len}, places), err
 }
 
-// merged returns the first columns of the rows of sorted runs, in order. Of rows that tie, the earlier run's come first.
+// merged returns the first columns of the rows of sorted runs, in order. Of rows that tie, the earlier run's come
+// first.
 func merged(runs []*spool, order sortOrder, columns int) source {
 	src := source{morsels: 1, reader: func(*worker) reader {
 		return &merger{runs: runs, order: order, out: vector.NewBatch(runs[0].types[:columns])}
@@ -146,8 +148,10 @@ func (h *heads) Pop() any {
 
 // advance moves to the next row, and leaves batch nil if there is none.
 func (h *head) advance(order sortOrder) (err error) {
-	if h.row++; h.batch == nil || h.row == h.batch.Len {
-		if h.batch, err = h.next(); h.batch == nil {
+	h.row++
+	if h.batch == nil || h.row == h.batch.Len {
+		h.batch, err = h.next()
+		if h.batch == nil {
 			return err
 		}
 		h.row = 0
@@ -158,10 +162,13 @@ func (h *head) advance(order sortOrder) (err error) {
 
 func (m *merger) start(int) error {
 	for i, run := range m.runs {
-		h := &head{spoolReader: spoolReader{spool: run, columns: firstPositions(len(run.types)), left: run.chunks}, run: i}
+		h := &head{
+			spoolReader: spoolReader{spool: run, columns: firstPositions(len(run.types)), left: run.chunks}, run: i,
+		}
 		if err := h.advance(m.order); err != nil {
 			return err
-		} else if h.batch != nil {
+		}
+		if h.batch != nil {
 			heap.Push(&m.heads, h)
 		}
 	}
@@ -176,7 +183,8 @@ func (m *merger) next() (*vector.Batch, error) {
 		}
 		if err := h.advance(m.order); err != nil {
 			return nil, err
-		} else if h.batch == nil {
+		}
+		if h.batch == nil {
 			heap.Pop(&m.heads)
 		} else {
 			heap.Fix(&m.heads, 0)

@@ -10,7 +10,8 @@ import (
 func followed(src source, rest func() source) source {
 	var open atomic.Int64
 	done := make(chan struct{})
-	if open.Store(int64(src.morsels)); src.morsels == 0 {
+	open.Store(int64(src.morsels))
+	if src.morsels == 0 {
 		close(done)
 	}
 	first := src
@@ -21,7 +22,9 @@ func followed(src source, rest func() source) source {
 			}
 		}}
 	}
-	return concatenated(first, source{morsels: 1, reader: func(w *worker) reader { return &follower{w: w, done: done, rest: rest} }})
+	return concatenated(first, source{morsels: 1, reader: func(w *worker) reader {
+		return &follower{w: w, done: done, rest: rest}
+	}})
 }
 
 type endWatcher struct {

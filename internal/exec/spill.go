@@ -83,7 +83,8 @@ func (s *spillFile) write(b *vector.Batch, buffer *[]byte) (extent, error) {
 	data := (*buffer)[:0]
 	for _, v := range b.Cols {
 		data = append(data, byte(min(v.Form, vector.Strs)), byte(min(len(v.Nulls), 1)))
-		switch data = append(data, bytesOf(v.Nulls)...); v.Form {
+		data = append(data, bytesOf(v.Nulls)...)
+		switch v.Form {
 		case vector.Ints:
 			data = append(data, bytesOf(v.Ints)...)
 		case vector.Wides:
@@ -123,13 +124,15 @@ func (s *spillFile) read(dst *vector.Batch, e extent, rows int, buffer *[]byte) 
 	data := *buffer
 	if _, err := s.file.ReadAt(data, e.offset); err != nil {
 		return fmt.Errorf("reading spilled rows: %w", err)
-	} else if crc32.Checksum(data, castagnoli) != e.sum {
+	}
+	if crc32.Checksum(data, castagnoli) != e.sum {
 		return fmt.Errorf("reading spilled rows: %s is damaged at offset %d", s.file.Name(), e.offset)
 	}
 	for _, v := range dst.Cols {
 		v.Reset(vector.Form(data[0]), rows)
 		hasNulls := data[1] == 1
-		if data = data[2:]; hasNulls {
+		data = data[2:]
+		if hasNulls {
 			data = data[copy(bytesOf(v.EnsureNulls()), data):]
 		}
 		switch v.Form {
@@ -152,7 +155,9 @@ func readStrings(dst []string, data []byte) (rest []byte) {
 	text, rest := string(data[8:end]), data[end:]
 	for i := range dst {
 		length, size := binary.Uvarint(rest)
-		dst[i], text, rest = text[:length], text[length:], rest[size:]
+		dst[i] = text[:length]
+		text = text[length:]
+		rest = rest[size:]
 	}
 	return rest
 }

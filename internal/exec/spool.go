@@ -42,7 +42,8 @@ func (f *frame) newSpool(columns []types.Type, c *counter) *spool {
 }
 
 func (s *spool) close() {
-	if s.account.close(); s.file != nil {
+	s.account.close()
+	if s.file != nil {
 		s.file.close()
 	}
 	s.chunks, s.file = nil, nil
@@ -130,7 +131,9 @@ func (w *spoolWriter) store(b *vector.Batch, morsel int) (err error) {
 		c.batch = nil
 		w.counter.spilled.Add(c.length)
 	}
-	w.chunks, w.rows, w.weight = append(w.chunks, c), w.rows+int64(c.rows), w.weight+c.weight
+	w.chunks = append(w.chunks, c)
+	w.rows = w.rows + int64(c.rows)
+	w.weight = w.weight + c.weight
 	return nil
 }
 
@@ -239,7 +242,8 @@ func (s *spool) shareDictionary(chunks []chunk, column, rows int) {
 		for _, entry := range v.Dict.Strs[len(recoding):] {
 			code, known := codes[entry]
 			if !known {
-				code, shared.Strs = uint32(len(shared.Strs)), append(shared.Strs, entry)
+				code = uint32(len(shared.Strs))
+				shared.Strs = append(shared.Strs, entry)
 				codes[entry] = code
 			}
 			recoding = append(recoding, code)
@@ -282,7 +286,8 @@ func (r *spoolReader) next() (*vector.Batch, error) {
 		return nil, nil
 	}
 	c := r.left[0]
-	if r.left = r.left[1:]; c.batch == nil {
+	r.left = r.left[1:]
+	if c.batch == nil {
 		if r.read == nil {
 			r.read = blank(len(r.spool.types))
 		}

@@ -44,7 +44,8 @@ var filler = new(vector.Batch)
 // stream begins to read src. limited says that the caller expects to stop early.
 func (f *frame) stream(src source, limited bool) *stream {
 	s := &stream{crew: crew{run: f.run}, src: src, workers: f.workersFor(src), inline: src.morsels}
-	if s.own.crew = &s.crew; s.workers > 1 && limited {
+	s.own.crew = &s.crew
+	if s.workers > 1 && limited {
 		s.inline = min(leadingMorsels, src.morsels)
 	} else if s.workers > 1 {
 		s.inline = 0
@@ -70,7 +71,8 @@ func (s *stream) next() (*vector.Batch, error) {
 		if s.reader == nil {
 			s.reader = s.src.reader(&s.own)
 		}
-		s.own.morsel, s.reading = int(s.taken.Add(1))-1, true
+		s.own.morsel = int(s.taken.Add(1)) - 1
+		s.reading = true
 		if err := s.reader.start(s.own.morsel); err != nil {
 			return nil, err
 		}
@@ -80,7 +82,8 @@ func (s *stream) next() (*vector.Batch, error) {
 func (s *stream) receive() (*vector.Batch, error) {
 	if s.inline == s.src.morsels {
 		return nil, nil
-	} else if s.parcels == nil {
+	}
+	if s.parcels == nil {
 		s.launch()
 	}
 	if s.lent != nil {
@@ -91,7 +94,8 @@ func (s *stream) receive() (*vector.Batch, error) {
 	}
 	for s.lent = nil; ; s.current = nil {
 		if s.current == nil {
-			if s.current = <-s.parcels; s.current == nil {
+			s.current = <-s.parcels
+			if s.current == nil {
 				return nil, s.interrupted()
 			}
 		}
@@ -100,21 +104,24 @@ func (s *stream) receive() (*vector.Batch, error) {
 		}
 		if s.lent != nil {
 			return s.lent, nil
-		} else if s.current.err != nil {
+		}
+		if s.current.err != nil {
 			return nil, s.current.err
 		}
 	}
 }
 
 func (s *stream) launch() {
-	s.stop, s.parcels = make(chan struct{}), make(chan *parcel, s.workers)
+	s.stop = make(chan struct{})
+	s.parcels = make(chan *parcel, s.workers)
 	s.spare = make(chan *vector.Batch, (s.workers+1)*parcelBatches)
 	for range s.workers {
 		s.wg.Go(func() {
 			w := &worker{crew: &s.crew}
 			var r reader
 			for p := s.take(w); p != nil; p = s.take(w) {
-				if p.fill(w, &r); p.err != nil {
+				p.fill(w, &r)
+				if p.err != nil {
 					return
 				}
 			}
@@ -126,7 +133,8 @@ func (s *stream) launch() {
 func (s *stream) take(w *worker) *parcel {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if w.morsel = int(s.taken.Add(1)) - 1; w.morsel >= s.src.morsels {
+	w.morsel = int(s.taken.Add(1)) - 1
+	if w.morsel >= s.src.morsels {
 		if w.morsel == s.src.morsels {
 			close(s.parcels)
 		}

@@ -55,7 +55,8 @@ func (f *frame) Subquery(q expr.Query, args []types.Value) ([]types.Value, error
 			s.ran = true
 		}
 		return s.row, s.err
-	} else if sub.IsVolatile {
+	}
+	if sub.IsVolatile {
 		return f.answer(sub, args, 1)
 	}
 	key := exactKey(args)
@@ -100,7 +101,9 @@ func exactKey(args []types.Value) string {
 }
 
 // call runs a subquery for some arguments, and passes its values to use until that returns false.
-func (f *frame) call(sub *plan.Subquery, args []types.Value, threads int, values []*expr.Expr, use func(*vector.Batch) (bool, error)) error {
+func (f *frame) call(
+	sub *plan.Subquery, args []types.Value, threads int, values []*expr.Expr, use func(*vector.Batch) (bool, error),
+) error {
 	inner := f.child(threads)
 	inner.params, inner.args = sub.Params, args
 	defer inner.close()
@@ -129,7 +132,8 @@ func (f *frame) answer(sub *plan.Subquery, args []types.Value, threads int) ([]t
 	}
 	row, rows := make([]types.Value, len(sub.Results)), 0
 	return row, f.call(sub, args, threads, sub.Results, func(b *vector.Batch) (bool, error) {
-		if rows += b.Len; rows > 1 {
+		rows += b.Len
+		if rows > 1 {
 			return false, sqlerr.ErrSubqueryTooManyRows.New("Subquery returns more than 1 row")
 		}
 		for i, v := range b.Cols {

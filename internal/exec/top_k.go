@@ -41,7 +41,9 @@ func (t *topRows) cut() {
 func (t *topRows) publish(b *boundary, morsel int) (key types.Value, ok bool) {
 	if t.rows.Len < t.wanted {
 		return key, false
-	} else if t.cut(); t.rows.Len < t.wanted {
+	}
+	t.cut()
+	if t.rows.Len < t.wanted {
 		return key, false
 	}
 	key = t.rows.Cols[t.order.places[0]].Value(t.wanted - 1)
@@ -72,9 +74,12 @@ func (f *frame) topK(n *plan.Sort, values layout, order sortOrder, wanted int) (
 		return nil, err
 	}
 	columns := append(expr.Types(values), types.BigInt)
-	sinks, err := drain(f, src, drainPlan{workers: f.workersFor(src), leading: true, counter: f.counter(n)}, func() *topSink {
-		return &topSink{topRows: topRows{order: order, wanted: wanted, rows: vector.NewBatch(columns)}, f: f, boundary: b}
-	})
+	sinks, err := drain(f, src, drainPlan{workers: f.workersFor(src), leading: true, counter: f.counter(n)},
+		func() *topSink {
+			return &topSink{
+				topRows: topRows{order: order, wanted: wanted, rows: vector.NewBatch(columns)}, f: f, boundary: b,
+			}
+		})
 	if err != nil {
 		return nil, err
 	}
@@ -94,13 +99,16 @@ func (f *frame) topK(n *plan.Sort, values layout, order sortOrder, wanted int) (
 func (s *topSink) add(b *vector.Batch, morsel int) (err error) {
 	var sel []int32
 	if s.filter != nil {
-		if sel, err = s.filter.Select(b, vector.All(b.Len)); len(sel) == 0 {
+		sel, err = s.filter.Select(b, vector.All(b.Len))
+		if len(sel) == 0 {
 			return err
 		}
 	}
 	s.morsels.Fill(types.BigInt, types.IntValue(int64(morsel)), b.Len)
-	s.in.Cols, s.in.Len = append(append(s.in.Cols[:0], b.Cols...), &s.morsels), b.Len
-	if s.rows.AppendBatch(&s.in, sel); s.crowded() {
+	s.in.Cols = append(append(s.in.Cols[:0], b.Cols...), &s.morsels)
+	s.in.Len = b.Len
+	s.rows.AppendBatch(&s.in, sel)
+	if s.crowded() {
 		return s.endMorsel(morsel)
 	}
 	return nil
@@ -115,7 +123,9 @@ func (s *topSink) endMorsel(morsel int) error {
 		for i := range columns {
 			columns[i] = expr.NewColumn(expr.ID(i), "", s.boundary.t)
 		}
-		better := expr.Restriction{Subject: columns[len(columns)-1], Domain: s.boundary.better(key, len(s.order.places) == 1)}
+		better := expr.Restriction{
+			Subject: columns[len(columns)-1], Domain: s.boundary.better(key, len(s.order.places) == 1),
+		}
 		s.filter = s.f.compiler(columns).Within(better)
 	}
 	return nil

@@ -47,7 +47,8 @@ func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
 		if err := w.prepareFrame(&c); err != nil {
 			return source{}, err
 		}
-		w.calls, computed = append(w.calls, c), append(computed, call.Col)
+		w.calls = append(w.calls, c)
+		computed = append(computed, call.Col)
 	}
 	for _, column := range need {
 		if expr.Position(computed, column.ID) < 0 {
@@ -61,7 +62,8 @@ func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
 		}
 		w.outputs = append(w.outputs, place)
 	}
-	rows, err := f.collect(func() (source, error) { return f.openValues(n.Input, w.values) }, w.values, f.counter(n), true)
+	rows, err := f.collect(func() (source, error) { return f.openValues(n.Input, w.values) }, w.values, f.counter(n),
+		true)
 	if err != nil {
 		return source{}, err
 	}
@@ -73,7 +75,8 @@ func (w *window) over(rows *spool, level int) (source, error) {
 	f := w.f
 	if rows.fits() {
 		return w.compute(rows)
-	} else if len(w.Partition) == 0 || level == maxLevels {
+	}
+	if len(w.Partition) == 0 || level == maxLevels {
 		if err := rows.account.insist(rows.weight, "one partition of a window"); err != nil {
 			return source{}, err
 		}
@@ -84,7 +87,8 @@ func (w *window) over(rows *spool, level int) (source, error) {
 	// One worker keeps the order of the rows that tie.
 	alone := f.child(1)
 	f.hold(alone)
-	parts, err := alone.scattered(rows.all(), rows.types, w.order.places[:len(w.Partition)], maphash.MakeSeed(), rows.counter)
+	parts, err := alone.scattered(rows.all(), rows.types, w.order.places[:len(w.Partition)], maphash.MakeSeed(),
+		rows.counter)
 	for i := 0; i < len(parts) && err == nil; i++ {
 		mark, next := f.mark(), level+1
 		if parts[i].rows == rows.rows {
@@ -142,14 +146,16 @@ func (w *window) compute(spooled *spool) (source, error) {
 	parts, err := w.f.inRanges(unsorted, w.order)
 	if err != nil {
 		return source{}, err
-	} else if parts.count() == 1 || len(w.Partition) == 0 {
+	}
+	if parts.count() == 1 || len(w.Partition) == 0 {
 		order, err := w.f.sortRanges(parts)
 		if err != nil {
 			return source{}, err
 		}
 		return w.computeIn(w.f, parts.order, unsorted, order)
 	}
-	results, errs := make([]source, parts.count()), make([]error, parts.count())
+	results := make([]source, parts.count())
+	errs := make([]error, parts.count())
 	err = w.f.inParallel(parts.count(), unsorted.Len, func(i int) {
 		alone, rows := w.f.child(1), parts.view(i)
 		defer alone.close()
@@ -212,7 +218,8 @@ func (s *windowRowSet) divide(begins []bool, firstKey, endKey int) runs {
 		v, t := s.rows.Cols[s.order.places[k]], s.order.types[k]
 		plain := v.Form == vector.Ints && !v.HasNulls()
 		for row := 1; row < len(begins); row++ {
-			if s.f.pulse(row); plain {
+			s.f.pulse(row)
+			if plain {
 				begins[row] = begins[row] || v.Ints[row-1] != v.Ints[row]
 			} else if !begins[row] {
 				begins[row] = !equalValues(t, v.Value(row-1), v.Value(row))
@@ -225,7 +232,8 @@ func (s *windowRowSet) divide(begins []bool, firstKey, endKey int) runs {
 func (s *windowRowSet) call(c windowCall) (*vector.Vector, error) {
 	if err := s.f.interrupted(); err != nil {
 		return nil, err
-	} else if c.Func < plan.RowNumber {
+	}
+	if c.Func < plan.RowNumber {
 		return s.aggregate(c)
 	}
 	v := &vector.Vector{}

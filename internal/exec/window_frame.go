@@ -21,7 +21,8 @@ func (w *window) prepareFrame(c *windowCall) error {
 	for _, b := range []*frameBound{&c.start, &c.end} {
 		if b.Offset == nil {
 			continue
-		} else if c.Frame.Range {
+		}
+		if c.Frame.Range {
 			alike, err := expr.NewCompare(expr.Equal, w.Order.Keys[0], b.Offset)
 			if err != nil {
 				return err
@@ -49,7 +50,8 @@ func (s *windowRowSet) edge(b *frameBound, byValue bool, row, past int) int32 {
 	first, end := s.partitions.around(row)
 	if !b.Unbounded() && !byValue {
 		return int32(min(max(int64(row+past)+b.rows, int64(first)), int64(end)))
-	} else if !b.Unbounded() && (b.Offset == nil || s.rows.Cols[b.key].IsNull(row)) {
+	}
+	if !b.Unbounded() && (b.Offset == nil || s.rows.Cols[b.key].IsNull(row)) {
 		return s.ties.starts[int(s.ties.of[row])+past]
 	}
 	if b.Unbounded() || s.rows.Cols[b.target].IsNull(row) { // the bound may lie beyond all dates
@@ -77,7 +79,8 @@ const shortFrames = 16
 // aggregate computes an aggregate function over each row's frame.
 func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
 	var all frameList
-	totals, args := s.f.newAccumulator(c.Call), columnsOf(s.rows, c.places)
+	totals := s.f.newAccumulator(c.Call)
+	args := columnsOf(s.rows, c.places)
 	s.f.aside(s.rows.Len, func() {
 		all = s.listFrames(&c)
 		totals.grow(len(all.frames))
@@ -108,14 +111,16 @@ func (s *windowRowSet) listFrames(c *windowCall) frameList {
 	l := frameList{of: make([]int32, s.rows.Len), ascending: true}
 	whole := c.start.Unbounded() && c.end.Unbounded()
 	for row := range l.of {
-		if s.f.pulse(row); whole && row > 0 && s.partitions.of[row] == s.partitions.of[row-1] {
+		s.f.pulse(row)
+		if whole && row > 0 && s.partitions.of[row] == s.partitions.of[row-1] {
 			l.of[row] = l.of[row-1]
 			continue
 		}
 		from, to := s.frame(c, row)
 		if n := len(l.frames); n == 0 || l.frames[n-1] != (stretch{from, to}) {
 			l.ascending = l.ascending && (n == 0 || from >= l.frames[n-1].from && to >= l.frames[n-1].to)
-			l.frames, l.rows = append(l.frames, stretch{from, to}), l.rows+int(to-from)
+			l.frames = append(l.frames, stretch{from, to})
+			l.rows = l.rows + int(to-from)
 		}
 		l.of[row] = int32(len(l.frames) - 1)
 	}
@@ -124,13 +129,17 @@ func (s *windowRowSet) listFrames(c *windowCall) frameList {
 
 func (s *windowRowSet) addEach(totals accumulator, frames []stretch, args *vector.Batch) (err error) {
 	defer s.f.release(s.f.mark())
-	part, memory, booked := blank(len(args.Cols)), s.f.newAccount(), 0
+	part := blank(len(args.Cols))
+	memory := s.f.newAccount()
+	booked := 0
 	var groups, rows []int32
 	flush := func() error {
 		part.Gather(args, rows)
 		totals.add(groups, part.Cols)
 		more := totals.size() - booked
-		groups, rows, booked = groups[:0], rows[:0], booked+more
+		groups = groups[:0]
+		rows = rows[:0]
+		booked = booked + more
 		if err := memory.insist(int64(more), "the frames of a window function"); err != nil {
 			return err
 		}
@@ -138,7 +147,9 @@ func (s *windowRowSet) addEach(totals accumulator, frames []stretch, args *vecto
 	}
 	for i, frame := range frames {
 		for row := frame.from; row < frame.to && err == nil; row++ {
-			if groups, rows = append(groups, int32(i)), append(rows, row); len(rows) == vector.BatchRows {
+			groups = append(groups, int32(i))
+			rows = append(rows, row)
+			if len(rows) == vector.BatchRows {
 				err = flush()
 			}
 		}
@@ -160,7 +171,9 @@ func (s *windowRowSet) slide(totals accumulator, c windowCall, frames []stretch,
 		} else if frame.from > pivot {
 			pivot = frame.to
 		}
-		isPivot[pivot], pivots[i], reached = true, pivot, frame.to
+		isPivot[pivot] = true
+		pivots[i] = pivot
+		reached = frame.to
 	}
 	var to, at []int32
 	join := func(dst, src accumulator) {

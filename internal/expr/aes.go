@@ -21,7 +21,9 @@ func blockMode(env *Env, name string, args []types.Value) (cipher.BlockMode, err
 	size, chaining, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(fmt.Sprint(setting)), "aes-"), "-")
 	bits, _ := strconv.Atoi(size)
 	if bits != 128 && bits != 192 && bits != 256 || chaining != "ecb" && chaining != "cbc" || len(args) > 2 {
-		return nil, sqlerr.ErrNotSupported.New("Firn does not support %s with key derivation, or in modes other than ECB and CBC (the mode is %v)", name, setting)
+		return nil, sqlerr.ErrNotSupported.New(
+			"Firn does not support %s with key derivation, or in modes other than ECB and CBC (the mode is %v)", name,
+			setting)
 	}
 	key := make([]byte, bits/8)
 	for i, b := range []byte(args[0].Str()) {
@@ -32,9 +34,12 @@ func blockMode(env *Env, name string, args []types.Value) (cipher.BlockMode, err
 	case chaining == "ecb":
 		return codebook{block, name == "aes_decrypt"}, err
 	case len(args) < 2:
-		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'", name)
+		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'",
+			name)
 	case len(args[1].Str()) < aes.BlockSize:
-		return nil, sqlerr.ErrAESInvalidIV.New("The initialization vector supplied to %s is too short. Must be at least %d bytes long", name, aes.BlockSize)
+		return nil, sqlerr.ErrAESInvalidIV.New(
+			"The initialization vector supplied to %s is too short. Must be at least %d bytes long", name,
+			aes.BlockSize)
 	case name == "aes_decrypt":
 		return cipher.NewCBCDecrypter(block, []byte(args[1].Str()[:aes.BlockSize])), err
 	}
@@ -79,19 +84,21 @@ func decrypt(mode cipher.BlockMode, data []byte) types.Value {
 }
 
 func init() {
-	for name, crypt := range map[string]func(cipher.BlockMode, []byte) types.Value{"aes_encrypt": encrypt, "aes_decrypt": decrypt} {
+	for name, crypt := range map[string]func(cipher.BlockMode, []byte) types.Value{"aes_encrypt": encrypt,
+		"aes_decrypt": decrypt} {
 		define(2, 6, func(a []*Expr) (*Expr, error) {
 			args := make([]*Expr, len(a))
 			for i, arg := range a {
 				args[i] = Encoded(AsString(arg))
 			}
-			return NewCall(&Function{Name: name, Volatility: Stable, Fails: true, Row: func(env *Env, v []types.Value) (types.Value, error) {
-				mode, err := blockMode(env, name, v[1:])
-				if err != nil {
-					return types.Value{}, err
-				}
-				return crypt(mode, []byte(v[0].Str())), nil
-			}}, types.VarcharOf(4*args[0].Type.TextLength()+aes.BlockSize, types.Binary), args...), nil
+			return NewCall(&Function{Name: name, Volatility: Stable, Fails: true,
+				Row: func(env *Env, v []types.Value) (types.Value, error) {
+					mode, err := blockMode(env, name, v[1:])
+					if err != nil {
+						return types.Value{}, err
+					}
+					return crypt(mode, []byte(v[0].Str())), nil
+				}}, types.VarcharOf(4*args[0].Type.TextLength()+aes.BlockSize, types.Binary), args...), nil
 		}, name)
 	}
 }

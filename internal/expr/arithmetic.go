@@ -44,7 +44,8 @@ var zeroDivisor = &sql.Warning{Level: "Warning", Code: int(sqlerr.ErrDivisionByZ
 func divisionByZero(env *Env) error {
 	if env != nil && env.Strict {
 		return sqlerr.ErrDivisionByZero.New("Division by 0")
-	} else if env != nil && env.Ctx != nil && env.Ctx.Session != nil {
+	}
+	if env != nil && env.Ctx != nil && env.Ctx.Session != nil {
 		env.Ctx.Session.Warn(zeroDivisor)
 	}
 	return nil
@@ -85,7 +86,8 @@ func NewArithmetic(op string, a, b *Expr) *Expr {
 	}
 	t := exactResult(op, a.Type, b.Type)
 	if op == "+" || op == "-" || op == "%" {
-		a, b = withScale(a, t.Scale), withScale(b, t.Scale)
+		a = withScale(a, t.Scale)
+		b = withScale(b, t.Scale)
 	}
 	x, y := int(a.Type.Scale), int(b.Type.Scale)
 	fn := &Function{Name: op, Infix: true, Fails: op != "%" && mayOverflow(op, a, b, t)}
@@ -117,7 +119,8 @@ func NewArithmetic(op string, a, b *Expr) *Expr {
 	fn.Row = func(env *Env, args []types.Value) (types.Value, error) {
 		if sign != 0 && small(&args[0]) && small(&args[1]) {
 			return types.IntValue(args[0].Int() + sign*args[1].Int()), nil
-		} else if divides && args[1] == types.IntValue(0) {
+		}
+		if divides && args[1] == types.IntValue(0) {
 			return types.Value{}, divisionByZero(env)
 		}
 		w, ok := compute(args[0].Wide(), args[1].Wide())
@@ -196,7 +199,8 @@ func mayOverflow(op string, a, b *Expr, t types.Type) bool {
 		}
 		return e.Type.IsInteger() && e.Type.Bits <= 32
 	}
-	return !narrow(a) || !narrow(b) || t.Kind == types.Uint && (op == "-" || !a.Type.IsUnsigned() || !b.Type.IsUnsigned())
+	return !narrow(a) || !narrow(b) ||
+		t.Kind == types.Uint && (op == "-" || !a.Type.IsUnsigned() || !b.Type.IsUnsigned())
 }
 
 func sign(e *Expr) int {
@@ -252,7 +256,8 @@ func NewNegation(e *Expr) *Expr {
 	e = AsNumber(e)
 	t := e.Type
 	if t.IsInteger() {
-		if t = types.BigInt; e.Op == Const {
+		t = types.BigInt
+		if e.Op == Const {
 			if _, fits := Checked(e.Value.Wide().Neg(), t); !fits {
 				t = types.DecimalOf(20, 0)
 			}

@@ -47,22 +47,26 @@ func NewComplement(e *Expr) *Expr {
 
 func combineBytes(op string, args ...*Expr) *Expr {
 	compute := bitOperators[op]
-	return NewCall(&Function{Name: op, Infix: len(args) > 1, Fails: true, Row: func(_ *Env, v []types.Value) (types.Value, error) {
-		result, other := []byte(v[0].Str()), v[len(v)-1].Str()
-		if len(result) != len(other) {
-			return types.Value{}, sqlerr.ErrInvalidBitwiseOperandsSize.New("Binary operands of bitwise operators must be of equal length")
-		}
-		for i := range result {
-			result[i] = byte(compute(uint64(result[i]), uint64(other[i])))
-		}
-		return types.StringValue(string(result)), nil
-	}}, types.VarcharOf(args[0].Type.TextLength(), types.Binary), args...)
+	return NewCall(&Function{Name: op, Infix: len(args) > 1, Fails: true,
+		Row: func(_ *Env, v []types.Value) (types.Value, error) {
+			result, other := []byte(v[0].Str()), v[len(v)-1].Str()
+			if len(result) != len(other) {
+				return types.Value{},
+					sqlerr.ErrInvalidBitwiseOperandsSize.New(
+						"Binary operands of bitwise operators must be of equal length")
+			}
+			for i := range result {
+				result[i] = byte(compute(uint64(result[i]), uint64(other[i])))
+			}
+			return types.StringValue(string(result)), nil
+		}}, types.VarcharOf(args[0].Type.TextLength(), types.Binary), args...)
 }
 
 func shiftBytes(op string, bytes, count *Expr) *Expr {
 	return NewCall(&Function{Name: op, Infix: true, Row: total(func(v []types.Value) types.Value {
 		width := len(v[0].Str())
-		n, by := new(big.Int).SetBytes([]byte(v[0].Str())), uint(min(v[1].Uint(), 8*uint64(width)))
+		n := new(big.Int).SetBytes([]byte(v[0].Str()))
+		by := uint(min(v[1].Uint(), 8*uint64(width)))
 		if op == "<<" {
 			n.Lsh(n, by)
 		} else {
@@ -90,6 +94,8 @@ func init() {
 				return n, true
 			}, a[0]), nil
 		}
-		return compute("bit_count", types.BigInt, func(v []types.Value) (int64, bool) { return int64(bits.OnesCount64(v[0].Uint())), true }, AsBits(a[0])), nil
+		return compute("bit_count", types.BigInt,
+			func(v []types.Value) (int64, bool) { return int64(bits.OnesCount64(v[0].Uint())), true },
+			AsBits(a[0])), nil
 	}, "bit_count")
 }

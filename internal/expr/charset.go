@@ -43,10 +43,12 @@ func InCharset(e *Expr, c *types.Collation) *Expr {
 	switch {
 	case c == types.Binary:
 		return Encoded(e)
-	case !e.Type.IsString() || from.ID.CharacterSet() == charset, from != types.Binary && charset == sql.CharacterSet_utf8mb4:
+	case !e.Type.IsString() || from.ID.CharacterSet() == charset,
+		from != types.Binary && charset == sql.CharacterSet_utf8mb4:
 		return e
 	}
-	to, decodes := types.TextOf(c), from == types.Binary && hasOwnBytes(c)
+	to := types.TextOf(c)
+	decodes := from == types.Binary && hasOwnBytes(c)
 	return NewCall(&Function{Name: "in_" + charset.Name(), Row: total(func(a []types.Value) types.Value {
 		text, ok := []byte(a[0].Str()), utf8.ValidString(a[0].Str())
 		if decodes {
@@ -70,14 +72,19 @@ func defineCollationPart(name string, t types.Type, part func(*types.Collation, 
 			c = types.Binary
 		}
 		v := part(c, origin)
-		return NewCall(&Function{Name: name + "_" + types.ToText(t, v), SeesNulls: true, Row: total(func([]types.Value) types.Value { return v })}, t, a[0]), nil
+		return NewCall(&Function{Name: name + "_" + types.ToText(t, v), SeesNulls: true,
+			Row: total(func([]types.Value) types.Value { return v })}, t, a[0]), nil
 	}, name)
 }
 
 func init() {
 	name := types.VarcharOf(64, types.Default)
-	defineCollationPart("charset", name, func(c *types.Collation, _ Origin) types.Value { return types.StringValue(c.ID.CharacterSet().Name()) })
-	defineCollationPart("collation", name, func(c *types.Collation, _ Origin) types.Value { return types.StringValue(c.ID.Name()) })
+	defineCollationPart("charset", name, func(c *types.Collation, _ Origin) types.Value {
+		return types.StringValue(c.ID.CharacterSet().Name())
+	})
+	defineCollationPart("collation", name, func(c *types.Collation, _ Origin) types.Value {
+		return types.StringValue(c.ID.Name())
+	})
 	defineCollationPart("coercibility", types.BigInt, func(_ *types.Collation, origin Origin) types.Value {
 		if origin == Explicit {
 			return types.IntValue(0)

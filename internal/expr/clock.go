@@ -18,16 +18,19 @@ func (env *Env) zone() *time.Location {
 
 // zoned returns a call that reads the statement's time or the session's zone.
 func zoned(name string, t types.Type, f func(*Env, []types.Value) types.Value, args ...*Expr) *Expr {
-	return NewCall(&Function{Name: name, Volatility: Stable, Row: func(env *Env, v []types.Value) (types.Value, error) { return f(env, v), nil }}, t, args...)
+	return NewCall(&Function{Name: name, Volatility: Stable,
+		Row: func(env *Env, v []types.Value) (types.Value, error) { return f(env, v), nil }}, t, args...)
 }
 
-// defineClock defines a function that tells the statement's time, cut to as many fractional digits as its argument says.
+// defineClock defines a function that tells the statement's time, cut to as many fractional digits as its argument
+// says.
 func defineClock(kind types.Kind, utc bool, names ...string) {
 	define(0, 1, func(a []*Expr) (*Expr, error) {
 		t := types.Type{Kind: kind}
 		if len(a) > 0 {
 			if kind == types.Date || a[0].Op != Const || !a[0].Type.IsInteger() || a[0].Value.Uint() > 6 {
-				return nil, sqlerr.ErrTooBigPrecision.New("Too-big precision %s specified for '%s'. Maximum is 6.", a[0], names[0])
+				return nil, sqlerr.ErrTooBigPrecision.New("Too-big precision %s specified for '%s'. Maximum is 6.",
+					a[0], names[0])
 			}
 			t.Scale = uint8(a[0].Value.Int())
 		}
@@ -41,7 +44,9 @@ func defineClock(kind types.Kind, utc bool, names ...string) {
 			}
 			micros := types.DatetimeOf(now.Truncate(time.Duration(types.Pow10[9-t.Scale])))
 			days, clock := types.SplitDatetime(micros)
-			return types.IntValue(map[types.Kind]int64{types.Date: days, types.Time: clock, types.Datetime: micros}[kind])
+			return types.IntValue(map[types.Kind]int64{
+				types.Date: days, types.Time: clock, types.Datetime: micros,
+			}[kind])
 		})
 		if names[0] == "sysdate" {
 			e.Fn.Volatility = Volatile
@@ -52,15 +57,17 @@ func defineClock(kind types.Kind, utc bool, names ...string) {
 
 // today returns a TIME as a time of the statement's day.
 func today(clock *Expr) *Expr {
-	return zoned("today", types.Type{Kind: types.Datetime, Scale: clock.Type.Scale}, func(env *Env, v []types.Value) types.Value {
-		days, _ := types.SplitDatetime(types.DatetimeOf(env.Ctx.QueryTime().In(env.zone())))
-		return types.IntValue(days*types.Day + v[0].Int())
-	}, clock)
+	return zoned("today", types.Type{Kind: types.Datetime, Scale: clock.Type.Scale},
+		func(env *Env, v []types.Value) types.Value {
+			days, _ := types.SplitDatetime(types.DatetimeOf(env.Ctx.QueryTime().In(env.zone())))
+			return types.IntValue(days*types.Day + v[0].Int())
+		}, clock)
 }
 
 // scaleOf returns the fractional digits of a second that e can have.
 func scaleOf(e *Expr) uint8 {
-	switch e = Fold(e, nil); {
+	e = Fold(e, nil)
+	switch {
 	case e.Type.IsString() && e.Op == Const:
 		_, fraction, _ := strings.Cut(e.Value.Str(), ".")
 		return uint8(min(len(fraction)-len(strings.TrimLeft(fraction, "0123456789")), 6))
@@ -107,7 +114,9 @@ func init() {
 	defineClock(types.Time, true, "utc_time")
 	define(0, 1, func(a []*Expr) (*Expr, error) {
 		if len(a) == 0 {
-			return zoned("unix_timestamp", types.BigInt, func(env *Env, _ []types.Value) types.Value { return types.IntValue(env.Ctx.QueryTime().Unix()) }), nil
+			return zoned("unix_timestamp", types.BigInt, func(env *Env, _ []types.Value) types.Value {
+				return types.IntValue(env.Ctx.QueryTime().Unix())
+			}), nil
 		}
 		t, unit := seconds(scaleOf(a[0]))
 		return zoned("unix_timestamp", t, func(env *Env, v []types.Value) types.Value {

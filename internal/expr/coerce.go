@@ -47,7 +47,8 @@ func strongest(args []*Expr) Origin {
 	return min(best, Literal)
 }
 
-// withoutComparing holds the operations that only put texts together or choose one, and so allow any collations to meet.
+// withoutComparing holds the operations that only put texts together or choose one, and so allow any collations to
+// meet.
 var withoutComparing = []string{"concat", "concat_ws", "group_concat", "case", "coalesce", "lead"}
 
 // CommonCollation returns the collation under which the text of args meets.
@@ -59,11 +60,13 @@ func CommonCollation(operation string, args ...*Expr) (*types.Collation, error) 
 			c, origin = other, its
 		} else if its == origin && other != c {
 			winner := tieBreak(c, other)
-			if winner == nil && slices.Contains(withoutComparing, operation) && c.ID.CharacterSet() == other.ID.CharacterSet() {
+			if winner == nil && slices.Contains(withoutComparing, operation) &&
+				c.ID.CharacterSet() == other.ID.CharacterSet() {
 				winner = types.CollationOf(c.ID.CharacterSet().BinaryCollation())
 			}
 			if winner == nil || origin == Explicit {
-				return nil, sqlerr.ErrCollationMix.New("Illegal mix of collations (%s,%s) and (%s,%s) for operation '%s'",
+				return nil, sqlerr.ErrCollationMix.New(
+					"Illegal mix of collations (%s,%s) and (%s,%s) for operation '%s'",
 					c, origin, other, its, operation)
 			}
 			c = winner
@@ -85,11 +88,13 @@ func tieBreak(a, b *types.Collation) *types.Collation {
 	}
 	x, y := rank(a), rank(b)
 	if a.ID.CharacterSet() == b.ID.CharacterSet() {
-		x, y = types.BoolValue(strings.HasSuffix(a.String(), "_bin")).Int(), types.BoolValue(strings.HasSuffix(b.String(), "_bin")).Int()
+		x = types.BoolValue(strings.HasSuffix(a.String(), "_bin")).Int()
+		y = types.BoolValue(strings.HasSuffix(b.String(), "_bin")).Int()
 	}
 	if x > y {
 		return a
-	} else if y > x {
+	}
+	if y > x {
 		return b
 	}
 	return nil
@@ -118,9 +123,11 @@ func mergeExact(a, b types.Type) types.Type {
 		}
 		if a.IsUnsigned() && b.IsUnsigned() {
 			return types.Type{Kind: types.Uint, Bits: max(bits(a), bits(b))}
-		} else if a.IsUnsigned() == b.IsUnsigned() {
+		}
+		if a.IsUnsigned() == b.IsUnsigned() {
 			return types.Type{Kind: types.Int, Bits: max(a.Bits, b.Bits)}
-		} else if !(a.IsUnsigned() && a.Bits == 64 || b.IsUnsigned() && b.Bits == 64) {
+		}
+		if !(a.IsUnsigned() && a.Bits == 64 || b.IsUnsigned() && b.Bits == 64) {
 			return types.BigInt
 		}
 	}
@@ -145,7 +152,8 @@ func CommonType(operation string, args ...*Expr) (types.Type, error) {
 		case t.IsNumber() && u.IsNumber():
 			t = types.Double
 		case t.IsTemporal() && u.IsTemporal():
-			if t.Scale = max(t.Scale, u.Scale); t.Kind != u.Kind {
+			t.Scale = max(t.Scale, u.Scale)
+			if t.Kind != u.Kind {
 				t.Kind = types.Datetime
 			}
 		default:
@@ -199,7 +207,8 @@ func AsString(e *Expr) *Expr {
 func asCount(e *Expr) *Expr {
 	if e.Type.Kind == types.Int {
 		return e
-	} else if e.Type.IsString() { // the text is read as an integer, so a fraction is cut off
+	}
+	if e.Type.IsString() { // the text is read as an integer, so a fraction is cut off
 		return NewCast(e, types.BigInt)
 	}
 	e = AsNumber(e)
@@ -245,7 +254,8 @@ func NewCast(e *Expr, t types.Type) *Expr {
 		e = today(e)
 	}
 	cast := &Expr{Op: Cast, Type: t, Args: []*Expr{e}}
-	if _, cast.Origin = e.collation(); e.Op == Const {
+	_, cast.Origin = e.collation()
+	if e.Op == Const {
 		return folded(cast, types.Cast(e.Value, e.Type, t))
 	}
 	return cast
@@ -264,7 +274,8 @@ func preserves(from, to types.Type) bool {
 	case from == to && !to.IsString():
 		return true
 	case from.IsString() && to.IsString():
-		return to.Kind != types.Char && (to.Kind == types.Text || to.Collation != types.Binary && int(to.Length) >= from.TextLength())
+		return to.Kind != types.Char &&
+			(to.Kind == types.Text || to.Collation != types.Binary && int(to.Length) >= from.TextLength())
 	case !from.Alike(to):
 		return false
 	case isExactNumber(to):
@@ -286,5 +297,6 @@ func contains(outer, inner types.Type) bool {
 	if inner.Kind == types.Year {
 		return outer.Bits >= 16
 	}
-	return outer.IsUnsigned() == inner.IsUnsigned() && outer.Bits >= inner.Bits || inner.IsUnsigned() && outer.Bits > inner.Bits
+	return outer.IsUnsigned() == inner.IsUnsigned() && outer.Bits >= inner.Bits ||
+		inner.IsUnsigned() && outer.Bits > inner.Bits
 }

@@ -67,7 +67,8 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 		return x, nil
 	case x.IsTemporal() && y.IsTemporal():
 		return types.Datetime6, nil
-	case y.IsTemporal() || y.IsNumber() && !x.IsNumber() && !x.IsTemporal() || y.Kind == types.Year && x.Kind != types.Year && x.IsNumber():
+	case y.IsTemporal() || y.IsNumber() && !x.IsNumber() && !x.IsTemporal() ||
+		y.Kind == types.Year && x.Kind != types.Year && x.IsNumber():
 		return comparisonType(op, b, a)
 	case x.IsTemporal() && (isTextual(y) || b.isLiteral() && isTemporalNumber(b, x)):
 		if x.Kind == types.Time {
@@ -76,7 +77,8 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 		return types.Datetime6, nil
 	case isExactNumber(x) && y.IsString() && !b.Numeric && b.isLiteral() && !a.isLiteral():
 		if whole, fraction := x.Digits(); whole > 45 || fraction > 20 {
-			return types.DecimalOf(types.MaxPrecision, min(max(fraction, types.MaxPrecision-whole), types.MaxScale)), nil
+			return types.DecimalOf(types.MaxPrecision,
+				min(max(fraction, types.MaxPrecision-whole), types.MaxScale)), nil
 		}
 		return numeral, nil
 	}
@@ -85,7 +87,8 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 	} else {
 		y = b.numberType()
 	}
-	if x = a.numberType(); isExactNumber(x) && isExactNumber(y) {
+	x = a.numberType()
+	if isExactNumber(x) && isExactNumber(y) {
 		return mergeExact(x, y), nil
 	}
 	return types.Double, nil
@@ -93,7 +96,8 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 
 // isTemporalNumber reports whether a number spells a date or time. A parameter is taken to.
 func isTemporalNumber(e *Expr, t types.Type) bool {
-	if e = Fold(e, nil); e.Op != Const {
+	e = Fold(e, nil)
+	if e.Op != Const {
 		return true
 	}
 	if t.Kind == types.Timestamp {
@@ -162,7 +166,8 @@ func NewRowCompare(cmp Cmp, a, b []*Expr) (*Expr, error) {
 		if equal, err = NewCompare(cmp&nullSafe|Equal, a[i], b[i]); err != nil {
 			break
 		}
-		if e = NewAnd(equal, e); cmp&NotEqual != 0 {
+		e = NewAnd(equal, e)
+		if cmp&NotEqual != 0 {
 			e = NewOr(Compared(cmp&NotEqual, equal.Args[0], equal.Args[1]), e)
 		}
 	}
@@ -208,8 +213,10 @@ func NewBetween(e, lo, hi *Expr) (*Expr, error) {
 	}
 	for _, bound := range []**Expr{&lo, &hi} {
 		if b := *bound; e.Type.HasDate() && b.Op == Const && b.Type.IsString() && !b.Value.IsNull() {
-			if _, fault := types.ParseText(b.Value.Str(), types.Datetime6); fault == types.Invalid { // here it counts as the zero date
-				*bound = folded(&Expr{Op: Cast, Type: types.Datetime6, Origin: Literal, Args: []*Expr{b}}, types.IntValue(types.ZeroDate*types.Day))
+			// here it counts as the zero date
+			if _, fault := types.ParseText(b.Value.Str(), types.Datetime6); fault == types.Invalid {
+				*bound = folded(&Expr{Op: Cast, Type: types.Datetime6, Origin: Literal, Args: []*Expr{b}},
+					types.IntValue(types.ZeroDate*types.Day))
 			}
 		}
 	}

@@ -13,14 +13,16 @@ var unitsInOrder = []string{"year", "month", "day", "hour", "minute", "second", 
 // partsOf returns the units that one such as DAY_MINUTE spans, the largest first, or nil for any other word.
 func partsOf(unit string) []string {
 	largest, smallest, _ := strings.Cut(unit, "_")
-	from, to := slices.Index(unitsInOrder, largest), slices.Index(unitsInOrder, smallest)
+	from := slices.Index(unitsInOrder, largest)
+	to := slices.Index(unitsInOrder, smallest)
 	if from < 0 || to <= from || from < 2 && to > 1 {
 		return nil
 	}
 	return unitsInOrder[from : to+1]
 }
 
-// compoundAmount reads a text such as '1 2:30' as a number of the smallest of some units. Missing parts are the largest.
+// compoundAmount reads a text such as '1 2:30' as a number of the smallest of some units. Missing parts are the
+// largest.
 func compoundAmount(text *Expr, parts []string) *Expr {
 	smallest := units[parts[len(parts)-1]]
 	return compute(parts[0]+"_"+parts[len(parts)-1], types.BigInt, func(v []types.Value) (sum int64, ok bool) {
@@ -53,14 +55,16 @@ func NewExtract(unit string, e *Expr) *Expr {
 	if _, isSimple := units[unit]; isSimple || unit == "year_month" {
 		part, _ := NewFunction(unit, e)
 		return part
-	} else if parts == nil {
+	}
+	if parts == nil {
 		return nil
 	}
 	day := NewInt(0)
 	if parts[0] == "day" && e.Type.Kind != types.Time {
 		dated := e
 		if e.Type.IsString() { // no Cast, which a strict statement would refuse for a text that is only a time
-			dated = NewCall(&Function{Name: "to_date", Row: total(func(v []types.Value) types.Value { return types.Cast(v[0], e.Type, date) })}, date, e)
+			dated = NewCall(&Function{Name: "to_date",
+				Row: total(func(v []types.Value) types.Value { return types.Cast(v[0], e.Type, date) })}, date, e)
 		}
 		day, _ = NewFunction("day", dated)
 	}

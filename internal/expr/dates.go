@@ -27,7 +27,8 @@ func dayKernel(f func(days int64) int64, zeroIsNull bool) vectorFunc {
 	})
 	return func(dst *vector.Vector, args []*vector.Vector) bool {
 		var known []int32
-		if dst.Reset(vector.Ints, len(args[0].Ints)); len(dst.Ints) >= memoRows {
+		dst.Reset(vector.Ints, len(args[0].Ints))
+		if len(dst.Ints) >= memoRows {
 			known = table()
 		}
 		for i, days := range args[0].Ints {
@@ -66,12 +67,13 @@ func civilPart(f func(year, month, day int) int) func(int64) int64 {
 func realDate(name string, t types.Type, trend func([]*Expr, int) int, f func(days int64) int64) {
 	kernel := dayKernel(f, true)
 	define(1, 1, func(a []*Expr) (*Expr, error) {
-		return NewCall(&Function{Name: name, Trend: trend, Vector: kernel, Row: total(func(v []types.Value) types.Value {
-			if v[0].Int() < types.MinDate {
-				return types.Value{}
-			}
-			return types.IntValue(f(v[0].Int()))
-		})}, t, asDate(a[0])), nil
+		return NewCall(&Function{Name: name, Trend: trend, Vector: kernel,
+			Row: total(func(v []types.Value) types.Value {
+				if v[0].Int() < types.MinDate {
+					return types.Value{}
+				}
+				return types.IntValue(f(v[0].Int()))
+			})}, t, asDate(a[0])), nil
 	}, name)
 }
 
@@ -120,7 +122,8 @@ func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 		} else {
 			t.Scale = 6
 		}
-		amount, step = NewArithmetic("*", NewCast(amount, types.DecimalOf(30, 6)), NewInt(types.Second)), 1
+		amount = NewArithmetic("*", NewCast(amount, types.DecimalOf(30, 6)), NewInt(types.Second))
+		step = 1
 	} else if step == 1 {
 		t.Scale = 6
 	}
@@ -135,8 +138,11 @@ func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 			micros, ok := shift(v[0].Int(), sign, v[1].Int(), step)
 			return micros, ok && size(micros) <= uint64(types.MaxTime)
 		}, at, asCount(amount))
-	} else if !from.IsTemporal() {
-		fn.Row = total(func(v []types.Value) types.Value { return shiftText(v[0].Str(), sign, v[1].Int(), step, wholeDays) })
+	}
+	if !from.IsTemporal() {
+		fn.Row = total(func(v []types.Value) types.Value {
+			return shiftText(v[0].Str(), sign, v[1].Int(), step, wholeDays)
+		})
 		return NewCall(fn, types.VarcharOf(29, types.Default), AsString(at), asCount(amount))
 	}
 	unitOf := int64(1)
@@ -156,7 +162,8 @@ func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 		}
 		return types.Value{}
 	})
-	if amount = asCount(amount); amount.Op == Const && !amount.Value.IsNull() {
+	amount = asCount(amount)
+	if amount.Op == Const && !amount.Value.IsNull() {
 		fn.Vector = partialKernel(func(n int64) (int64, bool) {
 			micros, ok := shift(n*unitOf, sign, amount.Value.Int(), step)
 			return micros / unitOf, ok
@@ -166,10 +173,12 @@ func NewDateAdd(at, amount *Expr, unit string, sign int64) *Expr {
 }
 
 func shift(micros, sign, amount, step int64) (int64, bool) {
-	if micros < types.MinDate*types.Day || size(amount) > uint64(11000*366*types.Day/max(step, -min(step, 0)*28*types.Day)) {
+	if micros < types.MinDate*types.Day ||
+		size(amount) > uint64(11000*366*types.Day/max(step, -min(step, 0)*28*types.Day)) {
 		return 0, false
 	}
-	if amount *= sign; step > 0 {
+	amount *= sign
+	if step > 0 {
 		micros += amount * step
 	} else {
 		days, clock := types.SplitDatetime(micros)
@@ -209,23 +218,27 @@ func NewDateDiff(unit string, from, to *Expr) *Expr {
 	}
 	var kernel vectorFunc
 	if step > 0 {
-		kernel = pairKernel(func(a, b int64) (int64, bool) { return (b - a) / step, min(a, b) >= types.MinDate*types.Day })
+		kernel = pairKernel(func(a, b int64) (int64, bool) {
+			return (b - a) / step, min(a, b) >= types.MinDate*types.Day
+		})
 	}
-	return NewCall(&Function{Name: "timestampdiff_" + unit, Vector: kernel, Row: total(func(v []types.Value) types.Value {
-		a, b := v[0].Int(), v[1].Int()
-		if min(a, b) < types.MinDate*types.Day {
-			return types.Value{}
-		} else if step > 0 {
-			return types.IntValue((b - a) / step)
-		}
-		// Months of 32 days make a clock on which whole months can be counted by division.
-		stretch := func(micros int64) int64 {
-			days, clock := types.SplitDatetime(micros)
-			year, month, day := types.Civil(days)
-			return int64((12*year+month)*32+day)*types.Day + clock
-		}
-		return types.IntValue((stretch(b) - stretch(a)) / (32 * types.Day) / -step)
-	})}, types.BigInt, asDatetime(from), asDatetime(to))
+	return NewCall(&Function{Name: "timestampdiff_" + unit, Vector: kernel,
+		Row: total(func(v []types.Value) types.Value {
+			a, b := v[0].Int(), v[1].Int()
+			if min(a, b) < types.MinDate*types.Day {
+				return types.Value{}
+			}
+			if step > 0 {
+				return types.IntValue((b - a) / step)
+			}
+			// Months of 32 days make a clock on which whole months can be counted by division.
+			stretch := func(micros int64) int64 {
+				days, clock := types.SplitDatetime(micros)
+				year, month, day := types.Civil(days)
+				return int64((12*year+month)*32+day)*types.Day + clock
+			}
+			return types.IntValue((stretch(b) - stretch(a)) / (32 * types.Day) / -step)
+		})}, types.BigInt, asDatetime(from), asDatetime(to))
 }
 
 func init() {
@@ -252,7 +265,8 @@ func init() {
 	define(1, 1, func(a []*Expr) (*Expr, error) { return asDate(a[0]), nil }, "date")
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		return compute("from_days", date, func(v []types.Value) (int64, bool) {
-			if v[0].Int() <= 365 || v[0].Int() > types.MaxDate-types.MinDate+365 { // MySQL counts neither year 0 nor any after 10000
+			// MySQL counts neither year 0 nor any after 10000
+			if v[0].Int() <= 365 || v[0].Int() > types.MaxDate-types.MinDate+365 {
 				return types.ZeroDate, true
 			}
 			return v[0].Int() + types.MinDate, v[0].Int() <= types.MaxDate-types.MinDate

@@ -53,7 +53,8 @@ func restrict(ctx context.Context, cond *Expr, want bool, bounds Bounds) (r Rest
 		if slices.ContainsFunc(cond.Args[1:], func(item *Expr) bool { return item.Op != Const }) {
 			return r, false
 		}
-		if r = (Restriction{cond.Args[0], listDomain(ctx, cond.Args[0].Type, cond.Args[1:], want)}); r.Domain == nil {
+		r = Restriction{cond.Args[0], listDomain(ctx, cond.Args[0].Type, cond.Args[1:], want)}
+		if r.Domain == nil {
 			return Restriction{}, false
 		}
 	case Column:
@@ -136,7 +137,8 @@ func Merge(some []Restriction) []Restriction {
 		if i := Position(columns, r.Subject.ID); i >= 0 {
 			parts[i] = append(parts[i], r.Domain)
 		} else {
-			columns, parts = append(columns, r.Subject), append(parts, []*types.Domain{r.Domain})
+			columns = append(columns, r.Subject)
+			parts = append(parts, []*types.Domain{r.Domain})
 		}
 	}
 	merged := make([]Restriction, len(columns))
@@ -219,9 +221,11 @@ func (s summarizer) summarize(cond *Expr, want bool) *types.Predicate {
 		}
 		return predicate(types.Or)
 	}
-	if r, ok := restrict(s.ctx, cond, want, s.bounds); ok && r.Subject.Op == Column {
+	r, ok := restrict(s.ctx, cond, want, s.bounds)
+	if ok && r.Subject.Op == Column {
 		return s.within(r)
-	} else if ok && r.Subject.Op == Call && r.Subject.Fn.Daily != nil {
+	}
+	if ok && r.Subject.Op == Call && r.Subject.Fn.Daily != nil {
 		return predicate(types.And, s.within(Narrow(byDays(r), s.bounds)), unknown)
 	}
 	switch cond.Op {
@@ -283,13 +287,16 @@ func (s summarizer) branches(choice *Expr, want bool, test func(result *Expr) *E
 		args = args[:len(args)-1]
 		var taken, passed *types.Predicate
 		if choice.Op == Coalesce {
-			taken, passed = s.summarize(NewIsNull(result), false), s.summarize(NewIsNull(result), true)
+			taken = s.summarize(NewIsNull(result), false)
+			passed = s.summarize(NewIsNull(result), true)
 		} else {
 			cond := args[len(args)-1]
 			args = args[:len(args)-1]
-			taken, passed = s.summarize(cond, true), predicate(types.Or, s.summarize(cond, false), s.nullness(cond))
+			taken = s.summarize(cond, true)
+			passed = predicate(types.Or, s.summarize(cond, false), s.nullness(cond))
 		}
-		p = predicate(types.Or, predicate(types.And, taken, s.summarize(test(result), want)), predicate(types.And, passed, p))
+		p = predicate(types.Or, predicate(types.And, taken, s.summarize(test(result), want)),
+			predicate(types.And, passed, p))
 	}
 	return p
 }

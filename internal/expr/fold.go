@@ -17,7 +17,8 @@ func Fold(e *Expr, env *Env) *Expr {
 		v, err := e.Eval(env, nil)
 		if err == nil {
 			return e.constant(v)
-		} else if env != nil {
+		}
+		if env != nil {
 			return &Expr{Op: Fail, Type: e.Type, Err: err}
 		}
 		return e
@@ -30,9 +31,11 @@ func Fold(e *Expr, env *Env) *Expr {
 			return e.constant(Null.Value)
 		}
 	case Coalesce:
-		if first := e.Args[0]; isNullConst(first) {
+		first := e.Args[0]
+		if isNullConst(first) {
 			return Fold(e.WithArgs(e.Args[1:]...), env)
-		} else if first.Op == Const {
+		}
+		if first.Op == Const {
 			return e.constant(first.Value)
 		}
 	}
@@ -69,10 +72,12 @@ func isComputable(e *Expr, env *Env) bool {
 		return env != nil && env.Scope.Known(e.Query)
 	case Call:
 		// Whether a division by zero is an error depends on the statement.
-		divides := e.Fn.Infix && len(e.Args) == 2 && e.Args[1].Op == Const && e.Args[1].Type.IsNumber() && sign(e.Args[1]) == 0
+		divides := e.Fn.Infix && len(e.Args) == 2 && e.Args[1].Op == Const && e.Args[1].Type.IsNumber() &&
+			sign(e.Args[1]) == 0
 		if e.Fn.Volatility == Volatile || env == nil && (e.Fn.Volatility == Stable || divides) {
 			return false
-		} else if env == nil && slices.ContainsFunc(e.Args, func(arg *Expr) bool { return isLong(arg.Value) }) {
+		}
+		if env == nil && slices.ContainsFunc(e.Args, func(arg *Expr) bool { return isLong(arg.Value) }) {
 			return false
 		}
 	}
@@ -87,7 +92,8 @@ func foldConnective(e *Expr) *Expr {
 	for _, arg := range e.Args {
 		if known(arg) && arg.IsTrue() && e.Op == Or {
 			return True
-		} else if known(arg) && arg.IsNever() && e.Op == And {
+		}
+		if known(arg) && arg.IsNever() && e.Op == And {
 			return False
 		}
 	}
@@ -103,14 +109,16 @@ func foldCase(e *Expr, env *Env) *Expr {
 		if cond.IsTrue() {
 			args = args[1:]
 			break
-		} else if cond.Op != Const {
+		}
+		if cond.Op != Const {
 			kept = append(kept, cond, Fold(args[1], env))
 		}
 	}
 	last := Fold(args[0], env)
 	if len(kept) == 0 && last.Op == Const {
 		return e.constant(last.Value)
-	} else if len(kept) == 0 && last.Type == e.Type {
+	}
+	if len(kept) == 0 && last.Type == e.Type {
 		return last
 	}
 	return e.WithArgs(append(kept, last)...)

@@ -26,7 +26,8 @@ var volatileFunctions = []string{
 // last one repeats. go-mysql-server would convert by other rules than MySQL's, and a date to its Unix time.
 var foreignArguments = map[string]string{
 	"ascii": "s", "ord": "s", "unhex": "s", "find_in_set": "s", "elt": "ns", "char": "n", "make_set": "bs",
-	"export_set": "bsssn", "atan": "d", "atan2": "d", "tan": "d", "cot": "d", "degrees": "d", "radians": "d", "log": "d",
+	"export_set": "bsssn", "atan": "d", "atan2": "d", "tan": "d", "cot": "d", "degrees": "d", "radians": "d",
+	"log": "d",
 }
 
 var conversions = map[byte]func(*Expr) *Expr{'s': AsString, 'n': asCount, 'b': AsBits, 'd': AsDouble}
@@ -45,8 +46,10 @@ func NewForeign(ctx *sql.Context, name string, c *types.Collation, create Maker,
 	}
 	sample, err := instantiate(ctx, create, args)
 	if sql.ErrInvalidArgumentNumber.Is(err) {
-		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'", name)
-	} else if err != nil {
+		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'",
+			name)
+	}
+	if err != nil {
 		return nil, err
 	}
 	t, err := types.FromSQL(sample.Type(ctx))
@@ -77,7 +80,9 @@ func foreignType(name string, t types.Type, c *types.Collation, args []*Expr) ty
 	case t.Kind == types.Null:
 		t = types.TextOf(c)
 	case t.IsString() && t.Collation != types.Binary:
-		texts := slices.DeleteFunc(slices.Clone(args), func(e *Expr) bool { return !e.Type.IsString() || e.Type.Collation == types.Binary })
+		texts := slices.DeleteFunc(slices.Clone(args), func(e *Expr) bool {
+			return !e.Type.IsString() || e.Type.Collation == types.Binary
+		})
 		if common, err := CommonCollation(name, texts...); err == nil && len(texts) > 0 {
 			c = common
 		}
@@ -164,7 +169,8 @@ func foreseenSize(name string, values []types.Value) (bytes float64) {
 		if len(values) > 4 && uint64(values[4].Int()) < 64 {
 			bits = float64(values[4].Int())
 		}
-		if bytes = bits * max(size(1), size(2)); len(values) > 3 {
+		bytes = bits * max(size(1), size(2))
+		if len(values) > 3 {
 			bytes += (bits - 1) * size(3)
 		}
 	case name == "make_set":

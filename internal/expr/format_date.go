@@ -160,11 +160,14 @@ func formatted(name string, at, format *Expr) *Expr {
 		days, clock := types.SplitDatetime(v[0].Int())
 		text := make([]byte, 0, 32)
 		if isTime {
-			if days, clock = types.ZeroDate, int64(size(v[0].Int())); v[0].Int() < 0 {
+			days = types.ZeroDate
+			clock = int64(size(v[0].Int()))
+			if v[0].Int() < 0 {
 				text = append(text, '-')
 			}
 		}
-		if text = appendFormatted(text, v[1].Str(), days, clock); text == nil || v[1].Str() == "" {
+		text = appendFormatted(text, v[1].Str(), days, clock)
+		if text == nil || v[1].Str() == "" {
 			return types.Value{}, nil
 		}
 		return types.StringValue(string(text)), nil
@@ -179,7 +182,8 @@ func formatted(name string, at, format *Expr) *Expr {
 	return NewCall(fn, types.VarcharOf(6*format.Type.TextLength(), c), at, format)
 }
 
-// traitsOf returns the Trend and the Grain of a format. One with parts of fixed widths, from the year down, keeps the order.
+// traitsOf returns the Trend and the Grain of a format. One with parts of fixed widths, from the year down, keeps the
+// order.
 func traitsOf(format string) (trend func([]*Expr, int) int, grain int64) {
 	var specifiers []byte
 	for i := 0; i < len(format)-1; i++ {
@@ -208,7 +212,8 @@ func dateFormat(at, format *Expr) *Expr { return formatted("date_format", asDate
 
 func init() {
 	define(2, 2, func(a []*Expr) (*Expr, error) { return dateFormat(a[0], a[1]), nil }, "date_format")
-	define(2, 2, func(a []*Expr) (*Expr, error) { return formatted("time_format", As(a[0], time6), a[1]), nil }, "time_format")
+	define(2, 2, func(a []*Expr) (*Expr, error) { return formatted("time_format", As(a[0], time6), a[1]), nil },
+		"time_format")
 	for name, format := range map[string]string{"dayname": "%W", "monthname": "%M"} {
 		define(1, 1, func(a []*Expr) (*Expr, error) {
 			return NewCall(&Function{Name: name, Row: total(func(v []types.Value) types.Value {

@@ -33,7 +33,8 @@ type Function struct {
 	Fails      bool // it raises an error for some arguments
 	Foreign    bool // go-mysql-server computes it, and needs an Env
 	Serial     bool // its results depend on the order of the rows, so one worker must see them all
-	Stateful   bool // it sets or reads a variable that the statement changes, so each row must be finished before the next
+	// it sets or reads a variable that the statement changes, so each row must be finished before the next
+	Stateful bool
 
 	Row RowFunc
 	// Prepare, if set, is used in place of Row: it makes a RowFunc for one worker, which may keep state,
@@ -42,14 +43,17 @@ type Function struct {
 	// Vector, if set, tries to compute all rows at once into dst. The slots of NULLs hold anything, and the caller
 	// sets dst's NULLs. It returns false to leave the rows to Row.
 	Vector func(dst *vector.Vector, args []*vector.Vector) bool
-	// Append, if set, tries to add the string that Row would give for short arguments to dst, and so spares allocating it.
+	// Append, if set, tries to add the string that Row would give for short arguments to dst, and so spares allocating
+	// it.
 	Append appendFunc
-	// Grain, if set, says that the result is the same for all of each such stretch of a DATETIME argument, such as a day.
+	// Grain, if set, says that the result is the same for all of each such stretch of a DATETIME argument, such as a
+	// day.
 	Grain int64
 	// Trend, if set, returns 1 if the result never falls as argument i rises, -1 if it never rises, and else 0.
 	// The other arguments are constants. Between two values that give results, none may give NULL or an error.
 	Trend func(args []*Expr, i int) int
-	// Daily, if set, returns the date of a call's result as a function that has a Trend, where the call itself has none.
+	// Daily, if set, returns the date of a call's result as a function that has a Trend, where the call itself has
+	// none.
 	Daily func(args []*Expr) *Expr
 }
 

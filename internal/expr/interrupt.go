@@ -21,7 +21,8 @@ var errTooLongToPlan = errors.New("the value is too long to compute while planni
 func (env *Env) interrupted() error {
 	if env == nil {
 		return errTooLongToPlan
-	} else if env.Ctx == nil {
+	}
+	if env.Ctx == nil {
 		return nil
 	}
 	return env.Ctx.Err()
@@ -44,7 +45,8 @@ type meter struct {
 
 // spend counts some work, and reports whether it may go on.
 func (m *meter) spend(bytes int) bool {
-	if m.spent += bytes; m.spent >= stride {
+	m.spent += bytes
+	if m.spent >= stride {
 		m.spent, m.err = 0, m.env.interrupted()
 	}
 	return m.err == nil
@@ -55,7 +57,9 @@ func isLong(v types.Value) bool { return len(v.Str()) > stride }
 // checkGrowth refuses a batch for which one function has made that many bytes more than it was given.
 func (env *Env) checkGrowth(name string, bytes int64) error {
 	if env.MaxGrowth > 0 && bytes > env.MaxGrowth {
-		return sqlerr.ErrOutOfMemory.New("Out of memory: the results of %s() for one batch of rows need more than %d bytes. Raise memory_limit", name, env.MaxGrowth)
+		return sqlerr.ErrOutOfMemory.New(
+			"Out of memory: the results of %s() for one batch of rows need more than %d bytes. Raise memory_limit",
+			name, env.MaxGrowth)
 	}
 	return nil
 }
@@ -63,7 +67,8 @@ func (env *Env) checkGrowth(name string, bytes int64) error {
 // maxListBytes bounds the long values that are computed for one list of arguments or of results.
 const maxListBytes = 4 * MaxValueBytes
 
-var errListTooLong = sqlerr.ErrResultTooLarge.New("The values of one list are together more than four times max_allowed_packet (%d)", MaxValueBytes)
+var errListTooLong = sqlerr.ErrResultTooLarge.New(
+	"The values of one list are together more than four times max_allowed_packet (%d)", MaxValueBytes)
 
 // meteredText gives the runes of a text, which ends early if the statement does.
 type meteredText struct {

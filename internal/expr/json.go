@@ -48,20 +48,26 @@ func asDocument(function string, i int, e *Expr) *Expr {
 	if from.Kind == types.JSON {
 		return e
 	}
-	return NewCall(&Function{Name: "cast_as_json", Fails: true, Row: func(_ *Env, a []types.Value) (types.Value, error) {
-		return readDocument(function, i, from, a[0])
-	}}, jsonType, e)
+	return NewCall(&Function{Name: "cast_as_json", Fails: true,
+		Row: func(_ *Env, a []types.Value) (types.Value, error) {
+			return readDocument(function, i, from, a[0])
+		}}, jsonType, e)
 }
 
 func readDocument(function string, i int, from types.Type, text types.Value) (types.Value, error) {
 	if from.Collation == types.Binary {
-		return text, sqlerr.ErrInvalidJSONCharset.New("Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
-	} else if !from.IsString() {
-		return text, sqlerr.ErrInvalidTypeForJSON.New("Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.", i+1, function)
+		return text,
+			sqlerr.ErrInvalidJSONCharset.New("Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
+	}
+	if !from.IsString() {
+		return text,
+			sqlerr.ErrInvalidTypeForJSON.New("Invalid data type for JSON data in argument %d to function %s; a JSON "+
+				"string or JSON type is required.", i+1, function)
 	}
 	v, fault := types.ParseText(text.Str(), jsonType)
 	if fault != types.OK {
-		return v, sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in argument %d to function %s: %.200s", i+1, function, Quote(from, text))
+		return v, sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in argument %d to function %s: %.200s", i+1,
+			function, Quote(from, text))
 	}
 	return v, nil
 }
@@ -101,7 +107,8 @@ func (c *jsonCall) place(i int) jsondoc.Path {
 	if !c.path(i).IsWild() {
 		return c.path(i)
 	}
-	c.fail(sqlerr.ErrInvalidJSONPathWildcard, "In this situation, path expressions may not contain the * and ** tokens or an array range.")
+	c.fail(sqlerr.ErrInvalidJSONPathWildcard,
+		"In this situation, path expressions may not contain the * and ** tokens or an array range.")
 	return nil
 }
 
@@ -109,7 +116,8 @@ func (c *jsonCall) place(i int) jsondoc.Path {
 func (c *jsonCall) within(i int) (string, bool) {
 	if i >= len(c.values) {
 		return c.text(0), true
-	} else if found := c.place(i).Find(c.text(0)); len(found) > 0 {
+	}
+	if found := c.place(i).Find(c.text(0)); len(found) > 0 {
 		return found[0], true
 	}
 	return "", false
@@ -134,13 +142,15 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 			kinds += optional + repeated
 		}
 		if len(kinds) != len(given) {
-			return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'", name)
+			return nil, sqlerr.ErrWrongArgumentCount.New(
+				"Incorrect parameter count in the call to native function '%s'", name)
 		}
 		args := make([]*Expr, len(given))
 		for i, e := range given {
 			switch kinds[i] {
 			case 'd', 'D':
-				if args[i] = e; i == 0 || kinds[i] == 'D' { // a later one is read only if none before it is NULL
+				args[i] = e
+				if i == 0 || kinds[i] == 'D' { // a later one is read only if none before it is NULL
 					args[i] = asDocument(name, i, e)
 				}
 			case 'v':
@@ -175,7 +185,8 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 				return v, cmp.Or(c.err, CheckSize(name, float64(len(v.Str()))))
 			}
 		}}, t, args...)
-		if e.Origin = Literal; t == types.Bool {
+		e.Origin = Literal
+		if t == types.Bool {
 			e = AsBoolean(e)
 		}
 		return e, nil
@@ -192,29 +203,37 @@ func found(v string, ok bool) types.Value {
 func init() {
 	defineJSONReaders()
 	defineJSONWriters()
-	defineJSON("json_quote", "s", "", "", jsonText, func(c *jsonCall) types.Value { return found(jsondoc.Quote(c.values[0].Str()), true) })
+	defineJSON("json_quote", "s", "", "", jsonText, func(c *jsonCall) types.Value {
+		return found(jsondoc.Quote(c.values[0].Str()), true)
+	})
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		from := a[0].Type
-		e := NewCall(&Function{Name: "json_unquote", Fails: from.Kind != types.JSON, Row: func(_ *Env, v []types.Value) (types.Value, error) {
-			text := types.ToText(from, v[0])
-			if len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"' {
-				return types.StringValue(text), nil
-			} else if from.Kind != types.JSON {
-				if _, fault := types.ParseText(text, jsonType); fault != types.OK {
-					return v[0], sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in argument 1 to function json_unquote: %.200s", text)
+		e := NewCall(&Function{Name: "json_unquote", Fails: from.Kind != types.JSON,
+			Row: func(_ *Env, v []types.Value) (types.Value, error) {
+				text := types.ToText(from, v[0])
+				if len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"' {
+					return types.StringValue(text), nil
 				}
-			}
-			return types.StringValue(jsondoc.Unquote(text)), nil
-		}}, jsonText, a[0])
+				if from.Kind != types.JSON {
+					if _, fault := types.ParseText(text, jsonType); fault != types.OK {
+						return v[0],
+							sqlerr.ErrInvalidJSONTextInParam.New(
+								"Invalid JSON text in argument 1 to function json_unquote: %.200s", text)
+					}
+				}
+				return types.StringValue(jsondoc.Unquote(text)), nil
+			}}, jsonText, a[0])
 		e.Origin = Literal
 		return e, nil
 	}, "json_unquote")
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		from := a[0].Type
-		return AsBoolean(NewCall(&Function{Name: "json_valid", Row: total(func(v []types.Value) types.Value {
-			_, fault := types.ParseText(v[0].Str(), jsonType)
-			return types.BoolValue(fault == types.OK && (from.Kind == types.JSON || from.IsString() && from.Collation != types.Binary))
-		})}, types.Bool, a[0])), nil
+		return AsBoolean(NewCall(&Function{Name: "json_valid",
+			Row: total(func(v []types.Value) types.Value {
+				_, fault := types.ParseText(v[0].Str(), jsonType)
+				return types.BoolValue(fault == types.OK &&
+					(from.Kind == types.JSON || from.IsString() && from.Collation != types.Binary))
+			})}, types.Bool, a[0])), nil
 	}, "json_valid")
 }
 
@@ -250,12 +269,16 @@ func defineJSONReaders() {
 		}
 		return types.BoolValue(all)
 	})
-	defineJSON("json_overlaps", "dd", "", "", types.Bool, func(c *jsonCall) types.Value { return types.BoolValue(jsondoc.Overlaps(c.text(0), c.text(1))) })
+	defineJSON("json_overlaps", "dd", "", "", types.Bool, func(c *jsonCall) types.Value {
+		return types.BoolValue(jsondoc.Overlaps(c.text(0), c.text(1)))
+	})
 	defineJSON("firn_member_of", "vd", "", "", types.Bool, func(c *jsonCall) types.Value {
 		if c.values[0].IsNull() {
 			return types.Value{}
 		}
-		return types.BoolValue(slices.ContainsFunc(jsondoc.Elements(c.text(1)), func(e string) bool { return jsondoc.Equal(e, c.text(0)) }))
+		return types.BoolValue(slices.ContainsFunc(jsondoc.Elements(c.text(1)), func(e string) bool {
+			return jsondoc.Equal(e, c.text(0))
+		}))
 	})
 	defineJSON("json_keys", "d", "s", "", jsonType, func(c *jsonCall) types.Value {
 		doc, ok := c.within(1)
@@ -272,7 +295,8 @@ func defineJSONReaders() {
 		doc, ok := c.within(1)
 		if !ok {
 			return types.Value{}
-		} else if !jsondoc.IsObject(doc) {
+		}
+		if !jsondoc.IsObject(doc) {
 			return types.IntValue(int64(len(jsondoc.Elements(doc))))
 		}
 		n := int64(0)
@@ -281,9 +305,15 @@ func defineJSONReaders() {
 		}
 		return types.IntValue(n)
 	})
-	defineJSON("json_depth", "d", "", "", types.BigInt, func(c *jsonCall) types.Value { return types.IntValue(int64(jsondoc.Depth(c.text(0)))) })
-	defineJSON("json_pretty", "d", "", "", jsonText, func(c *jsonCall) types.Value { return types.StringValue(jsondoc.Pretty(c.text(0), "")) })
-	defineJSON("json_type", "d", "", "", jsonText, func(c *jsonCall) types.Value { return types.StringValue(jsondoc.Type(c.text(0))) })
+	defineJSON("json_depth", "d", "", "", types.BigInt, func(c *jsonCall) types.Value {
+		return types.IntValue(int64(jsondoc.Depth(c.text(0))))
+	})
+	defineJSON("json_pretty", "d", "", "", jsonText, func(c *jsonCall) types.Value {
+		return types.StringValue(jsondoc.Pretty(c.text(0), ""))
+	})
+	defineJSON("json_type", "d", "", "", jsonText, func(c *jsonCall) types.Value {
+		return types.StringValue(jsondoc.Type(c.text(0)))
+	})
 	byText := builders["json_type"]
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		if a[0].Op != Call || a[0].Fn.Name != "to_json" {
@@ -293,7 +323,9 @@ func defineJSONReaders() {
 		if !known {
 			return byText(a)
 		}
-		return NewCall(&Function{Name: "json_type", Row: total(func([]types.Value) types.Value { return types.StringValue(name) })}, jsonText, a[0].Args[0]), nil
+		return NewCall(&Function{Name: "json_type",
+			Row: total(func([]types.Value) types.Value { return types.StringValue(name) })}, jsonText,
+			a[0].Args[0]), nil
 	}, "json_type")
 	defineJSON("json_search", "dss", "", "S", jsonType, searchJSON)
 	defineJSON("json_value", "ds", "", "", jsonText, func(c *jsonCall) types.Value {
@@ -306,7 +338,9 @@ func defineJSONReaders() {
 
 // searchJSON is JSON_SEARCH(document, 'one' or 'all', pattern, escape, paths…).
 func searchJSON(c *jsonCall) types.Value {
-	all, escape, collation := c.wantsAll(1), `\`, jsonText.Collation
+	all := c.wantsAll(1)
+	escape := `\`
+	collation := jsonText.Collation
 	if len(c.values) > 3 && !c.values[3].IsNull() {
 		escape = c.values[3].Str()
 	}
@@ -330,15 +364,18 @@ func searchJSON(c *jsonCall) types.Value {
 	bytes := 0
 	for path, text := range jsondoc.Strings(c.text(0), within) {
 		if like.match(text) {
-			found, bytes = append(found, jsondoc.Quote(path)), bytes+len(path)
+			found = append(found, jsondoc.Quote(path))
+			bytes = bytes + len(path)
 		}
-		if c.err = cmp.Or(c.err, like.err); c.err != nil || bytes > MaxValueBytes || !all && found != nil {
+		c.err = cmp.Or(c.err, like.err)
+		if c.err != nil || bytes > MaxValueBytes || !all && found != nil {
 			break
 		}
 	}
 	if len(found) == 0 {
 		return types.Value{}
-	} else if len(found) == 1 {
+	}
+	if len(found) == 1 {
 		return types.StringValue(found[0])
 	}
 	return types.StringValue(jsondoc.Array(found))
@@ -355,7 +392,8 @@ func defineJSONWriters() {
 	defineJSON("json_object", "", "", "Sv", jsonType, func(c *jsonCall) types.Value {
 		members := make([]jsondoc.Member, len(c.values)/2)
 		for i := range members {
-			if members[i] = (jsondoc.Member{Key: c.values[2*i].Str(), Value: c.text(2*i + 1)}); c.values[2*i].IsNull() {
+			members[i] = jsondoc.Member{Key: c.values[2*i].Str(), Value: c.text(2*i + 1)}
+			if c.values[2*i].IsNull() {
 				c.fail(sqlerr.ErrJSONDocumentNullKey, "JSON documents may not contain NULL member names.")
 			}
 		}
@@ -368,7 +406,8 @@ func defineJSONWriters() {
 		defineJSON(name, "dsv", "", "sv", jsonType, func(c *jsonCall) types.Value {
 			doc := c.text(0)
 			for i := 1; i < len(c.values); i += 2 {
-				if doc = c.place(i).Apply(doc, edit, c.text(i+1)); edit == jsondoc.ArrayInsert && !c.place(i).EndsInCell() {
+				doc = c.place(i).Apply(doc, edit, c.text(i+1))
+				if edit == jsondoc.ArrayInsert && !c.place(i).EndsInCell() {
 					c.fail(sqlerr.ErrInvalidJSONPathArrayCell, "A path expression is not a path to a cell in an array.")
 				}
 			}
@@ -378,7 +417,8 @@ func defineJSONWriters() {
 	defineJSON("json_remove", "ds", "", "s", jsonType, func(c *jsonCall) types.Value {
 		doc := c.text(0)
 		for i := 1; i < len(c.values); i++ {
-			if doc = c.place(i).Apply(doc, jsondoc.Remove, ""); len(c.place(i)) == 0 {
+			doc = c.place(i).Apply(doc, jsondoc.Remove, "")
+			if len(c.place(i)) == 0 {
 				c.fail(sqlerr.ErrJSONVacuousPath, "The path expression '$' is not allowed in this context.")
 			}
 		}

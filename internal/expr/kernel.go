@@ -55,9 +55,10 @@ func (c Compiler) Kernel(e *Expr) Kernel {
 		if preserves(from, to) {
 			return c.Kernel(e.Args[0])
 		}
-		return c.call(e, &Function{Vector: castKernel(from, to), Append: castAppender(from, to)}, func(_ *Env, a []types.Value) (types.Value, error) {
-			return e.cast(a[0])
-		})
+		return c.call(e, &Function{Vector: castKernel(from, to), Append: castAppender(from, to)},
+			func(_ *Env, a []types.Value) (types.Value, error) {
+				return e.cast(a[0])
+			})
 	case Subquery:
 		return c.call(e, &Function{SeesNulls: true, Volatility: Volatile}, e.subquery)
 	}

@@ -35,7 +35,8 @@ func (c Compiler) call(e *Expr, fn *Function, row RowFunc) Kernel {
 		if isNullConst(arg) && !fn.SeesNulls {
 			return c.Kernel(e.constant(arg.Value))
 		}
-		if k.values[i] = arg.Value; arg.Op != Const {
+		k.values[i] = arg.Value
+		if arg.Op != Const {
 			k.varying = append(k.varying, i)
 		}
 		k.fixed += len(arg.Value.Str())
@@ -60,9 +61,11 @@ func (k *callKernel) Eval(b *vector.Batch, sel []int32) (_ *vector.Vector, err e
 		return &k.out, nil
 	}
 	if len(k.varying) == 1 && k.fn.Volatility != Volatile {
-		if arg := k.vectors[k.varying[0]]; k.byEntry(arg) {
+		arg := k.vectors[k.varying[0]]
+		if k.byEntry(arg) {
 			return &k.out, nil
-		} else if done, err := k.byValue(arg); done {
+		}
+		if done, err := k.byValue(arg); done {
 			return &k.out, err
 		}
 	}
@@ -80,7 +83,8 @@ rows:
 	for i := range n {
 		given := 0
 		for _, a := range k.varying {
-			if k.values[a] = k.vectors[a].Value(i); k.values[a].IsNull() && !k.fn.SeesNulls {
+			k.values[a] = k.vectors[a].Value(i)
+			if k.values[a].IsNull() && !k.fn.SeesNulls {
 				dst.SetNull(i)
 				continue rows
 			}
@@ -96,9 +100,11 @@ rows:
 				return err
 			}
 		}
-		if grown += int64(len(v.Str()) - given); !work.spend(step + given + len(v.Str())) {
+		grown += int64(len(v.Str()) - given)
+		if !work.spend(step + given + len(v.Str())) {
 			return work.err
-		} else if grown > MaxValueBytes {
+		}
+		if grown > MaxValueBytes {
 			if err := k.env.checkGrowth(k.fn.Name, grown); err != nil {
 				return err
 			}
@@ -135,13 +141,15 @@ func (k *callKernel) byEntry(arg *vector.Vector) bool {
 		if k.dictRows < 0 {
 			return false
 		}
-		if k.dictRows += len(arg.Codes); 4*k.dictRows < len(k.dict.Strs) {
+		k.dictRows += len(arg.Codes)
+		if 4*k.dictRows < len(k.dict.Strs) {
 			return false
 		}
 		entries := new(vector.Vector)
 		k.vectors[k.varying[0]] = &vector.Vector{Form: vector.Strs, Strs: k.dict.Strs}
 		err := k.byRow(entries, len(k.dict.Strs))
-		if k.vectors[k.varying[0]] = arg; err != nil {
+		k.vectors[k.varying[0]] = arg
+		if err != nil {
 			k.dictRows = -1 // perhaps no row has that entry
 			return false
 		}
@@ -160,7 +168,8 @@ func (k *callKernel) setOut(results *vector.Vector, dict *vector.Dict, places []
 	}
 	k.out.Reset(vector.Codes, len(places))
 	k.out.Dict = dict
-	if copy(k.out.Positions(), places); results.HasNulls() {
+	copy(k.out.Positions(), places)
+	if results.HasNulls() {
 		nulls := k.out.EnsureNulls()
 		for i, place := range places {
 			nulls[i] = results.Nulls[place]

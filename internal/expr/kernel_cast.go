@@ -41,7 +41,8 @@ func castKernel(from, to types.Type) vectorFunc {
 			dst.Ints = append(dst.Ints, src.Ints...)
 			return true
 		}
-	case from.Kind == types.Decimal && (to.Kind == types.Int || to.Kind == types.Decimal && contains(to, from) && to.Precision > 18) && digits < 0:
+	case from.Kind == types.Decimal &&
+		(to.Kind == types.Int || to.Kind == types.Decimal && contains(to, from) && to.Precision > 18) && digits < 0:
 		return roundKernel(-digits, 0, nearest)
 	case isExactNumber(from) && isExactNumber(to) && digits >= 0 && digits < len(types.Pow10) && contains(to, from):
 		factor = types.Pow10[digits]
@@ -63,7 +64,8 @@ func castKernel(from, to types.Type) vectorFunc {
 
 // castAppender returns the Function.Append of a number or a time that is cast to text, or nil.
 func castAppender(from, to types.Type) appendFunc {
-	if !from.IsNumber() && !from.IsTemporal() || from.Kind == types.Bit || !to.IsString() || to.Collation == types.Binary {
+	if !from.IsNumber() && !from.IsTemporal() || from.Kind == types.Bit || !to.IsString() ||
+		to.Collation == types.Binary {
 		return nil
 	}
 	return func(dst []byte, args []types.Value) ([]byte, bool) {
@@ -79,7 +81,8 @@ func roundKernel(dropped, zeros int, mode rounding) vectorFunc {
 	}
 	unit, factor := types.Pow10[dropped], types.Pow10[zeros]
 	// What is added to a value above zero, and taken from one below, before the digits are cut.
-	above, below := [...]int64{unit / 2, 0, 0, unit - 1}[mode], [...]int64{unit / 2, 0, unit - 1, 0}[mode]
+	above := [...]int64{unit / 2, 0, 0, unit - 1}[mode]
+	below := [...]int64{unit / 2, 0, unit - 1, 0}[mode]
 	return func(dst *vector.Vector, args []*vector.Vector) bool {
 		src := args[0]
 		if src.Form != vector.Ints || magnitude(src.Ints) > 61 {

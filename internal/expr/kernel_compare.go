@@ -39,7 +39,8 @@ func (k *compareKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, erro
 		mergeNulls(&k.out, x, y)
 	} else if x.HasNulls() || y.HasNulls() {
 		for i := range out {
-			if p, q := x.IsNull(i), y.IsNull(i); p || q {
+			p, q := x.IsNull(i), y.IsNull(i)
+			if p || q {
 				out[i] = int64(bit(p == q))
 			}
 		}
@@ -80,7 +81,8 @@ func (c Compiler) in(e *Expr) Kernel {
 		}))
 	}
 	ctx := c.Env.context()
-	domain, absent := listDomain(ctx, subject.Type, items, true), False.Value
+	domain := listDomain(ctx, subject.Type, items, true)
+	absent := False.Value
 	if domain == nil {
 		return failKernel{ctx.Err()}
 	}

@@ -119,7 +119,8 @@ func (k *choiceKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error
 			if err := k.take(k.conds[i], b); err != nil {
 				return nil, err
 			}
-			if taken = &k.taken; len(taken.rows) == 0 {
+			taken = &k.taken
+			if len(taken.rows) == 0 {
 				continue
 			}
 		}
@@ -127,7 +128,8 @@ func (k *choiceKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error
 		if err != nil {
 			return nil, err
 		}
-		if k.out.Scatter(v, taken.slots); k.conds == nil {
+		k.out.Scatter(v, taken.slots)
+		if k.conds == nil {
 			n := 0
 			for j, null := range v.Nulls {
 				if null {
@@ -183,7 +185,8 @@ func (k *ifKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
 	if sel == nil {
 		sel = vector.All(b.Len)
 	}
-	if k.out.Fill(k.t, k.otherwise, len(sel)); len(sel) == 0 {
+	k.out.Fill(k.t, k.otherwise, len(sel))
+	if len(sel) == 0 {
 		return &k.out, nil
 	}
 	rows, err := k.cond.Select(b, sel)
@@ -219,14 +222,17 @@ func (c Compiler) labelChoice(e *Expr) Kernel {
 	if e.Op != Case || e.Type.Class() != types.Bytes {
 		return nil
 	}
-	numbered, dict := &Expr{Op: Case, Type: types.BigInt, Args: slices.Clone(e.Args)}, &vector.Dict{}
+	numbered := &Expr{Op: Case, Type: types.BigInt, Args: slices.Clone(e.Args)}
+	dict := &vector.Dict{}
 	for i, arg := range e.Args {
 		if i%2 == 0 && i < len(e.Args)-1 {
 			continue
-		} else if arg.Op != Const {
+		}
+		if arg.Op != Const {
 			return nil
 		}
-		if numbered.Args[i] = NewInt(int64(len(dict.Strs))); arg.Value.IsNull() {
+		numbered.Args[i] = NewInt(int64(len(dict.Strs)))
+		if arg.Value.IsNull() {
 			numbered.Args[i] = NewConst(arg.Value, types.BigInt)
 		}
 		dict.Strs = append(dict.Strs, arg.Value.Str())

@@ -33,7 +33,10 @@ const (
 
 func (m *memo) forget() {
 	clear(m.slots)
-	m.results, m.dict, m.bytes, m.null = vector.Vector{}, nil, 0, 0
+	m.results = vector.Vector{}
+	m.dict = nil
+	m.bytes = 0
+	m.null = 0
 }
 
 // find sets the place of each row's result, and lists the values that have none yet.
@@ -49,7 +52,8 @@ func (m *memo) find(arg *vector.Vector, grain int64) {
 		}
 		if !arg.IsNull(i) {
 			slot := &slots[(key+key>>13+key>>26)&(memoSlots-1)]
-			if place = &slot.place; slot.key != key {
+			place = &slot.place
+			if slot.key != key {
 				*slot = memoSlot{key: key}
 			}
 		} else if m.null == 0 {
@@ -57,22 +61,26 @@ func (m *memo) find(arg *vector.Vector, grain int64) {
 		}
 		if *place == 0 {
 			next++
-			*place, m.missing.Ints = next, append(m.missing.Ints, n)
+			*place = next
+			m.missing.Ints = append(m.missing.Ints, n)
 		}
 		m.places[i] = *place - 1
 	}
 	if newNull >= 0 {
 		m.missing.SetNull(newNull)
 	}
-	m.rows, m.misses = m.rows+len(arg.Ints), m.misses+len(m.missing.Ints)
+	m.rows = m.rows + len(arg.Ints)
+	m.misses = m.misses + len(m.missing.Ints)
 }
 
 // byValue looks the results up in the memo. It reports false if the rows must be computed one by one.
 func (k *callKernel) byValue(arg *vector.Vector) (bool, error) {
 	m := k.memo
-	if arg.Form != vector.Ints || k.fn.Serial || k.fn.Stateful || m == nil && len(arg.Ints) < memoRows || m != nil && m.useless {
+	if arg.Form != vector.Ints || k.fn.Serial || k.fn.Stateful || m == nil && len(arg.Ints) < memoRows ||
+		m != nil && m.useless {
 		return false, nil
-	} else if m == nil {
+	}
+	if m == nil {
 		m = &memo{slots: make([]memoSlot, memoSlots)}
 		k.memo = m
 	} else if m.rows > 4*memoSlots && 2*m.misses > m.rows {
@@ -81,14 +89,16 @@ func (k *callKernel) byValue(arg *vector.Vector) (bool, error) {
 	} else if m.results.Len() > 2*memoSlots {
 		m.forget()
 	}
-	if m.find(arg, k.fn.Grain); len(m.missing.Ints) > 0 {
+	m.find(arg, k.fn.Grain)
+	if len(m.missing.Ints) > 0 {
 		k.vectors[k.varying[0]] = &m.missing
 		if err := k.byRow(&m.fresh, len(m.missing.Ints)); err != nil {
 			m.forget()
 			return true, err
 		}
 		m.results.AppendVector(&m.fresh, nil)
-		m.bytes, m.dict = m.bytes+m.fresh.Size(), &vector.Dict{Strs: m.results.Strs}
+		m.bytes = m.bytes + m.fresh.Size()
+		m.dict = &vector.Dict{Strs: m.results.Strs}
 	}
 	if m.bytes > memoBytes { // long texts must meet byRow's limit on what a batch grows to
 		k.vectors[k.varying[0]], *m = arg, memo{useless: true}

@@ -48,7 +48,8 @@ type likePattern struct {
 	collation    *types.Collation
 	pieces       [][]rune
 
-	plain   []string // the pieces, in lower case if folds, when bytes can be compared: no _, and ASCII or a raw collation
+	// the pieces, in lower case if folds, when bytes can be compared: no _, and ASCII or a raw collation
+	plain   []string
 	folds   bool
 	lowered []byte
 	runes   []rune
@@ -117,10 +118,12 @@ func (p *likePattern) match(s string) bool {
 		if p.collation.IsRaw() {
 			return matchPlain(s, p.plain)
 		}
-		if wide, capitals := survey(s); !wide && capitals && p.folds {
+		wide, capitals := survey(s)
+		if !wide && capitals && p.folds {
 			p.lowered, _ = appendRecased(p.lowered[:0], s, 'A')
 			return matchPlain(borrow(p.lowered), p.plain)
-		} else if !wide {
+		}
+		if !wide {
 			return matchPlain(s, p.plain)
 		}
 	}
@@ -132,7 +135,8 @@ func (p *likePattern) match(s string) bool {
 			at = len(rest) - len(piece)
 		}
 		for i > 0 && i < last && at+len(piece) <= len(rest) && !p.begins(rest[at:], piece) {
-			if at++; !p.spend(len(piece)) {
+			at++
+			if !p.spend(len(piece)) {
 				return false
 			}
 		}
@@ -197,12 +201,14 @@ func likeRange(e *Expr) (Restriction, bool) {
 		bound := types.StringValue(stem + string(c))
 		if t.CompareStrings(string(c), last+highest) > 0 && (r.Hi.IsNull() || types.Compare(t, bound, r.Hi) < 0) {
 			r.Hi, r.HiOpen = bound, true
-		} else if t.Collation.Padded && t.CompareStrings(string(c)+highest, last) < 0 && types.Compare(t, bound, r.Lo) > 0 {
+		} else if t.Collation.Padded && t.CompareStrings(string(c)+highest, last) < 0 &&
+			types.Compare(t, bound, r.Lo) > 0 {
 			r.Lo = bound
 		}
 	}
 	if r.Hi.IsNull() && stem != "" {
-		if wider, ok := likeRange(e.WithArgs(e.Args[0], NewConst(types.StringValue(escapeLike(stem)), t))); ok && len(wider.Domain.Ranges) > 0 {
+		if wider, ok := likeRange(e.WithArgs(e.Args[0], NewConst(types.StringValue(escapeLike(stem)), t))); ok &&
+			len(wider.Domain.Ranges) > 0 {
 			r.Hi, r.HiOpen = wider.Domain.Ranges[0].Hi, true
 		}
 	}

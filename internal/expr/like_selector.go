@@ -28,10 +28,15 @@ func (c Compiler) likeSelector(cond *Expr) Selector {
 	if negated {
 		cond = cond.Args[0]
 	}
-	if cond.Op != Call || cond.Fn.Name != "like" || len(cond.Args) != 2 || cond.Args[1].Op != Const || isNullConst(cond.Args[1]) {
+	if cond.Op != Call || cond.Fn.Name != "like" || len(cond.Args) != 2 || cond.Args[1].Op != Const ||
+		isNullConst(cond.Args[1]) {
 		return nil
 	}
-	s := &likeSelector{text: c.Kernel(cond.Args[0]), negated: negated, pattern: compileLike(cond.Args[1].Value.Str(), `\`, cond.Args[0].Type.Collation)}
+	s := &likeSelector{
+		text:    c.Kernel(cond.Args[0]),
+		negated: negated,
+		pattern: compileLike(cond.Args[1].Value.Str(), `\`, cond.Args[0].Type.Collation),
+	}
 	s.pattern.env = c.Env
 	if pieces := s.pattern.plain; len(pieces) > 2 {
 		s.piece = slices.MaxFunc(pieces[1:len(pieces)-1], func(a, b string) int { return len(a) - len(b) })

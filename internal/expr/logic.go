@@ -24,7 +24,8 @@ func connect(op Op, neutral *Expr, args []*Expr) *Expr {
 	}
 	if len(flat) == 0 {
 		return neutral
-	} else if len(flat) == 1 && flat[0].isBoolean() {
+	}
+	if len(flat) == 1 && flat[0].isBoolean() {
 		return flat[0]
 	}
 	return &Expr{Op: op, Type: types.Bool, Args: flat}

@@ -20,7 +20,8 @@ const (
 func roundExact(w types.Wide, digits int, mode rounding) types.Wide {
 	if digits <= 0 {
 		return w
-	} else if digits > types.WideDigits {
+	}
+	if digits > types.WideDigits {
 		return types.Wide{}
 	}
 	unit := types.WidePow10(digits)
@@ -36,7 +37,8 @@ func roundExact(w types.Wide, digits int, mode rounding) types.Wide {
 	}
 	if !away {
 		return w.Sub(r)
-	} else if w.Negative() {
+	}
+	if w.Negative() {
 		unit = unit.Neg()
 	}
 	return w.Sub(r).Add(unit)
@@ -67,7 +69,9 @@ func rounded(name string, mode rounding) func([]*Expr) (*Expr, error) {
 		whole, _ := t.Digits()
 		switch {
 		case t.Class() == types.Float:
-			fn.Row = total(func(v []types.Value) types.Value { return types.FloatValue(roundFloat(v[0].Float(), v[1].Int(), mode)) })
+			fn.Row = total(func(v []types.Value) types.Value {
+				return types.FloatValue(roundFloat(v[0].Float(), v[1].Int(), mode))
+			})
 			return NewCall(fn, types.Double, x, places), nil
 		case t.IsUnsigned():
 			t = types.BigUint
@@ -99,19 +103,21 @@ func abs(a []*Expr) (*Expr, error) {
 	t := x.Type
 	if t.IsUnsigned() {
 		return x, nil
-	} else if t.Kind == types.Int {
+	}
+	if t.Kind == types.Int {
 		t = types.BigInt
 	}
 	kernel := partialKernel(func(n int64) (int64, bool) { return max(n, -n), n != math.MinInt64 })
-	return NewCall(&Function{Name: "abs", Fails: x.Type == types.BigInt, Vector: kernel, Row: func(_ *Env, v []types.Value) (types.Value, error) {
-		if t.Class() == types.Float {
-			return types.FloatValue(math.Abs(v[0].Float())), nil
-		}
-		if result, fits := Checked(v[0].Wide().Abs(), t); fits {
-			return result, nil
-		}
-		return types.Value{}, OutOfRange(t, "abs("+x.String()+")")
-	}}, t, x), nil
+	return NewCall(&Function{Name: "abs", Fails: x.Type == types.BigInt, Vector: kernel,
+		Row: func(_ *Env, v []types.Value) (types.Value, error) {
+			if t.Class() == types.Float {
+				return types.FloatValue(math.Abs(v[0].Float())), nil
+			}
+			if result, fits := Checked(v[0].Wide().Abs(), t); fits {
+				return result, nil
+			}
+			return types.Value{}, OutOfRange(t, "abs("+x.String()+")")
+		}}, t, x), nil
 }
 
 // floatFunction builds a function of doubles. NaN stands for NULL.
@@ -120,16 +126,17 @@ func floatFunction(name string, f func(x, y float64) float64) func([]*Expr) (*Ex
 		kernel := func(dst *vector.Vector, args []*vector.Vector) bool {
 			return mapFloats(dst, args[0], args[len(args)-1], f)
 		}
-		return NewCall(&Function{Name: name, Fails: true, Vector: kernel, Row: func(_ *Env, v []types.Value) (types.Value, error) {
-			switch result := f(v[0].Float(), v[len(v)-1].Float()); {
-			case math.IsInf(result, 0) || math.IsNaN(result) && name == "pow":
-				return types.Value{}, OutOfRange(types.Double, name)
-			case math.IsNaN(result):
-				return types.Value{}, nil
-			default:
-				return types.FloatValue(result), nil
-			}
-		}}, types.Double, allAs(a, types.Double)...), nil
+		return NewCall(&Function{Name: name, Fails: true, Vector: kernel,
+			Row: func(_ *Env, v []types.Value) (types.Value, error) {
+				switch result := f(v[0].Float(), v[len(v)-1].Float()); {
+				case math.IsInf(result, 0) || math.IsNaN(result) && name == "pow":
+					return types.Value{}, OutOfRange(types.Double, name)
+				case math.IsNaN(result):
+					return types.Value{}, nil
+				default:
+					return types.FloatValue(result), nil
+				}
+			}}, types.Double, allAs(a, types.Double)...), nil
 	}
 }
 
@@ -137,8 +144,10 @@ func floatFunction(name string, f func(x, y float64) float64) func([]*Expr) (*Ex
 func mapFloats(dst, xs, ys *vector.Vector, f func(x, y float64) float64) bool {
 	dst.Reset(vector.Floats, len(xs.Floats))
 	for i, x := range xs.Floats {
-		if dst.Floats[i] = f(x, ys.Floats[i]); !(math.Abs(dst.Floats[i]) <= math.MaxFloat64) {
-			if dst.Floats[i] = 0; !xs.IsNull(i) && !ys.IsNull(i) {
+		dst.Floats[i] = f(x, ys.Floats[i])
+		if !(math.Abs(dst.Floats[i]) <= math.MaxFloat64) {
+			dst.Floats[i] = 0
+			if !xs.IsNull(i) && !ys.IsNull(i) {
 				return false
 			}
 		}
@@ -192,7 +201,8 @@ func init() {
 	define(1, 1, floatFunction("log2", logarithm(math.Log2)), "log2")
 	define(1, 1, floatFunction("log10", logarithm(log10)), "log10")
 	define(1, 1, floatFunction("log", logarithm(math.Log)), "log")
-	for name, f := range map[string]func(float64) float64{"sin": math.Sin, "cos": math.Cos, "asin": math.Asin, "acos": math.Acos} {
+	for name, f := range map[string]func(float64) float64{"sin": math.Sin, "cos": math.Cos, "asin": math.Asin,
+		"acos": math.Acos} {
 		define(1, 1, floatFunction(name, func(x, _ float64) float64 { return f(x) }), name)
 	}
 }

@@ -28,7 +28,8 @@ func (e *Expr) Trend() (column *Expr, direction int) {
 		}
 		if varying >= 0 && e.Fn.Trend != nil {
 			column, direction = e.Args[varying].Trend()
-			if direction *= e.Fn.Trend(e.Args, varying); direction != 0 {
+			direction *= e.Fn.Trend(e.Args, varying)
+			if direction != 0 {
 				return column, direction
 			}
 		}
@@ -57,7 +58,8 @@ func castKeepsOrder(from, to types.Type) bool {
 // Narrow carries a restriction of a monotonic function of a column back to the column, by searching for the values at
 // which the function enters and leaves each range. Any other restriction comes back as it is.
 func Narrow(r Restriction, bounds Bounds) Restriction {
-	for r.Subject.Op == Cast && r.Subject.Args[0].Type.Alike(r.Subject.Type) && preserves(r.Subject.Args[0].Type, r.Subject.Type) {
+	for r.Subject.Op == Cast && r.Subject.Args[0].Type.Alike(r.Subject.Type) &&
+		preserves(r.Subject.Args[0].Type, r.Subject.Type) {
 		r.Subject = r.Subject.Args[0]
 	}
 	if r.Subject.Op == Column {
@@ -131,7 +133,8 @@ func (s *search) number(v types.Value) types.Wide {
 func (s *search) value(n types.Wide) types.Value {
 	if s.from.Class() != types.Float {
 		return types.WideValue(n)
-	} else if n[0]>>63 == 1 {
+	}
+	if n[0]>>63 == 1 {
 		return types.FloatValue(math.Float64frombits(n[0] &^ (1 << 63)))
 	}
 	return types.FloatValue(math.Float64frombits(^n[0]))

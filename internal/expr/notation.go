@@ -47,7 +47,8 @@ func parseIPv4(v []types.Value) (address int64, ok bool) {
 		n, err := strconv.ParseUint(part, 10, 8)
 		if err != nil && (part != "" || isLast) {
 			return 0, false
-		} else if !isLast {
+		}
+		if !isLast {
 			n <<= 24 - 8*i
 		}
 		address |= int64(n)
@@ -76,7 +77,8 @@ func conv(n, from, to *Expr) (*Expr, error) {
 		from, to := v[1].Int(), v[2].Int()
 		if min(size(from), size(to)) < 2 || max(size(from), size(to)) > 36 || v[0].Str() == "" {
 			return types.Value{}
-		} else if isBits {
+		}
+		if isBits {
 			from = 10
 		}
 		number := parseInBase(v[0].Str(), from)
@@ -102,7 +104,8 @@ func parseInBase(s string, base int64) uint64 {
 	n, err := strconv.ParseUint(s, int(base), 64)
 	if sign == "-" && err != nil {
 		return 0
-	} else if sign == "-" {
+	}
+	if sign == "-" {
 		return -n
 	}
 	return n
@@ -113,7 +116,9 @@ func init() {
 	define(1, 1, func(a []*Expr) (*Expr, error) { return conv(a[0], NewInt(10), NewInt(2)) }, "bin")
 	define(1, 1, func(a []*Expr) (*Expr, error) { return conv(a[0], NewInt(10), NewInt(8)) }, "oct")
 	define(1, 1, func(a []*Expr) (*Expr, error) {
-		return compute("crc32", types.BigUint, func(v []types.Value) (int64, bool) { return int64(crc32.ChecksumIEEE([]byte(v[0].Str()))), true }, AsString(a[0])), nil
+		return compute("crc32", types.BigUint,
+			func(v []types.Value) (int64, bool) { return int64(crc32.ChecksumIEEE([]byte(v[0].Str()))), true },
+			AsString(a[0])), nil
 	}, "crc32")
 	define(1, 1, textFunction{name: "quote", args: "s", nulls: true, row: quote,
 		length: func(a []*Expr) int { return 2*firstLength(a) + 4 }}.build, "quote")
@@ -126,7 +131,8 @@ func init() {
 			if v[0].Int() < 0 || v[0].Int() > math.MaxUint32 {
 				return types.Value{}
 			}
-			return types.StringValue(netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, uint32(v[0].Int())))).String())
+			return types.StringValue(
+				netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, uint32(v[0].Int())))).String())
 		})}, types.VarcharOf(31, types.Default), asCount(a[0])), nil
 	}, "inet_ntoa")
 	define(1, 1, func(a []*Expr) (*Expr, error) {

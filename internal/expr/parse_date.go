@@ -30,17 +30,23 @@ func strToDate(a []*Expr) (*Expr, error) {
 			t.Kind = types.Time
 		}
 	}
-	return NewCall(&Function{Name: "str_to_date", Fails: true, Row: func(env *Env, v []types.Value) (types.Value, error) {
-		p := dateParser{text: v[0].Str(), afternoon: -1}
-		if micros, ok := p.parse(formatShorthand.Replace(v[1].Str()), t.Kind != types.Time); ok && t.Kind == types.Date {
-			return types.IntValue(micros / types.Day), nil
-		} else if ok {
-			return types.IntValue(micros), nil
-		} else if env != nil && env.Strict {
-			return types.Value{}, sqlerr.ErrWrongValueForFunction.New("Incorrect datetime value: '%.128s' for function str_to_date", v[0].Str())
-		}
-		return types.Value{}, nil
-	}}, t, AsString(a[0]), AsString(a[1])), nil
+	return NewCall(&Function{Name: "str_to_date", Fails: true,
+		Row: func(env *Env, v []types.Value) (types.Value, error) {
+			p := dateParser{text: v[0].Str(), afternoon: -1}
+			micros, ok := p.parse(formatShorthand.Replace(v[1].Str()), t.Kind != types.Time)
+			if ok && t.Kind == types.Date {
+				return types.IntValue(micros / types.Day), nil
+			}
+			if ok {
+				return types.IntValue(micros), nil
+			}
+			if env != nil && env.Strict {
+				return types.Value{},
+					sqlerr.ErrWrongValueForFunction.New("Incorrect datetime value: '%.128s' for function str_to_date",
+						v[0].Str())
+			}
+			return types.Value{}, nil
+		}}, t, AsString(a[0]), AsString(a[1])), nil
 }
 
 // dateParser reads the front of text. Its first failure sticks.
@@ -57,7 +63,8 @@ func (p *dateParser) number(most int) (n, digits int) {
 	for ; digits < min(most, len(p.text)) && p.text[digits]-'0' < 10; digits++ {
 		n = 10*n + int(p.text[digits]-'0')
 	}
-	p.text, p.failed = p.text[digits:], p.failed || digits == 0
+	p.text = p.text[digits:]
+	p.failed = p.failed || digits == 0
 	return n, digits
 }
 
@@ -90,7 +97,8 @@ func (p *dateParser) part(letter byte) {
 	case 'M', 'b':
 		p.month = 1 + p.word(12, abbreviated, func(i int) string { return time.Month(i + 1).String() })
 	case 'd', 'e', 'D':
-		if p.day, _ = p.number(2); letter == 'D' {
+		p.day, _ = p.number(2)
+		if letter == 'D' {
 			p.text = p.text[min(2, len(p.text)):]
 		}
 	case 'j':
@@ -102,7 +110,8 @@ func (p *dateParser) part(letter byte) {
 		p.weekday, p.failed = p.weekday+1, p.failed || p.weekday > 6
 	case 'U', 'u', 'V', 'v':
 		p.week, _ = p.number(2)
-		p.weekLetter, p.failed = letter, p.failed || p.week > 53 || p.week == 0 && (letter == 'V' || letter == 'v')
+		p.weekLetter = letter
+		p.failed = p.failed || p.week > 53 || p.week == 0 && (letter == 'V' || letter == 'v')
 	case 'X', 'x':
 		p.year, _ = p.number(4)
 		p.yearLetter = letter
@@ -129,7 +138,8 @@ func (p *dateParser) part(letter byte) {
 // parse returns a DATETIME, or a TIME if no date is wanted. Parts for which the text is too short are zero.
 func (p *dateParser) parse(format string, wantsDate bool) (micros int64, ok bool) {
 	for i := 0; i < len(format) && !p.failed; i++ {
-		switch p.text = strings.TrimLeft(p.text, " \t\r\n"); {
+		p.text = strings.TrimLeft(p.text, " \t\r\n")
+		switch {
 		case p.text == "" || format[i] == ' ':
 		case format[i] == '%' && i+1 < len(format):
 			i++
@@ -139,7 +149,8 @@ func (p *dateParser) parse(format string, wantsDate bool) (micros int64, ok bool
 		}
 	}
 	if p.twelveHours {
-		p.failed, p.hour = p.failed || p.hour < 1 || p.hour > 12, p.hour%12+12*max(p.afternoon, 0)
+		p.failed = p.failed || p.hour < 1 || p.hour > 12
+		p.hour = p.hour%12 + 12*max(p.afternoon, 0)
 	}
 	if p.dayOfYear > 0 {
 		p.year, p.month, p.day = types.Civil(types.DaysOf(p.year, 1, 1) + int64(p.dayOfYear) - 1)
@@ -147,12 +158,14 @@ func (p *dateParser) parse(format string, wantsDate bool) (micros int64, ok bool
 	if p.weekLetter != 0 && p.weekday > 0 {
 		mode := int64(strings.IndexByte("UuVv", p.weekLetter))
 		p.failed = p.failed || p.yearLetter != "\x00\x00Xx"[mode]
-		p.year, p.month, p.day = types.Civil(firstWeek(p.year, mode) + 7*int64(p.week-1) + (int64(p.weekday)+6-mode&1)%7)
+		p.year, p.month, p.day = types.Civil(firstWeek(p.year, mode) + 7*int64(p.week-1) +
+			(int64(p.weekday)+6-mode&1)%7)
 	}
 	micros = int64(p.hour)*types.Hour + int64(p.minute)*types.Minute + int64(p.second)*types.Second + int64(p.micro)
 	if ok = !p.failed && p.hour < 24 && p.minute < 60 && p.second < 60; !wantsDate || !ok {
 		return micros, ok
-	} else if p.month < 1 || p.month > 12 || p.day < 1 || p.day > types.DaysIn(p.year, p.month) || p.year > 9999 {
+	}
+	if p.month < 1 || p.month > 12 || p.day < 1 || p.day > types.DaysIn(p.year, p.month) || p.year > 9999 {
 		return 0, false
 	}
 	return micros + types.DaysOf(p.year, p.month, p.day)*types.Day, true

@@ -27,7 +27,8 @@ func (r *Random) Uint64() uint64 {
 	return r.source.Uint64()
 }
 
-// seededRand is RAND(seed), with MySQL's generator. A constant seed starts one sequence; any other starts one for each row.
+// seededRand is RAND(seed), with MySQL's generator. A constant seed starts one sequence; any other starts one for each
+// row.
 func seededRand(args []*Expr) RowFunc {
 	const modulus = 0x3FFFFFFF
 	var a, b uint64
@@ -35,7 +36,9 @@ func seededRand(args []*Expr) RowFunc {
 	return total(func(v []types.Value) types.Value {
 		if !started || args[0].Op != Const {
 			seed := uint32(v[0].Int())
-			a, b, started = uint64(seed*0x10001+55555555)%modulus, uint64(seed*0x10000001)%modulus, true
+			a = uint64(seed*0x10001+55555555) % modulus
+			b = uint64(seed*0x10000001) % modulus
+			started = true
 		}
 		a = (3*a + b) % modulus
 		b = (a + b + 33) % modulus
@@ -52,7 +55,8 @@ type randomKernel struct {
 
 func (k *randomKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
 	source := rand.NewPCG(k.seeds.Uint64(), 0)
-	if k.out.Reset(k.form, count(b, sel)); k.form == vector.Ints {
+	k.out.Reset(k.form, count(b, sel))
+	if k.form == vector.Ints {
 		for i := range k.out.Ints {
 			k.out.Ints[i] = int64(source.Uint64())
 		}
@@ -67,12 +71,14 @@ func (k *randomKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error
 func fraction(bits uint64) float64 { return float64(bits>>11) / (1 << 53) }
 
 var (
-	randomInteger = &Function{Name: "random", Volatility: Volatile, Row: func(env *Env, _ []types.Value) (types.Value, error) {
-		return types.IntValue(int64(env.Random.Uint64())), nil
-	}}
-	randomFraction = &Function{Name: "rand", Volatility: Volatile, Row: func(env *Env, _ []types.Value) (types.Value, error) {
-		return types.FloatValue(fraction(env.Random.Uint64())), nil
-	}}
+	randomInteger = &Function{Name: "random", Volatility: Volatile,
+		Row: func(env *Env, _ []types.Value) (types.Value, error) {
+			return types.IntValue(int64(env.Random.Uint64())), nil
+		}}
+	randomFraction = &Function{Name: "rand", Volatility: Volatile,
+		Row: func(env *Env, _ []types.Value) (types.Value, error) {
+			return types.FloatValue(fraction(env.Random.Uint64())), nil
+		}}
 )
 
 func init() {

@@ -32,7 +32,9 @@ var groupReference = regexp.MustCompile(`\\.|\$\d`)
 const wordCharacters = `\pL\pM\p{Nd}\p{Pc}`
 
 // wideClasses has what ICU means by the classes that Go confines to ASCII, as they stand within brackets.
-var wideClasses = map[string]string{`\w`: wordCharacters, "[:alpha:]": `\pL`, "[:alnum:]": `\pL\p{Nd}`, "[:upper:]": `\p{Lu}`, "[:lower:]": `\p{Ll}`}
+var wideClasses = map[string]string{
+	`\w`: wordCharacters, "[:alpha:]": `\pL`, "[:alnum:]": `\pL\p{Nd}`, "[:upper:]": `\p{Lu}`, "[:lower:]": `\p{Ll}`,
+}
 
 var classPart = regexp.MustCompile(`(?s)\\Q.*?(\\E|$)|\\.|\[:\w+:]|\[\^?]?|]`)
 
@@ -61,14 +63,17 @@ func defineRegexp(name, kinds string, t types.Type, f func(*regexpCall) types.Va
 	define(2+strings.Count(kinds, "r"), 2+len(kinds), func(given []*Expr) (*Expr, error) {
 		args := slices.Clone(given)
 		for i, e := range args {
-			if args[i] = AsString(e); i >= 2 && strings.IndexByte("poe", kinds[i-2]) >= 0 {
+			args[i] = AsString(e)
+			if i >= 2 && strings.IndexByte("poe", kinds[i-2]) >= 0 {
 				args[i] = asInt32(e)
 			}
 		}
 		collation, err := CommonCollation(name, args[:2]...)
-		if pattern := Fold(args[1], nil); err != nil {
+		pattern := Fold(args[1], nil)
+		if err != nil {
 			return nil, err
-		} else if _, err := regexp.Compile(pattern.Value.Str()); pattern.Op == Const && err != nil {
+		}
+		if _, err := regexp.Compile(pattern.Value.Str()); pattern.Op == Const && err != nil {
 			return nil, nil
 		}
 		result := t
@@ -108,8 +113,10 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 			c.occurrence = int(max(v.Int(), 0))
 		case 'm':
 			if strings.Trim(v.Str(), "cimnu") != "" {
-				return sqlerr.ErrWrongArguments.New("Incorrect arguments to a regular expression: the match type has the letters c, i, m, n and u")
-			} else if last := strings.LastIndexAny(v.Str(), "ci"); last >= 0 {
+				return sqlerr.ErrWrongArguments.New(
+					"Incorrect arguments to a regular expression: the match type has the letters c, i, m, n and u")
+			}
+			if last := strings.LastIndexAny(v.Str(), "ci"); last >= 0 {
 				anyCase = v.Str()[last] == 'i'
 			}
 			flags = strings.NewReplacer("c", "", "i", "", "u", "", "n", "s").Replace(v.Str())
@@ -121,7 +128,8 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 	source := values[1].Str()
 	if source == "" {
 		return sqlerr.ErrRegexpIllegalArgument.New("Illegal argument to a regular expression.")
-	} else if c.pattern == nil || c.source != source || c.flags != flags {
+	}
+	if c.pattern == nil || c.source != source || c.flags != flags {
 		c.source, c.flags, c.onward = source, flags, nil
 		if c.pattern, err = regexp.Compile("(?" + flags + ")" + widened(source)); err != nil {
 			return sqlerr.ErrRegexpRuleSyntax.New("Syntax error in regular expression: %v", err)
@@ -137,7 +145,8 @@ func requiredPiece(tree *syntax.Regexp) (piece string) {
 	switch {
 	case tree.Op == syntax.OpLiteral && types.IsASCII(string(tree.Rune)):
 		return strings.ToLower(string(tree.Rune))
-	case tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus || tree.Op == syntax.OpRepeat && tree.Min > 0:
+	case tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus ||
+		tree.Op == syntax.OpRepeat && tree.Min > 0:
 		for _, part := range tree.Sub {
 			if own := requiredPiece(part); len(own) > len(piece) {
 				piece = own
@@ -168,7 +177,8 @@ func (c *regexpCall) find(at int) []int {
 	// The search begins a character early, which ^ and \b must see.
 	if c.onward == nil {
 		var tree *syntax.Regexp
-		if tree, c.err = syntax.Parse(c.pattern.String(), syntax.Perl); c.err == nil {
+		tree, c.err = syntax.Parse(c.pattern.String(), syntax.Perl)
+		if c.err == nil {
 			c.onward, c.err = regexp.Compile("(?s:.)(" + tree.String() + ")")
 		}
 		if c.err != nil {
@@ -185,12 +195,14 @@ func (c *regexpCall) find(at int) []int {
 	return m[min(2, len(m)):]
 }
 
-// matches yields the matches with their groups, and their numbers from 1. No more than most are wanted, unless that is 0.
+// matches yields the matches with their groups, and their numbers from 1. No more than most are wanted, unless that is
+// 0.
 func (c *regexpCall) matches(most int) iter.Seq2[int, []int] {
 	return func(yield func(int, []int) bool) {
 		if !c.mayMatch() {
 			return
-		} else if c.isQuick() {
+		}
+		if c.isQuick() {
 			for i, m := range c.pattern.FindAllStringSubmatchIndex(c.text, cmp.Or(most, -1)) {
 				if !yield(i+1, m) {
 					return
@@ -204,11 +216,13 @@ func (c *regexpCall) matches(most int) iter.Seq2[int, []int] {
 				return
 			}
 			if m[1] != end { // an empty match right after another does not count
-				if n++; !yield(n, m) {
+				n++
+				if !yield(n, m) {
 					return
 				}
 			}
-			if at, end = m[1], m[1]; m[0] == m[1] {
+			at, end = m[1], m[1]
+			if m[0] == m[1] {
 				_, size := utf8.DecodeRuneInString(c.text[at:])
 				at += max(size, 1)
 			}
@@ -228,7 +242,8 @@ func (c *regexpCall) match() []int {
 }
 
 func (c *regexpCall) like() types.Value {
-	return types.BoolValue(c.isQuick() && c.mayMatch() && c.pattern.MatchString(c.text) || !c.isQuick() && c.find(0) != nil)
+	return types.BoolValue(c.isQuick() && c.mayMatch() && c.pattern.MatchString(c.text) ||
+		!c.isQuick() && c.find(0) != nil)
 }
 
 func (c *regexpCall) replace() types.Value {
@@ -236,15 +251,18 @@ func (c *regexpCall) replace() types.Value {
 	for n, m := range c.matches(c.occurrence) {
 		if len(out) > MaxValueBytes || !c.spend(len(c.values[2].Str())) {
 			break
-		} else if n < c.occurrence {
+		}
+		if n < c.occurrence {
 			continue
 		}
 		out = append(out, c.text[copied:m[0]]...)
 		size := len(out)
 		out = append(out, groupReference.ReplaceAllStringFunc(c.values[2].Str(), func(s string) string {
-			if group := 2 * int(s[1]-'0'); s[0] == '\\' {
+			group := 2 * int(s[1]-'0')
+			if s[0] == '\\' {
 				return s[1:]
-			} else if group < len(m) && m[group] >= 0 && size <= MaxValueBytes {
+			}
+			if group < len(m) && m[group] >= 0 && size <= MaxValueBytes {
 				size += m[group+1] - m[group]
 				return c.text[m[group]:m[group+1]]
 			}
@@ -268,7 +286,8 @@ func init() {
 		m := c.match()
 		if m == nil {
 			return types.IntValue(0)
-		} else if len(c.values) > 4 && c.values[4].Int() != 0 {
+		}
+		if len(c.values) > 4 && c.values[4].Int() != 0 {
 			m[0] = m[1]
 		}
 		return types.IntValue(int64(utf8.RuneCountInString(c.skipped+c.text[:m[0]]) + 1))

@@ -98,10 +98,13 @@ func (e *Expr) evalCall(env *Env, row Row) (types.Value, error) {
 		if err != nil || v.IsNull() && e.Op == Call && !e.Fn.SeesNulls {
 			return v, err
 		}
-		if args[i] = v; isLong(v) {
-			if long += len(v.Str()); long > maxListBytes {
+		args[i] = v
+		if isLong(v) {
+			long += len(v.Str())
+			if long > maxListBytes {
 				return types.Value{}, errListTooLong
-			} else if err := env.interrupted(); err != nil {
+			}
+			if err := env.interrupted(); err != nil {
 				return types.Value{}, err
 			}
 		}

@@ -20,9 +20,11 @@ func (c Compiler) Selector(cond *Expr) Selector {
 	}
 	if s := c.likeSelector(cond); s != nil {
 		return s
-	} else if cond.Op == Guard {
+	}
+	if cond.Op == Guard {
 		return &guardSelector{cond: c.Selector(cond.Args[0])}
-	} else if cond.Op != And && cond.Op != Or {
+	}
+	if cond.Op != And && cond.Op != Or {
 		return &valueSelector{value: c.Kernel(cond)}
 	}
 	args := make([]Selector, len(cond.Args))
@@ -108,7 +110,8 @@ func (s *anySelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.open = Without(s.open[:0], s.open, passed); len(s.open) == 0 {
+		s.open = Without(s.open[:0], s.open, passed)
+		if len(s.open) == 0 {
 			return sel, nil
 		}
 	}
@@ -121,7 +124,8 @@ func Without(dst, all, some []int32) []int32 {
 	for i, row := range all {
 		if len(some) == 0 {
 			return append(dst, all[i:]...)
-		} else if some[0] == row {
+		}
+		if some[0] == row {
 			some = some[1:]
 		} else {
 			dst = append(dst, row)
@@ -148,7 +152,8 @@ func (s *domainSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 	out, n := s.out, 0
 	switch {
 	case v.Form == vector.Ints && len(s.domain.Ints) == 1 && !s.domain.Null:
-		lo, width := s.domain.Ints[0].Lo, uint64(s.domain.Ints[0].Hi-s.domain.Ints[0].Lo)
+		lo := s.domain.Ints[0].Lo
+		width := uint64(s.domain.Ints[0].Hi - s.domain.Ints[0].Lo)
 		for i, x := range v.Ints[:len(sel)] {
 			out[n] = sel[i]
 			n += bit(uint64(x-lo) <= width) &^ bit(v.IsNull(i))
@@ -160,7 +165,8 @@ func (s *domainSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		}
 		known, nulls := s.known, v.Nulls
 		for i, code := range v.Codes {
-			if out[n] = sel[i]; i < len(nulls) && nulls[i] {
+			out[n] = sel[i]
+			if i < len(nulls) && nulls[i] {
 				n += bit(s.domain.Null)
 				continue
 			}

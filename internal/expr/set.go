@@ -57,7 +57,8 @@ func (s Set) Touches(e *Expr) bool {
 func Position(columns []*Expr, id ID) int {
 	const few = 16
 	if len(columns) > few { // a wide list is mostly a table's, whose IDs ascend
-		if i, found := slices.BinarySearchFunc(columns, id, func(c *Expr, id ID) int { return cmp.Compare(c.ID, id) }); found {
+		if i, found := slices.BinarySearchFunc(columns, id,
+			func(c *Expr, id ID) int { return cmp.Compare(c.ID, id) }); found {
 			return i
 		}
 	}

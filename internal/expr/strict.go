@@ -66,7 +66,8 @@ func (e *Expr) checkText(s string) error {
 		_, fault := types.ParseText(s, to)
 		if fault == types.OK || fault == types.Zero {
 			return nil
-		} else if to.Kind == types.Time {
+		}
+		if to.Kind == types.Time {
 			return truncated("time", s)
 		}
 		return sqlerr.ErrTruncatedWrongValue.New("Incorrect datetime value: '%.128s'", s)

@@ -16,7 +16,8 @@ const MaxValueBytes = 64 << 20
 // CheckSize returns an error if a function's result would have too many bytes.
 func CheckSize(name string, bytes float64) error {
 	if bytes > MaxValueBytes {
-		return sqlerr.ErrResultTooLarge.New("Result of %s() was larger than max_allowed_packet (%d)", name, MaxValueBytes)
+		return sqlerr.ErrResultTooLarge.New("Result of %s() was larger than max_allowed_packet (%d)", name,
+			MaxValueBytes)
 	}
 	return nil
 }
@@ -36,7 +37,8 @@ func (l letters) count(s string) int {
 
 // offset returns the bytes that s's first n characters take.
 func (l letters) offset(s string, n int64) int {
-	if n = min(max(n, 0), int64(len(s))); l.binary || types.IsASCII(s[:n]) {
+	n = min(max(n, 0), int64(len(s)))
+	if l.binary || types.IsASCII(s[:n]) {
 		return int(n)
 	}
 	return len(types.Prefix(s, int(n)))
@@ -82,7 +84,8 @@ func (f textFunction) build(args []*Expr) (*Expr, error) {
 	e := NewCall(&Function{Name: f.name, SeesNulls: f.nulls, Row: func(env *Env, v []types.Value) (types.Value, error) {
 		return f.row(c, letters{c == types.Binary, env}, v)
 	}}, t, cast...)
-	if e.Origin = strongest(texts); c != types.Binary {
+	e.Origin = strongest(texts)
+	if c != types.Binary {
 		e.Fn.Append = f.append
 	}
 	return e, nil
@@ -111,7 +114,10 @@ func counted(at int, otherwise func([]*Expr) int) func([]*Expr) int {
 }
 
 // shorter defines a function whose result is no longer than its first argument.
-func shorter(args string, least int, length func([]*Expr) int, f func(l letters, s string, v []types.Value) string, names ...string) {
+func shorter(
+	args string, least int, length func([]*Expr) int, f func(l letters, s string, v []types.Value) string,
+	names ...string,
+) {
 	define(least, len(args), textFunction{name: names[0], args: args, length: length,
 		row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
 			return types.StringValue(f(l, v[0].Str(), v)), nil
@@ -134,7 +140,8 @@ func substring(l letters, s string, v []types.Value) string {
 	if start <= 0 {
 		return ""
 	}
-	if s = s[l.offset(s, start-1):]; len(v) > 2 {
+	s = s[l.offset(s, start-1):]
+	if len(v) > 2 {
 		return s[:l.offset(s, v[2].Int())]
 	}
 	return s
@@ -173,7 +180,8 @@ func splice(_ *types.Collation, l letters, v []types.Value) (types.Value, error)
 	s, start, length := v[0].Str(), v[1].Int(), v[2].Int()
 	if start < 1 || start > int64(l.count(s)) {
 		return v[0], nil
-	} else if length < 0 {
+	}
+	if length < 0 {
 		length = math.MaxInt64
 	}
 	from := l.offset(s, start-1)
@@ -195,7 +203,8 @@ func join(name, separator string, parts []types.Value) (types.Value, error) {
 func (l letters) repeat(name, s string, times int64) (types.Value, error) {
 	if err := CheckSize(name, float64(len(s))*float64(times)); err != nil || times <= 0 || s == "" {
 		return types.StringValue(""), err
-	} else if len(s)*int(times) > stride {
+	}
+	if len(s)*int(times) > stride {
 		if err := l.env.interrupted(); err != nil {
 			return types.Value{}, err
 		}
@@ -204,23 +213,26 @@ func (l letters) repeat(name, s string, times int64) (types.Value, error) {
 }
 
 func padder(name string) textFunction {
-	return textFunction{name: name, args: "sns", length: counted(1, anyLength), row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
-		s, length, pad := v[0].Str(), v[1].Int(), v[2].Str()
-		missing := length - int64(l.count(s))
-		if length < 0 {
-			return types.Value{}, nil
-		} else if missing <= 0 {
-			return types.StringValue(s[:l.offset(s, length)]), nil
-		} else if pad == "" {
-			return types.StringValue(""), nil
-		}
-		filler, err := l.repeat(name, pad, missing/int64(l.count(pad)))
-		rest := pad[:l.offset(pad, missing%int64(l.count(pad)))]
-		if name == "lpad" {
-			return types.StringValue(filler.Str() + rest + s), err
-		}
-		return types.StringValue(s + filler.Str() + rest), err
-	}}
+	return textFunction{name: name, args: "sns", length: counted(1, anyLength),
+		row: func(_ *types.Collation, l letters, v []types.Value) (types.Value, error) {
+			s, length, pad := v[0].Str(), v[1].Int(), v[2].Str()
+			missing := length - int64(l.count(s))
+			if length < 0 {
+				return types.Value{}, nil
+			}
+			if missing <= 0 {
+				return types.StringValue(s[:l.offset(s, length)]), nil
+			}
+			if pad == "" {
+				return types.StringValue(""), nil
+			}
+			filler, err := l.repeat(name, pad, missing/int64(l.count(pad)))
+			rest := pad[:l.offset(pad, missing%int64(l.count(pad)))]
+			if name == "lpad" {
+				return types.StringValue(filler.Str() + rest + s), err
+			}
+			return types.StringValue(s + filler.Str() + rest), err
+		}}
 }
 
 // trimmer returns TRIM of a string, or of spaces, from the chosen ends.
@@ -274,7 +286,8 @@ func appendJoined(dst []byte, separator string, parts []types.Value) []byte {
 	before := ""
 	for _, part := range parts {
 		if !part.IsNull() {
-			dst, before = append(append(dst, before...), part.Str()...), separator
+			dst = append(append(dst, before...), part.Str()...)
+			before = separator
 		}
 	}
 	return dst
@@ -283,7 +296,8 @@ func appendJoined(dst []byte, separator string, parts []types.Value) []byte {
 func appendReplaced(dst []byte, v []types.Value) ([]byte, bool) {
 	s, from := v[0].Str(), v[1].Str()
 	for at := strings.Index(s, from); at >= 0 && from != ""; at = strings.Index(s, from) {
-		dst, s = append(append(dst, s[:at]...), v[2].Str()...), s[at+len(from):]
+		dst = append(append(dst, s[:at]...), v[2].Str()...)
+		s = s[at+len(from):]
 	}
 	return append(dst, s...), true
 }
@@ -298,12 +312,14 @@ func substringIndex(c *types.Collation, _ letters, v []types.Value) (types.Value
 	fromEnd, at := count < 0, 0
 	if fromEnd && c.ID.CharacterSet().MaxLength() == 1 {
 		for at = len(s); count < 0; count++ {
-			if at = strings.LastIndex(s[:at], delimiter); at < 0 {
+			at = strings.LastIndex(s[:at], delimiter)
+			if at < 0 {
 				return v[0], nil
 			}
 		}
 		return types.StringValue(s[at+len(delimiter):]), nil
-	} else if fromEnd {
+	}
+	if fromEnd {
 		count += int64(strings.Count(s, delimiter)) + 1
 	}
 	for ; count > 0; count-- {
@@ -321,11 +337,13 @@ func substringIndex(c *types.Collation, _ letters, v []types.Value) (types.Value
 
 func init() {
 	shorter("snn", 2, counted(2, firstLength), substring, "substring", "substr", "mid")
-	shorter("sn", 2, counted(1, firstLength), func(l letters, s string, v []types.Value) string { return s[:l.offset(s, v[1].Int())] }, "left")
+	shorter("sn", 2, counted(1, firstLength),
+		func(l letters, s string, v []types.Value) string { return s[:l.offset(s, v[1].Int())] }, "left")
 	shorter("sn", 2, counted(1, firstLength), func(l letters, s string, v []types.Value) string {
 		return s[l.offset(s, int64(l.count(s))-max(v[1].Int(), 0)):]
 	}, "right")
-	define(3, 3, textFunction{name: "substring_index", args: "ssn", length: firstLength, row: substringIndex}.build, "substring_index")
+	define(3, 3, textFunction{name: "substring_index", args: "ssn", length: firstLength, row: substringIndex}.build,
+		"substring_index")
 	recase(strings.ToUpper, 'a', "upper", "ucase")
 	recase(strings.ToLower, 'A', "lower", "lcase")
 	shorter("s", 1, firstLength, func(l letters, s string, _ []types.Value) string {
@@ -341,18 +359,25 @@ func init() {
 	shorter("ss", 1, firstLength, trimmer(true, false), "ltrim")
 	shorter("ss", 1, firstLength, trimmer(false, true), "rtrim")
 
-	measure("s", 1, func(_ *types.Collation, l letters, v []types.Value) int { return l.count(v[0].Str()) }, "char_length", "character_length")
-	measure("s", 1, func(c *types.Collation, _ letters, v []types.Value) int { return len(encode(c, v[0].Str())) }, "length", "octet_length")
-	measure("ss", 2, func(c *types.Collation, _ letters, v []types.Value) int { return c.Compare(v[0].Str(), v[1].Str()) }, "strcmp")
-	define(2, 2, textFunction{name: "instr", args: "ss", row: func(c *types.Collation, l letters, v []types.Value) (types.Value, error) {
-		return locate(c, l, v[1].Str(), v[0].Str(), 1)
-	}}.build, "instr")
-	define(2, 3, textFunction{name: "locate", args: "ssn", row: func(c *types.Collation, l letters, v []types.Value) (types.Value, error) {
-		if len(v) > 2 {
-			return locate(c, l, v[0].Str(), v[1].Str(), v[2].Int())
-		}
-		return locate(c, l, v[0].Str(), v[1].Str(), 1)
-	}}.build, "locate")
+	measure("s", 1, func(_ *types.Collation, l letters, v []types.Value) int { return l.count(v[0].Str()) },
+		"char_length", "character_length")
+	measure("s", 1, func(c *types.Collation, _ letters, v []types.Value) int { return len(encode(c, v[0].Str())) },
+		"length", "octet_length")
+	measure("ss", 2,
+		func(c *types.Collation, _ letters, v []types.Value) int { return c.Compare(v[0].Str(), v[1].Str()) }, "strcmp")
+	define(2, 2,
+		textFunction{name: "instr", args: "ss",
+			row: func(c *types.Collation, l letters, v []types.Value) (types.Value, error) {
+				return locate(c, l, v[1].Str(), v[0].Str(), 1)
+			}}.build, "instr")
+	define(2, 3,
+		textFunction{name: "locate", args: "ssn",
+			row: func(c *types.Collation, l letters, v []types.Value) (types.Value, error) {
+				if len(v) > 2 {
+					return locate(c, l, v[0].Str(), v[1].Str(), v[2].Int())
+				}
+				return locate(c, l, v[0].Str(), v[1].Str(), 1)
+			}}.build, "locate")
 
 	define(1, math.MaxInt, textFunction{name: "concat", args: "s", length: totalLength,
 		row: func(_ *types.Collation, _ letters, v []types.Value) (types.Value, error) {

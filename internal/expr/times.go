@@ -17,7 +17,9 @@ func compute(name string, t types.Type, f func(v []types.Value) (n int64, ok boo
 }
 
 func asInt32(e *Expr) *Expr {
-	return compute("clamp", types.BigInt, func(v []types.Value) (int64, bool) { return int64(min(max(v[0].Float(), -1<<31), 1<<31)), true }, AsDouble(NewCast(e, types.DecimalOf(30, 0))))
+	return compute("clamp", types.BigInt,
+		func(v []types.Value) (int64, bool) { return int64(min(max(v[0].Float(), -1<<31), 1<<31)), true },
+		AsDouble(NewCast(e, types.DecimalOf(30, 0))))
 }
 
 func clampTime(micros int64) (int64, bool) {
@@ -50,10 +52,12 @@ func init() {
 	define(2, 2, func(a []*Expr) (*Expr, error) { return addTime("addtime", 1, a[0], a[1]), nil }, "addtime")
 	define(2, 2, func(a []*Expr) (*Expr, error) { return addTime("subtime", -1, a[0], a[1]), nil }, "subtime")
 	define(1, 1, func(a []*Expr) (*Expr, error) {
-		return compute("time_to_sec", types.BigInt, func(v []types.Value) (int64, bool) { return v[0].Int() / types.Second, true }, As(a[0], time6)), nil
+		return compute("time_to_sec", types.BigInt,
+			func(v []types.Value) (int64, bool) { return v[0].Int() / types.Second, true }, As(a[0], time6)), nil
 	}, "time_to_sec")
 	define(1, 1, func(a []*Expr) (*Expr, error) {
-		return compute("sec_to_time", types.Type{Kind: types.Time, Scale: scaleOf(a[0])}, func(v []types.Value) (int64, bool) { return clampTime(v[0].Int()) }, asMicros(a[0])), nil
+		return compute("sec_to_time", types.Type{Kind: types.Time, Scale: scaleOf(a[0])},
+			func(v []types.Value) (int64, bool) { return clampTime(v[0].Int()) }, asMicros(a[0])), nil
 	}, "sec_to_time")
 	define(1, 1, func(a []*Expr) (*Expr, error) {
 		return compute("to_seconds", types.BigInt, func(v []types.Value) (int64, bool) {
@@ -68,15 +72,19 @@ func init() {
 		}, asInt32(a[0]), asInt32(a[1])), nil
 	}, "makedate")
 	define(3, 3, func(a []*Expr) (*Expr, error) {
-		return compute("maketime", types.Type{Kind: types.Time, Scale: scaleOf(a[2])}, func(v []types.Value) (int64, bool) {
-			hours, minutes, micros := min(max(v[0].Int(), -1000), 1000), v[1].Int(), v[2].Int()
-			if minutes < 0 || minutes > 59 || micros < 0 || micros >= types.Minute {
-				return 0, false
-			} else if hours < 0 {
-				minutes, micros = -minutes, -micros
-			}
-			return clampTime(hours*types.Hour + minutes*types.Minute + micros)
-		}, asInt32(a[0]), asInt32(a[1]), asMicros(a[2])), nil
+		return compute("maketime", types.Type{Kind: types.Time, Scale: scaleOf(a[2])},
+			func(v []types.Value) (int64, bool) {
+				hours := min(max(v[0].Int(), -1000), 1000)
+				minutes := v[1].Int()
+				micros := v[2].Int()
+				if minutes < 0 || minutes > 59 || micros < 0 || micros >= types.Minute {
+					return 0, false
+				}
+				if hours < 0 {
+					minutes, micros = -minutes, -micros
+				}
+				return clampTime(hours*types.Hour + minutes*types.Minute + micros)
+			}, asInt32(a[0]), asInt32(a[1]), asMicros(a[2])), nil
 	}, "maketime")
 	define(2, 2, func(a []*Expr) (*Expr, error) {
 		return compute("period_add", types.BigInt, func(v []types.Value) (int64, bool) {
@@ -100,21 +108,25 @@ func wholeDatetime(text string) (micros int64, ok bool) {
 // timeDiff is TIMEDIFF, which is NULL unless both are times, both dates, or both datetimes.
 func timeDiff(a []*Expr) (*Expr, error) {
 	read := func(i int, text types.Value) (micros int64, kind types.Kind) {
-		if at, ok := wholeDatetime(text.Str()); a[i].Type.Kind == types.Date {
+		at, ok := wholeDatetime(text.Str())
+		if a[i].Type.Kind == types.Date {
 			return at, types.Date
-		} else if ok {
+		}
+		if ok {
 			return at, types.Datetime
-		} else if clock := types.Cast(text, types.LongText, time6); !clock.IsNull() {
+		}
+		if clock := types.Cast(text, types.LongText, time6); !clock.IsNull() {
 			return clock.Int(), types.Time
 		}
 		return 0, types.Null
 	}
-	return compute("timediff", types.Type{Kind: types.Time, Scale: max(scaleOf(a[0]), scaleOf(a[1]))}, func(v []types.Value) (int64, bool) {
-		to, kind := read(0, v[0])
-		from, otherKind := read(1, v[1])
-		micros, _ := clampTime(to - from)
-		return micros, kind == otherKind && kind != types.Null
-	}, AsString(a[0]), AsString(a[1])), nil
+	return compute("timediff", types.Type{Kind: types.Time, Scale: max(scaleOf(a[0]), scaleOf(a[1]))},
+		func(v []types.Value) (int64, bool) {
+			to, kind := read(0, v[0])
+			from, otherKind := read(1, v[1])
+			micros, _ := clampTime(to - from)
+			return micros, kind == otherKind && kind != types.Null
+		}, AsString(a[0]), AsString(a[1])), nil
 }
 
 // addTime is ADDTIME or SUBTIME. A string gives a string, which is a datetime or a time as it was itself.
@@ -122,10 +134,12 @@ func addTime(name string, sign int64, at, amount *Expr) *Expr {
 	t, amount := types.Type{Kind: types.Datetime, Scale: max(scaleOf(at), scaleOf(amount))}, As(amount, time6)
 	switch {
 	case at.Type.HasDate():
-		return compute(name, t, func(v []types.Value) (int64, bool) { return shift(v[0].Int(), sign, v[1].Int(), 1) }, asDatetime(at), amount)
+		return compute(name, t, func(v []types.Value) (int64, bool) { return shift(v[0].Int(), sign, v[1].Int(), 1) },
+			asDatetime(at), amount)
 	case at.Type.Kind == types.Time:
 		t.Kind = types.Time
-		return compute(name, t, func(v []types.Value) (int64, bool) { return clampTime(v[0].Int() + sign*v[1].Int()) }, at, amount)
+		return compute(name, t, func(v []types.Value) (int64, bool) { return clampTime(v[0].Int() + sign*v[1].Int()) },
+			at, amount)
 	}
 	return NewCall(&Function{Name: name, Row: total(func(v []types.Value) types.Value {
 		if _, ok := wholeDatetime(v[0].Str()); ok {

@@ -74,7 +74,8 @@ func (p *booleanParser) fail() {
 
 // accept moves past blanks and one of some symbols, which it returns, or else 0.
 func (p *booleanParser) accept(symbols string) (symbol byte) {
-	if p.rest = strings.TrimLeft(p.rest, blanks); p.rest != "" && strings.IndexByte(symbols, p.rest[0]) >= 0 {
+	p.rest = strings.TrimLeft(p.rest, blanks)
+	if p.rest != "" && strings.IndexByte(symbols, p.rest[0]) >= 0 {
 		symbol, p.rest = p.rest[0], p.rest[1:]
 	}
 	return symbol
@@ -87,7 +88,8 @@ func (p *booleanParser) text() (text string) {
 	if end < 0 {
 		end = len(p.rest)
 	}
-	if text, p.rest = p.rest[:end], p.rest[end:]; end == 0 {
+	text, p.rest = p.rest[:end], p.rest[end:]
+	if end == 0 {
 		p.fail()
 	}
 	return text
@@ -99,9 +101,13 @@ func (p *booleanParser) list(depth int) (terms []term) {
 		switch p.accept(`("*`) {
 		case '(':
 			if depth == maxGroups {
-				p.err, p.rest = sqlerr.ErrStackOverrun.New("The full-text search nests more than %d groups", maxGroups), ""
-			} else if t.group = p.list(depth + 1); p.accept(")") == 0 {
-				p.fail()
+				p.err = sqlerr.ErrStackOverrun.New("The full-text search nests more than %d groups", maxGroups)
+				p.rest = ""
+			} else {
+				t.group = p.list(depth + 1)
+				if p.accept(")") == 0 {
+					p.fail()
+				}
 			}
 			terms = append(terms, t)
 		case '"':
@@ -119,7 +125,9 @@ func (p *booleanParser) list(depth int) (terms []term) {
 
 func (p *booleanParser) phrase(t term) term {
 	text, rest, _ := strings.Cut(p.rest, `"`)
-	if t.phrase, p.rest = splitWords(text), rest; p.accept("@") != 0 {
+	t.phrase = splitWords(text)
+	p.rest = rest
+	if p.accept("@") != 0 {
 		var err error
 		if t.within, err = strconv.Atoi(p.text()); err != nil {
 			p.fail()

@@ -79,15 +79,18 @@ func (index Index) Search(ctx context.Context, text string, mode Mode) (_ map[in
 
 func (s *search) open() (err error) {
 	for p := range s.Partitions.Len() {
-		texts, words := make([]encoding.Column, len(s.Columns)), make([]*postings, len(s.Columns))
+		texts := make([]encoding.Column, len(s.Columns))
+		words := make([]*postings, len(s.Columns))
 		for i, column := range s.Columns {
 			if texts[i], err = s.Partitions.Column(p, column); err != nil {
 				return err
-			} else if words[i], err = s.postingsOf(s.ctx, texts[i], s.Partitions.Rows(p)); err != nil {
+			}
+			if words[i], err = s.postingsOf(s.ctx, texts[i], s.Partitions.Rows(p)); err != nil {
 				return err
 			}
 		}
-		s.texts, s.postings = append(s.texts, texts), append(s.postings, words)
+		s.texts = append(s.texts, texts)
+		s.postings = append(s.postings, words)
 	}
 	return nil
 }
@@ -162,7 +165,8 @@ func (all hits) add(found hits, sign byte, widens bool) {
 func (s *search) term(t term) hits {
 	if t.phrase != nil {
 		return s.phrase(t.phrase, t.within)
-	} else if t.word == "" {
+	}
+	if t.word == "" {
 		return s.list(t.group)
 	}
 	number, rows := s.lookUp(t.word, t.prefix)
@@ -191,7 +195,9 @@ func (s *search) phrase(phrase []string, within int) hits {
 	for _, text := range phrase {
 		if s.isIndexed(text) {
 			number, counts := s.lookUp(text, false)
-			indexed, words, rows = append(indexed, text), append(words, number), append(rows, counts)
+			indexed = append(indexed, text)
+			words = append(words, number)
+			rows = append(rows, counts)
 		}
 	}
 	found := hits{}
@@ -200,7 +206,8 @@ func (s *search) phrase(phrase []string, within int) hits {
 	}
 	phrase = phrase[slices.Index(phrase, indexed[0]):]
 	for d := range rows[0] {
-		if s.ctx.Err() != nil || slices.ContainsFunc(rows, func(counts map[document]int32) bool { return counts[d] == 0 }) {
+		if s.ctx.Err() != nil ||
+			slices.ContainsFunc(rows, func(counts map[document]int32) bool { return counts[d] == 0 }) {
 			continue
 		}
 		if columns := s.wordsOf(d); within > 0 && s.hasNear(slices.Concat(columns...), indexed, within) ||
@@ -257,11 +264,14 @@ func (s *search) expand(found hits) {
 func (s *search) rank(found hits) (map[int64]float32, error) {
 	words, rarities := make([]*word, len(s.words)), make([]float64, len(s.words))
 	for _, w := range s.words {
-		if words[w.number], rarities[w.number] = w, math.Log10(float64(s.Rows)/float64(w.found)); int64(w.found) == s.Rows {
+		words[w.number] = w
+		rarities[w.number] = math.Log10(float64(s.Rows) / float64(w.found))
+		if int64(w.found) == s.Rows {
 			rarities[w.number] = math.Log10(1.0001)
 		}
 	}
-	ranks, ids := make(map[int64]float32, len(found)), make([]encoding.Column, s.Partitions.Len())
+	ranks := make(map[int64]float32, len(found))
+	ids := make([]encoding.Column, s.Partitions.Len())
 	var numbers []int
 	for d, h := range found {
 		numbers = append(numbers[:0], h.words...)

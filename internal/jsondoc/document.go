@@ -34,7 +34,8 @@ func end(text string) int {
 		case '[', '{':
 			depth++
 		case ']', '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		case ',', ':':
@@ -55,7 +56,8 @@ func Children(doc string) iter.Seq2[string, string] {
 		for rest := doc[1 : len(doc)-1]; rest != ""; {
 			key, n := "", end(rest)
 			if IsObject(doc) {
-				key, rest = Unquote(rest[:n]), rest[n+len(": "):]
+				key = Unquote(rest[:n])
+				rest = rest[n+len(": "):]
 				n = end(rest)
 			}
 			if !yield(key, rest[:n]) {
@@ -101,12 +103,15 @@ func member(doc, key string) (string, bool) {
 
 // Object returns the object of some members, which it reorders. Of several with one key, the last counts.
 func Object(all []Member) string {
-	slices.SortStableFunc(all, func(a, b Member) int { return cmp.Or(len(a.Key)-len(b.Key), strings.Compare(a.Key, b.Key)) })
+	slices.SortStableFunc(all, func(a, b Member) int {
+		return cmp.Or(len(a.Key)-len(b.Key), strings.Compare(a.Key, b.Key))
+	})
 	text := []byte{'{'}
 	for i, m := range all {
 		if i+1 < len(all) && all[i+1].Key == m.Key {
 			continue
-		} else if len(text) > 1 {
+		}
+		if len(text) > 1 {
 			text = append(text, ", "...)
 		}
 		text = append(append(types.AppendJSONString(text, m.Key), ": "...), m.Value...)
@@ -121,19 +126,24 @@ func Quote(s string) string { return string(types.AppendJSONString(nil, s)) }
 func Unquote(doc string) string {
 	if doc[0] == '"' && !strings.Contains(doc, `\`) {
 		return doc[1 : len(doc)-1]
-	} else if doc[0] == '"' {
+	}
+	if doc[0] == '"' {
 		_ = json.Unmarshal([]byte(doc), &doc) // it is valid
 	}
 	return doc
 }
 
-// Type returns what JSON_TYPE calls a document. The text does not tell a DECIMAL from a DOUBLE, or a date from a STRING.
+// Type returns what JSON_TYPE calls a document. The text does not tell a DECIMAL from a DOUBLE, or a date from a
+// STRING.
 func Type(doc string) string {
-	if name, ok := map[byte]string{'{': "OBJECT", '[': "ARRAY", '"': "STRING", 't': "BOOLEAN", 'f': "BOOLEAN", 'n': "NULL"}[doc[0]]; ok {
+	if name, ok := map[byte]string{'{': "OBJECT", '[': "ARRAY", '"': "STRING", 't': "BOOLEAN", 'f': "BOOLEAN",
+		'n': "NULL"}[doc[0]]; ok {
 		return name
-	} else if strings.ContainsAny(doc, ".e") {
+	}
+	if strings.ContainsAny(doc, ".e") {
 		return "DOUBLE"
-	} else if doc[0] != '-' && (len(doc) > 10 || len(doc) == 10 && doc > "4294967295") {
+	}
+	if doc[0] != '-' && (len(doc) > 10 || len(doc) == 10 && doc > "4294967295") {
 		return "UNSIGNED INTEGER"
 	}
 	return "INTEGER"
@@ -149,7 +159,8 @@ func Depth(doc string) int {
 		case ']', '}':
 			open--
 		case '[', '{':
-			if open++; doc[i+1] != ']' && doc[i+1] != '}' {
+			open++
+			if doc[i+1] != ']' && doc[i+1] != '}' {
 				deepest = max(deepest, open+1)
 			}
 		}
@@ -164,7 +175,8 @@ const MaxDepth = 100
 func Pretty(doc, indent string) string {
 	var lines []string
 	for key, value := range Children(doc) {
-		if value = Pretty(value, indent+"  "); IsObject(doc) {
+		value = Pretty(value, indent+"  ")
+		if IsObject(doc) {
 			value = Quote(key) + ": " + value
 		}
 		lines = append(lines, "\n"+indent+"  "+value)
@@ -193,7 +205,9 @@ func Contains(doc, part string) bool {
 	case IsArray(doc):
 		elements := Elements(doc)
 		return !slices.ContainsFunc(Elements(part), func(wanted string) bool {
-			return !slices.ContainsFunc(elements, func(e string) bool { return (IsArray(e) || !IsArray(wanted)) && Contains(e, wanted) })
+			return !slices.ContainsFunc(elements, func(e string) bool {
+				return (IsArray(e) || !IsArray(wanted)) && Contains(e, wanted)
+			})
 		})
 	}
 	return Equal(doc, part)
@@ -232,13 +246,15 @@ func MergePreserve(a, b string) string {
 func MergePatch(doc, patch string) string {
 	if !IsObject(patch) {
 		return patch
-	} else if !IsObject(doc) {
+	}
+	if !IsObject(doc) {
 		doc = "{}"
 	}
 	all := members(doc)
 	for key, value := range Children(patch) {
 		old, _ := member(doc, key)
-		if all = slices.DeleteFunc(all, func(m Member) bool { return m.Key == key }); value != "null" {
+		all = slices.DeleteFunc(all, func(m Member) bool { return m.Key == key })
+		if value != "null" {
 			all = append(all, Member{key, MergePatch(cmp.Or(old, "null"), value)})
 		}
 	}

@@ -37,7 +37,8 @@ const (
 )
 
 var (
-	legPattern = regexp.MustCompile(`^\s*(?:\.\s*(\*|` + bareKey + `|"(?:[^"\\]|\\.)*")|\[\s*(?:(\*)|` + position + `(?:\s+to\s+` + position + `)?)\s*\]|\*\*)`)
+	legPattern = regexp.MustCompile(`^\s*(?:\.\s*(\*|` + bareKey + `|"(?:[^"\\]|\\.)*")|\[\s*(?:(\*)|` + position +
+		`(?:\s+to\s+` + position + `)?)\s*\]|\*\*)`)
 )
 
 func cell(text string) int {
@@ -54,11 +55,13 @@ func ParsePath(text string) (Path, error) {
 	rest, ok := strings.CutPrefix(strings.TrimSpace(text), "$")
 	path := Path{}
 	for ok && rest != "" {
-		m, l := legPattern.FindStringSubmatch(rest), leg{kind: anyDepth}
+		m := legPattern.FindStringSubmatch(rest)
+		l := leg{kind: anyDepth}
 		if ok = m != nil && len(path) < maxLegs; !ok {
 			break
 		}
-		switch rest = rest[len(m[0]):]; {
+		rest = rest[len(m[0]):]
+		switch {
 		case m[1] == "*":
 			l.kind = allMembers
 		case m[1] != "":
@@ -91,7 +94,8 @@ func (p Path) EndsInCell() bool { return len(p) > 0 && p[len(p)-1].kind == oneCe
 
 // cells returns the positions that l means in an array of n, which may lie outside it.
 func (l *leg) cells(n int) (from, to int) {
-	if from, to = l.from, l.to; from < 0 {
+	from, to = l.from, l.to
+	if from < 0 {
 		from += n
 	}
 	if to < 0 {
@@ -118,7 +122,8 @@ func (p Path) matches(doc string, placed bool) []match {
 		for _, m := range found {
 			next = l.follow(next, m, placed)
 		}
-		if found = next; placed {
+		found = next
+		if placed {
 			seen := map[string]bool{}
 			found = slices.DeleteFunc(found, func(m match) bool {
 				again := seen[m.place]

@@ -19,14 +19,16 @@ func Strings(doc string, within []Path) iter.Seq2[string, string] {
 	return func(yield func(path, text string) bool) {
 		var walk func(m match, path string, inside bool) bool
 		walk = func(m match, path string, inside bool) bool {
-			if inside = inside || chosen[m.place]; inside && m.value[0] == '"' {
+			inside = inside || chosen[m.place]
+			if inside && m.value[0] == '"' {
 				return yield(path, Unquote(m.value))
 			}
 			i := 0
 			for key, value := range Children(m.value) {
 				leg := "[" + strconv.Itoa(i) + "]"
 				if IsObject(m.value) {
-					if leg = "." + key; !plainKey.MatchString(key) {
+					leg = "." + key
+					if !plainKey.MatchString(key) {
 						leg = "." + Quote(key)
 					}
 				}

@@ -13,12 +13,14 @@ import (
 
 var updateAPI = flag.Bool("add", false, "add new public names to api.txt")
 
-// TestPublicNamesStay holds the packages that users can import to api.txt. A line may be added there, but never changed.
+// TestPublicNamesStay holds the packages that users can import to api.txt. A line may be added there, but never
+// changed.
 func TestPublicNamesStay(t *testing.T) {
 	var have []string
 	for _, s := range sources(t) {
 		dir := path.Dir(s.name)
-		if s.file.Name.Name != "main" && !strings.HasSuffix(s.name, "_test.go") && !slices.Contains(strings.Split(dir, "/"), "internal") {
+		if s.file.Name.Name != "main" && !strings.HasSuffix(s.name, "_test.go") &&
+			!slices.Contains(strings.Split(dir, "/"), "internal") {
 			for _, name := range publicNames(s.file) {
 				have = append(have, dir+": "+name)
 			}
@@ -39,7 +41,8 @@ func TestPublicNamesStay(t *testing.T) {
 			t.Errorf("%s is new; unexport it, or promise it for good with: go test ./internal/lint -add", name)
 		}
 	}
-	if all := slices.Compact(slices.Sorted(slices.Values(append(have, promised...)))); *updateAPI {
+	all := slices.Compact(slices.Sorted(slices.Values(append(have, promised...))))
+	if *updateAPI {
 		if err := os.WriteFile("api.txt", []byte(strings.Join(all, "\n")+"\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -50,8 +53,10 @@ func publicNames(file *ast.File) (names []string) {
 	for _, declaration := range file.Decls {
 		switch d := declaration.(type) {
 		case *ast.FuncDecl:
-			if receiver := typesOf(d.Recv); d.Name.IsExported() && (d.Recv == nil || ast.IsExported(strings.Trim(receiver, "(*"))) {
-				names = append(names, "func "+strings.TrimPrefix(receiver+".", "().")+d.Name.Name+typesOf(d.Type.Params)+" "+typesOf(d.Type.Results))
+			if receiver := typesOf(d.Recv); d.Name.IsExported() &&
+				(d.Recv == nil || ast.IsExported(strings.Trim(receiver, "(*"))) {
+				names = append(names, "func "+strings.TrimPrefix(receiver+".", "().")+d.Name.Name+
+					typesOf(d.Type.Params)+" "+typesOf(d.Type.Results))
 			}
 		case *ast.GenDecl:
 			for _, spec := range d.Specs {
@@ -76,7 +81,8 @@ func namesInSpec(keyword string, spec ast.Spec) (names []string) {
 		fields, isStruct := s.Type.(*ast.StructType)
 		if !s.Name.IsExported() {
 			return nil
-		} else if !isStruct {
+		}
+		if !isStruct {
 			return []string{"type " + s.Name.Name + " " + types.ExprString(s.Type)}
 		}
 		names = append(names, "type "+s.Name.Name+" struct")
@@ -95,7 +101,8 @@ func namesInSpec(keyword string, spec ast.Spec) (names []string) {
 func typesOf(list *ast.FieldList) string {
 	var all []string
 	for i := 0; list != nil && i < len(list.List); i++ {
-		all = append(all, slices.Repeat([]string{types.ExprString(list.List[i].Type)}, max(len(list.List[i].Names), 1))...)
+		all = append(all,
+			slices.Repeat([]string{types.ExprString(list.List[i].Type)}, max(len(list.List[i].Names), 1))...)
 	}
 	return "(" + strings.Join(all, ", ") + ")"
 }

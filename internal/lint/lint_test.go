@@ -90,7 +90,8 @@ func layerOf(dir string) (owner string, layer int) {
 				return dir, i
 			}
 		}
-		if dir = path.Dir(dir); dir == "." {
+		dir = path.Dir(dir)
+		if dir == "." {
 			return "", -1
 		}
 	}

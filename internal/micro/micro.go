@@ -34,7 +34,8 @@ type Partition interface {
 	Marshal(w *wire.Writer, refer func(*block.Block))
 }
 
-// Set is the partitions that one reader sees, with their deleted rows. It never changes, and is safe for concurrent use.
+// Set is the partitions that one reader sees, with their deleted rows. It never changes, and is safe for concurrent
+// use.
 type Set interface {
 	// With returns the set of its sealed partitions followed by recent, with the deleted rows of each.
 	With(recent []Partition, deleted []*roaring.Bitmap) Set

@@ -132,7 +132,9 @@ func (n *Aggregate) Exprs() []**expr.Expr { return callExprs(placesOf(n.Keys), n
 func (n *Aggregate) Makes() []**expr.Expr { return callColumns(placesOf(n.Cols), n.Calls) }
 
 func (n *Aggregate) clone() Node {
-	return &Aggregate{Input: n.Input, Keys: slices.Clone(n.Keys), Cols: slices.Clone(n.Cols), Calls: cloneCalls(n.Calls)}
+	return &Aggregate{
+		Input: n.Input, Keys: slices.Clone(n.Keys), Cols: slices.Clone(n.Cols), Calls: cloneCalls(n.Calls),
+	}
 }
 
 // AddKey groups by one more value, unless it already does, and returns the value's column.
@@ -187,5 +189,7 @@ func (n *Window) Exprs() []**expr.Expr {
 func (n *Window) Makes() []**expr.Expr { return callColumns(nil, n.Calls) }
 
 func (n *Window) clone() Node {
-	return &Window{Input: n.Input, Partition: slices.Clone(n.Partition), Order: n.Order.clone(), Calls: cloneCalls(n.Calls)}
+	return &Window{
+		Input: n.Input, Partition: slices.Clone(n.Partition), Order: n.Order.clone(), Calls: cloneCalls(n.Calls),
+	}
 }

@@ -23,7 +23,8 @@ func (name namer) all(conds []*expr.Expr) string { return expr.Format(expr.NewAn
 func (o Order) describe(name namer) string {
 	parts := make([]string, len(o.Keys))
 	for i, key := range o.Keys {
-		if parts[i] = expr.Format(key, name); o.Descending[i] {
+		parts[i] = expr.Format(key, name)
+		if o.Descending[i] {
 			parts[i] += " DESC"
 		}
 	}
@@ -115,10 +116,12 @@ func describe(n Node, name namer) (operator, detail string) {
 		if n.BuildLeft {
 			side = "left"
 		}
-		if detail = n.Kind.String(); len(conds) > 0 {
+		detail = n.Kind.String()
+		if len(conds) > 0 {
 			detail += " ON " + name.all(conds)
 		}
-		if detail += "; builds the " + side + " side"; n.Ranged {
+		detail += "; builds the " + side + " side"
+		if n.Ranged {
 			detail += "; searches ranges"
 		}
 		return "Join", detail

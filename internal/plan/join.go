@@ -72,7 +72,8 @@ func KeyOf(cond *expr.Expr, left, right expr.Set) (JoinKey, bool) {
 	if !left.Covers(a) {
 		a, b = b, a
 	}
-	return JoinKey{a, b, cond.Cmp == expr.Same}, left.Covers(a) && right.Covers(b) && left.Touches(a) && right.Touches(b)
+	return JoinKey{a, b, cond.Cmp == expr.Same}, left.Covers(a) && right.Covers(b) && left.Touches(a) &&
+		right.Touches(b)
 }
 
 // Split sorts the conditions into keys and the rest.
@@ -92,7 +93,8 @@ func (n *Join) Split() {
 	var keys []JoinKey
 	for _, cond := range expr.Conjuncts(nil, n.Test) {
 		key, ok := KeyOf(cond, left, right)
-		if keys = append(keys, key); !ok || key.NullSafe {
+		keys = append(keys, key)
+		if !ok || key.NullSafe {
 			return
 		}
 	}
@@ -113,7 +115,9 @@ func (n *Join) Bounds(conds []*expr.Expr) (bounds []JoinBound) {
 			cond = cond.Args[0]
 		}
 		if cond.IsInequality() && !cond.Volatile() && !cond.HasOp(expr.Subquery) {
-			candidates = append(candidates, JoinBound{cond.Args[0], cond.Args[1], cond.Cmp == expr.Less || cond.Cmp == expr.LessOrEqual})
+			candidates = append(candidates, JoinBound{
+				cond.Args[0], cond.Args[1], cond.Cmp == expr.Less || cond.Cmp == expr.LessOrEqual,
+			})
 		}
 	}
 	if candidates == nil {
@@ -125,7 +129,8 @@ func (n *Join) Bounds(conds []*expr.Expr) (bounds []JoinBound) {
 		if !build.Covers(b.Build) {
 			b = JoinBound{b.Probe, b.Build, !b.Above}
 		}
-		if t := b.Build.Type; build.Covers(b.Build) && probe.Covers(b.Probe) && build.Touches(b.Build) && probe.Touches(b.Probe) &&
+		if t := b.Build.Type; build.Covers(b.Build) && probe.Covers(b.Probe) && build.Touches(b.Build) &&
+			probe.Touches(b.Probe) &&
 			(t.Class() != types.Bytes || t.IsString()) {
 			bounds = append(bounds, b)
 		}

@@ -23,7 +23,8 @@ type Scan struct {
 	Seeks   bool      // use an index where the filters leave few keys
 	Limited bool      // a LIMIT will stop it early, so read partitions that match whole first
 	Bound   *TopBound // skip rows that cannot enter a Top-K
-	Lookups []JoinKey // hash the rows by each Left, if it runs often; its filter equates that with Right, an outer value
+	// hash the rows by each Left, if it runs often; its filter equates that with Right, an outer value
+	Lookups []JoinKey
 }
 
 // TopBound ties a scan to the Top-K above it, whose first key follows Column.

@@ -113,7 +113,8 @@ func (p *profiler) name(e *expr.Expr) string {
 	s := SubqueryOf(e)
 	if step, ok := p.steps[s]; ok {
 		return fmt.Sprintf("Subquery(Step %d)", step)
-	} else if !s.RunOnce {
+	}
+	if !s.RunOnce {
 		return "Subquery(" + namer(p.name).list(e.Args) + ")"
 	}
 	if p.run != nil {
@@ -167,7 +168,8 @@ func (p *profiler) operator(step, parent int, n Node) {
 	}
 	Uses(n, func(s *Subquery) {
 		if !s.RunOnce && p.once(&s.Tree) {
-			p.operator(step, p.add(step, id, "Subquery", clause("run for each value of ", namer(p.name).list(s.Params)), -1), s.Root)
+			p.operator(step,
+				p.add(step, id, "Subquery", clause("run for each value of ", namer(p.name).list(s.Params)), -1), s.Root)
 		}
 	})
 }
@@ -208,9 +210,11 @@ func draw(rows []Measured, suffix func(Measured) string) []string {
 			lines = append(lines, fmt.Sprintf("Step %d", m.Step))
 		case m.ParentID < 0:
 		case last[m.ParentID] == m.ID:
-			prefix, indents[m.ID] = indents[m.ParentID]+"└─ ", indents[m.ParentID]+"   "
+			prefix = indents[m.ParentID] + "└─ "
+			indents[m.ID] = indents[m.ParentID] + "   "
 		default:
-			prefix, indents[m.ID] = indents[m.ParentID]+"├─ ", indents[m.ParentID]+"│  "
+			prefix = indents[m.ParentID] + "├─ "
+			indents[m.ID] = indents[m.ParentID] + "│  "
 		}
 		if !m.Vectorized {
 			m.Detail += " (row by row)"

@@ -47,7 +47,8 @@ func (q *Query) Compute(n Node, list []*expr.Expr) (Node, []*expr.Expr) {
 	for i, e := range list {
 		if e.Op != expr.Column {
 			columns[i] = q.ColumnFor("", e)
-			p.Cols, p.Values = append(p.Cols, columns[i]), append(p.Values, e)
+			p.Cols = append(p.Cols, columns[i])
+			p.Values = append(p.Values, e)
 		}
 	}
 	if len(p.Cols) == 0 {
@@ -73,7 +74,8 @@ type Order struct {
 
 // Add appends a key.
 func (o *Order) Add(key *expr.Expr, descending bool) {
-	o.Keys, o.Descending = append(o.Keys, key), append(o.Descending, descending)
+	o.Keys = append(o.Keys, key)
+	o.Descending = append(o.Descending, descending)
 }
 
 func (o Order) clone() Order { return Order{slices.Clone(o.Keys), slices.Clone(o.Descending)} }
@@ -146,6 +148,7 @@ func (n *Recursive) Exprs() []**expr.Expr {
 
 func (n *Recursive) clone() Node {
 	c := *n
-	c.AnchorValues, c.StepValues, c.Cols = slices.Clone(n.AnchorValues), slices.Clone(n.StepValues), slices.Clone(n.Cols)
+	c.AnchorValues, c.StepValues, c.Cols = slices.Clone(n.AnchorValues), slices.Clone(n.StepValues),
+		slices.Clone(n.Cols)
 	return &c
 }

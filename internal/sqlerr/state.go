@@ -33,7 +33,8 @@ func (c Code) State() string {
 		return "22018"
 	case ErrGISInvalidData:
 		return "22023"
-	case ErrInvalidJSONText, ErrInvalidJSONTextInParam, ErrInvalidJSONCharset, ErrInvalidTypeForJSON, ErrJSONDocumentTooDeep, ErrJSONDocumentNullKey:
+	case ErrInvalidJSONText, ErrInvalidJSONTextInParam, ErrInvalidJSONCharset, ErrInvalidTypeForJSON,
+		ErrJSONDocumentTooDeep, ErrJSONDocumentNullKey:
 		return "22032"
 	case ErrMissingJSONTableValue:
 		return "22035"
@@ -57,7 +58,21 @@ func (c Code) State() string {
 		return "3D000"
 	case ErrDeadlock:
 		return "40001"
-	case ErrDBAccessDenied, ErrUnknownDB, ErrWrongFieldWithGroup, ErrWrongGroupField, ErrTooLongIdent, ErrDupKeyName, ErrWrongFieldSpec, ErrSyntax, ErrEmptyQuery, ErrDupAlias, ErrInvalidDefault, ErrMultiplePriKey, ErrTooManyKeys, ErrTooManyKeyParts, ErrTooLongKey, ErrUnknownKeyColumn, ErrTooBigColumnLength, ErrWrongAutoKey, ErrWrongFieldTerminators, ErrCannotRemoveAllFields, ErrCannotDropFieldOrKey, ErrBlobCannotHaveDefault, ErrWrongDBName, ErrWrongTableName, ErrFieldSpecifiedTwice, ErrTableMustHaveColumns, ErrUnknownCharacterSet, ErrRowTooLarge, ErrAggregateWithoutGroupBy, ErrWrongColumnName, ErrBlobKeyWithoutLength, ErrPrimaryCannotHaveNull, ErrTooManyRows, ErrUnknownKey, ErrWrongValueForVar, ErrWrongTypeForVar, ErrNotSupported, ErrWrongFKDef, ErrDerivedMustHaveAlias, ErrTableNameNotAllowedHere, ErrCollationCharsetMismatch, ErrWrongNameForIndex, ErrSPAlreadyExists, ErrNoSuchRoutine, ErrSPUnknownLabel, ErrSPLabelRedefine, ErrSPLabelMismatch, ErrSPBadReturn, ErrSPWrongNoOfArgs, ErrSPCondMismatch, ErrSPNoReturn, ErrSPCursorMismatch, ErrSPUndeclaredVar, ErrSPDupParam, ErrSPDupVar, ErrSPDupCond, ErrSPDupCursor, ErrSPVariableAfterCursor, ErrSPCursorAfterHandler, ErrSPBadSQLState, ErrSPDupHandler, ErrSPNotVarArg, ErrTooBigScale, ErrTooBigPrecision, ErrScaleAbovePrecision, ErrTooBigDisplayWidth, ErrWrongArgumentCount, ErrSpatialMustHaveGeomCol, ErrTruncateIllegalFK, ErrInvalidJSONPath, ErrInvalidJSONPathWildcard, ErrJSONUsedAsKey, ErrJSONVacuousPath, ErrJSONBadOneOrAllArg, ErrInvalidJSONPathArrayCell:
+	case ErrDBAccessDenied, ErrUnknownDB, ErrWrongFieldWithGroup, ErrWrongGroupField, ErrTooLongIdent, ErrDupKeyName,
+		ErrWrongFieldSpec, ErrSyntax, ErrEmptyQuery, ErrDupAlias, ErrInvalidDefault, ErrMultiplePriKey, ErrTooManyKeys,
+		ErrTooManyKeyParts, ErrTooLongKey, ErrUnknownKeyColumn, ErrTooBigColumnLength, ErrWrongAutoKey,
+		ErrWrongFieldTerminators, ErrCannotRemoveAllFields, ErrCannotDropFieldOrKey, ErrBlobCannotHaveDefault,
+		ErrWrongDBName, ErrWrongTableName, ErrFieldSpecifiedTwice, ErrTableMustHaveColumns, ErrUnknownCharacterSet,
+		ErrRowTooLarge, ErrAggregateWithoutGroupBy, ErrWrongColumnName, ErrBlobKeyWithoutLength,
+		ErrPrimaryCannotHaveNull, ErrTooManyRows, ErrUnknownKey, ErrWrongValueForVar, ErrWrongTypeForVar,
+		ErrNotSupported, ErrWrongFKDef, ErrDerivedMustHaveAlias, ErrTableNameNotAllowedHere,
+		ErrCollationCharsetMismatch, ErrWrongNameForIndex, ErrSPAlreadyExists, ErrNoSuchRoutine, ErrSPUnknownLabel,
+		ErrSPLabelRedefine, ErrSPLabelMismatch, ErrSPBadReturn, ErrSPWrongNoOfArgs, ErrSPCondMismatch, ErrSPNoReturn,
+		ErrSPCursorMismatch, ErrSPUndeclaredVar, ErrSPDupParam, ErrSPDupVar, ErrSPDupCond, ErrSPDupCursor,
+		ErrSPVariableAfterCursor, ErrSPCursorAfterHandler, ErrSPBadSQLState, ErrSPDupHandler, ErrSPNotVarArg,
+		ErrTooBigScale, ErrTooBigPrecision, ErrScaleAbovePrecision, ErrTooBigDisplayWidth, ErrWrongArgumentCount,
+		ErrSpatialMustHaveGeomCol, ErrTruncateIllegalFK, ErrInvalidJSONPath, ErrInvalidJSONPathWildcard,
+		ErrJSONUsedAsKey, ErrJSONVacuousPath, ErrJSONBadOneOrAllArg, ErrInvalidJSONPathArrayCell:
 		return "42000"
 	case ErrTableExists:
 		return "42S01"

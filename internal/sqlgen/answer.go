@@ -18,7 +18,8 @@ func (q Query) Answer(ctx context.Context, conn *sql.Conn) (lines []string, err 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
-	row, places := make([]sql.NullString, len(q.columns)), make([]any, len(q.columns))
+	row := make([]sql.NullString, len(q.columns))
+	places := make([]any, len(q.columns))
 	for i := range row {
 		places[i] = &row[i]
 	}

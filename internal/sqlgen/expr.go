@@ -60,21 +60,27 @@ func (g *Generator) expression(s scope, depth int) value {
 	number := value{kind: small}
 	switch v.kind {
 	case small:
-		return pick(g, v.with("(%s %s %s)", v.sql, pick(g, "+", "-"), g.like(v, s).sql), v.with("(%s * %d)", v.sql, g.IntN(5)-2),
-			v.with("(%s %s %d)", v.sql, pick(g, "%", "DIV"), 2+g.IntN(3)), v.with("ABS(%s)", v.sql), v.with("(-%s)", v.sql),
+		return pick(g, v.with("(%s %s %s)", v.sql, pick(g, "+", "-"), g.like(v, s).sql),
+			v.with("(%s * %d)", v.sql, g.IntN(5)-2),
+			v.with("(%s %s %d)", v.sql, pick(g, "%", "DIV"), 2+g.IntN(3)), v.with("ABS(%s)", v.sql), v.with("(-%s)",
+				v.sql),
 			v.with("NULLIF(%s, %s)", v.sql, g.literal(small)), v.with("GREATEST(%s, %s)", v.sql, g.like(v, s).sql),
 			value{kind: decimal}.with("(%s / 4)", v.sql), number.with("(%s)", g.condition(s, depth-1)))
 	case decimal:
 		return pick(g, v.with("(%s %s %s)", v.sql, pick(g, "+", "-"), g.like(v, s).sql), v.with("(%s * 2)", v.sql),
 			v.with("ROUND(%s)", v.sql), v.with("FLOOR(%s)", v.sql), number.with("CAST(%s AS SIGNED)", v.sql))
 	case double:
-		return pick(g, v.with("(%s + %s)", v.sql, g.like(v, s).sql), v.with("(%s * 2)", v.sql), v.with("CEIL(%s)", v.sql))
+		return pick(g, v.with("(%s + %s)", v.sql, g.like(v, s).sql), v.with("(%s * 2)", v.sql),
+			v.with("CEIL(%s)", v.sql))
 	case date, datetime:
-		return pick(g, number.with("YEAR(%s)", v.sql), number.with("MONTH(%s)", v.sql), value{kind: date}.with("DATE(%s)", v.sql),
-			v.with("(%s + INTERVAL %d %s)", v.sql, g.IntN(40)-20, pick(g, "DAY", "MONTH")), number.with("DATEDIFF(%s, '2024-01-01')", v.sql))
+		return pick(g, number.with("YEAR(%s)", v.sql), number.with("MONTH(%s)", v.sql),
+			value{kind: date}.with("DATE(%s)", v.sql),
+			v.with("(%s + INTERVAL %d %s)", v.sql, g.IntN(40)-20, pick(g, "DAY", "MONTH")),
+			number.with("DATEDIFF(%s, '2024-01-01')", v.sql))
 	case text:
 		if !v.blurred {
-			return pick(g, number.with("CHAR_LENGTH(%s)", v.sql), v.with("LEFT(%s, 1)", v.sql), v.with("UPPER(%s)", v.sql),
+			return pick(g, number.with("CHAR_LENGTH(%s)", v.sql), v.with("LEFT(%s, 1)", v.sql),
+				v.with("UPPER(%s)", v.sql),
 				v.with("CONCAT(%s, %s)", v.sql, g.literal(text)), v.with("SUBSTRING(%s, 2)", v.sql))
 		}
 	}
@@ -107,7 +113,8 @@ func (g *Generator) test(v value) string {
 	case 1:
 		return fmt.Sprintf("%s %sBETWEEN %s AND %s", v.sql, not, g.literal(v.kind), g.literal(v.kind))
 	case 2:
-		return fmt.Sprintf("%s %sIN (%s, %s, %s)", v.sql, not, g.literal(v.kind), g.literal(v.kind), pick(g, g.literal(v.kind), g.literal(v.kind), "NULL"))
+		return fmt.Sprintf("%s %sIN (%s, %s, %s)", v.sql, not, g.literal(v.kind), g.literal(v.kind),
+			pick(g, g.literal(v.kind), g.literal(v.kind), "NULL"))
 	case 3:
 		if v.kind == text && !v.blurred {
 			return fmt.Sprintf("%s %sLIKE '%s'", v.sql, not, pick(g, "a%", "%b", "_", "A_", "%e%", `b\_`, "a", "%"))
@@ -124,7 +131,8 @@ func (g *Generator) condition(s scope, depth int) string {
 		for i := range parts {
 			parts[i] = g.condition(s, depth-1)
 		}
-		return fmt.Sprintf(pick(g, "(%s)", "(%s)", "(%s)", "(NOT (%s))"), strings.Join(parts, pick(g, " AND ", " OR ", " OR ")))
+		return fmt.Sprintf(pick(g, "(%s)", "(%s)", "(%s)", "(NOT (%s))"),
+			strings.Join(parts, pick(g, " AND ", " OR ", " OR ")))
 	case depth > 0 && choice < 9 && g.budget > 0:
 		return g.subqueryCondition(s)
 	case choice < 12:
@@ -143,7 +151,8 @@ func (g *Generator) equality(a, b scope) string {
 			options = b.of(pick(g, small, decimal, extreme))
 		}
 		if len(options) > 0 {
-			return fmt.Sprintf("/*(*/%s %s %s/*)*/", left.sql, pick(g, "=", "=", "=", "=", "=", "=", "<=>", "<"), pick(g, options...).sql)
+			return fmt.Sprintf("/*(*/%s %s %s/*)*/", left.sql, pick(g, "=", "=", "=", "=", "=", "=", "<=>", "<"),
+				pick(g, options...).sql)
 		}
 	}
 	return g.simpleCondition(b)
@@ -183,9 +192,11 @@ func (g *Generator) subqueryCondition(s scope) string {
 	case choice < 6:
 		return fmt.Sprintf("%s %sIN (SELECT %s %s)", g.like(v, s).sql, not, v.sql, body)
 	case choice < 7 && other.kind != enum:
-		return fmt.Sprintf("(%s, %s) %sIN (SELECT %s, %s %s)", g.like(v, s).sql, g.like(other, s).sql, not, v.sql, other.sql, body)
+		return fmt.Sprintf("(%s, %s) %sIN (SELECT %s, %s %s)", g.like(v, s).sql, g.like(other, s).sql, not, v.sql,
+			other.sql, body)
 	}
-	return fmt.Sprintf("/*(*/%s %s %s (SELECT %s %s)/*)*/", g.like(v, s).sql, pick(g, comparisons...), pick(g, "ANY", "ALL"), v.sql, body)
+	return fmt.Sprintf("/*(*/%s %s %s (SELECT %s %s)/*)*/", g.like(v, s).sql, pick(g, comparisons...),
+		pick(g, "ANY", "ALL"), v.sql, body)
 }
 
 func (g *Generator) scalarSubquery(s scope) value {

@@ -29,14 +29,17 @@ const maxWork = 500_000
 // Query returns the next query.
 func (g *Generator) Query() Query {
 	for {
-		if q := g.query(); g.work <= maxWork {
+		q := g.query()
+		if g.work <= maxWork {
 			return q
 		}
 	}
 }
 
 func (g *Generator) query() Query {
-	g.budget, g.aliases, g.ctes = 2+g.IntN(5), 0, nil
+	g.budget = 2 + g.IntN(5)
+	g.aliases = 0
+	g.ctes = nil
 	var with []string
 	for i := range pick(g, 0, 0, 1, 1, 2) {
 		g.work = 1
@@ -55,7 +58,8 @@ func (g *Generator) query() Query {
 
 func (g *Generator) aliased(from string, columns []value) (string, scope) {
 	g.aliases++
-	alias, s := fmt.Sprintf("a%d", g.aliases), make(scope, len(columns))
+	alias := fmt.Sprintf("a%d", g.aliases)
+	s := make(scope, len(columns))
 	for i, column := range columns {
 		s[i] = column.with("%s.%s", alias, column.sql)
 	}
@@ -69,7 +73,8 @@ func (g *Generator) source(depth int) (string, scope) {
 		return g.aliased("("+q.SQL+")", q.columns)
 	}
 	t := pick(g, g.tables...)
-	if g.budget--; len(g.ctes) > 0 && g.chance(65) {
+	g.budget--
+	if len(g.ctes) > 0 && g.chance(65) {
 		t = pick(g, g.ctes...)
 	}
 	g.work *= max(t.rows, 1)
@@ -83,7 +88,8 @@ func (g *Generator) from(depth int) (string, scope) {
 			body, inner := g.inner(s)
 			v := pick(g, g.aggregate(inner), pick(g, inner...))
 			next, columns := g.aliased(fmt.Sprintf("LATERAL (SELECT %s AS v %s)", v.sql, body), []value{v.with("v")})
-			from, s = fmt.Sprintf("%s %s %s ON TRUE", from, pick(g, "JOIN", "LEFT JOIN"), next), append(s, columns...)
+			from = fmt.Sprintf("%s %s %s ON TRUE", from, pick(g, "JOIN", "LEFT JOIN"), next)
+			s = append(s, columns...)
 			continue
 		}
 		next, columns := g.source(depth)
@@ -91,10 +97,12 @@ func (g *Generator) from(depth int) (string, scope) {
 		if g.chance(20) {
 			on += " AND " + g.equality(s, columns)
 		}
-		if s = append(s, columns...); g.chance(25) {
+		s = append(s, columns...)
+		if g.chance(25) {
 			on += pick(g, " AND ", " AND ", " OR ") + g.condition(s, 1)
 		}
-		from = fmt.Sprintf("%s %s %s ON %s", from, pick(g, "JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN"), next, on)
+		from = fmt.Sprintf("%s %s %s ON %s", from,
+			pick(g, "JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN"), next, on)
 	}
 	var conds []string
 	for range pick(g, 0, 1, 1, 2) {
@@ -105,9 +113,11 @@ func (g *Generator) from(depth int) (string, scope) {
 
 // list returns a select list, and its columns.
 func list(items []value, blur bool) (string, []value) {
-	parts, columns := make([]string, len(items)), slices.Clone(items)
+	parts := make([]string, len(items))
+	columns := slices.Clone(items)
 	for i, item := range items {
-		columns[i].sql, columns[i].blurred = fmt.Sprintf("v%d", i), item.blurred || blur
+		columns[i].sql = fmt.Sprintf("v%d", i)
+		columns[i].blurred = item.blurred || blur
 		parts[i] = item.sql + " AS " + columns[i].sql
 	}
 	return strings.Join(parts, ", "), columns
@@ -123,7 +133,8 @@ func (g *Generator) selection(depth int) (q Query) {
 	default:
 		items := make([]value, 1+g.IntN(4))
 		for i := range items {
-			if items[i] = g.expression(s, 2); g.chance(8) && g.budget > 0 {
+			items[i] = g.expression(s, 2)
+			if g.chance(8) && g.budget > 0 {
 				items[i] = g.scalarSubquery(s)
 			} else if g.chance(8) {
 				items[i] = g.windowed(s)
@@ -133,14 +144,17 @@ func (g *Generator) selection(depth int) (q Query) {
 		q.SQL, q.columns = list(items, distinct != "")
 		q.SQL = "SELECT " + distinct + q.SQL + " " + from
 	}
-	if q.ordered = g.chance(30); !q.ordered {
+	q.ordered = g.chance(30)
+	if !q.ordered {
 		return q
 	}
 	var keys []string
 	for _, i := range g.Perm(len(q.columns)) {
-		keys, q.columns[i].blurred = append(keys, q.columns[i].sql+pick(g, "", " DESC")), true
+		keys = append(keys, q.columns[i].sql+pick(g, "", " DESC"))
+		q.columns[i].blurred = true
 	}
-	q.SQL += fmt.Sprintf(" ORDER BY %s LIMIT %d%s", strings.Join(keys, ", "), pick(g, 1, 2, 3, 5, 10, 1000), pick(g, "", "", "", " OFFSET 2"))
+	q.SQL += fmt.Sprintf(" ORDER BY %s LIMIT %d%s", strings.Join(keys, ", "), pick(g, 1, 2, 3, 5, 10, 1000),
+		pick(g, "", "", "", " OFFSET 2"))
 	return q
 }
 
@@ -149,14 +163,16 @@ func (g *Generator) grouped(from string, s scope) (q Query) {
 	var keys []string
 	for range pick(g, 0, 1, 1, 1, 2) {
 		if key := g.expression(s, pick(g, 0, 0, 0, 1)); !strings.Contains(key.sql, "SELECT") {
-			items, keys = append(items, key), append(keys, fmt.Sprint(len(keys)+1))
+			items = append(items, key)
+			keys = append(keys, fmt.Sprint(len(keys)+1))
 		}
 	}
 	for range 1 + g.IntN(2) {
 		items = append(items, g.aggregate(s))
 	}
 	q.SQL, q.columns = list(items, true)
-	if q.SQL = "SELECT " + q.SQL + " " + from; len(keys) > 0 {
+	q.SQL = "SELECT " + q.SQL + " " + from
+	if len(keys) > 0 {
 		q.SQL += " GROUP BY " + strings.Join(keys, ", ")
 	}
 	if g.chance(25) {
@@ -173,7 +189,8 @@ func (g *Generator) combined(from string, s scope) (q Query) {
 		if options := other.of(v.kind); len(options) > 0 && v.kind != enum && v.kind != extreme {
 			w := pick(g, options...)
 			v.blurred = v.blurred || w.blurred
-			left, right = append(left, v.with("/*[*/%s/*]*/", v.sql)), append(right, w.with("/*[*/%s/*]*/", w.sql))
+			left = append(left, v.with("/*[*/%s/*]*/", v.sql))
+			right = append(right, w.with("/*[*/%s/*]*/", w.sql))
 		}
 	}
 	if len(left) == 0 {
@@ -182,7 +199,9 @@ func (g *Generator) combined(from string, s scope) (q Query) {
 	operator := pick(g, "UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL")
 	first, columns := list(left, operator != "UNION ALL")
 	second, _ := list(right, false)
-	return Query{SQL: fmt.Sprintf("SELECT %s %s %s SELECT %s %s", first, from, operator, second, otherFrom), columns: columns}
+	return Query{
+		SQL: fmt.Sprintf("SELECT %s %s %s SELECT %s %s", first, from, operator, second, otherFrom), columns: columns,
+	}
 }
 
 // windowed returns a window function whose value does not depend on the order of rows that tie.
@@ -196,7 +215,8 @@ func (g *Generator) windowed(s scope) value {
 		over += " ORDER BY " + key.sql + pick(g, "", " DESC")
 		if key.kind == small && g.chance(40) {
 			over = strings.Replace(over, "ORDER BY "+key.sql, "ORDER BY /*[*/"+key.sql+"/*]*/", 1)
-			over += " RANGE BETWEEN " + pick(g, "2 PRECEDING AND 1 FOLLOWING", "CURRENT ROW AND UNBOUNDED FOLLOWING", "3 PRECEDING AND 1 PRECEDING")
+			over += " RANGE BETWEEN " + pick(g, "2 PRECEDING AND 1 FOLLOWING", "CURRENT ROW AND UNBOUNDED FOLLOWING",
+				"3 PRECEDING AND 1 PRECEDING")
 		}
 	}
 	v := pick(g, s...)

@@ -54,7 +54,9 @@ func pick[T any](g *Generator, options ...T) T { return options[g.IntN(len(optio
 
 func (g *Generator) chance(percent int) bool { return g.IntN(100) < percent }
 
-var collations = []string{"utf8mb4_0900_ai_ci", "utf8mb4_0900_ai_ci", "utf8mb4_bin", "utf8mb4_general_ci", "utf8mb4_0900_as_cs"}
+var collations = []string{
+	"utf8mb4_0900_ai_ci", "utf8mb4_0900_ai_ci", "utf8mb4_bin", "utf8mb4_general_ci", "utf8mb4_0900_as_cs",
+}
 
 var typeNames = [kinds][]string{
 	small:    {"INT", "SMALLINT", "BIGINT"},
@@ -85,7 +87,8 @@ func (g *Generator) Setup() (statements []string) {
 			if column.kind == text {
 				column.collation, definition = collation, definition+" COLLATE "+collation
 			}
-			t.columns, parts = append(t.columns, column), append(parts, column.sql+" "+definition)
+			t.columns = append(t.columns, column)
+			parts = append(parts, column.sql+" "+definition)
 		}
 		if g.chance(40) {
 			parts = append(parts, "PRIMARY KEY (id)")
@@ -145,11 +148,13 @@ func (g *Generator) literal(k kind) string {
 	case double:
 		return fmt.Sprintf("%ve0", float64(g.IntN(40)-8)/4)
 	case text:
-		return "'" + pick(g, "", "a", "A", "ab", "aB", "a ", "b", "é", "e", "E", "bé", "abc", "b_", "z", "10", "9") + "'"
+		return "'" + pick(g, "", "a", "A", "ab", "aB", "a ", "b", "é", "e", "E", "bé", "abc", "b_", "z", "10", "9") +
+			"'"
 	case date:
 		return fmt.Sprintf("'%d-%s'", 2023+g.IntN(2), pick(g, "01-01", "01-31", "02-28", "06-15", "12-31"))
 	case datetime:
-		return fmt.Sprintf("%s %s'", strings.TrimSuffix(g.literal(date), "'"), pick(g, "00:00:00", "12:30:00", "23:59:59"))
+		return fmt.Sprintf("%s %s'", strings.TrimSuffix(g.literal(date), "'"),
+			pick(g, "00:00:00", "12:30:00", "23:59:59"))
 	}
 	return pick(g, "'pear'", "'apple'", "'fig'")
 }
@@ -158,11 +163,13 @@ func (g *Generator) literal(k kind) string {
 func (g *Generator) Write() string {
 	t := pick(g, g.tables...)
 	column := pick(g, t.columns[1:]...)
-	switch g.budget = 0; g.IntN(3) {
+	g.budget = 0
+	switch g.IntN(3) {
 	case 0:
 		return g.insert(t, 1+g.IntN(6))
 	case 1:
 		return fmt.Sprintf("DELETE FROM %s WHERE id %% 3 = %d AND %s", t.name, g.IntN(3), g.simpleCondition(t.columns))
 	}
-	return fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", t.name, column.sql, pick(g, "NULL", g.stored(column), g.stored(column)), g.simpleCondition(t.columns))
+	return fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", t.name, column.sql,
+		pick(g, "NULL", g.stored(column), g.stored(column)), g.simpleCondition(t.columns))
 }

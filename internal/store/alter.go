@@ -34,7 +34,9 @@ func (c *Change) buildIndexes(v *version, t *Table) ([]*sorted.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, f, runs := adapted.reader(), c.store.newFiler(t), make([]*sorted.Run, len(t.indexes))
+	r := adapted.reader()
+	f := c.store.newFiler(t)
+	runs := make([]*sorted.Run, len(t.indexes))
 	c.tx.filers = append(c.tx.filers, f)
 	for i := range t.indexes {
 		if t.indexes[i].ID > v.table.lastIndex {
@@ -47,7 +49,9 @@ func (c *Change) buildIndexes(v *version, t *Table) ([]*sorted.Run, error) {
 }
 
 // RewriteTable gives a table any new definition, and passes each row through convert, which fills in the new one.
-func (c *Change) RewriteTable(t *Table, d Definition, convert func(old, row []types.Value) error) (_ *Table, err error) {
+func (c *Change) RewriteTable(
+	t *Table, d Definition, convert func(old, row []types.Value) error,
+) (_ *Table, err error) {
 	v, err := c.ownVersion(t)
 	if err != nil {
 		return nil, err
@@ -62,7 +66,9 @@ func (c *Change) RewriteTable(t *Table, d Definition, convert func(old, row []ty
 		err = c.copyRows(v, rewritten, convert)
 	}
 	if err != nil {
-		c.ops, c.tx.private, c.tx.sets = c.ops[:steps], before, nil
+		c.ops = c.ops[:steps]
+		c.tx.private = before
+		c.tx.sets = nil
 		return nil, err
 	}
 	return rewritten, nil
@@ -74,13 +80,16 @@ func (c *Change) copyRows(from *version, to *Table, convert func(old, row []type
 		return err
 	}
 	defer l.Abort()
-	r, b, row := from.reader(), vector.NewBatch(to.typesOf(to.all)), make([]types.Value, len(to.fields))
+	r := from.reader()
+	b := vector.NewBatch(to.typesOf(to.all))
+	row := make([]types.Value, len(to.fields))
 	err = r.eachRow(c.ctx, from.table.all, func(_ RowID, old []types.Value) error {
 		clear(row)
 		if err := convert(old, row); err != nil {
 			return err
 		}
-		if b.AppendRow(row); b.Len < vector.BatchRows {
+		b.AppendRow(row)
+		if b.Len < vector.BatchRows {
 			return nil
 		}
 		defer b.Clear()

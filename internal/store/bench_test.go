@@ -31,7 +31,9 @@ func benchTable(b *testing.B) (*Store, *Table) {
 
 func BenchmarkSmall(b *testing.B) {
 	s, table := benchTable(b)
-	rng, out, next := rand.New(rand.NewPCG(1, 1)), batchOf(table, nil), benchRows
+	rng := rand.New(rand.NewPCG(1, 1))
+	out := batchOf(table, nil)
+	next := benchRows
 	run := func(name string, step func() error) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
@@ -83,7 +85,8 @@ func BenchmarkLoad(b *testing.B) {
 		}
 		all := &vector.Batch{Cols: []*vector.Vector{{Ints: make([]int64, rows)}}, Len: rows}
 		for i := range int64(rows) {
-			if all.Cols[0].Ints[i] = i; kind[0] == 'r' {
+			all.Cols[0].Ints[i] = i
+			if kind[0] == 'r' {
 				all.Cols[0].Ints[i] = int64(uint32(i) * 2654435761)
 			}
 		}

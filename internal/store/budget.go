@@ -18,8 +18,9 @@ func (tx *Tx) hold(bytes int) error {
 	if more := b.held + int64(bytes) - b.booked; more > bookingStep {
 		if s.booked.Add(more) > s.opts.WriteBytes {
 			s.booked.Add(-more)
-			return sqlerr.ErrOutOfMemory.New("Out of memory: the rows that open transactions have changed or locked need more than %d bytes. "+
-				"Change fewer rows in one transaction, or raise memory_limit", s.opts.WriteBytes)
+			return sqlerr.ErrOutOfMemory.New(
+				"Out of memory: the rows that open transactions have changed or locked need more than %d bytes. "+
+					"Change fewer rows in one transaction, or raise memory_limit", s.opts.WriteBytes)
 		}
 		b.booked += more
 	}
@@ -29,7 +30,8 @@ func (tx *Tx) hold(bytes int) error {
 
 func (tx *Tx) letGo(bytes int64) {
 	b := &tx.budget
-	if b.held -= bytes; b.held < b.booked {
+	b.held -= bytes
+	if b.held < b.booked {
 		tx.store.booked.Add(b.held - b.booked)
 		b.booked = b.held
 	}

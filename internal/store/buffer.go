@@ -38,7 +38,9 @@ type buffer struct {
 }
 
 func (b *buffer) start(t *Table) *buffer {
-	b.schema, b.owner, b.entries = t.schema, t.counters, b.first[:0]
+	b.schema = t.schema
+	b.owner = t.counters
+	b.entries = b.first[:0]
 	return b
 }
 
@@ -76,8 +78,11 @@ func (b *buffer) last(id RowID) int32 {
 		return -1
 	}
 	// Each id is at least one more than the last, which leaves one place to look where none is skipped.
-	lo, hi := max(int64(i)-(b.entries[i].id-id), 0), min(id-b.entries[0].id, int64(i))
-	at, found := slices.BinarySearchFunc(b.entries[lo:hi+1], id, func(e entry, id RowID) int { return cmp.Compare(e.id, id) })
+	lo := max(int64(i)-(b.entries[i].id-id), 0)
+	hi := min(id-b.entries[0].id, int64(i))
+	at, found := slices.BinarySearchFunc(b.entries[lo:hi+1], id, func(e entry, id RowID) int {
+		return cmp.Compare(e.id, id)
+	})
 	if !found {
 		return -1
 	}
@@ -146,7 +151,8 @@ func (w writes) extend(entries []entry) writes {
 // add returns the entry that e replaces, or -1.
 func (b *buffer) add(e entry) int32 {
 	n := len(b.entries)
-	if b.mixed = b.mixed || n > 0 && b.entries[n-1].id >= e.id; b.mixed && n >= fewEntries && b.latest.cells == nil {
+	b.mixed = b.mixed || n > 0 && b.entries[n-1].id >= e.id
+	if b.mixed && n >= fewEntries && b.latest.cells == nil {
 		for i := range n {
 			b.index(b.entries[i].id, i)
 		}
@@ -200,7 +206,8 @@ func (w *writes) rewind() {
 	for i := len(b.entries) - 1; i >= n && b.latest.cells != nil; i-- {
 		b.latest.undo(hashID(b.entries[i].id), int32(i), b.entries[i].prev)
 	}
-	b.entries, b.chunks = b.entries[:n], b.chunks[:min(len(b.chunks), n/chunkRows)]
+	b.entries = b.entries[:n]
+	b.chunks = b.chunks[:min(len(b.chunks), n/chunkRows)]
 	for i := range b.keys {
 		b.keys[i].rewind(n)
 	}

@@ -57,7 +57,9 @@ func edited[T any](list []T, i int, found bool, with ...T) []T {
 func (c *Catalog) Databases() []*Database { return c.databases }
 
 func (c *Catalog) find(name string) (int, bool) {
-	return slices.BinarySearchFunc(c.databases, keyOf(name), func(d *Database, key string) int { return strings.Compare(d.key, key) })
+	return slices.BinarySearchFunc(c.databases, keyOf(name), func(d *Database, key string) int {
+		return strings.Compare(d.key, key)
+	})
 }
 
 // Database returns the database of a name, or nil.

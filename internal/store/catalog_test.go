@@ -30,7 +30,9 @@ func TestTheCatalogAndEveryClassOfValueSurviveTheLogAndTheManifest(t *testing.T)
 	fake := vfs.NewFake()
 	s := open(t, Options{Dir: "db", FS: fake, PartitionRows: 2})
 	d := definition("Mixed")
-	d.Meta, d.ClusterBy, d.Indexes[byName].Prefixes = []byte("meta"), []int{colAmount}, []int{5}
+	d.Meta = []byte("meta")
+	d.ClusterBy = []int{colAmount}
+	d.Indexes[byName].Prefixes = []int{5}
 	rows := []row{plain(1, 0), plain(2, 0), plain(3, 0)}
 	for typ, v := range map[types.Type]types.Value{
 		types.BigUint:                    types.UintValue(1 << 63),
@@ -48,7 +50,8 @@ func TestTheCatalogAndEveryClassOfValueSurviveTheLogAndTheManifest(t *testing.T)
 	ok(t, insert(s, create(t, s, d), rows...))
 	ok(t, change(s, func(c *Change) error {
 		return errors.Join(
-			c.PutObject(testDatabase, Object{"view", "kept", []byte("1")}), c.PutObject(testDatabase, Object{"view", "gone", nil}),
+			c.PutObject(testDatabase, Object{"view", "kept", []byte("1")}), c.PutObject(testDatabase,
+				Object{"view", "gone", nil}),
 			c.PutObject(testDatabase, Object{"trigger", "kept", nil}), c.DropObject(testDatabase, "view", "GONE"),
 			c.CloneDatabase(c.Catalog(), testDatabase, "Copy"), c.CloneDatabase(c.Catalog(), testDatabase, "gone"),
 			c.AlterDatabase("copy", []byte("altered")), c.DropDatabase("GONE"))
@@ -78,7 +81,8 @@ func TestAChangeThatFailsLeavesNoStep(t *testing.T) {
 	if s.Catalog() != before || s.AutoIncrement(table) != 1 {
 		t.Errorf("the next value is %d, in\n%s", s.AutoIncrement(table), describe(s.Catalog()))
 	}
-	first, second := s.Change(background, 0), s.Change(background, 0)
+	first := s.Change(background, 0)
+	second := s.Change(background, 0)
 	must(first.CreateTable(definition("same")))
 	must(second.CreateTable(definition("same")))
 	ok(t, first.Commit())
@@ -88,7 +92,8 @@ func TestAChangeThatFailsLeavesNoStep(t *testing.T) {
 func TestTheLoserOfARaceSeesTheWinner(t *testing.T) {
 	fake := vfs.NewFake()
 	s := open(t, Options{Dir: "db", FS: fake})
-	winner, loser := s.Change(background, 0), s.Change(background, 0)
+	winner := s.Change(background, 0)
+	loser := s.Change(background, 0)
 	must(winner.CreateTable(definition("same")))
 	must(loser.CreateTable(definition("same")))
 	syncing := make(chan struct{})

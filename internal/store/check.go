@@ -56,7 +56,8 @@ type checker struct {
 }
 
 func (c *checker) fault(format string, args ...any) error {
-	return sqlerr.ErrCorruptTable.New("Table '%s' is %w: %s", c.table.name, wire.ErrDamaged, fmt.Sprintf(format, args...))
+	return sqlerr.ErrCorruptTable.New("Table '%s' is %w: %s", c.table.name, wire.ErrDamaged,
+		fmt.Sprintf(format, args...))
 }
 
 func (c *checker) partition(i int) error {
@@ -73,9 +74,11 @@ func (c *checker) partition(i int) error {
 		}
 		for row := 0; col == plan.RowID && row < p.Rows(); row++ {
 			if here := (place{i, row}); l.isLive(here) {
-				if at, found, err := l.locate(v.Ints[row]); err != nil {
+				at, found, err := l.locate(v.Ints[row])
+				if err != nil {
 					return err
-				} else if !found || at != here {
+				}
+				if !found || at != here {
 					return c.fault("row %d of partition %d is not found by its id", row, i)
 				}
 			}
@@ -89,7 +92,8 @@ func bounds(z *encoding.Zone, t types.Type, v *vector.Vector) bool {
 	for i := range v.Len() {
 		if x := v.Value(i); x.IsNull() {
 			nulls++
-		} else if z.Min.IsNull() || t.Kind != types.JSON && (types.Compare(t, x, z.Min) < 0 || types.Compare(t, x, z.Max) > 0) {
+		} else if z.Min.IsNull() ||
+			t.Kind != types.JSON && (types.Compare(t, x, z.Min) < 0 || types.Compare(t, x, z.Max) > 0) {
 			return false
 		}
 	}
@@ -112,7 +116,8 @@ func (c *checker) index(i int) error {
 	if err != nil {
 		return err
 	}
-	m, repeat := newMerger(&c.reader, i, "", sorted.End, false), buildHooks(c.table, ix, nil, c.row).Repeat
+	m := newMerger(&c.reader, i, "", sorted.End, false)
+	repeat := buildHooks(c.table, ix, nil, c.row).Repeat
 	key = key[:0]
 	for n := 0; ; n++ {
 		h, ok, err := m.next()

@@ -34,7 +34,8 @@ func (f *folder) setLogLimit(manifestSize int) {
 func (s *Store) checkpointIfDue(ctx context.Context) error {
 	f, now := s.folder, s.opts.Now()
 	s.mu.Lock()
-	long, shed := f.log.End() > f.logLimit.Load() || f.broken.Load(), s.head.sheds != f.savedSheds
+	long := f.log.End() > f.logLimit.Load() || f.broken.Load()
+	shed := s.head.sheds != f.savedSheds
 	s.mu.Unlock()
 	if shed && f.shedDue.IsZero() {
 		// Its files must wait for retention anyway, so there is time to gather more.
@@ -96,7 +97,8 @@ func (s *Store) checkpoint(ctx context.Context, buffers int) error {
 	failed := f.log.Sync() != nil
 	f.broken.Store(failed)
 	s.settle()
-	s.head, f.staged = s.visible.Load(), nil
+	s.head = s.visible.Load()
+	f.staged = nil
 	if err := s.reshapeLocked(func(st *state) error { return s.trimBuffers(st, buffers) }); err != nil {
 		return err
 	}
@@ -143,7 +145,8 @@ func (s *Store) trimBuffers(st *state, budget int) error {
 	}
 	slices.SortFunc(all, func(a, b buffered) int { return cmp.Compare(a.bytes, b.bytes) })
 	for _, b := range all {
-		if budget -= b.bytes; budget < 0 {
+		budget -= b.bytes
+		if budget < 0 {
 			flushed, err := s.flush(b.version)
 			if err != nil {
 				return err
@@ -181,7 +184,9 @@ func (s *Store) save(ctx context.Context, number uint64, st *state) error {
 	f.advance(s, generation{number, moment{st.seq, st.time}})
 	f.setLogLimit(size)
 	f.savedTick, f.savedSheds = st.tick, st.sheds
-	f.shedDue, f.retryAt, f.backoff = time.Time{}, time.Time{}, 0
+	f.shedDue = time.Time{}
+	f.retryAt = time.Time{}
+	f.backoff = 0
 	return nil
 }
 

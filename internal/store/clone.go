@@ -82,7 +82,8 @@ func (c *Change) UndropTable(database, name string) (*Table, error) {
 			}
 		}
 	}
-	return nil, sqlerr.ErrNoSuchTable.New("Table '%s.%s' was not dropped within the retention of %s, which reaches back to %s",
+	return nil, sqlerr.ErrNoSuchTable.New(
+		"Table '%s.%s' was not dropped within the retention of %s, which reaches back to %s",
 		database, name, s.opts.Retention, formatTime(s.horizon()))
 }
 

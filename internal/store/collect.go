@@ -44,7 +44,8 @@ func (f *folder) expire(horizon int64) (kept []uint64, doomed, resting []*pack) 
 		if p.holders.Load() == 0 {
 			continue
 		}
-		if read = min(read, p.number); p.history {
+		read = min(read, p.number)
+		if p.history {
 			replayed = min(replayed, p.number)
 		}
 	}

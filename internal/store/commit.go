@@ -57,7 +57,8 @@ func (s *Store) stage(ops []op) (staged, error) {
 		return staged{}, errClosed
 	}
 	next, logged := *s.head, slices.ContainsFunc(ops, isLogged)
-	if next.tick++; logged {
+	next.tick++
+	if logged {
 		next.seq++
 		if s.folder != nil || s.opts.Retention > 0 {
 			next.time = max(next.time, s.now())
@@ -77,7 +78,8 @@ func (s *Store) stage(ops []op) (staged, error) {
 			f.broken.Store(true)
 			return staged{}, writeError(err)
 		}
-		if c.log, c.end = f.log, f.log.End(); logged {
+		c.log, c.end = f.log, f.log.End()
+		if logged {
 			var err error
 			if c.end, err = s.appendRecord(&next, ops); err != nil {
 				return staged{}, err
@@ -85,8 +87,11 @@ func (s *Store) stage(ops []op) (staged, error) {
 		}
 		s.settle()
 		f.staged = append(f.staged, c)
-	} else if s.publish(&next); logged {
-		s.remember(&next)
+	} else {
+		s.publish(&next)
+		if logged {
+			s.remember(&next)
+		}
 	}
 	shed := next.sheds != s.head.sheds
 	s.head = &next
@@ -109,7 +114,8 @@ func isLogged(o op) bool {
 func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
 	e := &s.folder.record
 	defer func() {
-		if *e = (encoder{Writer: e.Writer}); cap(e.Buf) > maxScratch {
+		*e = encoder{Writer: e.Writer}
+		if cap(e.Buf) > maxScratch {
 			e.Buf = nil
 		}
 	}()
@@ -125,7 +131,8 @@ func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
 		return 0, e.err
 	}
 	if len(e.Buf) > wal.MaxRecord {
-		return 0, sqlerr.ErrTransCacheFull.New("The transaction changed %d bytes of rows, and the limit is %d", len(e.Buf), wal.MaxRecord)
+		return 0, sqlerr.ErrTransCacheFull.New("The transaction changed %d bytes of rows, and the limit is %d",
+			len(e.Buf), wal.MaxRecord)
 	}
 	s.folder.need(e.packs, s.folder.log.Number)
 	return s.folder.log.Append(e.Buf), nil

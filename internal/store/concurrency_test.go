@@ -79,7 +79,9 @@ func TestMoneyMovesWhileReadersSumItAndMergesRun(t *testing.T) {
 		var moved [accounts]atomic.Int64
 		var finished atomic.Int64
 		transfer := func(rng *rand.Rand) error {
-			from, to, amount := rng.IntN(accounts), rng.IntN(accounts), rng.IntN(50)
+			from := rng.IntN(accounts)
+			to := rng.IntN(accounts)
+			amount := rng.IntN(50)
 			err := retried(s, table, func(w *Writer) error {
 				if err := add(w, from, -amount); err != nil {
 					return err
@@ -156,7 +158,8 @@ func TestOneOfManyWritersGetsEachUniqueKey(t *testing.T) {
 			}
 			return nil
 		}))
-		if wantRows(t, must(latest(s, table)), series(0, keys, 0)...); won.Load() != keys {
+		wantRows(t, must(latest(s, table)), series(0, keys, 0)...)
+		if won.Load() != keys {
 			t.Errorf("%d inserts succeeded, want %d", won.Load(), keys)
 		}
 		ok(t, s.Check(background, table))
@@ -178,7 +181,8 @@ func TestWritersAndSchemaChangesTakeTurns(t *testing.T) {
 			for n := 0; n < 60 && err == nil; n++ {
 				if worker == 4 {
 					err = change(s, alter)
-				} else if err = transact(s, tableOf(s, "t"), func(w *Writer) error { return add(w, n%20, 1) }); errors.Is(err, ErrSchemaChanged) {
+				} else if err = transact(s, tableOf(s, "t"),
+					func(w *Writer) error { return add(w, n%20, 1) }); errors.Is(err, ErrSchemaChanged) {
 					n, err = n-1, nil
 				}
 			}
@@ -237,7 +241,8 @@ func TestCloseLeavesNoGoroutineOrFile(t *testing.T) {
 	}
 	// A goroutine is still counted for a moment after its last statement.
 	for tries := 0; runtime.NumGoroutine() > before; tries++ {
-		if time.Sleep(time.Millisecond); tries == 10_000 {
+		time.Sleep(time.Millisecond)
+		if tries == 10_000 {
 			t.Fatalf("%d goroutines, and %d before", runtime.NumGoroutine(), before)
 		}
 	}

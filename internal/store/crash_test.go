@@ -17,7 +17,9 @@ const workloadSteps = 40
 
 func newWorkload(seed uint64, noSync bool) (*player, *vfs.Fake) {
 	fake := vfs.NewFake()
-	return newPlayer(seed, Options{Dir: "db", FS: fake, PartitionRows: 4, Retention: 20 * time.Second, NoSync: noSync, manual: true, longBuffer: 5}), fake
+	return newPlayer(seed, Options{
+		Dir: "db", FS: fake, PartitionRows: 4, Retention: 20 * time.Second, NoSync: noSync, manual: true, longBuffer: 5,
+	}), fake
 }
 
 // recovers checks that what a crash left opens, holds all that was acknowledged, and takes a new commit. If past
@@ -60,7 +62,8 @@ func TestCrashAtEveryOperation(t *testing.T) {
 					}
 					continue
 				}
-				if crashes++; crashes%47 == 0 {
+				crashes++
+				if crashes%47 == 0 {
 					left.SetHook(func(again vfs.Op) error {
 						if again.Mutates() {
 							nested++
@@ -90,7 +93,8 @@ func TestCrashAtEveryOperation(t *testing.T) {
 		}
 		ok(t, p.store.Close())
 	}
-	if t.Logf("%d crashes, and %d more during recovery", crashes, nested); !testing.Short() && len(kinds) < 7 {
+	t.Logf("%d crashes, and %d more during recovery", crashes, nested)
+	if !testing.Short() && len(kinds) < 7 {
 		t.Errorf("the workload did only %v", kinds)
 	}
 }
@@ -98,9 +102,12 @@ func TestCrashAtEveryOperation(t *testing.T) {
 // failFrom plays a workload in which some operations in a row fail. It reports whether it got as far as those.
 func failFrom(seed uint64, first, count int) (reached bool, err error) {
 	p, fake := newWorkload(seed, false)
-	ops, failures, rng := 0, 0, rand.New(rand.NewPCG(seed, uint64(first)))
+	ops := 0
+	failures := 0
+	rng := rand.New(rand.NewPCG(seed, uint64(first)))
 	hook := func(op vfs.Op) error {
-		if ops++; ops < first || ops >= first+count || count > 1 && !op.Mutates() {
+		ops++
+		if ops < first || ops >= first+count || count > 1 && !op.Mutates() {
 			return nil
 		}
 		failures++

@@ -52,8 +52,10 @@ func (c *cursor) open(index int, keys plan.KeyRange) error {
 		key = ix.appendPart(key, k, v)
 	}
 	if len(keys.Equal) == len(ix.Columns) {
-		found, complete, err := c.reader.lookup(c.room[:0], index, key, ix.Unique && !slices.ContainsFunc(keys.Equal, types.Value.IsNull))
-		if c.found = found; keys.Descending {
+		found, complete, err := c.reader.lookup(c.room[:0], index, key,
+			ix.Unique && !slices.ContainsFunc(keys.Equal, types.Value.IsNull))
+		c.found = found
+		if keys.Descending {
 			slices.Reverse(found)
 		}
 		if complete || err != nil {
@@ -70,7 +72,8 @@ func (c *cursor) open(index int, keys plan.KeyRange) error {
 			}
 			return string(b)
 		}
-		if lo += afterNull; !r.Lo.IsNull() {
+		lo += afterNull
+		if !r.Lo.IsNull() {
 			lo = bound(r.Lo, r.LoOpen)
 		}
 		if !r.Hi.IsNull() {
@@ -150,7 +153,8 @@ func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 		e, sole := r.layers[committed].find(id), unique && !r.loaded
 		if e != nil && (!sole || !r.layout.schema.indexes[index].isKeyOf(key, e)) {
 			continue
-		} else if sole {
+		}
+		if sole {
 			first = own
 		}
 		if r.layers[own].position(id) < 0 {
@@ -197,10 +201,18 @@ type treeWalk struct {
 }
 
 func newMerger(r *reader, index int, lo, hi string, descending bool) *merger {
-	m := &merger{reader: r, index: index, lo: lo, hi: hi, descending: descending, runs: r.layout.indexes[index].Range(lo, hi, descending)}
+	m := &merger{
+		reader:     r,
+		index:      index,
+		lo:         lo,
+		hi:         hi,
+		descending: descending,
+		runs:       r.layout.indexes[index].Range(lo, hi, descending),
+	}
 	for layer := range layers {
 		if len(r.layers[layer].entries) > 0 {
-			if m.trees[layer] = (treeWalk{from: keyItem{lo, math.MinInt64}, step: 4}); descending {
+			m.trees[layer] = treeWalk{from: keyItem{lo, math.MinInt64}, step: 4}
+			if descending {
 				m.trees[layer].from.key = hi
 			}
 		}
@@ -215,7 +227,8 @@ func (m *merger) refill(layer int) {
 		t.step = 0
 		return
 	}
-	t.from, t.step = t.hits[t.step-1].keyItem, min(4*t.step, vector.BatchRows)
+	t.from = t.hits[t.step-1].keyItem
+	t.step = min(4*t.step, vector.BatchRows)
 	if m.descending {
 		t.from.id--
 	} else {
@@ -233,7 +246,8 @@ func (m *merger) next() (hit, bool, error) {
 		if err := m.runs.Err(); err != nil {
 			return hit{}, false, err
 		}
-		best, from := hit{keyItem: keyItem{wire.View(m.runs.Key), m.runs.Value}}, -1
+		best := hit{keyItem: keyItem{wire.View(m.runs.Key), m.runs.Value}}
+		from := -1
 		for layer := range layers {
 			t := &m.trees[layer]
 			if len(t.hits) == 0 && t.step > 0 {
@@ -252,7 +266,8 @@ func (m *merger) next() (hit, bool, error) {
 		case !m.sealed:
 			return hit{}, false, nil
 		default:
-			if m.sealed = false; m.reader.written(best.id) == nil {
+			m.sealed = false
+			if m.reader.written(best.id) == nil {
 				return best, true, nil
 			}
 		}

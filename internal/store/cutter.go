@@ -92,7 +92,8 @@ func (c *cutter) add(b *vector.Batch) error {
 			size = valueBytes(c.view)
 		}
 		c.fill.AppendBatch(c.view, nil)
-		if c.bytes += size; c.fill.Len == c.rows || c.bytes >= limit {
+		c.bytes += size
+		if c.fill.Len == c.rows || c.bytes >= limit {
 			if err := c.cut(); err != nil {
 				return err
 			}
@@ -102,7 +103,9 @@ func (c *cutter) add(b *vector.Batch) error {
 }
 
 func (c *cutter) cut() error {
-	w, p, firstID := <-c.idle, new(piece), c.table.counters.takeRows(c.fill.Len)
+	w := <-c.idle
+	p := new(piece)
+	firstID := c.table.counters.takeRows(c.fill.Len)
 	encode := func(b *vector.Batch) {
 		_ = c.failure(guard(func() error { return c.encode(b, &w.keys, p, firstID) })) // the feeder asks for it
 		b.Clear()
@@ -111,7 +114,8 @@ func (c *cutter) cut() error {
 	if c.fill.Len*len(c.fill.Cols) < fewValues || c.bytes > crowdedBytes {
 		encode(c.fill)
 	} else {
-		if w.batch, c.fill = c.fill, w.batch; c.fill == nil {
+		w.batch, c.fill = c.fill, w.batch
+		if c.fill == nil {
 			c.fill = vector.NewBatch(c.table.typesOf(c.table.all))
 		}
 		c.busy.Go(func() { encode(w.batch) })
@@ -139,7 +143,9 @@ func (c *cutter) encode(b *vector.Batch, keys *sorted.Batch, p *piece, firstID R
 
 func (c *cutter) index(b *vector.Batch, keys *sorted.Batch, ix *index, firstID RowID) (*sorted.Run, error) {
 	columns := ix.pick(b.Cols)
-	hooks := buildHooks(c.table, ix, c.keys, func(id RowID) ([]types.Value, error) { return rowAt(b, int(id-firstID)), nil })
+	hooks := buildHooks(c.table, ix, c.keys, func(id RowID) ([]types.Value, error) {
+		return rowAt(b, int(id-firstID)), nil
+	})
 	appendKey := func(key []byte, row int) []byte { return ix.appendKeyAt(key, columns, row) }
 	if rises(columns[0]) {
 		return sorted.Rising(b.Len, appendKey, firstID, hooks.Store)

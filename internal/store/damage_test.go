@@ -76,7 +76,8 @@ func TestAFlippedByteIsAnErrorOrHarmless(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("of %d bytes, noticed: %v", fake.Bytes(), noticed); len(noticed) != 3 {
+	t.Logf("of %d bytes, noticed: %v", fake.Bytes(), noticed)
+	if len(noticed) != 3 {
 		t.Error("some kind of file was not put to the test")
 	}
 }
@@ -93,7 +94,8 @@ func TestAShortOrMissingFileIsAnError(t *testing.T) {
 		}
 		without, opts := copyOf(fake), p.opts
 		ok(t, without.Remove(path))
-		if opts.FS = without; suffix == manifestSuffix {
+		opts.FS = without
+		if suffix == manifestSuffix {
 			_, err := Open(opts)
 			wantText(t, err, "damaged", manifestSuffix)
 		} else {
@@ -110,7 +112,8 @@ func TestATornTailIsDroppedButOtherDamageToTheLogIsNot(t *testing.T) {
 		ok(t, insert(s, table, plain(key, 0)))
 	}
 	path := filesOf(fake, logSuffix)[0]
-	data, log := must(vfs.ReadFile(fake, path)), must(wal.Read(fake, path, 1))
+	data := must(vfs.ReadFile(fake, path))
+	log := must(wal.Read(fake, path, 1))
 	last := log.Records[len(log.Records)-1].Offset
 	for end := last; end < log.End; end++ {
 		s := open(t, Options{Dir: "db", FS: withContent(fake, path, data[:end])})
@@ -127,7 +130,8 @@ func TestATornTailIsDroppedButOtherDamageToTheLogIsNot(t *testing.T) {
 
 func TestCheckFindsAnIndexThatDisagreesWithTheRows(t *testing.T) {
 	s := open(t, Options{PartitionRows: 4, manual: true})
-	table, other := create(t, s, definition("t")), create(t, s, definition("other"))
+	table := create(t, s, definition("t"))
+	other := create(t, s, definition("other"))
 	ok(t, errors.Join(bulk(s, table, series(0, 8, 0)), bulk(s, other, series(0, 8, 1)), s.Check(background, table)))
 	layoutOf(s, table).indexes[byAmount] = layoutOf(s, other).indexes[byAmount]
 	wantText(t, s.Check(background, table), "index 'amount' does not match")
@@ -136,7 +140,8 @@ func TestCheckFindsAnIndexThatDisagreesWithTheRows(t *testing.T) {
 func TestAPanicInTheBackgroundBecomesAnError(t *testing.T) {
 	fake := vfs.NewFake()
 	s := open(t, Options{Dir: "db", FS: fake, PartitionRows: 2048})
-	table, panicked := create(t, s, definition("t")), make(chan struct{}, 1)
+	table := create(t, s, definition("t"))
+	panicked := make(chan struct{}, 1)
 	ok(t, bulk(s, table, series(0, 3000, 0)))
 	fake.SetHook(func(op vfs.Op) error {
 		if op.Kind == "create" {
@@ -183,7 +188,8 @@ func FuzzManifest(f *testing.F) {
 	data := must(vfs.ReadFile(fake, path))
 	f.Add(data[wire.HeaderSize : len(data)-4])
 	f.Fuzz(func(_ *testing.T, body []byte) {
-		w, opts := wire.Writer{Buf: slices.Concat(data[:wire.HeaderSize], body)}, p.opts
+		w := wire.Writer{Buf: slices.Concat(data[:wire.HeaderSize], body)}
+		opts := p.opts
 		w.Fixed32(wire.Checksum(w.Buf))
 		opts.FS = withContent(fake, path, w.Buf)
 		if s, err := Open(opts); err == nil {

@@ -72,7 +72,8 @@ func (d *decoder) writeOp(st *state) op {
 		for n := d.Count(); n > 0 && d.Err() == nil; n-- {
 			l.parts = append(l.parts, d.partition())
 		}
-		l.runs, o.loads = d.optionalRuns(o.table), append(o.loads, l)
+		l.runs = d.optionalRuns(o.table)
+		o.loads = append(o.loads, l)
 	}
 	o.entries = d.entries(o.table)
 	return o
@@ -88,7 +89,8 @@ func (d *decoder) tableOp(st *state) op {
 	} else {
 		d.Require(st.version(o.table.id) == nil)
 	}
-	if o.revives = d.Uint(); d.Bool() {
+	o.revives = d.Uint()
+	if d.Bool() {
 		o.image = d.version(o.table)
 	}
 	if d.Bool() {
@@ -131,7 +133,8 @@ func (d *decoder) id() uint32 { return uint32(d.UpTo(math.MaxInt32)) }
 // table returns nil if there is a fault.
 func (d *decoder) table() *Table {
 	t := &Table{id: d.Uint(), database: d.name(), name: d.name(), meta: d.Bytes(), counters: new(counters)}
-	t.key, d.lastTable = keyOf(t.name), max(d.lastTable, t.id)
+	t.key = keyOf(t.name)
+	d.lastTable = max(d.lastTable, t.id)
 	d.counters(t.counters)
 	lastColumn, lastIndex := d.id(), d.id()
 	def := Definition{Name: t.name}
@@ -150,7 +153,9 @@ func (d *decoder) table() *Table {
 }
 
 func (d *decoder) columnType() types.Type {
-	t := types.Type{Kind: types.Kind(d.Byte()), Bits: d.Byte(), Precision: d.Byte(), Scale: d.Byte(), Length: uint32(d.Uint())}
+	t := types.Type{
+		Kind: types.Kind(d.Byte()), Bits: d.Byte(), Precision: d.Byte(), Scale: d.Byte(), Length: uint32(d.Uint()),
+	}
 	if d.Bool() {
 		if id, err := sql.ParseCollation("", d.Text(), false); d.Require(err == nil) {
 			t.Collation = types.CollationOf(id)
@@ -170,12 +175,14 @@ func (d *decoder) version(t *Table) *version {
 	l := newLayout(t.schema)
 	v := &version{table: t, layout: l, rows: d.Int()}
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
-		p, s := d.partition(), slot{d.Uint(), tier(d.Byte()), d.Byte(), d.Bool()}
+		p := d.partition()
+		s := slot{d.Uint(), tier(d.Byte()), d.Byte(), d.Bool()}
 		l.parts.items, l.slots.items = append(l.parts.items, p), append(l.slots.items, s)
 		if data := d.Text(); d.Require(s.tier < tiers) && data != "" {
 			deleted := roaring.New()
 			_, err := deleted.ReadFrom(strings.NewReader(data))
-			d.Require(err == nil && deleted.Validate() == nil && !deleted.IsEmpty() && int(deleted.Maximum()) < p.Rows())
+			d.Require(err == nil && deleted.Validate() == nil && !deleted.IsEmpty() &&
+				int(deleted.Maximum()) < p.Rows())
 			l.deleted = append(append(l.deleted, make([]*roaring.Bitmap, l.len()-1-len(l.deleted))...), deleted)
 		}
 	}
@@ -183,8 +190,10 @@ func (d *decoder) version(t *Table) *version {
 		l.indexes[i] = d.index()
 	}
 	l.locator = d.index()
-	if entries := d.entries(t); d.Err() == nil {
-		if l.findHomes(); len(entries) > 0 {
+	entries := d.entries(t)
+	if d.Err() == nil {
+		l.findHomes()
+		if len(entries) > 0 {
 			v.recent = v.recent.append(t, entries...)
 		}
 	}
@@ -231,8 +240,10 @@ func (d *decoder) block() *block.Block {
 	if !d.Require(offset >= wire.HeaderSize && offset < math.MaxInt64/2) {
 		return nil
 	}
-	if end := offset + int64(length); d.pack == nil || d.pack.Number != number {
-		if d.pack = d.folder.pack(number, end).Pack; d.packs == nil {
+	end := offset + int64(length)
+	if d.pack == nil || d.pack.Number != number {
+		d.pack = d.folder.pack(number, end).Pack
+		if d.packs == nil {
 			d.packs = map[*block.Pack]bool{}
 		}
 		d.packs[d.pack] = true

@@ -52,10 +52,12 @@ func (o *tableOp) marshal(e *encoder) {
 	e.table(o.table)
 	e.Bool(o.replaces != nil)
 	e.Uint(o.revives)
-	if e.Bool(o.image != nil); o.image != nil {
+	e.Bool(o.image != nil)
+	if o.image != nil {
 		e.version(o.image)
 	}
-	if e.Bool(o.source != nil); o.source != nil {
+	e.Bool(o.source != nil)
+	if o.source != nil {
 		e.Uint(o.source.id)
 		e.optionalRuns(o.runs)
 	}
@@ -151,7 +153,8 @@ func (e *encoder) table(t *Table) {
 func (e *encoder) columnType(t types.Type) {
 	e.Buf = append(e.Buf, byte(t.Kind), t.Bits, t.Precision, t.Scale)
 	e.Uint(uint64(t.Length))
-	if e.Bool(t.Collation != nil); t.Collation != nil {
+	e.Bool(t.Collation != nil)
+	if t.Collation != nil {
 		e.String(t.Collation.String())
 	}
 	if t.IsLabelled() {
@@ -189,7 +192,8 @@ func (e *encoder) version(v *version) {
 // first writes the number of something that has been written before, or else 0, and reports the latter.
 func first[T comparable](e *encoder, numbers *map[T]int, item T) bool {
 	n := (*numbers)[item]
-	if e.Len(n); n == 0 {
+	e.Len(n)
+	if n == 0 {
 		if *numbers == nil {
 			*numbers = map[T]int{}
 		}
@@ -213,7 +217,8 @@ func (e *encoder) run(r *sorted.Run) {
 func (e *encoder) optionalRuns(runs []*sorted.Run) {
 	e.Len(len(runs))
 	for _, run := range runs {
-		if e.Bool(run != nil); run != nil {
+		e.Bool(run != nil)
+		if run != nil {
 			e.run(run)
 		}
 	}

@@ -18,10 +18,12 @@ var (
 	errSnapshotTooOld = sqlerr.ErrTableDefChanged.New("Table definition has changed, please retry transaction")
 	errClosed         = sqlerr.ErrServerShutdown.New("The database is closed")
 	errFinished       = errors.New("the transaction has ended")
-	errReadOnly       = sqlerr.ErrOptionPreventsStatement.New("The database was opened with the readonly option so it cannot execute this statement")
-	errReadOnlyTx     = sqlerr.ErrReadOnlyTransaction.New("Cannot execute statement in a READ ONLY transaction.")
-	errPast           = sqlerr.ErrNonUpdatableTable.New("A table cannot be changed or locked AS OF a time")
-	errNoWait         = sqlerr.ErrLockNoWait.New("Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
+	errReadOnly       = sqlerr.ErrOptionPreventsStatement.New(
+		"The database was opened with the readonly option so it cannot execute this statement")
+	errReadOnlyTx = sqlerr.ErrReadOnlyTransaction.New("Cannot execute statement in a READ ONLY transaction.")
+	errPast       = sqlerr.ErrNonUpdatableTable.New("A table cannot be changed or locked AS OF a time")
+	errNoWait     = sqlerr.ErrLockNoWait.New(
+		"Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
 )
 
 func lockError(err error) error {
@@ -52,7 +54,8 @@ func duplicateError(t *Table, ix *index, row []types.Value) error {
 			parts[k] = escapeBinary(parts[k])
 		}
 	}
-	return sqlerr.ErrDupEntry.New("Duplicate entry '%s' for key '%s.%s'", types.Prefix(strings.Join(parts, "-"), shownKey), t.name, ix.Name)
+	return sqlerr.ErrDupEntry.New("Duplicate entry '%s' for key '%s.%s'",
+		types.Prefix(strings.Join(parts, "-"), shownKey), t.name, ix.Name)
 }
 
 func escapeBinary(s string) string {

@@ -86,7 +86,9 @@ func (f *filer) write(b *block.Block, data []byte) error {
 	if f.copies != nil {
 		f.copies[b] = block.Place{}
 	}
-	if f.buf, f.queued = append(f.buf, data...), append(f.queued, q); len(f.buf) >= writeBytes {
+	f.buf = append(f.buf, data...)
+	f.queued = append(f.queued, q)
+	if len(f.buf) >= writeBytes {
 		f.fail(f.flush())
 	}
 	return f.err
@@ -114,13 +116,15 @@ func (f *filer) flush() error {
 	}
 	for _, q := range f.queued {
 		at := block.Place{Pack: p.Pack, Offset: offset, Length: q.length, Sum: q.sum}
-		if offset += int64(q.length); f.copies != nil {
+		offset += int64(q.length)
+		if f.copies != nil {
 			f.copies[q.block] = at
 		} else {
 			q.block.Move(at)
 		}
 	}
-	if f.buf, f.queued = f.buf[:0], nil; p.Size() >= packBytes {
+	f.buf, f.queued = f.buf[:0], nil
+	if p.Size() >= packBytes {
 		return f.endPack()
 	}
 	return nil
@@ -161,7 +165,8 @@ func (f *filer) finish() error {
 	if f.err == nil {
 		f.fail(f.endPack())
 	}
-	if f.buf = nil; len(f.packs) > 0 && f.err == nil {
+	f.buf = nil
+	if len(f.packs) > 0 && f.err == nil {
 		f.fail(f.folder.fs.SyncDir(f.folder.dir))
 	}
 	return f.err
@@ -183,7 +188,8 @@ func (f *filer) keep() {
 	f.folder.mu.Lock()
 	defer f.folder.mu.Unlock()
 	for _, p := range f.packs {
-		p.filling, p.needed = false, max(p.needed, f.folder.logNumber)
+		p.filling = false
+		p.needed = max(p.needed, f.folder.logNumber)
 	}
 	f.packs = nil
 }
@@ -198,7 +204,8 @@ func (f *filer) discard() {
 	defer d.mu.Unlock()
 	for _, p := range f.packs {
 		// Once the folder is closed, another process may have given the name to a file of its own.
-		if p.filling = false; !d.closed && p.Remove() == nil {
+		p.filling = false
+		if !d.closed && p.Remove() == nil {
 			delete(d.packs, p.Number)
 		}
 	}

@@ -102,7 +102,8 @@ func (f *folder) list() (listing, error) {
 		whole, unfinished := strings.CutSuffix(name, vfs.TempSuffix)
 		suffix := filepath.Ext(whole)
 		number, _ := strconv.ParseUint(strings.TrimSuffix(whole, suffix), 10, 64)
-		ours := slices.Contains([]string{manifestSuffix, logSuffix, packSuffix}, suffix) && filepath.Base(f.path(number, suffix)) == whole
+		ours := slices.Contains([]string{manifestSuffix, logSuffix, packSuffix}, suffix) &&
+			filepath.Base(f.path(number, suffix)) == whole
 		switch {
 		case ours && unfinished:
 			l.unneeded = append(l.unneeded, filepath.Join(f.dir, name))
@@ -137,7 +138,8 @@ func (f *folder) pack(number uint64, size int64) *pack {
 	p := f.packs[number]
 	if p == nil {
 		p = &pack{Pack: block.OpenPack(f.fs, f.path(number, packSuffix), number, size, f.cache)}
-		f.packs[number], f.lastPack = p, max(f.lastPack, number)
+		f.packs[number] = p
+		f.lastPack = max(f.lastPack, number)
 	}
 	p.Reach(size)
 	return p

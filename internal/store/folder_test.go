@@ -23,7 +23,8 @@ func TestFoldersThatAreRefused(t *testing.T) {
 	dir := t.TempDir()
 	ok(t, os.WriteFile(filepath.Join(dir, "thesis.txt"), nil, 0o600))
 	_, err := Open(Options{Dir: dir})
-	if wantText(t, err, "not a Firn database", "thesis.txt"); len(must(os.ReadDir(dir))) != 1 {
+	wantText(t, err, "not a Firn database", "thesis.txt")
+	if len(must(os.ReadDir(dir))) != 1 {
 		t.Error("a stranger's folder was written to")
 	}
 	_, err = Open(Options{Dir: filepath.Join(dir, "thesis.txt")})
@@ -54,7 +55,8 @@ func TestFilesArePrivateAndNamesNeverBecomePaths(t *testing.T) {
 	ok(t, bulk(s, create(t, s, definition("../escape")), series(0, 9, 0)))
 	ok(t, s.Close())
 	ok(t, filepath.Walk(parent, func(path string, info os.FileInfo, err error) error {
-		if err == nil && path != parent && (strings.Contains(path, "escape") || runtime.GOOS != "windows" && info.Mode()&0o077 != 0) {
+		if err == nil && path != parent &&
+			(strings.Contains(path, "escape") || runtime.GOOS != "windows" && info.Mode()&0o077 != 0) {
 			t.Errorf("%s, with mode %v", path, info.Mode())
 		}
 		return err
@@ -127,7 +129,8 @@ func TestCommitsShareASync(t *testing.T) {
 	const writers = 8
 	fake := vfs.NewFake()
 	s := open(t, Options{Dir: "db", FS: fake})
-	table, before := create(t, s, definition("t")), s.visible.Load().seq
+	table := create(t, s, definition("t"))
+	before := s.visible.Load().seq
 	var syncs atomic.Int64
 	fake.SetHook(func(op vfs.Op) error {
 		for staged := uint64(0); op.Kind == "sync" && staged < writers; runtime.Gosched() {
@@ -141,7 +144,8 @@ func TestCommitsShareASync(t *testing.T) {
 		return nil
 	})
 	ok(t, together(writers, func(key int) error { return insert(s, table, plain(key, 0)) }))
-	if fake.SetHook(nil); syncs.Load() > 2 {
+	fake.SetHook(nil)
+	if syncs.Load() > 2 {
 		t.Errorf("%d syncs for %d commits that waited together", syncs.Load(), writers)
 	}
 }
@@ -150,7 +154,8 @@ func TestATableMayBeLargerThanTheCache(t *testing.T) {
 	const cacheBytes = 32 << 10
 	fake := vfs.NewFake()
 	s := open(t, Options{Dir: "db", FS: fake, PartitionRows: 500, CacheBytes: cacheBytes})
-	table, rows := create(t, s, definition("t")), series(0, 20_000, 0)
+	table := create(t, s, definition("t"))
+	rows := series(0, 20_000, 0)
 	for i, r := range rows {
 		r[colAmount] = num(i * i * 7919 % 1_000_003)
 	}
@@ -165,7 +170,9 @@ func TestATableMayBeLargerThanTheCache(t *testing.T) {
 func TestChangingRowsReadsAPartitionOnceThoughItIsLargerThanTheCache(t *testing.T) {
 	const partitionRows, partitionBytes = 500, 500 * 1000
 	fake := vfs.NewFake()
-	s := open(t, Options{Dir: "db", FS: fake, PartitionRows: partitionRows, CacheBytes: partitionBytes / 4, manual: true})
+	s := open(t, Options{
+		Dir: "db", FS: fake, PartitionRows: partitionRows, CacheBytes: partitionBytes / 4, manual: true,
+	})
 	d := definition("t")
 	d.Indexes = d.Indexes[:1]
 	table, rows := create(t, s, d), series(0, 3*partitionRows, 0)
@@ -197,7 +204,8 @@ func TestFewOfManyPacksAreOpen(t *testing.T) {
 		ok(t, bulk(s, table, some))
 	}
 	ok(t, together(3, func(int) error { return s.Check(background, table) }))
-	if wantRows(t, must(latest(s, table)), rows...); fake.Handles() > block.MaxOpen+2 || len(filesOf(fake, packSuffix)) < packs {
+	wantRows(t, must(latest(s, table)), rows...)
+	if fake.Handles() > block.MaxOpen+2 || len(filesOf(fake, packSuffix)) < packs {
 		t.Errorf("%d files are open, with %d packs", fake.Handles(), len(filesOf(fake, packSuffix)))
 	}
 }

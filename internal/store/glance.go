@@ -16,7 +16,9 @@ type Glance struct {
 }
 
 // Seek starts the read, which must be closed even if that fails. It also returns the number of the table's partitions.
-func (g *Glance) Seek(ctx context.Context, tx *Tx, t *Table, index int, key []types.Value, columns []int) (_ plan.Cursor, partitions int, err error) {
+func (g *Glance) Seek(
+	ctx context.Context, tx *Tx, t *Table, index int, key []types.Value, columns []int,
+) (_ plan.Cursor, partitions int, err error) {
 	if err := g.statement.startPlain(ctx, tx).openInto(&g.reader, t); err != nil {
 		return nil, 0, err
 	}

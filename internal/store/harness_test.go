@@ -112,7 +112,8 @@ func definition(name string) Definition {
 	return Definition{
 		Database: testDatabase, Name: name,
 		Columns: []Column{
-			{Name: "k", Type: types.BigInt}, {Name: "name", Type: types.LongText, Nullable: true}, {Name: "amount", Type: types.BigInt},
+			{Name: "k", Type: types.BigInt}, {Name: "name", Type: types.LongText, Nullable: true}, {Name: "amount",
+				Type: types.BigInt},
 		},
 		Indexes: []Index{
 			{Name: "PRIMARY", Columns: []int{colKey}, Primary: true},

@@ -45,7 +45,8 @@ func (s *Store) AsOf(ctx context.Context, at time.Time) (*Past, error) {
 }
 
 func (s *Store) tooFarBack(earliest int64) error {
-	return sqlerr.ErrWrongArguments.New("That time is beyond the history that is kept: with a retention of %s, the earliest is %s",
+	return sqlerr.ErrWrongArguments.New(
+		"That time is beyond the history that is kept: with a retention of %s, the earliest is %s",
 		s.opts.Retention, formatTime(earliest))
 }
 
@@ -90,7 +91,8 @@ func (s *Store) past(ctx context.Context, at moment) (*Past, error) {
 	}
 	past := &Past{catalog: st.catalog.mapTables(func(t *Table) *Table {
 		then := t.derive(t.counters)
-		then.past, then.pin = st.version(t.id), p
+		then.past = st.version(t.id)
+		then.pin = p
 		return then
 	})}
 	past.pin.Store(p)
@@ -138,7 +140,8 @@ func (s *Store) rebuild(ctx context.Context, at moment) (*state, *pin, error) {
 	p, cached := f.addPin(s, f.generations[i-1].number, true), f.rebuilt
 	f.mu.Unlock()
 
-	if cached.state != nil && at.admits(cached.state.seq, cached.state.time) && !at.admits(cached.next.seq, cached.next.time) {
+	if cached.state != nil && at.admits(cached.state.seq, cached.state.time) &&
+		!at.admits(cached.next.seq, cached.next.time) {
 		return cached.state, p, nil
 	}
 	r, err := s.replayTo(ctx, p.number, at, until, log)

@@ -29,7 +29,8 @@ func (st *Statement) Partitions(t *Table) ([]PartitionInfo, error) {
 	infos := make([]PartitionInfo, set.Len())
 	for i := range infos {
 		info := &infos[i]
-		if info.Rows = set.Rows(i); i < r.layout.len() {
+		info.Rows = set.Rows(i)
+		if i < r.layout.len() {
 			for b := range r.layout.part(i).Blocks {
 				info.Bytes += int64(cmp.Or(b.Place().Length, b.Size()))
 			}
@@ -84,7 +85,8 @@ func (st *Statement) Clustering(t *Table) (Clustering, error) {
 	}
 	c := Clustering{Partitions: len(infos), Depths: map[int]int{}}
 	if onlyNulls := len(infos) - len(spans); onlyNulls > 0 {
-		c.Depths[1], c.AverageDepth = onlyNulls, float64(onlyNulls)
+		c.Depths[1] = onlyNulls
+		c.AverageDepth = float64(onlyNulls)
 	}
 	for i, s := range spans {
 		end := startedBy(s.Max)

@@ -46,7 +46,8 @@ func (w *writes) lockKeys(index int, ordered bool) *recentKeys {
 	b := w.buf
 	for {
 		b.mu.RLock()
-		if n := min(len(w.entries), len(b.entries)); b.keys != nil {
+		n := min(len(w.entries), len(b.entries))
+		if b.keys != nil {
 			if k := &b.keys[index]; len(k.links) >= n && (!ordered || k.tree != nil && k.inTree >= n) {
 				return k
 			}
@@ -94,8 +95,11 @@ func (k *recentKeys) add(key []byte, prev int32) {
 			k.text = make([]byte, 0, max(min(2*cap(k.text), maxText), len(key)))
 		}
 		k.text = append(k.text, key...)
-		l.key, l.fresh = wire.View(k.text[len(k.text)-len(key):]), true
-		l.earlier = k.latest.put(xxhash.Sum64(key), int32(len(k.links)), func(i int32) bool { return k.links[i].key == l.key })
+		l.key = wire.View(k.text[len(k.text)-len(key):])
+		l.fresh = true
+		l.earlier = k.latest.put(xxhash.Sum64(key), int32(len(k.links)), func(i int32) bool {
+			return k.links[i].key == l.key
+		})
 	}
 	k.links = append(roomy(k.links), l)
 }
@@ -107,7 +111,8 @@ func (k *recentKeys) rewind(n int) {
 			k.latest.undo(xxhash.Sum64String(l.key), int32(i), l.earlier)
 		}
 	}
-	k.links, k.inTree = k.links[:min(len(k.links), n)], min(k.inTree, n)
+	k.links = k.links[:min(len(k.links), n)]
+	k.inTree = min(k.inTree, n)
 }
 
 // hit is an index entry that a reader sees.
@@ -128,9 +133,11 @@ func (w *writes) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 		return hits, true
 	}
 	for unique {
-		if e, complete := w.holder(index, key); e != nil {
+		e, complete := w.holder(index, key)
+		if e != nil {
 			return append(hits, hit{keyItem{id: e.id}, e}), true
-		} else if complete {
+		}
+		if complete {
 			return hits, true
 		}
 		w.buf.catchUp(index, false)

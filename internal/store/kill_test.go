@@ -67,7 +67,8 @@ func writeUntilKilled(dir string) error {
 		if err != nil {
 			return err
 		}
-		switch fmt.Println(n); n % 11 {
+		fmt.Println(n)
+		switch n % 11 {
 		case 3:
 			err = checkpointNow(s)
 		case 7:
@@ -89,16 +90,19 @@ func killVictim(t *testing.T, dir string, rng *rand.Rand) (acknowledged int) {
 	t.Helper()
 	var complaint strings.Builder
 	victim := exec.Command(must(os.Executable()))
-	victim.Env, victim.Stderr = append(os.Environ(), victimFolder+"="+dir), &complaint
+	victim.Env = append(os.Environ(), victimFolder+"="+dir)
+	victim.Stderr = &complaint
 	lines := bufio.NewScanner(must(victim.StdoutPipe()))
 	ok(t, victim.Start())
 	for wait := rng.IntN(6); lines.Scan(); wait-- {
-		if acknowledged = must(strconv.Atoi(lines.Text())); wait == 0 {
+		acknowledged = must(strconv.Atoi(lines.Text()))
+		if wait == 0 {
 			time.Sleep(time.Duration(rng.IntN(2000)) * time.Microsecond)
 			ok(t, victim.Process.Kill())
 		}
 	}
-	if err := victim.Wait(); complaint.Len() > 0 {
+	err := victim.Wait()
+	if complaint.Len() > 0 {
 		t.Fatalf("%v: %s", err, complaint.String())
 	}
 	return acknowledged

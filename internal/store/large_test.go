@@ -31,12 +31,19 @@ func TestTableListsAgreeWithAMap(t *testing.T) {
 		list.diff(seenList, func(table *Table, added bool) {
 			if added == (seen[table.key] != nil) {
 				t.Fatalf("step %d: %s is reported twice", step, table.key)
-			} else if delete(seen, table.key); added {
-				seen[table.key] = table
+			} else {
+				delete(seen, table.key)
+				if added {
+					seen[table.key] = table
+				}
 			}
 		})
-		inOrder := slices.EqualFunc(slices.Collect(list.all), slices.Sorted(maps.Keys(model)), func(t *Table, key string) bool { return t == model[key] })
-		if seenList = list; !inOrder || !maps.Equal(seen, model) {
+		inOrder := slices.EqualFunc(slices.Collect(list.all), slices.Sorted(maps.Keys(model)),
+			func(t *Table, key string) bool {
+				return t == model[key]
+			})
+		seenList = list
+		if !inOrder || !maps.Equal(seen, model) {
 			t.Fatalf("step %d: the list or its changes disagree with the map", step)
 		}
 	}
@@ -52,7 +59,8 @@ func addToAll(w *Writer, keys int) (err error) {
 func TestTransactionsShareALimitOnWhatTheyWrite(t *testing.T) {
 	const keys = 40_000 // their updates take some 3 MB
 	s := open(t, Options{WriteBytes: 4 << 20})
-	a, b := create(t, s, definition("a")), create(t, s, definition("b"))
+	a := create(t, s, definition("a"))
+	b := create(t, s, definition("b"))
 	ok(t, errors.Join(bulk(s, a, series(0, keys, 0)), bulk(s, b, series(0, keys, 0))))
 	first, second := s.Begin(TxOptions{}), s.Begin(TxOptions{})
 	ok(t, addToAll(must(first.Writer(background, a)), keys))

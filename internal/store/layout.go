@@ -71,7 +71,8 @@ type list[T any] struct {
 func (l *list[T]) add(item T) {
 	n := int64(len(l.items))
 	if l.claimed == nil || len(l.items) == cap(l.items) || !l.claimed.CompareAndSwap(n, n+1) {
-		l.items, l.claimed = slices.Clip(l.items), new(atomic.Int64)
+		l.items = slices.Clip(l.items)
+		l.claimed = new(atomic.Int64)
 		l.claimed.Store(n + 1)
 	}
 	l.items = append(l.items, item)
@@ -166,7 +167,8 @@ func (l *layout) add(p micro.Partition, s slot) {
 // attach appends a new partition, and adds to located whatever the locator needs for it.
 func (l *layout) attach(p micro.Partition, s slot, located *sorted.Batch) error {
 	s.tier = l.tierFor(p)
-	if l.add(p, s); s.tier == scattered {
+	l.add(p, s)
+	if s.tier == scattered {
 		return addLocations(located, p, s.serial)
 	}
 	return nil
@@ -174,11 +176,15 @@ func (l *layout) attach(p micro.Partition, s slot, located *sorted.Batch) error 
 
 // rearrange keeps only some partitions, in the order given.
 func (l *layout) rearrange(order []int) {
-	parts, slots, deleted := make([]micro.Partition, len(order)), make([]slot, len(order)), make([]*roaring.Bitmap, len(order))
+	parts := make([]micro.Partition, len(order))
+	slots := make([]slot, len(order))
+	deleted := make([]*roaring.Bitmap, len(order))
 	for i, old := range order {
 		parts[i], slots[i], deleted[i] = l.part(old), l.slots.items[old], bitmapAt(l.deleted, old)
 	}
-	l.parts, l.slots, l.deleted = list[micro.Partition]{items: parts}, list[slot]{items: slots}, deleted
+	l.parts = list[micro.Partition]{items: parts}
+	l.slots = list[slot]{items: slots}
+	l.deleted = deleted
 	l.findHomes()
 }
 
@@ -228,7 +234,8 @@ func (l *layout) stillLocated(value int64) bool {
 func (l *layout) locate(id RowID) (at place, found bool, err error) {
 	if i, ok := l.search(consecutive, id, id); ok {
 		h := l.homes[consecutive].items[i]
-		if at = (place{h.part, int(id - h.lo)}); l.isLive(at) {
+		at = place{h.part, int(id - h.lo)}
+		if l.isLive(at) {
 			return at, true, nil
 		}
 	}
@@ -238,7 +245,9 @@ func (l *layout) locate(id RowID) (at place, found bool, err error) {
 		if err != nil {
 			return at, false, err
 		}
-		at.row, found = sort.Find(l.part(at.part).Rows(), func(row int) int { return cmp.Compare(id, ids.Value(row).Int()) })
+		at.row, found = sort.Find(l.part(at.part).Rows(), func(row int) int {
+			return cmp.Compare(id, ids.Value(row).Int())
+		})
 		if found && l.isLive(at) {
 			return at, true, nil
 		}
@@ -278,10 +287,12 @@ func (b *bitmaps) add(at place) {
 	bitmap := b.private[at.part]
 	if bitmap == nil {
 		if b.private == nil {
-			b.list, b.private = slices.Clone(b.list), map[int]*roaring.Bitmap{}
+			b.list = slices.Clone(b.list)
+			b.private = map[int]*roaring.Bitmap{}
 		}
 		b.list = append(b.list, make([]*roaring.Bitmap, max(at.part+1-len(b.list), 0))...)
-		if bitmap = roaring.New(); b.list[at.part] != nil {
+		bitmap = roaring.New()
+		if b.list[at.part] != nil {
 			bitmap = b.list[at.part].Clone()
 		}
 		b.list[at.part], b.private[at.part] = bitmap, bitmap

@@ -95,7 +95,8 @@ func buildIndex(ctx context.Context, r *reader, t *Table, ix *index, f *filer) (
 	collected := 0
 	cut := func() error {
 		run, err := batch.Run(hooks)
-		if collected = 0; run != nil {
+		collected = 0
+		if run != nil {
 			runs = append(runs, run)
 		}
 		return err
@@ -128,16 +129,20 @@ func mergeAll(ctx context.Context, runs sorted.Runs, hooks sorted.Hooks) (*sorte
 }
 
 // checkNewKeys refuses a run of a unique index if a row that r sees has one of its keys.
-func checkNewKeys(ctx context.Context, r *reader, t *Table, index int, run *sorted.Run, rowOf func(RowID) ([]types.Value, error)) error {
+func checkNewKeys(
+	ctx context.Context, r *reader, t *Table, index int, run *sorted.Run, rowOf func(RowID) ([]types.Value, error),
+) error {
 	var free []byte
 	for first, last := range run.Spans {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		// Keys that arrive in order fall where the table has none, and are passed a page at a time.
-		if _, taken, err := newMerger(r, index, first, last+sorted.End, false).next(); err != nil {
+		_, taken, err := newMerger(r, index, first, last+sorted.End, false).next()
+		if err != nil {
 			return err
-		} else if !taken || first == last && string(free) == last {
+		}
+		if !taken || first == last && string(free) == last {
 			continue
 		}
 		it := sorted.Runs{run}.Range(first, last+sorted.End, false)
@@ -145,9 +150,11 @@ func checkNewKeys(ctx context.Context, r *reader, t *Table, index int, run *sort
 			if bytes.Equal(it.Key, free) {
 				continue
 			}
-			if other, err := r.holder(index, it.Key, 0); err != nil {
+			other, err := r.holder(index, it.Key, 0)
+			if err != nil {
 				return err
-			} else if other == 0 {
+			}
+			if other == 0 {
 				continue
 			}
 			row, err := rowOf(it.Value)

@@ -71,7 +71,8 @@ func (l *Loader) check(b *vector.Batch) error {
 	for i, v := range b.Cols {
 		plain := [...]vector.Form{vector.Ints, vector.Ints, vector.Floats, vector.Strs, vector.Strs}[v.Form]
 		if b.Len > 0 && (plain != vector.FormOf(fields[i].Type) || v.Len() != b.Len) {
-			return fmt.Errorf("the values for column %s are not %d of %s", l.w.table.columns[i].Name, b.Len, fields[i].Type)
+			return fmt.Errorf("the values for column %s are not %d of %s", l.w.table.columns[i].Name, b.Len,
+				fields[i].Type)
 		}
 	}
 	return l.w.ctx.Err()
@@ -111,7 +112,9 @@ func (l *Loader) Add(part int, b *vector.Batch) error {
 	}
 	copied.AppendBatch(b, nil)
 	a, size := l.ahead(part), copied.Size()
-	a.batches, a.bytes, l.held = append(a.batches, copied), a.bytes+size, l.held+size
+	a.batches = append(a.batches, copied)
+	a.bytes = a.bytes + size
+	l.held = l.held + size
 	return nil
 }
 
@@ -137,8 +140,10 @@ func (l *Loader) Done(part int) error {
 			}
 			b.Clear()
 		}
-		l.spare, l.held = append(l.spare, a.batches...), l.held-a.bytes
-		if delete(l.waiting, l.head); !a.done {
+		l.spare = append(l.spare, a.batches...)
+		l.held = l.held - a.bytes
+		delete(l.waiting, l.head)
+		if !a.done {
 			break
 		}
 		l.head++
@@ -154,7 +159,9 @@ func (l *Loader) Abort() {
 	if l.cutter != nil {
 		l.cutter.discard()
 	}
-	l.cutter, l.waiting, l.spare = nil, map[int]*ahead{}, nil
+	l.cutter = nil
+	l.waiting = map[int]*ahead{}
+	l.spare = nil
 }
 
 // Finish adds the rows to the transaction, all or none, and returns how many there are.
@@ -187,7 +194,8 @@ func (l *Loader) Finish() (rows int64, err error) {
 	}
 	tx, set := l.w.tx, l.w.set
 	tx.touch(set)
-	tx.filers, l.cutter = append(tx.filers, l.cutter.files, l.cutter.keys), nil
+	tx.filers = append(tx.filers, l.cutter.files, l.cutter.keys)
+	l.cutter = nil
 	set.loads, set.added = append(slices.Clip(set.loads), result), set.added+result.rows()
 	return result.rows(), nil
 }
@@ -228,9 +236,10 @@ func (l *Loader) recut(parts []micro.Partition) ([]micro.Partition, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = reorder(l.w.ctx, unordered, unordered.where(func(int) bool { return true }), l.cutter.rows, first.keys, func(b *vector.Batch) error {
-		return l.cutter.add(&vector.Batch{Cols: b.Cols[:len(t.fields)], Len: b.Len})
-	})
+	err = reorder(l.w.ctx, unordered, unordered.where(func(int) bool { return true }), l.cutter.rows, first.keys,
+		func(b *vector.Batch) error {
+			return l.cutter.add(&vector.Batch{Cols: b.Cols[:len(t.fields)], Len: b.Len})
+		})
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,9 @@ type packEntry struct {
 }
 
 // writeManifest publishes the manifest of a state whose blocks are durable: where they are, or else at copies.
-func (f *folder) writeManifest(number uint64, st *state, lastTable uint64, copies map[*block.Block]block.Place) (size int, err error) {
+func (f *folder) writeManifest(
+	number uint64, st *state, lastTable uint64, copies map[*block.Block]block.Place,
+) (size int, err error) {
 	e := &encoder{copies: copies}
 	e.Header(manifestMagic, number)
 	e.Uint(st.seq)
@@ -81,7 +83,9 @@ func (f *folder) marshalHistory(e *encoder) {
 		e.Uint(g.seq)
 		e.Int(g.time)
 	}
-	numbers := slices.DeleteFunc(slices.Sorted(maps.Keys(f.packs)), func(n uint64) bool { return f.packs[n].needed == 0 })
+	numbers := slices.DeleteFunc(slices.Sorted(maps.Keys(f.packs)), func(n uint64) bool {
+		return f.packs[n].needed == 0
+	})
 	e.Len(len(numbers))
 	for _, n := range numbers {
 		e.Uint(n)
@@ -127,7 +131,8 @@ func (d *decoder) catalog(st *state) {
 	c := new(Catalog)
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
 		db := &Database{Name: d.name(), Meta: d.Bytes()}
-		db.key, c.databases = keyOf(db.Name), append(c.databases, db)
+		db.key = keyOf(db.Name)
+		c.databases = append(c.databases, db)
 		for range d.Count() {
 			db.objects = append(db.objects, d.object())
 		}

@@ -86,7 +86,8 @@ func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, l
 	spill := s.newFiler(v.table)
 	defer spill.discard()
 	err := reorder(ctx, v.layout, inputs, s.opts.PartitionRows, spill, func(b *vector.Batch) error {
-		p, sl := partitions.Build(fields, b.Cols, b.Cols[len(fields)], 0), slot{serial: v.table.counters.lastSerial.Add(1), level: level}
+		p := partitions.Build(fields, b.Cols, b.Cols[len(fields)], 0)
+		sl := slot{serial: v.table.counters.lastSerial.Add(1), level: level}
 		if _, _, ascend := idRange(p); !ascend {
 			if err := addLocations(&batch, p, sl.serial); err != nil {
 				return err
@@ -100,7 +101,8 @@ func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, l
 		if n := len(r.slots); n > 0 {
 			r.slots[n-1].full = true
 		}
-		r.parts, r.slots = append(r.parts, p), append(r.slots, sl)
+		r.parts = append(r.parts, p)
+		r.slots = append(r.slots, sl)
 		return errors.Join(f.putAll(p.Blocks), ctx.Err())
 	})
 	if err == nil {
@@ -169,8 +171,11 @@ func (r *rewrite) deletedSince(l *layout, now map[uint64]int) (map[RowID]bool, e
 		before, since := bitmapAt(r.from.deleted, i), roaring.New()
 		if k := now[r.from.slots.items[i].serial]; k < 0 {
 			since.AddRange(0, uint64(r.from.part(i).Rows()))
-		} else if since = bitmapAt(l.deleted, k); since == before {
-			continue
+		} else {
+			since = bitmapAt(l.deleted, k)
+			if since == before {
+				continue
+			}
 		}
 		for it := since.Iterator(); it.HasNext(); {
 			if row := it.Next(); before == nil || !before.Contains(row) {

@@ -52,7 +52,8 @@ func (t modelTable) admits(r, self row) bool {
 		if self != nil && key == self[colKey].Int() {
 			continue
 		}
-		if other[colKey] == r[colKey] || !r[colName].IsNull() && types.Compare(types.LongText, other[colName], r[colName]) == 0 {
+		if other[colKey] == r[colKey] ||
+			!r[colName].IsNull() && types.Compare(types.LongText, other[colName], r[colName]) == 0 {
 			return false
 		}
 	}
@@ -111,13 +112,17 @@ func randomKeys(rng *rand.Rand, table *Table, index int, rows []row) plan.KeyRan
 	if len(rows) == 0 {
 		return keys
 	}
-	columns, some := table.Indexes()[index].Columns, rows[rng.IntN(len(rows))]
+	columns := table.Indexes()[index].Columns
+	some := rows[rng.IntN(len(rows))]
 	for _, col := range columns[:rng.IntN(len(columns)+1)] {
 		keys.Equal = append(keys.Equal, some[col])
 	}
 	if n := len(keys.Equal); n < len(columns) && rng.IntN(2) == 0 {
 		keys.Range = &types.Range{
-			Lo: some[columns[n]], Hi: rows[rng.IntN(len(rows))][columns[n]], LoOpen: rng.IntN(2) == 0, HiOpen: rng.IntN(2) == 0,
+			Lo:     some[columns[n]],
+			Hi:     rows[rng.IntN(len(rows))][columns[n]],
+			LoOpen: rng.IntN(2) == 0,
+			HiOpen: rng.IntN(2) == 0,
 		}
 	}
 	return keys
@@ -127,7 +132,8 @@ func compareSeek(table *Table, r plan.Reader, index int, keys plan.KeyRange, all
 	ix := &table.indexes[index]
 	want := slices.DeleteFunc(slices.Clone(all), func(r row) bool {
 		n := len(keys.Equal)
-		return !ix.matches(r, keys.Equal) || keys.Range != nil && !types.NewDomain(ix.types[n], false, *keys.Range).Contains(r[ix.Columns[n]])
+		return !ix.matches(r, keys.Equal) ||
+			keys.Range != nil && !types.NewDomain(ix.types[n], false, *keys.Range).Contains(r[ix.Columns[n]])
 	})
 	c, err := r.Seek(index, keys, table.all)
 	if err != nil {
@@ -143,8 +149,11 @@ func compareSeek(table *Table, r plan.Reader, index int, keys plan.KeyRange, all
 	if keys.Descending {
 		slices.Reverse(got)
 	}
-	inOrder := slices.IsSortedFunc(got, func(a, b row) int { return slices.Compare(ix.appendKey(nil, a), ix.appendKey(nil, b)) })
-	if slices.SortFunc(got, byKeyOrder); !inOrder || !sameRows(got, want) {
+	inOrder := slices.IsSortedFunc(got, func(a, b row) int {
+		return slices.Compare(ix.appendKey(nil, a), ix.appendKey(nil, b))
+	})
+	slices.SortFunc(got, byKeyOrder)
+	if !inOrder || !sameRows(got, want) {
 		return fmt.Errorf("index %s at %+v (in order: %v) gives\n%v, want\n%v", ix.Name, keys, inOrder, got, want)
 	}
 	return nil
@@ -199,7 +208,12 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 	defer func(rows int, bytes int64) { chunkRows, windowBytes = rows, bytes }(chunkRows, windowBytes)
 	for seed := range uint64(scaled(20)) {
 		chunkRows, windowBytes = 2+int(seed%7), 1000<<(seed%6)
-		opts := Options{PartitionRows: []int{1, 3, 8, 50}[seed%4], Retention: time.Minute, manual: seed%8 < 6, longBuffer: int(seed%5) * 4}
+		opts := Options{
+			PartitionRows: []int{1, 3, 8, 50}[seed%4],
+			Retention:     time.Minute,
+			manual:        seed%8 < 6,
+			longBuffer:    int(seed%5) * 4,
+		}
 		if seed%3 > 0 {
 			opts.Dir, opts.FS, opts.CacheBytes = "db", vfs.NewFake(), 1<<(10+seed%12)
 		}

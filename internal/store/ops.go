@@ -77,7 +77,8 @@ func (o *writeOp) apply(s *Store, st *state) error {
 	if err != nil {
 		return err
 	}
-	if st.set(o.table.id, v); shed {
+	st.set(o.table.id, v)
+	if shed {
 		st.sheds++
 	}
 	return nil
@@ -139,7 +140,8 @@ func (o *tableOp) apply(s *Store, st *state) (err error) {
 			st.sheds++
 		}
 	}
-	if st.set(t.id, v); t.temporary {
+	st.set(t.id, v)
+	if t.temporary {
 		return nil
 	}
 	if o.replaces != nil {
@@ -148,7 +150,11 @@ func (o *tableOp) apply(s *Store, st *state) (err error) {
 		}
 	}
 	if st.catalog, err = catalog.withTable(t); err == nil && o.revives != 0 {
-		st.catalog.dropped = list[droppedTable]{items: slices.DeleteFunc(slices.Clone(catalog.dropped.items), func(d droppedTable) bool { return d.id == o.revives })}
+		st.catalog.dropped = list[droppedTable]{
+			items: slices.DeleteFunc(slices.Clone(catalog.dropped.items), func(d droppedTable) bool {
+				return d.id == o.revives
+			}),
+		}
 	}
 	return err
 }
@@ -200,10 +206,15 @@ func (s *Store) bury(st *state, tables ...*Table) {
 	horizon := st.time - s.opts.Retention.Microseconds()
 	dropped := st.catalog.dropped
 	if len(dropped.items) > 0 && dropped.items[0].time < horizon {
-		dropped = list[droppedTable]{items: slices.DeleteFunc(slices.Clone(dropped.items), func(d droppedTable) bool { return d.time < horizon })}
+		dropped = list[droppedTable]{
+			items: slices.DeleteFunc(slices.Clone(dropped.items), func(d droppedTable) bool {
+				return d.time < horizon
+			}),
+		}
 	}
 	for _, t := range tables {
-		if st.set(t.id, nil); s.opts.Retention > 0 {
+		st.set(t.id, nil)
+		if s.opts.Retention > 0 {
 			dropped.add(droppedTable{t.database, t.name, t.id, st.seq, st.time})
 		}
 	}
@@ -254,7 +265,8 @@ type objectOp struct {
 
 func (o *objectOp) apply(_ *Store, st *state) (err error) {
 	st.catalog, err = st.catalog.edit(o.database, func(d *Database) error {
-		if i, found := d.findObject(o.object.Kind, o.object.Name); o.drop {
+		i, found := d.findObject(o.object.Kind, o.object.Name)
+		if o.drop {
 			d.objects = edited(d.objects, i, found)
 		} else {
 			d.objects = edited(d.objects, i, found, o.object)

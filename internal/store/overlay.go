@@ -56,7 +56,8 @@ func (r *reader) Partitions() (micro.Set, error) {
 				continue
 			}
 			if dead != nil {
-				deleted = append(append(deleted, make([]*roaring.Bitmap, r.layout.len()+len(recent)-len(deleted))...), dead)
+				deleted = append(append(deleted, make([]*roaring.Bitmap, r.layout.len()+len(recent)-len(deleted))...),
+					dead)
 			}
 			recent = append(recent, w.chunk(chunk))
 		}
@@ -84,14 +85,16 @@ func (r *reader) mark(layer int, below *marks) (*marks, error) {
 	}
 	on := basis{layout: r.layout}
 	if layer == own {
-		on.below, on.prefix = r.layers[committed].buf, len(r.layers[committed].entries)
+		on.below = r.layers[committed].buf
+		on.prefix = len(r.layers[committed].entries)
 	}
 	from := marks{sealed: below.sealed, chunks: below.chunks}
 	last := w.buf.marks.Load()
 	if last != nil && last.basis == on && last.entries <= len(w.entries) {
 		from = *last
 	}
-	sealed, chunks := bitmaps{list: from.sealed}, [layers]bitmaps{{list: from.chunks[committed]}, {list: from.chunks[own]}}
+	sealed := bitmaps{list: from.sealed}
+	chunks := [layers]bitmaps{{list: from.chunks[committed]}, {list: from.chunks[own]}}
 	inChunk := func(i int) place { return place{i / chunkRows, i % chunkRows} }
 	for i := from.entries; i < len(w.entries); i++ {
 		e := &w.entries[i]
@@ -132,7 +135,8 @@ func (w *writes) chunk(n int) micro.Partition {
 		filler := &entries[slices.IndexFunc(entries, func(e entry) bool { return !e.deleted() })]
 		rows := make([]*entry, chunkRows)
 		for i := range entries {
-			if rows[i] = &entries[i]; rows[i].deleted() {
+			rows[i] = &entries[i]
+			if rows[i].deleted() {
 				rows[i].row = filler.row
 			}
 		}

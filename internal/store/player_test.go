@@ -44,7 +44,8 @@ func (p *player) open() (err error) {
 		return err
 	}
 	if err = change(p.store, func(c *Change) error { return c.CreateDatabase(testDatabase, nil) }); err != nil {
-		err, p.store = errors.Join(err, p.store.Close()), nil
+		err = errors.Join(err, p.store.Close())
+		p.store = nil
 	}
 	return err
 }
@@ -275,7 +276,8 @@ func (p *player) newRows(t modelTable, n int) (rows []row) {
 }
 
 func (p *player) write(table *Table) error {
-	tx, next := p.lane.Begin(p.store, TxOptions{Isolation: Isolation(p.rng.IntN(3))}), p.model.clone()
+	tx := p.lane.Begin(p.store, TxOptions{Isolation: Isolation(p.rng.IntN(3))})
+	next := p.model.clone()
 	defer tx.Rollback()
 	w, err := tx.Writer(background, table)
 	if err != nil {
@@ -286,7 +288,8 @@ func (p *player) write(table *Table) error {
 	for n := 1 + p.rng.IntN(14); n > 0 && err == nil; n-- {
 		switch choice := p.rng.IntN(24); choice {
 		case 0:
-			mark, marked = tx.Savepoint(), maps.Clone(t.rows)
+			mark = tx.Savepoint()
+			marked = maps.Clone(t.rows)
 		case 1:
 			tx.RollbackTo(mark)
 			clear(t.rows)

@@ -58,14 +58,18 @@ func (l *layout) sparse(full int, thorough bool) []int {
 	var rows, bytes int64
 	wasteful := false
 	worthwhile := func() bool {
-		return wasteful || len(group) >= mergeWidth && !thorough || thorough && (rows+int64(full)-1)/int64(full) < int64(len(group))
+		return wasteful || len(group) >= mergeWidth && !thorough ||
+			thorough && (rows+int64(full)-1)/int64(full) < int64(len(group))
 	}
 	for i := range l.len() {
 		live, stored := l.live(i), l.part(i).Rows()
 		waste := 2*live < stored || thorough && live < stored
 		small := !l.slots.items[i].full && (2*live < full || thorough && live < full)
 		if waste || small && l.bytes(i) < maxMergeBytes/(2*mergeWidth) {
-			group, rows, bytes, wasteful = append(group, i), rows+int64(live), bytes+l.bytes(i), wasteful || waste
+			group = append(group, i)
+			rows = rows + int64(live)
+			bytes = bytes + l.bytes(i)
+			wasteful = wasteful || waste
 			if rows < maxMergeParts*int64(full) && bytes < maxMergeBytes {
 				continue
 			}
@@ -107,12 +111,15 @@ func (l *layout) overlapping() []int {
 	}
 	col, t := l.schema.cluster.Columns[0], l.schema.cluster.types[0]
 	var open [maxLevel][]span
-	for _, s := range spansOf(t, l.len(), func(i int) *encoding.Zone { return &l.part(i).Stats(l.schema.fields, col).Zone }) {
+	for _, s := range spansOf(t, l.len(),
+		func(i int) *encoding.Zone { return &l.part(i).Stats(l.schema.fields, col).Zone }) {
 		level := l.slots.items[s.part].level
 		if level >= maxLevel || types.Compare(t, s.Min, s.Max) == 0 {
 			continue
 		}
-		open[level] = append(slices.DeleteFunc(open[level], func(o span) bool { return types.Compare(t, o.Max, s.Min) <= 0 }), s)
+		open[level] = append(slices.DeleteFunc(open[level], func(o span) bool {
+			return types.Compare(t, o.Max, s.Min) <= 0
+		}), s)
 		if len(open[level]) == mergeWidth {
 			var inputs []int
 			for _, o := range open[level] {

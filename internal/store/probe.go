@@ -59,7 +59,9 @@ func (w *Writer) claim(index int, row []types.Value, self RowID, mode LockMode) 
 			if err := w.intendKeys(); err != nil {
 				return 0, err
 			}
-			space, name, want = keySpace+uint64(ix.ID), xxhash.Sum64(key), Exclusive
+			space = keySpace + uint64(ix.ID)
+			name = xxhash.Sum64(key)
+			want = Exclusive
 		}
 		fresh, lockErr := w.tx.lock(w.ctx, w.table, space, name, want, w.tx.opts.LockWait)
 		if lockErr != nil {
@@ -113,8 +115,11 @@ func (w *Writer) Conflict(row []types.Value) (id RowID, old []types.Value, err e
 
 // Find locks, and hands to each, the rows whose key in an index starts with the values given. each may write; the
 // rows that it adds are not found.
-func (w *Writer) Find(index int, key []types.Value, mode LockMode, each func(RowID, []types.Value) (more bool, err error)) error {
-	if ix := &w.table.planIndexes[index]; ix.Unique && len(key) == len(ix.Columns) && !slices.ContainsFunc(key, types.Value.IsNull) {
+func (w *Writer) Find(
+	index int, key []types.Value, mode LockMode, each func(RowID, []types.Value) (more bool, err error),
+) error {
+	if ix := &w.table.planIndexes[index]; ix.Unique && len(key) == len(ix.Columns) &&
+		!slices.ContainsFunc(key, types.Value.IsNull) {
 		id, row, err := w.LockKey(index, key, mode, nil)
 		if row != nil {
 			_, err = each(id, row)
@@ -160,7 +165,8 @@ func (w *Writer) LockKey(index int, key []types.Value, mode LockMode, dst []type
 			return id, append(dst, row...), nil
 		}
 		// The row left while we waited for it, and whoever took it away may have given the key to another.
-		if w.Unlock(id); w.tx.latest().version(w.table.id) == seen {
+		w.Unlock(id)
+		if w.tx.latest().version(w.table.id) == seen {
 			return 0, nil, nil
 		}
 	}
@@ -196,7 +202,8 @@ func (f *finder) pass(r reader, each func(RowID, []types.Value) (bool, error)) (
 		}
 		if row == nil || !f.table.indexes[f.index].matches(row, f.key) {
 			f.Unlock(h.id)
-			if vanished = true; row == nil || len(f.table.planIndexes[f.index].Columns) == 0 || f.set.own.position(h.id) >= 0 {
+			vanished = true
+			if row == nil || len(f.table.planIndexes[f.index].Columns) == 0 || f.set.own.position(h.id) >= 0 {
 				f.done = append(f.done, h.id)
 			}
 			continue

@@ -33,7 +33,9 @@ type reader struct {
 }
 
 func (v *version) reader() reader {
-	return reader{layout: v.layout, layers: [layers]writes{v.recent}, rows: v.rows, lastIndex: math.MaxUint32, set: &v.set}
+	return reader{
+		layout: v.layout, layers: [layers]writes{v.recent}, rows: v.rows, lastIndex: math.MaxUint32, set: &v.set,
+	}
 }
 
 // Rows implements plan.Reader.
@@ -149,7 +151,8 @@ func (r *reader) scan(ctx context.Context, columns []int, each func(*vector.Batc
 	if err != nil {
 		return err
 	}
-	b, encoded := vector.NewBatch(r.layout.schema.typesOf(columns)), make([]encoding.Column, len(columns))
+	b := vector.NewBatch(r.layout.schema.typesOf(columns))
+	encoded := make([]encoding.Column, len(columns))
 	for i := range set.Len() {
 		for k, col := range columns {
 			if encoded[k], err = set.Column(i, col); err != nil {

@@ -103,7 +103,8 @@ func (s *Store) recover(files listing) (*state, error) {
 		f.pack(p.number, p.size).needed = p.needed
 	}
 	for _, g := range m.older {
-		if f.generations = append(f.generations, g); !slices.Contains(manifests, g.number) || !slices.Contains(files.numbers[logSuffix], g.number) {
+		f.generations = append(f.generations, g)
+		if !slices.Contains(manifests, g.number) || !slices.Contains(files.numbers[logSuffix], g.number) {
 			f.generations = nil
 		}
 	}
@@ -129,7 +130,8 @@ func (s *Store) recover(files listing) (*state, error) {
 // replayLogs applies the logs from number on, sets logNumber to the last that counts, and returns that one's content.
 func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, last wal.Content, _ error) {
 	f := s.folder
-	for _, n := range slices.Concat([]uint64{number}, slices.DeleteFunc(slices.Clone(logs), func(n uint64) bool { return n <= number })) {
+	for _, n := range slices.Concat([]uint64{number},
+		slices.DeleteFunc(slices.Clone(logs), func(n uint64) bool { return n <= number })) {
 		path := f.path(n, logSuffix)
 		content, err := wal.Read(f.fs, path, n)
 		if err != nil {
@@ -142,7 +144,8 @@ func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, l
 			if n != number && len(content.Records) == 0 && n == logs[len(logs)-1] {
 				break // a checkpoint made it, and failed before putting it to use
 			}
-			return nil, last, wire.Damaged(f.path(max(n-1, number), logSuffix), last.End, "commits are missing after this point")
+			return nil, last, wire.Damaged(f.path(max(n-1, number), logSuffix), last.End,
+				"commits are missing after this point")
 		}
 		for _, record := range content.Records {
 			var d *decoder
@@ -169,7 +172,8 @@ func (s *Store) replay(st *state, path string, record wal.Record) (*state, *deco
 	next := *st
 	next.seq, next.time = d.Uint(), d.Int()
 	for d.Require(next.seq == st.seq+1) && d.Left() > 0 {
-		if o := d.op(&next); d.Err() == nil {
+		o := d.op(&next)
+		if d.Err() == nil {
 			if err := o.apply(s, &next); err != nil {
 				return nil, nil, fmt.Errorf("cannot replay file %s at offset %d: %w", path, record.Offset, err)
 			}
@@ -185,7 +189,8 @@ func (s *Store) replay(st *state, path string, record wal.Record) (*state, *deco
 func (f *folder) removeStrays(files listing) error {
 	strays := files.unneeded
 	for _, n := range files.numbers[packSuffix] {
-		if f.lastPack = max(f.lastPack, n); f.packs[n] == nil {
+		f.lastPack = max(f.lastPack, n)
+		if f.packs[n] == nil {
 			strays = append(strays, f.path(n, packSuffix))
 		}
 	}

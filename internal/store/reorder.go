@@ -36,7 +36,9 @@ type sorter struct {
 // reorder hands emit the live rows of some partitions, sorted, in batches that each fill a partition of the given size,
 // but for the last. A batch has the row id after the columns. emit may overwrite it. What is put in spill is not
 // needed afterwards.
-func reorder(ctx context.Context, l *layout, inputs []int, size int, spill *filer, emit func(*vector.Batch) error) error {
+func reorder(
+	ctx context.Context, l *layout, inputs []int, size int, spill *filer, emit func(*vector.Batch) error,
+) error {
 	sc := l.schema
 	s := &sorter{layout: l, inputs: inputs, columns: append(slices.Clip(sc.all), plan.RowID)}
 	s.keys = vector.NewBatch(sc.typesOf(append(slices.Clip(sc.cluster.Columns), plan.RowID)))
@@ -48,7 +50,8 @@ func reorder(ctx context.Context, l *layout, inputs []int, size int, spill *file
 	if err != nil {
 		return err
 	}
-	out, added := vector.NewBatch(sc.typesOf(s.columns)), vector.NewBatch(sc.typesOf(s.columns))
+	out := vector.NewBatch(sc.typesOf(s.columns))
+	added := vector.NewBatch(sc.typesOf(s.columns))
 	var sel []int32
 	bytes := 0
 	for k := range len(bounds) - 1 {
@@ -69,7 +72,8 @@ func reorder(ctx context.Context, l *layout, inputs []int, size int, spill *file
 			}
 			out.AppendBatch(s.window, sel)
 			added.View(out, out.Len-len(sel), out.Len)
-			if bytes += valueBytes(added); out.Len < size && bytes < partitionBytes(size) {
+			bytes += valueBytes(added)
+			if out.Len < size && bytes < partitionBytes(size) {
 				continue
 			}
 			if err := emit(out); err != nil {
@@ -131,7 +135,8 @@ func (s *sorter) divide(ctx context.Context) ([]string, error) {
 			if string(key) > string(most) {
 				most = append(most[:0], key...)
 			}
-			if n++; n%stride == 0 {
+			n++
+			if n%stride == 0 {
 				sample = append(sample, string(key))
 			}
 		})
@@ -165,7 +170,9 @@ func (s *sorter) reads(bounds []string) (n int) {
 
 // deal replaces the inputs by partitions of the same rows that each lie within one window.
 func (s *sorter) deal(ctx context.Context, bounds []string, spill *filer) error {
-	sc, sels, hands := s.layout.schema, make([][]int32, len(bounds)-1), make([]*vector.Batch, len(bounds)-1)
+	sc := s.layout.schema
+	sels := make([][]int32, len(bounds)-1)
+	hands := make([]*vector.Batch, len(bounds)-1)
 	for w := range hands {
 		hands[w] = vector.NewBatch(sc.typesOf(s.columns))
 	}
@@ -177,14 +184,16 @@ func (s *sorter) deal(ctx context.Context, bounds []string, spill *filer) error 
 			sels[w] = append(sels[w], row)
 		})
 		for w, sel := range sels {
-			if sels[w] = sel[:0]; err == nil && len(sel) > 0 {
+			sels[w] = sel[:0]
+			if err == nil && len(sel) > 0 {
 				err = s.take(hands[w], i, sel)
 			}
 		}
 		if err != nil {
 			return err
 		}
-		if held += s.footprint(i); held < windowBytes && k+1 < len(s.inputs) {
+		held += s.footprint(i)
+		if held < windowBytes && k+1 < len(s.inputs) {
 			continue
 		}
 		for w, b := range hands {
@@ -195,7 +204,8 @@ func (s *sorter) deal(ctx context.Context, bounds []string, spill *filer) error 
 			if err := spill.putAll(p.Blocks); err != nil {
 				return err
 			}
-			dealt.parts.items, spans = append(dealt.parts.items, p), append(spans, [2]string{bounds[w], bounds[w]})
+			dealt.parts.items = append(dealt.parts.items, p)
+			spans = append(spans, [2]string{bounds[w], bounds[w]})
 			hands[w] = vector.NewBatch(sc.typesOf(s.columns))
 		}
 		held = 0
@@ -242,7 +252,8 @@ func (s *sorter) take(dst *vector.Batch, part int, sel []int32) error {
 			return err
 		}
 		c.Decode(v, 0, p.Rows(), sel)
-		if v.Flatten(); v.Form == vector.Strs && s.spans != nil {
+		v.Flatten()
+		if v.Form == vector.Strs && s.spans != nil {
 			detach(v.Strs)
 		}
 		dst.Cols[k].AppendVector(v, nil)

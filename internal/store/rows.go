@@ -18,7 +18,8 @@ func (s *schema) encodeRow(w *wire.Writer, row []types.Value) (string, error) {
 	w.Buf = w.Buf[:0]
 	for i, v := range row {
 		if !v.IsNull() && v.Class() != s.fields[i].Type.Class() {
-			return "", fmt.Errorf("the value for column %s was not converted to %s", s.columns[i].Name, s.fields[i].Type)
+			return "", fmt.Errorf("the value for column %s was not converted to %s", s.columns[i].Name,
+				s.fields[i].Type)
 		}
 		w.Value(v)
 	}

@@ -56,7 +56,8 @@ func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 		if c.ID == 0 || !c.Fill.IsNull() && c.Fill.Class() != c.Type.Class() {
 			return nil, fmt.Errorf("column %s of table %s has no id, or a fill value of another type", c.Name, d.Name)
 		}
-		s.fields[i], s.all[i] = micro.Field{ID: c.ID, Type: c.Type, Fill: c.Fill}, i
+		s.fields[i] = micro.Field{ID: c.ID, Type: c.Type, Fill: c.Fill}
+		s.all[i] = i
 		s.planColumns[i] = plan.Column{Name: c.Name, Type: c.Type, NotNull: !c.Nullable}
 	}
 	var err error
@@ -65,11 +66,13 @@ func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 		ix.Unique = ix.Unique || ix.Primary
 		s.indexes = append(s.indexes, index{})
 		if s.indexes[i], err = s.resolve(ix); err != nil || len(ix.Columns) == 0 {
-			return nil, sqlerr.ErrUnknownKeyColumn.New("Key '%s' has no column, or one that doesn't exist in table", ix.Name)
+			return nil, sqlerr.ErrUnknownKeyColumn.New("Key '%s' has no column, or one that doesn't exist in table",
+				ix.Name)
 		}
 		s.planIndexes = append(s.planIndexes, plan.Index{Name: ix.Name, Columns: ix.Columns, Unique: ix.Unique})
 		if slices.ContainsFunc(ix.Prefixes, func(n int) bool { return n > 0 }) {
-			s.planIndexes[i].Columns, s.planIndexes[i].Unique = nil, false
+			s.planIndexes[i].Columns = nil
+			s.planIndexes[i].Unique = false
 		}
 	}
 	s.cluster, err = s.resolve(Index{Columns: slices.Clone(d.ClusterBy)})
@@ -107,7 +110,8 @@ func (s *schema) revise(d Definition) (*schema, error) {
 		case SameStorage(old.Type, c.Type):
 			c.Fill = old.Fill
 		default:
-			return nil, sqlerr.ErrAlterNotSupported.New("Column '%s' cannot change from %s to %s without rewriting the table", c.Name, old.Type, c.Type)
+			return nil, sqlerr.ErrAlterNotSupported.New(
+				"Column '%s' cannot change from %s to %s without rewriting the table", c.Name, old.Type, c.Type)
 		}
 	}
 	revised, err := newSchema(&d, lastColumn, lastIndex)
@@ -117,7 +121,8 @@ func (s *schema) revise(d Definition) (*schema, error) {
 	for i := range revised.indexes {
 		ix := &revised.indexes[i]
 		old := s.indexOf(ix.ID)
-		if old < 0 || revised.indexOf(ix.ID) != i || !revised.sameKeys(ix, s, &s.indexes[old]) || ix.Unique && !s.indexes[old].Unique {
+		if old < 0 || revised.indexOf(ix.ID) != i || !revised.sameKeys(ix, s, &s.indexes[old]) ||
+			ix.Unique && !s.indexes[old].Unique {
 			revised.lastIndex++
 			ix.ID = revised.lastIndex
 		}
@@ -132,7 +137,8 @@ func (s *schema) indexOf(id uint32) int {
 // sameKeys reports whether an index of s gives each row the key that an index of other does.
 func (s *schema) sameKeys(ix *index, other *schema, its *index) bool {
 	for k, col := range ix.Columns {
-		if k >= len(its.Columns) || s.columns[col].ID != other.columns[its.Columns[k]].ID || ix.prefix(k) != its.prefix(k) {
+		if k >= len(its.Columns) || s.columns[col].ID != other.columns[its.Columns[k]].ID ||
+			ix.prefix(k) != its.prefix(k) {
 			return false
 		}
 	}
@@ -151,7 +157,8 @@ func (s *schema) clustered() bool { return len(s.cluster.Columns) > 0 }
 func (s *schema) typesOf(columns []int) []types.Type {
 	all := make([]types.Type, len(columns))
 	for i, col := range columns {
-		if all[i] = types.BigInt; col != plan.RowID {
+		all[i] = types.BigInt
+		if col != plan.RowID {
 			all[i] = s.fields[col].Type
 		}
 	}

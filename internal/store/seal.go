@@ -63,7 +63,8 @@ func (s *Store) sealBehind(ctx context.Context, from *version) (bool, error) {
 		}
 		sealed.table, sealed.rows, sealed.recent = v.table, v.rows, sealed.recent.append(v.table, since...)
 		sealed.layout.reviewed.Store(true)
-		if st.set(v.table.id, sealed); shed {
+		st.set(v.table.id, sealed)
+		if shed {
 			st.sheds++
 		}
 		return nil
@@ -107,7 +108,11 @@ type sealing struct {
 // seal moves a version's recent writes, and some newer ones, into its layout. Unless all is set, the rows that do not
 // fill a partition start the next buffer. shed means that some partition lost its last row.
 func (s *Store) seal(ctx context.Context, v *version, newer []entry, all bool) (_ *version, shed bool, err error) {
-	z := sealing{layout: v.layout.edit(), keys: make([]sorted.Batch, len(v.layout.indexes)), replaced: bitmaps{list: v.layout.deleted}}
+	z := sealing{
+		layout:   v.layout.edit(),
+		keys:     make([]sorted.Batch, len(v.layout.indexes)),
+		replaced: bitmaps{list: v.layout.deleted},
+	}
 	written, err := overlaid(ctx, v.recent.net(), newer)
 	if err != nil {
 		return nil, false, err
@@ -174,7 +179,8 @@ func overlaid(ctx context.Context, older, newer []entry) ([]*entry, error) {
 			net = append(net, below[0])
 		}
 		if len(below) > 0 && below[0].id == e.id {
-			e, below = &entry{id: e.id, row: e.row, inserted: below[0].inserted}, below[1:]
+			e = &entry{id: e.id, row: e.row, inserted: below[0].inserted}
+			below = below[1:]
 		}
 		if !e.inserted || !e.deleted() {
 			net = append(net, e)
@@ -191,7 +197,9 @@ func byID(ctx context.Context, entries []entry) ([]*entry, error) {
 	if slices.IsSortedFunc(ordered, func(a, b *entry) int { return cmp.Compare(a.id, b.id) }) {
 		return ordered, nil
 	}
-	return sortedBy(ctx, ordered, func(key []byte, e *entry) []byte { return binary.BigEndian.AppendUint64(key, uint64(e.id)) })
+	return sortedBy(ctx, ordered, func(key []byte, e *entry) []byte {
+		return binary.BigEndian.AppendUint64(key, uint64(e.id))
+	})
 }
 
 func sortedBy(ctx context.Context, entries []*entry, appendKey func([]byte, *entry) []byte) ([]*entry, error) {
@@ -221,7 +229,8 @@ func (z *sealing) reindexAll(ctx context.Context, written, sealed []*entry) erro
 		z.keys[i].Grow(min(len(written), sealStep))
 		width = max(width, slices.Max(z.schema.indexes[i].Columns)+1)
 	}
-	z.old, z.row = make([]types.Value, width), make([]types.Value, width)
+	z.old = make([]types.Value, width)
+	z.row = make([]types.Value, width)
 	for step := range slices.Chunk(written, sealStep) {
 		for _, e := range step {
 			at, err := z.reindex(e, !e.deleted() && len(sealed) > 0 && e.id <= sealed[len(sealed)-1].id)
@@ -320,7 +329,8 @@ func (s *Store) adapt(v *version, t *Table) (*version, error) {
 		return nil, err
 	}
 	old, l := v.layout, v.layout.edit()
-	l.schema, l.indexes = t.schema, make([]sorted.Runs, len(t.indexes))
+	l.schema = t.schema
+	l.indexes = make([]sorted.Runs, len(t.indexes))
 	for i := range t.indexes {
 		if k := old.schema.indexOf(t.indexes[i].ID); k >= 0 {
 			l.indexes[i] = old.indexes[k]

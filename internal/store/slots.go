@@ -24,7 +24,8 @@ func (s *slots) put(hash uint64, position int32, confirm func(position int32) bo
 		s.grow()
 	}
 	cell, replaced := s.find(hash, confirm)
-	if s.cells[cell] = hash>>32<<32 | uint64(position+1); replaced < 0 {
+	s.cells[cell] = hash>>32<<32 | uint64(position+1)
+	if replaced < 0 {
 		s.used++
 	}
 	return replaced

@@ -58,7 +58,8 @@ func (n *node) set(id uint64, v *version) {
 	if old := n.children[id%fanout]; old != nil {
 		*child = *old
 	}
-	if child.set(id/fanout, v); v == nil && *child == (node{}) {
+	child.set(id/fanout, v)
+	if v == nil && *child == (node{}) {
 		child = nil
 	}
 	n.children[id%fanout] = child

@@ -36,7 +36,8 @@ func (tx *Tx) ReadLatest(ctx context.Context) *Statement {
 }
 
 func (st *Statement) startPlain(ctx context.Context, tx *Tx) *Statement {
-	if tx.Snapshot(); tx.snapshot == nil {
+	tx.Snapshot()
+	if tx.snapshot == nil {
 		return st.start(ctx, tx, tx.store.pin())
 	}
 	st.start(ctx, tx, tx.pin.hold())
@@ -99,7 +100,8 @@ func (st *Statement) openInto(r *reader, t *Table) error {
 			if err := c.overlay(r); err != nil {
 				return err
 			}
-			if r.set = new(atomic.Pointer[micro.Set]); st.snapshot {
+			r.set = new(atomic.Pointer[micro.Set])
+			if st.snapshot {
 				r.rows += c.unseen
 			}
 		}
@@ -152,7 +154,10 @@ func (c *changes) overlay(r *reader) (err error) {
 			return err
 		}
 	}
-	r.layers[own], r.rows, r.set, r.loaded = c.own, r.rows+c.added, nil, len(c.loads) > 0
+	r.layers[own] = c.own
+	r.rows = r.rows + c.added
+	r.set = nil
+	r.loaded = len(c.loads) > 0
 	return nil
 }
 

@@ -34,11 +34,15 @@ func (l tableList) all(yield func(*Table) bool) {
 
 // search returns where a key is or belongs, in a list that is not empty.
 func (l tableList) search(key string) (page, at int, found bool) {
-	page, found = slices.BinarySearchFunc(l, key, func(p *tablePage, key string) int { return strings.Compare(p.tables[0].key, key) })
+	page, found = slices.BinarySearchFunc(l, key, func(p *tablePage, key string) int {
+		return strings.Compare(p.tables[0].key, key)
+	})
 	if !found {
 		page = max(page-1, 0)
 	}
-	at, found = slices.BinarySearchFunc(l[page].tables, key, func(t *Table, key string) int { return strings.Compare(t.key, key) })
+	at, found = slices.BinarySearchFunc(l[page].tables, key, func(t *Table, key string) int {
+		return strings.Compare(t.key, key)
+	})
 	return page, at, found
 }
 

@@ -122,7 +122,9 @@ const (
 	keySpace
 )
 
-func (tx *Tx) lock(ctx context.Context, t *Table, space, key uint64, mode lock.Mode, patience time.Duration) (fresh bool, err error) {
+func (tx *Tx) lock(
+	ctx context.Context, t *Table, space, key uint64, mode lock.Mode, patience time.Duration,
+) (fresh bool, err error) {
 	if t.temporary {
 		return false, nil
 	}
@@ -195,9 +197,11 @@ func (tx *Tx) RollbackTo(p Savepoint) {
 	for len(tx.journal) > p.journal {
 		last := &tx.journal[len(tx.journal)-1]
 		tx.letGo(int64(last.set.own.bytes - last.before.own.bytes))
-		last.set.changes, last.set.journaled = last.before, last.journaled
+		last.set.changes = last.before
+		last.set.journaled = last.journaled
 		last.set.own.rewind()
-		*last, tx.journal = undo{}, tx.journal[:len(tx.journal)-1]
+		*last = undo{}
+		tx.journal = tx.journal[:len(tx.journal)-1]
 	}
 	tx.period, tx.floor = tx.period+1, p.journal
 }
@@ -256,5 +260,10 @@ func (tx *Tx) Rollback() {
 		f.discard()
 	}
 	tx.leaveRoom()
-	tx.ended, tx.snapshot, tx.pin, tx.sets, tx.journal, tx.filers = true, nil, nil, nil, nil, nil
+	tx.ended = true
+	tx.snapshot = nil
+	tx.pin = nil
+	tx.sets = nil
+	tx.journal = nil
+	tx.filers = nil
 }

@@ -41,7 +41,8 @@ func filled(t *testing.T) (*Store, *Table) {
 func TestWhatEachLevelReads(t *testing.T) {
 	for level, want := range map[Isolation]int{RepeatableRead: 0, ReadCommitted: 5} {
 		s, table := filled(t)
-		reader, writer := begin(t, s, table, TxOptions{Isolation: level}), begin(t, s, table, TxOptions{})
+		reader := begin(t, s, table, TxOptions{Isolation: level})
+		writer := begin(t, s, table, TxOptions{})
 		ok(t, add(writer.Writer, 0, 5))
 		wantRows(t, must(read(reader.Tx, table)), series(0, 6, 0)...)
 		ok(t, writer.Commit())
@@ -93,12 +94,14 @@ func TestReleasedSavepointsLeaveTheEarlierOnesWhole(t *testing.T) {
 	outer := tx.Savepoint()
 	for i := range 100 {
 		each := tx.Savepoint()
-		if ok(t, add(w, 0, 1)); i%4 == 0 {
+		ok(t, add(w, 0, 1))
+		if i%4 == 0 {
 			tx.RollbackTo(each)
 		}
 		tx.Release(each)
 	}
-	if wantRows(t, first(), plain(0, 76)); len(tx.journal) > 2 {
+	wantRows(t, first(), plain(0, 76))
+	if len(tx.journal) > 2 {
 		t.Errorf("the journal has %d entries", len(tx.journal))
 	}
 	tx.RollbackTo(outer)
@@ -133,8 +136,10 @@ func TestNestedSavepointsKeepOneRecordForEachTable(t *testing.T) {
 			sets[k].added++
 			want[k]++
 		}
-		if got := [3]int64{sets[0].added, sets[1].added, sets[2].added}; got != want || len(tx.journal) > len(sets)*len(levels) {
-			t.Fatalf("step %d: %v rows, want %v; %d records for %d savepoints", step, got, want, len(tx.journal), len(levels))
+		if got := [3]int64{sets[0].added, sets[1].added, sets[2].added}; got != want ||
+			len(tx.journal) > len(sets)*len(levels) {
+			t.Fatalf("step %d: %v rows, want %v; %d records for %d savepoints", step, got, want, len(tx.journal),
+				len(levels))
 		}
 	}
 }
@@ -151,7 +156,8 @@ func TestSerializableReadsHoldOffWriters(t *testing.T) {
 
 func TestRowLocks(t *testing.T) {
 	s, table := filled(t)
-	holder, other := begin(t, s, table, TxOptions{}), begin(t, s, table, TxOptions{LockWait: impatient})
+	holder := begin(t, s, table, TxOptions{})
+	other := begin(t, s, table, TxOptions{LockWait: impatient})
 	exclusive, _, _ := find(holder.Writer, 0, Exclusive)
 	shared, _, _ := find(holder.Writer, 5, Shared)
 
@@ -196,7 +202,8 @@ func TestOneOfTwoLosesADeadlock(t *testing.T) {
 
 func TestUniqueKeysHoldBetweenOpenTransactions(t *testing.T) {
 	s, table := filled(t)
-	first, second := begin(t, s, table, TxOptions{}), begin(t, s, table, TxOptions{LockWait: impatient})
+	first := begin(t, s, table, TxOptions{})
+	second := begin(t, s, table, TxOptions{LockWait: impatient})
 	try := func(r row) error {
 		_, err := second.Insert(r)
 		return err
@@ -217,7 +224,8 @@ func TestUniqueKeysHoldBetweenOpenTransactions(t *testing.T) {
 func TestAWaiterFindsTheRowThatHasTheKeyAfterwards(t *testing.T) {
 	for _, index := range []int{byKey, byAmount} {
 		s, table := filled(t)
-		mover, waiter := begin(t, s, table, TxOptions{}), begin(t, s, table, TxOptions{})
+		mover := begin(t, s, table, TxOptions{})
+		waiter := begin(t, s, table, TxOptions{})
 		ok(t, remove(mover.Writer, 0, 1, 2, 3, 4, 5))
 		must(mover.Insert(row{num(0), text("new"), num(0)}))
 		var found []row
@@ -261,7 +269,8 @@ func TestAReadOnlyTransactionDoesNotWrite(t *testing.T) {
 
 func TestASchemaChangeWaitsForWritersButNotForReaders(t *testing.T) {
 	s, table := filled(t)
-	reader, writer := s.Begin(TxOptions{}), begin(t, s, table, TxOptions{})
+	reader := s.Begin(TxOptions{})
+	writer := begin(t, s, table, TxOptions{})
 	reader.Snapshot()
 	d := table.Definition()
 	d.Columns = append(d.Columns, Column{Name: "added", Type: types.BigInt, Fill: num(7)})
@@ -315,7 +324,8 @@ func TestACursorSaysWhichPartitionsItRead(t *testing.T) {
 	r := must(s.Begin(TxOptions{}).Read(background).Open(table))
 	for from, want := range map[int][]int{0: {0, 1}, 4: {1}, 9: nil} {
 		c := must(r.Seek(byKey, plan.KeyRange{Range: &types.Range{Lo: num(from)}}, table.all))
-		if must(c.Next(batchOf(table, nil), 10)); !slices.Equal(c.Touched(nil), want) || r.PartitionCount() != 2 {
+		must(c.Next(batchOf(table, nil), 10))
+		if !slices.Equal(c.Touched(nil), want) || r.PartitionCount() != 2 {
 			t.Errorf("from %d: %v of %d partitions, want %v of 2", from, c.Touched(nil), r.PartitionCount(), want)
 		}
 	}

@@ -62,7 +62,8 @@ func (s *Store) review(st *state, ops []op, shed bool) {
 
 func (s *Store) reviewVersion(v *version) {
 	v.layout.reviewed.Store(true)
-	if l := v.layout; l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || l.longRunsDue() || s.fullness(&v.recent) > 0 {
+	if l := v.layout; l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || l.longRunsDue() ||
+		s.fullness(&v.recent) > 0 {
 		s.upkeep.add(v.table.id)
 		s.wake()
 	}
@@ -93,7 +94,8 @@ func (s *Store) wake() {
 	u := &s.upkeep
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.again = true; u.running || u.stopped || s.opts.manual || s.opts.ReadOnly {
+	u.again = true
+	if u.running || u.stopped || s.opts.manual || s.opts.ReadOnly {
 		return
 	}
 	var ctx context.Context
@@ -117,7 +119,8 @@ func (s *Store) wake() {
 func (u *upkeep) proceed() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.running, u.again = u.again && !u.stopped, false; !u.running {
+	u.running, u.again = u.again && !u.stopped, false
+	if !u.running {
 		u.cancel()
 	}
 	return u.running
@@ -131,7 +134,8 @@ func (s *Store) wakeAfter(d time.Duration) {
 	if u.stopped || s.opts.manual || s.opts.ReadOnly || u.due.After(now) && u.due.Before(now.Add(d)) {
 		return
 	}
-	if u.due = now.Add(d); u.timer == nil {
+	u.due = now.Add(d)
+	if u.timer == nil {
 		u.timer = time.AfterFunc(d, s.wake)
 	} else {
 		u.timer.Reset(d)
@@ -140,7 +144,8 @@ func (s *Store) wakeAfter(d time.Duration) {
 
 func (u *upkeep) stop() (fault error) {
 	u.mu.Lock()
-	if u.stopped = true; u.timer != nil {
+	u.stopped = true
+	if u.timer != nil {
 		u.timer.Stop()
 	}
 	if u.cancel != nil {
@@ -155,7 +160,8 @@ func (u *upkeep) stop() (fault error) {
 func (s *Store) tidy(ctx context.Context) (failed error) {
 	for more := true; more && ctx.Err() == nil; {
 		var err error
-		if more, err = s.tidyStep(ctx); failed == nil {
+		more, err = s.tidyStep(ctx)
+		if failed == nil {
 			failed = err
 		}
 	}
@@ -168,7 +174,8 @@ func (s *Store) tidyStep(ctx context.Context) (more bool, err error) {
 	defer s.upkeep.work.Unlock()
 	if s.folder != nil {
 		err = errors.Join(s.checkpointIfDue(ctx), s.collect())
-		if s.scheduleExpiry(); s.folder.broken.Load() {
+		s.scheduleExpiry()
+		if s.folder.broken.Load() {
 			return false, err
 		}
 	}

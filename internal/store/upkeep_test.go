@@ -16,7 +16,8 @@ func TestSmallAndMostlyDeletedPartitionsMerge(t *testing.T) {
 	for from := 0; from < 8800; from += 1100 {
 		ok(t, bulk(s, table, series(from, from+1100, 0)))
 	}
-	if ok(t, s.tidy(background)); layoutOf(s, table).len() != 2 {
+	ok(t, s.tidy(background))
+	if layoutOf(s, table).len() != 2 {
 		t.Errorf("8 small partitions became %d", layoutOf(s, table).len())
 	}
 	ok(t, transact(s, table, func(w *Writer) (err error) {
@@ -39,7 +40,8 @@ func TestPartitionsOfWideRowsAreCutShortAndLeftAlone(t *testing.T) {
 	table := create(t, s, definition("t"))
 	ok(t, bulk(s, table, series(0, 2000, 0)))
 	loaded := layoutOf(s, table)
-	if must(s.tidyStep(background)); loaded.len() != 20 || layoutOf(s, table) != loaded {
+	must(s.tidyStep(background))
+	if loaded.len() != 20 || layoutOf(s, table) != loaded {
 		t.Errorf("%d partitions, and then %d", loaded.len(), layoutOf(s, table).len())
 	}
 }
@@ -56,7 +58,8 @@ func TestSmallCommitsLeaveSealingToUpkeep(t *testing.T) {
 	if n := sealedAfter(0, 13); n != 0 {
 		t.Errorf("a small commit sealed %d partitions", n)
 	}
-	if ok(t, s.tidy(background)); layoutOf(s, table).len() != 1 || layoutOf(s, table).part(0).Rows() != 10 {
+	ok(t, s.tidy(background))
+	if layoutOf(s, table).len() != 1 || layoutOf(s, table).part(0).Rows() != 10 {
 		t.Error("upkeep did not seal one full partition")
 	}
 	if n := sealedAfter(13, 30); n != 3 {
@@ -82,10 +85,12 @@ func TestFilesGoWhenNothingNeedsThem(t *testing.T) {
 		_, err := c.CloneTable(tableOf(s, "t"), testDatabase, "clone", nil)
 		return err
 	}))
-	if drop("t"); packsAfter(9*time.Hour) == 0 {
+	drop("t")
+	if packsAfter(9*time.Hour) == 0 {
 		t.Fatal("a clone's files were removed")
 	}
-	if drop("clone"); packsAfter(50*time.Minute) == 0 {
+	drop("clone")
+	if packsAfter(50*time.Minute) == 0 {
 		t.Fatal("files were removed within retention")
 	}
 	ok(t, change(s, func(c *Change) error {
@@ -97,7 +102,8 @@ func TestFilesGoWhenNothingNeedsThem(t *testing.T) {
 	drop("clone")
 	packsAfter(9 * time.Hour)
 	wantRows(t, must(read(reader, table)), series(0, 1000, 0)...)
-	if reader.Rollback(); packsAfter(0) > 0 || len(filesOf(fake, "")) != 3 {
+	reader.Rollback()
+	if packsAfter(0) > 0 || len(filesOf(fake, "")) != 3 {
 		t.Errorf("left: %v", filesOf(fake, ""))
 	}
 }
@@ -110,12 +116,15 @@ func TestUpdatesOfOneRowLeaveMemoryAndDiskFlat(t *testing.T) {
 	ok(t, insert(s, table, row{num(1), text(string(make([]byte, 200))), num(0)}))
 	for n := range scaled(40_000) {
 		ok(t, transact(s, table, func(w *Writer) error { return add(w, 1, 1) }))
-		if c.advance(time.Millisecond); n%500 > 0 {
+		c.advance(time.Millisecond)
+		if n%500 > 0 {
 			continue
 		}
 		ok(t, s.tidy(background))
-		if v := s.visible.Load().version(table.id); len(v.recent.entries) > minWaste+1 || v.layout.len() > 0 || fake.Bytes() > 2<<20 {
-			t.Fatalf("after %d updates: %d entries, %d partitions, %d bytes on disk", n, len(v.recent.entries), v.layout.len(), fake.Bytes())
+		if v := s.visible.Load().version(table.id); len(v.recent.entries) > minWaste+1 || v.layout.len() > 0 ||
+			fake.Bytes() > 2<<20 {
+			t.Fatalf("after %d updates: %d entries, %d partitions, %d bytes on disk", n, len(v.recent.entries),
+				v.layout.len(), fake.Bytes())
 		}
 	}
 }
@@ -149,7 +158,8 @@ func TestABulkLoadIsClusteredInBoundedMemory(t *testing.T) {
 			s, rows := open(t, opts), shuffled(5000)
 			table := clusteredTable(t, s)
 			ok(t, bulk(s, table, rows))
-			if c := clusteringOf(s, table); c.Partitions != 50 || c.AverageDepth != 1 || c.AverageOverlaps != 0 || c.Depths[1] != 50 {
+			if c := clusteringOf(s, table); c.Partitions != 50 || c.AverageDepth != 1 || c.AverageOverlaps != 0 ||
+				c.Depths[1] != 50 {
 				t.Errorf("%+v", c)
 			}
 			wantRows(t, must(latest(s, table)), rows...)
@@ -160,8 +170,10 @@ func TestABulkLoadIsClusteredInBoundedMemory(t *testing.T) {
 
 func TestClusteringIsKeptWithBoundedRewriting(t *testing.T) {
 	const parts, size = 250, 16
-	s, rows := open(t, Options{PartitionRows: size, manual: true}), shuffled(parts*size)
-	table, written := clusteredTable(t, s), map[micro.Partition]bool{}
+	s := open(t, Options{PartitionRows: size, manual: true})
+	rows := shuffled(parts * size)
+	table := clusteredTable(t, s)
+	written := map[micro.Partition]bool{}
 	for some := range slices.Chunk(rows, size) {
 		ok(t, insert(s, table, some...))
 		for more := true; more; more = must(s.tidyStep(background)) {
@@ -171,7 +183,8 @@ func TestClusteringIsKeptWithBoundedRewriting(t *testing.T) {
 		}
 	}
 	c := clusteringOf(s, table)
-	if t.Logf("%+v, for %d partitions written", c, len(written)); c.AverageDepth > 16 || len(written) > 8*parts {
+	t.Logf("%+v, for %d partitions written", c, len(written))
+	if c.AverageDepth > 16 || len(written) > 8*parts {
 		t.Error("too deep, or too much rewriting")
 	}
 	ok(t, s.Optimize(background, table))

@@ -191,14 +191,20 @@ func (w *Writer) lock(id RowID, mode LockMode, wait Wait) ([]types.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	if l.id = 0; cap(w.values) < len(w.table.fields) {
+	l.id = 0
+	if cap(w.values) < len(w.table.fields) {
 		w.values = make([]types.Value, len(w.table.fields))
 	}
 	row, err := r.rowInto(w.values[:len(w.table.fields)], id)
 	if err != nil {
 		return nil, err
 	}
-	l.id, l.row, l.entries, l.period, l.mode, l.fresh = id, row, len(w.set.own.entries), w.tx.period, mode, fresh
+	l.id = id
+	l.row = row
+	l.entries = len(w.set.own.entries)
+	l.period = w.tx.period
+	l.mode = mode
+	l.fresh = fresh
 	return row, nil
 }
 
@@ -212,7 +218,8 @@ func (w *Writer) Unlock(id RowID) {
 
 // Changed reports whether a commit may have changed or deleted a row since an open statement began.
 func (w *Writer) Changed(id RowID, since *Statement) bool {
-	then, now := since.state.version(w.table.id), w.tx.latest().version(w.table.id)
+	then := since.state.version(w.table.id)
+	now := w.tx.latest().version(w.table.id)
 	switch {
 	case then == now:
 		return false
@@ -253,7 +260,8 @@ func (w *Writer) prepare(row, old []types.Value, self RowID) (string, error) {
 	}
 	for i := range w.table.indexes {
 		ix := &w.table.indexes[i]
-		if !ix.binds(row) || old != nil && !slices.ContainsFunc(ix.Columns, func(col int) bool { return old[col] != row[col] }) {
+		if !ix.binds(row) ||
+			old != nil && !slices.ContainsFunc(ix.Columns, func(col int) bool { return old[col] != row[col] }) {
 			continue
 		}
 		switch other, err := w.claim(i, row, self, Shared); {
@@ -275,7 +283,8 @@ func (w *Writer) write(e entry, added int64) error {
 		w.set.own.buf = b.start(w.table)
 	}
 	w.set.own = w.set.own.append(w.table, e)
-	if w.set.added += added; w.expected > fewEntries {
+	w.set.added += added
+	if w.expected > fewEntries {
 		w.set.own.buf.reserve(w.expected)
 		w.expected = 0
 	}

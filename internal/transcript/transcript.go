@@ -1,4 +1,5 @@
-// Package transcript replays sessions that are kept as text, so that Firn and a real MySQL can be held to the same file.
+// Package transcript replays sessions that are kept as text, so that Firn and a real MySQL can be held to the same
+// file.
 //
 // A statement begins with "> ", and goes on over lines that begin with a tab. Its outcome follows: a heading and rows
 // for each result set, counts, or an error's number and SQLSTATE. Before the > may stand a digit, which names another
@@ -49,7 +50,9 @@ func Replay(ctx context.Context, db *sql.DB, text string) (steps []Step, err err
 			connections[name] = c
 		}
 		want := outcomeAt(text[m[1]:])
-		steps = append(steps, Step{1 + strings.Count(text[:m[0]], "\n"), text[from:m[1]], want, run(ctx, connections[name], mode, statement)})
+		steps = append(steps, Step{
+			1 + strings.Count(text[:m[0]], "\n"), text[from:m[1]], want, run(ctx, connections[name], mode, statement),
+		})
 		from = m[1] + len(want)
 	}
 	return steps, nil
@@ -77,11 +80,14 @@ func run(ctx context.Context, c *sql.Conn, mode, statement string) string {
 		args = append(args, arg)
 	}
 	out, err := query(ctx, c, mode, statement, args)
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok && mode == "message" {
+	e, ok := errors.AsType[*mysql.MySQLError](err)
+	if ok && mode == "message" {
 		return fmt.Sprintf("error %d %s %s\n", e.Number, e.SQLState[:], e.Message)
-	} else if ok {
+	}
+	if ok {
 		return fmt.Sprintf("error %d %s\n", e.Number, e.SQLState[:])
-	} else if err != nil {
+	}
+	if err != nil {
 		return "error in the driver\n"
 	}
 	return out
@@ -113,9 +119,13 @@ func query(ctx context.Context, c *sql.Conn, mode, statement string, args []any)
 
 func printRows(out *strings.Builder, rows *sql.Rows, typed bool) error {
 	columns, err := rows.ColumnTypes()
-	cells, values, targets := make([]string, len(columns)), make([]any, len(columns)), make([]any, len(columns))
+	cells := make([]string, len(columns))
+	values := make([]any, len(columns))
+	targets := make([]any, len(columns))
 	for i, c := range columns {
-		if cells[i], targets[i] = c.Name(), &values[i]; typed {
+		cells[i] = c.Name()
+		targets[i] = &values[i]
+		if typed {
 			cells[i] += " " + c.DatabaseTypeName() + " " + c.ScanType().String()
 			if precision, scale, ok := c.DecimalSize(); ok && precision < 100 {
 				cells[i] += fmt.Sprintf("(%d,%d)", precision, scale)
@@ -128,7 +138,8 @@ func printRows(out *strings.Builder, rows *sql.Rows, typed bool) error {
 	for err == nil && rows.Next() {
 		err = rows.Scan(targets...)
 		for i, v := range values {
-			if cells[i] = cell(v); typed && v != nil {
+			cells[i] = cell(v)
+			if typed && v != nil {
 				cells[i] += fmt.Sprintf(" %T", v)
 			}
 		}

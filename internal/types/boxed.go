@@ -24,7 +24,8 @@ func ToGo(t Type, v Value) (any, error) {
 	case Uint:
 		return sized[uint8, uint16, uint32](v.Uint(), t.Bits), nil
 	case Decimal:
-		if v = Rescale(v, -int(t.Hidden)); !v.IsWide() && v.n != math.MinInt64 {
+		v = Rescale(v, -int(t.Hidden))
+		if !v.IsWide() && v.n != math.MinInt64 {
 			return apd.New(v.n, -int32(t.Shown().Scale)), nil
 		}
 		return apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(v.Wide().Big()), -int32(t.Shown().Scale)), nil
@@ -56,7 +57,9 @@ func ToGo(t Type, v Value) (any, error) {
 	return v.s, nil
 }
 
-func sized[Tiny, Small, Medium, Big int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](n Big, bits uint8) any {
+func sized[Tiny, Small, Medium, Big int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](
+	n Big, bits uint8,
+) any {
 	switch bits {
 	case 8:
 		return Tiny(n)

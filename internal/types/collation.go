@@ -213,7 +213,8 @@ func (c *Collation) Compare(a, b string) int {
 			}
 		}
 	}
-	if a, b = a[i:], b[i:]; a == b {
+	a, b = a[i:], b[i:]
+	if a == b {
 		return 0
 	}
 	var x, y [64]byte

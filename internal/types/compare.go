@@ -100,6 +100,7 @@ func appendRawKey(dst []byte, s string) []byte {
 		if i < 0 {
 			return append(append(dst, s...), 0, 1)
 		}
-		dst, s = append(append(dst, s[:i]...), 0, 0xFF), s[i+1:]
+		dst = append(append(dst, s[:i]...), 0, 0xFF)
+		s = s[i+1:]
 	}
 }

@@ -131,7 +131,8 @@ func ParseText(s string, to Type) (Value, Fault) {
 	case Vector:
 		if len(s)%4 != 0 {
 			return Value{}, Invalid
-		} else if len(s) > 4*int(to.Length) {
+		}
+		if len(s) > 4*int(to.Length) {
 			return Value{}, TooLong
 		}
 		return StringValue(s), OK
@@ -144,7 +145,8 @@ func ParseText(s string, to Type) (Value, Fault) {
 // Prefix returns the first n characters of s.
 func Prefix(s string, n int) string {
 	for i := range s {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return s[:i]
 		}
 	}
@@ -196,7 +198,8 @@ func fitString(s string, to Type) (Value, Fault) {
 func fitCharset(s string, charset sql.CharacterSetID) (string, Fault) {
 	if !utf8.ValidString(s) {
 		valid := 0 // MySQL keeps what comes before the first bad byte
-		for r, n := utf8.DecodeRuneInString(s); r != utf8.RuneError || n > 1; r, n = utf8.DecodeRuneInString(s[valid:]) {
+		for r, n := utf8.DecodeRuneInString(s); r != utf8.RuneError ||
+			n > 1; r, n = utf8.DecodeRuneInString(s[valid:]) {
 			valid += n
 		}
 		s, _ = fitCharset(s[:valid], charset)
@@ -246,11 +249,13 @@ func castInteger(v Value, from, to Type) Value {
 		if from.Kind == JSON {
 			return castInteger(Cast(v, from, DecimalOf(MaxPrecision, 0)), DecimalOf(MaxPrecision, 0), to)
 		}
-		if s = strings.TrimLeft(s, " \t"); s != "" && s[0] < ' ' { // here MySQL skips no other blanks
+		s = strings.TrimLeft(s, " \t")
+		if s != "" && s[0] < ' ' { // here MySQL skips no other blanks
 			s = ""
 		}
 		n := scanNumeral(s)
-		if v, _ = parseExact(n.whole, 0); n.negative {
+		v, _ = parseExact(n.whole, 0)
+		if n.negative {
 			v, _ = clamp(WideValue(v.Wide().Neg()), BigInt)
 		} else {
 			v, _ = clamp(v, BigUint)
@@ -258,7 +263,8 @@ func castInteger(v Value, from, to Type) Value {
 	case from.Class() == Float:
 		v, _ = Convert(v, from, BigInt)
 	case !from.IsInteger():
-		if v, _ = Convert(v, from, DecimalOf(MaxPrecision, 0)); to.Kind == Int || v.Wide().Negative() {
+		v, _ = Convert(v, from, DecimalOf(MaxPrecision, 0))
+		if to.Kind == Int || v.Wide().Negative() {
 			v, _ = clamp(v, BigInt)
 		} else {
 			v, _ = clamp(v, BigUint)

@@ -40,7 +40,8 @@ func NewDomainUnless(ctx context.Context, t Type, null bool, ranges []Range) *Do
 	d := &Domain{Type: t, Null: null}
 	steps, ended := 0, false
 	stop := func() bool {
-		if steps++; steps%4096 == 0 {
+		steps++
+		if steps%4096 == 0 {
 			ended = ctx.Err() != nil
 		}
 		return ended
@@ -50,7 +51,8 @@ func NewDomainUnless(ctx context.Context, t Type, null bool, ranges []Range) *Do
 	for _, r := range ranges {
 		if stop() {
 			return nil
-		} else if exact {
+		}
+		if exact {
 			r = r.closed()
 		}
 		if !d.before(r.Hi, r.HiOpen, r.Lo, r.LoOpen) {
@@ -66,7 +68,8 @@ func NewDomainUnless(ctx context.Context, t Type, null bool, ranges []Range) *Do
 	for _, r := range kept {
 		if stop() {
 			return nil
-		} else if n := len(d.Ranges); n == 0 || !d.touches(d.Ranges[n-1], r) {
+		}
+		if n := len(d.Ranges); n == 0 || !d.touches(d.Ranges[n-1], r) {
 			kept[n], d.Ranges = r, kept[:n+1]
 		} else if last := &d.Ranges[n-1]; d.compareHi(r, *last) > 0 {
 			last.Hi, last.HiOpen = r.Hi, r.HiOpen
@@ -210,7 +213,9 @@ func (d *Domain) Covers(lo, hi Value) Verdict {
 	if lo.tag == tagInt && hi.tag == tagInt {
 		return d.CoversInts(lo.n, hi.n)
 	}
-	i := sort.Search(len(d.Ranges), func(i int) bool { return !d.before(d.Ranges[i].Hi, d.Ranges[i].HiOpen, lo, false) })
+	i := sort.Search(len(d.Ranges), func(i int) bool {
+		return !d.before(d.Ranges[i].Hi, d.Ranges[i].HiOpen, lo, false)
+	})
 	if i == len(d.Ranges) {
 		return None
 	}

@@ -45,7 +45,8 @@ func (f Fault) Error(to Type, text, column string, row int64) error {
 	case to.Kind == JSON:
 		return sqlerr.ErrInvalidJSONText.New("Invalid JSON text: '%s' %s", text, at)
 	case to.Kind == Geometry:
-		return sqlerr.ErrCannotCreateGeometryObject.New("Cannot get geometry object from data you send to the GEOMETRY field")
+		return sqlerr.ErrCannotCreateGeometryObject.New(
+			"Cannot get geometry object from data you send to the GEOMETRY field")
 	case to.Kind == Vector:
 		return sqlerr.ErrNotAVector.New("Value cannot be converted to 'vector' type %s", at)
 	case to.IsString():

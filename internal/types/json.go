@@ -32,7 +32,8 @@ func resolveNumbers(tree any) any {
 	case json.Number:
 		if n, err := t.Int64(); err == nil {
 			return n
-		} else if u, err := strconv.ParseUint(string(t), 10, 64); err == nil {
+		}
+		if u, err := strconv.ParseUint(string(t), 10, 64); err == nil {
 			return u
 		}
 		f, _ := ParseFloat(string(t))
@@ -72,7 +73,8 @@ func appendJSON(dst []byte, tree any) []byte {
 		return AppendJSONString(dst, t)
 	case float64:
 		n := len(dst)
-		if dst = AppendFloat(dst, t, false); !strings.ContainsAny(string(dst[n:]), ".e") {
+		dst = AppendFloat(dst, t, false)
+		if !strings.ContainsAny(string(dst[n:]), ".e") {
 			dst = append(dst, ".0"...)
 		}
 		return dst

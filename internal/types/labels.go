@@ -58,7 +58,8 @@ func parseLabels(s string, t Type) (Value, Fault) {
 		}
 		if whole {
 			return UintValue(members), OK
-		} else if members != 0 {
+		}
+		if members != 0 {
 			return UintValue(members), Truncated
 		}
 	}

@@ -61,7 +61,8 @@ func scanNumeral(s string) (n numeral) {
 			n.exponent, rest = int(e), after
 		}
 	}
-	if n.text = s[:len(s)-len(rest)]; rest != "" {
+	n.text = s[:len(s)-len(rest)]
+	if rest != "" {
 		n.fault = Truncated
 	}
 	return n
@@ -119,7 +120,8 @@ func parseExact(s string, scale int) (Value, Fault) {
 	}
 	var w Wide
 	for i := range keep {
-		if w, _ = w.Mul(Wide{10}); i < len(digits) {
+		w, _ = w.Mul(Wide{10})
+		if i < len(digits) {
 			w = w.Add(Wide{uint64(digits[i] - '0')})
 		}
 	}
@@ -155,7 +157,8 @@ func floatToExact(f float64, to Type) Value {
 		v, _ := parseExact(strconv.FormatFloat(f, 'e', -1, 64), int(to.Scale))
 		return v
 	}
-	if f = math.RoundToEven(f); math.Abs(f) < 1<<63 {
+	f = math.RoundToEven(f)
+	if math.Abs(f) < 1<<63 {
 		return IntValue(int64(f))
 	}
 	n, _ := big.NewFloat(max(min(f, 1e70), -1e70)).Int(nil)
@@ -230,7 +233,8 @@ func AppendDecimal(dst []byte, v Value, scale int) []byte {
 	whole := len(digits) - scale
 	if scale == 0 {
 		return append(dst, digits...)
-	} else if whole > 0 {
+	}
+	if whole > 0 {
 		return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...)
 	}
 	dst = append(dst, '0', '.')

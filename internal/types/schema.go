@@ -50,7 +50,8 @@ func FromSQL(t sql.Type) (Type, error) {
 	case sql.DatetimeType:
 		if t.Type() == query.Type_TIMESTAMP {
 			return Type{Kind: Timestamp, Scale: uint8(s.Precision())}, nil
-		} else if t.Type() == query.Type_DATETIME {
+		}
+		if t.Type() == query.Type_DATETIME {
 			return Type{Kind: Datetime, Scale: uint8(s.Precision())}, nil
 		}
 	case sql.StringType:

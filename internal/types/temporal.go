@@ -26,7 +26,8 @@ func scanOffset(s string) (micros int64, ok bool) {
 	if len(s) != 6 || s[0] != '+' && s[0] != '-' || s[3] != ':' || strings.Trim(s[1:3]+s[4:], "0123456789") != "" {
 		return 0, false
 	}
-	if micros = int64(atoi(s[1:3]))*Hour + int64(atoi(s[4:]))*Minute; s[0] == '-' {
+	micros = int64(atoi(s[1:3]))*Hour + int64(atoi(s[4:]))*Minute
+	if s[0] == '-' {
 		micros = -micros
 	}
 	return micros, s[4] < '6' && micros > -14*Hour && micros <= 14*Hour
@@ -41,16 +42,21 @@ func scanFields(s string) (fields [6]int, count int, rest string) {
 		digits, rest = digits+clock, after
 	}
 	if len(digits) > 4 {
-		if yearDigits = 2; len(digits) == 8 || len(digits) >= 14 {
+		yearDigits = 2
+		if len(digits) == 8 || len(digits) >= 14 {
 			yearDigits = 4
 		}
 		for width := yearDigits; digits != "" && count < 6; width = min(2, len(digits)) {
-			fields[count], digits, count = atoi(digits[:width]), digits[width:], count+1
+			fields[count] = atoi(digits[:width])
+			digits = digits[width:]
+			count = count + 1
 		}
 		rest = digits + rest
 	} else {
 		for digits != "" {
-			if fields[count], count = atoi(digits), count+1; count == 6 {
+			fields[count] = atoi(digits)
+			count = count + 1
+			if count == 6 {
 				break
 			}
 			i := 0
@@ -99,7 +105,8 @@ func ParseDatetime(s string) (micros int64, hasClock bool, fault Fault) {
 // parseTime reads "[-][days ]hh:mm[:ss][.ffffff]", the same without colons, or the time of a whole DATETIME.
 func parseTime(s string) (micros int64, fault Fault) {
 	s = trimSpace(s)
-	if digits, _ := leadingDigits(s); len(digits) >= 12 || len(s) >= 12 && strings.Contains(s, " ") { // 10:11:12.005 is no date
+	// 10:11:12.005 is no date
+	if digits, _ := leadingDigits(s); len(digits) >= 12 || len(s) >= 12 && strings.Contains(s, " ") {
 		if at, hasClock, fault := ParseDatetime(s); hasClock && fault != Invalid {
 			_, clock := SplitDatetime(at)
 			if fault == Zero {
@@ -133,7 +140,8 @@ func parseTime(s string) (micros int64, fault Fault) {
 	if micros, rest = scanFraction(rest); rest != "" {
 		fault = Truncated
 	}
-	if micros += int64(min(f[0], 839))*Hour + int64(f[1])*Minute + int64(f[2])*Second; micros > MaxTime {
+	micros += int64(min(f[0], 839))*Hour + int64(f[1])*Minute + int64(f[2])*Second
+	if micros > MaxTime {
 		micros, fault = MaxTime, Truncated
 	}
 	if negative {
@@ -152,7 +160,8 @@ func fitTemporal(micros int64, to Type) (Value, Fault) {
 		return IntValue(days), OK
 	}
 	micros = days*Day + roundMicros(clock, to.Scale)
-	if micros >= (MaxDate+1)*Day || to.Kind == Timestamp && days != ZeroDate && (micros < Second || micros >= 1<<31*Second) {
+	if micros >= (MaxDate+1)*Day ||
+		to.Kind == Timestamp && days != ZeroDate && (micros < Second || micros >= 1<<31*Second) {
 		return IntValue(ZeroDate * Day), Invalid
 	}
 	return IntValue(micros), OK

@@ -49,7 +49,8 @@ func TestWideAgreesWithBig(t *testing.T) {
 			t.Fatalf("keys of %v and %v", a.Big(), b.Big())
 		}
 		if b != (Wide{}) {
-			if q, rem := a.QuoRem(b); q.Big().Cmp(want.Quo(a.Big(), b.Big())) != 0 || rem.Big().Cmp(want.Rem(a.Big(), b.Big())) != 0 {
+			if q, rem := a.QuoRem(b); q.Big().Cmp(want.Quo(a.Big(), b.Big())) != 0 ||
+				rem.Big().Cmp(want.Rem(a.Big(), b.Big())) != 0 {
 				t.Fatalf("%v / %v", a.Big(), b.Big())
 			}
 		}
@@ -63,7 +64,8 @@ func TestCollations(t *testing.T) {
 		a, b string
 		want int
 	}{
-		{Default.ID, "É", "e", 0}, {Default.ID, "ß", "SS", 0}, {Default.ID, "a", "a ", -1}, {Default.ID, "a\x00", "a", 0},
+		{Default.ID, "É", "e", 0}, {Default.ID, "ß", "SS", 0}, {Default.ID, "a", "a ", -1}, {Default.ID, "a\x00", "a",
+			0},
 		{Default.ID, "_", "a", -1}, {Default.ID, "z", "я", -1}, {Default.ID, "e\u0301", "E", 0},
 		{general, "ß", "s", 0}, {general, "a", "A  ", 0}, {general, "ox\t", "ox", -1}, {general, "_", "a", 1},
 		{bin, "a", "a ", 0}, {bin, "a", "B", 1}, {bin, "a \t", "a", -1}, {bin, "a !", "a", 1},
@@ -85,8 +87,10 @@ func TestCollations(t *testing.T) {
 	for _, id := range []sql.CollationID{Default.ID, general, bin, cased, Binary.ID, sql.Collation_utf8mb4_unicode_ci} {
 		for range 5000 {
 			c, a, b := CollationOf(id), word(), word()
-			if shared := word() + word(); r.IntN(2) == 0 {
-				a, b = shared+a+strings.Repeat(word(), 8), shared+b+strings.Repeat(word(), 8)
+			shared := word() + word()
+			if r.IntN(2) == 0 {
+				a = shared + a + strings.Repeat(word(), 8)
+				b = shared + b + strings.Repeat(word(), 8)
 			}
 			x, y := c.AppendKey(nil, a), c.AppendKey(nil, b)
 			if order := c.Compare(a, b); order != bytes.Compare(x, y) || order != 0 && bytes.HasPrefix(x, y) {
@@ -97,7 +101,9 @@ func TestCollations(t *testing.T) {
 }
 
 func TestParseText(t *testing.T) {
-	tiny, date, clock := Type{Kind: Int, Bits: 8}, Type{Kind: Date}, Type{Kind: Time}
+	tiny := Type{Kind: Int, Bits: 8}
+	date := Type{Kind: Date}
+	clock := Type{Kind: Time}
 	set := Type{Kind: Set, Collation: Default, Labels: &Labels{[]string{"a", "b"}}}
 	for _, c := range []struct {
 		text  string
@@ -106,20 +112,26 @@ func TestParseText(t *testing.T) {
 		fault Fault
 	}{
 		{"-1.5", tiny, "-2", OK}, {" 12 ", tiny, "12", OK}, {"1e2", tiny, "100", OK}, {"128", tiny, "127", OutOfRange},
-		{"3x", tiny, "3", Truncated}, {"", tiny, "0", Invalid}, {"18446744073709551615", BigUint, "18446744073709551615", OK},
+		{"3x", tiny, "3", Truncated}, {"", tiny, "0", Invalid}, {"18446744073709551615", BigUint,
+			"18446744073709551615", OK},
 		{"-1", BigUint, "0", OutOfRange}, {"1e999", BigInt, "9223372036854775807", OutOfRange},
 		{".005", DecimalOf(5, 2), "0.01", OK}, {"999.995", DecimalOf(5, 2), "999.99", OutOfRange},
-		{"1e15", Double, "1e15", OK}, {"1e14", Double, "100000000000000", OK}, {"1234567", Type{Kind: Float32}, "1234570", OK},
-		{"2020-2-29", date, "2020-02-29", OK}, {"2021-02-29", date, "0000-00-00", Invalid}, {"690102", date, "2069-01-02", OK},
-		{"0000-00-00", date, "0000-00-00", Zero}, {"2020-01-01T10:00:00+02:00", Type{Kind: Datetime}, "2020-01-01 08:00:00", OK},
+		{"1e15", Double, "1e15", OK}, {"1e14", Double, "100000000000000", OK}, {"1234567", Type{Kind: Float32},
+			"1234570", OK},
+		{"2020-2-29", date, "2020-02-29", OK}, {"2021-02-29", date, "0000-00-00", Invalid}, {"690102", date,
+			"2069-01-02", OK},
+		{"0000-00-00", date, "0000-00-00", Zero}, {"2020-01-01T10:00:00+02:00", Type{Kind: Datetime},
+			"2020-01-01 08:00:00", OK},
 		{"1969-12-31 23:59:59.96", Type{Kind: Datetime, Scale: 1}, "1970-01-01 00:00:00.0", OK},
-		{"101", clock, "00:01:01", OK}, {"-2 10:05", clock, "-58:05:00", OK}, {"2020-01-02 03:04:05", clock, "03:04:05", OK},
+		{"101", clock, "00:01:01", OK}, {"-2 10:05", clock, "-58:05:00", OK}, {"2020-01-02 03:04:05", clock, "03:04:05",
+			OK},
 		{"69", Type{Kind: Year}, "2069", OK}, {"B,a", set, "a,b", OK}, {"c", set, "", Truncated},
 		{"héé  ", VarcharOf(3, Default), "héé", OK}, {"abcd", VarcharOf(3, Default), "abc", TooLong},
 		{`{"bb":9007199254740993,"c":[1.0]}`, Type{Kind: JSON}, `{"c": [1.0], "bb": 9007199254740993}`, OK},
 	} {
 		if v, fault := ParseText(c.text, c.to); ToText(c.to, v) != c.want || fault != c.fault {
-			t.Errorf("%q as %s is %s with fault %d, want %s with %d", c.text, c.to, ToText(c.to, v), fault, c.want, c.fault)
+			t.Errorf("%q as %s is %s with fault %d, want %s with %d", c.text, c.to, ToText(c.to, v), fault, c.want,
+				c.fault)
 		}
 	}
 }
@@ -141,7 +153,8 @@ func TestDomainsAgreeWithTheirValues(t *testing.T) {
 			}
 			return NewDomain(typ, false, append([]Range(nil), ranges...)...), func(n int) bool {
 				for _, x := range ranges {
-					lo, hi := Compare(typ, x.Lo, value(n)), Compare(typ, value(n), x.Hi)
+					lo := Compare(typ, x.Lo, value(n))
+					hi := Compare(typ, value(n), x.Hi)
 					if (lo < 0 || lo == 0 && !x.LoOpen) && (x.Hi.IsNull() || hi < 0 || hi == 0 && !x.HiOpen) {
 						return true
 					}
@@ -159,7 +172,8 @@ func TestDomainsAgreeWithTheirValues(t *testing.T) {
 					a.Complement(false).Contains(v) == inA(n) {
 					t.Fatalf("%d in %v and %v", n, a.Ranges, b.Ranges)
 				}
-				least, most = min(least, a.Covers(v, v)), max(most, a.Covers(v, v))
+				least = min(least, a.Covers(v, v))
+				most = max(most, a.Covers(v, v))
 				if got := a.Covers(value(-1), v); least == most && got != least || least != most && got != Some {
 					t.Fatalf("%v covers -1..%d: %d", a.Ranges, n, got)
 				}

@@ -153,7 +153,8 @@ func (w Wide) Rescale(digits int) (Wide, bool) {
 	}
 	unit := widePow10[-digits]
 	q, r := w.QuoRem(unit)
-	if r = r.Abs(); r.Add(r).Cmp(unit) >= 0 {
+	r = r.Abs()
+	if r.Add(r).Cmp(unit) >= 0 {
 		q = q.Add(Wide{1}.negIf(w.Negative()))
 	}
 	return q, true

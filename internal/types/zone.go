@@ -39,7 +39,8 @@ func ParseZone(name string) (*time.Location, error) {
 // clocks skip that reading it is when they jump.
 func InstantOf(micros int64, zone *time.Location) time.Time {
 	wall := time.UnixMicro(micros).UTC()
-	at := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), zone)
+	at := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(),
+		zone)
 	start, end := at.ZoneBounds()
 	switch reading := DatetimeOf(at); {
 	case reading > micros:
@@ -55,7 +56,8 @@ func InstantOf(micros int64, zone *time.Location) time.Time {
 	return at
 }
 
-// Localized returns the text of a DATETIME that ends with an offset as the clocks of a zone read it, and any other as it is.
+// Localized returns the text of a DATETIME that ends with an offset as the clocks of a zone read it, and any other as
+// it is.
 func Localized(text string, zone *time.Location) string {
 	if _, ok := scanOffset(text[max(len(text)-len("+00:00"), 0):]); ok {
 		if micros, hasClock, fault := ParseDatetime(text); hasClock && fault == OK {

@@ -51,7 +51,8 @@ func (v *Vector) AppendVector(src *Vector, sel []int32) {
 	if src.Len() == 0 {
 		return
 	}
-	if v.Text = ""; n == 0 {
+	v.Text = ""
+	if n == 0 {
 		v.Reset(src.Form, 0)
 		v.Dict = src.Dict
 	}
@@ -135,10 +136,14 @@ func scatter[T any](dst, src []T, sel []int32) {
 // Moved returns a copy of v in which value i stands at places[i].
 func (v *Vector) Moved(places []int32) *Vector {
 	m := &Vector{Dict: v.Dict}
-	if m.Reset(v.Form, len(places)); v.Form != Codes {
+	m.Reset(v.Form, len(places))
+	if v.Form != Codes {
 		m.Scatter(v, places)
-	} else if scatter(m.Codes, v.Codes, places); v.HasNulls() {
-		scatter(m.EnsureNulls(), v.Nulls, places)
+	} else {
+		scatter(m.Codes, v.Codes, places)
+		if v.HasNulls() {
+			scatter(m.EnsureNulls(), v.Nulls, places)
+		}
 	}
 	return m
 }

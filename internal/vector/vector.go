@@ -102,7 +102,8 @@ func (v *Vector) IsNull(i int) bool { return len(v.Nulls) > 0 && v.Nulls[i] }
 
 // EnsureNulls gives Nulls an entry for each value, and returns it.
 func (v *Vector) EnsureNulls() []bool {
-	if have, n := len(v.Nulls), v.Len(); have < n {
+	have, n := len(v.Nulls), v.Len()
+	if have < n {
 		v.Nulls = slices.Grow(v.Nulls, n-have)[:n]
 		clear(v.Nulls[have:])
 	}
@@ -244,7 +245,8 @@ func (v *Vector) Narrow() {
 
 // Flatten turns Codes into Strs.
 func (v *Vector) Flatten() {
-	if v.Text = ""; v.Form != Codes {
+	v.Text = ""
+	if v.Form != Codes {
 		return
 	}
 	v.Form, v.Strs = Strs, Resize(v.Strs, len(v.Codes))

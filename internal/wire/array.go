@@ -26,7 +26,8 @@ func swap(b []byte, width int) {
 // AppendWords appends a's elements, little-endian.
 func AppendWords[T Word](dst []byte, a []T) []byte {
 	start := len(dst)
-	if dst = append(dst, bytesOf(a)...); !littleEndian {
+	dst = append(dst, bytesOf(a)...)
+	if !littleEndian {
 		swap(dst[start:], int(unsafe.Sizeof(a[0])))
 	}
 	return dst
@@ -41,7 +42,8 @@ func Words[T Word](s string) []T {
 		return unsafe.Slice((*T)(p), len(s)/width)
 	}
 	a := make([]T, len(s)/width)
-	if copy(bytesOf(a), s); !littleEndian {
+	copy(bytesOf(a), s)
+	if !littleEndian {
 		swap(bytesOf(a), width)
 	}
 	return a

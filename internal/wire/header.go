@@ -48,12 +48,16 @@ func (w *Writer) Header(magic string, number uint64) {
 // CheckHeader verifies that data starts with the header of that magic and number.
 func CheckHeader(file string, data []byte, magic string, number uint64) error {
 	r := NewReader(View(data))
-	foundMagic, version, foundNumber, sum := r.Take(len(magic)), r.Fixed32(), r.Fixed64(), r.Fixed32()
+	foundMagic := r.Take(len(magic))
+	version := r.Fixed32()
+	foundNumber := r.Fixed64()
+	sum := r.Fixed32()
 	switch {
 	case r.Err() != nil || foundMagic != magic:
 		return Damaged(file, 0, "it does not start with "+magic)
 	case version > Version:
-		return sqlerr.ErrBadDefinition.New("file %s has format version %d, which is newer than this Firn reads (%d)", file, version, Version)
+		return sqlerr.ErrBadDefinition.New("file %s has format version %d, which is newer than this Firn reads (%d)",
+			file, version, Version)
 	case sum != Checksum(data[:HeaderSize-4]):
 		return Damaged(file, 0, "wrong header checksum")
 	case foundNumber != number:

@@ -18,8 +18,10 @@ func (t *Table) Shown(e *Expression) string {
 		return e.Text
 	}
 	tree, err := parsed.Tree(context.Background())
-	if p := (printer{table: t}); err == nil {
-		if text := p.print(tree); !p.failed {
+	p := printer{table: t}
+	if err == nil {
+		text := p.print(tree)
+		if !p.failed {
 			return text
 		}
 	}
@@ -27,8 +29,10 @@ func (t *Table) Shown(e *Expression) string {
 }
 
 var functionSynonyms = map[string]string{
-	"current_timestamp": "now", "localtime": "now", "localtimestamp": "now", "current_date": "curdate", "current_time": "curtime",
-	"lcase": "lower", "ucase": "upper", "substring": "substr", "ceil": "ceiling", "power": "pow", "character_length": "char_length",
+	"current_timestamp": "now", "localtime": "now", "localtimestamp": "now", "current_date": "curdate",
+	"current_time": "curtime",
+	"lcase":        "lower", "ucase": "upper", "substring": "substr", "ceil": "ceiling", "power": "pow",
+	"character_length": "char_length",
 }
 
 type printer struct {
@@ -64,14 +68,16 @@ func (p *printer) print(e sqlparser.Expr) string {
 	case *sqlparser.SQLVal:
 		if n.Type == sqlparser.StrVal {
 			return "_utf8mb4" + dialect.QuoteString(string(n.Val))
-		} else if digits, negative := strings.CutPrefix(sqlparser.String(n), "-"); negative {
+		}
+		if digits, negative := strings.CutPrefix(sqlparser.String(n), "-"); negative {
 			return "-(" + digits + ")"
 		}
 		return sqlparser.String(n)
 	case *sqlparser.UnaryExpr:
 		if text, ok := n.Expr.(*sqlparser.SQLVal); ok && n.Operator[0] == '_' {
 			return strings.TrimSpace(n.Operator) + dialect.QuoteString(string(text.Val))
-		} else if n.Operator == "-" {
+		}
+		if n.Operator == "-" {
 			return "-(" + p.print(n.Expr) + ")"
 		}
 	case *sqlparser.NotExpr:
@@ -79,7 +85,8 @@ func (p *printer) print(e sqlparser.Expr) string {
 			return "(0 = " + p.print(column) + ")"
 		}
 	case *sqlparser.ConvertExpr:
-		if name := strings.ToLower(n.Type.Type); name == "signed" || name == "unsigned" || name == "date" || name == "json" {
+		if name := strings.ToLower(n.Type.Type); name == "signed" || name == "unsigned" || name == "date" ||
+			name == "json" {
 			return "cast(" + p.print(n.Expr) + " as " + name + ")"
 		}
 	case *sqlparser.NullVal:
@@ -109,7 +116,8 @@ func (p *printer) print(e sqlparser.Expr) string {
 		var args []sqlparser.Expr
 		for _, arg := range n.Exprs {
 			aliased, ok := arg.(*sqlparser.AliasedExpr)
-			if p.failed = p.failed || !ok; ok {
+			p.failed = p.failed || !ok
+			if ok {
 				args = append(args, aliased.Expr)
 			}
 		}

@@ -65,7 +65,8 @@ func (t *Table) setOptions(o dialect.TableOptions) error {
 	if err != nil {
 		return err
 	}
-	if t.Collation = collation.ID.Name(); o.Comment != nil {
+	t.Collation = collation.ID.Name()
+	if o.Comment != nil {
 		t.Comment = *o.Comment
 	}
 	for i := range t.Columns {
@@ -99,7 +100,9 @@ func (t *Table) drop(d *dialect.DropPart) error {
 		remove(&t.ClusterBy, named)
 	case either("foreign") && remove(&t.ForeignKeys, func(k ForeignKey) bool { return named(k.Name) }):
 	case either("check") && remove(&t.Checks, func(c Check) bool { return named(c.Name) }):
-	case either("index") && remove(&t.Indexes, func(i Index) bool { return named(i.Name) && (d.Kind == "index" || i.IsUnique()) }):
+	case either("index") && remove(&t.Indexes, func(i Index) bool {
+		return named(i.Name) && (d.Kind == "index" || i.IsUnique())
+	}):
 	case d.IfExists:
 	case d.Kind == "constraint":
 		return sqlerr.ErrConstraintNotFound.New("Constraint '%s' does not exist.", d.Name)
@@ -116,23 +119,29 @@ func (t *Table) checkUnused(name string) error {
 	for _, c := range t.Columns {
 		if c.Generated.reads(name) {
 			return sqlerr.ErrDependentByGeneratedColumn.New("Column '%s' has a generated column dependency.", name)
-		} else if c.DefaultExpr.reads(name) {
-			return sqlerr.ErrDependentByDefault.New("Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed.", name, t.Name)
+		}
+		if c.DefaultExpr.reads(name) {
+			return sqlerr.ErrDependentByDefault.New(
+				"Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or "+
+					"renamed.", name, t.Name)
 		}
 	}
 	for _, c := range t.Checks {
 		if c.Expr.reads(name) {
-			return sqlerr.ErrDependentByCheckConstraint.New("Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed.", c.Name, name)
+			return sqlerr.ErrDependentByCheckConstraint.New(
+				"Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed.", c.Name, name)
 		}
 	}
 	for _, index := range t.Indexes {
 		if slices.ContainsFunc(index.Keys, func(k Key) bool { return k.Expr.reads(name) }) {
-			return sqlerr.ErrDependentByFunctionalIndex.New("Column '%s' has a functional index dependency and cannot be dropped or renamed.", name)
+			return sqlerr.ErrDependentByFunctionalIndex.New(
+				"Column '%s' has a functional index dependency and cannot be dropped or renamed.", name)
 		}
 	}
 	for _, key := range t.ForeignKeys {
 		if t.Column(name) < 0 && containsName(key.Columns, name) {
-			return sqlerr.ErrFKColumnCannotDrop.New("Cannot drop column '%s': needed in a foreign key constraint '%s'", name, key.Name)
+			return sqlerr.ErrFKColumnCannotDrop.New("Cannot drop column '%s': needed in a foreign key constraint '%s'",
+				name, key.Name)
 		}
 	}
 	return nil
@@ -230,7 +239,8 @@ func (t *Table) renameColumns(changes []dialect.Alteration) error {
 		} else if err == nil && !strings.EqualFold(p.From, p.To) {
 			err = t.checkUnused(p.From)
 		}
-		if names[strings.ToLower(p.From)] = p.To; err != nil {
+		names[strings.ToLower(p.From)] = p.To
+		if err != nil {
 			return err
 		}
 	}
@@ -248,7 +258,8 @@ func (t *Table) renameColumns(changes []dialect.Alteration) error {
 	}
 	for _, key := range t.ForeignKeys {
 		for i := range key.Columns {
-			if rename(&key.Columns[i]); t.Is(t.ParentOf(&key)) {
+			rename(&key.Columns[i])
+			if t.Is(t.ParentOf(&key)) {
 				rename(&key.ParentColumns[i])
 			}
 		}
@@ -281,7 +292,8 @@ func (t *Table) Rename(to dialect.Name) {
 	}
 	for i := range t.ForeignKeys {
 		key := &t.ForeignKeys[i]
-		if follow(&key.Name, "_ibfk_"); t.Is(t.ParentOf(key)) {
+		follow(&key.Name, "_ibfk_")
+		if t.Is(t.ParentOf(key)) {
 			key.Parent = to
 		} else {
 			key.Parent = t.ParentOf(key)

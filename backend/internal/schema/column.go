@@ -32,9 +32,15 @@ func ColumnFor(name string, t types.Type, nullable bool) Column {
 // Inherit takes what CREATE TABLE ... AS keeps of the column that c is copied from.
 func (c *Column) Inherit(from *Column) {
 	if c.Type == from.Type {
-		c.Declared, c.Comment, c.SRID, c.NamesCharset = from.Declared, from.Comment, from.SRID, from.NamesCharset
+		c.Declared = from.Declared
+		c.Comment = from.Comment
+		c.SRID = from.SRID
+		c.NamesCharset = from.NamesCharset
 		c.Unsigned, c.Digits = from.Unsigned, from.Digits
-		c.Default, c.DefaultText, c.DefaultNow, c.UpdateNow = from.Default, from.DefaultText, from.DefaultNow, from.UpdateNow
+		c.Default = from.Default
+		c.DefaultText = from.DefaultText
+		c.DefaultNow = from.DefaultNow
+		c.UpdateNow = from.UpdateNow
 		if from.DefaultExpr != nil && from.DefaultExpr.Columns == nil {
 			c.DefaultExpr = from.DefaultExpr
 		}
@@ -46,7 +52,8 @@ func (c *Column) IsNarrower() bool {
 	return c.Unsigned || c.Digits != nil || c.Type.Kind == types.Geometry
 }
 
-// Narrow rounds and bounds a number of the column's Type as UNSIGNED and (M,D) ask, and reports whether it was in range.
+// Narrow rounds and bounds a number of the column's Type as UNSIGNED and (M,D) ask, and reports whether it was in
+// range.
 func (c *Column) Narrow(v types.Value) (_ types.Value, inRange bool) {
 	switch {
 	case c.Unsigned && types.Compare(c.Type, v, Zero(c.Type)) < 0:
@@ -56,22 +63,33 @@ func (c *Column) Narrow(v types.Value) (_ types.Value, inRange bool) {
 	}
 	unit := math.Pow10(min(c.Digits[1], types.MaxScale))
 	whole, fraction := math.Modf(v.Float())
-	rounded, most := whole+math.RoundToEven(fraction*unit)/unit, math.Pow10(c.Digits[0]-c.Digits[1])-1/unit
+	rounded := whole + math.RoundToEven(fraction*unit)/unit
+	most := math.Pow10(c.Digits[0]-c.Digits[1]) - 1/unit
 	return types.Cast(types.FloatValue(min(max(rounded, -most), most)), types.Double, c.Type), math.Abs(rounded) <= most
 }
 
 // HasDefault reports whether a row may leave the column out.
 func (c *Column) HasDefault() bool {
-	return c.Nullable && !c.NoDefault || !c.Default.IsNull() || c.DefaultExpr != nil || c.DefaultNow || c.AutoIncrement || c.Generated != nil || c.Type.Kind == types.Enum
+	return c.Nullable && !c.NoDefault || !c.Default.IsNull() || c.DefaultExpr != nil || c.DefaultNow ||
+		c.AutoIncrement || c.Generated != nil || c.Type.Kind == types.Enum
 }
 
 func (t *Table) newColumn(d *dialect.Column, ev Evaluator) (c Column, err error) {
-	c = Column{Origin: -1, AutoIncrement: d.AutoIncrement, Invisible: d.Invisible, Comment: d.Comment, SRID: d.Type.SRID, NamesCharset: d.Type.Charset != dialect.Charset{}}
-	c.Name, c.Nullable = d.Name, !d.NotNull && !d.AutoIncrement
+	c = Column{
+		Origin:        -1,
+		AutoIncrement: d.AutoIncrement,
+		Invisible:     d.Invisible,
+		Comment:       d.Comment,
+		SRID:          d.Type.SRID,
+		NamesCharset:  d.Type.Charset != dialect.Charset{},
+	}
+	c.Name = d.Name
+	c.Nullable = !d.NotNull && !d.AutoIncrement
 	if c.Type, c.Declared, err = TypeOf(d.Type, d.Name, t.DefaultCollation()); err != nil {
 		return c, err
 	}
-	if c.Unsigned = d.Type.Unsigned && c.Type.IsNumber() && !c.Type.IsInteger(); c.Type.Class() == types.Float && len(d.Type.Size) == 2 {
+	c.Unsigned = d.Type.Unsigned && c.Type.IsNumber() && !c.Type.IsInteger()
+	if c.Type.Class() == types.Float && len(d.Type.Size) == 2 {
 		c.Digits = d.Type.Size
 	}
 	switch {
@@ -80,10 +98,12 @@ func (t *Table) newColumn(d *dialect.Column, ev Evaluator) (c Column, err error)
 	case d.OnUpdate != nil && !isNow(d.OnUpdate, c.Type):
 		return c, sqlerr.ErrInvalidOnUpdate.New("Invalid ON UPDATE clause for '%s' column", c.Name)
 	case d.Generated != nil && (d.Default != nil || d.OnUpdate != nil || d.AutoIncrement):
-		return c, sqlerr.ErrWrongUsage.New("Incorrect usage of DEFAULT, ON UPDATE or AUTO_INCREMENT and generated column")
+		return c, sqlerr.ErrWrongUsage.New(
+			"Incorrect usage of DEFAULT, ON UPDATE or AUTO_INCREMENT and generated column")
 	case d.Generated != nil:
 		c.Virtual = !d.Stored
-		c.Generated, err = newExpression(d.Generated, sqlerr.ErrGeneratedColumnFunction, "generated column '"+c.Name+"'")
+		c.Generated, err = newExpression(d.Generated, sqlerr.ErrGeneratedColumnFunction,
+			"generated column '"+c.Name+"'")
 		return c, err
 	}
 	c.UpdateNow = d.OnUpdate != nil
@@ -96,12 +116,17 @@ var namesClock = regexp.MustCompile(`(?i)^(current_timestamp|now|localtime)`).Ma
 func isNow(e *dialect.Expr, t types.Type) bool {
 	name, precision, _ := strings.Cut(strings.ToLower(e.Text()), "(")
 	precision = strings.TrimLeft(strings.Trim(precision, " )"), "0")
-	return slices.Contains([]string{"current_timestamp", "now", "localtime", "localtimestamp"}, strings.TrimSpace(name)) &&
-		(t.Kind == types.Datetime || t.Kind == types.Timestamp) && precision == []string{"", "1", "2", "3", "4", "5", "6"}[t.Scale]
+	return slices.Contains([]string{"current_timestamp", "now", "localtime", "localtimestamp"},
+		strings.TrimSpace(name)) &&
+		(t.Kind == types.Datetime || t.Kind == types.Timestamp) &&
+		precision == []string{"", "1", "2", "3", "4", "5", "6"}[t.Scale]
 }
 
 func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
-	c.Default, c.DefaultText, c.DefaultExpr, c.DefaultNow = types.Value{}, nil, nil, false
+	c.Default = types.Value{}
+	c.DefaultText = nil
+	c.DefaultExpr = nil
+	c.DefaultNow = false
 	invalid := sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
 	switch {
 	case e == nil:
@@ -124,7 +149,8 @@ func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
 	case v.IsNull() && fits && (c.Nullable || c.AutoIncrement):
 		return nil
 	case !v.IsNull() && c.Type.Kind >= types.Text:
-		return sqlerr.ErrBlobCannotHaveDefault.New("BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value", c.Name)
+		return sqlerr.ErrBlobCannotHaveDefault.New(
+			"BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value", c.Name)
 	case v.IsNull() || !fits || c.AutoIncrement || c.Type.Kind == types.Enum && !isLabel(e, c.Type, v):
 		return invalid
 	}
@@ -144,7 +170,8 @@ func isLabel(e *dialect.Expr, t types.Type, v types.Value) bool {
 	return literal.Kind != dialect.Number && t.Collation.Compare(strings.TrimRight(literal.Text, " "), t.Label(v)) == 0
 }
 
-var volatileFunctions = strings.Fields(`now sysdate curdate curtime current_timestamp current_date current_time localtime
+var volatileFunctions = strings.Fields(
+	`now sysdate curdate curtime current_timestamp current_date current_time localtime
 	localtimestamp utc_date utc_time utc_timestamp rand random uuid uuid_short random_bytes connection_id user current_user
 	database schema last_insert_id found_rows row_count sleep get_lock release_lock release_all_locks is_free_lock is_used_lock load_file version`)
 

@@ -64,7 +64,8 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error
 	for _, k := range d.Keys {
 		key := Key{Prefix: k.Prefix, Descending: k.Descending}
 		if k.Expr != nil {
-			if key.Expr, err = newExpression(k.Expr, sqlerr.ErrFunctionalIndexFunction, "functional index '"+d.Name+"'"); err != nil {
+			if key.Expr, err = newExpression(k.Expr, sqlerr.ErrFunctionalIndexFunction,
+				"functional index '"+d.Name+"'"); err != nil {
 				return err
 			}
 		} else if i := t.Column(k.Column); i >= 0 {
@@ -75,9 +76,12 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error
 		for _, c := range written {
 			if d.Kind != "primary" || c.Name != key.Column {
 				continue
-			} else if c.Null || c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.Primary {
-				return sqlerr.ErrPrimaryCannotHaveNull.New("All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
-			} else if c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.AutoIncrement {
+			}
+			if c.Null || c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.Primary {
+				return sqlerr.ErrPrimaryCannotHaveNull.New(
+					"All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
+			}
+			if c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.AutoIncrement {
 				return sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
 			}
 		}
@@ -114,14 +118,19 @@ func (index *Index) ColumnNames() (names []string) {
 
 func (t *Table) addForeignKey(d *dialect.ForeignKey) error {
 	key := ForeignKey{
-		Name: cmp.Or(d.Name, t.nextName("_ibfk_", t.ConstraintNames())), Parent: d.Parent, OnDelete: d.OnDelete, OnUpdate: d.OnUpdate,
-		Columns: slices.Clone(d.Columns), ParentColumns: slices.Clone(d.ParentColumns),
+		Name:          cmp.Or(d.Name, t.nextName("_ibfk_", t.ConstraintNames())),
+		Parent:        d.Parent,
+		OnDelete:      d.OnDelete,
+		OnUpdate:      d.OnUpdate,
+		Columns:       slices.Clone(d.Columns),
+		ParentColumns: slices.Clone(d.ParentColumns),
 	}
 	if strings.EqualFold(key.Parent.Database, t.Database) {
 		key.Parent.Database = ""
 	}
 	if len(key.Columns) != len(key.ParentColumns) || len(key.Columns) == 0 {
-		return sqlerr.ErrWrongFKDef.New("Incorrect foreign key definition for '%s': Key reference and table reference don't match", key.Name)
+		return sqlerr.ErrWrongFKDef.New(
+			"Incorrect foreign key definition for '%s': Key reference and table reference don't match", key.Name)
 	}
 	for i, at := range t.Positions(key.Columns) {
 		if at >= 0 {

@@ -26,8 +26,10 @@ func Collation(c dialect.Charset, otherwise *types.Collation) (*types.Collation,
 	if c.Collation != "" {
 		if id, err = sql.ParseCollation("", c.Collation, false); err != nil {
 			return nil, sqlerr.ErrUnknownCollation.New("Unknown collation: '%s'", c.Collation)
-		} else if c.Name != "" && id.CharacterSet() != charset {
-			return nil, sqlerr.ErrCollationCharsetMismatch.New("COLLATION '%s' is not valid for CHARACTER SET '%s'", c.Collation, c.Name)
+		}
+		if c.Name != "" && id.CharacterSet() != charset {
+			return nil, sqlerr.ErrCollationCharsetMismatch.New("COLLATION '%s' is not valid for CHARACTER SET '%s'",
+				c.Collation, c.Name)
 		}
 	} else if charset == sql.CharacterSet_utf8mb4 {
 		return types.Default, nil
@@ -70,7 +72,8 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 	switch d.Name {
 	case "tinyint", "smallint", "mediumint", "int", "bigint":
 		tooBig(sqlerr.ErrTooBigDisplayWidth, "display width", size(0, 0), 255)
-		if t = (types.Type{Kind: types.Int, Bits: integerBits[d.Name]}); d.Unsigned {
+		t = types.Type{Kind: types.Int, Bits: integerBits[d.Name]}
+		if d.Unsigned {
 			t.Kind = types.Uint
 		} else if d.Name == "tinyint" && size(0, 0) == 1 {
 			declared = "tinyint(1)"
@@ -81,7 +84,8 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 		tooBig(sqlerr.ErrTooBigPrecision, "precision", precision, types.MaxPrecision)
 		t = types.DecimalOf(precision, scale)
 	case "float", "double":
-		if t = types.Double; d.Name == "float" && (len(d.Size) != 1 || d.Size[0] <= 24) {
+		t = types.Double
+		if d.Name == "float" && (len(d.Size) != 1 || d.Size[0] <= 24) {
 			t.Kind = types.Float32
 		}
 		if len(d.Size) == 2 {
@@ -102,20 +106,24 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 	case "vector":
 		tooBig(sqlerr.ErrExceedsVectorMaxDimensions, "dimension", size(0, 0), 16383)
 		t = types.Type{Kind: types.Vector, Length: uint32(size(0, 2048))}
-	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection":
+	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon",
+		"geometrycollection":
 		return types.Type{Kind: types.Geometry}, strings.Replace(d.Name, "geometryc", "geomc", 1), nil
 	default:
 		t, err = stringType(d, size(0, -1), name, otherwise)
 	}
 	if d.Charset.Name != "" && t.Collation == nil && err == nil {
-		err = sqlerr.ErrSyntax.New("You have an error in your SQL syntax: '%s' is no text, and so has no character set", name)
+		err = sqlerr.ErrSyntax.New("You have an error in your SQL syntax: '%s' is no text, and so has no character set",
+			name)
 	} else if len(d.Size) == 2 && d.Size[0] < d.Size[1] && err == nil {
-		err = sqlerr.ErrScaleAbovePrecision.New("For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '%s').", name)
+		err = sqlerr.ErrScaleAbovePrecision.New(
+			"For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '%s').", name)
 	}
 	if err != nil {
 		return t, "", err
 	}
-	if declared = cmp.Or(declared, Declare(t)); d.Unsigned && t.Kind != types.Uint && t.IsNumber() {
+	declared = cmp.Or(declared, Declare(t))
+	if d.Unsigned && t.Kind != types.Uint && t.IsNumber() {
 		declared += " unsigned"
 	}
 	if d.Zerofill {
@@ -130,9 +138,12 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 	}
 	if strings.HasSuffix(d.Name, "binary") || strings.HasSuffix(d.Name, "blob") {
 		if d.Charset.Name != "" || d.Binary {
-			return t, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: '%s' is binary, and so has no character set", name)
-		} else if d.Charset.Collation != "" && t.Collation != types.Binary {
-			return t, sqlerr.ErrCollationCharsetMismatch.New("COLLATION '%s' is not valid for CHARACTER SET 'binary'", d.Charset.Collation)
+			return t, sqlerr.ErrSyntax.New(
+				"You have an error in your SQL syntax: '%s' is binary, and so has no character set", name)
+		}
+		if d.Charset.Collation != "" && t.Collation != types.Binary {
+			return t, sqlerr.ErrCollationCharsetMismatch.New("COLLATION '%s' is not valid for CHARACTER SET 'binary'",
+				d.Charset.Collation)
 		}
 		t.Collation = types.Binary
 	} else if d.Binary {
@@ -147,7 +158,8 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 	case "enum", "set":
 		return labelledType(d, t, name)
 	case "char", "binary":
-		if t.Kind = types.Char; size < 0 {
+		t.Kind = types.Char
+		if size < 0 {
 			size = 1
 		}
 	case "varchar", "varbinary":
@@ -162,10 +174,12 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 		t.Kind, t.Length = types.Text, textBytes(class)
 		return t, nil
 	default:
-		return t, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: '%s' cannot have the type %s", name, d.Name)
+		return t, sqlerr.ErrSyntax.New("You have an error in your SQL syntax: '%s' cannot have the type %s", name,
+			d.Name)
 	}
 	if size > most {
-		return t, sqlerr.ErrTooBigColumnLength.New("Column length too big for column '%s' (max = %d); use BLOB or TEXT instead", name, most)
+		return t, sqlerr.ErrTooBigColumnLength.New(
+			"Column length too big for column '%s' (max = %d); use BLOB or TEXT instead", name, most)
 	}
 	t.Length = uint32(size)
 	return t, nil
@@ -186,18 +200,22 @@ func labelledType(d dialect.DataType, t types.Type, name string) (types.Type, er
 		}
 		key := string(t.Collation.AppendKey(nil, label))
 		if seen[key] {
-			return t, sqlerr.ErrDuplicatedValueInType.New("Column '%s' has duplicated value '%s' in %s", name, label, strings.ToUpper(d.Name))
-		} else if t.Kind == types.Set && strings.Contains(label, ",") {
+			return t, sqlerr.ErrDuplicatedValueInType.New("Column '%s' has duplicated value '%s' in %s", name, label,
+				strings.ToUpper(d.Name))
+		}
+		if t.Kind == types.Set && strings.Contains(label, ",") {
 			return t, sqlerr.ErrIllegalValueForType.New("Illegal set '%s' value found during parsing", label)
 		}
-		seen[key], t.Labels.Names = true, append(t.Labels.Names, label)
+		seen[key] = true
+		t.Labels.Names = append(t.Labels.Names, label)
 	}
 	return t, nil
 }
 
 // Storable returns the type of a column that is made for the values of an expression.
 func Storable(t types.Type) types.Type {
-	switch t = t.Shown(); {
+	t = t.Shown()
+	switch {
 	case t.Kind == types.Null:
 		return types.Type{Kind: types.Varchar, Collation: types.Binary}
 	case t.Kind == types.Text:

@@ -39,20 +39,29 @@ func (t *Table) addHidden(before []Column, ev Evaluator) error {
 			case isArray && index.IsUnique():
 				return sqlerr.ErrNotSupported.New("Firn does not support unique multi-valued indexes")
 			case typ.Kind == types.JSON:
-				return sqlerr.ErrFunctionalIndexOnJSON.New("Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
+				return sqlerr.ErrFunctionalIndexOnJSON.New(
+					"Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
 			case !index.IsUnique():
 				continue
 			}
 			c := ColumnFor(key.Column, typ, true)
 			if at := slices.IndexFunc(before, func(old Column) bool { return old.Name == key.Column }); at >= 0 {
-				c.ID, c.Origin, c.Fill, key.Expr = before[at].ID, before[at].Origin, before[at].Fill, before[at].Generated
+				c.ID = before[at].ID
+				c.Origin = before[at].Origin
+				c.Fill = before[at].Fill
+				key.Expr = before[at].Generated
 			}
 			for n := 1; key.Column == ""; n++ {
-				if c.Name = fmt.Sprint("!hidden!", n); !slices.ContainsFunc(slices.Concat(t.Columns, before), func(other Column) bool { return other.Name == c.Name }) {
+				c.Name = fmt.Sprint("!hidden!", n)
+				if !slices.ContainsFunc(slices.Concat(t.Columns, before),
+					func(other Column) bool { return other.Name == c.Name }) {
 					key.Column = c.Name
 				}
 			}
-			c.Generated, c.Virtual, c.Invisible, c.Hidden = key.Expr, true, true, true
+			c.Generated = key.Expr
+			c.Virtual = true
+			c.Invisible = true
+			c.Hidden = true
 			t.Columns = append(t.Columns, c)
 		}
 	}

@@ -21,18 +21,22 @@ func (t *Table) Create(next uint64) string {
 	for i := range t.Indexes {
 		lines = append(lines, t.Indexes[i].definition(t))
 	}
-	for _, key := range slices.SortedFunc(slices.Values(t.ForeignKeys), func(a, b ForeignKey) int { return strings.Compare(a.Name, b.Name) }) {
+	for _, key := range slices.SortedFunc(slices.Values(t.ForeignKeys),
+		func(a, b ForeignKey) int { return strings.Compare(a.Name, b.Name) }) {
 		lines = append(lines, key.String())
 	}
-	for _, check := range slices.SortedFunc(slices.Values(t.Checks), func(a, b Check) int { return strings.Compare(a.Name, b.Name) }) {
-		lines = append(lines, fmt.Sprintf("CONSTRAINT %s CHECK (%s)%s", dialect.QuoteName(check.Name), t.Shown(&check.Expr),
-			when(check.NotEnforced, " /*!80016 NOT ENFORCED */")))
+	for _, check := range slices.SortedFunc(slices.Values(t.Checks),
+		func(a, b Check) int { return strings.Compare(a.Name, b.Name) }) {
+		lines = append(lines,
+			fmt.Sprintf("CONSTRAINT %s CHECK (%s)%s", dialect.QuoteName(check.Name), t.Shown(&check.Expr),
+				when(check.NotEnforced, " /*!80016 NOT ENFORCED */")))
 	}
 	if auto := t.AutoIncrement(); auto >= 0 {
 		_, most := t.Columns[auto].Type.Bounds()
 		next = min(next, most.Uint())
 	}
-	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n) ENGINE=InnoDB", when(t.Temporary, "TEMPORARY "), dialect.QuoteName(t.Name), strings.Join(lines, ",\n  ")) +
+	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n) ENGINE=InnoDB", when(t.Temporary, "TEMPORARY "),
+		dialect.QuoteName(t.Name), strings.Join(lines, ",\n  ")) +
 		when(next > 1 && t.AutoIncrement() >= 0, fmt.Sprint(" AUTO_INCREMENT=", next)) +
 		" DEFAULT CHARSET=" + collation.ID.CharacterSet().Name() + CollateClause(collation, "=") +
 		when(t.Comment != "", " COMMENT="+dialect.QuoteString(t.Comment)) +
@@ -89,8 +93,10 @@ func (c *Column) ShownDefault(t *Table) (text string, ok bool) {
 
 // Extra returns information_schema's EXTRA.
 func (c *Column) Extra() string {
-	return strings.TrimSpace(when(c.AutoIncrement, "auto_increment") + when(c.DefaultNow || c.DefaultExpr != nil, "DEFAULT_GENERATED") +
-		when(c.UpdateNow, " on update "+c.now()) + when(c.Generated != nil, c.storage()+" GENERATED") + when(c.Invisible, " INVISIBLE"))
+	return strings.TrimSpace(when(c.AutoIncrement, "auto_increment") +
+		when(c.DefaultNow || c.DefaultExpr != nil, "DEFAULT_GENERATED") +
+		when(c.UpdateNow, " on update "+c.now()) + when(c.Generated != nil, c.storage()+" GENERATED") +
+		when(c.Invisible, " INVISIBLE"))
 }
 
 func (c *Column) storage() string { return when(c.Virtual, "VIRTUAL") + when(!c.Virtual, "STORED") }
@@ -99,7 +105,8 @@ func (c *Column) definition(t *Table) string {
 	text := dialect.QuoteName(c.Name) + " " + c.Declared
 	if own := c.Type.Collation; own != nil && (own != types.Binary || c.Type.IsLabelled()) {
 		named := c.NamesCharset || own != t.DefaultCollation()
-		text += when(named, " CHARACTER SET "+own.ID.CharacterSet().Name()) + when(named || !isPrimary(own), " COLLATE "+own.ID.Name())
+		text += when(named, " CHARACTER SET "+own.ID.CharacterSet().Name()) +
+			when(named || !isPrimary(own), " COLLATE "+own.ID.Name())
 	}
 	if c.Generated != nil {
 		text += fmt.Sprintf(" GENERATED ALWAYS AS (%s) %s", t.Shown(c.Generated), c.storage())
@@ -118,34 +125,42 @@ func (c *Column) definition(t *Table) string {
 	default:
 		text += " DEFAULT " + dialect.QuoteString(shown)
 	}
-	return text + when(c.UpdateNow, " ON UPDATE "+c.now()) + when(c.AutoIncrement, " AUTO_INCREMENT") + when(c.Invisible, " /*!80023 INVISIBLE */") +
+	return text + when(c.UpdateNow, " ON UPDATE "+c.now()) + when(c.AutoIncrement, " AUTO_INCREMENT") +
+		when(c.Invisible, " /*!80023 INVISIBLE */") +
 		when(c.Comment != "", " COMMENT "+dialect.QuoteString(c.Comment))
 }
 
 func (index *Index) definition(t *Table) string {
 	keys := make([]string, len(index.Keys))
 	for i, key := range index.Keys {
-		if keys[i] = dialect.QuoteName(key.Column); key.Expr != nil {
+		keys[i] = dialect.QuoteName(key.Column)
+		if key.Expr != nil {
 			keys[i] = "(" + t.Shown(key.Expr) + ")"
 		}
 		keys[i] += when(key.Prefix > 0, fmt.Sprintf("(%d)", key.Prefix)) + when(key.Descending, " DESC")
 	}
-	return when(index.Kind != "index", strings.ToUpper(index.Kind)+" ") + "KEY " + when(index.Kind != "primary", dialect.QuoteName(index.Name)+" ") +
+	return when(index.Kind != "index", strings.ToUpper(index.Kind)+" ") + "KEY " +
+		when(index.Kind != "primary", dialect.QuoteName(index.Name)+" ") +
 		"(" + strings.Join(keys, ",") + ")" + when(index.Comment != "", " COMMENT "+dialect.QuoteString(index.Comment))
 }
 
 // String returns the key as CREATE TABLE and MySQL's errors spell it.
 func (key *ForeignKey) String() string {
-	return fmt.Sprintf("CONSTRAINT %s FOREIGN KEY %s REFERENCES %s%s %s", dialect.QuoteName(key.Name), NameList(key.Columns),
-		when(key.Parent.Database != "", dialect.QuoteName(key.Parent.Database)+"."), dialect.QuoteName(key.Parent.Name), NameList(key.ParentColumns)) +
+	return fmt.Sprintf("CONSTRAINT %s FOREIGN KEY %s REFERENCES %s%s %s", dialect.QuoteName(key.Name),
+		NameList(key.Columns),
+		when(key.Parent.Database != "", dialect.QuoteName(key.Parent.Database)+"."), dialect.QuoteName(key.Parent.Name),
+		NameList(key.ParentColumns)) +
 		when(key.OnDelete != "" && key.OnDelete != "NO ACTION", " ON DELETE "+key.OnDelete) +
 		when(key.OnUpdate != "" && key.OnUpdate != "NO ACTION", " ON UPDATE "+key.OnUpdate)
 }
 
-// KeyOf returns information_schema's COLUMN_KEY. Without a primary key, the first unique key of NOT NULL columns is one.
+// KeyOf returns information_schema's COLUMN_KEY. Without a primary key, the first unique key of NOT NULL columns is
+// one.
 func (t *Table) KeyOf(column string) (key string) {
 	for i, index := range t.Indexes {
-		primary := i == 0 && index.IsUnique() && !slices.ContainsFunc(index.Keys, func(k Key) bool { return t.Columns[t.Column(k.Column)].Nullable })
+		primary := i == 0 && index.IsUnique() && !slices.ContainsFunc(index.Keys, func(k Key) bool {
+			return t.Columns[t.Column(k.Column)].Nullable
+		})
 		switch {
 		case primary && containsName(index.ColumnNames(), column):
 			return "PRI"

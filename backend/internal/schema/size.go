@@ -11,12 +11,14 @@ const maxRowBytes = 65535
 func (t *Table) checkRowSize() error {
 	size, nullable := 0, 0
 	for _, c := range t.Columns {
-		if size += storedBytes(c.Type); c.Nullable {
+		size += storedBytes(c.Type)
+		if c.Nullable {
 			nullable++
 		}
 	}
 	if size+(nullable+7)/8 > maxRowBytes {
-		return sqlerr.ErrRowTooLarge.New("Row size too large: the columns of '%s' may take at most %d bytes, not counting BLOBs. Change some to TEXT or BLOB", t.Name, maxRowBytes)
+		return sqlerr.ErrRowTooLarge.New("Row size too large: the columns of '%s' may take at most %d bytes, not "+
+			"counting BLOBs. Change some to TEXT or BLOB", t.Name, maxRowBytes)
 	}
 	return nil
 }

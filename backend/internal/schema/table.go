@@ -42,22 +42,23 @@ type Column struct {
 	Origin       int         `json:"-"` // in a draft, the column's position in Stored, or -1
 	Default      types.Value `json:"-"` // a constant default, or NULL
 
-	Declared      string      // as information_schema's COLUMN_TYPE
-	DefaultText   *[]byte     `json:",omitempty"`
-	DefaultExpr   *Expression `json:",omitempty"`
-	DefaultNow    bool        `json:",omitempty"`
-	UpdateNow     bool        `json:",omitempty"`
-	Generated     *Expression `json:",omitempty"`
-	Unsigned      bool        `json:",omitempty"` // of a DECIMAL, FLOAT or DOUBLE
-	Digits        []int       `json:",omitempty"` // the M and D of FLOAT(M,D) or DOUBLE(M,D)
-	NamesCharset  bool        `json:",omitempty"` // its definition gave a character set or collation
-	Virtual       bool        `json:",omitempty"`
-	NoDefault     bool        `json:",omitempty"` // after DROP DEFAULT: not even NULL
-	Invisible     bool        `json:",omitempty"`
-	Hidden        bool        `json:",omitempty"` // it holds the values of a unique key's expression, and is never shown
-	AutoIncrement bool        `json:",omitempty"`
-	SRID          *uint32     `json:",omitempty"`
-	Comment       string      `json:",omitempty"`
+	Declared     string      // as information_schema's COLUMN_TYPE
+	DefaultText  *[]byte     `json:",omitempty"`
+	DefaultExpr  *Expression `json:",omitempty"`
+	DefaultNow   bool        `json:",omitempty"`
+	UpdateNow    bool        `json:",omitempty"`
+	Generated    *Expression `json:",omitempty"`
+	Unsigned     bool        `json:",omitempty"` // of a DECIMAL, FLOAT or DOUBLE
+	Digits       []int       `json:",omitempty"` // the M and D of FLOAT(M,D) or DOUBLE(M,D)
+	NamesCharset bool        `json:",omitempty"` // its definition gave a character set or collation
+	Virtual      bool        `json:",omitempty"`
+	NoDefault    bool        `json:",omitempty"` // after DROP DEFAULT: not even NULL
+	Invisible    bool        `json:",omitempty"`
+	// it holds the values of a unique key's expression, and is never shown
+	Hidden        bool    `json:",omitempty"`
+	AutoIncrement bool    `json:",omitempty"`
+	SRID          *uint32 `json:",omitempty"`
+	Comment       string  `json:",omitempty"`
 }
 
 // Expression is SQL that is evaluated for a row.
@@ -121,7 +122,8 @@ func Of(stored *store.Table) (*Table, error) {
 	def := stored.Definition()
 	t := &Table{Stored: stored, Database: def.Database, Name: def.Name, Temporary: def.Temporary}
 	if err := json.Unmarshal(def.Meta, t); err != nil || len(t.Columns) != len(def.Columns) {
-		return nil, sqlerr.ErrBadDefinition.New("The definition of table '%s.%s' cannot be read: %v", def.Database, def.Name, err)
+		return nil, sqlerr.ErrBadDefinition.New("The definition of table '%s.%s' cannot be read: %v", def.Database,
+			def.Name, err)
 	}
 	for _, position := range def.ClusterBy {
 		t.ClusterBy = append(t.ClusterBy, def.Columns[position].Name)
@@ -136,7 +138,8 @@ func (t *Table) adopt(stored *store.Table, def store.Definition) *Table {
 	t.Stored = stored
 	for i := range t.Columns {
 		c := &t.Columns[i]
-		if c.Column, c.Origin = def.Columns[i], i; c.DefaultText != nil {
+		c.Column, c.Origin = def.Columns[i], i
+		if c.DefaultText != nil {
 			c.Default, _ = types.ParseText(string(*c.DefaultText), c.Type) // it was converted once before
 		}
 	}
@@ -162,7 +165,8 @@ func (t *Table) Draft() *Table {
 	d := *t
 	d.positions = nil
 	d.Columns, d.Checks, d.Triggers = slices.Clone(t.Columns), slices.Clone(t.Checks), slices.Clone(t.Triggers)
-	d.Indexes, d.ForeignKeys, d.ClusterBy = slices.Clone(t.Indexes), slices.Clone(t.ForeignKeys), slices.Clone(t.ClusterBy)
+	d.Indexes, d.ForeignKeys, d.ClusterBy = slices.Clone(t.Indexes), slices.Clone(t.ForeignKeys),
+		slices.Clone(t.ClusterBy)
 	for i := range d.Indexes {
 		d.Indexes[i].Keys = slices.Clone(d.Indexes[i].Keys)
 	}
@@ -176,7 +180,9 @@ func (t *Table) Draft() *Table {
 // Definition returns t in the store's terms.
 func (t *Table) Definition() (store.Definition, error) {
 	meta, err := json.Marshal(t)
-	def := store.Definition{Database: t.Database, Name: t.Name, Temporary: t.Temporary, ClusterBy: t.Positions(t.ClusterBy), Meta: meta}
+	def := store.Definition{
+		Database: t.Database, Name: t.Name, Temporary: t.Temporary, ClusterBy: t.Positions(t.ClusterBy), Meta: meta,
+	}
 	for _, c := range t.Columns {
 		def.Columns = append(def.Columns, c.Column)
 	}
@@ -184,9 +190,12 @@ func (t *Table) Definition() (store.Definition, error) {
 		if !index.IsStored() {
 			continue
 		}
-		stored := store.Index{ID: index.ID, Name: index.Name, Unique: index.IsUnique(), Primary: index.Kind == "primary"}
+		stored := store.Index{
+			ID: index.ID, Name: index.Name, Unique: index.IsUnique(), Primary: index.Kind == "primary",
+		}
 		for _, key := range index.Keys {
-			stored.Columns, stored.Prefixes = append(stored.Columns, t.Column(key.Column)), append(stored.Prefixes, key.Prefix)
+			stored.Columns = append(stored.Columns, t.Column(key.Column))
+			stored.Prefixes = append(stored.Prefixes, key.Prefix)
 		}
 		def.Indexes = append(def.Indexes, stored)
 	}
@@ -269,12 +278,16 @@ func (index *Index) IsUnique() bool { return index.Kind == "primary" || index.Ki
 
 // IsStored reports whether the index has a structure. The others are only remembered.
 func (index *Index) IsStored() bool {
-	return index.Kind != "fulltext" && index.Kind != "spatial" && !slices.ContainsFunc(index.Keys, func(k Key) bool { return k.Column == "" })
+	return index.Kind != "fulltext" && index.Kind != "spatial" && !slices.ContainsFunc(index.Keys, func(k Key) bool {
+		return k.Column == ""
+	})
 }
 
 func (index *Index) beginsWith(columns []string) bool {
 	return index.IsStored() && len(index.Keys) >= len(columns) &&
-		slices.EqualFunc(index.Keys[:len(columns)], columns, func(k Key, name string) bool { return k.Prefix == 0 && strings.EqualFold(k.Column, name) })
+		slices.EqualFunc(index.Keys[:len(columns)], columns, func(k Key, name string) bool {
+			return k.Prefix == 0 && strings.EqualFold(k.Column, name)
+		})
 }
 
 func containsName(names []string, name string) bool {

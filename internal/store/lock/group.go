@@ -74,7 +74,8 @@ func (t *table[T]) set(name Name, value T) {
 }
 
 func (t *table[T]) remove(name Name) {
-	if delete(t.entries, name); t.peak > spare && len(t.entries) < t.peak/64 {
+	delete(t.entries, name)
+	if t.peak > spare && len(t.entries) < t.peak/64 {
 		entries := make(map[Name]T, len(t.entries))
 		maps.Copy(entries, t.entries)
 		t.entries, t.peak = entries, len(entries)

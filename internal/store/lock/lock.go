@@ -92,7 +92,9 @@ type request struct {
 const spare = 1024
 
 // Acquire adds rights to what o has on a name, waiting for at most patience. fresh means that it had none before.
-func (m *Manager) Acquire(ctx context.Context, o *Owner, name Name, mode Mode, patience time.Duration) (fresh bool, err error) {
+func (m *Manager) Acquire(
+	ctx context.Context, o *Owner, name Name, mode Mode, patience time.Duration,
+) (fresh bool, err error) {
 	m.mu.Lock()
 	l := m.locks.entries[name]
 	if l == nil {
@@ -100,7 +102,8 @@ func (m *Manager) Acquire(ctx context.Context, o *Owner, name Name, mode Mode, p
 			m.mu.Unlock()
 			return fresh, nil
 		}
-		if l = m.locks.entries[name]; l == nil {
+		l = m.locks.entries[name]
+		if l == nil {
 			l = m.newLock(name)
 		}
 	}
@@ -116,12 +119,14 @@ func (m *Manager) Acquire(ctx context.Context, o *Owner, name Name, mode Mode, p
 		return false, ErrTimeout
 	}
 	r := &request{claim: claim{o, mode}, lock: l, upgrade: !fresh, granted: make(chan struct{})}
-	if o.waiting = r; fresh {
+	o.waiting = r
+	if fresh {
 		l.queue = append(l.queue, r)
 	} else {
 		l.queue = slices.Insert(l.queue, 0, r)
 	}
-	if m.search++; m.waitsFor(o, o) {
+	m.search++
+	if m.waitsFor(o, o) {
 		err = ErrDeadlock
 	} else {
 		m.mu.Unlock()
@@ -181,7 +186,8 @@ func (l *lock) grant(c claim) {
 	if c.owner.held == nil {
 		c.owner.held = c.owner.first[:0]
 	}
-	l.holders, c.owner.held = append(l.holders, c), append(c.owner.held, l)
+	l.holders = append(l.holders, c)
+	c.owner.held = append(c.owner.held, l)
 }
 
 // waitsFor reports whether o waits for target, directly or not.
@@ -222,10 +228,12 @@ func (m *Manager) wake(l *lock) {
 		close(r.granted)
 	}
 	clear(l.queue[len(waiting):])
-	if l.queue = waiting; len(l.holders) > 0 || l == m.idle {
+	l.queue = waiting
+	if len(l.holders) > 0 || l == m.idle {
 		return
 	}
-	if l, m.idle = m.idle, l; l == nil || len(l.holders) > 0 {
+	l, m.idle = m.idle, l
+	if l == nil || len(l.holders) > 0 {
 		return
 	}
 	m.locks.remove(l.name)
@@ -264,7 +272,8 @@ func (m *Manager) ReleaseAll(o *Owner) {
 	for len(o.groups) > 0 || len(o.held) > 0 {
 		m.mu.Lock()
 		if o.more != nil {
-			m.large, o.more = slices.DeleteFunc(m.large, func(other *Owner) bool { return other == o }), nil
+			m.large = slices.DeleteFunc(m.large, func(other *Owner) bool { return other == o })
+			o.more = nil
 		}
 		n := 0
 		for ; len(o.groups) > 0 && n < spare; n++ {

@@ -84,7 +84,8 @@ func TestRandomOwnersExcludeEachOtherAndNeverHang(t *testing.T) {
 			}
 		})
 	}
-	if wg.Wait(); len(m.locks.entries) > 1 || len(m.groups.entries) > 0 || len(m.idle.holders) > 0 {
+	wg.Wait()
+	if len(m.locks.entries) > 1 || len(m.groups.entries) > 0 || len(m.idle.holders) > 0 {
 		t.Errorf("left: %v and %v", m.locks, m.groups)
 	}
 }

@@ -128,7 +128,8 @@ func (b *Batch) reset() { b.keys, b.items = b.keys[:0], b.items[:0] }
 // Values empties b, and returns its values in the order of their entries.
 func (b *Batch) Values(ctx context.Context) ([]int64, error) {
 	defer b.reset()
-	if b.sort(ctx); ctx.Err() != nil {
+	b.sort(ctx)
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	values := make([]int64, len(b.items))
@@ -146,7 +147,8 @@ func (b *Batch) Run(hooks Hooks) (*Run, error) {
 	for i := range b.items {
 		it := &b.items[i]
 		weight += int(it.weight)
-		if weight == 0 || i+1 < len(b.items) && it.value == b.items[i+1].value && bytes.Equal(b.key(it), b.key(&b.items[i+1])) {
+		if weight == 0 ||
+			i+1 < len(b.items) && it.value == b.items[i+1].value && bytes.Equal(b.key(it), b.key(&b.items[i+1])) {
 			continue
 		}
 		if err := out.add(b.key(it), it.value, weight); err != nil {

@@ -79,11 +79,14 @@ func (b *builder) finish() (*Run, error) {
 }
 
 // Rising returns the run of n keys that are each greater than the last, with values that count up from first.
-func Rising(n int, appendKey func(dst []byte, i int) []byte, first int64, store func(*block.Block) error) (*Run, error) {
+func Rising(
+	n int, appendKey func(dst []byte, i int) []byte, first int64, store func(*block.Block) error,
+) (*Run, error) {
 	b := builder{Hooks: Hooks{Store: store}}
 	for d, i := &b.draft, 0; i < n; i++ {
 		d.keys = appendKey(d.keys, i)
-		if d.end(first + int64(i)); d.full() {
+		d.end(first + int64(i))
+		if d.full() {
 			if err := b.endPage(); err != nil {
 				return nil, err
 			}
@@ -118,5 +121,6 @@ func Merge(ctx context.Context, rs Runs, hooks Hooks) (*Run, error) {
 }
 
 func (b *builder) mayShare(ref *pageRef) bool {
-	return b.Keep == nil && (ref.count >= pageEntries/4 || ref.block.Size() >= pageBytes/4) && !b.repeats([]byte(ref.first))
+	return b.Keep == nil && (ref.count >= pageEntries/4 || ref.block.Size() >= pageBytes/4) &&
+		!b.repeats([]byte(ref.first))
 }

@@ -61,7 +61,8 @@ func (it *Iterator) start(rs Runs) {
 	}
 	for i, r := range rs {
 		c := &cursors[i]
-		if c.run = r; it.seek(c) {
+		c.run = r
+		if it.seek(c) {
 			it.heap = append(it.heap, c)
 		}
 	}
@@ -78,7 +79,8 @@ func (it *Iterator) seek(c *cursor) bool {
 	if pages[0].first >= it.hi || pages[len(pages)-1].last < it.lo {
 		return false
 	}
-	if c.at = c.run.pageFor(bound); c.at < len(pages) && pages[c.at].first < bound {
+	c.at = c.run.pageFor(bound)
+	if c.at < len(pages) && pages[c.at].first < bound {
 		if !it.load(c) {
 			return false
 		}
@@ -91,7 +93,8 @@ func (it *Iterator) seek(c *cursor) bool {
 }
 
 func (it *Iterator) load(c *cursor) bool {
-	if ref := &c.run.pages[c.at]; c.page == nil && it.err == nil {
+	ref := &c.run.pages[c.at]
+	if c.page == nil && it.err == nil {
 		if it.bulk {
 			c.page, it.err = block.Peek(ref.block, ref.parse)
 		} else {
@@ -105,17 +108,20 @@ func (it *Iterator) load(c *cursor) bool {
 func (it *Iterator) settle(c *cursor) bool {
 	pages := c.run.pages
 	if c.i < 0 {
-		if c.at, c.page = c.at-1, nil; c.at < 0 || !it.load(c) {
+		c.at, c.page = c.at-1, nil
+		if c.at < 0 || !it.load(c) {
 			return false
 		}
 		c.i = pages[c.at].count - 1
 	} else if c.i == pages[c.at].count {
-		if c.at, c.i, c.page = c.at+1, 0, nil; c.at == len(pages) {
+		c.at, c.i, c.page = c.at+1, 0, nil
+		if c.at == len(pages) {
 			return false
 		}
 	}
 	if c.page == nil {
-		c.key, c.value = append(c.key[:0], pages[c.at].first...), pages[c.at].firstValue
+		c.key = append(c.key[:0], pages[c.at].first...)
+		c.value = pages[c.at].firstValue
 	} else {
 		c.key, c.value = append(append(c.key[:0], c.page.prefix...), c.page.suffix(c.i)...), c.page.value(c.i)
 	}
@@ -159,7 +165,8 @@ func (it *Iterator) advance(by int) {
 	if it.descending {
 		by = -by
 	}
-	if c.i += by; !it.settle(c) {
+	c.i += by
+	if !it.settle(c) {
 		last := len(it.heap) - 1
 		it.heap[0], it.heap = it.heap[last], it.heap[:last]
 	}
@@ -169,13 +176,16 @@ func (it *Iterator) advance(by int) {
 // step moves to the next pair of key and value, and returns its entries less its tombstones.
 func (it *Iterator) step() (weight int) {
 	c := it.heap[0]
-	it.Key, it.Value = append(it.Key[:0], c.key...), c.value
+	it.Key = append(it.Key[:0], c.key...)
+	it.Value = c.value
 	for it.load(c) {
 		weight += c.page.weight(c.i)
-		if it.advance(1); len(it.heap) == 0 {
+		it.advance(1)
+		if len(it.heap) == 0 {
 			break
 		}
-		if c = it.heap[0]; c.value != it.Value || !bytes.Equal(c.key, it.Key) {
+		c = it.heap[0]
+		if c.value != it.Value || !bytes.Equal(c.key, it.Key) {
 			break
 		}
 	}

@@ -193,7 +193,8 @@ func (d *draft) add(key []byte, value int64, weight int) {
 
 // end completes the entry whose key has been appended.
 func (d *draft) end(value int64) {
-	d.ends, d.values = append(d.ends, uint32(len(d.keys))), append(d.values, value)
+	d.ends = append(d.ends, uint32(len(d.keys)))
+	d.values = append(d.values, value)
 }
 
 func (d *draft) full() bool { return len(d.values) == pageEntries || len(d.keys) >= pageBytes }
@@ -223,9 +224,11 @@ func (d *draft) finish() pageRef {
 	even := true
 	for i := range n {
 		key := d.key(i)
-		w.Buf, even = append(w.Buf, key[shared:]...), even && len(key) == len(first)
+		w.Buf = append(w.Buf, key[shared:]...)
+		even = even && len(key) == len(first)
 	}
-	if w.Bool(even); even {
+	w.Bool(even)
+	if even {
 		w.Len(len(first) - shared)
 	} else {
 		offsets := make([]uint32, n+1)
@@ -252,7 +255,8 @@ func (d *draft) finish() pageRef {
 	w.Int(slope)
 	w.Len(width)
 	wire.PutArray(w, values)
-	if w.Bool(len(d.dead) > 0); len(d.dead) > 0 {
+	w.Bool(len(d.dead) > 0)
+	if len(d.dead) > 0 {
 		dead := make([]byte, (n+7)/8)
 		for _, i := range d.dead {
 			dead[i/8] |= 1 << (i % 8)
@@ -260,6 +264,9 @@ func (d *draft) finish() pageRef {
 		wire.PutArray(w, dead)
 	}
 	ref := pageRef{string(first), string(last), d.values[0], n, block.New(slices.Clone(w.Buf))}
-	d.keys, d.ends, d.values, d.dead = d.keys[:0], d.ends[:0], d.values[:0], d.dead[:0]
+	d.keys = d.keys[:0]
+	d.ends = d.ends[:0]
+	d.values = d.values[:0]
+	d.dead = d.dead[:0]
 	return ref
 }

@@ -22,7 +22,8 @@ type Run struct {
 // prepare completes a run that has its pages.
 func (r *Run) prepare() *Run {
 	first, last := r.pages[0].first, r.pages[len(r.pages)-1].last
-	r.prefix, r.heads = first[:commonPrefix(first, last)], make([]uint64, len(r.pages))
+	r.prefix = first[:commonPrefix(first, last)]
+	r.heads = make([]uint64, len(r.pages))
 	for i, p := range r.pages {
 		r.heads[i] = headOf(p.last[min(len(r.prefix), len(p.last)):])
 	}

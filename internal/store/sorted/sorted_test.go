@@ -49,7 +49,8 @@ var keyShapes = []func(*rand.Rand) string{
 
 func TestRunsAgreeWithASortedList(t *testing.T) {
 	for seed, newKey := range keyShapes {
-		rng, present := rand.New(rand.NewPCG(1, uint64(seed))), map[pair]bool{}
+		rng := rand.New(rand.NewPCG(1, uint64(seed)))
+		present := map[pair]bool{}
 		var runs Runs
 		var batch Batch
 		for range 10 {
@@ -63,7 +64,8 @@ func TestRunsAgreeWithASortedList(t *testing.T) {
 					present[p] = true
 				}
 			}
-			if runs = runs.With(must(batch.Run(Hooks{}))); len(runs) > 2 {
+			runs = runs.With(must(batch.Run(Hooks{})))
+			if len(runs) > 2 {
 				inputs := Runs{runs[0], runs[1+rng.IntN(len(runs)-1)]}
 				runs, _ = runs.Replace(inputs, must(Merge(t.Context(), inputs, Hooks{})))
 			}
@@ -80,7 +82,8 @@ func checkRange(t *testing.T, runs Runs, all []pair, lo, hi string) {
 	t.Helper()
 	want := slices.DeleteFunc(slices.Clone(all), func(p pair) bool { return p.key < lo || p.key >= hi })
 	down := drain(runs.Range(lo, hi, true))
-	if slices.Reverse(down); !slices.Equal(down, want) || !slices.Equal(drain(runs.Range(lo, hi, false)), want) {
+	slices.Reverse(down)
+	if !slices.Equal(down, want) || !slices.Equal(drain(runs.Range(lo, hi, false)), want) {
 		t.Fatalf("wrong entries from %q to %q", lo, hi)
 	}
 	var values []int64
@@ -104,9 +107,10 @@ func ascendingRun(from, to int) *Run {
 
 func TestMergingKeysThatCameInOrderWritesNothing(t *testing.T) {
 	const n = 2 * pageEntries
-	merged := must(Merge(t.Context(), Runs{ascendingRun(n, 2*n), ascendingRun(0, n)}, Hooks{Store: func(*block.Block) error {
-		return errors.New("a page was written")
-	}}))
+	merged := must(Merge(t.Context(), Runs{ascendingRun(n, 2*n), ascendingRun(0, n)},
+		Hooks{Store: func(*block.Block) error {
+			return errors.New("a page was written")
+		}}))
 	if got := drain(Runs{merged}.All()); len(got) != 2*n || !slices.IsSortedFunc(got, pair.compare) {
 		t.Errorf("%d entries", len(got))
 	}
@@ -115,7 +119,8 @@ func TestMergingKeysThatCameInOrderWritesNothing(t *testing.T) {
 func TestCountingKeysAreFoundWithoutBeingRead(t *testing.T) {
 	keyOf := func(n int) string { return string(binary.BigEndian.AppendUint32([]byte("k"), uint32(n))) }
 	for _, first := range []int{0, 250, 65530, 1<<24 - 3} {
-		for _, flaw := range []struct{ at, by int }{{0, 0}, {5, -1}, {5, 1}, {9, 1}} { // none; a repeat beside a gap; a gap
+		// none; a repeat beside a gap; a gap
+		for _, flaw := range []struct{ at, by int }{{0, 0}, {5, -1}, {5, 1}, {9, 1}} {
 			var b Batch
 			var all []pair
 			for i := range 10 {

@@ -105,7 +105,8 @@ func Parse(data []byte, path string, number uint64) (Content, error) {
 			break
 		}
 		c.Records = append(c.Records, Record{int64(offset), payload})
-		offset, synced = offset+frameSize+len(payload), int(f.synced)
+		offset = offset + frameSize + len(payload)
+		synced = int(f.synced)
 	}
 	for later := offset + 1; later < len(data); later++ {
 		if f, ok := frameAt(data, number, later); ok && f.synced > int64(offset) {

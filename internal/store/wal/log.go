@@ -139,7 +139,8 @@ func (l *Log) flush(sync bool) {
 	l.mu.Unlock()
 	defer func() {
 		l.mu.Lock()
-		if l.flushing, l.err = false, err; err == nil {
+		l.flushing, l.err = false, err
+		if err == nil {
 			l.flushed.Store(end)
 			if sync {
 				l.synced = end

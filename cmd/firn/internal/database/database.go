@@ -39,7 +39,8 @@ func With(ctx context.Context, dsn string, access Access, use func(*Database) er
 	if err != nil {
 		return err
 	}
-	if config.TimeAsText = true; access == Read && config.Dir != "" {
+	config.TimeAsText = true
+	if access == Read && config.Dir != "" {
 		if _, err := os.Stat(config.Dir); err != nil {
 			return fmt.Errorf("there is no database at %s: %w", config.Dir, errors.Unwrap(err))
 		}
@@ -116,7 +117,8 @@ func (db *Database) Texts(ctx context.Context, query string, args ...string) (ro
 // PartitionsRead returns how many partitions the last statement read, and how many its scans had.
 func (db *Database) PartitionsRead() (read, total int64) {
 	for _, m := range db.Profile() {
-		read, total = read+m.PartitionsScanned, total+m.PartitionsTotal
+		read = read + m.PartitionsScanned
+		total = total + m.PartitionsTotal
 	}
 	return read, total
 }
@@ -130,7 +132,8 @@ type Column struct {
 
 // Columns returns the columns of a table in the current database, or none if there is no such table.
 func (db *Database) Columns(ctx context.Context, table string) (columns []Column, err error) {
-	rows, err := db.Texts(ctx, `SELECT column_name, is_nullable = 'NO' AND extra NOT LIKE '%auto_increment%', extra LIKE '% GENERATED%'
+	rows, err := db.Texts(ctx,
+		`SELECT column_name, is_nullable = 'NO' AND extra NOT LIKE '%auto_increment%', extra LIKE '% GENERATED%'
 		FROM information_schema.columns WHERE table_schema = DATABASE() AND LOWER(table_name) = LOWER(?) COLLATE utf8mb4_bin ORDER BY ordinal_position`, table)
 	for _, row := range rows {
 		columns = append(columns, Column{row[0], row[1] == "1", row[2] == "1"})

@@ -47,7 +47,8 @@ func Write(ctx context.Context, db *database.Database, out *bufio.Writer, all bo
 	d.printf("%s", preamble)
 	current := db.Database()
 	var names []string
-	for _, row := range d.texts("SELECT schema_name FROM information_schema.schemata WHERE schema_name <> 'information_schema' ORDER BY 1") {
+	for _, row := range d.texts(
+		"SELECT schema_name FROM information_schema.schemata WHERE schema_name <> 'information_schema' ORDER BY 1") {
 		if all || row[0] == current {
 			names = append(names, row[0])
 		} else if len(d.texts("SELECT 1 FROM information_schema.tables WHERE table_schema = ?", row[0])) > 0 {
@@ -55,7 +56,8 @@ func Write(ctx context.Context, db *database.Database, out *bufio.Writer, all bo
 		}
 	}
 	use := func(name string) {
-		if d.texts("USE " + database.Name(name)); all {
+		d.texts("USE " + database.Name(name))
+		if all {
 			d.printf("\nUSE %s;\n", database.Name(name))
 		}
 	}
@@ -97,13 +99,16 @@ func (d *dumper) view(schema, name, create string) view {
 		v.create, v.mode = strings.TrimSuffix(create, found[0]), found[1]
 	}
 	mode := dialect.ModeOf(strings.Split(v.mode, ","))
-	for _, row := range d.texts("SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?", schema, name) {
+	for _, row := range d.texts(
+		"SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?", schema,
+		name) {
 		var tree sqlparser.Statement
 		query, err := dialect.ParseQuery(row[0], mode)
 		if err == nil {
 			tree, err = query.Tree(d.ctx)
 		}
-		if d.err = err; err != nil {
+		d.err = err
+		if err != nil {
 			break
 		}
 		dialect.Walk(tree, func(n sqlparser.SQLNode) bool {
@@ -194,7 +199,8 @@ func (d *dumper) rows(table string) error {
 			}
 			values = appendLiteral(values, result.Columns()[i].Type, row[i])
 		}
-		if values = append(values, "),"...); len(values) > statementBytes {
+		values = append(values, "),"...)
+		if len(values) > statementBytes {
 			flush()
 		}
 		return nil
@@ -218,7 +224,8 @@ func appendLiteral(dst []byte, t types.Type, v types.Value) []byte {
 // routines follow the rows, which must not fire the triggers.
 func (d *dumper) routines() {
 	for _, r := range slices.Concat(
-		d.texts("SELECT routine_type, routine_name FROM information_schema.routines WHERE routine_schema = DATABASE() ORDER BY 1, 2"),
+		d.texts("SELECT routine_type, routine_name FROM information_schema.routines WHERE routine_schema = "+
+			"DATABASE() ORDER BY 1, 2"),
 		d.texts(`SELECT 'TRIGGER', trigger_name FROM information_schema.triggers WHERE trigger_schema = DATABASE()
 			ORDER BY event_object_table, event_manipulation, action_timing, action_order`)) {
 		for _, row := range d.texts("SHOW CREATE " + r[0] + " " + database.Name(r[1])) {
@@ -226,7 +233,8 @@ func (d *dumper) routines() {
 			for strings.Contains(row[2], delimiter) {
 				delimiter += "$"
 			}
-			d.printf("\nSET sql_mode = %s;\nDELIMITER %s\n%s\n%[2]s\nDELIMITER ;\nSET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';\n",
+			d.printf("\nSET sql_mode = %s;\nDELIMITER %s\n%s\n%[2]s\nDELIMITER ;\nSET sql_mode = "+
+				"'NO_AUTO_VALUE_ON_ZERO';\n",
 				dialect.QuoteString(row[1]), delimiter, row[2])
 		}
 	}

@@ -35,7 +35,8 @@ func (c *converter) value(from cell) (types.Value, error) {
 		}
 		fallthrough
 	case t.Class() == types.Bytes || t.IsLabelled():
-		if c.exact && t.Kind != types.JSON && (from.kind == nestedCell || c.seen.values == 0 && !isMissing(strings.TrimSpace(from.text))) {
+		if c.exact && t.Kind != types.JSON &&
+			(from.kind == nestedCell || c.seen.values == 0 && !isMissing(strings.TrimSpace(from.text))) {
 			return types.Value{}, errRetry
 		}
 		return c.parsed(from.text, from)
@@ -43,7 +44,8 @@ func (c *converter) value(from cell) (types.Value, error) {
 	s := strings.TrimSpace(from.text)
 	if isMissing(s) {
 		return types.Value{}, nil
-	} else if c.t.IsNumber() {
+	}
+	if c.t.IsNumber() {
 		return c.number(s, from)
 	}
 	return c.moment(s, from)
@@ -72,7 +74,8 @@ func (c *converter) number(s string, from cell) (types.Value, error) {
 	if truth, isBool := readBool(s); !ok && isBool && (!c.exact || c.t == types.Bool) {
 		return types.BoolValue(truth), nil
 	}
-	lossy := n.padded && from.kind != literalCell || from.kind == stringCell || from.kind == formulaCell || c.t == types.Bool ||
+	lossy := n.padded && from.kind != literalCell || from.kind == stringCell || from.kind == formulaCell ||
+		c.t == types.Bool ||
 		c.t.Class() == types.Exact && (n.exponent || n.fraction > int(c.t.Scale))
 	if !ok || c.exact && lossy {
 		return types.Value{}, c.misfit(from)
@@ -102,7 +105,8 @@ func (c *converter) moment(s string, from cell) (types.Value, error) {
 	switch {
 	case !ok && !c.exact && (c.t.Kind == types.Time || digitsAt(s) >= 4):
 		return c.parsed(s, from) // as MySQL would, such as 100:00:00 or 20260131
-	case !ok, c.exact && m.digits > int(c.t.Scale), c.t.Kind == types.Date && m.hasClock && (c.exact || m.micros%types.Day != 0):
+	case !ok, c.exact && m.digits > int(c.t.Scale),
+		c.t.Kind == types.Date && m.hasClock && (c.exact || m.micros%types.Day != 0):
 		return types.Value{}, c.misfit(from)
 	case c.untriedBy&asDate != 0 && digitsAt(s) != 4:
 		if other, ok := readDate(s, !c.dayFirst); ok && other != m {

@@ -48,7 +48,8 @@ func (f *file) sample(syntax csv.Format, from int64) (records []sampled) {
 		}
 		s := sampled{fields: slices.Clone(fields), line: r.Line(), end: r.Line() + 1}
 		for _, field := range fields {
-			if s.end += int64(strings.Count(field.Text, syntax.LineEnd)); !isBlank(field) {
+			s.end += int64(strings.Count(field.Text, syntax.LineEnd))
+			if !isBlank(field) {
 				s.filled++
 			}
 		}
@@ -64,7 +65,8 @@ func (f *file) sample(syntax csv.Format, from int64) (records []sampled) {
 func usualWidth(records []sampled) (width, header int, share float64) {
 	counts, most := map[int]int{}, 0
 	for _, r := range records {
-		if counts[len(r.fields)]++; counts[len(r.fields)] >= counts[width] {
+		counts[len(r.fields)]++
+		if counts[len(r.fields)] >= counts[width] {
 			width = len(r.fields)
 		}
 	}
@@ -83,13 +85,16 @@ func usualWidth(records []sampled) (width, header int, share float64) {
 var separatorLine = regexp.MustCompile(`^"?sep=(.)"?[,;\t]*\r?[\r\n]`)
 
 func (j *job) findLayout(f *file) error {
-	f.syntax = csv.Format{Quote: `"`, LineEnd: "\n", FieldEnd: strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(j.Delimiter)}
+	f.syntax = csv.Format{
+		Quote: `"`, LineEnd: "\n", FieldEnd: strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(j.Delimiter),
+	}
 	if strings.Count(f.head, "\r")-strings.Count(f.head, "\r\n") > strings.Count(f.head, "\n") {
 		f.syntax.LineEnd = "\r"
 	}
 	from := int64(1)
 	if declared := separatorLine.FindStringSubmatch(f.head); declared != nil {
-		if from = 2; f.syntax.FieldEnd == "" {
+		from = 2
+		if f.syntax.FieldEnd == "" {
 			f.syntax.FieldEnd = declared[1]
 		}
 	}
@@ -102,13 +107,15 @@ func (j *job) findLayout(f *file) error {
 	records := f.sample(f.syntax, from)
 	if len(records) == 0 && strings.Contains(f.head, `"`) {
 		return fmt.Errorf("line %d: %w", from, csv.ErrOpenQuote)
-	} else if len(records) == 0 {
+	}
+	if len(records) == 0 {
 		return errors.New("it has no rows")
 	}
 	if j.Skip == nil && j.Header != "no" {
 		_, header, _ := usualWidth(records)
 		// A title fills one or two fields. Anything wider may be the header, above rows that are wrong.
-		if !slices.ContainsFunc(records[1:max(header, 1)], func(r sampled) bool { return r.filled > 2 }) && records[0].filled <= 2 {
+		if !slices.ContainsFunc(records[1:max(header, 1)], func(r sampled) bool { return r.filled > 2 }) &&
+			records[0].filled <= 2 {
 			records = records[header:]
 		}
 	}
@@ -128,7 +135,8 @@ func (f *file) likeliestDelimiter(from int64) string {
 		}
 		width, header, share := usualWidth(records)
 		// A first line without the delimiter, and then only numbers, is one column with decimal commas.
-		if width == 2 && header == 1 && len(records[0].fields) == 1 && delimiter == "," && !slices.ContainsFunc(records[1].fields, isWord) {
+		if width == 2 && header == 1 && len(records[0].fields) == 1 && delimiter == "," &&
+			!slices.ContainsFunc(records[1].fields, isWord) {
 			return ";"
 		}
 		if score := share - float64(header)/sampledRecords/10; width > 1 && share > 0.3 && score > bestScore {
@@ -156,7 +164,8 @@ func (j *job) readHeader(f *file, records []sampled) error {
 	}) && slices.ContainsFunc(records[1:], func(r sampled) bool {
 		return slices.ContainsFunc(r.fields, func(field csv.Field) bool { return field.Text != "" && !isWord(field) })
 	})
-	switch f.firstLine = first.end; {
+	f.firstLine = first.end
+	switch {
 	case j.Header == "no":
 		f.firstLine = first.line
 		given := slices.DeleteFunc(slices.Clone(j.existing), func(c database.Column) bool { return c.Generated })
@@ -164,7 +173,9 @@ func (j *job) readHeader(f *file, records []sampled) error {
 			header[i] = given[i].Name
 		}
 	case j.Header != "yes" && len(j.existing) == 0 && !slices.ContainsFunc(first.fields, isWord):
-		return fmt.Errorf("line %d has only numbers or dates, so it may be a header or a row: give --header yes or --header no", first.line)
+		return fmt.Errorf(
+			"line %d has only numbers or dates, so it may be a header or a row: give --header yes or --header no",
+			first.line)
 	default:
 		for i, field := range first.fields {
 			header[i] = f.cellOf(field).text
@@ -213,7 +224,8 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 		fields, err := r.Next()
 		if err != nil {
 			return f.errorAt(r.Line(), "%w", err)
-		} else if fields == nil {
+		}
+		if fields == nil {
 			return nil
 		}
 		filled := len(fields)
@@ -222,8 +234,11 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 		}
 		if filled == 0 {
 			continue
-		} else if filled > len(f.names) || len(fields) < len(f.names) {
-			return f.errorAt(r.Line(), "column %d: the row has %d fields, and the header %d. Look for a stray %q or quote, or give --delimiter or --skip",
+		}
+		if filled > len(f.names) || len(fields) < len(f.names) {
+			return f.errorAt(r.Line(),
+				"column %d: the row has %d fields, and the header %d. Look for a stray %q or quote, or give "+
+					"--delimiter or --skip",
 				min(len(fields), len(f.names))+1, len(fields), len(f.names), f.syntax.FieldEnd)
 		}
 		for i := range row.cells {

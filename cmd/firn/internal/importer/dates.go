@@ -32,16 +32,22 @@ func number(digits string) int {
 }
 
 func monthNamed(name string) int {
-	return 1 + slices.IndexFunc(months, func(month string) bool { return len(name) >= 3 && strings.HasPrefix(month, strings.ToLower(name)) })
+	return 1 + slices.IndexFunc(months, func(month string) bool {
+		return len(name) >= 3 && strings.HasPrefix(month, strings.ToLower(name))
+	})
 }
 
 // readClock reads the groups of clockPattern.
 func readClock(parts []string) (m moment, ok bool) {
-	hour, minute, second := number(parts[0]), number(parts[1]), number(parts[2])
+	hour := number(parts[0])
+	minute := number(parts[1])
+	second := number(parts[2])
 	if parts[4] != "" {
 		if hour < 1 || hour > 12 {
 			return m, false
-		} else if hour %= 12; parts[4][0]|0x20 == 'p' {
+		}
+		hour %= 12
+		if parts[4][0]|0x20 == 'p' {
 			hour += 12
 		}
 	}
@@ -53,7 +59,8 @@ func readClock(parts []string) (m moment, ok bool) {
 func readTime(s string) (moment, bool) {
 	if len(s) < 4 || len(s) > 24 || s[1] != ':' && s[2] != ':' {
 		return moment{}, false
-	} else if parts := timeSyntax.FindStringSubmatch(s); parts != nil {
+	}
+	if parts := timeSyntax.FindStringSubmatch(s); parts != nil {
 		return readClock(parts[1:])
 	}
 	return moment{}, false
@@ -61,7 +68,8 @@ func readTime(s string) (moment, bool) {
 
 // readISO is the quick way for 2026-01-31 and 2026-01-31 09:00:00.
 func readISO(s string) (m moment, ok bool) {
-	if len(s) != 10 && (len(s) != 19 || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':') || s[4] != '-' || s[7] != '-' {
+	if len(s) != 10 && (len(s) != 19 || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':') || s[4] != '-' ||
+		s[7] != '-' {
 		return m, false
 	}
 	ok = true
@@ -69,9 +77,11 @@ func readISO(s string) (m moment, ok bool) {
 		ok = ok && s[at]-'0' <= 9 && s[at+1]-'0' <= 9
 		return int(s[at]-'0')*10 + int(s[at+1]-'0')
 	}
-	if m.hasClock = len(s) > 10; m.hasClock {
+	m.hasClock = len(s) > 10
+	if m.hasClock {
 		hour, minute, second := pair(11), pair(14), pair(17)
-		m.micros, ok = int64((hour*60+minute)*60+second)*types.Second, ok && hour < 24 && minute < 60 && second < 60
+		m.micros = int64((hour*60+minute)*60+second) * types.Second
+		ok = ok && hour < 24 && minute < 60 && second < 60
 	}
 	return m, m.setDate(100*pair(0)+pair(2), pair(5), pair(8)) && ok
 }
@@ -99,7 +109,8 @@ func readDate(s string, dayFirst bool) (m moment, ok bool) {
 	day, month, year := parts[1], parts[3], parts[5]
 	named := monthNamed(day) + monthNamed(month)
 	switch {
-	case named == 0 && (parts[2] != parts[4] || parts[2] == " " || parts[2] == "." && len(day)+len(year) < 5 && len(day)+len(month) < 4):
+	case named == 0 && (parts[2] != parts[4] || parts[2] == " " ||
+		parts[2] == "." && len(day)+len(year) < 5 && len(day)+len(month) < 4):
 		return m, false // as the version 1.2.10 is no date
 	case digitsAt(day) == 4:
 		day, year = year, day

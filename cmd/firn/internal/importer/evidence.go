@@ -51,7 +51,8 @@ func newEvidence() *evidence { return &evidence{possible: ^readings(0)} }
 
 // isMissing reports whether text means that there is no number or date. In a column of text it is text.
 func isMissing(s string) bool {
-	return s == "" || len(s) <= 4 && s[len(s)-1]-'0' > 9 && slices.Contains([]string{"na", "n/a", "#n/a", "nan", "null", "none", "-"}, strings.ToLower(s))
+	return s == "" || len(s) <= 4 && s[len(s)-1]-'0' > 9 &&
+		slices.Contains([]string{"na", "n/a", "#n/a", "nan", "null", "none", "-"}, strings.ToLower(s))
 }
 
 // add takes a value, and reports whether it is the first that two readings take differently.
@@ -86,7 +87,8 @@ func (e *evidence) add(c cell) (doubtful bool) {
 	if c.kind != fieldCell {
 		fits |= asJSON
 	}
-	if e.possible &= fits; differ != 0 && e.doubt == nil {
+	e.possible &= fits
+	if differ != 0 && e.doubt == nil {
 		e.doubt = &doubt{text: s, among: differ}
 		return true
 	}
@@ -101,8 +103,11 @@ func (e *evidence) addNumber(s string, literal bool) (fits, differ readings) {
 			continue
 		}
 		read[i], fits = n, fits|withPoint<<i
-		e.whole[i], e.fraction[i] = max(e.whole[i], n.whole), max(e.fraction[i], n.fraction)
-		e.exponent, e.padded, e.negative = e.exponent || n.exponent, e.padded || n.padded && !literal, e.negative || n.plain[0] == '-'
+		e.whole[i] = max(e.whole[i], n.whole)
+		e.fraction[i] = max(e.fraction[i], n.fraction)
+		e.exponent = e.exponent || n.exponent
+		e.padded = e.padded || n.padded && !literal
+		e.negative = e.negative || n.plain[0] == '-'
 		if n.whole > 18 {
 			_, fault := types.ParseText(n.plain, types.BigInt)
 			e.beyondSigned = e.beyondSigned || fault != types.OK
@@ -115,7 +120,10 @@ func (e *evidence) addNumber(s string, literal bool) (fits, differ readings) {
 }
 
 func (e *evidence) addDate(s string) (fits, differ readings) {
-	note := func(m moment) { e.hasClock, e.clockDigits = e.hasClock || m.hasClock, max(e.clockDigits, m.digits) }
+	note := func(m moment) {
+		e.hasClock = e.hasClock || m.hasClock
+		e.clockDigits = max(e.clockDigits, m.digits)
+	}
 	if m, ok := readTime(s); ok {
 		note(m)
 		return asTime, 0
@@ -134,13 +142,20 @@ func (e *evidence) addDate(s string) (fits, differ readings) {
 }
 
 func (e *evidence) merge(other *evidence) {
-	e.possible, e.favoured = e.possible&other.possible, e.favoured|other.favoured
-	e.values, e.bytes, e.clockDigits = e.values+other.values, max(e.bytes, other.bytes), max(e.clockDigits, other.clockDigits)
+	e.possible = e.possible & other.possible
+	e.favoured = e.favoured | other.favoured
+	e.values = e.values + other.values
+	e.bytes = max(e.bytes, other.bytes)
+	e.clockDigits = max(e.clockDigits, other.clockDigits)
 	for i := range e.whole {
-		e.whole[i], e.fraction[i] = max(e.whole[i], other.whole[i]), max(e.fraction[i], other.fraction[i])
+		e.whole[i] = max(e.whole[i], other.whole[i])
+		e.fraction[i] = max(e.fraction[i], other.fraction[i])
 	}
-	e.exponent, e.padded, e.negative = e.exponent || other.exponent, e.padded || other.padded, e.negative || other.negative
-	e.beyondSigned, e.hasClock = e.beyondSigned || other.beyondSigned, e.hasClock || other.hasClock
+	e.exponent = e.exponent || other.exponent
+	e.padded = e.padded || other.padded
+	e.negative = e.negative || other.negative
+	e.beyondSigned = e.beyondSigned || other.beyondSigned
+	e.hasClock = e.hasClock || other.hasClock
 	if e.doubt == nil {
 		e.doubt = other.doubt
 	}
@@ -163,7 +178,8 @@ func (e *evidence) sqlType(marks readings) string {
 	case numeric && whole+fraction <= types.MaxPrecision:
 		// Room to spare costs nothing, and saves reading the files again.
 		digits := []int{18, 38, types.MaxPrecision}
-		return fmt.Sprintf("DECIMAL(%d,%d)", digits[slices.IndexFunc(digits, func(n int) bool { return n >= whole+fraction })], fraction)
+		return fmt.Sprintf("DECIMAL(%d,%d)",
+			digits[slices.IndexFunc(digits, func(n int) bool { return n >= whole+fraction })], fraction)
 	case e.possible&asTime != 0:
 		return fmt.Sprintf("TIME(%d)", e.clockDigits)
 	case e.possible&asDate != 0 && e.hasClock:

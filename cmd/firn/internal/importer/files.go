@@ -57,7 +57,8 @@ func (j *job) findFiles() error {
 	for _, pattern := range patterns {
 		paths := []string{pattern}
 		if _, err := os.Stat(pattern); err != nil && pattern != "-" {
-			if paths, _ = filepath.Glob(pattern); len(paths) == 0 { // a bad pattern matches nothing
+			paths, _ = filepath.Glob(pattern)
+			if len(paths) == 0 { // a bad pattern matches nothing
 				return fmt.Errorf("%s: %w", pattern, errors.Unwrap(err))
 			}
 		}
@@ -66,8 +67,10 @@ func (j *job) findFiles() error {
 			j.files = append(j.files, f)
 			if err := j.examine(f); err != nil {
 				return fmt.Errorf("%s: %w", f.name, err)
-			} else if first := j.files[0]; first.format != f.format {
-				return fmt.Errorf("%s is %s, but %s is %s: import them one after the other", first.name, first.format, f.name, f.format)
+			}
+			if first := j.files[0]; first.format != f.format {
+				return fmt.Errorf("%s is %s, but %s is %s: import them one after the other", first.name, first.format,
+					f.name, f.format)
 			}
 		}
 	}
@@ -81,7 +84,8 @@ func (f *file) keep(ctx context.Context, stream io.Reader) error {
 		return err
 	}
 	old := *f
-	f.path, f.temporary = copied.Name(), true
+	f.path = copied.Name()
+	f.temporary = true
 	done := make(chan error, 1)
 	go func() {
 		_, err := io.Copy(copied, stream)
@@ -106,7 +110,8 @@ func (j *job) examine(f *file) error {
 	if err != nil {
 		return err
 	}
-	switch f.format = j.Format; {
+	f.format = j.Format
+	switch {
 	case f.format == parquetFormat || f.format == "" && bytes.HasPrefix(start, []byte("PAR1\x15")):
 		f.format = parquetFormat
 		return j.unzip(f)
@@ -139,7 +144,8 @@ func (j *job) makeRegular(f *file) error {
 	pipe, err := os.Open(f.path)
 	if err != nil {
 		return err
-	} else if err := errors.Join(f.keep(j.ctx, pipe), pipe.Close()); err != nil {
+	}
+	if err := errors.Join(f.keep(j.ctx, pipe), pipe.Close()); err != nil {
 		return err
 	}
 	return j.makeRegular(f)
@@ -150,7 +156,8 @@ func (j *job) unzip(f *file) error {
 	s, err := f.openBytes(noMeter{})
 	if err != nil {
 		return err
-	} else if s.zipped {
+	}
+	if s.zipped {
 		err = f.keep(j.ctx, s)
 	}
 	return errors.Join(err, s.Close())
@@ -163,7 +170,8 @@ func (j *job) examineText(f *file) error {
 	}
 	f.head, f.whole = string(head), len(head) < headBytes
 	if f.format == "" {
-		if f.format = csvFormat; looksLikeJSON(f.head) || jsonName.MatchString(f.name) {
+		f.format = csvFormat
+		if looksLikeJSON(f.head) || jsonName.MatchString(f.name) {
 			f.format = jsonFormat
 		}
 	}
@@ -183,7 +191,8 @@ func (f *file) start(open func(Meter) (*stream, error)) ([]byte, error) {
 }
 
 func (f *file) findEncoding(start []byte, name string) (err error) {
-	little, big := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	little := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	big := unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	first := start[:min(len(start), 200)]
 	zeros := bytes.Count(first, []byte{0})
 	f.sure, f.marked = true, true
@@ -196,7 +205,9 @@ func (f *file) findEncoding(start []byte, name string) (err error) {
 	case name != "":
 		if f.encoding, err = htmlindex.Get(name); err != nil {
 			return fmt.Errorf("--encoding: %q is not known", name)
-		} else if f.marked = false; f.encoding == unicode.UTF8 {
+		}
+		f.marked = false
+		if f.encoding == unicode.UTF8 {
 			f.encoding = nil
 		}
 	case zeros > len(first)/4 && bytes.IndexByte(first, 0)%2 == 1:
@@ -226,7 +237,8 @@ func (f *file) giveUpUTF8(text string, line int64) error {
 		}
 	}
 	if f.sure || wide || f.encoding != nil {
-		return fmt.Errorf("line %d is not valid UTF-8, though other text in the file is: mend it, or name the file's encoding with --encoding",
+		return fmt.Errorf("line %d is not valid UTF-8, though other text in the file is: mend it, or name the "+
+			"file's encoding with --encoding",
 			line+int64(strings.Count(text[:bad], "\n")))
 	}
 	f.encoding, f.sure = charmap.Windows1252, true
@@ -258,7 +270,8 @@ func (f *file) openBytes(m Meter) (*stream, error) {
 	}
 	buffered := bufio.NewReaderSize(meteredReader{opened, m}, 1<<16)
 	s := &stream{Reader: buffered, Closer: opened}
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1F, 0x8B}) { // an error comes again with the first Read
+	// an error comes again with the first Read
+	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1F, 0x8B}) {
 		if s.Reader, err = gzip.NewReader(buffered); err != nil {
 			return nil, errors.Join(err, opened.Close())
 		}

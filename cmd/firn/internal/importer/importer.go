@@ -133,7 +133,8 @@ func (j *job) create(name string, definitions []string) error {
 	}
 	unbounded := make([]string, len(definitions))
 	for i, definition := range definitions {
-		unbounded[i] = boundedBytes.ReplaceAllString(boundedText.ReplaceAllString(definition, " LONGTEXT$2"), " LONGBLOB")
+		unbounded[i] = boundedBytes.ReplaceAllString(boundedText.ReplaceAllString(definition, " LONGTEXT$2"),
+			" LONGBLOB")
 	}
 	return try(unbounded)
 }
@@ -168,7 +169,8 @@ func (j *job) targets(names []string, f *file) ([]string, error) {
 		at := find(all, name)
 		switch {
 		case at < 0:
-			return nil, fmt.Errorf("%s: the table %s has no column %q; it has %s. If the file has no header, give --header no",
+			return nil, fmt.Errorf(
+				"%s: the table %s has no column %q; it has %s. If the file has no header, give --header no",
 				f.name, j.Table, name, strings.Join(all, ", "))
 		case slices.Contains(targets, all[at]):
 			return nil, fmt.Errorf("%s: two columns match %s", f.name, all[at])
@@ -187,7 +189,8 @@ func columnNames(header []string) []string {
 	for i, name := range header {
 		letters := []rune(cmp.Or(strings.Join(strings.Fields(name), " "), fmt.Sprint("column", i+1)))
 		names[i] = strings.TrimSpace(string(letters[:min(len(letters), maxNameLength)]))
-		for n := 2; slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, names[i]) }); n++ {
+		for n := 2; slices.ContainsFunc(names[:i],
+			func(other string) bool { return strings.EqualFold(other, names[i]) }); n++ {
 			names[i] = fmt.Sprint(string(letters[:min(len(letters), maxNameLength-5)]), "_", n)
 		}
 	}

@@ -43,7 +43,8 @@ func writeLines(w io.Writer, source io.Reader, array bool) error {
 		passed := bytes.Count(seen.Next(int(d.InputOffset()-offset)), []byte("\n"))
 		line.Reset()
 		line.WriteString(strings.Repeat("\n", max(passed, min(int(offset), 1))))
-		if lines += passed; json.Compact(&line, object) == nil {
+		lines += passed
+		if json.Compact(&line, object) == nil {
 			if _, err := w.Write(line.Bytes()); err != nil {
 				return err
 			}
@@ -65,12 +66,14 @@ func (f *file) jsonRows(chunk csv.Chunk, use rowUser) error {
 	number := chunk.Line - 1
 	row := record{line: func() int64 { return number }}
 	for line := range strings.Lines(chunk.Text) {
-		if number++; strings.TrimSpace(line) == "" {
+		number++
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		if column, err := row.readObject(line); err != nil {
 			return f.errorAt(number, "column %d: %w", column, err)
-		} else if err := use(&row); err != nil {
+		}
+		if err := use(&row); err != nil {
 			return err
 		}
 	}
@@ -102,13 +105,16 @@ func (r *record) readObject(line string) (column int64, err error) {
 		case '"':
 			c.kind, err = stringCell, json.Unmarshal(value, &c.text)
 		}
-		if r.names, r.cells = append(r.names, fmt.Sprint(name)), append(r.cells, c); err != nil {
+		r.names = append(r.names, fmt.Sprint(name))
+		r.cells = append(r.cells, c)
+		if err != nil {
 			return d.InputOffset(), err
 		}
 	}
 	if _, err := d.Token(); err != nil {
 		return d.InputOffset() + 1, errors.New("the object is not closed")
-	} else if strings.Trim(line[d.InputOffset():], ", \t\r\n") != "" {
+	}
+	if strings.Trim(line[d.InputOffset():], ", \t\r\n") != "" {
 		return d.InputOffset() + 1, errors.New("there is more after the object")
 	}
 	return 0, nil

@@ -51,7 +51,10 @@ func (j *job) importText(all bool) (rows int64, err error) {
 	}
 	err = j.into(definitions, func() error {
 		return j.db.Beside(j.ctx, func(db *database.Database) error {
-			a, err := db.Append(j.ctx, db.Database()+"."+j.Table, slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return name == "" }))
+			a, err := db.Append(j.ctx, db.Database()+"."+j.Table,
+				slices.DeleteFunc(slices.Clone(targets), func(name string) bool {
+					return name == ""
+				}))
 			if err != nil {
 				return err
 			}
@@ -71,11 +74,14 @@ func (l *load) prepare(targets []string) error {
 	place := 0
 	for i, name := range targets {
 		c, e := &l.converters[i], l.survey.evidence[i]
-		if *c = (converter{place: -1, seen: e}); name == "" {
+		*c = converter{place: -1, seen: e}
+		if name == "" {
 			continue
 		}
 		c.place, c.t, place = place, l.types[place], place+1
-		c.required = slices.ContainsFunc(l.existing, func(other database.Column) bool { return other.Name == name && other.Required })
+		c.required = slices.ContainsFunc(l.existing, func(other database.Column) bool {
+			return other.Name == name && other.Required
+		})
 		c.exact = len(l.existing) == 0 && !l.survey.whole
 		rivals := asNumber
 		if c.t.HasDate() {
@@ -86,10 +92,12 @@ func (l *load) prepare(targets []string) error {
 		reading, err := l.reading(l.survey, i, rivals)
 		if err != nil && !l.survey.whole {
 			return errRetry
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		if c.mark, c.dayFirst = '.', reading == dayFirst; reading == withComma {
+		c.mark, c.dayFirst = '.', reading == dayFirst
+		if reading == withComma {
 			c.mark = ','
 		}
 		if !l.survey.whole && e.doubt == nil && e.favoured&rivals == 0 {
@@ -105,20 +113,23 @@ func (l *load) run(a api.Appender) (rows int64, err error) {
 	var totals []string
 	for _, f := range l.files {
 		var last string
-		err := eachChunk(l.job, f, m, func(chunk csv.Chunk) (*vector.Batch, error) { return l.convert(f, chunk) }, func(chunk csv.Chunk, b *vector.Batch) (bool, error) {
-			defer l.spare.Put(b)
-			if err := a.AddColumns(b); err != nil {
-				return false, l.locate(f, chunk, a.Rows()-rows, err)
-			}
-			rows, last = rows+int64(b.Len), chunk.Text
-			return true, nil
-		})
+		err := eachChunk(l.job, f, m, func(chunk csv.Chunk) (*vector.Batch, error) { return l.convert(f, chunk) },
+			func(chunk csv.Chunk, b *vector.Batch) (bool, error) {
+				defer l.spare.Put(b)
+				if err := a.AddColumns(b); err != nil {
+					return false, l.locate(f, chunk, a.Rows()-rows, err)
+				}
+				rows, last = rows+int64(b.Len), chunk.Text
+				return true, nil
+			})
 		if err != nil {
 			return 0, err
 		}
 		last = strings.TrimRight(last, ",;|\t\r\n ")
-		if last = last[strings.LastIndexAny(last, "\r\n")+1:]; totalsRow.MatchString(last) {
-			totals = append(totals, fmt.Sprintf("%s ends with %.80q, which looks like totals. It was stored as a row.", f.name, last))
+		last = last[strings.LastIndexAny(last, "\r\n")+1:]
+		if totalsRow.MatchString(last) {
+			totals = append(totals,
+				fmt.Sprintf("%s ends with %.80q, which looks like totals. It was stored as a row.", f.name, last))
 		}
 	}
 	if err = a.Commit(); err == nil && l.Warn != nil {
@@ -137,7 +148,8 @@ func (l *load) locate(f *file, chunk csv.Chunk, row int64, cause error) error {
 		return cause
 	}
 	return cmp.Or(f.rows(chunk, func(r *record) error {
-		if row--; row == 0 {
+		row--
+		if row == 0 {
 			return f.errorAt(r.line(), "%w", cause)
 		}
 		return nil
@@ -155,7 +167,8 @@ func (l *load) convert(f *file, chunk csv.Chunk) (*vector.Batch, error) {
 	var converters []*converter
 	return b, f.rows(chunk, func(r *record) error {
 		if names == nil || f.format == jsonFormat && !slices.Equal(names, r.names) {
-			names, converters = append(names[:0], r.names...), converters[:0]
+			names = append(names[:0], r.names...)
+			converters = converters[:0]
 			for _, name := range names {
 				i, ok := l.survey.places[name]
 				if !ok {
@@ -176,7 +189,8 @@ func (l *load) convert(f *file, chunk csv.Chunk) (*vector.Batch, error) {
 			}
 			if err != nil && !l.survey.whole {
 				return errRetry
-			} else if err == nil && c.required && row[c.place].IsNull() {
+			}
+			if err == nil && c.required && row[c.place].IsNull() {
 				err = errors.New("the column needs a value")
 			}
 			if err != nil {

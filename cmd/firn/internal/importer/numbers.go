@@ -39,7 +39,8 @@ func readNumber(s string, mark byte) (n numeral, ok bool) {
 	}
 	n.whole = digitsAt(rest)
 	whole := rest[:n.whole]
-	if rest = rest[n.whole:]; len(rest) > 3 && rest[0] != mark && n.whole > 0 && n.whole <= 3 && whole[0] != '0' {
+	rest = rest[n.whole:]
+	if len(rest) > 3 && rest[0] != mark && n.whole > 0 && n.whole <= 3 && whole[0] != '0' {
 		if more, after := readGroups(rest); more != "" {
 			whole, rest, n.whole, changed = whole+more, after, n.whole+len(more), true
 		}
@@ -47,11 +48,13 @@ func readNumber(s string, mark byte) (n numeral, ok bool) {
 	var fraction string
 	if len(rest) > 1 && rest[0] == mark {
 		n.fraction = digitsAt(rest[1:])
-		if fraction, rest, changed = rest[1:1+n.fraction], rest[1+n.fraction:], changed || mark != '.'; n.fraction == 0 {
+		fraction, rest, changed = rest[1:1+n.fraction], rest[1+n.fraction:], changed || mark != '.'
+		if n.fraction == 0 {
 			return n, false
 		}
 	}
-	if n.exponent = len(rest) > 1 && rest[0]|0x20 == 'e'; n.exponent {
+	n.exponent = len(rest) > 1 && rest[0]|0x20 == 'e'
+	if n.exponent {
 		power := rest[1:]
 		if power[0] == '-' || power[0] == '+' {
 			power = power[1:]
@@ -66,11 +69,14 @@ func readNumber(s string, mark byte) (n numeral, ok bool) {
 	// 12E345 is more often a code than a number: programs write a fraction or a sign.
 	n.padded = n.whole > 1 && whole[0] == '0' || s[0] == '+' && n.whole >= 7 && n.fraction == 0 ||
 		n.exponent && n.fraction == 0 && n.whole > 1 && digitsAt(rest[1:]) > 0
-	if n.plain = s; changed {
-		if n.plain = whole; n.fraction > 0 {
+	n.plain = s
+	if changed {
+		n.plain = whole
+		if n.fraction > 0 {
 			n.plain += "." + fraction
 		}
-		if n.plain += rest; negative {
+		n.plain += rest
+		if negative {
 			n.plain = "-" + n.plain
 		}
 	}
@@ -90,7 +96,8 @@ func readGroups(s string) (digits, rest string) {
 	var last int
 	for rest = s; strings.HasPrefix(rest, s[:size]); rest = rest[size+last:] {
 		previous := last
-		if last = digitsAt(rest[size:]); last != 3 && (last != 2 || previous == 3 || separator != ',') {
+		last = digitsAt(rest[size:])
+		if last != 3 && (last != 2 || previous == 3 || separator != ',') {
 			return "", s
 		}
 		digits += rest[size : size+last]

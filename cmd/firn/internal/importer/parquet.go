@@ -18,7 +18,8 @@ func (j *job) withParquet(f *file, use func(r *parquetfile.Reader, names []strin
 	}
 	var names []string
 	for i, c := range r.Columns() {
-		if names = append(names, c.Name); find(j.Texts, c.Name) >= 0 {
+		names = append(names, c.Name)
+		if find(j.Texts, c.Name) >= 0 {
 			r.AsText(i)
 		}
 	}
@@ -32,7 +33,8 @@ func (j *job) importParquet() (int64, error) {
 		far, ok := errors.AsType[parquetfile.FarDateError](err)
 		if !ok {
 			return rows, err
-		} else if len(j.existing) > 0 {
+		}
+		if len(j.existing) > 0 {
 			return 0, fmt.Errorf("%w. If the table's column is text, give --text %s", err, far.Column)
 		}
 		j.Texts = append(slices.Clip(j.Texts), far.Column)
@@ -52,7 +54,9 @@ var widenings = [][]string{
 // wider returns whichever of two types holds the values of both, or "".
 func wider(a, b string) string {
 	for _, list := range widenings {
-		if i, k := slices.Index(list, strings.ToUpper(a)), slices.Index(list, strings.ToUpper(b)); i >= 0 && k >= 0 {
+		i := slices.Index(list, strings.ToUpper(a))
+		k := slices.Index(list, strings.ToUpper(b))
+		if i >= 0 && k >= 0 {
 			return list[max(i, k)]
 		}
 	}
@@ -66,12 +70,14 @@ func (j *job) parquetColumns() (names, kinds []string, err error) {
 			for i, c := range r.Columns() {
 				switch at := find(names, own[i]); {
 				case at < 0 || !slices.Contains(names, own[i]) && slices.Contains(own, names[at]):
-					names, kinds = append(names, own[i]), append(kinds, c.Type)
+					names = append(names, own[i])
+					kinds = append(kinds, c.Type)
 				case kinds[at] == c.Type || len(j.existing) > 0:
 				case wider(kinds[at], c.Type) != "":
 					kinds[at] = wider(kinds[at], c.Type)
 				default:
-					return fmt.Errorf("%s: the column %s is %s, but %s in an earlier file: create the table first, with a type for both", f.name, c.Name, c.Type, kinds[at])
+					return fmt.Errorf("%s: the column %s is %s, but %s in an earlier file: create the table first, "+
+						"with a type for both", f.name, c.Name, c.Type, kinds[at])
 				}
 			}
 			return nil
@@ -123,7 +129,9 @@ func (j *job) loadParquet() (rows int64, err error) {
 	return rows, err
 }
 
-func (j *job) appendParquet(f *file, r *parquetfile.Reader, a *driver.Appender, places []int, width int, m Meter) error {
+func (j *job) appendParquet(
+	f *file, r *parquetfile.Reader, a *driver.Appender, places []int, width int, m Meter,
+) error {
 	const step = 4096
 	row, number := make([]any, width), int64(0)
 	return r.Each(j.ctx, func(values []any) error {
@@ -132,7 +140,8 @@ func (j *job) appendParquet(f *file, r *parquetfile.Reader, a *driver.Appender, 
 				row[places[i]] = v
 			}
 		}
-		if number++; number%step == 0 {
+		number++
+		if number%step == 0 {
 			_ = m.Add64(f.size * step / r.Rows()) // a bar that cannot be drawn is no reason to stop
 		}
 		if err := a.Append(row...); err != nil {

@@ -59,7 +59,9 @@ const chunkBytes = 1 << 20
 
 // eachChunk runs work on a file's chunks side by side, and gives the results to take in the file's order, until it
 // returns false.
-func eachChunk[T any](j *job, f *file, m Meter, work func(csv.Chunk) (T, error), take func(csv.Chunk, T) (bool, error)) (err error) {
+func eachChunk[T any](
+	j *job, f *file, m Meter, work func(csv.Chunk) (T, error), take func(csv.Chunk, T) (bool, error),
+) (err error) {
 	s, err := f.openText(m)
 	if err != nil {
 		return err
@@ -69,7 +71,8 @@ func eachChunk[T any](j *job, f *file, m Meter, work func(csv.Chunk) (T, error),
 	if f.format == jsonFormat {
 		syntax = csv.Format{FieldEnd: "\n", LineEnd: "\n"}
 		first, _, ended := strings.Cut(strings.TrimSpace(f.head), "\n")
-		if array := strings.HasPrefix(first, "["); array || ended && !json.Valid([]byte(first)) && !strings.Contains(first, "}") {
+		if array := strings.HasPrefix(first, "["); array ||
+			ended && !json.Valid([]byte(first)) && !strings.Contains(first, "}") {
 			source = asLines(s, array)
 		}
 	}
@@ -94,22 +97,29 @@ func eachChunk[T any](j *job, f *file, m Meter, work func(csv.Chunk) (T, error),
 			if t.Chunk, err = chunks.Next(); err == nil {
 				queue = append(queue, t)
 				t.done.Go(func() {
-					if t.valid = utf8.ValidString(t.Text); t.valid {
+					t.valid = utf8.ValidString(t.Text)
+					if t.valid {
 						t.result, t.err = work(t.Chunk)
 					}
 				})
-			} else if ended = true; !errors.Is(err, io.EOF) {
-				return fmt.Errorf("%s: %w", f.name, err)
+			} else {
+				ended = true
+				if !errors.Is(err, io.EOF) {
+					return fmt.Errorf("%s: %w", f.name, err)
+				}
 			}
 			continue
 		}
 		t := queue[0]
 		t.done.Wait()
-		if queue = queue[1:]; !t.valid {
+		queue = queue[1:]
+		if !t.valid {
 			return j.changeEncoding(f, t.Chunk)
-		} else if t.err != nil {
+		}
+		if t.err != nil {
 			return t.err
-		} else if more, err := take(t.Chunk, t.result); !more || err != nil {
+		}
+		if more, err := take(t.Chunk, t.result); !more || err != nil {
 			return err
 		}
 		f.sure = f.sure || !types.IsASCII(t.Text)

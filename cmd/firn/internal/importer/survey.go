@@ -21,7 +21,8 @@ type survey struct {
 func (s *survey) column(name string) *evidence {
 	i, ok := s.places[name]
 	if !ok {
-		if i = slices.IndexFunc(s.names, func(other string) bool { return s.same(name, other) }); i < 0 {
+		i = slices.IndexFunc(s.names, func(other string) bool { return s.same(name, other) })
+		if i < 0 {
 			i, s.names, s.evidence = len(s.names), append(s.names, name), append(s.evidence, newEvidence())
 		}
 		s.places[name] = i
@@ -36,7 +37,8 @@ func (s *survey) same(a, b string) bool {
 
 // survey reads the first chunk of each file, or all of them.
 func (j *job) survey(all bool) (*survey, error) {
-	s, m := &survey{places: map[string]int{}, existing: j.existingNames(), whole: true}, Meter(noMeter{})
+	s := &survey{places: map[string]int{}, existing: j.existingNames(), whole: true}
+	m := Meter(noMeter{})
 	if all {
 		m = j.meter("Examining")
 		defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
@@ -48,16 +50,17 @@ func (j *job) survey(all bool) (*survey, error) {
 		for _, name := range f.names {
 			s.column(name)
 		}
-		err := eachChunk(j, f, m, func(chunk csv.Chunk) (*survey, error) { return j.surveyChunk(f, chunk) }, func(chunk csv.Chunk, part *survey) (bool, error) {
-			for i, name := range part.names {
-				s.column(name).merge(part.evidence[i])
-			}
-			for spelling := range part.places {
-				s.column(spelling)
-			}
-			s.whole = s.whole && (all || f.whole)
-			return all, nil
-		})
+		err := eachChunk(j, f, m, func(chunk csv.Chunk) (*survey, error) { return j.surveyChunk(f, chunk) },
+			func(chunk csv.Chunk, part *survey) (bool, error) {
+				for i, name := range part.names {
+					s.column(name).merge(part.evidence[i])
+				}
+				for spelling := range part.places {
+					s.column(spelling)
+				}
+				s.whole = s.whole && (all || f.whole)
+				return all, nil
+			})
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +90,8 @@ func (j *job) isNull(c cell) bool { return c.kind == nullCell || slices.Contains
 func (j *job) reading(s *survey, column int, rivals readings) (readings, error) {
 	e := s.evidence[column]
 	one := func(r readings) readings {
-		if r &= rivals; r != rivals {
+		r &= rivals
+		if r != rivals {
 			return r
 		}
 		return 0
@@ -96,19 +100,28 @@ func (j *job) reading(s *survey, column int, rivals readings) (readings, error) 
 	for _, other := range s.evidence {
 		others |= one(other.possible) & other.favoured
 	}
-	named := map[string]readings{"point": withPoint, "comma": withComma}[j.Decimal] | map[string]readings{"dmy": dayFirst, "mdy": monthFirst}[j.DateOrder]
+	named := map[string]readings{"point": withPoint,
+		"comma": withComma}[j.Decimal] | map[string]readings{"dmy": dayFirst, "mdy": monthFirst}[j.DateOrder]
 	if chosen := cmp.Or(one(named), one(e.possible), one(e.favoured), one(others)); chosen != 0 {
 		return chosen, nil
-	} else if e.doubt == nil || e.doubt.among != rivals {
-		return rivals & -rivals, nil
-	} else if rivals == asDate {
-		return dayFirst, fmt.Errorf("%s: %s may have the day or the month first, and no other value tells. Give --date-order dmy or --date-order mdy",
-			e.doubt.where, e.doubt.text)
 	}
-	// Where decimals have a comma, programs separate fields by something else; and 1.234 has a point wherever they do not.
-	if delimiter := j.files[0].syntax.FieldEnd; delimiter == "," || delimiter != ";" && e.fraction[0] > 0 && e.fraction[1] == 0 {
+	if e.doubt == nil || e.doubt.among != rivals {
+		return rivals & -rivals, nil
+	}
+	if rivals == asDate {
+		return dayFirst,
+			fmt.Errorf("%s: %s may have the day or the month first, and no other value tells. Give --date-order dmy "+
+				"or --date-order mdy",
+				e.doubt.where, e.doubt.text)
+	}
+	// Where decimals have a comma, programs separate fields by something else; and 1.234 has a point wherever they do
+	// not.
+	if delimiter := j.files[0].syntax.FieldEnd; delimiter == "," ||
+		delimiter != ";" && e.fraction[0] > 0 && e.fraction[1] == 0 {
 		return withPoint, nil
 	}
-	return withPoint, fmt.Errorf("%s: %s may have a decimal point or a decimal comma, and no other value tells. Give --decimal point or --decimal comma",
-		e.doubt.where, e.doubt.text)
+	return withPoint,
+		fmt.Errorf("%s: %s may have a decimal point or a decimal comma, and no other value tells. Give --decimal "+
+			"point or --decimal comma",
+			e.doubt.where, e.doubt.text)
 }

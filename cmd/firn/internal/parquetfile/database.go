@@ -65,8 +65,10 @@ var clusterClause = regexp.MustCompile("\n\\)[^\n]* CLUSTER BY \\(((`([^`]|``)*`
 
 // export hands write an exporter of a table's rows, in the order of its cluster key.
 func (s snapshot) export(table string, write func(*exporter) error) error {
-	declared, err := s.texts(0, `SELECT CONCAT(column_type, IF(collation_name <> 'utf8mb4_0900_ai_ci', CONCAT(' COLLATE ', collation_name), ''))
-		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position`, table)
+	declared, err := s.texts(0,
+		`SELECT CONCAT(column_type, IF(collation_name <> 'utf8mb4_0900_ai_ci', CONCAT(' COLLATE ', collation_name), ''))
+		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position`,
+		table)
 	if err != nil {
 		return err
 	}
@@ -90,7 +92,8 @@ func (s snapshot) export(table string, write func(*exporter) error) error {
 	return errors.Join(err, rows.Err())
 }
 
-// WriteTable writes a table or view of the current database as one file. Unlike Write, it records each type as declared.
+// WriteTable writes a table or view of the current database as one file. Unlike Write, it records each type as
+// declared.
 func WriteTable(ctx context.Context, db *sql.DB, table string, w io.Writer) error {
 	return inSnapshot(ctx, db, func(s snapshot) error {
 		return s.export(table, func(e *exporter) error {
@@ -113,7 +116,9 @@ func WriteDatabase(ctx context.Context, db *sql.DB, dir string) error {
 	}
 	var made []string
 	err := inSnapshot(ctx, db, func(s snapshot) error {
-		tables, err := s.texts(0, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE' ORDER BY 1")
+		tables, err := s.texts(0,
+			"SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = "+
+				"'BASE TABLE' ORDER BY 1")
 		if err != nil {
 			return err
 		}

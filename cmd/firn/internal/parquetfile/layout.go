@@ -117,7 +117,8 @@ func sized(name string, length int64, unbounded string) string {
 }
 
 func decimalLayout(precision, scale int) layout {
-	name, physical := fmt.Sprintf("DECIMAL(%d,%d)", precision, scale), parquet.FixedLenByteArrayType(16)
+	name := fmt.Sprintf("DECIMAL(%d,%d)", precision, scale)
+	physical := parquet.FixedLenByteArrayType(16)
 	switch {
 	case precision > int128Digits:
 		return layout{parquet.String(), name, asBytes}
@@ -139,7 +140,8 @@ func parsed(node parquet.Node, name string, t types.Type) layout {
 			return parquet.Value{}, fmt.Errorf("%s does not fit %s", text, name)
 		case kind == parquet.FixedLenByteArray:
 			words := v.Wide()
-			return parquet.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, words[1]), words[0])), nil
+			return parquet.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil,
+				words[1]), words[0])), nil
 		}
 		return integerValue(kind, v.Int()), nil
 	}}
@@ -161,5 +163,6 @@ func (l *layout) fromNumber(src any) (parquet.Value, error) {
 	case float64:
 		return parquet.DoubleValue(v), nil
 	}
-	return parquet.Value{}, fmt.Errorf("a %T cannot be written as %s; open the database with parseTime=false", src, l.sqlType)
+	return parquet.Value{}, fmt.Errorf("a %T cannot be written as %s; open the database with parseTime=false", src,
+		l.sqlType)
 }

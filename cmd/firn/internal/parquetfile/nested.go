@@ -53,7 +53,8 @@ func newField(c *parquet.Column) *field {
 	switch entry := f.children[0]; logicalType(c).(type) {
 	case *format.ListType:
 		// Older writers repeat the element itself, and mark that by its name if it is a record of one field.
-		if f.shape = wrapper; len(entry.children) == 1 && entry.Name() != "array" && !strings.HasSuffix(entry.Name(), "_tuple") {
+		f.shape = wrapper
+		if len(entry.children) == 1 && entry.Name() != "array" && !strings.HasSuffix(entry.Name(), "_tuple") {
 			entry.shape = wrapper
 		}
 	case *format.MapType:
@@ -81,11 +82,14 @@ func (f *field) value(leaves [][]parquet.Value) (any, error) {
 }
 
 // appendEach appends the elements of a repeated field, with commas between them.
-func (f *field) appendEach(dst []byte, leaves [][]parquet.Value, appendOne func([]byte, [][]parquet.Value) ([]byte, error)) (_ []byte, err error) {
+func (f *field) appendEach(
+	dst []byte, leaves [][]parquet.Value, appendOne func([]byte, [][]parquet.Value) ([]byte, error),
+) (_ []byte, err error) {
 	if f.absent(leaves) {
 		return dst, nil
 	}
-	rest, element := slices.Clone(leaves), make([][]parquet.Value, len(leaves))
+	rest := slices.Clone(leaves)
+	element := make([][]parquet.Value, len(leaves))
 	for len(rest[0]) > 0 && err == nil {
 		for i, values := range rest {
 			n := 1
@@ -94,7 +98,8 @@ func (f *field) appendEach(dst []byte, leaves [][]parquet.Value, appendOne func(
 			}
 			element[i], rest[i] = values[:n], values[n:]
 		}
-		if dst, err = appendOne(dst, element); len(rest[0]) > 0 {
+		dst, err = appendOne(dst, element)
+		if len(rest[0]) > 0 {
 			dst = append(dst, ',')
 		}
 	}
@@ -127,7 +132,8 @@ func (f *field) appendOne(dst []byte, leaves [][]parquet.Value) (_ []byte, err e
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		if dst, err = child.appendJSON(append(appendString(dst, child.Name()), ':'), leaves[:child.leaves]); err != nil {
+		if dst, err = child.appendJSON(append(appendString(dst, child.Name()), ':'),
+			leaves[:child.leaves]); err != nil {
 			return nil, err
 		}
 		leaves = leaves[child.leaves:]

@@ -90,23 +90,34 @@ func load(t *testing.T, db *sql.DB, path string) error {
 }
 
 var everyType = [][3]string{
-	{"TINYINT", "-128", "127"}, {"BOOLEAN", "0", "1"}, {"SMALLINT UNSIGNED", "0", "65535"}, {"MEDIUMINT", "-8388608", "1"},
-	{"INT UNSIGNED", "1", "4294967295"}, {"BIGINT", "-9223372036854775808", "0"}, {"BIGINT UNSIGNED", "1", "18446744073709551615"},
-	{"FLOAT", "0.1", "-3e38"}, {"DOUBLE", "0.1", "-1e308"}, {"DECIMAL(9,2)", "-0.05", "9999999.99"}, {"DECIMAL(18,0)", "-1", "999999999999999999"},
-	{"DECIMAL(38,20)", "-0.00000000000000000001", "-999999999999999999.5"}, {"DECIMAL(65,30)", "-1.5", "12345678901234567890123456789012345"},
+	{"TINYINT", "-128", "127"}, {"BOOLEAN", "0", "1"}, {"SMALLINT UNSIGNED", "0", "65535"}, {"MEDIUMINT", "-8388608",
+		"1"},
+	{"INT UNSIGNED", "1", "4294967295"}, {"BIGINT", "-9223372036854775808", "0"}, {"BIGINT UNSIGNED", "1",
+		"18446744073709551615"},
+	{"FLOAT", "0.1", "-3e38"}, {"DOUBLE", "0.1", "-1e308"}, {"DECIMAL(9,2)", "-0.05", "9999999.99"}, {"DECIMAL(18,0)",
+		"-1", "999999999999999999"},
+	{"DECIMAL(38,20)", "-0.00000000000000000001", "-999999999999999999.5"}, {"DECIMAL(65,30)", "-1.5",
+		"12345678901234567890123456789012345"},
 	{"DATE", "'0000-00-00'", "'9999-12-31'"}, {"DATETIME", "'0000-00-00 00:00:00'", "'1969-12-31 23:59:59'"},
-	{"DATETIME(6)", "'1000-01-01 00:00:00.000001'", "'9999-12-31 23:59:59.999999'"}, {"TIMESTAMP(3)", "'1970-01-02'", "'2030-01-01 01:02:03.456'"},
-	{"TIME(2)", "'-838:59:59'", "'01:02:03.04'"}, {"YEAR", "0", "2155"}, {"BIT(10)", "0", "1023"}, {"BIT(64)", "1", "18446744073709551615"},
+	{"DATETIME(6)", "'1000-01-01 00:00:00.000001'", "'9999-12-31 23:59:59.999999'"}, {"TIMESTAMP(3)", "'1970-01-02'",
+		"'2030-01-01 01:02:03.456'"},
+	{"TIME(2)", "'-838:59:59'", "'01:02:03.04'"}, {"YEAR", "0", "2155"}, {"BIT(10)", "0", "1023"}, {"BIT(64)", "1",
+		"18446744073709551615"},
 	{`ENUM('it''s', 'a\\b', '1')`, "'1'", "'it''s'"}, {"SET('a','b')", "''", "'a,b'"}, {"CHAR(3)", "''", "'é😀'"},
-	{"VARCHAR(9) COLLATE utf8mb4_bin", "'a '", `'\0'`}, {"MEDIUMTEXT", "''", "REPEAT('x', 100000)"}, {"BINARY(2)", "''", "x'ff00'"},
-	{"VARBINARY(4)", "''", "x'ff'"}, {"BLOB", "''", "x'c328'"}, {"JSON", "'null'", `'{"a": [18446744073709551615, 1.5, "é"]}'`},
-	{"POINT", "POINT(0, 0)", "POINT(1.5, -2)"}, {"VECTOR(2)", "STRING_TO_VECTOR('[0,0]')", "STRING_TO_VECTOR('[1.5,-2]')"},
+	{"VARCHAR(9) COLLATE utf8mb4_bin", "'a '", `'\0'`}, {"MEDIUMTEXT", "''", "REPEAT('x', 100000)"}, {"BINARY(2)", "''",
+		"x'ff00'"},
+	{"VARBINARY(4)", "''", "x'ff'"}, {"BLOB", "''", "x'c328'"}, {"JSON", "'null'",
+		`'{"a": [18446744073709551615, 1.5, "é"]}'`},
+	{"POINT", "POINT(0, 0)", "POINT(1.5, -2)"}, {"VECTOR(2)", "STRING_TO_VECTOR('[0,0]')",
+		"STRING_TO_VECTOR('[1.5,-2]')"},
 }
 
 func TestEveryTypeSurvives(t *testing.T) {
 	var lists [3][]string
 	for i, c := range everyType {
-		lists = [3][]string{append(lists[0], fmt.Sprintf("c%d %s", i, c[0])), append(lists[1], c[1]), append(lists[2], c[2])}
+		lists = [3][]string{
+			append(lists[0], fmt.Sprintf("c%d %s", i, c[0])), append(lists[1], c[1]), append(lists[2], c[2]),
+		}
 	}
 	db := open(t, fmt.Sprintf("CREATE TABLE t (%s); INSERT INTO t VALUES (%s), (%s); INSERT INTO t () VALUES ()",
 		strings.Join(lists[0], ","), strings.Join(lists[1], ","), strings.Join(lists[2], ",")))
@@ -114,7 +125,9 @@ func TestEveryTypeSurvives(t *testing.T) {
 	check(t, WriteTable(t.Context(), db, "t", &file))
 	check(t, load(t, db, saved(t, file.Bytes())))
 	for _, query := range []string{"SELECT * FROM %s", "SHOW FULL COLUMNS FROM %s"} {
-		if got, want := answer(t, db, fmt.Sprintf(query, "loaded")), answer(t, db, fmt.Sprintf(query, "t")); got != want {
+		got := answer(t, db, fmt.Sprintf(query, "loaded"))
+		want := answer(t, db, fmt.Sprintf(query, "t"))
+		if got != want {
 			t.Errorf("%s:\n got %.2000q\nwant %.2000q", query, got, want)
 		}
 	}
@@ -123,7 +136,8 @@ func TestEveryTypeSurvives(t *testing.T) {
 	must(db.Exec("ALTER TABLE t DROP c19")) // a result does not tell the width of a BIT
 	rows := must(db.Query(query))
 	defer rows.Close()
-	if file.Reset(); must(Write(&file, rows)) != 3 {
+	file.Reset()
+	if must(Write(&file, rows)) != 3 {
 		t.Error("wrong count")
 	}
 	check(t, errors.Join(rows.Err(), load(t, db, saved(t, file.Bytes()))))
@@ -133,7 +147,9 @@ func TestEveryTypeSurvives(t *testing.T) {
 }
 
 func TestAViewIsWrittenLikeATable(t *testing.T) {
-	db := open(t, "CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2); CREATE VIEW v AS SELECT SUM(n) / 2 half, NULL nothing, 'x' x FROM t")
+	db := open(t,
+		"CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2); CREATE VIEW v AS SELECT SUM(n) / 2 half, NULL "+
+			"nothing, 'x' x FROM t")
 	var file bytes.Buffer
 	check(t, WriteTable(t.Context(), db, "v", &file))
 	check(t, load(t, db, saved(t, file.Bytes())))
@@ -145,13 +161,16 @@ func TestAViewIsWrittenLikeATable(t *testing.T) {
 func TestADatabaseIsWrittenInClusteredOrderWithStatistics(t *testing.T) {
 	defer func(old int64) { fileRows = old }(fileRows)
 	fileRows = 400
-	db := open(t, "CREATE TABLE `../t` (n INT, `k)` INT) COMMENT ') CLUSTER BY (`n`)' CLUSTER BY (`k)`, n); CREATE TABLE unused (n INT); CREATE VIEW v AS SELECT 1;"+
-		strings.Repeat("INSERT INTO `../t` SELECT 0, seq4() * 37 % 500 FROM TABLE(GENERATOR(ROWCOUNT => 500));", 2))
+	db := open(t,
+		"CREATE TABLE `../t` (n INT, `k)` INT) COMMENT ') CLUSTER BY (`n`)' CLUSTER BY (`k)`, n); CREATE TABLE "+
+			"unused (n INT); CREATE VIEW v AS SELECT 1;"+
+			strings.Repeat("INSERT INTO `../t` SELECT 0, seq4() * 37 % 500 FROM TABLE(GENERATOR(ROWCOUNT => 500));", 2))
 	dir := filepath.Join(t.TempDir(), "out")
 	check(t, WriteDatabase(t.Context(), db, dir))
 	var got []string
 	for _, path := range must(filepath.Glob(filepath.Join(dir, "*", "*"))) {
-		r, line := must(Open(path)), filepath.ToSlash(must(filepath.Rel(dir, path)))
+		r := must(Open(path))
+		line := filepath.ToSlash(must(filepath.Rel(dir, path)))
 		for _, group := range r.file.RowGroups() {
 			least, most, _ := group.ColumnChunks()[1].(*parquet.FileColumnChunk).Bounds()
 			line += fmt.Sprint(" ", r.Rows(), " ", least, " ", most)
@@ -163,7 +182,8 @@ func TestADatabaseIsWrittenInClusteredOrderWithStatistics(t *testing.T) {
 		check(t, r.Close())
 	}
 	const table = "%2E%2E%2Ft/part-0000"
-	if want := []string{table + "0.parquet 400 0 199", table + "1.parquet 400 200 399", table + "2.parquet 200 400 499", "unused/part-00000.parquet"}; !slices.Equal(got, want) {
+	if want := []string{table + "0.parquet 400 0 199", table + "1.parquet 400 200 399", table + "2.parquet 200 400 499",
+		"unused/part-00000.parquet"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	if err := WriteDatabase(t.Context(), db, dir); err == nil || !strings.Contains(err.Error(), "not empty") {
@@ -188,7 +208,9 @@ type nestedRow struct {
 }
 
 func nestedFile(t *testing.T, options ...parquet.WriterOption) []byte {
-	full := nestedRow{List: [][]int32{{1, 2}, {}, {3}}, Map: map[int32]*string{7: new(`"`), 8: nil}, Bare: []float32{0.1}, Nanos: -1}
+	full := nestedRow{
+		List: [][]int32{{1, 2}, {}, {3}}, Map: map[int32]*string{7: new(`"`), 8: nil}, Bare: []float32{0.1}, Nanos: -1,
+	}
 	full.Record = &inner{true, -125, 1, []byte{0xff}}
 	var file bytes.Buffer
 	check(t, parquet.Write(&file, []nestedRow{full, {}}, options...))
@@ -210,7 +232,8 @@ func TestAFileCannotPassSQLOffAsAType(t *testing.T) {
 	r := must(Open(saved(t, nestedFile(t, parquet.KeyValueMetadata(typesKey,
 		`["INT); DROP TABLE t; --", "ENUM('a'), b ENUM('b')", "ENUM('a\\'), b ENUM(') x')", "TEXT AS (1)", "TEXT", ""]`)))))
 	defer func() { check(t, r.Close()) }()
-	if got := fmt.Sprint(r.Columns()); got != "[{list JSON} {map JSON} {bare JSON} {record JSON} {id TEXT} {nanos DATETIME(6)}]" {
+	if got := fmt.Sprint(
+		r.Columns()); got != "[{list JSON} {map JSON} {bare JSON} {record JSON} {id TEXT} {nanos DATETIME(6)}]" {
 		t.Error(got)
 	}
 }
@@ -228,7 +251,8 @@ func TestAShortOrDamagedFileIsAnErrorThatNamesIt(t *testing.T) {
 				err = errors.Join(r.Each(t.Context(), func([]any) error { return nil }), r.Close())
 			}
 			if err != nil {
-				if failures++; !strings.Contains(err.Error(), path) {
+				failures++
+				if !strings.Contains(err.Error(), path) {
 					t.Fatal(err)
 				}
 			}
@@ -245,7 +269,8 @@ func TestPublishedFilesLoad(t *testing.T) {
 	if shared == "" {
 		t.Skip("FIRN_SHARED does not name the folder with the files of apache/parquet-testing")
 	}
-	db, paths := open(t, "DO 0"), must(filepath.Glob(filepath.Join(shared, "files", "parquet", "*.parquet")))
+	db := open(t, "DO 0")
+	paths := must(filepath.Glob(filepath.Join(shared, "files", "parquet", "*.parquet")))
 	if len(paths) == 0 {
 		t.Fatal("no files")
 	}

@@ -29,7 +29,8 @@ type Reader struct {
 const typesKey = "firn.types"
 
 // plainType matches a column's type and nothing more, for it is to become part of a statement.
-var plainType = regexp.MustCompile(`(?i)^[a-z]+(\((\d+(,\d+)?|('([^'\\]|''|\\.)*',?)+)\))?( unsigned)?( zerofill)?( collate \w+)?$`)
+var plainType = regexp.MustCompile(
+	`(?i)^[a-z]+(\((\d+(,\d+)?|('([^'\\]|''|\\.)*',?)+)\))?( unsigned)?( zerofill)?( collate \w+)?$`)
 
 // contained turns the panics with which the library meets some malformed files into errors.
 func contained(work func() error) (err error) {
@@ -59,7 +60,8 @@ func (r *Reader) open() error {
 	if err != nil {
 		return err
 	}
-	if r.file, err = parquet.OpenFile(r.source, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
+	if r.file, err = parquet.OpenFile(r.source, info.Size(), parquet.SkipPageIndex(true),
+		parquet.SkipBloomFilters(true)); err != nil {
 		return err
 	}
 	columns := r.file.Root().Columns()
@@ -67,7 +69,8 @@ func (r *Reader) open() error {
 		return errors.New("it has no columns")
 	}
 	var declared []string
-	if text, _ := r.file.Lookup(typesKey); json.Unmarshal([]byte(text), &declared) != nil || len(declared) != len(columns) {
+	if text, _ := r.file.Lookup(typesKey); json.Unmarshal([]byte(text), &declared) != nil ||
+		len(declared) != len(columns) {
 		declared = make([]string, len(columns))
 	}
 	for i, c := range columns {
@@ -79,7 +82,8 @@ func (r *Reader) open() error {
 		if plainType.MatchString(declared[i]) {
 			column.Type = declared[i]
 		}
-		r.fields, r.columns = append(r.fields, f), append(r.columns, column)
+		r.fields = append(r.fields, f)
+		r.columns = append(r.columns, column)
 	}
 	return nil
 }
@@ -90,7 +94,8 @@ func (r *Reader) Columns() []Column { return r.columns }
 // AsText makes a column text. One of dates may then have any year.
 func (r *Reader) AsText(column int) {
 	if f := r.fields[column]; f.flat() && f.asText != nil {
-		f.convert, r.columns[column].Type = f.asText, "VARCHAR(255)"
+		f.convert = f.asText
+		r.columns[column].Type = "VARCHAR(255)"
 	} else {
 		r.columns[column].Type = "LONGTEXT"
 	}
@@ -162,9 +167,11 @@ func (p *pass) hand(values parquet.Row) (err error) {
 	})
 	leaves := p.leaves
 	for i, f := range p.fields {
-		if p.row[i], err = f.value(leaves[:f.leaves]); errors.Is(err, errBeyondCalendar) && f.flat() && f.asText != nil {
+		if p.row[i], err = f.value(leaves[:f.leaves]); errors.Is(err, errBeyondCalendar) && f.flat() &&
+			f.asText != nil {
 			return FarDateError{f.Name()}
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("column %s: %w", f.Name(), err)
 		}
 		leaves = leaves[f.leaves:]

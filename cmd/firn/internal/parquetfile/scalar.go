@@ -14,7 +14,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// scalar is how the values of a leaf are read. Decimals and times come as text, so that no zone or rounding touches them.
+// scalar is how the values of a leaf are read. Decimals and times come as text, so that no zone or rounding touches
+// them.
 type scalar struct {
 	sqlType string
 	convert func(parquet.Value) (any, error)
@@ -60,7 +61,9 @@ func scalarOf(c *parquet.Column) scalar {
 			return infallible(integerNames[t.BitWidth], integerOf)
 		}
 		mask := uint64(1)<<t.BitWidth - 1
-		return infallible(integerNames[t.BitWidth]+" UNSIGNED", func(v parquet.Value) uint64 { return v.Uint64() & mask })
+		return infallible(integerNames[t.BitWidth]+" UNSIGNED", func(v parquet.Value) uint64 {
+			return v.Uint64() & mask
+		})
 	case *format.DecimalType:
 		return decimal(int(t.Precision), int(t.Scale))
 	case *format.DateType:
@@ -117,7 +120,8 @@ func decimal(precision, scale int) scalar {
 			return types.AppendDecimal(nil, types.IntValue(n.Int64()), scale), nil
 		}
 		digits, negative := strings.CutPrefix(n.String(), "-")
-		if digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits; scale > 0 {
+		digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits
+		if scale > 0 {
 			digits = digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
 		}
 		if negative {
@@ -136,9 +140,13 @@ func saturated(n, factor int64) int64 {
 func inUnit(kind types.Kind, unit format.TimeUnit) scalar {
 	switch unit.Value.(type) {
 	case *format.MilliSeconds:
-		return temporal(types.Type{Kind: kind, Scale: 3}, func(v parquet.Value) int64 { return saturated(integerOf(v), 1000) })
+		return temporal(types.Type{Kind: kind, Scale: 3}, func(v parquet.Value) int64 {
+			return saturated(integerOf(v), 1000)
+		})
 	case *format.NanoSeconds:
-		return temporal(types.Type{Kind: kind, Scale: 6}, func(v parquet.Value) int64 { return v.Int64()/1000 + v.Int64()%1000>>63 })
+		return temporal(types.Type{Kind: kind, Scale: 6}, func(v parquet.Value) int64 {
+			return v.Int64()/1000 + v.Int64()%1000>>63
+		})
 	}
 	return temporal(types.Type{Kind: kind, Scale: 6}, integerOf)
 }

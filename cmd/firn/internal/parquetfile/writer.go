@@ -65,7 +65,9 @@ func newExporter(rows *sql.Rows, declared []string) (*exporter, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, group, taken := &exporter{rows: rows}, ordered{Group: parquet.Group{}}, map[string]bool{}
+	e := &exporter{rows: rows}
+	group := ordered{Group: parquet.Group{}}
+	taken := map[string]bool{}
 	var sqlTypes []string
 	for i, c := range columns {
 		name, l := c.Name(), layoutOf(c)
@@ -73,8 +75,10 @@ func newExporter(rows *sql.Rows, declared []string) (*exporter, error) {
 			name = fmt.Sprint(c.Name(), "_", n)
 		}
 		node := parquet.Optional(parquet.Encoded(parquet.Leaf(plain{l.node.Type()}), &parquet.RLEDictionary))
-		taken[strings.ToLower(name)], group.Group[name] = true, node
-		group.fields, sqlTypes = append(group.fields, named{node, name}), append(sqlTypes, l.sqlType)
+		taken[strings.ToLower(name)] = true
+		group.Group[name] = node
+		group.fields = append(group.fields, named{node, name})
+		sqlTypes = append(sqlTypes, l.sqlType)
 		e.sinks = append(e.sinks, &sink{e, i, l})
 	}
 	if len(declared) == len(sqlTypes) {
@@ -82,8 +86,10 @@ func newExporter(rows *sql.Rows, declared []string) (*exporter, error) {
 	}
 	described, err := json.Marshal(sqlTypes)
 	e.options = []parquet.WriterOption{
-		parquet.NewSchema("firn", group), parquet.KeyValueMetadata(typesKey, string(described)), parquet.DataPageVersion(1),
-		parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(groupRows), parquet.DictionaryMaxBytes(dictionaryBytes),
+		parquet.NewSchema("firn", group), parquet.KeyValueMetadata(typesKey, string(described)),
+		parquet.DataPageVersion(1),
+		parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(groupRows),
+		parquet.DictionaryMaxBytes(dictionaryBytes),
 	}
 	e.more = rows.Next()
 	return e, err
@@ -112,8 +118,11 @@ func (s *sink) Scan(src any) (err error) {
 
 // fill reads some rows into the batch.
 func (e *exporter) fill(limit int64) error {
-	e.batch, e.values, e.bytes = e.batch[:0], e.values[:0], e.bytes[:0]
-	for ; e.more && int64(len(e.batch)) < min(limit, batchRows) && len(e.bytes) < groupBytes/16; e.more = e.rows.Next() {
+	e.batch = e.batch[:0]
+	e.values = e.values[:0]
+	e.bytes = e.bytes[:0]
+	for ; e.more && int64(len(e.batch)) < min(limit, batchRows) &&
+		len(e.bytes) < groupBytes/16; e.more = e.rows.Next() {
 		if err := e.rows.Scan(e.sinks...); err != nil {
 			return err
 		}
@@ -132,8 +141,10 @@ func (e *exporter) write(w io.Writer, limit int64) (count int64, err error) {
 		if _, err := out.WriteRows(e.batch); err != nil {
 			return count, err
 		}
-		if buffered += len(e.bytes); buffered >= groupBytes || (count+int64(len(e.batch)))%groupRows == 0 {
-			if buffered, err = 0, out.Flush(); err != nil {
+		buffered += len(e.bytes)
+		if buffered >= groupBytes || (count+int64(len(e.batch)))%groupRows == 0 {
+			buffered, err = 0, out.Flush()
+			if err != nil {
 				return count, err
 			}
 		}

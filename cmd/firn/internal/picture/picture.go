@@ -19,7 +19,8 @@ import (
 //go:embed page.html
 var source string
 
-var page = template.Must(template.New("page").Funcs(template.FuncMap{"count": database.Count, "number": database.Number}).Parse(source))
+var page = template.Must(
+	template.New("page").Funcs(template.FuncMap{"count": database.Count, "number": database.Number}).Parse(source))
 
 type fate struct {
 	letter       plan.Fate
@@ -84,8 +85,10 @@ func steps(profile []plan.Measured) (roots []*operator) {
 	all, total := make([]*operator, len(profile)), int64(1)
 	clauses := map[int]*operator{}
 	for i, m := range profile {
-		all[i], total = &operator{Measured: m, Time: milliseconds(m.TimeNS)}, total+m.TimeNS
-		if all[i].Strip, all[i].Totals = strip(m.PartitionMap); m.ParentID < 0 {
+		all[i] = &operator{Measured: m, Time: milliseconds(m.TimeNS)}
+		total = total + m.TimeNS
+		all[i].Strip, all[i].Totals = strip(m.PartitionMap)
+		if m.ParentID < 0 {
 			roots = append(roots, all[i])
 		} else {
 			all[m.ParentID].Inputs = append(all[m.ParentID].Inputs, all[i])
@@ -95,7 +98,8 @@ func steps(profile []plan.Measured) (roots []*operator) {
 		}
 	}
 	for _, o := range all {
-		if o.Share = 100 * float64(o.TimeNS) / float64(total); o.Operator == "WithReference" {
+		o.Share = 100 * float64(o.TimeNS) / float64(total)
+		if o.Operator == "WithReference" {
 			o.Clause = clauses[o.Measured.Clause]
 		}
 	}
@@ -105,13 +109,16 @@ func steps(profile []plan.Measured) (roots []*operator) {
 func strip(letters string) (stretches, totals []stretch) {
 	byLetter := map[plan.Fate]fate{}
 	for _, f := range fates {
-		if byLetter[f.letter] = f; strings.IndexByte(letters, f.letter) >= 0 {
+		byLetter[f.letter] = f
+		if strings.IndexByte(letters, f.letter) >= 0 {
 			totals = append(totals, stretch{fate: f, Count: int64(strings.Count(letters, string(f.letter)))})
 		}
 	}
 	for rest := letters; rest != ""; {
-		first, after := int64(len(letters)-len(rest)+1), strings.TrimLeft(rest, rest[:1])
-		stretches, rest = append(stretches, stretch{byLetter[rest[0]], first, int64(len(rest) - len(after))}), after
+		first := int64(len(letters) - len(rest) + 1)
+		after := strings.TrimLeft(rest, rest[:1])
+		stretches = append(stretches, stretch{byLetter[rest[0]], first, int64(len(rest) - len(after))})
+		rest = after
 	}
 	return stretches, totals
 }

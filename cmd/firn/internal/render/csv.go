@@ -27,7 +27,8 @@ func (c csvWriter) header() (line []byte) {
 
 // endLine replaces the last comma.
 func (c csvWriter) endLine(line []byte) []byte {
-	if line = line[:len(line)-1]; c.spreadsheet {
+	line = line[:len(line)-1]
+	if c.spreadsheet {
 		line = append(line, '\r')
 	}
 	return append(line, '\n')
@@ -54,7 +55,8 @@ func (c csvWriter) appendRow(line []byte, row []types.Value) []byte {
 var words = regexp.MustCompile(`^\pL[^\pN]*$`)
 
 func (c csvWriter) appendString(line []byte, s string) []byte {
-	if c.spreadsheet && s != "" && (!words.MatchString(s) || strings.EqualFold(s, "true") || strings.EqualFold(s, "false")) {
+	if c.spreadsheet && s != "" &&
+		(!words.MatchString(s) || strings.EqualFold(s, "true") || strings.EqualFold(s, "false")) {
 		s = asFormula(s)
 	}
 	if s != "" && s != "NULL" && s != `\N` && !strings.ContainsAny(s, "\",;|\t\r\n") && strings.TrimSpace(s) == s {
@@ -71,7 +73,8 @@ func asFormula(s string) string {
 	var parts []string
 	for s != "" {
 		part := types.Prefix(s, 120)
-		parts, s = append(parts, `"`+inFormula.Replace(part)+`"`), s[len(part):]
+		parts = append(parts, `"`+inFormula.Replace(part)+`"`)
+		s = s[len(part):]
 	}
 	return "=" + strings.Join(parts, "&")
 }

@@ -39,7 +39,8 @@ func Write(w io.Writer, format Format, result api.Result) (rows int64, err error
 	out := bufio.NewWriterSize(w, 1<<16)
 	_, _ = out.Write(line) // the writer keeps its error for the next call
 	err = database.Each(result, func(row []types.Value) error {
-		line, rows = appendRow(line[:0], row), rows+1
+		line = appendRow(line[:0], row)
+		rows = rows + 1
 		_, err := out.Write(line)
 		return err
 	})

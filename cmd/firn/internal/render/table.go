@@ -37,8 +37,11 @@ func writeTable(w io.Writer, result api.Result) (rows int64, err error) {
 	var header table.Row
 	var configs []table.ColumnConfig
 	for i, c := range result.Columns() {
-		if header = append(header, Printable(c.Name)); c.Type.IsNumber() {
-			configs = append(configs, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+		header = append(header, Printable(c.Name))
+		if c.Type.IsNumber() {
+			configs = append(configs, table.ColumnConfig{
+				Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight,
+			})
 		}
 	}
 	t.AppendHeader(header)
@@ -56,7 +59,8 @@ func writeTable(w io.Writer, result api.Result) (rows int64, err error) {
 		}
 		cells := make(table.Row, len(row))
 		for i, v := range row {
-			if cells[i] = "NULL"; !v.IsNull() {
+			cells[i] = "NULL"
+			if !v.IsNull() {
 				cells[i] = Printable(string(AppendText(nil, result.Columns()[i].Type, v)))
 			}
 		}

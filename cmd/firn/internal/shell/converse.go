@@ -28,7 +28,9 @@ func (s *Shell) Converse(ctx context.Context) error {
 	editor.SetCtrlCAborts(true)
 	editor.SetMultiLineMode(true)
 	editor.SetTabCompletionStyle(liner.TabPrints)
-	editor.SetWordCompleter(func(line string, at int) (string, []string, string) { return s.complete(ctx, []rune(line), at) })
+	editor.SetWordCompleter(func(line string, at int) (string, []string, string) {
+		return s.complete(ctx, []rune(line), at)
+	})
 	history := historyFile()
 	if file, err := os.Open(history); err == nil {
 		_, _ = editor.ReadHistory(file) // a damaged history is as good as a short one
@@ -85,7 +87,8 @@ func (s *Shell) prompt(ctx context.Context, editor *liner.State) error {
 var lineComment = regexp.MustCompile(`(?m)(^|\s)(--\s|#)[^'"]*$`)
 
 func (s *Shell) runReady(ctx context.Context, editor *liner.State) {
-	for statement, _ := s.feed.Next(s.DB.Mode(), false); statement != ""; statement, _ = s.feed.Next(s.DB.Mode(), false) {
+	for statement, _ := s.feed.Next(s.DB.Mode(), false); statement != ""; statement, _ = s.feed.Next(s.DB.Mode(),
+		false) {
 		lines := strings.Split(statement, "\n")
 		for i, line := range lines {
 			lines[i] = strings.TrimSpace(lineComment.ReplaceAllString(line, ""))
@@ -93,7 +96,8 @@ func (s *Shell) runReady(ctx context.Context, editor *liner.State) {
 		editor.AppendHistory(strings.Join(lines, " ") + s.feed.Delimiter())
 		running, stop := signal.NotifyContext(ctx, os.Interrupt)
 		err := s.execute(running, statement, true)
-		if stop(); errors.Is(err, context.Canceled) {
+		stop()
+		if errors.Is(err, context.Canceled) {
 			s.feed.Drop()
 			s.report(errors.New("cancelled"))
 		} else if err != nil {
@@ -102,7 +106,8 @@ func (s *Shell) runReady(ctx context.Context, editor *liner.State) {
 	}
 }
 
-var keywords = strings.Fields(`ALTER ANALYZE BEGIN BETWEEN CLONE CLUSTER COLUMNS COMMIT COUNT CREATE DATABASE DATABASES DELETE DELIMITER
+var keywords = strings.Fields(
+	`ALTER ANALYZE BEGIN BETWEEN CLONE CLUSTER COLUMNS COMMIT COUNT CREATE DATABASE DATABASES DELETE DELIMITER
 	DESCRIBE DISTINCT DROP EXISTS EXPLAIN FROM GROUP HAVING INDEX INSERT INTO JOIN LEFT LIKE LIMIT MATERIALIZED OFFSET OPTIMIZE ORDER
 	PRIMARY REPLACE ROLLBACK SELECT SHOW TABLE TABLES TRUNCATE UNDROP UNION UPDATE USING VALUES VIEW WHERE WITH`)
 
@@ -116,15 +121,18 @@ func (s *Shell) complete(ctx context.Context, line []rune, at int) (head string,
 	}
 	typed := strings.ToLower(string(line[start:at]))
 	var names [][]string
-	// On another connection, so that query_profile() still describes the user's statement. Without names there are keywords.
+	// On another connection, so that query_profile() still describes the user's statement. Without names there are
+	// keywords.
 	_ = s.DB.Beside(ctx, func(other *database.Database) (err error) {
-		names, err = other.Texts(ctx, "SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = ?", s.DB.Database())
+		names, err = other.Texts(ctx,
+			"SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = ?", s.DB.Database())
 		return err
 	})
 	for _, word := range slices.Concat(append(names, keywords)...) {
 		if !strings.HasPrefix(strings.ToLower(word), typed) {
 			continue
-		} else if !plainName.MatchString(word) {
+		}
+		if !plainName.MatchString(word) {
 			word = database.Name(word)
 		}
 		words = append(words, word)

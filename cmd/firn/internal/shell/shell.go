@@ -30,11 +30,13 @@ func (s *Shell) Script(ctx context.Context, in io.Reader) error {
 	lines, failures := bufio.NewReader(in), int64(0)
 	for ended := false; !ended; {
 		line, err := readLine(ctx, lines)
-		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+		ended = errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return err
 		}
 		s.feed.Add(line)
-		for statement, at := s.feed.Next(s.DB.Mode(), ended); statement != ""; statement, at = s.feed.Next(s.DB.Mode(), ended) {
+		for statement, at := s.feed.Next(s.DB.Mode(), ended); statement != ""; statement, at = s.feed.Next(s.DB.Mode(),
+			ended) {
 			if err := s.execute(ctx, statement, false); err != nil && s.Force && ctx.Err() == nil {
 				s.report(fmt.Errorf("line %d: %w", at, err))
 				failures++
@@ -81,11 +83,14 @@ func (s *Shell) execute(ctx context.Context, statement string, conversing bool) 
 		return err
 	}
 	affected, _ := result.Counts()
-	summary, hasRows := database.Count(affected, "row")+" affected", false
+	summary := database.Count(affected, "row") + " affected"
+	hasRows := false
 	for ; result != nil; result = result.Following() {
 		if result.Columns() != nil {
 			rows, err := render.Write(s.Out, s.Format, result)
-			if summary, hasRows = database.Count(rows, "row"), true; err != nil {
+			summary = database.Count(rows, "row")
+			hasRows = true
+			if err != nil {
 				return err
 			}
 		}
