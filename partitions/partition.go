@@ -1,6 +1,3 @@
-// Package partitions is Firn's unit of storage, the micro-partition: an immutable group of rows, encoded by column,
-// with the metadata that lets a query skip it. Its functions are for Firn's other packages. They take and give
-// internal types, which may change.
 package partitions
 
 import (
@@ -10,16 +7,27 @@ import (
 
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/internal/wire"
 )
 
-var rowIDField = micro.Field{Type: types.BigInt}
+var rowIDField = Field{Type: types.BigInt}
 
-// partition is a micro.Partition.
-type partition struct {
+// Field is a table's column, as partitions know it. A column is named by its position among a table's fields, and -1
+// is the row id.
+//
+// For the engine.
+type Field struct {
+	ID   uint32 // stable while the table is altered; 0 is the row id
+	Name string
+	Type types.Type
+	Fill types.Value // what it reads as in a partition that was written without it
+}
+
+// Partition is an immutable group of rows. It outlives changes to its table's columns, so it knows neither their names
+// nor their types: look at it through the [Set] that it is in.
+type Partition struct {
 	rows    int
 	columns []column // the row ids first
 	byRow   block.Group
@@ -41,7 +49,9 @@ var encoders = sync.Pool{New: func() any { return new(encoding.Encoder) }}
 
 // Build encodes a partition from one vector for each field, which it may overwrite. ids holds the row ids; if it is
 // nil they count up from firstID.
-func Build(fields []micro.Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) micro.Partition {
+//
+// For the engine.
+func Build(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) *Partition {
 	p := withIDs(len(fields), vectors[0].Len(), ids, firstID)
 	for i, f := range fields {
 		c := encodeColumn(f, vectors[i], true)
@@ -52,7 +62,9 @@ func Build(fields []micro.Field, vectors []*vector.Vector, ids *vector.Vector, f
 }
 
 // Draft is a quicker Build, for rows that are about to be written again. The partition must not be pruned.
-func Draft(fields []micro.Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) micro.Partition {
+//
+// For the engine.
+func Draft(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) *Partition {
 	p := withIDs(len(fields), vectors[0].Len(), ids, firstID)
 	for i, f := range fields {
 		if f.Type.Class() == types.Bytes {
@@ -63,8 +75,8 @@ func Draft(fields []micro.Field, vectors []*vector.Vector, ids *vector.Vector, f
 	return p
 }
 
-func withIDs(fields, rows int, ids *vector.Vector, firstID int64) *partition {
-	p := &partition{rows: rows, columns: make([]column, 1, fields+1)}
+func withIDs(fields, rows int, ids *vector.Vector, firstID int64) *Partition {
+	p := &Partition{rows: rows, columns: make([]column, 1, fields+1)}
 	if ids != nil {
 		p.columns[0] = encodeColumn(rowIDField, ids, true)
 	} else {
@@ -77,11 +89,13 @@ func withIDs(fields, rows int, ids *vector.Vector, firstID int64) *partition {
 // Defer returns a partition of recent writes, which encodes a column when it is first asked for. source returns the
 // values of the field at a position, or at -1 the row ids. The partition is read under those fields only, and is
 // never stored.
-func Defer(rows, fields int, source func(position int) *vector.Vector) micro.Partition {
-	return &partition{rows: rows, source: source, encoded: make([]atomic.Pointer[column], fields+1)}
+//
+// For the engine.
+func Defer(rows, fields int, source func(position int) *vector.Vector) *Partition {
+	return &Partition{rows: rows, source: source, encoded: make([]atomic.Pointer[column], fields+1)}
 }
 
-func encodeColumn(f micro.Field, v *vector.Vector, compress bool) column {
+func encodeColumn(f Field, v *vector.Vector, compress bool) column {
 	e := encoders.Get().(*encoding.Encoder)
 	defer encoders.Put(e)
 	data, stats := e.Encode(f.Type, v)
@@ -106,10 +120,11 @@ func (c *column) implied(rows int, t types.Type) bool {
 	return s.Nulls == rows || s.Nulls == 0 && t.Class() == types.Exact && s.Min == s.Max
 }
 
-func (p *partition) Rows() int { return p.rows }
+// Rows returns the number of rows, deleted or not.
+func (p *Partition) Rows() int { return p.rows }
 
 // find returns the column of the field at a position, or nil if p was written without it.
-func (p *partition) find(f *micro.Field, position int) *column {
+func (p *Partition) find(f *Field, position int) *column {
 	if p.source != nil {
 		slot := &p.encoded[position+1]
 		if slot.Load() == nil {
@@ -128,14 +143,17 @@ func (p *partition) find(f *micro.Field, position int) *column {
 	return &p.columns[i]
 }
 
-func fieldAt(fields []micro.Field, position int) *micro.Field {
+func fieldAt(fields []Field, position int) *Field {
 	if position < 0 {
 		return &rowIDField
 	}
 	return &fields[position]
 }
 
-func (p *partition) Stats(fields []micro.Field, position int) *encoding.Stats {
+// Stats describes a column. The result is only to be read.
+//
+// For the engine.
+func (p *Partition) Stats(fields []Field, position int) *encoding.Stats {
 	f := fieldAt(fields, position)
 	if c := p.find(f, position); c != nil {
 		return &c.stats
@@ -144,7 +162,10 @@ func (p *partition) Stats(fields []micro.Field, position int) *encoding.Stats {
 	return &stats
 }
 
-func (p *partition) Column(fields []micro.Field, position int) (encoding.Column, error) {
+// Column returns a column, still encoded.
+//
+// For the engine.
+func (p *Partition) Column(fields []Field, position int) (encoding.Column, error) {
 	f := fieldAt(fields, position)
 	if c := p.find(f, position); c != nil {
 		return c.open(f.Type, p.rows, nil)
@@ -152,7 +173,10 @@ func (p *partition) Column(fields []micro.Field, position int) (encoding.Column,
 	return encoding.Constant(f.Type, f.Fill), nil
 }
 
-func (p *partition) Value(fields []micro.Field, position, row int) (types.Value, error) {
+// Value returns one row of a column.
+//
+// For the engine.
+func (p *Partition) Value(fields []Field, position, row int) (types.Value, error) {
 	f := fieldAt(fields, position)
 	c := p.find(f, position)
 	if c == nil {
@@ -178,7 +202,10 @@ func (c *column) open(t types.Type, rows int, group *block.Group) (encoding.Colu
 	return encoding.Constant(t, c.stats.Min), nil
 }
 
-func (p *partition) Blocks(yield func(*block.Block) bool) {
+// Blocks yields the blocks that hold p.
+//
+// For the engine.
+func (p *Partition) Blocks(yield func(*block.Block) bool) {
 	for i := range p.columns {
 		c := &p.columns[i]
 		for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
@@ -189,7 +216,10 @@ func (p *partition) Blocks(yield func(*block.Block) bool) {
 	}
 }
 
-func (p *partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
+// Marshal writes p's metadata, and has refer write a reference to each block.
+//
+// For the engine.
+func (p *Partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
 	w.Len(p.rows)
 	w.Len(len(p.columns))
 	for i := range p.columns {
@@ -206,8 +236,10 @@ func (p *partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
 }
 
 // Unmarshal reads what Marshal wrote. The result is only to be used if r has no fault.
-func Unmarshal(r *wire.Reader, resolve func() *block.Block) micro.Partition {
-	p := &partition{rows: r.UpTo(encoding.MaxRows)}
+//
+// For the engine.
+func Unmarshal(r *wire.Reader, resolve func() *block.Block) *Partition {
+	p := &Partition{rows: r.UpTo(encoding.MaxRows)}
 	p.columns = make([]column, r.UpTo(r.Left()/8))
 	for i := range p.columns {
 		c := &p.columns[i]

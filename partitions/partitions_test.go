@@ -8,7 +8,6 @@ import (
 
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/internal/wire"
@@ -24,7 +23,7 @@ const (
 	colAdded
 )
 
-var fields = []micro.Field{
+var fields = []Field{
 	{ID: 1, Type: types.BigInt},
 	{ID: 2, Type: types.LongText},
 	{ID: 3, Type: types.BigInt},
@@ -60,7 +59,7 @@ func columnOf(rows [][]types.Value, col int) *vector.Vector {
 	return v
 }
 
-func build(rows [][]types.Value, firstID int64) micro.Partition {
+func build(rows [][]types.Value, firstID int64) *Partition {
 	vectors := make([]*vector.Vector, colAdded)
 	for col := range vectors {
 		vectors[col] = columnOf(rows, col)
@@ -68,7 +67,7 @@ func build(rows [][]types.Value, firstID int64) micro.Partition {
 	return Build(fields[:colAdded], vectors, nil, firstID)
 }
 
-func newTable(rng *rand.Rand, count, size int, nulls bool) (rows [][][]types.Value, parts []micro.Partition) {
+func newTable(rng *rand.Rand, count, size int, nulls bool) (rows [][][]types.Value, parts []*Partition) {
 	for i := range count {
 		var part [][]types.Value
 		for k := range size {
@@ -143,7 +142,7 @@ func TestNoneAndAllAgreeWithTheRows(t *testing.T) {
 		for _, nulls := range []bool{false, true} {
 			rows, parts := newTable(rng, 4, size, nulls)
 			recent := Defer(size, len(fields), func(col int) *vector.Vector { return columnOf(rows[3], col) })
-			set := NewSet(fields, parts[:3]).With([]micro.Partition{recent}, nil)
+			set := NewSet(fields, parts[:3]).With([]*Partition{recent}, nil)
 			all := slices.Concat(rows...)
 			for range 300 {
 				p := randomPredicate(rng, all, rng.IntN(3))
@@ -208,7 +207,7 @@ func TestPruningReadsTheLeast(t *testing.T) {
 func TestBloomFiltersFollowTheCollation(t *testing.T) {
 	rows, _ := newTable(rand.New(rand.NewPCG(3, 3)), 1, 500, false)
 	rows[0][77][colUUID] = types.StringValue("8Straße")
-	set := NewSet(fields, []micro.Partition{build(rows[0], 0)})
+	set := NewSet(fields, []*Partition{build(rows[0], 0)})
 	for s, want := range map[string]types.Verdict{"8STRASSE": types.Some, "8strasze": types.None} {
 		if got := set.Prune(within(colUUID, types.StringValue(s)), nil)[0]; got != want {
 			t.Errorf("%s: verdict %d, want %d", s, got, want)
@@ -225,7 +224,7 @@ func TestRowIDsWithARepeatAndAGapAreNotTakenForASeries(t *testing.T) {
 }
 
 // marshalInline puts the blocks themselves where references would go.
-func marshalInline(t testing.TB, p micro.Partition) []byte {
+func marshalInline(t testing.TB, p *Partition) []byte {
 	var w wire.Writer
 	p.Marshal(&w, func(b *block.Block) {
 		data, err := b.Read()
@@ -237,7 +236,7 @@ func marshalInline(t testing.TB, p micro.Partition) []byte {
 	return w.Buf
 }
 
-func unmarshalInline(data []byte) (micro.Partition, error) {
+func unmarshalInline(data []byte) (*Partition, error) {
 	r := wire.NewReader(string(data))
 	p := Unmarshal(r, func() *block.Block { return block.New(r.Bytes()) })
 	return p, r.Finish()
@@ -272,7 +271,7 @@ func TestPartitionSurvivesMarshalling(t *testing.T) {
 func FuzzPartition(f *testing.F) {
 	var rows [][][]types.Value
 	for _, size := range []int{3, 300} {
-		var parts []micro.Partition
+		var parts []*Partition
 		rows, parts = newTable(rand.New(rand.NewPCG(5, 5)), 1, size, true)
 		f.Add(marshalInline(f, parts[0]), uint64(size))
 	}
@@ -281,7 +280,7 @@ func FuzzPartition(f *testing.F) {
 		if err != nil {
 			return
 		}
-		set := NewSet(fields, []micro.Partition{p})
+		set := NewSet(fields, []*Partition{p})
 		set.Prune(randomPredicate(rand.New(rand.NewPCG(seed, 0)), rows[0], 2), nil)
 		for col := -1; col < len(fields); col++ {
 			if c, err := set.Column(0, col); err == nil {

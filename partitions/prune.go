@@ -6,7 +6,11 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-func (s *set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdict {
+// Prune returns, for each partition, for how many of its rows p is true. It uses the memory of verdicts. Deleted rows
+// count, so All and None hold for the others too. Metadata that cannot be read leaves the verdict at Some.
+//
+// For the engine.
+func (s *Set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdict {
 	verdicts = slices.Grow(verdicts[:0], s.Len())[:s.Len()]
 	if p == nil {
 		p = &types.Predicate{Op: types.And}
@@ -21,7 +25,7 @@ func (s *set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdic
 	root := r.compile(p)
 	for i, part := range s.sealed {
 		if verdicts[i] == types.Some {
-			verdicts[i] = r.refine(root, part.(*partition))
+			verdicts[i] = r.refine(root, part)
 		}
 	}
 	return verdicts
@@ -29,7 +33,7 @@ func (s *set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdic
 
 // zoning is the first pass of Prune: by zones alone, a column at a time.
 type zoning struct {
-	set     *set
+	set     *Set
 	scratch [][]types.Verdict // for each depth of the predicate
 	digests bool              // a second pass might learn more
 }

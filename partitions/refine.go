@@ -3,14 +3,13 @@ package partitions
 import (
 	"sort"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/types"
 )
 
 // refiner is the second pass of Prune: by digests and bitmaps, a partition at a time.
 type refiner struct {
-	fields []micro.Field
-	part   *partition
+	fields []Field
+	part   *Partition
 	listed int // the conditions that the partition's lists of values left open
 	sets   *rowSets
 }
@@ -37,7 +36,7 @@ func (r *refiner) compile(p *types.Predicate) *node {
 	return n
 }
 
-func (r *refiner) refine(root *node, part *partition) types.Verdict {
+func (r *refiner) refine(root *node, part *Partition) types.Verdict {
 	r.part, r.listed = part, 0
 	if v := r.judge(root); v != types.Some || r.listed < 2 {
 		return v

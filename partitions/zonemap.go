@@ -2,7 +2,6 @@ package partitions
 
 import (
 	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -17,7 +16,7 @@ type zoneMap struct {
 	rows, distinct int64
 }
 
-func newZoneMap(fields []micro.Field, col int, parts []micro.Partition) *zoneMap {
+func newZoneMap(fields []Field, col int, parts []*Partition) *zoneMap {
 	f := fieldAt(fields, col)
 	z := &zoneMap{stats: make([]*encoding.Stats, len(parts))}
 	if f.Type.Class() == types.Exact {
@@ -27,7 +26,7 @@ func newZoneMap(fields []micro.Field, col int, parts []micro.Partition) *zoneMap
 		s := p.Stats(fields, col)
 		z.stats[i] = s
 		z.rows += int64(p.Rows())
-		if c := p.(*partition).find(f, col); c != nil && c.digest != nil {
+		if c := p.find(f, col); c != nil && c.digest != nil {
 			z.digests = true
 		}
 		switch {

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/firndb/firn/internal/expr"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/partitions"
 )
 
 // The shares of rows that pass a condition of which nothing better is known.
@@ -27,7 +27,7 @@ type columnStats struct {
 
 type tableStats struct {
 	rows     float64
-	set      micro.Set // nil if it cannot be read, which the run will report
+	set      *partitions.Set // nil if it cannot be read, which the run will report
 	verdicts []types.Verdict
 }
 

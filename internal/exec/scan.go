@@ -5,10 +5,10 @@ import (
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/expr"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
 )
 
 // chain is a scan with the filters above it, which run as part of it.
@@ -43,7 +43,7 @@ type scan struct {
 
 	found *vector.Batch // the rows, if an index or a lookup gave them
 
-	set    micro.Set
+	set    *partitions.Set
 	setErr error
 	parts  []part // to read, in order
 	fates  []plan.Fate
@@ -112,7 +112,7 @@ func (f *frame) openScan(c chain, need []*expr.Expr) (_ *scan, err error) {
 }
 
 // partitions returns the table's partitions, or nil and sets setErr. An index seek does without them.
-func (s *scan) partitions() micro.Set {
+func (s *scan) partitions() *partitions.Set {
 	if s.set == nil && s.setErr == nil {
 		s.set, s.setErr = s.table.Partitions()
 	}

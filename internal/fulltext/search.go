@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/partitions"
 )
 
 // Mode says how a search is read.
@@ -24,7 +24,7 @@ const (
 
 // Index is the columns of a FULLTEXT index, as one reader sees them.
 type Index struct {
-	Partitions micro.Set
+	Partitions *partitions.Set
 	Rows       int64
 	Columns    []int
 	Collation  *types.Collation

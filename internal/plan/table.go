@@ -1,9 +1,9 @@
 package plan
 
 import (
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
 )
 
 // RowID stands where a column's position is expected, for the hidden id of each row: a BIGINT.
@@ -39,7 +39,7 @@ type Source interface {
 // Reader reads one table of a Source. It is safe for concurrent use, and later writes do not change what it sees.
 type Reader interface {
 	// Partitions returns all rows, those not yet sealed included.
-	Partitions() (micro.Set, error)
+	Partitions() (*partitions.Set, error)
 	// PartitionCount counts the partitions at no cost. The rows that are not yet sealed count as one.
 	PartitionCount() int
 	// Rows returns the exact number of rows.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/internal/micro"
+	"github.com/firndb/firn/partitions"
 )
 
 // entry is one write to one row.
@@ -32,7 +32,7 @@ type buffer struct {
 	mixed   bool         // the ids do not ascend
 	latest  slots        // by id; empty unless there are more than a few, mixed
 	keys    []recentKeys // by index
-	chunks  []micro.Partition
+	chunks  []*partitions.Partition
 	marks   atomic.Pointer[marks]
 	first   [1]entry // room for a transaction of one row
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -33,7 +32,7 @@ type cutter struct {
 
 // piece is a partition, and its keys for each index.
 type piece struct {
-	part micro.Partition
+	part *partitions.Partition
 	runs []*sorted.Run
 }
 
@@ -181,12 +180,12 @@ func rowAt(b *vector.Batch, i int) []types.Value {
 }
 
 // finish cuts the last partition, and returns them all.
-func (c *cutter) finish() ([]micro.Partition, error) {
+func (c *cutter) finish() ([]*partitions.Partition, error) {
 	if c.fill.Len > 0 {
 		_ = c.cut() // its failure is kept
 	}
 	c.busy.Wait()
-	parts := make([]micro.Partition, len(c.pieces))
+	parts := make([]*partitions.Partition, len(c.pieces))
 	for i, p := range c.pieces {
 		parts[i] = p.part
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/block"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/wire"
@@ -22,7 +21,7 @@ type decoder struct {
 	folder    *folder
 	packs     map[*block.Pack]bool // those referred to
 	pack      *block.Pack          // the last of them
-	parts     []micro.Partition
+	parts     []*partitions.Partition
 	runs      []*sorted.Run
 	lastTable uint64
 }
@@ -217,7 +216,7 @@ func shared[T any](d *decoder, known *[]T, read func(*wire.Reader, func() *block
 	return item
 }
 
-func (d *decoder) partition() micro.Partition { return shared(d, &d.parts, partitions.Unmarshal) }
+func (d *decoder) partition() *partitions.Partition { return shared(d, &d.parts, partitions.Unmarshal) }
 
 func (d *decoder) run() *sorted.Run { return shared(d, &d.runs, sorted.Unmarshal) }
 

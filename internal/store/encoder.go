@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/firndb/firn/internal/block"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/wire"
+	"github.com/firndb/firn/partitions"
 )
 
 // encoder writes a manifest or a log record. decoder is its mirror.
@@ -17,7 +17,7 @@ type encoder struct {
 	copies map[*block.Block]block.Place // if set, where the blocks are
 	packs  map[*block.Pack]bool         // those referred to
 	// What clones share is written once, and numbered from 1 in the order of writing.
-	parts map[micro.Partition]int
+	parts map[*partitions.Partition]int
 	runs  map[*sorted.Run]int
 	err   error
 }
@@ -202,7 +202,7 @@ func first[T comparable](e *encoder, numbers *map[T]int, item T) bool {
 	return n == 0
 }
 
-func (e *encoder) partition(p micro.Partition) {
+func (e *encoder) partition(p *partitions.Partition) {
 	if first(e, &e.parts, p) {
 		p.Marshal(&e.Writer, e.block)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
@@ -22,7 +21,7 @@ import (
 // between edit and its first use.
 type layout struct {
 	schema  *schema
-	parts   list[micro.Partition]
+	parts   list[*partitions.Partition]
 	slots   list[slot]        // one for each of parts
 	deleted []*roaring.Bitmap // may be shorter than parts
 	indexes []sorted.Runs
@@ -31,7 +30,7 @@ type layout struct {
 	homes   [tiers]list[home]
 	locator sorted.Runs
 
-	set      atomic.Pointer[micro.Set]
+	set      atomic.Pointer[partitions.Set]
 	reviewed atomic.Bool // upkeep has been told of it
 }
 
@@ -92,7 +91,7 @@ func (l *layout) edit() *layout {
 
 func (l *layout) len() int { return len(l.parts.items) }
 
-func (l *layout) part(i int) micro.Partition { return l.parts.items[i] }
+func (l *layout) part(i int) *partitions.Partition { return l.parts.items[i] }
 
 func bitmapAt(bitmaps []*roaring.Bitmap, i int) *roaring.Bitmap {
 	if i < len(bitmaps) {
@@ -113,14 +112,14 @@ func (l *layout) isLive(at place) bool {
 	return at.row < l.part(at.part).Rows() && (deleted == nil || !deleted.ContainsInt(at.row))
 }
 
-func (l *layout) partitions() micro.Set {
+func (l *layout) partitions() *partitions.Set {
 	if l.set.Load() == nil {
-		l.set.Store(new(partitions.NewSet(l.schema.fields, l.parts.items)))
+		l.set.Store(partitions.NewSet(l.schema.fields, l.parts.items))
 	}
-	return *l.set.Load()
+	return l.set.Load()
 }
 
-func idRange(p micro.Partition) (lo, hi RowID, ascend bool) {
+func idRange(p *partitions.Partition) (lo, hi RowID, ascend bool) {
 	ids := p.Stats(nil, plan.RowID)
 	return ids.Min.Int(), ids.Max.Int(), ids.Sorted
 }
@@ -132,7 +131,7 @@ func (l *layout) search(t tier, lo, hi int64) (int, bool) {
 	return i, i < len(homes) && homes[i].lo <= hi
 }
 
-func (l *layout) tierFor(p micro.Partition) tier {
+func (l *layout) tierFor(p *partitions.Partition) tier {
 	lo, hi, ascend := idRange(p)
 	if _, taken := l.search(consecutive, lo, hi); ascend && hi-lo == int64(p.Rows()-1) && !taken {
 		return consecutive
@@ -153,7 +152,7 @@ func (l *layout) homeOf(i int) home {
 }
 
 // add appends a partition. Its rows, if scattered, are still to be put in the locator.
-func (l *layout) add(p micro.Partition, s slot) {
+func (l *layout) add(p *partitions.Partition, s slot) {
 	l.parts.add(p)
 	l.slots.add(s)
 	h, homes := l.homeOf(l.len()-1), &l.homes[s.tier]
@@ -165,7 +164,7 @@ func (l *layout) add(p micro.Partition, s slot) {
 }
 
 // attach appends a new partition, and adds to located whatever the locator needs for it.
-func (l *layout) attach(p micro.Partition, s slot, located *sorted.Batch) error {
+func (l *layout) attach(p *partitions.Partition, s slot, located *sorted.Batch) error {
 	s.tier = l.tierFor(p)
 	l.add(p, s)
 	if s.tier == scattered {
@@ -176,13 +175,13 @@ func (l *layout) attach(p micro.Partition, s slot, located *sorted.Batch) error 
 
 // rearrange keeps only some partitions, in the order given.
 func (l *layout) rearrange(order []int) {
-	parts := make([]micro.Partition, len(order))
+	parts := make([]*partitions.Partition, len(order))
 	slots := make([]slot, len(order))
 	deleted := make([]*roaring.Bitmap, len(order))
 	for i, old := range order {
 		parts[i], slots[i], deleted[i] = l.part(old), l.slots.items[old], bitmapAt(l.deleted, old)
 	}
-	l.parts = list[micro.Partition]{items: parts}
+	l.parts = list[*partitions.Partition]{items: parts}
 	l.slots = list[slot]{items: slots}
 	l.deleted = deleted
 	l.findHomes()
@@ -201,7 +200,7 @@ func (l *layout) findHomes() {
 // rowBits is how much of a locator's value is the row; the rest is the serial.
 const rowBits = 24
 
-func addLocations(b *sorted.Batch, p micro.Partition, serial uint64) error {
+func addLocations(b *sorted.Batch, p *partitions.Partition, serial uint64) error {
 	ids, err := p.Column(nil, plan.RowID)
 	if err != nil {
 		return err

@@ -7,16 +7,16 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
 )
 
 // load is the result of a bulk write: partitions of new rows, and their keys.
 type load struct {
-	parts []micro.Partition
+	parts []*partitions.Partition
 	runs  []*sorted.Run // one for each index
 	last  atomic.Pointer[[2]*layout]
 }
@@ -29,7 +29,7 @@ func (l *load) rows() (n int64) {
 }
 
 func (l *load) has(id RowID) bool {
-	return slices.ContainsFunc(l.parts, func(p micro.Partition) bool {
+	return slices.ContainsFunc(l.parts, func(p *partitions.Partition) bool {
 		lo, hi, _ := idRange(p)
 		return lo <= id && id <= hi
 	})

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/store/lock"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
 )
 
 // Loader writes many rows straight into partitions. Batches have all of the table's columns, converted and checked
@@ -223,12 +223,12 @@ func (l *Loader) insertAll(b *vector.Batch) (int64, error) {
 }
 
 // bare returns a layout of just some partitions.
-func bare(t *Table, parts []micro.Partition) (*layout, error) {
+func bare(t *Table, parts []*partitions.Partition) (*layout, error) {
 	return (&load{parts: parts}).over(newLayout(t.schema), t)
 }
 
 // recut replaces the cutter with one that has been fed the same rows in the order of the cluster key.
-func (l *Loader) recut(parts []micro.Partition) ([]micro.Partition, error) {
+func (l *Loader) recut(parts []*partitions.Partition) ([]*partitions.Partition, error) {
 	t, first := l.w.table, l.cutter
 	defer first.discard()
 	l.cutter = l.w.tx.store.newCutter(t, true)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/vector"
@@ -72,7 +71,7 @@ func (s *Store) mergeRuns(ctx context.Context, v *version, inputs sorted.Runs) (
 type rewrite struct {
 	from    *layout
 	inputs  []int
-	parts   []micro.Partition
+	parts   []*partitions.Partition
 	slots   []slot      // those that are scattered already have their rows in located
 	located *sorted.Run // made beforehand, so that commits do not wait for it
 }

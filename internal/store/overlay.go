@@ -7,7 +7,6 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/partitions"
@@ -33,9 +32,9 @@ type basis struct {
 }
 
 // Partitions implements plan.Reader.
-func (r *reader) Partitions() (micro.Set, error) {
+func (r *reader) Partitions() (*partitions.Set, error) {
 	if set := r.set.Load(); set != nil {
-		return *set, nil
+		return set, nil
 	}
 	m := &marks{sealed: r.layout.deleted}
 	for layer := range layers {
@@ -44,7 +43,7 @@ func (r *reader) Partitions() (micro.Set, error) {
 			return nil, err
 		}
 	}
-	var recent []micro.Partition
+	var recent []*partitions.Partition
 	var tail []*entry
 	deleted := slices.Clip(m.sealed)
 	for layer := range layers {
@@ -73,8 +72,8 @@ func (r *reader) Partitions() (micro.Set, error) {
 		slices.SortFunc(tail, func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
 		recent = append(recent, r.layout.schema.deferred(tail))
 	}
-	r.set.CompareAndSwap(nil, new(r.layout.partitions().With(recent, deleted)))
-	return *r.set.Load(), nil
+	r.set.CompareAndSwap(nil, r.layout.partitions().With(recent, deleted))
+	return r.set.Load(), nil
 }
 
 // mark adds a layer's deletions to those of the layers below. It goes on from the last prefix that was marked.
@@ -123,11 +122,11 @@ func (r *reader) mark(layer int, below *marks) (*marks, error) {
 }
 
 // chunk returns a full chunk as a partition. Some entry of it is not a deletion.
-func (w *writes) chunk(n int) micro.Partition {
+func (w *writes) chunk(n int) *partitions.Partition {
 	b := w.buf
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.chunks = append(b.chunks, make([]micro.Partition, max(n+1-len(b.chunks), 0))...)
+	b.chunks = append(b.chunks, make([]*partitions.Partition, max(n+1-len(b.chunks), 0))...)
 	if b.chunks[n] == nil {
 		// A copy, lest each chunk keep alive an array that the buffer has outgrown.
 		entries := slices.Clone(w.entries[n*chunkRows:][:chunkRows])
@@ -149,7 +148,7 @@ func (w *writes) chunk(n int) micro.Partition {
 const nearColumns = 16
 
 // deferred returns rows as a partition.
-func (s *schema) deferred(rows []*entry) micro.Partition {
+func (s *schema) deferred(rows []*entry) *partitions.Partition {
 	var mu sync.Mutex
 	var decoded []*vector.Vector
 	return partitions.Defer(len(rows), len(s.fields), func(col int) (v *vector.Vector) {

@@ -9,10 +9,10 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
 )
 
 // The layers of writes over a layout.
@@ -29,7 +29,7 @@ type reader struct {
 	rows      int64
 	loaded    bool   // layout has the transaction's loads in it
 	lastIndex uint32 // indexes with greater IDs are younger than the version
-	set       *atomic.Pointer[micro.Set]
+	set       *atomic.Pointer[partitions.Set]
 }
 
 func (v *version) reader() reader {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/partitions"
 )
 
 // schema is the columns and indexes of a table, in the forms that each of their users needs.
@@ -18,7 +18,7 @@ type schema struct {
 	// IDs are never used twice, because partitions keep the data of dropped columns.
 	lastColumn, lastIndex uint32
 
-	fields      []micro.Field
+	fields      []partitions.Field
 	all         []int // the position of each column
 	planColumns []plan.Column
 	planIndexes []plan.Index
@@ -50,13 +50,13 @@ func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 	n := len(d.Columns)
 	s := &schema{
 		columns: slices.Clone(d.Columns), lastColumn: lastColumn, lastIndex: lastIndex,
-		fields: make([]micro.Field, n), all: make([]int, n), planColumns: make([]plan.Column, n),
+		fields: make([]partitions.Field, n), all: make([]int, n), planColumns: make([]plan.Column, n),
 	}
 	for i, c := range d.Columns {
 		if c.ID == 0 || !c.Fill.IsNull() && c.Fill.Class() != c.Type.Class() {
 			return nil, fmt.Errorf("column %s of table %s has no id, or a fill value of another type", c.Name, d.Name)
 		}
-		s.fields[i] = micro.Field{ID: c.ID, Type: c.Type, Fill: c.Fill}
+		s.fields[i] = partitions.Field{ID: c.ID, Name: c.Name, Type: c.Type, Fill: c.Fill}
 		s.all[i] = i
 		s.planColumns[i] = plan.Column{Name: c.Name, Type: c.Type, NotNull: !c.Nullable}
 	}

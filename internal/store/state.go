@@ -3,7 +3,7 @@ package store
 import (
 	"sync/atomic"
 
-	"github.com/firndb/firn/internal/micro"
+	"github.com/firndb/firn/partitions"
 )
 
 // state is all databases at one moment. Once published it never changes.
@@ -24,7 +24,7 @@ type version struct {
 	recent writes // what has been written since the layout was made
 	rows   int64
 
-	set     atomic.Pointer[micro.Set]
+	set     atomic.Pointer[partitions.Set]
 	adapted atomic.Pointer[version] // these rows under a later definition
 }
 

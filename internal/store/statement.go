@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store/lock"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/partitions"
 )
 
 // Statement is what one statement reads: a commit, and the writes that its transaction had made when it started.
@@ -100,7 +100,7 @@ func (st *Statement) openInto(r *reader, t *Table) error {
 			if err := c.overlay(r); err != nil {
 				return err
 			}
-			r.set = new(atomic.Pointer[micro.Set])
+			r.set = new(atomic.Pointer[partitions.Set])
 			if st.snapshot {
 				r.rows += c.unseen
 			}

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/firndb/firn/internal/micro"
 	"github.com/firndb/firn/internal/vfs"
+	"github.com/firndb/firn/partitions"
 )
 
 func TestSmallAndMostlyDeletedPartitionsMerge(t *testing.T) {
@@ -173,7 +173,7 @@ func TestClusteringIsKeptWithBoundedRewriting(t *testing.T) {
 	s := open(t, Options{PartitionRows: size, manual: true})
 	rows := shuffled(parts * size)
 	table := clusteredTable(t, s)
-	written := map[micro.Partition]bool{}
+	written := map[*partitions.Partition]bool{}
 	for some := range slices.Chunk(rows, size) {
 		ok(t, insert(s, table, some...))
 		for more := true; more; more = must(s.tidyStep(background)) {
