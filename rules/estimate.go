@@ -19,6 +19,7 @@ const (
 	pairCost   = 3.0
 	groupCost  = 25.0
 	sortCost   = 40.0
+	unboxCost  = 40.0 // taking a value from a foreign table
 
 	sharingCost  = 2000.0 // for a WithClause, however small
 	operatorCost = 1000.0 // for opening any operator
@@ -128,7 +129,10 @@ func (s *estimator) compute(n plan.Node) (e estimate) {
 	case *plan.Lateral:
 		each := s.of(n.Query.Root)
 		return estimate{rows: e.rows * each.rows, cost: e.cost + e.rows*(each.cost+sharingCost)}
-	case *plan.ForeignScan, *plan.WorkScan:
+	case *plan.ForeignScan:
+		rows := float64(n.Table.EstimatedRows())
+		return estimate{rows: rows, cost: rows * unboxCost * max(float64(len(n.Cols)), 1)}
+	case *plan.WorkScan:
 		return estimate{rows: 100, cost: 100 * sortCost}
 	}
 	return e

@@ -10,4 +10,5 @@ import "github.com/firndb/firn/internal/plan"
 // The test is made at each run, with that run's arguments and snapshot, so a cached plan stays right.
 func (o *optimizer) partitionPruning(t *plan.Tree) {
 	visit(&t.Root, func(n *plan.Scan, _ *plan.Node) { n.Prunes = true })
+	visit(&t.Root, offerFilters)
 }

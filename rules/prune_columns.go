@@ -61,6 +61,9 @@ func pruneUnused(place *plan.Node, used *expr.Set) {
 	case *plan.Scan:
 		wanted := among(n.Cols, used)
 		n.Cols, n.Positions = only(n.Cols, wanted), only(n.Positions, wanted)
+	case *plan.ForeignScan:
+		wanted := among(n.Cols, used)
+		n.Cols, n.Positions = only(n.Cols, wanted), only(n.PositionsOf(n.Cols), wanted)
 	case *plan.Reference:
 		wanted := among(n.Cols, used)
 		n.Cols, n.Of = only(n.Cols, wanted), only(n.Of, wanted)

@@ -156,6 +156,8 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 	}
 	found := check(b.Catalog.Lookup(cmp.Or(database, b.database), name, t.AsOf))
 	switch {
+	case found.Foreign != nil && found.Foreign.Stream != nil:
+		return b.inSessionZone(named(b.foreign(found.Foreign), found.Database, alias, nil))
 	case found.Foreign != nil:
 		r := b.foreign(found.Foreign)
 		b.listed.Add(r.columns()...)
@@ -178,16 +180,22 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 	for i, invisible := range found.Invisible {
 		r.fields[i].invisible = invisible
 	}
-	seen := r.columns()
-	if b.Stored != nil {
-		for i, column := range seen {
-			seen[i] = b.Stored(column)
-		}
-		r = b.computed(r, seen)
-	}
+	r = b.inSessionZone(r)
 	table.columns = r.columns()
 	b.stored = append(b.stored, table)
 	return r
+}
+
+// inSessionZone returns a table's columns as a query sees them. A table holds its TIMESTAMPs in UTC.
+func (b *binder) inSessionZone(r relation) relation {
+	if b.Stored == nil {
+		return r
+	}
+	seen := r.columns()
+	for i, column := range seen {
+		seen[i] = b.Stored(column)
+	}
+	return b.computed(r, seen)
 }
 
 func (b *binder) view(v Relation, name string, rowIDs bool) relation {

@@ -13,9 +13,10 @@ import (
 type counter struct {
 	rowsOut, rowsScanned, time, spilled atomic.Int64
 	partitions, scanned, summarized     atomic.Int64
-	// each is written by the worker that takes its partition
-	fates atomic.Pointer[[]plan.Fate]
-	index atomic.Pointer[plan.Index]
+
+	fates  atomic.Pointer[[]plan.Fate] // each is written by the worker that takes its partition
+	index  atomic.Pointer[plan.Index]
+	handed atomic.Pointer[string] // the filters that a user's table took
 }
 
 func (r *run) counter(n interface{ Number() int }) *counter { return &r.counts[n.Number()] }
@@ -27,6 +28,8 @@ func (r *run) Counts(number int) (plan.Counts, string) {
 		note = "through the index " + index.Name
 	} else if n := c.summarized.Load(); n > 0 {
 		note = fmt.Sprintf("%d partitions from metadata", n)
+	} else if filters := c.handed.Load(); filters != nil && *filters != "" {
+		note = "took " + *filters
 	}
 	var fates []plan.Fate
 	if known := c.fates.Load(); known != nil && r.closed.Load() {

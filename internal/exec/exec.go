@@ -6,6 +6,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -44,8 +45,10 @@ type run struct {
 	ctes    []sharedRows
 	steps   []subqueryState
 	lookups lookups
-	session sync.Mutex
 	closed  atomic.Bool
+
+	session  sync.Mutex // held while anything uses Ctx's session, as all code of users does
+	closeErr error      // the first from closing a user's table early; session guards it
 }
 
 // Result is the rows of a running query. It is not safe for concurrent use.
@@ -61,9 +64,14 @@ func Start(q *plan.Query, env Env) (*Result, error) {
 	if q.Serial || env.Threads < 1 {
 		env.Threads = 1
 	}
-	r := &Result{run: run{Env: env, cancel: env.Ctx.Context, q: q, counts: make([]counter, q.Nodes),
-		ctes:  make([]sharedRows, len(q.CTEs)),
-		steps: make([]subqueryState, len(q.Subqueries))}}
+	r := &Result{run: run{
+		Env:    env,
+		cancel: env.Ctx.Context,
+		q:      q,
+		counts: make([]counter, q.Nodes),
+		ctes:   make([]sharedRows, len(q.CTEs)),
+		steps:  make([]subqueryState, len(q.Subqueries)),
+	}}
 	r.frame.init(&r.run, env.Threads)
 	if err := r.open(); err != nil {
 		r.Close()
@@ -88,9 +96,9 @@ func (r *Result) Next() (*vector.Batch, error) {
 	}
 	b, err := r.next()
 	if b == nil || err != nil {
-		r.err = err
 		r.Close()
-		return nil, err
+		r.err = cmp.Or(err, r.run.closeErr)
+		return nil, r.err
 	}
 	return b, nil
 }

@@ -77,18 +77,3 @@ func (f *frame) values(list []*expr.Expr) ([]types.Value, error) {
 	}
 	return values, nil
 }
-
-func (f *frame) openForeign(n *plan.ForeignScan, need []*expr.Expr) (source, error) {
-	args, err := f.values(n.Args)
-	if err != nil {
-		return source{}, err
-	}
-	defer f.counter(n).since(now())
-	f.session.Lock()
-	defer f.session.Unlock()
-	rows, err := n.Table.Read(f.Ctx, args)
-	if err != nil {
-		return source{}, err
-	}
-	return batchSource(columnsOf(rows, positions(n.Cols, need))), nil
-}

@@ -80,7 +80,14 @@ func describe(n Node, name namer) (operator, detail string) {
 	case *Generator:
 		return "Generator", expr.Format(n.Count, name) + " rows"
 	case *ForeignScan:
-		return "ExternalScan", n.Table.Name
+		detail = n.Table.Name
+		if n.Table.Stream != nil {
+			detail += " (" + name.list(n.Cols) + ")"
+		}
+		if len(n.Offered) > 0 {
+			detail += "; is offered " + name.all(n.Offered)
+		}
+		return "ExternalScan", detail
 	case *Reference:
 		return "WithReference", n.CTE.Name
 	case *WorkScan:

@@ -3,11 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"github.com/firndb/firn/internal/expr"
-	"github.com/firndb/firn/internal/types"
-	"github.com/firndb/firn/internal/vector"
 )
 
 // Scan reads a stored table. The executor runs a Filter and a JoinFilter above it as part of the scan.
@@ -77,28 +73,6 @@ type Generator struct {
 func (n *Generator) Exprs() []**expr.Expr { return places(nil, &n.Count) }
 func (n *Generator) Makes() []**expr.Expr { return places(nil, &n.Col) }
 func (n *Generator) clone() Node          { return &Generator{Count: n.Count, Col: n.Col} }
-
-// Foreign is a table that is not stored in partitions: one of information_schema, or a table function.
-type Foreign struct {
-	Name    string
-	Columns []Column
-	// Read returns all rows. It is called at each run.
-	Read func(ctx *sql.Context, args []types.Value) (*vector.Batch, error)
-}
-
-// ForeignScan reads a Foreign table.
-type ForeignScan struct {
-	node
-	Table      *Foreign
-	Args, Cols []*expr.Expr
-}
-
-func (n *ForeignScan) Exprs() []**expr.Expr { return placesOf(n.Args) }
-func (n *ForeignScan) Makes() []**expr.Expr { return placesOf(n.Cols) }
-
-func (n *ForeignScan) clone() Node {
-	return &ForeignScan{Table: n.Table, Args: slices.Clone(n.Args), Cols: slices.Clone(n.Cols)}
-}
 
 // Reference reads a CTE that is computed once.
 type Reference struct {

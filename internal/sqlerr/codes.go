@@ -51,6 +51,7 @@ const (
 	ErrBlobCannotHaveDefault         Code = 1101
 	ErrWrongDBName                   Code = 1102
 	ErrWrongTableName                Code = 1103
+	ErrUnknown                       Code = 1105
 	ErrUnknownTableInClause          Code = 1109
 	ErrFieldSpecifiedTwice           Code = 1110
 	ErrInvalidGroupFuncUse           Code = 1111
