@@ -20,6 +20,7 @@ import (
 )
 
 func (s *session) Run(ctx context.Context, text string, args []types.Typed) (_ api.Result, err error) {
+	defer s.abandonIfInterrupted(ctx, s.callerTransaction(), &err)
 	defer guard(&err)
 	if st := s.engine.statements.get(s.statementKey(text)); st != nil {
 		return published(s.start(ctx, st, args, 1, time.Time{}))
@@ -247,6 +248,7 @@ func (x *execution) bindOnly(source *dialect.Query) error {
 func (st *clientStatement) Params() int { return st.params }
 
 func (st *clientStatement) Run(ctx context.Context, args []types.Typed) (_ api.Result, err error) {
+	defer st.session.abandonIfInterrupted(ctx, st.session.callerTransaction(), &err)
 	defer guard(&err)
 	return published(st.session.start(ctx, st.statement, args, 1, time.Time{}))
 }

@@ -73,6 +73,22 @@ func (s *session) rollback() {
 	}
 }
 
+// callerTransaction identifies the transaction that is open as a call from the client begins, or is -1.
+func (s *session) callerTransaction() int {
+	if s.tx == nil {
+		return -1
+	}
+	return s.ended
+}
+
+// abandonIfInterrupted rolls back a transaction that a call began, if its context ended it. The client cannot know
+// that the script or procedure got so far, and would take its own later statements for committed.
+func (s *session) abandonIfInterrupted(ctx context.Context, before int, err *error) {
+	if *err != nil && ctx.Err() != nil && s.ended != before {
+		s.rollback()
+	}
+}
+
 // dropDiscarded frees temporary tables. It can fail only if the store is closed, which has freed them.
 func (s *session) dropDiscarded() {
 	for _, t := range s.discarded {

@@ -22,6 +22,7 @@ type conn struct {
 	session       api.Session
 	args          []types.Typed // reused from one statement to the next
 	ownsConnector bool
+	interrupted   bool // a context has ended one of its statements
 }
 
 var _ interface {
@@ -58,16 +59,32 @@ func (c *conn) Close() error {
 func (c *conn) Ping(ctx context.Context) error { return ctx.Err() }
 
 // ResetSession keeps variables and temporary tables, as a pooled connection to MySQL does.
-func (c *conn) ResetSession(context.Context) error { return nil }
+func (c *conn) ResetSession(context.Context) error {
+	if !c.IsValid() {
+		return driver.ErrBadConn
+	}
+	return nil
+}
 
-func (c *conn) IsValid() bool { return true }
+// IsValid keeps an interrupted connection out of the pool, as go-sql-driver/mysql does. Nobody knows how far its
+// statements got, so it may hold a transaction, locks or settings that its next user would not expect.
+func (c *conn) IsValid() bool { return !c.interrupted }
+
+// fail returns a statement's error as applications expect it, and notes whether the statement's context has ended.
+func (c *conn) fail(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		c.interrupted = true
+	}
+	return asMySQL(err)
+}
 
 func (c *conn) ExecContext(ctx context.Context, text string, named []driver.NamedValue) (driver.Result, error) {
 	args, err := c.arguments(named)
 	if err != nil {
 		return nil, err
 	}
-	return drain(c.session.Run(ctx, text, args))
+	r, err := c.session.Run(ctx, text, args)
+	return c.drain(ctx, r, err)
 }
 
 func (c *conn) QueryContext(ctx context.Context, text string, named []driver.NamedValue) (driver.Rows, error) {
@@ -75,7 +92,8 @@ func (c *conn) QueryContext(ctx context.Context, text string, named []driver.Nam
 	if err != nil {
 		return nil, err
 	}
-	return c.newRows(c.session.Run(ctx, text, args))
+	r, err := c.session.Run(ctx, text, args)
+	return c.newRows(ctx, r, err)
 }
 
 // result holds the counts of the last statement.
@@ -85,9 +103,9 @@ func (r result) LastInsertId() (int64, error) { return r.insertID, nil }
 func (r result) RowsAffected() (int64, error) { return r.affected, nil }
 
 // drain runs a statement to its end, and drops its rows.
-func drain(r api.Result, err error) (driver.Result, error) {
+func (c *conn) drain(ctx context.Context, r api.Result, err error) (driver.Result, error) {
 	if err != nil {
-		return nil, asMySQL(err)
+		return nil, c.fail(ctx, err)
 	}
 	for r.Following() != nil {
 		r = r.Following()
@@ -95,7 +113,7 @@ func drain(r api.Result, err error) (driver.Result, error) {
 	for r.Columns() != nil {
 		batch, err := r.Next()
 		if err != nil {
-			return nil, asMySQL(err)
+			return nil, c.fail(ctx, err)
 		}
 		if batch == nil {
 			r.Close()
@@ -108,7 +126,7 @@ func drain(r api.Result, err error) (driver.Result, error) {
 
 func (c *conn) do(ctx context.Context, text string) error {
 	_, err := c.session.Run(ctx, text, nil)
-	return asMySQL(err)
+	return c.fail(ctx, err)
 }
 
 func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
@@ -171,11 +189,13 @@ func (s *stmt) run(ctx context.Context, named []driver.NamedValue) (api.Result, 
 }
 
 func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
-	return drain(s.run(ctx, args))
+	r, err := s.run(ctx, args)
+	return s.conn.drain(ctx, r, err)
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	return s.conn.newRows(s.run(ctx, args))
+	r, err := s.run(ctx, args)
+	return s.conn.newRows(ctx, r, err)
 }
 
 func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {

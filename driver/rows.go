@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"database/sql/driver"
 	"io"
 	"time"
@@ -12,6 +13,8 @@ import (
 
 // rows reads values straight from a query's batches.
 type rows struct {
+	ctx    context.Context
+	conn   *conn
 	config *Config
 	result api.Result
 	batch  *vector.Batch // nil at the end
@@ -30,11 +33,11 @@ var _ interface {
 } = (*rows)(nil)
 
 // newRows fetches the first batch, so that most errors come from Query, as they do from a server.
-func (c *conn) newRows(result api.Result, err error) (driver.Rows, error) {
+func (c *conn) newRows(ctx context.Context, result api.Result, err error) (driver.Rows, error) {
 	if err != nil {
-		return nil, asMySQL(err)
+		return nil, c.fail(ctx, err)
 	}
-	r := &rows{config: c.config, result: withRows(result)}
+	r := &rows{ctx: ctx, conn: c, config: c.config, result: withRows(result)}
 	r.text = r.small[:0]
 	if r.result == nil {
 		r.result = result // it has no rows
@@ -57,7 +60,7 @@ func (r *rows) fetch() (err error) {
 	for r.next = 0; ; {
 		r.batch, err = r.result.Next()
 		if r.batch == nil || r.batch.Len > 0 {
-			return asMySQL(err)
+			return r.conn.fail(r.ctx, err)
 		}
 	}
 }
@@ -74,6 +77,9 @@ func (r *rows) Columns() []string {
 }
 
 func (r *rows) Close() error {
+	if r.batch != nil && r.ctx.Err() != nil { // database/sql closes the rows of a context that has ended
+		r.conn.interrupted = true
+	}
 	for result := r.result; result != nil; result = result.Following() {
 		result.Close()
 	}
