@@ -63,11 +63,16 @@ func (s *session) check(r record) {
 		s.t.Errorf("line %d: %s%v", r.line, r.sql, err)
 	case r.kind != "statement ok" && !slices.Equal(got, r.want):
 		s.t.Errorf("line %d: %s got %q\nwant %q", r.line, r.sql, got, r.want)
-	case r.kind != "statement ok" && slices.ContainsFunc(s.profile(), func(o operator) bool {
-		return !o.vectorized && o.name != "ExternalScan"
-	}):
+	case r.kind != "statement ok" && slices.ContainsFunc(s.profile(), needlesslyRowByRow):
 		s.t.Errorf("line %d: %sit left the vectorized path", r.line, r.sql)
 	}
+}
+
+// needlesslyRowByRow reports whether an operator computed rows one at a time, though it was no foreign scan and met
+// neither a correlated subquery nor UUID(), the one function of the cases that has no kernel.
+func needlesslyRowByRow(o operator) bool {
+	_, cause, _ := strings.Cut(o.detail, "; row by row for ")
+	return !o.vectorized && o.name != "ExternalScan" && cause != "subquery" && cause != "uuid"
 }
 
 // mode is a way to run the cases that must not change an answer.

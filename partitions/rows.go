@@ -61,7 +61,8 @@ func fieldsOf(schema sql.Schema) ([]Field, error) {
 
 // vectorsOf converts rows to columns. before is the number of earlier rows, which errors count.
 func vectorsOf(schema sql.Schema, fields []Field, rows []sql.Row, before int64) ([]*vector.Vector, error) {
-	vectors, textBytes := make([]*vector.Vector, len(fields)), make([]int64, len(fields))
+	vectors := make([]*vector.Vector, len(fields))
+	textBytes := make([]int64, len(fields))
 	for i, f := range fields {
 		vectors[i] = vector.New(f.Type)
 	}

@@ -114,7 +114,7 @@ func (p *pass) readInput() error {
 	}
 	chain, isScan := chainOf(p.Input)
 	if !p.FromMetadata || !isScan {
-		src, err := f.openValues(p.Input, p.values)
+		src, err := f.openValues(f.counter(p.Aggregate), p.Input, p.values)
 		if err != nil {
 			return err
 		}
@@ -127,7 +127,7 @@ func (p *pass) readInput() error {
 		return err
 	}
 	p.summarize(s, values)
-	return p.read(f.computing(s.source(), columns, values))
+	return p.read(f.computing(f.counter(p.Aggregate), s.source(), columns, values))
 }
 
 func (p *pass) read(src source) error {

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -17,6 +18,8 @@ type counter struct {
 	fates  atomic.Pointer[[]plan.Fate] // each is written by the worker that takes its partition
 	index  atomic.Pointer[plan.Index]
 	handed atomic.Pointer[string] // the filters that a user's table took
+
+	rowByRow expr.RowByRow
 }
 
 func (r *run) counter(n interface{ Number() int }) *counter { return &r.counts[n.Number()] }
@@ -35,9 +38,16 @@ func (r *run) Counts(number int) (plan.Counts, string) {
 	if known := c.fates.Load(); known != nil && r.closed.Load() {
 		fates = *known
 	}
-	return plan.Counts{PartitionMap: string(fates), RowsOut: c.rowsOut.Load(), PartitionsTotal: c.partitions.Load(),
+	return plan.Counts{
+		RowsOut:           c.rowsOut.Load(),
+		PartitionsTotal:   c.partitions.Load(),
 		PartitionsScanned: c.scanned.Load(),
-		RowsScanned:       c.rowsScanned.Load(), TimeNS: c.time.Load(), BytesSpilled: c.spilled.Load()}, note
+		RowsScanned:       c.rowsScanned.Load(),
+		TimeNS:            c.time.Load(),
+		BytesSpilled:      c.spilled.Load(),
+		PartitionMap:      string(fates),
+		RowByRow:          c.rowByRow.Cause(),
+	}, note
 }
 
 var epoch = time.Now()

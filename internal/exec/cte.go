@@ -33,8 +33,7 @@ func (f *frame) openReference(n *plan.Reference, need []*expr.Expr) (source, err
 		s.frame = f.child(f.Threads)
 		s.err = errClosed // the error stands if computing it panics
 		s.frame.keys = maps.Clone(f.keys)
-		s.rows, s.err = s.frame.collect(func() (source, error) { return s.frame.openValues(c.Root, c.Results) },
-			c.Results, f.counter(c), false)
+		s.rows, s.err = s.frame.collect(c.Root, c.Results, f.counter(c), false)
 		if s.err == nil {
 			f.counter(c).rowsOut.Add(s.rows.rows)
 		}
@@ -100,7 +99,7 @@ func (f *frame) openRecursive(n *plan.Recursive, need []*expr.Expr) (source, err
 // round runs the anchor or the step, and writes the new rows to added as well as to the result.
 func (r *recursion) round(n plan.Node, values []*expr.Expr, added *spool) error {
 	defer r.release(r.mark())
-	src, err := r.openValues(n, values)
+	src, err := r.openValues(r.counter(r.n), n, values)
 	if err != nil {
 		return err
 	}

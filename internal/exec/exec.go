@@ -82,7 +82,8 @@ func Start(q *plan.Query, env Env) (*Result, error) {
 
 func (r *Result) open() (err error) {
 	defer catch(&err)
-	src, err := r.frame.openValues(r.run.q.Root, r.run.q.Results)
+	q := r.run.q
+	src, err := r.frame.openValues(r.run.counter(q.Root), q.Root, q.Results)
 	if err == nil {
 		r.stream = r.frame.stream(src, false)
 	}

@@ -21,17 +21,13 @@ func (f *frame) conditions(conds []*expr.Expr) (folded []*expr.Expr, possible bo
 }
 
 // allOf returns a selector for a list of conditions.
-func (f *frame) allOf(conds, columns []*expr.Expr) expr.Selector {
+func allOf(c expr.Compiler, conds []*expr.Expr) expr.Selector {
 	if len(conds) == 1 {
-		return f.compiler(columns).Selector(conds[0])
+		return c.Selector(conds[0])
 	}
-	return expr.Every(f.selectors(conds, columns))
-}
-
-func (f *frame) selectors(conds, columns []*expr.Expr) []expr.Selector {
-	all := make([]expr.Selector, len(conds))
+	all := make(expr.Every, len(conds))
 	for i, cond := range conds {
-		all[i] = f.compiler(columns).Selector(cond)
+		all[i] = c.Selector(cond)
 	}
 	return all
 }
@@ -67,7 +63,8 @@ func (f *frame) openFilter(n *plan.Filter, need []*expr.Expr) (source, error) {
 	}
 	columns := expr.AppendColumns(slices.Clip(need), conds...)
 	src, err := f.open(n.Input, columns)
-	return mapped(src, func() transform { return selecting(f.allOf(conds, columns), len(need)) }), err
+	c := f.compiler(f.counter(n), columns)
+	return mapped(src, func() transform { return selecting(allOf(c, conds), len(need)) }), err
 }
 
 func (f *frame) openJoinFilter(n *plan.JoinFilter, need []*expr.Expr) (source, error) {
@@ -82,7 +79,7 @@ func (f *frame) openJoinFilter(n *plan.JoinFilter, need []*expr.Expr) (source, e
 	return mapped(src, func() transform {
 		all := make(expr.Every, len(filters))
 		for i, filter := range filters {
-			all[i] = filter.selector(f.compiler(columns))
+			all[i] = filter.selector(f.compiler(f.counter(n), columns))
 		}
 		return selecting(all, len(need))
 	}), err

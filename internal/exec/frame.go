@@ -86,8 +86,9 @@ func (f *frame) close() {
 
 func (f *frame) fold(list []*expr.Expr) []*expr.Expr { return expr.FoldAll(list, &f.env) }
 
-func (f *frame) compiler(layout []*expr.Expr) expr.Compiler {
-	return expr.Compiler{Env: &f.env, Layout: layout}
+// compiler compiles the expressions of the operator that owner counts for.
+func (f *frame) compiler(owner *counter, layout []*expr.Expr) expr.Compiler {
+	return expr.Compiler{Env: &f.env, Layout: layout, RowByRow: &owner.rowByRow}
 }
 
 // open returns n's rows, with the columns need in that order. No column stands twice in need.

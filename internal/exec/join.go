@@ -82,8 +82,7 @@ func (j *join) hasConditions() bool { return len(j.residual) > 0 || j.test != ni
 func (f *frame) openJoin(n *plan.Join, need []*expr.Expr) (source, error) {
 	j := f.newJoin(n, need)
 	delete(f.keys, n)
-	rows, err := f.collect(func() (source, error) { return f.openValues(j.build.node, j.build.values) }, j.build.values,
-		f.counter(n), true)
+	rows, err := f.collect(j.build.node, j.build.values, f.counter(n), true)
 	if err != nil {
 		return source{}, err
 	}
@@ -92,7 +91,7 @@ func (f *frame) openJoin(n *plan.Join, need []*expr.Expr) (source, error) {
 		return f.skip(j.probe.node), nil
 	}
 	if rows.file != nil {
-		probe, err := f.openValues(j.probe.node, j.probe.values)
+		probe, err := f.openValues(f.counter(n), j.probe.node, j.probe.values)
 		if err != nil {
 			return source{}, err
 		}
@@ -113,7 +112,7 @@ func (f *frame) openJoin(n *plan.Join, need []*expr.Expr) (source, error) {
 	}
 	f.keys[n] = t.keySets
 	defer delete(f.keys, n)
-	probe, err := f.openValues(j.probe.node, j.probe.values)
+	probe, err := f.openValues(f.counter(n), j.probe.node, j.probe.values)
 	if err != nil {
 		return source{}, err
 	}

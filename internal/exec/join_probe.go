@@ -36,9 +36,10 @@ type assembly struct {
 }
 
 func (t *joinTable) newProber(input reader, w *worker) *prober {
-	p := &prober{finder: finder{joinTable: t}, input: input, w: w, filter: t.f.allOf(t.residual, t.tested)}
+	c := t.f.compiler(t.f.counter(t.Join), t.tested)
+	p := &prober{finder: finder{joinTable: t}, input: input, w: w, filter: allOf(c, t.residual)}
 	if t.test != nil {
-		p.judge = t.f.compiler(t.tested).Kernel(t.test)
+		p.judge = c.Kernel(t.test)
 	}
 	if t.ranges != nil {
 		p.within = t.newNarrower()

@@ -113,7 +113,7 @@ func (t *joinTable) buildOrdinals(b *plan.JoinBound) (all []int64, ok bool) {
 	if b == nil {
 		return nil, true
 	}
-	kernel := t.f.compiler(t.build.values.columns()).Kernel(b.Build)
+	kernel := t.f.compiler(t.f.counter(t.Join), t.build.values.columns()).Kernel(b.Build)
 	part := blank(len(t.rows.Cols))
 	all = make([]int64, t.count)
 	for from := 0; from < t.count; from += vector.BatchRows {
@@ -163,7 +163,8 @@ type narrower struct {
 }
 
 func (t *joinTable) newNarrower() *narrower {
-	n, c := &narrower{}, t.f.compiler(t.probe.values.columns())
+	n := &narrower{}
+	c := t.f.compiler(t.f.counter(t.Join), t.probe.values.columns())
 	if b := t.ranges.above; b != nil {
 		n.above = c.Kernel(b.Probe)
 	}

@@ -8,12 +8,12 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-// openValues returns, for each of n's rows, the values of some expressions.
-func (f *frame) openValues(n plan.Node, values []*expr.Expr) (source, error) {
+// openValues returns, for each of n's rows, the values of some expressions, which belong to owner.
+func (f *frame) openValues(owner *counter, n plan.Node, values []*expr.Expr) (source, error) {
 	values = f.fold(values)
 	columns := distinctColumns(values)
 	src, err := f.open(n, columns)
-	return f.computing(src, columns, values), err
+	return f.computing(owner, src, columns, values), err
 }
 
 // distinctColumns returns the columns that the expressions read, in the order of their first use.
@@ -35,13 +35,13 @@ func distinctColumns(list []*expr.Expr) []*expr.Expr {
 }
 
 // computing turns a source of columns into one of values, which are folded.
-func (f *frame) computing(src source, columns, values []*expr.Expr) source {
+func (f *frame) computing(owner *counter, src source, columns, values []*expr.Expr) source {
 	if slices.Equal(columns, values) {
 		return src
 	}
 	columns, values = reusing(columns, values)
 	return mapped(src, func() transform {
-		kernels := f.compiler(columns).Kernels(values)
+		kernels := f.compiler(owner, columns).Kernels(values)
 		all := &vector.Batch{Cols: make([]*vector.Vector, len(columns))}
 		inputs := len(columns) - len(values)
 		out := &vector.Batch{Cols: all.Cols[inputs:]}
@@ -85,7 +85,7 @@ func (f *frame) openProject(n *plan.Project, need []*expr.Expr) (source, error) 
 	for i, column := range need {
 		values[i] = column.Substitute(with)
 	}
-	return f.openValues(n.Input, values)
+	return f.openValues(f.counter(n), n.Input, values)
 }
 
 // openSerialProject computes every value, a row at a time, as functions with effects need.
@@ -95,7 +95,7 @@ func (f *frame) openSerialProject(n *plan.Project, need []*expr.Expr) (source, e
 	places := positions(slices.Concat(columns, n.Cols), need)
 	src, err := f.open(n.Input, columns)
 	return mapped(src, func() transform {
-		kernels := f.compiler(columns).Kernels(values)
+		kernels := f.compiler(f.counter(n), columns).Kernels(values)
 		computed := vector.NewBatch(expr.Types(n.Cols))
 		out := &vector.Batch{}
 		return func(b *vector.Batch) (*vector.Batch, error) {
@@ -109,6 +109,7 @@ func (f *frame) openSerialProject(n *plan.Project, need []*expr.Expr) (source, e
 					computed.Cols[i].AppendVector(v, nil)
 				}
 			}
+			f.counter(n).rowByRow.Note("order of effects")
 			out.Cols, out.Len = pick(out.Cols, slices.Concat(b.Cols, computed.Cols), places), b.Len
 			return out, nil
 		}
@@ -124,7 +125,7 @@ func (f *frame) openUnion(n *plan.Union, need []*expr.Expr) (source, error) {
 			values[c] = n.Values[i][place]
 		}
 		var err error
-		if arms[i], err = f.openValues(arm, values); err != nil {
+		if arms[i], err = f.openValues(f.counter(n), arm, values); err != nil {
 			return source{}, err
 		}
 	}

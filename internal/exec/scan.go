@@ -119,6 +119,14 @@ func (s *scan) partitions() *partitions.Set {
 	return s.set
 }
 
+// filterCompiler compiles the conditions, if there are any.
+func (s *scan) filterCompiler(columns []*expr.Expr) expr.Compiler {
+	if s.filter == nil {
+		return s.f.compiler(s.f.counter(s.node), columns)
+	}
+	return s.f.compiler(s.f.counter(s.filter), columns)
+}
+
 // bounds implements expr.Bounds.
 func (s *scan) bounds(column *expr.Expr) (lo, hi types.Value) {
 	if s.partitions() == nil {

@@ -70,8 +70,7 @@ func (l *lookup) build(s *scan) {
 		return
 	}
 	defer catch(&l.err)
-	rows, err := f.collect(func() (source, error) { return f.openValues(&whole, j.build.values) }, j.build.values,
-		f.counter(s.node), true)
+	rows, err := f.collect(&whole, j.build.values, f.counter(s.node), true)
 	l.err = err
 	if err != nil || rows.file != nil {
 		f.close()
@@ -109,7 +108,7 @@ func (s *scan) lookUp(l *lookup) error {
 	found := blank(len(s.need))
 	all := columnsOf(t.rows, firstPositions(len(columns)))
 	some := blank(len(columns))
-	filter := s.f.allOf(s.conds, columns)
+	filter := allOf(s.filterCompiler(columns), s.conds)
 	places := positions(columns, s.need)
 	rows := make([]int32, to-from)
 	for i := range rows {

@@ -61,11 +61,9 @@ func (s *scan) domainStep(r expr.Restriction) *step {
 	}
 }
 
-func (s *scan) decodingStep(e *expr.Expr, compile func(expr.Compiler) expr.Selector) *step {
-	columns := expr.AppendColumns(nil, e)
-	return &step{
-		places: positions(s.node.Cols, columns), test: compile(s.f.compiler(columns)), decoded: blank(len(columns)),
-	}
+// decodingStep tests rows by a selector that reads some columns.
+func (s *scan) decodingStep(columns []*expr.Expr, test expr.Selector) *step {
+	return &step{places: positions(s.node.Cols, columns), test: test, decoded: blank(len(columns))}
 }
 
 func (s *scan) newReader(w *worker) reader {
@@ -78,9 +76,8 @@ func (s *scan) newReader(w *worker) reader {
 		r.filters = append(r.filters, s.domainStep(d))
 	}
 	for _, cond := range s.others {
-		r.filters = append(r.filters, s.decodingStep(cond, func(c expr.Compiler) expr.Selector {
-			return c.Selector(cond)
-		}))
+		columns := expr.AppendColumns(nil, cond)
+		r.filters = append(r.filters, s.decodingStep(columns, s.filterCompiler(columns).Selector(cond)))
 	}
 	for _, k := range s.keys {
 		if k.value.Op == expr.Column &&
@@ -88,8 +85,10 @@ func (s *scan) newReader(w *worker) reader {
 			r.keyTests = append(r.keyTests, s.domainStep(expr.Restriction{Subject: k.value, Domain: k.keys.domain()}))
 			continue
 		}
-		test := s.decodingStep(k.value, func(c expr.Compiler) expr.Selector { return k.selector(c) })
-		test.keys = test.test.(*keySelector)
+		columns := expr.AppendColumns(nil, k.value)
+		keys := k.selector(s.f.compiler(s.f.counter(s.joined), columns))
+		test := s.decodingStep(columns, keys)
+		test.keys = keys
 		r.keyTests = append(r.keyTests, test)
 	}
 	return r

@@ -158,7 +158,8 @@ func (s *scan) follow(p seekPlan) error {
 		k.positions = append(k.positions, s.node.Position(column))
 	}
 	kinds := expr.Types(columns)
-	k.filter, k.chunk, k.rows = s.f.allOf(s.conds, columns), vector.NewBatch(kinds), vector.NewBatch(kinds)
+	k.filter, k.chunk, k.rows = allOf(s.filterCompiler(columns), s.conds), vector.NewBatch(kinds),
+		vector.NewBatch(kinds)
 	for _, keys := range p.ranges {
 		keys.Descending = p.ordered && s.node.Bound.Descending
 		if ok, err := k.readRange(keys); !ok || err != nil {

@@ -142,7 +142,7 @@ func (r *scanReader) findBoundary() error {
 		morsel = math.MaxInt // a group needs all its rows, so no tie may be skipped
 	}
 	column := []*expr.Expr{t.Column}
-	key := r.f.compiler(column).Kernel(t.key)
+	key := r.f.compiler(r.f.counter(r.node), column).Kernel(t.key)
 	places := positions(r.node.Cols, column)
 	decoded := blank(1)
 	first, last := r.end, 0

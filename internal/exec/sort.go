@@ -29,7 +29,7 @@ func (f *frame) openSort(n *plan.Sort, need []*expr.Expr) (source, error) {
 		out.View(rows, min(int(offset), rows.Len), rows.Len)
 		return batchSource(out), nil
 	}
-	rows, err := f.collect(func() (source, error) { return f.openValues(n.Input, values) }, values, f.counter(n), true)
+	rows, err := f.collect(n.Input, values, f.counter(n), true)
 	if err != nil {
 		return source{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -49,12 +50,12 @@ func (s *spool) close() {
 	s.chunks, s.file = nil, nil
 }
 
-// collect returns a spool of an input's values, and frees what the input held.
-func (f *frame) collect(open func() (source, error), values []*expr.Expr, c *counter, loads bool) (*spool, error) {
+// collect returns a spool of an input's values, for the operator that c counts for, and frees what the input held.
+func (f *frame) collect(input plan.Node, values []*expr.Expr, c *counter, loads bool) (*spool, error) {
 	s := f.newSpool(expr.Types(values), c)
 	s.loads = loads
 	defer f.release(f.mark())
-	src, err := open()
+	src, err := f.openValues(c, input, values)
 	if err != nil {
 		return nil, err
 	}

@@ -107,7 +107,7 @@ func (f *frame) call(
 	inner := f.child(threads)
 	inner.params, inner.args = sub.Params, args
 	defer inner.close()
-	src, err := inner.openValues(sub.Root, values)
+	src, err := inner.openValues(f.counter(sub.Root), sub.Root, values)
 	if err != nil {
 		return err
 	}
@@ -147,11 +147,18 @@ func (f *frame) openLateral(n *plan.Lateral, need []*expr.Expr) (source, error) 
 	conds, own := f.fold(n.Conds), expr.SetOf(n.Cols...)
 	left := slices.DeleteFunc(expr.AppendColumns(slices.Clone(need), conds...), own.Has)
 	columns := slices.Concat(left, n.Cols)
-	src, err := f.openValues(n.Left, slices.Concat(left, n.Args))
+	src, err := f.openValues(f.counter(n), n.Left, slices.Concat(left, n.Args))
 	inner := src.reader
 	src.reader = func(w *worker) reader {
-		return &lateralReader{reader: inner(w), f: f, n: n, types: expr.Types(columns), filter: f.allOf(conds, columns),
-			places: positions(columns, need), pairs: blank(len(columns))}
+		return &lateralReader{
+			reader: inner(w),
+			f:      f,
+			n:      n,
+			types:  expr.Types(columns),
+			filter: allOf(f.compiler(f.counter(n), columns), conds),
+			places: positions(columns, need),
+			pairs:  blank(len(columns)),
+		}
 	}
 	return src, err
 }
@@ -190,6 +197,7 @@ func (r *lateralReader) next() (_ *vector.Batch, err error) {
 }
 
 func (r *lateralReader) join() error {
+	r.f.counter(r.n).rowByRow.Note("subquery")
 	left := len(r.types) - len(r.n.Cols)
 	args := make([]types.Value, len(r.n.Args))
 	for i := range args {

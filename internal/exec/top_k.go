@@ -69,7 +69,7 @@ func (f *frame) topK(n *plan.Sort, values layout, order sortOrder, wanted int) (
 	}
 	f.boundaries[n] = b
 	defer f.release(f.mark())
-	src, err := f.openValues(n.Input, values)
+	src, err := f.openValues(f.counter(n), n.Input, values)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (s *topSink) endMorsel(morsel int) error {
 		better := expr.Restriction{
 			Subject: columns[len(columns)-1], Domain: s.boundary.better(key, len(s.order.places) == 1),
 		}
-		s.filter = s.f.compiler(columns).Within(better)
+		s.filter = expr.Compiler{Env: &s.f.env, Layout: columns}.Within(better)
 	}
 	return nil
 }

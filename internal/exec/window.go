@@ -62,8 +62,7 @@ func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
 		}
 		w.outputs = append(w.outputs, place)
 	}
-	rows, err := f.collect(func() (source, error) { return f.openValues(n.Input, w.values) }, w.values, f.counter(n),
-		true)
+	rows, err := f.collect(n.Input, w.values, f.counter(n), true)
 	if err != nil {
 		return source{}, err
 	}

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/firndb/firn/internal/types"
@@ -19,6 +20,27 @@ type Kernel interface {
 type Compiler struct {
 	Env    *Env
 	Layout []*Expr
+	// RowByRow, if set, is told when a kernel leaves the batch to compute one row at a time.
+	RowByRow *RowByRow
+}
+
+// RowByRow remembers the first reason that an operator had to compute rows one at a time: go-mysql-server's or a
+// user's function, one with effects, or a subquery that is run for each. It is safe for concurrent use.
+type RowByRow struct{ cause atomic.Pointer[string] }
+
+// Note records a cause, unless there is one. r may be nil.
+func (r *RowByRow) Note(cause string) {
+	if r != nil && r.cause.Load() == nil {
+		r.cause.CompareAndSwap(nil, new(cause))
+	}
+}
+
+// Cause returns the name of the function, or "subquery", or "" if all rows were computed in batches.
+func (r *RowByRow) Cause() string {
+	if cause := r.cause.Load(); cause != nil {
+		return *cause
+	}
+	return ""
 }
 
 // Kernel compiles e.
@@ -60,7 +82,7 @@ func (c Compiler) Kernel(e *Expr) Kernel {
 				return e.cast(a[0])
 			})
 	case Subquery:
-		return c.call(e, &Function{SeesNulls: true, Volatility: Volatile}, e.subquery)
+		return c.call(e, &Function{Name: "subquery", SeesNulls: true, Volatility: Volatile}, e.subquery)
 	}
 	if e.Fn == randomInteger || e.Fn == randomFraction {
 		return &randomKernel{seeds: c.Env.Random, form: vector.FormOf(e.Type)}

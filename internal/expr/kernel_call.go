@@ -26,11 +26,16 @@ type callKernel struct {
 
 	memo *memo
 	room []byte // for the strings that fn.Append makes
+
+	rowByRow *RowByRow // nil if byRow is only a loop over the batch
 }
 
 func (c Compiler) call(e *Expr, fn *Function, row RowFunc) Kernel {
 	k := &callKernel{env: c.Env, t: e.Type, fn: fn, row: row, args: make([]Kernel, len(e.Args)),
 		vectors: make([]*vector.Vector, len(e.Args)), values: make([]types.Value, len(e.Args))}
+	if correlated := e.Op == Subquery && len(e.Args) > 0; correlated || fn.Foreign || fn.Serial {
+		k.rowByRow = c.RowByRow
+	}
 	for i, arg := range e.Args {
 		if isNullConst(arg) && !fn.SeesNulls {
 			return c.Kernel(e.constant(arg.Value))
@@ -73,6 +78,7 @@ func (k *callKernel) Eval(b *vector.Batch, sel []int32) (_ *vector.Vector, err e
 }
 
 func (k *callKernel) byRow(dst *vector.Vector, n int) error {
+	k.rowByRow.Note(k.fn.Name)
 	dst.Reset(vector.FormOf(k.t), n)
 	// A step is what a row costs at least. Nothing is known of what go-mysql-server does, or a stored function.
 	work, step, grown := meter{env: k.env}, 64+k.fixed, int64(0)

@@ -138,7 +138,8 @@ func limitsOf(t types.Type) types.Range {
 // within returns a filter for the rows whose value is in d.
 func (f field) within(d *types.Domain, maxListed int) sql.Expression {
 	possible := types.NewDomain(d.Type, false, f.limits)
-	included, excluded := possible.Intersect(d), possible.Intersect(d.Complement(false))
+	included := possible.Intersect(d)
+	excluded := possible.Intersect(d.Complement(false))
 	isNull := expression.NewIsNull(f.get)
 	switch {
 	case d.Null && excluded.IsEmpty():

@@ -19,6 +19,7 @@ type Counts struct {
 	TimeNS            int64 // its own, summed over the workers
 	BytesSpilled      int64
 	PartitionMap      string // the Fate of each of a scan's partitions, the last time that it ran
+	RowByRow          string // why it computed rows one at a time, if it did
 }
 
 // Fate is what a scan did with a partition.
@@ -130,7 +131,8 @@ func (p *profiler) add(step, parent int, operator, detail string, number int) in
 	if p.run != nil && number >= 0 {
 		var note string
 		row.Counts, note = p.run.Counts(number)
-		row.Detail += clause("; ", note)
+		row.Detail += clause("; ", note) + clause("; row by row for ", row.RowByRow)
+		row.Vectorized = row.RowByRow == ""
 	}
 	p.rows = append(p.rows, row)
 	return row.ID
@@ -216,7 +218,7 @@ func draw(rows []Measured, suffix func(Measured) string) []string {
 			prefix = indents[m.ParentID] + "├─ "
 			indents[m.ID] = indents[m.ParentID] + "│  "
 		}
-		if !m.Vectorized {
+		if !m.Vectorized && m.RowByRow == "" {
 			m.Detail += " (row by row)"
 		}
 		lines = append(lines, prefix+m.Operator+clause(" ", m.Detail)+suffix(m))
