@@ -50,7 +50,7 @@ func (b *binder) options() bind.Options {
 	return bind.Options{
 		Catalog: b, Params: b.program.args, Collation: b.x.settings.collation,
 		FullGroupBy: b.x.settings.mode.fullGroupBy, Variable: b.variable, Special: b.special, Call: b.call,
-		Stored: b.stored, Match: b.match,
+		Stored: b.stored, Match: b.match, SessionVariable: b.sessionVariable, Assign: b.assignment,
 		Localize: b.localize, SpellsInteger: b.spellsInteger, SpellsDate: b.spellsDate, CheckDate: b.checkDate,
 		Strict: b.x.strict, IsColumn: b.isColumn,
 	}
@@ -66,10 +66,14 @@ func (b *binder) variable(column *sqlparser.ColName) (*expr.Expr, error) {
 	if !found || err != nil {
 		return nil, err
 	}
-	if t, ok := b.changing[p.variable.Name]; ok && p.kind == inVariable && p.variable.Scope == dialect.User {
-		return changingVariable(p.variable.Name, t), nil
-	}
 	return b.param(p)
+}
+
+func (b *binder) sessionVariable(v dialect.Variable) (*expr.Expr, error) {
+	if t, ok := b.changing[v.Name]; ok && v.Scope == dialect.User {
+		return changingVariable(v.Name, t), nil
+	}
+	return b.param(place{variable: v})
 }
 
 func (b *binder) param(p place) (*expr.Expr, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/backend/internal/schema"
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/fulltext"
 	"github.com/firndb/firn/internal/plan"
@@ -15,21 +16,18 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-var searchModes = map[string]fulltext.Mode{
-	"natural": fulltext.Natural, "boolean": fulltext.Boolean, "expanded": fulltext.Expanded,
+var searchModes = map[dialect.SearchMode]fulltext.Mode{
+	dialect.NaturalSearch:  fulltext.Natural,
+	dialect.BooleanSearch:  fulltext.Boolean,
+	dialect.ExpandedSearch: fulltext.Expanded,
 }
 
-func hasMatch(tree sqlparser.SQLNode) (found bool) {
-	visit(tree, func(node sqlparser.SQLNode) bool {
-		f, ok := node.(*sqlparser.FuncExpr)
-		found = found || ok && f.Name.EqualString("firn_match")
-		return !found
-	})
-	return found
-}
+func hasMatch(tree sqlparser.SQLNode) bool { return has[*dialect.MatchExpr](tree) }
 
 // match binds MATCH … AGAINST. The search runs once, on the statement's snapshot, when the first row asks for its rank.
-func (b *binder) match(table plan.Table, columns []int, mode string, id, search *expr.Expr) (*expr.Expr, error) {
+func (b *binder) match(
+	table plan.Table, columns []int, mode dialect.SearchMode, id, search *expr.Expr,
+) (*expr.Expr, error) {
 	t, err := schema.Of(table.(*store.Table))
 	if err != nil {
 		return nil, err
@@ -49,8 +47,8 @@ func (b *binder) match(table plan.Table, columns []int, mode string, id, search 
 	var ranks map[int64]float32
 	var failure error
 	b.program.once = true
-	return expr.NewCall(&expr.Function{Name: "match " + t.Indexes[at].Name + " " + mode, Volatility: expr.Stable,
-		SeesNulls: true, Fails: true,
+	return expr.NewCall(&expr.Function{Name: "match " + t.Indexes[at].Name + " " + string(mode),
+		Volatility: expr.Stable, SeesNulls: true, Fails: true,
 		Row: func(env *expr.Env, args []types.Value) (types.Value, error) {
 			once.Do(func() {
 				var reader plan.Reader

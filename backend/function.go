@@ -32,8 +32,6 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return expr.NewCase(expr.NewIsNull(args[0]), expr.Null, expr.NewInt(0))
 	case (name == "session_user" || name == "system_user") && len(args) == 0:
 		return expr.NewConst(str("root@localhost"), types.VarcharOf(288, types.Default)), nil
-	case name == "firn_assign" && len(args) == 2:
-		return b.assignment(args[0].Value.Str(), args[1])
 	}
 	if _, builtIn := b.Function(name); database == "" && (builtIn || expr.IsFunction(name)) {
 		return nil, nil

@@ -134,7 +134,6 @@ var optimizer = sync.OnceValue(func() *analyzer.Analyzer {
 // query is a SELECT that is compiled when it is run.
 type query struct {
 	tree   sqlparser.SelectStatement
-	hints  map[string]bool
 	scope  *scope
 	rowIDs bool
 	programs
@@ -142,19 +141,19 @@ type query struct {
 
 func newQuery(ctx context.Context, q *dialect.Query, in *scope) (*query, error) {
 	tree, err := q.Select(ctx)
-	return &query{tree: tree, hints: q.Materialize, scope: in}, err
+	return &query{tree: tree, scope: in}, err
 }
 
 // variant returns a query like q, of another tree.
 func (q *query) variant(tree sqlparser.SelectStatement, rowIDs bool) *query {
-	return &query{tree: tree, hints: q.hints, scope: q.scope, rowIDs: rowIDs}
+	return &query{tree: tree, scope: q.scope, rowIDs: rowIDs}
 }
 
 func (q *query) program(x *execution, source plan.Source) (*program, []types.Value, error) {
 	return q.get(x, nil, func() (*program, error) {
 		b := x.newBinder(q.scope, q.tree)
 		o := b.options()
-		o.Hints, o.RowIDs = q.hints, q.rowIDs
+		o.RowIDs = q.rowIDs
 		b.source = source
 		var bound *plan.Query
 		err := b.settle(func() (err error) {

@@ -86,9 +86,6 @@ func (in *scope) local(name string) (place, bool) {
 func (in *scope) find(column *sqlparser.ColName, inSubquery bool) (_ place, found bool, err error) {
 	qualifier := column.Qualifier.Name.String()
 	name := column.Name.String()
-	if v, ok := dialect.VariableOf(name); ok && qualifier == "" {
-		return place{variable: v}, true, nil
-	}
 	if in == nil {
 		return place{}, false, nil
 	}

@@ -225,7 +225,7 @@ func (e *rowExpansion) query(tree sqlparser.SelectStatement, checked, cascaded b
 	var joins []*sqlparser.JoinTableExpr
 	visit(&sqlparser.ParenTableExpr{Exprs: s.From}, func(node sqlparser.SQLNode) bool {
 		switch n := node.(type) {
-		case *sqlparser.ParenTableExpr:
+		case *sqlparser.ParenTableExpr, *dialect.UnnamedTable:
 			return true
 		case *sqlparser.JoinTableExpr:
 			joins = append(joins, n)

@@ -54,19 +54,15 @@ func (x *execution) expandStars(q *dialect.Query, mode dialect.Mode, database st
 		_, err := bind.Query(x.ctx, tree, options)
 		return err == nil
 	}
-	tree, err := q.Select(x.ctx)
-	if err != nil {
-		return ""
-	}
-	stars, err := q.StarsOf(x.ctx, tree)
-	if err != nil || stars.None() || !binds(tree) {
+	stars, err := q.Stars(x.ctx)
+	if err != nil || stars.None() || !binds(stars.Tree) {
 		return ""
 	}
 	text := stars.Expand(lists)
 	if text == "" {
 		return ""
 	}
-	if tree, err = parseSelect(x.ctx, text, mode); err != nil || !binds(tree) {
+	if tree, err := parseSelect(x.ctx, text, mode); err != nil || !binds(tree) {
 		return ""
 	}
 	return text
@@ -158,7 +154,7 @@ func selectFrom(table sqlparser.SimpleTableExpr, alias string, list sqlparser.Se
 
 // qualifyTables puts a database before the bare names of tables.
 func qualifyTables(tree sqlparser.SelectStatement, database string) {
-	own := []string{dialect.Dual}
+	var own []string
 	visit(tree, func(node sqlparser.SQLNode) bool {
 		switch n := node.(type) {
 		case *sqlparser.CommonTableExpr:

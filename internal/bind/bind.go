@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -52,14 +53,17 @@ type Options struct {
 	Catalog     Catalog
 	Params      []types.Type     // of :v1, :v2, …
 	Collation   *types.Collation // of literals; nil for the default
-	Hints       map[string]bool  // by a CTE's lower-case name, whether to materialize it
 	RowIDs      bool             // add the row ids of the outermost SELECT's stored tables to the result
 	FullGroupBy bool             // ONLY_FULL_GROUP_BY
 	Strict      bool             // a text that is read as a number or date must be one
 
 	// Variable, if set, is asked about each name before columns are, and returns nil for one that is not its own.
-	// Within a view it is asked only about names that begin with @.
+	// It is not asked within a view.
 	Variable func(*ast.ColName) (*expr.Expr, error)
+	// SessionVariable, if set, binds @name and @@name.
+	SessionVariable func(dialect.Variable) (*expr.Expr, error)
+	// Assign, if set, binds @name := value.
+	Assign func(name string, value *expr.Expr) (*expr.Expr, error)
 	// Special, if set, is asked about VALUES(), DEFAULT() and the like. It too may return nil.
 	Special func(ast.Expr) (*expr.Expr, error)
 	// Stored, if set, returns what a query sees of a stored table's column: mostly, the column itself.
@@ -79,7 +83,7 @@ type Options struct {
 	// Star, if set, is told what a * stands for, as a select list.
 	Star func(star *ast.StarExpr, list string)
 	// Match returns the relevance of a row, given its id, in a full-text search of some columns of a table.
-	Match func(t plan.Table, columns []int, mode string, id, search *expr.Expr) (*expr.Expr, error)
+	Match func(t plan.Table, columns []int, mode dialect.SearchMode, id, search *expr.Expr) (*expr.Expr, error)
 }
 
 type binder struct {
@@ -172,13 +176,17 @@ func Scalar(ctx *sql.Context, e ast.Expr, o Options) (_ *expr.Expr, err error) {
 	return expr.Fold(expr.Retype(bound, bound.Type.Shown()), nil), nil
 }
 
+// unwrap returns s without its parentheses and its hint.
 func unwrap(s ast.SelectStatement) ast.SelectStatement {
 	for {
-		paren, ok := s.(*ast.ParenSelect)
-		if !ok {
+		switch wrapper := s.(type) {
+		case *ast.ParenSelect:
+			s = wrapper.Select
+		case *dialect.HintedQuery:
+			s = wrapper.SelectStatement
+		default:
 			return s
 		}
-		s = paren.Select
 	}
 }
 

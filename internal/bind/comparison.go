@@ -5,6 +5,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
@@ -103,15 +104,6 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	}
 	checkShapes(e.Left, e.Right)
 	left := b.row(e.Left, s)
-	if f, ok := e.Right.(*ast.FuncExpr); ok && isQuantifier(f) {
-		sub, ok := unparen(argument(f.Exprs[0])).(*ast.Subquery)
-		if ok && f.Name.Lowered() == "firn_any" {
-			return b.any(cmp, left, sub, s)
-		}
-		if ok && f.Name.Lowered() == "firn_all" {
-			return expr.NewNot(b.any(cmp.Negate(), left, sub, s))
-		}
-	}
 	right := b.row(e.Right, s)
 	if len(left) == 1 && len(right) == 1 {
 		b.checkDate(left[0], e.Right, right[0])
@@ -128,9 +120,13 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	return test
 }
 
-// isQuantifier reports whether a call is the dialect's spelling of ANY or ALL.
-func isQuantifier(f *ast.FuncExpr) bool {
-	return len(f.Exprs) == 1 && (f.Name.EqualString("firn_any") || f.Name.EqualString("firn_all"))
+// quantified binds a comparison with ANY or ALL. It holds for all rows unless its opposite holds for any.
+func (b *binder) quantified(e *dialect.QuantifiedExpr, s *scope) *expr.Expr {
+	cmp, left := comparisons[e.Operator], b.row(e.Left, s)
+	if e.All {
+		return expr.NewNot(b.any(cmp.Negate(), left, e.Subquery, s))
+	}
+	return b.any(cmp, left, e.Subquery, s)
 }
 
 func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {

@@ -7,6 +7,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -68,17 +69,24 @@ func (b *binder) reference(c *cteName) relation {
 			return r
 		}
 		c.bound, c.fields = b.newCTE(c.name, r.node, r.columns()), r.fields
-		if materialize, ok := b.Hints[strings.ToLower(c.name)]; ok && materialize {
-			c.bound.Hint = plan.CTEMaterialize
-		} else if ok {
-			c.bound.Hint = plan.CTEInline
-		}
+		c.bound.Hint = hintOf(c.def)
 	}
 	ref := b.newReference(c.bound, relation{fields: c.fields}.columns())
 	for i, column := range ref.Cols {
 		column.Name = c.fields[i].name
 	}
 	return relation{node: ref, fields: c.fields}.withColumns(ref.Cols)
+}
+
+func hintOf(def *ast.CommonTableExpr) plan.CTEMode {
+	hinted, ok := def.Expr.(*ast.Subquery).Select.(*dialect.HintedQuery)
+	switch {
+	case !ok:
+		return plan.CTEAuto
+	case hinted.Materialize:
+		return plan.CTEMaterialize
+	}
+	return plan.CTEInline
 }
 
 func (b *binder) newCTE(name string, root plan.Node, columns []*expr.Expr) *plan.CTE {
@@ -117,13 +125,13 @@ func (b *binder) body(c *cteName) relation {
 }
 
 func mentions(s ast.SelectStatement, table string) (found bool) {
-	_ = ast.Walk(func(node ast.SQLNode) (bool, error) { // the visitor returns no error
+	dialect.Walk(s, func(node ast.SQLNode) bool {
 		if t, ok := node.(*ast.AliasedTableExpr); ok {
 			n, ok := t.Expr.(ast.TableName)
 			found = found || ok && n.DbQualifier.IsEmpty() && strings.EqualFold(n.Name.String(), table)
 		}
-		return !found, nil
-	}, s)
+		return !found
+	})
 	return found
 }
 

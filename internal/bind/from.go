@@ -40,11 +40,13 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 		return b.from(t.Exprs, src)
 	case *ast.JoinTableExpr:
 		return b.join(b.table(t.LeftExpr, src), t, src)
+	case *dialect.GeneratorTable:
+		return b.generator(t)
+	case *dialect.UnnamedTable:
+		r := b.derivedRows(t.Table, src)
+		return keepingCase(named(r, "", "", nil)).withRowsOf(r)
 	case *ast.TableFuncExpr:
 		alias := cmp.Or(t.Alias.String(), t.Name)
-		if strings.EqualFold(t.Name, "generator") && len(t.Exprs) == 1 {
-			return b.generator(t.Exprs[0], alias)
-		}
 		return named(b.foreign(check(b.Catalog.Stock(t))), "", alias, names(t.Columns))
 	case *ast.JSONTableExpr:
 		document := b.scalar(t.Data, b.newScope(src.outer, nil, fromClause))
@@ -61,14 +63,22 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 		case ast.TableName:
 			return b.namedTable(e, t, src)
 		case *ast.Subquery:
-			r := b.shown(b.merged(e.Select, src.outer, src.rowIDs && len(b.views) > 0))
+			r := b.derivedRows(t, src)
 			return derived(r, t.As.String(), names(e.Columns)).withRowsOf(r)
 		case *ast.ValuesStatement:
-			return derived(b.values(e, src.outer), t.As.String(), names(e.Columns))
+			return derived(b.derivedRows(t, src), t.As.String(), names(e.Columns))
 		}
 	}
 	unsupported(ast.String(t))
 	return relation{}
+}
+
+// derivedRows binds the subquery or the VALUES of a derived table.
+func (b *binder) derivedRows(t *ast.AliasedTableExpr, src source) relation {
+	if values, ok := t.Expr.(*ast.ValuesStatement); ok {
+		return b.values(values, src.outer)
+	}
+	return b.shown(b.merged(t.Expr.(*ast.Subquery).Select, src.outer, src.rowIDs && len(b.views) > 0))
 }
 
 func names(columns ast.Columns) []string {
@@ -135,10 +145,10 @@ func (b *binder) foreign(table *plan.Foreign, args ...*expr.Expr) relation {
 	return r
 }
 
-func (b *binder) generator(rows ast.SelectExpr, alias string) relation {
-	count := b.scalar(argument(rows), b.newScope(nil, nil, fromClause))
+func (b *binder) generator(t *dialect.GeneratorTable) relation {
+	count := b.scalar(t.Rows, b.newScope(nil, nil, fromClause))
 	g := &plan.Generator{Count: expr.AsNumber(count), Col: b.q.NewColumn("seq", types.BigInt)}
-	return relation{node: g, serial: g.Col, tables: []field{{table: alias}}}
+	return relation{node: g, serial: g.Col, tables: []field{{table: cmp.Or(t.As.String(), "generator")}}}
 }
 
 func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source) relation {
@@ -149,9 +159,6 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source
 	} else if database == "" {
 		if cte := b.ctes.find(name); cte != nil {
 			return named(b.reference(cte), "", alias, nil)
-		}
-		if name == dialect.Dual {
-			return relation{node: plan.OneRow()}
 		}
 	}
 	found := check(b.Catalog.Lookup(cmp.Or(database, b.database), name, t.AsOf))
@@ -206,15 +213,13 @@ func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 		fail(sqlerr.ErrNestedTooDeep, "Too high level of nesting for select: views nest at most %d deep",
 			MaxViewNesting)
 	}
-	defer func(ctes *cteName, database string, hints map[string]bool) {
+	defer func(ctes *cteName, database string) {
 		b.ctes = ctes
 		b.database = database
-		b.Hints = hints
 		b.views = b.views[:len(b.views)-1]
-	}(b.ctes, b.database, b.Hints)
+	}(b.ctes, b.database)
 	b.ctes = nil
 	b.database = v.Database
-	b.Hints = nil
 	b.views = append(b.views, full)
 	defer blameView(v.Database, name)
 	if v.Opaque {

@@ -7,6 +7,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -57,15 +58,11 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	}
 	args := b.scalars(list, s)
 	switch {
-	case name == "firn_match" && len(args) > 2:
-		return b.match(args[:len(args)-2], args[len(args)-2], args[len(args)-1].Value.Str())
 	case len(args) > 0 && slices.Contains(readsBytes, name):
 		if name != "hex" || !args[0].Type.IsNumber() {
 			args[0] = expr.Encoded(expr.AsString(args[0]))
 		}
 		return b.builtin(name, args...)
-	case name == "firn_interval" && len(args) > 1:
-		return expr.NewInterval(args)
 	case name == "any_value" && len(args) == 1:
 		if s.sel != nil {
 			s.sel.excused.Add(args[0])
@@ -147,21 +144,18 @@ func (b *binder) shifted(at *expr.Expr, op string, interval *ast.IntervalExpr, s
 // keywordFunction binds the functions that have a syntax of their own.
 func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 	switch e := e.(type) {
+	case *dialect.MatchExpr:
+		return b.match(b.scalars(e.Columns, s), b.scalar(e.Search, s), e.Mode)
+	case *dialect.IntervalFuncExpr:
+		return expr.NewInterval(b.scalars(e.Args, s))
+	case *dialect.MemberOfExpr:
+		return check(expr.NewMemberOf(b.scalar(e.Value, s), b.scalar(e.Array, s)))
 	case *ast.ConvertExpr:
 		return b.cast(b.scalar(e.Expr, s), e.Type)
 	case *ast.ConvertUsingExpr:
 		return castText(b.scalar(e.Expr, s), types.TextOf(b.charset(e.Type)))
 	case *ast.CollateExpr:
 		return b.collate(b.scalar(e.Expr, s), e.Collation)
-	case *ast.SubstrExpr:
-		list := ast.Exprs{e.StrVal, e.From}
-		if e.Name != nil {
-			list[0] = e.Name
-		}
-		if e.To != nil {
-			list = append(list, e.To)
-		}
-		return b.builtin("substring", b.scalars(list, s)...)
 	case *ast.TrimExpr:
 		name := map[string]string{ast.Leading: "ltrim", ast.Trailing: "rtrim", ast.Both: "trim"}[e.Dir]
 		return b.builtin(name, b.scalar(e.Str, s), b.scalar(e.Pattern, s))

@@ -5,21 +5,24 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
-// detectRollup returns GROUP BY without the dialect's mark for WITH ROLLUP.
-func (b *binder) detectRollup(list ast.GroupBy, sel *selection) ast.GroupBy {
-	if n := len(list); n > 0 {
-		if f, ok := list[n-1].(*ast.FuncExpr); ok && f.Name.Lowered() == "firn_rollup" {
-			sel.level = b.q.NewColumn("rollup level", types.BigInt)
-			return list[:n-1]
-		}
+// groupingKeys returns the items of GROUP BY. If they have a ROLLUP, it gives sel its level.
+func (b *binder) groupingKeys(list ast.GroupBy, sel *selection) ast.GroupBy {
+	if len(list) != 1 {
+		return list
 	}
-	return list
+	rollup, ok := list[0].(*dialect.RollupExpr)
+	if !ok {
+		return list
+	}
+	sel.level = b.q.NewColumn("rollup level", types.BigInt)
+	return ast.GroupBy(rollup.Keys)
 }
 
 func (b *binder) groupBy(list ast.GroupBy, s *scope) {

@@ -3,13 +3,14 @@ package bind
 import (
 	"strings"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
 // match binds MATCH (columns) AGAINST (search).
-func (b *binder) match(columns []*expr.Expr, search *expr.Expr, mode string) *expr.Expr {
+func (b *binder) match(columns []*expr.Expr, search *expr.Expr, mode dialect.SearchMode) *expr.Expr {
 	if !search.Invariant() || search.HasOp(expr.Outer) {
 		fail(sqlerr.ErrWrongArguments, "Incorrect arguments to AGAINST: the search must be the same for all rows")
 	}

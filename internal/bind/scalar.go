@@ -9,6 +9,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -51,8 +52,8 @@ func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
 func repeatsOperand(e ast.Expr) bool {
 	switch e := e.(type) {
 	case *ast.FuncExpr:
-		return e.Name.EqualString("nullif") || e.Name.EqualString("firn_interval")
-	case *ast.RangeCond, *ast.CaseExpr, *ast.ComparisonExpr:
+		return e.Name.EqualString("nullif")
+	case *ast.RangeCond, *ast.CaseExpr, *ast.ComparisonExpr, *dialect.QuantifiedExpr, *dialect.IntervalFuncExpr:
 		return true
 	}
 	return false
@@ -62,6 +63,10 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 	switch e := e.(type) {
 	case *ast.ColName:
 		return b.column(e, s)
+	case *dialect.VariableExpr:
+		return b.sessionVariable(e)
+	case *dialect.AssignExpr:
+		return b.assignment(e, s)
 	case *ast.SQLVal:
 		return b.literal(e)
 	case *ast.NullVal:
@@ -82,6 +87,8 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 		return is(b.scalar(e.Expr, s), strings.ToLower(e.Operator))
 	case *ast.ComparisonExpr:
 		return b.comparison(e, s)
+	case *dialect.QuantifiedExpr:
+		return b.quantified(e, s)
 	case *ast.RangeCond:
 		left := b.scalar(e.Left, s)
 		between := check(expr.NewBetween(left, b.forType(b.scalar(e.From, s), left.Type),
@@ -107,6 +114,20 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 		return b.groupConcat(e, s)
 	}
 	return b.keywordFunction(e, s)
+}
+
+func (b *binder) sessionVariable(e *dialect.VariableExpr) *expr.Expr {
+	if b.SessionVariable == nil {
+		unsupported("a variable in this place")
+	}
+	return check(b.SessionVariable(e.Variable))
+}
+
+func (b *binder) assignment(e *dialect.AssignExpr, s *scope) *expr.Expr {
+	if b.Assign == nil {
+		unsupported("setting a variable in this place")
+	}
+	return check(b.Assign(e.Name, b.scalar(e.Value, s)))
 }
 
 func negatedIf(negate bool, e *expr.Expr) *expr.Expr {

@@ -264,7 +264,7 @@ func (b *binder) alias(s *scope, name string) *expr.Expr {
 
 func (b *binder) column(c *ast.ColName, s *scope) *expr.Expr {
 	n := nameOf(c)
-	if b.Variable != nil && (len(b.views) == 0 || strings.HasPrefix(n.column, "@")) {
+	if b.Variable != nil && len(b.views) == 0 {
 		if e := check(b.Variable(c)); e != nil {
 			return e
 		}

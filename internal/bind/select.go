@@ -8,6 +8,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -78,15 +79,18 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 		where = b.condition(s.Where.Expr, in(whereClause))
 	}
 	node := plan.Where(from.node, where...)
-	rollup := b.detectRollup(s.GroupBy, sel)
+	keys := b.groupingKeys(s.GroupBy, sel)
 	b.selectList(s.SelectExprs, in(fieldList), len(from.tables))
 	state := b.fuseStateful(sel)
-	b.groupBy(rollup, in(groupClause))
+	b.groupBy(keys, in(groupClause))
 	var having []*expr.Expr
 	if s.Having != nil {
 		having = b.condition(s.Having.Expr, in(havingClause))
 	}
 	aggregated := len(s.GroupBy)+len(sel.agg.Calls) > 0
+	if readsUnnamedTable(s) {
+		checkGlobalOrder(s.OrderBy, outer)
+	}
 	order := b.orderBy(s.OrderBy, in(orderClause))
 	if !aggregated && len(sel.agg.Calls) > 0 {
 		fail(sqlerr.ErrAggregateOrderNonAggQuery,
@@ -127,6 +131,14 @@ func (b *binder) selection(s *ast.Select, outer *scope) relation {
 	return b.computed(r, results)
 }
 
+func readsUnnamedTable(s *ast.Select) bool {
+	if len(s.From) != 1 {
+		return false
+	}
+	_, ok := s.From[0].(*dialect.UnnamedTable)
+	return ok
+}
+
 func (b *binder) selectList(list ast.SelectExprs, s *scope, tables int) {
 	for _, item := range list {
 		switch item := item.(type) {
@@ -145,7 +157,8 @@ func (b *binder) selectList(list ast.SelectExprs, s *scope, tables int) {
 				}
 				f.name = cmp.Or(f.name, name)
 			} else {
-				f.computed = !picksValue(item.Expr)
+				_, isVariable := unparen(item.Expr).(*dialect.VariableExpr)
+				f.computed = !isVariable && !picksValue(item.Expr)
 				f.name = cmp.Or(f.name, item.InputExpression)
 				if f.name == "" {
 					f.name = literalName(item.Expr)
@@ -242,15 +255,7 @@ func (b *binder) position(e ast.Expr, s *scope) *expr.Expr {
 	return b.item(s.sel, n-1)
 }
 
-func unparen(e ast.Expr) ast.Expr {
-	for {
-		paren, ok := e.(*ast.ParenExpr)
-		if !ok {
-			return e
-		}
-		e = paren.Expr
-	}
-}
+func unparen(e ast.Expr) ast.Expr { return dialect.Unparen(e) }
 
 func (b *binder) orderBy(list ast.OrderBy, s *scope) (order plan.Order) {
 	for _, item := range list {

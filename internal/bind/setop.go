@@ -97,12 +97,7 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 	sel := &selection{items: slices.Clone(r.fields), agg: &plan.Aggregate{}}
 	at := b.newScope(outer, nil, orderClause)
 	at.sel = sel
-	for _, item := range s.OrderBy {
-		if c, ok := item.Expr.(*ast.ColName); ok && !c.Qualifier.IsEmpty() && outer == nil {
-			fail(sqlerr.ErrTableNameNotAllowedHere,
-				"Table '%s' from one of the SELECTs cannot be used in global ORDER clause", c.Qualifier.Name.String())
-		}
-	}
+	checkGlobalOrder(s.OrderBy, outer)
 	order := b.orderBy(s.OrderBy, at)
 	if len(sel.agg.Calls)+len(sel.windows) > 0 {
 		fail(sqlerr.ErrAggregateOrderForUnion,
@@ -111,6 +106,16 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 	r.node, _ = b.sorted(r.node, order, nil)
 	r.node = b.limited(r.node, s.Limit)
 	return r
+}
+
+// checkGlobalOrder refuses a table's name in an ORDER BY that sees only the result of a query.
+func checkGlobalOrder(list ast.OrderBy, outer *scope) {
+	for _, item := range list {
+		if c, ok := item.Expr.(*ast.ColName); ok && !c.Qualifier.IsEmpty() && outer == nil {
+			fail(sqlerr.ErrTableNameNotAllowedHere,
+				"Table '%s' from one of the SELECTs cannot be used in global ORDER clause", c.Qualifier.Name.String())
+		}
+	}
 }
 
 // intersection binds INTERSECT and EXCEPT as a join on all columns. Under ALL, equal rows are numbered first.

@@ -6,6 +6,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -86,6 +87,8 @@ func (b *binder) checkCount(f plan.Func, written ast.SelectExprs, args []*expr.E
 		if e.Type == ast.ValArg || e.Type == ast.IntVal && e.Val[0] != '-' {
 			return
 		}
+	case *dialect.VariableExpr:
+		return
 	case *ast.ColName:
 		if args[at].Op != expr.Param {
 			fail(sqlerr.ErrSPUndeclaredVar, "Undeclared variable: %s", e.Name.String())

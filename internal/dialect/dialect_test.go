@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -26,22 +25,16 @@ func tree(t *testing.T, text string, mode Mode) sqlparser.Statement {
 }
 
 var respellings = [][2]string{
-	{"WITH a AS MATERIALIZED (SELECT 1), b (x) AS NOT MATERIALIZED (SELECT 2) SELECT 3",
-		"WITH a AS (SELECT 1), b (x) AS (SELECT 2) SELECT 3"},
-	{"SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 5 * (2))) g", "SELECT seq4() FROM generator(5 * (2)) g"},
-	{"SELECT a FROM t GROUP BY a WITH ROLLUP", "SELECT a FROM t GROUP BY a, firn_rollup()"},
-	{"SELECT a > ALL (SELECT 1), a = SOME (SELECT 2)", "SELECT a > firn_all((SELECT 1)), a = firn_any((SELECT 2))"},
 	{"SELECT a IS NOT UNKNOWN, t.unknown", "SELECT a IS NOT NULL, t.unknown"},
 	{"SELECT 1 FROM t FOR SHARE", "SELECT 1 FROM t FOR UPDATE"},
-	{"SELECT ROW(1, 2) = ROW(a, b) FROM (VALUES ROW(1), ROW(2)) v",
-		"SELECT (1, 2) = (a, b) FROM (VALUES ROW(1), ROW(2)) v"},
+	{"SELECT ROW(1, 2) = ROW(a, b), ROW(3, 4)", "SELECT (1, 2) = (a, b), (3, 4)"},
 	{"SELECT 1--1, 0b11, N'a', größe, 1a, t.1b -- no more", "SELECT 1 - -1, b'11', 'a', `größe`, `1a`, t.`1b`"},
 	{`SELECT 'a\%\n', "it""s"`, `SELECT 'a\\%\n', 'it"s'`},
 	{"SELECT DATE '2024-01-31', TIMESTAMP '2024-01-31 10:00:00.25'",
 		"SELECT CAST('2024-01-31' AS DATE), CAST('2024-01-31 10:00:00.25' AS DATETIME(2))"},
+	{"SELECT 1 FROM DUAL", "SELECT 1"},
 	{"((SELECT 1))", "SELECT 1"},
-	{"(SELECT a FROM t LIMIT 2) ORDER BY a", "SELECT * FROM (SELECT a FROM t LIMIT 2) AS firn_rows ORDER BY a"},
-	{"SELECT 1 FROM (a, b) WHERE c = ? AND d = @x", "SELECT 1 FROM (a JOIN b) WHERE c = :v1 AND d = @x"},
+	{"SELECT 1 FROM (a, b) WHERE c = ?", "SELECT 1 FROM (a JOIN b) WHERE c = :v1"},
 	{"SELECT 'WITH ROLLUP', `for share` /* IS UNKNOWN */", "SELECT 'WITH ROLLUP', `for share`"},
 }
 
@@ -70,15 +63,6 @@ func TestColumnsAreNamedAsWritten(t *testing.T) {
 		if got := items[i].(*sqlparser.AliasedExpr).InputExpression; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-	}
-}
-
-func TestHints(t *testing.T) {
-	q, err := ParseQuery("WITH A AS MATERIALIZED (SELECT 1), b (x, y) AS NOT MATERIALIZED (SELECT 1, 2) SELECT /*+ "+
-		"NO_MERGE(c, `D`) MERGE(e) MAX_EXECUTION_TIME(5) */ 1", Mode{})
-	want := map[string]bool{"a": true, "b": false, "c": true, "d": true, "e": false}
-	if err != nil || !reflect.DeepEqual(q.Materialize, want) || q.Timeout.Milliseconds() != 5 {
-		t.Errorf("got %v, %v, %v", q.Materialize, q.Timeout, err)
 	}
 }
 
@@ -208,6 +192,9 @@ var otherStatements = []string{
 func FuzzDialect(f *testing.F) {
 	for _, c := range respellings {
 		f.Add(c[0], false)
+	}
+	for _, c := range additions {
+		f.Add(c.text, false)
 	}
 	for _, c := range templates {
 		f.Add(c[0], true)

@@ -12,13 +12,8 @@ func (p *parser) queryOf(tokens []token) *Query {
 		p.fail()
 		return q
 	}
-	for _, hint := range slices.Backward(p.lexer.hints) {
-		if hint.pos < tokens[0].pos {
-			break
-		}
-		q.readHint(hint.text)
-	}
-	q.readMaterialized()
+	q.hints = p.hintsFrom(tokens[0])
+	q.Timeout = timeoutOf(q.hints, q.mode)
 	p.queries = append(p.queries, q)
 	return q
 }

@@ -1,8 +1,3 @@
-// Package dialect reads Firn's SQL.
-//
-// It parses the frame of each statement itself: DDL, the heads of INSERT, UPDATE and DELETE, routines, and
-// Firn's additions. Queries and expressions stay runs of tokens, which [Query.Tree] respells in the subset of
-// MySQL that go-mysql-server's parser knows, and hands to it.
 package dialect
 
 import (
@@ -41,7 +36,7 @@ const (
 	tParam         // ?
 	tVariable      // @name or @@name
 	tSymbol        // an operator or punctuation
-	tBroken        // a quote or comment that never ends
+	tBroken        // a quote or comment that never ends, or a name with a NUL
 	tInserted      // text of our own, which stands nowhere in the source
 )
 
@@ -72,6 +67,11 @@ func (t token) isAny(words ...string) bool {
 }
 
 func (t token) isName() bool { return t.kind == tWord || t.kind == tName }
+
+// canBeName reports whether t is a name wherever it stands. Beside a point a reserved word is one too.
+func (t token) canBeName() bool { return t.isName() && !t.isReserved() }
+
+func (t token) lowerName() string { return strings.ToLower(unquoteName(t.text)) }
 
 // newestVersion is the last MySQL whose /*!NNNNN comments are run.
 const newestVersion = 80499
@@ -274,6 +274,8 @@ func (l *lexer) scanQuoted(i int, k kind) (kind, int) {
 			i++
 		case c == quote:
 			return k, i + 1
+		case c == 0 && (k == tName || k == tVariable): // MySQL refuses it too, and the markers rely on that
+			k = tBroken
 		}
 	}
 	return tBroken, len(l.src)

@@ -48,7 +48,7 @@ func (r *respelling) encloseTests() {
 				r.enclose(here.start, i-1)
 			}
 			here.tests++
-		case t.isAny("is", "in", "like", "regexp", "rlike"):
+		case t.isAny("is", "in", "like", "regexp", "rlike"), t.is("of") && r.at(i-1).is("member"):
 			here.tests++
 		case t.isAny(beforeOperand...), t.is("not") && i == here.start:
 			here = operand{start: i + 1}

@@ -297,6 +297,7 @@ func (p *parser) exprOf(tokens []token) *Expr {
 	if len(tokens) == 0 {
 		p.fail()
 	} else if _, ok := e.Literal(); !ok && !e.IsDefault() {
+		e.query.hints = p.hintsFrom(tokens[0])
 		p.queries = append(p.queries, &e.query)
 	}
 	return e

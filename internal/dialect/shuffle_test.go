@@ -26,6 +26,9 @@ func TestShuffledTokensDoNotPanic(t *testing.T) {
 	for _, c := range respellings {
 		samples = append(samples, wordsOf(c[0]))
 	}
+	for _, c := range additions {
+		samples = append(samples, wordsOf(c.text))
+	}
 	for _, text := range otherStatements {
 		samples = append(samples, wordsOf(text))
 	}
@@ -62,8 +65,15 @@ func parseWithoutPanic(t *testing.T, text string) {
 		return
 	}
 	for _, q := range s.queries {
-		if tree, err := q.Select(t.Context()); err == nil && !q.scalar && q.tokens[0].kind != tInserted {
-			_, _ = q.StarsOf(t.Context(), tree) // any error will do
+		tree, err := q.Tree(t.Context())
+		if err != nil || holdsMarker(tree) {
+			t.Errorf("%s\na marker is left, or: %v", text, err)
+		}
+		if q.scalar || q.tokens[0].kind == tInserted {
+			continue
+		}
+		if stars, err := q.Stars(t.Context()); err == nil && holdsMarker(stars.Tree) {
+			t.Errorf("%s\na star's marker is left", text)
 		}
 	}
 }

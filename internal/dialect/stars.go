@@ -2,75 +2,97 @@ package dialect
 
 import (
 	"context"
-	"strconv"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
-// Stars finds each * of a query's select lists in the query's text.
+// Stars is a tree of a query, with the place in the query's text of each * of its select lists.
 type Stars struct {
+	Tree sqlparser.SelectStatement
+
 	query *Query
-	spans []span // in the text's order
-	nodes []*sqlparser.StarExpr
+	stars []*star // in the text's order
 }
 
-// span is where a [database.][table.]* stands, or the keyword of TABLE t, which means SELECT * FROM t.
-type span struct {
-	from, to int
-	keyword  bool
+// star is a [database.][table.]*, or the keyword of TABLE t, which means SELECT * FROM t. vitess records no positions,
+// so a marker takes the place of its table's name.
+type star struct {
+	first, last int // tokens
+	table       sqlparser.TableName
+	node        *sqlparser.StarExpr
 }
 
-// starMark, with a number, names the table of each * in a copy of the query. The parser records no positions.
-const starMark = "firn_star_"
-
-// StarsOf returns the stars of q, given a tree of it that nothing has changed.
-func (q *Query) StarsOf(ctx context.Context, tree sqlparser.SelectStatement) (*Stars, error) {
-	s := &Stars{query: q}
-	for i, t := range q.tokens[:len(q.tokens)-1] {
-		if next := q.tokens[i+1]; t.is("table") && next.isName() && (i == 0 || !q.tokens[i-1].is(".")) {
-			s.spans = append(s.spans, span{int(t.pos), t.end(), true})
-		} else if t.is("*") && next.isAny(",", "from") {
-			first := i
-			for first >= 2 && q.tokens[first-1].is(".") {
-				first -= 2
-			}
-			s.spans = append(s.spans, span{int(q.tokens[first].pos), t.end(), false})
-		}
-	}
-	if s.None() {
-		return s, nil
-	}
-	marked, err := ParseQuery(s.replaced(func(i int) string { return starMark + strconv.Itoa(i) + ".*" }), q.mode)
+// Stars parses q, and finds its stars.
+func (q *Query) Stars(ctx context.Context) (*Stars, error) {
+	marked := *q
+	marked.stars = findStars(q.tokens)
+	tree, err := marked.Select(ctx)
 	if err != nil {
 		return nil, err
 	}
-	twin, err := marked.Select(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s.nodes = make([]*sqlparser.StarExpr, len(s.spans))
-	originals := starsIn(tree)
-	for k, star := range starsIn(twin) {
-		if number, ok := strings.CutPrefix(star.TableName.Name.String(), starMark); ok {
-			if i, err := strconv.Atoi(number); err == nil {
-				s.nodes[i] = originals[k]
-			}
+	s := &Stars{Tree: tree, query: q}
+	expandable := expandableStars(tree)
+	for _, star := range marked.stars {
+		if expandable[star.node] {
+			s.stars = append(s.stars, star)
 		}
 	}
 	return s, nil
 }
 
-// None reports whether the query has no star.
-func (s *Stars) None() bool { return len(s.spans) == 0 }
+func findStars(tokens []token) (stars []*star) {
+	for i := 0; i+1 < len(tokens); i++ {
+		t, next := tokens[i], tokens[i+1]
+		isQualified := i > 0 && tokens[i-1].is(".")
+		switch {
+		case t.is("table") && next.isName() && !isQualified:
+			stars = append(stars, &star{first: i, last: i})
+		case t.is("*") && next.isAny(",", "from"):
+			stars = append(stars, starEndingAt(tokens, i))
+		}
+	}
+	return stars
+}
 
-// starsIn leaves out the stars of EXISTS, whose columns do not matter, and those within an item that is named by its
-// text.
-func starsIn(tree sqlparser.SelectStatement) (stars []*sqlparser.StarExpr) {
+func starEndingAt(tokens []token, i int) *star {
+	s := &star{first: i, last: i}
+	for _, qualifier := range []*sqlparser.TableIdent{&s.table.Name, &s.table.DbQualifier} {
+		if s.first >= 2 && tokens[s.first-1].is(".") && tokens[s.first-2].isName() {
+			s.first -= 2
+			*qualifier = sqlparser.NewTableIdent(unquoteName(tokens[s.first].text))
+		}
+	}
+	return s
+}
+
+// markStar respells a star as §.*, and TABLE as SELECT §.* FROM.
+func (r *respelling) markStar(s *star) {
+	text := r.markers.name(s.first, s) + ".*"
+	if !r.tokens[s.last].is("*") {
+		text = "SELECT " + text + " FROM"
+	}
+	clear(r.texts[s.first : s.last+1])
+	r.replace(s.first, text)
+}
+
+func (ms markers) liftStar(node *sqlparser.StarExpr) {
+	if !node.TableName.DbQualifier.IsEmpty() {
+		return
+	}
+	if s, ok := take[*star](ms.named(node.TableName.Name.String())); ok {
+		node.TableName, s.node = s.table, node
+	}
+}
+
+// expandableStars leaves out the stars of EXISTS, whose columns do not matter, and those within an item that is named
+// by its text.
+func expandableStars(tree sqlparser.SelectStatement) map[*sqlparser.StarExpr]bool {
+	stars := map[*sqlparser.StarExpr]bool{}
 	Walk(tree, func(node sqlparser.SQLNode) bool {
 		switch n := node.(type) {
 		case *sqlparser.StarExpr:
-			stars = append(stars, n)
+			stars[n] = true
 		case *sqlparser.ExistsExpr:
 			return false
 		case *sqlparser.AliasedExpr:
@@ -81,31 +103,30 @@ func starsIn(tree sqlparser.SelectStatement) (stars []*sqlparser.StarExpr) {
 	return stars
 }
 
+// None reports whether the query has no star to expand.
+func (s *Stars) None() bool { return len(s.stars) == 0 }
+
 // Expand returns the query's text with a list in the place of each star that has one, or "" if none has.
 func (s *Stars) Expand(lists map[*sqlparser.StarExpr]string) string {
-	text := s.replaced(func(i int) string { return lists[s.nodes[i]] })
-	if text == s.query.Text() {
-		return ""
-	}
-	return text
-}
-
-// replaced returns the query's text with what with returns in the place of each star, unless that is empty.
-func (s *Stars) replaced(with func(star int) string) string {
 	var out strings.Builder
 	src, tokens := s.query.src, s.query.tokens
-	at := int(tokens[0].pos)
-	for i, star := range s.spans {
-		if text := with(i); text != "" {
-			out.WriteString(src[at:star.from])
-			if star.keyword {
-				text = "SELECT " + text + " FROM"
-			} else if star.from > 0 && src[star.from-1] > ' ' { // SELECT*
-				text = " " + text
-			}
-			out.WriteString(text)
-			at = star.to
+	copied := int(tokens[0].pos)
+	for _, star := range s.stars {
+		list, first := lists[star.node], tokens[star.first]
+		if list == "" {
+			continue
 		}
+		if !tokens[star.last].is("*") {
+			list = "SELECT " + list + " FROM"
+		} else if src[first.pos-1] > ' ' { // SELECT*
+			list = " " + list
+		}
+		out.WriteString(src[copied:first.pos])
+		out.WriteString(list)
+		copied = tokens[star.last].end()
 	}
-	return out.String() + src[at:tokens[len(tokens)-1].end()]
+	if out.Len() == 0 {
+		return ""
+	}
+	return out.String() + src[copied:tokens[len(tokens)-1].end()]
 }

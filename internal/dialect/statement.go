@@ -331,14 +331,6 @@ func (p *parser) variable() Variable {
 	return Variable{Bare, strings.ToLower(p.name())}
 }
 
-// VariableOf reads the name of a column in a query's tree as a variable, if it begins with @.
-func VariableOf(name string) (Variable, bool) {
-	if !strings.HasPrefix(name, "@") {
-		return Variable{}, false
-	}
-	return variableOf(name), true
-}
-
 func variableOf(text string) Variable {
 	text = strings.ToLower(text)
 	name, system := strings.CutPrefix(text, "@@")

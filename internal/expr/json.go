@@ -136,7 +136,13 @@ func (c *jsonCall) wantsAll(i int) bool {
 // value to put in a document. The letters of repeated may follow those of first any number of times, and those of
 // optional once. NULL gives NULL, unless the argument's letter is v or a capital.
 func defineJSON(name, first, optional, repeated string, t types.Type, f func(*jsonCall) types.Value) {
-	define(0, math.MaxInt, func(given []*Expr) (*Expr, error) {
+	define(0, math.MaxInt, jsonBuilder(name, first, optional, repeated, t, f), name)
+}
+
+func jsonBuilder(
+	name, first, optional, repeated string, t types.Type, f func(*jsonCall) types.Value,
+) func(given []*Expr) (*Expr, error) {
+	return func(given []*Expr) (*Expr, error) {
 		kinds := first
 		for len(kinds) < len(given) && repeated != "" || kinds == first && len(kinds) < len(given) && optional != "" {
 			kinds += optional + repeated
@@ -190,7 +196,19 @@ func defineJSON(name, first, optional, repeated string, t types.Type, f func(*js
 			e = AsBoolean(e)
 		}
 		return e, nil
-	}, name)
+	}
+}
+
+// NewMemberOf returns value MEMBER OF (array). It is an operator, so no function has its name.
+func NewMemberOf(value, array *Expr) (*Expr, error) {
+	build := jsonBuilder("member of", "vd", "", "", types.Bool, func(c *jsonCall) types.Value {
+		if c.values[0].IsNull() {
+			return types.Value{}
+		}
+		isValue := func(element string) bool { return jsondoc.Equal(element, c.text(0)) }
+		return types.BoolValue(slices.ContainsFunc(jsondoc.Elements(c.text(1)), isValue))
+	})
+	return build([]*Expr{value, array})
 }
 
 func found(v string, ok bool) types.Value {
@@ -271,14 +289,6 @@ func defineJSONReaders() {
 	})
 	defineJSON("json_overlaps", "dd", "", "", types.Bool, func(c *jsonCall) types.Value {
 		return types.BoolValue(jsondoc.Overlaps(c.text(0), c.text(1)))
-	})
-	defineJSON("firn_member_of", "vd", "", "", types.Bool, func(c *jsonCall) types.Value {
-		if c.values[0].IsNull() {
-			return types.Value{}
-		}
-		return types.BoolValue(slices.ContainsFunc(jsondoc.Elements(c.text(1)), func(e string) bool {
-			return jsondoc.Equal(e, c.text(0))
-		}))
 	})
 	defineJSON("json_keys", "d", "s", "", jsonType, func(c *jsonCall) types.Value {
 		doc, ok := c.within(1)

@@ -112,6 +112,10 @@ func (p *printer) print(e sqlparser.Expr) string {
 		}
 		text := "json_extract(" + p.list([]sqlparser.Expr{n.Left, n.Right}) + ")"
 		return cmp.Or(when(n.Operator == "->>", "json_unquote("+text+")"), text)
+	case *dialect.MemberOfExpr:
+		return p.print(n.Value) + " member of (" + p.print(n.Array) + ")"
+	case *dialect.IntervalFuncExpr:
+		return "interval(" + p.list(n.Args) + ")"
 	case *sqlparser.FuncExpr:
 		var args []sqlparser.Expr
 		for _, arg := range n.Exprs {

@@ -185,10 +185,12 @@ func newExpression(e *dialect.Expr, volatileError sqlerr.Code, what string) (*Ex
 	disallowed := ""
 	dialect.Walk(&sqlparser.ParenExpr{Expr: tree}, func(node sqlparser.SQLNode) bool {
 		switch n := node.(type) {
+		case *dialect.VariableExpr:
+			disallowed = n.Text
+		case *dialect.AssignExpr:
+			disallowed = "@" + n.Name
 		case *sqlparser.ColName:
-			if name := n.Name.String(); strings.HasPrefix(name, "@") {
-				disallowed = name
-			} else if !containsName(out.Columns, name) {
+			if name := n.Name.String(); !containsName(out.Columns, name) {
 				out.Columns = append(out.Columns, name)
 			}
 		case *sqlparser.Subquery:

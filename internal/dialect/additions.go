@@ -1,0 +1,296 @@
+package dialect
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+// An addition is syntax for which vitess has neither grammar nor node. Each has a function here that respells it with a
+// marker, and one that lifts the marker out of the tree. In their comments, § is the marker.
+
+// markAddition respells the addition that begins with the word at i, and reports whether there is one.
+func (r *respelling) markAddition(i int) bool {
+	t, rest := r.tokens[i], r.tokens[i:]
+	switch {
+	case startsWith(rest, "table", "(", "generator", "(", "rowcount", "=>"):
+		r.markGenerator(i)
+	case t.isAny("preceding", "following") && r.isFrameOffset(i-1):
+		r.markFrameOffset(i - 1)
+	case startsWith(rest, "with", "rollup"):
+		r.markWithRollup(i)
+	case t.is("with"):
+		r.markMaterialized(i)
+	case startsWith(rest, "group", "by", "rollup", "("):
+		r.markRollupCall(i + 2)
+	case r.isQuantifier(i):
+		r.markQuantifier(i)
+	case r.isMatch(i):
+		r.markMatch(i)
+	case startsWith(rest, "sounds", "like"):
+		r.markSoundsLike(i)
+	case r.isIntervalCall(i):
+		r.replace(i, r.markers.name(i, &IntervalFuncExpr{}))
+	case startsWith(rest, "member", "of", "("):
+		r.replace(i, "=", r.markers.name(i, &MemberOfExpr{}))
+	case startsWith(rest, "values", "row", "("):
+		r.markValues(i)
+	default:
+		return false
+	}
+	return true
+}
+
+// lift removes the marker that belongs to node, if one does. It returns what takes node's place, or nil if node stays.
+func (ms markers) lift(node sqlparser.SQLNode) sqlparser.SQLNode {
+	switch n := node.(type) {
+	case *sqlparser.ColName:
+		if variable, ok := take[*VariableExpr](ms.value(n)); ok {
+			return variable
+		}
+	case *sqlparser.FuncExpr:
+		return ms.liftCall(n)
+	case *sqlparser.ComparisonExpr:
+		ms.liftSoundsLike(n)
+		return ms.liftOperator(n)
+	case *sqlparser.FrameBound:
+		ms.liftFrameOffset(n)
+	case *sqlparser.TableFuncExpr:
+		return ms.liftGenerator(n)
+	case *sqlparser.Select:
+		ms.liftRollup(n)
+		ms.liftUnnamedTable(n)
+	case *sqlparser.CommonTableExpr:
+		ms.liftHint(n)
+	case *sqlparser.StarExpr:
+		ms.liftStar(n)
+	}
+	return nil
+}
+
+// liftCall lifts the additions that are respelled as §(arguments).
+func (ms markers) liftCall(call *sqlparser.FuncExpr) sqlparser.SQLNode {
+	m, args := ms.call(call)
+	switch {
+	case len(args) == 1:
+		if e, ok := take[*AssignExpr](m); ok {
+			e.Value = args[0]
+			return e
+		}
+	case len(args) > 1:
+		if e, ok := take[*IntervalFuncExpr](m); ok {
+			e.Args = args
+			return e
+		}
+		if e, ok := take[*MatchExpr](m); ok {
+			e.Columns, e.Search = args[:len(args)-1], args[len(args)-1]
+			return e
+		}
+	}
+	return nil
+}
+
+// liftOperator lifts the additions that are respelled as left operator §(right).
+func (ms markers) liftOperator(comparison *sqlparser.ComparisonExpr) sqlparser.SQLNode {
+	m, args := ms.call(comparison.Right)
+	if len(args) != 1 {
+		return nil
+	}
+	if e, ok := take[*MemberOfExpr](m); ok {
+		e.Value, e.Array = comparison.Left, args[0]
+		return e
+	}
+	subquery, ok := Unparen(args[0]).(*sqlparser.Subquery)
+	if !ok {
+		return nil
+	}
+	if e, ok := take[*QuantifiedExpr](m); ok {
+		e.Left, e.Operator, e.Subquery = comparison.Left, comparison.Operator, subquery
+		return e
+	}
+	return nil
+}
+
+// markVariable respells @a as §. Before := it is left to markAssignment.
+func (r *respelling) markVariable(i int) {
+	if text := r.tokens[i].text; !r.at(i + 1).is(":=") {
+		r.replace(i, r.markers.name(i, &VariableExpr{Variable: variableOf(text), Text: text}))
+	}
+}
+
+// markAssignment respells @a := value, whose operator is at i, as §(value).
+func (r *respelling) markAssignment(i int) {
+	name := variableOf(r.tokens[i-1].text).Name
+	r.replace(i-1, r.markers.name(i-1, &AssignExpr{Name: name}), "(")
+	r.texts[r.expressionEnd(i+1)] += ")"
+}
+
+func (r *respelling) isQuantifier(i int) bool {
+	if !r.tokens[i].isAny("all", "any", "some") || !r.at(i+1).is("(") {
+		return false
+	}
+	operator := r.at(i - 1)
+	return operator.isAny(comparisonSymbols...) && !operator.is("<=>")
+}
+
+// markQuantifier respells ANY (query) as §((query)).
+func (r *respelling) markQuantifier(i int) {
+	r.replace(i, r.markers.name(i, &QuantifiedExpr{All: r.tokens[i].is("all")})+"(")
+	r.texts[r.partner[i+1]] += ")"
+}
+
+// isIntervalCall tells INTERVAL(a, b) from INTERVAL (a) DAY.
+func (r *respelling) isIntervalCall(i int) bool {
+	return startsWith(r.tokens[i:], "interval", "(") && r.within(i+1, ",") != nil
+}
+
+func (r *respelling) isMatch(i int) bool {
+	return startsWith(r.tokens[i:], "match", "(") && startsWith(r.tokens[r.partner[i+1]+1:], "against", "(")
+}
+
+// markMatch respells MATCH (columns) AGAINST (search mode) as §(columns, search).
+func (r *respelling) markMatch(i int) {
+	columnsEnd := r.partner[i+1]
+	searchEnd := r.partner[columnsEnd+2]
+	dropModifier := func(mode SearchMode) bool {
+		words := searchModifiers[mode]
+		if !startsWith(r.tokens[searchEnd-len(words):], words...) {
+			return false
+		}
+		clear(r.texts[searchEnd-len(words) : searchEnd])
+		searchEnd -= len(words)
+		return true
+	}
+	e := &MatchExpr{Mode: NaturalSearch}
+	if dropModifier(ExpandedSearch) {
+		e.Mode = ExpandedSearch
+	} else if dropModifier(BooleanSearch) {
+		e.Mode = BooleanSearch
+	}
+	dropModifier(NaturalSearch)
+	r.replace(i, r.markers.name(i, e))
+	r.replace(columnsEnd, ",", "", "")
+}
+
+// soundsLike marks a SOUNDS LIKE b. It needs no node: as in MySQL, it is SOUNDEX(a) = SOUNDEX(b).
+type soundsLike struct{}
+
+// markSoundsLike respells a SOUNDS LIKE b as a = § | b, since | binds less tightly than any other operator within b.
+func (r *respelling) markSoundsLike(i int) {
+	r.replace(i, "=", r.markers.name(i, soundsLike{})+" |")
+}
+
+func (ms markers) liftSoundsLike(comparison *sqlparser.ComparisonExpr) {
+	for slot := &comparison.Right; ; {
+		or, ok := (*slot).(*sqlparser.BinaryExpr)
+		if !ok {
+			return
+		}
+		if _, ok := take[soundsLike](ms.value(or.Left)); ok {
+			*slot = or.Right
+			comparison.Left, comparison.Right = newCall("soundex", comparison.Left), newCall("soundex", comparison.Right)
+			return
+		}
+		slot = &or.Left
+	}
+}
+
+// isFrameOffset reports whether the token at i is a bound of a window's frame that vitess does not take.
+func (r *respelling) isFrameOffset(i int) bool {
+	t := r.at(i)
+	isFraction := t.kind == tNumber && strings.Contains(t.text, ".")
+	return (isFraction || t.kind == tParam) && r.at(i-1).isAny("rows", "range", "between", "and")
+}
+
+// markFrameOffset respells the 1.5 or ? before PRECEDING as INTERVAL § DAY.
+func (r *respelling) markFrameOffset(i int) {
+	t := r.tokens[i]
+	offset := sqlparser.NewFloatVal([]byte(t.text))
+	if t.kind == tParam {
+		offset = sqlparser.NewValArg([]byte(paramName(t)))
+	}
+	r.replace(i, "INTERVAL "+r.markers.argument(i, offset)+" DAY")
+}
+
+func (ms markers) liftFrameOffset(bound *sqlparser.FrameBound) {
+	if interval, ok := bound.Expr.(*sqlparser.IntervalExpr); ok {
+		if offset, ok := take[*sqlparser.SQLVal](ms.value(interval.Expr)); ok {
+			bound.Expr = offset
+		}
+	}
+}
+
+// paramName returns what a tree calls a ?.
+func paramName(t token) string { return ":v" + strconv.Itoa(int(t.param)+1) }
+
+// markWithRollup respells GROUP BY keys WITH ROLLUP as GROUP BY keys, §.
+func (r *respelling) markWithRollup(i int) {
+	r.replace(i, ",", r.markers.name(i, &RollupExpr{}))
+}
+
+// markRollupCall does the same for GROUP BY ROLLUP (keys).
+func (r *respelling) markRollupCall(i int) {
+	r.replace(i, "", "")
+	r.replace(r.partner[i+1], ", "+r.markers.name(i, &RollupExpr{}))
+}
+
+func (ms markers) liftRollup(s *sqlparser.Select) {
+	last := len(s.GroupBy) - 1
+	if last < 1 {
+		return
+	}
+	if rollup, ok := take[*RollupExpr](ms.value(s.GroupBy[last])); ok {
+		rollup.Keys = sqlparser.Exprs(s.GroupBy[:last])
+		s.GroupBy = sqlparser.GroupBy{rollup}
+	}
+}
+
+// markGenerator respells TABLE(GENERATOR(ROWCOUNT => n)) as §(n).
+func (r *respelling) markGenerator(i int) {
+	r.replace(i, "", "", r.markers.name(i, &GeneratorTable{}), "(", "", "")
+	r.replace(r.partner[i+1], "")
+}
+
+func (ms markers) liftGenerator(call *sqlparser.TableFuncExpr) sqlparser.SQLNode {
+	m, args := ms.applied(call.Name, call.Exprs)
+	if len(args) != 1 {
+		return nil
+	}
+	generator, ok := take[*GeneratorTable](m)
+	if !ok {
+		return nil
+	}
+	generator.Rows, generator.As = args[0], call.Alias
+	return generator
+}
+
+// markValues respells VALUES ROW(…), ROW(…) as SELECT * FROM (VALUES …) AS §.
+func (r *respelling) markValues(i int) {
+	last := r.partner[i+2]
+	for startsWith(r.tokens[last+1:], ",", "row", "(") {
+		last = r.partner[last+3]
+	}
+	r.markUnnamedTable(i, last, "(VALUES", "))")
+}
+
+// markUnnamedTable respells the tokens from first to last, which then begin and end as given, as SELECT * FROM … AS §.
+func (r *respelling) markUnnamedTable(first, last int, begin, end string) {
+	r.replace(first, "SELECT * FROM "+begin)
+	r.replace(last, end+" AS "+r.markers.name(first, &UnnamedTable{}))
+}
+
+func (ms markers) liftUnnamedTable(s *sqlparser.Select) {
+	hasOtherClause := s.Where != nil || s.GroupBy != nil || s.Having != nil || s.Window != nil
+	if len(s.From) != 1 || hasOtherClause {
+		return
+	}
+	derived, ok := s.From[0].(*sqlparser.AliasedTableExpr)
+	if !ok {
+		return
+	}
+	if unnamed, ok := take[*UnnamedTable](ms.named(derived.As.String())); ok {
+		derived.As = sqlparser.TableIdent{}
+		unnamed.Table, s.From[0] = derived, unnamed
+	}
+}
