@@ -13,8 +13,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// funcNamed finds an aggregate or window function. ANY_VALUE is neither: it only excuses its argument.
-func funcNamed(name string) (plan.Func, bool) {
+// aggregateNamed finds an aggregate or window function. ANY_VALUE is neither: it only excuses its argument.
+func aggregateNamed(name string) (plan.Func, bool) {
 	switch name {
 	case "std", "stddev":
 		return plan.StddevPop, true
@@ -26,17 +26,17 @@ func funcNamed(name string) (plan.Func, bool) {
 }
 
 // inGrammar holds the scalar functions whose arguments MySQL's parser counts, as it does those of aggregates.
-var inGrammar = strings.Fields(
-	`adddate ascii char charset coalesce collation curdate curtime database date date_add date_sub day format hour
-	if insert json_value left microsecond mid minute mod month now quarter repeat replace reverse right row_count second subdate substr
-	substring sysdate time timestamp trim truncate user week weight_string year`)
+var inGrammar = strings.Fields(`adddate ascii char charset coalesce collation curdate curtime database date date_add
+	date_sub day format hour if insert json_value left microsecond mid minute mod month now quarter repeat replace
+	reverse right row_count second subdate substr substring sysdate time timestamp trim truncate user week weight_string
+	year`)
 
 func failSyntax(near string) {
 	fail(sqlerr.ErrSyntax, "You have an error in your SQL syntax near '%s'", near)
 }
 
 func failArity(name string) {
-	if _, isAggregate := funcNamed(name); isAggregate || slices.Contains(inGrammar, name) {
+	if _, isAggregate := aggregateNamed(name); isAggregate || slices.Contains(inGrammar, name) {
 		fail(sqlerr.ErrSyntax, "You have an error in your SQL syntax: incorrect parameter count in the call to '%s'",
 			name)
 	}
@@ -60,8 +60,8 @@ func arity(c plan.Call) (least, most int) {
 	return 1, 1
 }
 
-// typed casts a call's arguments to what its function takes, and returns the type of its result.
-func (b *binder) typed(c *plan.Call) types.Type {
+// typeCall casts a call's arguments to what its function takes, and returns the type of its result.
+func (b *binder) typeCall(c *plan.Call) types.Type {
 	if least, most := arity(*c); len(c.Args) < least || len(c.Args) > most {
 		failArity(plan.FuncNames[c.Func])
 	}
@@ -71,7 +71,7 @@ func (b *binder) typed(c *plan.Call) types.Type {
 	}
 	switch c.Func {
 	case plan.Count:
-		if !c.Distinct && len(c.Args) == 1 && c.Args[0].Op == expr.Const && !c.Args[0].Value.IsNull() {
+		if countsRows(c) {
 			c.Args = nil
 		}
 		return types.BigInt
@@ -117,6 +117,14 @@ func (b *binder) typed(c *plan.Call) types.Type {
 	return types.BigInt
 }
 
+// countsRows reports whether a COUNT is COUNT(*) in other words, as COUNT(1) is.
+func countsRows(c *plan.Call) bool {
+	if c.Distinct || len(c.Args) != 1 {
+		return false
+	}
+	return c.Args[0].Op == expr.Const && !c.Args[0].Value.IsNull()
+}
+
 // arguments binds the arguments of an aggregate or window function.
 func (b *binder) arguments(f plan.Func, list ast.SelectExprs, s *scope) []*expr.Expr {
 	if least, most := arity(plan.Call{Func: f, Distinct: true}); len(list) < least || len(list) > most {
@@ -137,15 +145,15 @@ func (b *binder) arguments(f plan.Func, list ast.SelectExprs, s *scope) []*expr.
 // aggregate binds an aggregate function. It belongs to the innermost query whose columns it reads.
 func (b *binder) aggregate(s *scope, build func(inner *scope) plan.Call) *expr.Expr {
 	bindIn := func(at *scope) (plan.Call, int) {
-		inner, reached := *at, b.reached
-		inner.within, b.reached = inAggregate, math.MaxInt
+		inner, minDepth := *at, b.minDepth
+		inner.argumentOf, b.minDepth = inAggregate, math.MaxInt
 		call := build(&inner)
-		depth := b.reached
-		b.reached = min(reached, depth)
+		depth := b.minDepth
+		b.minDepth = min(minDepth, depth)
 		return call, depth
 	}
-	f, owner := b.frame, s
-	params := map[*frame]int{}
+	f, owner := b.correlation, s
+	params := map[*correlation]int{}
 	for between := f; between != nil; between = between.parent {
 		params[between] = len(between.params)
 	}
@@ -159,9 +167,9 @@ func (b *binder) aggregate(s *scope, build func(inner *scope) plan.Call) *expr.E
 				between.params = between.params[:n]
 				between.args = between.args[:n]
 			}
-			b.frame = owner.frame
+			b.correlation = owner.correlation
 			call, _ = bindIn(owner)
-			b.frame = f
+			b.correlation = f
 		} else {
 			owner = s
 		}
@@ -169,15 +177,15 @@ func (b *binder) aggregate(s *scope, build func(inner *scope) plan.Call) *expr.E
 	if !owner.takesAggregates() {
 		fail(sqlerr.ErrInvalidGroupFuncUse, "Invalid use of group function")
 	}
-	if expr.SetOf(owner.sel.computed()...).Touches(&expr.Expr{Op: expr.And, Args: valuesAt(call.Exprs())}) {
+	if expr.SetOf(owner.block.callColumns()...).Touches(&expr.Expr{Op: expr.And, Args: valuesAt(call.Exprs())}) {
 		fail(sqlerr.ErrInvalidGroupFuncUse, "Invalid use of group function")
 	}
-	t := b.typed(&call)
-	return b.imported(owner.sel.agg.AddCall(b.q, call, t), owner.frame, f)
+	t := b.typeCall(&call)
+	return b.outerReference(owner.block.agg.AddCall(b.q, call, t), owner.correlation, f)
 }
 
 func (s *scope) takesAggregates() bool {
-	return s.sel != nil && s.within != inAggregate && s.clause != groupClause
+	return s.block != nil && s.argumentOf != inAggregate && s.clause != groupClause
 }
 
 func (b *binder) groupConcat(e *ast.GroupConcatExpr, s *scope) *expr.Expr {

@@ -91,15 +91,15 @@ type binder struct {
 	ctx *sql.Context
 	q   *plan.Query
 
-	frame    *frame
-	ctes     *cteName
-	reached  int         // the least depth of a scope that a name was found in
-	views    []string    // those being expanded, as database.name
-	database string      // of the innermost of them
-	top      *ast.Select // whose tables give their row ids
-	stored   []*storedTable
-	listed   expr.Set // the columns of information_schema
-	bodies   int      // of CTEs, bound so far
+	correlation       *correlation // of the subquery being bound; nil in the outermost query
+	ctes              *cteBinding  // the last that is in sight
+	cteCount          int          // the bodies bound so far
+	minDepth          int          // the least depth of a scope that a name was found in
+	views             []string     // those being expanded, as database.name
+	database          string       // of the innermost of them
+	rowIDSource       *ast.Select  // whose tables give their row ids
+	baseTables        []*baseTable // those to which columns can still be traced
+	infoSchemaColumns expr.Set
 }
 
 func newBinder(ctx *sql.Context, o Options) *binder {
@@ -143,13 +143,13 @@ func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, e
 	defer catch(&err)
 	b := newBinder(ctx, o)
 	if o.RowIDs {
-		b.top, _ = unwrap(s).(*ast.Select)
+		b.rowIDSource, _ = unwrap(s).(*ast.Select)
 	}
-	r := b.shown(b.statement(s, nil))
+	r := b.roundResults(b.query(s, nil))
 	b.q.Root, b.q.Results = r.node, r.columns()
 	for _, f := range r.fields {
 		out := plan.Output{Name: f.name, Table: f.table, Type: f.e.Type, NotNull: f.notNull, Computed: f.computed}
-		if f.truth {
+		if f.isCondition {
 			out.Type = types.BigInt
 		}
 		b.q.Columns = append(b.q.Columns, out)
@@ -171,7 +171,7 @@ func Scalar(ctx *sql.Context, e ast.Expr, o Options) (_ *expr.Expr, err error) {
 	bound := b.scalar(e, b.newScope(nil, nil, fieldList))
 	if o.Strict {
 		var none expr.Set
-		bound = b.strictly(bound, none)
+		bound = b.strictExpr(bound, none)
 	}
 	return expr.Fold(expr.Retype(bound, bound.Type.Shown()), nil), nil
 }
@@ -190,32 +190,33 @@ func unwrap(s ast.SelectStatement) ast.SelectStatement {
 	}
 }
 
-// statement binds a query whose names may reach outer, which may be nil. Each field of the result is a column.
-func (b *binder) statement(s ast.SelectStatement, outer *scope) relation {
+// query binds a query whose names may reach outer, which may be nil. Each field of the result is a column.
+func (b *binder) query(s ast.SelectStatement, outer *scope) relation {
 	if err := b.ctx.Err(); err != nil {
 		panic(failure{err})
 	}
-	defer func(ctes *cteName) { b.ctes = ctes }(b.ctes)
+	defer func(ctes *cteBinding) { b.ctes = ctes }(b.ctes)
 	switch s := unwrap(s).(type) {
 	case *ast.Select:
-		b.declare(s.With, outer)
-		return b.selection(s, outer)
+		b.declareCTEs(s.With, outer)
+		return b.queryBlock(s, outer)
 	case *ast.SetOp:
-		b.declare(s.With, outer)
+		b.declareCTEs(s.With, outer)
 		return b.setOperation(s, outer)
 	}
 	unsupported(ast.String(s))
 	return relation{}
 }
 
-// shown rounds away the hidden digits of averages, as storing a row does, and gives each field a column of its own.
-func (b *binder) shown(r relation) relation {
+// roundResults rounds away the hidden digits of averages, as storing a row does, and gives each field a column
+// of its own.
+func (b *binder) roundResults(r relation) relation {
 	columns, p := r.columns(), &plan.Project{Input: r.node}
 	var seen expr.Set
 	for i, c := range columns {
 		if value := expr.Retype(c, c.Type.Shown()); value != c || seen.Has(c) {
 			columns[i] = b.q.ColumnFor(c.Name, value)
-			b.noteCopy(columns[i], c)
+			b.recordCopy(columns[i], c)
 			p.Cols = append(p.Cols, columns[i])
 			p.Values = append(p.Values, value)
 		}
@@ -227,8 +228,8 @@ func (b *binder) shown(r relation) relation {
 	return r.withColumns(columns)
 }
 
-// computed returns r with its fields' values replaced by columns that hold values.
-func (b *binder) computed(r relation, values []*expr.Expr) relation {
+// project returns r with its fields' values replaced by columns that hold values.
+func (b *binder) project(r relation, values []*expr.Expr) relation {
 	r.node, values = b.q.Compute(r.node, values)
 	return r.withColumns(values)
 }

@@ -30,10 +30,12 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 		if precision > types.MaxPrecision {
 			fail(sqlerr.ErrTooBigPrecision, "Too-big precision %d specified for 'cast'. Maximum is %d.", precision,
 				types.MaxPrecision)
-		} else if scale > types.MaxScale {
+		}
+		if scale > types.MaxScale {
 			fail(sqlerr.ErrTooBigScale, "Too big scale %d specified for column 'cast'. Maximum is %d.", scale,
 				types.MaxScale)
-		} else if scale > precision {
+		}
+		if scale > precision {
 			fail(sqlerr.ErrScaleAbovePrecision,
 				"For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '').")
 		}
@@ -66,11 +68,11 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 		}
 		return castText(e, types.VarcharOf(size(to.Length, e.Type.TextLength()), c))
 	}
-	return expr.NewCast(b.forType(e, t), t)
+	return expr.NewCast(b.localizeFor(e, t), t)
 }
 
-// forType returns e for use as a value of t.
-func (b *binder) forType(e *expr.Expr, t types.Type) *expr.Expr {
+// localizeFor returns e for use as a value of t.
+func (b *binder) localizeFor(e *expr.Expr, t types.Type) *expr.Expr {
 	if b.Localize != nil && t.HasDate() && e.Type.IsString() {
 		return b.Localize(e)
 	}
@@ -89,7 +91,8 @@ func (b *binder) charset(name string) *types.Collation {
 	id, err := sql.ParseCharacterSet(strings.ToLower(name))
 	if err != nil {
 		fail(sqlerr.ErrUnknownCharacterSet, "Unknown character set: '%s'", name)
-	} else if id == sql.CharacterSet_utf8mb4 {
+	}
+	if id == sql.CharacterSet_utf8mb4 {
 		return types.Default
 	}
 	return types.CollationOf(id.DefaultCollation())
@@ -101,18 +104,18 @@ func (b *binder) collate(e *expr.Expr, name string) *expr.Expr {
 	if err != nil {
 		fail(sqlerr.ErrUnknownCollation, "Unknown collation: '%s'", name)
 	}
-	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && e.Op != expr.Param &&
-		(e.Op != expr.Column || !b.listed.Has(e)) {
+	takesAnyCharset := e.Op == expr.Param || e.Op == expr.Column && b.infoSchemaColumns.Has(e)
+	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && !takesAnyCharset {
 		fail(sqlerr.ErrCollationCharsetMismatch, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name,
 			c.ID.CharacterSet().Name())
 	}
 	return expr.NewCollate(e, types.CollationOf(id))
 }
 
-// introduced binds _charset'text', whose bytes are in that character set.
-func (b *binder) introduced(charset string, e ast.Expr, s *scope) *expr.Expr {
+// introducedString binds _charset'text', whose bytes are in that character set.
+func (b *binder) introducedString(charset string, e ast.Expr, s *scope) *expr.Expr {
 	if c, ok := e.(*ast.CollateExpr); ok {
-		return b.collate(b.introduced(charset, c.Expr, s), c.Collation)
+		return b.collate(b.introducedString(charset, c.Expr, s), c.Collation)
 	}
 	c, literal := b.charset(charset), b.scalar(e, s)
 	if literal.Op != expr.Const || !literal.Type.IsString() {

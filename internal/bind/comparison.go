@@ -18,7 +18,7 @@ var comparisons = map[string]expr.Cmp{
 
 // row binds an operand that may have several columns.
 func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
-	switch e := unparen(e).(type) {
+	switch e := dialect.Unparen(e).(type) {
 	case ast.ValTuple:
 		for _, item := range e {
 			row = append(row, b.row(item, s)...)
@@ -39,16 +39,16 @@ func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
 
 // checkDate has a string checked that was written out to be compared with a date.
 func (b *binder) checkDate(date *expr.Expr, written ast.Expr, text *expr.Expr) {
-	if _, isValue := unparen(written).(*ast.SQLVal); isValue && b.CheckDate != nil && date.Type.HasDate() &&
-		text.Type.IsString() && !text.Numeric {
+	isText := text.Type.IsString() && !text.Numeric
+	if b.CheckDate != nil && date.Type.HasDate() && isText && isLiteralOrParam(written) {
 		check(0, b.CheckDate(text, date.Type))
 	}
 }
 
 // checkShapes refuses rows whose parts are nested differently. compareRows counts their columns.
 func checkShapes(left, right ast.Expr) {
-	l, leftIsRow := unparen(left).(ast.ValTuple)
-	r, rightIsRow := unparen(right).(ast.ValTuple)
+	l, leftIsRow := dialect.Unparen(left).(ast.ValTuple)
+	r, rightIsRow := dialect.Unparen(right).(ast.ValTuple)
 	if !leftIsRow || !rightIsRow {
 		return
 	}
@@ -56,7 +56,7 @@ func checkShapes(left, right ast.Expr) {
 		failOperand(len(l))
 	}
 	width := func(e ast.Expr) int { // 0 if it is not plain to see
-		switch e := unparen(e).(type) {
+		switch e := dialect.Unparen(e).(type) {
 		case ast.ValTuple:
 			return len(e)
 		case *ast.Subquery:
@@ -108,12 +108,12 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	if len(left) == 1 && len(right) == 1 {
 		b.checkDate(left[0], e.Right, right[0])
 		b.checkDate(right[0], e.Left, left[0])
-		left[0], right[0] = b.forType(left[0], right[0].Type), b.forType(right[0], left[0].Type)
+		left[0], right[0] = b.localizeFor(left[0], right[0].Type), b.localizeFor(right[0], left[0].Type)
 	}
 	test := compareRows(cmp, left, right)
 	for _, side := range []ast.Expr{e.Left, e.Right} {
 		// A subquery of several columns and no rows is not a row of NULLs.
-		if sub, ok := unparen(side).(*ast.Subquery); ok && cmp == expr.Same && len(left) > 1 {
+		if sub, ok := dialect.Unparen(side).(*ast.Subquery); ok && cmp == expr.Same && len(left) > 1 {
 			test = expr.NewAnd(test, b.exists(sub, s))
 		}
 	}
@@ -124,24 +124,24 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 func (b *binder) quantified(e *dialect.QuantifiedExpr, s *scope) *expr.Expr {
 	cmp, left := comparisons[e.Operator], b.row(e.Left, s)
 	if e.All {
-		return expr.NewNot(b.any(cmp.Negate(), left, e.Subquery, s))
+		return expr.NewNot(b.anySubquery(cmp.Negate(), left, e.Subquery, s))
 	}
-	return b.any(cmp, left, e.Subquery, s)
+	return b.anySubquery(cmp, left, e.Subquery, s)
 }
 
 func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
 	list, _ := right.(ast.ValTuple)
 	if len(list) == 1 {
-		right = unparen(list[0])
+		right = dialect.Unparen(list[0])
 	}
 	if sub, ok := right.(*ast.Subquery); ok {
-		return b.any(expr.Equal, left, sub, s)
+		return b.anySubquery(expr.Equal, left, sub, s)
 	}
 	if len(left) == 1 {
 		// Each item is taken in as it is bound, so that a long list keeps looking at the context.
 		return check(expr.NewIn(left[0], func(yield func(*expr.Expr) bool) {
 			for _, item := range list {
-				if !yield(b.forType(b.scalar(item, s), left[0].Type)) {
+				if !yield(b.localizeFor(b.scalar(item, s), left[0].Type)) {
 					return
 				}
 			}
@@ -154,37 +154,39 @@ func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
 	return expr.NewOr(options...)
 }
 
-// subquery binds a query within an expression. Its frame may still take more parameters.
-func (b *binder) subquery(e *ast.Subquery, s *scope) (*plan.Subquery, *frame) {
-	f := &frame{parent: b.frame}
-	b.frame = f
-	r := b.statement(e.Select, s)
-	b.frame = f.parent
+// subquery binds a query within an expression. Its correlation may still take more parameters.
+func (b *binder) subquery(e *ast.Subquery, s *scope) (*plan.Subquery, *correlation) {
+	f := &correlation{parent: b.correlation}
+	b.correlation = f
+	r := b.query(e.Select, s)
+	b.correlation = f.parent
 	return &plan.Subquery{Tree: plan.Tree{Root: r.node, Results: r.columns()}, IsVolatile: plan.Volatile(r.node)}, f
 }
 
-func tested(sub *plan.Subquery, f *frame, test *expr.Expr) *expr.Expr {
+func subqueryTest(sub *plan.Subquery, f *correlation, test *expr.Expr) *expr.Expr {
 	sub.Params, sub.Test, sub.Results = f.params, test, expr.AppendColumns(nil, test)
 	return expr.AsBoolean(&expr.Expr{Op: expr.Subquery, Query: sub, Args: f.args})
 }
 
 func (b *binder) exists(e *ast.Subquery, s *scope) *expr.Expr {
 	sub, f := b.subquery(e, s)
-	return tested(sub, f, expr.True)
+	return subqueryTest(sub, f, expr.True)
 }
 
-// any binds left cmp ANY (subquery), of which IN is one.
-func (b *binder) any(cmp expr.Cmp, left []*expr.Expr, e *ast.Subquery, s *scope) *expr.Expr {
+// anySubquery binds left cmp ANY (subquery), of which IN is one.
+func (b *binder) anySubquery(cmp expr.Cmp, left []*expr.Expr, e *ast.Subquery, s *scope) *expr.Expr {
 	sub, f := b.subquery(e, s)
-	if len(left) == 1 && len(sub.Results) == 1 && len(f.args) == 0 && cmp != expr.Equal && cmp != expr.Same &&
-		!left[0].Volatile() {
+	isOneColumn := len(left) == 1 && len(sub.Results) == 1
+	isInequality := cmp != expr.Equal && cmp != expr.Same
+	isCorrelated := len(f.args) > 0
+	if isOneColumn && isInequality && !isCorrelated && !left[0].Volatile() {
 		return b.anyByExtremes(compareRows(cmp, left, sub.Results), sub)
 	}
 	inner := make([]*expr.Expr, len(left))
 	for i, value := range left {
-		inner[i] = b.imported(value, b.frame, f)
+		inner[i] = b.outerReference(value, b.correlation, f)
 	}
-	return tested(sub, f, compareRows(cmp, inner, sub.Results))
+	return subqueryTest(sub, f, compareRows(cmp, inner, sub.Results))
 }
 
 // anyByExtremes decides an inequality with any row of an uncorrelated subquery from the least and greatest of them.

@@ -14,9 +14,9 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// cteName is a CTE that is in sight, and through previous, those declared before it.
-type cteName struct {
-	previous  *cteName
+// cteBinding is a CTE that is in sight, and through previous, those declared before it.
+type cteBinding struct {
+	previous  *cteBinding
 	name      string
 	def       *ast.CommonTableExpr
 	recursive bool
@@ -25,20 +25,20 @@ type cteName struct {
 	bound  *plan.CTE // once its first reference has bound it, unless it depends on an outer row
 	fields []field
 
-	binding bool       // its body is being bound
-	work    *plan.Work // its recursive part is
-	frame   *frame     // in this frame
-	used    int        // and has this many references to it
+	binding     bool         // its body is being bound
+	work        *plan.Work   // its recursive part is
+	correlation *correlation // in this subquery
+	used        int          // and has this many references to it
 }
 
-func (c *cteName) find(name string) *cteName {
+func (c *cteBinding) find(name string) *cteBinding {
 	for c != nil && !strings.EqualFold(c.name, name) {
 		c = c.previous
 	}
 	return c
 }
 
-func (b *binder) declare(with *ast.With, outer *scope) {
+func (b *binder) declareCTEs(with *ast.With, outer *scope) {
 	if with == nil {
 		return
 	}
@@ -49,22 +49,22 @@ func (b *binder) declare(with *ast.With, outer *scope) {
 			fail(sqlerr.ErrDupAlias, "Not unique table/alias: '%s'", name)
 		}
 		seen[strings.ToLower(name)] = true
-		b.ctes = &cteName{previous: b.ctes, name: name, def: def, recursive: with.Recursive, outer: outer}
+		b.ctes = &cteBinding{previous: b.ctes, name: name, def: def, recursive: with.Recursive, outer: outer}
 	}
 }
 
-// reference binds a use of a CTE. The body is bound once, unless it reads an outer query's row or the rows of an
+// cteReference binds a use of a CTE. The body is bound once, unless it reads an outer query's row or the rows of an
 // enclosing recursion: then each use has its own copy.
-func (b *binder) reference(c *cteName) relation {
+func (b *binder) cteReference(c *cteBinding) relation {
 	if c.binding {
 		return b.workScan(c)
 	}
 	if c.bound == nil {
-		reached := b.reached
-		b.reached = math.MaxInt
-		r := b.body(c)
-		correlated := b.reached <= c.outer.level()
-		b.reached = min(b.reached, reached)
+		minDepth := b.minDepth
+		b.minDepth = math.MaxInt
+		r := b.cteBody(c)
+		correlated := b.minDepth <= c.outer.level()
+		b.minDepth = min(b.minDepth, minDepth)
 		if correlated {
 			return r
 		}
@@ -103,82 +103,87 @@ func (b *binder) newReference(c *plan.CTE, of []*expr.Expr) *plan.Reference {
 	return ref
 }
 
-func (b *binder) body(c *cteName) relation {
+func (b *binder) cteBody(c *cteBinding) relation {
 	sub, ok := c.def.Expr.(*ast.Subquery)
 	if !ok {
 		unsupported("a CTE that is no SELECT")
 	}
-	b.bodies++
-	if b.bodies > MaxCTEs {
+	b.cteCount++
+	if b.cteCount > MaxCTEs {
 		fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d common table expressions",
 			MaxCTEs)
 	}
-	defer func(ctes *cteName) { b.ctes, c.binding, c.work = ctes, false, nil }(b.ctes)
+	defer func(ctes *cteBinding) { b.ctes, c.binding, c.work = ctes, false, nil }(b.ctes)
 	b.ctes = c.previous
 	if c.recursive {
 		b.ctes, c.binding = c, true
-		if union, ok := unwrap(sub.Select).(*ast.SetOp); ok && isUnion(union) && mentions(union, c.name) {
-			return b.recursion(c, union)
+		if union, ok := unwrap(sub.Select).(*ast.SetOp); ok && isUnion(union) && readsTable(union, c.name) {
+			return b.recursiveCTE(c, union)
 		}
 	}
-	return derived(b.shown(b.statement(sub.Select, c.outer)), c.name, names(c.def.Columns))
+	return derivedTable(b.roundResults(b.query(sub.Select, c.outer)), c.name, names(c.def.Columns))
 }
 
-func mentions(s ast.SelectStatement, table string) (found bool) {
+func readsTable(s ast.SelectStatement, table string) (found bool) {
 	dialect.Walk(s, func(node ast.SQLNode) bool {
-		if t, ok := node.(*ast.AliasedTableExpr); ok {
-			n, ok := t.Expr.(ast.TableName)
-			found = found || ok && n.DbQualifier.IsEmpty() && strings.EqualFold(n.Name.String(), table)
+		if n, ok := node.(*ast.AliasedTableExpr); ok && isBareName(n.Expr, table) {
+			found = true
 		}
 		return !found
 	})
 	return found
 }
 
-func (b *binder) recursion(c *cteName, union *ast.SetOp) relation {
+func isBareName(e ast.SimpleTableExpr, name string) bool {
+	table, ok := e.(ast.TableName)
+	return ok && table.DbQualifier.IsEmpty() && strings.EqualFold(table.Name.String(), name)
+}
+
+func (b *binder) recursiveCTE(c *cteBinding, union *ast.SetOp) relation {
 	if len(union.OrderBy) > 0 {
 		fail(sqlerr.ErrNotSupported,
 			"This version of Firn doesn't yet support 'ORDER BY over UNION in recursive Common Table Expression'")
 	}
-	b.declare(union.With, c.outer)
+	b.declareCTEs(union.With, c.outer)
 	all := arms(nil, union, true)
-	split := slices.IndexFunc(all, func(s ast.SelectStatement) bool { return mentions(s, c.name) })
+	split := slices.IndexFunc(all, func(s ast.SelectStatement) bool { return readsTable(s, c.name) })
 	if split <= 0 {
 		fail(sqlerr.ErrCTENoAnchor,
 			"Recursive Common Table Expression '%s' should have one or more non-recursive query blocks followed by "+
 				"one or more recursive ones", c.name)
 	}
-	anchor := derived(b.union(all[:split], c.outer), c.name, names(c.def.Columns))
+	anchor := derivedTable(b.union(all[:split], c.outer), c.name, names(c.def.Columns))
 	node := &plan.Recursive{
 		Work:         &plan.Work{Name: c.name},
 		Anchor:       anchor.node,
 		AnchorValues: anchor.columns(),
 		Distinct:     hasDistinct(union),
 	}
-	node.Cols = b.copies(node.AnchorValues)
-	c.work, c.frame, c.fields = node.Work, b.frame, nullable(anchor.fields)
-	step := &plan.Union{Cols: b.copies(node.Cols)}
-	reached := b.reached
+	node.Cols = b.newColumnsLike(node.AnchorValues)
+	c.work, c.correlation, c.fields = node.Work, b.correlation, nullable(anchor.fields)
+	step := &plan.Union{Cols: b.newColumnsLike(node.Cols)}
+	minDepth := b.minDepth
 	for _, s := range all[split:] {
 		c.used = 0
-		arm := b.statement(s, c.outer)
+		arm := b.query(s, c.outer)
 		if len(arm.fields) != len(node.Cols) {
-			failWidths()
-		} else if aggregates(arm.node) {
+			failColumnCounts()
+		}
+		if hasAggregation(arm.node) {
 			fail(sqlerr.ErrCTERecursiveAggregate,
 				"Recursive Common Table Expression '%s' can contain neither aggregation nor window functions in "+
 					"recursive query block", c.name)
 		}
 		values := arm.columns()
 		for i, v := range values {
-			values[i] = assigned(v, node.Cols[i].Type, c.fields[i].name)
+			values[i] = castForStore(v, node.Cols[i].Type, c.fields[i].name)
 		}
 		step.Arms = append(step.Arms, arm.node)
 		step.Values = append(step.Values, values)
 	}
 	// Its own rows are no reason to bind it again for each use.
-	if !plan.HasExpr(step, func(e *expr.Expr) bool { return e.HasOp(expr.Outer) }) && reached > c.outer.level() {
-		b.reached = reached
+	if !plan.HasExpr(step, func(e *expr.Expr) bool { return e.HasOp(expr.Outer) }) && minDepth > c.outer.level() {
+		b.minDepth = minDepth
 	}
 	node.Step, node.StepValues = step, slices.Clone(step.Cols)
 	node.Count, node.Offset = b.limit(union.Limit)
@@ -189,8 +194,8 @@ func (b *binder) recursion(c *cteName, union *ast.SetOp) relation {
 	return r
 }
 
-// aggregates reports whether a SELECT's own operators group rows or compute windows.
-func aggregates(n plan.Node) bool {
+// hasAggregation reports whether a SELECT's own operators group rows or compute windows.
+func hasAggregation(n plan.Node) bool {
 	for {
 		switch op := n.(type) {
 		case *plan.Aggregate:
@@ -205,7 +210,7 @@ func aggregates(n plan.Node) bool {
 	}
 }
 
-func (b *binder) copies(columns []*expr.Expr) []*expr.Expr {
+func (b *binder) newColumnsLike(columns []*expr.Expr) []*expr.Expr {
 	copies := make([]*expr.Expr, len(columns))
 	for i, c := range columns {
 		copies[i] = b.q.ColumnFor("", c)
@@ -213,8 +218,8 @@ func (b *binder) copies(columns []*expr.Expr) []*expr.Expr {
 	return copies
 }
 
-// assigned returns e converted as for storing it in a column of type t.
-func assigned(e *expr.Expr, t types.Type, column string) *expr.Expr {
+// castForStore returns e converted as for storing it in a column of type t.
+func castForStore(e *expr.Expr, t types.Type, column string) *expr.Expr {
 	from := e.Type
 	if from == t {
 		return e
@@ -225,18 +230,18 @@ func assigned(e *expr.Expr, t types.Type, column string) *expr.Expr {
 		}}, t, e)
 }
 
-func (b *binder) workScan(c *cteName) relation {
+func (b *binder) workScan(c *cteBinding) relation {
 	if c.work == nil {
 		fail(sqlerr.ErrCTERecursiveRequiresUnion, "Recursive Common Table Expression '%s' should contain a UNION",
 			c.name)
 	}
 	c.used++
-	if c.used > 1 || c.frame != b.frame {
+	if c.used > 1 || c.correlation != b.correlation {
 		fail(sqlerr.ErrCTERecursiveReference,
 			"In recursive query block of Recursive Common Table Expression '%s', the recursive table must be "+
 				"referenced only once, and not in any subquery", c.name)
 	}
-	b.reached = min(b.reached, c.outer.level())
-	scan := &plan.WorkScan{Work: c.work, Cols: b.copies(relation{fields: c.fields}.columns())}
+	b.minDepth = min(b.minDepth, c.outer.level())
+	scan := &plan.WorkScan{Work: c.work, Cols: b.newColumnsLike(relation{fields: c.fields}.columns())}
 	return relation{node: scan, fields: c.fields}.withColumns(scan.Cols)
 }

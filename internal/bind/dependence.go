@@ -7,27 +7,28 @@ import (
 	"github.com/firndb/firn/internal/plan"
 )
 
-// determinedBy returns the input columns that have one value in each of agg's groups, which ONLY_FULL_GROUP_BY allows.
-func determinedBy(agg *plan.Aggregate) *expr.Set {
+// functionallyDependent returns the input columns that have one value in each of agg's groups, which
+// ONLY_FULL_GROUP_BY allows.
+func functionallyDependent(agg *plan.Aggregate) *expr.Set {
 	var known expr.Set
 	for _, key := range agg.Keys {
 		if key.Op == expr.Column {
 			known.Add(key)
 		}
 	}
-	closure(agg.Input, &known)
+	addClosure(agg.Input, &known)
 	return &known
 }
 
-func closure(root plan.Node, known *expr.Set) {
+func addClosure(root plan.Node, known *expr.Set) {
 	for before := -1; before != known.Len(); {
 		before = known.Len()
-		plan.Walk(&root, func(place *plan.Node) { determine(*place, known) })
+		plan.Walk(&root, func(slot *plan.Node) { addDependents(*slot, known) })
 	}
 }
 
-// determine adds the columns that one operator makes depend on those that are known.
-func determine(n plan.Node, known *expr.Set) {
+// addDependents adds the columns that one operator makes depend on those that are known.
+func addDependents(n plan.Node, known *expr.Set) {
 	follows := func(column, value *expr.Expr) {
 		if column.Op == expr.Column && known.Covers(value) && !value.Volatile() {
 			known.Add(column)
@@ -46,9 +47,8 @@ func determine(n plan.Node, known *expr.Set) {
 	switch n := n.(type) {
 	case *plan.Scan:
 		for _, index := range n.Table.Indexes() {
-			if index.Unique && len(index.Columns) > 0 && !slices.ContainsFunc(index.Columns, func(c int) bool {
-				return !known.Has(n.Cols[c]) || !n.Table.Columns()[c].NotNull
-			}) {
+			isOpen := func(c int) bool { return !known.Has(n.Cols[c]) || !n.Table.Columns()[c].NotNull }
+			if index.Unique && len(index.Columns) > 0 && !slices.ContainsFunc(index.Columns, isOpen) {
 				known.Add(n.Cols...)
 			}
 		}
@@ -80,7 +80,7 @@ func determine(n plan.Node, known *expr.Set) {
 				inner.Add(n.Of[i])
 			}
 		}
-		closure(n.CTE.Root, &inner)
+		addClosure(n.CTE.Root, &inner)
 		for i, column := range n.Cols {
 			if inner.Has(n.Of[i]) {
 				known.Add(column)

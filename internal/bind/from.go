@@ -15,15 +15,15 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// source is what binding one FROM clause needs to know.
-type source struct {
+// fromContext is what binding one FROM clause needs to know.
+type fromContext struct {
 	outer  *scope
 	rowIDs bool
-	// beside holds the tables to the left, which only LATERAL and JSON_TABLE see.
-	beside []field
+	// leftFields holds the tables to the left, which only LATERAL and JSON_TABLE see.
+	leftFields []field
 }
 
-func (b *binder) from(list ast.TableExprs, src source) relation {
+func (b *binder) from(list ast.TableExprs, src fromContext) relation {
 	if len(list) == 0 {
 		return relation{node: plan.OneRow()}
 	}
@@ -34,7 +34,7 @@ func (b *binder) from(list ast.TableExprs, src source) relation {
 	return r
 }
 
-func (b *binder) table(t ast.TableExpr, src source) relation {
+func (b *binder) table(t ast.TableExpr, src fromContext) relation {
 	switch t := t.(type) {
 	case *ast.ParenTableExpr:
 		return b.from(t.Exprs, src)
@@ -44,10 +44,10 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 		return b.generator(t)
 	case *dialect.UnnamedTable:
 		r := b.derivedRows(t.Table, src)
-		return keepingCase(named(r, "", "", nil)).withRowsOf(r)
+		return keepingCase(withAlias(r, "", "", nil)).withRowsOf(r)
 	case *ast.TableFuncExpr:
 		alias := cmp.Or(t.Alias.String(), t.Name)
-		return named(b.foreign(check(b.Catalog.Stock(t))), "", alias, names(t.Columns))
+		return withAlias(b.foreignScan(check(b.Catalog.Stock(t))), "", alias, names(t.Columns))
 	case *ast.JSONTableExpr:
 		document := b.scalar(t.Data, b.newScope(src.outer, nil, fromClause))
 		if document.HasOp(expr.Subquery) {
@@ -57,16 +57,16 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 		table := check(b.Catalog.Stock(&ast.JSONTableExpr{
 			Data: ast.NewValArg([]byte(":v1")), Spec: t.Spec, Alias: t.Alias,
 		}))
-		return named(b.foreign(table, expr.AsString(document)), "", t.Alias.String(), nil)
+		return withAlias(b.foreignScan(table, expr.AsString(document)), "", t.Alias.String(), nil)
 	case *ast.AliasedTableExpr:
 		switch e := t.Expr.(type) {
 		case ast.TableName:
 			return b.namedTable(e, t, src)
 		case *ast.Subquery:
 			r := b.derivedRows(t, src)
-			return derived(r, t.As.String(), names(e.Columns)).withRowsOf(r)
+			return derivedTable(r, t.As.String(), names(e.Columns)).withRowsOf(r)
 		case *ast.ValuesStatement:
-			return derived(b.derivedRows(t, src), t.As.String(), names(e.Columns))
+			return derivedTable(b.derivedRows(t, src), t.As.String(), names(e.Columns))
 		}
 	}
 	unsupported(ast.String(t))
@@ -74,11 +74,11 @@ func (b *binder) table(t ast.TableExpr, src source) relation {
 }
 
 // derivedRows binds the subquery or the VALUES of a derived table.
-func (b *binder) derivedRows(t *ast.AliasedTableExpr, src source) relation {
+func (b *binder) derivedRows(t *ast.AliasedTableExpr, src fromContext) relation {
 	if values, ok := t.Expr.(*ast.ValuesStatement); ok {
 		return b.values(values, src.outer)
 	}
-	return b.shown(b.merged(t.Expr.(*ast.Subquery).Select, src.outer, src.rowIDs && len(b.views) > 0))
+	return b.roundResults(b.derivedQuery(t.Expr.(*ast.Subquery).Select, src.outer, src.rowIDs && len(b.views) > 0))
 }
 
 func names(columns ast.Columns) []string {
@@ -89,8 +89,8 @@ func names(columns ast.Columns) []string {
 	return all
 }
 
-// named returns r as a table in FROM.
-func named(r relation, database, alias string, columns []string) relation {
+// withAlias returns r as a table in FROM.
+func withAlias(r relation, database, alias string, columns []string) relation {
 	if columns != nil && len(columns) != len(r.fields) {
 		fail(sqlerr.ErrViewWrongList,
 			"In definition of view, derived table or common table expression, SELECT list and column names list "+
@@ -108,12 +108,12 @@ func named(r relation, database, alias string, columns []string) relation {
 	return relation{node: r.node, fields: fields, tables: []field{{database: database, table: alias}}}
 }
 
-// derived is named for a query, whose columns' names must differ.
-func derived(r relation, alias string, columns []string) relation {
+// derivedTable is withAlias for a query, whose columns' names must differ.
+func derivedTable(r relation, alias string, columns []string) relation {
 	if alias == "" {
 		fail(sqlerr.ErrDerivedMustHaveAlias, "Every derived table must have its own alias")
 	}
-	r = named(r, "", alias, columns)
+	r = withAlias(r, "", alias, columns)
 	seen := make(map[string]bool, len(r.fields))
 	for _, f := range r.fields {
 		if seen[strings.ToLower(f.name)] {
@@ -131,7 +131,7 @@ func keepingCase(r relation) relation {
 	return r
 }
 
-func (b *binder) fields(columns []plan.Column) (r relation) {
+func (b *binder) newRelation(columns []plan.Column) (r relation) {
 	r.fields = make([]field, len(columns))
 	for i, c := range columns {
 		r.fields[i] = field{name: c.Name, e: b.q.NewColumn(c.Name, c.Type), notNull: c.NotNull}
@@ -139,8 +139,8 @@ func (b *binder) fields(columns []plan.Column) (r relation) {
 	return r
 }
 
-func (b *binder) foreign(table *plan.Foreign, args ...*expr.Expr) relation {
-	r := b.fields(table.Columns)
+func (b *binder) foreignScan(table *plan.Foreign, args ...*expr.Expr) relation {
+	r := b.newRelation(table.Columns)
 	r.node = &plan.ForeignScan{Table: table, Args: args, Cols: r.columns()}
 	return r
 }
@@ -148,48 +148,49 @@ func (b *binder) foreign(table *plan.Foreign, args ...*expr.Expr) relation {
 func (b *binder) generator(t *dialect.GeneratorTable) relation {
 	count := b.scalar(t.Rows, b.newScope(nil, nil, fromClause))
 	g := &plan.Generator{Count: expr.AsNumber(count), Col: b.q.NewColumn("seq", types.BigInt)}
-	return relation{node: g, serial: g.Col, tables: []field{{table: cmp.Or(t.As.String(), "generator")}}}
+	return relation{node: g, rowNumber: g.Col, tables: []field{{table: cmp.Or(t.As.String(), "generator")}}}
 }
 
-func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src source) relation {
+func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src fromContext) relation {
 	database, name := n.DbQualifier.String(), n.Name.String()
 	alias := cmp.Or(t.As.String(), name)
 	if len(t.Partitions) > 0 {
 		unsupported("naming a table's partitions")
-	} else if database == "" {
+	}
+	if database == "" {
 		if cte := b.ctes.find(name); cte != nil {
-			return named(b.reference(cte), "", alias, nil)
+			return withAlias(b.cteReference(cte), "", alias, nil)
 		}
 	}
 	found := check(b.Catalog.Lookup(cmp.Or(database, b.database), name, t.AsOf))
 	switch {
 	case found.Foreign != nil && found.Foreign.Stream != nil:
-		return b.inSessionZone(named(b.foreign(found.Foreign), found.Database, alias, nil))
+		return b.inSessionZone(withAlias(b.foreignScan(found.Foreign), found.Database, alias, nil))
 	case found.Foreign != nil:
-		r := b.foreign(found.Foreign)
-		b.listed.Add(r.columns()...)
-		return keepingCase(named(r, found.Database, alias, nil))
+		r := b.foreignScan(found.Foreign)
+		b.infoSchemaColumns.Add(r.columns()...)
+		return keepingCase(withAlias(r, found.Database, alias, nil))
 	case found.View != nil:
 		r := b.view(found, name, src.rowIDs)
-		return keepingCase(named(r, found.Database, alias, found.Columns)).withRowsOf(r)
+		return keepingCase(withAlias(r, found.Database, alias, found.Columns)).withRowsOf(r)
 	}
-	r := b.fields(found.Stored.Columns())
+	r := b.newRelation(found.Stored.Columns())
 	scan := &plan.Scan{Table: found.Stored, Alias: alias, Cols: r.columns(), Positions: make([]int, len(r.fields))}
 	for i := range scan.Positions {
 		scan.Positions[i] = i
 	}
 	r.node = scan
-	table := &storedTable{scan: scan}
-	r = named(r, found.Database, alias, nil)
+	table := &baseTable{scan: scan}
+	r = withAlias(r, found.Database, alias, nil)
 	if src.rowIDs {
-		r.rowIDs = []rowIDs{{plan.RowIDs{Alias: alias, Table: found.Stored}, b.idsOf(table), table}}
+		r.rowIDs = []rowIDs{{plan.RowIDs{Alias: alias, Table: found.Stored}, b.rowIDColumn(table), table}}
 	}
 	for i, invisible := range found.Invisible {
 		r.fields[i].invisible = invisible
 	}
 	r = b.inSessionZone(r)
 	table.columns = r.columns()
-	b.stored = append(b.stored, table)
+	b.baseTables = append(b.baseTables, table)
 	return r
 }
 
@@ -202,18 +203,19 @@ func (b *binder) inSessionZone(r relation) relation {
 	for i, column := range seen {
 		seen[i] = b.Stored(column)
 	}
-	return b.computed(r, seen)
+	return b.project(r, seen)
 }
 
 func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 	full := strings.ToLower(v.Database + "." + name)
 	if slices.Contains(b.views, full) {
 		fail(sqlerr.ErrViewRecursive, "`%s`.`%s` contains view recursion", v.Database, name)
-	} else if len(b.views) == MaxViewNesting {
+	}
+	if len(b.views) == MaxViewNesting {
 		fail(sqlerr.ErrNestedTooDeep, "Too high level of nesting for select: views nest at most %d deep",
 			MaxViewNesting)
 	}
-	defer func(ctes *cteName, database string) {
+	defer func(ctes *cteBinding, database string) {
 		b.ctes = ctes
 		b.database = database
 		b.views = b.views[:len(b.views)-1]
@@ -221,24 +223,31 @@ func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 	b.ctes = nil
 	b.database = v.Database
 	b.views = append(b.views, full)
-	defer blameView(v.Database, name)
+	defer reportInvalidView(v.Database, name)
 	if v.Opaque {
-		defer b.forgetTables(len(b.stored))
+		defer b.forgetTables(len(b.baseTables))
 	}
-	return b.shown(b.merged(v.View, nil, rowIDs && !v.Opaque))
+	return b.roundResults(b.derivedQuery(v.View, nil, rowIDs && !v.Opaque))
 }
 
-// blameView, when deferred, reports a name that is missing as a fault of the view that has it.
-func blameView(database, name string) {
+// reportInvalidView, when deferred, reports a name that is missing as a fault of the view that has it.
+func reportInvalidView(database, name string) {
 	r := recover()
-	if f, ok := r.(failure); ok &&
-		slices.Contains([]sqlerr.Code{sqlerr.ErrUnknownDB, sqlerr.ErrUnknownColumn, sqlerr.ErrNoSuchTable,
-			sqlerr.ErrNoSuchRoutine}, sqlerr.CodeOf(f.err)) {
+	if f, ok := r.(failure); ok && isMissingName(f.err) {
 		fail(sqlerr.ErrViewInvalid, "View '%s.%s' references invalid table(s) or column(s) or function(s): %v",
 			database, name, f.err)
-	} else if r != nil {
+	}
+	if r != nil {
 		panic(r)
 	}
+}
+
+func isMissingName(err error) bool {
+	switch sqlerr.CodeOf(err) {
+	case sqlerr.ErrUnknownDB, sqlerr.ErrUnknownColumn, sqlerr.ErrNoSuchTable, sqlerr.ErrNoSuchRoutine:
+		return true
+	}
+	return false
 }
 
 func (b *binder) values(v *ast.ValuesStatement, outer *scope) relation {
@@ -258,7 +267,7 @@ func (b *binder) values(v *ast.ValuesStatement, outer *scope) relation {
 	return r
 }
 
-// unify casts each row's values to the type that their place has in all rows, and returns a column for each place.
+// unify casts each row's values to the type that their position has in all rows, and returns a column for each.
 func (b *binder) unify(rows [][]*expr.Expr, name func(int) string) []*expr.Expr {
 	columns := make([]*expr.Expr, len(rows[0]))
 	values := make([]*expr.Expr, len(rows))

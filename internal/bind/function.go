@@ -34,7 +34,7 @@ var readsBytes = strings.Fields("hex md5 sha sha1 sha2 crc32 to_base64 bit_lengt
 
 func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	name := e.Name.Lowered()
-	f, ok := funcNamed(name)
+	f, ok := aggregateNamed(name)
 	if ok && e.Over != nil {
 		return b.window(f, e, s)
 	}
@@ -43,18 +43,18 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 			return plan.Call{Func: f, Args: b.arguments(f, e.Exprs, inner), Distinct: e.Distinct}
 		})
 	}
-	if ok || e.Over != nil || e.Distinct ||
-		e.Qualifier.IsEmpty() && slices.Contains([]string{"datetime", "first", "last"}, name) {
+	isScalarCall := !ok && e.Over == nil && !e.Distinct
+	isKeyword := e.Qualifier.IsEmpty() && slices.Contains([]string{"datetime", "first", "last"}, name)
+	if !isScalarCall || isKeyword {
 		failSyntax(ast.String(e))
 	}
 	list := arguments(e.Exprs)
-	if op := map[string]string{"date_add": "+", "adddate": "+", "date_sub": "-", "subdate": "-"}[name]; op != "" &&
-		len(list) == 2 {
+	if dir, ok := dateAdders[name]; ok && len(list) == 2 {
 		interval, ok := list[1].(*ast.IntervalExpr)
 		if !ok {
 			interval = &ast.IntervalExpr{Expr: list[1], Unit: "day"}
 		}
-		return b.shifted(b.scalar(list[0], s), op, interval, s)
+		return b.dateAdd(b.scalar(list[0], s), dir, interval, s)
 	}
 	args := b.scalars(list, s)
 	switch {
@@ -64,29 +64,31 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 		}
 		return b.builtin(name, args...)
 	case name == "any_value" && len(args) == 1:
-		if s.sel != nil {
-			s.sel.excused.Add(args[0])
+		if s.block != nil {
+			s.block.inAnyValue.Add(args[0])
 		}
 		return args[0]
 	case name == "name_const":
 		if len(args) != 2 {
 			failArity(name)
-		} else if args[0].Op != expr.Const || args[1].Op != expr.Const || args[1].Type.IsTemporal() {
+		}
+		if args[0].Op != expr.Const || args[1].Op != expr.Const || args[1].Type.IsTemporal() {
 			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to NAME_CONST")
 		}
 		return args[1]
 	case name == "grouping" && len(args) > 0:
-		if s.sel == nil || s.sel.level == nil || s.within == inAggregate || s.clause == groupClause {
+		if !s.takesAggregates() || s.block.rollupLevel == nil {
 			fail(sqlerr.ErrInvalidGroupFuncUse, "Invalid use of group function")
 		}
-		return expr.NewCall(grouping, types.BigInt, append([]*expr.Expr{s.sel.level}, args...)...)
+		return expr.NewCall(grouping, types.BigInt, append([]*expr.Expr{s.block.rollupLevel}, args...)...)
 	case (name == "seq4" || name == "seq8") && len(args) == 0:
-		if s.serial == nil {
+		if s.rowNumber == nil {
 			fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s needs FROM TABLE(GENERATOR(ROWCOUNT => n))", name)
-		} else if name == "seq4" {
-			return expr.NewCast(s.serial, types.Type{Kind: types.Int, Bits: 32})
 		}
-		return s.serial
+		if name == "seq4" {
+			return expr.NewCast(s.rowNumber, types.Type{Kind: types.Int, Bits: 32})
+		}
+		return s.rowNumber
 	case b.Call != nil:
 		if own := check(b.Call(e.Qualifier.String(), name, args)); own != nil {
 			return own
@@ -107,34 +109,44 @@ func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
 	e, err := expr.NewFunction(name, args...)
 	if sqlerr.ErrWrongArgumentCount.Is(err) {
 		failArity(name)
-	} else if check(e, err) != nil {
+	}
+	if e = check(e, err); e != nil {
 		return e
 	}
 	f, ok := b.Catalog.Function(name)
 	if !ok && expr.IsFunction(name) {
 		failArity(name)
-	} else if !ok {
+	}
+	if !ok {
 		fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s does not exist", name)
 	}
-	if e, err = expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance,
-		args...); sqlerr.ErrWrongArgumentCount.Is(err) {
+	e, err = expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance, args...)
+	if sqlerr.ErrWrongArgumentCount.Is(err) {
 		failArity(name)
 	}
 	return check(e, err)
 }
 
-// shifted binds at + interval, or at - interval.
-func (b *binder) shifted(at *expr.Expr, op string, interval *ast.IntervalExpr, s *scope) *expr.Expr {
-	sign := int64(1)
-	if op == "-" {
-		sign = -1
-	}
+// direction says whether an interval is added or subtracted.
+type direction int64
+
+const (
+	forward  direction = 1
+	backward direction = -1
+)
+
+var dateAdders = map[string]direction{
+	"date_add": forward, "adddate": forward, "date_sub": backward, "subdate": backward,
+}
+
+// dateAdd binds at + interval, or at - interval.
+func (b *binder) dateAdd(at *expr.Expr, dir direction, interval *ast.IntervalExpr, s *scope) *expr.Expr {
 	if at.Op == expr.Param && at.Type.IsString() && b.SpellsDate != nil {
 		if t, ok := b.SpellsDate(int(at.ID)); ok {
 			at = expr.NewCast(at, t)
 		}
 	}
-	e := expr.NewDateAdd(at, b.scalar(interval.Expr, s), interval.Unit, sign)
+	e := expr.NewDateAdd(at, b.scalar(interval.Expr, s), interval.Unit, int64(dir))
 	if e == nil {
 		failSyntax(interval.Unit)
 	}
@@ -173,7 +185,7 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 	case *ast.TimestampFuncExpr:
 		unit := strings.TrimPrefix(strings.ToLower(e.Unit), "sql_tsi_")
 		if strings.EqualFold(e.Name, "timestampadd") {
-			return b.shifted(b.scalar(e.Expr2, s), "+", &ast.IntervalExpr{Expr: e.Expr1, Unit: unit}, s)
+			return b.dateAdd(b.scalar(e.Expr2, s), forward, &ast.IntervalExpr{Expr: e.Expr1, Unit: unit}, s)
 		}
 		if diff := expr.NewDateDiff(unit, b.scalar(e.Expr1, s), b.scalar(e.Expr2, s)); diff != nil {
 			return diff

@@ -12,8 +12,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// groupingKeys returns the items of GROUP BY. If they have a ROLLUP, it gives sel its level.
-func (b *binder) groupingKeys(list ast.GroupBy, sel *selection) ast.GroupBy {
+// groupingKeys returns the items of GROUP BY. If they have a ROLLUP, it gives block its level.
+func (b *binder) groupingKeys(list ast.GroupBy, block *queryBlock) ast.GroupBy {
 	if len(list) != 1 {
 		return list
 	}
@@ -21,31 +21,31 @@ func (b *binder) groupingKeys(list ast.GroupBy, sel *selection) ast.GroupBy {
 	if !ok {
 		return list
 	}
-	sel.level = b.q.NewColumn("rollup level", types.BigInt)
+	block.rollupLevel = b.q.NewColumn("rollup level", types.BigInt)
 	return ast.GroupBy(rollup.Keys)
 }
 
 func (b *binder) groupBy(list ast.GroupBy, s *scope) {
-	sel := s.sel
+	block := s.block
 	for _, item := range list {
-		key := b.position(item, s)
+		key := b.ordinal(item, s)
 		if key == nil {
 			key = b.scalar(item, s)
 		}
-		whole := key.Substitute(plan.Definitions(sel.pinned.Cols, sel.pinned.Values))
-		if expr.SetOf(sel.computed()...).Touches(whole) {
+		whole := key.Substitute(plan.Definitions(block.shared.Cols, block.shared.Values))
+		if expr.SetOf(block.callColumns()...).Touches(whole) {
 			fail(sqlerr.ErrWrongGroupField, "Can't group on '%s'", key.Label())
 		}
-		sel.agg.AddKey(b.q, key)
+		block.agg.AddKey(b.q, key)
 	}
 }
 
-// computed returns the columns of the aggregate and window functions bound so far.
-func (sel *selection) computed() (columns []*expr.Expr) {
-	for _, c := range sel.agg.Calls {
+// callColumns returns the columns of the aggregate and window functions bound so far.
+func (block *queryBlock) callColumns() (columns []*expr.Expr) {
+	for _, c := range block.agg.Calls {
 		columns = append(columns, c.Col)
 	}
-	for _, w := range sel.windows {
+	for _, w := range block.windows {
 		columns = append(columns, valuesAt(w.Makes())...)
 	}
 	return columns
@@ -70,20 +70,20 @@ func (b *binder) regroup(e *expr.Expr, agg *plan.Aggregate, isInput func(*expr.E
 
 // group puts the Aggregate on n, and rewrites the expressions above it in place.
 func (b *binder) group(
-	sel *selection, n plan.Node, results, having []*expr.Expr, order *plan.Order, from []field,
+	block *queryBlock, n plan.Node, results, having []*expr.Expr, order *plan.Order, from []field,
 ) plan.Node {
-	agg := sel.agg
-	agg.Input = sel.provide(n, valuesAt(agg.Exprs())...)
+	agg := block.agg
+	agg.Input = block.projectShared(n, valuesAt(agg.Exprs())...)
 	input := plan.ColumnSet(agg.Input)
 	var determined *expr.Set
 	rewrite := func(part string, list []*expr.Expr) {
 		for i, e := range list {
 			list[i] = b.regroup(e, agg, func(column *expr.Expr) bool {
-				if !input.Has(column) || !b.FullGroupBy || sel.excused.Has(column) {
+				if !input.Has(column) || !b.FullGroupBy || block.inAnyValue.Has(column) {
 					return input.Has(column)
 				}
 				if determined == nil {
-					determined = determinedBy(agg)
+					determined = functionallyDependent(agg)
 				}
 				if !determined.Has(column) {
 					failUngrouped(agg, i+1, part, column, from)
@@ -96,27 +96,27 @@ func (b *binder) group(
 		*order = plan.Order{} // there is one row
 	}
 	rewrite("SELECT list", results)
-	rewrite("SELECT list", sel.pinned.Values)
+	rewrite("SELECT list", block.shared.Values)
 	rewrite("HAVING clause", having)
 	rewrite("ORDER BY clause", order.Keys)
-	for _, w := range sel.windows {
-		places := w.Exprs()
-		values := valuesAt(places)
+	for _, w := range block.windows {
+		slots := w.Exprs()
+		values := valuesAt(slots)
 		rewrite("SELECT list", values)
-		for i, place := range places {
-			*place = values[i]
+		for i, slot := range slots {
+			*slot = values[i]
 		}
 	}
-	if sel.level == nil {
+	if block.rollupLevel == nil {
 		return agg
 	}
 	if len(order.Keys) == 0 {
 		for i, key := range agg.Cols {
-			order.Add(rolledUp(sel.level, i), false)
+			order.Add(rolledUp(block.rollupLevel, i), false)
 			order.Add(key, false)
 		}
 	}
-	return b.rollup(agg, sel.level)
+	return b.rollup(agg, block.rollupLevel)
 }
 
 func failUngrouped(agg *plan.Aggregate, number int, part string, column *expr.Expr, from []field) {
@@ -138,12 +138,12 @@ func failUngrouped(agg *plan.Aggregate, number int, part string, column *expr.Ex
 }
 
 // groupedFields returns the select list's fields, as grouping leaves them.
-func groupedFields(items []field, sel *selection) []field {
-	if len(sel.agg.Keys) > 0 && sel.level == nil {
+func groupedFields(items []field, block *queryBlock) []field {
+	if len(block.agg.Keys) > 0 && block.rollupLevel == nil {
 		return items
 	}
 	items = slices.Clone(items)
-	counts := expr.SetOf(sel.computed()...)
+	counts := expr.SetOf(block.callColumns()...)
 	for i, item := range items {
 		items[i].notNull = item.notNull && counts.Covers(item.e)
 	}
@@ -176,8 +176,8 @@ func (b *binder) rollup(agg *plan.Aggregate, level *expr.Expr) plan.Node {
 	if !plan.HasExpr(input, func(e *expr.Expr) bool { return e.HasOp(expr.Outer) }) {
 		columns := expr.AppendColumns(nil, valuesAt(agg.Exprs())...)
 		ref := b.newReference(b.newCTE("rollup", input, columns), columns)
-		for _, place := range agg.Exprs() {
-			*place = (*place).Substitute(plan.Definitions(columns, ref.Cols))
+		for _, slot := range agg.Exprs() {
+			*slot = (*slot).Substitute(plan.Definitions(columns, ref.Cols))
 		}
 		agg.Input = ref
 	}

@@ -23,12 +23,12 @@ func isLateral(t ast.TableExpr) bool {
 }
 
 // lateral binds a table that sees the tables to its left. If it uses them, it comes back as a Lateral without a Left.
-func (b *binder) lateral(t ast.TableExpr, src source) (relation, *plan.Lateral) {
-	src.outer = b.newScope(src.outer, src.beside, fromClause)
-	f := &frame{parent: b.frame}
-	b.frame = f
+func (b *binder) lateral(t ast.TableExpr, src fromContext) (relation, *plan.Lateral) {
+	src.outer = b.newScope(src.outer, src.leftFields, fromClause)
+	f := &correlation{parent: b.correlation}
+	b.correlation = f
 	r := b.table(t, src)
-	b.frame = f.parent
+	b.correlation = f.parent
 	if len(f.args) == 0 {
 		return r, nil
 	}
@@ -50,25 +50,31 @@ func nullable(fields []field) []field {
 	return fields
 }
 
-func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation {
-	kind := plan.InnerJoin
+// joinKind reads a join's keywords. A RIGHT JOIN is a LEFT JOIN with its sides swapped.
+func joinKind(t *ast.JoinTableExpr) (kind plan.JoinKind, swapped, natural bool) {
 	words := strings.Fields(strings.ToLower(t.Join))
-	swapped := slices.Contains(words, "right")
-	if swapped || slices.Contains(words, "left") {
-		kind = plan.LeftJoin
-	} else if slices.Contains(words, "full") {
-		kind = plan.FullJoin
+	swapped, natural = slices.Contains(words, "right"), words[0] == "natural"
+	switch {
+	case swapped || slices.Contains(words, "left"):
+		return plan.LeftJoin, swapped, natural
+	case slices.Contains(words, "full"):
+		return plan.FullJoin, swapped, natural
 	}
+	return plan.InnerJoin, swapped, natural
+}
+
+func (b *binder) join(left relation, t *ast.JoinTableExpr, src fromContext) relation {
+	kind, swapped, natural := joinKind(t)
 	var right relation
 	var lateral *plan.Lateral
 	if isLateral(t.RightExpr) && !swapped && kind != plan.FullJoin {
-		src.beside = left.fields
+		src.leftFields = left.fields
 		right, lateral = b.lateral(t.RightExpr, src)
 	} else {
 		right = b.table(t.RightExpr, src)
 	}
 	r := relation{tables: joinTables(left.tables, right.tables), rowIDs: slices.Concat(left.rowIDs, right.rowIDs),
-		serial: cmp.Or(left.serial, right.serial)}
+		rowNumber: cmp.Or(left.rowNumber, right.rowNumber)}
 	for _, ids := range r.rowIDs {
 		ids.of.joined = true
 	}
@@ -88,14 +94,14 @@ func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation 
 		first.fields = nullable(first.fields)
 	}
 	using := names(t.Condition.Using)
-	if words[0] == "natural" {
+	if natural {
 		using = commonNames(first.fields, second.fields)
 	}
 	var conds []*expr.Expr
 	switch {
 	case len(using) > 0:
 		r.fields, conds = joinUsing(first.fields, second.fields, using, kind)
-	case swapped && words[0] != "natural":
+	case swapped && !natural:
 		r.fields = slices.Concat(second.fields, first.fields)
 	default:
 		r.fields = slices.Concat(first.fields, second.fields)
@@ -122,7 +128,8 @@ func (b *binder) join(left relation, t *ast.JoinTableExpr, src source) relation 
 // qualify puts the name of a table that is joined before those of its columns, for people who read the plan.
 func qualify(r relation) {
 	for _, f := range r.fields {
-		if len(r.tables) == 1 && f.e.Op == expr.Column && f.e.Name == f.name && f.table != "" {
+		hasBareName := f.e.Op == expr.Column && f.e.Name == f.name
+		if len(r.tables) == 1 && hasBareName && f.table != "" {
 			f.e.Name = f.table + "." + f.name
 		}
 	}
@@ -130,9 +137,8 @@ func qualify(r relation) {
 
 func joinTables(left, right []field) []field {
 	for _, t := range right {
-		if slices.ContainsFunc(left, func(u field) bool {
-			return strings.EqualFold(t.table, u.table) && t.database == u.database
-		}) {
+		hasSameName := func(u field) bool { return strings.EqualFold(t.table, u.table) && t.database == u.database }
+		if slices.ContainsFunc(left, hasSameName) {
 			fail(sqlerr.ErrDupAlias, "Not unique table/alias: '%s'", t.table)
 		}
 	}
@@ -144,8 +150,8 @@ func joinTables(left, right []field) []field {
 
 func commonNames(first, second []field) (common []string) {
 	for _, f := range first {
-		if i := find(second, name{column: f.name}, fromClause); !f.qualified && !f.invisible && i >= 0 &&
-			!second[i].invisible {
+		i := find(second, name{column: f.name}, fromClause)
+		if f.isInStar("", "") && i >= 0 && !second[i].invisible {
 			common = append(common, f.name)
 		}
 	}
@@ -165,7 +171,7 @@ func joinUsing(first, second []field, using []string, kind plan.JoinKind) (field
 		}
 		conds = append(conds, check(expr.NewCompare(expr.Equal, first[i].e, second[j].e)))
 		shared[i] = &field{name: first[i].name, e: first[i].e, notNull: first[i].notNull, keepsCase: first[i].keepsCase}
-		first[i].qualified, second[j].qualified = true, true
+		first[i].needsQualifier, second[j].needsQualifier = true, true
 		if kind == plan.FullJoin {
 			shared[i].e = check(expr.NewCoalesce(first[i].e, second[j].e))
 		}

@@ -19,13 +19,14 @@ func (b *binder) match(columns []*expr.Expr, search *expr.Expr, mode dialect.Sea
 	for _, column := range columns {
 		if column.Op != expr.Column || b.origin(column) != table {
 			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to MATCH: it takes columns of one table")
-		} else if table == nil || b.Match == nil {
+		}
+		if table == nil || b.Match == nil {
 			fail(sqlerr.ErrTableCannotHandleFT,
 				"The used table type doesn't support FULLTEXT indexes: put MATCH in the query that reads the table")
 		}
 		positions = append(positions, table.position(column))
 	}
-	return check(b.Match(table.scan.Table, positions, mode, b.idsOf(table), expr.AsString(search)))
+	return check(b.Match(table.scan.Table, positions, mode, b.rowIDColumn(table), expr.AsString(search)))
 }
 
 // byRelevance returns the order that InnoDB gives unasked to the rows that a MATCH has chosen: the best first.

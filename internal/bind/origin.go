@@ -11,8 +11,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// storedTable is one use of a stored table, through which columns of views and derived tables can be traced back.
-type storedTable struct {
+// baseTable is one use of a stored table, through which columns of views and derived tables can be traced back.
+type baseTable struct {
 	scan    *plan.Scan
 	columns []*expr.Expr
 	copies  map[*expr.Expr]int // further columns that hold one of those
@@ -21,7 +21,7 @@ type storedTable struct {
 }
 
 // position returns which of t's columns e is, or -1.
-func (t *storedTable) position(e *expr.Expr) int {
+func (t *baseTable) position(e *expr.Expr) int {
 	if i, ok := t.copies[e]; ok {
 		return i
 	}
@@ -29,14 +29,14 @@ func (t *storedTable) position(e *expr.Expr) int {
 }
 
 // origin returns the table of which e is a column, or nil.
-func (b *binder) origin(e *expr.Expr) *storedTable {
-	if i := slices.IndexFunc(b.stored, func(t *storedTable) bool { return t.position(e) >= 0 }); i >= 0 {
-		return b.stored[i]
+func (b *binder) origin(e *expr.Expr) *baseTable {
+	if i := slices.IndexFunc(b.baseTables, func(t *baseTable) bool { return t.position(e) >= 0 }); i >= 0 {
+		return b.baseTables[i]
 	}
 	return nil
 }
 
-func (b *binder) noteCopy(duplicate, of *expr.Expr) {
+func (b *binder) recordCopy(duplicate, of *expr.Expr) {
 	if t := b.origin(of); t != nil {
 		if t.copies == nil {
 			t.copies = map[*expr.Expr]int{}
@@ -47,9 +47,9 @@ func (b *binder) noteCopy(duplicate, of *expr.Expr) {
 
 // forgetTables ends the tracing of all but the first n tables, as the rows that have come from them are no longer
 // theirs.
-func (b *binder) forgetTables(n int) { b.stored = b.stored[:n] }
+func (b *binder) forgetTables(n int) { b.baseTables = b.baseTables[:n] }
 
-func (b *binder) idsOf(t *storedTable) *expr.Expr {
+func (b *binder) rowIDColumn(t *baseTable) *expr.Expr {
 	if t.ids == nil {
 		t.ids = b.q.NewColumn("row id", types.BigInt)
 		t.scan.Cols = append(t.scan.Cols, t.ids)
@@ -58,13 +58,13 @@ func (b *binder) idsOf(t *storedTable) *expr.Expr {
 	return t.ids
 }
 
-// merged binds the query of a view or derived table, with the row ids of its tables if they are wanted.
-func (b *binder) merged(s ast.SelectStatement, outer *scope, rowIDs bool) relation {
+// derivedQuery binds the query of a view or derived table, with the row ids of its tables if they are wanted.
+func (b *binder) derivedQuery(s ast.SelectStatement, outer *scope, rowIDs bool) relation {
 	if rowIDs {
-		defer func(top *ast.Select) { b.top = top }(b.top)
-		b.top, _ = unwrap(s).(*ast.Select)
+		defer func(top *ast.Select) { b.rowIDSource = top }(b.rowIDSource)
+		b.rowIDSource, _ = unwrap(s).(*ast.Select)
 	}
-	return b.statement(s, outer)
+	return b.query(s, outer)
 }
 
 // withRowsOf gives a view or derived table the row ids of its query. Of several tables, each is called view.table.
@@ -101,7 +101,7 @@ func Trace(
 ) (tables []ViewTable, columns []ViewColumn, err error) {
 	defer catch(&err)
 	b := newBinder(ctx, o)
-	r := b.table(view, source{rowIDs: true})
+	r := b.table(view, fromContext{rowIDs: true})
 	for _, ids := range r.rowIDs {
 		tables = append(tables, ViewTable{ids.RowIDs, ids.of.scan.Alias, ids.of.joined})
 	}

@@ -37,14 +37,19 @@ func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
 		panic(failure{err})
 	}
 	bound := b.expression(e, s)
-	if repeatsOperand(e) {
-		parts := 0
-		if bound.Has(func(*expr.Expr) bool { parts++; return parts > MaxParts }) {
-			fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d parts in one expression",
-				MaxParts)
-		}
+	if repeatsOperand(e) && hasTooManyParts(bound) {
+		fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d parts in one expression",
+			MaxParts)
 	}
 	return bound
+}
+
+func hasTooManyParts(e *expr.Expr) bool {
+	parts := 0
+	return e.Has(func(*expr.Expr) bool {
+		parts++
+		return parts > MaxParts
+	})
 }
 
 // repeatsOperand reports whether an operand may stand several times in e once it is bound, so that nesting multiplies
@@ -84,22 +89,22 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 	case *ast.NotExpr:
 		return expr.NewNot(b.scalar(e.Expr, s))
 	case *ast.IsExpr:
-		return is(b.scalar(e.Expr, s), strings.ToLower(e.Operator))
+		return isTest(b.scalar(e.Expr, s), strings.ToLower(e.Operator))
 	case *ast.ComparisonExpr:
 		return b.comparison(e, s)
 	case *dialect.QuantifiedExpr:
 		return b.quantified(e, s)
 	case *ast.RangeCond:
 		left := b.scalar(e.Left, s)
-		between := check(expr.NewBetween(left, b.forType(b.scalar(e.From, s), left.Type),
-			b.forType(b.scalar(e.To, s), left.Type)))
+		between := check(expr.NewBetween(left, b.localizeFor(b.scalar(e.From, s), left.Type),
+			b.localizeFor(b.scalar(e.To, s), left.Type)))
 		return negatedIf(strings.EqualFold(e.Operator, ast.NotBetweenStr), between)
 	case *ast.BinaryExpr:
 		return b.binary(e, s)
 	case *ast.UnaryExpr:
 		return b.unary(e, s)
 	case *ast.CaseExpr:
-		return b.choice(e, s)
+		return b.caseExpr(e, s)
 	case *ast.ExistsExpr:
 		return b.exists(e.Subquery, s)
 	case *ast.Subquery, ast.ValTuple:
@@ -137,7 +142,8 @@ func negatedIf(negate bool, e *expr.Expr) *expr.Expr {
 	return e
 }
 
-func is(e *expr.Expr, operator string) *expr.Expr {
+// isTest binds e IS [NOT] NULL, TRUE or FALSE.
+func isTest(e *expr.Expr, operator string) *expr.Expr {
 	switch {
 	case strings.HasSuffix(operator, "null"):
 		e = expr.NewIsNull(e)
@@ -149,7 +155,7 @@ func is(e *expr.Expr, operator string) *expr.Expr {
 	return negatedIf(strings.Contains(operator, "not"), e)
 }
 
-func (b *binder) text(s string) *expr.Expr {
+func (b *binder) stringLiteral(s string) *expr.Expr {
 	return expr.NewConst(types.StringValue(s), types.VarcharOf(utf8.RuneCountInString(s), b.Collation))
 }
 
@@ -158,7 +164,7 @@ func (b *binder) literal(v *ast.SQLVal) *expr.Expr {
 	var bytes []byte
 	switch v.Type {
 	case ast.StrVal:
-		return b.text(text)
+		return b.stringLiteral(text)
 	case ast.ValArg:
 		n, err := strconv.Atoi(strings.TrimPrefix(text, ":v"))
 		if err != nil || n < 1 || n > len(b.Params) {
@@ -198,16 +204,20 @@ func number(text string) *expr.Expr {
 
 func (b *binder) binary(e *ast.BinaryExpr, s *scope) *expr.Expr {
 	op := strings.ToLower(e.Operator)
-	if interval, ok := e.Right.(*ast.IntervalExpr); ok && (op == "+" || op == "-") {
-		return b.shifted(b.scalar(e.Left, s), op, interval, s)
+	if interval, ok := e.Right.(*ast.IntervalExpr); ok && op == "+" {
+		return b.dateAdd(b.scalar(e.Left, s), forward, interval, s)
+	}
+	if interval, ok := e.Right.(*ast.IntervalExpr); ok && op == "-" {
+		return b.dateAdd(b.scalar(e.Left, s), backward, interval, s)
 	}
 	if interval, ok := e.Left.(*ast.IntervalExpr); ok && op == "+" {
-		return b.shifted(b.scalar(e.Right, s), op, interval, s)
+		return b.dateAdd(b.scalar(e.Right, s), forward, interval, s)
 	}
 	left, right := b.scalar(e.Left, s), b.scalar(e.Right, s)
 	switch op {
 	case "+", "-", "*", "/", "div", "%":
-		return expr.NewArithmetic(op, b.operand(e.Left, left, right), b.operand(e.Right, right, left))
+		left, right = b.arithmeticOperand(e.Left, left, right), b.arithmeticOperand(e.Right, right, left)
+		return expr.NewArithmetic(op, left, right)
 	case ast.JSONExtractOp:
 		return b.builtin("json_extract", left, right)
 	case ast.JSONUnquoteExtractOp:
@@ -216,12 +226,11 @@ func (b *binder) binary(e *ast.BinaryExpr, s *scope) *expr.Expr {
 	return expr.NewBitwise(op, left, right)
 }
 
-// operand returns e for arithmetic with other. A parameter takes its kind of type from there, so that a string, as
-// which clients send a DECIMAL, stays exact.
-func (b *binder) operand(written ast.Expr, e, other *expr.Expr) *expr.Expr {
-	_, isValue := unparen(written).(*ast.SQLVal)
+// arithmeticOperand returns e for arithmetic with other. A parameter takes its kind of type from there, so that
+// a string, as which clients send a DECIMAL, stays exact.
+func (b *binder) arithmeticOperand(written ast.Expr, e, other *expr.Expr) *expr.Expr {
 	switch {
-	case !isValue || e.Op != expr.Param || !e.Type.IsString():
+	case !isLiteralOrParam(written) || e.Op != expr.Param || !e.Type.IsString():
 	case other.Type.IsInteger() && b.SpellsInteger != nil && b.SpellsInteger(int(e.ID)):
 		return expr.NewCast(e, types.BigInt)
 	case other.Type.IsInteger() || other.Type.Kind == types.Decimal:
@@ -230,10 +239,15 @@ func (b *binder) operand(written ast.Expr, e, other *expr.Expr) *expr.Expr {
 	return e
 }
 
+func isLiteralOrParam(e ast.Expr) bool {
+	_, ok := dialect.Unparen(e).(*ast.SQLVal)
+	return ok
+}
+
 func (b *binder) unary(e *ast.UnaryExpr, s *scope) *expr.Expr {
 	op := strings.TrimSpace(strings.ToLower(e.Operator))
 	if charset, ok := strings.CutPrefix(op, "_"); ok {
-		return b.introduced(charset, e.Expr, s)
+		return b.introducedString(charset, e.Expr, s)
 	}
 	operand := b.scalar(e.Expr, s)
 	switch op {
@@ -249,7 +263,7 @@ func (b *binder) unary(e *ast.UnaryExpr, s *scope) *expr.Expr {
 	return operand
 }
 
-func (b *binder) choice(e *ast.CaseExpr, s *scope) *expr.Expr {
+func (b *binder) caseExpr(e *ast.CaseExpr, s *scope) *expr.Expr {
 	var subject *expr.Expr
 	if e.Expr != nil {
 		subject = b.scalar(e.Expr, s)

@@ -17,10 +17,10 @@ type field struct {
 	database, table, name string
 	e                     *expr.Expr
 	notNull               bool
-	qualified             bool // it is one of a USING pair: only table.name and table.* reach it
+	needsQualifier        bool // it is one of a USING pair: only table.name and table.* reach it
 	invisible             bool // only its name reaches it
 	aliased               bool // in a select list, AS gave the name
-	truth                 bool // in a select list, it is a condition, which a client is to see as a BIGINT
+	isCondition           bool // in a select list, it is a condition, which a client is to see as a BIGINT
 	computed              bool // it is not a stored column, nor one of such a column's values
 	// it is of a view or the like, and a select list shows its name as it is here, however written
 	keepsCase bool
@@ -28,17 +28,17 @@ type field struct {
 
 // relation is a bound table or query.
 type relation struct {
-	node   plan.Node
-	fields []field
-	rowIDs []rowIDs
-	tables []field    // the names of the tables in a FROM clause
-	serial *expr.Expr // a generator's row number
+	node      plan.Node
+	fields    []field
+	rowIDs    []rowIDs
+	tables    []field    // the names of the tables in a FROM clause
+	rowNumber *expr.Expr // a generator's row number
 }
 
 type rowIDs struct {
 	plan.RowIDs
 	column *expr.Expr
-	of     *storedTable
+	of     *baseTable
 }
 
 func (r relation) columns() []*expr.Expr {
@@ -73,30 +73,30 @@ const (
 
 // scope is the names that one clause sees.
 type scope struct {
-	parent *scope
-	depth  int
-	frame  *frame
-	fields []field
-	clause clause
-	sel    *selection // nil in a clause that has no aggregates or aliases
-	within within
-	serial *expr.Expr // the row number of a generator in FROM
+	parent      *scope
+	depth       int
+	correlation *correlation
+	fields      []field
+	clause      clause
+	block       *queryBlock // nil in a clause that has no aggregates or aliases
+	argumentOf  argumentOf
+	rowNumber   *expr.Expr // the row number of a generator in FROM
 
 	lookups int
 	byName  map[string][]field // fields, once many names have been looked up among many
 }
 
-// within says whose arguments are being bound.
-type within uint8
+// argumentOf says whose arguments are being bound.
+type argumentOf uint8
 
 const (
-	inClause within = iota
+	inClause argumentOf = iota
 	inAggregate
 	inWindow
 )
 
 func (b *binder) newScope(parent *scope, fields []field, c clause) *scope {
-	return &scope{parent: parent, depth: parent.level() + 1, frame: b.frame, fields: fields, clause: c}
+	return &scope{parent: parent, depth: parent.level() + 1, correlation: b.correlation, fields: fields, clause: c}
 }
 
 func (s *scope) level() int {
@@ -106,18 +106,18 @@ func (s *scope) level() int {
 	return s.depth
 }
 
-// frame is a subquery being bound. What it takes from outside becomes one of its parameters.
-type frame struct {
-	parent       *frame
+// correlation is what a subquery being bound takes from outside: each of args becomes one of its params.
+type correlation struct {
+	parent       *correlation
 	params, args []*expr.Expr
 }
 
-// imported returns e, a value of the frame from, as the frame f sees it.
-func (b *binder) imported(e *expr.Expr, from, f *frame) *expr.Expr {
+// outerReference returns e, a value of the query from, as f, a subquery within that, sees it.
+func (b *binder) outerReference(e *expr.Expr, from, f *correlation) *expr.Expr {
 	if f == from || e.Op == expr.Const || e.Op == expr.Param {
 		return e
 	}
-	e = b.imported(e, from, f.parent)
+	e = b.outerReference(e, from, f.parent)
 	if i := expr.Index(f.args, e); i >= 0 {
 		return f.params[i]
 	}
@@ -139,9 +139,9 @@ func (n name) String() string {
 	return strings.TrimLeft(n.database+"."+n.table+".", ".") + n.column
 }
 
-// spell returns a name for one of the scope's fields that no column added later can take.
+// qualifiedName returns a name for one of the scope's fields that no column added later can take.
 // It has a database only if it must, so that in a clone of the database it means the clone's table.
-func (s *scope) spell(f field) string {
+func (s *scope) qualifiedName(f field) string {
 	if f.table == "" { // the shared column of a USING pair
 		i := slices.IndexFunc(s.fields, func(of field) bool {
 			return of.table != "" && of.e == f.e && of.name == f.name
@@ -152,23 +152,35 @@ func (s *scope) spell(f field) string {
 		f = s.fields[i]
 	}
 	text := dialect.QuoteName(f.table) + "." + dialect.QuoteName(f.name)
-	if f.database != "" && slices.ContainsFunc(s.fields,
-		func(of field) bool { return of.belongsTo("", f.table) && of.database != f.database }) {
+	isNamesake := func(of field) bool { return of.belongsTo("", f.table) && of.database != f.database }
+	if f.database != "" && slices.ContainsFunc(s.fields, isNamesake) {
 		return dialect.QuoteName(f.database) + "." + text
 	}
 	return text
 }
 
-func (f field) belongsTo(database, table string) bool {
+func (f *field) belongsTo(database, table string) bool {
 	return strings.EqualFold(f.table, table) && (database == "" || strings.EqualFold(f.database, database))
 }
 
-// find returns the place of the field that n names, or -1.
+// isReachedBy reports whether a name with this qualifier, which may be empty, can mean f.
+func (f *field) isReachedBy(database, table string) bool {
+	if table == "" {
+		return !f.needsQualifier
+	}
+	return f.belongsTo(database, table)
+}
+
+// isInStar reports whether a * with this qualifier stands for f.
+func (f *field) isInStar(database, table string) bool {
+	return !f.invisible && f.isReachedBy(database, table)
+}
+
+// find returns the position of the field that n names, or -1.
 func find(fields []field, n name, c clause) int {
 	found := -1
 	for i, f := range fields {
-		if !strings.EqualFold(f.name, n.column) || n.table == "" && f.qualified ||
-			n.table != "" && !f.belongsTo(n.database, n.table) {
+		if !strings.EqualFold(f.name, n.column) || !f.isReachedBy(n.database, n.table) {
 			continue
 		}
 		if found >= 0 {
@@ -198,18 +210,23 @@ func (s *scope) candidates(name string) []field {
 
 // lookup finds a name in s alone. nested says that it stands in a subquery of s's clause.
 func (b *binder) lookup(s *scope, n name, nested bool) *expr.Expr {
-	seesAliases := s.sel != nil && n.table == "" && (s.clause != fieldList && s.clause != windowClause || nested)
-	if s.clause == havingClause && s.within != inAggregate {
+	if s.clause == havingClause && s.argumentOf != inAggregate {
 		return b.lookupHaving(s, n)
 	}
 	fields := s.candidates(n.column)
 	if i := find(fields, n, s.clause); i >= 0 {
 		return fields[i].e
 	}
-	if seesAliases {
-		return b.alias(s, n.column)
+	if n.table == "" && s.seesAliases(nested) {
+		return b.lookupAlias(s, n.column)
 	}
 	return nil
+}
+
+// seesAliases reports whether the select list's names are in sight. Within the list they are only for its subqueries.
+func (s *scope) seesAliases(nested bool) bool {
+	isInSelectList := s.clause == fieldList || s.clause == windowClause
+	return s.block != nil && (nested || !isInSelectList)
 }
 
 // lookupHaving prefers a grouping column to an alias, and knows no column that is neither grouped nor selected.
@@ -219,12 +236,12 @@ func (b *binder) lookupHaving(s *scope, n name) *expr.Expr {
 	}
 	var grouped *expr.Expr
 	for _, f := range s.fields {
-		if !named(f) || expr.Index(s.sel.agg.Keys, f.e) < 0 {
+		if !named(f) || expr.Index(s.block.agg.Keys, f.e) < 0 {
 			continue
 		}
 		if grouped == nil {
 			grouped = f.e
-		} else if !grouped.Equal(f.e) && !f.qualified {
+		} else if !grouped.Equal(f.e) && !f.needsQualifier {
 			fail(sqlerr.ErrAmbiguousColumn, "Column '%s' in %s is ambiguous", n, s.clause)
 		}
 	}
@@ -232,36 +249,57 @@ func (b *binder) lookupHaving(s *scope, n name) *expr.Expr {
 		return grouped
 	}
 	if n.table == "" {
-		if e := b.alias(s, n.column); e != nil {
+		if e := b.lookupAlias(s, n.column); e != nil {
 			return e
 		}
 	}
 	for _, f := range s.fields {
-		if named(f) && slices.ContainsFunc(s.sel.items, func(item field) bool { return item.e == f.e }) {
+		if named(f) && slices.ContainsFunc(s.block.items, func(item field) bool { return item.e == f.e }) {
 			return f.e
 		}
 	}
 	return nil
 }
 
-// alias returns the item of the select list that has the name, or nil.
-func (b *binder) alias(s *scope, name string) *expr.Expr {
-	items, found := s.sel.items, -1
+// lookupAlias returns the item of the select list that has the name, or nil.
+func (b *binder) lookupAlias(s *scope, name string) *expr.Expr {
+	items, found := s.block.items, -1
 	for i, item := range items {
 		switch {
 		case !strings.EqualFold(item.name, name):
-		case found < 0 || item.aliased && !items[found].aliased && item.e.Op != expr.Column:
+		case found < 0 || hidesItem(item, items[found]):
 			found = i
-		case items[found].e.Op == expr.Column && item.e.Op == expr.Column && !item.e.Equal(items[found].e):
+		case areDifferentColumns(item.e, items[found].e):
 			fail(sqlerr.ErrAmbiguousColumn, "Column '%s' in %s is ambiguous", name, s.clause)
 		}
 	}
 	if found < 0 {
 		return nil
 	}
-	return b.item(s.sel, found)
+	return b.itemValue(s.block, found)
 }
 
+// hidesItem reports whether an item takes its name from an earlier one, as an expression with an alias does.
+func hidesItem(item, earlier field) bool {
+	return item.aliased && item.e.Op != expr.Column && !earlier.aliased
+}
+
+func areDifferentColumns(a, b *expr.Expr) bool {
+	return a.Op == expr.Column && b.Op == expr.Column && !a.Equal(b)
+}
+
+// isListWithAlias reports whether s is a select list in which some item, bound yet or not, has the alias.
+func (s *scope) isListWithAlias(alias string) bool {
+	if s.clause != fieldList || s.block == nil {
+		return false
+	}
+	return slices.ContainsFunc(s.block.selectList, func(item ast.SelectExpr) bool {
+		e, ok := item.(*ast.AliasedExpr)
+		return ok && e.As.EqualString(alias)
+	})
+}
+
+// column resolves a name in s, or else in the nearest scope around s that has it.
 func (b *binder) column(c *ast.ColName, s *scope) *expr.Expr {
 	n := nameOf(c)
 	if b.Variable != nil && len(b.views) == 0 {
@@ -271,16 +309,12 @@ func (b *binder) column(c *ast.ColName, s *scope) *expr.Expr {
 	}
 	for at := s; at != nil; at = at.parent {
 		if e := b.lookup(at, n, at != s); e != nil {
-			b.reached = min(b.reached, at.depth)
-			return b.imported(e, at.frame, b.frame)
+			b.minDepth = min(b.minDepth, at.depth)
+			return b.outerReference(e, at.correlation, b.correlation)
 		}
 	}
 	for at := s.parent; at != nil && n.table == ""; at = at.parent {
-		if at.clause == fieldList && at.sel != nil &&
-			slices.ContainsFunc(at.sel.written, func(item ast.SelectExpr) bool {
-				e, ok := item.(*ast.AliasedExpr)
-				return ok && e.As.EqualString(n.column)
-			}) {
+		if at.isListWithAlias(n.column) {
 			fail(sqlerr.ErrIllegalReference, "Reference '%s' not supported (forward reference in item list)", n)
 		}
 	}

@@ -25,7 +25,7 @@ func hasDistinct(s *ast.SetOp) bool {
 func arms(dst []ast.SelectStatement, s *ast.SetOp, distinct bool) []ast.SelectStatement {
 	for _, side := range []ast.SelectStatement{s.Left, s.Right} {
 		inner, ok := unwrap(side).(*ast.SetOp)
-		if ok && isUnion(inner) && (distinct || isAll(inner)) && inner.With == nil && inner.Limit == nil {
+		if ok && continuesChain(inner, distinct) {
 			dst = arms(dst, inner, distinct)
 		} else {
 			dst = append(dst, side)
@@ -34,21 +34,32 @@ func arms(dst []ast.SelectStatement, s *ast.SetOp, distinct bool) []ast.SelectSt
 	return dst
 }
 
-func failWidths() {
+func continuesChain(s *ast.SetOp, distinct bool) bool {
+	hasOwnClause := s.With != nil || s.Limit != nil
+	return isUnion(s) && (distinct || isAll(s)) && !hasOwnClause
+}
+
+// sharesCTEs reports whether s is (WITH … a UNION b) UNION c. MySQL makes one union of it, so c sees those CTEs too.
+func sharesCTEs(s, first *ast.SetOp) bool {
+	return first.With != nil && first.Type == s.Type && first.Limit == nil
+}
+
+func failColumnCounts() {
 	fail(sqlerr.ErrColumnCountsDiffer, "The used SELECT statements have a different number of columns")
 }
 
-// aligned binds queries of one width, and returns their values in common types, and a relation with a new column for
-// each.
-func (b *binder) aligned(
+// setOperands binds queries of one width. It returns their values in common types, and a relation with a new column
+// for each position.
+func (b *binder) setOperands(
 	list []ast.SelectStatement, outer *scope,
 ) (nodes []plan.Node, values [][]*expr.Expr, r relation) {
 	for i, s := range list {
-		arm := b.statement(s, outer)
+		arm := b.query(s, outer)
 		if i == 0 {
-			r = named(arm, "", "", nil)
-		} else if len(arm.fields) != len(r.fields) {
-			failWidths()
+			r = withAlias(arm, "", "", nil)
+		}
+		if len(arm.fields) != len(r.fields) {
+			failColumnCounts()
 		}
 		for j, f := range arm.fields {
 			r.fields[j].notNull = r.fields[j].notNull && f.notNull
@@ -61,7 +72,7 @@ func (b *binder) aligned(
 }
 
 func (b *binder) union(list []ast.SelectStatement, outer *scope) relation {
-	nodes, values, r := b.aligned(list, outer)
+	nodes, values, r := b.setOperands(list, outer)
 	r.node = &plan.Union{Arms: nodes, Values: values, Cols: r.columns()}
 	return r
 }
@@ -79,32 +90,30 @@ func (b *binder) distinct(r relation) relation {
 func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 	var r relation
 	if isUnion(s) {
-		// MySQL makes one union of (WITH … a UNION b) UNION c, and so c sees those CTEs too.
-		if first, ok := unwrap(s.Left).(*ast.SetOp); ok && first.With != nil && first.Type == s.Type &&
-			first.Limit == nil {
-			b.declare(first.With, outer)
+		if first, ok := unwrap(s.Left).(*ast.SetOp); ok && sharesCTEs(s, first) {
+			b.declareCTEs(first.With, outer)
 			plain, whole := *first, *s
 			plain.With, whole.Left = nil, &plain
 			s = &whole
 		}
 		r = b.union(arms(nil, s, !isAll(s)), outer)
 	} else {
-		r = b.intersection(s, outer)
+		r = b.intersectOrExcept(s, outer)
 	}
 	if !isAll(s) {
 		r = b.distinct(r)
 	}
-	sel := &selection{items: slices.Clone(r.fields), agg: &plan.Aggregate{}}
+	block := &queryBlock{items: slices.Clone(r.fields), agg: &plan.Aggregate{}}
 	at := b.newScope(outer, nil, orderClause)
-	at.sel = sel
+	at.block = block
 	checkGlobalOrder(s.OrderBy, outer)
 	order := b.orderBy(s.OrderBy, at)
-	if len(sel.agg.Calls)+len(sel.windows) > 0 {
+	if len(block.agg.Calls)+len(block.windows) > 0 {
 		fail(sqlerr.ErrAggregateOrderForUnion,
 			"Expression of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
 	}
-	r.node, _ = b.sorted(r.node, order, nil)
-	r.node = b.limited(r.node, s.Limit)
+	r.node, _ = b.sort(r.node, order, nil)
+	r.node = b.applyLimit(r.node, s.Limit)
 	return r
 }
 
@@ -118,15 +127,15 @@ func checkGlobalOrder(list ast.OrderBy, outer *scope) {
 	}
 }
 
-// intersection binds INTERSECT and EXCEPT as a join on all columns. Under ALL, equal rows are numbered first.
-func (b *binder) intersection(s *ast.SetOp, outer *scope) relation {
+// intersectOrExcept binds INTERSECT and EXCEPT as a join on all columns. Under ALL, equal rows are numbered first.
+func (b *binder) intersectOrExcept(s *ast.SetOp, outer *scope) relation {
 	for c := b.ctes; c != nil; c = c.previous {
-		if c.work != nil && c.frame == b.frame && mentions(s, c.name) {
+		if c.work != nil && c.correlation == b.correlation && readsTable(s, c.name) {
 			fail(sqlerr.ErrCTERecursiveNotUnion,
 				"Recursive table reference in EXCEPT or INTERSECT operand is not allowed.")
 		}
 	}
-	nodes, values, r := b.aligned([]ast.SelectStatement{s.Left, s.Right}, outer)
+	nodes, values, r := b.setOperands([]ast.SelectStatement{s.Left, s.Right}, outer)
 	for i := range values[0] {
 		values[0][i] = expr.Retype(values[0][i], r.fields[i].e.Type)
 	}

@@ -16,8 +16,8 @@ func isStateful(e *expr.Expr) bool {
 	return e.Has(func(part *expr.Expr) bool { return part.Op == expr.Call && part.Fn.Stateful })
 }
 
-// fused returns a call that computes a list in order, and gives what finish makes of the values.
-func fused(list []*expr.Expr, t types.Type, finish func([]types.Value) types.Value) *expr.Expr {
+// fuse returns a call that computes a list in order, and gives what finish makes of the values.
+func fuse(list []*expr.Expr, t types.Type, finish func([]types.Value) types.Value) *expr.Expr {
 	var inputs []*expr.Expr
 	inner := make([]*expr.Expr, len(list))
 	for i, e := range list {
@@ -47,28 +47,28 @@ func rowByRow(e *expr.Expr) *expr.Expr {
 	if !isStateful(e) {
 		return e
 	}
-	return fused([]*expr.Expr{e}, e.Type, func(values []types.Value) types.Value { return values[0] })
+	return fuse([]*expr.Expr{e}, e.Type, func(values []types.Value) types.Value { return values[0] })
 }
 
 // fuseStateful has the stateful items of a select list computed together, into one column from which each is then
 // unpacked. It returns that column, or nil.
-func (b *binder) fuseStateful(sel *selection) *expr.Expr {
+func (b *binder) fuseStateful(block *queryBlock) *expr.Expr {
 	var list []*expr.Expr
 	var packed *expr.Expr
-	for i, item := range sel.items {
+	for i, item := range block.items {
 		if !isStateful(item.e) {
 			continue
 		}
 		if packed == nil {
 			packed = b.q.NewColumn("variables", types.LongBlob)
 		}
-		sel.items[i].e = expr.NewCall(unpack, item.e.Type, packed, expr.NewInt(int64(len(list))))
-		sel.items[i].e.Origin = item.e.Origin
+		block.items[i].e = expr.NewCall(unpack, item.e.Type, packed, expr.NewInt(int64(len(list))))
+		block.items[i].e.Origin = item.e.Origin
 		list = append(list, item.e)
 	}
 	if packed != nil {
-		sel.pinned.Cols, sel.pinned.Values = append(sel.pinned.Cols, packed),
-			append(sel.pinned.Values, fused(list, types.LongBlob, pack))
+		block.shared.Cols, block.shared.Values = append(block.shared.Cols, packed),
+			append(block.shared.Values, fuse(list, types.LongBlob, pack))
 	}
 	return packed
 }

@@ -7,10 +7,13 @@ import (
 	"github.com/firndb/firn/internal/plan"
 )
 
-// strictly returns e as Options.Strict asks. stored holds the columns of the query's tables.
-func (b *binder) strictly(e *expr.Expr, stored expr.Set) *expr.Expr {
+// strictExpr returns e as Options.Strict asks. stored holds the columns of the query's tables.
+func (b *binder) strictExpr(e *expr.Expr, stored expr.Set) *expr.Expr {
 	return expr.Strictly(e, func(x *expr.Expr) bool {
-		return isAmong(x, stored) || x.Op == expr.Param && b.IsColumn != nil && b.IsColumn(int(x.ID))
+		if x.Op == expr.Param {
+			return b.IsColumn != nil && b.IsColumn(int(x.ID))
+		}
+		return isAmong(x, stored)
 	})
 }
 
@@ -18,13 +21,13 @@ func isAmong(e *expr.Expr, columns expr.Set) bool {
 	return (e.Op == expr.Column || e.Op == expr.Outer) && columns.Has(e)
 }
 
-// makeStrict applies strictly to the whole query. It comes before the rules, which must know what can fail.
+// makeStrict applies strictExpr to the whole query. It comes before the rules, which must know what can fail.
 func (b *binder) makeStrict() {
 	trees, subqueries := b.q.Trees()
 	var stored expr.Set
 	for _, t := range slices.Backward(trees) { // a subquery comes after the tree that gives it its arguments
-		plan.Walk(&t.Root, func(place *plan.Node) {
-			if scan, ok := (*place).(*plan.Scan); ok {
+		plan.Walk(&t.Root, func(slot *plan.Node) {
+			if scan, ok := (*slot).(*plan.Scan); ok {
 				stored.Add(scan.Cols...)
 			}
 		})
@@ -36,12 +39,12 @@ func (b *binder) makeStrict() {
 					}
 				}
 			})
-			return b.strictly(e, stored)
+			return b.strictExpr(e, stored)
 		})
 	}
 	for _, s := range subqueries {
 		if s.Test != nil {
-			s.Test = b.strictly(s.Test, stored)
+			s.Test = b.strictExpr(s.Test, stored)
 		}
 	}
 }

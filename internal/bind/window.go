@@ -13,22 +13,26 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// inherited returns a window's definition with what it takes from the named window that it refers to.
-func inherited(def ast.WindowDef, named ast.Window) ast.WindowDef {
+// resolveWindow returns a window's definition with what it takes from the named window that it refers to.
+func resolveWindow(def ast.WindowDef, named ast.Window) ast.WindowDef {
 	for hops := 0; !def.NameRef.IsEmpty(); hops++ {
 		i := slices.IndexFunc(named, func(w *ast.WindowDef) bool { return w.Name.Equal(def.NameRef) })
 		if i < 0 {
 			fail(sqlerr.ErrNoSuchWindow, "Window name '%s' is not defined.", def.NameRef.String())
-		} else if hops > len(named) {
+		}
+		if hops > len(named) {
 			fail(sqlerr.ErrWindowCycle, "There is a circularity in the window dependency graph.")
 		}
 		base := *named[i]
-		if base.Frame != nil && (hops > 0 || def.Frame != nil || len(def.OrderBy) > 0) {
+		extendsBase := hops > 0 || def.Frame != nil || len(def.OrderBy) > 0
+		if base.Frame != nil && extendsBase {
 			fail(sqlerr.ErrWindowNoInheritFrame,
 				"Window '%s' has a frame definition, so cannot be referenced by another window.", base.Name.String())
-		} else if len(def.PartitionBy) > 0 {
+		}
+		if len(def.PartitionBy) > 0 {
 			fail(sqlerr.ErrWindowNoChildPartitioning, "A window which depends on another cannot define partitioning.")
-		} else if len(def.OrderBy) > 0 && len(base.OrderBy) > 0 {
+		}
+		if len(def.OrderBy) > 0 && len(base.OrderBy) > 0 {
 			fail(sqlerr.ErrWindowNoRedefineOrderBy,
 				"A window cannot inherit '%s' since both contain an ORDER BY clause.", base.Name.String())
 		}
@@ -41,32 +45,38 @@ func inherited(def ast.WindowDef, named ast.Window) ast.WindowDef {
 	return def
 }
 
+func (s *scope) takesWindowFunctions() bool {
+	return s.block != nil && s.argumentOf == inClause && (s.clause == fieldList || s.clause == orderClause)
+}
+
 func (b *binder) window(f plan.Func, e *ast.FuncExpr, s *scope) *expr.Expr {
-	if s.sel == nil || s.within != inClause || s.clause != fieldList && s.clause != orderClause {
+	if !s.takesWindowFunctions() {
 		fail(sqlerr.ErrWindowFunctionMisplaced, "You cannot use the window function '%s' in this context.",
 			plan.FuncNames[f])
-	} else if e.Distinct {
+	}
+	if e.Distinct {
 		fail(sqlerr.ErrNotSupported, "This version of Firn doesn't yet support '<window function>(DISTINCT ..)'")
 	}
 	inner := *s
-	inner.within = inWindow
+	inner.argumentOf = inWindow
 	call := plan.Call{Func: f, Args: b.arguments(f, e.Exprs, &inner)}
 	b.checkCount(f, e.Exprs, call.Args)
-	t := b.typed(&call)
+	t := b.typeCall(&call)
 
-	def := inherited(ast.WindowDef(*e.Over), s.sel.named)
+	def := resolveWindow(ast.WindowDef(*e.Over), s.block.namedWindows)
 	inner.clause = windowClause
 	w := &plan.Window{Partition: b.scalars(def.PartitionBy, &inner)}
 	for _, item := range def.OrderBy {
 		w.Order.Add(b.scalar(item.Expr, &inner), item.Direction == ast.DescScr)
 	}
 	call.Frame = b.windowFrame(def.Frame, w.Order)
-	if i := slices.IndexFunc(s.sel.windows, func(other *plan.Window) bool {
+	sortsAlike := func(other *plan.Window) bool {
 		return slices.EqualFunc(other.Partition, w.Partition, (*expr.Expr).Equal) && other.Order.Same(w.Order)
-	}); i >= 0 {
-		w = s.sel.windows[i]
+	}
+	if i := slices.IndexFunc(s.block.windows, sortsAlike); i >= 0 {
+		w = s.block.windows[i]
 	} else {
-		s.sel.windows = append(s.sel.windows, w)
+		s.block.windows = append(s.block.windows, w)
 	}
 	if i := slices.IndexFunc(w.Calls, call.Same); i >= 0 {
 		return w.Calls[i].Col
@@ -119,8 +129,13 @@ func (b *binder) windowFrame(f *ast.Frame, order plan.Order) plan.Frame {
 }
 
 func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Order) plan.FrameBound {
-	side := map[ast.BoundType]int{ast.UnboundedPreceding: -1, ast.ExprPreceding: -1, ast.UnboundedFollowing: 1,
-		ast.ExprFollowing: 1}[bound.Type]
+	side := 0
+	switch bound.Type {
+	case ast.UnboundedPreceding, ast.ExprPreceding:
+		side = -1
+	case ast.UnboundedFollowing, ast.ExprFollowing:
+		side = 1
+	}
 	if bound.Expr == nil {
 		return plan.FrameBound{Side: side}
 	}
@@ -128,7 +143,8 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 	interval, isInterval := offset.(*ast.IntervalExpr)
 	if !byValue && isInterval {
 		fail(sqlerr.ErrWindowRowsIntervalUse, "Window: INTERVAL can only be used with RANGE frames.")
-	} else if !byValue {
+	}
+	if !byValue {
 		rows := b.scalar(offset, s)
 		if !rows.Type.IsInteger() {
 			fail(sqlerr.ErrWindowFrameIllegal, "Window frame start or end is negative, NULL or of non-integral type")
@@ -147,12 +163,12 @@ func (b *binder) frameBound(bound *ast.FrameBound, byValue bool, order plan.Orde
 		fail(sqlerr.ErrWindowRangeFrameNumericType,
 			"Window with RANGE frame has ORDER BY expression of numeric type, INTERVAL bound value not allowed.")
 	}
-	key, op := order.Keys[0], "+"
+	key, dir, op := order.Keys[0], forward, "+"
 	if (side < 0) != order.Descending[0] {
-		op = "-"
+		dir, op = backward, "-"
 	}
 	if isInterval {
-		return plan.FrameBound{Side: side, Offset: b.shifted(key, op, interval, s)}
+		return plan.FrameBound{Side: side, Offset: b.dateAdd(key, dir, interval, s)}
 	}
 	if key.Type.IsInteger() { // so that nothing overflows
 		key = expr.NewCast(key, types.DecimalOf(21, 0))
