@@ -137,7 +137,7 @@ func (r *respelling) isQuantifier(i int) bool {
 // markQuantifier respells ANY (query) as §((query)).
 func (r *respelling) markQuantifier(i int) {
 	r.replace(i, r.markers.name(i, &QuantifiedExpr{All: r.tokens[i].is("all")})+"(")
-	r.texts[r.partner[i+1]] += ")"
+	r.texts[r.matching[i+1]] += ")"
 }
 
 // isIntervalCall tells INTERVAL(a, b) from INTERVAL (a) DAY.
@@ -146,13 +146,13 @@ func (r *respelling) isIntervalCall(i int) bool {
 }
 
 func (r *respelling) isMatch(i int) bool {
-	return startsWith(r.tokens[i:], "match", "(") && startsWith(r.tokens[r.partner[i+1]+1:], "against", "(")
+	return startsWith(r.tokens[i:], "match", "(") && startsWith(r.tokens[r.matching[i+1]+1:], "against", "(")
 }
 
 // markMatch respells MATCH (columns) AGAINST (search mode) as §(columns, search).
 func (r *respelling) markMatch(i int) {
-	columnsEnd := r.partner[i+1]
-	searchEnd := r.partner[columnsEnd+2]
+	columnsEnd := r.matching[i+1]
+	searchEnd := r.matching[columnsEnd+2]
 	dropModifier := func(mode SearchMode) bool {
 		words := searchModifiers[mode]
 		if !startsWith(r.tokens[searchEnd-len(words):], words...) {
@@ -189,7 +189,8 @@ func (ms markers) liftSoundsLike(comparison *sqlparser.ComparisonExpr) {
 		}
 		if _, ok := take[soundsLike](ms.value(or.Left)); ok {
 			*slot = or.Right
-			comparison.Left, comparison.Right = newCall("soundex", comparison.Left), newCall("soundex", comparison.Right)
+			comparison.Left = newCall("soundex", comparison.Left)
+			comparison.Right = newCall("soundex", comparison.Right)
 			return
 		}
 		slot = &or.Left
@@ -232,7 +233,7 @@ func (r *respelling) markWithRollup(i int) {
 // markRollupCall does the same for GROUP BY ROLLUP (keys).
 func (r *respelling) markRollupCall(i int) {
 	r.replace(i, "", "")
-	r.replace(r.partner[i+1], ", "+r.markers.name(i, &RollupExpr{}))
+	r.replace(r.matching[i+1], ", "+r.markers.name(i, &RollupExpr{}))
 }
 
 func (ms markers) liftRollup(s *sqlparser.Select) {
@@ -249,7 +250,7 @@ func (ms markers) liftRollup(s *sqlparser.Select) {
 // markGenerator respells TABLE(GENERATOR(ROWCOUNT => n)) as §(n).
 func (r *respelling) markGenerator(i int) {
 	r.replace(i, "", "", r.markers.name(i, &GeneratorTable{}), "(", "", "")
-	r.replace(r.partner[i+1], "")
+	r.replace(r.matching[i+1], "")
 }
 
 func (ms markers) liftGenerator(call *sqlparser.TableFuncExpr) sqlparser.SQLNode {
@@ -267,9 +268,9 @@ func (ms markers) liftGenerator(call *sqlparser.TableFuncExpr) sqlparser.SQLNode
 
 // markValues respells VALUES ROW(…), ROW(…) as SELECT * FROM (VALUES …) AS §.
 func (r *respelling) markValues(i int) {
-	last := r.partner[i+2]
+	last := r.matching[i+2]
 	for startsWith(r.tokens[last+1:], ",", "row", "(") {
-		last = r.partner[last+3]
+		last = r.matching[last+3]
 	}
 	r.markUnnamedTable(i, last, "(VALUES", "))")
 }

@@ -153,7 +153,11 @@ func hintsOf(t *testing.T, text string) string {
 		}
 		return true
 	}
-	if err := s.EachTree(t.Context(), func(tree sqlparser.SQLNode) error { Walk(tree, visit); return nil }); err != nil {
+	err = s.EachTree(t.Context(), func(tree sqlparser.SQLNode) error {
+		Walk(tree, visit)
+		return nil
+	})
+	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
 	slices.Sort(hints)

@@ -63,7 +63,7 @@ func (p *parser) alterTable() Command {
 
 // alteration reads one clause of ALTER TABLE. It returns nil for one that sets options, or means nothing here.
 func (p *parser) alteration(o *TableOptions) Alteration {
-	if p.ahead(1).is("partition") || p.sees("remove", "partitioning") {
+	if p.ahead(1).is("partition") || p.lookingAt("remove", "partitioning") {
 		p.unsupported("naming a table's partitions")
 	} else if p.accept("order", "by") { // InnoDB ignores it too
 		p.until()
@@ -77,7 +77,7 @@ func (p *parser) alteration(o *TableOptions) Alteration {
 			return parts
 		}
 		p.accept("column")
-		if p.sees("(") {
+		if p.lookingAt("(") {
 			p.parts(parts)
 		} else {
 			p.position(p.columnDefinition(parts))

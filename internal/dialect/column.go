@@ -81,12 +81,12 @@ func (p *parser) dataType() DataType {
 	case t.Name == "bool" || t.Name == "boolean":
 		return DataType{Name: "tinyint", Size: []int{1}}
 	case t.Name == "enum" || t.Name == "set":
-		t.Labels = enclosed(p, p.string)
+		t.Labels = parenList(p, p.string)
 		if t.Labels == nil {
 			p.fail()
 		}
-	case p.sees("(") || t.Name == "varchar" || t.Name == "varbinary":
-		t.Size = enclosed(p, func() int { return int(min(p.number(), 1<<32)) })
+	case p.lookingAt("(") || t.Name == "varchar" || t.Name == "varbinary":
+		t.Size = parenList(p, func() int { return int(min(p.number(), 1<<32)) })
 		if t.Size == nil || len(t.Size) > 2 {
 			p.fail()
 		}
@@ -161,7 +161,7 @@ func (p *parser) columnDefinition(parts *Parts) *Column {
 			p.word()
 		case p.accept("invisible"):
 			c.Invisible = true
-		case !p.accept("visible") && (!p.sees("collate") || !p.charset(&c.Type.Charset)):
+		case !p.accept("visible") && (!p.lookingAt("collate") || !p.charset(&c.Type.Charset)):
 			return c
 		}
 	}
@@ -173,17 +173,18 @@ func (p *parser) defaultValue() *Expr {
 	switch t := p.peek(); {
 	case t.isAny("current_timestamp", "now", "localtime", "localtimestamp"):
 		p.next()
-		if p.sees("(") {
-			enclosed(p, p.number)
+		if p.lookingAt("(") {
+			parenList(p, p.number)
 		}
 	case p.accept("("):
-		if p.sees("select") {
+		if p.lookingAt("select") {
 			p.fail()
 		}
 		p.until()
 		p.expect(")")
-	case t.kind == tString || t.kind == tWord && p.ahead(1).kind == tString && !t.isAny("null", "true", "false"):
-		for p.next(); p.peek().kind == tString; {
+	case t.kind == tString, t.kind == tWord && !t.isKeywordConstant() && p.ahead(1).kind == tString:
+		p.next()
+		for p.peek().kind == tString {
 			p.next()
 		}
 	default:
@@ -191,7 +192,7 @@ func (p *parser) defaultValue() *Expr {
 			p.next()
 		}
 		t = p.peek()
-		if t.kind != tNumber && t.kind != tHex && t.kind != tBits && !t.isAny("null", "true", "false") {
+		if !t.isNumeric() && !t.isKeywordConstant() {
 			p.fail()
 		}
 		p.next()

@@ -92,7 +92,7 @@ func (p *parser) create() Command {
 	case p.accept("view"):
 		view.OrReplace = orReplace
 		return p.view(view)
-	case p.sees("spatial", "reference"):
+	case p.lookingAt("spatial", "reference"):
 		p.unsupported("CREATE SPATIAL REFERENCE SYSTEM")
 	case orReplace:
 	case p.acceptAny("database", "schema") != "":
@@ -168,11 +168,11 @@ func (p *parser) charset(c *Charset) bool {
 
 func (p *parser) view(c *CreateView) Command {
 	c.IfNotExists, c.Name = p.accept("if", "not", "exists"), p.objectName()
-	if p.sees("(") {
-		c.Columns = enclosed(p, p.name)
+	if p.lookingAt("(") {
+		c.Columns = parenList(p, p.name)
 	}
 	p.expect("as")
-	if !p.seesQuery() {
+	if !p.lookingAtQuery() {
 		p.fail()
 	}
 	tokens := p.until()

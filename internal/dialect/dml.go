@@ -18,20 +18,20 @@ func (p *parser) queryOf(tokens []token) *Query {
 	return q
 }
 
-func (p *parser) withStatement() Command {
+func (p *parser) withCommand() Command {
 	start := p.at
 	with := p.until("select", "update", "delete")
 	switch {
-	case p.sees("update"):
+	case p.lookingAt("update"):
 		return p.update(with)
-	case p.sees("delete"):
+	case p.lookingAt("delete"):
 		return p.delete(with)
 	}
 	p.at = start
-	return p.selectStatement()
+	return p.selectCommand()
 }
 
-func (p *parser) selectStatement() Command {
+func (p *parser) selectCommand() Command {
 	c := &Select{}
 	tokens := p.until("into")
 	if p.accept("into") {
@@ -44,21 +44,31 @@ func (p *parser) selectStatement() Command {
 			c.Into = list(p, p.variable)
 		}
 		tokens = slices.Concat(tokens, p.until("into"))
-		if p.sees("into") {
+		if p.lookingAt("into") {
 			p.failWith(sqlerr.ErrMultipleInto.New("Multiple INTO clauses in one query block."))
 		}
 	}
 	c.Query = p.queryOf(tokens)
+	c.Lock = lockOf(tokens)
+	return c
+}
+
+// lockOf returns the strongest of a query's locking clauses, or nil if it has none.
+func lockOf(tokens []token) (lock *Lock) {
 	for i := range tokens {
-		if shared := startsWith(tokens[i:], "for", "share") || startsWith(tokens[i:], "lock", "in", "share"); shared ||
-			startsWith(tokens[i:], "for", "update") {
-			c.Lock = &Lock{Shared: shared && (c.Lock == nil || c.Lock.Shared)}
-		} else if c.Lock != nil {
-			c.Lock.NoWait = c.Lock.NoWait || tokens[i].is("nowait")
-			c.Lock.SkipLocked = c.Lock.SkipLocked || startsWith(tokens[i:], "skip", "locked")
+		switch rest := tokens[i:]; {
+		case startsWith(rest, "for", "update"):
+			lock = &Lock{}
+		case startsWith(rest, "for", "share"), startsWith(rest, "lock", "in", "share"):
+			lock = &Lock{Shared: lock == nil || lock.Shared}
+		case lock == nil:
+		case startsWith(rest, "nowait"):
+			lock.NoWait = true
+		case startsWith(rest, "skip", "locked"):
+			lock.SkipLocked = true
 		}
 	}
-	return c
+	return lock
 }
 
 func startsWith(tokens []token, words ...string) bool {
@@ -70,8 +80,8 @@ func startsWith(tokens []token, words ...string) bool {
 	return true
 }
 
-// seesQuery reports whether a query comes next, in any number of parentheses.
-func (p *parser) seesQuery() bool {
+// lookingAtQuery reports whether a query comes next, in any number of parentheses.
+func (p *parser) lookingAtQuery() bool {
 	n := 0
 	for p.ahead(n).is("(") {
 		n++
@@ -85,16 +95,16 @@ func (p *parser) insert() Command {
 	c.Ignore = !c.Replace && p.accept("ignore")
 	p.accept("into")
 	c.Table = p.objectName()
-	if p.sees("partition") {
+	if p.lookingAt("partition") {
 		p.unsupported("naming a table's partitions")
-	} else if p.sees("(") && !p.seesQuery() {
-		c.Columns = enclosed(p, func() string { _, column := p.column(); return column })
+	} else if p.lookingAt("(") && !p.lookingAtQuery() {
+		c.Columns = parenList(p, func() string { _, column := p.column(); return column })
 	}
 	switch {
 	case p.acceptAny("values", "value") != "":
 		c.Rows = list(p, func() []*Expr {
 			p.accept("row")
-			return enclosed(p, func() *Expr { return p.expr() })
+			return parenList(p, func() *Expr { return p.expr() })
 		})
 	case c.Columns == nil && p.accept("set"):
 		c.Rows = make([][]*Expr, 1)
@@ -102,10 +112,12 @@ func (p *parser) insert() Command {
 			c.Columns = append(c.Columns, a.Column)
 			c.Rows[0] = append(c.Rows[0], a.Value)
 		}
-	case p.seesQuery():
+	case p.lookingAtQuery():
 		start := p.at
-		for p.until("on"); p.sees("on") && !p.sees("on", "duplicate", "key"); p.until("on") {
+		p.until("on")
+		for p.lookingAt("on") && !p.lookingAt("on", "duplicate", "key") { // that of a join
 			p.next()
+			p.until("on")
 		}
 		c.Source = p.queryOf(p.tokens[start:p.at:p.at])
 	default:
@@ -113,8 +125,8 @@ func (p *parser) insert() Command {
 	}
 	if c.Source == nil && p.accept("as") {
 		c.Alias = p.name()
-		if p.sees("(") {
-			c.AliasColumns = enclosed(p, p.name)
+		if p.lookingAt("(") {
+			c.AliasColumns = parenList(p, p.name)
 		}
 	}
 	if !c.Replace && p.accept("on", "duplicate", "key", "update") {
@@ -169,7 +181,7 @@ func (p *parser) delete(with []token) Command {
 	c := &Delete{Ignore: p.accept("ignore")}
 	target := func() Name {
 		name := Name{Name: p.name()}
-		if !p.sees(".", "*") && p.accept(".") {
+		if !p.lookingAt(".", "*") && p.accept(".") {
 			name = Name{name.Name, p.name()}
 		}
 		p.accept(".", "*")
@@ -178,12 +190,12 @@ func (p *parser) delete(with []token) Command {
 	if p.accept("from") {
 		start := p.at
 		p.until("using", "where")
-		using := p.sees("using") && !p.ahead(1).is("(")
+		using := p.lookingAt("using") && !p.ahead(1).is("(")
 		p.at = start
 		if using {
 			c.Targets = list(p, target)
 			p.expect("using")
-		} else if p.sees("(") {
+		} else if p.lookingAt("(") {
 			p.fail()
 		}
 	} else {
@@ -207,8 +219,8 @@ func (p *parser) loadData() Command {
 		c.SkipLines = p.number()
 		p.expectAny("lines", "rows")
 	}
-	if p.sees("(") {
-		c.Fields = enclosed(p, p.variable)
+	if p.lookingAt("(") {
+		c.Fields = parenList(p, p.variable)
 	}
 	if p.accept("set") {
 		c.Set = p.assignments()

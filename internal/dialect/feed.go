@@ -19,7 +19,8 @@ func (f *Feed) Add(line string) {
 	if f.lines == 0 && !f.Pending() {
 		line = strings.TrimPrefix(line, "\uFEFF")
 	}
-	f.ready = f.ready || !f.Pending() || strings.Contains(line, f.Delimiter()) || strings.Contains(line, "*/")
+	mayEnd := strings.Contains(line, f.Delimiter()) || strings.Contains(line, "*/")
+	f.ready = f.ready || mayEnd || !f.Pending()
 	f.waiting = append(f.waiting, line)
 }
 
@@ -38,24 +39,19 @@ func (f *Feed) Next(mode Mode, ended bool) (statement string, line int) {
 	if !f.ready && !ended {
 		return "", 0
 	}
-	f.script.rest = f.script.rest + strings.Join(f.waiting, "")
+	f.script.rest += strings.Join(f.waiting, "")
 	f.waiting = nil
-	s, text := f.script, f.script.rest
-	if !ended {
-		// The mark follows the last delimiter, or else belongs to whatever is still open.
-		s.rest += "\nopen"
+	text := f.script.rest
+	if ended {
+		statement = f.script.Next(context.Background(), mode)
+	} else {
+		statement = f.script.NextTerminated(context.Background(), mode)
 	}
-	statement = s.Next(context.Background(), mode)
-	if !ended && s.rest == "" {
+	linesBefore := f.lines
+	f.lines += strings.Count(text[:len(text)-len(f.script.rest)], "\n")
+	if statement == "" {
 		f.ready = false
-		if statement == "open" {
-			f.script, f.lines = s, f.lines+strings.Count(text, "\n")
-		}
 		return "", 0
 	}
-	if !ended {
-		s.rest = strings.TrimSuffix(s.rest, "\nopen")
-	}
-	f.script, f.lines = s, f.lines+strings.Count(text[:len(text)-len(s.rest)], "\n")
-	return statement, 1 + f.lines - strings.Count(statement, "\n")
+	return statement, 1 + linesBefore + strings.Count(text[:len(text)-f.script.lastStart], "\n")
 }

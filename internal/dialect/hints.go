@@ -61,7 +61,7 @@ type cteHead struct {
 func (r *respelling) cteHeadAt(i int) (_ *cteHead, ok bool) {
 	as := i + 1
 	if r.at(as).is("(") {
-		as = r.partner[as] + 1
+		as = r.matching[as] + 1
 	}
 	if !r.at(i).canBeName() || !r.at(as).is("as") {
 		return nil, false
@@ -87,7 +87,7 @@ func (r *respelling) ctesAt(i int) (ctes []*cteHead, recursive bool) {
 			return ctes, recursive
 		}
 		ctes = append(ctes, cte)
-		i = r.partner[cte.body] + 1
+		i = r.matching[cte.body] + 1
 		if !r.at(i).is(",") {
 			return ctes, recursive
 		}
@@ -130,7 +130,7 @@ func (r *respelling) markMergeHints(comments []token) {
 				if recursive {
 					comesInSight[cte.name] = cte
 				} else {
-					comesInSight[r.partner[cte.body]] = cte
+					comesInSight[r.matching[cte.body]] = cte
 				}
 			}
 		}

@@ -50,10 +50,10 @@ type token struct {
 func (t token) end() int { return int(t.pos) + len(t.text) }
 
 // is reports whether t is the keyword or symbol word, which is in lower case.
-func (t token) is(word string) bool { return len(t.text) == len(word) && t.spells(word) }
+func (t token) is(word string) bool { return len(t.text) == len(word) && t.matches(word) }
 
-// spells is the rest of is, which is then short enough to be inlined.
-func (t *token) spells(word string) bool {
+// matches is the rest of is, which is then short enough to be inlined.
+func (t *token) matches(word string) bool {
 	return t.kind == tSymbol && t.text == word || t.kind == tWord && strings.EqualFold(t.text, word)
 }
 
@@ -71,6 +71,10 @@ func (t token) isName() bool { return t.kind == tWord || t.kind == tName }
 // canBeName reports whether t is a name wherever it stands. Beside a point a reserved word is one too.
 func (t token) canBeName() bool { return t.isName() && !t.isReserved() }
 
+func (t token) isKeywordConstant() bool { return t.isAny("null", "true", "false") }
+
+func (t token) isNumeric() bool { return t.kind == tNumber || t.kind == tHex || t.kind == tBits }
+
 func (t token) lowerName() string { return strings.ToLower(unquoteName(t.text)) }
 
 // newestVersion is the last MySQL whose /*!NNNNN comments are run.
@@ -79,22 +83,24 @@ const newestVersion = 80499
 // A lexer whose context has ended, or that passes MaxStatementBytes, takes the rest of the text for one broken token.
 // Whoever gives it a context must ask that before using what was read.
 type lexer struct {
-	ctx       context.Context // may be nil
-	asked     int             // where ctx was last asked
-	src       string
-	mode      Mode
-	pos       int
-	params    int32
-	nameEnd   int      // where the last name ended: a point there qualifies it, and starts no number
-	qualified bool     // the last token was such a point
-	versioned bool     // inside /*! ... */
-	markers   [][2]int // the openers and closers of versioned comments so far
-	hints     []token  // the insides of /*+ ... */ so far
+	ctx          context.Context // may be nil
+	checkedAt    int             // where ctx was last checked
+	src          string
+	mode         Mode
+	pos          int
+	params       int32
+	nameEnd      int      // where the last name ended: a point there qualifies it, and starts no number
+	qualified    bool     // the last token was such a point
+	versioned    bool     // inside /*! ... */
+	versionMarks [][2]int // the openers and closers of versioned comments so far
+	hints        []token  // the insides of /*+ ... */ so far
 }
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 
 func isSpace(c byte) bool { return c == ' ' || c-'\t' < 5 }
+
+func isQuote(c byte) bool { return c == '`' || c == '\'' || c == '"' }
 
 func isWordByte(c byte) bool {
 	return (c|0x20)-'a' < 26 || isDigit(c) || c == '_' || c == '$' || c >= 0x80
@@ -121,7 +127,7 @@ func (l *lexer) skipBlanks() {
 		switch {
 		case isSpace(c):
 			l.pos++
-		case c == '#' || c == '-' && next == '-' && l.byteAt(l.pos+2) <= ' ':
+		case c == '#', c == '-' && next == '-' && l.byteAt(l.pos+2) <= ' ':
 			l.pos = l.skipWhile(l.pos, func(c byte) bool { return c != '\n' })
 		case c == '*' && next == '/' && l.versioned:
 			l.mark(l.pos+2, false)
@@ -136,7 +142,7 @@ func (l *lexer) skipBlanks() {
 }
 
 func (l *lexer) mark(end int, versioned bool) {
-	l.markers = append(l.markers, [2]int{l.pos, end})
+	l.versionMarks = append(l.versionMarks, [2]int{l.pos, end})
 	l.pos, l.versioned = end, versioned
 }
 
@@ -169,8 +175,8 @@ func (l *lexer) next() token {
 	l.skipBlanks()
 	start := l.pos
 	k, end := l.scan(start)
-	if end-l.asked > askBytes && k != tEnd {
-		l.asked = end
+	if end-l.checkedAt > cancelCheckBytes && k != tEnd {
+		l.checkedAt = end
 		if end > MaxStatementBytes || l.ctx != nil && l.ctx.Err() != nil {
 			l.pos = len(l.src)
 			return token{pos: int32(min(start, MaxStatementBytes)), kind: tBroken}
@@ -196,7 +202,7 @@ func (l *lexer) scan(i int) (kind, int) {
 	}
 	c, next := l.src[i], l.byteAt(i+1)
 	switch {
-	case isDigit(c) && !l.qualified, c == '.' && isDigit(next) && (l.nameEnd != i || i == 0):
+	case isDigit(c) && !l.qualified, c == '.' && isDigit(next) && !l.followsName(i):
 		return l.scanNumber(i)
 	case next == '\'' && c|0x20 == 'x':
 		return l.scanQuoted(i+1, tHex)
@@ -225,25 +231,31 @@ func (l *lexer) scan(i int) (kind, int) {
 	return tSymbol, i + 1
 }
 
+func (l *lexer) followsName(i int) bool { return i > 0 && i == l.nameEnd }
+
 func (l *lexer) scanVariable(i int) (kind, int) {
 	i++
 	if l.byteAt(i) == '@' {
 		i++
 	}
 	i = l.skipWhile(i, func(c byte) bool { return isWordByte(c) || c == '.' })
-	if c, last := l.byteAt(i), l.src[i-1]; (c == '`' || c == '\'' || c == '"') && (last == '@' || last == '.') {
+	if c, last := l.byteAt(i), l.src[i-1]; isQuote(c) && (last == '@' || last == '.') {
 		return l.scanQuoted(i, tVariable)
 	}
 	return tVariable, i
 }
 
+func isPrefixedNumber(word, prefix, alphabet string) bool {
+	digits, ok := strings.CutPrefix(word, prefix)
+	return ok && digits != "" && strings.Trim(digits, alphabet) == ""
+}
+
 func (l *lexer) scanNumber(start int) (kind, int) {
 	word := l.src[start:l.skipWhile(start, isWordByte)]
-	if digits, ok := strings.CutPrefix(word, "0x"); ok && digits != "" &&
-		strings.Trim(digits, "0123456789abcdefABCDEF") == "" {
+	if isPrefixedNumber(word, "0x", "0123456789abcdefABCDEF") {
 		return tHex, start + len(word)
 	}
-	if digits, ok := strings.CutPrefix(word, "0b"); ok && digits != "" && strings.Trim(digits, "01") == "" {
+	if isPrefixedNumber(word, "0b", "01") {
 		return tBits, start + len(word)
 	}
 	i := l.skipWhile(start, isDigit)

@@ -18,13 +18,13 @@ const (
 
 // How much is read between two looks at a context.
 const (
-	askBytes  = 16 << 10
-	askTokens = 2048
+	cancelCheckBytes  = 16 << 10
+	cancelCheckTokens = 2048
 )
 
-// interrupted returns the context's error, but looks only once in a while: i counts the caller's tokens.
-func interrupted(ctx context.Context, i int) error {
-	if i%askTokens != askTokens-1 {
+// checkCancel returns the context's error, but looks only once in a while: i counts the caller's tokens.
+func checkCancel(ctx context.Context, i int) error {
+	if i%cancelCheckTokens != cancelCheckTokens-1 {
 		return nil
 	}
 	return ctx.Err()
@@ -43,7 +43,7 @@ func checkDepth(ctx context.Context, tokens []token) (longest int, err error) {
 	var here level
 	above := 0
 	for i, t := range tokens {
-		if err := interrupted(ctx, i); err != nil {
+		if err := checkCancel(ctx, i); err != nil {
 			return 0, err
 		}
 		switch {

@@ -34,7 +34,7 @@ func literalOf(t token, mode Mode) (Literal, bool) {
 		return Literal{Kind: String, Text: unquoteString(t.text, mode)}, true
 	case t.kind == tParam:
 		return Literal{Kind: Param, Index: t.param}, true
-	case t.kind == tHex && hexBytes(t.text) != "" && (t.text[0] == '0' || len(t.text)%2 == 1):
+	case t.kind == tHex && hasWholeBytes(t.text) && hexBytes(t.text) != "":
 		return Literal{Kind: Hex, Text: hexBytes(t.text)}, true
 	case t.kind == tBits:
 		digits := strings.TrimSuffix(t.text[2:], "'")
@@ -48,6 +48,9 @@ func literalOf(t token, mode Mode) (Literal, bool) {
 	}
 	return Literal{}, t.is("null")
 }
+
+// hasWholeBytes refuses X'…' with an odd number of digits. 0x… gets a leading zero.
+func hasWholeBytes(text string) bool { return text[0] == '0' || len(text)%2 == 1 }
 
 func hexBytes(text string) string {
 	digits := strings.TrimSuffix(text[2:], "'")

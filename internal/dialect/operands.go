@@ -39,7 +39,7 @@ func (r *respelling) encloseTests() {
 			here = operand{start: i + 1}
 		case t.is(")"):
 			here, outer = outer[len(outer)-1], outer[:len(outer)-1]
-			first := r.partner[i] - 1
+			first := r.matching[i] - 1
 			if r.at(first).is("exists") && (r.at(first-1).isOperator() || r.at(i+1).isOperator()) {
 				r.enclose(first, i)
 			}

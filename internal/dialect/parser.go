@@ -13,7 +13,7 @@ import (
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
-// Statement is one parsed statement. It is immutable.
+// Statement is the text of one SQL statement, with the Command that it says. It is immutable.
 type Statement struct {
 	Text    string
 	Params  int // how many ? it has
@@ -29,7 +29,7 @@ func Parse(ctx context.Context, text string, mode Mode) (*Statement, error) {
 	}
 	p := newParser(text, mode)
 	p.lexer.ctx = ctx
-	command := p.statement()
+	command := p.command()
 	p.accept(";")
 	if p.peek().kind != tEnd {
 		p.fail()
@@ -127,8 +127,8 @@ func (p *parser) unsupported(what string) {
 	p.failWith(sqlerr.ErrNotSupported.New("Firn does not support %s", what))
 }
 
-// sees reports whether these words come next.
-func (p *parser) sees(words ...string) bool {
+// lookingAt reports whether these words come next.
+func (p *parser) lookingAt(words ...string) bool {
 	if p.at < len(p.tokens) && len(p.tokens[p.at].text) != len(words[0]) { // as it mostly is
 		return false
 	}
@@ -142,7 +142,7 @@ func (p *parser) sees(words ...string) bool {
 
 // accept moves past these words if they all come next.
 func (p *parser) accept(words ...string) bool {
-	ok := p.sees(words...)
+	ok := p.lookingAt(words...)
 	if ok {
 		p.at += len(words)
 	}
@@ -177,7 +177,7 @@ func (p *parser) expectAny(words ...string) string {
 
 func (p *parser) name() string {
 	t := p.peek()
-	if !t.isName() || t.isReserved() && (p.at == 0 || !p.tokens[p.at-1].is(".")) && !p.ahead(1).is(".") {
+	if !t.isName() || t.isReserved() && !p.isBesidePoint() {
 		p.fail()
 		return ""
 	}
@@ -186,6 +186,11 @@ func (p *parser) name() string {
 		p.failWith(sqlerr.ErrTooLongIdent.New("Identifier name '%s' is too long", name))
 	}
 	return name
+}
+
+// isBesidePoint reports whether the next token is part of a qualified name.
+func (p *parser) isBesidePoint() bool {
+	return p.at > 0 && p.tokens[p.at-1].is(".") || p.ahead(1).is(".")
 }
 
 // list calls item for each element of a list separated by commas.
@@ -197,8 +202,8 @@ func list[T any](p *parser, item func() T) []T {
 	return items
 }
 
-// enclosed is list within parentheses, where it may be empty.
-func enclosed[T any](p *parser, item func() T) []T {
+// parenList is list within parentheses, where it may be empty.
+func parenList[T any](p *parser, item func() T) []T {
 	p.expect("(")
 	if p.accept(")") {
 		return nil
@@ -216,8 +221,11 @@ func (p *parser) objectName() Name {
 	return Name{Name: name}
 }
 
+// isIntroducer reports whether t could name the character set of a string that follows.
+func (t token) isIntroducer() bool { return t.kind == tWord && (t.text[0] == '_' || t.is("n")) }
+
 func (p *parser) string() string {
-	if t := p.peek(); t.kind == tWord && (t.text[0] == '_' || t.is("n")) && p.ahead(1).kind == tString {
+	if p.peek().isIntroducer() && p.ahead(1).kind == tString {
 		p.next()
 	}
 	if t := p.peek(); t.kind == tHex {

@@ -51,8 +51,9 @@ func (q *Query) textOf(tokens []token) string {
 // LimitNames returns the names that stand for a count in some LIMIT of q.
 func (q *Query) LimitNames() (names []string) {
 	for i, t := range q.tokens {
+		isFirst := i >= 1 && q.tokens[i-1].is("limit")
 		isSecond := i >= 3 && q.tokens[i-3].is("limit") && q.tokens[i-1].isAny(",", "offset")
-		if t.isName() && (isSecond || i >= 1 && q.tokens[i-1].is("limit")) {
+		if t.isName() && (isFirst || isSecond) {
 			names = append(names, unquoteName(t.text))
 		}
 	}

@@ -12,7 +12,7 @@ func QuoteString(s string) string { return "'" + stringEscaper.Replace(s) + "'" 
 
 // unquoteName returns the name that text spells, quoted or not.
 func unquoteName(text string) string {
-	if text == "" || text[0] != '`' && text[0] != '"' && text[0] != '\'' {
+	if text == "" || !isQuote(text[0]) {
 		return text
 	}
 	quote := text[:1]

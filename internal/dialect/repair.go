@@ -113,6 +113,10 @@ func balanceLogic(e sqlparser.Expr, done map[sqlparser.SQLNode]bool) sqlparser.E
 	})
 }
 
+func hasOwnClause(u *sqlparser.SetOp) bool {
+	return u.With != nil || u.Limit != nil || u.OrderBy != nil
+}
+
 // balanceUnion regroups, in place, the arms that root joins with one kind of UNION. A short chain is left alone,
 // as the binder tells the parts of a recursive CTE by its shape.
 func balanceUnion(root *sqlparser.SetOp, done map[sqlparser.SQLNode]bool) {
@@ -122,7 +126,7 @@ func balanceUnion(root *sqlparser.SetOp, done map[sqlparser.SQLNode]bool) {
 	arms, left := []sqlparser.SelectStatement{root.Right}, root.Left
 	for {
 		u, ok := left.(*sqlparser.SetOp)
-		if !ok || u.Type != root.Type || u.With != nil || u.Limit != nil || u.OrderBy != nil {
+		if !ok || u.Type != root.Type || hasOwnClause(u) {
 			break
 		}
 		arms, left = append(arms, u.Right), u.Left

@@ -7,11 +7,11 @@ import (
 
 // A respelling is a query's tokens, each with the text that vitess is to see in its place.
 type respelling struct {
-	tokens  []token
-	mode    Mode
-	texts   []string
-	partner []int // of a parenthesis
-	markers markers
+	tokens   []token
+	mode     Mode
+	texts    []string
+	matching []int // for a parenthesis, the other of its pair
+	markers  markers
 }
 
 // respelled is a query in vitess's subset of MySQL.
@@ -24,12 +24,12 @@ type respelled struct {
 // respell writes q for vitess, with tokens in the place of its own.
 func (q *Query) respell(ctx context.Context, tokens []token) (respelled, error) {
 	n := len(tokens)
-	r := respelling{tokens: tokens, mode: q.mode, texts: make([]string, n), partner: make([]int, n)}
+	r := respelling{tokens: tokens, mode: q.mode, texts: make([]string, n), matching: make([]int, n)}
 	if err := r.spellTokens(ctx, q.src); err != nil {
 		return respelled{}, err
 	}
 	for i, t := range tokens {
-		if err := interrupted(ctx, i); err != nil {
+		if err := checkCancel(ctx, i); err != nil {
 			return respelled{}, err
 		}
 		if t.kind != tWord || r.at(i-1).is(".") {
@@ -62,7 +62,7 @@ func (q *Query) respell(ctx context.Context, tokens []token) (respelled, error) 
 func (r *respelling) spellTokens(ctx context.Context, src string) error {
 	var open []int
 	for i, t := range r.tokens {
-		if err := interrupted(ctx, i); err != nil {
+		if err := checkCancel(ctx, i); err != nil {
 			return err
 		}
 		r.texts[i] = r.spell(t)
@@ -75,7 +75,7 @@ func (r *respelling) spellTokens(ctx context.Context, src string) error {
 			open = append(open, i)
 		case t.is(")") && len(open) > 0:
 			last := len(open) - 1
-			r.partner[i], r.partner[open[last]] = open[last], i
+			r.matching[i], r.matching[open[last]] = open[last], i
 			open = open[:last]
 		case t.is(")") || r.isRefused(i):
 			return syntaxError(src, int(t.pos))
@@ -113,10 +113,11 @@ func (r *respelling) join(ctx context.Context, prefix, suffix string) (respelled
 	out.WriteString(prefix)
 	starts := make([]int, len(r.texts))
 	for i, text := range r.texts {
-		if err := interrupted(ctx, i); err != nil {
+		if err := checkCancel(ctx, i); err != nil {
 			return respelled{}, err
 		}
-		if text != "" && i > 0 && !r.tokens[i].is(".") && !r.tokens[i-1].is(".") {
+		isSpaced := i > 0 && !r.tokens[i].is(".") && !r.tokens[i-1].is(".")
+		if text != "" && isSpaced {
 			out.WriteByte(' ')
 		}
 		starts[i] = out.Len()
@@ -161,9 +162,9 @@ func (r *respelling) replace(i int, texts ...string) { copy(r.texts[i:], texts) 
 
 // within returns where some words stand in the parenthesis at i, but not deeper, and not in a query.
 func (r *respelling) within(i int, words ...string) (found []int) {
-	for k := i + 1; k < r.partner[i] && !r.tokens[k].isAny("select", "with"); k++ {
+	for k := i + 1; k < r.matching[i] && !r.tokens[k].isAny("select", "with"); k++ {
 		if r.tokens[k].is("(") {
-			k = r.partner[k]
+			k = r.matching[k]
 		} else if r.tokens[k].isAny(words...) {
 			found = append(found, k)
 		}
@@ -190,7 +191,7 @@ func (r *respelling) expressionEnd(i int) int {
 		isOperand := t.canBeOperand()
 		switch {
 		case t.is("("):
-			i, isOperand = r.partner[i], true
+			i, isOperand = r.matching[i], true
 		case t.is("case"):
 			cases++
 		case cases > 0 && t.is("end"):
@@ -215,7 +216,7 @@ func (r *respelling) expressionEnd(i int) int {
 // unwrap deals with a whole query in parentheses.
 func (r *respelling) unwrap() {
 	for first, last := 0, len(r.tokens)-1; r.at(first).is("("); first, last = first+1, last-1 {
-		end := r.partner[first]
+		end := r.matching[first]
 		if end != last {
 			if r.at(end+1).isAny("order", "limit") {
 				r.markUnnamedTable(first, end, "(", ")")

@@ -147,7 +147,7 @@ func (p *parser) routine(start int, definer Account) Command {
 		}
 	} else {
 		open := p.at
-		c.Params = enclosed(p, func() Parameter {
+		c.Params = parenList(p, func() Parameter {
 			way := p.acceptAny("in", "out", "inout")
 			return Parameter{
 				Name: p.lowerName(), In: way != "out", Out: strings.HasSuffix(way, "out"), Type: p.dataType(),
@@ -161,7 +161,7 @@ func (p *parser) routine(start int, definer Account) Command {
 		p.characteristics(c)
 	}
 	body := p.at
-	c.Body = p.routineStatement()
+	c.Body = p.routineCommand()
 	c.Text, c.BodyText = p.textSince(start), p.textSince(body)
 	return c
 }
@@ -188,13 +188,13 @@ func (p *parser) characteristics(c *CreateRoutine) {
 // body reads statements up to the word that ends or divides what encloses them.
 func (p *parser) body() (body []Command) {
 	for p.err == nil && !p.peek().isAny("end", "else", "elseif", "when", "until") {
-		body = append(body, p.routineStatement())
+		body = append(body, p.routineCommand())
 		p.expect(";")
 	}
 	return body
 }
 
-func (p *parser) routineStatement() Command {
+func (p *parser) routineCommand() Command {
 	p.depth++
 	if p.depth > MaxNesting {
 		p.failWith(limitError("levels of nesting", MaxNesting))
@@ -229,7 +229,7 @@ func (p *parser) routineStatement() Command {
 		p.expect("into")
 		return &Cursor{Verb: verb, Name: name, Into: list(p, p.variable)}
 	}
-	return p.statement()
+	return p.command()
 }
 
 func (p *parser) labelled(label string) Command {
@@ -282,7 +282,7 @@ func (p *parser) declare() Command {
 	if p.ahead(1).is("handler") {
 		c := &DeclareHandler{Exit: p.expectAny("continue", "exit") == "exit"}
 		p.expect("handler", "for")
-		c.Conditions, c.Body = list(p, p.condition), p.routineStatement()
+		c.Conditions, c.Body = list(p, p.condition), p.routineCommand()
 		return c
 	}
 	names := list(p, p.lowerName)
@@ -322,7 +322,7 @@ func (p *parser) condition() Condition {
 
 func (p *parser) signal(again bool) Command {
 	c := &Signal{Again: again}
-	if !again || !p.atEnd() && !p.sees("set") {
+	if !again || !p.atEnd() && !p.lookingAt("set") {
 		c.Condition = p.condition()
 	}
 	for more := p.accept("set"); more; more = p.accept(",") {

@@ -9,6 +9,7 @@ import (
 type Script struct {
 	rest      string
 	delimiter string // empty for the semicolon
+	lastStart int    // how far from the end of the text the last statement began
 }
 
 // NewScript returns a script at the start of text, past a byte-order mark.
@@ -16,28 +17,48 @@ func NewScript(text string) Script { return Script{rest: strings.TrimPrefix(text
 
 // Next returns the next statement, without its delimiter and with versioned comments opened up, or "" at the end.
 // The mode is given each time because a statement may change it. If ctx has ended, the result is not to be used.
-func (s *Script) Next(ctx context.Context, mode Mode) string {
+func (s *Script) Next(ctx context.Context, mode Mode) string { return s.next(ctx, mode, false) }
+
+// NextTerminated is Next for a text of which more may come. It returns "", and stays before the next statement, if no
+// delimiter has ended that yet.
+func (s *Script) NextTerminated(ctx context.Context, mode Mode) string {
+	return s.next(ctx, mode, true)
+}
+
+func (s *Script) next(ctx context.Context, mode Mode, needsDelimiter bool) string {
 	for s.rest != "" {
 		l := lexer{ctx: ctx, src: s.rest, mode: mode}
 		first := l.next()
-		if first.is("delimiter") {
-			line, rest, _ := strings.Cut(s.rest[first.end():], "\n")
-			if fields := strings.Fields(line); len(fields) > 0 {
-				s.rest, s.delimiter = rest, fields[0]
-				if s.delimiter == ";" {
-					s.delimiter = ""
-				}
-				continue
-			}
+		if first.is("delimiter") && s.acceptDelimiter(first) {
+			continue
 		}
+		isBlank := first.kind == tEnd && !l.versioned
 		end, next := s.findEnd(&l, first)
-		text := blankOut(s.rest[:end], l.markers)
+		if isTerminated := next > end; needsDelimiter && !isTerminated && !isBlank {
+			return ""
+		}
+		text := blankOut(s.rest[:end], l.versionMarks)
+		s.lastStart = len(s.rest) - int(first.pos)
 		s.rest = s.rest[next:]
 		if end > int(first.pos) {
 			return strings.TrimRight(text[first.pos:], " \t\r\n")
 		}
 	}
 	return ""
+}
+
+// acceptDelimiter moves past the line of a DELIMITER, if that names one.
+func (s *Script) acceptDelimiter(keyword token) bool {
+	line, rest, _ := strings.Cut(s.rest[keyword.end():], "\n")
+	fields := strings.Fields(line)
+	if len(fields) == 0 {
+		return false
+	}
+	s.rest, s.delimiter = rest, fields[0]
+	if s.delimiter == ";" {
+		s.delimiter = ""
+	}
+	return true
 }
 
 // Done reports whether only spaces and comments are left.
@@ -50,7 +71,8 @@ func (s *Script) Done(mode Mode) bool {
 	return t.kind == tEnd
 }
 
-// findEnd returns where the statement that begins with t ends, and where the one after it may begin.
+// findEnd returns where the statement that begins with t ends, and where the one after it may begin. They are
+// the same if it has no delimiter.
 func (s *Script) findEnd(l *lexer, t token) (end, next int) {
 	if s.delimiter != "" {
 		for ; t.kind != tEnd; t = l.next() {
@@ -89,7 +111,7 @@ func routineEnd(ctx context.Context, text string, mode Mode) int {
 		return 0
 	}
 	p.at = 0
-	p.statement()
+	p.command()
 	if p.err != nil {
 		return len(text)
 	}

@@ -90,8 +90,8 @@ func precedesTableOrQuery(before, t token) bool {
 
 // dropDoubledParentheses leaves one pair of a ((…)) at i.
 func (r *respelling) dropDoubledParentheses(i int) {
-	for ; r.at(i).is("(") && r.at(i+1).is("(") && r.partner[i] == r.partner[i+1]+1; i++ {
-		r.texts[i], r.texts[r.partner[i]] = "", ""
+	for ; r.at(i).is("(") && r.at(i+1).is("(") && r.matching[i] == r.matching[i+1]+1; i++ {
+		r.texts[i], r.texts[r.matching[i]] = "", ""
 	}
 }
 
@@ -113,7 +113,7 @@ func temporalType(keyword token, quoted string) string {
 // inValues reports whether the ROW at i belongs to VALUES ROW(...), ROW(...). Earlier ones are respelled already.
 func (r *respelling) inValues(i int) bool {
 	if r.at(i-1).is(",") && r.at(i-2).is(")") {
-		previous := r.partner[i-2] - 1
+		previous := r.matching[i-2] - 1
 		return r.at(previous).is("row") && r.texts[previous] != ""
 	}
 	return r.at(i - 1).is("values")

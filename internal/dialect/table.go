@@ -83,12 +83,12 @@ func (p *parser) createTable(orReplace, temporary bool) Command {
 		c.Like = new(p.objectName())
 		p.expect(")")
 		return c
-	case p.sees("(") && !p.seesQuery():
+	case p.lookingAt("(") && !p.lookingAtQuery():
 		p.parts(&c.Parts)
 	}
 	p.tableOptions(&c.Options)
 	if p.accept("as") || !p.atEnd() {
-		if !p.seesQuery() {
+		if !p.lookingAtQuery() {
 			p.fail()
 		}
 		c.Source = p.queryOf(p.until())
@@ -116,10 +116,10 @@ func (p *parser) constraint(parts *Parts) bool {
 		parts.Checks = append(parts.Checks, p.check(name))
 	case p.accept("foreign", "key"):
 		key := &ForeignKey{Name: name}
-		if !p.sees("(") {
+		if !p.lookingAt("(") {
 			key.Index = p.name()
 		}
-		key.Columns = enclosed(p, p.name)
+		key.Columns = parenList(p, p.name)
 		p.expect("references")
 		p.references(key)
 		parts.ForeignKeys = append(parts.ForeignKeys, key)
@@ -136,7 +136,8 @@ func (p *parser) constraint(parts *Parts) bool {
 }
 
 func (p *parser) constraintName() (name string, ok bool) {
-	if ok = p.accept("constraint"); ok && !p.peek().isAny("primary", "unique", "foreign", "check") {
+	ok = p.accept("constraint")
+	if ok && !p.peek().isAny("primary", "unique", "foreign", "check") {
 		name = p.name()
 	}
 	return name, ok
@@ -150,13 +151,13 @@ func (p *parser) check(name string) *Check {
 
 func (p *parser) references(key *ForeignKey) {
 	key.Parent = p.objectName()
-	if p.sees("(") {
-		key.ParentColumns = enclosed(p, p.name)
+	if p.lookingAt("(") {
+		key.ParentColumns = parenList(p, p.name)
 	}
 	if p.accept("match") {
 		p.expectAny("simple", "full", "partial")
 	}
-	for p.sees("on", "delete") || p.sees("on", "update") {
+	for p.lookingAt("on", "delete") || p.lookingAt("on", "update") {
 		p.next()
 		field := &key.OnUpdate
 		if p.next().is("delete") {
@@ -189,11 +190,11 @@ func (p *parser) indexHead(name string) *Index {
 }
 
 func (p *parser) indexBody(index *Index) {
-	if p.sees("(", ")") {
+	if p.lookingAt("(", ")") {
 		p.fail()
 	}
-	index.Keys = enclosed(p, func() (key IndexKey) {
-		if p.sees("(") {
+	index.Keys = parenList(p, func() (key IndexKey) {
+		if p.lookingAt("(") {
 			key.Expr = p.parenExpr()
 		} else {
 			key.Column = p.name()
@@ -259,7 +260,7 @@ func (p *parser) tableOption(o *TableOptions) bool {
 		}
 		o.AutoIncrement = new(p.number())
 	case p.accept("cluster", "by"):
-		o.ClusterBy = new(enclosed(p, p.name))
+		o.ClusterBy = new(parenList(p, p.name))
 	case p.accept("partition", "by"): // micro-partitions do that job
 		p.until("as", "select")
 	case p.acceptAny(droppedOptions...) != "":

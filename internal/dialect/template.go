@@ -56,6 +56,9 @@ func (t *Template) take(value Literal, from, to int) {
 // constant may name a column, be a position, or be worth planning for.
 func (t *Template) readSimple(before token) bool {
 	var assigning, filtering bool
+	takesConstant := func(operator token) bool {
+		return filtering && operator.is("=") || assigning && operator.isAny("=", "+", "-")
+	}
 	for this := t.lexer.next(); this.kind != tEnd; {
 		after := t.lexer.next()
 		switch {
@@ -65,9 +68,7 @@ func (t *Template) readSimple(before token) bool {
 		case this.kind == tWord && this.isAny("set", "where", "order", "limit"):
 			assigning = this.is("set") && !before.is("character")
 			filtering = this.is("where")
-		case this.kind == tParam,
-			(this.kind == tNumber || this.kind == tString && after.kind != tString) && !after.is("collate") &&
-				(filtering && before.is("=") || assigning && before.isAny("=", "+", "-")):
+		case this.kind == tParam, isWholeConstant(this, after) && takesConstant(before):
 			value, _ := literalOf(this, t.lexer.mode)
 			t.take(value, int(this.pos), this.end())
 		}
@@ -76,10 +77,25 @@ func (t *Template) readSimple(before token) bool {
 	return true
 }
 
+// isWholeConstant reports whether t is a number or a string to which the next token adds nothing.
+func isWholeConstant(t, next token) bool {
+	switch t.kind {
+	case tNumber:
+		return !next.is("collate")
+	case tString:
+		return !next.is("collate") && next.kind != tString
+	}
+	return false
+}
+
+// beginsRows reports whether the token just read is the VALUES before the first row, and no column of that name.
+func (t *Template) beginsRows(last token) bool {
+	return last.isAny("values", "value") && t.lexer.byteAt(t.lexer.skipWhile(last.end(), isSpace)) == '('
+}
+
 func (t *Template) readInsert() bool {
 	this := t.lexer.next()
-	for ; !this.isAny("values", "value") ||
-		t.lexer.byteAt(t.lexer.skipWhile(this.end(), isSpace)) != '('; this = t.lexer.next() {
+	for ; !t.beginsRows(this); this = t.lexer.next() {
 		if this.kind == tEnd || this.kind == tParam || this.isAny("select", "set", "table") {
 			return false
 		}

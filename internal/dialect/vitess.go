@@ -105,7 +105,7 @@ func (a *attempt) written(from, to int) string {
 
 // runVitess runs vitess's parser. That heeds no context, so it gets a long text through a reader which does.
 func runVitess(ctx context.Context, text string, mode Mode) (sqlparser.Statement, error) {
-	if len(text) <= askBytes {
+	if len(text) <= cancelCheckBytes {
 		return sqlparser.ParseWithOptions(ctx, text, sqlparser.ParserOptions{PipesAsConcat: mode.PipesAsConcat})
 	}
 	tokenizer := sqlparser.NewTokenizer(interruptible{ctx, strings.NewReader(text)})

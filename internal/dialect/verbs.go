@@ -8,7 +8,7 @@ import (
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
-func (p *parser) statement() Command {
+func (p *parser) command() Command {
 	first := p.peek()
 	if first.kind != tWord && !first.is("(") {
 		p.fail()
@@ -19,9 +19,9 @@ func (p *parser) statement() Command {
 		if verb == "values" && !p.ahead(1).is("row") {
 			p.fail()
 		}
-		return p.selectStatement()
+		return p.selectCommand()
 	case "with":
-		return p.withStatement()
+		return p.withCommand()
 	case "insert", "replace":
 		return p.insert()
 	case "update":
@@ -82,8 +82,8 @@ func (p *parser) afterVerb(verb string) Command {
 		return c
 	case "call":
 		c := &Call{Name: p.objectName()}
-		if p.sees("(") {
-			c.Args = enclosed(p, func() *Expr { return p.expr() })
+		if p.lookingAt("(") {
+			c.Args = parenList(p, func() *Expr { return p.expr() })
 		}
 		return c
 	case "signal", "resignal":
@@ -171,7 +171,7 @@ func (p *parser) explain() Command {
 		if p.peek().isAny("explain", "describe", "desc") {
 			p.fail()
 		}
-		c.Command = p.statement()
+		c.Command = p.command()
 		return c
 	}
 	show := &Show{Kind: "columns", Of: p.objectName()}
@@ -325,7 +325,7 @@ func (p *parser) variable() Variable {
 		p.at += 2
 		return Variable{NewRow, strings.ToLower(p.name())}
 	}
-	if p.depth > 0 && p.sees("old", ".") {
+	if p.depth > 0 && p.lookingAt("old", ".") {
 		p.failWith(sqlerr.ErrTriggerCannotChangeRow.New("Updating of OLD row is not allowed in trigger"))
 	}
 	return Variable{Bare, strings.ToLower(p.name())}
