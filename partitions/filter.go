@@ -33,6 +33,9 @@ var unknown = &types.Predicate{Op: types.Unknown}
 
 // predicateOf describes the rows for which a filter is true, or those for which it is false if want is.
 func (s *Set) predicateOf(filter sql.Expression, want bool) *types.Predicate {
+	if rounds(filter) {
+		return unknown
+	}
 	switch f := filter.(type) {
 	case *expression.Not:
 		return s.predicateOf(f.Child, !want)
@@ -59,6 +62,34 @@ func (s *Set) predicateOf(filter sql.Expression, want bool) *types.Predicate {
 		return &types.Predicate{Op: dualUnless(want, types.And), Args: bounds}
 	}
 	return unknown
+}
+
+// rounds reports whether go-mysql-server may round an operand of a comparison: it compares two decimals at the scale
+// of the left one, and in BETWEEN each bound stands on the left.
+func rounds(filter sql.Expression) bool {
+	switch f := filter.(type) {
+	case *expression.Between:
+		return isCoarserLiteral(f.Lower, f.Val) || isCoarserLiteral(f.Upper, f.Val)
+	case *expression.InTuple:
+		return slices.ContainsFunc(f.Right().Children(), func(item sql.Expression) bool {
+			return isCoarserLiteral(f.Left(), item)
+		})
+	case expression.Comparer:
+		return isCoarserLiteral(f.Left(), f.Right())
+	}
+	return false
+}
+
+// isCoarserLiteral reports whether a is a decimal literal with fewer digits after the point than the field b has.
+func isCoarserLiteral(a, b sql.Expression) bool {
+	literal, isLiteral := a.(*expression.Literal)
+	field, isField := b.(*expression.GetField)
+	if !isLiteral || !isField {
+		return false
+	}
+	own, isDecimal := literal.Type(nil).(sql.DecimalType)
+	other, bothDecimal := field.Type(nil).(sql.DecimalType)
+	return isDecimal && bothDecimal && own.Scale() < other.Scale()
 }
 
 // dualUnless applies De Morgan's laws: a conjunction is false where any of its arguments is.
