@@ -106,6 +106,9 @@ func (g *grouper) add(b *vector.Batch, morsel int) error {
 			g.accumulate(g.assign(g.picked, b.Len, g.inOrder(2*morsel+1)), b)
 		})
 	}
+	if g.morsels == 1 && g.hasEnough() {
+		return errStopped // a user's table is one morsel, however long
+	}
 	return g.book()
 }
 
@@ -117,8 +120,11 @@ func (g *grouper) weight() int {
 	return len(g.first)
 }
 
+// hasEnough reports whether it has all the groups that a LIMIT wants.
+func (g *grouper) hasEnough() bool { return g.wanted > 0 && int64(len(g.first)) >= g.wanted }
+
 func (g *grouper) endMorsel(int) error {
-	if g.wanted > 0 && int64(len(g.first)) >= g.wanted {
+	if g.hasEnough() {
 		g.enough.Store(true)
 	}
 	return nil

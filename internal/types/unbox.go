@@ -2,11 +2,13 @@ package types
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
+	gms "github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/firndb/firn/internal/sqlerr"
 )
@@ -19,7 +21,7 @@ func Unbox(ctx context.Context, t Type, x any, column string, row int64) (Value,
 		return Value{}, err
 	}
 	if t.Kind == JSON {
-		return FromGo(t, x)
+		return unboxJSON(ctx, x, column, row)
 	}
 	switch special := x.(type) {
 	case time.Time:
@@ -34,8 +36,7 @@ func Unbox(ctx context.Context, t Type, x any, column string, row int64) (Value,
 		return Value{}, Invalid.Error(t, fmt.Sprint(x), column, row)
 	}
 	if err != nil || !unboxesAs(from, t) {
-		return Value{}, sqlerr.ErrWrongValueForColumn.New(
-			"Incorrect value for column '%s' at row %d: a Go %T is no %s", column, row, x, t)
+		return Value{}, wrongGoType(t, x, column, row)
 	}
 	if t.Kind == Timestamp {
 		t.Kind = Datetime // a user's TIMESTAMP need not end in 2038
@@ -45,6 +46,38 @@ func Unbox(ctx context.Context, t Type, x any, column string, row int64) (Value,
 		return Value{}, fault.Error(t, ToText(from, v), column, row)
 	}
 	return converted, nil
+}
+
+func wrongGoType(t Type, x any, column string, row int64) error {
+	return sqlerr.ErrWrongValueForColumn.New("Incorrect value for column '%s' at row %d: a Go %T is no %s",
+		column, row, x, t)
+}
+
+// unboxJSON goes by way of text, since go-mysql-server holds every number that it has parsed as a float64, and only its
+// printing tells 1 from 1.0.
+func unboxJSON(ctx context.Context, x any, column string, row int64) (Value, error) {
+	t := Type{Kind: JSON}
+	var text string
+	switch x := x.(type) {
+	case string:
+		text = x
+	case []byte:
+		text = string(x)
+	case sql.JSONWrapper:
+		printed, err := gms.JsonToMySqlString(ctx, x)
+		if err != nil {
+			return Value{}, err
+		}
+		text = printed
+	default:
+		marshalled, err := json.Marshal(x)
+		if err != nil {
+			return Value{}, wrongGoType(t, x, column, row)
+		}
+		text = string(marshalled)
+	}
+	v, fault := parseJSON(text)
+	return v, fault.Error(t, text, column, row)
 }
 
 // unboxesAs reports whether a Go value whose inferred type is from may stand for a value of the type to.
