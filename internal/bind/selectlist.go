@@ -11,6 +11,7 @@ import (
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
 )
 
 func (b *binder) selectList(list ast.SelectExprs, s *scope, tables int) {
@@ -117,6 +118,9 @@ func neverNull(e *expr.Expr, s *scope) bool {
 	case expr.Subquery:
 		sub, ok := e.Query.(*plan.Subquery)
 		return ok && sub.Test == expr.True // EXISTS
+	case expr.Cast:
+		isWidened := e.Type.Kind == types.Decimal || e.Type.Class() == types.Float
+		return isWidened && e.Args[0].Type.IsNumber() && neverNull(e.Args[0], s)
 	case expr.Coalesce:
 		return slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return neverNull(arg, s) })
 	case expr.And, expr.Or, expr.Not, expr.Compare, expr.In:
