@@ -49,7 +49,7 @@ func checkDepth(ctx context.Context, tokens []token) (longest int, err error) {
 		switch {
 		case t.isAny("(", "case"):
 			outer = append(outer, here)
-			above = above + here.operators
+			above += here.operators
 			here = level{}
 			if len(outer) > MaxNesting {
 				return 0, limitError("levels of nesting", MaxNesting)
