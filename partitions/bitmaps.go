@@ -22,7 +22,7 @@ const maxPlanes = 6
 func planesFor(values int) int { return bits.Len(uint(values - 1)) }
 
 // slice returns the planes of some positions.
-func slice(codes []uint8, values int) *block.Block {
+func buildPlanes(codes []uint8, values int) *block.Block {
 	var w wire.Writer
 	words := (len(codes) + 63) / 64
 	codes = append(codes, make([]uint8, 64*words-len(codes))...)

@@ -32,8 +32,10 @@ type digest struct {
 // addDigest gives c what its zone lacks for pruning. v holds the values that c was encoded from.
 func (c *column) addDigest(t types.Type, v *vector.Vector) {
 	rows, s := v.Len(), &c.stats
-	if c.data == nil || t.Class() == types.Float || t.Kind >= types.JSON ||
-		s.Nulls == 0 && (s.Min == s.Max || s.Sorted && s.Distinct >= int64(rows)) {
+	isLookedUp := t.Class() != types.Float && t.Kind < types.JSON
+	ascendsStrictly := s.Sorted && s.Distinct >= int64(rows)
+	zoneSuffices := s.Nulls == 0 && (s.Min == s.Max || ascendsStrictly)
+	if c.data == nil || !isLookedUp || zoneSuffices {
 		return
 	}
 	encoded, err := c.open(t, rows, nil)
@@ -41,7 +43,7 @@ func (c *column) addDigest(t types.Type, v *vector.Vector) {
 		return // whoever reads the column will meet the same error
 	}
 	if min(s.Distinct, int64(rows)) <= fewValues {
-		if values, codes := encoding.Groups(encoded, rows, fewValues); values != nil && short(values) {
+		if values, codes := encoding.Groups(encoded, rows, fewValues); values != nil && allShort(values) {
 			c.addBitmaps(values, codes)
 			return
 		}
@@ -56,7 +58,7 @@ func (c *column) addDigest(t types.Type, v *vector.Vector) {
 	}
 }
 
-func short(values []types.Value) bool {
+func allShort(values []types.Value) bool {
 	for _, v := range values {
 		if v.Class() == types.Bytes && len(v.Str()) > longValue {
 			return false
@@ -96,7 +98,7 @@ func (c *column) addBitmaps(values []types.Value, codes []uint8) {
 	wire.PutArray(&w, heads)
 	c.digest = block.New(w.Buf)
 	if len(codes) > headRows {
-		c.bitmaps = slice(codes, len(values))
+		c.bitmaps = buildPlanes(codes, len(values))
 	}
 }
 

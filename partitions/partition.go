@@ -117,7 +117,8 @@ func (c *column) implied(rows int, t types.Type) bool {
 		// Among recent writes an id may repeat.
 		return s.Sorted && s.Distinct == int64(rows) && s.Max.Int()-s.Min.Int() == int64(rows-1)
 	}
-	return s.Nulls == rows || s.Nulls == 0 && t.Class() == types.Exact && s.Min == s.Max
+	isConstant := s.Nulls == 0 && t.Class() == types.Exact && s.Min == s.Max
+	return s.Nulls == rows || isConstant
 }
 
 // Rows returns the number of rows, deleted or not.

@@ -15,12 +15,12 @@ func (s *Set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdic
 	if p == nil {
 		p = &types.Predicate{Op: types.And}
 	}
-	z := zoning{set: s}
+	z := zonePruner{set: s}
 	z.judge(p, verdicts, 0)
 	if !z.digests {
 		return verdicts
 	}
-	r := refiner{fields: s.fields, sets: idleSets.Get().(*rowSets)}
+	r := digestPruner{fields: s.fields, sets: idleSets.Get().(*rowSets)}
 	defer idleSets.Put(r.sets)
 	root := r.compile(p)
 	for i, part := range s.sealed {
@@ -31,14 +31,14 @@ func (s *Set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdic
 	return verdicts
 }
 
-// zoning is the first pass of Prune: by zones alone, a column at a time.
-type zoning struct {
+// zonePruner is the first pass of Prune: by zones alone, a column at a time.
+type zonePruner struct {
 	set     *Set
 	scratch [][]types.Verdict // for each depth of the predicate
 	digests bool              // a second pass might learn more
 }
 
-func (z *zoning) judge(p *types.Predicate, out []types.Verdict, depth int) {
+func (z *zonePruner) judge(p *types.Predicate, out []types.Verdict, depth int) {
 	switch {
 	case p.Op == types.Within:
 		m := z.set.zoneMap(p.Column)

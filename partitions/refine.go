@@ -6,8 +6,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// refiner is the second pass of Prune: by digests and bitmaps, a partition at a time.
-type refiner struct {
+// digestPruner is the second pass of Prune: by digests and bitmaps, a partition at a time.
+type digestPruner struct {
 	fields []Field
 	part   *Partition
 	listed int // the conditions that the partition's lists of values left open
@@ -28,7 +28,7 @@ type node struct {
 	hashes []uint64 // of the domain's single strings, 0 until needed
 }
 
-func (r *refiner) compile(p *types.Predicate) *node {
+func (r *digestPruner) compile(p *types.Predicate) *node {
 	n := &node{Predicate: p, args: make([]*node, len(p.Args))}
 	for i, arg := range p.Args {
 		n.args[i] = r.compile(arg)
@@ -36,7 +36,7 @@ func (r *refiner) compile(p *types.Predicate) *node {
 	return n
 }
 
-func (r *refiner) refine(root *node, part *Partition) types.Verdict {
+func (r *digestPruner) refine(root *node, part *Partition) types.Verdict {
 	r.part, r.listed = part, 0
 	if v := r.judge(root); v != types.Some || r.listed < 2 {
 		return v
@@ -53,14 +53,14 @@ func (r *refiner) refine(root *node, part *Partition) types.Verdict {
 }
 
 // uniform reports whether n is sure to hold for each of the first rows, or else may hold for none of them.
-func (r *refiner) uniform(n *node, sure bool, rows int) bool {
+func (r *digestPruner) uniform(n *node, sure bool, rows int) bool {
 	r.sets.lent, r.sets.words = 0, (rows+63)/64
 	set := r.sets.take()
 	r.rows(set, n, sure)
 	return set.uniform(sure, rows)
 }
 
-func (r *refiner) judge(n *node) types.Verdict {
+func (r *digestPruner) judge(n *node) types.Verdict {
 	n.verdict = verdictOfNoArgs(n.Op)
 	n.column = nil
 	if n.Op == types.Within {
@@ -68,14 +68,19 @@ func (r *refiner) judge(n *node) types.Verdict {
 	}
 	for _, arg := range n.args {
 		n.verdict = combine(n.Op, n.verdict, r.judge(arg))
-		if n.Op == types.And && n.verdict == types.None || n.Op == types.Or && n.verdict == types.All {
+		if isSettled(n.Op, n.verdict) {
 			break
 		}
 	}
 	return n.verdict
 }
 
-func (r *refiner) judgeColumn(n *node) types.Verdict {
+// isSettled reports whether no further argument can change the verdict of an AND or OR.
+func isSettled(op types.PredicateOp, v types.Verdict) bool {
+	return op == types.And && v == types.None || op == types.Or && v == types.All
+}
+
+func (r *digestPruner) judgeColumn(n *node) types.Verdict {
 	f := fieldAt(r.fields, n.Column)
 	stats := r.part.Stats(r.fields, n.Column)
 	verdict := n.Domain.Judge(stats.Min, stats.Max, stats.Nulls > 0)
@@ -159,7 +164,7 @@ func (n *node) pointHash(i int) uint64 {
 }
 
 // rows sets dst to the rows that n is sure to hold for, or else may hold for.
-func (r *refiner) rows(dst rowSet, n *node, sure bool) {
+func (r *digestPruner) rows(dst rowSet, n *node, sure bool) {
 	switch {
 	case n.verdict != types.Some:
 		dst.fill(n.verdict == types.All)
@@ -183,7 +188,7 @@ func (r *refiner) rows(dst rowSet, n *node, sure bool) {
 	}
 }
 
-func (r *refiner) combineRows(dst rowSet, n *node, sure bool) {
+func (r *digestPruner) combineRows(dst rowSet, n *node, sure bool) {
 	r.rows(dst, n.args[0], sure)
 	other := r.sets.take()[:len(dst)]
 	for _, arg := range n.args[1:] {

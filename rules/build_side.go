@@ -10,7 +10,7 @@ import "github.com/firndb/firn/internal/plan"
 func (o *optimizer) chooseBuildSides(t *plan.Tree) {
 	visit(&t.Root, func(n *plan.Join, _ *plan.Node) {
 		if o.stats.known == nil {
-			o.stats.forget()
+			o.stats.clearCache()
 		}
 		n.Split()
 		left := o.stats.of(n.Left).rows

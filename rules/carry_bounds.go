@@ -28,8 +28,8 @@ type carrier struct {
 	depth int // of the CTEs that facts is in
 }
 
-func (c *carrier) carry(place *plan.Node) {
-	switch n := (*place).(type) {
+func (c *carrier) carry(ref *plan.Node) {
+	switch n := (*ref).(type) {
 	case *plan.Join:
 		keys := keysOf(n)
 		if len(keys) == 0 || n.Kind == plan.FullJoin {
@@ -45,7 +45,7 @@ func (c *carrier) carry(place *plan.Node) {
 	case *plan.Filter:
 		n.Conds = appendNew(n.Conds, across(keep(n.Conds, isFact), n.Conds)...)
 	}
-	for _, input := range (*place).Inputs() {
+	for _, input := range (*ref).Inputs() {
 		c.carry(input)
 	}
 }

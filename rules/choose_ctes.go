@@ -29,10 +29,10 @@ func (o *optimizer) chooseCTEs() {
 	for _, t := range o.trees() {
 		visit(&t.Root, func(r *plan.Reference, _ *plan.Node) { written[r.CTE]++ })
 	}
-	o.stats.rest(all.ctes) // each until its turn
-	defer clear(o.stats.resting)
+	o.stats.freeze(all.ctes) // each until its turn
+	defer clear(o.stats.frozen)
 	for _, c := range all.ctes {
-		delete(o.stats.resting, c)
+		delete(o.stats.frozen, c)
 		if o.ctx.Err() != nil {
 			return
 		}
@@ -49,8 +49,8 @@ func (o *optimizer) chooseCTEs() {
 		changed := map[*plan.Tree]bool{}
 		for _, u := range inlined {
 			renamed := definitions{}
-			*u.place = define(o.q.Clone(c.Root, renamed), u.Cols, substituteAll(u.Of, renamed))
-			all.note(u.tree, *u.place)
+			*u.ref = define(o.q.Clone(c.Root, renamed), u.Cols, substituteAll(u.Of, renamed))
+			all.note(u.tree, *u.ref)
 			o.copied += size(c.Root)
 			changed[u.tree] = true
 		}
@@ -160,14 +160,14 @@ func (o *optimizer) trial(c *plan.CTE, conds, columns []*expr.Expr) estimate {
 	used := expr.SetOf(t.Results...)
 	pruneUnused(&t.Root, &used)
 	o.orderJoins(t)
-	e := o.stats.fresh(t.Root)
+	e := o.stats.reestimate(t.Root)
 	e.cost += operatorCost * float64(size(t.Root))
 	return e
 }
 
 // joinedKeys returns stand-ins for the join filters that a copy at u would get from much smaller tables.
 func (o *optimizer) joinedKeys(u use) (conds []*expr.Expr) {
-	o.stats.fresh(u.tree.Root)
+	o.stats.reestimate(u.tree.Root)
 	add := func(key, other *expr.Expr, otherSide plan.Node) {
 		i := expr.Position(u.Cols, key.ID)
 		if key.Op != expr.Column || i < 0 {

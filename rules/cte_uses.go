@@ -11,9 +11,9 @@ import (
 type use struct {
 	*plan.Reference
 	tree     *plan.Tree
-	place    *plan.Node
+	ref      *plan.Node
 	filter   *plan.Filter // just above it, or nil
-	above    *plan.Node   // the place of the operator above both, or nil
+	above    *plan.Node   // a ref to the operator above both, or nil
 	repeated bool         // it is read for each outer row, or each round of a recursion
 }
 
@@ -79,13 +79,13 @@ func (u *usage) of(c *plan.CTE) (uses []use) {
 func walkUses(t *plan.Tree, repeated bool, found func(use)) {
 	var walk func(at use)
 	walk = func(at use) {
-		n := *at.place
+		n := *at.ref
 		if r, ok := n.(*plan.Reference); ok {
 			at.Reference = r
 			found(at)
 		}
 		for i, input := range n.Inputs() {
-			next := use{tree: t, place: input, above: at.place, repeated: at.repeated}
+			next := use{tree: t, ref: input, above: at.ref, repeated: at.repeated}
 			switch n := n.(type) {
 			case *plan.Filter:
 				if at.filter == nil {
@@ -97,7 +97,7 @@ func walkUses(t *plan.Tree, repeated bool, found func(use)) {
 			walk(next)
 		}
 	}
-	walk(use{tree: t, place: &t.Root, repeated: repeated})
+	walk(use{tree: t, ref: &t.Root, repeated: repeated})
 }
 
 // inBody returns the columns of the CTE's body that the reference's columns are.

@@ -11,8 +11,9 @@ import (
 
 // decorrelate turns subqueries that would run for each row into joins.
 //
-//	Filter EXISTS (Filter b.k = a.k ← b) ← a       →   Join semi ON b.k = a.k (a, b)
-//	Projection (COUNT(*) ← Filter b.k = a.k ← b)   →   Projection COALESCE(n, 0) ← Join left outer (a, n: COUNT(*) GROUP BY b.k)
+//	Filter EXISTS (Filter b.k = a.k ← b) ← a   →   Join semi ON b.k = a.k (a, b)
+//	Projection (COUNT(*) ← Filter b.k = a.k ← b)
+//	→   Projection COALESCE(n, 0) ← Join left outer (a, n: COUNT(*) GROUP BY b.k)
 //
 // Volatile subqueries stay, and so do those that lift cannot free of the outer row: the executor runs them once for
 // each different set of arguments.
@@ -22,21 +23,21 @@ func (o *optimizer) decorrelate() {
 		return
 	}
 	for _, t := range trees {
-		plan.Walk(&t.Root, func(place *plan.Node) {
-			switch n := (*place).(type) {
+		plan.Walk(&t.Root, func(ref *plan.Node) {
+			switch n := (*ref).(type) {
 			case *plan.Lateral:
-				*place = o.joinLateral(n)
+				*ref = o.joinLateral(n)
 			case *plan.Filter:
 				if slices.ContainsFunc(n.Conds, correlated) {
-					*place = inOrder(n.Input, func(input plan.Node) plan.Node {
+					*ref = inOrder(n.Input, func(input plan.Node) plan.Node {
 						return o.joinConditions(input, n.Conds)
 					})
 				}
 			case *plan.Project, *plan.Aggregate, *plan.Window:
-				if places := n.Exprs(); slices.ContainsFunc(valuesAt(places), correlated) {
+				if refs := n.Exprs(); slices.ContainsFunc(valuesAt(refs), correlated) {
 					*n.Inputs()[0] = inOrder(*n.Inputs()[0], func(input plan.Node) plan.Node {
 						a := attacher{optimizer: o, input: input}
-						for _, e := range places {
+						for _, e := range refs {
 							*e = a.replace(*e, false)
 						}
 						return a.input

@@ -50,18 +50,18 @@ func (o *optimizer) open(sub *plan.Subquery, args, values []*expr.Expr) (*body, 
 }
 
 // lift takes the conditions on the outer row out of a tree, and reports whether it is then free of that row.
-func (b *body) lift(place *plan.Node) bool {
-	if !plan.HasExpr(*place, hasOuter) {
+func (b *body) lift(ref *plan.Node) bool {
+	if !plan.HasExpr(*ref, hasOuter) {
 		return true
 	}
-	own := slices.ContainsFunc(valuesAt((*place).Exprs()), hasOuter)
-	switch n := (*place).(type) {
+	own := slices.ContainsFunc(valuesAt((*ref).Exprs()), hasOuter)
+	switch n := (*ref).(type) {
 	case *plan.Filter:
 		before := len(b.conds)
 		if !b.lift(&n.Input) {
 			return false
 		}
-		*place = plan.Where(n.Input, b.take(n.Conds, len(b.conds) > before)...)
+		*ref = plan.Where(n.Input, b.take(n.Conds, len(b.conds) > before)...)
 		return true
 	case *plan.Join:
 		if n.Kind != plan.InnerJoin {
@@ -82,7 +82,7 @@ func (b *body) lift(place *plan.Node) bool {
 			return key
 		})
 	case *plan.Limit:
-		return !own && b.liftLimit(n, place)
+		return !own && b.liftLimit(n, ref)
 	}
 	return false
 }
@@ -141,7 +141,7 @@ func (b *body) liftAggregate(n *plan.Aggregate) bool {
 }
 
 // liftLimit numbers the rows for each outer value, and keeps the first of each.
-func (b *body) liftLimit(n *plan.Limit, place *plan.Node) bool {
+func (b *body) liftLimit(n *plan.Limit, ref *plan.Node) bool {
 	number := b.q.NewColumn("row number", types.BigInt)
 	w := &plan.Window{Input: n.Input, Calls: []plan.Call{{Func: plan.RowNumber, Col: number}}}
 	if sort, ok := n.Input.(*plan.Sort); ok {
@@ -154,7 +154,7 @@ func (b *body) liftLimit(n *plan.Limit, place *plan.Node) bool {
 	if n.Offset != nil {
 		conds = append(conds, expr.Compared(expr.Greater, number, n.Offset))
 	}
-	*place = plan.Where(w, conds...)
+	*ref = plan.Where(w, conds...)
 	return b.liftKeys(&w.Input, func(key *expr.Expr) *expr.Expr {
 		w.Partition = append(w.Partition, key)
 		return key

@@ -42,25 +42,25 @@ type estimator struct {
 	tables  map[plan.Table]*tableStats
 	columns map[expr.ID]columnStats
 	known   map[plan.Node]estimate
-	resting map[*plan.CTE]estimate // zero until it is made; forget keeps these
+	frozen  map[*plan.CTE]estimate // zero until it is made; clearCache keeps these
 }
 
-// fresh is of, for a tree that may have changed.
-func (s *estimator) fresh(n plan.Node) estimate {
-	s.forget()
+// reestimate clears the cache and estimates n, for a tree that may have changed.
+func (s *estimator) reestimate(n plan.Node) estimate {
+	s.clearCache()
 	return s.of(n)
 }
 
-// rest says that the bodies of some CTEs stay as they are from their next estimate on, until they leave resting. Each
-// link of a chain would otherwise estimate all the links below it again.
-func (s *estimator) rest(ctes []*plan.CTE) {
-	s.resting = make(map[*plan.CTE]estimate, len(ctes))
+// freeze promises that the bodies of some CTEs will not change after their next estimate, which is then kept until they
+// leave frozen. Each link of a chain would otherwise estimate all the links below it again.
+func (s *estimator) freeze(ctes []*plan.CTE) {
+	s.frozen = make(map[*plan.CTE]estimate, len(ctes))
 	for _, c := range ctes {
-		s.resting[c] = estimate{}
+		s.frozen[c] = estimate{}
 	}
 }
 
-func (s *estimator) forget() {
+func (s *estimator) clearCache() {
 	if s.known == nil {
 		s.tables = map[plan.Table]*tableStats{}
 		s.columns = map[expr.ID]columnStats{}
@@ -168,11 +168,11 @@ func (s *estimator) inherit(columns, values []*expr.Expr) {
 }
 
 func (s *estimator) reference(n *plan.Reference) estimate {
-	body, rests := s.resting[n.CTE]
+	body, isFrozen := s.frozen[n.CTE]
 	if body.rows == 0 {
 		body = s.of(n.CTE.Root)
-		if rests {
-			s.resting[n.CTE] = body
+		if isFrozen {
+			s.frozen[n.CTE] = body
 		}
 	}
 	s.inherit(n.Cols, n.Of)
@@ -187,7 +187,8 @@ func (s *estimator) filter(n *plan.Filter, e estimate, work float64) estimate {
 	tested, kept := e.rows, e.rows*s.selectivity(conds, true)
 	if scan, ok := n.Input.(*plan.Scan); ok {
 		var parts int
-		if tested, parts = s.table(scan.Table).rowsToRead(s.ctx, scan, conds); parts == 1 && work > buildCost {
+		tested, parts = s.table(scan.Table).rowsToRead(s.ctx, scan, conds)
+		if parts == 1 && work > buildCost {
 			work *= alonePenalty
 		}
 		kept = min(kept, tested)

@@ -14,8 +14,8 @@ import (
 //
 // Nothing is implied for a table that one branch says nothing about.
 func (o *optimizer) impliedFilters(t *plan.Tree) {
-	plan.Walk(&t.Root, func(place *plan.Node) {
-		switch n := (*place).(type) {
+	plan.Walk(&t.Root, func(ref *plan.Node) {
+		switch n := (*ref).(type) {
 		case *plan.Filter:
 			n.Conds = withImplied(n.Conds, n)
 		case *plan.Join:
@@ -31,8 +31,9 @@ func withImplied(conds []*expr.Expr, under plan.Node) []*expr.Expr {
 	var all []*expr.Expr
 	for _, cond := range conds {
 		// A long list of plain alternatives implies only itself, which is slow to find out.
-		if cond.Op != expr.Or || cond.Volatile() || len(cond.Args) > maxCompared &&
-			!slices.ContainsFunc(cond.Args, func(e *expr.Expr) bool { return e.Op == expr.And }) {
+		isAnd := func(e *expr.Expr) bool { return e.Op == expr.And }
+		isLongList := len(cond.Args) > maxCompared && !slices.ContainsFunc(cond.Args, isAnd)
+		if cond.Op != expr.Or || cond.Volatile() || isLongList {
 			all = append(all, cond)
 			continue
 		}
@@ -83,8 +84,8 @@ func subjects(branch []*expr.Expr, under plan.Node) (sets []expr.Set) {
 	for _, column := range expr.AppendColumns(nil, branch...) {
 		sets = append(sets, expr.SetOf(column))
 	}
-	plan.Walk(&under, func(place *plan.Node) {
-		if n := *place; len(plan.Passed(n)) == 0 {
+	plan.Walk(&under, func(ref *plan.Node) {
+		if n := *ref; len(plan.Passed(n)) == 0 {
 			if columns := plan.ColumnSet(n); slices.ContainsFunc(branch, columns.Touches) {
 				sets = append(sets, columns)
 			}

@@ -20,10 +20,10 @@ func (o *optimizer) inlineCTEs() {
 	for _, t := range o.trees() {
 		walkUses(t, all.repeated[t], func(u use) { uses[u.CTE] = append(uses[u.CTE], u) })
 	}
-	// A body takes in those that it reads before it moves, so each place is written once.
+	// A body takes in those that it reads before it moves, so each ref is written once.
 	for _, c := range slices.Backward(all.ctes) {
 		if own := uses[c]; len(own) == 1 && !own[0].repeated && c.Hint != plan.CTEMaterialize {
-			*own[0].place = define(c.Root, own[0].Cols, own[0].Of)
+			*own[0].ref = define(c.Root, own[0].Cols, own[0].Of)
 			c.Inlined, c.Reason = true, "it is used once"
 		}
 	}

@@ -27,7 +27,7 @@ func (o *optimizer) joinFilters() {
 		if c := bodies[t]; c != nil {
 			common = commonFilters(all.of(c), reaching)
 		}
-		filterer{reaching}.place(&t.Root, common)
+		filterer{reaching}.pushDown(&t.Root, common)
 	}
 }
 
@@ -70,9 +70,9 @@ type filterer struct {
 // maxKeyFilters is the most filters that go down one path. Those of the nearest joins are kept.
 const maxKeyFilters = 16
 
-// place takes filters down a tree, adding those of the joins on the way.
-func (p filterer) place(place *plan.Node, filters []plan.KeyFilter) {
-	n := *place
+// pushDown takes filters down a tree, adding those of the joins on the way.
+func (p filterer) pushDown(ref *plan.Node, filters []plan.KeyFilter) {
+	n := *ref
 	filters = filters[max(len(filters)-maxKeyFilters, 0):]
 	if slices.ContainsFunc(valuesAt(n.Exprs()), serial) {
 		filters = nil
@@ -81,12 +81,12 @@ func (p filterer) place(place *plan.Node, filters []plan.KeyFilter) {
 	if f, ok := n.(*plan.Filter); ok {
 		leaf = f.Input
 	}
-	if ref, ok := leaf.(*plan.Reference); ok || is[*plan.Scan](leaf) {
+	if reference, ok := leaf.(*plan.Reference); ok || is[*plan.Scan](leaf) {
 		if len(filters) > 0 {
-			*place = &plan.JoinFilter{Input: n, Filters: filters}
+			*ref = &plan.JoinFilter{Input: n, Filters: filters}
 		}
 		if ok {
-			p.reaching[ref] = filters
+			p.reaching[reference] = filters
 		}
 		return
 	}
@@ -96,14 +96,14 @@ func (p filterer) place(place *plan.Node, filters []plan.KeyFilter) {
 	case *plan.Union:
 		for i := range n.Arms {
 			with := plan.Definitions(n.Cols, n.Values[i])
-			p.place(&n.Arms[i], restate(filters, func(e *expr.Expr) *expr.Expr { return through(e, with) }))
+			p.pushDown(&n.Arms[i], restate(filters, func(e *expr.Expr) *expr.Expr { return through(e, with) }))
 		}
 	case *plan.Filter:
-		p.place(&n.Input, filters)
+		p.pushDown(&n.Input, filters)
 	default:
 		move := passage(n)
 		for _, input := range n.Inputs() {
-			p.place(input, restate(filters, func(e *expr.Expr) *expr.Expr {
+			p.pushDown(input, restate(filters, func(e *expr.Expr) *expr.Expr {
 				// A filter compares its value, as IS NULL does, so it passes wherever that would.
 				if moved := move(expr.NewIsNull(e)); moved != nil {
 					return moved.Args[0]
@@ -141,8 +141,8 @@ func (p filterer) placeInJoin(n *plan.Join, filters []plan.KeyFilter) {
 			left = append(left, f)
 		}
 	}
-	p.place(&n.Left, left)
-	p.place(&n.Right, right)
+	p.pushDown(&n.Left, left)
+	p.pushDown(&n.Right, right)
 }
 
 // appendEqual adds the filters on one value as filters on another, which a join equates with it.

@@ -15,32 +15,32 @@ import (
 // No table moves into or out of a side of an outer join.
 func (o *optimizer) orderJoins(t *plan.Tree) {
 	if has[*plan.Join](t.Root) {
-		o.stats.forget()
+		o.stats.clearCache()
 		o.reorder(&t.Root)
 	}
 }
 
 func (o *optimizer) orderAllJoins() {
-	o.stats.rest(o.usage().ctes) // each is in order before any that reads it
-	defer clear(o.stats.resting)
+	o.stats.freeze(o.usage().ctes) // each is in order before any that reads it
+	defer clear(o.stats.frozen)
 	eachTree((*optimizer).orderJoins)(o)
 }
 
 // maxExhaustive is the most tables for which every tree is costed.
 const maxExhaustive = 10
 
-func (o *optimizer) reorder(place *plan.Node) {
-	if n, ok := (*place).(*plan.Join); !ok || !joinsFreely(n) {
-		for _, input := range (*place).Inputs() {
+func (o *optimizer) reorder(ref *plan.Node) {
+	if n, ok := (*ref).(*plan.Join); !ok || !joinsFreely(n) {
+		for _, input := range (*ref).Inputs() {
 			o.reorder(input)
 		}
 		return
 	}
-	g := o.newJoinGraph(*place)
+	g := o.newJoinGraph(*ref)
 	if len(g.relations) <= maxExhaustive {
-		*place = g.finish(g.exhaustive())
+		*ref = g.finish(g.exhaustive())
 	} else {
-		*place = g.finish(g.greedy())
+		*ref = g.finish(g.greedy())
 	}
 }
 

@@ -28,7 +28,7 @@ func (o *optimizer) pruneColumns() {
 	}
 }
 
-// only returns the elements of list at the places where wanted is set.
+// only returns the elements of list at the positions where wanted is set.
 func only[T any](list []T, wanted []bool) []T {
 	kept := make([]T, 0, len(list))
 	for i, each := range list {
@@ -47,7 +47,7 @@ func among(columns []*expr.Expr, used *expr.Set) []bool {
 	return wanted
 }
 
-func pruneUnused(place *plan.Node, used *expr.Set) {
+func pruneUnused(ref *plan.Node, used *expr.Set) {
 	needed := func(c plan.Call) bool { return used.Has(c.Col) }
 	narrow := func(columns *[]*expr.Expr, rows [][]*expr.Expr) {
 		wanted := among(*columns, used)
@@ -57,7 +57,7 @@ func pruneUnused(place *plan.Node, used *expr.Set) {
 		*columns = only(*columns, wanted)
 	}
 	idle := false
-	switch n := (*place).(type) {
+	switch n := (*ref).(type) {
 	case *plan.Scan:
 		wanted := among(n.Cols, used)
 		n.Cols, n.Positions = only(n.Cols, wanted), only(n.Positions, wanted)
@@ -88,12 +88,12 @@ func pruneUnused(place *plan.Node, used *expr.Set) {
 		idle = n.Kind == plan.MarkJoin && !used.Has(n.Mark)
 	}
 	if idle {
-		*place = *(*place).Inputs()[0]
-		pruneUnused(place, used)
+		*ref = *(*ref).Inputs()[0]
+		pruneUnused(ref, used)
 		return
 	}
-	used.Add(valuesAt((*place).Exprs())...)
-	for _, input := range (*place).Inputs() {
+	used.Add(valuesAt((*ref).Exprs())...)
+	for _, input := range (*ref).Inputs() {
 		pruneUnused(input, used)
 	}
 }

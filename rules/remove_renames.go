@@ -13,17 +13,17 @@ func (o *optimizer) removeRenames() {
 	trees, subqueries := o.q.Trees()
 	renamed := definitions{}
 	for _, t := range trees {
-		plan.Walk(&t.Root, func(place *plan.Node) {
+		plan.Walk(&t.Root, func(ref *plan.Node) {
 			if len(renamed) > 0 {
-				for _, e := range (*place).Exprs() {
+				for _, e := range (*ref).Exprs() {
 					*e = (*e).Substitute(renamed)
 				}
 			}
-			switch n := (*place).(type) {
+			switch n := (*ref).(type) {
 			case *plan.Reference:
 				n.Of = substituteAll(n.Of, renamed)
 			case *plan.Project:
-				*place = withoutRenames(n, renamed)
+				*ref = withoutRenames(n, renamed)
 			}
 		})
 		t.Results = substituteAll(t.Results, renamed)

@@ -32,15 +32,15 @@ const (
 )
 
 type candidate struct {
-	place *plan.Node
-	size  int
+	ref  *plan.Node
+	size int
 }
 
 // candidates returns the parts of the query that do enough work to be worth sharing, the largest first.
 func (o *optimizer) candidates() (all []candidate) {
-	var walk func(place *plan.Node, parent plan.Node) (size int, free bool)
-	walk = func(place *plan.Node, parent plan.Node) (size int, free bool) {
-		n := *place
+	var walk func(ref *plan.Node, parent plan.Node) (size int, free bool)
+	walk = func(ref *plan.Node, parent plan.Node) (size int, free bool) {
+		n := *ref
 		size = 1
 		free = !slices.ContainsFunc(n.Exprs(), func(e **expr.Expr) bool { return hasOuter(*e) || (*e).Volatile() })
 		for _, input := range n.Inputs() {
@@ -60,7 +60,7 @@ func (o *optimizer) candidates() (all []candidate) {
 			worthy = len(n.Conds) > 0 && !inner
 		}
 		if worthy && free && len(all) < maxCandidates {
-			all = append(all, candidate{place, size})
+			all = append(all, candidate{ref, size})
 		}
 		return size, free
 	}
@@ -74,20 +74,20 @@ func (o *optimizer) candidates() (all []candidate) {
 func (o *optimizer) shareLargest() bool {
 	all := o.candidates()
 	for i, first := range all {
-		places := []*plan.Node{first.place}
+		refs := []*plan.Node{first.ref}
 		for _, other := range all[i+1:] {
-			if other.size == first.size && sameTree(*first.place, *other.place, definitions{}) {
-				places = append(places, other.place)
+			if other.size == first.size && sameTree(*first.ref, *other.ref, definitions{}) {
+				refs = append(refs, other.ref)
 			}
 		}
-		if len(places) == 1 {
+		if len(refs) == 1 {
 			continue
 		}
 		c := &plan.CTE{Name: fmt.Sprintf("repeated subquery %d", len(o.implicit)+1)}
-		c.Root = o.q.Clone(*first.place, definitions{})
+		c.Root = o.q.Clone(*first.ref, definitions{})
 		c.Results = plan.Columns(c.Root)
-		for _, place := range places {
-			*place = &plan.Reference{CTE: c, Cols: plan.Columns(*place), Of: slices.Clone(c.Results)}
+		for _, ref := range refs {
+			*ref = &plan.Reference{CTE: c, Cols: plan.Columns(*ref), Of: slices.Clone(c.Results)}
 		}
 		o.q.CTEs, o.implicit = append(o.q.CTEs, c), adding(o.implicit, c)
 		return true

@@ -31,7 +31,8 @@ func groupingOf(u use) (g grouping, ok bool) {
 	if u.above == nil {
 		return g, false
 	}
-	if g.Aggregate, ok = (*u.above).(*plan.Aggregate); !ok {
+	g.Aggregate, ok = (*u.above).(*plan.Aggregate)
+	if !ok {
 		return g, false
 	}
 	var conds []*expr.Expr
@@ -85,18 +86,18 @@ func (o *optimizer) sinkAggregates(c *plan.CTE, uses []use) {
 	}
 	agg := &plan.Aggregate{Input: plan.Where(c.Root, groupings[0].onRows...)}
 	for i, g := range groupings {
-		ref := &plan.Reference{CTE: c, Cols: valuesAt(g.Makes())}
+		reference := &plan.Reference{CTE: c, Cols: valuesAt(g.Makes())}
 		grouped := definitions{}
 		for k, key := range g.keys {
-			ref.Of = append(ref.Of, agg.AddKey(o.q, key))
+			reference.Of = append(reference.Of, agg.AddKey(o.q, key))
 			if key.Op == expr.Column {
 				grouped[key.ID] = g.Cols[k]
 			}
 		}
 		for _, call := range g.calls {
-			ref.Of = append(ref.Of, agg.AddCall(o.q, call, call.Col.Type))
+			reference.Of = append(reference.Of, agg.AddCall(o.q, call, call.Col.Type))
 		}
-		*uses[i].above = plan.Where(ref, substituteAll(g.onKey, grouped)...)
+		*uses[i].above = plan.Where(reference, substituteAll(g.onKey, grouped)...)
 	}
 	c.Root, c.Results = agg, valuesAt(agg.Makes())
 	o.settle(&c.Tree)

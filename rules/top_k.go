@@ -14,7 +14,7 @@ import (
 //
 // The side of an inner join cannot be cut: its best rows may have no match.
 func (o *optimizer) topK(t *plan.Tree) {
-	visit(&t.Root, func(n *plan.Limit, place *plan.Node) {
+	visit(&t.Root, func(n *plan.Limit, ref *plan.Node) {
 		below := n.Input
 		for is[*plan.Project](below) && !slices.ContainsFunc(valuesAt(below.Exprs()), serial) {
 			below = *below.Inputs()[0]
@@ -22,7 +22,7 @@ func (o *optimizer) topK(t *plan.Tree) {
 		if sort, ok := below.(*plan.Sort); ok && sort.Count == nil {
 			sort.Count = n.Count
 			sort.Offset = n.Offset
-			*place = n.Input
+			*ref = n.Input
 			o.cutKeptSide(sort)
 		}
 	})
@@ -30,8 +30,8 @@ func (o *optimizer) topK(t *plan.Tree) {
 
 func (o *optimizer) cutKeptSide(sort *plan.Sort) {
 	var kept *plan.Node
-	for place := &sort.Input; ; {
-		join, ok := (*place).(*plan.Join)
+	for ref := &sort.Input; ; {
+		join, ok := (*ref).(*plan.Join)
 		if !ok || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin {
 			break
 		}
@@ -39,7 +39,7 @@ func (o *optimizer) cutKeptSide(sort *plan.Sort) {
 			func(key *expr.Expr) bool { return !columns.Has(key) }) {
 			break
 		}
-		place, kept = &join.Left, &join.Left
+		ref, kept = &join.Left, &join.Left
 	}
 	if kept != nil {
 		order := plan.Order{Keys: slices.Clone(sort.Keys), Descending: sort.Descending}

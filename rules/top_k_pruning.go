@@ -61,8 +61,8 @@ func tie(n plan.Node, b plan.TopBound) {
 		tie(*n.Inputs()[0], b)
 	case *plan.Join:
 		_, probe := n.Sides()
-		if (n.Kind == plan.InnerJoin || !n.BuildLeft && n.Kind != plan.FullJoin) &&
-			plan.ColumnSet(*probe).Covers(b.Key) {
+		followsProbe := n.Kind == plan.InnerJoin || !n.BuildLeft && n.Kind != plan.FullJoin
+		if followsProbe && plan.ColumnSet(*probe).Covers(b.Key) {
 			b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)
 			tie(*probe, b)
 		}

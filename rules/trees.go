@@ -38,14 +38,15 @@ func through(e *expr.Expr, with definitions) *expr.Expr {
 		}
 		return grows && parts > maxSubstituted
 	}
-	if e.Has(func(x *expr.Expr) bool {
+	refused := e.Has(func(x *expr.Expr) bool {
 		value := with[x.ID]
 		if x.Op != expr.Column || value == nil || len(value.Args) == 0 && !value.Volatile() {
 			return count(x)
 		}
 		grows = true
 		return value.Has(count) || value.Volatile() || correlated(value)
-	}) || grows && deeperThan(e, maxDepth) {
+	})
+	if refused || grows && deeperThan(e, maxDepth) {
 		return nil
 	}
 	return e.Substitute(with)
@@ -84,10 +85,10 @@ func appendNew(list []*expr.Expr, conds ...*expr.Expr) []*expr.Expr {
 	return list
 }
 
-func valuesAt(places []**expr.Expr) []*expr.Expr {
-	values := make([]*expr.Expr, len(places))
-	for i, place := range places {
-		values[i] = *place
+func valuesAt(refs []**expr.Expr) []*expr.Expr {
+	values := make([]*expr.Expr, len(refs))
+	for i, ref := range refs {
+		values[i] = *ref
 	}
 	return values
 }
@@ -126,10 +127,10 @@ func scanUnder(n plan.Node) *plan.Scan {
 }
 
 // visit calls f for each operator of a tree that is an N, inputs first.
-func visit[N plan.Node](root *plan.Node, f func(n N, place *plan.Node)) {
-	plan.Walk(root, func(place *plan.Node) {
-		if n, ok := (*place).(N); ok {
-			f(n, place)
+func visit[N plan.Node](root *plan.Node, f func(n N, ref *plan.Node)) {
+	plan.Walk(root, func(ref *plan.Node) {
+		if n, ok := (*ref).(N); ok {
+			f(n, ref)
 		}
 	})
 }

@@ -20,7 +20,7 @@ type mutant struct{ rule, file, check, broken string }
 
 var mutants = []mutant{
 	{"build_side", "", " && !n.NullAware", ""},
-	{"range_joins", "internal/exec/join_range", "max(r.reached[place], r.reached[place-1])", "r.reached[place]"},
+	{"range_joins", "internal/exec/join_range", "max(r.reached[at], r.reached[at-1])", "r.reached[at]"},
 	{"hash_lookups", "", "&& movable(inner) ", ""},
 	{"limit_pruning", "", "ok && len(distinct.Calls) == 0", "ok"},
 	{"carry_bounds", "", "n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin", "true"},

@@ -28,8 +28,8 @@ type wholeAccumulator interface {
 	addAll(n int, args []*vector.Vector) bool
 }
 
-// roomyAccumulator can make room for groups before they come.
-type roomyAccumulator interface{ reserve(groups int) }
+// reservingAccumulator can make room for groups before they come.
+type reservingAccumulator interface{ reserve(groups int) }
 
 // summaryAccumulator can take a partition's rows from their metadata.
 type summaryAccumulator interface {
@@ -65,7 +65,7 @@ func (f *frame) newAccumulator(c plan.Call) accumulator {
 func (r *run) resultOf(a accumulator, rows int) (*vector.Vector, error) {
 	var v *vector.Vector
 	var err error
-	r.aside(rows, func() { v, err = a.result() })
+	r.interruptibly(rows, func() { v, err = a.result() })
 	return v, err
 }
 
@@ -270,17 +270,17 @@ func (a *distinct) size() int {
 
 func (a *distinct) add(groups []int32, args []*vector.Vector) {
 	b := withGroups(&a.scratch, groups, args)
-	if _, fresh := a.seen.assign(b.Cols, b.Len); len(fresh) > 0 {
+	if _, added := a.seen.assign(b.Cols, b.Len); len(added) > 0 {
 		for _, v := range a.rows.Cols {
-			v.Reserve(a.rows.Len + len(fresh))
+			v.Reserve(a.rows.Len + len(added))
 		}
-		a.rows.AppendBatch(b, fresh)
+		a.rows.AppendBatch(b, added)
 	}
 }
 
 // replay passes the rows to add, with each group's number changed by renumber.
 func (a *distinct) replay(add func([]int32, []*vector.Vector), renumber func(int64) int32) {
-	part, groups := blank(len(a.rows.Cols)), []int32(nil)
+	part, groups := emptyBatch(len(a.rows.Cols)), []int32(nil)
 	for from := 0; from < a.rows.Len; from += vector.BatchRows {
 		part.View(a.rows, from, min(from+vector.BatchRows, a.rows.Len))
 		groups = vector.Resize(groups, part.Len)

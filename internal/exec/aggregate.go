@@ -29,7 +29,7 @@ type aggregation struct {
 
 type aggregateCall struct {
 	plan.Call
-	places []int // of its arguments, and then its sort keys
+	positions []int // of its arguments, and then its sort keys
 }
 
 func (f *frame) newAggregation(n *plan.Aggregate, need []*expr.Expr) *aggregation {
@@ -49,7 +49,7 @@ func (f *frame) newAggregation(n *plan.Aggregate, need []*expr.Expr) *aggregatio
 		a.calls = append(a.calls, aggregateCall{call, a.values.addAll(slices.Concat(call.Args, call.Order.Keys))})
 		computed = append(computed, call.Col)
 	}
-	a.outputs = positions(append(columns, computed...), need)
+	a.outputs = positionsOf(append(columns, computed...), need)
 	return a
 }
 
@@ -107,12 +107,13 @@ func (p *pass) readInput() error {
 	defer f.release(f.mark())
 	input := p.Input
 	if len(f.boundaries) > 0 {
-		plan.Walk(&input, func(place *plan.Node) {
-			scan, ok := (*place).(*plan.Scan)
-			p.underTopK = p.underTopK || ok && scan.Bound != nil && scan.Bound.Grouped
+		plan.Walk(&input, func(ref *plan.Node) {
+			if scan, ok := (*ref).(*plan.Scan); ok && scan.Bound != nil && scan.Bound.Grouped {
+				p.underTopK = true
+			}
 		})
 	}
-	chain, isScan := chainOf(p.Input)
+	chain, isScan := scanChainOf(p.Input)
 	if !p.FromMetadata || !isScan {
 		src, err := f.openValues(f.counter(p.Aggregate), p.Input, p.values)
 		if err != nil {
@@ -180,7 +181,7 @@ func (p *pass) finish() (source, error) {
 	case p.spilled != nil:
 		return p.finishSpilled(left[0])
 	case len(left) == 2:
-		return left[0].beside(left[1])
+		return left[0].mergeOverlap(left[1])
 	}
 	rows, err := left[0].results()
 	if err != nil || !mixed {
@@ -227,7 +228,8 @@ func (p *pass) finishSpilled(all *grouper) (source, error) {
 		mark := f.mark()
 		next := p.newPass(p.level + 1)
 		var groups source
-		if err = next.read(rest[i].all()); err == nil {
+		err = next.read(rest[i].all())
+		if err == nil {
 			groups, err = next.finish()
 		}
 		if err == nil {

@@ -10,17 +10,17 @@ import (
 // grouper is one worker's groups.
 type grouper struct {
 	*pass
-	keys   *keyReader // of the keys at the places hashed
+	keys   *keyReader // of the keys at the positions hashed
 	hashed []int
 	heads  *vector.Batch // the carried values of each group
-	first  []int64       // where each group's first row stood: a place among the morsels, then the group's number
+	first  []int64       // each group's arrival, which orders them as their first rows: see arrivals
 	totals []accumulator
 	rows   int // added
 
-	judgedGroups, judgedRows int // what it had when foresee last looked
+	lastGroups, lastRows int // what it had when presize last looked
 
-	text, booked int            // bytes of text in heads; bytes taken from the account
-	overflow     *scatterWriter // set once it takes no more groups
+	text, accountedBytes int            // bytes of text in heads; bytes taken from the account
+	overflow             *scatterWriter // set once it takes no more groups
 
 	picked, hashedKeys   []*vector.Vector
 	known                *vector.Batch
@@ -29,8 +29,8 @@ type grouper struct {
 
 func (p *pass) newGrouper() *grouper {
 	kinds := make([]types.Type, len(p.carried))
-	for i, place := range p.carried {
-		kinds[i] = p.values[place].Type
+	for i, position := range p.carried {
+		kinds[i] = p.values[position].Type
 	}
 	g := &grouper{pass: p, heads: vector.NewBatch(kinds)}
 	for _, call := range p.calls {
@@ -39,20 +39,20 @@ func (p *pass) newGrouper() *grouper {
 	return g
 }
 
-// assign returns each row's group, and makes those that are new. first gives a new group's place from its row.
+// assign returns each row's group, and makes those that are new. first gives a new group's arrival from its row.
 func (g *grouper) assign(carried []*vector.Vector, n int, first func(row int32) int64) []int32 {
-	ids, fresh := zeros[:n], zeros[:min(n, 1)-min(len(g.first), 1)]
+	ids, added := zeros[:n], zeros[:min(n, 1)-min(len(g.first), 1)]
 	if len(g.Keys) > 0 {
-		ids, fresh = g.number(carried, n)
+		ids, added = g.number(carried, n)
 	} else {
-		g.addHeads(carried, fresh)
+		g.addHeads(carried, added)
 	}
-	if len(fresh) == 0 {
+	if len(added) == 0 {
 		return ids
 	}
 	before := len(g.first)
-	g.first = vector.Extended(g.first, before+len(fresh))
-	for k, row := range fresh {
+	g.first = vector.Extended(g.first, before+len(added))
+	for k, row := range added {
 		g.first[before+k] = first(row)
 	}
 	for _, v := range g.heads.Cols {
@@ -80,9 +80,10 @@ func (g *grouper) addHeads(carried []*vector.Vector, rows []int32) {
 // zeros puts a batch's rows in the first group.
 var zeros = make([]int32, vector.BatchRows)
 
-// inOrder returns places for the groups that are first seen at a place among the morsels.
-func (g *grouper) inOrder(place int) func(int32) int64 {
-	next := int64(place)<<32 + int64(len(g.first)) - 1
+// arrivals numbers the groups that are first seen in one turn: the turn in the high half, and the group's number in the
+// low. Morsel m has the turn 2m + 1, and the partitions that metadata answers take the even turns between.
+func (g *grouper) arrivals(turn int) func(int32) int64 {
+	next := int64(turn)<<32 + int64(len(g.first)) - 1
 	return func(int32) int64 {
 		next++
 		return next
@@ -95,21 +96,21 @@ func (g *grouper) add(b *vector.Batch, morsel int) error {
 			return err
 		}
 	} else {
-		g.f.aside(g.weight(), func() {
-			if len(g.first) >= steadyGroups/2 && len(g.first)+b.Len > cap(g.first) &&
-				len(g.first) >= g.judgedGroups*5/4 {
-				g.foresee(morsel)
+		g.f.interruptibly(g.weight(), func() {
+			groups := len(g.first)
+			isFull := groups >= steadyGroups/2 && groups+b.Len > cap(g.first)
+			if isFull && groups >= g.lastGroups*5/4 {
+				g.presize(morsel)
 			}
 			g.rows += b.Len
 			g.picked = pick(g.picked, b.Cols, g.carried)
-			// The even places are for the partitions that metadata answers.
-			g.accumulate(g.assign(g.picked, b.Len, g.inOrder(2*morsel+1)), b)
+			g.accumulate(g.assign(g.picked, b.Len, g.arrivals(2*morsel+1)), b)
 		})
 	}
 	if g.morsels == 1 && g.hasEnough() {
 		return errStopped // a user's table is one morsel, however long
 	}
-	return g.book()
+	return g.accountMemory()
 }
 
 // weight returns how many rows it holds: one for each group, or perhaps all that it was given.
@@ -132,7 +133,7 @@ func (g *grouper) endMorsel(int) error {
 
 func (g *grouper) accumulate(groups []int32, b *vector.Batch) {
 	for i, total := range g.totals {
-		g.picked = pick(g.picked, b.Cols, g.calls[i].places)
+		g.picked = pick(g.picked, b.Cols, g.calls[i].positions)
 		if whole, ok := total.(wholeAccumulator); !ok || len(g.first) > 1 || !whole.addAll(b.Len, g.picked) {
 			total.add(groups, g.picked)
 		}
@@ -158,7 +159,7 @@ func (g *grouper) addKnown(b *vector.Batch) []int32 {
 	}
 	if len(g.hits) > 0 {
 		if g.known == nil {
-			g.known = blank(len(b.Cols))
+			g.known = emptyBatch(len(b.Cols))
 		}
 		g.known.Gather(b, g.hits)
 		g.accumulate(g.hitIDs, g.known)
@@ -166,8 +167,8 @@ func (g *grouper) addKnown(b *vector.Batch) []int32 {
 	return g.misses
 }
 
-// book accounts for the memory that the groups have taken, and begins to spill if there is no more.
-func (g *grouper) book() (err error) {
+// accountMemory charges the account for what the groups have grown by, and begins to spill if there is no more.
+func (g *grouper) accountMemory() (err error) {
 	if g.f.Memory == nil {
 		return nil
 	}
@@ -179,46 +180,48 @@ func (g *grouper) book() (err error) {
 		size += total.size()
 	}
 	// Merging the workers' groups takes up to as much again.
-	more := int64(size-g.booked) * 3 / 2
-	g.booked = max(size, g.booked)
-	if more <= 0 || g.overflow == nil && g.account.grow(more) {
+	more := int64(size-g.accountedBytes) * 3 / 2
+	g.accountedBytes = max(size, g.accountedBytes)
+	if more <= 0 || g.overflow == nil && g.account.tryGrow(more) {
 		return nil
 	}
 	if g.overflow == nil && len(g.Keys) > 0 && g.level < maxLevels {
 		g.overflow, err = g.spill()
 		return err
 	}
-	return g.account.insist(more, "the values that an aggregate function collects")
+	return g.account.growOrFail(more, "the values that an aggregate function collects")
 }
 
 // steadyGroups is how many groups a worker makes before it judges how many more will come.
 const steadyGroups = 1 << 13
 
-// foresee is called when the groups are about to outgrow their room. If new ones come as often as they have all along,
+// presize is called when the groups are about to outgrow their room. If new ones come as often as they have all along,
 // it makes room for those of the morsels to come, which spares several rounds of copying.
-func (g *grouper) foresee(morsel int) {
+func (g *grouper) presize(morsel int) {
 	const mostGrowth = 16
 	groups := len(g.first)
-	steady := (groups-g.judgedGroups)*g.judgedRows*10 >= g.judgedGroups*(g.rows-g.judgedRows)*9 && g.judgedRows > 0
-	g.judgedGroups, g.judgedRows = groups, g.rows
+	steady := (groups-g.lastGroups)*g.lastRows*10 >= g.lastGroups*(g.rows-g.lastRows)*9 && g.lastRows > 0
+	g.lastGroups, g.lastRows = groups, g.rows
 	if !steady || groups < steadyGroups {
 		return
 	}
-	room := min(groups*g.morsels/(morsel+1)*9/8+2*vector.BatchRows, mostGrowth*groups)
-	if m := g.f.Memory; room <= 2*groups && 4*(morsel+1) < g.morsels ||
-		m != nil && int64(g.booked*(room/groups+1)) > m.budget()/int64(4*g.f.threads) {
+	capacity := min(groups*g.morsels/(morsel+1)*9/8+2*vector.BatchRows, mostGrowth*groups)
+	doublingWillDo := capacity <= 2*groups && 4*(morsel+1) < g.morsels
+	bytes := int64(g.accountedBytes * (capacity/groups + 1))
+	overBudget := g.f.Memory != nil && bytes > g.f.Memory.budget()/int64(4*g.f.threads)
+	if doublingWillDo || overBudget {
 		return
 	}
-	g.first = vector.Reserved(g.first, room)
+	g.first = vector.Reserved(g.first, capacity)
 	for _, v := range g.heads.Cols {
-		v.Reserve(room)
+		v.Reserve(capacity)
 	}
 	for _, total := range g.totals {
-		if a, ok := total.(roomyAccumulator); ok {
-			a.reserve(room)
+		if a, ok := total.(reservingAccumulator); ok {
+			a.reserve(capacity)
 		}
 	}
-	g.keys.reserve(room)
+	g.keys.reserve(capacity)
 }
 
 // results returns the carried values and the calls' results that the plan needs, for each group.

@@ -11,23 +11,23 @@ import (
 // hashes only its first key, and checks the others against each group's first row. A key that fails the check is
 // hashed from then on.
 
-// presumedRows is the least input for which that pays.
-const presumedRows = 4 * vector.BatchRows
+// dependentKeysRows is the least input for which that pays.
+const dependentKeysRows = 4 * vector.BatchRows
 
 // number returns each row's group and the rows that begin one, whose carried values it adds to heads.
-func (g *grouper) number(carried []*vector.Vector, n int) (ids, fresh []int32) {
-	if g.keys == nil && g.inputRows >= presumedRows {
+func (g *grouper) number(carried []*vector.Vector, n int) (ids, added []int32) {
+	if g.keys == nil && g.inputRows >= dependentKeysRows {
 		g.hash([]int{0})
 	} else if g.keys == nil {
 		g.hash(firstPositions(len(g.Keys)))
 	}
 	for before := g.heads.Len; ; {
 		g.hashedKeys = pick(g.hashedKeys, carried, g.hashed)
-		ids, fresh = g.keys.assign(g.hashedKeys, n)
-		g.addHeads(carried, fresh)
+		ids, added = g.keys.assign(g.hashedKeys, n)
+		g.addHeads(carried, added)
 		differing := g.firstDiffering(carried, ids)
 		if differing < 0 {
-			return ids, fresh
+			return ids, added
 		}
 		// Nothing else has these vectors, so the view may be appended to.
 		g.heads.View(g.heads, 0, before)
@@ -35,17 +35,18 @@ func (g *grouper) number(carried []*vector.Vector, n int) (ids, fresh []int32) {
 	}
 }
 
-// hash numbers the groups anew, by the keys at some places, which tell them apart.
-func (g *grouper) hash(places []int) {
-	kinds := make([]types.Type, len(places))
-	for i, place := range places {
-		kinds[i] = g.Keys[place].Type
+// hash numbers the groups anew, by the keys at some positions, which tell them apart.
+func (g *grouper) hash(positions []int) {
+	kinds := make([]types.Type, len(positions))
+	for i, position := range positions {
+		kinds[i] = g.Keys[position].Type
 	}
-	g.hashed, g.keys = places, newKeyTable(kinds).reader()
+	g.hashed, g.keys = positions, newKeyTable(kinds).reader()
 	if g.heads.Len == 0 {
 		return
 	}
-	keys, part := columnsOf(g.heads, places), blank(len(places))
+	keys := columnsOf(g.heads, positions)
+	part := emptyBatch(len(positions))
 	for from := 0; from < keys.Len; from += vector.BatchRows {
 		part.View(keys, from, min(from+vector.BatchRows, keys.Len))
 		g.keys.assign(part.Cols, part.Len)
@@ -54,9 +55,9 @@ func (g *grouper) hash(places []int) {
 
 // firstDiffering returns a key in which some row differs from its group, or -1.
 func (g *grouper) firstDiffering(carried []*vector.Vector, ids []int32) int {
-	for place, key := range g.Keys {
-		if !slices.Contains(g.hashed, place) && !equalAt(key.Type, carried[place], g.heads.Cols[place], ids) {
-			return place
+	for position, key := range g.Keys {
+		if !slices.Contains(g.hashed, position) && !equalAt(key.Type, carried[position], g.heads.Cols[position], ids) {
+			return position
 		}
 	}
 	return -1

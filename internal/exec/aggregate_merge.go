@@ -9,7 +9,7 @@ import (
 )
 
 // mergeGroupers merges the workers' groups in pairs, side by side. It leaves one grouper, or two with many groups for
-// beside, the larger first. mixed reports whether there were groups in several.
+// mergeOverlap, the larger first. mixed reports whether there were groups in several.
 func (p *pass) mergeGroupers() (left []*grouper, mixed bool, err error) {
 	left, p.groupers = p.groupers, nil
 	for {
@@ -26,7 +26,7 @@ func (p *pass) mergeGroupers() (left []*grouper, mixed bool, err error) {
 		}
 		kept := (len(left) + 1) / 2
 		err := p.f.inParallel(len(left)-kept, mergeCost*len(left[kept].first), func(i int) {
-			p.f.aside(left[i].weight(), func() { left[i].absorb(left[kept+i]) })
+			p.f.interruptibly(left[i].weight(), func() { left[i].mergeFrom(left[kept+i]) })
 		})
 		if err != nil {
 			return nil, false, err
@@ -38,13 +38,13 @@ func (p *pass) mergeGroupers() (left []*grouper, mixed bool, err error) {
 // mergeCost is how many rows could be copied in the time that one group is merged.
 const mergeCost = 8
 
-// absorb adds another worker's groups.
-func (g *grouper) absorb(other *grouper) {
+// mergeFrom adds another worker's groups.
+func (g *grouper) mergeFrom(other *grouper) {
 	g.rows += other.rows
 	to := make([]int32, len(other.first))
-	part := blank(len(g.carried))
+	part := emptyBatch(len(g.carried))
 	for from := 0; from < len(to); from += vector.BatchRows {
-		g.f.stopIfInterrupted()
+		g.f.checkCancelNow()
 		part.View(other.heads, from, min(from+vector.BatchRows, len(to)))
 		copy(to[from:], g.assign(part.Cols, part.Len, func(row int32) int64 { return other.first[from+int(row)] }))
 	}
@@ -62,7 +62,7 @@ func (g *grouper) merge(task int, to []int32, other *grouper, at []int32) {
 		return
 	}
 	for i, id := range to {
-		g.f.pulse(i)
+		g.f.checkCancel(i)
 		if other.first[at[i]] >= g.first[id] {
 			continue
 		}
@@ -82,17 +82,17 @@ func (g *grouper) merge(task int, to []int32, other *grouper, at []int32) {
 func (g *grouper) findAll(other *grouper) ([]int32, error) {
 	ids, tasks := make([]int32, len(other.first)), g.f.threads
 	return ids, g.f.inParallel(tasks, mergeCost*len(ids), func(task int) {
-		keys, part := g.keys.reader(), blank(len(g.carried))
+		keys, part := g.keys.reader(), emptyBatch(len(g.carried))
 		var hashed []*vector.Vector
 		for from, end := len(ids)*task/tasks, len(ids)*(task+1)/tasks; from < end; from += vector.BatchRows {
-			g.f.stopIfInterrupted()
+			g.f.checkCancelNow()
 			part.View(other.heads, from, min(from+vector.BatchRows, end))
 			hashed = pick(hashed, part.Cols, g.hashed)
 			found := ids[from:][:copy(ids[from:], keys.lookup(hashed, part.Len))]
-			for place, key := range g.Keys {
-				for row := 0; row < len(found) && !slices.Contains(g.hashed, place); row++ {
+			for position, key := range g.Keys {
+				for row := 0; row < len(found) && !slices.Contains(g.hashed, position); row++ {
 					if id := found[row]; id >= 0 &&
-						!equalValues(key.Type, part.Cols[place].Value(row), g.heads.Cols[place].Value(int(id))) {
+						!equalValues(key.Type, part.Cols[position].Value(row), g.heads.Cols[position].Value(int(id))) {
 						found[row] = -1
 					}
 				}
@@ -101,9 +101,9 @@ func (g *grouper) findAll(other *grouper) ([]int32, error) {
 	})
 }
 
-// beside returns the results of two groupers. Only the groups that both have are merged: the others stay where they
-// are, and all workers can share the work of telling which.
-func (g *grouper) beside(other *grouper) (source, error) {
+// mergeOverlap returns the results of two groupers. Only the groups that both have are merged: the others stay where
+// they are, and all workers can share the work of telling which.
+func (g *grouper) mergeOverlap(other *grouper) (source, error) {
 	ids, err := g.findAll(other)
 	if err != nil {
 		return source{}, err
@@ -112,7 +112,7 @@ func (g *grouper) beside(other *grouper) (source, error) {
 	at := []int32(nil)
 	own := make([]int32, 0, len(ids))
 	for i, id := range ids {
-		g.f.pulse(i)
+		g.f.checkCancel(i)
 		if id < 0 {
 			own = append(own, int32(i))
 		} else {
@@ -120,7 +120,7 @@ func (g *grouper) beside(other *grouper) (source, error) {
 		}
 	}
 	err = g.f.inParallel(g.mergeTasks(), mergeCost*len(to), func(task int) {
-		g.f.aside(len(to), func() { g.merge(task, to, other, at) })
+		g.f.interruptibly(len(to), func() { g.merge(task, to, other, at) })
 	})
 	if err != nil {
 		return source{}, err
@@ -149,9 +149,9 @@ func inFirstOrder(groups *vector.Batch, first []int64) source {
 	if groups.Len > maxOrdered {
 		return batchSource(groups)
 	}
-	for i, place := range first { // closing the gap between its halves spares passes of the sort
-		first[i] = place>>32*maxOrdered + int64(uint32(place))
+	for i, arrival := range first { // closing the gap between its halves spares passes of the sort
+		first[i] = arrival>>32*maxOrdered + int64(uint32(arrival))
 	}
-	order := sortOrder{places: []int{0}, types: []types.Type{types.BigInt}, descending: []bool{false}}
+	order := sortOrder{positions: []int{0}, types: []types.Type{types.BigInt}, descending: []bool{false}}
 	return gatheredSource(groups, order.sort(&vector.Batch{Cols: []*vector.Vector{{Ints: first}}, Len: groups.Len}))
 }

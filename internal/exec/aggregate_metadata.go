@@ -27,7 +27,7 @@ func (p *pass) summarize(s *scan, values []*expr.Expr) {
 			continue
 		}
 		s.fates[part.index] = plan.FromMetadata
-		group := g.assign(keys.Cols, 1, g.inOrder(2*len(left)))[0]
+		group := g.assign(keys.Cols, 1, g.arrivals(2*len(left)))[0]
 		for i, total := range g.totals {
 			total.(summaryAccumulator).addSummary(group, summaries[i])
 		}
@@ -38,8 +38,8 @@ func (p *pass) summarize(s *scan, values []*expr.Expr) {
 
 // keysOf appends the keys that all of a partition's rows have, and reports whether they have the same.
 func (p *pass) keysOf(dst *vector.Batch, s *scan, partition int, values []*expr.Expr) bool {
-	for i, place := range p.carried {
-		key := values[place]
+	for i, position := range p.carried {
+		key := values[position]
 		column, _ := key.Trend()
 		if column == nil {
 			return false
@@ -47,8 +47,9 @@ func (p *pass) keysOf(dst *vector.Batch, s *scan, partition int, values []*expr.
 		zone := s.set.Zone(partition, s.node.Position(column))
 		lo, loErr := key.Eval(&p.f.env, func(expr.ID) types.Value { return zone.Min })
 		hi, hiErr := key.Eval(&p.f.env, func(expr.ID) types.Value { return zone.Max })
-		if loErr != nil || hiErr != nil || lo != hi || zone.Loose ||
-			!zone.Min.IsNull() && (zone.Nulls > 0 || lo.IsNull()) {
+		boundsAgree := loErr == nil && hiErr == nil && lo == hi && !zone.Loose
+		mayMixNulls := !zone.Min.IsNull() && (zone.Nulls > 0 || lo.IsNull())
+		if !boundsAgree || mayMixNulls {
 			return false
 		}
 		// The bound of equal texts may be the spelling of a deleted row.
@@ -82,7 +83,8 @@ func (p *pass) summariesOf(dst []summary, s *scan, partition int) bool {
 		switch call.Func {
 		case plan.Sum, plan.Avg:
 			var ok bool
-			if dst[i].value, ok = s.set.Sum(partition, position); !ok && dst[i].count > 0 {
+			dst[i].value, ok = s.set.Sum(partition, position)
+			if !ok && dst[i].count > 0 {
 				return false
 			}
 		case plan.Min, plan.Max:

@@ -12,11 +12,11 @@ type boundary struct {
 	t          types.Type
 	descending bool
 	rows       int64 // how many the Top-K wants
-	current    atomic.Pointer[mark]
+	current    atomic.Pointer[cutoff]
 }
 
-// mark says that the wanted number of rows, all in morsels up to one, have keys at least as good as a value.
-type mark struct {
+// cutoff says that the wanted number of rows, all in morsels up to one, have keys at least as good as a value.
+type cutoff struct {
 	key    types.Value
 	morsel int
 }
@@ -33,7 +33,7 @@ func (b *boundary) tighten(key types.Value, morsel int) {
 				return
 			}
 		}
-		if b.current.CompareAndSwap(old, &mark{key, morsel}) {
+		if b.current.CompareAndSwap(old, &cutoff{key, morsel}) {
 			return
 		}
 	}
@@ -52,18 +52,18 @@ func (b *boundary) better(key types.Value, strictly bool) *types.Domain {
 	return types.NewDomain(b.t, true, types.Range{Hi: key, HiOpen: strictly})
 }
 
-// cutoffs keeps the last mark as domains of a scan's column, which may take a search to find.
+// cutoffs keeps the last cutoff as domains of a scan's column, which may take a search to find.
 type cutoffs struct {
 	mu              sync.Mutex
-	mark            *mark
+	cutoff          *cutoff
 	withTies, alone *types.Domain
 }
 
-func (c *cutoffs) at(t *topScan, m *mark, strictly bool) *types.Domain {
+func (c *cutoffs) at(t *topScan, m *cutoff, strictly bool) *types.Domain {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if m != c.mark {
-		c.mark, c.withTies, c.alone = m, nil, nil
+	if m != c.cutoff {
+		c.cutoff, c.withTies, c.alone = m, nil, nil
 	}
 	d := &c.withTies
 	if strictly {

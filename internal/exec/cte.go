@@ -41,11 +41,11 @@ func (f *frame) openReference(n *plan.Reference, need []*expr.Expr) (source, err
 	if s.err != nil {
 		return source{}, s.err
 	}
-	places := positions(n.Cols, need)
-	for i, place := range places {
-		places[i] = expr.Position(c.Results, n.Of[place].ID)
+	positions := positionsOf(n.Cols, need)
+	for i, position := range positions {
+		positions[i] = expr.Position(c.Results, n.Of[position].ID)
 	}
-	return s.rows.source(places), nil
+	return s.rows.source(positions), nil
 }
 
 // recursion is a recursive CTE being computed.
@@ -93,7 +93,7 @@ func (f *frame) openRecursive(n *plan.Recursive, need []*expr.Expr) (source, err
 	if err == nil {
 		err = r.all.endMorsel(0)
 	}
-	return r.all.source(positions(n.Cols, need)), err
+	return r.all.source(positionsOf(n.Cols, need)), err
 }
 
 // round runs the anchor or the step, and writes the new rows to added as well as to the result.
@@ -109,7 +109,7 @@ func (r *recursion) round(n plan.Node, values []*expr.Expr, added *spool) error 
 		if r.seen != nil {
 			before := r.seen.size()
 			_, sel = r.seen.assign(b.Cols, b.Len)
-			if err := r.account.insist(int64(r.seen.size()-before), "a recursive UNION DISTINCT"); err != nil ||
+			if err := r.account.growOrFail(int64(r.seen.size()-before), "a recursive UNION DISTINCT"); err != nil ||
 				len(sel) == 0 {
 				return true, err
 			}

@@ -39,13 +39,13 @@ type Env struct {
 // run is the state that all of one run's operators share.
 type run struct {
 	Env
-	cancel  context.Context // that of Ctx, which its session may reuse while work that was put aside goes on
-	q       *plan.Query
-	counts  []counter // by operator
-	ctes    []sharedRows
-	steps   []subqueryState
-	lookups lookups
-	closed  atomic.Bool
+	cancel     context.Context // that of Ctx, which its session may reuse while interruptible work goes on
+	q          *plan.Query
+	counts     []counter // by operator
+	ctes       []sharedRows
+	subqueries []subqueryState
+	lookups    lookups
+	closed     atomic.Bool
 
 	session  sync.Mutex // held while anything uses Ctx's session, as all code of users does
 	closeErr error      // the first from closing a user's table early; session guards it
@@ -65,12 +65,12 @@ func Start(q *plan.Query, env Env) (*Result, error) {
 		env.Threads = 1
 	}
 	r := &Result{run: run{
-		Env:    env,
-		cancel: env.Ctx.Context,
-		q:      q,
-		counts: make([]counter, q.Nodes),
-		ctes:   make([]sharedRows, len(q.CTEs)),
-		steps:  make([]subqueryState, len(q.Subqueries)),
+		Env:        env,
+		cancel:     env.Ctx.Context,
+		q:          q,
+		counts:     make([]counter, q.Nodes),
+		ctes:       make([]sharedRows, len(q.CTEs)),
+		subqueries: make([]subqueryState, len(q.Subqueries)),
 	}}
 	r.frame.init(&r.run, env.Threads)
 	if err := r.open(); err != nil {
@@ -119,8 +119,8 @@ func (r *Result) Close() {
 		r.run.ctes[i].close()
 	}
 	r.run.lookups.close()
-	for i := range r.run.steps {
-		r.run.steps[i].forget()
+	for i := range r.run.subqueries {
+		r.run.subqueries[i].forget()
 	}
 	r.stream, r.run.Source = nil, nil
 }

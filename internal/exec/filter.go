@@ -46,7 +46,7 @@ func selecting(s expr.Selector, columns int) transform {
 			return &first, nil
 		}
 		if out == nil {
-			out = blank(columns)
+			out = emptyBatch(columns)
 		}
 		out.Gather(&first, sel)
 		return out, nil

@@ -83,7 +83,7 @@ func (r *foreignReader) next() (*vector.Batch, error) {
 	}
 	r.run.counter(r.node).rowsScanned.Add(int64(r.out.Len))
 	if growth := int64(r.out.Size()) - r.account.held.Load(); growth > 0 {
-		if err := r.account.insist(growth, "a batch of the table '"+r.node.Table.Name+"'"); err != nil {
+		if err := r.account.growOrFail(growth, "a batch of the table '"+r.node.Table.Name+"'"); err != nil {
 			return nil, err
 		}
 	}

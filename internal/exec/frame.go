@@ -96,7 +96,7 @@ func (f *frame) open(n plan.Node, need []*expr.Expr) (src source, err error) {
 	if err := f.interrupted(); err != nil {
 		return src, err
 	}
-	if chain, ok := chainOf(n); ok {
+	if chain, ok := scanChainOf(n); ok {
 		s, err := f.openScan(chain, need)
 		if err != nil {
 			return src, err
@@ -114,7 +114,7 @@ func (f *frame) open(n plan.Node, need []*expr.Expr) (src source, err error) {
 	case *plan.Reference:
 		src, err = f.openReference(n, need)
 	case *plan.WorkScan:
-		src = f.work[n.Work].source(positions(n.Cols, need))
+		src = f.work[n.Work].source(positionsOf(n.Cols, need))
 	case *plan.Filter:
 		src, err = f.openFilter(n, need)
 	case *plan.JoinFilter:
@@ -145,8 +145,8 @@ func (f *frame) open(n plan.Node, need []*expr.Expr) (src source, err error) {
 
 // skip returns no rows in place of n's. The profile still shows how many partitions its scans were spared.
 func (f *frame) skip(n plan.Node) source {
-	plan.Walk(&n, func(place *plan.Node) {
-		if scan, ok := (*place).(*plan.Scan); ok {
+	plan.Walk(&n, func(ref *plan.Node) {
+		if scan, ok := (*ref).(*plan.Scan); ok {
 			if table, err := f.Source.Open(scan.Table); err == nil {
 				f.counter(scan).partitions.Add(int64(table.PartitionCount()))
 			}
@@ -155,21 +155,21 @@ func (f *frame) skip(n plan.Node) source {
 	return batchSource(&vector.Batch{})
 }
 
-// positions returns the place in columns of each of some.
-func positions(columns, some []*expr.Expr) []int {
-	places := make([]int, len(some))
+// positionsOf returns the position in columns of each of some.
+func positionsOf(columns, some []*expr.Expr) []int {
+	positions := make([]int, len(some))
 	for i, column := range some {
-		places[i] = expr.Position(columns, column.ID)
+		positions[i] = expr.Position(columns, column.ID)
 	}
-	return places
+	return positions
 }
 
 func firstPositions(n int) []int {
-	places := make([]int, n)
-	for i := range places {
-		places[i] = i
+	positions := make([]int, n)
+	for i := range positions {
+		positions[i] = i
 	}
-	return places
+	return positions
 }
 
 // layout is the values that an operator asks of its input, each once.
@@ -178,7 +178,7 @@ type layout []*expr.Expr
 // maxCompared is how many values a new one is compared with, so that wide rows take linear time.
 const maxCompared = 64
 
-// add returns e's place.
+// add returns e's position.
 func (l *layout) add(e *expr.Expr) int {
 	if i := expr.Index((*l)[:min(len(*l), maxCompared)], e); i >= 0 {
 		return i
@@ -188,14 +188,14 @@ func (l *layout) add(e *expr.Expr) int {
 }
 
 func (l *layout) addAll(list []*expr.Expr) []int {
-	places := make([]int, len(list))
+	positions := make([]int, len(list))
 	for i, e := range list {
-		places[i] = l.add(e)
+		positions[i] = l.add(e)
 	}
-	return places
+	return positions
 }
 
-// columns returns l for compiling expressions that read its columns: the other values keep only their places.
+// columns returns l for compiling expressions that read its columns: the other values keep only their positions.
 func (l layout) columns() []*expr.Expr {
 	columns := slices.Clone(l)
 	for i, e := range columns {
@@ -206,10 +206,10 @@ func (l layout) columns() []*expr.Expr {
 	return columns
 }
 
-// pick makes dst the vectors at some places.
-func pick(dst, columns []*vector.Vector, places []int) []*vector.Vector {
+// pick makes dst the vectors at some positions.
+func pick(dst, columns []*vector.Vector, positions []int) []*vector.Vector {
 	dst = dst[:0]
-	for _, i := range places {
+	for _, i := range positions {
 		dst = append(dst, columns[i])
 	}
 	return dst

@@ -20,14 +20,14 @@ func (r *run) interrupted() error {
 // hot to return errors.
 type interruption struct{ err error }
 
-// pulse is called with the index of such a loop. Now and then it looks whether to stop. r may be nil.
-func (r *run) pulse(i int) {
+// checkCancel takes the index of such a loop, and once in 65,536 rounds unwinds if the run should stop. r may be nil.
+func (r *run) checkCancel(i int) {
 	if uint16(i) == 0 {
-		r.stopIfInterrupted()
+		r.checkCancelNow()
 	}
 }
 
-func (r *run) stopIfInterrupted() {
+func (r *run) checkCancelNow() {
 	if r == nil {
 		return
 	}
@@ -36,14 +36,14 @@ func (r *run) stopIfInterrupted() {
 	}
 }
 
-// asideRows is the size from which one step, such as doubling a hash table, may take many milliseconds.
-const asideRows = 1 << 18
+// interruptibleRows is the size from which one step, such as doubling a hash table, may take many milliseconds.
+const interruptibleRows = 1 << 18
 
 // aside does work on that many rows. If they are many it uses another goroutine, and does not wait for that once the
 // run is cancelled. So the work may touch only its operator's own rows: no table, file, session or memory account.
 // r may be nil.
-func (r *run) aside(rows int, work func()) {
-	if r == nil || rows < asideRows || r.cancel.Done() == nil {
+func (r *run) interruptibly(rows int, work func()) {
+	if r == nil || rows < interruptibleRows || r.cancel.Done() == nil {
 		work()
 		return
 	}

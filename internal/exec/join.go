@@ -33,15 +33,15 @@ type joinSide struct {
 
 // origin is where a column of pairs comes from.
 type origin struct {
-	side  *joinSide // nil for the mark
-	place int
+	side     *joinSide // nil for the mark
+	position int
 }
 
 // What is known of a left row of a semi, anti or mark join, or of a kept row.
 const (
-	unmatched uint32 = 0
-	doubtful  uint32 = 1 // the test was NULL for some pair
-	matched   uint32 = 3
+	unmatched   uint32 = 0
+	testWasNull uint32 = 1 // the test was NULL for some pair
+	matched     uint32 = 3
 )
 
 func (f *frame) newJoin(n *plan.Join, need []*expr.Expr) *join {
@@ -86,7 +86,8 @@ func (f *frame) openJoin(n *plan.Join, need []*expr.Expr) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	needsProbe := j.probe.kept || !n.BuildLeft && (n.Kind == plan.AntiJoin || n.Kind == plan.MarkJoin)
+	givesUnmatchedLeft := n.Kind == plan.AntiJoin || n.Kind == plan.MarkJoin
+	needsProbe := j.probe.kept || !n.BuildLeft && givesUnmatchedLeft
 	if rows.rows == 0 && !needsProbe {
 		return f.skip(j.probe.node), nil
 	}
@@ -95,17 +96,14 @@ func (f *frame) openJoin(n *plan.Join, need []*expr.Expr) (source, error) {
 		if err != nil {
 			return source{}, err
 		}
-		return j.inParts(rows, probe, 0)
+		return j.graceJoin(rows, probe, 0)
 	}
 	t, err := j.newTable(rows)
 	if err != nil {
 		return source{}, err
 	}
-	if n.Kind == plan.LeftJoin && !n.BuildLeft && t.unique() && !slices.ContainsFunc(j.outputs, func(o origin) bool {
-		return o.side == &j.build
-	}) &&
-		!slices.ContainsFunc(n.Conds, (*expr.Expr).MayFail) {
-		return f.open(j.probe.node, need) // each left row comes out once, matched or not
+	if t.changesNothing() {
+		return f.open(j.probe.node, need)
 	}
 	if f.keys == nil {
 		f.keys = map[*plan.Join][]*keySet{}
@@ -119,12 +117,23 @@ func (f *frame) openJoin(n *plan.Join, need []*expr.Expr) (source, error) {
 	return t.joined(probe)
 }
 
-// inParts joins a build side that does not fit in memory, by dividing both sides by their keys.
-func (j *join) inParts(rows *spool, probe source, level int) (source, error) {
+// changesNothing reports whether the join gives each left row once, matched or not, and no column of the right.
+func (t *joinTable) changesNothing() bool {
+	if t.Kind != plan.LeftJoin || t.BuildLeft || !t.unique() {
+		return false
+	}
+	readsRight := slices.ContainsFunc(t.outputs, func(o origin) bool { return o.side == &t.build })
+	return !readsRight && !slices.ContainsFunc(t.Conds, (*expr.Expr).MayFail)
+}
+
+// graceJoin joins a build side that does not fit in memory, by dividing both sides by their keys.
+func (j *join) graceJoin(rows *spool, probe source, level int) (source, error) {
 	f, c := j.f, j.f.counter(j.Join)
 	fits := rows.fits()
-	if !fits && (len(j.Keys) == 0 || j.NullAware || level == maxLevels) {
-		if err := rows.account.insist(rows.weight, "a join without different keys to divide its rows by"); err != nil {
+	divisible := len(j.Keys) > 0 && !j.NullAware && level < maxLevels
+	if !fits && !divisible {
+		err := rows.account.growOrFail(rows.weight, "a join without different keys to divide its rows by")
+		if err != nil {
 			return source{}, err
 		}
 		fits = true
@@ -149,7 +158,8 @@ func (j *join) inParts(rows *spool, probe source, level int) (source, error) {
 			next = maxLevels // they all have one key
 		}
 		var part source
-		if part, err = j.inParts(builds[i], probes[i].all(), next); err == nil {
+		part, err = j.graceJoin(builds[i], probes[i].all(), next)
+		if err == nil {
 			err = out.fill(part)
 		}
 		f.release(mark)
@@ -185,22 +195,24 @@ func (t *joinTable) joined(probe source) (source, error) {
 // buildRows returns the build side's rows that the join gives once it has been probed.
 func (t *joinTable) buildRows() source {
 	var rows []int32
+	wanted := unmatched
+	if t.Kind == plan.SemiJoin {
+		wanted = matched
+	}
 	for row := range t.states {
-		state := t.states[row].Load()
-		if t.Kind == plan.MarkJoin || t.Kind == plan.SemiJoin && state == matched ||
-			t.Kind != plan.SemiJoin && state == unmatched {
+		if t.Kind == plan.MarkJoin || t.states[row].Load() == wanted {
 			rows = append(rows, int32(row))
 		}
 	}
 	return rangeSource(int64(len(rows)), func() func(from, to int64) *vector.Batch {
-		out := blank(len(t.outputs))
+		out := emptyBatch(len(t.outputs))
 		return func(from, to int64) *vector.Batch {
 			some := rows[from:to]
 			out.Len = len(some)
 			for i, o := range t.outputs {
 				switch o.side {
 				case &t.build:
-					out.Cols[i].Gather(t.rows.Cols[o.place], some)
+					out.Cols[i].Gather(t.rows.Cols[o.position], some)
 				case &t.probe:
 					out.Cols[i].Fill(t.types[i], types.Value{}, len(some))
 				default:
@@ -216,7 +228,7 @@ func setMarks(dst *vector.Vector, n int, state func(int) uint32) {
 	dst.Reset(vector.Ints, n)
 	for i := range dst.Ints {
 		dst.Ints[i] = int64(state(i) >> 1)
-		if state(i) == doubtful {
+		if state(i) == testWasNull {
 			dst.SetNull(i)
 		}
 	}

@@ -11,11 +11,11 @@ import (
 // prober joins the probe side's batches with a table, for one worker.
 type prober struct {
 	finder
-	input  reader
-	w      *worker
-	filter expr.Selector
-	judge  expr.Kernel // of the test
-	within *narrower   // if the table has ranges
+	input      reader
+	w          *worker
+	filter     expr.Selector
+	testKernel expr.Kernel
+	within     *rangeSearcher // if the table has ranges
 
 	in       *vector.Batch
 	groups   []int32 // of in's rows
@@ -39,10 +39,10 @@ func (t *joinTable) newProber(input reader, w *worker) *prober {
 	c := t.f.compiler(t.f.counter(t.Join), t.tested)
 	p := &prober{finder: finder{joinTable: t}, input: input, w: w, filter: allOf(c, t.residual)}
 	if t.test != nil {
-		p.judge = c.Kernel(t.test)
+		p.testKernel = c.Kernel(t.test)
 	}
 	if t.ranges != nil {
-		p.within = t.newNarrower()
+		p.within = t.newRangeSearcher()
 	}
 	return p
 }
@@ -82,12 +82,12 @@ func (p *prober) next() (_ *vector.Batch, err error) {
 
 // expand lists the next pairs of equal keys. It leaves room for a row of output for each probe row that it passes.
 func (p *prober) expand() {
-	room := vector.BatchRows
+	capacity := vector.BatchRows
 	if p.unique() {
-		room = len(p.groups)
+		capacity = len(p.groups)
 	}
-	probe := vector.Resize(p.probeRows, room)
-	build := vector.Resize(p.buildRows, room)
+	probe := vector.Resize(p.probeRows, capacity)
+	build := vector.Resize(p.buildRows, capacity)
 	n := 0
 	if p.unique() {
 		for row, id := range p.groups {
@@ -96,10 +96,10 @@ func (p *prober) expand() {
 		}
 		p.row = len(p.groups)
 	}
-	for ; p.row < len(p.groups) && room > 0; p.row, p.done = p.row+1, 0 {
+	for ; p.row < len(p.groups) && capacity > 0; p.row, p.done = p.row+1, 0 {
 		id := p.groups[p.row]
 		if id < 0 || p.Kind.Filters() && p.states[p.row] == matched {
-			room--
+			capacity--
 			continue
 		}
 		from, to := p.starts[id]+p.done, p.starts[id+1]
@@ -107,12 +107,12 @@ func (p *prober) expand() {
 			from = p.within.from[p.row] + p.done
 			to = p.within.to[p.row]
 		}
-		end := min(to, from+int32(room))
+		end := min(to, from+int32(capacity))
 		for at := from; at < end; at++ {
 			probe[n], build[n] = int32(p.row), at
 			n++
 		}
-		room -= max(int(end-from), 1)
+		capacity -= max(int(end-from), 1)
 		if end < to {
 			p.done += end - from
 			break
@@ -133,13 +133,13 @@ func (p *prober) assemble(a *assembly, origins []origin, whole bool) *vector.Bat
 		a.Cols[i] = &a.own[i]
 		switch {
 		case o.side == &p.build:
-			a.own[i].Gather(p.rows.Cols[o.place], p.buildRows)
+			a.own[i].Gather(p.rows.Cols[o.position], p.buildRows)
 		case o.side == nil:
 			setMarks(&a.own[i], a.Len, func(k int) uint32 { return p.states[k] })
 		case whole:
-			a.Cols[i] = p.in.Cols[o.place]
+			a.Cols[i] = p.in.Cols[o.position]
 		default:
-			a.own[i].Gather(p.in.Cols[o.place], p.probeRows)
+			a.own[i].Gather(p.in.Cols[o.position], p.probeRows)
 		}
 	}
 	return &a.Batch
@@ -161,10 +161,10 @@ func (p *prober) match() (*vector.Vector, error) {
 	}
 	p.probeRows = p.probeRows[:len(sel)]
 	p.buildRows = p.buildRows[:len(sel)]
-	if p.judge == nil || len(sel) == 0 || err != nil {
+	if p.testKernel == nil || len(sel) == 0 || err != nil {
 		return nil, err
 	}
-	return p.judge.Eval(pairs, sel)
+	return p.testKernel.Eval(pairs, sel)
 }
 
 func (t *joinTable) note(row int32, state uint32) {
@@ -216,7 +216,7 @@ func (p *prober) keepUnmatched(first int) {
 // filterRows works a semi, anti or mark join through the whole input batch.
 func (p *prober) filterRows() (*vector.Batch, error) {
 	if !p.hasConditions() {
-		p.judgeByKeys()
+		p.matchByKeys()
 	}
 	for p.row < p.in.Len {
 		p.expand()
@@ -230,7 +230,7 @@ func (p *prober) filterRows() (*vector.Batch, error) {
 		for k, row := range p.probeRows {
 			state := matched
 			if tests != nil && tests.IsNull(k) {
-				state = doubtful
+				state = testWasNull
 			} else if tests != nil && tests.Ints[k] == 0 {
 				continue
 			}
@@ -267,7 +267,7 @@ func (p *prober) filterRows() (*vector.Batch, error) {
 func (p *prober) mayEqual(row int) bool {
 	alike := func(other int32) bool {
 		p.compared++
-		p.f.pulse(p.compared)
+		p.f.checkCancel(p.compared)
 		for k, set := range p.keySets {
 			a := p.in.Cols[p.probe.keys[k]].Value(row)
 			b := set.values.Value(int(other))
@@ -277,7 +277,7 @@ func (p *prober) mayEqual(row int) bool {
 		}
 		return true
 	}
-	if !slices.ContainsFunc(p.probe.keys, func(place int) bool { return p.in.Cols[place].IsNull(row) }) {
+	if !slices.ContainsFunc(p.probe.keys, func(position int) bool { return p.in.Cols[position].IsNull(row) }) {
 		return slices.ContainsFunc(p.withNull, alike)
 	}
 	for other := range int32(p.count) {
@@ -288,12 +288,12 @@ func (p *prober) mayEqual(row int) bool {
 	return false
 }
 
-func (p *prober) judgeByKeys() {
+func (p *prober) matchByKeys() {
 	p.row = p.in.Len
 	for row, id := range p.groups {
 		if id < 0 {
 			if p.NullAware && p.mayEqual(row) {
-				p.states[row] = doubtful
+				p.states[row] = testWasNull
 			}
 			continue
 		}

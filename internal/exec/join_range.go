@@ -17,7 +17,7 @@ import (
 // where the greatest value so far reaches it. So it finds points in intervals as well as intervals around points.
 type joinRanges struct {
 	above, below *plan.JoinBound // either may be nil
-	// For each place in the table's order:
+	// For each offset in the table's order:
 	sorted  []int64 // the build side's value that above bounds
 	reached []int64 // the greatest in the group so far of the value that below bounds
 }
@@ -36,8 +36,8 @@ func newRanges(bounds []plan.JoinBound) *joinRanges {
 	r := &joinRanges{}
 	for i := range bounds {
 		b := &bounds[i]
-		if k := slices.IndexFunc(bounds,
-			func(other plan.JoinBound) bool { return !other.Above && other.Build.Equal(b.Build) }); b.Above && k >= 0 {
+		isOpposite := func(other plan.JoinBound) bool { return !other.Above && other.Build.Equal(b.Build) }
+		if k := slices.IndexFunc(bounds, isOpposite); b.Above && k >= 0 {
 			return &joinRanges{above: b, below: &bounds[k]}
 		}
 		if b.Above && r.above == nil {
@@ -52,11 +52,12 @@ func newRanges(bounds []plan.JoinBound) *joinRanges {
 // sortGroups prepares the ranges, unless they would not pay or fit, or one of their values fails for some row.
 func (t *joinTable) sortGroups(probeRows int64) {
 	size := t.count / max(len(t.starts)-2, 1)
-	if !t.Ranged || t.unique() || size < rangedRows ||
-		float64(size)*float64(probeRows) < float64(max(rangedPairs, rangedRows*t.count)) {
+	pairs := float64(size) * float64(probeRows)
+	pays := size >= rangedRows && pairs >= float64(max(rangedPairs, rangedRows*t.count))
+	if !t.Ranged || t.unique() || !pays {
 		return
 	}
-	if !t.f.newAccount().grow(rangeBytes * int64(t.count)) {
+	if !t.f.newAccount().tryGrow(rangeBytes * int64(t.count)) {
 		return
 	}
 	r := newRanges(t.Bounds(t.residual))
@@ -69,40 +70,40 @@ func (t *joinTable) sortGroups(probeRows int64) {
 	if by == nil {
 		by = below
 	}
-	t.f.aside(t.count, func() {
-		places := int(slices.Max(t.starts))
-		rows := slices.Clone(vector.All(places))
-		groups := make([]int64, places)
-		keys := make([]int64, places)
+	t.f.interruptibly(t.count, func() {
+		count := int(slices.Max(t.starts))
+		rows := slices.Clone(vector.All(count))
+		groups := make([]int64, count)
+		keys := make([]int64, count)
 		t.toRows(rows)
 		group := 0
-		for place, row := range rows {
-			for t.f.pulse(place); int(t.starts[group+1]) <= place; {
+		for at, row := range rows {
+			t.f.checkCancel(at)
+			for int(t.starts[group+1]) <= at {
 				group++
 			}
-			groups[place], keys[place] = int64(group), by[row]
+			groups[at], keys[at] = int64(group), by[row]
 		}
 		order := sortOrder{
-			places:     []int{0, 1},
+			positions:  []int{0, 1},
 			types:      []types.Type{types.BigInt, types.BigInt},
 			descending: []bool{false, false},
 			run:        t.f.run,
 		}
-		t.order, r.sorted = order.sort(&vector.Batch{
-			Cols: []*vector.Vector{{Ints: groups}, {Ints: keys}}, Len: places,
-		}), keys
-		for place, from := range t.order {
-			t.f.pulse(place)
-			t.order[place] = rows[from]
-			r.sorted[place] = by[rows[from]]
+		t.order = order.sort(&vector.Batch{Cols: []*vector.Vector{{Ints: groups}, {Ints: keys}}, Len: count})
+		r.sorted = keys
+		for at, from := range t.order {
+			t.f.checkCancel(at)
+			t.order[at] = rows[from]
+			r.sorted[at] = by[rows[from]]
 		}
 		if below != nil {
-			r.reached = make([]int64, places)
+			r.reached = make([]int64, count)
 		}
-		for place := range r.reached {
-			r.reached[place] = below[t.order[place]]
-			if place > 0 && groups[place] == groups[place-1] {
-				r.reached[place] = max(r.reached[place], r.reached[place-1])
+		for at := range r.reached {
+			r.reached[at] = below[t.order[at]]
+			if at > 0 && groups[at] == groups[at-1] {
+				r.reached[at] = max(r.reached[at], r.reached[at-1])
 			}
 		}
 		t.ranges = r
@@ -114,10 +115,10 @@ func (t *joinTable) buildOrdinals(b *plan.JoinBound) (all []int64, ok bool) {
 		return nil, true
 	}
 	kernel := t.f.compiler(t.f.counter(t.Join), t.build.values.columns()).Kernel(b.Build)
-	part := blank(len(t.rows.Cols))
+	part := emptyBatch(len(t.rows.Cols))
 	all = make([]int64, t.count)
 	for from := 0; from < t.count; from += vector.BatchRows {
-		t.f.stopIfInterrupted()
+		t.f.checkCancelNow()
 		part.View(t.rows, from, min(from+vector.BatchRows, t.count))
 		v, err := kernel.Eval(part, nil)
 		if err != nil {
@@ -139,10 +140,12 @@ func roughOrdinals(dst []int64, v *vector.Vector, t types.Type) {
 		}
 	case vector.Wides:
 		for i, w := range v.Wides {
-			var narrow bool
-			if dst[i], narrow = w.Int64(); !narrow && w.Negative() {
+			switch n, narrow := w.Int64(); {
+			case narrow:
+				dst[i] = n
+			case w.Negative():
 				dst[i] = math.MinInt64
-			} else if !narrow {
+			default:
 				dst[i] = math.MaxInt64
 			}
 		}
@@ -155,15 +158,15 @@ func roughOrdinals(dst []int64, v *vector.Vector, t types.Type) {
 	}
 }
 
-// narrower finds the stretches of a table's order that probe rows are paired with, for one worker.
-type narrower struct {
+// rangeSearcher finds the stretches of a table's order that probe rows are paired with, for one worker.
+type rangeSearcher struct {
 	above, below expr.Kernel
 	from, to     []int32
 	ordinals     []int64
 }
 
-func (t *joinTable) newNarrower() *narrower {
-	n := &narrower{}
+func (t *joinTable) newRangeSearcher() *rangeSearcher {
+	n := &rangeSearcher{}
 	c := t.f.compiler(t.f.counter(t.Join), t.probe.values.columns())
 	if b := t.ranges.above; b != nil {
 		n.above = c.Kernel(b.Probe)
@@ -175,9 +178,10 @@ func (t *joinTable) newNarrower() *narrower {
 }
 
 // narrow sets from and to for each of in's rows that has a group.
-func (n *narrower) narrow(t *joinTable, in *vector.Batch, groups []int32) {
-	n.from, n.to, n.ordinals = vector.Resize(n.from, in.Len), vector.Resize(n.to, in.Len),
-		vector.Resize(n.ordinals, in.Len)
+func (n *rangeSearcher) narrow(t *joinTable, in *vector.Batch, groups []int32) {
+	n.from = vector.Resize(n.from, in.Len)
+	n.to = vector.Resize(n.to, in.Len)
+	n.ordinals = vector.Resize(n.ordinals, in.Len)
 	for row, id := range groups {
 		n.from[row], n.to[row] = 0, 0
 		if id >= 0 {

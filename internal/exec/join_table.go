@@ -36,15 +36,15 @@ func (j *join) newTable(rows *spool) (*joinTable, error) {
 		return nil, err
 	}
 	t := &joinTable{join: j, rows: all, count: all.Len}
-	j.f.aside(all.Len, func() { t.index(rows.types) })
+	j.f.interruptibly(all.Len, func() { t.index(rows.types) })
 	return t, nil
 }
 
 func (t *joinTable) index(columns []types.Type) {
-	for _, place := range t.build.keys {
-		t.rows.Cols[place].Narrow()
-		values := t.rows.Cols[place].Slice(0, t.count)
-		t.keySets = append(t.keySets, &keySet{t: columns[place], values: &values})
+	for _, position := range t.build.keys {
+		t.rows.Cols[position].Narrow()
+		values := t.rows.Cols[position].Slice(0, t.count)
+		t.keySets = append(t.keySets, &keySet{t: columns[position], values: &values})
 	}
 	t.arrange(t.number())
 	for _, v := range t.rows.Cols {
@@ -71,7 +71,7 @@ func (t *joinTable) number() (ids []int32, groups int) {
 	}
 	first := t.keySets[0]
 	for row := 0; t.NullAware && row < t.count; row++ {
-		t.f.pulse(row)
+		t.f.checkCancel(row)
 		if slices.ContainsFunc(t.keySets, func(k *keySet) bool { return k.values.IsNull(row) }) {
 			t.withNull = append(t.withNull, int32(row))
 		}
@@ -82,13 +82,13 @@ func (t *joinTable) number() (ids []int32, groups int) {
 			t.ranks[i], groups = int32(groups), groups+bits.OnesCount64(word)
 		}
 		for from := 0; from < t.count; from += morselRows {
-			t.f.stopIfInterrupted()
+			t.f.checkCancelNow()
 			t.rank(ids[from:min(from+morselRows, t.count)], first.values.Ints[from:])
 		}
 		dropNulls(ids, first.values)
 		return ids, groups
 	}
-	keys := blank(len(t.keySets))
+	keys := emptyBatch(len(t.keySets))
 	whole := &vector.Batch{}
 	var kinds []types.Type
 	for _, set := range t.keySets {
@@ -98,7 +98,7 @@ func (t *joinTable) number() (ids []int32, groups int) {
 	t.hashed = newKeyTable(kinds)
 	r := t.hashed.reader()
 	for from := 0; from < t.count; from += vector.BatchRows {
-		t.f.stopIfInterrupted()
+		t.f.checkCancelNow()
 		keys.View(whole, from, min(from+vector.BatchRows, t.count))
 		assigned, _ := r.assign(keys.Cols, keys.Len)
 		copy(ids[from:], assigned)
@@ -139,7 +139,7 @@ func (t *joinTable) arrange(ids []int32, groups int) {
 	}
 	if valid == groups {
 		for row := 0; row < len(ids) && !ascending; row++ {
-			t.f.pulse(row)
+			t.f.checkCancel(row)
 			if id := ids[row]; id >= 0 {
 				t.order[id] = int32(row)
 			}
@@ -148,7 +148,7 @@ func (t *joinTable) arrange(ids []int32, groups int) {
 	}
 	t.starts = make([]int32, groups+2)
 	for row, id := range ids {
-		t.f.pulse(row)
+		t.f.checkCancel(row)
 		t.starts[id+2]++
 	}
 	t.starts[1] = 0
@@ -160,7 +160,7 @@ func (t *joinTable) arrange(ids []int32, groups int) {
 		return
 	}
 	for row, id := range ids {
-		t.f.pulse(row)
+		t.f.checkCancel(row)
 		if id >= 0 {
 			t.order[t.starts[id+1]] = int32(row)
 			t.starts[id+1]++
@@ -170,7 +170,7 @@ func (t *joinTable) arrange(ids []int32, groups int) {
 
 func (t *joinTable) unique() bool { return t.starts == nil }
 
-// group returns the places in order of a group's rows.
+// group returns the offsets in order between which a group's rows lie.
 func (t *joinTable) group(id int32) (from, to int32) {
 	if t.starts == nil {
 		return id, id + 1
@@ -178,11 +178,11 @@ func (t *joinTable) group(id int32) (from, to int32) {
 	return t.starts[id], t.starts[id+1]
 }
 
-// toRows replaces places in order by their rows.
-func (t *joinTable) toRows(places []int32) {
+// toRows replaces offsets in order by their rows.
+func (t *joinTable) toRows(offsets []int32) {
 	if t.order != nil {
-		for i, place := range places {
-			places[i] = t.order[place]
+		for i, at := range offsets {
+			offsets[i] = t.order[at]
 		}
 	}
 }

@@ -122,11 +122,11 @@ func (s *keySet) domain() *types.Domain {
 		var points []types.Range
 		for from := 0; from < n; from += vector.BatchRows {
 			part := s.values.Slice(from, min(from+vector.BatchRows, n))
-			_, fresh := seen.assign([]*vector.Vector{&part}, part.Len())
+			_, added := seen.assign([]*vector.Vector{&part}, part.Len())
 			if seen.groups > maxPoints {
 				return
 			}
-			for _, row := range fresh {
+			for _, row := range added {
 				if v := part.Value(int(row)); !v.IsNull() {
 					points = append(points, types.Point(v))
 				}
@@ -135,6 +135,12 @@ func (s *keySet) domain() *types.Domain {
 		s.points = types.NewDomain(s.t, false, points...)
 	})
 	return s.points
+}
+
+// filtersEncoded reports whether a column is better tested against the keys' domain, without decoding it, than
+// against their bits.
+func (s *keySet) filtersEncoded() bool {
+	return s.bits() == nil || s.values.Len() <= fewKeys && len(s.domain().Ranges) <= 2
 }
 
 // meets reports whether some key, which must be narrow integers, may lie from lo to hi.
@@ -188,15 +194,15 @@ func (f *frame) keyFilters(n *plan.JoinFilter) (filters []keyFilter) {
 	return filters
 }
 
-// pause switches a filter off while it rejects little, for longer each time that it still does.
-type pause struct{ left, last int }
+// backoff switches a filter off while it rejects little, for longer each time that it still does.
+type backoff struct{ left, last int }
 
-func (p *pause) active() bool {
+func (p *backoff) active() bool {
 	p.left = max(p.left-1, 0)
 	return p.left == 0
 }
 
-func (p *pause) note(tested, passed int) {
+func (p *backoff) note(tested, passed int) {
 	if passed*8 < tested*7 || tested < 64 {
 		p.last = 0
 	} else {
@@ -217,7 +223,7 @@ func (k keyFilter) selector(c expr.Compiler) *keySelector {
 
 // keySelector keeps the rows that may have a match. It raises no error: a row that it cannot judge passes.
 type keySelector struct {
-	pause
+	backoff
 	bits   *keyBits
 	value  expr.Kernel
 	listed expr.Selector

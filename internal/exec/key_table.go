@@ -24,7 +24,7 @@ type keyTable struct {
 	slots  []uint64
 }
 
-// span is the words that a column may have in the array. NULL takes the place before them.
+// span is the words that a column may have in the array. NULL takes the cell before them.
 type span struct {
 	lo    int64
 	width uint64
@@ -49,8 +49,8 @@ type keyReader struct {
 	columns   [][]int64 // the words of the current rows
 	hashes    []uint64
 	ids       []int32
-	fresh     []int32
-	manyFresh bool   // the last rows had many new keys
+	added     []int32
+	manyAdded bool   // the last rows had many new keys
 	warmed    uint64 // keeps the compiler from dropping the loads that warm the cache
 }
 
@@ -67,48 +67,54 @@ func (r *keyReader) prepare(keys []*vector.Vector, n int, add bool) {
 		r.columns[i] = r.coders[i].code(keys[i], add)
 	}
 	r.ids = vector.Resize(r.ids, n)
-	r.fresh = r.fresh[:0]
+	r.added = r.added[:0]
 }
 
 // assign returns the number of each of n rows' keys, and the rows whose keys are new.
-func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, fresh []int32) {
+func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, added []int32) {
 	r.prepare(keys, n, true)
-	if r.direct != nil && !r.place() || r.direct == nil && 2*max(r.groups+n, r.wanted) > len(r.slots) {
+	var fits bool
+	if r.direct != nil {
+		fits = r.locate()
+	} else {
+		fits = 2*max(r.groups+n, r.wanted) <= len(r.slots)
+	}
+	if !fits {
 		r.rebuild(n)
 		if r.direct != nil {
-			r.place()
+			r.locate()
 		}
 	}
 	if r.direct == nil {
 		r.probe(true)
-		return r.ids, r.fresh
+		return r.ids, r.added
 	}
-	if r.manyFresh {
+	if r.manyAdded {
 		r.numberOften()
 	} else {
 		r.numberSeldom()
 	}
 	width, start := len(r.columns), len(r.words)
-	r.words = vector.Extended(r.words, start+width*len(r.fresh))
+	r.words = vector.Extended(r.words, start+width*len(r.added))
 	for c, column := range r.columns {
 		words := r.words[start:]
-		for k, row := range r.fresh {
+		for k, row := range r.added {
 			words[k*width+c] = column[row]
 		}
 	}
-	r.groups = r.groups + len(r.fresh)
-	r.manyFresh = len(r.fresh) > max(n/16, 32)
-	return r.ids, r.fresh
+	r.groups = r.groups + len(r.added)
+	r.manyAdded = len(r.added) > max(n/16, 32)
+	return r.ids, r.added
 }
 
-// numberSeldom replaces places in the array by their keys' numbers, and lists the rows whose keys are new.
+// numberSeldom replaces cells in the array by their keys' numbers, and lists the rows whose keys are new.
 func (r *keyReader) numberSeldom() {
 	direct, ids := r.direct, r.ids
 	for i, at := range ids {
 		id := direct[at]
 		if id == 0 {
-			r.fresh = append(r.fresh, int32(i))
-			id = int32(r.groups + len(r.fresh))
+			r.added = append(r.added, int32(i))
+			id = int32(r.groups + len(r.added))
 			direct[at] = id
 		}
 		ids[i] = id - 1
@@ -117,16 +123,16 @@ func (r *keyReader) numberSeldom() {
 
 // numberOften does the same without a branch, which new keys would make hard to foresee.
 func (r *keyReader) numberOften() {
-	direct, ids, fresh := r.direct, r.ids, vector.Resize(r.fresh, len(r.ids))
+	direct, ids, added := r.direct, r.ids, vector.Resize(r.added, len(r.ids))
 	found, next := int32(0), int32(r.groups)+1
 	for i, at := range ids {
 		id := direct[at]
 		isNew := (id - 1) >> 31 // all ones, or 0
 		id |= (next + found) & isNew
-		direct[at], ids[i], fresh[found] = id, id-1, int32(i)
+		direct[at], ids[i], added[found] = id, id-1, int32(i)
 		found -= isNew
 	}
-	r.fresh = fresh[:found]
+	r.added = added[:found]
 }
 
 // lookup returns the number of each of n rows' keys, or -1.
@@ -140,7 +146,7 @@ func (r *keyReader) lookup(keys []*vector.Vector, n int) []int32 {
 	case r.direct == nil:
 		r.probe(false)
 	default:
-		r.place()
+		r.locate()
 		for i, at := range r.ids {
 			if at >= 0 {
 				r.ids[i] = r.direct[at] - 1
@@ -150,11 +156,11 @@ func (r *keyReader) lookup(keys []*vector.Vector, n int) []int32 {
 	return r.ids
 }
 
-// place sets ids to the rows' places in the array, or -1, and reports whether all have one.
-func (r *keyReader) place() (all bool) {
+// locate sets ids to the rows' cells in the array, or -1, and reports whether all have one.
+func (r *keyReader) locate() (all bool) {
 	ids, stride := r.ids, int32(1)
 	clear(ids)
-	outside := r.fresh[:0]
+	outside := r.added[:0]
 	for c, column := range r.columns {
 		s := r.spans[c]
 		for i, word := range column[:len(ids)] {
@@ -169,20 +175,20 @@ func (r *keyReader) place() (all bool) {
 	for _, i := range outside {
 		ids[i] = -1
 	}
-	r.fresh = outside[:0]
+	r.added = outside[:0]
 	return len(outside) == 0
 }
 
 const (
 	maxDirect = 1 << 28
-	// directRoom is how many places the array may have for each key.
-	directRoom = 24
+	// cellsPerKey is how many cells the array may have for each key.
+	cellsPerKey = 24
 )
 
 // rebuild makes room for the current n rows: in an array if the keys lie close enough, else in a hash table.
 func (r *keyReader) rebuild(n int) {
 	width := len(r.columns)
-	spans, places := make([]span, width), 1.0
+	spans, cells := make([]span, width), 1.0
 	for c, column := range r.columns {
 		lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
 		widen := func(word int64) {
@@ -220,16 +226,16 @@ func (r *keyReader) rebuild(n int) {
 		if lo <= hi {
 			spans[c] = span{lo, uint64(hi-lo) + 1}
 		}
-		places *= float64(spans[c].width) + 1
+		cells *= float64(spans[c].width) + 1
 	}
-	if keys := max(r.groups+n, r.wanted); places > min(maxDirect, float64(directRoom*keys)) {
+	if keys := max(r.groups+n, r.wanted); cells > min(maxDirect, float64(cellsPerKey*keys)) {
 		r.rehash(keys)
 		return
 	}
 	oldSpans, old := r.spans, r.direct
 	r.spans = spans
 	r.slots = nil
-	r.direct = make([]int32, int(places))
+	r.direct = make([]int32, int(cells))
 	if width == 1 && len(old) > 1 {
 		r.direct[0] = old[0]
 		copy(r.direct[1+oldSpans[0].lo-spans[0].lo:], old[1:])
@@ -320,7 +326,7 @@ func (r *keyReader) probe(add bool) {
 				if add {
 					id = int32(r.groups)
 					r.groups = r.groups + 1
-					r.fresh = append(r.fresh, int32(i))
+					r.added = append(r.added, int32(i))
 					slots[at] = hash>>32<<32 | uint64(id+1)
 					for c, column := range r.columns {
 						r.words[int(id)*width+c] = column[i]

@@ -40,16 +40,16 @@ func (k *keyTableTwin) check(t *testing.T, rows []row) {
 			t.Fatalf("%v is looked up as %d, but the map has %d, %v", rows[i], got, want, known)
 		}
 	}
-	var wantIDs, wantFresh []int32
+	var wantIDs, wantAdded []int32
 	for i, key := range keys {
 		if _, known := k.ids[key]; !known {
 			k.ids[key] = int32(len(k.ids))
-			wantFresh = append(wantFresh, int32(i))
+			wantAdded = append(wantAdded, int32(i))
 		}
 		wantIDs = append(wantIDs, k.ids[key])
 	}
-	ids, fresh := k.table.assign(vectors, len(rows))
-	if !slices.Equal(ids, wantIDs) || !slices.Equal(fresh, wantFresh) {
+	ids, added := k.table.assign(vectors, len(rows))
+	if !slices.Equal(ids, wantIDs) || !slices.Equal(added, wantAdded) {
 		t.Fatalf("with %d keys in the table, its numbers differ from the map's", len(k.ids))
 	}
 }

@@ -12,10 +12,10 @@ import (
 
 func (f *frame) openRows(n *plan.Values, need []*expr.Expr) (source, error) {
 	rows := vector.NewBatch(expr.Types(need))
-	places := positions(n.Cols, need)
+	positions := positionsOf(n.Cols, need)
 	for _, row := range n.Rows {
-		for i, place := range places {
-			v, err := row[place].Eval(&f.env, nil)
+		for i, position := range positions {
+			v, err := row[position].Eval(&f.env, nil)
 			if err != nil {
 				return source{}, err
 			}
@@ -53,7 +53,7 @@ func (f *frame) count(e *expr.Expr, of string) (int64, error) {
 func (f *frame) openGenerator(n *plan.Generator, need []*expr.Expr) (source, error) {
 	count, err := f.count(n.Count, "GENERATOR")
 	return rangeSource(count, func() func(from, to int64) *vector.Batch {
-		out := blank(len(need))
+		out := emptyBatch(len(need))
 		return func(from, to int64) *vector.Batch {
 			out.Len = int(to - from)
 			for _, v := range out.Cols {

@@ -58,7 +58,7 @@ func (l *limiter) next() (*vector.Batch, error) {
 		}
 		if n > 0 {
 			if l.view == nil {
-				l.view = blank(len(b.Cols))
+				l.view = emptyBatch(len(b.Cols))
 			}
 			l.view.View(b, int(from), int(from+n))
 			return l.view, nil

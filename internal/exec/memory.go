@@ -27,22 +27,22 @@ func (f *frame) newAccount() *account {
 	return a
 }
 
-// leastShare is what any operator may hold, however small the limit.
-const leastShare = 64 << 10
+// minShare is what any operator may hold, however small the limit.
+const minShare = 64 << 10
 
 // budget is how much operators hold before they spill. The rest of the limit is for the garbage collector, which
 // lets the heap grow to twice what is live, and for the column data in use.
-func (m *Memory) budget() int64 { return max(m.limit/3, leastShare) }
+func (m *Memory) budget() int64 { return max(m.limit/3, minShare) }
 
 // grow takes more bytes, or reports that the operator should spill. Others cannot starve it of a small share.
-func (a *account) grow(bytes int64) bool {
+func (a *account) tryGrow(bytes int64) bool {
 	m := a.memory
-	return m == nil || a.take(bytes, m.budget(), max(m.budget()/8, leastShare))
+	return m == nil || a.take(bytes, m.budget(), max(m.budget()/8, minShare))
 }
 
-// insist takes more bytes for something that cannot spill, and fails beyond the whole limit.
-func (a *account) insist(bytes int64, what string) error {
-	if m := a.memory; m != nil && !a.take(bytes, m.limit, 16*leastShare) {
+// growOrFail takes more bytes for something that cannot spill, and fails beyond the whole limit.
+func (a *account) growOrFail(bytes int64, what string) error {
+	if m := a.memory; m != nil && !a.take(bytes, m.limit, 16*minShare) {
 		return sqlerr.ErrOutOfMemory.New(
 			"Out of memory: %s cannot spill to disk, and needs more than the memory_limit of %d bytes", what, m.limit)
 	}

@@ -14,21 +14,22 @@ import (
 
 // sortOrder is sort keys among the columns of batches.
 type sortOrder struct {
-	places     []int
+	positions  []int
 	types      []types.Type
 	descending []bool
 	run        *run // if set, sorting stops when it does
 }
 
-func (o *sortOrder) add(place int, t types.Type, descending bool) {
-	o.places = append(o.places, place)
+func (o *sortOrder) add(position int, t types.Type, descending bool) {
+	o.positions = append(o.positions, position)
 	o.types = append(o.types, t)
 	o.descending = append(o.descending, descending)
 }
 
 func (o sortOrder) compare(b *vector.Batch, i, j int32) int {
-	for k, place := range o.places {
-		if order := types.Compare(o.types[k], b.Cols[place].Value(int(i)), b.Cols[place].Value(int(j))); order != 0 {
+	for k, position := range o.positions {
+		if order := types.Compare(o.types[k], b.Cols[position].Value(int(i)),
+			b.Cols[position].Value(int(j))); order != 0 {
 			if o.descending[k] {
 				return -order
 			}
@@ -40,9 +41,9 @@ func (o sortOrder) compare(b *vector.Batch, i, j int32) int {
 
 // appendKey appends bytes that sort as a row does.
 func (o sortOrder) appendKey(dst []byte, b *vector.Batch, row int) []byte {
-	for k, place := range o.places {
+	for k, position := range o.positions {
 		start := len(dst)
-		dst = types.AppendKey(dst, o.types[k], b.Cols[place].Value(row))
+		dst = types.AppendKey(dst, o.types[k], b.Cols[position].Value(row))
 		if o.descending[k] {
 			for i := start; i < len(dst); i++ {
 				dst[i] = ^dst[i]
@@ -58,7 +59,7 @@ const fewToSort = 48
 // sort returns the positions of b's rows in order. Rows that tie keep theirs.
 func (o sortOrder) sort(b *vector.Batch) []int32 {
 	var rows []int32
-	o.run.aside(b.Len, func() { rows = o.sortByWords(b) })
+	o.run.interruptibly(b.Len, func() { rows = o.sortByWords(b) })
 	return rows
 }
 
@@ -67,7 +68,7 @@ func (o sortOrder) sort(b *vector.Batch) []int32 {
 func (o sortOrder) sortByWords(b *vector.Batch) []int32 {
 	rows := make([]int32, b.Len)
 	for i := range rows {
-		o.run.pulse(i)
+		o.run.checkCancel(i)
 		rows[i] = int32(i)
 	}
 	if b.Len <= fewToSort {
@@ -76,8 +77,8 @@ func (o sortOrder) sortByWords(b *vector.Batch) []int32 {
 	}
 	s := radixSorter{run: o.run, rows: rows, words: make([]uint64, b.Len)}
 	field := make([]uint64, b.Len)
-	for k, place := range slices.Backward(o.places) {
-		v := b.Cols[place]
+	for k, position := range slices.Backward(o.positions) {
+		v := b.Cols[position]
 		o.run.ordinals(field, v, o.types[k])
 		s.pack(field, v.Nulls, o.descending[k])
 		if v.HasNulls() {
@@ -99,19 +100,19 @@ func (r *run) ordinals(dst []uint64, v *vector.Vector, t types.Type) {
 	switch v.Form {
 	case vector.Ints:
 		for i, n := range v.Ints {
-			r.pulse(i)
+			r.checkCancel(i)
 			dst[i] = uint64(n) ^ 1<<63
 		}
 	case vector.Floats:
 		for i, x := range v.Floats {
-			r.pulse(i)
+			r.checkCancel(i)
 			dst[i] = types.FloatKey(x)
 		}
 	case vector.Wides:
 		var pool keyPool
 		var key []byte
 		for i, w := range v.Wides {
-			r.pulse(i)
+			r.checkCancel(i)
 			key = types.AppendKey(key[:0], t, types.WideValue(w))
 			dst[i] = uint64(pool.find(key, true))
 		}
@@ -119,7 +120,7 @@ func (r *run) ordinals(dst []uint64, v *vector.Vector, t types.Type) {
 	default:
 		coder := wordCoder{t: t, pool: &keyPool{}}
 		for from := 0; from < len(dst); from += vector.BatchRows {
-			r.stopIfInterrupted()
+			r.checkCancelNow()
 			part := v.Slice(from, min(from+vector.BatchRows, len(dst)))
 			for i, word := range coder.code(&part, true) {
 				dst[from+i] = uint64(max(word, 0))
@@ -129,17 +130,17 @@ func (r *run) ordinals(dst []uint64, v *vector.Vector, t types.Type) {
 	}
 }
 
-// rank replaces each key's number by its place in the keys' order.
+// rank replaces each key's number by its rank in the keys' order.
 func (p *keyPool) rank(r *run, ids []uint64) {
 	all := slices.Clone(vector.All(len(p.ends)))
 	p.sortFrom(r, all, make([]uint64, len(all)), 0)
 	ranks := make([]int32, len(all))
 	for rank, id := range all {
-		r.pulse(rank)
+		r.checkCancel(rank)
 		ranks[id] = int32(rank)
 	}
 	for i, id := range ids {
-		r.pulse(i)
+		r.checkCancel(i)
 		ids[i] = uint64(ranks[id])
 	}
 }
@@ -153,7 +154,7 @@ func (p *keyPool) sortFrom(r *run, ids []int32, words []uint64, offset int) {
 		return
 	}
 	for i, id := range ids {
-		r.pulse(i)
+		r.checkCancel(i)
 		var word [8]byte
 		copy(word[:], p.key(int(id))[offset:])
 		words[i] = binary.BigEndian.Uint64(word[:])
@@ -165,9 +166,9 @@ func (p *keyPool) sortFrom(r *run, ids []int32, words []uint64, offset int) {
 		for end < len(ids) && words[end] == words[start] {
 			end++
 		}
-		r.pulse(end)
+		r.checkCancel(end)
 		if end-start > 1 {
-			r.stopIfInterrupted()
+			r.checkCancelNow()
 			p.sortFrom(r, ids[start:end], words[start:end], offset+8)
 		}
 	}
@@ -176,7 +177,7 @@ func (p *keyPool) sortFrom(r *run, ids []int32, words []uint64, offset int) {
 type radixSorter struct {
 	*run
 	rows  []int32
-	words []uint64 // for each place in rows
+	words []uint64 // for each of rows
 	used  int      // bits of them
 }
 
@@ -203,7 +204,7 @@ func (s *radixSorter) pack(field []uint64, nulls []bool, descending bool) {
 		s.used = 0
 	}
 	for i, row := range s.rows {
-		s.pulse(i)
+		s.checkCancel(i)
 		n := field[row] - lo
 		if descending {
 			n = hi - field[row]
@@ -240,7 +241,7 @@ func (r *run) radixSort(words []uint64, rows []int32, width int) ([]uint64, []in
 			starts[i], at = at, at+count
 		}
 		for i, word := range words {
-			r.pulse(i)
+			r.checkCancel(i)
 			start := &starts[word>>(shift&63)&mask%(1<<mostBits)]
 			otherWords[*start], otherRows[*start] = word, rows[i]
 			*start++

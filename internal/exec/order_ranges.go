@@ -25,7 +25,7 @@ const (
 func (r ranges) count() int { return len(r.starts) - 1 }
 
 func (r ranges) view(i int) *vector.Batch {
-	part := blank(len(r.rows.Cols))
+	part := emptyBatch(len(r.rows.Cols))
 	part.View(r.rows, r.starts[i], r.starts[i+1])
 	return part
 }
@@ -33,12 +33,12 @@ func (r ranges) view(i int) *vector.Batch {
 // inRanges divides rows, which are used up. Few rows make one range.
 func (f *frame) inRanges(rows *vector.Batch, order sortOrder) (ranges, error) {
 	r := ranges{rows: rows, order: order, starts: []int{0, rows.Len}}
-	if rows.Len < 2*morselRows || len(order.places) == 0 {
+	if rows.Len < 2*morselRows || len(order.positions) == 0 {
 		return r, nil
 	}
-	keys, nulls := make([]uint64, rows.Len), rows.Cols[order.places[0]].Nulls
-	f.aside(rows.Len, func() {
-		first := rows.Cols[order.places[0]]
+	keys, nulls := make([]uint64, rows.Len), rows.Cols[order.positions[0]].Nulls
+	f.interruptibly(rows.Len, func() {
+		first := rows.Cols[order.positions[0]]
 		f.ordinals(keys, first, order.types[0])
 		if first.Form != vector.Ints && first.Form != vector.Floats {
 			r.rankFirstKey(keys, nulls)
@@ -48,14 +48,14 @@ func (f *frame) inRanges(rows *vector.Batch, order sortOrder) (ranges, error) {
 	if err != nil {
 		return r, err
 	}
-	var places []int32
-	f.aside(rows.Len, func() { r.starts, places = f.placesIn(of) })
-	if places == nil {
+	var targets []int32
+	f.interruptibly(rows.Len, func() { r.starts, targets = f.targetsOf(of) })
+	if targets == nil {
 		return r, nil
 	}
 	return r, f.inParallel(len(rows.Cols), rows.Len, func(i int) {
 		v := rows.Cols[i]
-		f.aside(rows.Len, func() { rows.Cols[i] = v.Moved(places) })
+		f.interruptibly(rows.Len, func() { rows.Cols[i] = v.Moved(targets) })
 	})
 }
 
@@ -65,8 +65,8 @@ func (r *ranges) rankFirstKey(ranks []uint64, nulls []bool) {
 	for i, rank := range ranks {
 		v.Ints[i] = int64(rank)
 	}
-	r.order.places, r.order.types = slices.Clone(r.order.places), slices.Clone(r.order.types)
-	r.order.places[0] = len(r.rows.Cols)
+	r.order.positions, r.order.types = slices.Clone(r.order.positions), slices.Clone(r.order.types)
+	r.order.positions[0] = len(r.rows.Cols)
 	r.order.types[0] = types.BigInt
 	r.rows.Cols = append(r.rows.Cols, v)
 }
@@ -105,11 +105,11 @@ func (f *frame) chooseRanges(keys []uint64, nulls []bool, descending bool) ([]ui
 	})
 }
 
-// placesIn returns where each range that has rows starts, and each row's new place: nil if none has to move.
-func (f *frame) placesIn(of []uint8) (starts []int, places []int32) {
+// targetsOf returns where each range that has rows starts, and where each row moves to: nil if none has to move.
+func (f *frame) targetsOf(of []uint8) (starts []int, targets []int32) {
 	var next [maxRanges]int32
 	for i, at := range of {
-		f.pulse(i)
+		f.checkCancel(i)
 		next[at]++
 	}
 	starts = []int{0}
@@ -123,13 +123,13 @@ func (f *frame) placesIn(of []uint8) (starts []int, places []int32) {
 	if slices.IsSorted(of) {
 		return starts, nil
 	}
-	places = make([]int32, len(of))
+	targets = make([]int32, len(of))
 	for i, at := range of {
-		f.pulse(i)
-		places[i] = next[at]
+		f.checkCancel(i)
+		targets[i] = next[at]
 		next[at]++
 	}
-	return starts, places
+	return starts, targets
 }
 
 // sortRanges returns the positions of the rows in order. Rows that tie keep theirs.

@@ -8,8 +8,8 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-// crew is the workers that read one source.
-type crew struct {
+// workerGroup is the workers that read one source.
+type workerGroup struct {
 	*run
 	taken   atomic.Int64 // morsels
 	stopped atomic.Bool
@@ -17,9 +17,9 @@ type crew struct {
 	wg      sync.WaitGroup
 }
 
-// worker is one member of a crew.
+// worker is one member of a workerGroup.
 type worker struct {
-	*crew
+	*workerGroup
 	morsel    int   // the one being read
 	accounted int64 // nanoseconds given to operators
 }
@@ -27,14 +27,14 @@ type worker struct {
 // errStopped ends a worker whose rows are no longer wanted.
 var errStopped = errors.New("stopped")
 
-func (c *crew) interrupted() error {
+func (c *workerGroup) interrupted() error {
 	if c.stopped.Load() {
 		return errStopped
 	}
 	return c.run.interrupted()
 }
 
-func (c *crew) halt() {
+func (c *workerGroup) halt() {
 	if !c.stopped.Swap(true) && c.stop != nil {
 		close(c.stop)
 	}
@@ -70,14 +70,14 @@ func (p drainPlan) goesOn() bool { return p.enough == nil || !p.enough.Load() }
 // drain reads all of src, into a sink for each worker, and returns the sinks. Of several errors it returns the one
 // in the earliest morsel that met one.
 func drain[S sink](f *frame, src source, p drainPlan, newSink func() S) ([]S, error) {
-	c := &crew{run: f.run}
-	type shift struct {
+	c := &workerGroup{run: f.run}
+	type drainWorker struct {
 		worker
 		reader reader
 		sink   S
 		err    error
 	}
-	work := func(s *shift, until int) {
+	work := func(s *drainWorker, until int) {
 		defer func() {
 			if s.err != nil {
 				c.halt()
@@ -91,33 +91,34 @@ func drain[S sink](f *frame, src source, p drainPlan, newSink func() S) ([]S, er
 		for s.err == nil && int(c.taken.Load()) < until && p.goesOn() {
 			s.morsel = int(c.taken.Add(1)) - 1
 			if s.morsel < src.morsels {
-				s.err = s.pour(s.reader, s.sink)
+				s.err = s.readMorsel(s.reader, s.sink)
 			}
 		}
 	}
-	shifts := []*shift{{worker: worker{crew: c}, sink: newSink()}}
+	workers := []*drainWorker{{worker: worker{workerGroup: c}, sink: newSink()}}
 	if p.leading && p.workers > 1 {
-		work(shifts[0], min(leadingMorsels, src.morsels))
+		work(workers[0], min(leadingMorsels, src.morsels))
 	}
-	if more := min(p.workers, src.morsels-int(c.taken.Load())) - 1; more > 0 && shifts[0].err == nil && p.goesOn() {
+	if more := min(p.workers, src.morsels-int(c.taken.Load())) - 1; more > 0 && workers[0].err == nil && p.goesOn() {
 		c.stop = make(chan struct{})
 		for range more {
-			s := &shift{worker: worker{crew: c}, sink: newSink()}
-			shifts = append(shifts, s)
+			s := &drainWorker{worker: worker{workerGroup: c}, sink: newSink()}
+			workers = append(workers, s)
 			c.wg.Go(func() { work(s, src.morsels) })
 		}
-		// Go keeps the latest goroutine for this thread a while, some 60 µs. Let that be one without work.
+		// Go's scheduler holds the newest goroutine back for this thread, some 60 µs. Let that be one without work.
 		c.wg.Go(func() {})
 	}
 	if src.morsels > 0 {
-		work(shifts[0], src.morsels)
+		work(workers[0], src.morsels)
 	}
 	c.wg.Wait()
-	sinks := make([]S, len(shifts))
-	var failed *shift
-	for i, s := range shifts {
+	sinks := make([]S, len(workers))
+	var failed *drainWorker
+	for i, s := range workers {
 		sinks[i] = s.sink
-		if s.err != nil && !errors.Is(s.err, errStopped) && (failed == nil || s.morsel < failed.morsel) {
+		hasFailed := s.err != nil && !errors.Is(s.err, errStopped)
+		if hasFailed && (failed == nil || s.morsel < failed.morsel) {
 			failed = s
 		}
 	}
@@ -127,8 +128,8 @@ func drain[S sink](f *frame, src source, p drainPlan, newSink func() S) ([]S, er
 	return sinks, nil
 }
 
-// pour reads the worker's morsel into a sink.
-func (w *worker) pour(r reader, s sink) error {
+// readMorsel reads the worker's morsel into a sink.
+func (w *worker) readMorsel(r reader, s sink) error {
 	if err := r.start(w.morsel); err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func (f *frame) openProject(n *plan.Project, need []*expr.Expr) (source, error) 
 func (f *frame) openSerialProject(n *plan.Project, need []*expr.Expr) (source, error) {
 	values, own := f.fold(n.Values), expr.SetOf(n.Cols...)
 	columns := expr.AppendColumns(distinctColumns(values), slices.DeleteFunc(slices.Clone(need), own.Has)...)
-	places := positions(slices.Concat(columns, n.Cols), need)
+	positions := positionsOf(slices.Concat(columns, n.Cols), need)
 	src, err := f.open(n.Input, columns)
 	return mapped(src, func() transform {
 		kernels := f.compiler(f.counter(n), columns).Kernels(values)
@@ -110,7 +110,7 @@ func (f *frame) openSerialProject(n *plan.Project, need []*expr.Expr) (source, e
 				}
 			}
 			f.counter(n).rowByRow.Note("order of effects")
-			out.Cols, out.Len = pick(out.Cols, slices.Concat(b.Cols, computed.Cols), places), b.Len
+			out.Cols, out.Len = pick(out.Cols, slices.Concat(b.Cols, computed.Cols), positions), b.Len
 			return out, nil
 		}
 	}), err
@@ -118,11 +118,11 @@ func (f *frame) openSerialProject(n *plan.Project, need []*expr.Expr) (source, e
 
 func (f *frame) openUnion(n *plan.Union, need []*expr.Expr) (source, error) {
 	arms := make([]source, len(n.Arms))
-	places := positions(n.Cols, need)
+	positions := positionsOf(n.Cols, need)
 	for i, arm := range n.Arms {
 		values := make([]*expr.Expr, len(need))
-		for c, place := range places {
-			values[c] = n.Values[i][place]
+		for c, position := range positions {
+			values[c] = n.Values[i][position]
 		}
 		var err error
 		if arms[i], err = f.openValues(f.counter(n), arm, values); err != nil {

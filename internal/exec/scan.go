@@ -12,26 +12,28 @@ import (
 )
 
 // chain is a scan with the filters above it, which run as part of it.
-type chain struct {
+type scanChain struct {
 	node   *plan.Scan
 	filter *plan.Filter     // may be nil
 	joined *plan.JoinFilter // may be nil
 }
 
-func chainOf(n plan.Node) (c chain, ok bool) {
-	if c.joined, ok = n.(*plan.JoinFilter); ok {
+func scanChainOf(n plan.Node) (c scanChain, ok bool) {
+	if joined, ok := n.(*plan.JoinFilter); ok {
+		c.joined = joined
 		n = c.joined.Input
 	}
-	if c.filter, ok = n.(*plan.Filter); ok {
+	if filter, ok := n.(*plan.Filter); ok {
+		c.filter = filter
 		n = c.filter.Input
 	}
 	c.node, ok = n.(*plan.Scan)
 	return c, ok
 }
 
-// scan is a chain in one run.
+// scan is a scanChain in one run.
 type scan struct {
-	chain
+	scanChain
 	f     *frame
 	need  []*expr.Expr
 	table plan.Reader
@@ -60,8 +62,8 @@ type part struct {
 	touched  *atomic.Bool
 }
 
-func (f *frame) openScan(c chain, need []*expr.Expr) (_ *scan, err error) {
-	s := &scan{chain: c, f: f, need: need}
+func (f *frame) openScan(c scanChain, need []*expr.Expr) (_ *scan, err error) {
+	s := &scan{scanChain: c, f: f, need: need}
 	possible := true
 	if c.filter != nil {
 		s.conds, possible = f.conditions(c.filter.Conds)
@@ -151,7 +153,8 @@ const maxTabulated = 4 * vector.BatchRows
 func (s *scan) divideConditions() {
 	for _, cond := range s.conds {
 		r, ok := expr.Restrict(s.f.cancel, cond, s.bounds)
-		if ok = ok && r.Subject.Op == expr.Column; !ok && s.node.Prunes && s.table.PartitionCount() > 1 {
+		ok = ok && r.Subject.Op == expr.Column
+		if !ok && s.node.Prunes && s.table.PartitionCount() > 1 {
 			r, ok = expr.Tabulate(cond, &s.f.env, s.bounds, min(s.table.Rows()/4, maxTabulated))
 		}
 		if ok {
@@ -307,8 +310,9 @@ func (s *scan) rows() (rows int64) {
 	return rows
 }
 
-// tally counts the rows that were read, those that passed the conditions, and those that passed the join filters too.
-func (s *scan) tally(read, filtered, joined int) {
+// countRows adds the rows that were read, those that passed the conditions, and those that also passed the join
+// filters.
+func (s *scan) countRows(read, filtered, joined int) {
 	c := s.f.counter(s.node)
 	c.rowsScanned.Add(int64(read))
 	c.rowsOut.Add(int64(read))

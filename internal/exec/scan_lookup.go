@@ -88,7 +88,7 @@ func (s *scan) lookUp(l *lookup) error {
 	if l.table == nil {
 		return l.err
 	}
-	t, keys := l.table, blank(len(s.node.Lookups))
+	t, keys := l.table, emptyBatch(len(s.node.Lookups))
 	for i, key := range s.node.Lookups {
 		value := expr.Fold(key.Right, &s.f.env)
 		if value.Op != expr.Const {
@@ -105,11 +105,11 @@ func (s *scan) lookUp(l *lookup) error {
 		return nil
 	}
 	columns := s.node.Cols
-	found := blank(len(s.need))
+	found := emptyBatch(len(s.need))
 	all := columnsOf(t.rows, firstPositions(len(columns)))
-	some := blank(len(columns))
+	some := emptyBatch(len(columns))
 	filter := allOf(s.filterCompiler(columns), s.conds)
-	places := positions(columns, s.need)
+	positions := positionsOf(columns, s.need)
 	rows := make([]int32, to-from)
 	for i := range rows {
 		rows[i] = from + int32(i)
@@ -121,10 +121,10 @@ func (s *scan) lookUp(l *lookup) error {
 			return err
 		}
 		if len(passed) > 0 {
-			found.AppendBatch(columnsOf(some, places), passed)
+			found.AppendBatch(columnsOf(some, positions), passed)
 		}
 	}
 	s.found = found
-	s.tally(int(to-from), found.Len, found.Len)
+	s.countRows(int(to-from), found.Len, found.Len)
 	return nil
 }

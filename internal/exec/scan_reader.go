@@ -22,30 +22,34 @@ type scanReader struct {
 	*scan
 	w *worker
 
-	filters, keyTests []*step
-	cutoff            *step // at the Top-K's boundary
-	cutoffAt          *mark
+	filters, keyTests []*filterStep
+	cutoff            *filterStep // at the Top-K's boundary
+	cutoffAt          *cutoff
 	best              *topRows // the keys that findBoundary has seen
 
 	part    part
 	touched bool
-	columns []encoding.Column // by place in the scan's columns; nil until read
+	columns []encoding.Column // by position in the scan's columns; nil until read
 	at, end int
 	window  int
 
-	from, to int     // the rows that have been filtered
-	sel      []int32 // those that passed and are yet to be given, from from; nil for all
-	buffer   []int32
-	places   []int
-	out      *vector.Batch
+	from, to  int     // the rows that have been filtered
+	sel       []int32 // those that passed and are yet to be given, as offsets in the window; nil for all
+	buffer    []int32
+	positions []int
+	out       *vector.Batch
 }
 
-// step is one test of a window's rows.
-type step struct {
-	places  []int            // of its columns
-	encoded *encoding.Filter // either this,
+// filterStep is one test of a window's rows.
+type filterStep struct {
+	positions []int // of its columns
+
+	// A test of one column against a domain works on the encoded form.
+	encoded *encoding.Filter
 	domain  *types.Domain
-	test    expr.Selector // or this, on decoded
+
+	// Any other decodes its columns.
+	test    expr.Selector
 	decoded *vector.Batch
 	keys    *keySelector // test, if it is one
 
@@ -53,22 +57,22 @@ type step struct {
 	tested, passed int
 }
 
-func (s *scan) domainStep(r expr.Restriction) *step {
-	return &step{
-		places:  positions(s.node.Cols, []*expr.Expr{r.Subject}),
-		encoded: encoding.NewFilter(r.Domain),
-		domain:  r.Domain,
+func (s *scan) domainStep(r expr.Restriction) *filterStep {
+	return &filterStep{
+		positions: positionsOf(s.node.Cols, []*expr.Expr{r.Subject}),
+		encoded:   encoding.NewFilter(r.Domain),
+		domain:    r.Domain,
 	}
 }
 
 // decodingStep tests rows by a selector that reads some columns.
-func (s *scan) decodingStep(columns []*expr.Expr, test expr.Selector) *step {
-	return &step{places: positions(s.node.Cols, columns), test: test, decoded: blank(len(columns))}
+func (s *scan) decodingStep(columns []*expr.Expr, test expr.Selector) *filterStep {
+	return &filterStep{positions: positionsOf(s.node.Cols, columns), test: test, decoded: emptyBatch(len(columns))}
 }
 
 func (s *scan) newReader(w *worker) reader {
 	r := &scanReader{scan: s, w: w, columns: make([]encoding.Column, len(s.node.Cols)), window: windowRows,
-		places: positions(s.node.Cols, s.need), out: blank(len(s.need))}
+		positions: positionsOf(s.node.Cols, s.need), out: emptyBatch(len(s.need))}
 	if s.node.Limited {
 		r.window = vector.BatchRows / 8
 	}
@@ -80,8 +84,7 @@ func (s *scan) newReader(w *worker) reader {
 		r.filters = append(r.filters, s.decodingStep(columns, s.filterCompiler(columns).Selector(cond)))
 	}
 	for _, k := range s.keys {
-		if k.value.Op == expr.Column &&
-			(k.keys.bits() == nil || k.keys.values.Len() <= fewKeys && len(k.keys.domain().Ranges) <= 2) {
+		if k.value.Op == expr.Column && k.keys.filtersEncoded() {
 			r.keyTests = append(r.keyTests, s.domainStep(expr.Restriction{Subject: k.value, Domain: k.keys.domain()}))
 			continue
 		}
@@ -105,12 +108,14 @@ func (r *scanReader) start(morsel int) error {
 	if r.part.touched == nil {
 		r.fates[r.part.index] = plan.FromMetadata // until a column is read
 	}
-	for _, steps := range [][]*step{r.filters[:len(r.domains)], r.keyTests} {
-		slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(a.passed*b.tested, b.passed*a.tested) })
+	for _, steps := range [][]*filterStep{r.filters[:len(r.domains)], r.keyTests} {
+		slices.SortStableFunc(steps, func(a, b *filterStep) int {
+			return cmp.Compare(a.passed*b.tested, b.passed*a.tested)
+		})
 		for _, s := range steps {
 			s.tested, s.passed = s.tested/2, s.passed/2
 			if s.domain != nil && r.node.Prunes {
-				zone := r.set.Zone(r.part.index, r.node.Positions[s.places[0]])
+				zone := r.set.Zone(r.part.index, r.node.Positions[s.positions[0]])
 				s.idle = s.domain.Judge(zone.Min, zone.Max, zone.Nulls > 0) == types.All
 			}
 		}
@@ -122,25 +127,37 @@ func (r *scanReader) start(morsel int) error {
 	return nil
 }
 
-func (r *scanReader) column(place int) (_ encoding.Column, err error) {
-	if r.columns[place] == nil {
-		if !r.touched && (r.part.touched == nil || !r.part.touched.Swap(true)) {
-			r.fates[r.part.index] = plan.Read
-			r.f.counter(r.node).scanned.Add(1)
-		}
-		r.touched = true
-		r.columns[place], err = r.set.Column(r.part.index, r.node.Positions[place])
+func (r *scanReader) column(position int) (_ encoding.Column, err error) {
+	if r.columns[position] == nil {
+		r.countAsRead()
+		r.columns[position], err = r.set.Column(r.part.index, r.node.Positions[position])
 	}
-	return r.columns[place], err
+	return r.columns[position], err
 }
 
-func (r *scanReader) decode(dst *vector.Batch, places []int, from, to int, sel []int32) error {
+// countAsRead counts the partition once, however many columns and workers read it.
+func (r *scanReader) countAsRead() {
+	if r.touched {
+		return
+	}
+	r.touched = true
+	byAnother := false
+	if r.part.touched != nil {
+		byAnother = r.part.touched.Swap(true)
+	}
+	if !byAnother {
+		r.fates[r.part.index] = plan.Read
+		r.f.counter(r.node).scanned.Add(1)
+	}
+}
+
+func (r *scanReader) decode(dst *vector.Batch, positions []int, from, to int, sel []int32) error {
 	dst.Len = to - from
 	if sel != nil {
 		dst.Len = len(sel)
 	}
-	for i, place := range places {
-		column, err := r.column(place)
+	for i, position := range positions {
+		column, err := r.column(position)
 		if err != nil {
 			return err
 		}
@@ -159,11 +176,11 @@ func (r *scanReader) next() (*vector.Batch, error) {
 			return nil, err
 		}
 	}
-	return r.out, r.give(r.out, r.places)
+	return r.out, r.emit(r.out, r.positions)
 }
 
 // give decodes the next rows that have passed.
-func (r *scanReader) give(dst *vector.Batch, places []int) error {
+func (r *scanReader) emit(dst *vector.Batch, positions []int) error {
 	from, to, sel := r.from, r.to, r.sel
 	if sel == nil {
 		to = min(to, from+vector.BatchRows)
@@ -173,7 +190,7 @@ func (r *scanReader) give(dst *vector.Batch, places []int) error {
 	} else {
 		r.from = r.to
 	}
-	return r.decode(dst, places, from, to, sel)
+	return r.decode(dst, positions, from, to, sel)
 }
 
 // advance filters the next window.
@@ -191,7 +208,7 @@ func (r *scanReader) advance() error {
 		r.window = min(2*r.window, windowRows)
 	}
 	r.at = to
-	r.tally(read, filtered, r.passing())
+	r.countRows(read, filtered, r.passing())
 	return err
 }
 
@@ -206,8 +223,8 @@ func (r *scanReader) passing() int {
 // filterWindow sets from, to and sel. It returns how many rows were live, and how many passed the conditions.
 func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) {
 	r.from, r.to, r.sel = from, to, nil
-	if deleted := r.set.Deleted(r.part.index); deleted != nil &&
-		deleted.IntersectsWithInterval(uint64(from), uint64(to)) {
+	deleted := r.set.Deleted(r.part.index)
+	if deleted != nil && deleted.IntersectsWithInterval(uint64(from), uint64(to)) {
 		r.dropDeleted(deleted)
 	}
 	read = r.passing()
@@ -233,7 +250,8 @@ func (r *scanReader) dropDeleted(deleted *roaring.Bitmap) {
 	r.buffer = vector.Resize(r.buffer, r.to-r.from)
 	r.sel = r.buffer[:0]
 	rows, next := deleted.Iterator(), r.from
-	for rows.AdvanceIfNeeded(uint32(r.from)); next < r.to; next++ {
+	rows.AdvanceIfNeeded(uint32(r.from))
+	for ; next < r.to; next++ {
 		stop := r.to
 		if rows.HasNext() {
 			stop = min(int(rows.Next()), r.to)
@@ -244,7 +262,7 @@ func (r *scanReader) dropDeleted(deleted *roaring.Bitmap) {
 	}
 }
 
-func (r *scanReader) apply(steps []*step) error {
+func (r *scanReader) apply(steps []*filterStep) error {
 	for _, s := range steps {
 		before := r.passing()
 		if before == 0 {
@@ -256,17 +274,11 @@ func (r *scanReader) apply(steps []*step) error {
 		if r.sel == nil {
 			r.buffer = vector.Resize(r.buffer, before)
 		}
-		if s.encoded == nil {
-			if err := r.applyDecoded(s); err != nil {
-				return err
-			}
-		} else if column, err := r.column(s.places[0]); err == nil {
-			r.sel = column.Select(s.encoded, r.from, r.to, r.sel, r.buffer)
-		} else {
+		if err := r.applyStep(s); err != nil {
 			return err
 		}
-		s.tested = s.tested + before
-		s.passed = s.passed + len(r.sel)
+		s.tested += before
+		s.passed += len(r.sel)
 		if s.keys != nil {
 			s.keys.note(before, len(r.sel))
 		}
@@ -277,17 +289,29 @@ func (r *scanReader) apply(steps []*step) error {
 	return nil
 }
 
-func (r *scanReader) applyDecoded(s *step) (err error) {
+func (r *scanReader) applyStep(s *filterStep) error {
+	if s.encoded == nil {
+		return r.applyDecoded(s)
+	}
+	column, err := r.column(s.positions[0])
+	if err != nil {
+		return err
+	}
+	r.sel = column.Select(s.encoded, r.from, r.to, r.sel, r.buffer)
+	return nil
+}
+
+func (r *scanReader) applyDecoded(s *filterStep) (err error) {
 	kept := r.buffer[:cap(r.buffer)]
 	n := 0
 	for done, total := 0, r.passing(); done < total; done += vector.BatchRows {
 		end := min(done+vector.BatchRows, total)
 		rows := vector.All(total)[done:end]
 		if r.sel == nil {
-			err = r.decode(s.decoded, s.places, r.from+done, r.from+end, nil)
+			err = r.decode(s.decoded, s.positions, r.from+done, r.from+end, nil)
 		} else {
 			rows = r.sel[done:end]
-			err = r.decode(s.decoded, s.places, r.from, r.to, rows)
+			err = r.decode(s.decoded, s.positions, r.from, r.to, rows)
 		}
 		if err != nil {
 			return err

@@ -116,7 +116,7 @@ func (s *scan) planSeek(i int, known []expr.Restriction) seekPlan {
 		if !ok {
 			return p
 		}
-		p.equal = p.equal + 1
+		p.equal++
 		p.ordered = false
 		nullable = nullable || d.Null
 	}
@@ -124,24 +124,29 @@ func (s *scan) planSeek(i int, known []expr.Restriction) seekPlan {
 	return p
 }
 
+// ordersBy reports whether a small Top-K right above wants the rows in the order of a column.
 func (s *scan) ordersBy(position int) bool {
 	b := s.node.Bound
-	return b != nil && b.Direct && !b.Grouped && b.Key.Op == expr.Column && s.node.Position(b.Column) == position &&
-		s.f.boundaries[b.Sort] != nil && s.f.boundaries[b.Sort].rows <= maxSeekTop
+	if b == nil || !b.Direct || b.Grouped {
+		return false
+	}
+	sortsByColumn := b.Key.Op == expr.Column && s.node.Position(b.Column) == position
+	topK := s.f.boundaries[b.Sort]
+	return sortsByColumn && topK != nil && topK.rows <= maxSeekTop
 }
 
 // seeker follows a seekPlan.
 type seeker struct {
 	*scan
 	seekPlan
-	positions []int
-	filter    expr.Selector
-	chunk     *vector.Batch
-	rows      *vector.Batch
-	read      int64
-	counted   bool // the rows of all ranges are known to be few enough
-	touched   []int
-	keyPlace  int
+	positions   []int
+	filter      expr.Selector
+	chunk       *vector.Batch
+	rows        *vector.Batch
+	read        int64
+	counted     bool // the rows of all ranges are known to be few enough
+	touched     []int
+	keyPosition int
 }
 
 func (s *scan) follow(p seekPlan) error {
@@ -149,7 +154,7 @@ func (s *scan) follow(p seekPlan) error {
 	k := seeker{scan: s, seekPlan: p, positions: make([]int, 0, len(columns)+1), counted: p.unique || p.ordered}
 	if p.ordered {
 		columns = expr.AppendColumns(columns, s.node.Bound.Column)
-		k.keyPlace = expr.Position(columns, s.node.Bound.Column.ID)
+		k.keyPosition = expr.Position(columns, s.node.Bound.Column.ID)
 		if s.node.Bound.Descending {
 			slices.Reverse(p.ranges)
 		}
@@ -158,8 +163,8 @@ func (s *scan) follow(p seekPlan) error {
 		k.positions = append(k.positions, s.node.Position(column))
 	}
 	kinds := expr.Types(columns)
-	k.filter, k.chunk, k.rows = allOf(s.filterCompiler(columns), s.conds), vector.NewBatch(kinds),
-		vector.NewBatch(kinds)
+	k.filter = allOf(s.filterCompiler(columns), s.conds)
+	k.chunk, k.rows = vector.NewBatch(kinds), vector.NewBatch(kinds)
 	for _, keys := range p.ranges {
 		keys.Descending = p.ordered && s.node.Bound.Descending
 		if ok, err := k.readRange(keys); !ok || err != nil {
@@ -174,7 +179,7 @@ func (s *scan) follow(p seekPlan) error {
 	c := s.f.counter(s.node)
 	c.scanned.Add(int64(len(slices.Compact(k.touched))))
 	c.index.Store(&s.node.Table.Indexes()[p.index])
-	s.tally(int(k.read), s.found.Len, s.found.Len)
+	s.countRows(int(k.read), s.found.Len, s.found.Len)
 	return nil
 }
 
@@ -241,7 +246,7 @@ func (k *seeker) satisfied() bool {
 		return false
 	}
 	b := k.node.Bound
-	wanted, keys := int(k.f.boundaries[b.Sort].rows), k.rows.Cols[k.keyPlace]
+	wanted, keys := int(k.f.boundaries[b.Sort].rows), k.rows.Cols[k.keyPosition]
 	return k.rows.Len >= wanted &&
 		(len(b.Sort.Keys) == 1 || types.Compare(b.Column.Type, keys.Value(wanted-1), keys.Value(k.rows.Len-1)) != 0)
 }

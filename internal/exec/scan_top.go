@@ -10,7 +10,7 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-// topScan is a scan's tie to the Top-K above it.
+// topScan lets a scan skip the rows that cannot enter the Top-K above it.
 type topScan struct {
 	*plan.TopBound
 	s        *scan
@@ -87,7 +87,11 @@ func (s *scan) bestFirst() error {
 // compare orders two values of the column, the better first.
 func (t *topScan) compare(a, b types.Value) int {
 	order := types.Compare(t.Column.Type, a, b)
-	if hasNull := a.IsNull() || b.IsNull(); hasNull && t.Sort.Descending[0] || !hasNull && t.Descending {
+	descending := t.Descending
+	if a.IsNull() || b.IsNull() {
+		descending = t.Sort.Descending[0] // NULL is the least key, whichever way the key runs with the column
+	}
+	if descending {
 		return -order
 	}
 	return order
@@ -111,7 +115,7 @@ func (t *topScan) excludes(p part, morsel int) bool {
 	return d.Judge(zone.Min, zone.Max, zone.Nulls > 0) == types.None
 }
 
-func (r *scanReader) cutoffSteps() []*step {
+func (r *scanReader) cutoffSteps() []*filterStep {
 	m := r.top.boundary.current.Load()
 	if m == nil {
 		return nil
@@ -121,7 +125,7 @@ func (r *scanReader) cutoffSteps() []*step {
 			Subject: r.top.Column, Domain: r.top.cached.at(r.top, m, false),
 		})
 	}
-	return []*step{r.cutoff}
+	return []*filterStep{r.cutoff}
 }
 
 // findBoundary reads the key column of the partition ahead of the others, and tightens the boundary by it, so that
@@ -132,7 +136,7 @@ func (r *scanReader) findBoundary() error {
 		return nil
 	}
 	if r.best == nil {
-		order := sortOrder{places: []int{0}, types: []types.Type{t.key.Type}, descending: t.Sort.Descending[:1]}
+		order := sortOrder{positions: []int{0}, types: []types.Type{t.key.Type}, descending: t.Sort.Descending[:1]}
 		r.best = &topRows{
 			order: order, wanted: int(t.boundary.rows), distinct: t.Grouped, rows: vector.NewBatch(order.types),
 		}
@@ -143,8 +147,8 @@ func (r *scanReader) findBoundary() error {
 	}
 	column := []*expr.Expr{t.Column}
 	key := r.f.compiler(r.f.counter(r.node), column).Kernel(t.key)
-	places := positions(r.node.Cols, column)
-	decoded := blank(1)
+	positions := positionsOf(r.node.Cols, column)
+	decoded := emptyBatch(1)
 	first, last := r.end, 0
 	for done := 0; done < r.end; done += vector.BatchRows {
 		from, to := done, min(done+vector.BatchRows, r.end)
@@ -158,7 +162,7 @@ func (r *scanReader) findBoundary() error {
 			continue
 		}
 		first, last = min(first, from), max(last, to)
-		if err := r.give(decoded, places); err != nil {
+		if err := r.emit(decoded, positions); err != nil {
 			return err
 		}
 		keys, err := key.Eval(decoded, nil)
@@ -172,7 +176,7 @@ func (r *scanReader) findBoundary() error {
 	}
 	r.best.publish(t.boundary, morsel)
 	r.at, r.from = min(first, last), r.to
-	r.tally(r.end-(last-r.at), 0, 0)
+	r.countRows(r.end-(last-r.at), 0, 0)
 	r.end = last
 	return nil
 }

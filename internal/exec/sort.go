@@ -19,13 +19,15 @@ func (f *frame) openSort(n *plan.Sort, need []*expr.Expr) (source, error) {
 		return f.skip(n.Input), err
 	}
 	values := layout(slices.Clone(need))
-	order := sortOrder{places: values.addAll(n.Keys), types: expr.Types(n.Keys), descending: n.Descending, run: f.run}
+	order := sortOrder{
+		positions: values.addAll(n.Keys), types: expr.Types(n.Keys), descending: n.Descending, run: f.run,
+	}
 	if n.Count != nil && count+offset <= maxTopRows {
 		rows, err := f.topK(n, values, order, int(count+offset))
 		if err != nil {
 			return source{}, err
 		}
-		out := blank(len(need))
+		out := emptyBatch(len(need))
 		out.View(rows, min(int(offset), rows.Len), rows.Len)
 		return batchSource(out), nil
 	}
@@ -62,7 +64,7 @@ func (f *frame) sorted(rows *spool, order sortOrder, columns int) (source, error
 	}
 	for chunks := rows.chunks; len(chunks) > 0; {
 		n := 1
-		for rows.account.grow(chunks[0].weight); n < len(chunks) && rows.account.grow(chunks[n].weight); {
+		for rows.account.tryGrow(chunks[0].weight); n < len(chunks) && rows.account.tryGrow(chunks[n].weight); {
 			n++
 		}
 		if err := addRun(f.sortedChunks(rows, chunks[:n], order, len(rows.types))); err != nil {
@@ -96,8 +98,8 @@ func (f *frame) sortedChunks(rows *spool, chunks []chunk, order sortOrder, colum
 	if err != nil {
 		return source{}, err
 	}
-	places, err := f.sortRanges(parts)
-	return gatheredSource(&vector.Batch{Cols: all.Cols[:columns], Len: all.Len}, places), err
+	inOrder, err := f.sortRanges(parts)
+	return gatheredSource(&vector.Batch{Cols: all.Cols[:columns], Len: all.Len}, inOrder), err
 }
 
 // merged returns the first columns of the rows of sorted runs, in order. Of rows that tie, the earlier run's come

@@ -59,7 +59,7 @@ func (r *rangeReader) next() (*vector.Batch, error) {
 }
 
 // blank returns a batch of that many columns, for Gather or View to fill.
-func blank(columns int) *vector.Batch {
+func emptyBatch(columns int) *vector.Batch {
 	vectors := make([]vector.Vector, columns)
 	b := &vector.Batch{Cols: make([]*vector.Vector, columns)}
 	for i := range vectors {
@@ -74,7 +74,7 @@ func batchSource(rows *vector.Batch) source {
 		if rows.Len <= vector.BatchRows {
 			return func(_, _ int64) *vector.Batch { return rows }
 		}
-		view := blank(len(rows.Cols))
+		view := emptyBatch(len(rows.Cols))
 		return func(from, to int64) *vector.Batch {
 			view.View(rows, int(from), int(to))
 			return view
@@ -85,7 +85,7 @@ func batchSource(rows *vector.Batch) source {
 // gatheredSource is the rows of a batch at some positions.
 func gatheredSource(rows *vector.Batch, order []int32) source {
 	return rangeSource(int64(len(order)), func() func(from, to int64) *vector.Batch {
-		out := blank(len(rows.Cols))
+		out := emptyBatch(len(rows.Cols))
 		return func(from, to int64) *vector.Batch {
 			out.Gather(rows, order[from:to])
 			return out
@@ -94,8 +94,8 @@ func gatheredSource(rows *vector.Batch, order []int32) source {
 }
 
 // columnsOf returns some of a batch's columns.
-func columnsOf(b *vector.Batch, places []int) *vector.Batch {
-	return &vector.Batch{Cols: pick(nil, b.Cols, places), Len: b.Len}
+func columnsOf(b *vector.Batch, positions []int) *vector.Batch {
+	return &vector.Batch{Cols: pick(nil, b.Cols, positions), Len: b.Len}
 }
 
 // transform makes a batch from another, or returns nil if no row is left. It belongs to one worker.

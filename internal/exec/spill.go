@@ -57,7 +57,8 @@ func newSpillFile(dir string) (*spillFile, error) {
 	}
 	file, err := os.OpenFile(filepath.Join(dir, spillPrefix+rand.Text()), flags, 0o600)
 	if err == nil && runtime.GOOS != "windows" {
-		if err = os.Remove(file.Name()); errors.Is(err, os.ErrNotExist) {
+		err = os.Remove(file.Name())
+		if errors.Is(err, os.ErrNotExist) {
 			err = nil // another process swept it
 		} else if err != nil {
 			_ = file.Close() // the first error is the cause

@@ -115,7 +115,7 @@ func (w *spoolWriter) endMorsel(morsel int) error {
 
 func (w *spoolWriter) store(b *vector.Batch, morsel int) (err error) {
 	c := chunk{rows: b.Len, morsel: morsel, weight: w.weigh(b)}
-	if !w.onDisk.Load() && w.account.grow(c.weight) {
+	if !w.onDisk.Load() && w.account.tryGrow(c.weight) {
 		c.batch = b.Clone()
 	}
 	w.mu.Lock()
@@ -181,7 +181,7 @@ func (f *frame) spooled(columns []types.Type, c *counter) (*spool, error) {
 }
 
 // fits reports whether the rows may be loaded, and if so takes the memory for that.
-func (s *spool) fits() bool { return s.file == nil || s.account.grow(s.weight) }
+func (s *spool) fits() bool { return s.file == nil || s.account.tryGrow(s.weight) }
 
 // load returns some of the chunks as one batch. Chunks in memory are used up.
 func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
@@ -196,7 +196,7 @@ func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
 		return all, s.f.inParallel(len(all.Cols), all.Len*len(all.Cols), func(column int) {
 			s.shareDictionary(chunks, column, all.Len)
 			for _, c := range chunks {
-				s.f.stopIfInterrupted()
+				s.f.checkCancelNow()
 				all.Cols[column].AppendVector(c.batch.Cols[column], nil)
 				all.Cols[column].Reserve(all.Len + 1) // a join may add a row of NULLs
 				*c.batch.Cols[column] = vector.Vector{}
@@ -204,7 +204,7 @@ func (s *spool) load(chunks []chunk) (*vector.Batch, error) {
 		})
 	}
 	var buffer []byte
-	part := blank(len(s.types))
+	part := emptyBatch(len(s.types))
 	for _, c := range chunks {
 		if err := cmp.Or(s.f.interrupted(), s.file.read(part, c.extent, c.rows, &buffer)); err != nil {
 			return nil, err
@@ -237,7 +237,7 @@ func (s *spool) shareDictionary(chunks []chunk, column, rows int) {
 	}
 	shared, codes := &vector.Dict{}, map[string]uint32{}
 	for _, c := range chunks {
-		s.f.stopIfInterrupted()
+		s.f.checkCancelNow()
 		v := c.batch.Cols[column]
 		recoding := recodings[v.Dict]
 		for _, entry := range v.Dict.Strs[len(recoding):] {
@@ -290,7 +290,7 @@ func (r *spoolReader) next() (*vector.Batch, error) {
 	r.left = r.left[1:]
 	if c.batch == nil {
 		if r.read == nil {
-			r.read = blank(len(r.spool.types))
+			r.read = emptyBatch(len(r.spool.types))
 		}
 		if err := r.spool.file.read(r.read, c.extent, c.rows, &r.buffer); err != nil {
 			return nil, err

@@ -9,7 +9,7 @@ import (
 // stream reads a source in order. It reads the first morsels on its caller's goroutine; workers then read a few
 // morsels ahead of the caller.
 type stream struct {
-	crew
+	workerGroup
 	src     source
 	workers int
 	inline  int // how many morsels the caller reads
@@ -18,33 +18,33 @@ type stream struct {
 	reader  reader
 	reading bool // a morsel has been started
 
-	mu      sync.Mutex   // makes taking a morsel and queuing its parcel one step
-	parcels chan *parcel // in the order of their morsels
-	current *parcel
+	mu      sync.Mutex         // makes taking a morsel and queuing its morselBuffer one step
+	buffers chan *morselBuffer // in the order of their morsels
+	current *morselBuffer
 	lent    *vector.Batch
 	spare   chan *vector.Batch
 }
 
-// parcel carries one morsel's rows from a worker.
-type parcel struct {
+// morselBuffer carries one morsel's rows from a worker.
+type morselBuffer struct {
 	batches chan *vector.Batch
 	err     error // set before batches is closed
 	s       *stream
 }
 
-// A parcel has so many places. A batch takes one, and another for each placeBytes that it has.
+// A morselBuffer has so many slots. A batch takes one, and another for each slotBytes that it has.
 const (
-	parcelBatches = 32
-	placeBytes    = 1 << 20
+	bufferSlots = 32
+	slotBytes   = 1 << 20
 )
 
-// filler stands in a large batch's further places.
+// filler stands in a large batch's further slots.
 var filler = new(vector.Batch)
 
 // stream begins to read src. limited says that the caller expects to stop early.
 func (f *frame) stream(src source, limited bool) *stream {
-	s := &stream{crew: crew{run: f.run}, src: src, workers: f.workersFor(src), inline: src.morsels}
-	s.own.crew = &s.crew
+	s := &stream{workerGroup: workerGroup{run: f.run}, src: src, workers: f.workersFor(src), inline: src.morsels}
+	s.own.workerGroup = &s.workerGroup
 	if s.workers > 1 && limited {
 		s.inline = min(leadingMorsels, src.morsels)
 	} else if s.workers > 1 {
@@ -65,7 +65,7 @@ func (s *stream) next() (*vector.Batch, error) {
 			}
 			s.reading = false
 		}
-		if s.parcels != nil || int(s.taken.Load()) >= s.inline {
+		if s.buffers != nil || int(s.taken.Load()) >= s.inline {
 			return s.receive()
 		}
 		if s.reader == nil {
@@ -83,7 +83,7 @@ func (s *stream) receive() (*vector.Batch, error) {
 	if s.inline == s.src.morsels {
 		return nil, nil
 	}
-	if s.parcels == nil {
+	if s.buffers == nil {
 		s.launch()
 	}
 	if s.lent != nil {
@@ -94,7 +94,7 @@ func (s *stream) receive() (*vector.Batch, error) {
 	}
 	for s.lent = nil; ; s.current = nil {
 		if s.current == nil {
-			s.current = <-s.parcels
+			s.current = <-s.buffers
 			if s.current == nil {
 				return nil, s.interrupted()
 			}
@@ -113,11 +113,11 @@ func (s *stream) receive() (*vector.Batch, error) {
 
 func (s *stream) launch() {
 	s.stop = make(chan struct{})
-	s.parcels = make(chan *parcel, s.workers)
-	s.spare = make(chan *vector.Batch, (s.workers+1)*parcelBatches)
+	s.buffers = make(chan *morselBuffer, s.workers)
+	s.spare = make(chan *vector.Batch, (s.workers+1)*bufferSlots)
 	for range s.workers {
 		s.wg.Go(func() {
-			w := &worker{crew: &s.crew}
+			w := &worker{workerGroup: &s.workerGroup}
 			var r reader
 			for p := s.take(w); p != nil; p = s.take(w) {
 				p.fill(w, &r)
@@ -129,36 +129,36 @@ func (s *stream) launch() {
 	}
 }
 
-// take gives w the next morsel, and returns its parcel, or nil if there is none.
-func (s *stream) take(w *worker) *parcel {
+// take gives w the next morsel, and returns its morselBuffer, or nil if there is none.
+func (s *stream) take(w *worker) *morselBuffer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w.morsel = int(s.taken.Add(1)) - 1
 	if w.morsel >= s.src.morsels {
 		if w.morsel == s.src.morsels {
-			close(s.parcels)
+			close(s.buffers)
 		}
 		return nil
 	}
-	p := &parcel{batches: make(chan *vector.Batch, parcelBatches), s: s}
+	p := &morselBuffer{batches: make(chan *vector.Batch, bufferSlots), s: s}
 	select {
-	case s.parcels <- p:
+	case s.buffers <- p:
 		return p
 	case <-s.stop:
 		return nil
 	}
 }
 
-func (p *parcel) fill(w *worker, r *reader) {
+func (p *morselBuffer) fill(w *worker, r *reader) {
 	defer close(p.batches)
 	defer catch(&p.err)
 	if *r == nil {
 		*r = p.s.src.reader(w)
 	}
-	p.err = w.pour(*r, p)
+	p.err = w.readMorsel(*r, p)
 }
 
-func (p *parcel) add(b *vector.Batch, _ int) error {
+func (p *morselBuffer) add(b *vector.Batch, _ int) error {
 	var copied *vector.Batch
 	select {
 	case copied = <-p.s.spare:
@@ -167,7 +167,7 @@ func (p *parcel) add(b *vector.Batch, _ int) error {
 	default:
 		copied = b.Clone()
 	}
-	for range 1 + min(b.Size()/placeBytes, parcelBatches) {
+	for range 1 + min(b.Size()/slotBytes, bufferSlots) {
 		select {
 		case p.batches <- copied:
 			copied = filler
@@ -178,7 +178,7 @@ func (p *parcel) add(b *vector.Batch, _ int) error {
 	return nil
 }
 
-func (*parcel) endMorsel(int) error { return nil }
+func (*morselBuffer) endMorsel(int) error { return nil }
 
 func (s *stream) close() {
 	s.halt()

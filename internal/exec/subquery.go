@@ -31,7 +31,7 @@ func (s *subqueryState) forget() { s.rows, s.remembered = nil, 0 }
 
 // Step implements plan.Run.
 func (r *run) Step(sub *plan.Subquery) ([]types.Value, bool) {
-	s := &r.steps[sub.Number]
+	s := &r.subqueries[sub.Number]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.row, s.ran && s.err == nil
@@ -46,7 +46,7 @@ func (f *frame) Known(q expr.Query) bool { return q.(*plan.Subquery).RunOnce }
 // Subquery implements expr.Scope.
 func (f *frame) Subquery(q expr.Query, args []types.Value) ([]types.Value, error) {
 	sub := q.(*plan.Subquery)
-	s := &f.steps[sub.Number]
+	s := &f.subqueries[sub.Number]
 	if len(args) == 0 {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -151,13 +151,13 @@ func (f *frame) openLateral(n *plan.Lateral, need []*expr.Expr) (source, error) 
 	inner := src.reader
 	src.reader = func(w *worker) reader {
 		return &lateralReader{
-			reader: inner(w),
-			f:      f,
-			n:      n,
-			types:  expr.Types(columns),
-			filter: allOf(f.compiler(f.counter(n), columns), conds),
-			places: positions(columns, need),
-			pairs:  blank(len(columns)),
+			reader:    inner(w),
+			f:         f,
+			n:         n,
+			types:     expr.Types(columns),
+			filter:    allOf(f.compiler(f.counter(n), columns), conds),
+			positions: positionsOf(columns, need),
+			pairs:     emptyBatch(len(columns)),
 		}
 	}
 	return src, err
@@ -166,11 +166,11 @@ func (f *frame) openLateral(n *plan.Lateral, need []*expr.Expr) (source, error) 
 // lateralReader runs the subquery for one left row at a time.
 type lateralReader struct {
 	reader
-	f      *frame
-	n      *plan.Lateral
-	types  []types.Type // of the left columns, and then the subquery's
-	filter expr.Selector
-	places []int
+	f         *frame
+	n         *plan.Lateral
+	types     []types.Type // of the left columns, and then the subquery's
+	filter    expr.Selector
+	positions []int
 
 	in    *vector.Batch
 	row   int
@@ -213,8 +213,8 @@ func (r *lateralReader) join() error {
 		pairs := pair(right)
 		sel, err := r.filter.Select(pairs, vector.All(pairs.Len))
 		if len(sel) > 0 {
-			out := blank(len(r.places))
-			out.Gather(columnsOf(pairs, r.places), sel)
+			out := emptyBatch(len(r.positions))
+			out.Gather(columnsOf(pairs, r.positions), sel)
 			r.ready = append(r.ready, out)
 		}
 		return true, err
@@ -222,7 +222,7 @@ func (r *lateralReader) join() error {
 	if len(r.ready) == 0 && r.n.Outer {
 		nulls := vector.NewBatch(r.types[left:])
 		nulls.AppendRow(make([]types.Value, len(r.n.Cols)))
-		r.ready = append(r.ready, columnsOf(pair(nulls), r.places))
+		r.ready = append(r.ready, columnsOf(pair(nulls), r.positions))
 	}
 	return err
 }

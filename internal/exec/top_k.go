@@ -31,7 +31,7 @@ func (t *topRows) cut() {
 		best = slices.CompactFunc(best, func(i, j int32) bool { return t.order.compare(t.rows, i, j) == 0 })
 	}
 	if t.spare == nil {
-		t.spare = blank(len(t.rows.Cols))
+		t.spare = emptyBatch(len(t.rows.Cols))
 	}
 	t.spare.Gather(t.rows, best[:min(len(best), t.wanted)])
 	t.rows, t.spare, t.sorted = t.spare, t.rows, t.spare.Len
@@ -46,7 +46,7 @@ func (t *topRows) publish(b *boundary, morsel int) (key types.Value, ok bool) {
 	if t.rows.Len < t.wanted {
 		return key, false
 	}
-	key = t.rows.Cols[t.order.places[0]].Value(t.wanted - 1)
+	key = t.rows.Cols[t.order.positions[0]].Value(t.wanted - 1)
 	b.tighten(key, morsel)
 	return key, true
 }
@@ -119,12 +119,12 @@ func (s *topSink) endMorsel(morsel int) error {
 		return nil
 	}
 	if key, ok := s.publish(s.boundary, morsel); ok {
-		columns := make([]*expr.Expr, s.order.places[0]+1)
+		columns := make([]*expr.Expr, s.order.positions[0]+1)
 		for i := range columns {
 			columns[i] = expr.NewColumn(expr.ID(i), "", s.boundary.t)
 		}
 		better := expr.Restriction{
-			Subject: columns[len(columns)-1], Domain: s.boundary.better(key, len(s.order.places) == 1),
+			Subject: columns[len(columns)-1], Domain: s.boundary.better(key, len(s.order.positions) == 1),
 		}
 		s.filter = expr.Compiler{Env: &s.f.env, Layout: columns}.Within(better)
 	}

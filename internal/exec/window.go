@@ -25,7 +25,7 @@ type window struct {
 
 type windowCall struct {
 	plan.Call
-	places     []int
+	positions  []int
 	start, end frameBound
 	number     int64 // its constant argument
 }
@@ -43,7 +43,7 @@ func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
 		if expr.Position(need, call.Col.ID) < 0 {
 			continue
 		}
-		c := windowCall{Call: call, places: w.values.addAll(call.Args)}
+		c := windowCall{Call: call, positions: w.values.addAll(call.Args)}
 		if err := w.prepareFrame(&c); err != nil {
 			return source{}, err
 		}
@@ -56,11 +56,11 @@ func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
 		}
 	}
 	for _, column := range need {
-		place := expr.Position(computed, column.ID) + len(w.values)
-		if place < len(w.values) {
-			place = expr.Index(w.values, column)
+		position := expr.Position(computed, column.ID) + len(w.values)
+		if position < len(w.values) {
+			position = expr.Index(w.values, column)
 		}
-		w.outputs = append(w.outputs, place)
+		w.outputs = append(w.outputs, position)
 	}
 	rows, err := f.collect(n.Input, w.values, f.counter(n), true)
 	if err != nil {
@@ -76,7 +76,7 @@ func (w *window) over(rows *spool, level int) (source, error) {
 		return w.compute(rows)
 	}
 	if len(w.Partition) == 0 || level == maxLevels {
-		if err := rows.account.insist(rows.weight, "one partition of a window"); err != nil {
+		if err := rows.account.growOrFail(rows.weight, "one partition of a window"); err != nil {
 			return source{}, err
 		}
 		return w.compute(rows)
@@ -86,7 +86,7 @@ func (w *window) over(rows *spool, level int) (source, error) {
 	// One worker keeps the order of the rows that tie.
 	alone := f.child(1)
 	f.hold(alone)
-	parts, err := alone.scattered(rows.all(), rows.types, w.order.places[:len(w.Partition)], maphash.MakeSeed(),
+	parts, err := alone.scattered(rows.all(), rows.types, w.order.positions[:len(w.Partition)], maphash.MakeSeed(),
 		rows.counter)
 	for i := 0; i < len(parts) && err == nil; i++ {
 		mark, next := f.mark(), level+1
@@ -94,7 +94,8 @@ func (w *window) over(rows *spool, level int) (source, error) {
 			next = maxLevels
 		}
 		var part source
-		if part, err = w.over(parts[i], next); err == nil {
+		part, err = w.over(parts[i], next)
+		if err == nil {
 			err = out.fill(part)
 		}
 		f.release(mark)
@@ -106,8 +107,8 @@ func (w *window) over(rows *spool, level int) (source, error) {
 // windowRowSet is rows in a window's order.
 type windowRowSet struct {
 	*window
-	rows             *vector.Batch
-	partitions, ties runs
+	rows              *vector.Batch
+	partitions, peers runs
 }
 
 // runs divides rows into stretches.
@@ -168,11 +169,11 @@ func (w *window) compute(spooled *spool) (source, error) {
 func (w *window) computeIn(f *frame, keys sortOrder, unsorted *vector.Batch, order []int32) (source, error) {
 	own := *w
 	own.f, own.order = f, keys
-	s := windowRowSet{window: &own, rows: blank(len(unsorted.Cols))}
+	s := windowRowSet{window: &own, rows: emptyBatch(len(unsorted.Cols))}
 	s.rows.Len = len(order)
 	if err := f.inParallel(len(unsorted.Cols), len(order), func(i int) {
 		for part := range slices.Chunk(order, morselRows) {
-			f.stopIfInterrupted()
+			f.checkCancelNow()
 			s.rows.Cols[i].AppendVector(unsorted.Cols[i], part)
 			s.rows.Cols[i].Reserve(len(order))
 		}
@@ -180,11 +181,11 @@ func (w *window) computeIn(f *frame, keys sortOrder, unsorted *vector.Batch, ord
 	}); err != nil {
 		return source{}, err
 	}
-	f.aside(s.rows.Len, func() {
+	f.interruptibly(s.rows.Len, func() {
 		begins := make([]bool, s.rows.Len)
 		begins[0] = true
 		s.partitions = s.divide(begins, 0, len(w.Partition))
-		s.ties = s.divide(begins, len(w.Partition), len(keys.places))
+		s.peers = s.divide(begins, len(w.Partition), len(keys.positions))
 	})
 	all := &vector.Batch{Cols: slices.Clone(s.rows.Cols[:len(w.values)]), Len: s.rows.Len}
 	for _, c := range w.calls {
@@ -214,10 +215,10 @@ func (w *window) numberOf(c plan.Call) (int64, error) {
 // divide also begins a stretch wherever one of some keys changes.
 func (s *windowRowSet) divide(begins []bool, firstKey, endKey int) runs {
 	for k := firstKey; k < endKey; k++ {
-		v, t := s.rows.Cols[s.order.places[k]], s.order.types[k]
+		v, t := s.rows.Cols[s.order.positions[k]], s.order.types[k]
 		plain := v.Form == vector.Ints && !v.HasNulls()
 		for row := 1; row < len(begins); row++ {
-			s.f.pulse(row)
+			s.f.checkCancel(row)
 			if plain {
 				begins[row] = begins[row] || v.Ints[row-1] != v.Ints[row]
 			} else if !begins[row] {
@@ -238,7 +239,7 @@ func (s *windowRowSet) call(c windowCall) (*vector.Vector, error) {
 	v := &vector.Vector{}
 	v.Reset(vector.FormOf(c.Col.Type), s.rows.Len)
 	for row := range s.rows.Len {
-		s.f.pulse(row)
+		s.f.checkCancel(row)
 		v.Set(row, s.value(&c, row))
 	}
 	return v, nil
@@ -248,33 +249,33 @@ func (s *windowRowSet) call(c windowCall) (*vector.Vector, error) {
 func (s *windowRowSet) value(c *windowCall, row int) types.Value {
 	number := c.number
 	first, end := s.partitions.around(row)
-	firstTie, endTie := s.ties.around(row)
-	place, size := int64(row)-int64(first), int64(end-first)
+	firstPeer, endPeer := s.peers.around(row)
+	offset, size := int64(row)-int64(first), int64(end-first)
 	switch c.Func {
 	case plan.RowNumber:
-		return types.IntValue(place + 1)
+		return types.IntValue(offset + 1)
 	case plan.Rank:
-		return types.IntValue(int64(firstTie-first) + 1)
+		return types.IntValue(int64(firstPeer-first) + 1)
 	case plan.DenseRank:
-		return types.IntValue(int64(s.ties.of[row]-s.ties.of[first]) + 1)
+		return types.IntValue(int64(s.peers.of[row]-s.peers.of[first]) + 1)
 	case plan.PercentRank:
-		return types.FloatValue(float64(firstTie-first) / float64(max(size-1, 1)))
+		return types.FloatValue(float64(firstPeer-first) / float64(max(size-1, 1)))
 	case plan.CumeDist:
-		return types.FloatValue(float64(endTie-first) / float64(size))
+		return types.FloatValue(float64(endPeer-first) / float64(size))
 	case plan.Ntile:
 		each, larger := size/number, size%number
-		if place < larger*(each+1) {
-			return types.IntValue(place/(each+1) + 1)
+		if offset < larger*(each+1) {
+			return types.IntValue(offset/(each+1) + 1)
 		}
-		return types.IntValue((place-larger)/each + 1)
+		return types.IntValue((offset-larger)/each + 1)
 	case plan.Lag, plan.Lead:
 		if c.Func == plan.Lag {
 			number = -number
 		}
-		if place+number < 0 || place+number >= size {
-			return s.rows.Cols[c.places[2]].Value(row)
+		if offset+number < 0 || offset+number >= size {
+			return s.rows.Cols[c.positions[2]].Value(row)
 		}
-		return s.rows.Cols[c.places[0]].Value(row + int(number))
+		return s.rows.Cols[c.positions[0]].Value(row + int(number))
 	}
 	from, to := s.frame(c, row)
 	at := int64(from) + max(number-1, 0)
@@ -284,5 +285,5 @@ func (s *windowRowSet) value(c *windowCall, row int) types.Value {
 	if from == to || at >= int64(to) {
 		return types.Value{}
 	}
-	return s.rows.Cols[c.places[0]].Value(int(at))
+	return s.rows.Cols[c.positions[0]].Value(int(at))
 }

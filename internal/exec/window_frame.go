@@ -13,7 +13,7 @@ import (
 type frameBound struct {
 	plan.FrameBound
 	rows        int64 // under ROWS: how far from the current row, with its sign
-	key, target int   // under RANGE: the places of the sort key and of its value at the bound
+	key, target int   // under RANGE: the positions of the sort key and of its value at the bound
 }
 
 func (w *window) prepareFrame(c *windowCall) error {
@@ -52,7 +52,7 @@ func (s *windowRowSet) edge(b *frameBound, byValue bool, row, past int) int32 {
 		return int32(min(max(int64(row+past)+b.rows, int64(first)), int64(end)))
 	}
 	if !b.Unbounded() && (b.Offset == nil || s.rows.Cols[b.key].IsNull(row)) {
-		return s.ties.starts[int(s.ties.of[row])+past]
+		return s.peers.starts[int(s.peers.of[row])+past]
 	}
 	if b.Unbounded() || s.rows.Cols[b.target].IsNull(row) { // the bound may lie beyond all dates
 		if b.Side < 0 {
@@ -80,13 +80,13 @@ const shortFrames = 16
 func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
 	var all frameList
 	totals := s.f.newAccumulator(c.Call)
-	args := columnsOf(s.rows, c.places)
-	s.f.aside(s.rows.Len, func() {
+	args := columnsOf(s.rows, c.positions)
+	s.f.interruptibly(s.rows.Len, func() {
 		all = s.listFrames(&c)
 		totals.grow(len(all.frames))
 	})
 	if all.rows > shortFrames*s.rows.Len && all.ascending && c.Func < plan.GroupConcat {
-		s.f.aside(s.rows.Len, func() { s.slide(totals, c, all.frames, args) })
+		s.f.interruptibly(s.rows.Len, func() { s.slide(totals, c, all.frames, args) })
 	} else if err := s.addEach(totals, all.frames, args); err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
 		return nil, err
 	}
 	v := &vector.Vector{}
-	s.f.aside(s.rows.Len, func() { v.Gather(values, all.of) })
+	s.f.interruptibly(s.rows.Len, func() { v.Gather(values, all.of) })
 	return v, nil
 }
 
@@ -111,7 +111,7 @@ func (s *windowRowSet) listFrames(c *windowCall) frameList {
 	l := frameList{of: make([]int32, s.rows.Len), ascending: true}
 	whole := c.start.Unbounded() && c.end.Unbounded()
 	for row := range l.of {
-		s.f.pulse(row)
+		s.f.checkCancel(row)
 		if whole && row > 0 && s.partitions.of[row] == s.partitions.of[row-1] {
 			l.of[row] = l.of[row-1]
 			continue
@@ -129,18 +129,18 @@ func (s *windowRowSet) listFrames(c *windowCall) frameList {
 
 func (s *windowRowSet) addEach(totals accumulator, frames []stretch, args *vector.Batch) (err error) {
 	defer s.f.release(s.f.mark())
-	part := blank(len(args.Cols))
+	part := emptyBatch(len(args.Cols))
 	memory := s.f.newAccount()
-	booked := 0
+	accountedBytes := 0
 	var groups, rows []int32
 	flush := func() error {
 		part.Gather(args, rows)
 		totals.add(groups, part.Cols)
-		more := totals.size() - booked
+		more := totals.size() - accountedBytes
 		groups = groups[:0]
 		rows = rows[:0]
-		booked = booked + more
-		if err := memory.insist(int64(more), "the frames of a window function"); err != nil {
+		accountedBytes = accountedBytes + more
+		if err := memory.growOrFail(int64(more), "the frames of a window function"); err != nil {
 			return err
 		}
 		return s.f.interrupted()

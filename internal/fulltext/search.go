@@ -30,7 +30,7 @@ type Index struct {
 	Collation  *types.Collation
 }
 
-// document is a row's place.
+// document says where a row lies.
 type document struct{ partition, row int32 }
 
 // word is a word or a prefix that a search has looked up.
@@ -210,8 +210,14 @@ func (s *search) phrase(phrase []string, within int) hits {
 			slices.ContainsFunc(rows, func(counts map[document]int32) bool { return counts[d] == 0 }) {
 			continue
 		}
-		if columns := s.wordsOf(d); within > 0 && s.hasNear(slices.Concat(columns...), indexed, within) ||
-			within == 0 && slices.ContainsFunc(columns, func(text []string) bool { return s.hasRun(text, phrase) }) {
+		columns := s.wordsOf(d)
+		var matches bool
+		if within > 0 {
+			matches = s.hasNear(slices.Concat(columns...), indexed, within)
+		} else if within == 0 {
+			matches = slices.ContainsFunc(columns, func(text []string) bool { return s.hasRun(text, phrase) })
+		}
+		if matches {
 			found[d] = hit{words: words}
 		}
 	}

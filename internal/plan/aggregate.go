@@ -97,9 +97,9 @@ func cloneCalls(calls []Call) []Call {
 	return calls
 }
 
-// Exprs returns the places of what the call computes from its input.
+// Exprs returns refs to what the call computes from its input.
 func (c *Call) Exprs() []**expr.Expr {
-	return places([][]*expr.Expr{c.Args, c.Order.Keys}, &c.Frame.Start.Offset, &c.Frame.End.Offset)
+	return refs([][]*expr.Expr{c.Args, c.Order.Keys}, &c.Frame.Start.Offset, &c.Frame.End.Offset)
 }
 
 func callExprs(all []**expr.Expr, calls []Call) []**expr.Expr {
@@ -128,8 +128,8 @@ type Aggregate struct {
 }
 
 func (n *Aggregate) Inputs() []*Node      { return []*Node{&n.Input} }
-func (n *Aggregate) Exprs() []**expr.Expr { return callExprs(placesOf(n.Keys), n.Calls) }
-func (n *Aggregate) Makes() []**expr.Expr { return callColumns(placesOf(n.Cols), n.Calls) }
+func (n *Aggregate) Exprs() []**expr.Expr { return callExprs(refsOf(n.Keys), n.Calls) }
+func (n *Aggregate) Makes() []**expr.Expr { return callColumns(refsOf(n.Cols), n.Calls) }
 
 func (n *Aggregate) clone() Node {
 	return &Aggregate{
@@ -184,7 +184,7 @@ func (b FrameBound) Unbounded() bool { return b.Side != 0 && b.Offset == nil }
 
 func (n *Window) Inputs() []*Node { return []*Node{&n.Input} }
 func (n *Window) Exprs() []**expr.Expr {
-	return callExprs(placesOf(n.Partition, n.Order.Keys), n.Calls)
+	return callExprs(refsOf(n.Partition, n.Order.Keys), n.Calls)
 }
 func (n *Window) Makes() []**expr.Expr { return callColumns(nil, n.Calls) }
 

@@ -71,8 +71,8 @@ type ForeignScan struct {
 	Offered []*expr.Expr
 }
 
-func (n *ForeignScan) Exprs() []**expr.Expr { return placesOf(n.Args) }
-func (n *ForeignScan) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *ForeignScan) Exprs() []**expr.Expr { return refsOf(n.Args) }
+func (n *ForeignScan) Makes() []**expr.Expr { return refsOf(n.Cols) }
 
 func (n *ForeignScan) clone() Node {
 	return &ForeignScan{

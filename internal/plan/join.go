@@ -54,8 +54,8 @@ type JoinKey struct {
 }
 
 func (n *Join) Inputs() []*Node      { return []*Node{&n.Left, &n.Right} }
-func (n *Join) Exprs() []**expr.Expr { return places([][]*expr.Expr{n.Conds}, &n.Test) }
-func (n *Join) Makes() []**expr.Expr { return places(nil, &n.Mark) }
+func (n *Join) Exprs() []**expr.Expr { return refs([][]*expr.Expr{n.Conds}, &n.Test) }
+func (n *Join) Makes() []**expr.Expr { return refs(nil, &n.Mark) }
 
 func (n *Join) clone() Node {
 	c := *n
@@ -129,9 +129,9 @@ func (n *Join) Bounds(conds []*expr.Expr) (bounds []JoinBound) {
 		if !build.Covers(b.Build) {
 			b = JoinBound{b.Probe, b.Build, !b.Above}
 		}
-		if t := b.Build.Type; build.Covers(b.Build) && probe.Covers(b.Probe) && build.Touches(b.Build) &&
-			probe.Touches(b.Probe) &&
-			(t.Class() != types.Bytes || t.IsString()) {
+		spansSides := build.Covers(b.Build) && build.Touches(b.Build) && probe.Covers(b.Probe) && probe.Touches(b.Probe)
+		isOrdered := b.Build.Type.Class() != types.Bytes || b.Build.Type.IsString()
+		if spansSides && isOrdered {
 			bounds = append(bounds, b)
 		}
 	}
@@ -184,8 +184,8 @@ type Lateral struct {
 }
 
 func (n *Lateral) Inputs() []*Node      { return []*Node{&n.Left} }
-func (n *Lateral) Exprs() []**expr.Expr { return placesOf(n.Args, n.Conds) }
-func (n *Lateral) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *Lateral) Exprs() []**expr.Expr { return refsOf(n.Args, n.Conds) }
+func (n *Lateral) Makes() []**expr.Expr { return refsOf(n.Cols) }
 
 func (n *Lateral) clone() Node {
 	c := *n

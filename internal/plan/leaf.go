@@ -33,7 +33,7 @@ type TopBound struct {
 	Grouped    bool // rows are grouped by Key on the way, so only its different values count
 }
 
-func (n *Scan) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *Scan) Makes() []**expr.Expr { return refsOf(n.Cols) }
 
 func (n *Scan) clone() Node {
 	c := *n
@@ -41,7 +41,7 @@ func (n *Scan) clone() Node {
 	return &c
 }
 
-// Position returns a column's place in the table.
+// Position returns a column's position in the table.
 func (n *Scan) Position(column *expr.Expr) int { return n.Positions[expr.Position(n.Cols, column.ID)] }
 
 // Values is rows that are written out. Their expressions read no column.
@@ -60,8 +60,8 @@ func IsEmpty(n Node) bool {
 	return ok && len(v.Rows) == 0
 }
 
-func (n *Values) Exprs() []**expr.Expr { return placesOf(n.Rows...) }
-func (n *Values) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *Values) Exprs() []**expr.Expr { return refsOf(n.Rows...) }
+func (n *Values) Makes() []**expr.Expr { return refsOf(n.Cols) }
 func (n *Values) clone() Node          { return &Values{Cols: slices.Clone(n.Cols), Rows: cloneRows(n.Rows)} }
 
 // Generator makes Count rows, and numbers them from 0 in Col.
@@ -70,8 +70,8 @@ type Generator struct {
 	Count, Col *expr.Expr
 }
 
-func (n *Generator) Exprs() []**expr.Expr { return places(nil, &n.Count) }
-func (n *Generator) Makes() []**expr.Expr { return places(nil, &n.Col) }
+func (n *Generator) Exprs() []**expr.Expr { return refs(nil, &n.Count) }
+func (n *Generator) Makes() []**expr.Expr { return refs(nil, &n.Col) }
 func (n *Generator) clone() Node          { return &Generator{Count: n.Count, Col: n.Col} }
 
 // Reference reads a CTE that is computed once.
@@ -81,7 +81,7 @@ type Reference struct {
 	Cols, Of []*expr.Expr // Cols[i] is the CTE's column Of[i]
 }
 
-func (n *Reference) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *Reference) Makes() []**expr.Expr { return refsOf(n.Cols) }
 
 func (n *Reference) clone() Node {
 	return &Reference{CTE: n.CTE, Cols: slices.Clone(n.Cols), Of: slices.Clone(n.Of)}
@@ -97,5 +97,5 @@ type WorkScan struct {
 // Work identifies a recursive CTE.
 type Work struct{ Name string }
 
-func (n *WorkScan) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *WorkScan) Makes() []**expr.Expr { return refsOf(n.Cols) }
 func (n *WorkScan) clone() Node          { return &WorkScan{Work: n.Work, Cols: slices.Clone(n.Cols)} }

@@ -6,17 +6,17 @@ import (
 	"github.com/firndb/firn/internal/expr"
 )
 
-// Node is an operator. Columns are named by id, not by place: a node makes some, and passes on those of its inputs
+// Node is an operator. Columns are named by id, not by position: a node makes some, and passes on those of its inputs
 // unless it groups or combines rows. The executor carries only the columns that something reads.
 //
 // Rules change nodes in place. After Query.Finish a node never changes, so many runs can share it.
 type Node interface {
-	// Inputs, Exprs and Makes return places, through which a caller may also write.
+	// Inputs, Exprs and Makes return refs: pointers through which a caller may also write.
 	Inputs() []*Node
 	Exprs() []**expr.Expr // what it computes from its inputs
 	Makes() []**expr.Expr // the columns that begin here
 
-	// Number returns its place in the finished query.
+	// Number returns its number in the finished query.
 	Number() int
 	setNumber(int)
 	// clone returns a copy that shares its inputs and expressions, but no slice.
@@ -31,23 +31,23 @@ func (*node) Inputs() []*Node        { return nil }
 func (*node) Exprs() []**expr.Expr   { return nil }
 func (*node) Makes() []**expr.Expr   { return nil }
 
-// places returns the address of each expression that is not nil.
-func places(lists [][]*expr.Expr, single ...**expr.Expr) []**expr.Expr {
+// refs returns the address of each expression that is not nil.
+func refs(lists [][]*expr.Expr, single ...**expr.Expr) []**expr.Expr {
 	var all []**expr.Expr
 	for _, list := range lists {
 		for i := range list {
 			all = append(all, &list[i])
 		}
 	}
-	for _, place := range single {
-		if *place != nil {
-			all = append(all, place)
+	for _, ref := range single {
+		if *ref != nil {
+			all = append(all, ref)
 		}
 	}
 	return all
 }
 
-func placesOf(lists ...[]*expr.Expr) []**expr.Expr { return places(lists) }
+func refsOf(lists ...[]*expr.Expr) []**expr.Expr { return refs(lists) }
 
 func cloneRows(rows [][]*expr.Expr) [][]*expr.Expr {
 	rows = slices.Clone(rows)
@@ -86,12 +86,12 @@ func appendColumns(dst []*expr.Expr, n Node) []*expr.Expr {
 // ColumnSet returns the columns that n can produce.
 func ColumnSet(n Node) expr.Set { return expr.SetOf(Columns(n)...) }
 
-// Walk visits the place of each node of a tree, inputs first. It does not enter subqueries or CTEs.
-func Walk(place *Node, visit func(*Node)) {
-	for _, input := range (*place).Inputs() {
+// Walk visits a ref to each node of a tree, inputs first. It does not enter subqueries or CTEs.
+func Walk(ref *Node, visit func(*Node)) {
+	for _, input := range (*ref).Inputs() {
 		Walk(input, visit)
 	}
-	visit(place)
+	visit(ref)
 }
 
 // HasExpr reports whether match holds for some expression of a tree.
@@ -102,8 +102,8 @@ func HasExpr(n Node, match func(*expr.Expr) bool) bool {
 
 // MapExprs replaces each expression of a tree.
 func MapExprs(n Node, f func(*expr.Expr) *expr.Expr) {
-	Walk(&n, func(place *Node) {
-		for _, e := range (*place).Exprs() {
+	Walk(&n, func(ref *Node) {
+		for _, e := range (*ref).Exprs() {
 			*e = f(*e)
 		}
 	})

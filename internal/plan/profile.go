@@ -83,8 +83,8 @@ func Profile(q *Query, run Run) []Measured {
 // isConstant reports whether a subquery is answered from metadata alone, and so is no step.
 func (p *profiler) isConstant(s *Subquery) bool {
 	constant, scans := true, 0
-	Walk(&s.Root, func(place *Node) {
-		switch n := (*place).(type) {
+	Walk(&s.Root, func(ref *Node) {
+		switch n := (*ref).(type) {
 		case *Aggregate:
 			scan, bare := n.Input.(*Scan)
 			if filter, ok := n.Input.(*Filter); ok && p.run != nil {

@@ -78,7 +78,7 @@ type Subquery struct {
 	Test   *expr.Expr
 
 	RunOnce bool // it has no Params, and runs as a step ahead of the operator that needs it, so its value can prune
-	Number  int  // its place in Query.Subqueries
+	Number  int  // its index in Query.Subqueries
 
 	IsVolatile bool
 }
@@ -139,11 +139,11 @@ func (q *Query) Trees() (trees []*Tree, subqueries []*Subquery) {
 	}
 	add = func(t *Tree) {
 		seen[t] = true
-		Walk(&t.Root, func(place *Node) {
-			if r, ok := (*place).(*Reference); ok && !seen[&r.CTE.Tree] {
+		Walk(&t.Root, func(ref *Node) {
+			if r, ok := (*ref).(*Reference); ok && !seen[&r.CTE.Tree] {
 				add(&r.CTE.Tree)
 			}
-			Uses(*place, addSubquery)
+			Uses(*ref, addSubquery)
 		})
 		trees = append(trees, t)
 	}
@@ -163,10 +163,10 @@ func (q *Query) Finish() {
 		q.CTEs[q.Nodes].setNumber(q.Nodes)
 	}
 	for _, t := range trees {
-		Walk(&t.Root, func(place *Node) {
-			(*place).setNumber(q.Nodes)
+		Walk(&t.Root, func(ref *Node) {
+			(*ref).setNumber(q.Nodes)
 			q.Nodes++
-			if join, ok := (*place).(*Join); ok {
+			if join, ok := (*ref).(*Join); ok {
 				join.Split()
 			}
 		})

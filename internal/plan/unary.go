@@ -22,7 +22,7 @@ func Where(n Node, conds ...*expr.Expr) Node {
 }
 
 func (n *Filter) Inputs() []*Node      { return []*Node{&n.Input} }
-func (n *Filter) Exprs() []**expr.Expr { return placesOf(n.Conds) }
+func (n *Filter) Exprs() []**expr.Expr { return refsOf(n.Conds) }
 func (n *Filter) clone() Node          { return &Filter{Input: n.Input, Conds: slices.Clone(n.Conds)} }
 
 // Project adds computed columns to those of its input.
@@ -33,8 +33,8 @@ type Project struct {
 }
 
 func (n *Project) Inputs() []*Node      { return []*Node{&n.Input} }
-func (n *Project) Exprs() []**expr.Expr { return placesOf(n.Values) }
-func (n *Project) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *Project) Exprs() []**expr.Expr { return refsOf(n.Values) }
+func (n *Project) Makes() []**expr.Expr { return refsOf(n.Cols) }
 
 func (n *Project) clone() Node {
 	return &Project{Input: n.Input, Cols: slices.Clone(n.Cols), Values: slices.Clone(n.Values)}
@@ -57,7 +57,7 @@ func (q *Query) Compute(n Node, list []*expr.Expr) (Node, []*expr.Expr) {
 	return p, columns
 }
 
-// Definitions maps each of columns to the expression at its place in values.
+// Definitions maps each of columns to the expression at its position in values.
 func Definitions(columns, values []*expr.Expr) map[expr.ID]*expr.Expr {
 	with := make(map[expr.ID]*expr.Expr, len(columns))
 	for i, column := range columns {
@@ -89,7 +89,7 @@ type Sort struct {
 }
 
 func (n *Sort) Inputs() []*Node      { return []*Node{&n.Input} }
-func (n *Sort) Exprs() []**expr.Expr { return places([][]*expr.Expr{n.Keys}, &n.Count, &n.Offset) }
+func (n *Sort) Exprs() []**expr.Expr { return refs([][]*expr.Expr{n.Keys}, &n.Count, &n.Offset) }
 
 func (n *Sort) clone() Node {
 	return &Sort{Input: n.Input, Order: n.Order.clone(), Count: n.Count, Offset: n.Offset}
@@ -103,7 +103,7 @@ type Limit struct {
 }
 
 func (n *Limit) Inputs() []*Node      { return []*Node{&n.Input} }
-func (n *Limit) Exprs() []**expr.Expr { return places(nil, &n.Count, &n.Offset) }
+func (n *Limit) Exprs() []**expr.Expr { return refs(nil, &n.Count, &n.Offset) }
 func (n *Limit) clone() Node          { return &Limit{Input: n.Input, Count: n.Count, Offset: n.Offset} }
 
 // Union is the rows of each of Arms in turn. Values[i] gives Cols for the rows of Arms[i].
@@ -122,8 +122,8 @@ func (n *Union) Inputs() []*Node {
 	return inputs
 }
 
-func (n *Union) Exprs() []**expr.Expr { return placesOf(n.Values...) }
-func (n *Union) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *Union) Exprs() []**expr.Expr { return refsOf(n.Values...) }
+func (n *Union) Makes() []**expr.Expr { return refsOf(n.Cols) }
 
 func (n *Union) clone() Node {
 	return &Union{Arms: slices.Clone(n.Arms), Values: cloneRows(n.Values), Cols: slices.Clone(n.Cols)}
@@ -140,10 +140,10 @@ type Recursive struct {
 }
 
 func (n *Recursive) Inputs() []*Node      { return []*Node{&n.Anchor, &n.Step} }
-func (n *Recursive) Makes() []**expr.Expr { return placesOf(n.Cols) }
+func (n *Recursive) Makes() []**expr.Expr { return refsOf(n.Cols) }
 
 func (n *Recursive) Exprs() []**expr.Expr {
-	return places([][]*expr.Expr{n.AnchorValues, n.StepValues}, &n.Count, &n.Offset)
+	return refs([][]*expr.Expr{n.AnchorValues, n.StepValues}, &n.Count, &n.Offset)
 }
 
 func (n *Recursive) clone() Node {
