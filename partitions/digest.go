@@ -79,8 +79,8 @@ func isKey(t types.Type, s *encoding.Stats, v *vector.Vector) bool {
 	}
 	sample, size, spaces := v.Strs[:min(len(v.Strs), 64)], 0, 0
 	for _, s := range sample {
-		size = size + len(s)
-		spaces = spaces + strings.Count(s[:min(len(s), longValue)], " ")
+		size += len(s)
+		spaces += strings.Count(s[:min(len(s), longValue)], " ")
 	}
 	return size <= longValue*len(sample) && (spaces < 2*len(sample) || s.Distinct < int64(v.Len()/16))
 }

@@ -49,9 +49,9 @@ func (z *zoneMap) population(t types.Type) float64 {
 		if s.Min.IsNull() {
 			continue
 		}
-		sum = sum + float64(s.Distinct)
+		sum += float64(s.Distinct)
 		most = max(most, float64(s.Distinct))
-		present = present + 1
+		present++
 		if t.Class() == types.Bytes {
 			if present > 1 && types.Compare(t, s.Min, previous.Max) <= 0 && types.Compare(t, s.Max, previous.Min) >= 0 {
 				overlapping++

@@ -221,7 +221,7 @@ func (s *estimator) join(n *plan.Join) estimate {
 	for _, key := range n.Keys {
 		a, b := s.distinct(key.Left), s.distinct(key.Right)
 		each := max(min(a, b, left.base, right.base), min(a, left.rows), min(b, right.rows))
-		values = values * each
+		values *= each
 		widest = max(widest, each)
 		matched = min(matched, min(b, right.rows)/each)
 	}

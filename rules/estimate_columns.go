@@ -54,8 +54,8 @@ func (t *tableStats) rowsToRead(ctx context.Context, scan *plan.Scan, conds []*e
 	t.verdicts = t.set.Prune(expr.Summarize(ctx, expr.NewAnd(conds...), nil, scan.Position), t.verdicts)
 	for i, v := range t.verdicts {
 		if v != types.None {
-			rows = rows + float64(t.set.Rows(i))
-			parts = parts + 1
+			rows += float64(t.set.Rows(i))
+			parts++
 		}
 	}
 	return rows, parts
@@ -78,8 +78,8 @@ func (t *tableStats) share(position int, d *types.Domain) float64 {
 		case types.Some:
 			partly, seen = partly+rows, seen+1
 			if seen <= maxSampled {
-				sampled = sampled + rows
-				matched = matched + t.rowsWithin(i, position, d)
+				sampled += rows
+				matched += t.rowsWithin(i, position, d)
 			}
 		}
 	}

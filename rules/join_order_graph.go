@@ -314,7 +314,7 @@ func (g *joinGraph) rows(set members) float64 {
 			if least == 0 {
 				least = values
 			} else {
-				rows = rows / max(least, values)
+				rows /= max(least, values)
 				least = min(least, values)
 			}
 		}

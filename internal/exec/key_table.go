@@ -102,7 +102,7 @@ func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, added []int32) {
 			words[k*width+c] = column[row]
 		}
 	}
-	r.groups = r.groups + len(r.added)
+	r.groups += len(r.added)
 	r.manyAdded = len(r.added) > max(n/16, 32)
 	return r.ids, r.added
 }
@@ -325,7 +325,7 @@ func (r *keyReader) probe(add bool) {
 			if slot == 0 {
 				if add {
 					id = int32(r.groups)
-					r.groups = r.groups + 1
+					r.groups++
 					r.added = append(r.added, int32(i))
 					slots[at] = hash>>32<<32 | uint64(id+1)
 					for c, column := range r.columns {

@@ -136,8 +136,8 @@ func concatenated(parts ...source) source {
 	}
 	var all source
 	for _, part := range parts {
-		all.morsels = all.morsels + part.morsels
-		all.rows = all.rows + part.rows
+		all.morsels += part.morsels
+		all.rows += part.rows
 	}
 	all.reader = func(w *worker) reader { return &concatenator{parts: parts, w: w} }
 	return all
@@ -152,7 +152,7 @@ type concatenator struct {
 
 func (c *concatenator) start(morsel int) error {
 	for morsel-c.first >= c.parts[0].morsels {
-		c.first = c.first + c.parts[0].morsels
+		c.first += c.parts[0].morsels
 		c.parts = c.parts[1:]
 		c.reader = nil
 	}

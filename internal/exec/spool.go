@@ -133,8 +133,8 @@ func (w *spoolWriter) store(b *vector.Batch, morsel int) (err error) {
 		w.counter.spilled.Add(c.length)
 	}
 	w.chunks = append(w.chunks, c)
-	w.rows = w.rows + int64(c.rows)
-	w.weight = w.weight + c.weight
+	w.rows += int64(c.rows)
+	w.weight += c.weight
 	return nil
 }
 

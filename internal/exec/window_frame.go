@@ -120,7 +120,7 @@ func (s *windowRowSet) listFrames(c *windowCall) frameList {
 		if n := len(l.frames); n == 0 || l.frames[n-1] != (stretch{from, to}) {
 			l.ascending = l.ascending && (n == 0 || from >= l.frames[n-1].from && to >= l.frames[n-1].to)
 			l.frames = append(l.frames, stretch{from, to})
-			l.rows = l.rows + int(to-from)
+			l.rows += int(to - from)
 		}
 		l.of[row] = int32(len(l.frames) - 1)
 	}
@@ -139,7 +139,7 @@ func (s *windowRowSet) addEach(totals accumulator, frames []stretch, args *vecto
 		more := totals.size() - accountedBytes
 		groups = groups[:0]
 		rows = rows[:0]
-		accountedBytes = accountedBytes + more
+		accountedBytes += more
 		if err := memory.growOrFail(int64(more), "the frames of a window function"); err != nil {
 			return err
 		}

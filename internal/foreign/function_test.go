@@ -120,7 +120,7 @@ func TestAFaultInAFunctionIsAnErrorThatNamesIt(t *testing.T) {
 		{"total", "id", "aggregate", sqlerr.ErrNotSupported},
 	} {
 		query := fmt.Sprintf("SELECT %s(%s) FROM big", c.name, c.args)
-		err := d.expectError(t, query, "function '"+c.name+"'", c.fault)
+		err := d.failure(t, query, "function '"+c.name+"'", c.fault)
 		if !c.code.Is(err) || c.fault == "broken" && !errors.Is(err, errBroken) || table.open != 0 {
 			t.Errorf("%s: %v, with %d iterators open; want error %d", query, err, table.open, c.code)
 		}

@@ -225,7 +225,8 @@ type database struct {
 	functions []sql.Function
 	settings  plan.Settings
 	memory    *exec.Memory
-	profile   []plan.Measured // of the last query
+	stored    func(column *expr.Expr) *expr.Expr // as in bind.Options
+	profile   []plan.Measured                    // of the last query
 }
 
 func newDatabase(ctx context.Context, tables ...sql.Table) *database {
@@ -259,7 +260,8 @@ func (d *database) compile(query string) (*plan.Query, error) {
 		return nil, err
 	}
 	params := slices.Repeat([]types.Type{types.BigInt}, strings.Count(query, "?"))
-	q, err := bind.Query(d.ctx, statement.(ast.SelectStatement), bind.Options{Catalog: d, Call: d.call, Params: params})
+	options := bind.Options{Catalog: d, Call: d.call, Params: params, Stored: d.stored}
+	q, err := bind.Query(d.ctx, statement.(ast.SelectStatement), options)
 	if err != nil {
 		return nil, err
 	}
@@ -311,8 +313,14 @@ func (d *database) expect(t *testing.T, query, want string) {
 	}
 }
 
-// expectError checks that a query fails with a message that has each of some parts, and returns the error.
-func (d *database) expectError(t *testing.T, query string, parts ...string) error {
+// expectError checks that a query fails with a message that has each of some parts.
+func (d *database) expectError(t *testing.T, query string, parts ...string) {
+	t.Helper()
+	_ = d.failure(t, query, parts...)
+}
+
+// failure is expectError for a caller that looks further into the error.
+func (d *database) failure(t *testing.T, query string, parts ...string) error {
 	t.Helper()
 	_, err := d.query(query)
 	for _, part := range parts {

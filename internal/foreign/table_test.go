@@ -16,6 +16,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/firndb/firn/internal/exec"
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -168,7 +169,7 @@ func TestLongRowsHeedTheMemoryLimit(t *testing.T) {
 		body = body[:100<<10]
 	}
 	body = strings.Repeat("x", 3<<20)
-	err := d.expectError(t, "SELECT LENGTH(body) FROM texts", "memory_limit", "'texts'")
+	err := d.failure(t, "SELECT LENGTH(body) FROM texts", "memory_limit", "'texts'")
 	if !sqlerr.ErrOutOfMemory.Is(err) || table.open != 0 {
 		t.Errorf("%v, with %d iterators open", err, table.open)
 	}
@@ -194,7 +195,7 @@ func TestAFaultInAnyMethodIsAnErrorThatNamesTheTable(t *testing.T) {
 			d.expectError(t, query, "table 'mine' panicked: "+broken)
 			if slices.Contains(fallible, broken) {
 				table.before = func(method string) error { return map[string]error{broken: errBroken}[method] }
-				if err := d.expectError(t, query, "table 'mine'"); !errors.Is(err, errBroken) {
+				if err := d.failure(t, query, "table 'mine'"); !errors.Is(err, errBroken) {
 					t.Errorf("%s: %v has lost its cause", broken, err)
 				}
 			}
@@ -208,7 +209,7 @@ func TestAFaultInAnyMethodIsAnErrorThatNamesTheTable(t *testing.T) {
 func TestAnErrorKeepsItsNumber(t *testing.T) {
 	table := numbers("mine", 1)
 	table.before = func(string) error { return mysql.NewSQLError(int(sqlerr.ErrOnRead), "", "no disk") }
-	err := newDatabase(t.Context(), table).expectError(t, "SELECT 1 FROM mine", "no disk")
+	err := newDatabase(t.Context(), table).failure(t, "SELECT 1 FROM mine", "no disk")
 	if !sqlerr.ErrOnRead.Is(err) {
 		t.Error(err)
 	}
@@ -270,6 +271,24 @@ func TestValuesAreConverted(t *testing.T) {
 		} else {
 			d.expectError(t, "SELECT v FROM mine", c.fault, "table 'mine'", "'v'", "row 1")
 		}
+	}
+}
+
+func TestTimestampsFollowTheSessionsZoneAndFiltersStayInUTC(t *testing.T) {
+	noon := time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC)
+	table := tableOf("mine", sql.Schema{{Name: "ts", Type: gms.Timestamp}}, sql.Row{noon}, sql.Row{noon.Add(time.Hour)})
+	d := newDatabase(t.Context(), table)
+	anHourAhead := &expr.Function{
+		Name:  "in_time_zone",
+		Trend: func([]*expr.Expr, int) int { return 1 },
+		Row: func(_ *expr.Env, args []types.Value) (types.Value, error) {
+			return types.IntValue(args[0].Int() + types.Hour), nil
+		},
+	}
+	d.stored = func(column *expr.Expr) *expr.Expr { return expr.NewCall(anHourAhead, column.Type, column) }
+	d.expect(t, "SELECT ts FROM mine WHERE ts = '2026-01-31 13:00:00'", "2026-01-31 13:00:00")
+	if want := "[(mine.ts = 2026-01-31 12:00:00 +0000 UTC)]"; table.filters[0] != want {
+		t.Errorf("the table got %s, want %s", table.filters[0], want)
 	}
 }
 
