@@ -11,13 +11,7 @@ import (
 	"testing"
 	"time"
 
-	gms "github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/analyzer"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
-
 	"github.com/firndb/firn/driver"
-	"github.com/firndb/firn/internal/bind"
-	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/rules"
 )
 
@@ -117,26 +111,4 @@ func TestSQLManual(t *testing.T) {
 	}
 	s.expect("SELECT item, (SELECT COUNT(*) FROM t_before), (SELECT MAX(c1) FROM t) FROM staging.orders",
 		"axe, small|1000000|999999")
-}
-
-func TestInstalledRulesRunInAStockAnalyzer(t *testing.T) {
-	ctx := gms.NewEmptyContext()
-	statement, err := ast.Parse(
-		"WITH c AS (SELECT 1 + 1 AS a UNION ALL SELECT 5) SELECT a FROM c WHERE a > 2 ORDER BY a LIMIT 1")
-	if err != nil {
-		t.Fatal(err)
-	}
-	q, err := bind.Query(ctx, statement.(ast.SelectStatement), bind.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	a := analyzer.NewDefault(gms.NewDatabaseProvider())
-	rules.Install(a)
-	if _, err := a.Analyze(ctx, rules.Node(q, nil, plan.Settings{}), nil, nil); err != nil {
-		t.Fatal(err)
-	}
-	if got := strings.Join(plan.Explain(q), "\n"); !strings.Contains(got, "c is inlined") ||
-		!strings.Contains(got, "SortWithLimit") {
-		t.Errorf("the analyzer gives %s", got)
-	}
 }

@@ -1,199 +1,174 @@
 package backend
 
 import (
-	"context"
-	"sync"
-	"sync/atomic"
+	"io"
+	"slices"
+	"strings"
 
+	sqle "github.com/dolthub/go-mysql-server"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	gms "github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/dialect"
-	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/engine"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/session"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
-// An action runs a statement. It is shared between sessions, and so keeps nothing of a run.
-// A nil result is one without rows or counts.
-type action func(x *execution) (*outcome, error)
+// statementNode is a statement of Firn's in go-mysql-server's tree.
+type statementNode struct {
+	session *Session
+	ctx     *sql.Context // in which it was bound
+	text    string
+	args    []types.Typed // nil while it is only prepared
 
-// statement is a parsed statement, with the last action that it was compiled to.
-type statement struct {
-	command  dialect.Command
-	params   int
-	scope    *scope // of the routine that it is in, if any
-	compiled atomic.Pointer[compiledStatement]
-	keyed    atomic.Pointer[keyedRead]
-	ran      atomic.Bool // without an error, which proves its grammar
+	catalog  sql.DatabaseProvider // the engine's
+	analyzer *analyzer.Analyzer   // nil unless the rules have seen it
+	schema   sql.Schema           // nil until it is known
 }
 
-type compiledStatement struct {
-	key planKey
-	act action
-}
+var _ interface {
+	sql.ExecSourceRel
+	sql.MultiDatabaser
+	plan.StatementNode
+} = (*statementNode)(nil)
 
-func (st *statement) action(x *execution) (action, error) {
-	if c := st.compiled.Load(); c != nil && c.key == x.key() {
-		return c.act, nil
-	}
-	act, err := x.compile(st.command, st.scope)
-	if err == nil {
-		st.compiled.Store(&compiledStatement{x.key(), act})
-	}
-	return act, err
-}
+func (n *statementNode) UseAnalyzer(a *analyzer.Analyzer) { n.analyzer = a }
 
-// compile does the work of a statement that does not depend on its arguments or on the data.
-func (x *execution) compile(command dialect.Command, in *scope) (action, error) {
-	switch c := command.(type) {
-	case *dialect.Select:
-		return x.compileSelect(c, in)
-	case *dialect.Insert:
-		return x.compileInsert(c, in)
-	case *dialect.Update:
-		return x.compileUpdate(c, in)
-	case *dialect.Delete:
-		return x.compileDelete(c, in)
-	case *dialect.LoadData:
-		return x.compileLoad(c, in)
-	case *dialect.Set:
-		return compileSet(c, in)
-	case *dialect.Call:
-		return x.compileCall(c, in)
-	case *dialect.Explain:
-		return x.compileExplain(c, in)
-	case *dialect.Signal:
-		return compileSignal(c, in)
-	case *dialect.GetDiagnostics:
-		return compileDiagnostics(c, in)
-	}
-	return func(x *execution) (*outcome, error) { return x.interpret(command, in) }, nil
-}
+func (n *statementNode) DatabaseProvider() sql.DatabaseProvider { return n.catalog }
 
-// interpret runs the statements that gain nothing from being compiled.
-func (x *execution) interpret(command dialect.Command, in *scope) (*outcome, error) {
-	switch c := command.(type) {
-	case *dialect.Begin:
-		return nil, x.begin(c)
-	case *dialect.End:
-		return nil, x.end(c)
-	case *dialect.Savepoint:
-		return nil, x.savepoint(c)
-	case *dialect.Use:
-		return nil, x.use(c.Database)
-	case *dialect.Do:
-		_, err := x.evalAll(c.Values, in)
-		return nil, err
-	case *dialect.Prepare:
-		return nil, x.prepare(c, in)
-	case *dialect.Execute:
-		return x.executePrepared(c, in)
-	case *dialect.Show:
-		return x.show(c, in)
-	case *dialect.ShowCreate:
-		return x.showCreate(c)
-	case *dialect.Maintain:
-		return x.maintain(c)
-	case *dialect.LockTables:
-		return nil, x.lockTables(c)
-	}
-	return x.define(command, in)
-}
-
-// A statement is kept if it is short, and the cache forgets at random when it is full.
-const (
-	maxCachedStatements = 2048
-	maxCachedText       = 16 << 10
-)
-
-// statementCache is the plan cache. Statements are filed by where they were said, so that sessions in different
-// databases, or with different settings for the optimizer, do not undo each other's plans.
-type statementCache struct {
-	mu    sync.RWMutex
-	shelf map[statementKey]*statement
-}
-
-type statementKey struct {
-	text, database     string
-	cte, disabledRules string
-	mode               dialect.Mode
-}
-
-func (c *statementCache) get(key statementKey) *statement {
-	if len(key.text) > maxCachedText {
-		return nil
-	}
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.shelf[key]
-}
-
-func (c *statementCache) put(key statementKey, st *statement) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.shelf == nil {
-		c.shelf = map[statementKey]*statement{}
-	}
-	for victim := range c.shelf {
-		if len(c.shelf) < maxCachedStatements {
-			break
+func (n *statementNode) WithDatabaseProvider(c sql.DatabaseProvider) (sql.Node, error) {
+	if engines, ok := c.(*analyzer.Catalog); ok {
+		if p, ok := engines.DbProvider.(*Provider); ok && p.instance != n.session.provider.instance {
+			return nil, errForeignSession
 		}
-		delete(c.shelf, victim)
 	}
-	c.shelf[key] = st
+	n.catalog = c
+	return n, nil
 }
 
-// clear lets go of the plans, and so of the tables, of an old catalog.
-func (c *statementCache) clear() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.shelf = nil
+func (n *statementNode) Resolved() bool { return true }
+
+func (n *statementNode) Children() []sql.Node { return nil }
+
+func (n *statementNode) WithChildren(_ *sql.Context, children ...sql.Node) (sql.Node, error) {
+	if len(children) > 0 {
+		return nil, sql.ErrInvalidChildrenNumber.New(n, len(children), 0)
+	}
+	return n, nil
 }
 
-func (s *session) statementKey(text string) statementKey {
-	return statementKey{text, s.settings.database, s.settings.cte, s.settings.disabledRules, s.settings.mode.Mode}
-}
-
-// parse returns one statement, from the cache if it is there. If checked, the grammar of all its parts is known to be
-// right.
-func (s *session) parse(ctx context.Context, text string, checked bool) (*statement, error) {
-	key := s.statementKey(text)
-	if st := s.engine.statements.get(key); st != nil && (!checked || st.ran.Load()) {
-		return st, nil
-	}
-	parsed, err := dialect.Parse(ctx, text, key.mode)
-	if err == nil && checked {
-		err = parsed.Check(ctx)
-	}
+// IsReadOnly is true of a statement that does not parse, which then fails with its own error.
+func (n *statementNode) IsReadOnly() bool {
+	st, err := n.session.conn.Parse(n.ctx, n.text)
 	if err != nil {
-		return nil, err
+		return true
 	}
-	st := &statement{command: parsed.Command, params: parsed.Params}
-	switch parsed.Command.(type) {
-	case *dialect.Select, *dialect.Insert, *dialect.Update, *dialect.Delete, *dialect.Set, *dialect.Call,
-		*dialect.Begin, *dialect.End:
-		if len(text) <= maxCachedText {
-			s.engine.statements.put(key, st)
+	switch c := st.Command().(type) {
+	case *dialect.Select:
+		return c.Outfile == nil
+	case *dialect.Show, *dialect.ShowCreate, *dialect.Explain, *dialect.Set, *dialect.Use, *dialect.Do,
+		*dialect.Begin, *dialect.End, *dialect.Savepoint:
+		return true
+	}
+	return false
+}
+
+// String returns the plan of the statement's query, or else its text.
+func (n *statementNode) String() string {
+	lines, err := n.enter().Explain(n.ctx, n.text, slices.Clone(n.args))
+	if err != nil || lines == nil {
+		return n.text
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Schema is that of a SELECT as soon as it is asked for. Other statements tell theirs when they run.
+func (n *statementNode) Schema(ctx *sql.Context) sql.Schema {
+	if n.schema == nil {
+		columns, _ := n.enter().Columns(ctx, n.text, slices.Clone(n.args)) // running it reports the error
+		n.schema = schemaOf(columns)
+	}
+	return n.schema
+}
+
+func schemaOf(columns []plan.Output) sql.Schema {
+	if columns == nil {
+		return gms.OkResultSchema
+	}
+	return plan.SchemaOf(columns)
+}
+
+// enter makes the session optimize with this engine's analyzer, and know the functions of its catalog.
+func (n *statementNode) enter() *engine.Session {
+	functions, _ := n.catalog.(sql.FunctionProvider)
+	n.session.state().SetHost(session.Host{Analyzer: n.analyzer, Extensions: catalog.Extensions{Registry: functions}})
+	return n.session.conn
+}
+
+// RowIter runs the statement.
+func (n *statementNode) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
+	if options := &n.session.state().Options; n.engineIsReadOnly() && !options.ReadOnly {
+		options.ReadOnly = true // a SELECT could write through a stored function
+		defer func() { options.ReadOnly = false }()
+	}
+	result, err := n.enter().Run(ctx, n.text, slices.Clone(n.args))
+	n.session.copyLastQueryInfo()
+	if err != nil {
+		return nil, withNumber(err)
+	}
+	for result.Columns == nil && result.Following != nil {
+		result = result.Following
+	}
+	n.schema = schemaOf(result.Columns)
+	if result.Columns == nil {
+		ok := gms.OkResult{RowsAffected: uint64(result.Affected), InsertID: uint64(result.InsertID)}
+		return sql.RowsToRowIter(sql.Row{ok}), nil
+	}
+	return &resultIter{result: result}, nil
+}
+
+func (n *statementNode) engineIsReadOnly() bool {
+	if n.analyzer == nil {
+		return false
+	}
+	e, ok := n.analyzer.Runner.(*sqle.Engine)
+	return ok && (e.IsReadOnly() || e.IsServerLocked)
+}
+
+// resultIter boxes a result's rows.
+type resultIter struct {
+	result *engine.Result
+	batch  *vector.Batch
+	next   int
+}
+
+func (it *resultIter) Next(*sql.Context) (_ sql.Row, err error) {
+	for it.batch == nil || it.next == it.batch.Len {
+		it.next = 0
+		if it.batch, err = it.result.Next(); err != nil {
+			return nil, withNumber(err)
+		}
+		if it.batch == nil {
+			return nil, io.EOF
 		}
 	}
-	return st, nil
+	row := make(sql.Row, len(it.result.Columns))
+	for c := range row {
+		if row[c], err = types.ToGo(it.result.Columns[c].Type, it.batch.Cols[c].Value(it.next)); err != nil {
+			return nil, withNumber(err)
+		}
+	}
+	it.next++
+	return row, nil
 }
 
-// parseOne parses and checks a text that must hold exactly one statement.
-func (s *session) parseOne(ctx context.Context, text string) (*statement, error) {
-	mode, script := s.settings.mode.Mode, dialect.NewScript(text)
-	text = script.Next(ctx, mode)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	if text == "" {
-		return nil, errEmptyQuery
-	}
-	if !script.Done(mode) {
-		return nil, severalStatements(script.Next(ctx, mode))
-	}
-	return s.parse(ctx, text, true)
-}
-
-var errEmptyQuery = sqlerr.ErrEmptyQuery.New("Query was empty")
-
-func severalStatements(second string) error {
-	return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '%.80s': only one statement is allowed here",
-		second)
+func (it *resultIter) Close(*sql.Context) error {
+	it.batch = nil
+	it.result.Close()
+	return nil
 }

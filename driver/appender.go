@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/firndb/firn/internal/api"
+	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -17,7 +17,7 @@ import (
 // It has a connection of its own, outside the pool, and serves one goroutine at a time.
 type Appender struct {
 	conn     *conn
-	appender api.Appender
+	appender *engine.Appender
 	row      []types.Typed
 	err      error // what ended it
 }

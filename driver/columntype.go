@@ -20,7 +20,7 @@ var typeNames = [...]string{
 var integerNames = map[uint8]string{8: "TINYINT", 16: "SMALLINT", 24: "MEDIUMINT", 32: "INT", 64: "BIGINT"}
 
 func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
-	t := r.result.Columns()[i].Type
+	t := r.result.Columns[i].Type
 	switch {
 	case t.Kind == types.Int:
 		return integerNames[t.Bits]
@@ -33,18 +33,18 @@ func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
 }
 
 func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) {
-	return !r.result.Columns()[i].NotNull, true
+	return !r.result.Columns[i].NotNull, true
 }
 
 func (r *rows) ColumnTypeLength(i int) (length int64, ok bool) {
-	if t := r.result.Columns()[i].Type; t.IsString() {
+	if t := r.result.Columns[i].Type; t.IsString() {
 		return int64(t.Length), true
 	}
 	return 0, false
 }
 
 func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
-	switch t := r.result.Columns()[i].Type; t.Kind {
+	switch t := r.result.Columns[i].Type; t.Kind {
 	case types.Decimal:
 		return int64(t.Precision), int64(t.Scale), true
 	case types.Datetime, types.Timestamp, types.Time:
@@ -56,7 +56,7 @@ func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool)
 }
 
 func (r *rows) ColumnTypeScanType(i int) reflect.Type {
-	c := r.result.Columns()[i]
+	c := r.result.Columns[i]
 	notNull, nullable := scanTypes(c.Type)
 	if c.NotNull && notNull != reflect.TypeFor[time.Time]() { // go-sql-driver/mysql gives NullTime for any time
 		return notNull

@@ -10,6 +10,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/engine"
 )
 
 // Config says which database to open, and how. Zero values stand for the DSN's defaults.
@@ -22,6 +27,14 @@ type Config struct {
 	Sync          Sync
 	Retention     *time.Duration
 	Now           func() time.Time // the clock of NOW() and AS OF
+
+	// Provider, if set, is the database, and the settings above must be left zero. The caller closes it.
+	Provider *backend.Provider
+	// Databases have the program's own tables, which queries may read and join with Firn's. One that has the name of a
+	// database of Firn's adds its tables to those.
+	Databases []sql.Database
+	// Functions are the program's own scalar functions. None may have the name of a built-in one.
+	Functions []sql.Function
 
 	// These belong to each connection.
 	Database  string
@@ -40,19 +53,15 @@ type Config struct {
 }
 
 // Sync says what a commit that has returned survives.
-type Sync string
+type Sync = backend.Sync
 
 // The values of sync.
 const (
-	SyncFull Sync = "full" // the loss of power
-	SyncOff  Sync = "off"  // the death of the process
+	SyncFull = backend.SyncFull // the loss of power
+	SyncOff  = backend.SyncOff  // the death of the process
 )
 
-const (
-	inMemory         = ":memory:"
-	maxPartitionRows = 1 << 24
-	maxThreads       = 4096
-)
+const inMemory = ":memory:"
 
 // serverDSN matches what names a server, and so is not meant as a folder.
 var serverDSN = regexp.MustCompile(`^[a-z][a-z0-9+]+://|(^|@)(tcp[46]?|unix)(\(.*\))?/.*$|^[^/]*@/`)
@@ -94,9 +103,9 @@ func (c *Config) set(key, value string) (err error) {
 	case "database":
 		c.Database = value
 	case "partition_rows":
-		c.PartitionRows, err = parseCount(value, maxPartitionRows)
+		c.PartitionRows, err = parseCount(value, engine.MaxPartitionRows)
 	case "threads":
-		c.Threads, err = parseCount(value, maxThreads)
+		c.Threads, err = parseCount(value, engine.MaxThreads)
 	case "memory_limit":
 		c.MemoryLimit, err = parseSize(value)
 	case "sync":
@@ -155,18 +164,40 @@ func (c *Config) setVariable(name, value string) {
 	c.Variables[name] = value
 }
 
+// Options returns the settings that belong to the database, for backend.Open.
+func (c Config) Options() backend.Options {
+	return backend.Options{
+		Dir:           c.Dir,
+		PartitionRows: c.PartitionRows,
+		MemoryLimit:   c.MemoryLimit,
+		Sync:          c.Sync,
+		ReadOnly:      c.ReadOnly,
+		Retention:     c.Retention,
+		Now:           c.Now,
+	}
+}
+
+// WithProvider returns c for a database that is already open: without the settings that belong to the database.
+func (c Config) WithProvider(p *backend.Provider) Config {
+	c.Provider = p
+	c.Dir, c.Sync = "", ""
+	c.PartitionRows, c.MemoryLimit = 0, 0
+	c.Retention, c.Now = nil, nil
+	return c
+}
+
 func (c *Config) check() error {
-	switch {
-	case c.Sync != "" && c.Sync != SyncFull && c.Sync != SyncOff:
-		return fmt.Errorf("firn: sync is %q, but must be full or off", c.Sync)
-	case c.PartitionRows < 0 || c.PartitionRows > maxPartitionRows:
-		return fmt.Errorf("firn: partition_rows must be from 1 to %d", maxPartitionRows)
-	case c.Threads < 0 || c.Threads > maxThreads:
-		return fmt.Errorf("firn: threads must be from 1 to %d", maxThreads)
-	case c.MemoryLimit < 0 || c.Retention != nil && *c.Retention < 0:
-		return errors.New("firn: memory_limit and retention cannot be negative")
-	case c.ReadOnly && c.Dir == "":
-		return errors.New("firn: readonly needs a folder, as a database in memory starts empty")
+	if c.Threads < 0 || c.Threads > engine.MaxThreads {
+		return engine.ErrThreads
+	}
+	if c.Provider == nil {
+		return c.Options().Validate()
+	}
+	hasSizes := c.PartitionRows != 0 || c.MemoryLimit != 0
+	hasTimes := c.Retention != nil || c.Now != nil
+	if c.Dir != "" || c.Sync != "" || hasSizes || hasTimes {
+		return errors.New(
+			"firn: with a Provider, give Dir, PartitionRows, MemoryLimit, Sync, Retention and Now to backend.Open")
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/firndb/firn/internal/api"
+	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -19,7 +19,7 @@ import (
 type conn struct {
 	connector     *connector
 	config        *Config
-	session       api.Session
+	session       *engine.Session
 	args          []types.Typed // reused from one statement to the next
 	ownsConnector bool
 	interrupted   bool // a context has ended one of its statements
@@ -103,14 +103,14 @@ func (r result) LastInsertId() (int64, error) { return r.insertID, nil }
 func (r result) RowsAffected() (int64, error) { return r.affected, nil }
 
 // drain runs a statement to its end, and drops its rows.
-func (c *conn) drain(ctx context.Context, r api.Result, err error) (driver.Result, error) {
+func (c *conn) drain(ctx context.Context, r *engine.Result, err error) (driver.Result, error) {
 	if err != nil {
 		return nil, c.fail(ctx, err)
 	}
-	for r.Following() != nil {
-		r = r.Following()
+	for r.Following != nil {
+		r = r.Following
 	}
-	for r.Columns() != nil {
+	for r.Columns != nil {
 		batch, err := r.Next()
 		if err != nil {
 			return nil, c.fail(ctx, err)
@@ -120,8 +120,7 @@ func (c *conn) drain(ctx context.Context, r api.Result, err error) (driver.Resul
 			break
 		}
 	}
-	affected, insertID := r.Counts()
-	return result{affected, insertID}, nil
+	return result{r.Affected, r.InsertID}, nil
 }
 
 func (c *conn) do(ctx context.Context, text string) error {
@@ -169,7 +168,7 @@ func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, er
 
 type stmt struct {
 	conn     *conn
-	prepared api.Statement
+	prepared *engine.Prepared
 }
 
 var _ interface {
@@ -180,7 +179,7 @@ var _ interface {
 func (s *stmt) Close() error  { return nil }
 func (s *stmt) NumInput() int { return s.prepared.Params() }
 
-func (s *stmt) run(ctx context.Context, named []driver.NamedValue) (api.Result, error) {
+func (s *stmt) run(ctx context.Context, named []driver.NamedValue) (*engine.Result, error) {
 	args, err := s.conn.arguments(named)
 	if err != nil {
 		return nil, err
@@ -213,6 +212,3 @@ func unnamed(args []driver.Value) []driver.NamedValue {
 	}
 	return named
 }
-
-// Session gives the firn command typed rows and bulk loading, through sql.Conn.Raw.
-func (c *conn) Session() api.Session { return c.session }

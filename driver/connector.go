@@ -11,7 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/firndb/firn/internal/api"
+	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/internal/catalog"
+	"github.com/firndb/firn/internal/compile"
+	"github.com/firndb/firn/internal/engine"
+	"github.com/firndb/firn/internal/session"
 )
 
 func init() { sql.Register("firn", firnDriver{}) }
@@ -43,14 +47,15 @@ func (d firnDriver) Open(dsn string) (driver.Conn, error) {
 
 // connector opens its database for the first connection.
 type connector struct {
-	config Config
+	config     Config
+	extensions catalog.Extensions
 
 	mu       sync.Mutex
-	instance *instance
+	provider *backend.Provider
 	closed   bool
 }
 
-// NewConnector returns a connector for sql.OpenDB. Closing that *sql.DB closes the database.
+// NewConnector returns a connector for sql.OpenDB. Closing that *sql.DB closes the database, unless c has a Provider.
 func NewConnector(c Config) (_ driver.Connector, err error) {
 	c.Loc, c.Variables = cmp.Or(c.Loc, time.UTC), maps.Clone(c.Variables)
 	for _, path := range []*string{&c.Dir, &c.FileDir} {
@@ -61,27 +66,31 @@ func NewConnector(c Config) (_ driver.Connector, err error) {
 	if err = cmp.Or(err, c.check()); err != nil {
 		return nil, err
 	}
-	return &connector{config: c}, nil
+	extensions, err := catalog.NewExtensions(c.Databases, c.Functions, compile.IsBuiltIn)
+	if err != nil {
+		return nil, err
+	}
+	return &connector{config: c, extensions: extensions, provider: c.Provider}, nil
 }
 
 func (c *connector) Driver() driver.Driver { return firnDriver{} }
 
 var errClosed = errors.New("firn: the database is closed")
 
-func (c *connector) engine() (api.Engine, error) {
+func (c *connector) open() (*backend.Provider, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, errClosed
 	}
-	if c.instance == nil {
-		in, err := openInstance(&c.config)
+	if c.provider == nil {
+		p, err := backend.Open(c.config.Options())
 		if err != nil {
 			return nil, asMySQL(err)
 		}
-		c.instance = in
+		c.provider = p
 	}
-	return c.instance.engine, nil
+	return c.provider, nil
 }
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
@@ -93,52 +102,34 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 }
 
 func (c *connector) connect(ctx context.Context) (*conn, error) {
-	engine, err := c.engine()
+	provider, err := c.open()
 	if err != nil {
 		return nil, err
 	}
 	config := &c.config
-	session, err := engine.Connect(ctx, api.SessionOptions{
-		Database:        cmp.Or(config.Database, "main"),
+	s, err := engine.Connect(ctx, provider, session.Options{
+		Database:        config.Database,
 		Threads:         config.Threads,
 		ReadOnly:        config.ReadOnly,
 		FileDir:         config.FileDir,
 		FoundRows:       config.ClientFoundRows,
 		SingleStatement: config.SingleStatement,
 		Variables:       config.Variables,
-	})
+	}, c.extensions)
 	if err != nil {
 		return nil, asMySQL(err)
 	}
-	return &conn{connector: c, config: config, session: session}, nil
-}
-
-// Clone is how package firntest gets a connector to a copy of a database in memory.
-func (c *connector) Clone(config Config) (driver.Connector, error) {
-	engine, err := c.engine()
-	if err != nil {
-		return nil, err
-	}
-	clone, err := NewConnector(config)
-	if err != nil {
-		return nil, err
-	}
-	if engine, err = engine.Clone(config.Now); err != nil {
-		return nil, asMySQL(err)
-	}
-	clone.(*connector).instance = &instance{engine: engine}
-	return clone, nil
+	return &conn{connector: c, config: config, session: s}, nil
 }
 
 func (c *connector) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	in := c.instance
-	c.instance, c.closed = nil, true
-	if in == nil {
+	c.closed = true
+	if c.provider == nil || c.provider == c.config.Provider {
 		return nil
 	}
-	return asMySQL(in.release())
+	return asMySQL(c.provider.Close())
 }
 
 // connectorOf returns the connector behind db.
@@ -165,9 +156,9 @@ func Backup(ctx context.Context, db *sql.DB, dir string) error {
 	if err != nil {
 		return err
 	}
-	engine, err := c.engine()
+	provider, err := c.open()
 	if err != nil {
 		return err
 	}
-	return asMySQL(engine.Backup(ctx, dir))
+	return asMySQL(provider.Backup(ctx, dir))
 }

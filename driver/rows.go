@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/firndb/firn/internal/api"
+	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -16,7 +16,7 @@ type rows struct {
 	ctx    context.Context
 	conn   *conn
 	config *Config
-	result api.Result
+	result *engine.Result
 	batch  *vector.Batch // nil at the end
 	next   int
 	text   []byte // holds the bytes of the row in hand, so that the caller never sees storage
@@ -33,7 +33,7 @@ var _ interface {
 } = (*rows)(nil)
 
 // newRows fetches the first batch, so that most errors come from Query, as they do from a server.
-func (c *conn) newRows(ctx context.Context, result api.Result, err error) (driver.Rows, error) {
+func (c *conn) newRows(ctx context.Context, result *engine.Result, err error) (driver.Rows, error) {
 	if err != nil {
 		return nil, c.fail(ctx, err)
 	}
@@ -49,9 +49,9 @@ func (c *conn) newRows(ctx context.Context, result api.Result, err error) (drive
 }
 
 // withRows returns the first result, from r on, that has columns.
-func withRows(r api.Result) api.Result {
-	for r != nil && r.Columns() == nil {
-		r = r.Following()
+func withRows(r *engine.Result) *engine.Result {
+	for r != nil && r.Columns == nil {
+		r = r.Following
 	}
 	return r
 }
@@ -66,8 +66,8 @@ func (r *rows) fetch() (err error) {
 }
 
 func (r *rows) Columns() []string {
-	names := make([]string, len(r.result.Columns()))
-	for i, c := range r.result.Columns() {
+	names := make([]string, len(r.result.Columns))
+	for i, c := range r.result.Columns {
 		names[i] = c.Name
 		if r.config.ColumnsWithAlias && c.Table != "" {
 			names[i] = c.Table + "." + c.Name
@@ -80,17 +80,17 @@ func (r *rows) Close() error {
 	if r.batch != nil && r.ctx.Err() != nil { // database/sql closes the rows of a context that has ended
 		r.conn.interrupted = true
 	}
-	for result := r.result; result != nil; result = result.Following() {
+	for result := r.result; result != nil; result = result.Following {
 		result.Close()
 	}
 	r.batch = nil
 	return nil
 }
 
-func (r *rows) HasNextResultSet() bool { return withRows(r.result.Following()) != nil }
+func (r *rows) HasNextResultSet() bool { return withRows(r.result.Following) != nil }
 
 func (r *rows) NextResultSet() error {
-	next := withRows(r.result.Following())
+	next := withRows(r.result.Following)
 	if next == nil {
 		return io.EOF
 	}
@@ -109,7 +109,7 @@ func (r *rows) Next(dest []driver.Value) error {
 		return io.EOF
 	}
 	r.text = r.text[:0]
-	columns := r.result.Columns()
+	columns := r.result.Columns
 	for i := range dest {
 		dest[i] = r.value(r.batch.Cols[i], &columns[i].Type)
 	}

@@ -56,15 +56,16 @@ func New(t testing.TB, options ...Option) *sql.DB {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return open(t, config)
+}
+
+func open(t testing.TB, config driver.Config) *sql.DB {
+	t.Helper()
 	connector, err := driver.NewConnector(config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return adopt(t, sql.OpenDB(connector))
-}
-
-func adopt(t testing.TB, db *sql.DB) *sql.DB {
-	t.Helper()
+	db := sql.OpenDB(connector)
 	t.Cleanup(func() {
 		if err := db.Close(); err != nil {
 			t.Errorf("closing the test's database: %v", err)

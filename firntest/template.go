@@ -2,7 +2,6 @@ package firntest
 
 import (
 	"database/sql"
-	sqldriver "database/sql/driver"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/driver"
 )
 
@@ -20,32 +20,27 @@ import (
 // It is safe for concurrent use, and needs no closing.
 type Template struct {
 	options []Option
-	built   func() (cloner, error)
+	built   func() (*backend.Provider, error)
 }
-
-// cloner is the driver's connector.
-type cloner interface {
-	sqldriver.Connector
-	Clone(driver.Config) (sqldriver.Connector, error)
-}
-
-// borrowed hides a connector's Close, so that the database outlives the *sql.DB that filled it.
-type borrowed struct{ sqldriver.Connector }
 
 // FromFunc returns a template that build fills. The options hold for it and for its copies.
 func FromFunc(build func(*sql.DB) error, options ...Option) *Template {
-	return &Template{options, sync.OnceValues(func() (cloner, error) {
+	return &Template{options, sync.OnceValues(func() (*backend.Provider, error) {
 		config, err := configure(options)
 		if err != nil {
 			return nil, err
 		}
-		connector, err := driver.NewConnector(config)
+		provider, err := backend.Open(config.Options())
 		if err != nil {
 			return nil, err
 		}
-		db := sql.OpenDB(borrowed{connector})
+		connector, err := driver.NewConnector(config.WithProvider(provider))
+		if err != nil {
+			return nil, err
+		}
+		db := sql.OpenDB(connector)
 		defer db.Close() //nolint:errcheck // it only rolls back what build left open
-		return connector.(cloner), build(db)
+		return provider, build(db)
 	})}
 }
 
@@ -103,9 +98,14 @@ func (tp *Template) New(t testing.TB, options ...Option) *sql.DB {
 	if err != nil {
 		t.Fatal(err)
 	}
-	connector, err := source.Clone(config)
+	clone, err := source.Clone(config.Now)
 	if err != nil {
 		t.Fatalf("copying the template: %v", err)
 	}
-	return adopt(t, sql.OpenDB(connector))
+	t.Cleanup(func() {
+		if err := clone.Close(); err != nil {
+			t.Errorf("closing the test's copy of the template: %v", err)
+		}
+	})
+	return open(t, config.WithProvider(clone))
 }

@@ -2,81 +2,67 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
-	stock "github.com/dolthub/go-mysql-server/sql/plan"
+	gms "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
 	"github.com/firndb/firn/internal/plan"
 )
 
+// BatchName is the description of the analyzer's batch that Install adds.
+const BatchName = "firn"
+
 // firstRuleID lies above the ids of go-mysql-server's own rules.
 const firstRuleID = 10_000
 
-// Install puts the rules in an analyzer, as its first batch. They optimize each node that Node made, wherever it
-// stands in the analyzed tree, and leave all others alone.
+// Install puts the rules in an analyzer, as its first batch. They optimize the statements that backend.Parser has read,
+// and leave all other nodes alone. Installing them again changes nothing.
 func Install(a *analyzer.Analyzer) {
-	batch := &analyzer.Batch{Desc: "firn", Iterations: 1}
-	add := func(step func(*sql.Context, *optimizer) error) {
-		batch.Rules = append(batch.Rules, analyzer.Rule{
-			Id: analyzer.RuleId(firstRuleID + len(batch.Rules)), Apply: onQueries(step),
-		})
+	if slices.ContainsFunc(a.Batches, func(b *analyzer.Batch) bool { return b.Desc == BatchName }) {
+		return
 	}
-	for _, r := range all {
-		add(func(ctx *sql.Context, o *optimizer) error { return o.run(ctx, r) })
+	batch := &analyzer.Batch{Desc: BatchName, Iterations: 1}
+	add := func(f analyzer.RuleFunc) {
+		batch.Rules = append(batch.Rules, analyzer.Rule{Id: analyzer.RuleId(firstRuleID + len(batch.Rules)), Apply: f})
 	}
-	add(func(_ *sql.Context, o *optimizer) error {
-		o.finish()
+	add(onEach(func(_ *sql.Context, a *analyzer.Analyzer, n plan.StatementNode) error {
+		n.UseAnalyzer(a)
 		return nil
-	})
-	a.Batches = slices.Insert(slices.Clone(a.Batches), 0, batch)
+	}))
+	for _, r := range all {
+		add(onEach(func(ctx *sql.Context, _ *analyzer.Analyzer, n *plan.QueryNode) error {
+			return optimizerOf(n).run(ctx, r)
+		}))
+	}
+	a.Batches = slices.Insert(slices.Clone(a.Batches), 0, batch) // the slice may be go-mysql-server's own
 }
 
-func onQueries(step func(*sql.Context, *optimizer) error) analyzer.RuleFunc {
-	return func(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *stock.Scope, _ analyzer.RuleSelector,
-		_ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
-		var visit func(sql.Node) error
-		visit = func(n sql.Node) error {
-			if query, ok := n.(queryNode); ok && query.q.Nodes == 0 { // a finished plan never changes
-				return step(ctx, query.optimizer)
-			}
-			for _, child := range n.Children() {
-				if err := visit(child); err != nil {
-					return err
-				}
-			}
-			return nil
+func optimizerOf(n *plan.QueryNode) *optimizer {
+	if n.RuleState == nil {
+		n.RuleState = newOptimizer(n.Query, n.Source, n.Settings)
+	}
+	return n.RuleState.(*optimizer)
+}
+
+// onEach returns an analyzer rule that changes each node of one type in place.
+func onEach[Node sql.Node](change func(*sql.Context, *analyzer.Analyzer, Node) error) analyzer.RuleFunc {
+	var visit func(*sql.Context, *analyzer.Analyzer, sql.Node) error
+	visit = func(ctx *sql.Context, a *analyzer.Analyzer, n sql.Node) error {
+		if own, ok := n.(Node); ok {
+			return change(ctx, a, own)
 		}
-		return root, transform.SameTree, visit(root)
+		for _, child := range n.Children() {
+			if err := visit(ctx, a, child); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-}
-
-// Node returns q as a leaf for an analyzer. Analyzing it with the rules installed optimizes q in place, and leaves it
-// ready to run. The source gives the sizes of tables.
-func Node(q *plan.Query, source plan.Source, settings plan.Settings) sql.Node {
-	return queryNode{newOptimizer(q, source, settings)}
-}
-
-type queryNode struct{ *optimizer }
-
-func (queryNode) Resolved() bool       { return true }
-func (queryNode) IsReadOnly() bool     { return true }
-func (queryNode) Children() []sql.Node { return nil }
-func (n queryNode) String() string     { return strings.Join(plan.Explain(n.q), "\n") }
-
-func (n queryNode) Schema(*sql.Context) sql.Schema {
-	schema := make(sql.Schema, len(n.q.Columns))
-	for i, c := range n.q.Columns {
-		schema[i] = &sql.Column{Name: c.Name, Source: c.Table, Type: c.Type.SQL(), Nullable: !c.NotNull}
+	return func(
+		ctx *sql.Context, a *analyzer.Analyzer, root sql.Node, _ *gms.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags,
+	) (sql.Node, transform.TreeIdentity, error) {
+		return root, transform.SameTree, visit(ctx, a, root)
 	}
-	return schema
-}
-
-func (n queryNode) WithChildren(_ *sql.Context, children ...sql.Node) (sql.Node, error) {
-	if len(children) > 0 {
-		return nil, sql.ErrInvalidChildrenNumber.New(n, len(children), 0)
-	}
-	return n, nil
 }

@@ -57,6 +57,7 @@ var all = []rule{
 	{name: "index_seeks", apply: eachTree((*optimizer).indexSeeks), prunes: true},
 	{name: "hash_lookups", apply: (*optimizer).hashLookups},
 	{name: "partition_pruning", apply: eachTree((*optimizer).partitionPruning), prunes: true},
+	{name: "point_access", apply: (*optimizer).pointAccess, prunes: true},
 }
 
 // Names returns the names of the rules, sorted.
@@ -96,15 +97,6 @@ func (o *optimizer) run(ctx *sql.Context, r rule) (err error) {
 	o.ctx, o.stats.ctx = ctx, ctx
 	r.apply(o)
 	return ctx.Err()
-}
-
-func (o *optimizer) finish() {
-	for _, c := range o.q.CTEs {
-		if c.Reason == "" {
-			c.Reason = "the rules that would inline it are off"
-		}
-	}
-	o.q.Finish()
 }
 
 func (o *optimizer) enabled(name string) bool {

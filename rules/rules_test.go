@@ -34,9 +34,11 @@ func (d *database) run(t *testing.T, query string, settings plan.Settings) (o ou
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := a.Analyze(ctx, Node(q, d, settings), nil, nil); err != nil {
+	node := plan.NewQueryNode(q, d, settings)
+	if _, err := a.Analyze(ctx, node, nil, nil); err != nil {
 		t.Fatal(err)
 	}
+	node.Finish()
 	result, err := exec.Start(q, exec.Env{Ctx: ctx, Source: d})
 	if err != nil {
 		t.Fatal(err)

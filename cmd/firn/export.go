@@ -45,7 +45,7 @@ func (e *exportCommand) Run(ctx context.Context, c console) error {
 			if err != nil {
 				return err
 			}
-			if result.Columns() == nil {
+			if result.Columns == nil {
 				return errors.New("the statement gives no rows")
 			}
 			_, err = render.Write(w, render.Format(format), result)

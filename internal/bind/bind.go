@@ -44,28 +44,41 @@ type Relation struct {
 	Columns  []string // the view's, if it names them
 	Foreign  *plan.Foreign
 
-	Invisible []bool // by column of Stored, if * leaves some out
-	Opaque    bool   // the view is ALGORITHM=TEMPTABLE, so its rows are not its tables'
+	Invisible  []bool // by column of Stored, if * leaves some out
+	PrimaryKey []int  // the positions of its columns in Stored, if there is one
+
+	ViewDatabase string // of the tables that View names without one, if that is not Database
+	CheckOption  string // of the view: "LOCAL", "CASCADED" or empty
+	Opaque       bool   // the view is ALGORITHM=TEMPTABLE, so its rows are not its tables'
 }
+
+// Extra says which values follow a query's own columns in its result.
+type Extra uint8
+
+// The kinds of extra values.
+const (
+	NoExtra    Extra = iota
+	RowIDs           // of the outermost SELECT's stored tables
+	PrimaryKey       // of the query's KeyedTable, if it has one
+)
 
 // Options is what binding depends on besides the statement.
 type Options struct {
 	Catalog     Catalog
 	Params      []types.Type     // of :v1, :v2, …
 	Collation   *types.Collation // of literals; nil for the default
-	RowIDs      bool             // add the row ids of the outermost SELECT's stored tables to the result
-	FullGroupBy bool             // ONLY_FULL_GROUP_BY
-	Strict      bool             // a text that is read as a number or date must be one
+	Database    string           // of tables that are named without one; empty for the current one
+	Extra       Extra
+	FullGroupBy bool // ONLY_FULL_GROUP_BY
+	Strict      bool // a text that is read as a number or date must be one
 
-	// Variable, if set, is asked about each name before columns are, and returns nil for one that is not its own.
-	// It is not asked within a view.
-	Variable func(*ast.ColName) (*expr.Expr, error)
+	// Namespace has the names that are no table's columns, and Slot returns the value of one.
+	Namespace *Namespace
+	Slot      func(Slot) *expr.Expr
 	// SessionVariable, if set, binds @name and @@name.
 	SessionVariable func(dialect.Variable) (*expr.Expr, error)
 	// Assign, if set, binds @name := value.
 	Assign func(name string, value *expr.Expr) (*expr.Expr, error)
-	// Special, if set, is asked about VALUES(), DEFAULT() and the like. It too may return nil.
-	Special func(ast.Expr) (*expr.Expr, error)
 	// Stored, if set, returns what a query sees of a stored table's column: mostly, the column itself.
 	Stored func(column *expr.Expr) *expr.Expr
 	// Call, if set, is asked about each scalar function before the built-in ones are. It too may return nil.
@@ -100,13 +113,14 @@ type binder struct {
 	rowIDSource       *ast.Select  // whose tables give their row ids
 	baseTables        []*baseTable // those to which columns can still be traced
 	infoSchemaColumns expr.Set
+	blocks            map[*ast.Select]blockInfo // nil unless they are asked for
 }
 
 func newBinder(ctx *sql.Context, o Options) *binder {
 	if o.Collation == nil {
 		o.Collation = types.Default
 	}
-	return &binder{Options: o, ctx: ctx, q: &plan.Query{}}
+	return &binder{Options: o, ctx: ctx, database: o.Database, q: &plan.Query{}}
 }
 
 // failure carries an error up the binder's recursion, which is too deep and wide to check at each call.
@@ -142,17 +156,23 @@ func catch(err *error) {
 func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, err error) {
 	defer catch(&err)
 	b := newBinder(ctx, o)
-	if o.RowIDs {
+	if o.Extra == RowIDs {
 		b.rowIDSource, _ = unwrap(s).(*ast.Select)
 	}
 	r := b.roundResults(b.query(s, nil))
 	b.q.Root, b.q.Results = r.node, r.columns()
 	for _, f := range r.fields {
 		out := plan.Output{Name: f.name, Table: f.table, Type: f.e.Type, NotNull: f.notNull, Computed: f.computed}
+		out.Origin = f.origin
+		out.ShortInteger = f.isShortInteger
 		if f.isCondition {
 			out.Type = types.BigInt
 		}
 		b.q.Columns = append(b.q.Columns, out)
+	}
+	b.q.KeyedTable = r.keyedTable
+	if o.Extra == PrimaryKey {
+		b.q.Results = append(b.q.Results, r.primaryKey...)
 	}
 	for _, ids := range r.rowIDs {
 		b.q.RowIDs = append(b.q.RowIDs, ids.RowIDs)

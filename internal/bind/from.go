@@ -100,6 +100,7 @@ func withAlias(r relation, database, alias string, columns []string) relation {
 	for i, f := range r.fields {
 		fields[i] = field{
 			database: database, table: alias, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed,
+			origin: f.origin,
 		}
 		if columns != nil {
 			fields[i].name = columns[i]
@@ -163,6 +164,16 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src fromCo
 		}
 	}
 	found := check(b.Catalog.Lookup(cmp.Or(database, b.database), name, t.AsOf))
+	r := b.catalogTable(found, name, alias, src)
+	if t.AsOf == nil {
+		r.tables[0].name = name
+	} else {
+		r.keyedTable, r.primaryKey = nil, nil
+	}
+	return r
+}
+
+func (b *binder) catalogTable(found Relation, name, alias string, src fromContext) relation {
 	switch {
 	case found.Foreign != nil && found.Foreign.Stream != nil:
 		return b.inSessionZone(withAlias(b.foreignScan(found.Foreign), found.Database, alias, nil))
@@ -178,6 +189,7 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src fromCo
 	scan := &plan.Scan{Table: found.Stored, Alias: alias, Cols: r.columns(), Positions: make([]int, len(r.fields))}
 	for i := range scan.Positions {
 		scan.Positions[i] = i
+		r.fields[i].origin = plan.TableColumn{Table: found.Stored, Position: i}
 	}
 	r.node = scan
 	table := &baseTable{scan: scan}
@@ -191,6 +203,10 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src fromCo
 	r = b.inSessionZone(r)
 	table.columns = r.columns()
 	b.baseTables = append(b.baseTables, table)
+	for _, position := range found.PrimaryKey {
+		r.keyedTable = found.Stored
+		r.primaryKey = append(r.primaryKey, table.columns[position])
+	}
 	return r
 }
 
@@ -221,7 +237,7 @@ func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 		b.views = b.views[:len(b.views)-1]
 	}(b.ctes, b.database)
 	b.ctes = nil
-	b.database = v.Database
+	b.database = cmp.Or(v.ViewDatabase, v.Database)
 	b.views = append(b.views, full)
 	defer reportInvalidView(v.Database, name)
 	if v.Opaque {

@@ -97,20 +97,14 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	return b.builtin(name, args...)
 }
 
-func (b *binder) special(e ast.Expr) *expr.Expr {
-	if b.Special == nil {
-		return nil
-	}
-	return check(b.Special(e))
-}
-
 // builtin returns a function's kernel, or else go-mysql-server's function.
 func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
 	e, err := expr.NewFunction(name, args...)
 	if sqlerr.ErrWrongArgumentCount.Is(err) {
 		failArity(name)
 	}
-	if e = check(e, err); e != nil {
+	e = check(e, err)
+	if e != nil {
 		return e
 	}
 	f, ok := b.Catalog.Function(name)
@@ -194,7 +188,7 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 	case *ast.IntervalExpr:
 		failSyntax(ast.String(e))
 	}
-	special := b.special(e)
+	special := b.rowExpression(e)
 	if values, ok := e.(*ast.ValuesFuncExpr); ok && special == nil { // outside an upsert it is NULL
 		return expr.Retype(expr.Null, b.column(values.Name, s).Type)
 	}

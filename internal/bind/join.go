@@ -53,7 +53,8 @@ func nullable(fields []field) []field {
 // joinKind reads a join's keywords. A RIGHT JOIN is a LEFT JOIN with its sides swapped.
 func joinKind(t *ast.JoinTableExpr) (kind plan.JoinKind, swapped, natural bool) {
 	words := strings.Fields(strings.ToLower(t.Join))
-	swapped, natural = slices.Contains(words, "right"), words[0] == "natural"
+	swapped = slices.Contains(words, "right")
+	natural = words[0] == "natural"
 	switch {
 	case swapped || slices.Contains(words, "left"):
 		return plan.LeftJoin, swapped, natural

@@ -3,7 +3,6 @@ package bind
 import (
 	"slices"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/expr"
@@ -79,42 +78,4 @@ func (r relation) withRowsOf(query relation) relation {
 		}
 	}
 	return r
-}
-
-// ViewTable is a table that can be written through a view.
-type ViewTable struct {
-	plan.RowIDs        // as a query on the view gives them
-	InnerAlias  string // in the FROM clause that names it
-	Joined      bool
-}
-
-// ViewColumn is a column of a view. Table is -1 if it is not simply a column of a ViewTable.
-type ViewColumn struct {
-	Name          string
-	Table, Column int
-	Of            plan.Table // the table that has Column, even if it cannot be written
-}
-
-// Trace follows the columns of a view to its tables. A view that cannot be written has none.
-func Trace(
-	ctx *sql.Context, view *ast.AliasedTableExpr, o Options,
-) (tables []ViewTable, columns []ViewColumn, err error) {
-	defer catch(&err)
-	b := newBinder(ctx, o)
-	r := b.table(view, fromContext{rowIDs: true})
-	for _, ids := range r.rowIDs {
-		tables = append(tables, ViewTable{ids.RowIDs, ids.of.scan.Alias, ids.of.joined})
-	}
-	for _, f := range r.fields {
-		c := ViewColumn{
-			Name: f.name, Table: slices.IndexFunc(r.rowIDs, func(ids rowIDs) bool { return ids.of.position(f.e) >= 0 }),
-		}
-		if t := b.origin(f.e); t != nil {
-			c.Of, c.Column = t.scan.Table, t.position(f.e)
-		} else {
-			c.Table = -1
-		}
-		columns = append(columns, c)
-	}
-	return tables, columns, nil
 }

@@ -23,7 +23,9 @@ type field struct {
 	isCondition           bool // in a select list, it is a condition, which a client is to see as a BIGINT
 	computed              bool // it is not a stored column, nor one of such a column's values
 	// it is of a view or the like, and a select list shows its name as it is here, however written
-	keepsCase bool
+	keepsCase      bool
+	isShortInteger bool             // it is a literal of under nine digits
+	origin         plan.TableColumn // that it copies, if any
 }
 
 // relation is a bound table or query.
@@ -31,8 +33,12 @@ type relation struct {
 	node      plan.Node
 	fields    []field
 	rowIDs    []rowIDs
-	tables    []field    // the names of the tables in a FROM clause
+	tables    []field    // those of a FROM clause: table is the alias, and name is set if it can be written
 	rowNumber *expr.Expr // a generator's row number
+
+	// Set if it has just some rows of one stored table, in no order, and that has a primary key:
+	keyedTable plan.Table
+	primaryKey []*expr.Expr
 }
 
 type rowIDs struct {
@@ -302,16 +308,18 @@ func (s *scope) isListWithAlias(alias string) bool {
 // column resolves a name in s, or else in the nearest scope around s that has it.
 func (b *binder) column(c *ast.ColName, s *scope) *expr.Expr {
 	n := nameOf(c)
-	if b.Variable != nil && len(b.views) == 0 {
-		if e := check(b.Variable(c)); e != nil {
-			return e
-		}
+	slot, found, err := b.namespace().routineSlot(n.table, n.column)
+	if check(found, err) {
+		return b.Slot(slot)
 	}
 	for at := s; at != nil; at = at.parent {
 		if e := b.lookup(at, n, at != s); e != nil {
 			b.minDepth = min(b.minDepth, at.depth)
 			return b.outerReference(e, at.correlation, b.correlation)
 		}
+	}
+	if slot, found := b.namespace().rowSlot(n.table, n.column); found {
+		return b.Slot(slot)
 	}
 	for at := s.parent; at != nil && n.table == ""; at = at.parent {
 		if at.isListWithAlias(n.column) {

@@ -105,6 +105,14 @@ func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 	if len(order.Keys) == 0 && keepsTableRows {
 		order = byRelevance(where)
 	}
+	keepsRows := !aggregated && !s.QueryOpts.Distinct && s.Having == nil && len(block.windows) == 0
+	if keepsRows && len(order.Keys) == 0 && s.OrderBy == nil && s.Limit == nil {
+		r.keyedTable = from.keyedTable
+		r.primaryKey = from.primaryKey
+	}
+	if b.blocks != nil {
+		b.blocks[s] = blockInfo{from, keepsRows}
+	}
 	node = plan.Where(block.projectShared(node, having...), having...)
 	for _, w := range block.windows {
 		w.Input = block.projectShared(node, valuesAt(w.Exprs())...)

@@ -35,6 +35,7 @@ func (b *binder) selectItem(item *ast.AliasedExpr, s *scope) field {
 	if !ok {
 		_, isVariable := dialect.Unparen(item.Expr).(*dialect.VariableExpr)
 		f.computed = !isVariable && !isMinOrMaxOfColumn(item.Expr)
+		f.isShortInteger = isShortInteger(item.Expr)
 		f.name = cmp.Or(f.name, item.InputExpression)
 		if f.name == "" {
 			f.name = literalName(item.Expr)
@@ -45,6 +46,7 @@ func (b *binder) selectItem(item *ast.AliasedExpr, s *scope) field {
 	if i := slices.IndexFunc(s.fields, func(of field) bool { return of.e == f.e }); i >= 0 {
 		origin := s.fields[i]
 		f.table, f.computed = origin.table, origin.computed
+		f.origin = origin.origin
 		if origin.keepsCase && strings.EqualFold(name, origin.name) {
 			name = origin.name
 		}
@@ -66,6 +68,11 @@ func isMinOrMaxOfColumn(e ast.Expr) bool {
 	return ok
 }
 
+func isShortInteger(e ast.Expr) bool {
+	v, ok := e.(*ast.SQLVal)
+	return ok && v.Type == ast.IntVal && len(v.Val) < 9
+}
+
 func literalName(e ast.Expr) string {
 	v, ok := e.(*ast.SQLVal)
 	if ok && v.Type == ast.StrVal {
@@ -85,7 +92,7 @@ func (b *binder) star(star *ast.StarExpr, s *scope, tables int) {
 	for _, f := range s.fields {
 		if f.isInStar(database, table) {
 			s.block.items = append(s.block.items, field{
-				table: f.table, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed,
+				table: f.table, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed, origin: f.origin,
 			})
 			if b.Star != nil {
 				names = append(names, s.qualifiedName(f))

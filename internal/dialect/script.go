@@ -71,6 +71,31 @@ func (s *Script) Done(mode Mode) bool {
 	return t.kind == tEnd
 }
 
+// Cut returns the first statement of a text, and the rest if that has another.
+func Cut(ctx context.Context, text string, mode Mode) (first, rest string) {
+	s := NewScript(text)
+	first = s.Next(ctx, mode)
+	switch {
+	case first == "":
+		return text, ""
+	case s.Done(mode):
+		return first, ""
+	}
+	return first, s.rest
+}
+
+// CountParams returns how many ? a text has, outside its strings, names and comments.
+func CountParams(ctx context.Context, text string, mode Mode) int {
+	if !strings.Contains(text, "?") {
+		return 0
+	}
+	l := lexer{ctx: ctx, src: text, mode: mode}
+	for l.next().kind != tEnd {
+		continue
+	}
+	return int(l.params)
+}
+
 // findEnd returns where the statement that begins with t ends, and where the one after it may begin. They are
 // the same if it has no delimiter.
 func (s *Script) findEnd(l *lexer, t token) (end, next int) {

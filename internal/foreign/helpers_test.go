@@ -265,7 +265,9 @@ func (d *database) compile(query string) (*plan.Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = optimizer.Analyze(d.ctx, rules.Node(q, nil, d.settings), nil, nil)
+	node := plan.NewQueryNode(q, nil, d.settings)
+	_, err = optimizer.Analyze(d.ctx, node, nil, nil)
+	node.Finish()
 	return q, err
 }
 

@@ -152,6 +152,9 @@ func (p *profiler) once(t *Tree) bool {
 
 func (p *profiler) operator(step, parent int, n Node) {
 	operator, detail := describe(n, p.name)
+	if point := p.q.Point; p.run == nil && point != nil && n == Node(point.Scan) { // a run tells for itself
+		detail += "; " + point.String()
+	}
 	id := p.add(step, parent, operator, detail, n.Number())
 	switch n := n.(type) {
 	case *ForeignScan:

@@ -20,6 +20,10 @@ type Query struct {
 	RowIDs  []RowIDs // the rest
 	CTEs    []*CTE   // each after those that it reads
 
+	// KeyedTable is set if the query only filters that table, asks for no order, and the table has a primary key.
+	KeyedTable Table
+	Point      *PointAccess // set by the rule point_access
+
 	// Set by Finish:
 	Subqueries []*Subquery // each after those that it contains
 	Nodes      int
@@ -34,6 +38,16 @@ type Output struct {
 	Type        types.Type
 	NotNull     bool
 	Computed    bool // not copied from a stored column
+
+	// For CREATE TABLE … AS:
+	Origin       TableColumn // the column that it copies, if any
+	ShortInteger bool        // it is a literal for which MySQL makes an INT
+}
+
+// TableColumn is a column of a stored table.
+type TableColumn struct {
+	Table    Table
+	Position int
 }
 
 // RowIDs says whose row ids a trailing column of the result holds.
@@ -55,6 +69,7 @@ const (
 // Settings are the variables that a plan depends on.
 type Settings struct {
 	CTE      CTEMode
+	Purpose  Purpose
 	Disabled []string // names of rules, "pruning" or "all"
 	// Params are likely arguments. They guide estimates, and the plan is right for any others.
 	Params []types.Value

@@ -62,3 +62,15 @@ type Cursor interface {
 	// Touched appends a number for each partition that rows have come from, perhaps more than once.
 	Touched(dst []int) []int
 }
+
+// BatchOf returns rows as a batch.
+func BatchOf(columns []Column, rows [][]types.Value) *vector.Batch {
+	b := &vector.Batch{}
+	for _, c := range columns {
+		b.Cols = append(b.Cols, vector.New(c.Type))
+	}
+	for _, row := range rows {
+		b.AppendRow(row)
+	}
+	return b
+}

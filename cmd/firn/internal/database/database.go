@@ -12,16 +12,20 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/driver"
-	"github.com/firndb/firn/internal/api"
+	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/engine"
+	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/types"
 )
 
-// Database is one connection, and the pool that it came from.
+// Database is one session with typed rows, and a pool of ordinary connections beside it.
 type Database struct {
-	api.Session
-	Pool *sql.DB
+	*engine.Session
+	Pool   *sql.DB
+	config driver.Config
 }
 
 // Access says what a command may do to a database.
@@ -46,35 +50,47 @@ func With(ctx context.Context, dsn string, access Access, use func(*Database) er
 		}
 		config.ReadOnly = true
 	}
+	provider, err := backend.Open(config.Options())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, provider.Close()) }()
+	config = config.WithProvider(provider)
 	connector, err := driver.NewConnector(config)
 	if err != nil {
 		return err
 	}
 	pool := sql.OpenDB(connector)
-	pool.SetMaxIdleConns(0) // no session is used twice
 	defer func() { err = errors.Join(err, pool.Close()) }()
-	return (&Database{Pool: pool}).Beside(ctx, use)
+	return (&Database{Pool: pool, config: config}).Beside(ctx, use)
 }
 
-// Beside calls use with another connection to the same database.
+// Beside calls use with another session on the same database.
 func (db *Database) Beside(ctx context.Context, use func(*Database) error) error {
-	conn, err := db.Pool.Conn(ctx)
+	c := &db.config
+	s, err := engine.Connect(ctx, c.Provider, session.Options{
+		Database:        c.Database,
+		Threads:         c.Threads,
+		ReadOnly:        c.ReadOnly,
+		FileDir:         c.FileDir,
+		FoundRows:       c.ClientFoundRows,
+		SingleStatement: c.SingleStatement,
+		Variables:       c.Variables,
+	}, catalog.Extensions{})
 	if err != nil {
 		return err
 	}
-	err = conn.Raw(func(raw any) error {
-		return use(&Database{raw.(interface{ Session() api.Session }).Session(), db.Pool})
-	})
-	return errors.Join(err, conn.Close())
+	err = use(&Database{Session: s, Pool: db.Pool, config: db.config})
+	return errors.Join(err, s.Close())
 }
 
 // Each passes a result's rows to use, which may not keep the slice. It closes the result.
-func Each(result api.Result, use func(row []types.Value) error) error {
-	if result.Columns() == nil {
+func Each(result *engine.Result, use func(row []types.Value) error) error {
+	if result.Columns == nil {
 		return nil
 	}
 	defer result.Close()
-	row := make([]types.Value, len(result.Columns()))
+	row := make([]types.Value, len(result.Columns))
 	for {
 		b, err := result.Next()
 		if b == nil || err != nil {
@@ -105,7 +121,7 @@ func (db *Database) Texts(ctx context.Context, query string, args ...string) (ro
 		texts := make([]string, len(row))
 		for i, v := range row {
 			if !v.IsNull() {
-				texts[i] = types.ToText(result.Columns()[i].Type, v)
+				texts[i] = types.ToText(result.Columns[i].Type, v)
 			}
 		}
 		rows = append(rows, texts)

@@ -197,7 +197,7 @@ func (d *dumper) rows(table string) error {
 			if i > 0 {
 				values = append(values, ',')
 			}
-			values = appendLiteral(values, result.Columns()[i].Type, row[i])
+			values = appendLiteral(values, result.Columns[i].Type, row[i])
 		}
 		values = append(values, "),"...)
 		if len(values) > statementBytes {

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
-	"github.com/firndb/firn/internal/api"
 	"github.com/firndb/firn/internal/csv"
+	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -107,7 +107,7 @@ func (l *load) prepare(targets []string) error {
 	return nil
 }
 
-func (l *load) run(a api.Appender) (rows int64, err error) {
+func (l *load) run(a *engine.Appender) (rows int64, err error) {
 	m := l.meter("Loading")
 	defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
 	var totals []string

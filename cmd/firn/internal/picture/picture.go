@@ -65,7 +65,7 @@ type content struct {
 func Draw(ctx context.Context, db *database.Database, query string, w io.Writer) error {
 	start := time.Now()
 	result, err := db.Run(ctx, query, nil)
-	for ; err == nil && result != nil; result = result.Following() {
+	for ; err == nil && result != nil; result = result.Following {
 		err = database.Each(result, func([]types.Value) error { return nil })
 	}
 	if err != nil {

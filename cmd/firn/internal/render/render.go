@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
-	"github.com/firndb/firn/internal/api"
+	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 )
@@ -26,14 +26,14 @@ const (
 )
 
 // Write writes a result's rows, closes it, and returns how many there were.
-func Write(w io.Writer, format Format, result api.Result) (rows int64, err error) {
+func Write(w io.Writer, format Format, result *engine.Result) (rows int64, err error) {
 	if format == Table {
 		return writeTable(w, result)
 	}
 	var line []byte
-	appendRow := jsonRows(result.Columns())
+	appendRow := jsonRows(result.Columns)
 	if format != JSON {
-		c := csvWriter{result.Columns(), format == Spreadsheet}
+		c := csvWriter{result.Columns, format == Spreadsheet}
 		line, appendRow = c.header(), c.appendRow
 	}
 	out := bufio.NewWriterSize(w, 1<<16)

@@ -10,7 +10,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
-	"github.com/firndb/firn/internal/api"
+	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -30,13 +30,13 @@ func Printable(s string) string {
 	return out.String()
 }
 
-func writeTable(w io.Writer, result api.Result) (rows int64, err error) {
+func writeTable(w io.Writer, result *engine.Result) (rows int64, err error) {
 	t := table.NewWriter()
 	t.SetStyle(table.StyleLight)
 	t.Style().Format.Header = text.FormatDefault
 	var header table.Row
 	var configs []table.ColumnConfig
-	for i, c := range result.Columns() {
+	for i, c := range result.Columns {
 		header = append(header, Printable(c.Name))
 		if c.Type.IsNumber() {
 			configs = append(configs, table.ColumnConfig{
@@ -61,7 +61,7 @@ func writeTable(w io.Writer, result api.Result) (rows int64, err error) {
 		for i, v := range row {
 			cells[i] = "NULL"
 			if !v.IsNull() {
-				cells[i] = Printable(string(AppendText(nil, result.Columns()[i].Type, v)))
+				cells[i] = Printable(string(AppendText(nil, result.Columns[i].Type, v)))
 			}
 		}
 		t.AppendRow(cells)

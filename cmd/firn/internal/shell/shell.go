@@ -82,11 +82,11 @@ func (s *Shell) execute(ctx context.Context, statement string, conversing bool) 
 	if err != nil {
 		return err
 	}
-	affected, _ := result.Counts()
+	affected := result.Affected
 	summary := database.Count(affected, "row") + " affected"
 	hasRows := false
-	for ; result != nil; result = result.Following() {
-		if result.Columns() != nil {
+	for ; result != nil; result = result.Following {
+		if result.Columns != nil {
 			rows, err := render.Write(s.Out, s.Format, result)
 			summary = database.Count(rows, "row")
 			hasRows = true

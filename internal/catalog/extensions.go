@@ -1,0 +1,89 @@
+package catalog
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// Extensions are the databases and functions that a program adds to Firn's. They compare with ==, and so can key plans.
+type Extensions struct {
+	listed *listed // nil if there are none
+	// Registry, if set, is the catalog of a go-mysql-server engine, with which the program may have registered
+	// functions.
+	Registry sql.FunctionProvider
+}
+
+// listed has lower-case keys, and never changes.
+type listed struct {
+	databases map[string]sql.Database
+	functions map[string]sql.Function
+}
+
+// NewExtensions returns the extensions that a program lists. isBuiltIn tells which names of functions are taken.
+func NewExtensions(
+	databases []sql.Database, functions []sql.Function, isBuiltIn func(string) bool,
+) (_ Extensions, err error) {
+	if len(databases)+len(functions) == 0 {
+		return Extensions{}, nil
+	}
+	defer sqlerr.Guard(&err) // their names come from the program's code
+	l := &listed{databases: map[string]sql.Database{}, functions: map[string]sql.Function{}}
+	for i, db := range databases {
+		if db == nil {
+			return Extensions{}, fmt.Errorf("firn: Databases[%d] is nil", i)
+		}
+		name := strings.ToLower(db.Name())
+		if l.databases[name] != nil || name == InformationSchema || name == "" {
+			return Extensions{}, fmt.Errorf("firn: the name %q of Databases[%d] is empty or taken", db.Name(), i)
+		}
+		l.databases[name] = db
+	}
+	for i, f := range functions {
+		if f == nil {
+			return Extensions{}, fmt.Errorf("firn: Functions[%d] is nil", i)
+		}
+		name := strings.ToLower(f.FunctionName())
+		if l.functions[name] != nil || isBuiltIn(name) || name == "" {
+			return Extensions{}, fmt.Errorf("firn: the name %q of Functions[%d] is empty or taken", f.FunctionName(), i)
+		}
+		l.functions[name] = f
+	}
+	return Extensions{listed: l}, nil
+}
+
+// Database returns the program's database of that name, or nil.
+func (e Extensions) Database(name string) sql.Database {
+	if e.listed == nil {
+		return nil
+	}
+	return e.listed.databases[strings.ToLower(name)]
+}
+
+// Databases returns the program's databases, in the order of their names.
+func (e Extensions) Databases() (all []sql.Database) {
+	if e.listed != nil {
+		for _, name := range slices.Sorted(maps.Keys(e.listed.databases)) {
+			all = append(all, e.listed.databases[name])
+		}
+	}
+	return all
+}
+
+// Function returns the program's function of a lower-case name, or nil. It is not to be asked about a built-in one.
+func (e Extensions) Function(ctx *sql.Context, name string) sql.Function {
+	if e.listed != nil && e.listed.functions[name] != nil {
+		return e.listed.functions[name]
+	}
+	if e.Registry != nil {
+		if f, ok := e.Registry.Function(ctx, "", name); ok {
+			return f
+		}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package compile
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/jsondoc"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// jsonRows is JSON_TABLE, or a NESTED PATH in it: each match of path gives a row.
+type jsonRows struct {
+	path    jsondoc.Path
+	columns []jsonColumn
+	nested  []*jsonRows
+}
+
+type jsonColumn struct {
+	plan.Column
+	position         int
+	path             jsondoc.Path
+	ordinal          bool
+	options          sqlparser.JSONTableColOpts
+	onEmpty, onError types.Value
+}
+
+var jsonType = types.Type{Kind: types.JSON}
+
+func jsonTable(e *sqlparser.JSONTableExpr, collation *types.Collation) (*plan.Foreign, error) {
+	table := &plan.Foreign{Name: "json_table"}
+	root, err := newJSONRows(e.Spec, table, collation)
+	table.Read = func(_ *sql.Context, args []types.Value) (*vector.Batch, error) {
+		rows := plan.BatchOf(table.Columns, nil)
+		if args[0].IsNull() {
+			return rows, nil
+		}
+		document, fault := types.ParseText(args[0].Str(), jsonType)
+		if fault != types.OK {
+			return nil, sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in argument 1 to function json_table")
+		}
+		return rows, root.expand(document.Str(), make([]types.Value, len(table.Columns)), rows)
+	}
+	return table, err
+}
+
+func newJSONRows(
+	spec *sqlparser.JSONTableSpec, table *plan.Foreign, collation *types.Collation,
+) (r *jsonRows, err error) {
+	r = &jsonRows{}
+	if r.path, err = jsondoc.ParsePath(spec.Path); err != nil {
+		return nil, err
+	}
+	for _, d := range spec.Columns {
+		if d.Spec != nil {
+			nested, err := newJSONRows(d.Spec, table, collation)
+			r.nested = append(r.nested, nested)
+			if err != nil {
+				return nil, err
+			}
+			continue
+		}
+		c, err := newJSONColumn(d, collation)
+		c.position = len(table.Columns)
+		if err != nil {
+			return nil, err
+		}
+		r.columns = append(r.columns, c)
+		table.Columns = append(table.Columns, c.Column)
+	}
+	return r, nil
+}
+
+func newJSONColumn(d *sqlparser.JSONTableColDef, collation *types.Collation) (c jsonColumn, err error) {
+	c = jsonColumn{
+		Column: plan.Column{Name: d.Name.String(), Type: types.BigUint}, ordinal: d.Opts.Path == "", options: d.Opts,
+	}
+	if c.ordinal {
+		return c, nil
+	}
+	declared, err := dialect.ParseType(sqlparser.String(&d.Type))
+	if err != nil {
+		return c, err
+	}
+	if c.Type, _, err = schema.TypeOf(declared, c.Name, collation); err != nil {
+		return c, err
+	}
+	for to, e := range map[*types.Value]sqlparser.Expr{&c.onEmpty: d.Opts.ValOnEmpty, &c.onError: d.Opts.ValOnError} {
+		if text, ok := e.(*sqlparser.SQLVal); ok {
+			document, fault := types.ParseText(string(text.Val), jsonType)
+			if fault != types.OK {
+				return c, sqlerr.ErrInvalidJSONTextInParam.New(
+					"Invalid JSON text in the default of JSON_TABLE column '%s'", c.Name)
+			}
+			if *to, ok = c.convert(document.Str()); !ok {
+				return c, sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
+			}
+		}
+	}
+	c.path, err = jsondoc.ParsePath(d.Opts.Path)
+	return c, err
+}
+
+// expand adds the rows that a document gives. row holds the columns of the enclosing paths.
+func (r *jsonRows) expand(document string, row []types.Value, out *vector.Batch) (err error) {
+	for i, match := range r.path.Find(document) {
+		for _, c := range r.columns {
+			if row[c.position], err = c.value(match, i); err != nil {
+				return err
+			}
+		}
+		before := out.Len
+		for _, nested := range r.nested {
+			if err := nested.expand(match, row, out); err != nil {
+				return err
+			}
+		}
+		if out.Len == before {
+			out.AppendRow(row)
+		}
+	}
+	for _, c := range r.columns {
+		row[c.position] = types.Value{}
+	}
+	return nil
+}
+
+func (c *jsonColumn) value(document string, index int) (types.Value, error) {
+	if c.ordinal {
+		return types.IntValue(int64(index + 1)), nil
+	}
+	found := c.path.Find(document)
+	switch {
+	case c.options.Exists:
+		return types.Cast(types.BoolValue(len(found) > 0), types.Bool, c.Type), nil
+	case len(found) == 0 && c.options.ErrorOnEmpty:
+		return types.Value{}, sqlerr.ErrMissingJSONTableValue.New("Missing value for JSON_TABLE column '%s'", c.Name)
+	case len(found) == 0:
+		return c.onEmpty, nil
+	case len(found) > 1:
+		found[0] = jsondoc.Array(found)
+	}
+	if v, ok := c.convert(found[0]); ok {
+		return v, nil
+	}
+	if c.options.ErrorOnError {
+		return types.Value{},
+			sqlerr.ErrInvalidJSONValueForCast.New("Invalid JSON value %.64s for JSON_TABLE column '%s'",
+				found[0], c.Name)
+	}
+	return c.onError, nil
+}
+
+func (c *jsonColumn) convert(text string) (_ types.Value, ok bool) {
+	switch {
+	case text == "null":
+		return types.Value{}, true
+	case c.Type.Kind == types.JSON:
+	case jsondoc.IsArray(text) || jsondoc.IsObject(text):
+		return types.Value{}, false
+	case (text == "true" || text == "false") && c.Type.IsNumber():
+		return types.Cast(types.BoolValue(text == "true"), types.Bool, c.Type), true
+	default:
+		text = jsondoc.Unquote(text)
+	}
+	v, fault := types.ParseText(text, c.Type)
+	return v, fault == types.OK
+}

@@ -1,0 +1,65 @@
+package compile
+
+import (
+	"context"
+	"time"
+
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// pointProfile is what a point access did.
+type pointProfile struct {
+	query                 *plan.Query
+	found, matched, given int64        // rows: of the key, of the whole WHERE, and within the LIMIT
+	read, total           int64        // partitions
+	store                 *store.Store // if set, total is still to be counted there: a write need not know it
+	time                  time.Duration
+}
+
+var processStart = time.Now()
+
+// sinceStart reads only the monotonic clock, and so is cheaper than time.Now.
+func sinceStart() time.Duration { return time.Since(processStart) }
+
+// Profile implements session.Profiler.
+func (p *pointProfile) Profile() []plan.Measured {
+	if p.store != nil {
+		p.total = max(p.read, countPartitions(p.store, p.query.Point.Scan.Table))
+	}
+	return plan.Profile(p.query, p)
+}
+
+// countPartitions returns 0 for a table that is gone.
+func countPartitions(s *store.Store, t plan.Table) int64 {
+	tx := s.Begin(store.TxOptions{Isolation: store.ReadCommitted})
+	defer tx.Rollback()
+	snapshot := tx.ReadLatest(context.Background())
+	defer snapshot.Close()
+	reader, err := snapshot.Open(t)
+	if err != nil {
+		return 0
+	}
+	return int64(reader.PartitionCount())
+}
+
+// Counts implements plan.Run.
+func (p *pointProfile) Counts(number int) (plan.Counts, string) {
+	switch access := p.query.Point; number {
+	case access.Scan.Number():
+		return plan.Counts{
+			RowsOut:           p.found,
+			RowsScanned:       p.found,
+			PartitionsTotal:   p.total,
+			PartitionsScanned: p.read,
+			TimeNS:            int64(p.time),
+		}, access.String()
+	case access.Filter.Number():
+		return plan.Counts{RowsOut: p.matched}, ""
+	}
+	return plan.Counts{RowsOut: p.given}, ""
+}
+
+// Step implements plan.Run. A point access has no subquery.
+func (*pointProfile) Step(*plan.Subquery) ([]types.Value, bool) { return nil, false }

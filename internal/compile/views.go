@@ -1,0 +1,106 @@
+package compile
+
+import (
+	"cmp"
+
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/bind"
+	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// ViewColumns binds a view to learn its columns.
+func ViewColumns(c *Context, name dialect.Name) ([]plan.Output, error) {
+	return QueryOf(bind.SelectAll(name), nil).Columns(c)
+}
+
+// TableOrView returns a table, or a view's columns in the form of one.
+func TableOrView(c *Context, name dialect.Name) (t *schema.Table, isView bool, err error) {
+	t, err = c.Names().Table(name)
+	if !sqlerr.ErrWrongObject.Is(err) {
+		return t, false, err
+	}
+	name.Database = cmp.Or(name.Database, c.Settings.Database)
+	outputs, err := ViewColumns(c, name)
+	if err != nil {
+		return nil, true, err
+	}
+	columns, err := ColumnsFor(outputs)
+	return &schema.Table{Database: name.Database, Name: name.Name, Columns: columns}, true, err
+}
+
+// longestComputed is the length beyond which MySQL makes a TEXT or BLOB column for a computed string.
+const longestComputed = 512
+
+// ColumnsFor returns a table's column for each output of a query. One that only copies a column inherits its default.
+func ColumnsFor(outputs []plan.Output) ([]schema.Column, error) {
+	columns := make([]schema.Column, len(outputs))
+	for i, o := range outputs {
+		switch t := &o.Type; {
+		case o.ShortInteger && *t == types.BigInt:
+			t.Bits = 32
+		case o.Computed && t.Kind == types.Varchar && t.Length > longestComputed:
+			t.Kind = types.Text
+			t.Length *= uint32(t.Collation.ID.CharacterSet().MaxLength())
+		}
+		columns[i] = schema.ColumnFor(o.Name, o.Type, !o.NotNull)
+		if stored, ok := o.Origin.Table.(*store.Table); ok {
+			from, err := schema.Of(stored)
+			if err != nil {
+				return nil, err
+			}
+			columns[i].Inherit(&from.Columns[o.Origin.Position])
+		}
+	}
+	return columns, nil
+}
+
+// CheckViewQuery binds the query of a new view, which must mean the same in every session.
+func CheckViewQuery(c *Context, q *dialect.Query) error {
+	tree, err := q.Select(c.Ctx)
+	if err != nil {
+		return err
+	}
+	b := newBinder(c, nil)
+	if _, err := bind.Query(c.Ctx, tree, b.options()); err != nil {
+		return err
+	}
+	if len(b.program.slots) > 0 || b.assigned != nil || len(c.Args) > 0 {
+		return sqlerr.ErrViewSelectVariable.New("View's SELECT contains a variable or parameter")
+	}
+	return nil
+}
+
+// ExpandStars returns a query's text with the columns that each * stands for now. It returns "" if there is no *,
+// or if the query does not bind, before or after: a derived table may have a column that no name reaches.
+func ExpandStars(c *Context, q *dialect.Query, mode dialect.Mode, database string) string {
+	lists := map[*sqlparser.StarExpr]string{}
+	binds := func(tree sqlparser.SelectStatement) bool {
+		options := c.BindOptions(nil)
+		options.Database = database
+		options.Star = func(star *sqlparser.StarExpr, list string) { lists[star] = list }
+		_, err := bind.Query(c.Ctx, tree, options)
+		return err == nil
+	}
+	stars, err := q.Stars(c.Ctx)
+	if err != nil || stars.None() || !binds(stars.Tree) {
+		return ""
+	}
+	text := stars.Expand(lists)
+	if text == "" {
+		return ""
+	}
+	expanded, err := dialect.ParseQuery(text, mode)
+	if err != nil {
+		return ""
+	}
+	if tree, err := expanded.Select(c.Ctx); err != nil || !binds(tree) {
+		return ""
+	}
+	return text
+}

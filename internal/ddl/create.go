@@ -1,0 +1,199 @@
+package ddl
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firndb/firn/internal/bind"
+	"github.com/firndb/firn/internal/catalog"
+	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/compile"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/dml"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+func (d *ddl) createTable(c *dialect.CreateTable) error {
+	db, name, err := d.Names().Database(c.Table)
+	if err != nil {
+		return err
+	}
+	old, taken := db.Table(name.Name), isTaken(db, name.Name)
+	if c.Temporary {
+		old = d.temporaries.Find(name)
+		taken = old != nil
+	}
+	if taken && (!c.OrReplace || old == nil) {
+		return d.excuse(c.IfNotExists, tableExists(name.Name))
+	}
+	if c.Clone != nil {
+		return d.cloneTable(c, name, old)
+	}
+	t := &schema.Table{Database: name.Database, Name: name.Name, Collation: catalog.DatabaseCollation(db).ID.Name()}
+	if c.Like != nil {
+		like, err := d.Names().Table(*c.Like)
+		if err != nil {
+			return err
+		}
+		t = like.Like(name)
+	}
+	t.Temporary, t.Created = c.Temporary, d.created()
+	c = new(*c)
+	c.Parts = *d.withParentKeys(t, &c.Parts)
+	if c.Source != nil {
+		return d.createFrom(c, t, old)
+	}
+	if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d); err != nil {
+		return err
+	}
+	_, err = d.add(t, old, c.Options)
+	return err
+}
+
+func (d *ddl) created() time.Time { return d.Ctx.QueryTime().UTC().Truncate(time.Second) }
+
+// TypeIn implements schema.Evaluator.
+func (d *ddl) TypeIn(t *schema.Table, e *schema.Expression) (types.Type, error) {
+	parsed, err := e.Parse()
+	if err != nil {
+		return types.Type{}, err
+	}
+	row := &bind.Row{Columns: bind.Columns{Position: t.Column, Types: t.Types()}, Alias: t.Name}
+	return compile.NewScalar(parsed, &bind.Namespace{Row: row}).Type(&d.Context)
+}
+
+// Convert implements schema.Evaluator.
+func (d *ddl) Convert(e *dialect.Expr, t types.Type) (_ types.Value, fits bool, err error) {
+	v, err := compile.NewScalar(e, nil).EvalFor(d.Run, t)
+	v = d.Settings.ForRow(v, &t)
+	converted, fault := types.Convert(v.Value, v.Type, t)
+	return converted, fault == types.OK ||
+		fault == types.Zero && (!d.Settings.Mode.NoZeroDate || !d.Settings.Mode.Strict), err
+}
+
+// add stores a new table in place of old, which may be nil.
+func (d *ddl) add(t *schema.Table, old *store.Table, o dialect.TableOptions) (*schema.Table, error) {
+	if old != nil {
+		if err := d.dropTable(old); err != nil {
+			return nil, err
+		}
+	}
+	definition, err := t.Definition()
+	if err != nil {
+		return nil, err
+	}
+	stored, err := d.change.CreateTable(definition)
+	if err == nil && o.AutoIncrement != nil {
+		err = d.change.SetAutoIncrement(stored, *o.AutoIncrement)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if t.Temporary {
+		d.temporaries = d.temporaries.With(t.FullName(), stored)
+	}
+	t = t.Adopt(stored)
+	return t, d.checkDefinition(t, nil)
+}
+
+// createFrom is CREATE TABLE ... AS.
+func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Table) error {
+	q, err := compile.NewQuery(d.Ctx, c.Source, d.in)
+	if err != nil {
+		return err
+	}
+	d.SetStrict(false)
+	s, err := q.ReadLatest(d.Run)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	outputs, err := compile.ColumnsFor(s.Columns())
+	if err != nil {
+		return err
+	}
+	columns, err := d.shape(t, c, outputs)
+	if err != nil {
+		return err
+	}
+	if t, err = d.add(t, old, c.Options); err != nil {
+		return err
+	}
+	unlinked := t.Draft() // the keys are verified afterwards, all at once
+	unlinked.ForeignKeys = nil
+	target, err := dml.NewTarget(d.change.Catalog(), unlinked)
+	if err != nil {
+		return err
+	}
+	load := func() (*store.Loader, error) { return d.change.Load(t.Stored) }
+	loaded, err := dml.Fill(d.Run, target, columns, s, load)
+	for i := 0; i < len(t.ForeignKeys) && err == nil; i++ {
+		err = d.verifyForeignKey(t, &t.ForeignKeys[i])
+	}
+	if err == nil {
+		d.result = *loaded
+	}
+	return err
+}
+
+// shape gives t the columns that are declared and those of the query, and returns where each of the query's goes.
+func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []schema.Column) ([]int, error) {
+	names := make([]string, len(outputs))
+	byPosition := c.OrReplace && len(c.Columns) > 0
+	if byPosition && len(c.Columns) != len(outputs) {
+		return nil, dml.WrongCount(1)
+	}
+	for i, o := range outputs {
+		names[i] = o.Name
+		if byPosition {
+			names[i] = c.Columns[i].Name
+		} else if catalog.ContainsName(names[:i], o.Name) || !slices.ContainsFunc(c.Columns,
+			func(c *dialect.Column) bool { return strings.EqualFold(c.Name, o.Name) }) {
+			t.Columns = append(t.Columns, o)
+		}
+	}
+	if err := t.Apply([]dialect.Alteration{&c.Parts}, c.Options, d); err != nil {
+		return nil, err
+	}
+	order := make(map[string]int, len(names)) // columns that are only declared come first
+	for i, name := range names {
+		order[strings.ToLower(name)] = i + 1
+	}
+	slices.SortStableFunc(t.Columns, func(a, b schema.Column) int {
+		return order[strings.ToLower(a.Name)] - order[strings.ToLower(b.Name)]
+	})
+	return t.Positions(names), nil
+}
+
+// cloneTable is CREATE TABLE ... CLONE. As with LIKE, the clone has no foreign keys or triggers.
+func (d *ddl) cloneTable(c *dialect.CreateTable, name dialect.Name, old *store.Table) error {
+	if c.Temporary {
+		return sqlerr.Unsupported("a temporary clone")
+	}
+	from, err := d.source(c.AsOf)
+	if err != nil {
+		return err
+	}
+	source, err := d.Names().In(from).Table(*c.Clone)
+	if err != nil {
+		return err
+	}
+	t := source.Like(name)
+	t.Created = d.created()
+	meta, err := json.Marshal(t)
+	if err != nil || old == source.Stored && c.AsOf == nil {
+		return err
+	}
+	if old != nil {
+		err = d.change.DropTable(old)
+	}
+	if err == nil {
+		_, err = d.change.CloneTable(source.Stored, name.Database, name.Name, meta)
+	}
+	return cmp.Or(err, schema.CheckName(name.Name, "table", sqlerr.ErrWrongTableName))
+}

@@ -1,0 +1,126 @@
+package ddl
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/firndb/firn/internal/catalog"
+	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/dml"
+	"github.com/firndb/firn/internal/routine"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+)
+
+func (d *ddl) record(name, text string) schema.Routine {
+	return schema.Routine{Name: name, Text: text, SQLMode: d.Settings.Mode.Text, Created: d.created()}
+}
+
+func (d *ddl) put(database, kind string, r schema.Routine) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return d.change.PutObject(database, store.Object{Kind: kind, Name: r.Name, Data: data})
+}
+
+func (d *ddl) createRoutine(c *dialect.CreateRoutine) error {
+	db, name, err := d.Names().Database(c.Name)
+	if err != nil {
+		return err
+	}
+	if len(d.Args) > 0 {
+		return sqlerr.ErrSyntax.New("You have an error in your SQL syntax: a stored routine cannot have ? in it")
+	}
+	r := d.record(name.Name, c.Text)
+	if c.Kind == "trigger" {
+		return d.createTrigger(c, db, r)
+	}
+	if err := d.checkText(c, nil); err != nil {
+		return err
+	}
+	if _, exists := db.Object(c.Kind, name.Name); exists {
+		return d.excuse(c.IfNotExists,
+			sqlerr.ErrSPAlreadyExists.New("%s %s already exists", strings.ToUpper(c.Kind), name.Name))
+	}
+	if _, err := routine.Compile(&catalog.Definition{Routine: r, Mode: d.Settings.Mode, Program: c}, db,
+		nil); err != nil {
+		return err
+	}
+	return d.put(db.Name, c.Kind, r)
+}
+
+// checkText checks the grammar of a routine's queries, and that the NEW and OLD columns in them exist.
+func (d *ddl) checkText(c *dialect.CreateRoutine, table *schema.Table) error {
+	parsed, err := dialect.Parse(d.Ctx, c.Text, d.Settings.Mode.Mode)
+	if err != nil {
+		return err
+	}
+	return parsed.EachTree(d.Ctx, routine.Namespace(c, table).CheckTriggerColumns)
+}
+
+var errTriggerSchema = sqlerr.ErrTriggerInWrongSchema.New("Trigger in wrong schema")
+
+func (d *ddl) createTrigger(c *dialect.CreateRoutine, db *store.Database, r schema.Routine) error {
+	old, err := d.Names().Table(dialect.Name{Database: cmp.Or(c.Table.Database, db.Name), Name: c.Table.Name})
+	if err != nil {
+		return err
+	}
+	if old.Temporary {
+		return sqlerr.ErrTriggerOnViewOrTempTable.New("Trigger's '%s' is view or temporary table", old.Name)
+	}
+	if old.Database != db.Name {
+		return errTriggerSchema
+	}
+	if err := d.checkText(c, old); err != nil {
+		return err
+	}
+	if owner, _, err := catalog.FindTrigger(db, r.Name); err != nil {
+		return err
+	} else if owner != nil {
+		return d.excuse(c.IfNotExists, sqlerr.ErrTriggerAlreadyExists.New("Trigger already exists"))
+	}
+	t, at := old.Draft(), len(old.Triggers)
+	if c.Order != "" {
+		missing := sqlerr.ErrReferencedTriggerDoesNotExist.New(
+			"Referenced trigger '%s' for the given action time and event type does not exist.", c.Neighbour)
+		at = t.Trigger(c.Neighbour)
+		if at < 0 {
+			return missing
+		}
+		if other, err := catalog.ParseDefinition(t.Triggers[at]); err != nil || other.Program.Timing != c.Timing ||
+			other.Program.Event != c.Event {
+			return cmp.Or[error](err, missing)
+		}
+		if c.Order == "follows" {
+			at++
+		}
+	}
+	t.Triggers = slices.Insert(t.Triggers, at, r)
+	if _, err := dml.NewTarget(d.Catalog, t); err != nil {
+		return err
+	}
+	_, err = d.redefine(t)
+	return err
+}
+
+func (d *ddl) dropTrigger(name dialect.Name, ifExists bool) error {
+	db, name, err := d.Names().Database(name)
+	if err != nil {
+		return d.excuse(ifExists && sqlerr.ErrUnknownDB.Is(err), err)
+	}
+	t, i, err := catalog.FindTrigger(db, name.Name)
+	if err != nil {
+		return err
+	}
+	if t == nil {
+		return d.excuse(ifExists, catalog.ErrNoTrigger)
+	}
+	t = t.Draft()
+	t.Triggers = slices.Delete(t.Triggers, i, i+1)
+	_, err = d.redefine(t)
+	return err
+}

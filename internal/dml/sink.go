@@ -1,0 +1,218 @@
+package dml
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/compile"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// sink takes the many rows of INSERT ... SELECT, CREATE TABLE ... AS, LOAD DATA or an Appender, by the quickest way
+// that the table allows: column by column into the store's loader, row by row into the loader, or as single inserts.
+type sink struct {
+	plan     *insertPlan
+	w        *RowWriter
+	loader   *store.Loader // nil if each row must be inserted by itself
+	columnar bool          // no column's value depends on another's
+	row      []types.Value
+	pending  *vector.Batch // whole rows on their way to the loader
+	view     vector.Batch
+	affected int64
+}
+
+func (p *insertPlan) newSink(w *RowWriter, load func() (*store.Loader, error)) (k *sink, err error) {
+	w.run.Share()
+	k = &sink{plan: p, w: w, row: make([]types.Value, len(p.Columns))}
+	if p.ignore || p.replace || p.onDuplicate != nil || p.hasTrigger("insert") ||
+		len(p.ForeignKeys) > 0 && w.run.Settings.ForeignKeyChecks {
+		return k, nil
+	}
+	k.columnar = len(p.checks) == 0 && !w.run.Settings.ShiftsAny(p.Table) &&
+		!slices.ContainsFunc(p.computed, func(e *compile.Scalar) bool { return e != nil }) &&
+		!slices.ContainsFunc(p.Columns, func(c schema.Column) bool { return c.IsNarrower() })
+	k.pending = vector.NewBatch(p.Types())
+	k.view.Cols = make([]*vector.Vector, len(p.Columns))
+	k.loader, err = load()
+	return k, err
+}
+
+// addRow adds k.row, whose given columns have been set. source is for ON DUPLICATE KEY UPDATE.
+func (k *sink) addRow(given []bool, source []types.Value) error {
+	if err := k.w.SetDefaults(k.row, given); err != nil {
+		return err
+	}
+	if k.loader == nil {
+		n, err := k.plan.put(k.w, k.row, source)
+		k.affected += n
+		return err
+	}
+	if err := k.w.complete(k.row); err != nil {
+		return err
+	}
+	if k.w.auto >= 0 {
+		k.w.ids.used(k.row[k.w.auto])
+	}
+	k.pending.AppendRow(k.row)
+	if k.pending.Len < vector.BatchRows {
+		return nil
+	}
+	return k.flush()
+}
+
+func (k *sink) flush() error {
+	if k.pending.Len == 0 {
+		return nil
+	}
+	defer k.pending.Clear()
+	return k.loader.Append(k.pending)
+}
+
+// addBatch adds rows whose first columns are the plan's, of the types from.
+func (k *sink) addBatch(rows *vector.Batch, from []types.Type) error {
+	if k.columnar {
+		return k.addColumns(rows, from)
+	}
+	var source []types.Value
+	for r := range rows.Len {
+		k.w.Number++
+		source = source[:0]
+		for c, t := range from {
+			v := rows.Cols[c].Value(r)
+			if c >= len(k.plan.columns) {
+				v = k.w.run.Settings.ForRow(v.As(t), &t).Value
+				source = append(source, v)
+			} else if err := k.w.Set(k.row, k.plan.columns[c], v.As(t)); err != nil {
+				return err
+			}
+		}
+		if err := k.addRow(k.plan.given, source); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addColumns is addBatch for a columnar sink. With from nil, the rows have the table's types already.
+func (k *sink) addColumns(rows *vector.Batch, from []types.Type) error {
+	w, first := k.w, k.w.Number
+	if err := w.run.Ctx.Err(); err != nil || rows.Len == 0 {
+		return err
+	}
+	for c, i := range k.plan.columns {
+		column := &w.Columns[i]
+		k.view.Cols[i] = rows.Cols[c]
+		if nullsFit := column.Nullable || i == w.auto || !slices.Contains(rows.Cols[c].Nulls, true); !nullsFit ||
+			from != nil && !fits(rows.Cols[c], from[c], column.Type) {
+			t := column.Type
+			if from != nil {
+				t = from[c]
+			}
+			if err := k.convert(i, rows.Cols[c], t, first); err != nil {
+				return err
+			}
+		}
+	}
+	for i, given := range k.plan.given {
+		if !given {
+			if err := w.setDefault(k.row, i); err != nil {
+				return err
+			}
+			k.pending.Cols[i].Fill(w.Columns[i].Type, k.row[i], rows.Len)
+			k.view.Cols[i] = k.pending.Cols[i]
+		}
+	}
+	w.Number = first
+	if w.auto >= 0 {
+		k.number(rows.Len)
+	}
+	w.Number, k.view.Len = first+int64(rows.Len), rows.Len
+	return k.loader.Append(&k.view)
+}
+
+// fits reports whether values of one type can be stored as another just as they are.
+func fits(v *vector.Vector, from, to types.Type) bool {
+	switch {
+	case from == to:
+		return to.Class() != types.Bytes || to.Kind > types.Text || fitsLength(v, to)
+	case from.IsString() && to.IsString():
+		return fitsLength(v, to)
+	case v.Form != vector.Ints || !from.Alike(to) || from.IsTemporal() || from.IsLabelled() || to.Kind == types.Year:
+		return false
+	}
+	lo, hi := to.IntBounds()
+	span := uint64(hi - lo)
+	for _, n := range v.Ints {
+		if uint64(n-lo) > span {
+			return false
+		}
+	}
+	return true
+}
+
+func fitsLength(v *vector.Vector, to types.Type) bool {
+	for i := range v.Len() {
+		s := v.Str(i)
+		if converted, fault := types.ParseText(s, to); fault != types.OK || len(converted.Str()) != len(s) {
+			return false
+		}
+	}
+	return true
+}
+
+// convert makes column i of the view from v, value by value. Its rows are numbered after first.
+func (k *sink) convert(i int, v *vector.Vector, from types.Type, first int64) (err error) {
+	w, out := k.w, k.pending.Cols[i]
+	out.Reset(vector.FormOf(w.Columns[i].Type), 0)
+	for r := range v.Len() {
+		w.Number = first + int64(r) + 1
+		if err := w.Set(k.row, i, v.Value(r).As(from)); err != nil {
+			return err
+		}
+		if k.row[i].IsNull() && !w.Columns[i].Nullable && i != w.auto {
+			if k.row[i], err = w.notNull(&w.Columns[i]); err != nil {
+				return err
+			}
+		}
+		out.Append(k.row[i])
+	}
+	k.view.Cols[i] = out
+	return nil
+}
+
+// number fills the gaps in the view's AUTO_INCREMENT column.
+func (k *sink) number(rows int) {
+	w := k.w
+	given := k.view.Cols[w.auto]
+	out := vector.New(w.Columns[w.auto].Type)
+	w.ids.rows = w.Number + int64(rows)
+	for r := range rows {
+		w.Number++
+		v := w.ids.fill(w, given.Value(r))
+		w.ids.used(v)
+		out.Append(v)
+	}
+	k.view.Cols[w.auto] = out
+}
+
+func (k *sink) finish() (_ *compile.Result, err error) {
+	if k.loader != nil {
+		err := k.flush()
+		if err != nil {
+			return nil, err
+		}
+		if k.affected, err = k.loader.Finish(); err != nil {
+			return nil, err
+		}
+	}
+	return k.w.result(k.affected), nil
+}
+
+// abort does nothing after finish.
+func (k *sink) abort() {
+	if k.loader != nil {
+		k.loader.Abort()
+	}
+}

@@ -1,0 +1,280 @@
+package dml
+
+import (
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/bind"
+	"github.com/firndb/firn/internal/compile"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// changePlan is an UPDATE or a DELETE.
+type changePlan struct {
+	rows     *compile.LockingQuery
+	tables   []*changedTable
+	ignore   bool
+	joined   bool // the query may give a row twice
+	computes bool // the query computes values
+	byPoint  bool // it needs nothing from the query but one table's rows
+}
+
+type changedTable struct {
+	*Target
+	alias string       // by which the query gives its row ids
+	set   *assignments // nil in a DELETE
+}
+
+// changeCompiler compiles one changePlan.
+type changeCompiler struct {
+	*changePlan
+	c     *compile.Context
+	in    *bind.Namespace
+	tree  *sqlparser.Select
+	scope *bind.ChangeScope
+}
+
+func newChangeCompiler(
+	c *compile.Context, rows *dialect.Query, in *bind.Namespace, ignore bool,
+) (*changeCompiler, error) {
+	c.SetStrict(ignore)
+	tree, err := rows.Select(c.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	cc := &changeCompiler{c: c, in: in, tree: tree.(*sqlparser.Select)} // the dialect lets no UNION through
+	if cc.scope, err = bind.Change(c.Ctx, cc.tree, c.BindOptions(in)); err != nil {
+		return nil, err
+	}
+	cc.changePlan = &changePlan{ignore: ignore, joined: len(cc.scope.Tables) > 1}
+	return cc, nil
+}
+
+// Delete compiles a DELETE.
+func Delete(c *compile.Context, command *dialect.Delete, in *bind.Namespace) (compile.Compiled, error) {
+	cc, err := newChangeCompiler(c, command.Rows, in, command.Ignore)
+	if err != nil {
+		return compile.Compiled{}, err
+	}
+	refs, err := cc.scope.Deleted(command.Targets)
+	if err != nil {
+		return compile.Compiled{}, err
+	}
+	for _, ref := range refs {
+		if _, err := cc.table(ref, ""); err != nil {
+			return compile.Compiled{}, err
+		}
+	}
+	return cc.finish(), nil
+}
+
+// Update compiles an UPDATE.
+func Update(c *compile.Context, command *dialect.Update, in *bind.Namespace) (compile.Compiled, error) {
+	cc, err := newChangeCompiler(c, command.Rows, in, command.Ignore)
+	if err != nil {
+		return compile.Compiled{}, err
+	}
+	for _, a := range command.Set {
+		if err := cc.assign(a); err != nil {
+			return compile.Compiled{}, err
+		}
+	}
+	return cc.finish(), nil
+}
+
+func (cc *changeCompiler) finish() compile.Compiled {
+	p := cc.changePlan
+	aliases := make([]string, len(p.tables))
+	for i, t := range p.tables {
+		aliases[i] = t.alias
+	}
+	p.byPoint = !p.joined && !p.computes
+	p.rows = compile.ForWriting(cc.tree, cc.in, aliases, p.byPoint)
+	return compile.Compiled{Action: p.run, Query: p.rows.Query}
+}
+
+func notUpdatable(alias string) error {
+	return sqlerr.ErrNonUpdatableTable.New("The target table %s is not updatable", alias)
+}
+
+// table returns the changed table for ref, which it adds if it is new. column is the one that an UPDATE sets.
+func (cc *changeCompiler) table(ref bind.TableRef, column string) (*changedTable, error) {
+	if ref.Name.Name == "" {
+		return nil, notUpdatable(ref.Alias)
+	}
+	definition, err := cc.c.Names().Table(ref.Name)
+	if sqlerr.ErrWrongObject.Is(err) {
+		return cc.tableBehind(ref, column)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return cc.findOrAdd(ref.Alias, func() (*Target, error) { return NewTarget(cc.c.Catalog, definition) })
+}
+
+// tableBehind is table for a view.
+func (cc *changeCompiler) tableBehind(view bind.TableRef, column string) (*changedTable, error) {
+	v, err := changedView(cc.c, view, column)
+	if err != nil {
+		return nil, err
+	}
+	cc.joined = cc.joined || v.joined()
+	return cc.findOrAdd(v.Tables[v.table].Alias, func() (*Target, error) {
+		for _, other := range cc.tables {
+			if other.through != nil && other.through.Alias == view.Alias {
+				return nil, v.severalTables()
+			}
+		}
+		return v.target(cc.c)
+	})
+}
+
+func (cc *changeCompiler) findOrAdd(alias string, newTarget func() (*Target, error)) (*changedTable, error) {
+	for _, t := range cc.tables {
+		if t.alias == alias {
+			return t, nil
+		}
+	}
+	target, err := newTarget()
+	if err != nil {
+		return nil, err
+	}
+	t := &changedTable{Target: target, alias: alias}
+	cc.tables = append(cc.tables, t)
+	return t, nil
+}
+
+// assign compiles an item of SET. A value that needs other tables is left to the query. Any other is computed from the
+// locked row.
+func (cc *changeCompiler) assign(a dialect.Assignment) error {
+	ref, err := cc.scope.Assigned(a)
+	if err != nil {
+		return err
+	}
+	t, err := cc.table(ref, a.Column)
+	if err != nil {
+		return err
+	}
+	if t.set == nil {
+		t.set = newAssignments(t.Target)
+	}
+	in := cc.in.WithRow(t.row(ref.Alias, cc.c.Settings))
+	added, err := t.set.add(t.Target, in.Row, a)
+	if err != nil || a.Value.IsDefault() {
+		return err
+	}
+	added.value = compile.NewScalar(a.Value, in)
+	if added.value.IsSimple() {
+		return nil
+	}
+	tree, err := a.Value.Tree(cc.c.Ctx)
+	switch {
+	case err != nil:
+	case cc.joined || bind.ReadsTables(tree):
+		cc.tree.SelectExprs = append(cc.tree.SelectExprs, bind.SelectList(tree)...)
+		cc.computes = true
+		added.value = nil
+		added.result = len(cc.tree.SelectExprs)
+	case t.through != nil && t.through.Computes(tree):
+		added.value, err = t.through.overRow(cc.c, tree, cc.in)
+	default:
+		added.value = compile.ScalarOf(tree, in)
+		err = added.value.Check(cc.c)
+	}
+	return err
+}
+
+func (p *changePlan) run(r *compile.Run) (*compile.Result, error) {
+	var one [1]*RowWriter
+	writers := one[:0]
+	for _, t := range p.tables {
+		w, err := openWriter(r, t.Target, p.ignore)
+		if err != nil {
+			return nil, err
+		}
+		writers = append(writers, w)
+	}
+	s, result := r.Session, &compile.Result{}
+	s.InsertIDSet = false
+	err := p.change(r, writers, result)
+	if s.InsertIDSet {
+		result.InsertID = s.Info.LastInsertId.Load()
+	}
+	if isUpdate := p.tables[0].set != nil; isUpdate {
+		s.Info.FoundRows.Store(writers[0].Number)
+	}
+	return result, err
+}
+
+func (p *changePlan) change(r *compile.Run, writers []*RowWriter, result *compile.Result) error {
+	if p.byPoint {
+		row, allowed, err := p.rows.LockPoint(r, writers[0].stored)
+		switch {
+		case err != nil, allowed && row.Values == nil:
+			return err
+		case allowed:
+			return p.tables[0].change(writers[0], row.ID, row.Values, nil, result)
+		}
+	}
+	chosen, err := p.rows.Choose(r)
+	for i := 0; i < len(p.tables) && err == nil; i++ {
+		err = p.changeAll(p.tables[i], writers[i], chosen, result)
+	}
+	return err
+}
+
+func (p *changePlan) changeAll(t *changedTable, w *RowWriter, chosen *compile.Chosen, result *compile.Result) error {
+	ids, seen := chosen.IDs(t.alias), map[store.RowID]bool{}
+	w.stored.Expect(chosen.Rows.Len)
+	for i := range chosen.Rows.Len {
+		id := ids.Value(i)
+		if id.IsNull() || seen[id.Int()] {
+			continue
+		}
+		if p.joined {
+			seen[id.Int()] = true
+		}
+		// The lock is held already. The row is read now because a trigger or a cascade may have touched it since.
+		old, err := w.stored.Lock(id.Int(), store.Exclusive, store.Block)
+		if err != nil {
+			return err
+		}
+		if old == nil {
+			continue
+		}
+		var values []types.Typed
+		if p.computes {
+			values = compile.RowOf(chosen.Rows, i, chosen.Columns())
+		}
+		if err := t.change(w, id.Int(), old, values, result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// change updates or deletes one locked row, and counts it in result. values are those that the query computed for it.
+func (t *changedTable) change(
+	w *RowWriter, id store.RowID, old []types.Value, values []types.Typed, result *compile.Result,
+) error {
+	w.Number++
+	changed := true
+	done, err := w.attempt(func() (err error) {
+		if t.set == nil {
+			return w.delete(id, old)
+		}
+		w.run.Scratch = append(w.run.Scratch[:0], old...)
+		row := w.run.Scratch
+		if err := t.set.apply(w, row, values...); err != nil {
+			return err
+		}
+		changed, err = w.update(id, old, row, t.set.assigned)
+		return err
+	})
+	if done && changed || t.set != nil && w.run.Session.Options.FoundRows {
+		result.Affected++
+	}
+	return err
+}

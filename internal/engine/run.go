@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/firndb/firn/internal/compile"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/session"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Run runs the statements in text, which take their arguments from args in turn, and stops at the first error.
+// Only the last result streams. Run may change args.
+func (s *Session) Run(ctx context.Context, text string, args []types.Typed) (_ *Result, err error) {
+	defer s.abandonIfInterrupted(ctx, s.state.TxID(), &err)
+	defer sqlerr.Guard(&err)
+	if st := s.engine.statements.get(s.keyOf(text)); st != nil {
+		return s.execute(ctx, call{statement: st, args: args, rows: 1})
+	}
+	return s.runScript(ctx, text, args)
+}
+
+// abandonIfInterrupted rolls back a transaction that a call began, if its context ended it. The client cannot know
+// that the script or procedure got so far, and would take its own later statements for committed.
+func (s *Session) abandonIfInterrupted(ctx context.Context, before session.TxID, err *error) {
+	if *err != nil && ctx.Err() != nil && s.state.TxID() != before {
+		s.state.Rollback()
+	}
+}
+
+// call is a statement as it comes from the client.
+type call struct {
+	statement *compile.Statement
+	args      []types.Typed
+	rows      int       // of an INSERT, whose arguments follow each other; 1 for any other statement
+	since     time.Time // from when its time counts; zero for now
+}
+
+func wrongArguments(want, got int) error {
+	if got == 0 {
+		return sqlerr.ErrSyntax.New("You have an error in your SQL syntax near '?': "+
+			"the statement has %d placeholders, but no arguments were given", want)
+	}
+	return sqlerr.ErrWrongArguments.New(
+		"Incorrect arguments: the statement has %d placeholders, but %d arguments were given", want, got)
+}
+
+var errTimeout = sqlerr.ErrQueryTimeout.New(
+	"Query execution was interrupted, maximum statement execution time exceeded")
+
+// execute runs one statement of the client's.
+func (s *Session) execute(ctx context.Context, c call) (*Result, error) {
+	st := c.statement
+	if len(c.args) != st.Params*c.rows {
+		return nil, wrongArguments(st.Params, len(c.args))
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for i := range c.args {
+		s.state.Settings.AdoptArgument(&c.args[i])
+	}
+	if !readsWarnings(st.Command) {
+		s.state.ClearWarnings()
+	}
+	if result := s.runner.ReadPoint(ctx, st, c.args); result != nil {
+		return result, nil
+	}
+	timeout := s.state.Settings.Timeout
+	if query, ok := st.Command.(*dialect.Select); ok && query.Query.Timeout > 0 {
+		timeout = query.Query.Timeout
+	}
+	if timeout == 0 {
+		return s.executeInRun(ctx, c)
+	}
+	if !c.since.IsZero() {
+		timeout -= time.Since(c.since)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
+	result, err := s.executeInRun(ctx, c)
+	result.CancelAtEnd(cancel)
+	return result, err
+}
+
+func (s *Session) executeInRun(ctx context.Context, c call) (*Result, error) {
+	r := s.runner.NewRun(ctx)
+	r.Args = c.args[:c.statement.Params]
+	r.MoreArgs = c.args[c.statement.Params:]
+	result, err := r.Execute(c.statement)
+	r.PublishProfile()
+	r.Close()
+	if err == nil {
+		return result, nil
+	}
+	if mild, ok := errors.AsType[*compile.MildError](err); ok {
+		s.state.Warn(session.LevelWarning, mild.Cause)
+		return &Result{}, nil
+	}
+	err = session.Numbered(ctx, err)
+	s.state.Warn(session.LevelError, err)
+	return nil, err
+}
+
+func readsWarnings(command dialect.Command) bool {
+	switch c := command.(type) {
+	case *dialect.Show:
+		return c.Kind == "warnings" || c.Kind == "errors"
+	case *dialect.GetDiagnostics:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,85 @@
+package routine
+
+import (
+	"errors"
+
+	"github.com/firndb/firn/internal/compile"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/session"
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// handlerSet is the handlers of one block.
+type handlerSet struct {
+	handlers []handler
+	exit     error
+	outer    *handlerSet
+}
+
+type handler struct {
+	condition dialect.Condition
+	exit      bool
+	body      step
+}
+
+// addHandler compiles a handler. Its body is outside its own block's handlers, and sees no label.
+func (b body) addHandler(set *handlerSet, c *dialect.DeclareHandler) error {
+	b.labels = nil
+	run, err := b.compile(c.Body)
+	for i := 0; i < len(c.Conditions) && err == nil; i++ {
+		h := handler{exit: c.Exit, body: run}
+		h.condition, err = b.names.Condition(c.Conditions[i])
+		for _, other := range set.handlers {
+			if other.condition == h.condition {
+				return sqlerr.ErrSPDupHandler.New("Duplicate handler declared in the same block")
+			}
+		}
+		set.handlers = append(set.handlers, h)
+	}
+	return err
+}
+
+// fit says how closely a handler matches an error; 0 is not at all.
+func (h *handler) fit(e *sqlerr.Error) int {
+	switch c, class := h.condition, e.State[:2]; {
+	case c.Number == e.Code:
+		return 3
+	case c.State == e.State:
+		return 2
+	case c.State == class, c.State == "sqlexception" && class != "01" && class != "02":
+		return 1
+	}
+	return 0
+}
+
+// handle runs the innermost, closest handler for the error of a statement, and returns what is left of the error.
+func (set *handlerSet) handle(r *compile.Run, f *frame, err error) error {
+	if err == nil || errors.Is(err, errReturned) || r.Ctx.Err() != nil {
+		return err
+	}
+	caught := session.AsSQLError(err)
+	// Within a statement, a lost deadlock must reach the level that can roll the transaction back.
+	for ; set != nil && (caught.Code != sqlerr.ErrDeadlock || !r.Session.InStatement()); set = set.outer {
+		var best *handler
+		for i := range set.handlers {
+			if h := &set.handlers[i]; h.fit(caught) > 0 && (best == nil || h.fit(caught) > best.fit(caught)) {
+				best = h
+			}
+		}
+		if best != nil {
+			before := f.Handling
+			f.Handling = caught
+			err := best.body(r, f)
+			f.Handling = before
+			if err == nil && best.exit {
+				return set.exit
+			}
+			return err
+		}
+	}
+	if _, mild := errors.AsType[*compile.MildError](err); mild {
+		r.Session.Warn(session.LevelWarning, caught)
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package session
+
+import (
+	"sync"
+	"time"
+	"unique"
+
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+
+	"github.com/firndb/firn/internal/catalog"
+	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Host is what a session's statements are run for: the driver, or a go-mysql-server engine.
+type Host struct {
+	// Analyzer optimizes the queries. With nil they run as they were bound.
+	Analyzer   *analyzer.Analyzer
+	Extensions catalog.Extensions
+}
+
+// PlanSettings is all that a compiled statement may depend on, besides the catalog and its arguments' types.
+type PlanSettings struct {
+	Host
+	Database      string
+	Mode          catalog.SQLMode
+	CTE           plan.CTEMode
+	DisabledRules string
+	Collation     *types.Collation
+	Zone          *time.Location
+	Temporaries   *catalog.Temporaries
+	SelectLimit   uint64
+}
+
+// PlanKey is equal for equal PlanSettings, and as quick to compare as a pointer.
+type PlanKey = unique.Handle[PlanSettings]
+
+// Settings holds the system variables that statements consult, in the form in which they use them.
+type Settings struct {
+	PlanSettings
+	PlanKey PlanKey
+
+	Autocommit       bool
+	ForeignKeyChecks bool
+	TxOptions        store.TxOptions
+	DDLLockWait      time.Duration
+	Timeout          time.Duration
+	Timestamp        time.Time // the fixed time, if any
+	AutoStep         uint64    // auto_increment_increment
+	AutoOffset       uint64
+	MaxRecursion     int // of a CTE
+	MaxConcat        int
+}
+
+var defaultSettings = sync.OnceValue(func() (s Settings) {
+	s.derive(nil)
+	return s
+})
+
+var isolationLevels = map[string]store.Isolation{
+	"READ-UNCOMMITTED": store.ReadCommitted,
+	"READ-COMMITTED":   store.ReadCommitted,
+	"REPEATABLE-READ":  store.RepeatableRead,
+	"SERIALIZABLE":     store.Serializable,
+}
+
+var cteModes = map[string]plan.CTEMode{
+	"auto":        plan.CTEAuto,
+	"materialize": plan.CTEMaterialize,
+	"inline":      plan.CTEInline,
+}
+
+// derive computes the settings from the variables. Those were checked when they were set, so nothing here fails.
+func (s *Settings) derive(variables variableValues) {
+	get := variables.value
+	number := func(name string) int64 {
+		v := get(name)
+		return types.Cast(v.Value, v.Type, types.BigInt).Int()
+	}
+	s.Mode, _ = catalog.ParseSQLMode(get("sql_mode").Text())
+	s.CTE = cteModes[get("firn_cte").Text()]
+	s.DisabledRules = get("firn_disabled_rules").Text()
+	s.Collation, _ = schema.Collation(dialect.Charset{Collation: get("collation_connection").Text()}, types.Default)
+	s.Zone, _ = types.ParseZone(get("time_zone").Text())
+	s.SelectLimit = get("sql_select_limit").Value.Uint()
+	s.intern()
+
+	s.Autocommit = number("autocommit") != 0
+	s.ForeignKeyChecks = number("foreign_key_checks") != 0
+	s.TxOptions = store.TxOptions{
+		Isolation: isolationLevels[get("transaction_isolation").Text()],
+		ReadOnly:  number("transaction_read_only") != 0,
+		LockWait:  time.Duration(number("innodb_lock_wait_timeout")) * time.Second,
+	}
+	s.DDLLockWait = time.Duration(number("lock_wait_timeout")) * time.Second
+	s.Timeout = time.Duration(number("max_execution_time")) * time.Millisecond
+	s.AutoStep = uint64(number("auto_increment_increment"))
+	s.AutoOffset = uint64(number("auto_increment_offset"))
+	s.MaxRecursion = int(number("cte_max_recursion_depth"))
+	s.MaxConcat = int(min(uint64(number("group_concat_max_len")), expr.MaxValueBytes))
+	s.Timestamp = time.Time{}
+	if seconds := get("timestamp").Value.Float(); seconds > 0 {
+		s.Timestamp = time.UnixMicro(int64(seconds*1e6 + 0.5))
+	}
+}
+
+func (s *Settings) intern() { s.PlanKey = unique.Make(s.PlanSettings) }
+
+// ForRules returns the settings that the rules heed.
+func (p *PlanSettings) ForRules() plan.Settings {
+	return plan.Settings{CTE: p.CTE, Disabled: catalog.SplitNames(p.DisabledRules)}
+}
