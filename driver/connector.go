@@ -13,8 +13,8 @@ import (
 
 	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/internal/catalog"
-	"github.com/firndb/firn/internal/compile"
 	"github.com/firndb/firn/internal/engine"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/session"
 )
 
@@ -66,7 +66,7 @@ func NewConnector(c Config) (_ driver.Connector, err error) {
 	if err = cmp.Or(err, c.check()); err != nil {
 		return nil, err
 	}
-	extensions, err := catalog.NewExtensions(c.Databases, c.Functions, compile.IsBuiltIn)
+	extensions, err := catalog.NewExtensions(c.Databases, c.Functions, function.Exists)
 	if err != nil {
 		return nil, err
 	}

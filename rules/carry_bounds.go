@@ -66,7 +66,7 @@ func (c *carrier) add(side *plan.Node, known, facts []*expr.Expr) {
 // isFact reports whether a condition is on one column, and cheap enough to test again.
 func isFact(cond *expr.Expr) bool {
 	return cond.SoleColumn() != nil && movable(cond) && !correlated(cond) &&
-		!cond.Has(func(x *expr.Expr) bool { return x.Op == expr.Call && x.Fn.Foreign && x.HasOp(expr.Column) })
+		!cond.Has(func(x *expr.Expr) bool { return x.Op == expr.Call && x.Fn.External && x.HasOp(expr.Column) })
 }
 
 // facts returns conditions, each on one column, that hold for all of n's rows.

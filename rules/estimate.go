@@ -269,7 +269,7 @@ func exprsCost(list []*expr.Expr) (cost float64) {
 			continue
 		case e.Op == expr.Subquery:
 			cost += sharingCost
-		case e.Op == expr.Call && e.Fn.Foreign:
+		case e.Op == expr.Call && e.Fn.External:
 			cost += 300
 		case e.Op == expr.Call && e.Fn.Vector == nil:
 			cost += 40

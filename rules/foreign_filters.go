@@ -41,5 +41,5 @@ func restrictsColumn(cond *expr.Expr, scan *plan.ForeignScan) bool {
 
 // isOpaque reports whether e computes something from a column that only running it can tell.
 func isOpaque(e *expr.Expr) bool {
-	return (e.Op == expr.Subquery || e.Op == expr.Call && e.Fn.Foreign) && e.HasOp(expr.Column)
+	return (e.Op == expr.Subquery || e.Op == expr.Call && e.Fn.External) && e.HasOp(expr.Column)
 }

@@ -61,7 +61,7 @@ var mutants = []mutant{
 	{"index_seeks", "internal/exec/scan_seek", "len(p.ranges) == 1 && s.ordersBy", "s.ordersBy"},
 	{"index_seeks", "internal/exec/scan_seek", "len(b.Sort.Keys) == 1 ||", "true ||"},
 	{"partition_pruning", "internal/exec/scan_reader", "zone.Nulls > 0) == types.All", "false) == types.All"},
-	{"partition_pruning", "internal/expr/domain", "s.within(Narrow(r, s.bounds)), unknown)",
+	{"partition_pruning", "internal/expr/summarize", "s.within(Narrow(r, s.bounds)), unknown)",
 		"s.within(Narrow(r, s.bounds)))"},
 	{"partition_pruning", "internal/expr/monotonic", "return from.IsUnsigned()", "return true"},
 }

@@ -2,69 +2,33 @@ package bind
 
 import (
 	"math"
-	"slices"
-	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
-// aggregateNamed finds an aggregate or window function. ANY_VALUE is neither: it only excuses its argument.
-func aggregateNamed(name string) (plan.Func, bool) {
-	switch name {
-	case "std", "stddev":
-		return plan.StddevPop, true
-	case "variance":
-		return plan.VarPop, true
-	}
-	i := slices.Index(plan.FuncNames[:], name)
-	return plan.Func(i), i >= 0 && plan.Func(i) != plan.AnyValue
-}
-
-// inGrammar holds the scalar functions whose arguments MySQL's parser counts, as it does those of aggregates.
-var inGrammar = strings.Fields(`adddate ascii char charset coalesce collation curdate curtime database date date_add
-	date_sub day format hour if insert json_value left microsecond mid minute mod month now quarter repeat replace
-	reverse right row_count second subdate substr substring sysdate time timestamp trim truncate user week weight_string
-	year`)
-
 func failSyntax(near string) {
 	fail(sqlerr.ErrSyntax, "You have an error in your SQL syntax near '%s'", near)
 }
 
-func failArity(name string) {
-	if _, isAggregate := aggregateNamed(name); isAggregate || slices.Contains(inGrammar, name) {
-		fail(sqlerr.ErrSyntax, "You have an error in your SQL syntax: incorrect parameter count in the call to '%s'",
-			name)
+// checkArity refuses a call of f with the wrong number of arguments. With DISTINCT, COUNT takes one or more.
+func checkArity(f plan.Func, distinct bool, n int) {
+	entry := builtinNamed(plan.FuncNames[f])
+	if f == plan.Count && distinct {
+		anything := []function.Param{function.Any}
+		entry.Signature = function.Signature{Args: anything, Repeated: anything}
 	}
-	fail(sqlerr.ErrWrongArgumentCount, "Incorrect parameter count in the call to native function '%s'", name)
-}
-
-// arity returns the least and the most arguments that a call takes.
-func arity(c plan.Call) (least, most int) {
-	switch {
-	case c.Func == plan.Count && c.Distinct, c.Func == plan.GroupConcat:
-		return 1, math.MaxInt
-	case c.Func == plan.Count:
-		return 0, 1
-	case c.Func == plan.JSONObjectAgg, c.Func == plan.NthValue:
-		return 2, 2
-	case c.Func >= plan.RowNumber && c.Func <= plan.CumeDist:
-		return 0, 0
-	case c.Func == plan.Lag, c.Func == plan.Lead:
-		return 1, 3
-	}
-	return 1, 1
+	checkCount(entry, n)
 }
 
 // typeCall casts a call's arguments to what its function takes, and returns the type of its result.
 func (b *binder) typeCall(c *plan.Call) types.Type {
-	if least, most := arity(*c); len(c.Args) < least || len(c.Args) > most {
-		failArity(plan.FuncNames[c.Func])
-	}
+	checkArity(c.Func, c.Distinct, len(c.Args))
 	convert := func(f func(*expr.Expr) *expr.Expr) types.Type {
 		c.Args[0] = f(c.Args[0])
 		return c.Args[0].Type
@@ -127,9 +91,7 @@ func countsRows(c *plan.Call) bool {
 
 // arguments binds the arguments of an aggregate or window function.
 func (b *binder) arguments(f plan.Func, list ast.SelectExprs, s *scope) []*expr.Expr {
-	if least, most := arity(plan.Call{Func: f, Distinct: true}); len(list) < least || len(list) > most {
-		failArity(plan.FuncNames[f])
-	}
+	checkArity(f, true, len(list)) // typeCall counts again, once it is known whether there is a DISTINCT
 	if len(list) == 1 && f == plan.Count {
 		if star, ok := list[0].(*ast.StarExpr); ok && star.TableName.IsEmpty() {
 			return nil

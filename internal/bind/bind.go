@@ -10,6 +10,7 @@ import (
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -32,8 +33,6 @@ type Catalog interface {
 	Lookup(database, name string, asOf *ast.AsOf) (Relation, error)
 	// Stock returns a table function, or a JSON_TABLE whose document is the argument :v1.
 	Stock(source ast.TableExpr) (*plan.Foreign, error)
-	// Function finds a function that Firn has no kernel for.
-	Function(name string) (sql.Function, bool)
 }
 
 // Relation is what a table's name stands for: one of Stored, View and Foreign.
@@ -81,7 +80,9 @@ type Options struct {
 	Assign func(name string, value *expr.Expr) (*expr.Expr, error)
 	// Stored, if set, returns what a query sees of a stored table's column: mostly, the column itself.
 	Stored func(column *expr.Expr) *expr.Expr
-	// Call, if set, is asked about each scalar function before the built-in ones are. It too may return nil.
+	// SessionFunction, if set, binds a built-in function that needs the session. Its arguments have been counted.
+	SessionFunction func(f function.Entry, args []*expr.Expr) (*expr.Expr, error)
+	// Call, if set, binds a function that is not built in: a stored one, or a user's. It returns nil if there is none.
 	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
 	// IsColumn, if set, reports whether a parameter stands for a column of a row.
 	IsColumn func(param int) bool

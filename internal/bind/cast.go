@@ -7,6 +7,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -54,7 +55,7 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 			t.Kind = types.Time
 		}
 	case "json":
-		return expr.ParseJSON(e)
+		return function.ParseJSON(e)
 	case "binary":
 		if to.Length == nil {
 			return castText(e, types.LongBlob)
@@ -81,7 +82,7 @@ func (b *binder) localizeFor(e *expr.Expr, t types.Type) *expr.Expr {
 
 // castText casts to a string, whose collation then counts as a column's does.
 func castText(e *expr.Expr, t types.Type) *expr.Expr {
-	cast := expr.NewCast(expr.InCharset(e, t.Collation), t)
+	cast := expr.NewCast(function.InCharset(e, t.Collation), t)
 	cast.Origin = expr.Implicit
 	return cast
 }

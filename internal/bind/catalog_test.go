@@ -51,8 +51,6 @@ func (c *fakeCatalog) Lookup(database, name string, _ *ast.AsOf) (Relation, erro
 
 func (c *fakeCatalog) Stock(ast.TableExpr) (*plan.Foreign, error) { return nil, ErrUnsupported }
 
-func (c *fakeCatalog) Function(string) (sql.Function, bool) { return nil, false }
-
 func (c *fakeCatalog) parse(text string) ast.SelectStatement {
 	c.t.Helper()
 	q, err := dialect.ParseQuery(text, dialect.Mode{})

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -30,95 +30,114 @@ func arguments(list ast.SelectExprs) ast.Exprs {
 	return args
 }
 
-var readsBytes = strings.Fields("hex md5 sha sha1 sha2 crc32 to_base64 bit_length")
-
+// function binds name(arguments). The table in package function says who does so for each built-in name.
 func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	name := e.Name.Lowered()
-	f, ok := aggregateNamed(name)
-	if ok && e.Over != nil {
-		return b.window(f, e, s)
-	}
-	if ok && f < plan.RowNumber {
+	f, known := function.Lookup(name)
+	isAggregate := known && f.Kind == function.Aggregate
+	isWindow := known && f.Kind == function.Window
+	switch {
+	case isAggregate && e.Over == nil:
 		return b.aggregate(s, func(inner *scope) plan.Call {
-			return plan.Call{Func: f, Args: b.arguments(f, e.Exprs, inner), Distinct: e.Distinct}
+			return plan.Call{Func: f.Func, Args: b.arguments(f.Func, e.Exprs, inner), Distinct: e.Distinct}
 		})
-	}
-	isScalarCall := !ok && e.Over == nil && !e.Distinct
-	isKeyword := e.Qualifier.IsEmpty() && slices.Contains([]string{"datetime", "first", "last"}, name)
-	if !isScalarCall || isKeyword {
+	case (isAggregate || isWindow) && e.Over != nil:
+		return b.window(f.Func, e, s)
+	case isWindow || e.Over != nil || e.Distinct:
 		failSyntax(ast.String(e))
 	}
-	list := arguments(e.Exprs)
-	if dir, ok := dateAdders[name]; ok && len(list) == 2 {
-		interval, ok := list[1].(*ast.IntervalExpr)
-		if !ok {
-			interval = &ast.IntervalExpr{Expr: list[1], Unit: "day"}
-		}
-		return b.dateAdd(b.scalar(list[0], s), dir, interval, s)
+
+	isBuiltIn := known && e.Qualifier.IsEmpty()
+	if isBuiltIn && f.Kind == function.Binder {
+		return b.binderFunction(f, e, s)
 	}
-	args := b.scalars(list, s)
-	switch {
-	case len(args) > 0 && slices.Contains(readsBytes, name):
-		if name != "hex" || !args[0].Type.IsNumber() {
-			args[0] = expr.Encoded(expr.AsString(args[0]))
-		}
-		return b.builtin(name, args...)
-	case name == "any_value" && len(args) == 1:
+	args := b.scalars(arguments(e.Exprs), s)
+	if !isBuiltIn || f.Kind == function.Keyword || f.Kind == function.Refused {
+		return b.routine(e.Qualifier.String(), name, args)
+	}
+	if f.Kind == function.Session && b.SessionFunction != nil {
+		checkCount(f, len(args))
+		return check(b.SessionFunction(f, args))
+	}
+	return check(f.Bind(b.ctx, b.Collation, args...))
+}
+
+// routine binds a call of a function that is not built in.
+func (b *binder) routine(database, name string, args []*expr.Expr) *expr.Expr {
+	var e *expr.Expr
+	if b.Call != nil {
+		e = check(b.Call(database, name, args))
+	}
+	if e == nil {
+		fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s does not exist", name)
+	}
+	return e
+}
+
+func checkCount(f function.Entry, n int) { check(f, f.CheckCount(n)) }
+
+// binderFunction binds the functions that need their syntax or their scope.
+func (b *binder) binderFunction(f function.Entry, e *ast.FuncExpr, s *scope) *expr.Expr {
+	list := arguments(e.Exprs)
+	checkCount(f, len(list))
+	switch f.Name {
+	case "date_add", "adddate":
+		return b.dateAdd(b.scalar(list[0], s), forward, asInterval(list[1]), s)
+	case "date_sub", "subdate":
+		return b.dateAdd(b.scalar(list[0], s), backward, asInterval(list[1]), s)
+	case "any_value":
+		arg := b.scalar(list[0], s)
 		if s.block != nil {
-			s.block.inAnyValue.Add(args[0])
+			s.block.inAnyValue.Add(arg)
 		}
-		return args[0]
-	case name == "name_const":
-		if len(args) != 2 {
-			failArity(name)
-		}
-		if args[0].Op != expr.Const || args[1].Op != expr.Const || args[1].Type.IsTemporal() {
+		return arg
+	case "name_const":
+		name, value := b.scalar(list[0], s), b.scalar(list[1], s)
+		if name.Op != expr.Const || value.Op != expr.Const || value.Type.IsTemporal() {
 			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to NAME_CONST")
 		}
-		return args[1]
-	case name == "grouping" && len(args) > 0:
+		return value
+	case "grouping":
+		args := b.scalars(list, s)
 		if !s.takesAggregates() || s.block.rollupLevel == nil {
 			fail(sqlerr.ErrInvalidGroupFuncUse, "Invalid use of group function")
 		}
 		return expr.NewCall(grouping, types.BigInt, append([]*expr.Expr{s.block.rollupLevel}, args...)...)
-	case (name == "seq4" || name == "seq8") && len(args) == 0:
-		if s.rowNumber == nil {
-			fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s needs FROM TABLE(GENERATOR(ROWCOUNT => n))", name)
-		}
-		if name == "seq4" {
-			return expr.NewCast(s.rowNumber, types.Type{Kind: types.Int, Bits: 32})
-		}
-		return s.rowNumber
-	case b.Call != nil:
-		if own := check(b.Call(e.Qualifier.String(), name, args)); own != nil {
-			return own
-		}
+	case "seq4":
+		return expr.NewCast(generatedRowNumber(f.Name, s), types.Type{Kind: types.Int, Bits: 32})
+	case "seq8":
+		return generatedRowNumber(f.Name, s)
 	}
-	return b.builtin(name, args...)
+	failSyntax(ast.String(e)) // DATETIME, FIRST and the like, which vitess takes for functions and MySQL does not
+	return nil
 }
 
-// builtin returns a function's kernel, or else go-mysql-server's function.
+func generatedRowNumber(name string, s *scope) *expr.Expr {
+	if s.rowNumber == nil {
+		fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s needs FROM TABLE(GENERATOR(ROWCOUNT => n))", name)
+	}
+	return s.rowNumber
+}
+
+// asInterval reads a bare amount as a number of days.
+func asInterval(e ast.Expr) *ast.IntervalExpr {
+	if interval, ok := e.(*ast.IntervalExpr); ok {
+		return interval
+	}
+	return &ast.IntervalExpr{Expr: e, Unit: "day"}
+}
+
+// builtin returns a call of the function that some syntax stands for, as -> does for JSON_EXTRACT.
 func (b *binder) builtin(name string, args ...*expr.Expr) *expr.Expr {
-	e, err := expr.NewFunction(name, args...)
-	if sqlerr.ErrWrongArgumentCount.Is(err) {
-		failArity(name)
-	}
-	e = check(e, err)
-	if e != nil {
-		return e
-	}
-	f, ok := b.Catalog.Function(name)
-	if !ok && expr.IsFunction(name) {
-		failArity(name)
-	}
-	if !ok {
+	return check(builtinNamed(name).Bind(b.ctx, b.Collation, args...))
+}
+
+func builtinNamed(name string) function.Entry {
+	f, known := function.Lookup(name)
+	if !known {
 		fail(sqlerr.ErrNoSuchRoutine, "FUNCTION %s does not exist", name)
 	}
-	e, err = expr.NewForeign(b.ctx, name, b.Collation, f.NewInstance, args...)
-	if sqlerr.ErrWrongArgumentCount.Is(err) {
-		failArity(name)
-	}
-	return check(e, err)
+	return f
 }
 
 // direction says whether an interval is added or subtracted.
@@ -129,10 +148,6 @@ const (
 	backward direction = -1
 )
 
-var dateAdders = map[string]direction{
-	"date_add": forward, "adddate": forward, "date_sub": backward, "subdate": backward,
-}
-
 // dateAdd binds at + interval, or at - interval.
 func (b *binder) dateAdd(at *expr.Expr, dir direction, interval *ast.IntervalExpr, s *scope) *expr.Expr {
 	if at.Op == expr.Param && at.Type.IsString() && b.SpellsDate != nil {
@@ -140,7 +155,7 @@ func (b *binder) dateAdd(at *expr.Expr, dir direction, interval *ast.IntervalExp
 			at = expr.NewCast(at, t)
 		}
 	}
-	e := expr.NewDateAdd(at, b.scalar(interval.Expr, s), interval.Unit, int64(dir))
+	e := function.NewDateAdd(at, b.scalar(interval.Expr, s), interval.Unit, int64(dir))
 	if e == nil {
 		failSyntax(interval.Unit)
 	}
@@ -153,9 +168,9 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 	case *dialect.MatchExpr:
 		return b.match(b.scalars(e.Columns, s), b.scalar(e.Search, s), e.Mode)
 	case *dialect.IntervalFuncExpr:
-		return expr.NewInterval(b.scalars(e.Args, s))
+		return function.NewInterval(b.scalars(e.Args, s))
 	case *dialect.MemberOfExpr:
-		return check(expr.NewMemberOf(b.scalar(e.Value, s), b.scalar(e.Array, s)))
+		return check(function.NewMemberOf(b.scalar(e.Value, s), b.scalar(e.Array, s)))
 	case *ast.ConvertExpr:
 		return b.cast(b.scalar(e.Expr, s), e.Type)
 	case *ast.ConvertUsingExpr:
@@ -172,7 +187,7 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 		}
 		return castText(text, types.TextOf(b.charset(e.Type)))
 	case *ast.ExtractFuncExpr:
-		if part := expr.NewExtract(strings.ToLower(e.Unit), b.scalar(e.Expr, s)); part != nil {
+		if part := function.NewExtract(strings.ToLower(e.Unit), b.scalar(e.Expr, s)); part != nil {
 			return part
 		}
 		failSyntax(e.Unit)
@@ -181,7 +196,7 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 		if strings.EqualFold(e.Name, "timestampadd") {
 			return b.dateAdd(b.scalar(e.Expr2, s), forward, &ast.IntervalExpr{Expr: e.Expr1, Unit: unit}, s)
 		}
-		if diff := expr.NewDateDiff(unit, b.scalar(e.Expr1, s), b.scalar(e.Expr2, s)); diff != nil {
+		if diff := function.NewDateDiff(unit, b.scalar(e.Expr1, s), b.scalar(e.Expr2, s)); diff != nil {
 			return diff
 		}
 		failSyntax(e.Unit)

@@ -85,7 +85,7 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 	case *ast.OrExpr:
 		return expr.NewOr(b.scalar(e.Left, s), b.scalar(e.Right, s))
 	case *ast.XorExpr:
-		return b.builtin("xor", b.scalar(e.Left, s), b.scalar(e.Right, s))
+		return expr.NewXor(b.scalar(e.Left, s), b.scalar(e.Right, s))
 	case *ast.NotExpr:
 		return expr.NewNot(b.scalar(e.Expr, s))
 	case *ast.IsExpr:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	gms "github.com/dolthub/go-mysql-server/sql/expression/function"
 
 	"github.com/firndb/firn/internal/sqlerr"
 )
@@ -75,12 +76,16 @@ func (e Extensions) Databases() (all []sql.Database) {
 	return all
 }
 
+// stockFunctions are in every engine's catalog, and so are not the program's. Firn's table of functions says which of
+// them can be called.
+var stockFunctions = gms.NewRegistry()
+
 // Function returns the program's function of a lower-case name, or nil. It is not to be asked about a built-in one.
 func (e Extensions) Function(ctx *sql.Context, name string) sql.Function {
 	if e.listed != nil && e.listed.functions[name] != nil {
 		return e.listed.functions[name]
 	}
-	if e.Registry != nil {
+	if e.Registry != nil && stockFunctions[name] == nil {
 		if f, ok := e.Registry.Function(ctx, "", name); ok {
 			return f
 		}

@@ -44,6 +44,7 @@ func (b *binder) options() bind.Options {
 		SessionVariable: b.sessionVariable,
 		Assign:          b.assignment,
 		Call:            b.call,
+		SessionFunction: b.sessionFunction,
 		Stored:          b.stored,
 		Match:           b.match,
 		Localize:        b.localize,

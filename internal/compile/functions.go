@@ -4,90 +4,77 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression/function"
+	gms "github.com/dolthub/go-mysql-server/sql/expression/function"
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/foreign"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
-// lacking matches the functions of MySQL's that Firn has not.
-var lacking = regexp.MustCompile(`^(st_|mbr|gtid_|json_schema_|json_storage_|statement_digest)|` +
-	`^(benchmark|current_role|extractvalue|format_bytes|format_pico_time|icu_version|updatexml|weight_string)$`)
-
-var stockFunctions = function.NewRegistry()
-
-// IsBuiltIn reports whether a lower-case name is that of a function of Firn's or of go-mysql-server's.
-func IsBuiltIn(name string) bool {
-	_, isStock := stockFunctions[name]
-	return isStock || expr.IsFunction(name) || slices.Contains(lockFunctions, name)
-}
-
-var lockFunctions = []string{"get_lock", "is_free_lock", "is_used_lock", "release_all_locks", "release_lock"}
-
-// Function implements bind.Catalog.
-func (b *binder) Function(name string) (sql.Function, bool) {
-	if slices.Contains(lockFunctions, name) {
-		b.program.usesSession = true
-		b.program.singleUse = true
-		all := function.GetLockingFuncs(b.c.Ctx, b.c.Session.Instance.NamedLocks)
-		return all[slices.IndexFunc(all, func(f sql.Function) bool { return f.FunctionName() == name })], true
-	}
-	switch name {
-	case "last_insert_uuid", // not MySQL's
-		"json_schema_valid", "json_schema_validation_report", "json_storage_free", "json_storage_size": // stubs
-		return nil, false
-	case "row_count", "found_rows", "last_insert_id":
-		b.program.usesSession = true
-	}
-	f, ok := stockFunctions[name]
-	return f, ok
-}
-
-// call binds the functions that need the session or the catalog. It returns nil for any other.
-func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, error) {
+// sessionFunction binds the built-in functions that the table in package function leaves to the session.
+func (b *binder) sessionFunction(f function.Entry, args []*expr.Expr) (*expr.Expr, error) {
 	collation := b.c.Settings.Collation
-	switch {
-	case database != "":
-	case name == "version" && len(args) == 0:
+	if f.Name == "version" {
 		return expr.NewConst(types.StringValue(session.Version), types.VarcharOf(len(session.Version), collation)), nil
-	case name == "last_insert_id" && len(args) == 1:
-		return b.sessionCall(name, types.BigUint, setInsertID, expr.NewCast(args[0], types.BigUint)), nil
-	case name == "get_lock" && len(args) == 2:
-		return b.sessionCall(name, types.BigInt, getLock, expr.AsString(args[0]),
-			expr.NewCast(args[1], types.Double)), nil
-	case name == "load_file" && len(args) == 1:
-		return b.sessionCall(name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
-	case name == "validate_password_strength" && len(args) == 1: // as in a MySQL without that component
-		return expr.NewCase(expr.NewIsNull(args[0]), expr.Null, expr.NewInt(0))
-	case (name == "session_user" || name == "system_user") && len(args) == 0:
-		return expr.NewConst(types.StringValue("root@localhost"), types.VarcharOf(288, types.Default)), nil
 	}
-	if _, builtIn := b.Function(name); database == "" && (builtIn || expr.IsFunction(name)) {
-		return nil, nil
+	b.program.usesSession = true
+	locks := b.c.Session.Instance.NamedLocks
+	switch f.Name {
+	case "get_lock":
+		timeout := expr.NewCast(args[1], types.Double)
+		return SessionCall(f.Name, types.BigInt, getLock, expr.AsString(args[0]), timeout), nil
+	case "is_free_lock":
+		return b.lockFunction(f, sql.Function1{Fn: gms.NewIsFreeLock(locks)}, args)
+	case "is_used_lock":
+		return b.lockFunction(f, sql.Function1{Fn: gms.NewIsUsedLock(locks)}, args)
+	case "release_lock":
+		return b.lockFunction(f, sql.Function1{Fn: gms.NewReleaseLock(locks)}, args)
+	case "release_all_locks":
+		return b.lockFunction(f, sql.Function0{Fn: gms.NewReleaseAllLocks(b.c.Ctx, locks)}, args)
+	case "load_file":
+		return SessionCall(f.Name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
+	case "last_insert_id":
+		if len(args) > 0 {
+			return SessionCall(f.Name, types.BigUint, setInsertID, expr.NewCast(args[0], types.BigUint)), nil
+		}
 	}
+	return f.Bind(b.c.Ctx, collation, args...) // go-mysql-server's function reads the session
+}
+
+// lockFunction binds one of go-mysql-server's functions on named locks, which holds those of this instance.
+func (b *binder) lockFunction(f function.Entry, borrowed sql.Function, args []*expr.Expr) (*expr.Expr, error) {
+	b.program.singleUse = true
+	return f.Borrow(b.c.Ctx, b.c.Settings.Collation, borrowed, args...)
+}
+
+// call binds a function that is not built in: a user's, or else a stored one.
+func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, error) {
 	if b.in != nil && b.in.OnlyBuiltIns != 0 {
 		return nil, b.in.OnlyBuiltIns.New(
 			"An expression in a table's definition contains a disallowed function: `%s` is not built in.", name)
 	}
-	if f := b.c.Settings.Extensions.Function(b.c.Ctx, name); f != nil && database == "" && !IsBuiltIn(name) {
-		return foreign.Function(b.c.Ctx, f, collation, args)
+	if f := b.c.Settings.Extensions.Function(b.c.Ctx, name); f != nil && database == "" {
+		return foreign.Function(b.c.Ctx, f, b.c.Settings.Collation, args)
 	}
 	e, err := b.c.run.runner.Dispatcher.StoredFunction(b.c, dialect.Name{Database: database, Name: name}, args)
-	if sqlerr.ErrNoSuchRoutine.Is(err) && database == "" && lacking.MatchString(name) {
+	if sqlerr.ErrNoSuchRoutine.Is(err) && database == "" && isRefused(name) {
 		return nil, sqlerr.Unsupported("the function %s", strings.ToUpper(name))
 	}
 	b.program.usesSession = true
 	return e, err
+}
+
+func isRefused(name string) bool {
+	f, known := function.Lookup(name)
+	return known && f.Kind == function.Refused
 }
 
 // SessionFunc computes a function for one row, in a run of its own.
@@ -108,11 +95,6 @@ func SessionCall(name string, t types.Type, f SessionFunc, args ...*expr.Expr) *
 			return f(r, values)
 		},
 	}, t, args...)
-}
-
-func (b *binder) sessionCall(name string, t types.Type, f SessionFunc, args ...*expr.Expr) *expr.Expr {
-	b.program.usesSession = true
-	return SessionCall(name, t, f, args...)
 }
 
 func setInsertID(r *Run, args []types.Value) (types.Value, error) {

@@ -58,7 +58,8 @@ func Quotient(a, b types.Wide, digits int, round bool) (types.Wide, bool) {
 	}
 	scaled, ok := a.Rescale(max(digits, 0))
 	if digits < 0 {
-		if b, ok = b.Rescale(-digits); !ok {
+		b, ok = b.Rescale(-digits)
+		if !ok {
 			return types.Wide{}, true
 		}
 	}
@@ -199,8 +200,8 @@ func mayOverflow(op string, a, b *Expr, t types.Type) bool {
 		}
 		return e.Type.IsInteger() && e.Type.Bits <= 32
 	}
-	return !narrow(a) || !narrow(b) ||
-		t.Kind == types.Uint && (op == "-" || !a.Type.IsUnsigned() || !b.Type.IsUnsigned())
+	mayBeNegative := op == "-" || !a.Type.IsUnsigned() || !b.Type.IsUnsigned()
+	return !narrow(a) || !narrow(b) || t.Kind == types.Uint && mayBeNegative
 }
 
 func sign(e *Expr) int {
@@ -273,7 +274,7 @@ func NewNegation(e *Expr) *Expr {
 		}
 		return types.Value{}, OutOfRange(t, "-("+e.String()+")")
 	}
-	fn.Vector = partialKernel(func(n int64) (int64, bool) { return -n, n != math.MinInt64 })
+	fn.Vector = UnaryIntKernel(func(n int64) (int64, bool) { return -n, n != math.MinInt64 })
 	if e.Op == Const {
 		return Fold(NewCall(fn, t, e), nil)
 	}

@@ -1,108 +1,15 @@
 package expr
 
 import (
-	"slices"
-	"strings"
+	"strconv"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
-	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
-// Origin is MySQL's coercibility: where two collations meet, that of the lower Origin wins.
-type Origin int8
-
-// The origins.
-const (
-	Explicit  Origin = iota - 1 // COLLATE
-	Implicit                    // a column
-	System                      // USER() and the like
-	Literal                     // also a parameter
-	Converted                   // the text of a number or date
-)
-
-func (o Origin) String() string {
-	return [...]string{"EXPLICIT", "IMPLICIT", "SYSCONST", "COERCIBLE", "NUMERIC"}[o+1]
-}
-
-func (e *Expr) collation() (*types.Collation, Origin) {
-	switch {
-	case e.Type.Collation != nil:
-		return e.Type.Collation, e.Origin
-	case e.Type.Kind == types.JSON:
-		return types.CollationOf(sql.Collation_utf8mb4_bin), Implicit
-	case e.Type.Class() == types.Bytes || e.Type.Kind == types.Bit:
-		return types.Binary, Implicit
-	}
-	return types.Default, Converted
-}
-
-func strongest(args []*Expr) Origin {
-	best := Converted
-	for _, arg := range args {
-		_, origin := arg.collation()
-		best = min(best, origin)
-	}
-	return min(best, Literal)
-}
-
-// withoutComparing holds the operations that only put texts together or choose one, and so allow any collations to
-// meet.
-var withoutComparing = []string{"concat", "concat_ws", "group_concat", "case", "coalesce", "lead"}
-
-// CommonCollation returns the collation under which the text of args meets.
-func CommonCollation(operation string, args ...*Expr) (*types.Collation, error) {
-	c, origin := types.Default, Converted+1
-	for _, arg := range args {
-		other, its := arg.collation()
-		if its < origin {
-			c, origin = other, its
-		} else if its == origin && other != c {
-			winner := tieBreak(c, other)
-			if winner == nil && slices.Contains(withoutComparing, operation) &&
-				c.ID.CharacterSet() == other.ID.CharacterSet() {
-				winner = types.CollationOf(c.ID.CharacterSet().BinaryCollation())
-			}
-			if winner == nil || origin == Explicit {
-				return nil, sqlerr.ErrCollationMix.New(
-					"Illegal mix of collations (%s,%s) and (%s,%s) for operation '%s'",
-					c, origin, other, its, operation)
-			}
-			c = winner
-		}
-	}
-	return c, nil
-}
-
-func tieBreak(a, b *types.Collation) *types.Collation {
-	rank := func(c *types.Collation) int64 {
-		charset := c.ID.CharacterSet()
-		switch {
-		case c == types.Binary:
-			return 100
-		case strings.HasPrefix(charset.Name(), "utf") || charset == sql.CharacterSet_ascii:
-			return 2 * (charset.MaxLength() - 1)
-		}
-		return 1
-	}
-	x, y := rank(a), rank(b)
-	if a.ID.CharacterSet() == b.ID.CharacterSet() {
-		x = types.BoolValue(strings.HasSuffix(a.String(), "_bin")).Int()
-		y = types.BoolValue(strings.HasSuffix(b.String(), "_bin")).Int()
-	}
-	if x > y {
-		return a
-	}
-	if y > x {
-		return b
-	}
-	return nil
-}
-
 func isTextual(t types.Type) bool { return t.Class() == types.Bytes || t.IsLabelled() }
 
-func isExactNumber(t types.Type) bool { return t.IsInteger() || t.Kind == types.Decimal }
+// IsExactNumber reports whether t is an integer or a DECIMAL.
+func IsExactNumber(t types.Type) bool { return t.IsInteger() || t.Kind == types.Decimal }
 
 // decimalType returns a DECIMAL that shows some of its fractional digits, and carries more.
 func decimalType(whole, shown, carried int) types.Type {
@@ -147,7 +54,7 @@ func CommonType(operation string, args ...*Expr) (types.Type, error) {
 		case u.Kind == types.Null || t == u && !u.IsLabelled():
 		case t.Kind == types.Null && !u.IsLabelled():
 			t = u
-		case isExactNumber(t) && isExactNumber(u):
+		case IsExactNumber(t) && IsExactNumber(u):
 			t = mergeExact(t, u)
 		case t.IsNumber() && u.IsNumber():
 			t = types.Double
@@ -199,24 +106,8 @@ func AsText(e *Expr, c *types.Collation) *Expr {
 
 // AsString returns e as a string under its own collation.
 func AsString(e *Expr) *Expr {
-	c, _ := e.collation()
+	c, _ := e.Collation()
 	return AsText(e, c)
-}
-
-// asCount returns e as a BIGINT, for an argument that counts something: what is too large stays large.
-func asCount(e *Expr) *Expr {
-	if e.Type.Kind == types.Int {
-		return e
-	}
-	if e.Type.IsString() { // the text is read as an integer, so a fraction is cut off
-		return NewCast(e, types.BigInt)
-	}
-	e = AsNumber(e)
-	from := e.Type
-	return NewCall(&Function{Name: "to_bigint", Row: total(func(a []types.Value) types.Value {
-		v, _ := types.Convert(a[0], from, types.BigInt)
-		return v
-	})}, types.BigInt, e)
 }
 
 // AsCondition returns e as a condition.
@@ -254,18 +145,11 @@ func NewCast(e *Expr, t types.Type) *Expr {
 		e = today(e)
 	}
 	cast := &Expr{Op: Cast, Type: t, Args: []*Expr{e}}
-	_, cast.Origin = e.collation()
+	_, cast.Origin = e.Collation()
 	if e.Op == Const {
 		return folded(cast, types.Cast(e.Value, e.Type, t))
 	}
 	return cast
-}
-
-// NewCollate returns e COLLATE c.
-func NewCollate(e *Expr, c *types.Collation) *Expr {
-	collated := *AsText(e, c)
-	collated.Origin = Explicit
-	return &collated
 }
 
 // preserves reports whether casting from one type to another keeps each value's bits.
@@ -274,11 +158,11 @@ func preserves(from, to types.Type) bool {
 	case from == to && !to.IsString():
 		return true
 	case from.IsString() && to.IsString():
-		return to.Kind != types.Char &&
-			(to.Kind == types.Text || to.Collation != types.Binary && int(to.Length) >= from.TextLength())
+		isLongEnough := to.Kind == types.Text || to.Collation != types.Binary && int(to.Length) >= from.TextLength()
+		return to.Kind != types.Char && isLongEnough
 	case !from.Alike(to):
 		return false
-	case isExactNumber(to):
+	case IsExactNumber(to):
 		return contains(to, from)
 	}
 	return to.Kind == types.Float64 || to.IsTemporal() && to.Kind != types.Timestamp && to.Scale >= from.Scale
@@ -299,4 +183,39 @@ func contains(outer, inner types.Type) bool {
 	}
 	return outer.IsUnsigned() == inner.IsUnsigned() && outer.Bits >= inner.Bits ||
 		inner.IsUnsigned() && outer.Bits > inner.Bits
+}
+
+// ToJSON returns e as a JSON value. A string becomes a JSON string, and a condition true or false.
+func ToJSON(e *Expr) *Expr {
+	from := e.Type
+	if from.Kind == types.JSON {
+		return e
+	}
+	if e.IsTruth() {
+		return NewCall(&Function{Name: "to_json_boolean", Row: Infallible(func(a []types.Value) types.Value {
+			return types.StringValue(strconv.FormatBool(holds(a[0])))
+		})}, jsonType, e)
+	}
+	return NewCall(&Function{Name: "to_json", Row: Infallible(func(a []types.Value) types.Value {
+		return types.StringValue(types.JSONOf(from, a[0]))
+	})}, jsonType, e)
+}
+
+// today returns a TIME as a time of the statement's day.
+func today(clock *Expr) *Expr {
+	row := func(env *Env, v []types.Value) (types.Value, error) {
+		days, _ := types.SplitDatetime(types.DatetimeOf(env.Ctx.QueryTime().In(env.Zone())))
+		return types.IntValue(days*types.Day + v[0].Int()), nil
+	}
+	t := types.Type{Kind: types.Datetime, Scale: clock.Type.Scale}
+	return NewCall(&Function{Name: "today", Volatility: Stable, Row: row}, t, clock)
+}
+
+// AllAs returns each of args As t.
+func AllAs(args []*Expr, t types.Type) []*Expr {
+	cast := make([]*Expr, len(args))
+	for i, arg := range args {
+		cast[i] = As(arg, t)
+	}
+	return cast
 }

@@ -3,8 +3,6 @@ package expr
 import (
 	"cmp"
 	"iter"
-	"math"
-	"slices"
 
 	"github.com/firndb/firn/internal/types"
 )
@@ -43,7 +41,7 @@ func (c Cmp) holds(order int) bool { return c>>(order+1)&1 != 0 }
 
 var (
 	time6    = types.Type{Kind: types.Time, Scale: 6}
-	date     = types.Type{Kind: types.Date}
+	dateType = types.Type{Kind: types.Date}
 	jsonType = types.Type{Kind: types.JSON}
 	// numeral holds a string that is compared with an exact number.
 	numeral = types.DecimalOf(types.MaxPrecision, 20)
@@ -67,18 +65,17 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 		return x, nil
 	case x.IsTemporal() && y.IsTemporal():
 		return types.Datetime6, nil
-	case y.IsTemporal() || y.IsNumber() && !x.IsNumber() && !x.IsTemporal() ||
-		y.Kind == types.Year && x.Kind != types.Year && x.IsNumber():
+	case leads(y, x):
 		return comparisonType(op, b, a)
 	case x.IsTemporal() && (isTextual(y) || b.isLiteral() && isTemporalNumber(b, x)):
 		if x.Kind == types.Time {
 			return time6, nil
 		}
 		return types.Datetime6, nil
-	case isExactNumber(x) && y.IsString() && !b.Numeric && b.isLiteral() && !a.isLiteral():
+	case IsExactNumber(x) && !a.isLiteral() && isLiteralText(b):
 		if whole, fraction := x.Digits(); whole > 45 || fraction > 20 {
-			return types.DecimalOf(types.MaxPrecision,
-				min(max(fraction, types.MaxPrecision-whole), types.MaxScale)), nil
+			scale := min(max(fraction, types.MaxPrecision-whole), types.MaxScale)
+			return types.DecimalOf(types.MaxPrecision, scale), nil
 		}
 		return numeral, nil
 	}
@@ -88,11 +85,25 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 		y = b.numberType()
 	}
 	x = a.numberType()
-	if isExactNumber(x) && isExactNumber(y) {
+	if IsExactNumber(x) && IsExactNumber(y) {
 		return mergeExact(x, y), nil
 	}
 	return types.Double, nil
 }
+
+// leads reports whether x, and not y, decides how the two are compared: a date or time does, then a YEAR, then any
+// other number.
+func leads(x, y types.Type) bool {
+	if x.IsTemporal() {
+		return true
+	}
+	if y.IsNumber() {
+		return x.Kind == types.Year && y.Kind != types.Year
+	}
+	return x.IsNumber() && !y.IsTemporal()
+}
+
+func isLiteralText(e *Expr) bool { return e.Type.IsString() && !e.Numeric && e.isLiteral() }
 
 // isTemporalNumber reports whether a number spells a date or time. A parameter is taken to.
 func isTemporalNumber(e *Expr, t types.Type) bool {
@@ -126,7 +137,7 @@ func comparand(e, other *Expr, t types.Type) *Expr {
 		}
 	case t.HasDate() && e.Op == Param && e.Type.IsString(): // a client sends Go's zero time as the zero date
 		from := e.Type
-		return NewCall(&Function{Name: "to_datetime", Row: total(func(a []types.Value) types.Value {
+		return NewCall(&Function{Name: "to_datetime", Row: Infallible(func(a []types.Value) types.Value {
 			if v, fault := types.Convert(a[0], from, t); fault <= types.Zero {
 				return v
 			}
@@ -163,7 +174,8 @@ func NewRowCompare(cmp Cmp, a, b []*Expr) (*Expr, error) {
 	e, err := NewCompare(cmp, a[last], b[last])
 	for i := last - 1; i >= 0 && err == nil; i-- {
 		var equal *Expr
-		if equal, err = NewCompare(cmp&nullSafe|Equal, a[i], b[i]); err != nil {
+		equal, err = NewCompare(cmp&nullSafe|Equal, a[i], b[i])
+		if err != nil {
 			break
 		}
 		e = NewAnd(equal, e)
@@ -211,14 +223,8 @@ func NewBetween(e, lo, hi *Expr) (*Expr, error) {
 	if e.Type.IsString() && (lo.Type.IsNumber() || hi.Type.IsNumber()) {
 		e = AsDouble(e)
 	}
-	for _, bound := range []**Expr{&lo, &hi} {
-		if b := *bound; e.Type.HasDate() && b.Op == Const && b.Type.IsString() && !b.Value.IsNull() {
-			// here it counts as the zero date
-			if _, fault := types.ParseText(b.Value.Str(), types.Datetime6); fault == types.Invalid {
-				*bound = folded(&Expr{Op: Cast, Type: types.Datetime6, Origin: Literal, Args: []*Expr{b}},
-					types.IntValue(types.ZeroDate*types.Day))
-			}
-		}
+	if e.Type.HasDate() {
+		lo, hi = dateBound(lo), dateBound(hi)
 	}
 	above, err := NewCompare(GreaterOrEqual, e, lo)
 	if err != nil {
@@ -231,27 +237,14 @@ func NewBetween(e, lo, hi *Expr) (*Expr, error) {
 	return NewAnd(above, below), nil
 }
 
-// field is FIELD: the place of the first argument among the others, or 0. All are compared in one type.
-func field(args []*Expr) (*Expr, error) {
-	all := func(is func(types.Type) bool) bool {
-		return !slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind != types.Null && !is(e.Type) })
+// dateBound returns a bound of BETWEEN on dates, where a constant text that is no date counts as the zero date.
+func dateBound(bound *Expr) *Expr {
+	if bound.Op != Const || !bound.Type.IsString() || bound.Value.IsNull() {
+		return bound
 	}
-	t, err := types.Double, error(nil)
-	if all(func(t types.Type) bool { return !t.IsNumber() }) {
-		var c *types.Collation
-		c, err = CommonCollation("field", args...)
-		t = types.TextOf(c)
-	} else if all(isExactNumber) {
-		t, err = CommonType("field", args...)
+	if _, fault := types.ParseText(bound.Value.Str(), types.Datetime6); fault != types.Invalid {
+		return bound
 	}
-	if err != nil {
-		return nil, err
-	}
-	return NewCall(&Function{Name: "field", SeesNulls: true, Row: total(func(v []types.Value) types.Value {
-		return types.IntValue(int64(1 + slices.IndexFunc(v[1:], func(item types.Value) bool {
-			return !v[0].IsNull() && !item.IsNull() && types.Compare(t, v[0], item) == 0
-		})))
-	})}, types.BigInt, allAs(args, t)...), nil
+	cast := &Expr{Op: Cast, Type: types.Datetime6, Origin: Literal, Args: []*Expr{bound}}
+	return folded(cast, types.IntValue(types.ZeroDate*types.Day))
 }
-
-func init() { define(2, math.MaxInt, field, "field") }

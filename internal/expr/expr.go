@@ -1,5 +1,6 @@
-// Package expr holds scalar expressions: their typing by MySQL's rules, their folding, what they imply for pruning,
-// and their evaluation on a row or a batch.
+// Package expr holds scalar expressions and SQL's operators: their typing by MySQL's rules (coerce.go, collation.go),
+// their folding (fold.go), what they imply for pruning (domain.go, summarize.go, monotonic.go), and their evaluation on
+// a row (row.go) or a batch (kernel*.go, selector.go). The named functions are in package function.
 package expr
 
 import (
@@ -169,13 +170,16 @@ func (e *Expr) Substitute(with map[ID]*Expr) *Expr {
 // Volatile reports whether e may differ between two evaluations on the same row.
 func (e *Expr) Volatile() bool {
 	return e.Has(func(x *Expr) bool {
-		return x.Op == Call && x.Fn.Volatility == Volatile || x.Op == Subquery && len(x.Args) > 0 && x.Query.Volatile()
+		return x.Op == Call && x.Fn.Volatility == Volatile || x.isCorrelated() && x.Query.Volatile()
 	})
 }
 
+// isCorrelated reports whether e is a subquery that reads the row.
+func (e *Expr) isCorrelated() bool { return e.Op == Subquery && len(e.Args) > 0 }
+
 // MayFail reports whether e can raise an error for some row, so that it must not meet rows that it was not meant for.
 func (e *Expr) MayFail() bool {
-	if e.Op == Call && e.Fn.Fails || e.checked || e.Op == Subquery && len(e.Args) > 0 {
+	if e.Op == Call && e.Fn.Fails || e.checked || e.isCorrelated() {
 		return e.HasOp(Column)
 	}
 	return e.Op == Fail || e.Op != Guard && slices.ContainsFunc(e.Args, (*Expr).MayFail)
@@ -198,8 +202,9 @@ func (e *Expr) Equal(x *Expr) bool {
 	if e.Op == Call && (e.Fn.Name != x.Fn.Name || e.Fn.Volatility == Volatile) {
 		return false
 	}
-	return e.Cmp == x.Cmp && e.Type == x.Type && e.Value == x.Value && e.Query == x.Query && e.Op != Fail &&
-		e.checked == x.checked && slices.EqualFunc(e.Args, x.Args, (*Expr).Equal)
+	sameOperation := e.Cmp == x.Cmp && e.Query == x.Query && e.checked == x.checked
+	sameResult := e.Type == x.Type && e.Value == x.Value
+	return e.Op != Fail && sameOperation && sameResult && slices.EqualFunc(e.Args, x.Args, (*Expr).Equal)
 }
 
 // Index returns the place in list of the first expression equal to e, or -1.

@@ -71,9 +71,7 @@ func isComputable(e *Expr, env *Env) bool {
 	case Subquery:
 		return env != nil && env.Scope.Known(e.Query)
 	case Call:
-		// Whether a division by zero is an error depends on the statement.
-		divides := e.Fn.Infix && len(e.Args) == 2 && e.Args[1].Op == Const && e.Args[1].Type.IsNumber() &&
-			sign(e.Args[1]) == 0
+		divides := mayDivideByZero(e) // whether that is an error depends on the statement
 		if e.Fn.Volatility == Volatile || env == nil && (e.Fn.Volatility == Stable || divides) {
 			return false
 		}
@@ -82,6 +80,15 @@ func isComputable(e *Expr, env *Env) bool {
 		}
 	}
 	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Op != Const })
+}
+
+// mayDivideByZero reports whether a call is an operator whose right operand is the constant 0.
+func mayDivideByZero(call *Expr) bool {
+	if !call.Fn.Infix || len(call.Args) != 2 {
+		return false
+	}
+	right := call.Args[1]
+	return right.Op == Const && right.Type.IsNumber() && sign(right) == 0
 }
 
 func foldConnective(e *Expr) *Expr {
@@ -122,33 +129,4 @@ func foldCase(e *Expr, env *Env) *Expr {
 		return last
 	}
 	return e.WithArgs(append(kept, last)...)
-}
-
-// RejectsNulls reports whether a condition cannot be true when all the columns in s are NULL.
-func (e *Expr) RejectsNulls(s Set) bool {
-	switch e.Op {
-	case And:
-		return slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.RejectsNulls(s) })
-	case Or:
-		return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.RejectsNulls(s) })
-	case Not:
-		if inner := e.Args[0]; inner.Op == IsNull {
-			return inner.Args[0].NullWith(s)
-		}
-	}
-	return e.NullWith(s)
-}
-
-// NullWith reports whether e is NULL when all the columns in s are.
-func (e *Expr) NullWith(s Set) bool {
-	switch e.Op {
-	case Column:
-		return s.Has(e)
-	case In:
-		return e.Args[0].NullWith(s)
-	case Not, Cast, Compare, Call:
-		strict := e.Cmp != Same && (e.Op != Call || !e.Fn.SeesNulls)
-		return strict && slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.NullWith(s) })
-	}
-	return false
 }

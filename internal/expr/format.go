@@ -147,7 +147,7 @@ func Quote(t types.Type, v types.Value) string {
 	if t.Kind == types.Bit {
 		t = types.BigUint
 	} else if _, clock := types.SplitDatetime(v.Int()); t.Kind == types.Datetime && clock == 0 && !v.IsNull() {
-		t, v = date, types.Cast(v, t, date)
+		t, v = dateType, types.Cast(v, t, dateType)
 	}
 	text := types.ToText(t, v)
 	if v.IsNull() || t.IsNumber() {

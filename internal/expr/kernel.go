@@ -77,10 +77,8 @@ func (c Compiler) Kernel(e *Expr) Kernel {
 		if preserves(from, to) {
 			return c.Kernel(e.Args[0])
 		}
-		return c.call(e, &Function{Vector: castKernel(from, to), Append: castAppender(from, to)},
-			func(_ *Env, a []types.Value) (types.Value, error) {
-				return e.cast(a[0])
-			})
+		fn := &Function{Vector: castKernel(from, to), Append: castAppender(from, to)}
+		return c.call(e, fn, func(_ *Env, a []types.Value) (types.Value, error) { return e.cast(a[0]) })
 	case Subquery:
 		return c.call(e, &Function{Name: "subquery", SeesNulls: true, Volatility: Volatile}, e.subquery)
 	}
@@ -102,7 +100,8 @@ func (c Compiler) Kernels(list []*Expr) []Kernel {
 // EvalAll evaluates each kernel into its place in dst.
 func EvalAll(dst []*vector.Vector, kernels []Kernel, b *vector.Batch, sel []int32) (err error) {
 	for i, k := range kernels {
-		if dst[i], err = k.Eval(b, sel); err != nil {
+		dst[i], err = k.Eval(b, sel)
+		if err != nil {
 			return err
 		}
 	}
@@ -116,8 +115,8 @@ func count(b *vector.Batch, sel []int32) int {
 	return len(sel)
 }
 
-// borrow returns b as a string, which must be out of use before b changes.
-func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+// UnsafeString returns b as a string, which must be out of use before b changes.
+func UnsafeString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 type columnKernel struct {
 	position int

@@ -8,11 +8,9 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-type vectorFunc = func(dst *vector.Vector, args []*vector.Vector) bool
-
 // intKernel returns the kernel for op on narrow values with the scales x and y. It gives up on any batch in which
 // something might overflow or be divided by zero.
-func intKernel(op string, x, y int, t types.Type) vectorFunc {
+func intKernel(op string, x, y int, t types.Type) VectorFunc {
 	var loop func(dst, a, b []int64) bool
 	switch digits := int(t.Scale) - x + y; {
 	case op == "+":
@@ -36,11 +34,12 @@ func intKernel(op string, x, y int, t types.Type) vectorFunc {
 			return false
 		}
 		dst.Reset(vector.Ints, len(a.Ints))
-		return loop(dst.Ints, a.Ints, b.Ints) && (t.Kind != types.Uint || allOf(dst.Ints) >= 0)
+		return loop(dst.Ints, a.Ints, b.Ints) && (t.Kind != types.Uint || bitwiseOr(dst.Ints) >= 0)
 	}
 }
 
-func allOf(values []int64) (all int64) {
+// bitwiseOr is negative if any of values is.
+func bitwiseOr(values []int64) (all int64) {
 	for _, n := range values {
 		all |= n
 	}
@@ -71,8 +70,8 @@ func subtractInts(dst, a, b []int64) bool {
 	return overflow >= 0
 }
 
-// magnitude returns the bits that the largest of values needs, without its sign.
-func magnitude(values []int64) int {
+// maxBits returns the bits that the largest of values needs, without its sign.
+func maxBits(values []int64) int {
 	var all int64
 	for _, n := range values {
 		all |= n ^ n>>63
@@ -89,7 +88,7 @@ func multiplyInts(dst, a, b []int64) bool {
 		allA |= x
 		allB |= y
 	}
-	return bits.Len64(uint64(allA))+bits.Len64(uint64(allB)) < 63 || magnitude(a)+magnitude(b) < 63
+	return bits.Len64(uint64(allA))+bits.Len64(uint64(allB)) < 63 || maxBits(a)+maxBits(b) < 63
 }
 
 func remainders(dst, a, b []int64) bool {
@@ -112,12 +111,13 @@ func wholeQuotients(dst, a, b []int64) bool {
 	return true
 }
 
-func size(n int64) uint64 { return uint64(n ^ n>>63 - n>>63) }
+// AbsUint returns the absolute value of n, which for the least int64 is no int64.
+func AbsUint(n int64) uint64 { return uint64(n ^ n>>63 - n>>63) }
 
 func roundedQuotients(dst, a, b []int64, factor uint64) bool {
 	for i, y := range b[:len(dst)] {
-		hi, lo := bits.Mul64(size(a[i]), factor)
-		divisor := size(y)
+		hi, lo := bits.Mul64(AbsUint(a[i]), factor)
+		divisor := AbsUint(y)
 		if hi >= divisor/4 && (hi > 0 || divisor == 0 || lo >= 1<<62) {
 			return false
 		}
@@ -131,7 +131,7 @@ func roundedQuotients(dst, a, b []int64, factor uint64) bool {
 	return true
 }
 
-func floatKernel(op string) vectorFunc {
+func floatKernel(op string) VectorFunc {
 	if op == "%" {
 		return nil
 	}
@@ -162,5 +162,44 @@ func floatKernel(op string) vectorFunc {
 			carry |= math.Float64bits(f)&(1<<63-1) + 1<<52
 		}
 		return carry>>63 == 0
+	}
+}
+
+// UnaryIntKernel returns the kernel for a function of one Exact value of 64 bits. It gives up on a batch that has
+// wider values, or in which f has no result.
+func UnaryIntKernel(f func(int64) (int64, bool)) VectorFunc {
+	return func(dst *vector.Vector, args []*vector.Vector) bool {
+		src := args[0]
+		if src.Form != vector.Ints {
+			return false
+		}
+		dst.Reset(vector.Ints, len(src.Ints))
+		for i, n := range src.Ints {
+			var ok bool
+			dst.Ints[i], ok = f(n)
+			if !ok && !src.IsNull(i) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// BinaryIntKernel is UnaryIntKernel for two values.
+func BinaryIntKernel(f func(x, y int64) (int64, bool)) VectorFunc {
+	return func(dst *vector.Vector, args []*vector.Vector) bool {
+		xs, ys := args[0], args[1]
+		if xs.Form != vector.Ints || ys.Form != vector.Ints {
+			return false
+		}
+		dst.Reset(vector.Ints, len(xs.Ints))
+		for i, x := range xs.Ints {
+			var ok bool
+			dst.Ints[i], ok = f(x, ys.Ints[i])
+			if !ok && !xs.IsNull(i) && !ys.IsNull(i) {
+				return false
+			}
+		}
+		return true
 	}
 }

@@ -8,24 +8,24 @@ import (
 // callKernel computes a function: all rows at once if it can, else once for each dictionary entry or repeated
 // number, else row by row.
 type callKernel struct {
-	env     *Env
-	t       types.Type
-	fn      *Function
-	row     RowFunc
-	args    []Kernel // nil for a constant, unless fn has a Vector
-	vectors []*vector.Vector
-	values  []types.Value // holds the constants for good
-	varying []int
-	fixed   int // bytes of the constants
-	out     vector.Vector
+	env        *Env
+	t          types.Type
+	fn         *Function
+	row        RowFunc
+	args       []Kernel // nil for a constant, unless fn has a Vector
+	vectors    []*vector.Vector
+	values     []types.Value // one row's arguments; the constants are set once
+	varying    []int         // the arguments that are not constants
+	constBytes int
+	out        vector.Vector
 
 	dict     *vector.Dict
 	dictRows int            // rows seen with dict; negative if an entry raised an error
 	entries  *vector.Vector // the result for each entry of dict
 	outDict  *vector.Dict
 
-	memo *memo
-	room []byte // for the strings that fn.Append makes
+	memo  *memo
+	arena []byte // for the strings that fn.Append makes
 
 	rowByRow *RowByRow // nil if byRow is only a loop over the batch
 }
@@ -33,7 +33,7 @@ type callKernel struct {
 func (c Compiler) call(e *Expr, fn *Function, row RowFunc) Kernel {
 	k := &callKernel{env: c.Env, t: e.Type, fn: fn, row: row, args: make([]Kernel, len(e.Args)),
 		vectors: make([]*vector.Vector, len(e.Args)), values: make([]types.Value, len(e.Args))}
-	if correlated := e.Op == Subquery && len(e.Args) > 0; correlated || fn.Foreign || fn.Serial {
+	if e.isCorrelated() || fn.External || fn.Serial {
 		k.rowByRow = c.RowByRow
 	}
 	for i, arg := range e.Args {
@@ -44,7 +44,7 @@ func (c Compiler) call(e *Expr, fn *Function, row RowFunc) Kernel {
 		if arg.Op != Const {
 			k.varying = append(k.varying, i)
 		}
-		k.fixed += len(arg.Value.Str())
+		k.constBytes += len(arg.Value.Str())
 		if arg.Op != Const || fn.Vector != nil {
 			k.args[i] = c.Kernel(arg)
 		}
@@ -57,7 +57,8 @@ func (k *callKernel) Eval(b *vector.Batch, sel []int32) (_ *vector.Vector, err e
 		if arg == nil {
 			continue
 		}
-		if k.vectors[i], err = arg.Eval(b, sel); err != nil {
+		k.vectors[i], err = arg.Eval(b, sel)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -80,11 +81,12 @@ func (k *callKernel) Eval(b *vector.Batch, sel []int32) (_ *vector.Vector, err e
 func (k *callKernel) byRow(dst *vector.Vector, n int) error {
 	k.rowByRow.Note(k.fn.Name)
 	dst.Reset(vector.FormOf(k.t), n)
-	// A step is what a row costs at least. Nothing is known of what go-mysql-server does, or a stored function.
-	work, step, grown := meter{env: k.env}, 64+k.fixed, int64(0)
-	if k.fn.Foreign || k.fn.Serial {
-		step = stride
+	// step is the least work that a row counts as. Code that is not Firn's may take any time, so each row checks.
+	step := 64 + k.constBytes
+	if k.fn.External || k.fn.Serial {
+		step = CancelCheckBytes
 	}
+	work, grown := Meter{Env: k.env}, int64(0)
 rows:
 	for i := range n {
 		given := 0
@@ -97,18 +99,19 @@ rows:
 			given += len(k.values[a].Str())
 		}
 		v, ok := types.Value{}, false
-		if k.fn.Append != nil && n > 1 && given+k.fixed <= shortText {
+		if k.fn.Append != nil && n > 1 && given+k.constBytes <= shortText {
 			v, ok = k.appended(n - i)
 		}
 		if !ok {
 			var err error
-			if v, err = k.row(k.env, k.values); err != nil {
+			v, err = k.row(k.env, k.values)
+			if err != nil {
 				return err
 			}
 		}
 		grown += int64(len(v.Str()) - given)
-		if !work.spend(step + given + len(v.Str())) {
-			return work.err
+		if !work.Spend(step + given + len(v.Str())) {
+			return work.Err
 		}
 		if grown > MaxValueBytes {
 			if err := k.env.checkGrowth(k.fn.Name, grown); err != nil {
@@ -125,14 +128,14 @@ const shortText = 1 << 10
 
 // appended computes a string into memory that it shares with those of the rows to come.
 func (k *callKernel) appended(rows int) (types.Value, bool) {
-	if cap(k.room) < 128 {
-		k.room = make([]byte, 0, min(128+32*rows, 16<<10))
+	if cap(k.arena) < 128 {
+		k.arena = make([]byte, 0, min(128+32*rows, 16<<10))
 	}
-	text, ok := k.fn.Append(k.room, k.values)
+	text, ok := k.fn.Append(k.arena, k.values)
 	if ok {
-		k.room = text[len(text):]
+		k.arena = text[len(text):]
 	}
-	return types.StringValue(borrow(text)), ok
+	return types.StringValue(UnsafeString(text)), ok
 }
 
 // byEntry looks the results up by code, once the dictionary has met enough rows to pay for computing all its entries.
@@ -159,7 +162,8 @@ func (k *callKernel) byEntry(arg *vector.Vector) bool {
 			k.dictRows = -1 // perhaps no row has that entry
 			return false
 		}
-		k.entries, k.outDict = entries, &vector.Dict{Strs: entries.Strs}
+		k.entries = entries
+		k.outDict = &vector.Dict{Strs: entries.Strs}
 	}
 	k.setOut(k.entries, k.outDict, arg.Positions())
 	mergeNulls(&k.out, arg)

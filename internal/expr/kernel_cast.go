@@ -8,14 +8,14 @@ import (
 )
 
 // castKernel returns the kernel for the casts that are common on many rows, or nil.
-func castKernel(from, to types.Type) vectorFunc {
+func castKernel(from, to types.Type) VectorFunc {
 	factor := int64(0)
 	switch digits := int(to.Scale) - int(from.Scale); {
-	case isExactNumber(from) && to.Kind == types.Float64 && int(from.Scale) < len(types.Pow10):
+	case IsExactNumber(from) && to.Kind == types.Float64 && int(from.Scale) < len(types.Pow10):
 		unit := float64(types.Pow10[from.Scale])
 		return func(dst *vector.Vector, args []*vector.Vector) bool {
 			src := args[0]
-			if src.Form != vector.Ints || unit != 1 && magnitude(src.Ints) > 53 {
+			if src.Form != vector.Ints || unit != 1 && maxBits(src.Ints) > 53 {
 				return false
 			}
 			dst.Reset(vector.Floats, len(src.Ints))
@@ -25,7 +25,7 @@ func castKernel(from, to types.Type) vectorFunc {
 			return true
 		}
 	case from.HasDate() && from.Kind != types.Date && to.Kind == types.Date:
-		return intFunction("", func(micros int64) int64 {
+		return IntFunction("", func(micros int64) int64 {
 			days, _ := types.SplitDatetime(micros)
 			return days
 		}).Vector
@@ -34,24 +34,23 @@ func castKernel(from, to types.Type) vectorFunc {
 	case from.IsInteger() && (to.Kind == types.Int || to.Kind == types.Uint):
 		return func(dst *vector.Vector, args []*vector.Vector) bool {
 			src := args[0]
-			if src.Form != vector.Ints || to.Kind == types.Uint && allOf(src.Ints) < 0 {
+			if src.Form != vector.Ints || to.Kind == types.Uint && bitwiseOr(src.Ints) < 0 {
 				return false
 			}
 			dst.Reset(vector.Ints, 0)
 			dst.Ints = append(dst.Ints, src.Ints...)
 			return true
 		}
-	case from.Kind == types.Decimal &&
-		(to.Kind == types.Int || to.Kind == types.Decimal && contains(to, from) && to.Precision > 18) && digits < 0:
-		return roundKernel(-digits, 0, nearest)
-	case isExactNumber(from) && isExactNumber(to) && digits >= 0 && digits < len(types.Pow10) && contains(to, from):
+	case from.Kind == types.Decimal && digits < 0 && holdsRounded(to, from):
+		return RoundKernel(-digits, 0, Nearest)
+	case IsExactNumber(from) && IsExactNumber(to) && digits >= 0 && digits < len(types.Pow10) && contains(to, from):
 		factor = types.Pow10[digits]
 	default:
 		return nil
 	}
 	return func(dst *vector.Vector, args []*vector.Vector) bool {
 		src := args[0]
-		if src.Form != vector.Ints || magnitude(src.Ints)+bits.Len64(uint64(factor)) > 62 {
+		if src.Form != vector.Ints || maxBits(src.Ints)+bits.Len64(uint64(factor)) > 62 {
 			return false
 		}
 		dst.Reset(vector.Ints, len(src.Ints))
@@ -62,10 +61,16 @@ func castKernel(from, to types.Type) vectorFunc {
 	}
 }
 
+// holdsRounded reports whether a type has room for any 64-bit value of a DECIMAL, once digits are rounded off it.
+func holdsRounded(to, from types.Type) bool {
+	return to.Kind == types.Int || to.Kind == types.Decimal && contains(to, from) && to.Precision > 18
+}
+
 // castAppender returns the Function.Append of a number or a time that is cast to text, or nil.
-func castAppender(from, to types.Type) appendFunc {
-	if !from.IsNumber() && !from.IsTemporal() || from.Kind == types.Bit || !to.IsString() ||
-		to.Collation == types.Binary {
+func castAppender(from, to types.Type) AppendFunc {
+	printsAsASCII := from.IsNumber() && from.Kind != types.Bit || from.IsTemporal()
+	isText := to.IsString() && to.Collation != types.Binary
+	if !printsAsASCII || !isText {
 		return nil
 	}
 	return func(dst []byte, args []types.Value) ([]byte, bool) {
@@ -74,8 +79,8 @@ func castAppender(from, to types.Type) appendFunc {
 	}
 }
 
-// roundKernel returns the kernel that drops the last digits of narrow values and then appends some zeros, or nil.
-func roundKernel(dropped, zeros int, mode rounding) vectorFunc {
+// RoundKernel returns the kernel that drops the last digits of narrow values and then appends some zeros, or nil.
+func RoundKernel(dropped, zeros int, mode Rounding) VectorFunc {
 	if dropped < 0 || dropped >= len(types.Pow10)-1 || zeros < 0 || zeros > dropped {
 		return nil
 	}
@@ -85,7 +90,7 @@ func roundKernel(dropped, zeros int, mode rounding) vectorFunc {
 	below := [...]int64{unit / 2, 0, unit - 1, 0}[mode]
 	return func(dst *vector.Vector, args []*vector.Vector) bool {
 		src := args[0]
-		if src.Form != vector.Ints || magnitude(src.Ints) > 61 {
+		if src.Form != vector.Ints || maxBits(src.Ints) > 61 {
 			return false
 		}
 		dst.Reset(vector.Ints, len(src.Ints))
@@ -96,38 +101,13 @@ func roundKernel(dropped, zeros int, mode rounding) vectorFunc {
 	}
 }
 
-// partialKernel returns the kernel for a function of one narrow value. It gives up on a batch in which f has no result.
-func partialKernel(f func(int64) (int64, bool)) vectorFunc {
-	return func(dst *vector.Vector, args []*vector.Vector) bool {
-		src := args[0]
-		if src.Form != vector.Ints {
-			return false
-		}
-		dst.Reset(vector.Ints, len(src.Ints))
-		for i, n := range src.Ints {
-			var ok bool
-			if dst.Ints[i], ok = f(n); !ok && !src.IsNull(i) {
-				return false
-			}
-		}
-		return true
-	}
-}
+// Rounding says which way dropped digits take a number.
+type Rounding uint8
 
-// pairKernel is partialKernel for two values.
-func pairKernel(f func(x, y int64) (int64, bool)) vectorFunc {
-	return func(dst *vector.Vector, args []*vector.Vector) bool {
-		xs, ys := args[0], args[1]
-		if xs.Form != vector.Ints || ys.Form != vector.Ints {
-			return false
-		}
-		dst.Reset(vector.Ints, len(xs.Ints))
-		for i, x := range xs.Ints {
-			var ok bool
-			if dst.Ints[i], ok = f(x, ys.Ints[i]); !ok && !xs.IsNull(i) && !ys.IsNull(i) {
-				return false
-			}
-		}
-		return true
-	}
-}
+// The roundings.
+const (
+	Nearest Rounding = iota
+	TowardZero
+	Down
+	Up
+)

@@ -68,7 +68,7 @@ func compareNumbers[T int64 | float64](out []int64, cmp Cmp, x, y []T) {
 func (c Compiler) in(e *Expr) Kernel {
 	subject, items := e.Args[0], e.Args[1:]
 	if slices.ContainsFunc(items, func(item *Expr) bool { return item.Op != Const }) {
-		return c.call(e, &Function{SeesNulls: true}, total(func(a []types.Value) types.Value {
+		return c.call(e, &Function{SeesNulls: true}, Infallible(func(a []types.Value) types.Value {
 			result := False.Value
 			for _, item := range a[1:] {
 				if item.IsNull() || a[0].IsNull() {
@@ -89,7 +89,7 @@ func (c Compiler) in(e *Expr) Kernel {
 	if slices.ContainsFunc(items, isNullConst) {
 		absent = types.Value{}
 	}
-	return c.call(e.WithArgs(subject), &Function{}, total(func(a []types.Value) types.Value {
+	return c.call(e.WithArgs(subject), &Function{}, Infallible(func(a []types.Value) types.Value {
 		if domain.Contains(a[0]) {
 			return True.Value
 		}

@@ -39,7 +39,8 @@ type connectiveKernel struct {
 }
 
 func (k *connectiveKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
-	k.out.Fill(types.Bool, types.BoolValue(!k.or), k.open.start(b, sel))
+	rows := k.open.start(b, sel)
+	k.out.Fill(types.Bool, types.BoolValue(!k.or), rows)
 	for _, arg := range k.args {
 		if len(k.open.rows) == 0 {
 			break
@@ -109,7 +110,8 @@ func (c Compiler) choice(e *Expr) Kernel {
 }
 
 func (k *choiceKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
-	k.out.Reset(vector.FormOf(k.t), k.open.start(b, sel))
+	rows := k.open.start(b, sel)
+	k.out.Reset(vector.FormOf(k.t), rows)
 	for i, result := range k.results {
 		if len(k.open.rows) == 0 {
 			break
@@ -154,7 +156,7 @@ func (k *choiceKernel) take(cond Selector, b *vector.Batch) error {
 		k.open.cut(0)
 		return nil
 	}
-	// Without branches, which the rows would make hard to foresee.
+	// The loop has no branch on the outcome, which the processor could not predict.
 	n, next, open, slots := 0, 0, k.open.rows, k.open.slots
 	for i, row := range open {
 		if next == len(rows) {

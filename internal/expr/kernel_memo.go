@@ -25,11 +25,14 @@ type memoSlot struct {
 
 const (
 	memoSlots = 1 << 13
-	// memoRows is the least batch for which a memo is made.
-	memoRows = 256
+	// MemoRows is the least batch for which a memo is made.
+	MemoRows = 256
 	// memoBytes is the most that its results may take.
 	memoBytes = 2 << 20
 )
+
+// mostlyMisses reports whether the memo has seen enough rows to tell that their values hardly repeat.
+func (m *memo) mostlyMisses() bool { return m.rows > 4*memoSlots && 2*m.misses > m.rows }
 
 func (m *memo) forget() {
 	clear(m.slots)
@@ -40,15 +43,15 @@ func (m *memo) forget() {
 }
 
 // find sets the place of each row's result, and lists the values that have none yet.
-func (m *memo) find(arg *vector.Vector, grain int64) {
+func (m *memo) find(arg *vector.Vector, period int64) {
 	next := int32(m.results.Len())
 	m.missing.Reset(vector.Ints, 0)
 	m.places = vector.Resize(m.places, len(arg.Ints))
 	slots, newNull := (*[memoSlots]memoSlot)(m.slots), -1
 	for i, n := range arg.Ints {
 		key, place := n, &m.null
-		if grain > 1 {
-			key = (n - n>>63&(grain-1)) / grain
+		if period > 1 {
+			key = (n - n>>63&(period-1)) / period
 		}
 		if !arg.IsNull(i) {
 			slot := &slots[(key+key>>13+key>>26)&(memoSlots-1)]
@@ -69,27 +72,29 @@ func (m *memo) find(arg *vector.Vector, grain int64) {
 	if newNull >= 0 {
 		m.missing.SetNull(newNull)
 	}
-	m.rows = m.rows + len(arg.Ints)
-	m.misses = m.misses + len(m.missing.Ints)
+	m.rows += len(arg.Ints)
+	m.misses += len(m.missing.Ints)
 }
 
 // byValue looks the results up in the memo. It reports false if the rows must be computed one by one.
 func (k *callKernel) byValue(arg *vector.Vector) (bool, error) {
-	m := k.memo
-	if arg.Form != vector.Ints || k.fn.Serial || k.fn.Stateful || m == nil && len(arg.Ints) < memoRows ||
-		m != nil && m.useless {
+	if arg.Form != vector.Ints || k.fn.Serial || k.fn.Stateful {
 		return false, nil
 	}
-	if m == nil {
+	m := k.memo
+	switch {
+	case m == nil && len(arg.Ints) < MemoRows:
+		return false, nil
+	case m == nil:
 		m = &memo{slots: make([]memoSlot, memoSlots)}
 		k.memo = m
-	} else if m.rows > 4*memoSlots && 2*m.misses > m.rows {
+	case m.useless || m.mostlyMisses():
 		*m = memo{useless: true}
 		return false, nil
-	} else if m.results.Len() > 2*memoSlots {
+	case m.results.Len() > 2*memoSlots:
 		m.forget()
 	}
-	m.find(arg, k.fn.Grain)
+	m.find(arg, k.fn.Period)
 	if len(m.missing.Ints) > 0 {
 		k.vectors[k.varying[0]] = &m.missing
 		if err := k.byRow(&m.fresh, len(m.missing.Ints)); err != nil {
@@ -97,11 +102,12 @@ func (k *callKernel) byValue(arg *vector.Vector) (bool, error) {
 			return true, err
 		}
 		m.results.AppendVector(&m.fresh, nil)
-		m.bytes = m.bytes + m.fresh.Size()
+		m.bytes += m.fresh.Size()
 		m.dict = &vector.Dict{Strs: m.results.Strs}
 	}
 	if m.bytes > memoBytes { // long texts must meet byRow's limit on what a batch grows to
-		k.vectors[k.varying[0]], *m = arg, memo{useless: true}
+		k.vectors[k.varying[0]] = arg
+		*m = memo{useless: true}
 		return false, nil
 	}
 	k.setOut(&m.results, m.dict, m.places)

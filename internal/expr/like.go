@@ -18,8 +18,8 @@ func NewLike(text, pattern, escape *Expr) (*Expr, error) {
 	if escape != nil && !isNullConst(escape) {
 		args = append(args, AsString(escape))
 	}
-	return AsBoolean(NewCall(&Function{Name: "like", Infix: true, Prepare: func([]*Expr) RowFunc {
-		var p *likePattern
+	prepare := func([]*Expr) RowFunc {
+		var p *LikePattern
 		return func(env *Env, a []types.Value) (types.Value, error) {
 			escape := `\`
 			if len(a) > 2 {
@@ -29,33 +29,39 @@ func NewLike(text, pattern, escape *Expr) (*Expr, error) {
 				if utf8.RuneCountInString(escape) > 1 {
 					return types.Value{}, sqlerr.ErrWrongArguments.New("Incorrect arguments to ESCAPE")
 				}
-				p = compileLike(a[1].Str(), escape, c)
+				p = CompileLike(a[1].Str(), escape, c)
 			}
-			p.meter = meter{env: env}
-			matches := p.match(a[0].Str())
-			return types.BoolValue(matches), p.err
+			p.Meter = Meter{Env: env}
+			matches := p.Match(a[0].Str())
+			return types.BoolValue(matches), p.Err
 		}
-	}}, types.Bool, args...)), nil
+	}
+	return AsBoolean(NewCall(&Function{Name: "like", Infix: true, Prepare: prepare}, types.Bool, args...)), nil
+}
+
+// isConstantLike reports whether e is LIKE with a constant pattern and the usual escape character.
+func (e *Expr) isConstantLike() bool {
+	return e.Op == Call && e.Fn.Name == "like" && len(e.Args) == 2 && e.Args[1].Op == Const
 }
 
 // anyOne stands for _ in a piece of a pattern.
 const anyOne = -1
 
-// likePattern is a pattern cut at each %.
-type likePattern struct {
-	meter        // if it has an error, so has the last match
+// LikePattern is a pattern of LIKE, cut at each % into pieces.
+type LikePattern struct {
+	Meter        // if it has an error, the last match was cut short
 	text, escape string
 	collation    *types.Collation
 	pieces       [][]rune
 
-	// the pieces, in lower case if folds, when bytes can be compared: no _, and ASCII or a raw collation
+	// plain has the pieces as bytes, in lower case if folds. It is nil unless the pattern is ASCII and has no _.
 	plain   []string
 	folds   bool
 	lowered []byte
 	runes   []rune
 }
 
-func (p *likePattern) split(dst []rune, s string) []rune {
+func (p *LikePattern) split(dst []rune, s string) []rune {
 	if p.collation == types.Binary {
 		for _, b := range []byte(s) {
 			dst = append(dst, rune(b))
@@ -68,8 +74,9 @@ func (p *likePattern) split(dst []rune, s string) []rune {
 	return dst
 }
 
-func compileLike(pattern, escape string, c *types.Collation) *likePattern {
-	p := &likePattern{text: pattern, escape: escape, collation: c, pieces: [][]rune{nil}, folds: c.FoldsASCII()}
+// CompileLike reads a pattern. The result belongs to one worker.
+func CompileLike(pattern, escape string, c *types.Collation) *LikePattern {
+	p := &LikePattern{text: pattern, escape: escape, collation: c, pieces: [][]rune{nil}, folds: c.FoldsASCII()}
 	plain := types.IsASCII(pattern)
 	for rest := p.split(nil, pattern); len(rest) > 0; rest = rest[1:] {
 		r := rest[0]
@@ -95,33 +102,16 @@ func compileLike(pattern, escape string, c *types.Collation) *likePattern {
 	return p
 }
 
-// survey reports whether s has a byte above 127, and whether it has a capital letter. It reads eight at a time.
-func survey(s string) (wide, capitals bool) {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	var all, upper uint64
-	for ; len(s) >= 8; s = s[8:] {
-		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		all |= x
-		upper |= (x + (0x80-'A')*ones) &^ (x + (0x7F-'Z')*ones)
-	}
-	for i := range len(s) {
-		x := uint64(s[i])
-		all |= x
-		upper |= (x + 0x80 - 'A') &^ (x + 0x7F - 'Z')
-	}
-	return all&tops != 0, upper&tops != 0
-}
-
-func (p *likePattern) match(s string) bool {
+// Match reports whether s matches the pattern.
+func (p *LikePattern) Match(s string) bool {
 	if p.plain != nil {
 		if p.collation.IsRaw() {
 			return matchPlain(s, p.plain)
 		}
-		wide, capitals := survey(s)
+		wide, capitals := classify(s)
 		if !wide && capitals && p.folds {
-			p.lowered, _ = appendRecased(p.lowered[:0], s, 'A')
-			return matchPlain(borrow(p.lowered), p.plain)
+			p.lowered, _ = AppendRecased(p.lowered[:0], s, 'A')
+			return matchPlain(UnsafeString(p.lowered), p.plain)
 		}
 		if !wide {
 			return matchPlain(s, p.plain)
@@ -136,7 +126,7 @@ func (p *likePattern) match(s string) bool {
 		}
 		for i > 0 && i < last && at+len(piece) <= len(rest) && !p.begins(rest[at:], piece) {
 			at++
-			if !p.spend(len(piece)) {
+			if !p.Spend(len(piece)) {
 				return false
 			}
 		}
@@ -148,7 +138,7 @@ func (p *likePattern) match(s string) bool {
 	return true
 }
 
-func (p *likePattern) begins(text, piece []rune) bool {
+func (p *LikePattern) begins(text, piece []rune) bool {
 	if len(text) < len(piece) {
 		return false
 	}
@@ -170,52 +160,4 @@ func matchPlain(s string, pieces []string) bool {
 		_, s, ok = strings.Cut(s, pieces[i])
 	}
 	return ok && strings.HasSuffix(s, pieces[last])
-}
-
-// likeRange returns a range that holds all text that matches a constant pattern with a fixed beginning.
-// The beginning itself is no lower bound under PAD SPACE, where 'ox\t' < 'ox'.
-func likeRange(e *Expr) (Restriction, bool) {
-	if e.Fn.Name != "like" || len(e.Args) != 2 || e.Args[1].Op != Const {
-		return Restriction{}, false
-	}
-	t := e.Args[0].Type
-	var prefix []byte
-	for _, r := range compileLike(e.Args[1].Value.Str(), `\`, t.Collation).pieces[0] {
-		if r < ' ' || r > '~' {
-			break
-		}
-		prefix = append(prefix, byte(r))
-	}
-	text := strings.TrimRight(string(prefix), " ")
-	if text == "" {
-		return Restriction{}, false
-	}
-	stem, last := text[:len(text)-1], text[len(text)-1:]
-	var r types.Range
-	if !t.Collation.Padded {
-		r.Lo = types.StringValue(text)
-	}
-	// The bounds end in the neighbours of the last character. Where it has none, there is no bound.
-	const highest = "\U0010FFFF"
-	for c := '!'; c <= '~'; c++ {
-		bound := types.StringValue(stem + string(c))
-		if t.CompareStrings(string(c), last+highest) > 0 && (r.Hi.IsNull() || types.Compare(t, bound, r.Hi) < 0) {
-			r.Hi, r.HiOpen = bound, true
-		} else if t.Collation.Padded && t.CompareStrings(string(c)+highest, last) < 0 &&
-			types.Compare(t, bound, r.Lo) > 0 {
-			r.Lo = bound
-		}
-	}
-	if r.Hi.IsNull() && stem != "" {
-		if wider, ok := likeRange(e.WithArgs(e.Args[0], NewConst(types.StringValue(escapeLike(stem)), t))); ok &&
-			len(wider.Domain.Ranges) > 0 {
-			r.Hi, r.HiOpen = wider.Domain.Ranges[0].Hi, true
-		}
-	}
-	return Restriction{e.Args[0], types.NewDomain(t, false, r)}, true
-}
-
-// escapeLike returns a pattern that matches s.
-func escapeLike(s string) string {
-	return strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(s)
 }

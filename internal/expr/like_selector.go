@@ -13,7 +13,7 @@ import (
 // all their bytes at once for a piece of the pattern, and matches only the rows that may have it.
 type likeSelector struct {
 	text    Kernel
-	pattern *likePattern
+	pattern *LikePattern
 	piece   string // the longest that may stand anywhere; empty if the rows must be tested one by one
 	negated bool
 	matched []bool
@@ -28,16 +28,15 @@ func (c Compiler) likeSelector(cond *Expr) Selector {
 	if negated {
 		cond = cond.Args[0]
 	}
-	if cond.Op != Call || cond.Fn.Name != "like" || len(cond.Args) != 2 || cond.Args[1].Op != Const ||
-		isNullConst(cond.Args[1]) {
+	if !cond.isConstantLike() || isNullConst(cond.Args[1]) {
 		return nil
 	}
 	s := &likeSelector{
 		text:    c.Kernel(cond.Args[0]),
 		negated: negated,
-		pattern: compileLike(cond.Args[1].Value.Str(), `\`, cond.Args[0].Type.Collation),
+		pattern: CompileLike(cond.Args[1].Value.Str(), `\`, cond.Args[0].Type.Collation),
 	}
-	s.pattern.env = c.Env
+	s.pattern.Env = c.Env
 	if pieces := s.pattern.plain; len(pieces) > 2 {
 		s.piece = slices.MaxFunc(pieces[1:len(pieces)-1], func(a, b string) int { return len(a) - len(b) })
 	}
@@ -56,7 +55,7 @@ func (s *likeSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		s.search(unsafe.Slice(unsafe.StringData(v.Text), len(v.Text)), v.Strs)
 	} else {
 		for i := range s.matched {
-			s.matched[i] = s.pattern.match(v.Str(i))
+			s.matched[i] = s.pattern.Match(v.Str(i))
 		}
 	}
 	n := 0
@@ -64,7 +63,7 @@ func (s *likeSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		s.out[n] = row
 		n += bit(s.matched[i] != s.negated) &^ bit(v.IsNull(i))
 	}
-	return s.out[:n], s.pattern.err
+	return s.out[:n], s.pattern.Err
 }
 
 func (s *likeSelector) matchEntries(v *vector.Vector) {
@@ -74,7 +73,7 @@ func (s *likeSelector) matchEntries(v *vector.Vector) {
 	}
 	for i, code := range v.Codes {
 		if s.known[code] == 0 {
-			s.known[code] = uint8(1 + bit(s.pattern.match(v.Dict.Strs[code])))
+			s.known[code] = uint8(1 + bit(s.pattern.Match(v.Dict.Strs[code])))
 		}
 		s.matched[i] = s.known[code] == 2
 	}
@@ -88,7 +87,7 @@ func (s *likeSelector) search(text []byte, rows []string) {
 			row++
 			end += len(rows[row])
 		}
-		s.matched[row] = s.pattern.match(rows[row])
+		s.matched[row] = s.pattern.Match(rows[row])
 	}
 }
 

@@ -1,11 +1,6 @@
 package expr
 
-import (
-	"math"
-	"slices"
-
-	"github.com/firndb/firn/internal/types"
-)
+import "github.com/firndb/firn/internal/types"
 
 // NewAnd returns the conjunction of args: true if there are none.
 func NewAnd(args ...*Expr) *Expr { return connect(And, True, args) }
@@ -93,7 +88,7 @@ func NewCase(args ...*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Expr{Op: Case, Type: t, Origin: strongest(results), Args: make([]*Expr, len(args))}
+	e := &Expr{Op: Case, Type: t, Origin: StrongestOrigin(results), Args: make([]*Expr, len(args))}
 	for i, arg := range args {
 		if isResult(i) {
 			e.Args[i] = As(arg, t)
@@ -104,61 +99,14 @@ func NewCase(args ...*Expr) (*Expr, error) {
 	return e, nil
 }
 
-func allAs(args []*Expr, t types.Type) []*Expr {
-	cast := make([]*Expr, len(args))
-	for i, arg := range args {
-		cast[i] = As(arg, t)
-	}
-	return cast
-}
-
 // NewCoalesce returns the first of args that is not NULL.
 func NewCoalesce(args ...*Expr) (*Expr, error) {
 	t, err := CommonType("coalesce", args...)
 	if err != nil {
 		return nil, err
 	}
-	return &Expr{Op: Coalesce, Type: t, Origin: strongest(args), Args: allAs(args, t)}, nil
+	return &Expr{Op: Coalesce, Type: t, Origin: StrongestOrigin(args), Args: AllAs(args, t)}, nil
 }
 
-// extreme returns GREATEST (sign 1) or LEAST (sign -1).
-func extreme(name string, sign int, args []*Expr) (*Expr, error) {
-	t, err := CommonType(name, args...)
-	if err != nil {
-		return nil, err
-	}
-	among := t
-	if i := slices.IndexFunc(args, func(e *Expr) bool { return e.Type.HasDate() }); i >= 0 && !t.HasDate() {
-		among = args[i].Type
-	}
-	var kernel vectorFunc
-	if len(args) == 2 && among.Class() == types.Exact {
-		kernel = pairKernel(func(x, y int64) (int64, bool) {
-			if sign > 0 {
-				return max(x, y), true
-			}
-			return min(x, y), true
-		})
-	}
-	return As(NewCall(&Function{Name: name, Vector: kernel, Row: total(func(a []types.Value) types.Value {
-		return slices.MaxFunc(a, func(x, y types.Value) int { return sign * types.Compare(among, x, y) })
-	}), Trend: func([]*Expr, int) int { return 1 }}, among, allAs(args, among)...), t), nil
-}
-
-func init() {
-	define(3, 3, func(a []*Expr) (*Expr, error) { return NewCase(a...) }, "if")
-	define(1, math.MaxInt, func(a []*Expr) (*Expr, error) { return NewCoalesce(a...) }, "coalesce", "ifnull")
-	define(1, 1, func(a []*Expr) (*Expr, error) { return NewIsNull(a[0]), nil }, "isnull")
-	define(2, math.MaxInt, func(a []*Expr) (*Expr, error) { return extreme("greatest", 1, a) }, "greatest")
-	define(2, math.MaxInt, func(a []*Expr) (*Expr, error) { return extreme("least", -1, a) }, "least")
-	define(2, 2, func(a []*Expr) (*Expr, error) {
-		equal, err := NewCompare(Equal, a[0], a[1])
-		if err != nil {
-			return nil, err
-		}
-		return NewCase(equal, Null, a[0])
-	}, "nullif")
-	define(2, 2, func(a []*Expr) (*Expr, error) {
-		return Compared(NotEqual, NewNot(a[0]), NewNot(a[1])), nil
-	}, "xor")
-}
+// NewXor returns a XOR b.
+func NewXor(a, b *Expr) *Expr { return Compared(NotEqual, NewNot(a), NewNot(b)) }

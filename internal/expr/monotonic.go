@@ -58,8 +58,7 @@ func castKeepsOrder(from, to types.Type) bool {
 // Narrow carries a restriction of a monotonic function of a column back to the column, by searching for the values at
 // which the function enters and leaves each range. Any other restriction comes back as it is.
 func Narrow(r Restriction, bounds Bounds) Restriction {
-	for r.Subject.Op == Cast && r.Subject.Args[0].Type.Alike(r.Subject.Type) &&
-		preserves(r.Subject.Args[0].Type, r.Subject.Type) {
+	for isRelabeling(r.Subject) {
 		r.Subject = r.Subject.Args[0]
 	}
 	if r.Subject.Op == Column {
@@ -70,7 +69,11 @@ func Narrow(r Restriction, bounds Bounds) Restriction {
 		return r
 	}
 	s := search{f: r.Subject, from: column.Type, direction: direction}
-	if !s.span(typeBounds(column.Type)) && (bounds == nil || !s.span(bounds(column))) {
+	defined := s.span(typeBounds(column.Type))
+	if !defined && bounds != nil {
+		defined = s.span(bounds(column))
+	}
+	if !defined {
 		return r
 	}
 	ranges := make([]types.Range, 0, len(r.Domain.Ranges))
@@ -90,6 +93,11 @@ func Narrow(r Restriction, bounds Bounds) Restriction {
 		}
 	}
 	return Restriction{column, types.NewDomain(column.Type, r.Domain.Null, ranges...)}
+}
+
+// isRelabeling reports whether e is a cast that changes neither a value nor how it compares.
+func isRelabeling(e *Expr) bool {
+	return e.Op == Cast && e.Args[0].Type.Alike(e.Type) && preserves(e.Args[0].Type, e.Type)
 }
 
 var one = types.WideOf(1)

@@ -27,25 +27,6 @@ func (r *Random) Uint64() uint64 {
 	return r.source.Uint64()
 }
 
-// seededRand is RAND(seed), with MySQL's generator. A constant seed starts one sequence; any other starts one for each
-// row.
-func seededRand(args []*Expr) RowFunc {
-	const modulus = 0x3FFFFFFF
-	var a, b uint64
-	started := false
-	return total(func(v []types.Value) types.Value {
-		if !started || args[0].Op != Const {
-			seed := uint32(v[0].Int())
-			a = uint64(seed*0x10001+55555555) % modulus
-			b = uint64(seed*0x10000001) % modulus
-			started = true
-		}
-		a = (3*a + b) % modulus
-		b = (a + b + 33) % modulus
-		return types.FloatValue(float64(a) / modulus)
-	})
-}
-
 // randomKernel computes RANDOM() or RAND(), with a generator of its own that it seeds for each batch.
 type randomKernel struct {
 	seeds *Random
@@ -81,13 +62,8 @@ var (
 		}}
 )
 
-func init() {
-	define(0, 0, func([]*Expr) (*Expr, error) { return NewCall(randomInteger, types.BigInt), nil }, "random")
-	define(0, 1, func(a []*Expr) (*Expr, error) {
-		if len(a) == 0 {
-			return NewCall(randomFraction, types.Double), nil
-		}
-		seeded := &Function{Name: "rand", Volatility: Volatile, SeesNulls: true, Serial: true, Prepare: seededRand}
-		return NewCall(seeded, types.Double, asCount(a[0])), nil
-	}, "rand")
-}
+// NewRandomInteger returns RANDOM(), which is any BIGINT.
+func NewRandomInteger() *Expr { return NewCall(randomInteger, types.BigInt) }
+
+// NewRandomFraction returns RAND(), which is at least 0 and less than 1.
+func NewRandomFraction() *Expr { return NewCall(randomFraction, types.Double) }

@@ -1,8 +1,6 @@
 package expr
 
-import (
-	"github.com/firndb/firn/internal/types"
-)
+import "github.com/firndb/firn/internal/types"
 
 // Row gives an expression the values of its columns.
 type Row func(ID) types.Value
@@ -55,13 +53,15 @@ func (e *Expr) evalAny(env *Env, row Row) (types.Value, error) {
 	var sought types.Value
 	if e.Op == In {
 		var err error
-		if sought, err = args[0].Eval(env, row); err != nil || sought.IsNull() {
+		sought, err = args[0].Eval(env, row)
+		if err != nil || sought.IsNull() {
 			return sought, err
 		}
 		args = args[1:]
 	}
 	for _, arg := range args {
-		switch v, err := arg.Eval(env, row); {
+		v, err := arg.Eval(env, row)
+		switch {
 		case err != nil:
 			return v, err
 		case v.IsNull():
@@ -104,7 +104,7 @@ func (e *Expr) evalCall(env *Env, row Row) (types.Value, error) {
 			if long > maxListBytes {
 				return types.Value{}, errListTooLong
 			}
-			if err := env.interrupted(); err != nil {
+			if err := env.CheckCancel(); err != nil {
 				return types.Value{}, err
 			}
 		}

@@ -91,7 +91,8 @@ type Every []Selector
 // Select implements Selector.
 func (s Every) Select(b *vector.Batch, sel []int32) (_ []int32, err error) {
 	for _, arg := range s {
-		if sel, err = arg.Select(b, sel); err != nil || len(sel) == 0 {
+		sel, err = arg.Select(b, sel)
+		if err != nil || len(sel) == 0 {
 			break
 		}
 	}

@@ -57,8 +57,8 @@ func (s Set) Touches(e *Expr) bool {
 func Position(columns []*Expr, id ID) int {
 	const few = 16
 	if len(columns) > few { // a wide list is mostly a table's, whose IDs ascend
-		if i, found := slices.BinarySearchFunc(columns, id,
-			func(c *Expr, id ID) int { return cmp.Compare(c.ID, id) }); found {
+		i, found := slices.BinarySearchFunc(columns, id, func(c *Expr, id ID) int { return cmp.Compare(c.ID, id) })
+		if found {
 			return i
 		}
 	}
@@ -85,12 +85,13 @@ func AppendColumns(columns []*Expr, list ...*Expr) []*Expr {
 // SoleColumn returns the one column that e reads, or nil if it reads none or several.
 func (e *Expr) SoleColumn() *Expr {
 	var sole *Expr
-	if e.Has(func(x *Expr) bool {
+	readsSeveral := e.Has(func(x *Expr) bool {
 		if x.Op == Column && sole == nil {
 			sole = x
 		}
 		return x.Op == Column && x.ID != sole.ID
-	}) {
+	})
+	if readsSeveral {
 		return nil
 	}
 	return sole

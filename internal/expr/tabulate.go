@@ -13,15 +13,16 @@ func Tabulate(cond *Expr, env *Env, bounds Bounds, most int64) (Restriction, boo
 	if column == nil || column.Type.Class() != types.Exact || cond.Volatile() || cond.HasOp(Subquery) {
 		return Restriction{}, false
 	}
-	if cond.Has(func(x *Expr) bool { return x.Op == Call && x.Fn.Foreign }) {
-		most /= 4
+	if cond.Has(func(x *Expr) bool { return x.Op == Call && x.Fn.External }) {
+		most /= 4 // each try costs more
 	}
 	unit := int64(1)
 	if column.Type.HasDate() && column.Type.Kind != types.Date && readsOnlyDate(cond) {
 		unit = types.Day
 	}
 	lo, hi := bounds(column)
-	if lo.IsNull() || lo.IsWide() || hi.IsWide() || uint64(hi.Int()-lo.Int())/uint64(unit) >= uint64(most) {
+	hasBounds := !lo.IsNull() && !lo.IsWide() && !hi.IsWide()
+	if !hasBounds || uint64(hi.Int()-lo.Int())/uint64(unit) >= uint64(most) {
 		return Restriction{}, false
 	}
 	first := lo.Int() - (lo.Int()%unit+unit)%unit

@@ -33,7 +33,7 @@ func Function(ctx *sql.Context, f sql.Function, collation *types.Collation, args
 		return nil, err
 	}
 	return expr.NewCall(&expr.Function{
-		Name: u.name, Volatility: volatility, SeesNulls: true, Fails: true, Foreign: true,
+		Name: u.name, Volatility: volatility, SeesNulls: true, Fails: true, External: true,
 		Prepare: func([]*expr.Expr) expr.RowFunc { return (&call{function: u}).eval },
 	}, u.result, u.args...), nil
 }

@@ -20,8 +20,8 @@ func IsArray(doc string) bool { return doc[0] == '[' }
 // IsObject reports whether doc is an object.
 func IsObject(doc string) bool { return doc[0] == '{' }
 
-// end returns the length of the value with which text begins.
-func end(text string) int {
+// valueLength returns the length of the value with which text begins.
+func valueLength(text string) int {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
@@ -54,11 +54,11 @@ func Children(doc string) iter.Seq2[string, string] {
 			return
 		}
 		for rest := doc[1 : len(doc)-1]; rest != ""; {
-			key, n := "", end(rest)
+			key, n := "", valueLength(rest)
 			if IsObject(doc) {
 				key = Unquote(rest[:n])
 				rest = rest[n+len(": "):]
-				n = end(rest)
+				n = valueLength(rest)
 			}
 			if !yield(key, rest[:n]) {
 				return
@@ -136,14 +136,24 @@ func Unquote(doc string) string {
 // Type returns what JSON_TYPE calls a document. The text does not tell a DECIMAL from a DOUBLE, or a date from a
 // STRING.
 func Type(doc string) string {
-	if name, ok := map[byte]string{'{': "OBJECT", '[': "ARRAY", '"': "STRING", 't': "BOOLEAN", 'f': "BOOLEAN",
-		'n': "NULL"}[doc[0]]; ok {
-		return name
+	switch doc[0] {
+	case '{':
+		return "OBJECT"
+	case '[':
+		return "ARRAY"
+	case '"':
+		return "STRING"
+	case 't', 'f':
+		return "BOOLEAN"
+	case 'n':
+		return "NULL"
 	}
 	if strings.ContainsAny(doc, ".e") {
 		return "DOUBLE"
 	}
-	if doc[0] != '-' && (len(doc) > 10 || len(doc) == 10 && doc > "4294967295") {
+	const maxUint32 = "4294967295"
+	exceeds32Bits := len(doc) > len(maxUint32) || len(doc) == len(maxUint32) && doc > maxUint32
+	if doc[0] != '-' && exceeds32Bits {
 		return "UNSIGNED INTEGER"
 	}
 	return "INTEGER"
@@ -155,7 +165,7 @@ func Depth(doc string) int {
 	for i := 0; i < len(doc); i++ {
 		switch doc[i] {
 		case '"':
-			i += end(doc[i:]) - 1
+			i += valueLength(doc[i:]) - 1
 		case ']', '}':
 			open--
 		case '[', '{':
@@ -185,78 +195,4 @@ func Pretty(doc, indent string) string {
 		return doc
 	}
 	return doc[:1] + strings.Join(lines, ",") + "\n" + indent + doc[len(doc)-1:]
-}
-
-// Equal reports whether two documents compare equal, as 1 and 1.0 do.
-func Equal(a, b string) bool {
-	return a == b || a[0] != '"' && types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0
-}
-
-// Contains is JSON_CONTAINS.
-func Contains(doc, part string) bool {
-	switch {
-	case IsObject(doc):
-		for key, wanted := range Children(part) {
-			if value, ok := member(doc, key); !ok || !Contains(value, wanted) {
-				return false
-			}
-		}
-		return IsObject(part)
-	case IsArray(doc):
-		elements := Elements(doc)
-		return !slices.ContainsFunc(Elements(part), func(wanted string) bool {
-			return !slices.ContainsFunc(elements, func(e string) bool {
-				return (IsArray(e) || !IsArray(wanted)) && Contains(e, wanted)
-			})
-		})
-	}
-	return Equal(doc, part)
-}
-
-// Overlaps is JSON_OVERLAPS.
-func Overlaps(a, b string) bool {
-	if IsObject(a) && IsObject(b) {
-		return slices.ContainsFunc(members(a), func(m Member) bool {
-			value, ok := member(b, m.Key)
-			return ok && Equal(value, m.Value)
-		})
-	}
-	others := Elements(b)
-	return slices.ContainsFunc(Elements(a), func(e string) bool {
-		return slices.ContainsFunc(others, func(other string) bool { return Equal(e, other) })
-	})
-}
-
-// MergePreserve is JSON_MERGE_PRESERVE.
-func MergePreserve(a, b string) string {
-	if !IsObject(a) || !IsObject(b) {
-		return Array(append(Elements(a), Elements(b)...))
-	}
-	all := members(a)
-	for key, value := range Children(b) {
-		if old, ok := member(a, key); ok {
-			value = MergePreserve(old, value)
-		}
-		all = append(all, Member{key, value})
-	}
-	return Object(all)
-}
-
-// MergePatch is JSON_MERGE_PATCH.
-func MergePatch(doc, patch string) string {
-	if !IsObject(patch) {
-		return patch
-	}
-	if !IsObject(doc) {
-		doc = "{}"
-	}
-	all := members(doc)
-	for key, value := range Children(patch) {
-		old, _ := member(doc, key)
-		all = slices.DeleteFunc(all, func(m Member) bool { return m.Key == key })
-		if value != "null" {
-			all = append(all, Member{key, MergePatch(cmp.Or(old, "null"), value)})
-		}
-	}
-	return Object(all)
 }

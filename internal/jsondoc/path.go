@@ -41,6 +41,7 @@ var (
 		`(?:\s+to\s+` + position + `)?)\s*\]|\*\*)`)
 )
 
+// cell reads a position in an array. "last" gives -1, and "last - n" gives -1 - n.
 func cell(text string) int {
 	back, fromEnd := strings.CutPrefix(strings.Join(strings.Fields(text), ""), "last")
 	n, _ := strconv.Atoi(back) // 0 for last itself
@@ -57,22 +58,24 @@ func ParsePath(text string) (Path, error) {
 	for ok && rest != "" {
 		m := legPattern.FindStringSubmatch(rest)
 		l := leg{kind: anyDepth}
-		if ok = m != nil && len(path) < maxLegs; !ok {
+		ok = m != nil && len(path) < maxLegs
+		if !ok {
 			break
 		}
 		rest = rest[len(m[0]):]
+		key, anyCell, from, to := m[1], m[2], m[3], m[4]
 		switch {
-		case m[1] == "*":
+		case key == "*":
 			l.kind = allMembers
-		case m[1] != "":
-			l = leg{kind: oneMember, key: m[1]}
-			ok = m[1][0] != '"' || json.Unmarshal([]byte(m[1]), &l.key) == nil
-		case m[2] != "":
+		case key != "":
+			l = leg{kind: oneMember, key: key}
+			ok = key[0] != '"' || json.Unmarshal([]byte(key), &l.key) == nil
+		case anyCell != "":
 			l = leg{kind: allCells, to: -1}
-		case m[4] != "":
-			l = leg{kind: someCells, from: cell(m[3]), to: cell(m[4])}
-		case m[3] != "":
-			l = leg{kind: oneCell, from: cell(m[3]), to: cell(m[3])}
+		case to != "":
+			l = leg{kind: someCells, from: cell(from), to: cell(to)}
+		case from != "":
+			l = leg{kind: oneCell, from: cell(from), to: cell(from)}
 		default:
 			ok = rest != "" && rest[0] != '*'
 		}
@@ -104,30 +107,32 @@ func (l *leg) cells(n int) (from, to int) {
 	return from, to
 }
 
-// match is a value, and where it stands in the document if that must be known.
-type match struct{ value, place string }
+// match is a value in a document. Its address, such as /2/0, lists the children that lead to it; it is set only where
+// two matches must be told apart.
+type match struct{ value, address string }
 
 // Find returns the values that p matches, each once.
 func (p Path) Find(doc string) (values []string) {
-	for _, m := range p.matches(doc, slices.ContainsFunc(p, func(l leg) bool { return l.kind == anyDepth })) {
+	mayRepeat := slices.ContainsFunc(p, func(l leg) bool { return l.kind == anyDepth })
+	for _, m := range p.matches(doc, mayRepeat) {
 		values = append(values, m.value)
 	}
 	return values
 }
 
-func (p Path) matches(doc string, placed bool) []match {
+func (p Path) matches(doc string, withAddress bool) []match {
 	found := []match{{value: doc}}
 	for _, l := range p {
 		var next []match
 		for _, m := range found {
-			next = l.follow(next, m, placed)
+			next = l.follow(next, m, withAddress)
 		}
 		found = next
-		if placed {
+		if withAddress {
 			seen := map[string]bool{}
 			found = slices.DeleteFunc(found, func(m match) bool {
-				again := seen[m.place]
-				seen[m.place] = true
+				again := seen[m.address]
+				seen[m.address] = true
 				return again
 			})
 		}
@@ -135,16 +140,18 @@ func (p Path) matches(doc string, placed bool) []match {
 	return found
 }
 
-func (m match) child(i int, value string, placed bool) match {
-	if placed {
-		return match{value, m.place + "/" + strconv.Itoa(i)}
+func (m match) child(i int, value string, withAddress bool) match {
+	if withAddress {
+		return match{value, m.address + "/" + strconv.Itoa(i)}
 	}
 	return match{value: value}
 }
 
-func (l *leg) follow(dst []match, m match, placed bool) []match {
+// follow appends the values that l leads to from m.
+func (l *leg) follow(dst []match, m match, withAddress bool) []match {
 	from, to := 0, len(m.value)
-	switch isMember := l.kind == oneMember || l.kind == allMembers; {
+	isMember := l.kind == oneMember || l.kind == allMembers
+	switch {
 	case l.kind == anyDepth:
 		dst = append(dst, m)
 	case isMember && !IsObject(m.value):
@@ -153,7 +160,8 @@ func (l *leg) follow(dst []match, m match, placed bool) []match {
 	case IsArray(m.value):
 		from, to = l.cells(len(Elements(m.value)))
 	default: // what is no array counts as an array of itself
-		if from, to = l.cells(1); from <= 0 && to >= 0 && l.kind != allCells {
+		from, to = l.cells(1)
+		if from <= 0 && to >= 0 && l.kind != allCells {
 			dst = append(dst, m)
 		}
 		return dst
@@ -161,70 +169,13 @@ func (l *leg) follow(dst []match, m match, placed bool) []match {
 	i := 0
 	for key, value := range Children(m.value) {
 		if l.kind == anyDepth {
-			dst = l.follow(dst, m.child(i, value, placed), placed)
+			dst = l.follow(dst, m.child(i, value, withAddress), withAddress)
 		} else if l.kind == oneMember && key == l.key {
-			return append(dst, m.child(i, value, placed))
+			return append(dst, m.child(i, value, withAddress))
 		} else if l.kind != oneMember && i >= from && i <= to {
-			dst = append(dst, m.child(i, value, placed))
+			dst = append(dst, m.child(i, value, withAddress))
 		}
 		i++
 	}
 	return dst
-}
-
-// Edit is what a function does at a path.
-type Edit uint8
-
-// The edits.
-const (
-	Set Edit = iota
-	Insert
-	Replace
-	Remove
-	ArrayAppend
-	ArrayInsert
-)
-
-// Apply returns doc with an edit made at p, which is not wild.
-func (p Path) Apply(doc string, edit Edit, value string) string {
-	switch {
-	case len(p) == 0 && (edit == Set || edit == Replace):
-		return value
-	case len(p) == 0 && edit == ArrayAppend:
-		return Array(append(Elements(doc), value))
-	case len(p) == 0:
-		return doc
-	case p[0].kind == oneCell:
-		return p.applyInArray(doc, edit, value)
-	case !IsObject(doc):
-		return doc
-	}
-	all, last := members(doc), len(p) == 1
-	switch i := slices.IndexFunc(all, func(m Member) bool { return m.Key == p[0].key }); {
-	case i >= 0 && last && edit == Remove:
-		all = slices.Delete(all, i, i+1)
-	case i >= 0:
-		all[i].Value = p[1:].Apply(all[i].Value, edit, value)
-	case last && edit <= Insert:
-		all = append(all, Member{p[0].key, value})
-	}
-	return Object(all)
-}
-
-func (p Path) applyInArray(doc string, edit Edit, value string) string {
-	all, last := Elements(doc), len(p) == 1
-	i, _ := p[0].cells(len(all))
-	switch there := i >= 0 && i < len(all); {
-	case last && (edit == ArrayInsert && IsArray(doc) || edit <= Insert && !there):
-		all = slices.Insert(all, min(max(i, 0), len(all)), value)
-	case !there || last && !IsArray(doc) && (edit == Remove || edit == ArrayInsert):
-		return doc
-	case !IsArray(doc):
-		return p[1:].Apply(doc, edit, value)
-	case last && edit == Remove:
-		all = slices.Delete(all, i, i+1)
-	default:
-		all[i] = p[1:].Apply(all[i], edit, value)
-	}
-	return Array(all)
 }

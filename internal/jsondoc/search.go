@@ -13,13 +13,13 @@ func Strings(doc string, within []Path) iter.Seq2[string, string] {
 	chosen := map[string]bool{}
 	for _, p := range within {
 		for _, m := range p.matches(doc, true) {
-			chosen[m.place] = true
+			chosen[m.address] = true
 		}
 	}
 	return func(yield func(path, text string) bool) {
 		var walk func(m match, path string, inside bool) bool
 		walk = func(m match, path string, inside bool) bool {
-			inside = inside || chosen[m.place]
+			inside = inside || chosen[m.address]
 			if inside && m.value[0] == '"' {
 				return yield(path, Unquote(m.value))
 			}

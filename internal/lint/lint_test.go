@@ -30,6 +30,7 @@ var layers = [][]string{
 	{"partitions"},
 	{"internal/expr", "internal/fulltext"},
 	{"internal/plan"},
+	{"internal/function"},
 	{"rules", "internal/bind", "internal/exec", "internal/foreign", "internal/store"},
 	{"internal/catalog"},
 	{"internal/session"},

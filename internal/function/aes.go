@@ -1,4 +1,4 @@
-package expr
+package function
 
 import (
 	"bytes"
@@ -8,19 +8,23 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
 // blockMode returns the cipher that block_encryption_mode asks for, given a key and perhaps an initialization vector.
-func blockMode(env *Env, name string, args []types.Value) (cipher.BlockMode, error) {
+func blockMode(env *expr.Env, name string, args []types.Value) (cipher.BlockMode, error) {
 	setting, err := env.Ctx.GetSessionVariable(env.Ctx, "block_encryption_mode")
 	if err != nil {
 		return nil, err
 	}
 	size, chaining, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(fmt.Sprint(setting)), "aes-"), "-")
 	bits, _ := strconv.Atoi(size)
-	if bits != 128 && bits != 192 && bits != 256 || chaining != "ecb" && chaining != "cbc" || len(args) > 2 {
+	knownSize := bits == 128 || bits == 192 || bits == 256
+	knownChaining := chaining == "ecb" || chaining == "cbc"
+	derivesKey := len(args) > 2
+	if !knownSize || !knownChaining || derivesKey {
 		return nil, sqlerr.ErrNotSupported.New(
 			"Firn does not support %s with key derivation, or in modes other than ECB and CBC (the mode is %v)", name,
 			setting)
@@ -34,8 +38,7 @@ func blockMode(env *Env, name string, args []types.Value) (cipher.BlockMode, err
 	case chaining == "ecb":
 		return codebook{block, name == "aes_decrypt"}, err
 	case len(args) < 2:
-		return nil, sqlerr.ErrWrongArgumentCount.New("Incorrect parameter count in the call to native function '%s'",
-			name)
+		return nil, wrongCount(name)
 	case len(args[1].Str()) < aes.BlockSize:
 		return nil, sqlerr.ErrAESInvalidIV.New(
 			"The initialization vector supplied to %s is too short. Must be at least %d bytes long", name,
@@ -83,22 +86,18 @@ func decrypt(mode cipher.BlockMode, data []byte) types.Value {
 	return types.StringValue(string(plain))
 }
 
-func init() {
-	for name, crypt := range map[string]func(cipher.BlockMode, []byte) types.Value{"aes_encrypt": encrypt,
-		"aes_decrypt": decrypt} {
-		define(2, 6, func(a []*Expr) (*Expr, error) {
-			args := make([]*Expr, len(a))
-			for i, arg := range a {
-				args[i] = Encoded(AsString(arg))
+// aesFunction builds AES_ENCRYPT or AES_DECRYPT.
+func aesFunction(crypt func(cipher.BlockMode, []byte) types.Value) builder {
+	return func(c *call) (*expr.Expr, error) {
+		row := func(env *expr.Env, v []types.Value) (types.Value, error) {
+			mode, err := blockMode(env, c.name, v[1:])
+			if err != nil {
+				return types.Value{}, err
 			}
-			return NewCall(&Function{Name: name, Volatility: Stable, Fails: true,
-				Row: func(env *Env, v []types.Value) (types.Value, error) {
-					mode, err := blockMode(env, name, v[1:])
-					if err != nil {
-						return types.Value{}, err
-					}
-					return crypt(mode, []byte(v[0].Str())), nil
-				}}, types.VarcharOf(4*args[0].Type.TextLength()+aes.BlockSize, types.Binary), args...), nil
-		}, name)
+			return crypt(mode, []byte(v[0].Str())), nil
+		}
+		t := types.VarcharOf(4*c.args[0].Type.TextLength()+aes.BlockSize, types.Binary)
+		fn := &expr.Function{Name: c.name, Volatility: expr.Stable, Fails: true, Row: row}
+		return expr.NewCall(fn, t, c.args...), nil
 	}
 }

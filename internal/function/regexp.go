@@ -1,21 +1,22 @@
-package expr
+package function
 
 import (
 	"cmp"
+	"io"
 	"iter"
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
 // regexpCall is the arguments of a REGEXP function for one row.
 type regexpCall struct {
-	meter
+	expr.Meter
 	pattern       *regexp.Regexp
 	onward        *regexp.Regexp // any one character and then pattern, once that is needed
 	source, flags string         // of pattern
@@ -56,62 +57,78 @@ func widened(pattern string) string {
 	})
 }
 
-// defineRegexp defines a function whose arguments after the text and the pattern are given by letters:
-// r for a replacement, p for a position, o for an occurrence, e for whether to give the end, m for the match type.
-// It declines a constant pattern that Go cannot compile, which ICU may yet.
-func defineRegexp(name, kinds string, t types.Type, f func(*regexpCall) types.Value) {
-	define(2+strings.Count(kinds, "r"), 2+len(kinds), func(given []*Expr) (*Expr, error) {
-		args := slices.Clone(given)
-		for i, e := range args {
-			args[i] = AsString(e)
-			if i >= 2 && strings.IndexByte("poe", kinds[i-2]) >= 0 {
-				args[i] = asInt32(e)
-			}
-		}
-		collation, err := CommonCollation(name, args[:2]...)
-		pattern := Fold(args[1], nil)
+// regexpOption is the meaning of an argument that follows the text and the pattern.
+type regexpOption uint8
+
+const (
+	replacement regexpOption = iota
+	startPosition
+	occurrence
+	wantsEnd
+	matchType
+)
+
+var (
+	regexpLike    = regexpFunction(types.Bool, (*regexpCall).like, matchType)
+	regexpSubstr  = regexpFunction(types.LongText, (*regexpCall).substr, startPosition, occurrence, matchType)
+	regexpInstr   = regexpFunction(types.BigInt, (*regexpCall).instr, startPosition, occurrence, wantsEnd, matchType)
+	regexpReplace = regexpFunction(types.LongText, (*regexpCall).replace,
+		replacement, startPosition, occurrence, matchType)
+)
+
+// regexpFunction builds a REGEXP function. It declines a constant pattern that Go cannot compile, which ICU may yet.
+func regexpFunction(t types.Type, f func(*regexpCall) types.Value, options ...regexpOption) builder {
+	return func(c *call) (*expr.Expr, error) {
+		collation, err := expr.CommonCollation(c.name, c.args[:2]...)
 		if err != nil {
 			return nil, err
 		}
-		if _, err := regexp.Compile(pattern.Value.Str()); pattern.Op == Const && err != nil {
+		if isBeyondGo(c.args[1]) {
 			return nil, nil
 		}
-		result := t
-		if t.IsString() {
-			result = types.TextOf(collation)
-		}
-		e := NewCall(&Function{Name: name, Fails: true, Prepare: func([]*Expr) RowFunc {
-			var c regexpCall
-			return func(env *Env, values []types.Value) (types.Value, error) {
-				c.meter = meter{env: env}
-				if err := c.read(values, kinds, collation.FoldsASCII()); err != nil {
+		prepare := func([]*expr.Expr) expr.RowFunc {
+			var search regexpCall
+			return func(env *expr.Env, values []types.Value) (types.Value, error) {
+				search.Meter = expr.Meter{Env: env}
+				if err := search.read(values, options, collation.FoldsASCII()); err != nil {
 					return types.Value{}, err
 				}
-				v := f(&c)
-				return v, cmp.Or(c.err, CheckSize(name, float64(len(v.Str()))))
+				v := f(&search)
+				return v, cmp.Or(search.Err, expr.CheckSize(c.name, float64(len(v.Str()))))
 			}
-		}}, result, args...)
+		}
+		e := expr.NewCall(&expr.Function{Name: c.name, Fails: true, Prepare: prepare}, t, c.args...)
+		if t.IsString() {
+			e.Type = types.TextOf(collation)
+		}
 		if t == types.Bool {
-			return AsBoolean(e), nil
+			e = expr.AsBoolean(e)
 		}
 		return e, nil
-	}, name)
+	}
 }
 
-func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err error) {
+// isBeyondGo reports whether a pattern is a constant that Go cannot compile.
+func isBeyondGo(pattern *expr.Expr) bool {
+	pattern = expr.Fold(pattern, nil)
+	_, err := regexp.Compile(pattern.Value.Str())
+	return pattern.Op == expr.Const && err != nil
+}
+
+func (c *regexpCall) read(values []types.Value, options []regexpOption, anyCase bool) (err error) {
 	c.values, c.skipped, c.text, c.occurrence = values, "", values[0].Str(), 0
 	flags := ""
 	for i, v := range values[2:] {
-		switch kinds[i] {
-		case 'p':
+		switch options[i] {
+		case startPosition:
 			if v.Int() < 1 || v.Int() > int64(utf8.RuneCountInString(c.text))+1 {
 				return sqlerr.ErrRegexpIndexOutOfBounds.New("Index out of bounds in regular expression search.")
 			}
 			c.skipped = types.Prefix(c.text, int(v.Int())-1)
 			c.text = c.text[len(c.skipped):]
-		case 'o':
+		case occurrence:
 			c.occurrence = int(max(v.Int(), 0))
-		case 'm':
+		case matchType:
 			if strings.Trim(v.Str(), "cimnu") != "" {
 				return sqlerr.ErrWrongArguments.New(
 					"Incorrect arguments to a regular expression: the match type has the letters c, i, m, n and u")
@@ -131,7 +148,8 @@ func (c *regexpCall) read(values []types.Value, kinds string, anyCase bool) (err
 	}
 	if c.pattern == nil || c.source != source || c.flags != flags {
 		c.source, c.flags, c.onward = source, flags, nil
-		if c.pattern, err = regexp.Compile("(?" + flags + ")" + widened(source)); err != nil {
+		c.pattern, err = regexp.Compile("(?" + flags + ")" + widened(source))
+		if err != nil {
 			return sqlerr.ErrRegexpRuleSyntax.New("Syntax error in regular expression: %v", err)
 		}
 		tree, _ := syntax.Parse(c.pattern.String(), syntax.Perl) // it has compiled
@@ -162,31 +180,33 @@ func (c *regexpCall) mayMatch() bool {
 		return true
 	}
 	var ascii bool
-	c.folded, ascii = appendRecased(c.folded[:0], c.text, 'A')
-	return !ascii || strings.Contains(borrow(c.folded), c.piece)
+	c.folded, ascii = expr.AppendRecased(c.folded[:0], c.text, 'A')
+	return !ascii || strings.Contains(expr.UnsafeString(c.folded), c.piece)
 }
 
 // isQuick reports whether a search ends soon. Any other reads the text through the meter, one match at a time.
-func (c *regexpCall) isQuick() bool { return len(c.text)*max(len(c.source), 8) <= 64*stride }
+func (c *regexpCall) isQuick() bool {
+	return len(c.text)*max(len(c.source), 8) <= 64*expr.CancelCheckBytes
+}
 
 // find returns the first match from a place on, with its groups.
 func (c *regexpCall) find(at int) []int {
 	if at == 0 {
-		return c.pattern.FindReaderSubmatchIndex(&meteredText{&c.meter, c.text, len(c.source)})
+		return c.pattern.FindReaderSubmatchIndex(&meteredText{&c.Meter, c.text, len(c.source)})
 	}
 	// The search begins a character early, which ^ and \b must see.
 	if c.onward == nil {
 		var tree *syntax.Regexp
-		tree, c.err = syntax.Parse(c.pattern.String(), syntax.Perl)
-		if c.err == nil {
-			c.onward, c.err = regexp.Compile("(?s:.)(" + tree.String() + ")")
+		tree, c.Err = syntax.Parse(c.pattern.String(), syntax.Perl)
+		if c.Err == nil {
+			c.onward, c.Err = regexp.Compile("(?s:.)(" + tree.String() + ")")
 		}
-		if c.err != nil {
+		if c.Err != nil {
 			return nil
 		}
 	}
 	_, size := utf8.DecodeLastRuneInString(c.text[:at])
-	m := c.onward.FindReaderSubmatchIndex(&meteredText{&c.meter, c.text[at-size:], len(c.source)})
+	m := c.onward.FindReaderSubmatchIndex(&meteredText{&c.Meter, c.text[at-size:], len(c.source)})
 	for i := range m {
 		if m[i] >= 0 {
 			m[i] += at - size
@@ -212,7 +232,7 @@ func (c *regexpCall) matches(most int) iter.Seq2[int, []int] {
 		}
 		for at, end, n := 0, -1, 0; at <= len(c.text) && (most == 0 || n < most); {
 			m := c.find(at)
-			if m == nil || c.err != nil {
+			if m == nil || c.Err != nil {
 				return
 			}
 			if m[1] != end { // an empty match right after another does not count
@@ -242,14 +262,16 @@ func (c *regexpCall) match() []int {
 }
 
 func (c *regexpCall) like() types.Value {
-	return types.BoolValue(c.isQuick() && c.mayMatch() && c.pattern.MatchString(c.text) ||
-		!c.isQuick() && c.find(0) != nil)
+	if c.isQuick() {
+		return types.BoolValue(c.mayMatch() && c.pattern.MatchString(c.text))
+	}
+	return types.BoolValue(c.find(0) != nil)
 }
 
 func (c *regexpCall) replace() types.Value {
 	out, copied := []byte(c.skipped), 0
 	for n, m := range c.matches(c.occurrence) {
-		if len(out) > MaxValueBytes || !c.spend(len(c.values[2].Str())) {
+		if len(out) > expr.MaxValueBytes || !c.Spend(len(c.values[2].Str())) {
 			break
 		}
 		if n < c.occurrence {
@@ -262,7 +284,7 @@ func (c *regexpCall) replace() types.Value {
 			if s[0] == '\\' {
 				return s[1:]
 			}
-			if group < len(m) && m[group] >= 0 && size <= MaxValueBytes {
+			if group < len(m) && m[group] >= 0 && size <= expr.MaxValueBytes {
 				size += m[group+1] - m[group]
 				return c.text[m[group]:m[group+1]]
 			}
@@ -273,23 +295,38 @@ func (c *regexpCall) replace() types.Value {
 	return types.StringValue(string(out) + c.text[copied:])
 }
 
-func init() {
-	defineRegexp("regexp_like", "m", types.Bool, (*regexpCall).like)
-	defineRegexp("regexp_replace", "rpom", types.LongText, (*regexpCall).replace)
-	defineRegexp("regexp_substr", "pom", types.LongText, func(c *regexpCall) types.Value {
-		if m := c.match(); m != nil {
-			return types.StringValue(c.text[m[0]:m[1]])
-		}
-		return types.Value{}
-	})
-	defineRegexp("regexp_instr", "poem", types.BigInt, func(c *regexpCall) types.Value {
-		m := c.match()
-		if m == nil {
-			return types.IntValue(0)
-		}
-		if len(c.values) > 4 && c.values[4].Int() != 0 {
-			m[0] = m[1]
-		}
-		return types.IntValue(int64(utf8.RuneCountInString(c.skipped+c.text[:m[0]]) + 1))
-	})
+func (c *regexpCall) substr() types.Value {
+	if m := c.match(); m != nil {
+		return types.StringValue(c.text[m[0]:m[1]])
+	}
+	return types.Value{}
+}
+
+func (c *regexpCall) instr() types.Value {
+	m := c.match()
+	if m == nil {
+		return types.IntValue(0)
+	}
+	at := m[0]
+	if len(c.values) > 4 && c.values[4].Int() != 0 {
+		at = m[1]
+	}
+	return types.IntValue(int64(utf8.RuneCountInString(c.skipped+c.text[:at]) + 1))
+}
+
+// meteredText gives the runes of a text, which ends early if the statement does.
+type meteredText struct {
+	*expr.Meter
+	rest string
+	cost int // of a rune
+}
+
+// ReadRune implements io.RuneReader.
+func (t *meteredText) ReadRune() (r rune, size int, err error) {
+	if !t.Spend(t.cost) || t.rest == "" {
+		return 0, 0, io.EOF
+	}
+	r, size = utf8.DecodeRuneInString(t.rest)
+	t.rest = t.rest[size:]
+	return r, size, nil
 }

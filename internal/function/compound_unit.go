@@ -1,10 +1,11 @@
-package expr
+package function
 
 import (
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -15,7 +16,8 @@ func partsOf(unit string) []string {
 	largest, smallest, _ := strings.Cut(unit, "_")
 	from := slices.Index(unitsInOrder, largest)
 	to := slices.Index(unitsInOrder, smallest)
-	if from < 0 || to <= from || from < 2 && to > 1 {
+	const firstOfFixedLength = 2 // a month is no number of days, so no unit spans both
+	if from < 0 || to <= from || from < firstOfFixedLength && to >= firstOfFixedLength {
 		return nil
 	}
 	return unitsInOrder[from : to+1]
@@ -23,9 +25,9 @@ func partsOf(unit string) []string {
 
 // compoundAmount reads a text such as '1 2:30' as a number of the smallest of some units. Missing parts are the
 // largest.
-func compoundAmount(text *Expr, parts []string) *Expr {
+func compoundAmount(text *expr.Expr, parts []string) *expr.Expr {
 	smallest := units[parts[len(parts)-1]]
-	return compute(parts[0]+"_"+parts[len(parts)-1], types.BigInt, func(v []types.Value) (sum int64, ok bool) {
+	return exact(parts[0]+"_"+parts[len(parts)-1], types.BigInt, func(v []types.Value) (sum int64, ok bool) {
 		text, negative := strings.CutPrefix(strings.TrimSpace(v[0].Str()), "-")
 		numbers := strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 		if len(numbers) > len(parts) {
@@ -46,30 +48,37 @@ func compoundAmount(text *Expr, parts []string) *Expr {
 			sum = -sum
 		}
 		return sum, true
-	}, AsString(text))
+	}, expr.AsString(text))
+}
+
+// extractors has the units of EXTRACT that are functions by themselves.
+var extractors = map[string]func(*expr.Expr) *expr.Expr{
+	"year": yearOf, "year_month": yearMonthOf, "quarter": quarterOf, "month": monthOf, "day": dayOf,
+	"hour": hourOf, "minute": minuteOf, "second": secondOf, "microsecond": microsecondOf,
+	"week": func(e *expr.Expr) *expr.Expr { return weekCall("week", weekNumber, asDate(e), expr.NewInt(0)) },
 }
 
 // NewExtract returns EXTRACT(unit FROM e), or nil for an unknown unit.
-func NewExtract(unit string, e *Expr) *Expr {
-	parts := partsOf(unit)
-	if _, isSimple := units[unit]; isSimple || unit == "year_month" {
-		part, _ := NewFunction(unit, e)
-		return part
+func NewExtract(unit string, e *expr.Expr) *expr.Expr {
+	if extract, ok := extractors[unit]; ok {
+		return extract(e)
 	}
+	parts := partsOf(unit)
 	if parts == nil {
 		return nil
 	}
-	day := NewInt(0)
+	day := expr.NewInt(0)
 	if parts[0] == "day" && e.Type.Kind != types.Time {
 		dated := e
 		if e.Type.IsString() { // no Cast, which a strict statement would refuse for a text that is only a time
-			dated = NewCall(&Function{Name: "to_date",
-				Row: total(func(v []types.Value) types.Value { return types.Cast(v[0], e.Type, date) })}, date, e)
+			dated = scalar("to_date", dateType, func(v []types.Value) types.Value {
+				return types.Cast(v[0], e.Type, dateType)
+			}, e)
 		}
-		day, _ = NewFunction("day", dated)
+		day = dayOf(dated)
 	}
-	extract := compute("extract_"+unit, types.BigInt, func(v []types.Value) (digits int64, ok bool) {
-		clock := int64(size(v[0].Int()))
+	extract := exact("extract_"+unit, types.BigInt, func(v []types.Value) (digits int64, ok bool) {
+		clock := int64(expr.AbsUint(v[0].Int()))
 		for _, part := range parts {
 			switch part {
 			case "day":
@@ -86,7 +95,7 @@ func NewExtract(unit string, e *Expr) *Expr {
 			digits = -digits
 		}
 		return digits, !v[0].IsNull()
-	}, As(e, time6), day)
+	}, expr.As(e, time6), day)
 	extract.Fn.SeesNulls = true // a text that is only a time has no day
 	return extract
 }

@@ -1,4 +1,4 @@
-package expr
+package function
 
 import (
 	"slices"
@@ -6,51 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
 )
-
-// firstWeek returns the day on which a year's week 1 begins, under one of WEEK's modes.
-func firstWeek(year int, mode int64) int64 {
-	newYear := types.DaysOf(year, 1, 1)
-	if year <= 0 { // MySQL's year 0 has no leap day, and so begins a day later
-		newYear++
-	}
-	into := weekday(newYear + 1 - mode&1) // odd modes begin a week on Monday
-	if fourDaysDo := mode&1 != mode>>2&1; into > 3 || into > 0 && !fourDaysDo {
-		into -= 7
-	}
-	return newYear - into
-}
-
-// weekOf returns a day's week, and the year that it counts in.
-func weekOf(days, mode int64) (year, week int) {
-	mayBeZero := mode&2 == 0
-	days = max(days, types.MinDate+1)
-	year, _, _ = types.Civil(days)
-	switch early := days < firstWeek(year, mode); {
-	case early && mayBeZero:
-		return year, 0
-	case early:
-		year--
-	case !mayBeZero && days >= firstWeek(year+1, mode):
-		year++
-	}
-	return year, int(days-firstWeek(year, mode))/7 + 1
-}
-
-func defineWeek(name string, most int, mode int64, f func(days, mode int64) int) {
-	define(1, most, func(a []*Expr) (*Expr, error) {
-		chosen := NewInt(mode)
-		if len(a) > 1 {
-			chosen = asCount(a[1])
-		}
-		e := compute(name, types.BigInt, func(v []types.Value) (int64, bool) {
-			return int64(f(v[0].Int(), v[1].Int())), !v[0].IsNull() && v[0].Int() >= types.MinDate
-		}, asDate(a[0]), chosen)
-		e.Fn.SeesNulls = true // a mode of NULL is 0
-		return e, nil
-	}, name)
-}
 
 func appendPadded(text []byte, n, width int) []byte {
 	for digits := width - 1; digits > 0 && int64(n) < types.Pow10[digits]; digits-- {
@@ -87,8 +45,8 @@ func appendClockPart(text []byte, letter byte, clock int64) []byte {
 	return append(text, letter)
 }
 
-// ofRealDate has the specifiers that make the result NULL for the zero date, and so for a time.
-const ofRealDate = "MbWawDjUuVvXx"
+// needRealDate has the specifiers that make the result NULL for the zero date, and so for a time.
+const needRealDate = "MbWawDjUuVvXx"
 
 func appendFormatted(text []byte, format string, days, clock int64) []byte {
 	year, month, day := types.Civil(days)
@@ -98,7 +56,7 @@ func appendFormatted(text []byte, format string, days, clock int64) []byte {
 			continue
 		}
 		i++
-		if days < types.MinDate && strings.IndexByte(ofRealDate, format[i]) >= 0 {
+		if days < types.MinDate && strings.IndexByte(needRealDate, format[i]) >= 0 {
 			return nil
 		}
 		switch letter := format[i]; letter {
@@ -149,19 +107,19 @@ func ordinalSuffix(day int) string {
 }
 
 // formatted returns a DATETIME or a TIME in a format.
-func formatted(name string, at, format *Expr) *Expr {
-	format = AsString(format)
+func formatted(name string, at, format *expr.Expr) *expr.Expr {
 	isTime := at.Type.Kind == types.Time
-	fn := &Function{Name: name, Fails: format.Op != Const, Row: func(_ *Env, v []types.Value) (types.Value, error) {
+	fn := &expr.Function{Name: name, Fails: format.Op != expr.Const}
+	fn.Row = func(_ *expr.Env, v []types.Value) (types.Value, error) {
 		const mostPerByte = 6
-		if err := CheckSize(name, mostPerByte*float64(len(v[1].Str()))); err != nil {
+		if err := expr.CheckSize(name, mostPerByte*float64(len(v[1].Str()))); err != nil {
 			return types.Value{}, err
 		}
 		days, clock := types.SplitDatetime(v[0].Int())
 		text := make([]byte, 0, 32)
 		if isTime {
 			days = types.ZeroDate
-			clock = int64(size(v[0].Int()))
+			clock = int64(expr.AbsUint(v[0].Int()))
 			if v[0].Int() < 0 {
 				text = append(text, '-')
 			}
@@ -171,31 +129,38 @@ func formatted(name string, at, format *Expr) *Expr {
 			return types.Value{}, nil
 		}
 		return types.StringValue(string(text)), nil
-	}}
-	if !isTime && format.Op == Const {
-		fn.Trend, fn.Grain = traitsOf(format.Value.Str())
+	}
+	if !isTime && format.Op == expr.Const {
+		fn.Trend, fn.Period = trendAndPeriod(format.Value.Str())
 	}
 	c := format.Type.Collation
 	if c == types.Binary {
 		c = types.Default
 	}
-	return NewCall(fn, types.VarcharOf(6*format.Type.TextLength(), c), at, format)
+	return expr.NewCall(fn, types.VarcharOf(6*format.Type.TextLength(), c), at, format)
 }
 
-// traitsOf returns the Trend and the Grain of a format. One with parts of fixed widths, from the year down, keeps the
-// order.
-func traitsOf(format string) (trend func([]*Expr, int) int, grain int64) {
-	var specifiers []byte
+// specifiersOf returns the letters that follow a % in a format.
+func specifiersOf(format string) string {
+	var letters []byte
 	for i := 0; i < len(format)-1; i++ {
 		if format[i] == '%' {
 			i++
-			specifiers = append(specifiers, format[i])
+			letters = append(letters, format[i])
 		}
 	}
-	if slices.Contains([]string{"Y", "Ym", "Ymd", "YmdH", "YmdHi", "YmdHis", "YmdT"}, string(specifiers)) {
+	return string(letters)
+}
+
+// trendAndPeriod returns the Trend and the Period of a format. One with parts of fixed widths, from the year
+// down, keeps the order.
+func trendAndPeriod(format string) (trend trendFunc, period int64) {
+	specifiers := specifiersOf(format)
+	if slices.Contains([]string{"Y", "Ym", "Ymd", "YmdH", "YmdHi", "YmdHis", "YmdT"}, specifiers) {
 		trend = rising
 	}
-	switch shows := func(letters string) bool { return strings.ContainsAny(string(specifiers), letters) }; {
+	shows := func(letters string) bool { return strings.ContainsAny(specifiers, letters) }
+	switch {
 	case shows("f"):
 		return trend, 0
 	case shows("sSTr"):
@@ -208,30 +173,15 @@ func traitsOf(format string) (trend func([]*Expr, int) int, grain int64) {
 	return trend, types.Day
 }
 
-func dateFormat(at, format *Expr) *Expr { return formatted("date_format", asDatetime(at), format) }
+// formatTemporal is DATE_FORMAT and TIME_FORMAT.
+func formatTemporal(c *call) (*expr.Expr, error) { return formatted(c.name, c.args[0], c.args[1]), nil }
 
-func init() {
-	define(2, 2, func(a []*Expr) (*Expr, error) { return dateFormat(a[0], a[1]), nil }, "date_format")
-	define(2, 2, func(a []*Expr) (*Expr, error) { return formatted("time_format", As(a[0], time6), a[1]), nil },
-		"time_format")
-	for name, format := range map[string]string{"dayname": "%W", "monthname": "%M"} {
-		define(1, 1, func(a []*Expr) (*Expr, error) {
-			return NewCall(&Function{Name: name, Row: total(func(v []types.Value) types.Value {
-				if text := appendFormatted(nil, format, v[0].Int(), 0); text != nil {
-					return types.StringValue(string(text))
-				}
-				return types.Value{}
-			})}, types.VarcharOf(len("September"), types.Default), asDate(a[0])), nil
-		}, name)
+// calendarName builds DAYNAME or MONTHNAME, given its specifier.
+func calendarName(format string) builder {
+	return func(c *call) (*expr.Expr, error) {
+		return scalar(c.name, types.VarcharOf(len("September"), types.Default), func(v []types.Value) types.Value {
+			text := appendFormatted(nil, format, v[0].Int(), 0)
+			return stringIf(string(text), text != nil)
+		}, c.args...), nil
 	}
-	week := func(days, mode int64) int {
-		_, n := weekOf(days, mode)
-		return n
-	}
-	defineWeek("week", 2, 0, week)
-	defineWeek("weekofyear", 1, 3, week)
-	defineWeek("yearweek", 2, 0, func(days, mode int64) int {
-		year, n := weekOf(days, mode|2)
-		return 100*year + n
-	})
 }

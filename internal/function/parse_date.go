@@ -1,52 +1,54 @@
-package expr
+package function
 
 import (
 	"strings"
 	"time"
 
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
-func init() { define(2, 2, strToDate, "str_to_date") }
-
 var formatShorthand = strings.NewReplacer("%%", "%%", "%T", "%H:%i:%s", "%r", "%I:%i:%s %p")
 
-// strToDate gives a DATE, a TIME or a DATETIME, as a constant format has parts of the one, the other or both.
-func strToDate(a []*Expr) (*Expr, error) {
+// parsedType returns the type of STR_TO_DATE: a DATE, a TIME or a DATETIME, as a constant format has parts of the one,
+// the other or both.
+func parsedType(format *expr.Expr) types.Type {
 	t := types.Datetime6
-	if format := Fold(a[1], nil); format.Op == Const && format.Type.IsString() {
-		var letters []byte
-		for s := strings.ReplaceAll(format.Value.Str(), "%%", ""); strings.Contains(s[:max(len(s)-1, 0)], "%"); {
-			_, s, _ = strings.Cut(s, "%")
-			letters = append(letters, s[0])
-		}
-		if !strings.Contains(string(letters), "f") {
-			t.Scale = 0
-		}
-		if !strings.ContainsAny(string(letters), "HhIiklpSsfrT") {
-			t = date
-		} else if !strings.ContainsAny(string(letters), "YymcdDejbMaWwUuVvXx") {
-			t.Kind = types.Time
-		}
+	format = expr.Fold(format, nil)
+	if format.Op != expr.Const || !format.Type.IsString() {
+		return t
 	}
-	return NewCall(&Function{Name: "str_to_date", Fails: true,
-		Row: func(env *Env, v []types.Value) (types.Value, error) {
-			p := dateParser{text: v[0].Str(), afternoon: -1}
-			micros, ok := p.parse(formatShorthand.Replace(v[1].Str()), t.Kind != types.Time)
-			if ok && t.Kind == types.Date {
-				return types.IntValue(micros / types.Day), nil
-			}
-			if ok {
-				return types.IntValue(micros), nil
-			}
-			if env != nil && env.Strict {
-				return types.Value{},
-					sqlerr.ErrWrongValueForFunction.New("Incorrect datetime value: '%.128s' for function str_to_date",
-						v[0].Str())
-			}
-			return types.Value{}, nil
-		}}, t, AsString(a[0]), AsString(a[1])), nil
+	letters := specifiersOf(format.Value.Str())
+	if !strings.Contains(letters, "f") {
+		t.Scale = 0
+	}
+	if !strings.ContainsAny(letters, "HhIiklpSsfrT") {
+		return dateType
+	}
+	if !strings.ContainsAny(letters, "YymcdDejbMaWwUuVvXx") {
+		t.Kind = types.Time
+	}
+	return t
+}
+
+func strToDate(c *call) (*expr.Expr, error) {
+	t := parsedType(c.given[1])
+	row := func(env *expr.Env, v []types.Value) (types.Value, error) {
+		p := dateParser{text: v[0].Str(), afternoon: -1}
+		micros, ok := p.parse(formatShorthand.Replace(v[1].Str()), t.Kind != types.Time)
+		switch {
+		case ok && t.Kind == types.Date:
+			return types.IntValue(micros / types.Day), nil
+		case ok:
+			return types.IntValue(micros), nil
+		case env != nil && env.Strict:
+			return types.Value{}, sqlerr.ErrWrongValueForFunction.New(
+				"Incorrect datetime value: '%.128s' for function str_to_date", v[0].Str())
+		}
+		return types.Value{}, nil
+	}
+	return expr.NewCall(&expr.Function{Name: c.name, Fails: true, Row: row}, t, c.args...), nil
 }
 
 // dateParser reads the front of text. Its first failure sticks.
@@ -89,8 +91,9 @@ func (p *dateParser) part(letter byte) {
 	var digits int
 	switch letter {
 	case 'Y', 'y':
-		if p.year, digits = p.number(map[byte]int{'Y': 4, 'y': 2}[letter]); digits <= 2 {
-			p.year = 1970 + (p.year+30)%100
+		p.year, digits = p.number(map[byte]int{'Y': 4, 'y': 2}[letter])
+		if digits <= 2 {
+			p.year = int(fullYear(int64(p.year)))
 		}
 	case 'm', 'c':
 		p.month, _ = p.number(2)
@@ -107,7 +110,8 @@ func (p *dateParser) part(letter byte) {
 		p.weekday = 1 + p.word(7, abbreviated, func(i int) string { return time.Weekday(i).String() })
 	case 'w':
 		p.weekday, _ = p.number(1)
-		p.weekday, p.failed = p.weekday+1, p.failed || p.weekday > 6
+		p.failed = p.failed || p.weekday > 6
+		p.weekday++
 	case 'U', 'u', 'V', 'v':
 		p.week, _ = p.number(2)
 		p.weekLetter = letter
@@ -145,7 +149,8 @@ func (p *dateParser) parse(format string, wantsDate bool) (micros int64, ok bool
 			i++
 			p.part(format[i])
 		default:
-			p.text, p.failed = p.text[1:], p.text[0] != format[i]
+			p.failed = p.text[0] != format[i]
+			p.text = p.text[1:]
 		}
 	}
 	if p.twelveHours {
@@ -162,7 +167,8 @@ func (p *dateParser) parse(format string, wantsDate bool) (micros int64, ok bool
 			(int64(p.weekday)+6-mode&1)%7)
 	}
 	micros = int64(p.hour)*types.Hour + int64(p.minute)*types.Minute + int64(p.second)*types.Second + int64(p.micro)
-	if ok = !p.failed && p.hour < 24 && p.minute < 60 && p.second < 60; !wantsDate || !ok {
+	ok = !p.failed && p.hour < 24 && p.minute < 60 && p.second < 60
+	if !wantsDate || !ok {
 		return micros, ok
 	}
 	if p.month < 1 || p.month > 12 || p.day < 1 || p.day > types.DaysIn(p.year, p.month) || p.year > 9999 {

@@ -1,0 +1,41 @@
+package expr
+
+import (
+	"sync"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/firndb/firn/internal/types"
+)
+
+// Env is what expressions see of one run of a statement.
+type Env struct {
+	Ctx    *sql.Context
+	Params []types.Value
+	Strict bool // division by zero is an error, as it is in a strict INSERT or UPDATE
+	Scope  Scope
+	Random *Random
+	// MaxGrowth is how many bytes a function may add to its arguments in one batch; 0 for no limit.
+	MaxGrowth int64
+
+	// Session is held while a function uses Ctx, which is not safe for several workers.
+	Session *sync.Mutex
+}
+
+// Scope gives expressions the results of subqueries, and the arguments of the subquery that they are in.
+type Scope interface {
+	Outer(id ID) types.Value
+	// Known reports whether q, which has no arguments, may be run ahead of the rows that need it.
+	Known(q Query) bool
+	// Subquery returns q's one row.
+	Subquery(q Query, args []types.Value) ([]types.Value, error)
+}
+
+// Zone returns the session's time zone.
+func (env *Env) Zone() *time.Location {
+	if s, ok := env.Ctx.Session.(interface{ Zone() *time.Location }); ok {
+		return s.Zone()
+	}
+	return time.UTC
+}

@@ -1,0 +1,97 @@
+package function
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// This file has the functions that choose among their arguments, or compare them.
+
+func ifElse(c *call) (*expr.Expr, error) { return expr.NewCase(c.args...) }
+
+func coalesce(c *call) (*expr.Expr, error) { return expr.NewCoalesce(c.args...) }
+
+func isNull(c *call) (*expr.Expr, error) { return expr.NewIsNull(c.args[0]), nil }
+
+func nullIf(c *call) (*expr.Expr, error) {
+	equal, err := expr.NewCompare(expr.Equal, c.args[0], c.args[1])
+	if err != nil {
+		return nil, err
+	}
+	return expr.NewCase(equal, expr.Null, c.args[0])
+}
+
+func greatest(c *call) (*expr.Expr, error) { return extreme(c.name, 1, c.args) }
+
+func least(c *call) (*expr.Expr, error) { return extreme(c.name, -1, c.args) }
+
+// extreme returns GREATEST (sign 1) or LEAST (sign -1).
+func extreme(name string, sign int, args []*expr.Expr) (*expr.Expr, error) {
+	t, err := expr.CommonType(name, args...)
+	if err != nil {
+		return nil, err
+	}
+	among := t
+	if i := slices.IndexFunc(args, func(e *expr.Expr) bool { return e.Type.HasDate() }); i >= 0 && !t.HasDate() {
+		among = args[i].Type
+	}
+	var kernel expr.VectorFunc
+	if len(args) == 2 && among.Class() == types.Exact {
+		kernel = expr.BinaryIntKernel(func(x, y int64) (int64, bool) {
+			if sign > 0 {
+				return max(x, y), true
+			}
+			return min(x, y), true
+		})
+	}
+	e := scalar(name, among, func(v []types.Value) types.Value {
+		return slices.MaxFunc(v, func(x, y types.Value) int { return sign * types.Compare(among, x, y) })
+	}, expr.AllAs(args, among)...)
+	e.Fn.Vector = kernel
+	e.Fn.Trend = func([]*expr.Expr, int) int { return 1 }
+	return expr.As(e, t), nil
+}
+
+// fieldType returns the one type in which FIELD compares all its arguments.
+func fieldType(args []*expr.Expr) (types.Type, error) {
+	all := func(is func(types.Type) bool) bool {
+		return !slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.Kind != types.Null && !is(e.Type) })
+	}
+	if all(func(t types.Type) bool { return !t.IsNumber() }) {
+		collation, err := expr.CommonCollation("field", args...)
+		return types.TextOf(collation), err
+	}
+	if all(expr.IsExactNumber) {
+		return expr.CommonType("field", args...)
+	}
+	return types.Double, nil
+}
+
+// field gives the position of its first argument among the others, or 0.
+func field(c *call) (*expr.Expr, error) {
+	t, err := fieldType(c.args)
+	if err != nil {
+		return nil, err
+	}
+	e := scalar(c.name, types.BigInt, func(v []types.Value) types.Value {
+		at := slices.IndexFunc(v[1:], func(item types.Value) bool {
+			return !v[0].IsNull() && !item.IsNull() && types.Compare(t, v[0], item) == 0
+		})
+		return types.IntValue(int64(at + 1))
+	}, expr.AllAs(c.args, t)...)
+	e.Fn.SeesNulls = true
+	return e, nil
+}
+
+// NewInterval returns INTERVAL(n, bounds…): how many of the ascending bounds are not above n, or -1 if n is NULL.
+func NewInterval(args []*expr.Expr) *expr.Expr {
+	cases := []*expr.Expr{expr.NewIsNull(args[0]), expr.NewInt(-1)}
+	for i, bound := range args[1:] {
+		below, _ := expr.NewCompare(expr.Less, expr.AsNumber(args[0]), expr.AsNumber(bound)) // numbers always compare
+		cases = append(cases, below, expr.NewInt(int64(i)))
+	}
+	e, _ := expr.NewCase(append(cases, expr.NewInt(int64(len(args)-1)))...)
+	return e
+}

@@ -1,0 +1,187 @@
+package function
+
+import (
+	"cmp"
+	"unicode/utf8"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/jsondoc"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// This file has the JSON functions that look into a document.
+
+var jsonExtract = jsonFunction(jsonType, func(c *jsonCall) types.Value {
+	var all []string
+	for i := 1; i < len(c.values); i++ {
+		all = append(all, c.path(i).Find(c.text(0))...)
+	}
+	if len(all) == 1 && len(c.values) == 2 && !c.path(1).IsWild() {
+		return types.StringValue(all[0])
+	}
+	return stringIf(jsondoc.Array(all), all != nil)
+})
+
+var jsonContains = jsonFunction(types.Bool, func(c *jsonCall) types.Value {
+	if doc, ok := c.within(2); ok {
+		return types.BoolValue(jsondoc.Contains(doc, c.text(1)))
+	}
+	return types.Value{}
+})
+
+var jsonContainsPath = jsonFunction(types.Bool, func(c *jsonCall) types.Value {
+	all := c.wantsAll(1)
+	for i := 2; i < len(c.values); i++ {
+		if there := len(c.path(i).Find(c.text(0))) > 0; there != all {
+			return types.BoolValue(there)
+		}
+	}
+	return types.BoolValue(all)
+})
+
+var jsonOverlaps = jsonFunction(types.Bool, func(c *jsonCall) types.Value {
+	return types.BoolValue(jsondoc.Overlaps(c.text(0), c.text(1)))
+})
+
+var jsonKeys = jsonFunction(jsonType, func(c *jsonCall) types.Value {
+	doc, ok := c.within(1)
+	if !ok || !jsondoc.IsObject(doc) {
+		return types.Value{}
+	}
+	var keys []string
+	for key := range jsondoc.Children(doc) {
+		keys = append(keys, jsondoc.Quote(key))
+	}
+	return types.StringValue(jsondoc.Array(keys))
+})
+
+var jsonLength = jsonFunction(types.BigInt, func(c *jsonCall) types.Value {
+	doc, ok := c.within(1)
+	if !ok {
+		return types.Value{}
+	}
+	if !jsondoc.IsObject(doc) {
+		return types.IntValue(int64(len(jsondoc.Elements(doc))))
+	}
+	n := int64(0)
+	for range jsondoc.Children(doc) {
+		n++
+	}
+	return types.IntValue(n)
+})
+
+var jsonDepth = jsonFunction(types.BigInt, func(c *jsonCall) types.Value {
+	return types.IntValue(int64(jsondoc.Depth(c.text(0))))
+})
+
+var jsonPretty = jsonFunction(jsonText, func(c *jsonCall) types.Value {
+	return types.StringValue(jsondoc.Pretty(c.text(0), ""))
+})
+
+var jsonTypeByText = jsonFunction(jsonText, func(c *jsonCall) types.Value {
+	return types.StringValue(jsondoc.Type(c.text(0)))
+})
+
+var jsonValue = jsonFunction(jsonText, func(c *jsonCall) types.Value {
+	if all := c.path(1).Find(c.text(0)); len(all) == 1 && all[0] != "null" {
+		return types.StringValue(jsondoc.Unquote(all[0]))
+	}
+	return types.Value{}
+})
+
+// convertedKinds has what JSON_TYPE calls a value that was just converted, where its text would not tell.
+var convertedKinds = map[types.Kind]string{
+	types.Uint: "UNSIGNED INTEGER", types.Year: "UNSIGNED INTEGER", types.Decimal: "DECIMAL",
+	types.Date: "DATE", types.Datetime: "DATETIME", types.Timestamp: "DATETIME", types.Time: "TIME",
+}
+
+func jsonTypeName(c *call) (*expr.Expr, error) {
+	doc := c.args[0]
+	if doc.Op != expr.Call || doc.Fn.Name != "to_json" {
+		return jsonTypeByText(c)
+	}
+	name, known := convertedKinds[doc.Args[0].Type.Kind]
+	if !known {
+		return jsonTypeByText(c)
+	}
+	row := func([]types.Value) types.Value { return types.StringValue(name) }
+	return scalar(c.name, jsonText, row, doc.Args[0]), nil
+}
+
+func jsonValid(c *call) (*expr.Expr, error) {
+	from := c.args[0].Type
+	mayBeJSON := from.Kind == types.JSON || from.IsString() && from.Collation != types.Binary
+	return expr.AsBoolean(scalar(c.name, types.Bool, func(v []types.Value) types.Value {
+		_, fault := types.ParseText(v[0].Str(), jsonType)
+		return types.BoolValue(mayBeJSON && fault == types.OK)
+	}, c.args...)), nil
+}
+
+func jsonUnquote(c *call) (*expr.Expr, error) {
+	from := c.args[0].Type
+	isValid := from.Kind == types.JSON
+	row := func(_ *expr.Env, v []types.Value) (types.Value, error) {
+		text := types.ToText(from, v[0])
+		if len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"' {
+			return types.StringValue(text), nil
+		}
+		if !isValid {
+			if _, fault := types.ParseText(text, jsonType); fault != types.OK {
+				return v[0], sqlerr.ErrInvalidJSONTextInParam.New(
+					"Invalid JSON text in argument 1 to function json_unquote: %.200s", text)
+			}
+		}
+		return types.StringValue(jsondoc.Unquote(text)), nil
+	}
+	e := expr.NewCall(&expr.Function{Name: c.name, Fails: !isValid, Row: row}, jsonText, c.args...)
+	e.Origin = expr.Literal
+	return e, nil
+}
+
+var jsonSearch = jsonFunction(jsonType, searchJSON)
+
+// searchJSON is JSON_SEARCH(document, 'one' or 'all', pattern, escape, paths…).
+func searchJSON(c *jsonCall) types.Value {
+	all := c.wantsAll(1)
+	escape := `\`
+	collation := jsonText.Collation
+	if len(c.values) > 3 && !c.values[3].IsNull() {
+		escape = c.values[3].Str()
+	}
+	if c.args[2].Origin == expr.Explicit {
+		collation = c.args[2].Type.Collation
+	}
+	if utf8.RuneCountInString(escape) > 1 {
+		c.fail(sqlerr.ErrWrongArguments, "Incorrect arguments to ESCAPE")
+		return types.Value{}
+	}
+	var within []jsondoc.Path
+	for i := 4; i < len(c.values); i++ {
+		if c.values[i].IsNull() {
+			return types.Value{}
+		}
+		within = append(within, c.path(i))
+	}
+	like := expr.CompileLike(c.values[2].Str(), escape, collation)
+	like.Meter = expr.Meter{Env: c.env}
+	var found []string
+	bytes := 0
+	for path, text := range jsondoc.Strings(c.text(0), within) {
+		if like.Match(text) {
+			found = append(found, jsondoc.Quote(path))
+			bytes += len(path)
+		}
+		c.err = cmp.Or(c.err, like.Err)
+		if c.err != nil || bytes > expr.MaxValueBytes || !all && found != nil {
+			break
+		}
+	}
+	if len(found) == 0 {
+		return types.Value{}
+	}
+	if len(found) == 1 {
+		return types.StringValue(found[0])
+	}
+	return types.StringValue(jsondoc.Array(found))
+}

@@ -1,0 +1,220 @@
+package function
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// roundExact drops the last digits of w, leaving zeros in their place.
+func roundExact(w types.Wide, digits int, mode expr.Rounding) types.Wide {
+	if digits <= 0 {
+		return w
+	}
+	if digits > types.WideDigits {
+		return types.Wide{}
+	}
+	unit := types.WidePow10(digits)
+	_, r := w.QuoRem(unit)
+	away := false
+	switch mode {
+	case expr.Nearest:
+		away = r.Abs().Add(r.Abs()).Cmp(unit) >= 0
+	case expr.Down:
+		away = r.Negative()
+	case expr.Up:
+		away = r.Cmp(types.Wide{}) > 0
+	}
+	if !away {
+		return w.Sub(r)
+	}
+	if w.Negative() {
+		unit = unit.Neg()
+	}
+	return w.Sub(r).Add(unit)
+}
+
+func roundFloat(f float64, digits int64, mode expr.Rounding) float64 {
+	round := [...]func(float64) float64{math.RoundToEven, math.Trunc, math.Floor, math.Ceil}[mode]
+	unit := math.Pow10(int(min(expr.AbsUint(digits), 400)))
+	switch {
+	case digits < 0 && math.IsInf(unit, 0):
+		return 0
+	case digits < 0:
+		return round(f/unit) * unit
+	case math.IsInf(f*unit, 0) || math.IsInf(unit, 0):
+		return f
+	}
+	return round(f*unit) / unit
+}
+
+// rounded builds ROUND, TRUNCATE, FLOOR and CEIL.
+func rounded(mode expr.Rounding) builder {
+	return func(c *call) (*expr.Expr, error) {
+		x, places := c.args[0], expr.NewInt(0)
+		if len(c.args) > 1 {
+			places = expr.Fold(c.args[1], nil)
+		}
+		fn, t, scale := &expr.Function{Name: c.name, Trend: rising}, x.Type, int(x.Type.Scale)
+		whole, _ := t.Digits()
+		switch {
+		case t.Class() == types.Float:
+			fn.Row = expr.Infallible(func(v []types.Value) types.Value {
+				return types.FloatValue(roundFloat(v[0].Float(), v[1].Int(), mode))
+			})
+			return expr.NewCall(fn, types.Double, x, places), nil
+		case t.IsUnsigned():
+			t = types.BigUint
+		case t.IsInteger() || mode >= expr.Down && whole < 18:
+			t = types.BigInt
+		case places.Op == expr.Const:
+			kept := int(min(max(places.Value.Int(), 0), int64(t.Shown().Scale)))
+			t = types.DecimalOf(whole+1+kept, kept)
+		}
+		fn.Fails = x.Type.IsInteger() && len(c.args) > 1
+		if places.Op == expr.Const && !places.Value.IsNull() && expr.AbsUint(places.Value.Int()) < 100 {
+			dropped := max(scale-int(places.Value.Int()), 0)
+			fn.Vector = expr.RoundKernel(dropped, dropped+int(t.Scale)-scale, mode)
+		}
+		fn.Row = func(_ *expr.Env, v []types.Value) (types.Value, error) {
+			w := roundExact(v[0].Wide(), scale-int(max(min(v[1].Int(), 100), -100)), mode)
+			w, _ = w.Rescale(int(t.Scale) - scale)
+			if result, fits := expr.Checked(w, t); fits {
+				return result, nil
+			}
+			return types.Value{}, expr.OutOfRange(t, c.name+"("+x.String()+")")
+		}
+		return expr.NewCall(fn, t, x, places), nil
+	}
+}
+
+func abs(c *call) (*expr.Expr, error) {
+	x := c.args[0]
+	t := x.Type
+	if t.IsUnsigned() {
+		return x, nil
+	}
+	if t.Kind == types.Int {
+		t = types.BigInt
+	}
+	kernel := expr.UnaryIntKernel(func(n int64) (int64, bool) { return max(n, -n), n != math.MinInt64 })
+	fn := &expr.Function{Name: "abs", Fails: x.Type == types.BigInt, Vector: kernel}
+	fn.Row = func(_ *expr.Env, v []types.Value) (types.Value, error) {
+		if t.Class() == types.Float {
+			return types.FloatValue(math.Abs(v[0].Float())), nil
+		}
+		if result, fits := expr.Checked(v[0].Wide().Abs(), t); fits {
+			return result, nil
+		}
+		return types.Value{}, expr.OutOfRange(t, "abs("+x.String()+")")
+	}
+	return expr.NewCall(fn, t, x), nil
+}
+
+// floatFunction builds a function of one or two doubles; with one, y is x. NaN stands for NULL.
+func floatFunction(f func(x, y float64) float64) builder {
+	return func(c *call) (*expr.Expr, error) {
+		nanFails := c.name == "pow"
+		fn := &expr.Function{Name: c.name, Fails: true}
+		fn.Vector = func(dst *vector.Vector, args []*vector.Vector) bool {
+			return mapFloats(dst, args[0], args[len(args)-1], f)
+		}
+		fn.Row = func(_ *expr.Env, v []types.Value) (types.Value, error) {
+			result := f(v[0].Float(), v[len(v)-1].Float())
+			if math.IsInf(result, 0) || math.IsNaN(result) && nanFails {
+				return types.Value{}, expr.OutOfRange(types.Double, c.name)
+			}
+			if math.IsNaN(result) {
+				return types.Value{}, nil
+			}
+			return types.FloatValue(result), nil
+		}
+		return expr.NewCall(fn, types.Double, c.args...), nil
+	}
+}
+
+// ofDouble builds a function of one double.
+func ofDouble(f func(float64) float64) builder {
+	return floatFunction(func(x, _ float64) float64 { return f(x) })
+}
+
+// mapFloats sets dst to f of each pair, and reports whether that is a finite number for all that are not NULL.
+func mapFloats(dst, xs, ys *vector.Vector, f func(x, y float64) float64) bool {
+	dst.Reset(vector.Floats, len(xs.Floats))
+	for i, x := range xs.Floats {
+		dst.Floats[i] = f(x, ys.Floats[i])
+		if !(math.Abs(dst.Floats[i]) <= math.MaxFloat64) {
+			dst.Floats[i] = 0
+			if !xs.IsNull(i) && !ys.IsNull(i) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func power(x, y float64) float64 {
+	if y == 2 {
+		return x * x
+	}
+	return math.Pow(x, y)
+}
+
+// log10 is exact for the powers of ten, where math.Log10 gives 14.999999999999998 and the like.
+func log10(x float64) float64 {
+	result := math.Log10(x)
+	if whole := math.Round(result); math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return result
+}
+
+// logarithm builds a function that is NULL unless its argument is positive.
+func logarithm(log func(float64) float64) builder {
+	return floatFunction(func(x, _ float64) float64 {
+		if x <= 0 {
+			return math.NaN()
+		}
+		return log(x)
+	})
+}
+
+// naturalLog is LOG without a base.
+func naturalLog(c *call) (*expr.Expr, error) {
+	if len(c.args) > 1 {
+		return nil, nil
+	}
+	return logarithm(math.Log)(c)
+}
+
+// squareRoot calls math.Sqrt directly, which makes it one instruction.
+var squareRoot = floatFunction(func(x, _ float64) float64 { return math.Sqrt(x) })
+
+func mod(c *call) (*expr.Expr, error) { return expr.NewArithmetic("%", c.args[0], c.args[1]), nil }
+
+func signum(c *call) (*expr.Expr, error) {
+	x := c.args[0]
+	zero := expr.As(expr.False, x.Type).Value
+	e := scalar(c.name, types.BigInt, func(v []types.Value) types.Value {
+		return types.IntValue(int64(types.Compare(x.Type, v[0], zero)))
+	}, x)
+	e.Fn.Trend = rising
+	return e, nil
+}
+
+func bitCount(c *call) (*expr.Expr, error) {
+	if arg := c.args[0]; arg.IsByteString() {
+		return exact(c.name, types.BigInt, func(v []types.Value) (n int64, ok bool) {
+			for _, b := range []byte(v[0].Str()) {
+				n += int64(bits.OnesCount8(b))
+			}
+			return n, true
+		}, arg), nil
+	}
+	return exact(c.name, types.BigInt, func(v []types.Value) (int64, bool) {
+		return int64(bits.OnesCount64(v[0].Uint())), true
+	}, expr.AsBits(c.args[0])), nil
+}

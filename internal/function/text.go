@@ -1,0 +1,116 @@
+package function
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// textFunction describes a function of strings and counts.
+type textFunction struct {
+	length    func(args []*expr.Expr) int // the most characters of the result; nil if that is a number
+	seesNulls bool
+	row       func(a alphabet, v []types.Value) (types.Value, error)
+	append    expr.AppendFunc // optional, and used only for text that is not binary
+}
+
+func (f textFunction) build(c *call) (*expr.Expr, error) {
+	collation := c.collation
+	fn := &expr.Function{Name: c.name, SeesNulls: f.seesNulls}
+	fn.Row = func(env *expr.Env, v []types.Value) (types.Value, error) { return f.row(alphabet{collation, env}, v) }
+	if collation != types.Binary {
+		fn.Append = f.append
+	}
+	t := types.BigInt
+	if f.length != nil {
+		t = types.VarcharOf(f.length(c.given), collation)
+	}
+	e := expr.NewCall(fn, t, c.args...)
+	e.Origin = expr.StrongestOrigin(c.texts())
+	return e, nil
+}
+
+// shortened builds a function whose result is no longer than s, its first argument.
+func shortened(length func([]*expr.Expr) int, f func(a alphabet, s string, v []types.Value) string) builder {
+	return textFunction{length: length, row: func(a alphabet, v []types.Value) (types.Value, error) {
+		return types.StringValue(f(a, v[0].Str(), v)), nil
+	}}.build
+}
+
+// measured builds a function whose result is a number.
+func measured(f func(a alphabet, v []types.Value) int) builder {
+	return textFunction{row: func(a alphabet, v []types.Value) (types.Value, error) {
+		return types.IntValue(int64(f(a, v))), nil
+	}}.build
+}
+
+func firstLength(args []*expr.Expr) int { return args[0].Type.TextLength() }
+
+func totalLength(args []*expr.Expr) (n int) {
+	for _, arg := range args {
+		n += arg.Type.TextLength()
+	}
+	return n
+}
+
+func anyLength([]*expr.Expr) int { return math.MaxInt32 }
+
+// counted returns a length that is at most the argument at, where that is a constant.
+func counted(at int, otherwise func([]*expr.Expr) int) func([]*expr.Expr) int {
+	return func(args []*expr.Expr) int {
+		most := otherwise(args)
+		if at < len(args) && args[at].Op == expr.Const && args[at].Type.Kind == types.Int && !args[at].Value.IsNull() {
+			return int(min(max(args[at].Value.Int(), 0), int64(most)))
+		}
+		return most
+	}
+}
+
+// alphabet counts, cuts and compares the characters of a call's strings: bytes, if they are binary.
+type alphabet struct {
+	collation *types.Collation
+	env       *expr.Env // for long work to check for cancellation
+}
+
+func (a alphabet) isBinary() bool { return a.collation == types.Binary }
+
+// begins reports whether text, which is long enough, begins with piece.
+func (a alphabet) begins(text, piece []rune) bool {
+	for i, r := range piece {
+		if r != text[i] && a.collation.RuneWeight(r) != a.collation.RuneWeight(text[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a alphabet) count(s string) int {
+	if a.isBinary() {
+		return len(s)
+	}
+	return utf8.RuneCountInString(s)
+}
+
+// offset returns the bytes that s's first n characters take.
+func (a alphabet) offset(s string, n int64) int {
+	n = min(max(n, 0), int64(len(s)))
+	if a.isBinary() || types.IsASCII(s[:n]) {
+		return int(n)
+	}
+	return len(types.Prefix(s, int(n)))
+}
+
+func (a alphabet) repeat(name, s string, times int64) (types.Value, error) {
+	if err := expr.CheckSize(name, float64(len(s))*float64(times)); err != nil || times <= 0 || s == "" {
+		return types.StringValue(""), err
+	}
+	if len(s)*int(times) > expr.CancelCheckBytes {
+		if err := a.env.CheckCancel(); err != nil {
+			return types.Value{}, err
+		}
+	}
+	return types.StringValue(strings.Repeat(s, int(times))), nil
+}

@@ -1,0 +1,47 @@
+package jsondoc
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/types"
+)
+
+// Equal reports whether two documents compare equal, as 1 and 1.0 do.
+func Equal(a, b string) bool {
+	return a == b || a[0] != '"' && types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0
+}
+
+// Contains is JSON_CONTAINS.
+func Contains(doc, part string) bool {
+	switch {
+	case IsObject(doc):
+		for key, wanted := range Children(part) {
+			if value, ok := member(doc, key); !ok || !Contains(value, wanted) {
+				return false
+			}
+		}
+		return IsObject(part)
+	case IsArray(doc):
+		elements := Elements(doc)
+		return !slices.ContainsFunc(Elements(part), func(wanted string) bool {
+			return !slices.ContainsFunc(elements, func(e string) bool {
+				return (IsArray(e) || !IsArray(wanted)) && Contains(e, wanted)
+			})
+		})
+	}
+	return Equal(doc, part)
+}
+
+// Overlaps is JSON_OVERLAPS.
+func Overlaps(a, b string) bool {
+	if IsObject(a) && IsObject(b) {
+		return slices.ContainsFunc(members(a), func(m Member) bool {
+			value, ok := member(b, m.Key)
+			return ok && Equal(value, m.Value)
+		})
+	}
+	others := Elements(b)
+	return slices.ContainsFunc(Elements(a), func(e string) bool {
+		return slices.ContainsFunc(others, func(other string) bool { return Equal(e, other) })
+	})
+}
