@@ -194,6 +194,9 @@ func mayOverflow(op string, a, b *Expr, t types.Type) bool {
 	if t.Kind == types.Decimal {
 		return t.Precision == types.MaxPrecision
 	}
+	if op == "div" && b.Type.Scale > 9 { // dividing by so small a fraction takes 32 bits beyond 63
+		return true
+	}
 	narrow := func(e *Expr) bool {
 		if e.Op == Const {
 			return !e.Value.IsWide() && e.Value.Int() == int64(int32(e.Value.Int()))

@@ -138,6 +138,15 @@ func TestKernelsFailWhereRowsDo(t *testing.T) {
 	}
 }
 
+func TestDividingByATinyFractionMayFail(t *testing.T) {
+	tiny := expr.NewConst(types.IntValue(1), types.DecimalOf(10, 10))
+	e := expr.NewArithmetic("div", columnNamed("small"), tiny)
+	_, err := e.Eval(nil, func(expr.ID) types.Value { return types.IntValue(-1 << 31) })
+	if !sqlerr.ErrOutOfRange.Is(err) || !e.MayFail() {
+		t.Errorf("%s gave the error %v, and MayFail is %t", e, err, e.MayFail())
+	}
+}
+
 func TestAnErrorArisesOnlyWhereARowReachesIt(t *testing.T) {
 	big := columnNamed("big")
 	square := expr.NewArithmetic("*", big, big)
