@@ -51,8 +51,8 @@ func TestFunctionsGetTheirArgumentsAsTheyAre(t *testing.T) {
 		return fmt.Sprintf("%T %v", arg, arg), nil
 	}}
 	// The built-in ORD has its argument made a string. A user's function of that name does not.
-	d.functions = []sql.Function{describe.named("show_it"), describe.named("ord")}
-	d.expect(t, "SELECT show_it(id), ord(digit), show_it(name), show_it(NULL) FROM big WHERE id = 12",
+	d.functions = []sql.Function{describe.named("show_it"), describe.named("show_digit")}
+	d.expect(t, "SELECT show_it(id), show_digit(digit), show_it(name), show_it(NULL) FROM big WHERE id = 12",
 		"int64 12|int8 2|string n12|<nil> <nil>")
 	d.expect(t, "SELECT show_it(1.50) = '*APD.decimal 1.50', LENGTH(show_it(REPEAT('x', 1000)))", "1|1007")
 	d.expect(t, `WITH c AS (SELECT show_it(name) s FROM big UNION ALL SELECT show_it(id) FROM big)
