@@ -58,7 +58,8 @@ func pack[T unsigned](w *wire.Writer, words string) {
 		stepHi := uint64(0)
 		for i, x := range frame[1:] {
 			step := x - previous
-			steps[uint8(i)], previous = step, x
+			steps[uint8(i)] = step
+			previous = x
 			lo, hi = min(lo, uint64(x)), max(hi, uint64(x))
 			stepLo = min(stepLo, uint64(step))
 			stepHi = max(stepHi, uint64(step))
@@ -86,7 +87,8 @@ func putBits[T unsigned](out *frameBytes, values []T, lo uint64, size uint) uint
 		word |= (uint64(x) - lo) << (used & 7)
 		binary.LittleEndian.PutUint64(out[at%(8*frameLength):], word)
 		used = used&7 + size
-		at, word = at+used/8, word>>(used&^7)
+		at += used / 8
+		word >>= used &^ 7
 	}
 	return (uint(len(values))*size + 7) / 8
 }

@@ -10,9 +10,9 @@ import (
 
 // Block is an immutable run of bytes, and what they were last parsed into.
 type Block struct {
-	size   int
-	home   atomic.Pointer[home]
-	parsed atomic.Pointer[parsed]
+	size     int
+	location atomic.Pointer[location]
+	parsed   atomic.Pointer[parsed]
 }
 
 // Place is where a block lies on disk.
@@ -23,7 +23,8 @@ type Place struct {
 	Sum    uint32
 }
 
-type home struct {
+// location is where a block's bytes are: at an address, or in data.
+type location struct {
 	Place
 	data  []byte
 	spans []wire.Span
@@ -37,14 +38,14 @@ type parsed struct {
 // New returns a block in memory, which takes over data. The spans, which ascend, are compressed on their way to a pack.
 func New(data []byte, spans ...wire.Span) *Block {
 	b := &Block{size: len(data)}
-	b.home.Store(&home{data: data, spans: spans})
+	b.location.Store(&location{data: data, spans: spans})
 	return b
 }
 
-// At returns the block that lies at a place.
+// At returns the block that lies at an address.
 func At(p Place, size int) *Block {
 	b := &Block{size: size}
-	b.home.Store(&home{Place: p})
+	b.location.Store(&location{Place: p})
 	return b
 }
 
@@ -52,11 +53,11 @@ func At(p Place, size int) *Block {
 func (b *Block) Size() int { return b.size }
 
 // Place returns where b lies now.
-func (b *Block) Place() Place { return b.home.Load().Place }
+func (b *Block) Place() Place { return b.location.Load().Place }
 
-// Move makes p, which holds a copy, the home of b, and lets go of b's memory.
+// Move points b at a copy of it on disk, and lets go of its memory.
 func (b *Block) Move(p Place) {
-	b.home.Store(&home{Place: p})
+	b.location.Store(&location{Place: p})
 	b.parsed.Store(nil)
 }
 
@@ -66,7 +67,7 @@ func (b *Block) Read() ([]byte, error) {
 	return data, err
 }
 
-// Stored is Read for the bytes as a pack holds them.
+// Stored returns the bytes as a pack holds them, which may be compressed.
 func (b *Block) Stored() ([]byte, error) {
 	data, h, err := b.fetch()
 	if h.Pack == nil {
@@ -75,7 +76,7 @@ func (b *Block) Stored() ([]byte, error) {
 	return data, err
 }
 
-func (b *Block) read() ([]byte, *home, error) {
+func (b *Block) read() ([]byte, *location, error) {
 	data, h, err := b.fetch()
 	if err == nil && len(data) != b.size {
 		if data, err = expand(data, b.size); err != nil {
@@ -85,15 +86,15 @@ func (b *Block) read() ([]byte, *home, error) {
 	return data, h, err
 }
 
-func (b *Block) fetch() ([]byte, *home, error) {
+func (b *Block) fetch() ([]byte, *location, error) {
 	for {
-		h := b.home.Load()
+		h := b.location.Load()
 		if h.Pack == nil {
 			return h.data, h, nil
 		}
 		data, err := h.Pack.read(h.Place)
 		// A pack may be removed as soon as its blocks have moved out.
-		if err == nil || b.home.Load() == h {
+		if err == nil || b.location.Load() == h {
 			return data, h, err
 		}
 	}
@@ -103,7 +104,7 @@ func (b *Block) fetch() ([]byte, *home, error) {
 // the memory of parse's input, which is never reused.
 func Load[T any](b *Block, parse func(*wire.Reader) T) (T, error) { return LoadIn(nil, b, parse) }
 
-// LoadIn is Load for a block of a group, which may be nil.
+// LoadIn is like Load, and counts the block in a group, which may be nil.
 func LoadIn[T any](group *Group, b *Block, parse func(*wire.Reader) T) (T, error) {
 	if p := b.parsed.Load(); p != nil {
 		if !p.used.Load() {
@@ -118,15 +119,15 @@ func LoadIn[T any](group *Group, b *Block, parse func(*wire.Reader) T) (T, error
 	p := &parsed{value: value}
 	if b.parsed.CompareAndSwap(nil, p) {
 		if h.Pack != nil {
-			h.Pack.cache.add(resident{b, p, h.Pack, group})
-		} else if b.home.Load() != h {
+			h.Pack.cache.add(cacheEntry{b, p, h.Pack, group})
+		} else if b.location.Load() != h {
 			b.parsed.CompareAndSwap(p, nil)
 		}
 	}
 	return value, nil
 }
 
-// Peek is Load for a pass over much data: it adds nothing to the cache.
+// Peek is like Load, for a pass over much data: it adds nothing to the cache.
 func Peek[T any](b *Block, parse func(*wire.Reader) T) (T, error) {
 	if p := b.parsed.Load(); p != nil {
 		return p.value.(T), nil
@@ -135,7 +136,7 @@ func Peek[T any](b *Block, parse func(*wire.Reader) T) (T, error) {
 	return value, err
 }
 
-func peek[T any](b *Block, parse func(*wire.Reader) T) (T, *home, error) {
+func peek[T any](b *Block, parse func(*wire.Reader) T) (T, *location, error) {
 	var none T
 	data, h, err := b.read()
 	if err != nil {

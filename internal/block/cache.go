@@ -11,7 +11,7 @@ type Cache struct {
 	mu     sync.Mutex
 	limit  int64
 	bytes  int64
-	ring   []resident
+	ring   []cacheEntry
 	hand   int
 	opened []*Pack // the latest, oldest first
 	kept   *Group  // the last that gained a block
@@ -23,14 +23,14 @@ type Group struct {
 	bytes int64 // of its blocks in the cache; under the cache's lock
 }
 
-type resident struct {
+type cacheEntry struct {
 	block  *Block
 	parsed *parsed
 	pack   *Pack
 	group  *Group // may be nil
 }
 
-func (r resident) bytes() int64 { return int64(r.block.size) + overhead }
+func (r cacheEntry) bytes() int64 { return int64(r.block.size) + overhead }
 
 // overhead is about what the bookkeeping of one block takes.
 const overhead = 256
@@ -45,7 +45,7 @@ func (c *Cache) Bytes() int64 {
 	return c.bytes
 }
 
-func (c *Cache) add(r resident) {
+func (c *Cache) add(r cacheEntry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.bytes += r.bytes()
@@ -64,13 +64,14 @@ func (c *Cache) add(r resident) {
 			if !victim.parsed.used.Swap(false) || chances <= 0 {
 				c.evict(victim)
 				last := len(c.ring) - 1
-				c.ring[c.hand], c.ring[last] = c.ring[last], resident{}
+				c.ring[c.hand], c.ring[last] = c.ring[last], cacheEntry{}
 				c.ring = c.ring[:last]
 			}
 		}
 		c.hand++
 	}
-	c.ring, r.pack.cached = append(c.ring, r), true
+	c.ring = append(c.ring, r)
+	r.pack.cached = true
 }
 
 // MaxOpen is the most packs that are open for reading.
@@ -91,7 +92,7 @@ func (c *Cache) noteOpen(p *Pack) {
 	}
 }
 
-func (c *Cache) evict(r resident) {
+func (c *Cache) evict(r cacheEntry) {
 	r.block.parsed.CompareAndSwap(r.parsed, nil)
 	c.bytes -= r.bytes()
 	if r.group != nil {
@@ -106,7 +107,7 @@ func (c *Cache) forget(p *Pack) {
 		return
 	}
 	p.cached = false
-	c.ring = slices.DeleteFunc(c.ring, func(r resident) bool {
+	c.ring = slices.DeleteFunc(c.ring, func(r cacheEntry) bool {
 		if r.pack == p {
 			c.evict(r)
 		}

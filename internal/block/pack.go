@@ -147,7 +147,7 @@ func (p *Pack) Rest() error {
 	return p.closeFile()
 }
 
-// Close is Rest for good: later reads fail.
+// Close gives up the descriptor and the cached blocks for good: later reads fail.
 func (p *Pack) Close() error {
 	p.mu.Lock()
 	p.closed = true

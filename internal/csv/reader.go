@@ -81,7 +81,8 @@ func (r *Reader) Next() ([]Field, error) {
 	} else if r.pos == len(text) {
 		return nil, nil
 	}
-	r.start, r.fields = r.pos, r.fields[:0]
+	r.start = r.pos
+	r.fields = r.fields[:0]
 	for {
 		if f.Quote != "" && r.pos < len(text) && text[r.pos] == f.Quote[0] {
 			end, plain := f.closingQuote(text, r.pos+1)

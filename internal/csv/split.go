@@ -41,9 +41,9 @@ func (s *Splitter) Next() (Chunk, error) {
 	text, end := s.rest, 0
 	for end == 0 && !s.ended {
 		if len(text) > MaxRecordBytes {
-			return Chunk{},
-				fmt.Errorf("the record at line %d is longer than %d bytes: look for an unclosed quote, and check "+
-					"LINES TERMINATED BY", s.line, MaxRecordBytes)
+			const advice = "look for an unclosed quote, and check LINES TERMINATED BY"
+			return Chunk{}, fmt.Errorf("the record at line %d is longer than %d bytes: %s",
+				s.line, MaxRecordBytes, advice)
 		}
 		var more strings.Builder
 		want := max(s.size, len(text))
@@ -64,7 +64,8 @@ func (s *Splitter) Next() (Chunk, error) {
 		return Chunk{}, io.EOF
 	}
 	chunk := Chunk{Text: text[:end], Line: s.line}
-	s.rest, s.line = text[end:], s.line+int64(strings.Count(chunk.Text, s.format.LineEnd))
+	s.rest = text[end:]
+	s.line += int64(strings.Count(chunk.Text, s.format.LineEnd))
 	return chunk, nil
 }
 

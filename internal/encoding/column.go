@@ -66,8 +66,8 @@ func parseValues(r *wire.Reader, t types.Type, rows int) (Column, types.Class) {
 	case kindSequence:
 		return &sequence{base: r.Int(), step: r.Int()}, types.Exact
 	case kindPacked:
-		return byWidth(r, rows, parsePacked[uint8], parsePacked[uint16], parsePacked[uint32],
-			parsePacked[uint64]), types.Exact
+		c := byWidth(r, rows, parsePacked[uint8], parsePacked[uint16], parsePacked[uint32], parsePacked[uint64])
+		return c, types.Exact
 	case kindFrames:
 		return byWidth(r, rows, parseFrames[uint8], parseFrames[uint16], parseFrames[uint32]), types.Exact
 	case kindRuns:
@@ -100,8 +100,8 @@ func count(from, to int, sel []int32) int {
 	return to - from
 }
 
-// room returns out with space for the answer to a call. If out is sel, it has that already.
-func room(from, to int, sel, out []int32) []int32 {
+// sizedOutput returns out with space for the answer to a call. If out is sel, it has that already.
+func sizedOutput(from, to int, sel, out []int32) []int32 {
 	n := count(from, to, sel)
 	if out == nil || cap(out) < n {
 		return make([]int32, n)
@@ -111,7 +111,7 @@ func room(from, to int, sel, out []int32) []int32 {
 
 // selectAll accepts every row.
 func selectAll(from, to int, sel, out []int32) []int32 {
-	out = room(from, to, sel, out)
+	out = sizedOutput(from, to, sel, out)
 	if sel != nil {
 		copy(out, sel)
 	} else {
@@ -130,7 +130,7 @@ func selectNone(out []int32) []int32 {
 // selectDecoded filters by way of the values, for the cases in which an encoding has no short cut.
 func selectDecoded(c Column, f *Filter, from, to int, sel, out []int32) []int32 {
 	c.Decode(&f.values, from, to, sel)
-	out = room(from, to, sel, out)
+	out = sizedOutput(from, to, sel, out)
 	if sel == nil {
 		sel = vector.All(to - from)
 	}

@@ -46,13 +46,13 @@ func (e *Encoder) Encode(t types.Type, v *vector.Vector) ([]byte, Stats) {
 	var stats Stats
 	switch v.Form {
 	case vector.Ints:
-		stats = e.encodeInts(patch(v.Ints, isNull), isNull)
+		stats = e.encodeInts(fillNulls(v.Ints, isNull), isNull)
 	case vector.Wides:
-		stats = e.encodeWides(patch(v.Wides, isNull), isNull)
+		stats = e.encodeWides(fillNulls(v.Wides, isNull), isNull)
 	case vector.Floats:
-		stats = e.encodeFloats(patch(v.Floats, isNull))
+		stats = e.encodeFloats(fillNulls(v.Floats, isNull))
 	default:
-		stats = e.encodeStrings(t, patch(v.Strs, isNull), isNull)
+		stats = e.encodeStrings(t, fillNulls(v.Strs, isNull), isNull)
 	}
 	stats.Nulls = nulls
 	return slices.Clone(e.w.Buf), stats
@@ -70,8 +70,8 @@ func (e *Encoder) mark(s wire.Span) {
 	}
 }
 
-// patch gives each NULL the value before it, so that NULLs widen no bound and break no run.
-func patch[T any](values []T, isNull []bool) []T {
+// fillNulls gives each NULL the value before it, so that NULLs widen no bound and break no run.
+func fillNulls[T any](values []T, isNull []bool) []T {
 	if isNull == nil {
 		return values
 	}

@@ -264,7 +264,7 @@ func TestEdgesRuleOutNoEqualString(t *testing.T) {
 		for range 100 {
 			d := types.NewDomain(typ, false, types.Point(types.StringValue(word())),
 				types.Point(types.StringValue(word())))
-			edges := NewFilter(d).edgesFor(vector.BatchRows)
+			edges := NewFilter(d).endBytesFor(vector.BatchRows)
 			for range 300 {
 				if s := word(); !edges.admit(s) {
 					ruledOut++

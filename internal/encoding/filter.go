@@ -21,9 +21,9 @@ type Filter struct {
 	codes codeSet // of the column that was filtered last
 	owner Column
 
-	grid  *grid               // of many integer ranges
-	keys  map[string]struct{} // of many single strings
-	edges *edges              // of single strings
+	rangeBitmap *rangeBitmap        // of many integer ranges
+	keys        map[string]struct{} // of many single strings
+	endBytes    *endBytes           // of single strings
 }
 
 // NewFilter returns the filter of a domain.
@@ -82,36 +82,39 @@ func (f *Filter) hasString(s string) bool {
 	return false
 }
 
-// edges says with which bytes a string may start and end, if it is to equal one of a few. A visible ASCII character at
-// either end has a weight of its own under every collation, so it rules out most strings without a comparison.
-type edges struct{ first, last [256]bool }
+// endBytes says with which bytes a string may start and end, if it is to equal one of a few. A visible ASCII
+// character at either end has a weight of its own under every collation, so it rules out most strings without a
+// comparison.
+type endBytes struct{ first, last [256]bool }
 
-func (e *edges) admit(s string) bool {
+func (e *endBytes) admit(s string) bool {
 	return e == nil || s == "" || bit(e.first[s[0]])&bit(e.last[s[len(s)-1]]) != 0
 }
 
 func visible(b byte) bool { return b > ' ' && b <= '~' }
 
-// edgesFor returns the filter's edges, or nil if it has none that pay for testing that many strings.
-func (f *Filter) edgesFor(strings int) *edges {
+// endBytesFor returns the filter's edges, or nil if it has none that pay for testing that many strings.
+func (f *Filter) endBytesFor(strings int) *endBytes {
 	const maxPoints, minStrings = 8, 512
 	d := f.domain
-	if f.edges != nil || strings < minStrings || len(d.Ranges) > maxPoints || !d.Type.IsString() ||
-		slices.ContainsFunc(d.Ranges, func(r types.Range) bool { return !r.IsPoint() || r.Lo.Str() == "" }) {
-		return f.edges
+	if f.endBytes != nil || strings < minStrings || len(d.Ranges) > maxPoints || !d.Type.IsString() {
+		return f.endBytes
+	}
+	if slices.ContainsFunc(d.Ranges, func(r types.Range) bool { return !r.IsPoint() || r.Lo.Str() == "" }) {
+		return nil
 	}
 	alike := func(a, b byte) bool {
 		return !visible(a) || !visible(b) || d.Type.CompareStrings(string(rune(a)), string(rune(b))) == 0
 	}
-	f.edges = new(edges)
+	f.endBytes = new(endBytes)
 	for _, r := range d.Ranges {
 		s := r.Lo.Str()
 		for b := range 256 {
-			f.edges.first[b] = f.edges.first[b] || alike(byte(b), s[0])
-			f.edges.last[b] = f.edges.last[b] || alike(byte(b), s[len(s)-1])
+			f.endBytes.first[b] = f.endBytes.first[b] || alike(byte(b), s[0])
+			f.endBytes.last[b] = f.endBytes.last[b] || alike(byte(b), s[len(s)-1])
 		}
 	}
-	return f.edges
+	return f.endBytes
 }
 
 // rangesWithin returns the integer ranges that reach into lo..hi.
@@ -170,10 +173,10 @@ func (f *Filter) keepInts(ints []int64, sel, out []int32) []int32 {
 		}
 		return out[:n]
 	}
-	if f.grid == nil {
-		f.grid = newGrid(ranges)
+	if f.rangeBitmap == nil {
+		f.rangeBitmap = newRangeBitmap(ranges)
 	}
-	g := *f.grid
+	g := *f.rangeBitmap
 	if g.shift == 0 {
 		for k, x := range ints {
 			out[n] = sel[k]
@@ -190,16 +193,16 @@ func (f *Filter) keepInts(ints []int64, sel, out []int32) []int32 {
 	return out[:n]
 }
 
-// grid has a bit for each 1<<shift integers from lo, set if a range touches them. With no shift it is exact.
-type grid struct {
+// rangeBitmap has a bit for each 1<<shift integers from lo, set if a range touches them. With no shift it is exact.
+type rangeBitmap struct {
 	lo    int64
 	shift uint
 	cells uint64 // the bit after the last cell is clear, and stands for everything outside
 	bits  []uint64
 }
 
-func newGrid(ranges []types.IntRange) *grid {
-	g := &grid{lo: ranges[0].Lo}
+func newRangeBitmap(ranges []types.IntRange) *rangeBitmap {
+	g := &rangeBitmap{lo: ranges[0].Lo}
 	span := uint64(ranges[len(ranges)-1].Hi - g.lo)
 	cells := min(max(1<<18, 1024*len(ranges)), 1<<27)
 	g.shift = uint(max(bits.Len64(span)-bits.Len(uint(cells)), 0))
@@ -215,7 +218,7 @@ func newGrid(ranges []types.IntRange) *grid {
 	return g
 }
 
-func (g *grid) touches(x int64) int {
+func (g *rangeBitmap) touches(x int64) int {
 	cell := min(uint64(x-g.lo)>>(g.shift&63), g.cells)
 	return int(g.bits[cell/64]>>(cell%64)) & 1
 }
@@ -233,7 +236,8 @@ func (f *Filter) codesOf(c Column, size int, accepts func(code int) bool) *codeS
 	if f.owner == c {
 		return s
 	}
-	f.owner, *s = c, codeSet{accepts: vector.Resize(s.accepts, size), first: size}
+	f.owner = c
+	*s = codeSet{accepts: vector.Resize(s.accepts, size), first: size}
 	for code := range s.accepts {
 		s.accepts[code] = 0
 		if accepts(code) {

@@ -69,7 +69,8 @@ func storedCodes(c Column, rows, limit int) []uint8 {
 		}
 		code := slices.Index(distinct, v)
 		if code < 0 {
-			code, distinct = len(distinct), append(distinct, v)
+			code = len(distinct)
+			distinct = append(distinct, v)
 			if code == limit {
 				return nil
 			}

@@ -16,17 +16,17 @@ var (
 	hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasPOPCNT
 )
 
-// clearBits lists, for each byte, the places of its bits that are 0. AVX2 has no instruction to compress a vector.
-var clearBits = func() (places [256][8]uint8) {
-	for mask := range places {
-		list := places[mask][:0]
-		for place := range uint8(8) {
-			if mask>>place&1 == 0 {
-				list = append(list, place)
+// clearBits lists, for each byte, the positions of its bits that are 0. AVX2 has no instruction to compress a vector.
+var clearBits = func() (table [256][8]uint8) {
+	for mask := range table {
+		list := table[mask][:0]
+		for position := range uint8(8) {
+			if mask>>position&1 == 0 {
+				list = append(list, position)
 			}
 		}
 	}
-	return places
+	return table
 }()
 
 func widenFast(dst []int64, data unsafe.Pointer, width int, base int64, step uint64) int {
@@ -155,11 +155,11 @@ func ascendAVX2(dst *int32, n int, first int32)
 
 //go:noescape
 func scanBetweenAVX2(
-	out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32, places *[256][8]uint8,
+	out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32, table *[256][8]uint8,
 ) int
 
 //go:noescape
-func scanAcceptedAVX2(out *int32, codes unsafe.Pointer, n int, set *[16]uint32, places *[256][8]uint8) int
+func scanAcceptedAVX2(out *int32, codes unsafe.Pointer, n int, set *[16]uint32, table *[256][8]uint8) int
 
 //go:noescape
 func scanBetweenAVX512(out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32) int

@@ -141,12 +141,12 @@ loop: \
 	VPCMPGTD Y3, Y0, Y0; \
 	EMIT8(loop, size)
 
-// func scanBetweenAVX2(out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32, places *[256][8]uint8) int
+// func scanBetweenAVX2(out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32, table *[256][8]uint8) int
 TEXT ·scanBetweenAVX2(SB), NOSPLIT, $0-64
 	MOVQ         out+0(FP), DI
 	MOVQ         data+8(FP), SI
 	MOVQ         n+16(FP), CX
-	MOVQ         places+48(FP), R8
+	MOVQ         table+48(FP), R8
 	MOVL         lo+32(FP), AX
 	BTCL         $31, AX
 	VMOVD        AX, X2
@@ -175,13 +175,13 @@ done:
 	VZEROUPPER
 	RET
 
-// func scanAcceptedAVX2(out *int32, codes unsafe.Pointer, n int, set *[16]uint32, places *[256][8]uint8) int
+// func scanAcceptedAVX2(out *int32, codes unsafe.Pointer, n int, set *[16]uint32, table *[256][8]uint8) int
 TEXT ·scanAcceptedAVX2(SB), NOSPLIT, $0-48
 	MOVQ         out+0(FP), DI
 	MOVQ         codes+8(FP), SI
 	MOVQ         n+16(FP), CX
 	MOVQ         set+24(FP), AX
-	MOVQ         places+32(FP), R8
+	MOVQ         table+32(FP), R8
 	VPCMPEQD     Y3, Y3, Y3
 	VPXOR        (AX), Y3, Y2
 	VPSRLD       $27, Y3, Y3

@@ -56,7 +56,7 @@ func (c *nullable) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 	if len(f.domain.Ranges) > 0 {
 		f.matched = c.values.Select(f, from, to, sel, f.matched)
 	}
-	out = room(from, to, sel, out)
+	out = sizedOutput(from, to, sel, out)
 	if sel == nil {
 		sel = vector.All(to - from)
 	}

@@ -49,13 +49,13 @@ func (c *packed[T]) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 		if !ok {
 			return selectNone(out)
 		}
-		return selectBetween(c.data[from:to], lo, hi, sel, room(from, to, sel, out))
+		return selectBetween(c.data[from:to], lo, hi, sel, sizedOutput(from, to, sel, out))
 	}
 	if uint64(^T(0)) > math.MaxUint8 {
 		return selectDecoded(c, f, from, to, sel, out)
 	}
 	codes := f.codesOf(c, math.MaxUint8+1, func(code int) bool { return f.hasInt(c.base + int64(c.step)*int64(code)) })
-	return selectCodes(codes, c.data[from:to], sel, room(from, to, sel, out))
+	return selectCodes(codes, c.data[from:to], sel, sizedOutput(from, to, sel, out))
 }
 
 func (c *packed[T]) Value(row int) types.Value {
@@ -105,7 +105,7 @@ func (c *frames[T]) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 	if sel != nil || len(f.domain.Ints) != 1 {
 		return selectDecoded(c, f, from, to, sel, out)
 	}
-	out = room(from, to, nil, out)
+	out = sizedOutput(from, to, nil, out)
 	n := 0
 	for row := from; row < to; row = frameEnd(row, to) {
 		if lo, hi, ok := offsets[T](c.bases[row/frameRows], c.step, f.domain.Ints[0]); ok {
@@ -148,7 +148,7 @@ func (c *lookup) Decode(dst *vector.Vector, from, to int, sel []int32) {
 
 func (c *lookup) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 	codes := f.codesOf(c, c.size, func(code int) bool { return f.hasInt(c.values[code]) })
-	return selectCodes(codes, c.codes[from:to], sel, room(from, to, sel, out))
+	return selectCodes(codes, c.codes[from:to], sel, sizedOutput(from, to, sel, out))
 }
 
 func (c *lookup) Value(row int) types.Value { return types.IntValue(c.values[c.codes[row]]) }

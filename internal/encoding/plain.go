@@ -24,7 +24,7 @@ func (c *floats) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 		return selectDecoded(c, f, from, to, sel, out)
 	}
 	lo, hi := floatBounds(f.domain.Ranges[0])
-	out = room(from, to, nil, out)
+	out = sizedOutput(from, to, nil, out)
 	return out[:scanFloats(c.data[from:to], lo, hi, out)]
 }
 

@@ -31,7 +31,7 @@ func (c *sequence) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 	if sel != nil || c.step <= 0 || from == to {
 		return selectDecoded(c, f, from, to, sel, out)
 	}
-	out = room(from, to, nil, out)
+	out = sizedOutput(from, to, nil, out)
 	first, n, next := c.base+c.step*int64(from), 0, uint64(0)
 	for _, r := range f.rangesWithin(first, c.base+c.step*int64(to-1)) {
 		lo, hi, ok := offsets[uint64](first, uint64(c.step), r)
@@ -87,7 +87,7 @@ func (c *runs) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 	if sel != nil {
 		return selectDecoded(c, f, from, to, sel, out)
 	}
-	out = room(from, to, nil, out)
+	out = sizedOutput(from, to, nil, out)
 	n := 0
 	for row, run := from, c.find(from); row < to; run++ {
 		end := min(int(c.ends[run]), to)

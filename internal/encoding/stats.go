@@ -48,8 +48,8 @@ func stringZone(t types.Type, least, most string) Zone {
 		// Ordering documents would mean parsing each. These two are the ends of their order.
 		return Zone{Min: types.StringValue("null"), Max: types.StringValue("true"), Loose: true}
 	}
-	lo := cutBound(t, least, -1, "", "\x00")
-	hi := cutBound(t, most, 1, string(utf8.MaxRune), "\xff")
+	lo := truncateBound(t, least, -1, "", "\x00")
+	hi := truncateBound(t, most, 1, string(utf8.MaxRune), "\xff")
 	return Zone{
 		Min:   types.StringValue(strings.Clone(lo)),
 		Max:   types.StringValue(strings.Clone(hi)),
@@ -57,9 +57,9 @@ func stringZone(t types.Type, least, most string) Zone {
 	}
 }
 
-// cutBound returns a short string on the given side of s. A mere prefix is not one under every collation, so each
+// truncateBound returns a short string on the given side of s. A mere prefix is not one under every collation, so each
 // candidate is put to the test; if none passes, s itself is the bound.
-func cutBound(t types.Type, s string, side int, endings ...string) string {
+func truncateBound(t types.Type, s string, side int, endings ...string) string {
 	if len(s) <= boundBytes {
 		return s
 	}
@@ -135,7 +135,8 @@ func (s *Stats) Marshal(w *wire.Writer) {
 // UnmarshalStats reads what Marshal wrote for that many rows.
 func UnmarshalStats(r *wire.Reader, rows int) Stats {
 	s := Stats{Zone: Zone{Min: r.Value(), Max: r.Value()}, Sum: r.Value()}
-	s.Nulls, s.Distinct = r.UpTo(rows), r.Int()
+	s.Nulls = r.UpTo(rows)
+	s.Distinct = r.Int()
 	flags := r.Byte()
 	s.Loose, s.Sorted = flags&1 != 0, flags&2 != 0
 	r.Require(s.Min.IsNull() == s.Max.IsNull() && s.Min.Class() == s.Max.Class() && s.Sum.Class() == types.Exact)

@@ -59,11 +59,11 @@ func (c *strs) Decode(dst *vector.Vector, from, to int, sel []int32) {
 }
 
 func (c *strs) Select(f *Filter, from, to int, sel, out []int32) []int32 {
-	out = room(from, to, sel, out)
+	out = sizedOutput(from, to, sel, out)
 	if sel == nil {
 		sel = vector.All(to - from)
 	}
-	edges, n := f.edgesFor(len(sel)), 0
+	edges, n := f.endBytesFor(len(sel)), 0
 	for _, i := range sel {
 		if s := c.at(from + int(i)); edges.admit(s) && f.hasString(s) {
 			out[n] = i
@@ -106,11 +106,11 @@ func (c *dictionary[T]) Decode(dst *vector.Vector, from, to int, sel []int32) {
 }
 
 func (c *dictionary[T]) Select(f *Filter, from, to int, sel, out []int32) []int32 {
-	entries, edges := c.dict.Strs, f.edgesFor(len(c.dict.Strs))
+	entries, edges := c.dict.Strs, f.endBytesFor(len(c.dict.Strs))
 	codes := f.codesOf(c, len(entries), func(code int) bool {
 		return edges.admit(entries[code]) && f.hasString(entries[code])
 	})
-	return selectCodes(codes, c.codes[from:to], sel, room(from, to, sel, out))
+	return selectCodes(codes, c.codes[from:to], sel, sizedOutput(from, to, sel, out))
 }
 
 func (c *dictionary[T]) Value(row int) types.Value {

@@ -34,23 +34,25 @@ func hasIndexedLength(word string) bool {
 	return n >= minWord && n <= maxWord
 }
 
-// speller spells alike the words that a collation holds equal, and keeps their order.
-type speller struct {
+// normalizer gives words keys that sort as a collation sorts them, and are the same for words that it holds equal.
+type normalizer struct {
 	collation *types.Collation
 	stop      map[string]bool
 }
 
-func newSpeller(c *types.Collation) speller {
-	s := speller{c, map[string]bool{}}
+func newNormalizer(c *types.Collation) normalizer {
+	s := normalizer{c, map[string]bool{}}
 	for _, word := range stopWords {
 		s.stop[s.key(word)] = true
 	}
 	return s
 }
 
-func (s speller) key(word string) string { return string(s.collation.AppendWeights(nil, word)) }
+func (s normalizer) key(word string) string { return string(s.collation.AppendWeights(nil, word)) }
 
-func (s speller) isIndexed(word string) bool { return hasIndexedLength(word) && !s.stop[s.key(word)] }
+func (s normalizer) isIndexed(word string) bool {
+	return hasIndexedLength(word) && !s.stop[s.key(word)]
+}
 
 // posting says how often a row has a word.
 type posting struct{ row, count int32 }
@@ -62,7 +64,7 @@ type postings struct {
 	lists     [][]posting
 }
 
-func (s speller) postingsOf(ctx context.Context, column encoding.Column, rows int) (*postings, error) {
+func (s normalizer) postingsOf(ctx context.Context, column encoding.Column, rows int) (*postings, error) {
 	slot := encoding.Derived(column)
 	if p, ok := slot.Load().(*postings); ok && p.collation == s.collation {
 		return p, nil

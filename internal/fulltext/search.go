@@ -51,7 +51,7 @@ type hits map[document]hit
 // search is one run. Once its context has ended it skips its work, and rank reports that.
 type search struct {
 	Index
-	speller
+	normalizer
 	ctx      context.Context
 	texts    [][]encoding.Column // by partition
 	postings [][]*postings
@@ -60,7 +60,7 @@ type search struct {
 
 // Search returns the relevance of the rows that match, by row id.
 func (index Index) Search(ctx context.Context, text string, mode Mode) (_ map[int64]float32, err error) {
-	s := &search{Index: index, speller: newSpeller(index.Collation), ctx: ctx, words: map[string]*word{}}
+	s := &search{Index: index, normalizer: newNormalizer(index.Collation), ctx: ctx, words: map[string]*word{}}
 	terms := parseNatural(text)
 	if mode == Boolean {
 		if terms, err = parseBoolean(text); err != nil {
@@ -206,8 +206,8 @@ func (s *search) phrase(phrase []string, within int) hits {
 	}
 	phrase = phrase[slices.Index(phrase, indexed[0]):]
 	for d := range rows[0] {
-		if s.ctx.Err() != nil ||
-			slices.ContainsFunc(rows, func(counts map[document]int32) bool { return counts[d] == 0 }) {
+		lacksRow := func(counts map[document]int32) bool { return counts[d] == 0 }
+		if s.ctx.Err() != nil || slices.ContainsFunc(rows, lacksRow) {
 			continue
 		}
 		columns := s.wordsOf(d)

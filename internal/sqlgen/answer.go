@@ -19,12 +19,12 @@ func (q Query) Answer(ctx context.Context, conn *sql.Conn) (lines []string, err 
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
 	row := make([]sql.NullString, len(q.columns))
-	places := make([]any, len(q.columns))
+	targets := make([]any, len(q.columns))
 	for i := range row {
-		places[i] = &row[i]
+		targets[i] = &row[i]
 	}
 	for rows.Next() {
-		if err := rows.Scan(places...); err != nil {
+		if err := rows.Scan(targets...); err != nil {
 			return nil, err
 		}
 		values := make([]string, len(row))

@@ -45,7 +45,8 @@ func (g *Generator) query() Query {
 		g.work = 1
 		body := g.selection(1)
 		t := &table{name: fmt.Sprintf("w%d", i), columns: body.columns, rows: g.work}
-		g.ctes, with = append(g.ctes, t), append(with, fmt.Sprintf("%s AS (%s)", t.name, body.SQL))
+		g.ctes = append(g.ctes, t)
+		with = append(with, fmt.Sprintf("%s AS (%s)", t.name, body.SQL))
 		g.budget = max(g.budget, 2)
 	}
 	g.work = 1

@@ -85,7 +85,8 @@ func (g *Generator) Setup() (statements []string) {
 				column.sql = fmt.Sprintf("u%d", c)
 			}
 			if column.kind == text {
-				column.collation, definition = collation, definition+" COLLATE "+collation
+				column.collation = collation
+				definition += " COLLATE " + collation
 			}
 			t.columns = append(t.columns, column)
 			parts = append(parts, column.sql+" "+definition)
@@ -129,8 +130,11 @@ func (g *Generator) insert(t *table, count int) string {
 func (g *Generator) stored(column value) string {
 	for {
 		literal := g.literal(column.kind)
-		if column.kind != extreme || column.sql[0] == 'u' && literal[0] != '-' ||
-			column.sql[0] != 'u' && literal != "18446744073709551615" && literal != "9223372036854775808" {
+		fits := literal != "18446744073709551615" && literal != "9223372036854775808"
+		if column.sql[0] == 'u' { // the column is unsigned
+			fits = literal[0] != '-'
+		}
+		if column.kind != extreme || fits {
 			return literal
 		}
 	}
@@ -148,8 +152,8 @@ func (g *Generator) literal(k kind) string {
 	case double:
 		return fmt.Sprintf("%ve0", float64(g.IntN(40)-8)/4)
 	case text:
-		return "'" + pick(g, "", "a", "A", "ab", "aB", "a ", "b", "é", "e", "E", "bé", "abc", "b_", "z", "10", "9") +
-			"'"
+		word := pick(g, "", "a", "A", "ab", "aB", "a ", "b", "é", "e", "E", "bé", "abc", "b_", "z", "10", "9")
+		return "'" + word + "'"
 	case date:
 		return fmt.Sprintf("'%d-%s'", 2023+g.IntN(2), pick(g, "01-01", "01-31", "02-28", "06-15", "12-31"))
 	case datetime:

@@ -11,7 +11,7 @@ import (
 // AlterTable gives a table a new definition, and rewrites no rows. A column that is kept may change its type only
 // as SameStorage allows. New indexes are built.
 func (c *Change) AlterTable(t *Table, d Definition) (*Table, error) {
-	v, err := c.ownVersion(t)
+	v, err := c.lockVersion(t)
 	if err != nil {
 		return nil, err
 	}
@@ -35,9 +35,9 @@ func (c *Change) buildIndexes(v *version, t *Table) ([]*sorted.Run, error) {
 		return nil, err
 	}
 	r := adapted.reader()
-	f := c.store.newFiler(t)
+	f := c.store.newPackWriter(t)
 	runs := make([]*sorted.Run, len(t.indexes))
-	c.tx.filers = append(c.tx.filers, f)
+	c.tx.packWriters = append(c.tx.packWriters, f)
 	for i := range t.indexes {
 		if t.indexes[i].ID > v.table.lastIndex {
 			if runs[i], err = buildIndex(c.ctx, &r, t, &t.indexes[i], f); err != nil {
@@ -52,7 +52,7 @@ func (c *Change) buildIndexes(v *version, t *Table) ([]*sorted.Run, error) {
 func (c *Change) RewriteTable(
 	t *Table, d Definition, convert func(old, row []types.Value) error,
 ) (_ *Table, err error) {
-	v, err := c.ownVersion(t)
+	v, err := c.lockVersion(t)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (c *Change) copyRows(from *version, to *Table, convert func(old, row []type
 
 // TruncateTable empties a table, and starts its auto-increment again.
 func (c *Change) TruncateTable(t *Table) (*Table, error) {
-	if err := c.own(t); err != nil {
+	if err := c.lockTables(t); err != nil {
 		return nil, err
 	}
 	return c.put(&tableOp{table: t.derive(new(counters)), replaces: t})
@@ -114,11 +114,15 @@ func (c *Change) TruncateTable(t *Table) (*Table, error) {
 
 // SetAutoIncrement sets the next value, even to one that was used. t stays the table's definition.
 func (c *Change) SetAutoIncrement(t *Table, next uint64) error {
-	if _, err := c.ownVersion(t); err != nil {
+	if _, err := c.lockVersion(t); err != nil {
 		return err
 	}
 	// Logging the definition again records the counter.
-	if !slices.ContainsFunc(c.ops, func(o op) bool { put, ok := o.(*tableOp); return ok && put.table == t }) {
+	definesTable := func(o op) bool {
+		put, ok := o.(*tableOp)
+		return ok && put.table == t
+	}
+	if !slices.ContainsFunc(c.ops, definesTable) {
 		if err := c.step(&tableOp{table: t, replaces: t, source: t}); err != nil {
 			return err
 		}

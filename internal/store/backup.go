@@ -12,7 +12,7 @@ import (
 // Backup writes the latest commit, without history, to a folder that is new or empty. Commits go on meanwhile. The
 // folder does not open as a database until the backup is complete.
 func (s *Store) Backup(ctx context.Context, dir string) error {
-	return guard(func() error { return s.backup(ctx, dir) })
+	return catchPanic(func() error { return s.backup(ctx, dir) })
 }
 
 func (s *Store) backup(ctx context.Context, dir string) (err error) {
@@ -27,7 +27,8 @@ func (s *Store) backup(ctx context.Context, dir string) (err error) {
 	defer s.pin().release()
 	st := *s.visible.Load()
 	st.catalog = &Catalog{databases: st.catalog.databases}
-	st.seq, st.time = 0, max(st.time, s.now())
+	st.seq = 0
+	st.time = max(st.time, s.now())
 
 	copier := f.newCopier()
 	defer copier.discard()

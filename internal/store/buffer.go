@@ -30,11 +30,11 @@ type buffer struct {
 	mu      sync.RWMutex
 	entries []entry
 	mixed   bool         // the ids do not ascend
-	latest  slots        // by id; empty unless there are more than a few, mixed
+	latest  hashTable    // by id; empty unless there are more than a few, mixed
 	keys    []recentKeys // by index
 	chunks  []*partitions.Partition
-	marks   atomic.Pointer[marks]
-	first   [1]entry // room for a transaction of one row
+	mask    atomic.Pointer[deletionMask]
+	first   [1]entry // backs entries in a transaction of one row
 }
 
 func (b *buffer) start(t *Table) *buffer {
@@ -58,7 +58,7 @@ type writes struct {
 // entryOverhead is about what an entry takes besides its row.
 const entryOverhead = 64
 
-// hashID keeps each eight consecutive ids in one cache line of slots.
+// hashID keeps each eight consecutive ids in one cache line of hashTable.
 func hashID(id RowID) uint64 { return encoding.Mix(uint64(id>>3))&^(7<<32) | uint64(id&7)<<32 }
 
 // last returns the latest entry of an id, or -1. The caller holds mu.
@@ -77,7 +77,7 @@ func (b *buffer) last(id RowID) int32 {
 	if i < 0 || id < b.entries[0].id || id > b.entries[i].id {
 		return -1
 	}
-	// Each id is at least one more than the last, which leaves one place to look where none is skipped.
+	// Each id is at least one more than the last, which leaves one position to look at where none is skipped.
 	lo := max(int64(i)-(b.entries[i].id-id), 0)
 	hi := min(id-b.entries[0].id, int64(i))
 	at, found := slices.BinarySearchFunc(b.entries[lo:hi+1], id, func(e entry, id RowID) int {
@@ -165,7 +165,7 @@ func (b *buffer) add(e entry) int32 {
 	if e.prev >= 0 {
 		e.inserted = b.entries[e.prev].inserted
 	}
-	b.entries = append(roomy(b.entries), e)
+	b.entries = append(growIfFull(b.entries), e)
 	return e.prev
 }
 
@@ -180,8 +180,8 @@ func (b *buffer) index(id RowID, position int) int32 {
 	return b.latest.put(hashID(id), int32(position), func(i int32) bool { return b.entries[i].id == id })
 }
 
-// roomy doubles a full slice, where append would grow a long one by a quarter and so copy it five times over.
-func roomy[T any](s []T) []T {
+// growIfFull doubles a full slice, where append would grow a long one by a quarter and so copy it five times over.
+func growIfFull[T any](s []T) []T {
 	if len(s) < cap(s) {
 		return s
 	}
@@ -197,7 +197,7 @@ func (w *writes) rewind() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.entries) > 2*n { // it is quicker to index what stays again
-		b.latest, b.keys = slots{}, nil
+		b.latest, b.keys = hashTable{}, nil
 		for i := 0; i < n && b.mixed; i++ {
 			b.index(b.entries[i].id, i)
 		}
@@ -211,8 +211,8 @@ func (w *writes) rewind() {
 	for i := range b.keys {
 		b.keys[i].rewind(n)
 	}
-	if m := b.marks.Load(); m != nil && m.entries > n {
-		b.marks.Store(nil)
+	if m := b.mask.Load(); m != nil && m.entries > n {
+		b.mask.Store(nil)
 	}
 }
 

@@ -44,8 +44,8 @@ type droppedTable struct {
 
 func keyOf(name string) string { return strings.ToLower(name) }
 
-// edited returns a copy of a sorted list in which the item at i, if found, is replaced by those given.
-func edited[T any](list []T, i int, found bool, with ...T) []T {
+// spliced returns a copy of a sorted list in which the item at i, if found, is replaced by those given.
+func spliced[T any](list []T, i int, found bool, with ...T) []T {
 	end := i
 	if found {
 		end++
@@ -73,7 +73,7 @@ func (c *Catalog) Database(name string) *Database {
 // with returns the catalog in which a name stands for the database given, or for none.
 func (c *Catalog) with(name string, d ...*Database) *Catalog {
 	i, found := c.find(name)
-	return &Catalog{c.Cache, edited(c.databases, i, found, d...), c.dropped}
+	return &Catalog{c.Cache, spliced(c.databases, i, found, d...), c.dropped}
 }
 
 // edit returns the catalog in which change has been applied to a copy of a database.

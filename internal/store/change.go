@@ -34,11 +34,11 @@ func (s *Store) Change(ctx context.Context, lockWait time.Duration) *Change {
 // Catalog returns the catalog with the steps so far.
 func (c *Change) Catalog() *Catalog { return c.tx.private.catalog }
 
-// Read starts a statement that sees the steps so far.
+// Read returns a snapshot that sees the steps so far.
 func (c *Change) Read(ctx context.Context) *Statement { return c.tx.ReadLatest(ctx) }
 
-// catchUp brings the private state up to the latest commit, with the finished loads as steps.
-func (c *Change) catchUp() error {
+// rebase brings the private state up to the latest commit, with the finished loads as steps.
+func (c *Change) rebase() error {
 	if err := c.tx.usable(); err != nil {
 		return err
 	}
@@ -54,7 +54,8 @@ func (c *Change) catchUp() error {
 			return err
 		}
 	}
-	c.base, c.tx.private = latest, &st
+	c.base = latest
+	c.tx.private = &st
 	return nil
 }
 
@@ -69,7 +70,7 @@ func (c *Change) step(o op) error {
 		return errReadOnly
 	}
 	if len(c.tx.sets) > 0 {
-		if err := c.catchUp(); err != nil {
+		if err := c.rebase(); err != nil {
 			return err
 		}
 	}
@@ -77,12 +78,13 @@ func (c *Change) step(o op) error {
 	if err := o.apply(c.store, &st); err != nil {
 		return err
 	}
-	c.ops, c.tx.private = append(c.ops, o), &st
+	c.ops = append(c.ops, o)
+	c.tx.private = &st
 	return nil
 }
 
-// own takes tables from their writers.
-func (c *Change) own(tables ...*Table) error {
+// lockTables waits for the open writers of some tables, and locks out new ones.
+func (c *Change) lockTables(tables ...*Table) error {
 	for _, t := range tables {
 		switch {
 		case c.tx.ended:
@@ -96,12 +98,12 @@ func (c *Change) own(tables ...*Table) error {
 			return err
 		}
 	}
-	return c.catchUp()
+	return c.rebase()
 }
 
-// ownVersion is own for one table, whose latest version it returns.
-func (c *Change) ownVersion(t *Table) (*version, error) {
-	if err := c.own(t); err != nil {
+// lockVersion locks one table exclusively, and returns its latest version.
+func (c *Change) lockVersion(t *Table) (*version, error) {
+	if err := c.lockTables(t); err != nil {
 		return nil, err
 	}
 	return c.tx.private.current(t)
@@ -146,7 +148,7 @@ func (c *Change) AlterDatabase(name string, meta []byte) error {
 func (c *Change) DropDatabase(name string) error {
 	if d := c.Catalog().Database(name); d != nil {
 		tables := slices.SortedFunc(d.tables.all, func(a, b *Table) int { return cmp.Compare(a.id, b.id) })
-		if err := c.own(tables...); err != nil {
+		if err := c.lockTables(tables...); err != nil {
 			return err
 		}
 	}
@@ -196,7 +198,7 @@ func (c *Change) CreateTable(d Definition) (*Table, error) {
 
 // DropTable removes a table.
 func (c *Change) DropTable(t *Table) error {
-	if err := c.own(t); err != nil {
+	if err := c.lockTables(t); err != nil {
 		return err
 	}
 	return c.step(&dropTableOp{t})

@@ -55,7 +55,7 @@ type checker struct {
 	reader
 }
 
-func (c *checker) fault(format string, args ...any) error {
+func (c *checker) corruption(format string, args ...any) error {
 	return sqlerr.ErrCorruptTable.New("Table '%s' is %w: %s", c.table.name, wire.ErrDamaged,
 		fmt.Sprintf(format, args...))
 }
@@ -69,17 +69,17 @@ func (c *checker) partition(i int) error {
 			return err
 		}
 		column.Decode(&v, 0, p.Rows(), nil)
-		if !bounds(&p.Stats(l.schema.fields, col).Zone, l.schema.typesOf([]int{col})[0], &v) {
-			return c.fault("the zone of column %d of partition %d does not bound its values", col+1, i)
+		if !zoneHolds(&p.Stats(l.schema.fields, col).Zone, l.schema.typesOf([]int{col})[0], &v) {
+			return c.corruption("the zone of column %d of partition %d does not bound its values", col+1, i)
 		}
 		for row := 0; col == plan.RowID && row < p.Rows(); row++ {
-			if here := (place{i, row}); l.isLive(here) {
+			if here := (rowPosition{i, row}); l.isLive(here) {
 				at, found, err := l.locate(v.Ints[row])
 				if err != nil {
 					return err
 				}
 				if !found || at != here {
-					return c.fault("row %d of partition %d is not found by its id", row, i)
+					return c.corruption("row %d of partition %d is not found by its id", row, i)
 				}
 			}
 		}
@@ -87,13 +87,17 @@ func (c *checker) partition(i int) error {
 	return c.ctx.Err()
 }
 
-func bounds(z *encoding.Zone, t types.Type, v *vector.Vector) bool {
+// zoneHolds reports whether a zone is true of a column's values.
+func zoneHolds(z *encoding.Zone, t types.Type, v *vector.Vector) bool {
 	nulls := 0
 	for i := range v.Len() {
-		if x := v.Value(i); x.IsNull() {
+		x := v.Value(i)
+		switch {
+		case x.IsNull():
 			nulls++
-		} else if z.Min.IsNull() ||
-			t.Kind != types.JSON && (types.Compare(t, x, z.Min) < 0 || types.Compare(t, x, z.Max) > 0) {
+		case z.Min.IsNull():
+			return false
+		case t.Kind != types.JSON && (types.Compare(t, x, z.Min) < 0 || types.Compare(t, x, z.Max) > 0):
 			return false
 		}
 	}
@@ -132,18 +136,18 @@ func (c *checker) index(i int) error {
 		}
 		order := bytes.Compare(key, []byte(h.key))
 		if order > 0 {
-			return c.fault("index '%s' is out of order", ix.Name)
+			return c.corruption("index '%s' is out of order", ix.Name)
 		}
 		if order == 0 && repeat != nil {
 			if err := repeat(key, h.id); err != nil {
-				return c.fault("%v", err)
+				return c.corruption("%v", err)
 			}
 		}
 		key = append(key[:0], h.key...)
 		balance -= hash(key, h.id)
 	}
 	if balance != 0 {
-		return c.fault("index '%s' does not match the rows", ix.Name)
+		return c.corruption("index '%s' does not match the rows", ix.Name)
 	}
 	return nil
 }
@@ -155,7 +159,7 @@ func (c *checker) count() error {
 		return nil
 	})
 	if err == nil && rows != c.rows {
-		return c.fault("it has %d rows, and its count says %d", rows, c.rows)
+		return c.corruption("it has %d rows, and its count says %d", rows, c.rows)
 	}
 	return err
 }

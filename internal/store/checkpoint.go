@@ -35,18 +35,18 @@ func (s *Store) checkpointIfDue(ctx context.Context) error {
 	f, now := s.folder, s.opts.Now()
 	s.mu.Lock()
 	long := f.log.End() > f.logLimit.Load() || f.broken.Load()
-	shed := s.head.sheds != f.savedSheds
+	obsoleted := s.head.obsoletions != f.savedObsoletions
 	s.mu.Unlock()
-	if shed && f.shedDue.IsZero() {
+	if obsoleted && f.reclaimAt.IsZero() {
 		// Its files must wait for retention anyway, so there is time to gather more.
-		f.shedDue = now.Add(max(s.opts.Retention/8, 100*time.Millisecond))
+		f.reclaimAt = now.Add(max(s.opts.Retention/8, 100*time.Millisecond))
 	}
-	if !long && !shed {
+	if !long && !obsoleted {
 		return nil
 	}
 	wait := f.retryAt.Sub(now)
 	if !long {
-		wait = max(wait, f.shedDue.Sub(now))
+		wait = max(wait, f.reclaimAt.Sub(now))
 	}
 	if wait > 0 {
 		s.wakeAfter(wait)
@@ -67,7 +67,7 @@ func (s *Store) lastCheckpoint() error {
 	f.mu.Lock()
 	saved := f.generations[len(f.generations)-1].number == f.logNumber
 	f.mu.Unlock()
-	if !saved || !f.log.Empty() || s.head.tick != f.savedTick {
+	if !saved || !f.log.Empty() || s.head.number != f.savedState {
 		if err := s.checkpoint(context.Background(), closingBuffers); err != nil {
 			return err
 		}
@@ -75,13 +75,13 @@ func (s *Store) lastCheckpoint() error {
 	f.mu.Lock()
 	f.pins = nil // whoever still reads is about to fail anyway
 	for _, p := range f.packs {
-		p.filling = false
+		p.writing = false
 	}
 	f.mu.Unlock()
-	return s.collect()
+	return s.collectGarbage()
 }
 
-// checkpoint starts a new generation. The caller holds upkeep.work.
+// checkpoint starts a new generation. The caller holds maintenance.work.
 //
 // Commits go on in the new log while the manifest is written, since recovery can get there from the old one. But if
 // the old log has failed, nobody knows what is in it, and so commits wait until the manifest has made it needless.
@@ -96,10 +96,10 @@ func (s *Store) checkpoint(ctx context.Context, buffers int) error {
 	}()
 	failed := f.log.Sync() != nil
 	f.broken.Store(failed)
-	s.settle()
+	s.publishFlushed()
 	s.head = s.visible.Load()
 	f.staged = nil
-	if err := s.reshapeLocked(func(st *state) error { return s.trimBuffers(st, buffers) }); err != nil {
+	if err := s.reorganizeLocked(func(st *state) error { return s.trimBuffers(st, buffers) }); err != nil {
 		return err
 	}
 	st, number := s.head, f.log.Number+1
@@ -152,7 +152,7 @@ func (s *Store) trimBuffers(st *state, budget int) error {
 				return err
 			}
 			st.set(b.table.id, flushed)
-			s.reviewVersion(flushed)
+			s.scheduleMerge(flushed)
 		}
 	}
 	return nil
@@ -174,17 +174,17 @@ func (s *Store) save(ctx context.Context, number uint64, st *state) error {
 			}
 		}
 	}
-	if err := copier.settle(); err != nil {
+	if err := copier.relocate(); err != nil {
 		return err
 	}
 	size, err := f.writeManifest(number, st, s.lastTable.Load(), nil)
 	if err != nil {
 		return err
 	}
-	f.advance(s, generation{number, moment{st.seq, st.time}})
+	f.advance(s, generation{number, commitPoint{st.seq, st.time}})
 	f.setLogLimit(size)
-	f.savedTick, f.savedSheds = st.tick, st.sheds
-	f.shedDue = time.Time{}
+	f.savedState, f.savedObsoletions = st.number, st.obsoletions
+	f.reclaimAt = time.Time{}
 	f.retryAt = time.Time{}
 	f.backoff = 0
 	return nil

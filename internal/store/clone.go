@@ -31,7 +31,8 @@ func (c *Change) clone(src *Table, database, name string, meta []byte, revives u
 		return c.put(o)
 	}
 	// Replay will not have the past at hand, so the record spells out the partitions, which must be on disk.
-	o.image, c.pins = src.past, append(c.pins, src.pin.hold())
+	o.image = src.past
+	c.pins = append(c.pins, src.pin.hold())
 	if err := c.store.saveBlocks(src.past.layout.blocks); err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func (c *Change) CloneDatabase(from *Catalog, src, name string) (err error) {
 	if d == nil {
 		return noDatabase(src)
 	}
-	if err := c.catchUp(); err != nil {
+	if err := c.rebase(); err != nil {
 		return err
 	}
 	steps, before := len(c.ops), c.tx.private
@@ -56,7 +57,8 @@ func (c *Change) CloneDatabase(from *Catalog, src, name string) (err error) {
 		err = c.PutObject(name, d.objects[i])
 	}
 	if err != nil {
-		c.ops, c.tx.private = c.ops[:steps], before
+		c.ops = c.ops[:steps]
+		c.tx.private = before
 	}
 	return err
 }
@@ -71,7 +73,7 @@ func (c *Change) UndropTable(database, name string) (*Table, error) {
 		if d.time < s.horizon() {
 			break
 		}
-		past, err := s.past(c.ctx, moment{d.seq - 1, math.MaxInt64})
+		past, err := s.past(c.ctx, commitPoint{d.seq - 1, math.MaxInt64})
 		if err != nil {
 			return nil, err
 		}

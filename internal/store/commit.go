@@ -26,7 +26,7 @@ func (s *Store) commit(ctx context.Context, ops []op) error {
 	}
 	for _, o := range ops {
 		if write, ok := o.(*writeOp); ok && s.isLarge(write) {
-			if err := write.rehearse(ctx, s); err != nil {
+			if err := write.prepare(ctx, s); err != nil {
 				return err
 			}
 		}
@@ -56,8 +56,9 @@ func (s *Store) stage(ops []op) (staged, error) {
 	if s.closed.Load() {
 		return staged{}, errClosed
 	}
-	next, logged := *s.head, slices.ContainsFunc(ops, isLogged)
-	next.tick++
+	logged := slices.ContainsFunc(ops, isLogged)
+	next := *s.head
+	next.number++
 	if logged {
 		next.seq++
 		if s.folder != nil || s.opts.Retention > 0 {
@@ -85,17 +86,17 @@ func (s *Store) stage(ops []op) (staged, error) {
 				return staged{}, err
 			}
 		}
-		s.settle()
+		s.publishFlushed()
 		f.staged = append(f.staged, c)
 	} else {
 		s.publish(&next)
 		if logged {
-			s.remember(&next)
+			s.retainState(&next)
 		}
 	}
-	shed := next.sheds != s.head.sheds
+	obsoleted := next.obsoletions != s.head.obsoletions
 	s.head = &next
-	s.review(&next, ops, shed)
+	s.scheduleMerges(&next, ops, obsoleted)
 	return c, nil
 }
 
@@ -140,14 +141,14 @@ func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
 
 // publish makes a state visible, unless a later one is.
 func (s *Store) publish(st *state) {
-	for old := s.visible.Load(); old.tick < st.tick && !s.visible.CompareAndSwap(old, st); {
+	for old := s.visible.Load(); old.number < st.number && !s.visible.CompareAndSwap(old, st); {
 		old = s.visible.Load()
 	}
 }
 
-// settle publishes the commits that the log has flushed, whose own goroutines may not have got that far. The caller
+// publishFlushed publishes the commits that the log has flushed, whose own goroutines may not have got that far. The caller
 // holds mu.
-func (s *Store) settle() {
+func (s *Store) publishFlushed() {
 	f, n := s.folder, 0
 	for ; n < len(f.staged) && f.staged[n].end <= f.log.Flushed(); n++ {
 		s.publish(f.staged[n].state)
@@ -155,23 +156,23 @@ func (s *Store) settle() {
 	f.staged = slices.Delete(f.staged, 0, n)
 }
 
-// reshape changes how the latest state is laid out, but not what it holds, and so writes no record.
-func (s *Store) reshape(change func(*state) error) error {
+// reorganize changes how the latest state is laid out, but not what it holds, and so writes no record.
+func (s *Store) reorganize(change func(*state) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if f := s.folder; f != nil {
 		if err := f.log.Flush(f.log.End()); err != nil {
 			return writeError(err)
 		}
-		s.settle()
+		s.publishFlushed()
 	}
-	return s.reshapeLocked(change)
+	return s.reorganizeLocked(change)
 }
 
-// reshapeLocked is reshape for a caller who holds mu, while no commit is staged.
-func (s *Store) reshapeLocked(change func(*state) error) error {
+// reorganizeLocked does the work of reorganize. The caller holds mu, and no commit is staged.
+func (s *Store) reorganizeLocked(change func(*state) error) error {
 	next := *s.head
-	next.tick++
+	next.number++
 	if err := change(&next); err != nil {
 		return err
 	}
@@ -180,13 +181,13 @@ func (s *Store) reshapeLocked(change func(*state) error) error {
 	return nil
 }
 
-// maintain runs work as the holder of upkeep.work. If the log has failed, it first makes commits possible again, by a
+// maintain runs work as the holder of maintenance.work. If the log has failed, it first makes commits possible again, by a
 // checkpoint that leaves that log behind.
 func (s *Store) maintain(ctx context.Context, work func() error) error {
-	if err := s.upkeep.work.await(ctx); err != nil {
+	if err := s.maintenance.work.LockContext(ctx); err != nil {
 		return err
 	}
-	defer s.upkeep.work.Unlock()
+	defer s.maintenance.work.Unlock()
 	if s.closed.Load() {
 		return errClosed
 	}

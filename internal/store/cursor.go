@@ -15,14 +15,14 @@ import (
 
 // cursor yields the rows of a range of an index. It implements plan.Cursor.
 type cursor struct {
-	reader  *reader
-	columns []int
-	found   []hit // all that is left of a short range; a longer one has merger instead
-	merger  *merger
-	first   int    // the first partition read, plus one
-	touched []bool // by partition, once there is a second
-	room    [2]hit
-	key     [24]byte // room for a short key
+	reader   *reader
+	columns  []int
+	found    []hit // all that is left of a short range; a longer one has merger instead
+	merger   *merger
+	first    int      // the first partition read, plus one
+	touched  []bool   // by partition, once there is a second
+	foundBuf [2]hit   // backs found
+	key      [24]byte // backs a short key
 }
 
 // Seek implements plan.Reader.
@@ -37,10 +37,16 @@ func (r *reader) Seek(index int, keys plan.KeyRange, columns []int) (plan.Cursor
 // afterNull is the least key of a column that is not NULL.
 const afterNull = "\x01"
 
+func (ix *index) hasColumnsFor(keys plan.KeyRange) bool {
+	if keys.Range != nil {
+		return len(keys.Equal) < len(ix.Columns)
+	}
+	return len(keys.Equal) <= len(ix.Columns)
+}
+
 func (c *cursor) open(index int, keys plan.KeyRange) error {
 	indexes := c.reader.layout.schema.indexes
-	if index < 0 || index >= len(indexes) || len(keys.Equal) > len(indexes[index].Columns) ||
-		keys.Range != nil && len(keys.Equal) == len(indexes[index].Columns) {
+	if index < 0 || index >= len(indexes) || !indexes[index].hasColumnsFor(keys) {
 		return fmt.Errorf("the table has no index %d with that many columns", index)
 	}
 	ix := &indexes[index]
@@ -49,11 +55,11 @@ func (c *cursor) open(index int, keys plan.KeyRange) error {
 	}
 	key := c.key[:0]
 	for k, v := range keys.Equal {
-		key = ix.appendPart(key, k, v)
+		key = ix.appendKeyPart(key, k, v)
 	}
 	if len(keys.Equal) == len(ix.Columns) {
-		found, complete, err := c.reader.lookup(c.room[:0], index, key,
-			ix.Unique && !slices.ContainsFunc(keys.Equal, types.Value.IsNull))
+		unique := ix.Unique && !slices.ContainsFunc(keys.Equal, types.Value.IsNull)
+		found, complete, err := c.reader.lookup(c.foundBuf[:0], index, key, unique)
 		c.found = found
 		if keys.Descending {
 			slices.Reverse(found)
@@ -66,7 +72,7 @@ func (c *cursor) open(index int, keys plan.KeyRange) error {
 	lo, hi := string(key), string(key)+sorted.End
 	if r := keys.Range; r != nil {
 		bound := func(v types.Value, above bool) string {
-			b := ix.appendPart(key, len(keys.Equal), v)
+			b := ix.appendKeyPart(key, len(keys.Equal), v)
 			if above {
 				b = append(b, sorted.End...)
 			}
@@ -88,10 +94,11 @@ func (c *cursor) next() (h hit, ok bool, err error) {
 	if c.merger != nil {
 		return c.merger.next()
 	}
-	if ok = len(c.found) > 0; ok {
-		h, c.found = c.found[0], c.found[1:]
+	if len(c.found) == 0 {
+		return hit{}, false, nil
 	}
-	return h, ok, nil
+	h, c.found = c.found[0], c.found[1:]
+	return h, true, nil
 }
 
 // Next implements plan.Cursor.
@@ -141,8 +148,8 @@ const fewHits = 32
 
 // lookup appends the rows of a whole key in the order of their ids, unless there are too many. The hits have no key.
 func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit, complete bool, err error) {
-	var idRoom [fewHits]int64
-	ids, complete, err := r.layout.indexes[index].Find(wire.View(key), idRoom[:0], fewHits)
+	var idBuf [fewHits]int64
+	ids, complete, err := r.layout.indexes[index].Find(wire.View(key), idBuf[:0], fewHits)
 	if !complete {
 		return nil, false, err
 	}
@@ -150,7 +157,8 @@ func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 	// and are never even indexed for a table whose rows are only updated.
 	first := committed
 	for _, id := range ids {
-		e, sole := r.layers[committed].find(id), unique && !r.loaded
+		e := r.layers[committed].find(id)
+		sole := unique && !r.loaded
 		if e != nil && (!sole || !r.layout.schema.indexes[index].isKeyOf(key, e)) {
 			continue
 		}
@@ -165,8 +173,8 @@ func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 		if len(r.layers[layer].entries) == 0 {
 			continue
 		}
-		var room [fewHits]hit
-		found, complete := r.layers[layer].lookup(room[:0], index, key, unique)
+		var buf [fewHits]hit
+		found, complete := r.layers[layer].lookup(buf[:0], index, key, unique)
 		if !complete {
 			return nil, false, nil
 		}

@@ -160,7 +160,7 @@ func TestAPanicInTheBackgroundBecomesAnError(t *testing.T) {
 	select {
 	case <-panicked:
 	case <-time.After(time.Minute):
-		t.Fatal("upkeep did not checkpoint")
+		t.Fatal("maintenance did not checkpoint")
 	}
 	ok(t, insert(s, table, plain(1, 1)))
 	fake.SetHook(nil)

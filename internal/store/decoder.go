@@ -65,7 +65,7 @@ func (d *decoder) writeOp(st *state) op {
 	}
 	var logged counters
 	d.counters(&logged)
-	o.table.counters.cover(&logged)
+	o.table.counters.advanceTo(&logged)
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
 		l := new(load)
 		for n := d.Count(); n > 0 && d.Err() == nil; n-- {
@@ -93,11 +93,12 @@ func (d *decoder) tableOp(st *state) op {
 		o.image = d.version(o.table)
 	}
 	if d.Bool() {
-		o.source, o.runs = d.tableOf(st, d.Uint()), d.optionalRuns(o.table)
+		o.source = d.tableOf(st, d.Uint())
+		o.runs = d.optionalRuns(o.table)
 	}
 	if o.source != nil && o.source == o.replaces {
 		kept := o.source.counters
-		kept.cover(o.table.counters)
+		kept.advanceTo(o.table.counters)
 		kept.lastAuto.Store(o.table.counters.lastAuto.Load())
 		o.table.counters = kept
 	}
@@ -114,7 +115,9 @@ func (d *decoder) entries(t *Table) []entry {
 	entries := make([]entry, d.UpTo(d.Left()/3))
 	for i := range entries {
 		e := &entries[i]
-		e.id, e.inserted, e.row = d.Int(), d.Bool(), d.Text()
+		e.id = d.Int()
+		e.inserted = d.Bool()
+		e.row = d.Text()
 		d.Require(e.id > 0 && (e.deleted() && !e.inserted || t.validRow(e.row)))
 	}
 	return entries
@@ -145,7 +148,8 @@ func (d *decoder) table() *Table {
 	}
 	def.ClusterBy = d.numbers()
 	var err error
-	if t.schema, err = newSchema(&def, lastColumn, lastIndex); !d.Require(err == nil && t.id != 0) {
+	t.schema, err = newSchema(&def, lastColumn, lastIndex)
+	if !d.Require(err == nil && t.id != 0) {
 		return nil
 	}
 	return t
@@ -175,14 +179,14 @@ func (d *decoder) version(t *Table) *version {
 	v := &version{table: t, layout: l, rows: d.Int()}
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
 		p := d.partition()
-		s := slot{d.Uint(), tier(d.Byte()), d.Byte(), d.Bool()}
-		l.parts.items, l.slots.items = append(l.parts.items, p), append(l.slots.items, s)
+		s := partitionMeta{d.Uint(), tier(d.Byte()), d.Byte(), d.Bool()}
+		l.parts.items = append(l.parts.items, p)
+		l.metas.items = append(l.metas.items, s)
 		if data := d.Text(); d.Require(s.tier < tiers) && data != "" {
 			deleted := roaring.New()
 			_, err := deleted.ReadFrom(strings.NewReader(data))
-			d.Require(err == nil && deleted.Validate() == nil && !deleted.IsEmpty() &&
-				int(deleted.Maximum()) < p.Rows())
-			l.deleted = append(append(l.deleted, make([]*roaring.Bitmap, l.len()-1-len(l.deleted))...), deleted)
+			d.Require(err == nil && deleted.Validate() == nil && !deleted.IsEmpty() && int(deleted.Maximum()) < p.Rows())
+			l.deleted = append(padded(l.deleted, l.len()-1), deleted)
 		}
 	}
 	for i := range l.indexes {
@@ -191,7 +195,7 @@ func (d *decoder) version(t *Table) *version {
 	l.locator = d.index()
 	entries := d.entries(t)
 	if d.Err() == nil {
-		l.findHomes()
+		l.rebuildRanges()
 		if len(entries) > 0 {
 			v.recent = v.recent.append(t, entries...)
 		}
@@ -206,8 +210,8 @@ func (d *decoder) index() (runs sorted.Runs) {
 	return slices.Clip(runs)
 }
 
-// shared reads the number of something that was read before, or 0 and then the thing itself.
-func shared[T any](d *decoder, known *[]T, read func(*wire.Reader, func() *block.Block) T) T {
+// readShared reads the number of something that was read before, or 0 and then the thing itself.
+func readShared[T any](d *decoder, known *[]T, read func(*wire.Reader, func() *block.Block) T) T {
 	if n := d.UpTo(len(*known)); n > 0 {
 		return (*known)[n-1]
 	}
@@ -216,9 +220,11 @@ func shared[T any](d *decoder, known *[]T, read func(*wire.Reader, func() *block
 	return item
 }
 
-func (d *decoder) partition() *partitions.Partition { return shared(d, &d.parts, partitions.Unmarshal) }
+func (d *decoder) partition() *partitions.Partition {
+	return readShared(d, &d.parts, partitions.Unmarshal)
+}
 
-func (d *decoder) run() *sorted.Run { return shared(d, &d.runs, sorted.Unmarshal) }
+func (d *decoder) run() *sorted.Run { return readShared(d, &d.runs, sorted.Unmarshal) }
 
 func (d *decoder) optionalRuns(t *Table) []*sorted.Run {
 	runs := make([]*sorted.Run, d.UpTo(len(t.indexes)))

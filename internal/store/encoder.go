@@ -169,7 +169,7 @@ func (e *encoder) version(v *version) {
 	l := v.layout
 	e.Int(v.rows)
 	e.Len(l.len())
-	for i, s := range l.slots.items {
+	for i, s := range l.metas.items {
 		e.partition(l.part(i))
 		e.Uint(s.serial)
 		e.Buf = append(e.Buf, byte(s.tier), s.level)
@@ -189,8 +189,8 @@ func (e *encoder) version(v *version) {
 	e.entries(v.recent.net())
 }
 
-// first writes the number of something that has been written before, or else 0, and reports the latter.
-func first[T comparable](e *encoder, numbers *map[T]int, item T) bool {
+// isFirstUse writes the number of something that has been written before, or else 0, and reports the latter.
+func isFirstUse[T comparable](e *encoder, numbers *map[T]int, item T) bool {
 	n := (*numbers)[item]
 	e.Len(n)
 	if n == 0 {
@@ -203,13 +203,13 @@ func first[T comparable](e *encoder, numbers *map[T]int, item T) bool {
 }
 
 func (e *encoder) partition(p *partitions.Partition) {
-	if first(e, &e.parts, p) {
+	if isFirstUse(e, &e.parts, p) {
 		p.Marshal(&e.Writer, e.block)
 	}
 }
 
 func (e *encoder) run(r *sorted.Run) {
-	if first(e, &e.runs, r) {
+	if isFirstUse(e, &e.runs, r) {
 		r.Marshal(&e.Writer, e.block)
 	}
 }

@@ -49,7 +49,7 @@ func duplicateError(t *Table, ix *index, row []types.Value) error {
 	parts := make([]string, len(ix.Columns))
 	for k, col := range ix.Columns {
 		typ := t.fields[col].Type
-		parts[k] = types.ToText(typ, ix.part(k, row[col]))
+		parts[k] = types.ToText(typ, ix.keyPart(k, row[col]))
 		if typ.Collation == types.Binary {
 			parts[k] = escapeBinary(parts[k])
 		}
@@ -70,8 +70,9 @@ func escapeBinary(s string) string {
 	return string(text)
 }
 
-// guard runs work that no statement is around, where a panic would end the host's process.
-func guard(work func() error) (err error) {
+// catchPanic turns a panic into an error. It is for work outside any statement, where a panic would
+// end the host's process.
+func catchPanic(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = sqlerr.ErrInternal.New("Internal error: %v", p)

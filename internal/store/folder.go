@@ -43,12 +43,12 @@ type folder struct {
 	staged []staged
 	record encoder
 
-	// Under upkeep.work.
-	savedTick, savedSheds uint64    // of the state that the last manifest holds
-	shedDue               time.Time // when to checkpoint for the sake of unused data
-	retryAt               time.Time
-	backoff               time.Duration
-	swept                 [2]uint64 // the first and last generation when the folder was last cleared of others
+	// Under maintenance.work.
+	savedState, savedObsoletions uint64    // of the state that the last manifest holds
+	reclaimAt                    time.Time // when to checkpoint so that obsolete data can be removed
+	retryAt                      time.Time
+	backoff                      time.Duration
+	swept                        [2]uint64 // the first and last generation when the folder was last cleared of others
 
 	mu          sync.Mutex
 	logNumber   uint64
@@ -63,13 +63,13 @@ type folder struct {
 // generation names a manifest, and the last commit in it.
 type generation struct {
 	number uint64
-	moment
+	commitPoint
 }
 
 type pack struct {
 	*block.Pack
 	needed  uint64 // the last manifest or log that refers to it
-	filling bool   // it belongs to a filer
+	writing bool   // it belongs to a packWriter
 }
 
 // pin keeps the packs that a generation, or any later one, refers to.

@@ -176,19 +176,19 @@ func TestChangingRowsReadsAPartitionOnceThoughItIsLargerThanTheCache(t *testing.
 	d := definition("t")
 	d.Indexes = d.Indexes[:1]
 	table, rows := create(t, s, d), series(0, 3*partitionRows, 0)
-	var doomed []int
+	var obsolete []int
 	var left []row
 	for i, r := range rows {
 		r[colName], r[colAmount] = types.StringValue(fmt.Sprintf("%01000d", i)), num(i*i)
 		if i%2 == 0 {
-			doomed = append(doomed, i)
+			obsolete = append(obsolete, i)
 		} else {
 			left = append(left, r)
 		}
 	}
 	ok(t, bulk(s, table, rows))
 	reads := countOps(fake, "read", packSuffix)
-	ok(t, transact(s, table, func(w *Writer) error { return remove(w, doomed...) }))
+	ok(t, transact(s, table, func(w *Writer) error { return remove(w, obsolete...) }))
 	if held := s.folder.cache.Bytes(); held > partitionBytes*5/4 || reads.Load() > 30 {
 		t.Errorf("the cache holds %d bytes after %d reads", held, reads.Load())
 	}

@@ -264,7 +264,7 @@ func wantRows(t testing.TB, got []row, want ...row) {
 func layoutOf(s *Store, table *Table) *layout { return s.visible.Load().version(table.id).layout }
 
 func checkpointNow(s *Store) error {
-	s.upkeep.work.Lock()
-	defer s.upkeep.work.Unlock()
+	s.maintenance.work.Lock()
+	defer s.maintenance.work.Unlock()
 	return s.checkpoint(background, runningBuffers)
 }

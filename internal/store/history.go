@@ -25,13 +25,13 @@ func (p *Past) Catalog() *Catalog { return p.catalog }
 // Close lets go of the files. The tables must not be read afterwards.
 func (p *Past) Close() { p.pin.Swap(nil).release() }
 
-// moment names the last commit that is beyond neither of its limits.
-type moment struct {
+// commitPoint names a commit: the last whose sequence number and time are both at most these.
+type commitPoint struct {
 	seq  uint64
 	time int64
 }
 
-func (m moment) admits(seq uint64, time int64) bool { return seq <= m.seq && time <= m.time }
+func (m commitPoint) includes(seq uint64, time int64) bool { return seq <= m.seq && time <= m.time }
 
 // horizon returns the earliest time that retention covers.
 func (s *Store) horizon() int64 { return s.now() - s.opts.Retention.Microseconds() }
@@ -41,7 +41,7 @@ func (s *Store) AsOf(ctx context.Context, at time.Time) (*Past, error) {
 	if earliest := max(s.horizon(), s.earliest()); at.UnixMicro() < earliest {
 		return nil, s.tooFarBack(earliest)
 	}
-	return s.past(ctx, moment{math.MaxUint64, at.UnixMicro()})
+	return s.past(ctx, commitPoint{math.MaxUint64, at.UnixMicro()})
 }
 
 func (s *Store) tooFarBack(earliest int64) error {
@@ -65,24 +65,25 @@ func (s *Store) earliest() int64 {
 	return s.history[0].time
 }
 
-// remember keeps a state of a store in memory for as long as retention asks. The caller holds mu.
-func (s *Store) remember(st *state) {
+// retainState keeps a state of a store in memory for as long as retention asks. The caller holds mu.
+func (s *Store) retainState(st *state) {
 	if s.folder != nil || s.opts.Retention <= 0 {
 		return
 	}
 	s.history = append(s.history, st)
 	for horizon := st.time - s.opts.Retention.Microseconds(); len(s.history) > 1 && s.history[1].time <= horizon; {
-		s.history[0], s.history = nil, s.history[1:]
+		s.history[0] = nil
+		s.history = s.history[1:]
 	}
 }
 
-func (s *Store) past(ctx context.Context, at moment) (*Past, error) {
+func (s *Store) past(ctx context.Context, at commitPoint) (*Past, error) {
 	if s.closed.Load() {
 		return nil, errClosed
 	}
 	p := s.pin()
 	st := s.visible.Load()
-	if !at.admits(st.seq, st.time) {
+	if !at.includes(st.seq, st.time) {
 		p.release()
 		var err error
 		if st, p, err = s.older(ctx, at); err != nil {
@@ -99,13 +100,13 @@ func (s *Store) past(ctx context.Context, at moment) (*Past, error) {
 	return past, nil
 }
 
-func (s *Store) older(ctx context.Context, at moment) (*state, *pin, error) {
+func (s *Store) older(ctx context.Context, at commitPoint) (*state, *pin, error) {
 	if s.folder != nil {
 		return s.rebuild(ctx, at)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := sort.Search(len(s.history), func(i int) bool { return !at.admits(s.history[i].seq, s.history[i].time) })
+	i := sort.Search(len(s.history), func(i int) bool { return !at.includes(s.history[i].seq, s.history[i].time) })
 	if i == 0 {
 		return nil, nil, s.tooFarBack(s.horizon())
 	}
@@ -115,19 +116,23 @@ func (s *Store) older(ctx context.Context, at moment) (*state, *pin, error) {
 // rebuilt is a state that was made from files, and the commit that followed it.
 type rebuilt struct {
 	state *state
-	next  moment
+	next  commitPoint
+}
+
+func (r rebuilt) isStateAt(at commitPoint) bool {
+	return r.state != nil && at.includes(r.state.seq, r.state.time) && !at.includes(r.next.seq, r.next.time)
 }
 
 // rebuild makes a past state from the last checkpoint before it, and the log.
-func (s *Store) rebuild(ctx context.Context, at moment) (*state, *pin, error) {
+func (s *Store) rebuild(ctx context.Context, at commitPoint) (*state, *pin, error) {
 	f := s.folder
 	s.mu.Lock()
 	last, log := s.visible.Load(), f.log
 	s.mu.Unlock()
-	until := moment{last.seq, last.time}
+	until := commitPoint{last.seq, last.time}
 
 	f.mu.Lock()
-	i := slices.IndexFunc(f.generations, func(g generation) bool { return !at.admits(g.seq, g.time) })
+	i := slices.IndexFunc(f.generations, func(g generation) bool { return !at.includes(g.seq, g.time) })
 	if i == 0 {
 		f.mu.Unlock()
 		return nil, nil, s.tooFarBack(max(s.horizon(), s.earliest()))
@@ -135,13 +140,13 @@ func (s *Store) rebuild(ctx context.Context, at moment) (*state, *pin, error) {
 	if i < 0 {
 		i = len(f.generations)
 	} else {
-		until = f.generations[i].moment
+		until = f.generations[i].commitPoint
 	}
-	p, cached := f.addPin(s, f.generations[i-1].number, true), f.rebuilt
+	p := f.addPin(s, f.generations[i-1].number, true)
+	cached := f.rebuilt
 	f.mu.Unlock()
 
-	if cached.state != nil && at.admits(cached.state.seq, cached.state.time) &&
-		!at.admits(cached.next.seq, cached.next.time) {
+	if cached.isStateAt(at) {
 		return cached.state, p, nil
 	}
 	r, err := s.replayTo(ctx, p.number, at, until, log)
@@ -158,7 +163,7 @@ func (s *Store) rebuild(ctx context.Context, at moment) (*state, *pin, error) {
 }
 
 // replayTo replays a generation up to a moment that lies before until. open is the log that is being written.
-func (s *Store) replayTo(ctx context.Context, number uint64, at, until moment, open *wal.Log) (rebuilt, error) {
+func (s *Store) replayTo(ctx context.Context, number uint64, at, until commitPoint, open *wal.Log) (rebuilt, error) {
 	f := s.folder
 	m, err := s.readManifest(number)
 	if err != nil {
@@ -167,7 +172,8 @@ func (s *Store) replayTo(ctx context.Context, number uint64, at, until moment, o
 	st := m.state
 	// The last commit before until is never wanted, and the log of a generation that ended in failure may lack it.
 	for ; st.seq+1 < until.seq; number++ {
-		end, path := int64(math.MaxInt64), f.path(number, logSuffix)
+		path := f.path(number, logSuffix)
+		end := int64(math.MaxInt64)
 		if open != nil && number == open.Number {
 			end = open.Flushed()
 		}
@@ -179,7 +185,7 @@ func (s *Store) replayTo(ctx context.Context, number uint64, at, until moment, o
 			return rebuilt{}, wire.Damaged(f.path(number-1, logSuffix), 0, "it ends before the next log begins")
 		}
 		for _, record := range content.Records {
-			if next := momentOf(record); next.seq >= until.seq || !at.admits(next.seq, next.time) {
+			if next := commitPointOf(record); next.seq >= until.seq || !at.includes(next.seq, next.time) {
 				return rebuilt{st, next}, nil
 			}
 			if err := ctx.Err(); err != nil {

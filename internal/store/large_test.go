@@ -71,7 +71,7 @@ func TestTransactionsShareALimitOnWhatTheyWrite(t *testing.T) {
 	ok(t, addToAll(must(second.Writer(background, b)), keys))
 	ok(t, second.Commit())
 	wantRows(t, must(latest(s, b)), series(0, keys, 1)...)
-	if booked := s.booked.Load(); booked != 0 {
+	if booked := s.reserved.Load(); booked != 0 {
 		t.Errorf("%d bytes stay booked", booked)
 	}
 }
@@ -93,7 +93,7 @@ func TestALargeCommitCanBeCancelledOrOvertaken(t *testing.T) {
 	defer tx.Rollback()
 	ok(t, addToAll(must(tx.Writer(background, table)), 9))
 	ops := tx.takeOps(nil)
-	ok(t, ops[0].(*writeOp).rehearse(background, s))
+	ok(t, ops[0].(*writeOp).prepare(background, s))
 	ok(t, transact(s, table, func(w *Writer) error { return add(w, 9, 1) }))
 	must(s.stage(ops))
 	wantRows(t, must(latest(s, table)), series(0, 10, 1)...)

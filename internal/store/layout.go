@@ -22,20 +22,20 @@ import (
 type layout struct {
 	schema  *schema
 	parts   list[*partitions.Partition]
-	slots   list[slot]        // one for each of parts
-	deleted []*roaring.Bitmap // may be shorter than parts
+	metas   list[partitionMeta] // one for each of parts
+	deleted []*roaring.Bitmap   // may be shorter than parts
 	indexes []sorted.Runs
 
-	// A row is found by its id through the home of its partition: see tier.
-	homes   [tiers]list[home]
+	// These find a row by its id: see tier.
+	ranges  [tiers]list[partitionRange]
 	locator sorted.Runs
 
-	set      atomic.Pointer[partitions.Set]
-	reviewed atomic.Bool // upkeep has been told of it
+	set       atomic.Pointer[partitions.Set]
+	scheduled atomic.Bool // maintenance has been told of it
 }
 
-// slot is what a table knows of one of its partitions.
-type slot struct {
+// partitionMeta is what a table knows of one of its partitions.
+type partitionMeta struct {
 	serial uint64
 	tier   tier
 	level  uint8 // how often clustering has merged its rows
@@ -52,14 +52,14 @@ const (
 	tiers
 )
 
-// home gives the partition for a range of ids, or in the scattered tier for a serial.
-type home struct {
+// partitionRange maps a range of row ids to a partition. In the scattered tier, lo and hi are its serial.
+type partitionRange struct {
 	lo, hi int64
 	part   int
 }
 
-// place is where a row lies.
-type place struct{ part, row int }
+// rowPosition is a partition of a layout, and a row within it.
+type rowPosition struct{ part, row int }
 
 // list is a slice to which one holder can append without a copy, while others keep their shorter ones.
 type list[T any] struct {
@@ -77,6 +77,11 @@ func (l *list[T]) add(item T) {
 	l.items = append(l.items, item)
 }
 
+// without returns a new list of the items that are not unwanted.
+func (l list[T]) without(unwanted func(T) bool) list[T] {
+	return list[T]{items: slices.DeleteFunc(slices.Clone(l.items), unwanted)}
+}
+
 func newLayout(s *schema) *layout {
 	return &layout{schema: s, indexes: make([]sorted.Runs, len(s.indexes))}
 }
@@ -84,8 +89,8 @@ func newLayout(s *schema) *layout {
 // edit returns a copy to change. It costs nothing for each partition.
 func (l *layout) edit() *layout {
 	return &layout{
-		schema: l.schema, parts: l.parts, slots: l.slots, deleted: l.deleted,
-		indexes: slices.Clone(l.indexes), homes: l.homes, locator: l.locator,
+		schema: l.schema, parts: l.parts, metas: l.metas, deleted: l.deleted,
+		indexes: slices.Clone(l.indexes), ranges: l.ranges, locator: l.locator,
 	}
 }
 
@@ -100,6 +105,12 @@ func bitmapAt(bitmaps []*roaring.Bitmap, i int) *roaring.Bitmap {
 	return nil
 }
 
+// padded adds nil bitmaps until there are n at least.
+func padded(bitmaps []*roaring.Bitmap, n int) []*roaring.Bitmap {
+	return append(bitmaps, make([]*roaring.Bitmap, max(n-len(bitmaps), 0))...)
+}
+
+// live returns how many rows of a partition are not deleted.
 func (l *layout) live(i int) int {
 	if deleted := bitmapAt(l.deleted, i); deleted != nil {
 		return l.part(i).Rows() - int(deleted.GetCardinality())
@@ -107,7 +118,7 @@ func (l *layout) live(i int) int {
 	return l.part(i).Rows()
 }
 
-func (l *layout) isLive(at place) bool {
+func (l *layout) isLive(at rowPosition) bool {
 	deleted := bitmapAt(l.deleted, at.part)
 	return at.row < l.part(at.part).Rows() && (deleted == nil || !deleted.ContainsInt(at.row))
 }
@@ -124,11 +135,11 @@ func idRange(p *partitions.Partition) (lo, hi RowID, ascend bool) {
 	return ids.Min.Int(), ids.Max.Int(), ids.Sorted
 }
 
-// search returns the first home of a tier that reaches lo, and whether it starts by hi.
+// search returns the first range of a tier that reaches lo, and whether it starts by hi.
 func (l *layout) search(t tier, lo, hi int64) (int, bool) {
-	homes := l.homes[t].items
-	i := sort.Search(len(homes), func(i int) bool { return homes[i].hi >= lo })
-	return i, i < len(homes) && homes[i].lo <= hi
+	ranges := l.ranges[t].items
+	i := sort.Search(len(ranges), func(i int) bool { return ranges[i].hi >= lo })
+	return i, i < len(ranges) && ranges[i].lo <= hi
 }
 
 func (l *layout) tierFor(p *partitions.Partition) tier {
@@ -142,29 +153,30 @@ func (l *layout) tierFor(p *partitions.Partition) tier {
 	return scattered
 }
 
-func (l *layout) homeOf(i int) home {
-	s := l.slots.items[i]
+func (l *layout) rangeOf(i int) partitionRange {
+	s := l.metas.items[i]
 	if s.tier == scattered {
-		return home{int64(s.serial), int64(s.serial), i}
+		return partitionRange{int64(s.serial), int64(s.serial), i}
 	}
 	lo, hi, _ := idRange(l.part(i))
-	return home{lo, hi, i}
+	return partitionRange{lo, hi, i}
 }
 
 // add appends a partition. Its rows, if scattered, are still to be put in the locator.
-func (l *layout) add(p *partitions.Partition, s slot) {
+func (l *layout) add(p *partitions.Partition, s partitionMeta) {
 	l.parts.add(p)
-	l.slots.add(s)
-	h, homes := l.homeOf(l.len()-1), &l.homes[s.tier]
-	if i, _ := l.search(s.tier, h.lo, h.hi); i < len(homes.items) {
-		*homes = list[home]{items: edited(homes.items, i, false, h)}
+	l.metas.add(s)
+	h := l.rangeOf(l.len() - 1)
+	ranges := &l.ranges[s.tier]
+	if i, _ := l.search(s.tier, h.lo, h.hi); i < len(ranges.items) {
+		*ranges = list[partitionRange]{items: spliced(ranges.items, i, false, h)}
 	} else {
-		homes.add(h)
+		ranges.add(h)
 	}
 }
 
 // attach appends a new partition, and adds to located whatever the locator needs for it.
-func (l *layout) attach(p *partitions.Partition, s slot, located *sorted.Batch) error {
+func (l *layout) attach(p *partitions.Partition, s partitionMeta, located *sorted.Batch) error {
 	s.tier = l.tierFor(p)
 	l.add(p, s)
 	if s.tier == scattered {
@@ -176,24 +188,24 @@ func (l *layout) attach(p *partitions.Partition, s slot, located *sorted.Batch) 
 // rearrange keeps only some partitions, in the order given.
 func (l *layout) rearrange(order []int) {
 	parts := make([]*partitions.Partition, len(order))
-	slots := make([]slot, len(order))
+	metas := make([]partitionMeta, len(order))
 	deleted := make([]*roaring.Bitmap, len(order))
 	for i, old := range order {
-		parts[i], slots[i], deleted[i] = l.part(old), l.slots.items[old], bitmapAt(l.deleted, old)
+		parts[i], metas[i], deleted[i] = l.part(old), l.metas.items[old], bitmapAt(l.deleted, old)
 	}
 	l.parts = list[*partitions.Partition]{items: parts}
-	l.slots = list[slot]{items: slots}
+	l.metas = list[partitionMeta]{items: metas}
 	l.deleted = deleted
-	l.findHomes()
+	l.rebuildRanges()
 }
 
-func (l *layout) findHomes() {
-	l.homes = [tiers]list[home]{}
-	for i, s := range l.slots.items {
-		l.homes[s.tier].items = append(l.homes[s.tier].items, l.homeOf(i))
+func (l *layout) rebuildRanges() {
+	l.ranges = [tiers]list[partitionRange]{}
+	for i, s := range l.metas.items {
+		l.ranges[s.tier].items = append(l.ranges[s.tier].items, l.rangeOf(i))
 	}
-	for _, homes := range l.homes {
-		slices.SortFunc(homes.items, func(a, b home) int { return cmp.Compare(a.lo, b.lo) })
+	for _, ranges := range l.ranges {
+		slices.SortFunc(ranges.items, func(a, b partitionRange) int { return cmp.Compare(a.lo, b.lo) })
 	}
 }
 
@@ -214,13 +226,13 @@ func addLocations(b *sorted.Batch, p *partitions.Partition, serial uint64) error
 	return nil
 }
 
-// located returns the place for a value of the locator, unless the row has left it since.
-func (l *layout) located(value int64) (place, bool) {
+// located returns the position for a value of the locator, unless the row has left it since.
+func (l *layout) located(value int64) (rowPosition, bool) {
 	i, ok := l.search(scattered, value>>rowBits, value>>rowBits)
 	if !ok {
-		return place{}, false
+		return rowPosition{}, false
 	}
-	at := place{l.homes[scattered].items[i].part, int(value & (1<<rowBits - 1))}
+	at := rowPosition{l.ranges[scattered].items[i].part, int(value & (1<<rowBits - 1))}
 	return at, l.isLive(at)
 }
 
@@ -230,16 +242,16 @@ func (l *layout) stillLocated(value int64) bool {
 }
 
 // locate finds the row of an id, if it is there and not deleted.
-func (l *layout) locate(id RowID) (at place, found bool, err error) {
+func (l *layout) locate(id RowID) (at rowPosition, found bool, err error) {
 	if i, ok := l.search(consecutive, id, id); ok {
-		h := l.homes[consecutive].items[i]
-		at = place{h.part, int(id - h.lo)}
+		h := l.ranges[consecutive].items[i]
+		at = rowPosition{h.part, int(id - h.lo)}
 		if l.isLive(at) {
 			return at, true, nil
 		}
 	}
 	if i, ok := l.search(ascending, id, id); ok {
-		at.part = l.homes[ascending].items[i].part
+		at.part = l.ranges[ascending].items[i].part
 		ids, err := l.part(at.part).Column(nil, plan.RowID)
 		if err != nil {
 			return at, false, err
@@ -252,9 +264,9 @@ func (l *layout) locate(id RowID) (at place, found bool, err error) {
 		}
 	}
 	var key [8]byte
-	var room [8]int64
+	var buf [8]int64
 	binary.BigEndian.PutUint64(key[:], uint64(id))
-	values, _, err := l.locator.Find(wire.View(key[:]), room[:0], -1)
+	values, _, err := l.locator.Find(wire.View(key[:]), buf[:0], -1)
 	for _, value := range values {
 		if at, ok := l.located(value); ok {
 			return at, true, nil
@@ -264,7 +276,7 @@ func (l *layout) locate(id RowID) (at place, found bool, err error) {
 }
 
 // mustLocate is locate for a row that something else says is there.
-func (l *layout) mustLocate(id RowID) (place, error) {
+func (l *layout) mustLocate(id RowID) (rowPosition, error) {
 	at, found, err := l.locate(id)
 	if err == nil && !found {
 		err = fmt.Errorf("the table is %w: no partition has row %d", wire.ErrDamaged, id)
@@ -272,24 +284,24 @@ func (l *layout) mustLocate(id RowID) (place, error) {
 	return at, err
 }
 
-func (l *layout) value(at place, col int) (types.Value, error) {
+func (l *layout) value(at rowPosition, col int) (types.Value, error) {
 	return l.part(at.part).Value(l.schema.fields, col, at.row)
 }
 
-// bitmaps is a list of bitmaps that copies itself, and each of them, before the first change.
-type bitmaps struct {
+// cowBitmaps is a list of bitmaps that copies itself, and each of them, before the first change.
+type cowBitmaps struct {
 	list    []*roaring.Bitmap
 	private map[int]*roaring.Bitmap
 }
 
-func (b *bitmaps) add(at place) {
+func (b *cowBitmaps) add(at rowPosition) {
 	bitmap := b.private[at.part]
 	if bitmap == nil {
 		if b.private == nil {
 			b.list = slices.Clone(b.list)
 			b.private = map[int]*roaring.Bitmap{}
 		}
-		b.list = append(b.list, make([]*roaring.Bitmap, max(at.part+1-len(b.list), 0))...)
+		b.list = padded(b.list, at.part+1)
 		bitmap = roaring.New()
 		if b.list[at.part] != nil {
 			bitmap = b.list[at.part].Clone()
@@ -301,17 +313,20 @@ func (b *bitmaps) add(at place) {
 
 // setDeleted takes bitmaps that began as l's, and drops the partitions that are left with no row. It reports whether
 // there were any such.
-func (l *layout) setDeleted(deleted bitmaps) (shed bool) {
+func (l *layout) setDeleted(deleted cowBitmaps) (obsoleted bool) {
 	l.deleted = deleted.list
 	for i, bitmap := range deleted.private {
 		bitmap.RunOptimize()
-		shed = shed || l.live(i) == 0
+		obsoleted = obsoleted || l.live(i) == 0
 	}
-	if shed {
+	if obsoleted {
 		l.rearrange(l.where(func(i int) bool { return l.live(i) > 0 }))
 	}
-	return shed
+	return obsoleted
 }
+
+// all returns the positions of all partitions.
+func (l *layout) all() []int { return l.where(func(int) bool { return true }) }
 
 // where returns the positions of the partitions that pass a test.
 func (l *layout) where(test func(i int) bool) (positions []int) {

@@ -38,15 +38,15 @@ func (l *load) has(id RowID) bool {
 // levelOf returns the level of clustering that a sorted series of that many partitions has reached.
 func levelOf(parts int) uint8 { return uint8(bits.Len(uint(parts)) / 2) }
 
-// over returns a layout with the load added. It remembers its last answer.
-func (l *load) over(base *layout, t *Table) (*layout, error) {
+// applyTo returns a layout with the load added. It remembers its last answer.
+func (l *load) applyTo(base *layout, t *Table) (*layout, error) {
 	if last := l.last.Load(); last != nil && last[0] == base {
 		return last[1], nil
 	}
 	result := base.edit()
 	var located sorted.Batch
 	for i, p := range l.parts {
-		s := slot{serial: t.counters.lastSerial.Add(1), full: i < len(l.parts)-1}
+		s := partitionMeta{serial: t.counters.lastSerial.Add(1), full: i < len(l.parts)-1}
 		if t.clustered() {
 			s.level = levelOf(len(l.parts))
 		}
@@ -65,8 +65,8 @@ func (l *load) over(base *layout, t *Table) (*layout, error) {
 	return result, nil
 }
 
-// buildHooks returns the hooks that file an index's new pages, and refuse a repeated unique key.
-func buildHooks(t *Table, ix *index, f *filer, rowOf func(RowID) ([]types.Value, error)) sorted.Hooks {
+// buildHooks returns the hooks that write an index's new pages to packs, and refuse a repeated unique key.
+func buildHooks(t *Table, ix *index, f *packWriter, rowOf func(RowID) ([]types.Value, error)) sorted.Hooks {
 	hooks := sorted.Hooks{Store: f.put}
 	if !ix.Unique {
 		return hooks
@@ -77,7 +77,7 @@ func buildHooks(t *Table, ix *index, f *filer, rowOf func(RowID) ([]types.Value,
 			return nil
 		}
 		row, err := rowOf(id)
-		if row != nil && ix.binds(row) {
+		if row != nil && ix.enforcesUniqueness(row) {
 			return duplicateError(t, ix, row)
 		}
 		free = append(free[:0], key...)
@@ -87,7 +87,7 @@ func buildHooks(t *Table, ix *index, f *filer, rowOf func(RowID) ([]types.Value,
 }
 
 // buildIndex returns the run of an index for all the rows that r sees, or nil if there are none.
-func buildIndex(ctx context.Context, r *reader, t *Table, ix *index, f *filer) (*sorted.Run, error) {
+func buildIndex(ctx context.Context, r *reader, t *Table, ix *index, f *packWriter) (*sorted.Run, error) {
 	hooks := buildHooks(t, ix, f, r.row)
 	var runs sorted.Runs
 	var batch sorted.Batch
@@ -150,7 +150,7 @@ func checkNewKeys(
 			if bytes.Equal(it.Key, free) {
 				continue
 			}
-			other, err := r.holder(index, it.Key, 0)
+			other, err := r.rowWithKey(index, it.Key, 0)
 			if err != nil {
 				return err
 			}
@@ -161,7 +161,7 @@ func checkNewKeys(
 			if err != nil {
 				return err
 			}
-			if t.indexes[index].binds(row) {
+			if t.indexes[index].enforcesUniqueness(row) {
 				return duplicateError(t, &t.indexes[index], row)
 			}
 			free = append(free[:0], it.Key...)

@@ -23,24 +23,24 @@ type Loader struct {
 
 	mu      sync.Mutex
 	turn    sync.Cond // head has moved, or err is set
-	cutter  *cutter
-	head    int            // the part whose rows go to the cutter
-	waiting map[int]*ahead // later parts
-	held    int            // bytes in waiting
+	builder *partitionBuilder
+	head    int                  // the part whose rows go to the builder
+	waiting map[int]*pendingPart // later parts
+	held    int                  // bytes in waiting
 	spare   []*vector.Batch
 	err     error
 }
 
-// ahead is the rows of a part that came before its turn.
-type ahead struct {
+// pendingPart is the rows of a part that came before its turn.
+type pendingPart struct {
 	batches []*vector.Batch
 	bytes   int
 	done    bool
 }
 
 const (
-	// maxAhead is how many bytes of later parts are held before their writers are made to wait.
-	maxAhead = 32 << 20
+	// maxPendingBytes is how many bytes of later parts are held before their writers are made to wait.
+	maxPendingBytes = 32 << 20
 	// A load of less than both of these, and of less than a partition, goes to the buffer like any small write.
 	smallLoadRows  = 1024
 	smallLoadBytes = 1 << 20
@@ -54,8 +54,8 @@ func (w *Writer) Load() (*Loader, error) {
 		return nil, err
 	}
 	w.tx.shared = true
-	// The rows of a clustered table are cut twice: as they come, and then in order.
-	l := &Loader{w: w, cutter: w.tx.store.newCutter(w.table, !w.table.clustered()), waiting: map[int]*ahead{}}
+	// The rows of a clustered table are partitioned twice: as they come, and then in order.
+	l := &Loader{w: w, builder: w.tx.store.newPartitionBuilder(w.table, !w.table.clustered()), waiting: map[int]*pendingPart{}}
 	l.turn.L = &l.mu
 	return l, nil
 }
@@ -71,8 +71,8 @@ func (l *Loader) check(b *vector.Batch) error {
 	for i, v := range b.Cols {
 		plain := [...]vector.Form{vector.Ints, vector.Ints, vector.Floats, vector.Strs, vector.Strs}[v.Form]
 		if b.Len > 0 && (plain != vector.FormOf(fields[i].Type) || v.Len() != b.Len) {
-			return fmt.Errorf("the values for column %s are not %d of %s", l.w.table.columns[i].Name, b.Len,
-				fields[i].Type)
+			name := l.w.table.columns[i].Name
+			return fmt.Errorf("the values for column %s are not %d of %s", name, b.Len, fields[i].Type)
 		}
 	}
 	return l.w.ctx.Err()
@@ -93,7 +93,7 @@ func (l *Loader) Add(part int, b *vector.Batch) error {
 	err := l.check(b)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.fail(err) == nil && part != l.head && l.held > maxAhead {
+	for l.fail(err) == nil && part != l.head && l.held > maxPendingBytes {
 		l.turn.Wait()
 	}
 	switch {
@@ -102,7 +102,7 @@ func (l *Loader) Add(part int, b *vector.Batch) error {
 	case part < l.head:
 		return l.fail(fmt.Errorf("part %d of the bulk load is already done", part))
 	case part == l.head:
-		return l.fail(l.cutter.add(b))
+		return l.fail(l.builder.add(b))
 	}
 	var copied *vector.Batch
 	if n := len(l.spare); n > 0 {
@@ -111,16 +111,16 @@ func (l *Loader) Add(part int, b *vector.Batch) error {
 		copied = vector.NewBatch(l.w.table.typesOf(l.w.table.all))
 	}
 	copied.AppendBatch(b, nil)
-	a, size := l.ahead(part), copied.Size()
+	a, size := l.pendingPart(part), copied.Size()
 	a.batches = append(a.batches, copied)
-	a.bytes = a.bytes + size
-	l.held = l.held + size
+	a.bytes += size
+	l.held += size
 	return nil
 }
 
-func (l *Loader) ahead(part int) *ahead {
+func (l *Loader) pendingPart(part int) *pendingPart {
 	if l.waiting[part] == nil {
-		l.waiting[part] = new(ahead)
+		l.waiting[part] = new(pendingPart)
 	}
 	return l.waiting[part]
 }
@@ -131,17 +131,17 @@ func (l *Loader) Done(part int) error {
 	defer l.mu.Unlock()
 	defer l.turn.Broadcast()
 	if part >= l.head {
-		l.ahead(part).done = true
+		l.pendingPart(part).done = true
 	}
 	for a := l.waiting[l.head]; a != nil && l.err == nil; a = l.waiting[l.head] {
 		for _, b := range a.batches {
-			if err := l.fail(l.cutter.add(b)); err != nil {
+			if err := l.fail(l.builder.add(b)); err != nil {
 				return err
 			}
 			b.Clear()
 		}
 		l.spare = append(l.spare, a.batches...)
-		l.held = l.held - a.bytes
+		l.held -= a.bytes
 		delete(l.waiting, l.head)
 		if !a.done {
 			break
@@ -156,11 +156,11 @@ func (l *Loader) Abort() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_ = l.fail(errLoadEnded) // an earlier error serves as well
-	if l.cutter != nil {
-		l.cutter.discard()
+	if l.builder != nil {
+		l.builder.discard()
 	}
-	l.cutter = nil
-	l.waiting = map[int]*ahead{}
+	l.builder = nil
+	l.waiting = map[int]*pendingPart{}
 	l.spare = nil
 }
 
@@ -175,12 +175,12 @@ func (l *Loader) Finish() (rows int64, err error) {
 	if len(l.waiting) > 0 {
 		return 0, fmt.Errorf("part %d of the bulk load is not done", l.head)
 	}
-	if c := l.cutter; len(c.pieces) == 0 && c.fill.Len < smallLoadRows && c.bytes < smallLoadBytes {
-		return l.insertAll(c.fill)
+	if c := l.builder; len(c.built) == 0 && c.pending.Len < smallLoadRows && c.bytes < smallLoadBytes {
+		return l.insertAll(c.pending)
 	}
-	parts, err := l.cutter.finish()
+	parts, err := l.builder.finish()
 	if err == nil && l.w.table.clustered() {
-		parts, err = l.recut(parts)
+		parts, err = l.rebuildClustered(parts)
 	}
 	if err != nil {
 		return 0, err
@@ -193,10 +193,11 @@ func (l *Loader) Finish() (rows int64, err error) {
 		return 0, err
 	}
 	tx, set := l.w.tx, l.w.set
-	tx.touch(set)
-	tx.filers = append(tx.filers, l.cutter.files, l.cutter.keys)
-	l.cutter = nil
-	set.loads, set.added = append(slices.Clip(set.loads), result), set.added+result.rows()
+	tx.saveUndo(set)
+	tx.packWriters = append(tx.packWriters, l.builder.dataPacks, l.builder.keyPacks)
+	l.builder = nil
+	set.loads = append(slices.Clip(set.loads), result)
+	set.added += result.rows()
 	return result.rows(), nil
 }
 
@@ -222,34 +223,33 @@ func (l *Loader) insertAll(b *vector.Batch) (int64, error) {
 	return int64(b.Len), nil
 }
 
-// bare returns a layout of just some partitions.
-func bare(t *Table, parts []*partitions.Partition) (*layout, error) {
-	return (&load{parts: parts}).over(newLayout(t.schema), t)
+// standaloneLayout returns a layout of just some partitions.
+func standaloneLayout(t *Table, parts []*partitions.Partition) (*layout, error) {
+	return (&load{parts: parts}).applyTo(newLayout(t.schema), t)
 }
 
-// recut replaces the cutter with one that has been fed the same rows in the order of the cluster key.
-func (l *Loader) recut(parts []*partitions.Partition) ([]*partitions.Partition, error) {
-	t, first := l.w.table, l.cutter
+// rebuildClustered replaces the builder with one that has been fed the same rows in the order of the cluster key.
+func (l *Loader) rebuildClustered(parts []*partitions.Partition) ([]*partitions.Partition, error) {
+	t, first := l.w.table, l.builder
 	defer first.discard()
-	l.cutter = l.w.tx.store.newCutter(t, true)
-	unordered, err := bare(t, parts)
+	l.builder = l.w.tx.store.newPartitionBuilder(t, true)
+	unordered, err := standaloneLayout(t, parts)
 	if err != nil {
 		return nil, err
 	}
-	err = reorder(l.w.ctx, unordered, unordered.where(func(int) bool { return true }), l.cutter.rows, first.keys,
-		func(b *vector.Batch) error {
-			return l.cutter.add(&vector.Batch{Cols: b.Cols[:len(t.fields)], Len: b.Len})
-		})
-	if err != nil {
+	addWithoutIDs := func(b *vector.Batch) error {
+		return l.builder.add(&vector.Batch{Cols: b.Cols[:len(t.fields)], Len: b.Len})
+	}
+	if err := reorder(l.w.ctx, unordered, unordered.all(), l.builder.rows, first.keyPacks, addWithoutIDs); err != nil {
 		return nil, err
 	}
-	return l.cutter.finish()
+	return l.builder.finish()
 }
 
 // index gives a load one run for each index, and checks its unique keys.
 func (l *Loader) index(result *load) error {
 	w, t := l.w, l.w.table
-	loaded, err := bare(t, result.parts)
+	loaded, err := standaloneLayout(t, result.parts)
 	if err != nil {
 		return err
 	}
@@ -258,18 +258,18 @@ func (l *Loader) index(result *load) error {
 	errs := make([]error, len(t.indexes))
 	var merging sync.WaitGroup
 	for i := range t.indexes {
-		runs := make(sorted.Runs, len(l.cutter.pieces))
-		for k, p := range l.cutter.pieces {
+		runs := make(sorted.Runs, len(l.builder.built))
+		for k, p := range l.builder.built {
 			runs[k], p.runs[i] = p.runs[i], nil
 		}
 		merge := func() (err error) {
-			result.runs[i], err = mergeAll(w.ctx, runs, buildHooks(t, &t.indexes[i], l.cutter.keys, rowOf))
+			result.runs[i], err = mergeAll(w.ctx, runs, buildHooks(t, &t.indexes[i], l.builder.keyPacks, rowOf))
 			return err
 		}
-		if runs.Len() < fewValues {
+		if runs.Len() < minParallelValues {
 			errs[i] = merge()
 		} else {
-			merging.Go(func() { errs[i] = guard(merge) })
+			merging.Go(func() { errs[i] = catchPanic(merge) })
 		}
 	}
 	merging.Wait()
@@ -295,13 +295,13 @@ func (l *Loader) index(result *load) error {
 
 // save makes a load durable, since the log will only refer to it.
 func (l *Loader) save(result *load) error {
-	if err := l.cutter.keys.finishIfStarted(); err != nil {
+	if err := l.builder.keyPacks.finishIfStarted(); err != nil {
 		return err
 	}
 	for _, run := range result.runs {
-		if err := l.cutter.files.putAll(run.Blocks); err != nil {
+		if err := l.builder.dataPacks.putAll(run.Blocks); err != nil {
 			return err
 		}
 	}
-	return l.cutter.files.finish()
+	return l.builder.dataPacks.finish()
 }

@@ -116,7 +116,7 @@ func (f *folder) parseManifest(number uint64, data []byte) (*manifest, error) {
 	m := &manifest{state: &state{seq: d.Uint(), time: d.Int()}, lastTable: d.Uint(), size: len(data)}
 	d.catalog(m.state)
 	for range d.Count() {
-		m.older = append(m.older, generation{d.Uint(), moment{d.Uint(), d.Int()}})
+		m.older = append(m.older, generation{d.Uint(), commitPoint{d.Uint(), d.Int()}})
 	}
 	for range d.Count() {
 		m.packs = append(m.packs, packEntry{d.Uint(), d.Uint(), d.Int()})

@@ -14,36 +14,38 @@ import (
 )
 
 // A merge works on a version while commits go on, and then puts its result into the latest one. Its caller holds
-// upkeep.work and a pin.
+// maintenance.work and a pin.
 
-// errOvertaken means that what a merge started from is no longer there.
-var errOvertaken = errors.New("the merge was overtaken")
+// errMergeConflict means that what a merge started from is no longer there.
+var errMergeConflict = errors.New("the merge was overtaken")
 
 // install saves a merge's files, and has change edit the latest layout of its table.
-func (s *Store) install(from *version, f *filer, change func(*layout) error) (installed bool, err error) {
+func (s *Store) install(from *version, f *packWriter, change func(*layout) error) (installed bool, err error) {
 	if err = f.finishIfStarted(); err == nil {
-		err = s.reshape(func(st *state) error {
+		err = s.reorganize(func(st *state) error {
 			v := st.version(from.table.id)
 			if v == nil || v.table.counters != from.table.counters || v.layout.schema != from.layout.schema {
-				return errOvertaken
+				return errMergeConflict
 			}
 			l := v.layout.edit()
-			l.reviewed.Store(true)
-			st.set(v.table.id, v.relaid(l))
-			st.sheds++
+			l.scheduled.Store(true)
+			st.set(v.table.id, v.withLayout(l))
+			st.obsoletions++
 			return change(l)
 		})
 	}
-	if err == nil {
-		f.keep()
-	} else if errors.Is(err, errOvertaken) {
+	switch {
+	case errors.Is(err, errMergeConflict):
 		return false, nil
+	case err != nil:
+		return false, err
 	}
-	return err == nil, err
+	f.keep()
+	return true, nil
 }
 
 func (s *Store) mergeRuns(ctx context.Context, v *version, inputs sorted.Runs) (bool, error) {
-	f := s.newFiler(v.table)
+	f := s.newPackWriter(v.table)
 	defer f.discard()
 	hooks := sorted.Hooks{Store: f.put}
 	index := slices.IndexFunc(v.layout.indexes, func(runs sorted.Runs) bool { return slices.Contains(runs, inputs[0]) })
@@ -61,7 +63,7 @@ func (s *Store) mergeRuns(ctx context.Context, v *version, inputs sorted.Runs) (
 			runs = &l.indexes[index]
 		}
 		if *runs, ok = runs.Replace(inputs, merged); !ok {
-			return errOvertaken
+			return errMergeConflict
 		}
 		return nil
 	})
@@ -72,36 +74,38 @@ type rewrite struct {
 	from    *layout
 	inputs  []int
 	parts   []*partitions.Partition
-	slots   []slot      // those that are scattered already have their rows in located
-	located *sorted.Run // made beforehand, so that commits do not wait for it
+	metas   []partitionMeta // those that are scattered already have their rows in located
+	located *sorted.Run     // made beforehand, so that commits do not wait for it
 }
 
 func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, level uint8) (bool, error) {
-	f := s.newFiler(v.table)
+	f := s.newPackWriter(v.table)
 	defer f.discard()
-	r, fields := rewrite{from: v.layout, inputs: inputs}, v.layout.schema.fields
+	r := rewrite{from: v.layout, inputs: inputs}
+	fields := v.layout.schema.fields
 	var locations sorted.Runs
 	var batch sorted.Batch
-	spill := s.newFiler(v.table)
+	spill := s.newPackWriter(v.table)
 	defer spill.discard()
 	err := reorder(ctx, v.layout, inputs, s.opts.PartitionRows, spill, func(b *vector.Batch) error {
 		p := partitions.Build(fields, b.Cols, b.Cols[len(fields)], 0)
-		sl := slot{serial: v.table.counters.lastSerial.Add(1), level: level}
+		meta := partitionMeta{serial: v.table.counters.lastSerial.Add(1), level: level}
 		if _, _, ascend := idRange(p); !ascend {
-			if err := addLocations(&batch, p, sl.serial); err != nil {
+			if err := addLocations(&batch, p, meta.serial); err != nil {
 				return err
 			}
 			run, err := batch.Run(sorted.Hooks{Store: f.put})
 			if err != nil {
 				return err
 			}
-			locations, sl.tier = append(locations, run), scattered
+			locations = append(locations, run)
+			meta.tier = scattered
 		}
-		if n := len(r.slots); n > 0 {
-			r.slots[n-1].full = true
+		if n := len(r.metas); n > 0 {
+			r.metas[n-1].full = true
 		}
 		r.parts = append(r.parts, p)
-		r.slots = append(r.slots, sl)
+		r.metas = append(r.metas, meta)
 		return errors.Join(f.putAll(p.Blocks), ctx.Err())
 	})
 	if err == nil {
@@ -117,13 +121,14 @@ func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, l
 func (r *rewrite) apply(l *layout) error {
 	now := make(map[uint64]int, len(r.inputs)) // by serial: an input's position in l, or -1
 	for _, i := range r.inputs {
-		now[r.from.slots.items[i].serial] = -1
+		now[r.from.metas.items[i].serial] = -1
 	}
 	at := l.len()
 	others := l.where(func(i int) bool {
-		_, input := now[l.slots.items[i].serial]
+		_, input := now[l.metas.items[i].serial]
 		if input {
-			now[l.slots.items[i].serial], at = i, min(at, i)
+			now[l.metas.items[i].serial] = i
+			at = min(at, i)
 		}
 		return !input
 	})
@@ -133,11 +138,11 @@ func (r *rewrite) apply(l *layout) error {
 	}
 	l.rearrange(others)
 	var located sorted.Batch
-	var removed []place
+	var removed []rowPosition
 	for k, p := range r.parts {
-		if r.slots[k].tier == scattered {
-			l.add(p, r.slots[k])
-		} else if err := l.attach(p, r.slots[k], &located); err != nil {
+		if r.metas[k].tier == scattered {
+			l.add(p, r.metas[k])
+		} else if err := l.attach(p, r.metas[k], &located); err != nil {
 			return err
 		}
 		if len(gone) > 0 {
@@ -147,14 +152,14 @@ func (r *rewrite) apply(l *layout) error {
 			}
 			for row := range p.Rows() {
 				if gone[ids.Value(row).Int()] {
-					removed = append(removed, place{at + k, row})
+					removed = append(removed, rowPosition{at + k, row})
 				}
 			}
 		}
 	}
-	order := l.where(func(int) bool { return true })
+	order := l.all()
 	l.rearrange(slices.Concat(order[:at], order[len(others):], order[at:len(others)]))
-	deleted := bitmaps{list: l.deleted}
+	deleted := cowBitmaps{list: l.deleted}
 	for _, at := range removed {
 		deleted.add(at)
 	}
@@ -168,7 +173,7 @@ func (r *rewrite) deletedSince(l *layout, now map[uint64]int) (map[RowID]bool, e
 	gone := map[RowID]bool{}
 	for _, i := range r.inputs {
 		before, since := bitmapAt(r.from.deleted, i), roaring.New()
-		if k := now[r.from.slots.items[i].serial]; k < 0 {
+		if k := now[r.from.metas.items[i].serial]; k < 0 {
 			since.AddRange(0, uint64(r.from.part(i).Rows()))
 		} else {
 			since = bitmapAt(l.deleted, k)
@@ -178,7 +183,7 @@ func (r *rewrite) deletedSince(l *layout, now map[uint64]int) (map[RowID]bool, e
 		}
 		for it := since.Iterator(); it.HasNext(); {
 			if row := it.Next(); before == nil || !before.Contains(row) {
-				id, err := r.from.value(place{i, int(row)}, plan.RowID)
+				id, err := r.from.value(rowPosition{i, int(row)}, plan.RowID)
 				if err != nil {
 					return nil, err
 				}

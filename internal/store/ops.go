@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store/sorted"
@@ -32,12 +31,12 @@ type writeOp struct {
 	loads   []*load
 	entries []entry // one at most for each id
 
-	rehearsal *rehearsal
+	prepared *preparedWrite
 }
 
-// rehearsal is what a large write makes of a version. It is worked out before the commit's turn, so that it holds up
-// no other commit and can be cancelled, and serves unless the table has changed by then.
-type rehearsal struct {
+// preparedWrite is the version that results from a large write. It is computed before the commit takes Store.mu, so
+// that it holds up no other commit and can be cancelled. If the table has changed by then, it is computed again.
+type preparedWrite struct {
 	ctx      context.Context
 	from, to *version
 	shed     bool
@@ -48,14 +47,14 @@ func (s *Store) isLarge(o *writeOp) bool {
 	return len(o.entries) >= max(s.opts.PartitionRows, cmp.Or(s.opts.longBuffer, longBuffer))
 }
 
-func (o *writeOp) rehearse(ctx context.Context, s *Store) (err error) {
+func (o *writeOp) prepare(ctx context.Context, s *Store) (err error) {
 	defer s.pin().release()
-	r := &rehearsal{ctx: ctx}
+	r := &preparedWrite{ctx: ctx}
 	if v := s.visible.Load().version(o.table.id); v != nil && v.table == o.table {
 		r.from = v
-		r.to, r.shed, err = o.over(ctx, s, v)
+		r.to, r.shed, err = o.applyTo(ctx, s, v)
 	}
-	o.rehearsal = r
+	o.prepared = r
 	return err
 }
 
@@ -64,37 +63,37 @@ func (o *writeOp) apply(s *Store, st *state) error {
 	if err != nil {
 		return err
 	}
-	var shed bool
-	switch r := o.rehearsal; {
+	var obsoleted bool
+	switch r := o.prepared; {
 	case r == nil:
-		v, shed, err = o.over(context.Background(), s, v)
+		v, obsoleted, err = o.applyTo(context.Background(), s, v)
 	case r.from == v:
-		v, shed = r.to, r.shed
+		v, obsoleted = r.to, r.shed
 	default:
 		r.to = nil
-		v, shed, err = o.over(r.ctx, s, v)
+		v, obsoleted, err = o.applyTo(r.ctx, s, v)
 	}
 	if err != nil {
 		return err
 	}
 	st.set(o.table.id, v)
-	if shed {
-		st.sheds++
+	if obsoleted {
+		st.obsoletions++
 	}
 	return nil
 }
 
-// over returns a version with the write applied. shed means that some partition lost its last row.
-func (o *writeOp) over(ctx context.Context, s *Store, v *version) (_ *version, shed bool, err error) {
+// applyTo returns a version with the write applied. obsoleted means that some partition lost its last row.
+func (o *writeOp) applyTo(ctx context.Context, s *Store, v *version) (_ *version, obsoleted bool, err error) {
 	if len(o.loads) > 0 {
 		// So that a scan meets the rows in the order in which they came.
 		if v, err = s.flush(v); err != nil {
 			return nil, false, err
 		}
 	}
-	next := v.relaid(v.layout)
+	next := v.withLayout(v.layout)
 	for _, l := range o.loads {
-		if next.layout, err = l.over(next.layout, o.table); err != nil {
+		if next.layout, err = l.applyTo(next.layout, o.table); err != nil {
 			return nil, false, err
 		}
 		next.rows += l.rows()
@@ -123,7 +122,7 @@ type tableOp struct {
 	image  *version
 	runs   []*sorted.Run // with source: the content of each new index, and nil for the others
 
-	revives uint64 // the dropped table that this one takes the place of
+	revives uint64 // the id of the dropped table that this one brings back
 }
 
 func (o *tableOp) apply(s *Store, st *state) (err error) {
@@ -137,7 +136,7 @@ func (o *tableOp) apply(s *Store, st *state) (err error) {
 			return err
 		}
 		if o.source == nil || len(o.replaces.indexes) > 0 {
-			st.sheds++
+			st.obsoletions++
 		}
 	}
 	st.set(t.id, v)
@@ -149,14 +148,13 @@ func (o *tableOp) apply(s *Store, st *state) (err error) {
 			return err
 		}
 	}
-	if st.catalog, err = catalog.withTable(t); err == nil && o.revives != 0 {
-		st.catalog.dropped = list[droppedTable]{
-			items: slices.DeleteFunc(slices.Clone(catalog.dropped.items), func(d droppedTable) bool {
-				return d.id == o.revives
-			}),
-		}
+	if st.catalog, err = catalog.withTable(t); err != nil {
+		return err
 	}
-	return err
+	if o.revives != 0 {
+		st.catalog.dropped = catalog.dropped.without(func(d droppedTable) bool { return d.id == o.revives })
+	}
+	return nil
 }
 
 func (o *tableOp) content(s *Store, st *state) (v *version, err error) {
@@ -174,10 +172,10 @@ func (o *tableOp) content(s *Store, st *state) (v *version, err error) {
 		return nil, err
 	}
 	if o.source.id != t.id {
-		t.counters.cover(o.source.counters)
+		t.counters.advanceTo(o.source.counters)
 	}
 	if len(o.runs) > 0 {
-		v = v.relaid(v.layout.edit())
+		v = v.withLayout(v.layout.edit())
 		for i, run := range o.runs {
 			v.layout.indexes[i] = v.layout.indexes[i].With(run)
 		}
@@ -196,21 +194,17 @@ func (o *dropTableOp) apply(s *Store, st *state) (err error) {
 		return nil
 	}
 	if st.catalog, err = st.catalog.withoutTable(o.table); err == nil {
-		s.bury(st, o.table)
+		s.recordDropped(st, o.table)
 	}
 	return err
 }
 
-// bury removes the content of tables that have just left st's new catalog, and remembers them for UNDROP.
-func (s *Store) bury(st *state, tables ...*Table) {
+// recordDropped removes the content of tables that have just left st's new catalog, and remembers them for UNDROP.
+func (s *Store) recordDropped(st *state, tables ...*Table) {
 	horizon := st.time - s.opts.Retention.Microseconds()
 	dropped := st.catalog.dropped
 	if len(dropped.items) > 0 && dropped.items[0].time < horizon {
-		dropped = list[droppedTable]{
-			items: slices.DeleteFunc(slices.Clone(dropped.items), func(d droppedTable) bool {
-				return d.time < horizon
-			}),
-		}
+		dropped = dropped.without(func(d droppedTable) bool { return d.time < horizon })
 	}
 	for _, t := range tables {
 		st.set(t.id, nil)
@@ -219,7 +213,7 @@ func (s *Store) bury(st *state, tables ...*Table) {
 		}
 	}
 	st.catalog.dropped = dropped
-	st.sheds++
+	st.obsoletions++
 }
 
 // databaseOp creates a database, or changes its Meta.
@@ -252,11 +246,11 @@ func (o *dropDatabaseOp) apply(s *Store, st *state) error {
 		return sqlerr.ErrDBDropMissing.New("Can't drop database '%s'; database doesn't exist", o.name)
 	}
 	st.catalog = st.catalog.with(o.name)
-	s.bury(st, d.Tables()...)
+	s.recordDropped(st, d.Tables()...)
 	return nil
 }
 
-// objectOp puts an object in the place of any of its kind and name, or removes that.
+// objectOp adds an object or replaces the one of its kind and name, or else removes that one.
 type objectOp struct {
 	database string
 	object   Object
@@ -267,9 +261,9 @@ func (o *objectOp) apply(_ *Store, st *state) (err error) {
 	st.catalog, err = st.catalog.edit(o.database, func(d *Database) error {
 		i, found := d.findObject(o.object.Kind, o.object.Name)
 		if o.drop {
-			d.objects = edited(d.objects, i, found)
+			d.objects = spliced(d.objects, i, found)
 		} else {
-			d.objects = edited(d.objects, i, found, o.object)
+			d.objects = spliced(d.objects, i, found, o.object)
 		}
 		return nil
 	})

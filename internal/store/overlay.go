@@ -16,16 +16,16 @@ import (
 // entries after the last full chunk are encoded again for each version that is scanned.
 var chunkRows = 1024
 
-// marks is the rows that a prefix of a buffer leaves deleted, in it and in the layers below.
-type marks struct {
-	basis
+// deletionMask is the rows that a prefix of a buffer leaves deleted, in it and in the layers below.
+type deletionMask struct {
+	maskBase
 	entries int
 	sealed  []*roaring.Bitmap         // by partition
 	chunks  [layers][]*roaring.Bitmap // by chunk
 }
 
-// basis identifies what a buffer lies over.
-type basis struct {
+// maskBase identifies what a buffer lies over.
+type maskBase struct {
 	layout *layout
 	below  *buffer
 	prefix int
@@ -36,10 +36,10 @@ func (r *reader) Partitions() (*partitions.Set, error) {
 	if set := r.set.Load(); set != nil {
 		return set, nil
 	}
-	m := &marks{sealed: r.layout.deleted}
+	m := &deletionMask{sealed: r.layout.deleted}
 	for layer := range layers {
 		var err error
-		if m, err = r.mark(layer, m); err != nil {
+		if m, err = r.maskDeletions(layer, m); err != nil {
 			return nil, err
 		}
 	}
@@ -55,8 +55,7 @@ func (r *reader) Partitions() (*partitions.Set, error) {
 				continue
 			}
 			if dead != nil {
-				deleted = append(append(deleted, make([]*roaring.Bitmap, r.layout.len()+len(recent)-len(deleted))...),
-					dead)
+				deleted = append(padded(deleted, r.layout.len()+len(recent)), dead)
 			}
 			recent = append(recent, w.chunk(chunk))
 		}
@@ -68,7 +67,7 @@ func (r *reader) Partitions() (*partitions.Set, error) {
 		}
 	}
 	if len(tail) > 0 {
-		// In a small table, an updated row keeps its place.
+		// In a small table, an updated row keeps its position.
 		slices.SortFunc(tail, func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
 		recent = append(recent, r.layout.schema.deferred(tail))
 	}
@@ -76,25 +75,25 @@ func (r *reader) Partitions() (*partitions.Set, error) {
 	return r.set.Load(), nil
 }
 
-// mark adds a layer's deletions to those of the layers below. It goes on from the last prefix that was marked.
-func (r *reader) mark(layer int, below *marks) (*marks, error) {
+// maskDeletions adds a layer's deletions to those of the layers below. It goes on from the last prefix that was marked.
+func (r *reader) maskDeletions(layer int, below *deletionMask) (*deletionMask, error) {
 	w := &r.layers[layer]
 	if len(w.entries) == 0 {
 		return below, nil
 	}
-	on := basis{layout: r.layout}
+	on := maskBase{layout: r.layout}
 	if layer == own {
 		on.below = r.layers[committed].buf
 		on.prefix = len(r.layers[committed].entries)
 	}
-	from := marks{sealed: below.sealed, chunks: below.chunks}
-	last := w.buf.marks.Load()
-	if last != nil && last.basis == on && last.entries <= len(w.entries) {
+	from := deletionMask{sealed: below.sealed, chunks: below.chunks}
+	last := w.buf.mask.Load()
+	if last != nil && last.maskBase == on && last.entries <= len(w.entries) {
 		from = *last
 	}
-	sealed := bitmaps{list: from.sealed}
-	chunks := [layers]bitmaps{{list: from.chunks[committed]}, {list: from.chunks[own]}}
-	inChunk := func(i int) place { return place{i / chunkRows, i % chunkRows} }
+	sealed := cowBitmaps{list: from.sealed}
+	chunks := [layers]cowBitmaps{{list: from.chunks[committed]}, {list: from.chunks[own]}}
+	inChunk := func(i int) rowPosition { return rowPosition{i / chunkRows, i % chunkRows} }
 	for i := from.entries; i < len(w.entries); i++ {
 		e := &w.entries[i]
 		if e.deleted() {
@@ -108,15 +107,24 @@ func (r *reader) mark(layer int, below *marks) (*marks, error) {
 		}
 		if lower := r.layers[committed].position(e.id); layer == own && lower >= 0 {
 			chunks[committed].add(inChunk(int(lower)))
-		} else if at, found, err := r.layout.locate(e.id); err != nil {
+			continue
+		}
+		at, found, err := r.layout.locate(e.id)
+		if err != nil {
 			return nil, err
-		} else if found {
+		}
+		if found {
 			sealed.add(at)
 		}
 	}
-	m := &marks{on, len(w.entries), sealed.list, [layers][]*roaring.Bitmap{chunks[committed].list, chunks[own].list}}
+	m := &deletionMask{
+		maskBase: on,
+		entries:  len(w.entries),
+		sealed:   sealed.list,
+		chunks:   [layers][]*roaring.Bitmap{chunks[committed].list, chunks[own].list},
+	}
 	if last == nil || last.entries <= m.entries {
-		w.buf.marks.Store(m)
+		w.buf.mask.Store(m)
 	}
 	return m, nil
 }
@@ -147,7 +155,7 @@ func (w *writes) chunk(n int) *partitions.Partition {
 // nearColumns is how far into a row it is cheap to skip for the sake of one column.
 const nearColumns = 16
 
-// deferred returns rows as a partition.
+// deferred returns rows as a partition whose columns are encoded when first read.
 func (s *schema) deferred(rows []*entry) *partitions.Partition {
 	var mu sync.Mutex
 	var decoded []*vector.Vector

@@ -78,7 +78,7 @@ func (p *player) step() (string, error) {
 	case choice < 81:
 		return "write during a merge", p.store.maintain(background, func() error { return p.overtake(table) })
 	case choice < 88:
-		return "tidy", p.store.tidy(background)
+		return "tidy", p.store.runMaintenance(background)
 	case choice < 91:
 		return "optimize", p.store.Optimize(background, table)
 	case p.store.folder == nil:

@@ -68,7 +68,7 @@ func (r *reader) row(id RowID) ([]types.Value, error) {
 	return r.rowInto(make([]types.Value, len(r.layout.schema.fields)), id)
 }
 
-// rowInto is row for a caller who has room for the values.
+// rowInto fills row with the values of the row of an id, and returns it, or nil if there is none.
 func (r *reader) rowInto(row []types.Value, id RowID) ([]types.Value, error) {
 	if e := r.written(id); e != nil {
 		if e.deleted() {
@@ -92,12 +92,12 @@ func (r *reader) rowInto(row []types.Value, id RowID) ([]types.Value, error) {
 // appendRow adds some columns of an index's row to a batch, and returns the partition that it is in.
 func (r *reader) appendRow(dst *vector.Batch, h hit, columns []int) (part int, err error) {
 	if h.entry != nil {
-		var room [16]types.Value
+		var buf [16]types.Value
 		width := 0
 		for _, col := range columns {
 			width = max(width, col+1)
 		}
-		row := slices.Grow(room[:0], width)[:width]
+		row := slices.Grow(buf[:0], width)[:width]
 		decodeRow(row, h.entry.row)
 		for k, col := range columns {
 			if col == plan.RowID {
@@ -177,7 +177,7 @@ func (r *reader) scan(ctx context.Context, columns []int, each func(*vector.Batc
 	return nil
 }
 
-// eachRow is scan a row at a time. The row is reused.
+// eachRow hands each the columns of all rows, one row at a time. The row is reused.
 func (r *reader) eachRow(ctx context.Context, columns []int, each func(RowID, []types.Value) error) error {
 	row := make([]types.Value, len(columns))
 	return r.scan(ctx, append(slices.Clip(columns), plan.RowID), func(b *vector.Batch) error {

@@ -16,7 +16,7 @@ func (s *Store) openFolder(empty *state) (st *state, err error) {
 	s.folder = f
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, s.upkeep.stop(), f.close())
+			err = errors.Join(err, s.maintenance.stop(), f.close())
 		}
 	}()
 	if !s.opts.ReadOnly {
@@ -24,7 +24,7 @@ func (s *Store) openFolder(empty *state) (st *state, err error) {
 			return nil, fmt.Errorf("cannot use %s as a database's folder: %w", f.dir, err)
 		}
 	}
-	// The first look leaves no lock file in a stranger's folder. Only the second, under the lock, is to be relied on.
+	// The first look leaves no lock file in a folder that is no database. Only the second, under the lock, is to be relied on.
 	if _, err := f.inspect(s.opts.ReadOnly); err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (s *Store) openFolder(empty *state) (st *state, err error) {
 	if len(files.numbers[manifestSuffix]) == 0 {
 		return empty, s.create(empty, files)
 	}
-	err = guard(func() (err error) {
+	err = catchPanic(func() (err error) {
 		st, err = s.recover(files)
 		return err
 	})
@@ -84,7 +84,7 @@ func (s *Store) create(st *state, files listing) (err error) {
 		return err
 	}
 	f.logNumber = 1
-	f.advance(s, generation{1, moment{st.seq, st.time}})
+	f.advance(s, generation{1, commitPoint{st.seq, st.time}})
 	f.setLogLimit(size)
 	return nil
 }
@@ -108,7 +108,7 @@ func (s *Store) recover(files listing) (*state, error) {
 			f.generations = nil
 		}
 	}
-	f.advance(s, generation{number, moment{m.state.seq, m.state.time}})
+	f.advance(s, generation{number, commitPoint{m.state.seq, m.state.time}})
 	f.setLogLimit(m.size)
 	st, last, err := s.replayLogs(m.state, number, files.numbers[logSuffix])
 	if err != nil || s.opts.ReadOnly {
@@ -130,8 +130,8 @@ func (s *Store) recover(files listing) (*state, error) {
 // replayLogs applies the logs from number on, sets logNumber to the last that counts, and returns that one's content.
 func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, last wal.Content, _ error) {
 	f := s.folder
-	for _, n := range slices.Concat([]uint64{number},
-		slices.DeleteFunc(slices.Clone(logs), func(n uint64) bool { return n <= number })) {
+	later := slices.DeleteFunc(slices.Clone(logs), func(n uint64) bool { return n <= number })
+	for _, n := range append([]uint64{number}, later...) {
 		path := f.path(n, logSuffix)
 		content, err := wal.Read(f.fs, path, n)
 		if err != nil {
@@ -155,14 +155,15 @@ func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, l
 			f.need(d.packs, n)
 			raise(&s.lastTable, d.lastTable)
 		}
-		f.logNumber, last = n, content
+		f.logNumber = n
+		last = content
 	}
 	return st, last, nil
 }
 
-func momentOf(record wal.Record) moment {
+func commitPointOf(record wal.Record) commitPoint {
 	r := wire.NewReader(wire.View(record.Data))
-	return moment{r.Uint(), r.Int()}
+	return commitPoint{r.Uint(), r.Int()}
 }
 
 // replay returns the state after a record, and the decoder that read it.

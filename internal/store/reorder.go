@@ -19,7 +19,7 @@ var windowBytes int64 = 192 << 20
 
 // sorter orders the rows of some partitions by the cluster key, then by id. It works through the range of keys a
 // window at a time, so its memory is bounded. A partition is read for each window that it overlaps; if that comes to
-// much, the rows are first dealt into partitions that each lie within one window.
+// much, the rows are first distributed into partitions that each lie within one window.
 type sorter struct {
 	layout  *layout
 	inputs  []int
@@ -37,7 +37,7 @@ type sorter struct {
 // but for the last. A batch has the row id after the columns. emit may overwrite it. What is put in spill is not
 // needed afterwards.
 func reorder(
-	ctx context.Context, l *layout, inputs []int, size int, spill *filer, emit func(*vector.Batch) error,
+	ctx context.Context, l *layout, inputs []int, size int, spill *packWriter, emit func(*vector.Batch) error,
 ) error {
 	sc := l.schema
 	s := &sorter{layout: l, inputs: inputs, columns: append(slices.Clip(sc.all), plan.RowID)}
@@ -45,7 +45,7 @@ func reorder(
 	s.window = vector.NewBatch(sc.typesOf(s.columns))
 	bounds, err := s.divide(ctx)
 	if err == nil && s.reads(bounds) > maxReads*len(inputs) {
-		err = s.deal(ctx, bounds, spill)
+		err = s.distribute(ctx, bounds, spill)
 	}
 	if err != nil {
 		return err
@@ -168,15 +168,15 @@ func (s *sorter) reads(bounds []string) (n int) {
 	return n
 }
 
-// deal replaces the inputs by partitions of the same rows that each lie within one window.
-func (s *sorter) deal(ctx context.Context, bounds []string, spill *filer) error {
+// distribute replaces the inputs by partitions of the same rows that each lie within one window.
+func (s *sorter) distribute(ctx context.Context, bounds []string, spill *packWriter) error {
 	sc := s.layout.schema
 	sels := make([][]int32, len(bounds)-1)
-	hands := make([]*vector.Batch, len(bounds)-1)
-	for w := range hands {
-		hands[w] = vector.NewBatch(sc.typesOf(s.columns))
+	buckets := make([]*vector.Batch, len(bounds)-1)
+	for w := range buckets {
+		buckets[w] = vector.NewBatch(sc.typesOf(s.columns))
 	}
-	dealt, held := newLayout(sc), int64(0)
+	distributed, held := newLayout(sc), int64(0)
 	var spans [][2]string
 	for k, i := range s.inputs {
 		err := s.eachKey(ctx, i, func(row int32, key []byte) {
@@ -186,7 +186,7 @@ func (s *sorter) deal(ctx context.Context, bounds []string, spill *filer) error 
 		for w, sel := range sels {
 			sels[w] = sel[:0]
 			if err == nil && len(sel) > 0 {
-				err = s.take(hands[w], i, sel)
+				err = s.take(buckets[w], i, sel)
 			}
 		}
 		if err != nil {
@@ -196,7 +196,7 @@ func (s *sorter) deal(ctx context.Context, bounds []string, spill *filer) error 
 		if held < windowBytes && k+1 < len(s.inputs) {
 			continue
 		}
-		for w, b := range hands {
+		for w, b := range buckets {
 			if b.Len == 0 {
 				continue
 			}
@@ -204,13 +204,15 @@ func (s *sorter) deal(ctx context.Context, bounds []string, spill *filer) error 
 			if err := spill.putAll(p.Blocks); err != nil {
 				return err
 			}
-			dealt.parts.items = append(dealt.parts.items, p)
+			distributed.parts.items = append(distributed.parts.items, p)
 			spans = append(spans, [2]string{bounds[w], bounds[w]})
-			hands[w] = vector.NewBatch(sc.typesOf(s.columns))
+			buckets[w] = vector.NewBatch(sc.typesOf(s.columns))
 		}
 		held = 0
 	}
-	s.layout, s.inputs, s.spans = dealt, dealt.where(func(int) bool { return true }), spans
+	s.layout = distributed
+	s.inputs = distributed.all()
+	s.spans = spans
 	return nil
 }
 

@@ -18,8 +18,8 @@ func (s *schema) encodeRow(w *wire.Writer, row []types.Value) (string, error) {
 	w.Buf = w.Buf[:0]
 	for i, v := range row {
 		if !v.IsNull() && v.Class() != s.fields[i].Type.Class() {
-			return "", fmt.Errorf("the value for column %s was not converted to %s", s.columns[i].Name,
-				s.fields[i].Type)
+			column := &s.columns[i]
+			return "", fmt.Errorf("the value for column %s was not converted to %s", column.Name, column.Type)
 		}
 		w.Value(v)
 	}
@@ -76,8 +76,8 @@ func idsOf(entries []*entry) *vector.Vector {
 	return ids
 }
 
-// part returns what counts of a value of the index's column k.
-func (ix *index) part(k int, v types.Value) types.Value {
+// keyPart returns a value of the index's column k, cut to that column's prefix length if it has one.
+func (ix *index) keyPart(k int, v types.Value) types.Value {
 	n := ix.prefix(k)
 	switch {
 	case n == 0 || v.Class() != types.Bytes || len(v.Str()) <= n:
@@ -88,14 +88,14 @@ func (ix *index) part(k int, v types.Value) types.Value {
 	return types.StringValue(v.Str()[:n])
 }
 
-func (ix *index) appendPart(key []byte, k int, v types.Value) []byte {
-	return types.AppendKey(key, ix.types[k], ix.part(k, v))
+func (ix *index) appendKeyPart(key []byte, k int, v types.Value) []byte {
+	return types.AppendKey(key, ix.types[k], ix.keyPart(k, v))
 }
 
 // appendKey appends the key of a row.
 func (ix *index) appendKey(key []byte, row []types.Value) []byte {
 	for k, col := range ix.Columns {
-		key = ix.appendPart(key, k, row[col])
+		key = ix.appendKeyPart(key, k, row[col])
 	}
 	return key
 }
@@ -106,14 +106,14 @@ func (ix *index) appendEntryKey(key []byte, e *entry) []byte {
 		return key
 	}
 	for k, col := range ix.Columns {
-		key = ix.appendPart(key, k, valueAt(e.row, col))
+		key = ix.appendKeyPart(key, k, valueAt(e.row, col))
 	}
 	return key
 }
 
 func (ix *index) isKeyOf(key []byte, e *entry) bool {
-	var room [64]byte
-	return bytes.Equal(ix.appendEntryKey(room[:0], e), key)
+	var buf [64]byte
+	return bytes.Equal(ix.appendEntryKey(buf[:0], e), key)
 }
 
 // appendKeyAt appends the key of row i of some vectors, one for each of the index's columns.
@@ -122,7 +122,7 @@ func (ix *index) appendKeyAt(key []byte, columns []*vector.Vector, i int) []byte
 		if v := columns[k]; v.Form == vector.Ints && !v.IsNull(i) {
 			key = types.AppendIntKey(key, v.Ints[i])
 		} else {
-			key = ix.appendPart(key, k, v.Value(i))
+			key = ix.appendKeyPart(key, k, v.Value(i))
 		}
 	}
 	return key
@@ -137,8 +137,8 @@ func (ix *index) pick(all []*vector.Vector) []*vector.Vector {
 	return columns
 }
 
-// binds reports whether no other row may have a row's key. A key with a NULL may repeat.
-func (ix *index) binds(row []types.Value) bool {
+// enforcesUniqueness reports whether no other row may have a row's key. A key with a NULL may repeat.
+func (ix *index) enforcesUniqueness(row []types.Value) bool {
 	for _, col := range ix.Columns {
 		if row[col].IsNull() {
 			return false

@@ -121,8 +121,9 @@ func (s *schema) revise(d Definition) (*schema, error) {
 	for i := range revised.indexes {
 		ix := &revised.indexes[i]
 		old := s.indexOf(ix.ID)
-		if old < 0 || revised.indexOf(ix.ID) != i || !revised.sameKeys(ix, s, &s.indexes[old]) ||
-			ix.Unique && !s.indexes[old].Unique {
+		hasOldID := old >= 0 && revised.indexOf(ix.ID) == i
+		reusable := hasOldID && revised.sameKeys(ix, s, &s.indexes[old]) && (s.indexes[old].Unique || !ix.Unique)
+		if !reusable {
 			revised.lastIndex++
 			ix.ID = revised.lastIndex
 		}

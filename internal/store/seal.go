@@ -32,8 +32,8 @@ func (s *Store) fullness(w *writes) int {
 }
 
 // sealIfDue seals a version to which a commit has just added some entries. A small commit leaves a long buffer to
-// upkeep, so that no commit waits for the sealing, unless upkeep has fallen behind.
-func (s *Store) sealIfDue(v *version, added int) (_ *version, shed bool, err error) {
+// maintenance, so that no commit waits for the sealing, unless maintenance has fallen behind.
+func (s *Store) sealIfDue(v *version, added int) (_ *version, obsoleted bool, err error) {
 	w, due := &v.recent, 1
 	if long := cmp.Or(s.opts.longBuffer, longBuffer); len(w.entries) >= long && added < long {
 		due = 2
@@ -44,13 +44,13 @@ func (s *Store) sealIfDue(v *version, added int) (_ *version, shed bool, err err
 	return s.seal(context.Background(), v, nil, w.bytes >= maxBufferBytes && w.live < s.opts.PartitionRows)
 }
 
-// sealBehind seals a version while commits go on, and then lays what they have added over the result.
-func (s *Store) sealBehind(ctx context.Context, from *version) (bool, error) {
-	sealed, shed, err := s.seal(ctx, from, nil, false)
+// sealInBackground seals a version while commits go on, and then lays what they have added over the result.
+func (s *Store) sealInBackground(ctx context.Context, from *version) (bool, error) {
+	sealed, obsoleted, err := s.seal(ctx, from, nil, false)
 	if err != nil {
 		return false, err
 	}
-	err = s.reshape(func(st *state) error {
+	err = s.reorganize(func(st *state) error {
 		v, n := st.version(from.table.id), len(from.recent.entries)
 		if v == nil || v.layout != from.layout || v.recent.buf != from.recent.buf {
 			return nil
@@ -61,11 +61,13 @@ func (s *Store) sealBehind(ctx context.Context, from *version) (bool, error) {
 				e.inserted = false // unless the new buffer has the row too, and says otherwise
 			}
 		}
-		sealed.table, sealed.rows, sealed.recent = v.table, v.rows, sealed.recent.append(v.table, since...)
-		sealed.layout.reviewed.Store(true)
+		sealed.table = v.table
+		sealed.rows = v.rows
+		sealed.recent = sealed.recent.append(v.table, since...)
+		sealed.layout.scheduled.Store(true)
 		st.set(v.table.id, sealed)
-		if shed {
-			st.sheds++
+		if obsoleted {
+			st.obsoletions++
 		}
 		return nil
 	})
@@ -95,23 +97,23 @@ func (s *Store) flushBuffers(st *state, chosen func(*version) bool) error {
 	return nil
 }
 
-// sealing is the work of moving a buffer into a layout.
-type sealing struct {
+// sealer holds the state of moving a buffer into a layout.
+type sealer struct {
 	*layout
 	keys     []sorted.Batch // for each index
 	located  sorted.Batch
-	replaced bitmaps
+	replaced cowBitmaps
 	key      []byte
 	old, row []types.Value // as far as the last column that is in an index
 }
 
 // seal moves a version's recent writes, and some newer ones, into its layout. Unless all is set, the rows that do not
-// fill a partition start the next buffer. shed means that some partition lost its last row.
-func (s *Store) seal(ctx context.Context, v *version, newer []entry, all bool) (_ *version, shed bool, err error) {
-	z := sealing{
+// fill a partition start the next buffer. obsoleted means that some partition lost its last row.
+func (s *Store) seal(ctx context.Context, v *version, newer []entry, all bool) (_ *version, obsoleted bool, err error) {
+	z := sealer{
 		layout:   v.layout.edit(),
 		keys:     make([]sorted.Batch, len(v.layout.indexes)),
-		replaced: bitmaps{list: v.layout.deleted},
+		replaced: cowBitmaps{list: v.layout.deleted},
 	}
 	written, err := overlaid(ctx, v.recent.net(), newer)
 	if err != nil {
@@ -138,14 +140,14 @@ func (s *Store) seal(ctx context.Context, v *version, newer []entry, all bool) (
 	if err := z.reindexAll(ctx, written, rows[:n]); err != nil {
 		return nil, false, err
 	}
-	shed = z.setDeleted(z.replaced)
+	obsoleted = z.setDeleted(z.replaced)
 	ordered, err := z.schema.inClusterOrder(ctx, rows[:n])
 	if err != nil {
 		return nil, false, err
 	}
 	for part := range slices.Chunk(ordered, s.opts.PartitionRows) {
 		p := partitions.Build(z.schema.fields, z.schema.decodeRows(part), idsOf(part), 0)
-		err := cmp.Or(z.attach(p, slot{serial: v.table.counters.lastSerial.Add(1)}, &z.located), ctx.Err())
+		err := cmp.Or(z.attach(p, partitionMeta{serial: v.table.counters.lastSerial.Add(1)}, &z.located), ctx.Err())
 		if err == nil && z.located.Len() >= sealStep {
 			err = z.locateAll(&z.located)
 		}
@@ -160,7 +162,7 @@ func (s *Store) seal(ctx context.Context, v *version, newer []entry, all bool) (
 	for _, e := range rows[n:] {
 		sealed.recent = sealed.recent.append(v.table, entry{id: e.id, row: e.row, inserted: true})
 	}
-	return sealed, shed, nil
+	return sealed, obsoleted, nil
 }
 
 // overlaid returns, in the order of ids, the net effect of two lists that each have one entry at most for an id.
@@ -223,7 +225,7 @@ func sortedBy(ctx context.Context, entries []*entry, appendKey func([]byte, *ent
 
 // reindexAll brings the indexes up to date with what was written, and notes the rows that it replaces. sealed is
 // those of the entries that go into partitions.
-func (z *sealing) reindexAll(ctx context.Context, written, sealed []*entry) error {
+func (z *sealer) reindexAll(ctx context.Context, written, sealed []*entry) error {
 	width := 0
 	for i := range z.keys {
 		z.keys[i].Grow(min(len(written), sealStep))
@@ -233,7 +235,8 @@ func (z *sealing) reindexAll(ctx context.Context, written, sealed []*entry) erro
 	z.row = make([]types.Value, width)
 	for step := range slices.Chunk(written, sealStep) {
 		for _, e := range step {
-			at, err := z.reindex(e, !e.deleted() && len(sealed) > 0 && e.id <= sealed[len(sealed)-1].id)
+			isSealed := !e.deleted() && len(sealed) > 0 && e.id <= sealed[len(sealed)-1].id
+			at, err := z.reindex(e, isSealed)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
@@ -243,17 +246,18 @@ func (z *sealing) reindexAll(ctx context.Context, written, sealed []*entry) erro
 		}
 		for i := range z.keys {
 			var err error
-			if z.indexes[i], err = withBatch(z.indexes[i], &z.keys[i], sorted.Hooks{}); cmp.Or(err, ctx.Err()) != nil {
-				return cmp.Or(err, ctx.Err())
+			z.indexes[i], err = withBatch(z.indexes[i], &z.keys[i], sorted.Hooks{})
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-// reindex removes the keys of the row that e replaces, and returns its place. If e is being sealed it adds e's keys.
-// A key that stays as it was is left alone.
-func (z *sealing) reindex(e *entry, sealed bool) (at place, err error) {
+// reindex removes the keys of the row that e replaces, and returns its position. If e is being sealed it adds e's
+// keys. A key that stays as it was is left alone.
+func (z *sealer) reindex(e *entry, sealed bool) (at rowPosition, err error) {
 	if !e.inserted {
 		if at, err = z.mustLocate(e.id); err != nil {
 			return at, err
@@ -337,9 +341,9 @@ func (s *Store) adapt(v *version, t *Table) (*version, error) {
 		}
 	}
 	if !old.schema.sameKeys(&old.schema.cluster, t.schema, &t.cluster) {
-		l.slots = list[slot]{items: slices.Clone(l.slots.items)}
-		for i := range l.slots.items {
-			l.slots.items[i].level = 0
+		l.metas = list[partitionMeta]{items: slices.Clone(l.metas.items)}
+		for i := range l.metas.items {
+			l.metas.items[i].level = 0
 		}
 	}
 	return &version{table: t, layout: l, rows: v.rows}, nil

@@ -8,10 +8,10 @@ import (
 
 // state is all databases at one moment. Once published it never changes.
 type state struct {
-	tick  uint64 // orders all states
-	seq   uint64 // counts the commits that the log records
-	time  int64  // of the last of those
-	sheds uint64 // counts the changes that may have left stored data unused
+	number      uint64 // orders all states
+	seq         uint64 // counts the commits that the log records
+	time        int64  // of the last of those
+	obsoletions uint64 // counts the changes that may have made stored data obsolete
 
 	catalog  *Catalog
 	versions node
@@ -65,7 +65,7 @@ func (n *node) set(id uint64, v *version) {
 	n.children[id%fanout] = child
 }
 
-// relaid returns the version with the same rows in another layout.
-func (v *version) relaid(l *layout) *version {
+// withLayout returns the version with the same rows in another layout.
+func (v *version) withLayout(l *layout) *version {
 	return &version{table: v.table, layout: l, recent: v.recent, rows: v.rows}
 }

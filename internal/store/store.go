@@ -5,7 +5,8 @@
 // last all that it did not change. The log records only what a commit means, by row id. How rows are grouped into
 // partitions and runs changes without a record, and reaches the disk with the next checkpoint.
 //
-// Mutexes are taken in this order: upkeep.work, Store.mu, then any one of folder.mu, upkeep.mu and buffer.mu.
+// Mutexes are taken in this order: maintenance.work, Store.mu, then any one of folder.mu, maintenance.mu and
+// buffer.mu.
 package store
 
 import (
@@ -33,7 +34,7 @@ type Options struct {
 	Now           func() time.Time
 	FS            vfs.FS
 
-	manual     bool // upkeep runs only when it is called
+	manual     bool // maintenance runs only when it is called
 	longBuffer int
 }
 
@@ -47,14 +48,14 @@ const (
 
 // Store is a set of databases. It is safe for concurrent use.
 type Store struct {
-	opts      Options
-	folder    *folder // nil in memory
-	locks     lock.Manager
-	upkeep    upkeep
-	lastTable atomic.Uint64
-	booked    atomic.Int64 // of Options.WriteBytes
-	closed    atomic.Bool
-	visible   atomic.Pointer[state] // the latest state that is durable
+	opts        Options
+	folder      *folder // nil in memory
+	locks       lock.Manager
+	maintenance maintenance
+	lastTable   atomic.Uint64
+	reserved    atomic.Int64 // of Options.WriteBytes
+	closed      atomic.Bool
+	visible     atomic.Pointer[state] // the latest state that is durable
 
 	mu      sync.Mutex
 	head    *state   // the latest state, which may still be waiting for the log
@@ -87,12 +88,15 @@ func Open(opts Options) (*Store, error) {
 	return s, nil
 }
 
-func newStore(opts Options) *Store { return &Store{opts: opts, upkeep: upkeep{work: make(turn, 1)}} }
+func newStore(opts Options) *Store {
+	return &Store{opts: opts, maintenance: maintenance{work: make(cancellableMutex, 1)}}
+}
 
 func (s *Store) begin(st *state) {
-	s.head, st.catalog.Cache = st, new(atomic.Value)
+	st.catalog.Cache = new(atomic.Value)
+	s.head = st
 	s.visible.Store(st)
-	s.remember(st)
+	s.retainState(st)
 	s.scheduleExpiry()
 }
 
@@ -119,14 +123,14 @@ func (s *Store) Close() error {
 	if already {
 		return nil
 	}
-	err := s.upkeep.stop()
-	s.upkeep.work.Lock()
-	defer s.upkeep.work.Unlock()
+	err := s.maintenance.stop()
+	s.maintenance.work.Lock()
+	defer s.maintenance.work.Unlock()
 	if s.folder == nil {
 		return err
 	}
 	if !s.opts.ReadOnly {
-		err = errors.Join(err, guard(s.lastCheckpoint))
+		err = errors.Join(err, catchPanic(s.lastCheckpoint))
 	}
 	return errors.Join(err, s.folder.close())
 }
@@ -140,13 +144,14 @@ func (s *Store) Clone() (*Store, error) {
 		return nil, errClosed
 	}
 	// A shared buffer would be copied and indexed again by each clone that writes to it.
-	err := s.reshape(func(st *state) error {
+	err := s.reorganize(func(st *state) error {
 		return s.flushBuffers(st, func(v *version) bool { return len(v.recent.entries) > fewEntries })
 	})
 	if err != nil {
 		return nil, err
 	}
-	from, c := s.visible.Load(), newStore(s.opts)
+	from := s.visible.Load()
+	c := newStore(s.opts)
 	st := &state{time: c.now()}
 	st.catalog = from.catalog.mapTables(func(t *Table) *Table {
 		clone := t.derive(t.counters.fork())

@@ -111,8 +111,8 @@ func raise(n *atomic.Uint64, least uint64) {
 	}
 }
 
-// cover makes sure that c hands out nothing that other has.
-func (c *counters) cover(other *counters) {
+// advanceTo makes sure that c hands out nothing that other has.
+func (c *counters) advanceTo(other *counters) {
 	raise(&c.lastRow, other.lastRow.Load())
 	raise(&c.lastSerial, other.lastSerial.Load())
 	raise(&c.lastAuto, other.lastAuto.Load())
@@ -120,12 +120,12 @@ func (c *counters) cover(other *counters) {
 
 func (c *counters) fork() *counters {
 	f := new(counters)
-	f.cover(c)
+	f.advanceTo(c)
 	return f
 }
 
-// takeRows returns the first of n new row ids.
-func (c *counters) takeRows(n int) RowID { return RowID(c.lastRow.Add(uint64(n))) - RowID(n) + 1 }
+// allocateRowIDs returns the first of n new row ids.
+func (c *counters) allocateRowIDs(n int) RowID { return RowID(c.lastRow.Add(uint64(n))) - RowID(n) + 1 }
 
 func saturatedSum(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
 

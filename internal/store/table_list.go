@@ -61,22 +61,23 @@ func (l tableList) with(key string, t ...*Table) tableList {
 		return newTableList(t)
 	}
 	page, at, found := l.search(key)
-	tables := edited(l[page].tables, at, found, t...)
+	tables := spliced(l[page].tables, at, found, t...)
 	switch half := len(tables) / 2; {
 	case len(tables) == 0:
-		return edited(l, page, true)
+		return spliced(l, page, true)
 	case len(tables) > pageTables:
-		return edited(l, page, true, &tablePage{tables[:half:half]}, &tablePage{tables[half:]})
+		return spliced(l, page, true, &tablePage{tables[:half:half]}, &tablePage{tables[half:]})
 	}
-	return edited(l, page, true, &tablePage{tables})
+	return spliced(l, page, true, &tablePage{tables})
 }
 
 // diff calls changed for each table that only one of two lists has. It passes over the pages that they share.
 func (l tableList) diff(old tableList, changed func(t *Table, added bool)) {
 	var now, was []*Table // what is left of the pages in hand
 	for len(l)+len(old)+len(now)+len(was) > 0 {
+		betweenPages := len(now) == 0 && len(was) == 0
 		switch {
-		case len(now) == 0 && len(was) == 0 && len(l) > 0 && len(old) > 0 && l[0] == old[0]:
+		case betweenPages && len(l) > 0 && len(old) > 0 && l[0] == old[0]:
 			l, old = l[1:], old[1:]
 		case len(now) == 0 && len(l) > 0:
 			now, l = l[0].tables, l[1:]

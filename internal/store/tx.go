@@ -37,17 +37,17 @@ type Tx struct {
 	snapshot *state
 	pin      *pin
 
-	sets    []*writeSet
-	journal []undo
-	period  int // counts savepoints and rollbacks to them
-	floor   int // no savepoint in use lies later in the journal, so a set needs one record from here on
-	filers  []*filer
-	budget  budget
-	first   [1]*writeSet // room for sets
+	sets           []*writeSet
+	journal        []undo
+	savepointEpoch int // counts savepoints and rollbacks to them
+	savepointFloor int // no savepoint in use lies later in the journal, so a set needs one record from here on
+	packWriters    []*packWriter
+	memory         memoryAccount
+	first          [1]*writeSet // backs sets
 
-	lane   *Lane // nil if it is in none
-	room   *room // nil until it has a writer
-	shared bool  // a Statement or a Loader may outlive it
+	pool   *Lane    // nil if it is in none
+	arena  *txArena // nil until it has a writer
+	shared bool     // a Statement or a Loader may outlive it
 
 	mu    sync.Mutex // guards ended and owner against a Statement that opens tables from another goroutine
 	ended bool
@@ -123,12 +123,12 @@ const (
 )
 
 func (tx *Tx) lock(
-	ctx context.Context, t *Table, space, key uint64, mode lock.Mode, patience time.Duration,
+	ctx context.Context, t *Table, space, key uint64, mode lock.Mode, timeout time.Duration,
 ) (fresh bool, err error) {
 	if t.temporary {
 		return false, nil
 	}
-	return tx.store.locks.Acquire(ctx, &tx.owner, lock.Name{Table: t.id, Space: space, Key: key}, mode, patience)
+	return tx.store.locks.Acquire(ctx, &tx.owner, lock.Name{Table: t.id, Space: space, Key: key}, mode, timeout)
 }
 
 func (tx *Tx) unlock(t *Table, space, key uint64) {
@@ -146,10 +146,11 @@ func (tx *Tx) setOf(t *Table) *writeSet {
 			return set
 		}
 	}
-	room := tx.takeRoom()
-	set := &room.set
+	arena := tx.acquireArena()
+	set := &arena.set
 	if set.table == nil {
-		tx.sets, tx.journal = tx.first[:0], room.journal[:0]
+		tx.sets = tx.first[:0]
+		tx.journal = arena.journal[:0]
 	} else {
 		set = new(writeSet)
 	}
@@ -158,9 +159,9 @@ func (tx *Tx) setOf(t *Table) *writeSet {
 	return set
 }
 
-// touch comes before each change to a set.
-func (tx *Tx) touch(set *writeSet) {
-	if set.journaled <= tx.floor {
+// saveUndo saves a set's state for a rollback, once after each savepoint. It is called before each change.
+func (tx *Tx) saveUndo(set *writeSet) {
+	if set.journaled <= tx.savepointFloor {
 		tx.journal = append(tx.journal, undo{set, set.changes, set.journaled})
 		set.journaled = len(tx.journal)
 	}
@@ -170,8 +171,9 @@ func (c *changes) empty() bool { return len(c.own.entries) == 0 && len(c.loads) 
 
 // Savepoint marks the present moment, at no cost.
 func (tx *Tx) Savepoint() Savepoint {
-	p := Savepoint{len(tx.journal), tx.floor}
-	tx.period, tx.floor = tx.period+1, p.journal
+	p := Savepoint{len(tx.journal), tx.savepointFloor}
+	tx.savepointEpoch++
+	tx.savepointFloor = p.journal
 	return p
 }
 
@@ -188,22 +190,24 @@ func (tx *Tx) Release(p Savepoint) {
 		}
 	}
 	clear(tx.journal[len(kept):])
-	tx.journal, tx.floor = kept, p.floor
+	tx.journal = kept
+	tx.savepointFloor = p.floor
 }
 
-// RollbackTo undoes the writes since a savepoint, which stays valid, and keeps their locks. Statements that were
-// started since then must not be read afterwards.
+// RollbackTo undoes the writes since a savepoint, which stays valid, and keeps their locks. Snapshots that were
+// taken since then must not be read afterwards.
 func (tx *Tx) RollbackTo(p Savepoint) {
 	for len(tx.journal) > p.journal {
 		last := &tx.journal[len(tx.journal)-1]
-		tx.letGo(int64(last.set.own.bytes - last.before.own.bytes))
+		tx.releaseMemory(int64(last.set.own.bytes - last.before.own.bytes))
 		last.set.changes = last.before
 		last.set.journaled = last.journaled
 		last.set.own.rewind()
 		*last = undo{}
 		tx.journal = tx.journal[:len(tx.journal)-1]
 	}
-	tx.period, tx.floor = tx.period+1, p.journal
+	tx.savepointEpoch++
+	tx.savepointFloor = p.journal
 }
 
 // takeOps empties the write sets into ops.
@@ -214,17 +218,17 @@ func (tx *Tx) takeOps(ops []op) []op {
 			ops = append(ops, &set.op)
 		}
 	}
-	tx.sets, tx.journal, tx.floor = nil, nil, 0
+	tx.sets, tx.journal, tx.savepointFloor = nil, nil, 0
 	return ops
 }
 
 // Commit makes the writes durable and visible, and ends the transaction even if it fails.
 func (tx *Tx) Commit() error { return tx.CommitUnless(context.Background()) }
 
-// CommitUnless is Commit, except that a long commit fails, and changes nothing, if ctx ends before it is logged.
+// CommitUnless is like Commit, but a long commit fails, and changes nothing, if ctx ends before it is logged.
 func (tx *Tx) CommitUnless(ctx context.Context) error {
-	var room [2]op
-	return tx.commit(ctx, tx.takeOps(room[:0]))
+	var buf [2]op
+	return tx.commit(ctx, tx.takeOps(buf[:0]))
 }
 
 func (tx *Tx) commit(ctx context.Context, ops []op) error {
@@ -235,11 +239,11 @@ func (tx *Tx) commit(ctx context.Context, ops []op) error {
 	if len(ops) == 0 {
 		return nil
 	}
-	// Even a commit that fails may reach the log, so from here on its files are left to upkeep.
-	filers := tx.filers
-	tx.filers = nil
+	// Even a commit that fails may reach the log, so from here on its files are left to maintenance.
+	packWriters := tx.packWriters
+	tx.packWriters = nil
 	defer func() {
-		for _, f := range filers {
+		for _, f := range packWriters {
 			f.keep()
 		}
 	}()
@@ -254,16 +258,16 @@ func (tx *Tx) Rollback() {
 		return
 	}
 	tx.store.locks.ReleaseAll(&tx.owner)
-	tx.letGo(tx.budget.held)
+	tx.releaseMemory(tx.memory.used)
 	tx.pin.release()
-	for _, f := range tx.filers {
+	for _, f := range tx.packWriters {
 		f.discard()
 	}
-	tx.leaveRoom()
+	tx.releaseArena()
 	tx.ended = true
 	tx.snapshot = nil
 	tx.pin = nil
 	tx.sets = nil
 	tx.journal = nil
-	tx.filers = nil
+	tx.packWriters = nil
 }

@@ -132,7 +132,7 @@ func TestNestedSavepointsKeepOneRecordForEachTable(t *testing.T) {
 			want, levels = levels[i].added, levels[:i+1]
 		default:
 			k := rng.IntN(len(sets))
-			tx.touch(&sets[k])
+			tx.saveUndo(&sets[k])
 			sets[k].added++
 			want[k]++
 		}

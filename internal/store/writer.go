@@ -35,13 +35,13 @@ const (
 // transaction's own writes. Rows are given with all columns, converted and checked already, and are copied.
 // A call that fails changes nothing.
 type Writer struct {
-	ctx      context.Context
-	tx       *Tx
-	table    *Table
-	set      *writeSet
-	readOnly bool
-	intends  bool // holds its intention on all keys
-	expected int  // rows to make room for at the next write
+	ctx             context.Context
+	tx              *Tx
+	table           *Table
+	set             *writeSet
+	readOnly        bool
+	hasKeyIntention bool // holds its intention on all keys
+	expected        int  // rows to make room for at the next write
 
 	// The row that was locked last, as it was when the transaction had written that many entries.
 	locked struct {
@@ -52,9 +52,9 @@ type Writer struct {
 		mode    LockMode
 		fresh   bool
 	}
-	values  []types.Value // room for locked.row
-	scratch wire.Writer
-	room    [96]byte
+	values     []types.Value // backs locked.row
+	scratch    wire.Writer
+	scratchBuf [96]byte // backs scratch
 }
 
 // Writer returns a writer for a table, which from now on cannot be altered until the transaction ends.
@@ -96,14 +96,17 @@ func (tx *Tx) writer(ctx context.Context, t *Table, mode lock.Mode) (*Writer, er
 		return nil, ErrSchemaChanged
 	}
 	set := tx.setOf(t)
-	w := &tx.room.writer
+	w := &tx.arena.writer
 	if w.tx == nil {
-		w.values = tx.room.values[:0]
+		w.values = tx.arena.values[:0]
 	} else {
 		w = new(Writer)
 	}
-	w.ctx, w.tx, w.table, w.set = ctx, tx, t, set
-	w.scratch.Buf = w.room[:0]
+	w.ctx = ctx
+	w.tx = tx
+	w.table = t
+	w.set = set
+	w.scratch.Buf = w.scratchBuf[:0]
 	return w, nil
 }
 
@@ -134,18 +137,18 @@ func (w *Writer) Expect(n int) {
 
 // lockRow reports whether the lock is held, and whether it is new.
 func (w *Writer) lockRow(id RowID, mode LockMode, wait Wait) (held, fresh bool, err error) {
-	patience := w.tx.opts.LockWait
+	timeout := w.tx.opts.LockWait
 	if wait != Block {
-		patience = 0
+		timeout = 0
 	}
-	fresh, err = w.tx.lock(w.ctx, w.table, rowSpace, uint64(id), mode, patience)
+	fresh, err = w.tx.lock(w.ctx, w.table, rowSpace, uint64(id), mode, timeout)
 	switch {
 	case wait == SkipLocked && errors.Is(err, lock.ErrTimeout):
 		return false, false, nil
 	case wait == NoWait && errors.Is(err, lock.ErrTimeout):
 		return false, false, errNoWait
 	case fresh && mode == Shared:
-		err = w.tx.hold(lockOverhead)
+		err = w.tx.reserveMemory(lockOverhead)
 	}
 	return err == nil, fresh, lockError(err)
 }
@@ -157,7 +160,7 @@ func (w *Writer) Lock(id RowID, mode LockMode, wait Wait) ([]types.Value, error)
 	return slices.Clone(row), err
 }
 
-// Secure is Lock for a caller who only needs to know whether the row is there.
+// Secure locks a row and reports whether it is there, without reading its values.
 func (w *Writer) Secure(id RowID, mode LockMode, wait Wait) (present bool, err error) {
 	if err := w.usable(); err != nil {
 		return false, err
@@ -178,7 +181,7 @@ func (w *Writer) lock(id RowID, mode LockMode, wait Wait) ([]types.Value, error)
 		return nil, err
 	}
 	l := &w.locked
-	if l.id == id && l.mode >= mode && l.entries == len(w.set.own.entries) && l.period == w.tx.period {
+	if l.id == id && l.mode >= mode && l.entries == len(w.set.own.entries) && l.period == w.tx.savepointEpoch {
 		l.fresh = false
 		return l.row, nil
 	}
@@ -202,7 +205,7 @@ func (w *Writer) lock(id RowID, mode LockMode, wait Wait) ([]types.Value, error)
 	l.id = id
 	l.row = row
 	l.entries = len(w.set.own.entries)
-	l.period = w.tx.period
+	l.period = w.tx.savepointEpoch
 	l.mode = mode
 	l.fresh = fresh
 	return row, nil
@@ -216,7 +219,7 @@ func (w *Writer) Unlock(id RowID) {
 	}
 }
 
-// Changed reports whether a commit may have changed or deleted a row since an open statement began.
+// Changed reports whether a commit may have changed or deleted a row since an open snapshot was taken.
 func (w *Writer) Changed(id RowID, since *Statement) bool {
 	then := since.state.version(w.table.id)
 	now := w.tx.latest().version(w.table.id)
@@ -245,7 +248,7 @@ func (w *Writer) Insert(row []types.Value) (RowID, error) {
 	if err != nil {
 		return 0, err
 	}
-	id := w.table.counters.takeRows(1)
+	id := w.table.counters.allocateRowIDs(1)
 	return id, w.write(entry{id: id, row: encoded, inserted: true}, 1)
 }
 
@@ -260,11 +263,10 @@ func (w *Writer) prepare(row, old []types.Value, self RowID) (string, error) {
 	}
 	for i := range w.table.indexes {
 		ix := &w.table.indexes[i]
-		if !ix.binds(row) ||
-			old != nil && !slices.ContainsFunc(ix.Columns, func(col int) bool { return old[col] != row[col] }) {
+		if !ix.enforcesUniqueness(row) || old != nil && ix.sameValues(old, row) {
 			continue
 		}
-		switch other, err := w.claim(i, row, self, Shared); {
+		switch other, err := w.claimKey(i, row, self, Shared); {
 		case err != nil:
 			return "", err
 		case other != 0:
@@ -274,12 +276,17 @@ func (w *Writer) prepare(row, old []types.Value, self RowID) (string, error) {
 	return encoded, nil
 }
 
+// sameValues reports whether two rows have identical values in the index's columns.
+func (ix *index) sameValues(a, b []types.Value) bool {
+	return !slices.ContainsFunc(ix.Columns, func(col int) bool { return a[col] != b[col] })
+}
+
 func (w *Writer) write(e entry, added int64) error {
-	if err := w.tx.hold(len(e.row) + entryOverhead); err != nil {
+	if err := w.tx.reserveMemory(len(e.row) + entryOverhead); err != nil {
 		return err
 	}
-	w.tx.touch(w.set)
-	if b := &w.tx.room.buffer; w.set.own.buf == nil && b.owner == nil {
+	w.tx.saveUndo(w.set)
+	if b := &w.tx.arena.buffer; w.set.own.buf == nil && b.owner == nil {
 		w.set.own.buf = b.start(w.table)
 	}
 	w.set.own = w.set.own.append(w.table, e)

@@ -24,7 +24,7 @@ type Collation struct {
 	weight  func(rune) int32
 	primary *Collation // if set, it is asked first, and this collation only breaks its ties
 	anchors []int32    // the weights of printable ASCII, ascending
-	space   int        // the space's place among anchors
+	space   int        // the space's position among anchors
 	ascii   [256]byte  // the key byte of a printable ASCII character, else 0
 }
 
@@ -175,9 +175,18 @@ func (c *Collation) appendRune(dst []byte, r rune) []byte {
 	return c.appendWeight(dst, c.weight(r))
 }
 
+// ignorable reports whether the Unicode algorithm gives r no weight.
 func ignorable(r rune) bool {
-	return r < '\t' || r > '\r' && r < ' ' || r >= 0x7F && r <= 0x9F && r != 0x85 ||
-		r >= 0x200B && r <= 0x200F || r == 0xFEFF || r >= 0xFE00 && r <= 0xFE0F
+	switch {
+	case r < ' ': // control characters, other than blanks
+		return r < '\t' || r > '\r'
+	case r <= 0x9F: // more of them, other than the line break
+		return r >= 0x7F && r != 0x85
+	case r <= 0x200F: // zero-width characters and marks of direction
+		return r >= 0x200B
+	}
+	isVariationSelector := r >= 0xFE00 && r <= 0xFE0F
+	return isVariationSelector || r == '\uFEFF'
 }
 
 // expansion returns the letters that r sorts as, if they are several.
@@ -189,7 +198,7 @@ func (c *Collation) expansion(r rune) string {
 		return "oe"
 	case c.modern && (r == 'æ' || r == 'Æ'):
 		return "ae"
-	case r == 'ĳ' || r == 'Ĳ' || r == '…' || r == '™' || r >= 'ﬀ' && r <= 'ﬆ' || r >= 'Ǆ' && r <= 'ǌ':
+	case r == 'ĳ', r == 'Ĳ', r == '…', r == '™', r >= 'ﬀ' && r <= 'ﬆ', r >= 'Ǆ' && r <= 'ǌ': // ligatures and digraphs
 		return norm.NFKD.String(string(r))
 	}
 	return ""
@@ -205,12 +214,16 @@ func (c *Collation) Compare(a, b string) int {
 	if c.primary == nil {
 		for n := min(len(a), len(b)); i < n; i++ {
 			x, y := c.ascii[a[i]], c.ascii[b[i]]
-			if x == 0 || y == 0 || c.Padded && x != y && (a[i] == ' ' || b[i] == ' ') {
+			if x == 0 || y == 0 { // not printable ASCII
 				break
 			}
-			if x != y {
-				return cmp.Compare(x, y)
+			if x == y {
+				continue
 			}
+			if c.Padded && (a[i] == ' ' || b[i] == ' ') { // the space may be a trailing one
+				break
+			}
+			return cmp.Compare(x, y)
 		}
 	}
 	a, b = a[i:], b[i:]

@@ -198,8 +198,11 @@ func fitString(s string, to Type) (Value, Fault) {
 func fitCharset(s string, charset sql.CharacterSetID) (string, Fault) {
 	if !utf8.ValidString(s) {
 		valid := 0 // MySQL keeps what comes before the first bad byte
-		for r, n := utf8.DecodeRuneInString(s); r != utf8.RuneError ||
-			n > 1; r, n = utf8.DecodeRuneInString(s[valid:]) {
+		for {
+			r, n := utf8.DecodeRuneInString(s[valid:])
+			if r == utf8.RuneError && n <= 1 {
+				break
+			}
 			valid += n
 		}
 		s, _ = fitCharset(s[:valid], charset)

@@ -70,7 +70,8 @@ func NewDomainUnless(ctx context.Context, t Type, null bool, ranges []Range) *Do
 			return nil
 		}
 		if n := len(d.Ranges); n == 0 || !d.touches(d.Ranges[n-1], r) {
-			kept[n], d.Ranges = r, kept[:n+1]
+			kept[n] = r
+			d.Ranges = kept[:n+1]
 		} else if last := &d.Ranges[n-1]; d.compareHi(r, *last) > 0 {
 			last.Hi, last.HiOpen = r.Hi, r.HiOpen
 		}
@@ -178,7 +179,8 @@ func (d *Domain) Intersect(e *Domain) *Domain {
 		if d.compareLo(b[0], r) > 0 {
 			r.Lo, r.LoOpen = b[0].Lo, b[0].LoOpen
 		}
-		both, a = append(both, r), a[1:]
+		both = append(both, r)
+		a = a[1:]
 	}
 	return NewDomain(d.Type, d.Null && e.Null, both...)
 }
@@ -248,8 +250,8 @@ func (d *Domain) CoversInts(lo, hi int64) Verdict {
 	return All
 }
 
-// Judge says how many rows are in d, of some whose values lie from lo to hi (both NULL if they have none but NULL)
-// and among which there are NULLs if nulls is set.
+// Judge says whether none, some or all of a partition's rows are in d. Their values lie from lo to hi, which are
+// both NULL if every value is, and nulls says whether any is NULL.
 func (d *Domain) Judge(lo, hi Value, nulls bool) Verdict {
 	ofNulls := None
 	if d.Null {

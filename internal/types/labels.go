@@ -12,7 +12,7 @@ type Labels struct {
 
 func (l *Labels) equal(m *Labels) bool { return l == m || slices.Equal(l.Names, m.Names) }
 
-// position returns the place of the label s in t, from 1, or 0.
+// position returns the position of the label s in t, from 1, or 0.
 func (t Type) position(s string) int {
 	if i := slices.Index(t.Labels.Names, s); i >= 0 {
 		return i + 1
@@ -71,7 +71,9 @@ func parseLabels(s string, t Type) (Value, Fault) {
 
 func labelsOfNumber(v Value, t Type) (Value, Fault) {
 	w, count := v.Wide(), len(t.Labels.Names)
-	if w[1] != 0 || t.Kind == Enum && (w[0] == 0 || w[0] > uint64(count)) || t.Kind == Set && w[0]>>count != 0 {
+	isNoPosition := t.Kind == Enum && (w[0] == 0 || w[0] > uint64(count))
+	hasStrayBits := t.Kind == Set && w[0]>>count != 0
+	if w[1] != 0 || isNoPosition || hasStrayBits {
 		return IntValue(0), Truncated
 	}
 	return v, OK

@@ -45,7 +45,8 @@ func scanNumeral(s string) (n numeral) {
 	if rest != "" && (rest[0] == '-' || rest[0] == '+') {
 		n.negative, rest = rest[0] == '-', rest[1:]
 	}
-	if n.whole, rest = leadingDigits(rest); rest != "" && rest[0] == '.' {
+	n.whole, rest = leadingDigits(rest)
+	if rest != "" && rest[0] == '.' {
 		n.fraction, rest = leadingDigits(rest[1:])
 	}
 	if n.whole == "" && n.fraction == "" {
@@ -95,7 +96,8 @@ func parsePlain(s string, scale int) (n int64, ok bool) {
 		case c != '.' || point || len(s)-i-1 > scale:
 			return 0, false
 		default:
-			point, scale = true, scale-(len(s)-i-1)
+			point = true
+			scale -= len(s) - i - 1
 		}
 	}
 	if negative {
@@ -143,7 +145,8 @@ func ParseDecimal(s string) (Value, Type, Fault) {
 
 // ExactToFloat returns the double nearest to v / 10^scale.
 func ExactToFloat(v Value, scale int) float64 {
-	if !v.IsWide() && (scale == 0 || scale < len(Pow10) && v.n < 1<<53 && v.n > -1<<53) {
+	dividesExactly := scale < len(Pow10) && v.n < 1<<53 && v.n > -1<<53 // both are doubles as they stand
+	if !v.IsWide() && (scale == 0 || dividesExactly) {
 		return float64(v.n) / float64(Pow10[scale])
 	}
 	var buf [48]byte

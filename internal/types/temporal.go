@@ -23,7 +23,8 @@ func scanFraction(s string) (micros int64, rest string) {
 
 // scanOffset reads a time zone's "+hh:mm".
 func scanOffset(s string) (micros int64, ok bool) {
-	if len(s) != 6 || s[0] != '+' && s[0] != '-' || s[3] != ':' || strings.Trim(s[1:3]+s[4:], "0123456789") != "" {
+	hasShape := len(s) == 6 && (s[0] == '+' || s[0] == '-') && s[3] == ':'
+	if !hasShape || strings.Trim(s[1:3]+s[4:], "0123456789") != "" {
 		return 0, false
 	}
 	micros = int64(atoi(s[1:3]))*Hour + int64(atoi(s[4:]))*Minute
@@ -49,19 +50,22 @@ func scanFields(s string) (fields [6]int, count int, rest string) {
 		for width := yearDigits; digits != "" && count < 6; width = min(2, len(digits)) {
 			fields[count] = atoi(digits[:width])
 			digits = digits[width:]
-			count = count + 1
+			count++
 		}
 		rest = digits + rest
 	} else {
 		for digits != "" {
 			fields[count] = atoi(digits)
-			count = count + 1
+			count++
 			if count == 6 {
 				break
 			}
 			i := 0
-			for i < len(rest) && (isPunct(rest[i]) || count == 3 && (isSpace(rest[i]) || i == 0 && rest[i] == 'T')) {
-				i++
+			for ; i < len(rest); i++ {
+				startsClock := count == 3 && (isSpace(rest[i]) || i == 0 && rest[i] == 'T')
+				if !isPunct(rest[i]) && !startsClock {
+					break
+				}
 			}
 			digits, rest = leadingDigits(rest[i:])
 		}
@@ -79,6 +83,11 @@ func fullYear(twoDigits int) int {
 	return 1900 + twoDigits
 }
 
+func isDate(year, month, day int) bool {
+	isMonth := year <= 9999 && month >= 1 && month <= 12
+	return isMonth && day >= 1 && day <= DaysIn(year, month)
+}
+
 // ParseDatetime reads a date, with or without a time, in any of MySQL's spellings. An offset is resolved to UTC.
 // The fault is Invalid where s is no date, Zero for 0000-00-00, and Truncated where other text follows the date.
 func ParseDatetime(s string) (micros int64, hasClock bool, fault Fault) {
@@ -86,8 +95,8 @@ func ParseDatetime(s string) (micros int64, hasClock bool, fault Fault) {
 	if count >= 3 && f == [6]int{} {
 		return ZeroDate * Day, count > 3, Zero
 	}
-	if count < 3 || f[0] > 9999 || f[1] < 1 || f[1] > 12 || f[2] < 1 || f[2] > DaysIn(f[0], f[1]) ||
-		f[3] > 23 || f[4] > 59 || f[5] > 59 {
+	isClock := f[3] <= 23 && f[4] <= 59 && f[5] <= 59
+	if count < 3 || !isDate(f[0], f[1], f[2]) || !isClock {
 		return ZeroDate * Day, false, Invalid
 	}
 	if count == 6 {
@@ -137,7 +146,8 @@ func parseTime(s string) (micros int64, fault Fault) {
 	if f[1] > 59 || f[2] > 59 {
 		return 0, Invalid
 	}
-	if micros, rest = scanFraction(rest); rest != "" {
+	micros, rest = scanFraction(rest)
+	if rest != "" {
 		fault = Truncated
 	}
 	micros += int64(min(f[0], 839))*Hour + int64(f[1])*Minute + int64(f[2])*Second
@@ -160,8 +170,8 @@ func fitTemporal(micros int64, to Type) (Value, Fault) {
 		return IntValue(days), OK
 	}
 	micros = days*Day + roundMicros(clock, to.Scale)
-	if micros >= (MaxDate+1)*Day ||
-		to.Kind == Timestamp && days != ZeroDate && (micros < Second || micros >= 1<<31*Second) {
+	isNoTimestamp := to.Kind == Timestamp && days != ZeroDate && (micros < Second || micros >= 1<<31*Second)
+	if micros >= (MaxDate+1)*Day || isNoTimestamp {
 		return IntValue(ZeroDate * Day), Invalid
 	}
 	return IntValue(micros), OK
@@ -172,7 +182,9 @@ func parseTemporal(s string, to Type) (Value, Fault) {
 		year, ok1 := parsePlain(s[:4], 0)
 		month, ok2 := parsePlain(s[5:7], 0)
 		day, ok3 := parsePlain(s[8:], 0)
-		if ok1 && ok2 && ok3 && year > 999 && month >= 1 && month <= 12 && day >= 1 && day <= 28 {
+		isMonth := ok2 && month >= 1 && month <= 12
+		isDayOfAnyMonth := ok3 && day >= 1 && day <= 28
+		if ok1 && year > 999 && isMonth && isDayOfAnyMonth {
 			return IntValue(DaysOf(int(year), int(month), int(day))), OK
 		}
 	}

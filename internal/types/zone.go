@@ -39,8 +39,8 @@ func ParseZone(name string) (*time.Location, error) {
 // clocks skip that reading it is when they jump.
 func InstantOf(micros int64, zone *time.Location) time.Time {
 	wall := time.UnixMicro(micros).UTC()
-	at := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(),
-		zone)
+	year, month, day := wall.Date()
+	at := time.Date(year, month, day, wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), zone)
 	start, end := at.ZoneBounds()
 	switch reading := DatetimeOf(at); {
 	case reading > micros:

@@ -133,16 +133,16 @@ func scatter[T any](dst, src []T, sel []int32) {
 	}
 }
 
-// Moved returns a copy of v in which value i stands at places[i].
-func (v *Vector) Moved(places []int32) *Vector {
+// Moved returns a copy of v in which value i stands at positions[i].
+func (v *Vector) Moved(positions []int32) *Vector {
 	m := &Vector{Dict: v.Dict}
-	m.Reset(v.Form, len(places))
+	m.Reset(v.Form, len(positions))
 	if v.Form != Codes {
-		m.Scatter(v, places)
+		m.Scatter(v, positions)
 	} else {
-		scatter(m.Codes, v.Codes, places)
+		scatter(m.Codes, v.Codes, positions)
 		if v.HasNulls() {
-			scatter(m.EnsureNulls(), v.Nulls, places)
+			scatter(m.EnsureNulls(), v.Nulls, positions)
 		}
 	}
 	return m

@@ -221,7 +221,8 @@ func (v *Vector) Widen() {
 	if v.Form != Ints {
 		return
 	}
-	v.Form, v.Wides = Wides, Resize(v.Wides, len(v.Ints))
+	v.Form = Wides
+	v.Wides = Resize(v.Wides, len(v.Ints))
 	for i, n := range v.Ints {
 		v.Wides[i] = types.WideOf(n)
 	}
@@ -249,7 +250,8 @@ func (v *Vector) Flatten() {
 	if v.Form != Codes {
 		return
 	}
-	v.Form, v.Strs = Strs, Resize(v.Strs, len(v.Codes))
+	v.Form = Strs
+	v.Strs = Resize(v.Strs, len(v.Codes))
 	for i, code := range v.Codes {
 		v.Strs[i] = v.Dict.Strs[code]
 	}

@@ -107,7 +107,7 @@ func (f *Fake) enter(kind, name string) error {
 	return nil
 }
 
-// find is enter for an operation on a file that must exist.
+// find calls enter, and then returns a file that must exist.
 func (f *Fake) find(kind, name string) (*inode, error) {
 	if err := f.enter(kind, name); err != nil {
 		return nil, err

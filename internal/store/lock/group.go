@@ -44,7 +44,7 @@ func (m *Manager) acquireInGroup(o *Owner, name Name, mode Mode) (granted, fresh
 		return false, false
 	case g.owner == o:
 		in[groupName] = group{o, g.keys | bit}
-	case len(o.groups) < spare:
+	case len(o.groups) < fewLocks:
 		if o.groups == nil {
 			o.groups = o.firstGroups[:0]
 		}
@@ -52,7 +52,8 @@ func (m *Manager) acquireInGroup(o *Owner, name Name, mode Mode) (granted, fresh
 		m.groups.set(groupName, group{o, bit})
 	default:
 		if o.more == nil {
-			o.more, m.large = map[Name]group{}, append(m.large, o)
+			o.more = map[Name]group{}
+			m.large = append(m.large, o)
 		}
 		o.more[groupName] = group{o, bit}
 	}
@@ -75,7 +76,7 @@ func (t *table[T]) set(name Name, value T) {
 
 func (t *table[T]) remove(name Name) {
 	delete(t.entries, name)
-	if t.peak > spare && len(t.entries) < t.peak/64 {
+	if t.peak > fewLocks && len(t.entries) < t.peak/64 {
 		entries := make(map[Name]T, len(t.entries))
 		maps.Copy(entries, t.entries)
 		t.entries, t.peak = entries, len(entries)

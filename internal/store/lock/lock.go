@@ -47,12 +47,12 @@ func (m Mode) excludes() (others Mode) {
 // Owner holds locks. One goroutine at a time uses it. The zero value holds none.
 type Owner struct {
 	held    []*lock
-	groups  []Name         // those in the manager's table, up to spare
+	groups  []Name         // those in the manager's table, up to fewLocks
 	more    map[Name]group // the rest, which can then be given up all at once
 	waiting *request
 	visited uint64
 
-	// Room for a small transaction.
+	// These back held and groups in a small transaction.
 	first       [2]*lock
 	firstGroups [1]Name
 }
@@ -87,13 +87,13 @@ type request struct {
 	granted chan struct{}
 }
 
-// spare is what counts as few: the unused locks that are kept, an owner's groups in the shared table, and the size
+// fewLocks is what counts as few: the unused locks that are kept, an owner's groups in the shared table, and the size
 // beyond which an emptied table is dropped.
-const spare = 1024
+const fewLocks = 1024
 
-// Acquire adds rights to what o has on a name, waiting for at most patience. fresh means that it had none before.
+// Acquire adds rights to what o has on a name, waiting for at most timeout. fresh means that it had none before.
 func (m *Manager) Acquire(
-	ctx context.Context, o *Owner, name Name, mode Mode, patience time.Duration,
+	ctx context.Context, o *Owner, name Name, mode Mode, timeout time.Duration,
 ) (fresh bool, err error) {
 	m.mu.Lock()
 	l := m.locks.entries[name]
@@ -114,7 +114,7 @@ func (m *Manager) Acquire(
 		m.mu.Unlock()
 		return fresh, nil
 	}
-	if patience <= 0 {
+	if timeout <= 0 {
 		m.mu.Unlock()
 		return false, ErrTimeout
 	}
@@ -130,7 +130,7 @@ func (m *Manager) Acquire(
 		err = ErrDeadlock
 	} else {
 		m.mu.Unlock()
-		err = r.wait(ctx, patience)
+		err = r.wait(ctx, timeout)
 		m.mu.Lock()
 	}
 	defer m.mu.Unlock()
@@ -143,8 +143,8 @@ func (m *Manager) Acquire(
 	return false, err
 }
 
-func (r *request) wait(ctx context.Context, patience time.Duration) error {
-	timer := time.NewTimer(patience)
+func (r *request) wait(ctx context.Context, timeout time.Duration) error {
+	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
 	case <-r.granted:
@@ -172,6 +172,7 @@ func (l *lock) holder(o *Owner) int {
 	return slices.IndexFunc(l.holders, func(c claim) bool { return c.owner == o })
 }
 
+// admits reports whether a claim conflicts with no holder and, unless it is an upgrade, with no request ahead of it.
 func (l *lock) admits(c claim, upgrade bool, ahead []*request) bool {
 	excluded := c.mode.excludes()
 	return !slices.ContainsFunc(l.holders, func(h claim) bool { return h.owner != c.owner && h.mode&excluded != 0 }) &&
@@ -215,7 +216,7 @@ func (m *Manager) waitsFor(o, target *Owner) bool {
 	})
 }
 
-// wake grants what has become possible. If nobody wants the lock, it takes the place of the idle one.
+// wake grants what has become possible. If nobody wants the lock, it replaces the idle one.
 func (m *Manager) wake(l *lock) {
 	waiting := l.queue[:0]
 	for _, r := range l.queue {
@@ -237,7 +238,7 @@ func (m *Manager) wake(l *lock) {
 		return
 	}
 	m.locks.remove(l.name)
-	if len(m.free) < spare {
+	if len(m.free) < fewLocks {
 		m.free = append(m.free, l)
 	}
 }
@@ -276,11 +277,11 @@ func (m *Manager) ReleaseAll(o *Owner) {
 			o.more = nil
 		}
 		n := 0
-		for ; len(o.groups) > 0 && n < spare; n++ {
+		for ; len(o.groups) > 0 && n < fewLocks; n++ {
 			m.groups.remove(o.groups[len(o.groups)-1])
 			o.groups = o.groups[:len(o.groups)-1]
 		}
-		for ; len(o.held) > 0 && n < spare; n++ {
+		for ; len(o.held) > 0 && n < fewLocks; n++ {
 			m.release(o, o.held[len(o.held)-1])
 			o.held = o.held[:len(o.held)-1]
 		}

@@ -91,7 +91,7 @@ func TestRandomOwnersExcludeEachOtherAndNeverHang(t *testing.T) {
 }
 
 func TestNeighbouringKeysShareAnEntryUntilOneIsWanted(t *testing.T) {
-	for _, groups := range []int{100, spare + 100} {
+	for _, groups := range []int{100, fewLocks + 100} {
 		testGroups(t, groups)
 	}
 }
@@ -112,7 +112,7 @@ func testGroups(t *testing.T, groups int) {
 			t.Errorf("key %d: %v", key, err)
 		}
 	}
-	if len(m.groups.entries)+len(o.more) != groups || len(m.groups.entries) > spare || len(m.locks.entries) != 5 {
+	if len(m.groups.entries)+len(o.more) != groups || len(m.groups.entries) > fewLocks || len(m.locks.entries) != 5 {
 		t.Errorf("%d groups and %d locks", len(m.groups.entries), len(m.locks.entries))
 	}
 	m.ReleaseAll(&o)

@@ -147,8 +147,9 @@ func (b *Batch) Run(hooks Hooks) (*Run, error) {
 	for i := range b.items {
 		it := &b.items[i]
 		weight += int(it.weight)
-		if weight == 0 ||
-			i+1 < len(b.items) && it.value == b.items[i+1].value && bytes.Equal(b.key(it), b.key(&b.items[i+1])) {
+		repeats := i+1 < len(b.items) && it.value == b.items[i+1].value &&
+			bytes.Equal(b.key(it), b.key(&b.items[i+1]))
+		if weight == 0 || repeats {
 			continue
 		}
 		if err := out.add(b.key(it), it.value, weight); err != nil {

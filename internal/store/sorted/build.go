@@ -21,13 +21,13 @@ type Hooks struct {
 // builder makes a run of entries that come in order.
 type builder struct {
 	Hooks
-	run   Run
-	draft draft
+	run  Run
+	page pageBuilder
 }
 
 func (b *builder) repeats(key []byte) bool {
-	if n := len(b.draft.values); n > 0 {
-		return bytes.Equal(b.draft.key(n-1), key)
+	if n := len(b.page.values); n > 0 {
+		return bytes.Equal(b.page.key(n-1), key)
 	}
 	return len(b.run.pages) > 0 && b.run.pages[len(b.run.pages)-1].last == string(key)
 }
@@ -43,8 +43,8 @@ func (b *builder) add(key []byte, value int64, weight int) error {
 		}
 	}
 	for range max(weight, -weight) {
-		b.draft.add(key, value, weight)
-		if b.draft.full() {
+		b.page.add(key, value, weight)
+		if b.page.full() {
 			if err := b.endPage(); err != nil {
 				return err
 			}
@@ -54,10 +54,10 @@ func (b *builder) add(key []byte, value int64, weight int) error {
 }
 
 func (b *builder) endPage() error {
-	if len(b.draft.values) == 0 {
+	if len(b.page.values) == 0 {
 		return nil
 	}
-	ref := b.draft.finish()
+	ref := b.page.finish()
 	b.adopt(ref)
 	if b.Store != nil {
 		return b.Store(ref.block)
@@ -83,7 +83,7 @@ func Rising(
 	n int, appendKey func(dst []byte, i int) []byte, first int64, store func(*block.Block) error,
 ) (*Run, error) {
 	b := builder{Hooks: Hooks{Store: store}}
-	for d, i := &b.draft, 0; i < n; i++ {
+	for d, i := &b.page, 0; i < n; i++ {
 		d.keys = appendKey(d.keys, i)
 		d.end(first + int64(i))
 		if d.full() {
@@ -108,10 +108,14 @@ func Merge(ctx context.Context, rs Runs, hooks Hooks) (*Run, error) {
 			err = b.endPage()
 			b.adopt(*ref)
 			it.advance(ref.count)
-		} else if weight := it.step(); it.err != nil {
-			return nil, it.err
-		} else if weight != 0 {
-			err = b.add(it.Key, it.Value, weight)
+		} else {
+			weight := it.step()
+			if it.err != nil {
+				return nil, it.err
+			}
+			if weight != 0 {
+				err = b.add(it.Key, it.Value, weight)
+			}
 		}
 		if err != nil {
 			return nil, err

@@ -67,7 +67,7 @@ func (it *Iterator) start(rs Runs) {
 		}
 	}
 	for i := len(it.heap)/2 - 1; i >= 0; i-- {
-		it.sink(i)
+		it.siftDown(i)
 	}
 }
 
@@ -89,7 +89,7 @@ func (it *Iterator) seek(c *cursor) bool {
 	if it.descending {
 		c.i--
 	}
-	return it.settle(c)
+	return it.readEntry(c)
 }
 
 func (it *Iterator) load(c *cursor) bool {
@@ -104,8 +104,8 @@ func (it *Iterator) load(c *cursor) bool {
 	return it.err == nil
 }
 
-// settle crosses to the next page if c.i has left this one, and reads the entry. It reports whether there is one.
-func (it *Iterator) settle(c *cursor) bool {
+// readEntry crosses to the next page if c.i has left this one, and reads the entry. It reports whether there is one.
+func (it *Iterator) readEntry(c *cursor) bool {
 	pages := c.run.pages
 	if c.i < 0 {
 		c.at, c.page = c.at-1, nil
@@ -123,7 +123,8 @@ func (it *Iterator) settle(c *cursor) bool {
 		c.key = append(c.key[:0], pages[c.at].first...)
 		c.value = pages[c.at].firstValue
 	} else {
-		c.key, c.value = append(append(c.key[:0], c.page.prefix...), c.page.suffix(c.i)...), c.page.value(c.i)
+		c.key = append(append(c.key[:0], c.page.prefix...), c.page.suffix(c.i)...)
+		c.value = c.page.value(c.i)
 	}
 	c.head = headOf(wire.View(c.key[min(it.shared, len(c.key)):]))
 	if it.descending {
@@ -146,7 +147,7 @@ func (it *Iterator) breakTie(a, b *cursor) bool {
 	return a.value < b.value != it.descending
 }
 
-func (it *Iterator) sink(i int) {
+func (it *Iterator) siftDown(i int) {
 	for h := it.heap; 2*i+1 < len(h); {
 		child := 2*i + 1
 		if child+1 < len(h) && it.before(h[child+1], h[child]) {
@@ -155,7 +156,8 @@ func (it *Iterator) sink(i int) {
 		if !it.before(h[child], h[i]) {
 			return
 		}
-		h[i], h[child], i = h[child], h[i], child
+		h[i], h[child] = h[child], h[i]
+		i = child
 	}
 }
 
@@ -166,11 +168,12 @@ func (it *Iterator) advance(by int) {
 		by = -by
 	}
 	c.i += by
-	if !it.settle(c) {
+	if !it.readEntry(c) {
 		last := len(it.heap) - 1
-		it.heap[0], it.heap = it.heap[last], it.heap[:last]
+		it.heap[0] = it.heap[last]
+		it.heap = it.heap[:last]
 	}
-	it.sink(0)
+	it.siftDown(0)
 }
 
 // step moves to the next pair of key and value, and returns its entries less its tombstones.
@@ -212,7 +215,8 @@ func (it *Iterator) wholePage() *pageRef {
 		return nil
 	}
 	ref := &c.run.pages[c.at]
-	if slices.ContainsFunc(it.heap[1:min(3, len(it.heap))], func(o *cursor) bool { return string(o.key) <= ref.last }) {
+	children := it.heap[1:min(3, len(it.heap))] // one of them has the next least key
+	if slices.ContainsFunc(children, func(o *cursor) bool { return string(o.key) <= ref.last }) {
 		return nil
 	}
 	return ref

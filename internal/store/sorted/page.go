@@ -129,7 +129,8 @@ func (p *page) searchSuffix(rest string) int {
 	return lo
 }
 
-// headOf returns the first eight bytes of s as a number, which does not descend while strings ascend.
+// headOf returns the abbreviated key of s, called its head here: its first eight bytes as a number. Heads do not
+// descend while strings ascend.
 func headOf(s string) (head uint64) {
 	if len(s) >= 8 {
 		return binary.BigEndian.Uint64([]byte(s[:8]))
@@ -159,7 +160,9 @@ func (ref *pageRef) parse(r *wire.Reader) *page {
 		p.offsets = wire.Array[uint32](r, p.count+1)
 		r.Require(len(p.offsets) > 0 && slices.IsSorted(p.offsets) && int(p.offsets[p.count]) == len(p.suffixes))
 	}
-	p.base, p.slope, p.width = r.Int(), r.Int(), r.UpTo(8)
+	p.base = r.Int()
+	p.slope = r.Int()
+	p.width = r.UpTo(8)
 	p.values = wire.Array[uint8](r, p.count*p.width+8)
 	if r.Bool() {
 		p.dead = wire.Array[uint8](r, (p.count+7)/8)
@@ -174,8 +177,8 @@ func (ref *pageRef) parse(r *wire.Reader) *page {
 
 func (ref *pageRef) load() (*page, error) { return block.Load(ref.block, ref.parse) }
 
-// draft is a page being filled.
-type draft struct {
+// pageBuilder is a page being filled.
+type pageBuilder struct {
 	keys   []byte
 	ends   []uint32
 	values []int64
@@ -183,7 +186,7 @@ type draft struct {
 	w      wire.Writer
 }
 
-func (d *draft) add(key []byte, value int64, weight int) {
+func (d *pageBuilder) add(key []byte, value int64, weight int) {
 	if weight < 0 {
 		d.dead = append(d.dead, len(d.values))
 	}
@@ -192,14 +195,14 @@ func (d *draft) add(key []byte, value int64, weight int) {
 }
 
 // end completes the entry whose key has been appended.
-func (d *draft) end(value int64) {
+func (d *pageBuilder) end(value int64) {
 	d.ends = append(d.ends, uint32(len(d.keys)))
 	d.values = append(d.values, value)
 }
 
-func (d *draft) full() bool { return len(d.values) == pageEntries || len(d.keys) >= pageBytes }
+func (d *pageBuilder) full() bool { return len(d.values) == pageEntries || len(d.keys) >= pageBytes }
 
-func (d *draft) key(i int) []byte {
+func (d *pageBuilder) key(i int) []byte {
 	if i == 0 {
 		return d.keys[:d.ends[0]]
 	}
@@ -214,7 +217,7 @@ func commonPrefix[T string | []byte](a, b T) (n int) {
 }
 
 // finish encodes the page, and empties d.
-func (d *draft) finish() pageRef {
+func (d *pageBuilder) finish() pageRef {
 	n, w := len(d.values), &d.w
 	first, last := d.key(0), d.key(n-1)
 	shared := commonPrefix(first, last)
@@ -237,7 +240,7 @@ func (d *draft) finish() pageRef {
 		}
 		wire.PutArray(w, offsets)
 	}
-	// Keys that were inserted in order have consecutive values, which then take no room.
+	// Keys that were inserted in order have consecutive values, which then take no space.
 	lo, hi, slope := int64(math.MaxInt64), int64(math.MinInt64), int64(0)
 	if d.values[n-1]-d.values[0] == int64(n-1) {
 		slope = 1

@@ -148,8 +148,8 @@ func (rs Runs) Len() (n int64) {
 // Find appends to values, which is empty, those of the entries with exactly that key, in ascending order. It gives up,
 // and says so, after meeting limit entries and tombstones.
 func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete bool, err error) {
-	var room [4]int64
-	dead := room[:0]
+	var buf [4]int64
+	dead := buf[:0]
 	for _, r := range rs {
 		for at := r.pageFor(key); at < len(r.pages) && r.pages[at].first <= key; at++ {
 			p, err := r.pages[at].load()

@@ -29,8 +29,9 @@ type frame struct {
 	sum    uint32
 }
 
-// seal ties a frame to its place, so that a record that holds a copy of a log is not mistaken for more records.
-func seal(frame []byte, number uint64, offset int64) uint32 {
+// frameChecksum covers a frame and its offset, so that a record that holds a copy of a log is not mistaken for more
+// records.
+func frameChecksum(frame []byte, number uint64, offset int64) uint32 {
 	return wire.Checksum(frame[:frameSize-4]) ^ uint32((number<<40^uint64(offset))*0x9E3779B97F4A7C15>>32)
 }
 
@@ -39,7 +40,7 @@ func appendFrame(dst []byte, number uint64, offset int64, f frame) []byte {
 	w.Fixed32(f.length)
 	w.Fixed64(uint64(f.synced))
 	w.Fixed32(f.sum)
-	w.Fixed32(seal(w.Buf[len(dst):], number, offset))
+	w.Fixed32(frameChecksum(w.Buf[len(dst):], number, offset))
 	return w.Buf
 }
 
@@ -49,7 +50,7 @@ func frameAt(data []byte, number uint64, offset int) (frame, bool) {
 	}
 	b, le := data[offset:], binary.LittleEndian
 	f := frame{le.Uint32(b), int64(le.Uint64(b[4:])), le.Uint32(b[12:])}
-	return f, f.synced >= start && f.synced <= int64(offset) && le.Uint32(b[16:]) == seal(b, number, int64(offset))
+	return f, f.synced >= start && f.synced <= int64(offset) && le.Uint32(b[16:]) == frameChecksum(b, number, int64(offset))
 }
 
 // Record is one appended payload.
@@ -105,7 +106,7 @@ func Parse(data []byte, path string, number uint64) (Content, error) {
 			break
 		}
 		c.Records = append(c.Records, Record{int64(offset), payload})
-		offset = offset + frameSize + len(payload)
+		offset += frameSize + len(payload)
 		synced = int(f.synced)
 	}
 	for later := offset + 1; later < len(data); later++ {
@@ -113,6 +114,7 @@ func Parse(data []byte, path string, number uint64) (Content, error) {
 			return Content{}, wire.Damaged(path, int64(offset), "a record that was durable has a wrong checksum")
 		}
 	}
-	c.End, c.unsure = int64(offset), data[synced:offset]
+	c.End = int64(offset)
+	c.unsure = data[synced:offset]
 	return c, nil
 }

@@ -134,12 +134,15 @@ var errInterrupted = errors.New("a write to the log was interrupted")
 
 // flush is called with mu held, and lets go of it meanwhile.
 func (l *Log) flush(sync bool) {
-	data, end, err := l.queued, l.end, errInterrupted
-	l.flushing, l.queued, l.spare = true, l.spare, nil
+	data, end := l.queued, l.end
+	err := errInterrupted // if the write panics
+	l.flushing = true
+	l.queued, l.spare = l.spare, nil
 	l.mu.Unlock()
 	defer func() {
 		l.mu.Lock()
-		l.flushing, l.err = false, err
+		l.flushing = false
+		l.err = err
 		if err == nil {
 			l.flushed.Store(end)
 			if sync {

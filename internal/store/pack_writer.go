@@ -8,23 +8,23 @@ import (
 	"github.com/firndb/firn/internal/wire"
 )
 
-// filer writes blocks to new packs, which are its own until keep or discard. It is safe for concurrent use. A nil
-// filer stands for a store in memory, and does nothing.
-type filer struct {
+// packWriter writes blocks to new packs, which are its own until keep or discard. It is safe for concurrent use.
+// For a store in memory it is nil, and does nothing.
+type packWriter struct {
 	folder *folder
-	// copies, if set, receives the new places, and the blocks stay where they are. Otherwise each moves as soon as it
-	// is written, which is only right for blocks that no state refers to yet.
+	// copies, if set, receives the new addresses, and the blocks stay where they are. Otherwise each moves as soon as
+	// it is written, which is only right for blocks that no state refers to yet.
 	copies map[*block.Block]block.Place
 
 	mu     sync.Mutex
 	packs  []*pack
 	open   *pack // the last of them, until it is finished
 	buf    []byte
-	queued []queued // the blocks in buf
+	queued []queuedBlock // the blocks in buf
 	err    error
 }
 
-type queued struct {
+type queuedBlock struct {
 	block  *block.Block
 	length int
 	sum    uint32
@@ -37,19 +37,19 @@ const (
 	packBytes = 128 << 20
 )
 
-func (s *Store) newFiler(t *Table) *filer {
+func (s *Store) newPackWriter(t *Table) *packWriter {
 	if s.folder == nil || t.temporary {
 		return nil
 	}
-	return &filer{folder: s.folder}
+	return &packWriter{folder: s.folder}
 }
 
-func (f *folder) newCopier() *filer {
-	return &filer{folder: f, copies: map[*block.Block]block.Place{}}
+func (f *folder) newCopier() *packWriter {
+	return &packWriter{folder: f, copies: map[*block.Block]block.Place{}}
 }
 
 // put writes a block, unless it is in a pack already.
-func (f *filer) put(b *block.Block) error {
+func (f *packWriter) put(b *block.Block) error {
 	if f == nil || b.Place().Pack != nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (f *filer) put(b *block.Block) error {
 	return f.write(b, data)
 }
 
-func (f *filer) putAll(blocks iter.Seq[*block.Block]) error {
+func (f *packWriter) putAll(blocks iter.Seq[*block.Block]) error {
 	for b := range blocks {
 		if err := f.put(b); err != nil {
 			return err
@@ -69,15 +69,15 @@ func (f *filer) putAll(blocks iter.Seq[*block.Block]) error {
 	return nil
 }
 
-func (f *filer) has(b *block.Block) bool {
+func (f *packWriter) has(b *block.Block) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	_, ok := f.copies[b]
 	return ok
 }
 
-func (f *filer) write(b *block.Block, data []byte) error {
-	q := queued{b, len(data), wire.Checksum(data)}
+func (f *packWriter) write(b *block.Block, data []byte) error {
+	q := queuedBlock{b, len(data), wire.Checksum(data)}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if _, again := f.copies[b]; again || f.err != nil {
@@ -94,13 +94,13 @@ func (f *filer) write(b *block.Block, data []byte) error {
 	return f.err
 }
 
-func (f *filer) fail(err error) {
+func (f *packWriter) fail(err error) {
 	if f.err == nil && err != nil {
 		f.err = writeError(err)
 	}
 }
 
-func (f *filer) flush() error {
+func (f *packWriter) flush() error {
 	if len(f.queued) == 0 {
 		return nil
 	}
@@ -130,7 +130,7 @@ func (f *filer) flush() error {
 	return nil
 }
 
-func (f *filer) endPack() error {
+func (f *packWriter) endPack() error {
 	p := f.open
 	if p == nil {
 		return nil
@@ -139,7 +139,7 @@ func (f *filer) endPack() error {
 	return p.Finish()
 }
 
-func (f *filer) startPack() error {
+func (f *packWriter) startPack() error {
 	d := f.folder
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -147,13 +147,15 @@ func (f *filer) startPack() error {
 		return errClosed
 	}
 	d.lastPack++
-	p := &pack{Pack: block.OpenPack(d.fs, d.path(d.lastPack, packSuffix), d.lastPack, 0, d.cache), filling: true}
-	d.packs[p.Number], f.packs, f.open = p, append(f.packs, p), p
+	p := &pack{Pack: block.OpenPack(d.fs, d.path(d.lastPack, packSuffix), d.lastPack, 0, d.cache), writing: true}
+	d.packs[p.Number] = p
+	f.packs = append(f.packs, p)
+	f.open = p
 	return p.Create()
 }
 
 // finish makes all that was put durable.
-func (f *filer) finish() error {
+func (f *packWriter) finish() error {
 	if f == nil {
 		return nil
 	}
@@ -173,7 +175,7 @@ func (f *filer) finish() error {
 }
 
 // finishIfStarted is finish, except that blocks too few to have been written yet stay in memory.
-func (f *filer) finishIfStarted() error {
+func (f *packWriter) finishIfStarted() error {
 	if f == nil || len(f.packs) == 0 && f.err == nil {
 		return nil
 	}
@@ -181,21 +183,21 @@ func (f *filer) finishIfStarted() error {
 }
 
 // keep hands the packs over to the folder, as ones that the current log may refer to.
-func (f *filer) keep() {
+func (f *packWriter) keep() {
 	if f == nil {
 		return
 	}
 	f.folder.mu.Lock()
 	defer f.folder.mu.Unlock()
 	for _, p := range f.packs {
-		p.filling = false
+		p.writing = false
 		p.needed = max(p.needed, f.folder.logNumber)
 	}
 	f.packs = nil
 }
 
-// discard removes the packs, unless they were kept. Those that resist are left to upkeep.
-func (f *filer) discard() {
+// discard removes the packs, unless they were kept. Any that cannot be removed are left to maintenance.
+func (f *packWriter) discard() {
 	if f == nil {
 		return
 	}
@@ -204,7 +206,7 @@ func (f *filer) discard() {
 	defer d.mu.Unlock()
 	for _, p := range f.packs {
 		// Once the folder is closed, another process may have given the name to a file of its own.
-		p.filling = false
+		p.writing = false
 		if !d.closed && p.Remove() == nil {
 			delete(d.packs, p.Number)
 		}
@@ -212,8 +214,8 @@ func (f *filer) discard() {
 	f.packs = nil
 }
 
-// settle finishes a copier, and moves each block to its copy.
-func (f *filer) settle() error {
+// relocate finishes a copier, and moves each block to its copy.
+func (f *packWriter) relocate() error {
 	defer f.discard()
 	if err := f.finish(); err != nil {
 		return err
@@ -235,7 +237,7 @@ func (s *Store) saveBlocks(blocks iter.Seq[*block.Block]) error {
 	if err := f.putAll(blocks); err != nil {
 		return err
 	}
-	return f.settle()
+	return f.relocate()
 }
 
 // blocks yields all blocks of a layout.

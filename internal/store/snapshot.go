@@ -11,25 +11,25 @@ import (
 	"github.com/firndb/firn/partitions"
 )
 
-// Statement is what one statement reads: a commit, and the writes that its transaction had made when it started.
+// Statement is what one statement reads: a commit, and the writes that its transaction had made before it.
 // It implements plan.Source, is safe for concurrent use, and may outlive the transaction's commit.
 type Statement struct {
 	ctx      context.Context
 	tx       *Tx
 	state    *state
-	latest   *state // for temporary tables, which no snapshot covers
-	snapshot bool   // state is the transaction's snapshot
+	latest   *state // for temporary tables, which are always read at the latest commit
+	snapshot bool   // state is the one that the transaction keeps for all of its plain reads
 	changes  []changes
 	pin      atomic.Pointer[pin]
 }
 
-// Read starts a plain read, which sees what the isolation level says.
+// Read returns the snapshot for a plain read, which sees what the isolation level says.
 func (tx *Tx) Read(ctx context.Context) *Statement {
 	tx.shared = true
 	return new(Statement).startPlain(ctx, tx)
 }
 
-// ReadLatest starts a read of the latest commit: the choice of rows to change or to lock.
+// ReadLatest returns a snapshot of the latest commit, for choosing the rows to change or to lock.
 func (tx *Tx) ReadLatest(ctx context.Context) *Statement {
 	tx.shared = true
 	return new(Statement).start(ctx, tx, tx.store.pin())
@@ -41,12 +41,15 @@ func (st *Statement) startPlain(ctx context.Context, tx *Tx) *Statement {
 		return st.start(ctx, tx, tx.store.pin())
 	}
 	st.start(ctx, tx, tx.pin.hold())
-	st.state, st.snapshot = tx.snapshot, true
+	st.state = tx.snapshot
+	st.snapshot = true
 	return st
 }
 
 func (st *Statement) start(ctx context.Context, tx *Tx, p *pin) *Statement {
-	st.ctx, st.tx, st.state = ctx, tx, tx.latest()
+	st.ctx = ctx
+	st.tx = tx
+	st.state = tx.latest()
 	st.latest = st.state
 	st.pin.Store(p)
 	for _, set := range tx.sets {
@@ -57,7 +60,7 @@ func (st *Statement) start(ctx context.Context, tx *Tx, p *pin) *Statement {
 	return st
 }
 
-// Close lets go of the files that the statement reads.
+// Close lets go of the files that the snapshot reads.
 func (st *Statement) Close() { st.pin.Swap(nil).release() }
 
 // Open implements plan.Source.
@@ -150,12 +153,12 @@ func (st *Statement) openOlder(v *version, t *Table) (reader, error) {
 // overlay makes r see the changes. Its cached partitions no longer apply.
 func (c *changes) overlay(r *reader) (err error) {
 	for _, l := range c.loads {
-		if r.layout, err = l.over(r.layout, c.table); err != nil {
+		if r.layout, err = l.applyTo(r.layout, c.table); err != nil {
 			return err
 		}
 	}
 	r.layers[own] = c.own
-	r.rows = r.rows + c.added
+	r.rows += c.added
 	r.set = nil
 	r.loaded = len(c.loads) > 0
 	return nil

@@ -6,12 +6,12 @@ import (
 	"time"
 )
 
-// collect removes the files that no reader, clone or retention needs. The caller holds upkeep.work.
-func (s *Store) collect() error {
+// collectGarbage removes the files that no reader, clone or retention needs. The caller holds maintenance.work.
+func (s *Store) collectGarbage() error {
 	f := s.folder
-	kept, doomed, resting := f.expire(s.horizon())
+	kept, obsolete, cold := f.expire(s.horizon())
 	var errs []error
-	for _, p := range resting {
+	for _, p := range cold {
 		errs = append(errs, p.Rest())
 	}
 	// Manifests go first, so that what a crash leaves of history is likelier to be whole.
@@ -21,7 +21,7 @@ func (s *Store) collect() error {
 		}
 		f.swept = span
 	}
-	for _, p := range doomed {
+	for _, p := range obsolete {
 		if err := p.Remove(); err != nil {
 			errs = append(errs, err)
 			continue
@@ -35,7 +35,7 @@ func (s *Store) collect() error {
 
 // expire forgets the generations that end before the horizon. It returns the numbers of the rest, the packs that
 // nothing needs, and those that only history does.
-func (f *folder) expire(horizon int64) (kept []uint64, doomed, resting []*pack) {
+func (f *folder) expire(horizon int64) (kept []uint64, obsolete, cold []*pack) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	newest := f.generations[len(f.generations)-1].number
@@ -50,21 +50,22 @@ func (f *folder) expire(horizon int64) (kept []uint64, doomed, resting []*pack) 
 		}
 	}
 	for len(f.generations) > 1 && f.generations[1].time <= horizon && f.generations[0].number < replayed {
-		f.generations, f.rebuilt = f.generations[1:], rebuilt{}
+		f.generations = f.generations[1:]
+		f.rebuilt = rebuilt{}
 	}
 	for _, g := range f.generations {
 		kept = append(kept, g.number)
 	}
 	for _, p := range f.packs {
 		switch {
-		case p.filling || p.needed >= read:
+		case p.writing || p.needed >= read:
 		case p.needed < kept[0]:
-			doomed = append(doomed, p)
+			obsolete = append(obsolete, p)
 		default:
-			resting = append(resting, p)
+			cold = append(cold, p)
 		}
 	}
-	return kept, doomed, resting
+	return kept, obsolete, cold
 }
 
 // sweep removes the manifests and logs that belong to none of the generations kept.
@@ -85,7 +86,7 @@ func (f *folder) sweep(kept []uint64) error {
 	return errors.Join(errs...)
 }
 
-// scheduleExpiry has upkeep come back when the oldest generation runs out.
+// scheduleExpiry has maintenance come back when the oldest generation runs out.
 func (s *Store) scheduleExpiry() {
 	f := s.folder
 	if f == nil {

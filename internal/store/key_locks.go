@@ -11,11 +11,11 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// holder returns a row other than self that has a whole key of a unique index, or 0. For a key with a NULL it may
-// miss one.
-func (r *reader) holder(index int, key []byte, self RowID) (RowID, error) {
-	var room [2]hit
-	hits, complete, err := r.lookup(room[:0], index, key, true)
+// rowWithKey returns a row other than self that has a whole key of a unique index, or 0. For a key with a NULL it
+// may miss one.
+func (r *reader) rowWithKey(index int, key []byte, self RowID) (RowID, error) {
+	var buf [2]hit
+	hits, complete, err := r.lookup(buf[:0], index, key, true)
 	for _, h := range hits {
 		if h.id != self {
 			return h.id, nil
@@ -33,30 +33,31 @@ func (r *reader) holder(index int, key []byte, self RowID) (RowID, error) {
 	}
 }
 
-// holder is reader.holder for the latest commit. It also returns the version that it looked in.
-func (w *Writer) holder(index int, key []byte, self RowID) (RowID, *version, error) {
+// rowWithKey looks for a row other than self with a unique key, in the latest commit and the transaction's writes.
+// It also returns the version that it looked in.
+func (w *Writer) rowWithKey(index int, key []byte, self RowID) (RowID, *version, error) {
 	defer w.tx.store.pin().release()
 	r, v, err := w.view()
 	if err != nil {
 		return 0, nil, err
 	}
-	id, err := r.holder(index, key, self)
+	id, err := r.rowWithKey(index, key, self)
 	return id, v, err
 }
 
-// claim settles who has a row's key in a unique index. Either it locks the key, so that nobody else can take it, and
-// returns 0; or it returns the row that has the key, after waiting for anyone who is changing that row. It keeps the
-// row locked only if mode is Exclusive.
+// claimKey decides who has a row's key in a unique index. Either it locks the key, so that nobody else can take it,
+// and returns 0; or it returns the row that has the key, after waiting for anyone who is changing that row. It keeps
+// the row locked only if mode is Exclusive.
 //
 // Only a key that no row has is locked. So whoever deletes a row can insert its key again, while others wait.
-func (w *Writer) claim(index int, row []types.Value, self RowID, mode LockMode) (RowID, error) {
+func (w *Writer) claimKey(index int, row []types.Value, self RowID, mode LockMode) (RowID, error) {
 	ix := &w.table.indexes[index]
 	key := ix.appendKey(w.scratch.Buf[:0], row)
-	id, seen, err := w.holder(index, key, self)
+	id, seen, err := w.rowWithKey(index, key, self)
 	for err == nil {
 		space, name, want := uint64(rowSpace), uint64(id), mode
 		if id == 0 {
-			if err := w.intendKeys(); err != nil {
+			if err := w.lockKeyIntention(); err != nil {
 				return 0, err
 			}
 			space = keySpace + uint64(ix.ID)
@@ -69,12 +70,12 @@ func (w *Writer) claim(index int, row []types.Value, self RowID, mode LockMode) 
 		}
 		before := id
 		if w.tx.latest().version(w.table.id) != seen {
-			id, seen, err = w.holder(index, key, self)
+			id, seen, err = w.rowWithKey(index, key, self)
 		}
 		if fresh && (id != before || want == Shared) {
 			w.tx.unlock(w.table, space, name)
 		} else if fresh && id == 0 && err == nil {
-			err = w.tx.hold(lockOverhead + len(key))
+			err = w.tx.reserveMemory(lockOverhead + len(key))
 		}
 		if id == before {
 			break
@@ -83,12 +84,12 @@ func (w *Writer) claim(index int, row []types.Value, self RowID, mode LockMode) 
 	return id, err
 }
 
-func (w *Writer) intendKeys() error {
-	if w.intends {
+func (w *Writer) lockKeyIntention() error {
+	if w.hasKeyIntention {
 		return nil
 	}
 	_, err := w.tx.lock(w.ctx, w.table, allKeysSpace, 0, lock.IntendExclusive, w.tx.opts.LockWait)
-	w.intends = err == nil
+	w.hasKeyIntention = err == nil
 	return lockError(err)
 }
 
@@ -99,10 +100,10 @@ func (w *Writer) Conflict(row []types.Value) (id RowID, old []types.Value, err e
 		return 0, nil, err
 	}
 	for i := range w.table.indexes {
-		if !w.table.indexes[i].binds(row) {
+		if !w.table.indexes[i].enforcesUniqueness(row) {
 			continue
 		}
-		if id, err = w.claim(i, row, 0, Exclusive); err != nil {
+		if id, err = w.claimKey(i, row, 0, Exclusive); err != nil {
 			return 0, nil, err
 		}
 		if id != 0 {
@@ -118,8 +119,8 @@ func (w *Writer) Conflict(row []types.Value) (id RowID, old []types.Value, err e
 func (w *Writer) Find(
 	index int, key []types.Value, mode LockMode, each func(RowID, []types.Value) (more bool, err error),
 ) error {
-	if ix := &w.table.planIndexes[index]; ix.Unique && len(key) == len(ix.Columns) &&
-		!slices.ContainsFunc(key, types.Value.IsNull) {
+	ix := &w.table.planIndexes[index]
+	if ix.Unique && len(key) == len(ix.Columns) && !slices.ContainsFunc(key, types.Value.IsNull) {
 		id, row, err := w.LockKey(index, key, mode, nil)
 		if row != nil {
 			_, err = each(id, row)
@@ -150,10 +151,10 @@ func (w *Writer) Find(
 func (w *Writer) LockKey(index int, key []types.Value, mode LockMode, dst []types.Value) (RowID, []types.Value, error) {
 	ix, encoded := &w.table.indexes[index], w.scratch.Buf[:0]
 	for k, v := range key {
-		encoded = ix.appendPart(encoded, k, v)
+		encoded = ix.appendKeyPart(encoded, k, v)
 	}
 	for {
-		id, seen, err := w.holder(index, encoded, 0)
+		id, seen, err := w.rowWithKey(index, encoded, 0)
 		if id == 0 || err != nil {
 			return 0, nil, err
 		}

@@ -21,7 +21,7 @@ const (
 // mergeNext does the sealing or merge that a table needs most, and reports whether there was one.
 func (s *Store) mergeNext(ctx context.Context, v *version) (bool, error) {
 	if s.fullness(&v.recent) > 0 {
-		return s.sealBehind(ctx, v)
+		return s.sealInBackground(ctx, v)
 	}
 	l := v.layout
 	for _, runs := range l.allRuns() {
@@ -30,10 +30,10 @@ func (s *Store) mergeNext(ctx context.Context, v *version) (bool, error) {
 		}
 	}
 	if inputs := l.sparse(s.opts.PartitionRows, false); inputs != nil {
-		return s.mergePartitions(ctx, v, inputs, l.slots.items[inputs[0]].level)
+		return s.mergePartitions(ctx, v, inputs, l.metas.items[inputs[0]].level)
 	}
 	if inputs := l.overlapping(); inputs != nil {
-		return s.mergePartitions(ctx, v, inputs, l.slots.items[inputs[0]].level+1)
+		return s.mergePartitions(ctx, v, inputs, l.metas.items[inputs[0]].level+1)
 	}
 	return false, nil
 }
@@ -58,17 +58,23 @@ func (l *layout) sparse(full int, thorough bool) []int {
 	var rows, bytes int64
 	wasteful := false
 	worthwhile := func() bool {
-		return wasteful || len(group) >= mergeWidth && !thorough ||
-			thorough && (rows+int64(full)-1)/int64(full) < int64(len(group))
+		switch {
+		case wasteful:
+			return true
+		case thorough:
+			merged := (rows + int64(full) - 1) / int64(full)
+			return merged < int64(len(group))
+		}
+		return len(group) >= mergeWidth
 	}
 	for i := range l.len() {
 		live, stored := l.live(i), l.part(i).Rows()
 		waste := 2*live < stored || thorough && live < stored
-		small := !l.slots.items[i].full && (2*live < full || thorough && live < full)
+		small := !l.metas.items[i].full && (2*live < full || thorough && live < full)
 		if waste || small && l.bytes(i) < maxMergeBytes/(2*mergeWidth) {
 			group = append(group, i)
-			rows = rows + int64(live)
-			bytes = bytes + l.bytes(i)
+			rows += int64(live)
+			bytes += l.bytes(i)
 			wasteful = wasteful || waste
 			if rows < maxMergeParts*int64(full) && bytes < maxMergeBytes {
 				continue
@@ -111,15 +117,14 @@ func (l *layout) overlapping() []int {
 	}
 	col, t := l.schema.cluster.Columns[0], l.schema.cluster.types[0]
 	var open [maxLevel][]span
-	for _, s := range spansOf(t, l.len(),
-		func(i int) *encoding.Zone { return &l.part(i).Stats(l.schema.fields, col).Zone }) {
-		level := l.slots.items[s.part].level
+	zone := func(i int) *encoding.Zone { return &l.part(i).Stats(l.schema.fields, col).Zone }
+	for _, s := range spansOf(t, l.len(), zone) {
+		level := l.metas.items[s.part].level
 		if level >= maxLevel || types.Compare(t, s.Min, s.Max) == 0 {
 			continue
 		}
-		open[level] = append(slices.DeleteFunc(open[level], func(o span) bool {
-			return types.Compare(t, o.Max, s.Min) <= 0
-		}), s)
+		endsBefore := func(o span) bool { return types.Compare(t, o.Max, s.Min) <= 0 }
+		open[level] = append(slices.DeleteFunc(open[level], endsBefore), s)
 		if len(open[level]) == mergeWidth {
 			var inputs []int
 			for _, o := range open[level] {
@@ -132,8 +137,8 @@ func (l *layout) overlapping() []int {
 	return nil
 }
 
-// Optimize does now, and thoroughly, what upkeep would do in time: it seals a table's recent writes, puts a clustered
-// table in order, drops deleted rows and merges each index into one run. Readers and writers carry on meanwhile.
+// Optimize does now, and thoroughly, what maintenance would do in time: it seals a table's recent writes, puts a
+// clustered table in order, drops deleted rows and merges each index into one run. Readers and writers carry on.
 func (s *Store) Optimize(ctx context.Context, t *Table) error {
 	if s.opts.ReadOnly {
 		return errReadOnly
@@ -145,19 +150,21 @@ func (s *Store) Optimize(ctx context.Context, t *Table) error {
 func (s *Store) optimize(ctx context.Context, t *Table) error {
 	defer s.pin().release()
 	var v *version
-	err := s.reshape(func(st *state) (err error) {
-		if v, err = st.current(t); err == nil {
-			if v, err = s.flush(v); err == nil {
-				st.set(t.id, v)
-			}
+	err := s.reorganize(func(st *state) (err error) {
+		if v, err = st.current(t); err != nil {
+			return err
 		}
-		return err
+		if v, err = s.flush(v); err != nil {
+			return err
+		}
+		st.set(t.id, v)
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	if n := v.layout.len(); t.clustered() && n > 0 {
-		_, err = s.mergePartitions(ctx, v, v.layout.where(func(int) bool { return true }), levelOf(n))
+		_, err = s.mergePartitions(ctx, v, v.layout.all(), levelOf(n))
 	}
 	// The bound on the steps keeps writers from making this endless.
 	for steps := v.layout.len() + len(t.indexes) + 1; err == nil && steps > 0; steps-- {

@@ -16,7 +16,7 @@ func TestSmallAndMostlyDeletedPartitionsMerge(t *testing.T) {
 	for from := 0; from < 8800; from += 1100 {
 		ok(t, bulk(s, table, series(from, from+1100, 0)))
 	}
-	ok(t, s.tidy(background))
+	ok(t, s.runMaintenance(background))
 	if layoutOf(s, table).len() != 2 {
 		t.Errorf("8 small partitions became %d", layoutOf(s, table).len())
 	}
@@ -26,7 +26,7 @@ func TestSmallAndMostlyDeletedPartitionsMerge(t *testing.T) {
 		}
 		return err
 	}))
-	ok(t, s.tidy(background))
+	ok(t, s.runMaintenance(background))
 	if l := layoutOf(s, table); l.len() != 1 || l.part(0).Rows() != 1800 {
 		t.Errorf("%d partitions, the first of %d rows", l.len(), l.part(0).Rows())
 	}
@@ -40,13 +40,13 @@ func TestPartitionsOfWideRowsAreCutShortAndLeftAlone(t *testing.T) {
 	table := create(t, s, definition("t"))
 	ok(t, bulk(s, table, series(0, 2000, 0)))
 	loaded := layoutOf(s, table)
-	must(s.tidyStep(background))
+	must(s.maintenanceStep(background))
 	if loaded.len() != 20 || layoutOf(s, table) != loaded {
 		t.Errorf("%d partitions, and then %d", loaded.len(), layoutOf(s, table).len())
 	}
 }
 
-func TestSmallCommitsLeaveSealingToUpkeep(t *testing.T) {
+func TestSmallCommitsLeaveSealingToMaintenance(t *testing.T) {
 	s := open(t, Options{PartitionRows: 10, manual: true, longBuffer: 5})
 	table := create(t, s, definition("t"))
 	sealedAfter := func(from, to int) int {
@@ -58,12 +58,12 @@ func TestSmallCommitsLeaveSealingToUpkeep(t *testing.T) {
 	if n := sealedAfter(0, 13); n != 0 {
 		t.Errorf("a small commit sealed %d partitions", n)
 	}
-	ok(t, s.tidy(background))
+	ok(t, s.runMaintenance(background))
 	if layoutOf(s, table).len() != 1 || layoutOf(s, table).part(0).Rows() != 10 {
-		t.Error("upkeep did not seal one full partition")
+		t.Error("maintenance did not seal one full partition")
 	}
 	if n := sealedAfter(13, 30); n != 3 {
-		t.Errorf("with upkeep behind, there are %d partitions", n)
+		t.Errorf("with maintenance behind, there are %d partitions", n)
 	}
 	wantRows(t, must(latest(s, table)), series(0, 30, 0)...)
 }
@@ -75,7 +75,7 @@ func TestFilesGoWhenNothingNeedsThem(t *testing.T) {
 	packsAfter := func(wait time.Duration) int {
 		for range 3 {
 			c.advance(wait / 3)
-			ok(t, s.tidy(background))
+			ok(t, s.runMaintenance(background))
 		}
 		return len(filesOf(fake, packSuffix))
 	}
@@ -120,7 +120,7 @@ func TestUpdatesOfOneRowLeaveMemoryAndDiskFlat(t *testing.T) {
 		if n%500 > 0 {
 			continue
 		}
-		ok(t, s.tidy(background))
+		ok(t, s.runMaintenance(background))
 		if v := s.visible.Load().version(table.id); len(v.recent.entries) > minWaste+1 || v.layout.len() > 0 ||
 			fake.Bytes() > 2<<20 {
 			t.Fatalf("after %d updates: %d entries, %d partitions, %d bytes on disk", n, len(v.recent.entries),
@@ -176,7 +176,7 @@ func TestClusteringIsKeptWithBoundedRewriting(t *testing.T) {
 	written := map[*partitions.Partition]bool{}
 	for some := range slices.Chunk(rows, size) {
 		ok(t, insert(s, table, some...))
-		for more := true; more; more = must(s.tidyStep(background)) {
+		for more := true; more; more = must(s.maintenanceStep(background)) {
 			for _, p := range layoutOf(s, table).parts.items {
 				written[p] = true
 			}

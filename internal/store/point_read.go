@@ -7,8 +7,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// Glance is a plain read of one key that allocates nothing. It ends before its transaction does anything else, and
-// can then be used again.
+// Glance is a non-locking read of one key that allocates nothing. It must be closed before its transaction does
+// anything else, and can then be used again.
 type Glance struct {
 	statement Statement
 	reader    reader
@@ -22,7 +22,8 @@ func (g *Glance) Seek(
 	if err := g.statement.startPlain(ctx, tx).openInto(&g.reader, t); err != nil {
 		return nil, 0, err
 	}
-	g.cursor.reader, g.cursor.columns = &g.reader, columns
+	g.cursor.reader = &g.reader
+	g.cursor.columns = columns
 	return &g.cursor, g.reader.PartitionCount(), g.cursor.open(index, plan.KeyRange{Equal: key})
 }
 

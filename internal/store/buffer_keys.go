@@ -15,9 +15,9 @@ import (
 // Commits leave it alone, and readers bring it up to date. So an index that nobody reads costs nothing, and one that
 // is only asked for whole keys has no tree.
 type recentKeys struct {
-	links  []link // of the buffer's first entries
-	text   []byte // where the next key is put
-	latest slots  // by key: the last entry that gave it to a row
+	links  []link    // of the buffer's first entries
+	text   []byte    // where the next key is put
+	latest hashTable // by key: the last entry that gave it to a row
 
 	tree   *btree.BTreeG[keyItem]
 	inTree int // how many of links
@@ -53,19 +53,19 @@ func (w *writes) lockKeys(index int, ordered bool) *recentKeys {
 			}
 		}
 		b.mu.RUnlock()
-		b.catchUp(index, ordered)
+		b.indexKeys(index, ordered)
 	}
 }
 
-func (b *buffer) catchUp(index int, ordered bool) {
+func (b *buffer) indexKeys(index int, ordered bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.keys == nil {
 		b.keys = make([]recentKeys, len(b.schema.indexes))
 	}
 	k, ix := &b.keys[index], &b.schema.indexes[index]
-	var room [64]byte
-	key := room[:0]
+	var buf [64]byte
+	key := buf[:0]
 	for _, e := range b.entries[len(k.links):min(len(b.entries), len(k.links)+appendStep)] {
 		key = ix.appendEntryKey(key[:0], &e)
 		k.add(key, e.prev)
@@ -80,7 +80,7 @@ func (b *buffer) catchUp(index int, ordered bool) {
 	}
 }
 
-// maxText is the largest piece of memory that keys share.
+// maxText is the size of the largest buffer that keys share.
 const maxText = 16 << 10
 
 // add appends the link of an entry that replaces prev.
@@ -101,7 +101,7 @@ func (k *recentKeys) add(key []byte, prev int32) {
 			return k.links[i].key == l.key
 		})
 	}
-	k.links = append(roomy(k.links), l)
+	k.links = append(growIfFull(k.links), l)
 }
 
 // rewind forgets the entries from n on. What they leave in the tree does no harm.
@@ -133,19 +133,19 @@ func (w *writes) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 		return hits, true
 	}
 	for unique {
-		e, complete := w.holder(index, key)
+		e, complete := w.rowWithKey(index, key)
 		if e != nil {
 			return append(hits, hit{keyItem{id: e.id}, e}), true
 		}
 		if complete {
 			return hits, true
 		}
-		w.buf.catchUp(index, false)
+		w.buf.indexKeys(index, false)
 	}
 	k := w.lockKeys(index, false)
 	defer w.buf.mu.RUnlock()
 	at := k.lastGiven(key, len(w.entries))
-	for room := cap(hits) - len(hits); at >= 0 && room > 0; at, room = k.links[at].earlier, room-1 {
+	for left := cap(hits) - len(hits); at >= 0 && left > 0; at, left = k.links[at].earlier, left-1 {
 		id := w.entries[at].id
 		if i := w.positionLocked(id); i == at || k.links[i].key == string(key) {
 			hits = append(hits, hit{keyItem{id: id}, &w.entries[i]})
@@ -154,9 +154,9 @@ func (w *writes) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 	return hits, at < 0
 }
 
-// holder returns the row that has a unique key, as far as the keys that are indexed tell, and whether those are all of
+// rowWithKey returns the row that has a unique key, as far as the keys that are indexed tell, and whether those are all of
 // w's. Only the last row to get the key can have it, and if one does, no later entry needs indexing.
-func (w *writes) holder(index int, key []byte) (_ *entry, complete bool) {
+func (w *writes) rowWithKey(index int, key []byte) (_ *entry, complete bool) {
 	b := w.buf
 	b.mu.RLock()
 	defer b.mu.RUnlock()
