@@ -14,7 +14,7 @@ import (
 // snapshot is what go-mysql-server's own executor reads. It calls Partitions again for each outer row of a join, so a
 // session keeps one snapshot for a whole statement. The last holder to release it closes it.
 type snapshot struct {
-	source  *store.Statement
+	source  *store.Snapshot
 	private *store.Tx // begun just for it, if it is not the session's
 	holders atomic.Int32
 }

@@ -15,8 +15,8 @@ type Block struct {
 	parsed   atomic.Pointer[parsed]
 }
 
-// Place is where a block lies on disk.
-type Place struct {
+// Address is where a block lies on disk.
+type Address struct {
 	Pack   *Pack // nil for a block in memory
 	Offset int64
 	Length int // less than the block's size if it is compressed
@@ -25,7 +25,7 @@ type Place struct {
 
 // location is where a block's bytes are: at an address, or in data.
 type location struct {
-	Place
+	Address
 	data  []byte
 	spans []wire.Span
 }
@@ -43,21 +43,21 @@ func New(data []byte, spans ...wire.Span) *Block {
 }
 
 // At returns the block that lies at an address.
-func At(p Place, size int) *Block {
+func At(p Address, size int) *Block {
 	b := &Block{size: size}
-	b.location.Store(&location{Place: p})
+	b.location.Store(&location{Address: p})
 	return b
 }
 
 // Size returns the number of bytes, before any compression.
 func (b *Block) Size() int { return b.size }
 
-// Place returns where b lies now.
-func (b *Block) Place() Place { return b.location.Load().Place }
+// Address returns where b lies now.
+func (b *Block) Address() Address { return b.location.Load().Address }
 
 // Move points b at a copy of it on disk, and lets go of its memory.
-func (b *Block) Move(p Place) {
-	b.location.Store(&location{Place: p})
+func (b *Block) Move(p Address) {
+	b.location.Store(&location{Address: p})
 	b.parsed.Store(nil)
 }
 
@@ -92,7 +92,7 @@ func (b *Block) fetch() ([]byte, *location, error) {
 		if h.Pack == nil {
 			return h.data, h, nil
 		}
-		data, err := h.Pack.read(h.Place)
+		data, err := h.Pack.read(h.Address)
 		// A pack may be removed as soon as its blocks have moved out.
 		if err == nil || b.location.Load() == h {
 			return data, h, err

@@ -52,8 +52,8 @@ func (p *Pack) Create() error {
 // Size returns the length of the file.
 func (p *Pack) Size() int64 { return p.size.Load() }
 
-// Reach notes that the file is at least that long.
-func (p *Pack) Reach(size int64) {
+// ExtendTo notes that the file is at least that long.
+func (p *Pack) ExtendTo(size int64) {
 	if size > p.size.Load() {
 		p.size.Store(size)
 	}
@@ -85,7 +85,7 @@ func (p *Pack) Finish() error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-func (p *Pack) read(at Place) ([]byte, error) {
+func (p *Pack) read(at Address) ([]byte, error) {
 	p.mu.RLock()
 	for p.file == nil {
 		p.mu.RUnlock()
@@ -141,8 +141,8 @@ func (p *Pack) open() error {
 	return nil
 }
 
-// Rest gives up the descriptor and the cached blocks of a pack that is unlikely to be read again.
-func (p *Pack) Rest() error {
+// Evict gives up the descriptor and the cached blocks of a pack that is unlikely to be read again.
+func (p *Pack) Evict() error {
 	p.cache.forget(p)
 	return p.closeFile()
 }
@@ -152,7 +152,7 @@ func (p *Pack) Close() error {
 	p.mu.Lock()
 	p.closed = true
 	p.mu.Unlock()
-	return p.Rest()
+	return p.Evict()
 }
 
 func (p *Pack) closeFile() error {

@@ -102,6 +102,6 @@ func (c *Context) CatalogAsOf(when *Scalar) (*store.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.run.pasts = append(c.run.pasts, past)
+	c.run.histories = append(c.run.histories, past)
 	return past.Catalog(), nil
 }

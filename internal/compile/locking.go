@@ -116,7 +116,7 @@ func (q *LockingQuery) round(r *Run, limit int) (_ *Chosen, settled bool, err er
 			if locker == nil || id.IsNull() || skipped {
 				continue
 			}
-			present, err := locker.Secure(id.Int(), mode, wait)
+			present, err := locker.LockIfPresent(id.Int(), mode, wait)
 			if err != nil {
 				return nil, false, err
 			}

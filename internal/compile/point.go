@@ -18,7 +18,7 @@ import (
 type pointReader struct {
 	env   expr.Env // for a read that has no Run
 	key   []types.Value
-	read  store.Glance
+	read  store.PointRead
 	spare *pointRows // nil while a result has it
 }
 

@@ -139,7 +139,7 @@ func (q *Query) Columns(c *Context) ([]plan.Output, error) {
 }
 
 // Open starts q on a snapshot, which becomes the stream's to close.
-func (q *Query) Open(r *Run, snapshot *store.Statement) (s *Stream, err error) {
+func (q *Query) Open(r *Run, snapshot *store.Snapshot) (s *Stream, err error) {
 	defer func() {
 		if s == nil {
 			snapshot.Close()

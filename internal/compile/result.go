@@ -37,7 +37,7 @@ func (r *Run) resultOf(s *Stream, err error) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.pasts, r.pasts = r.pasts, nil
+	s.histories, r.histories = r.histories, nil
 	s.counted = true
 	result := &Result{Columns: s.Columns(), stream: s}
 	if s.program.usesSession {

@@ -23,12 +23,12 @@ type Run struct {
 	Row      []types.Value // what the columns in a scalar mean
 	Scratch  []types.Value // memory for the row that is being written
 
-	runner *Runner
-	ownCtx sql.Context
-	env    expr.Env
-	envMu  sync.Mutex
-	pasts  []*store.Past // open for AS OF
-	shared bool          // other goroutines may have seen it
+	runner    *Runner
+	ownCtx    sql.Context
+	env       expr.Env
+	envMu     sync.Mutex
+	histories []*store.HistoricalView // open for AS OF
+	shared    bool                    // other goroutines may have seen it
 
 	profile      session.Profiler // of its last query
 	point        pointProfile     // what profile refers to after a point access
@@ -80,10 +80,10 @@ func (r *Run) Close() {
 }
 
 func (r *Run) closePasts() {
-	for _, past := range r.pasts {
+	for _, past := range r.histories {
 		past.Close()
 	}
-	r.pasts = nil
+	r.histories = nil
 }
 
 // PublishProfile makes r the statement that query_profile() describes.

@@ -14,14 +14,14 @@ import (
 
 // Stream is a running query.
 type Stream struct {
-	ctx      context.Context
-	session  *session.Session
-	program  *program
-	run      *exec.Result
-	snapshot *store.Statement
-	pasts    []*store.Past
-	rows     int64
-	counted  bool // the rows are what FOUND_ROWS() reports
+	ctx       context.Context
+	session   *session.Session
+	program   *program
+	run       *exec.Result
+	snapshot  *store.Snapshot
+	histories []*store.HistoricalView
+	rows      int64
+	counted   bool // the rows are what FOUND_ROWS() reports
 }
 
 // Columns returns the columns of the query's result.
@@ -76,7 +76,7 @@ func (s *Stream) All() (*vector.Batch, error) {
 func (s *Stream) Close() {
 	s.run.Close()
 	s.snapshot.Close()
-	for _, past := range s.pasts {
+	for _, past := range s.histories {
 		past.Close()
 	}
 	if s.counted {

@@ -227,7 +227,7 @@ func (p *changePlan) change(r *compile.Run, writers []*RowWriter, result *compil
 
 func (p *changePlan) changeAll(t *changedTable, w *RowWriter, chosen *compile.Chosen, result *compile.Result) error {
 	ids, seen := chosen.IDs(t.alias), map[store.RowID]bool{}
-	w.stored.Expect(chosen.Rows.Len)
+	w.stored.ExpectRows(chosen.Rows.Len)
 	for i := range chosen.Rows.Len {
 		id := ids.Value(i)
 		if id.IsNull() || seen[id.Int()] {

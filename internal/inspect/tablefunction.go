@@ -64,7 +64,7 @@ func profileRows(s *session.Session) (rows [][]types.Value) {
 	return rows
 }
 
-func partitionRows(snapshot *store.Statement, t *schema.Table) (rows [][]types.Value, err error) {
+func partitionRows(snapshot *store.Snapshot, t *schema.Table) (rows [][]types.Value, err error) {
 	all, err := snapshot.Partitions(t.Stored)
 	for i, p := range all {
 		var bounds []jsondoc.Member
@@ -88,7 +88,7 @@ func partitionRows(snapshot *store.Statement, t *schema.Table) (rows [][]types.V
 	return rows, err
 }
 
-func clusteringRows(snapshot *store.Statement, t *schema.Table) ([][]types.Value, error) {
+func clusteringRows(snapshot *store.Snapshot, t *schema.Table) ([][]types.Value, error) {
 	c, err := snapshot.Clustering(t.Stored)
 	var depths []jsondoc.Member
 	for depth, count := range c.Depths {

@@ -14,7 +14,7 @@ import (
 // transaction is the part of a session that says what it has open.
 type transaction struct {
 	tx        *store.Tx // nil until a statement needs one
-	pool      store.Lane
+	pool      store.TxPool
 	ended     int  // counts the transactions, which their addresses do not tell apart
 	explicit  bool // begun by START TRANSACTION
 	txOptions store.TxOptions
@@ -91,7 +91,7 @@ func (s *Session) commitUnless(ctx context.Context) error {
 		return nil
 	}
 	defer s.dropDiscarded()
-	return tx.CommitUnless(ctx)
+	return tx.CommitContext(ctx)
 }
 
 // Rollback rolls the transaction back, if there is one.
@@ -172,7 +172,7 @@ func (s *Session) Begin(c *dialect.Begin) error {
 	s.explicit = true
 	tx := s.Tx()
 	if c.Snapshot {
-		tx.Snapshot()
+		tx.TakeSnapshot()
 	}
 	return nil
 }

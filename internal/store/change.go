@@ -35,7 +35,7 @@ func (s *Store) Change(ctx context.Context, lockWait time.Duration) *Change {
 func (c *Change) Catalog() *Catalog { return c.tx.private.catalog }
 
 // Read returns a snapshot that sees the steps so far.
-func (c *Change) Read(ctx context.Context) *Statement { return c.tx.ReadLatest(ctx) }
+func (c *Change) Read(ctx context.Context) *Snapshot { return c.tx.ReadLatest(ctx) }
 
 // rebase brings the private state up to the latest commit, with the finished loads as steps.
 func (c *Change) rebase() error {

@@ -164,7 +164,7 @@ func (s *Store) save(ctx context.Context, number uint64, st *state) error {
 	copier, sparse := f.newCopier(), sparsePacks(st)
 	defer copier.discard()
 	for b := range st.blocks {
-		if p := b.Place().Pack; p != nil && !sparse[p] || copier.has(b) {
+		if p := b.Address().Pack; p != nil && !sparse[p] || copier.has(b) {
 			continue
 		}
 		// A block that cannot be read stays where it is, for its readers to report.
@@ -197,7 +197,7 @@ const maxSmallPacks = 16
 func sparsePacks(st *state) map[*block.Pack]bool {
 	used := map[*block.Pack]int64{}
 	for b := range st.blocks {
-		if at := b.Place(); at.Pack != nil {
+		if at := b.Address(); at.Pack != nil {
 			used[at.Pack] += int64(at.Length)
 		}
 	}

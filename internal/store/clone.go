@@ -9,7 +9,7 @@ import (
 )
 
 // CloneTable adds a table that starts with the definition and the rows of src, and shares their storage. src is in the
-// change's catalog, or in that of a Past that is open. If meta is nil the clone has src's.
+// change's catalog, or in that of a HistoricalView that is open. If meta is nil the clone has src's.
 func (c *Change) CloneTable(src *Table, database, name string, meta []byte) (*Table, error) {
 	return c.clone(src, database, name, meta, 0)
 }

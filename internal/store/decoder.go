@@ -253,7 +253,7 @@ func (d *decoder) block() *block.Block {
 		}
 		d.packs[d.pack] = true
 	} else {
-		d.pack.Reach(end)
+		d.pack.ExtendTo(end)
 	}
-	return block.At(block.Place{Pack: d.pack, Offset: offset, Length: length, Sum: sum}, length+saved)
+	return block.At(block.Address{Pack: d.pack, Offset: offset, Length: length, Sum: sum}, length+saved)
 }

@@ -14,8 +14,8 @@ import (
 // encoder writes a manifest or a log record. decoder is its mirror.
 type encoder struct {
 	wire.Writer
-	copies map[*block.Block]block.Place // if set, where the blocks are
-	packs  map[*block.Pack]bool         // those referred to
+	copies map[*block.Block]block.Address // if set, where the blocks are
+	packs  map[*block.Pack]bool           // those referred to
 	// What clones share is written once, and numbered from 1 in the order of writing.
 	parts map[*partitions.Partition]int
 	runs  map[*sorted.Run]int
@@ -225,7 +225,7 @@ func (e *encoder) optionalRuns(runs []*sorted.Run) {
 }
 
 func (e *encoder) block(b *block.Block) {
-	at := b.Place()
+	at := b.Address()
 	if e.copies != nil {
 		at = e.copies[b]
 	}

@@ -141,7 +141,7 @@ func (f *folder) pack(number uint64, size int64) *pack {
 		f.packs[number] = p
 		f.lastPack = max(f.lastPack, number)
 	}
-	p.Reach(size)
+	p.ExtendTo(size)
 	return p
 }
 

@@ -12,7 +12,7 @@ func (s *Store) collectGarbage() error {
 	kept, obsolete, cold := f.expire(s.horizon())
 	var errs []error
 	for _, p := range cold {
-		errs = append(errs, p.Rest())
+		errs = append(errs, p.Evict())
 	}
 	// Manifests go first, so that what a crash leaves of history is likelier to be whole.
 	if span := [2]uint64{kept[0], kept[len(kept)-1]}; span != f.swept {

@@ -231,7 +231,7 @@ func remove(w *Writer, keys ...int) error {
 func byKeyOrder(a, b row) int { return types.Compare(types.BigInt, a[colKey], b[colKey]) }
 
 // scanAll returns a table's rows in the order of their keys.
-func scanAll(st *Statement, table *Table) (rows []row, err error) {
+func scanAll(st *Snapshot, table *Table) (rows []row, err error) {
 	err = st.Scan(table, nil, func(_ RowID, r row) error {
 		rows = append(rows, slices.Clone(r))
 		return nil

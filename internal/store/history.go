@@ -13,17 +13,17 @@ import (
 	"github.com/firndb/firn/internal/wire"
 )
 
-// Past is the databases as they were at some time. Any Statement reads the tables of its catalog as of then.
-type Past struct {
+// HistoricalView is the databases as they were at some time. Any Snapshot reads the tables of its catalog as of then.
+type HistoricalView struct {
 	catalog *Catalog
 	pin     atomic.Pointer[pin]
 }
 
 // Catalog returns the catalog of that time.
-func (p *Past) Catalog() *Catalog { return p.catalog }
+func (p *HistoricalView) Catalog() *Catalog { return p.catalog }
 
 // Close lets go of the files. The tables must not be read afterwards.
-func (p *Past) Close() { p.pin.Swap(nil).release() }
+func (p *HistoricalView) Close() { p.pin.Swap(nil).release() }
 
 // commitPoint names a commit: the last whose sequence number and time are both at most these.
 type commitPoint struct {
@@ -37,7 +37,7 @@ func (m commitPoint) includes(seq uint64, time int64) bool { return seq <= m.seq
 func (s *Store) horizon() int64 { return s.now() - s.opts.Retention.Microseconds() }
 
 // AsOf returns the state of all databases at a time within retention.
-func (s *Store) AsOf(ctx context.Context, at time.Time) (*Past, error) {
+func (s *Store) AsOf(ctx context.Context, at time.Time) (*HistoricalView, error) {
 	if earliest := max(s.horizon(), s.earliest()); at.UnixMicro() < earliest {
 		return nil, s.tooFarBack(earliest)
 	}
@@ -77,7 +77,7 @@ func (s *Store) retainState(st *state) {
 	}
 }
 
-func (s *Store) past(ctx context.Context, at commitPoint) (*Past, error) {
+func (s *Store) past(ctx context.Context, at commitPoint) (*HistoricalView, error) {
 	if s.closed.Load() {
 		return nil, errClosed
 	}
@@ -90,7 +90,7 @@ func (s *Store) past(ctx context.Context, at commitPoint) (*Past, error) {
 			return nil, err
 		}
 	}
-	past := &Past{catalog: st.catalog.mapTables(func(t *Table) *Table {
+	past := &HistoricalView{catalog: st.catalog.mapTables(func(t *Table) *Table {
 		then := t.derive(t.counters)
 		then.past = st.version(t.id)
 		then.pin = p

@@ -17,8 +17,8 @@ type PartitionInfo struct {
 }
 
 // Partitions describes the partitions that a scan of the table would meet.
-func (st *Statement) Partitions(t *Table) ([]PartitionInfo, error) {
-	r, err := st.open(t)
+func (snapshot *Snapshot) Partitions(t *Table) ([]PartitionInfo, error) {
+	r, err := snapshot.open(t)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (st *Statement) Partitions(t *Table) ([]PartitionInfo, error) {
 		info.Rows = set.Rows(i)
 		if i < r.layout.len() {
 			for b := range r.layout.part(i).Blocks {
-				info.Bytes += int64(cmp.Or(b.Place().Length, b.Size()))
+				info.Bytes += int64(cmp.Or(b.Address().Length, b.Size()))
 			}
 		}
 		if deleted := set.Deleted(i); deleted != nil {
@@ -54,8 +54,8 @@ type Clustering struct {
 }
 
 // Clustering measures a table by the first column of its cluster key, or if it has none by its first column.
-func (st *Statement) Clustering(t *Table) (Clustering, error) {
-	infos, err := st.Partitions(t)
+func (snapshot *Snapshot) Clustering(t *Table) (Clustering, error) {
+	infos, err := snapshot.Partitions(t)
 	if err != nil {
 		return Clustering{}, err
 	}

@@ -84,7 +84,7 @@ func TestALargeCommitCanBeCancelledOrOvertaken(t *testing.T) {
 	cancel()
 	tx := s.Begin(TxOptions{})
 	ok(t, addToAll(must(tx.Writer(background, table)), 9))
-	if err := tx.CommitUnless(ended); !errors.Is(err, context.Canceled) {
+	if err := tx.CommitContext(ended); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled commit gave %v", err)
 	}
 	wantRows(t, must(latest(s, table)), series(0, 10, 0)...)

@@ -98,7 +98,7 @@ func TestFilesGoWhenNothingNeedsThem(t *testing.T) {
 		return err
 	}))
 	reader, table := s.Begin(TxOptions{}), tableOf(s, "clone")
-	reader.Snapshot()
+	reader.TakeSnapshot()
 	drop("clone")
 	packsAfter(9 * time.Hour)
 	wantRows(t, must(read(reader, table)), series(0, 1000, 0)...)

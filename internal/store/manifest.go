@@ -28,7 +28,7 @@ type packEntry struct {
 
 // writeManifest publishes the manifest of a state whose blocks are durable: where they are, or else at copies.
 func (f *folder) writeManifest(
-	number uint64, st *state, lastTable uint64, copies map[*block.Block]block.Place,
+	number uint64, st *state, lastTable uint64, copies map[*block.Block]block.Address,
 ) (size int, err error) {
 	e := &encoder{copies: copies}
 	e.Header(manifestMagic, number)

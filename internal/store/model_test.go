@@ -61,7 +61,7 @@ func (t modelTable) admits(r, self row) bool {
 }
 
 // compare returns the first difference between the model and a catalog's tables, as a statement reads them.
-func (m model) compare(catalog *Catalog, st *Statement, rng *rand.Rand) error {
+func (m model) compare(catalog *Catalog, st *Snapshot, rng *rand.Rand) error {
 	var tables []*Table
 	var view Object
 	if db := catalog.Database(testDatabase); db != nil {
@@ -83,7 +83,7 @@ func (m model) compare(catalog *Catalog, st *Statement, rng *rand.Rand) error {
 	return nil
 }
 
-func (t modelTable) compare(table *Table, st *Statement, rng *rand.Rand) error {
+func (t modelTable) compare(table *Table, st *Snapshot, rng *rand.Rand) error {
 	got, err := scanAll(st, table)
 	if err != nil {
 		return err
@@ -160,7 +160,7 @@ func compareSeek(table *Table, r plan.Reader, index int, keys plan.KeyRange, all
 }
 
 func (t modelTable) compareGlance(tx *Tx, table *Table, key types.Value) error {
-	var g Glance
+	var g PointRead
 	defer g.Close()
 	c, _, err := g.Seek(background, tx, table, byKey, row{key}, table.all)
 	if err != nil {
@@ -255,6 +255,6 @@ func (o *oldSnapshot) renew(p *player) error {
 		}
 	}
 	*o = oldSnapshot{p.store.Begin(TxOptions{}), p.store.Catalog(), p.model}
-	o.tx.Snapshot()
+	o.tx.TakeSnapshot()
 	return nil
 }

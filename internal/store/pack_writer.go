@@ -14,7 +14,7 @@ type packWriter struct {
 	folder *folder
 	// copies, if set, receives the new addresses, and the blocks stay where they are. Otherwise each moves as soon as
 	// it is written, which is only right for blocks that no state refers to yet.
-	copies map[*block.Block]block.Place
+	copies map[*block.Block]block.Address
 
 	mu     sync.Mutex
 	packs  []*pack
@@ -45,12 +45,12 @@ func (s *Store) newPackWriter(t *Table) *packWriter {
 }
 
 func (f *folder) newCopier() *packWriter {
-	return &packWriter{folder: f, copies: map[*block.Block]block.Place{}}
+	return &packWriter{folder: f, copies: map[*block.Block]block.Address{}}
 }
 
 // put writes a block, unless it is in a pack already.
 func (f *packWriter) put(b *block.Block) error {
-	if f == nil || b.Place().Pack != nil {
+	if f == nil || b.Address().Pack != nil {
 		return nil
 	}
 	data, err := b.Stored()
@@ -84,7 +84,7 @@ func (f *packWriter) write(b *block.Block, data []byte) error {
 		return f.err
 	}
 	if f.copies != nil {
-		f.copies[b] = block.Place{}
+		f.copies[b] = block.Address{}
 	}
 	f.buf = append(f.buf, data...)
 	f.queued = append(f.queued, q)
@@ -115,7 +115,7 @@ func (f *packWriter) flush() error {
 		return err
 	}
 	for _, q := range f.queued {
-		at := block.Place{Pack: p.Pack, Offset: offset, Length: q.length, Sum: q.sum}
+		at := block.Address{Pack: p.Pack, Offset: offset, Length: q.length, Sum: q.sum}
 		offset += int64(q.length)
 		if f.copies != nil {
 			f.copies[q.block] = at

@@ -20,7 +20,7 @@ type player struct {
 	opts    Options
 	clock   clock
 	store   *Store
-	lane    Lane
+	lane    TxPool
 	model   model   // as of the last commit that returned
 	doubted []model // as of the commits since then that are under way or have failed
 	history []pastModel

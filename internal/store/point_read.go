@@ -7,19 +7,19 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// Glance is a non-locking read of one key that allocates nothing. It must be closed before its transaction does
+// PointRead is a non-locking read of one key that allocates nothing. It must be closed before its transaction does
 // anything else, and can then be used again.
-type Glance struct {
-	statement Statement
-	reader    reader
-	cursor    cursor
+type PointRead struct {
+	snapshot Snapshot
+	reader   reader
+	cursor   cursor
 }
 
 // Seek starts the read, which must be closed even if that fails. It also returns the number of the table's partitions.
-func (g *Glance) Seek(
+func (g *PointRead) Seek(
 	ctx context.Context, tx *Tx, t *Table, index int, key []types.Value, columns []int,
 ) (_ plan.Cursor, partitions int, err error) {
-	if err := g.statement.startPlain(ctx, tx).openInto(&g.reader, t); err != nil {
+	if err := g.snapshot.startPlain(ctx, tx).openInto(&g.reader, t); err != nil {
 		return nil, 0, err
 	}
 	g.cursor.reader = &g.reader
@@ -28,7 +28,7 @@ func (g *Glance) Seek(
 }
 
 // Close ends the read.
-func (g *Glance) Close() {
-	g.statement.Close()
-	*g = Glance{}
+func (g *PointRead) Close() {
+	g.snapshot.Close()
+	*g = PointRead{}
 }

@@ -11,100 +11,100 @@ import (
 	"github.com/firndb/firn/partitions"
 )
 
-// Statement is what one statement reads: a commit, and the writes that its transaction had made before it.
+// Snapshot is what one statement reads: a commit, and the writes that its transaction had made before it.
 // It implements plan.Source, is safe for concurrent use, and may outlive the transaction's commit.
-type Statement struct {
-	ctx      context.Context
-	tx       *Tx
-	state    *state
-	latest   *state // for temporary tables, which are always read at the latest commit
-	snapshot bool   // state is the one that the transaction keeps for all of its plain reads
-	changes  []changes
-	pin      atomic.Pointer[pin]
+type Snapshot struct {
+	ctx        context.Context
+	tx         *Tx
+	state      *state
+	latest     *state // for temporary tables, which are always read at the latest commit
+	repeatable bool   // state is the one that the transaction keeps for all of its plain reads
+	changes    []changes
+	pin        atomic.Pointer[pin]
 }
 
 // Read returns the snapshot for a plain read, which sees what the isolation level says.
-func (tx *Tx) Read(ctx context.Context) *Statement {
+func (tx *Tx) Read(ctx context.Context) *Snapshot {
 	tx.shared = true
-	return new(Statement).startPlain(ctx, tx)
+	return new(Snapshot).startPlain(ctx, tx)
 }
 
 // ReadLatest returns a snapshot of the latest commit, for choosing the rows to change or to lock.
-func (tx *Tx) ReadLatest(ctx context.Context) *Statement {
+func (tx *Tx) ReadLatest(ctx context.Context) *Snapshot {
 	tx.shared = true
-	return new(Statement).start(ctx, tx, tx.store.pin())
+	return new(Snapshot).start(ctx, tx, tx.store.pin())
 }
 
-func (st *Statement) startPlain(ctx context.Context, tx *Tx) *Statement {
-	tx.Snapshot()
-	if tx.snapshot == nil {
-		return st.start(ctx, tx, tx.store.pin())
+func (s *Snapshot) startPlain(ctx context.Context, tx *Tx) *Snapshot {
+	tx.TakeSnapshot()
+	if tx.snapshotState == nil {
+		return s.start(ctx, tx, tx.store.pin())
 	}
-	st.start(ctx, tx, tx.pin.hold())
-	st.state = tx.snapshot
-	st.snapshot = true
-	return st
+	s.start(ctx, tx, tx.pin.hold())
+	s.state = tx.snapshotState
+	s.repeatable = true
+	return s
 }
 
-func (st *Statement) start(ctx context.Context, tx *Tx, p *pin) *Statement {
-	st.ctx = ctx
-	st.tx = tx
-	st.state = tx.latest()
-	st.latest = st.state
-	st.pin.Store(p)
+func (s *Snapshot) start(ctx context.Context, tx *Tx, p *pin) *Snapshot {
+	s.ctx = ctx
+	s.tx = tx
+	s.state = tx.latest()
+	s.latest = s.state
+	s.pin.Store(p)
 	for _, set := range tx.sets {
 		if !set.empty() {
-			st.changes = append(st.changes, set.changes)
+			s.changes = append(s.changes, set.changes)
 		}
 	}
-	return st
+	return s
 }
 
 // Close lets go of the files that the snapshot reads.
-func (st *Statement) Close() { st.pin.Swap(nil).release() }
+func (s *Snapshot) Close() { s.pin.Swap(nil).release() }
 
 // Open implements plan.Source.
-func (st *Statement) Open(table plan.Table) (plan.Reader, error) {
+func (s *Snapshot) Open(table plan.Table) (plan.Reader, error) {
 	t, ok := table.(*Table)
 	if !ok {
 		return nil, fmt.Errorf("table %s is not stored here", table.Name())
 	}
-	r, err := st.open(t)
+	r, err := s.open(t)
 	if err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-func (st *Statement) open(t *Table) (*reader, error) {
+func (s *Snapshot) open(t *Table) (*reader, error) {
 	r := new(reader)
-	return r, st.openInto(r, t)
+	return r, s.openInto(r, t)
 }
 
-func (st *Statement) openInto(r *reader, t *Table) error {
-	if st.tx.store.closed.Load() {
+func (s *Snapshot) openInto(r *reader, t *Table) error {
+	if s.tx.store.closed.Load() {
 		return errClosed
 	}
 	if t.past != nil {
 		*r = t.past.reader()
 		return nil
 	}
-	from, err := st.stateFor(t)
+	from, err := s.stateFor(t)
 	if err != nil {
 		return err
 	}
 	if v := from.version(t.id); v != nil && v.table == t {
 		*r = v.reader()
-	} else if *r, err = st.openOlder(v, t); err != nil {
+	} else if *r, err = s.openOlder(v, t); err != nil {
 		return err
 	}
-	for i := range st.changes {
-		if c := &st.changes[i]; c.table == t {
+	for i := range s.changes {
+		if c := &s.changes[i]; c.table == t {
 			if err := c.overlay(r); err != nil {
 				return err
 			}
 			r.set = new(atomic.Pointer[partitions.Set])
-			if st.snapshot {
+			if s.repeatable {
 				r.rows += c.unseen
 			}
 		}
@@ -112,26 +112,26 @@ func (st *Statement) openInto(r *reader, t *Table) error {
 	return nil
 }
 
-func (st *Statement) stateFor(t *Table) (*state, error) {
-	tx := st.tx
+func (s *Snapshot) stateFor(t *Table) (*state, error) {
+	tx := s.tx
 	if t.temporary {
-		return st.latest, nil
+		return s.latest, nil
 	}
 	if tx.opts.Isolation != Serializable {
-		return st.state, nil
+		return s.state, nil
 	}
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if tx.ended {
-		return st.state, nil
+		return s.state, nil
 	}
-	err := tx.lockTable(st.ctx, t, lock.Shared)
+	err := tx.lockTable(s.ctx, t, lock.Shared)
 	return tx.latest(), err
 }
 
 // openOlder reads a version that has another definition than t, or is nil.
-func (st *Statement) openOlder(v *version, t *Table) (reader, error) {
-	if now := st.tx.store.visible.Load().version(t.id); now == nil || now.table != t || !st.snapshot {
+func (s *Snapshot) openOlder(v *version, t *Table) (reader, error) {
+	if now := s.tx.store.visible.Load().version(t.id); now == nil || now.table != t || !s.repeatable {
 		return reader{}, ErrSchemaChanged
 	}
 	if v == nil || v.table.counters != t.counters {
@@ -140,7 +140,7 @@ func (st *Statement) openOlder(v *version, t *Table) (reader, error) {
 	adapted := v.adapted.Load()
 	if adapted == nil || adapted.table != t {
 		var err error
-		if adapted, err = st.tx.store.adapt(v, t); err != nil {
+		if adapted, err = s.tx.store.adapt(v, t); err != nil {
 			return reader{}, err
 		}
 		v.adapted.Store(adapted)
@@ -165,13 +165,13 @@ func (c *changes) overlay(r *reader) (err error) {
 }
 
 // Scan calls each with some columns of every row, or with all of them if columns is nil. The slice is reused.
-func (st *Statement) Scan(t *Table, columns []int, each func(RowID, []types.Value) error) error {
-	r, err := st.open(t)
+func (s *Snapshot) Scan(t *Table, columns []int, each func(RowID, []types.Value) error) error {
+	r, err := s.open(t)
 	if err != nil {
 		return err
 	}
 	if columns == nil {
 		columns = t.all
 	}
-	return r.eachRow(st.ctx, columns, each)
+	return r.eachRow(s.ctx, columns, each)
 }

@@ -34,8 +34,8 @@ type Tx struct {
 	owner   lock.Owner
 	private *state // set for the transaction inside a Change, which sees this in place of the latest commit
 
-	snapshot *state
-	pin      *pin
+	snapshotState *state
+	pin           *pin
 
 	sets           []*writeSet
 	journal        []undo
@@ -45,11 +45,11 @@ type Tx struct {
 	memory         memoryAccount
 	first          [1]*writeSet // backs sets
 
-	pool   *Lane    // nil if it is in none
+	pool   *TxPool  // nil if it is in none
 	arena  *txArena // nil until it has a writer
-	shared bool     // a Statement or a Loader may outlive it
+	shared bool     // a Snapshot or a Loader may outlive it
 
-	mu    sync.Mutex // guards ended and owner against a Statement that opens tables from another goroutine
+	mu    sync.Mutex // guards ended and owner against a Snapshot that opens tables from another goroutine
 	ended bool
 }
 
@@ -88,11 +88,11 @@ func (s *Store) Begin(opts TxOptions) *Tx {
 // SetLockWait changes how long the transaction waits for a lock from now on.
 func (tx *Tx) SetLockWait(d time.Duration) { tx.opts.LockWait = cmp.Or(d, defaultLockWait) }
 
-// Snapshot takes the transaction's snapshot now, if its level has one and it is not yet taken.
-func (tx *Tx) Snapshot() {
-	if tx.snapshot == nil && tx.opts.Isolation == RepeatableRead && !tx.ended {
+// TakeSnapshot takes the transaction's snapshot now, if its level has one and it is not yet taken.
+func (tx *Tx) TakeSnapshot() {
+	if tx.snapshotState == nil && tx.opts.Isolation == RepeatableRead && !tx.ended {
 		tx.pin = tx.store.pin()
-		tx.snapshot = tx.latest()
+		tx.snapshotState = tx.latest()
 	}
 }
 
@@ -223,10 +223,10 @@ func (tx *Tx) takeOps(ops []op) []op {
 }
 
 // Commit makes the writes durable and visible, and ends the transaction even if it fails.
-func (tx *Tx) Commit() error { return tx.CommitUnless(context.Background()) }
+func (tx *Tx) Commit() error { return tx.CommitContext(context.Background()) }
 
-// CommitUnless is like Commit, but a long commit fails, and changes nothing, if ctx ends before it is logged.
-func (tx *Tx) CommitUnless(ctx context.Context) error {
+// CommitContext is like Commit, but a long commit fails, and changes nothing, if ctx ends before it is logged.
+func (tx *Tx) CommitContext(ctx context.Context) error {
 	var buf [2]op
 	return tx.commit(ctx, tx.takeOps(buf[:0]))
 }
@@ -265,7 +265,7 @@ func (tx *Tx) Rollback() {
 	}
 	tx.releaseArena()
 	tx.ended = true
-	tx.snapshot = nil
+	tx.snapshotState = nil
 	tx.pin = nil
 	tx.sets = nil
 	tx.journal = nil

@@ -2,9 +2,9 @@ package store
 
 import "github.com/firndb/firn/internal/types"
 
-// Lane lets the transactions that one goroutine runs in turn reuse each other's memory. Once one of them has ended,
+// TxPool lets the transactions that one goroutine runs in turn reuse each other's memory. Once one of them has ended,
 // neither it nor its writers may be used. The zero value is ready for use.
-type Lane struct {
+type TxPool struct {
 	tx    *Tx
 	arena *txArena
 }
@@ -19,7 +19,7 @@ type txArena struct {
 }
 
 // Begin starts a transaction as Store.Begin does, in the memory of the last one if that is free.
-func (pool *Lane) Begin(s *Store, opts TxOptions) *Tx {
+func (pool *TxPool) Begin(s *Store, opts TxOptions) *Tx {
 	switch {
 	case pool.tx != nil && !pool.tx.ended:
 		return s.Begin(opts)

@@ -56,7 +56,7 @@ func TestWhatEachLevelReads(t *testing.T) {
 func TestASnapshotSeesTheLaterRowsThatItChanges(t *testing.T) {
 	s, table := filled(t)
 	old := begin(t, s, table, TxOptions{})
-	old.Snapshot()
+	old.TakeSnapshot()
 	ok(t, insert(s, table, series(6, 12, 0)...))
 	ok(t, transact(s, table, func(w *Writer) error { return remove(w, 0) }))
 	ok(t, errors.Join(add(old.Writer, 6, 1), remove(old.Writer, 7)))
@@ -69,8 +69,8 @@ func TestASnapshotSeesTheLaterRowsThatItChanges(t *testing.T) {
 
 func TestALaneLeavesAStatementWhatItReads(t *testing.T) {
 	s, table := filled(t)
-	var lane Lane
-	var outliving *Statement
+	var lane TxPool
+	var outliving *Snapshot
 	for round := range 4 {
 		tx := lane.Begin(s, TxOptions{})
 		ok(t, add(must(tx.Writer(background, table)), 0, 1))
@@ -271,7 +271,7 @@ func TestASchemaChangeWaitsForWritersButNotForReaders(t *testing.T) {
 	s, table := filled(t)
 	reader := s.Begin(TxOptions{})
 	writer := begin(t, s, table, TxOptions{})
-	reader.Snapshot()
+	reader.TakeSnapshot()
 	d := table.Definition()
 	d.Columns = append(d.Columns, Column{Name: "added", Type: types.BigInt, Fill: num(7)})
 	d.Indexes = append(d.Indexes, Index{Name: "added", Columns: []int{3}})

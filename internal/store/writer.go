@@ -130,8 +130,8 @@ func (w *Writer) writable() error {
 
 func (w *Writer) usable() error { return cmp.Or(w.tx.usable(), w.ctx.Err()) }
 
-// Expect says that about n rows are to be changed.
-func (w *Writer) Expect(n int) {
+// ExpectRows says that about n rows are to be changed.
+func (w *Writer) ExpectRows(n int) {
 	w.expected = int(min(int64(n), w.tx.store.opts.WriteBytes/entryOverhead))
 }
 
@@ -160,8 +160,8 @@ func (w *Writer) Lock(id RowID, mode LockMode, wait Wait) ([]types.Value, error)
 	return slices.Clone(row), err
 }
 
-// Secure locks a row and reports whether it is there, without reading its values.
-func (w *Writer) Secure(id RowID, mode LockMode, wait Wait) (present bool, err error) {
+// LockIfPresent locks a row and reports whether it is there, without reading its values.
+func (w *Writer) LockIfPresent(id RowID, mode LockMode, wait Wait) (present bool, err error) {
 	if err := w.usable(); err != nil {
 		return false, err
 	}
@@ -220,7 +220,7 @@ func (w *Writer) Unlock(id RowID) {
 }
 
 // Changed reports whether a commit may have changed or deleted a row since an open snapshot was taken.
-func (w *Writer) Changed(id RowID, since *Statement) bool {
+func (w *Writer) Changed(id RowID, since *Snapshot) bool {
 	then := since.state.version(w.table.id)
 	now := w.tx.latest().version(w.table.id)
 	switch {
@@ -328,7 +328,7 @@ func (w *Writer) Delete(id RowID) error {
 // replace writes over a row that is there, and notes if the snapshot lacks it.
 func (w *Writer) replace(e entry, added int64) error {
 	seen := true
-	if snapshot := w.tx.snapshot; snapshot != nil && !w.table.temporary && w.set.own.position(e.id) < 0 {
+	if snapshot := w.tx.snapshotState; snapshot != nil && !w.table.temporary && w.set.own.position(e.id) < 0 {
 		if v := snapshot.version(w.table.id); v != nil && v != w.tx.latest().version(w.table.id) {
 			r := v.reader()
 			var err error
