@@ -12,7 +12,7 @@ import (
 // Nothing goes into the side that an outer or anti join keeps. Under a collation, a.k = b.k and LENGTH(a.k) = 2 say
 // nothing of LENGTH(b.k), so only comparisons cross there.
 func (o *optimizer) carryBounds(t *plan.Tree) {
-	c := carrier{optimizer: o, known: map[plan.Node][]*expr.Expr{}}
+	c := boundsCarrier{optimizer: o, known: map[plan.Node][]*expr.Expr{}}
 	c.carry(&t.Root)
 }
 
@@ -22,13 +22,13 @@ const maxFacts = 64
 // maxFactDepth is through how many CTEs facts are sought, so that each link of a long chain costs alike.
 const maxFactDepth = 8
 
-type carrier struct {
+type boundsCarrier struct {
 	*optimizer
 	known map[plan.Node][]*expr.Expr
 	depth int // of the CTEs that facts is in
 }
 
-func (c *carrier) carry(ref *plan.Node) {
+func (c *boundsCarrier) carry(ref *plan.Node) {
 	switch n := (*ref).(type) {
 	case *plan.Join:
 		keys := keysOf(n)
@@ -51,7 +51,7 @@ func (c *carrier) carry(ref *plan.Node) {
 }
 
 // add filters a side by the facts that it is not known to have.
-func (c *carrier) add(side *plan.Node, known, facts []*expr.Expr) {
+func (c *boundsCarrier) add(side *plan.Node, known, facts []*expr.Expr) {
 	facts = keep(facts, func(fact *expr.Expr) bool { return expr.Index(known, fact) < 0 })
 	if len(facts) == 0 {
 		return
@@ -70,7 +70,7 @@ func isFact(cond *expr.Expr) bool {
 }
 
 // facts returns conditions, each on one column, that hold for all of n's rows.
-func (c *carrier) facts(n plan.Node) (facts []*expr.Expr) {
+func (c *boundsCarrier) facts(n plan.Node) (facts []*expr.Expr) {
 	if known, ok := c.known[n]; ok {
 		return known
 	}
@@ -126,7 +126,7 @@ func restated(facts []*expr.Expr, column, value *expr.Expr) (more []*expr.Expr) 
 	if column.Op != expr.Column || !movable(value) || correlated(value) {
 		return nil
 	}
-	same := column.Type == value.Type && identical(column.Type)
+	same := column.Type == value.Type && equalMeansIdentical(column.Type)
 	for _, fact := range facts {
 		if fact.SoleColumn().ID == column.ID && (same || onlyCompares(fact, column)) {
 			more = append(more, fact.Substitute(definitions{column.ID: value}))

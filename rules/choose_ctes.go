@@ -29,7 +29,7 @@ func (o *optimizer) chooseCTEs() {
 	for _, t := range o.trees() {
 		visit(&t.Root, func(r *plan.Reference, _ *plan.Node) { written[r.CTE]++ })
 	}
-	o.stats.freeze(all.ctes) // each until its turn
+	o.stats.freeze(all.ctes) // a body changes only when its own turn comes
 	defer clear(o.stats.frozen)
 	for _, c := range all.ctes {
 		delete(o.stats.frozen, c)
@@ -49,14 +49,14 @@ func (o *optimizer) chooseCTEs() {
 		changed := map[*plan.Tree]bool{}
 		for _, u := range inlined {
 			renamed := definitions{}
-			*u.ref = define(o.q.Clone(c.Root, renamed), u.Cols, substituteAll(u.Of, renamed))
+			*u.ref = project(o.q.Clone(c.Root, renamed), u.Cols, substituteAll(u.Of, renamed))
 			all.note(u.tree, *u.ref)
 			o.copied += size(c.Root)
 			changed[u.tree] = true
 		}
 		for _, t := range all.readers[c] {
 			if changed[t] {
-				o.settle(t)
+				o.repushFilters(t)
 			}
 		}
 		c.Inlined = len(inlined) == len(uses)
@@ -116,11 +116,12 @@ func (o *optimizer) cheapest(c *plan.CTE, uses []use) ([]use, string) {
 	alone := map[*plan.Reference]float64{}
 	copies := 0.0
 	for _, u := range uses {
-		alone[u.Reference] = o.trial(c, append(u.conds(), o.joinedKeys(u)...), u.Of).cost
+		alone[u.Reference] = o.estimateCopy(c, append(u.conds(), o.joinedKeys(u)...), u.Of).cost
 		copies += alone[u.Reference]
 	}
 	slices.SortStableFunc(uses, func(a, b use) int { return cmp.Compare(alone[a.Reference], alone[b.Reference]) })
-	best, split, spent, shared := copies, len(uses), 0.0, 0.0
+	best, split := copies, len(uses)
+	var spent, shared float64
 	for i := range min(max(len(uses)-1, 1), maxSplits) {
 		cost := spent + o.sharedCost(c, uses[i:])
 		if i == 0 {
@@ -143,7 +144,7 @@ func (o *optimizer) sharedCost(c *plan.CTE, uses []use) float64 {
 	for _, u := range uses {
 		columns = expr.AppendColumns(columns, u.Of...)
 	}
-	body := o.trial(c, sunkFilter(c, uses), columns)
+	body := o.estimateCopy(c, sunkFilter(c, uses), columns)
 	cost := body.cost + sharingCost + body.rows*storeCost*width(columns)
 	for _, u := range uses {
 		cost += body.rows * (rereadCost*width(u.Of) + exprsCost(u.conds()))
@@ -151,12 +152,12 @@ func (o *optimizer) sharedCost(c *plan.CTE, uses []use) float64 {
 	return cost
 }
 
-// trial plans a copy of a CTE's body under some conditions, for some of its columns.
-func (o *optimizer) trial(c *plan.CTE, conds, columns []*expr.Expr) estimate {
+// estimateCopy plans a copy of a CTE's body under some conditions, for some of its columns.
+func (o *optimizer) estimateCopy(c *plan.CTE, conds, columns []*expr.Expr) estimate {
 	renamed := definitions{}
 	t := &plan.Tree{Root: o.q.Clone(c.Root, renamed)}
 	t.Root, t.Results = plan.Where(t.Root, substituteAll(conds, renamed)...), substituteAll(columns, renamed)
-	o.settle(t)
+	o.repushFilters(t)
 	used := expr.SetOf(t.Results...)
 	pruneUnused(&t.Root, &used)
 	o.orderJoins(t)
@@ -174,8 +175,8 @@ func (o *optimizer) joinedKeys(u use) (conds []*expr.Expr) {
 			return
 		}
 		// Another reference to a CTE may be as small only because it is guessed to be.
-		if keys := min(o.stats.distinct(other), o.stats.of(otherSide).rows); !has[*plan.Reference](otherSide) &&
-			4*keys < o.stats.distinct(key) {
+		keys := min(o.stats.distinct(other), o.stats.of(otherSide).rows)
+		if !has[*plan.Reference](otherSide) && 4*keys < o.stats.distinct(key) {
 			conds = append(conds, expr.Compared(expr.Equal, u.Of[i], someKeys(key.Type, keys)))
 		}
 	}

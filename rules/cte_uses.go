@@ -113,7 +113,7 @@ func (u use) conds() (conds []*expr.Expr) {
 		if cond.Volatile() || hasOuter(cond) || correlated(cond) || readsCTE(cond) {
 			continue
 		}
-		if risky(cond) {
+		if mayFail(cond) {
 			cond = expr.NewGuard(cond)
 		}
 		conds = appendNew(conds, cond.Substitute(u.inBody()))

@@ -36,7 +36,7 @@ func (o *optimizer) decorrelate() {
 			case *plan.Project, *plan.Aggregate, *plan.Window:
 				if refs := n.Exprs(); slices.ContainsFunc(valuesAt(refs), correlated) {
 					*n.Inputs()[0] = inOrder(*n.Inputs()[0], func(input plan.Node) plan.Node {
-						a := attacher{optimizer: o, input: input}
+						a := subqueryJoiner{optimizer: o, input: input}
 						for _, e := range refs {
 							*e = a.replace(*e, false)
 						}
@@ -67,7 +67,7 @@ func inOrder(n plan.Node, join func(plan.Node) plan.Node) plan.Node {
 
 func (o *optimizer) joinConditions(input plan.Node, conds []*expr.Expr) plan.Node {
 	early := func(cond *expr.Expr) bool { return !correlated(cond) && movable(cond) }
-	a := attacher{optimizer: o, input: plan.Where(input, keep(conds, early)...)}
+	a := subqueryJoiner{optimizer: o, input: plan.Where(input, keep(conds, early)...)}
 	for _, cond := range conds {
 		if early(cond) {
 			continue
@@ -76,8 +76,11 @@ func (o *optimizer) joinConditions(input plan.Node, conds []*expr.Expr) plan.Nod
 		if cond.Op == expr.Not {
 			kind, test = plan.AntiJoin, cond.Args[0]
 		}
-		if test.Op != expr.Subquery || len(test.Args) == 0 || plan.SubqueryOf(test).Test == nil ||
-			a.joinTest(test, kind) == nil {
+		var join *plan.Join
+		if test.Op == expr.Subquery && len(test.Args) > 0 && plan.SubqueryOf(test).Test != nil {
+			join = a.joinTest(test, kind)
+		}
+		if join == nil {
 			cond = a.replace(cond, false)
 			a.input = plan.Where(a.input, cond)
 		}
@@ -85,21 +88,21 @@ func (o *optimizer) joinConditions(input plan.Node, conds []*expr.Expr) plan.Nod
 	return a.input
 }
 
-// attacher joins subqueries to an operator.
-type attacher struct {
+// subqueryJoiner joins subqueries to an operator.
+type subqueryJoiner struct {
 	*optimizer
 	input plan.Node
-	rows  []attached
+	rows  []joinedRow
 }
 
-// attached is the values that stand for a subquery's row.
-type attached struct {
+// joinedRow is the values that stand for a subquery's row.
+type joinedRow struct {
 	use    *expr.Expr
 	values []*expr.Expr
 }
 
 // replace returns e without the subqueries that could be joined. guarded says that some rows may not reach e.
-func (a *attacher) replace(e *expr.Expr, guarded bool) *expr.Expr {
+func (a *subqueryJoiner) replace(e *expr.Expr, guarded bool) *expr.Expr {
 	lazy := e.Op == expr.Case || e.Op == expr.Coalesce || e.Op == expr.And || e.Op == expr.Or
 	e = e.MapArgs(func(arg *expr.Expr) *expr.Expr { return a.replace(arg, guarded || lazy) })
 	if e.Op != expr.Subquery || len(e.Args) == 0 {
@@ -111,7 +114,7 @@ func (a *attacher) replace(e *expr.Expr, guarded bool) *expr.Expr {
 		}
 	}
 	sub := plan.SubqueryOf(e)
-	if guarded && (slices.ContainsFunc(e.Args, risky) || plan.HasExpr(sub.Root, risky)) {
+	if guarded && (slices.ContainsFunc(e.Args, mayFail) || plan.HasExpr(sub.Root, mayFail)) {
 		return e
 	}
 	var values []*expr.Expr
@@ -123,12 +126,12 @@ func (a *attacher) replace(e *expr.Expr, guarded bool) *expr.Expr {
 	if values == nil {
 		return e
 	}
-	a.rows = append(a.rows, attached{e, values})
+	a.rows = append(a.rows, joinedRow{e, values})
 	return values[e.ID]
 }
 
 // joinTest joins EXISTS, IN or ANY, and returns the join, or nil if it cannot.
-func (a *attacher) joinTest(use *expr.Expr, kind plan.JoinKind) *plan.Join {
+func (a *subqueryJoiner) joinTest(use *expr.Expr, kind plan.JoinKind) *plan.Join {
 	sub := plan.SubqueryOf(use)
 	b, ok := a.open(sub, use.Args, []*expr.Expr{sub.Test})
 	if !ok || !b.lift(&b.root) {
@@ -157,7 +160,7 @@ func isTwoValued(test *expr.Expr, join *plan.Join) bool {
 }
 
 // joinRow joins a subquery that is to give one row, and returns that row's values, or nil if it cannot.
-func (a *attacher) joinRow(sub *plan.Subquery, args []*expr.Expr) []*expr.Expr {
+func (a *subqueryJoiner) joinRow(sub *plan.Subquery, args []*expr.Expr) []*expr.Expr {
 	b, ok := a.open(sub, args, sub.Results)
 	if !ok {
 		return nil
@@ -182,7 +185,7 @@ func (a *attacher) joinRow(sub *plan.Subquery, args []*expr.Expr) []*expr.Expr {
 }
 
 // onlyRow makes the body an aggregate that picks its row, and values that fail if there were several.
-func (b *body) onlyRow() *plan.Aggregate {
+func (b *subqueryBody) onlyRow() *plan.Aggregate {
 	agg := &plan.Aggregate{Input: b.root}
 	count := agg.AddCall(b.q, plan.Call{Func: plan.Count}, types.BigInt)
 	picked := definitions{}
@@ -193,12 +196,9 @@ func (b *body) onlyRow() *plan.Aggregate {
 	for i, value := range b.values {
 		args := []*expr.Expr{expr.Compared(expr.Equal, count, expr.NewInt(1)), value.Substitute(picked)}
 		if !single {
-			args = append(args, expr.Compared(expr.Greater, count, expr.NewInt(1)),
-				&expr.Expr{
-					Op:   expr.Fail,
-					Type: value.Type,
-					Err:  sqlerr.ErrSubqueryTooManyRows.New("Subquery returns more than 1 row"),
-				})
+			tooMany := sqlerr.ErrSubqueryTooManyRows.New("Subquery returns more than 1 row")
+			fail := &expr.Expr{Op: expr.Fail, Type: value.Type, Err: tooMany}
+			args = append(args, expr.Compared(expr.Greater, count, expr.NewInt(1)), fail)
 		}
 		b.values[i] = &expr.Expr{
 			Op: expr.Case, Type: value.Type, Args: append(args, expr.NewConst(types.Value{}, value.Type)),
@@ -208,14 +208,14 @@ func (b *body) onlyRow() *plan.Aggregate {
 }
 
 func (o *optimizer) joinLateral(n *plan.Lateral) plan.Node {
-	a := attacher{optimizer: o, input: n.Left}
+	a := subqueryJoiner{optimizer: o, input: n.Left}
 	b, ok := o.open(n.Query, n.Args, n.Query.Results)
 	if !ok {
 		return n
 	}
 	if agg, ok := b.root.(*plan.Aggregate); ok && len(agg.Keys) == 0 && (!n.Outer || len(conjuncts(n.Conds)) == 0) {
 		if values := a.joinRow(n.Query, n.Args); values != nil {
-			return plan.Where(define(a.input, n.Cols, values), n.Conds...)
+			return plan.Where(project(a.input, n.Cols, values), n.Conds...)
 		}
 		return n
 	}
@@ -224,11 +224,13 @@ func (o *optimizer) joinLateral(n *plan.Lateral) plan.Node {
 	}
 	join := &plan.Join{Left: n.Left, Right: b.root, Conds: substituteAll(b.conds, b.args)}
 	if !n.Outer {
-		return plan.Where(define(join, n.Cols, substituteAll(b.values, b.args)), n.Conds...)
+		return plan.Where(project(join, n.Cols, substituteAll(b.values, b.args)), n.Conds...)
 	}
-	if slices.ContainsFunc(b.values, func(e *expr.Expr) bool { return hasOuter(e) || risky(e) }) {
+	if slices.ContainsFunc(b.values, func(e *expr.Expr) bool { return hasOuter(e) || mayFail(e) }) {
 		return n
 	}
-	join.Kind, join.Right, join.Conds = plan.LeftJoin, define(b.root, n.Cols, b.values), append(join.Conds, n.Conds...)
+	join.Kind = plan.LeftJoin
+	join.Right = project(b.root, n.Cols, b.values)
+	join.Conds = append(join.Conds, n.Conds...)
 	return join
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// body is a copy of a subquery, from which the conditions on the outer row are being lifted.
-type body struct {
+// subqueryBody is a copy of a subquery, from which the conditions on the outer row are being lifted.
+type subqueryBody struct {
 	q      *plan.Query
 	root   plan.Node
 	values []*expr.Expr // what the subquery gives, from root's columns
@@ -18,19 +18,19 @@ type body struct {
 }
 
 // open copies a subquery, without the operators at its top that make no difference to values.
-func (o *optimizer) open(sub *plan.Subquery, args, values []*expr.Expr) (*body, bool) {
+func (o *optimizer) open(sub *plan.Subquery, args, values []*expr.Expr) (*subqueryBody, bool) {
 	if sub.IsVolatile || slices.ContainsFunc(args, (*expr.Expr).Volatile) {
 		return nil, false
 	}
 	renamed := definitions{}
-	b := &body{q: o.q, root: o.q.Clone(sub.Root, renamed), args: plan.Definitions(sub.Params, args)}
+	b := &subqueryBody{q: o.q, root: o.q.Clone(sub.Root, renamed), args: plan.Definitions(sub.Params, args)}
 	b.values = substituteAll(values, renamed)
 	exists := sub.Test != nil && len(sub.Results) == 0
 	for {
 		switch n := b.root.(type) {
 		case *plan.Project:
 			with := plan.Definitions(n.Cols, n.Values)
-			if slices.ContainsFunc(b.values, func(e *expr.Expr) bool { return through(e, with) == nil }) {
+			if slices.ContainsFunc(b.values, func(e *expr.Expr) bool { return expand(e, with) == nil }) {
 				return b, true
 			}
 			b.values = substituteAll(b.values, with)
@@ -50,7 +50,7 @@ func (o *optimizer) open(sub *plan.Subquery, args, values []*expr.Expr) (*body, 
 }
 
 // lift takes the conditions on the outer row out of a tree, and reports whether it is then free of that row.
-func (b *body) lift(ref *plan.Node) bool {
+func (b *subqueryBody) lift(ref *plan.Node) bool {
 	if !plan.HasExpr(*ref, hasOuter) {
 		return true
 	}
@@ -71,7 +71,7 @@ func (b *body) lift(ref *plan.Node) bool {
 		n.Conds = b.take(n.Conds, false)
 		return ok
 	case *plan.Project:
-		return !own && !slices.ContainsFunc(n.Values, risky) && b.lift(&n.Input)
+		return !own && !slices.ContainsFunc(n.Values, mayFail) && b.lift(&n.Input)
 	case *plan.Sort:
 		return b.lift(&n.Input)
 	case *plan.Aggregate:
@@ -89,12 +89,13 @@ func (b *body) lift(ref *plan.Node) bool {
 
 // take lifts the conditions that read the outer row, and those that may fail on rows that these would have dropped.
 // It returns the others.
-func (b *body) take(conds []*expr.Expr, lifted bool) (rest []*expr.Expr) {
+func (b *subqueryBody) take(conds []*expr.Expr, lifted bool) (rest []*expr.Expr) {
 	for _, cond := range conds {
 		switch {
 		case hasOuter(cond):
-			b.conds, lifted = append(b.conds, cond), true
-		case lifted && risky(cond):
+			b.conds = append(b.conds, cond)
+			lifted = true
+		case lifted && mayFail(cond):
 			b.conds = append(b.conds, cond)
 			if !correlated(cond) {
 				rest = append(rest, expr.NewGuard(cond))
@@ -108,7 +109,7 @@ func (b *body) take(conds []*expr.Expr, lifted bool) (rest []*expr.Expr) {
 
 // liftKeys lifts from the input of an operator that works on groups. Each condition must equate an inner value with
 // an outer one; group makes the operator keep the inner values apart, and returns the value as it comes out.
-func (b *body) liftKeys(input *plan.Node, group func(*expr.Expr) *expr.Expr) bool {
+func (b *subqueryBody) liftKeys(input *plan.Node, group func(*expr.Expr) *expr.Expr) bool {
 	before := len(b.conds)
 	if !b.lift(input) {
 		return false
@@ -117,7 +118,7 @@ func (b *body) liftKeys(input *plan.Node, group func(*expr.Expr) *expr.Expr) boo
 	b.conds = b.conds[:before]
 	for _, cond := range lifted {
 		switch {
-		case !hasOuter(cond): // take lifted it for fear of an error, which a group cannot be spared
+		case !hasOuter(cond): // it was lifted only because it may fail, but it must filter rows before they are grouped
 			*input = plan.Where(*input, cond)
 			continue
 		case !cond.HasOp(expr.Column):
@@ -135,13 +136,13 @@ func (b *body) liftKeys(input *plan.Node, group func(*expr.Expr) *expr.Expr) boo
 	return true
 }
 
-func (b *body) liftAggregate(n *plan.Aggregate) bool {
+func (b *subqueryBody) liftAggregate(n *plan.Aggregate) bool {
 	return !slices.ContainsFunc(valuesAt(n.Exprs()), hasOuter) &&
 		b.liftKeys(&n.Input, func(key *expr.Expr) *expr.Expr { return n.AddKey(b.q, key) })
 }
 
 // liftLimit numbers the rows for each outer value, and keeps the first of each.
-func (b *body) liftLimit(n *plan.Limit, ref *plan.Node) bool {
+func (b *subqueryBody) liftLimit(n *plan.Limit, ref *plan.Node) bool {
 	number := b.q.NewColumn("row number", types.BigInt)
 	w := &plan.Window{Input: n.Input, Calls: []plan.Call{{Func: plan.RowNumber, Col: number}}}
 	if sort, ok := n.Input.(*plan.Sort); ok {
@@ -150,7 +151,7 @@ func (b *body) liftLimit(n *plan.Limit, ref *plan.Node) bool {
 	if !n.Count.Type.IsInteger() || n.Offset != nil && !n.Offset.Type.IsInteger() {
 		return false
 	}
-	conds := []*expr.Expr{expr.Compared(expr.LessOrEqual, number, reach(n.Count, n.Offset))}
+	conds := []*expr.Expr{expr.Compared(expr.LessOrEqual, number, limitPlusOffset(n.Count, n.Offset))}
 	if n.Offset != nil {
 		conds = append(conds, expr.Compared(expr.Greater, number, n.Offset))
 	}
@@ -161,8 +162,8 @@ func (b *body) liftLimit(n *plan.Limit, ref *plan.Node) bool {
 	})
 }
 
-// reach returns how many rows a LIMIT reads.
-func reach(count, offset *expr.Expr) *expr.Expr {
+// limitPlusOffset returns how many rows a LIMIT reads.
+func limitPlusOffset(count, offset *expr.Expr) *expr.Expr {
 	if offset == nil {
 		return count
 	}

@@ -25,8 +25,8 @@ const (
 	operatorCost = 1000.0 // for opening any operator
 )
 
-// alonePenalty is for a dear filter on a single partition, whose work no second worker can share.
-const alonePenalty = 1.5
+// singleWorkerPenalty is for a costly filter on a single partition, whose work no second worker can share.
+const singleWorkerPenalty = 1.5
 
 // estimate is what an operator is expected to give, and to cost with all below it.
 type estimate struct {
@@ -189,10 +189,10 @@ func (s *estimator) filter(n *plan.Filter, e estimate, work float64) estimate {
 		var parts int
 		tested, parts = s.table(scan.Table).rowsToRead(s.ctx, scan, conds)
 		if parts == 1 && work > buildCost {
-			work *= alonePenalty
+			work *= singleWorkerPenalty
 		}
 		kept = min(kept, tested)
-		e.cost = kept * decodeCost * width(scan.Cols) * min(tested/max(kept, 1), 3) // scattered rows are dearer
+		e.cost = kept * decodeCost * width(scan.Cols) * min(tested/max(kept, 1), 3) // scattered rows cost more
 	}
 	return estimate{kept, e.cost + tested*work, e.base}
 }
@@ -208,10 +208,9 @@ func (s *estimator) aggregate(n *plan.Aggregate, e estimate, work float64) estim
 	base := min(groups, e.base)
 	groups *= -math.Expm1(-e.rows / groups) // the values that so many rows are expected to hit
 	s.inherit(n.Cols, n.Keys)
-	return estimate{
-		groups, e.cost + e.rows*(work+2*width(n.Keys)+1.5*float64(len(n.Calls))) +
-			groups*groupCost*max(width(n.Keys), 1), base,
-	}
+	perRow := work + 2*width(n.Keys) + 1.5*float64(len(n.Calls))
+	cost := e.cost + e.rows*perRow + groups*groupCost*max(width(n.Keys), 1)
+	return estimate{groups, cost, base}
 }
 
 func (s *estimator) join(n *plan.Join) estimate {

@@ -76,7 +76,8 @@ func (t *tableStats) share(position int, d *types.Domain) float64 {
 		case types.All:
 			whole += rows
 		case types.Some:
-			partly, seen = partly+rows, seen+1
+			partly += rows
+			seen++
 			if seen <= maxSampled {
 				sampled += rows
 				matched += t.rowsWithin(i, position, d)
@@ -160,8 +161,7 @@ func (s *estimator) selectivity(conds []*expr.Expr, record bool) float64 {
 	var ranges []expr.Restriction
 	for _, cond := range conds[:min(len(conds), maxFacts)] {
 		r, ok := expr.Restrict(s.ctx, cond, nil)
-		if !ok || r.Subject.Op != expr.Column || s.columns[r.Subject.ID].table == nil ||
-			s.columns[r.Subject.ID].table.set == nil {
+		if !ok || !s.hasZoneMaps(r.Subject) {
 			share *= s.guess(cond)
 			continue
 		}
@@ -185,6 +185,12 @@ func (s *estimator) selectivity(conds []*expr.Expr, record bool) float64 {
 	return share
 }
 
+func (s *estimator) hasZoneMaps(e *expr.Expr) bool {
+	table := s.columns[e.ID].table
+	return e.Op == expr.Column && table != nil && table.set != nil
+}
+
+// guess returns the selectivity of a condition that zone maps cannot measure.
 func (s *estimator) guess(cond *expr.Expr) float64 {
 	switch cond.Op {
 	case expr.And, expr.Guard:

@@ -10,7 +10,7 @@ import (
 //
 //	Filter b.k = outer a.k AND b.at < outer a.at ← TableScan b   →   the same, with rows looked up by b.k
 //
-// A key that may fail is none: the hash table computes it for rows that no run would have reached.
+// A value that may fail cannot be a key: the hash table computes it for rows that no run would have reached.
 func (o *optimizer) hashLookups() {
 	_, subqueries := o.q.Trees()
 	for _, s := range subqueries {
@@ -31,7 +31,8 @@ func lookupKeys(conds []*expr.Expr) (keys []plan.JoinKey) {
 			continue
 		}
 		inner, outer := outerLast(cond)
-		if inner.HasOp(expr.Column) && !hasOuter(inner) && movable(inner) && hasOuter(outer) && outer.Invariant() {
+		isKey := inner.HasOp(expr.Column) && !hasOuter(inner) && movable(inner)
+		if isKey && hasOuter(outer) && outer.Invariant() {
 			keys = append(keys, plan.JoinKey{Left: inner, Right: outer, NullSafe: cond.Cmp == expr.Same})
 		}
 	}

@@ -67,7 +67,7 @@ func disjunction(branches [][]*expr.Expr) *expr.Expr {
 // takeCommon removes the conditions that all branches have, and returns them.
 func takeCommon(branches [][]*expr.Expr) (common []*expr.Expr) {
 	for _, cond := range slices.Clone(branches[0][:min(len(branches[0]), maxImplied)]) {
-		if risky(cond) || slices.ContainsFunc(branches, func(b []*expr.Expr) bool { return expr.Index(b, cond) < 0 }) {
+		if mayFail(cond) || slices.ContainsFunc(branches, func(b []*expr.Expr) bool { return expr.Index(b, cond) < 0 }) {
 			continue
 		}
 		common = append(common, cond)
@@ -97,7 +97,7 @@ func subjects(branch []*expr.Expr, under plan.Node) (sets []expr.Set) {
 func impliedFor(branches [][]*expr.Expr, columns expr.Set) *expr.Expr {
 	parts := make([][]*expr.Expr, len(branches))
 	for i, branch := range branches {
-		parts[i] = keep(branch, func(e *expr.Expr) bool { return columns.Touches(e) && columns.Covers(e) && !risky(e) })
+		parts[i] = keep(branch, func(e *expr.Expr) bool { return columns.Touches(e) && columns.Covers(e) && !mayFail(e) })
 		if len(parts[i]) == 0 {
 			return nil
 		}

@@ -23,7 +23,7 @@ func (o *optimizer) inlineCTEs() {
 	// A body takes in those that it reads before it moves, so each ref is written once.
 	for _, c := range slices.Backward(all.ctes) {
 		if own := uses[c]; len(own) == 1 && !own[0].repeated && c.Hint != plan.CTEMaterialize {
-			*own[0].ref = define(c.Root, own[0].Cols, own[0].Of)
+			*own[0].ref = project(c.Root, own[0].Cols, own[0].Of)
 			c.Inlined, c.Reason = true, "it is used once"
 		}
 	}

@@ -27,7 +27,7 @@ func (o *optimizer) joinFilters() {
 		if c := bodies[t]; c != nil {
 			common = commonFilters(all.of(c), reaching)
 		}
-		filterer{reaching}.pushDown(&t.Root, common)
+		joinFilterPusher{reaching}.pushDown(&t.Root, common)
 	}
 }
 
@@ -63,7 +63,7 @@ func restate(filters []plan.KeyFilter, move mover) (moved []plan.KeyFilter) {
 	return moved
 }
 
-type filterer struct {
+type joinFilterPusher struct {
 	reaching map[*plan.Reference][]plan.KeyFilter
 }
 
@@ -71,10 +71,10 @@ type filterer struct {
 const maxKeyFilters = 16
 
 // pushDown takes filters down a tree, adding those of the joins on the way.
-func (p filterer) pushDown(ref *plan.Node, filters []plan.KeyFilter) {
+func (p joinFilterPusher) pushDown(ref *plan.Node, filters []plan.KeyFilter) {
 	n := *ref
 	filters = filters[max(len(filters)-maxKeyFilters, 0):]
-	if slices.ContainsFunc(valuesAt(n.Exprs()), serial) {
+	if slices.ContainsFunc(valuesAt(n.Exprs()), dependsOnOrder) {
 		filters = nil
 	}
 	leaf := n
@@ -92,16 +92,16 @@ func (p filterer) pushDown(ref *plan.Node, filters []plan.KeyFilter) {
 	}
 	switch n := n.(type) {
 	case *plan.Join:
-		p.placeInJoin(n, filters)
+		p.pushIntoJoin(n, filters)
 	case *plan.Union:
 		for i := range n.Arms {
 			with := plan.Definitions(n.Cols, n.Values[i])
-			p.pushDown(&n.Arms[i], restate(filters, func(e *expr.Expr) *expr.Expr { return through(e, with) }))
+			p.pushDown(&n.Arms[i], restate(filters, func(e *expr.Expr) *expr.Expr { return expand(e, with) }))
 		}
 	case *plan.Filter:
 		p.pushDown(&n.Input, filters)
 	default:
-		move := passage(n)
+		move := moverThrough(n)
 		for _, input := range n.Inputs() {
 			p.pushDown(input, restate(filters, func(e *expr.Expr) *expr.Expr {
 				// A filter compares its value, as IS NULL does, so it passes wherever that would.
@@ -114,7 +114,7 @@ func (p filterer) pushDown(ref *plan.Node, filters []plan.KeyFilter) {
 	}
 }
 
-func (p filterer) placeInJoin(n *plan.Join, filters []plan.KeyFilter) {
+func (p joinFilterPusher) pushIntoJoin(n *plan.Join, filters []plan.KeyFilter) {
 	keys := keysOf(n)
 	var left, right []plan.KeyFilter
 	if n.Kind != plan.FullJoin {

@@ -46,7 +46,7 @@ func (o *optimizer) reorder(ref *plan.Node) {
 
 // joinTree is a way to join some relations.
 type joinTree struct {
-	members     members
+	members     relationSet
 	rows, cost  float64
 	left, right *joinTree // nil for one relation
 }
@@ -59,7 +59,7 @@ func (g *joinGraph) leaf(i int) *joinTree {
 }
 
 func (g *joinGraph) cost(a, b *joinTree, rows float64) float64 {
-	if !g.linked(a.members, b.members) {
+	if !g.connected(a.members, b.members) {
 		return a.cost + b.cost + a.rows*b.rows*pairCost*crossPenalty
 	}
 	return a.cost + b.cost + joinCost(a.rows, b.rows, rows)
@@ -67,7 +67,7 @@ func (g *joinGraph) cost(a, b *joinTree, rows float64) float64 {
 
 func (g *joinGraph) exhaustive() *joinTree {
 	best := make([]joinTree, 1<<len(g.relations))
-	for set := members(1); set < members(len(best)); set++ {
+	for set := relationSet(1); set < relationSet(len(best)); set++ {
 		first := set & -set
 		if set == first {
 			best[set] = *g.leaf(bits.TrailingZeros64(uint64(set)))
@@ -103,7 +103,7 @@ func (g *joinGraph) greedy() *joinTree {
 			for j := i + 1; j < len(parts); j++ {
 				b := parts[j]
 				score := &scores[first(a)][first(b)]
-				if *score == 0 && g.linked(a.members, b.members) {
+				if *score == 0 && g.connected(a.members, b.members) {
 					*score = g.rows(a.members|b.members) / max(a.rows, b.rows)
 				} else if *score == 0 {
 					*score = crossPenalty * crossPenalty * a.rows * b.rows

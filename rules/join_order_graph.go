@@ -9,22 +9,22 @@ import (
 	"github.com/firndb/firn/internal/plan"
 )
 
-// members is a set of a joinGraph's relations.
-type members uint64
+// relationSet is a set of a joinGraph's relations.
+type relationSet uint64
 
 const maxRelations = 64
 
-func (m members) within(set members) bool { return m&^set == 0 }
-func (m members) single() bool            { return bits.OnesCount64(uint64(m)) == 1 }
+func (m relationSet) within(set relationSet) bool { return m&^set == 0 }
+func (m relationSet) single() bool                { return bits.OnesCount64(uint64(m)) == 1 }
 
 // joinGraph is a group of inner joins, taken apart.
 type joinGraph struct {
 	*optimizer
 	relations []relation
-	owners    map[expr.ID]members
+	owners    map[expr.ID]relationSet
 	classes   [][]term
-	links     []link
-	overlaps  []link // of two relations that share several classes, whose keys are seldom independent
+	edges     []joinEdge
+	overlaps  []joinEdge // of two relations that share several classes, whose keys are seldom independent
 
 	conds []*expr.Expr
 	later []plan.Node // projections and filtering joins to put back on top, inputs first
@@ -37,30 +37,30 @@ type joinGraph struct {
 type relation struct {
 	node plan.Node
 	estimate
-	neighbours members
+	neighbours relationSet
 }
 
 // term is one of a class of values that are all equal.
 type term struct {
 	value    *expr.Expr
-	of       members
+	of       relationSet
 	distinct float64
-	// Joined with the relation sieve by another key, it has only sieved values left.
-	sieve  members
-	sieved float64
+	// A join with the relation reducer, on another key, leaves it only reducedDistinct values.
+	reducer         relationSet
+	reducedDistinct float64
 }
 
-func (t term) distinctIn(set members) float64 {
-	if t.sieve&set != 0 {
-		return t.sieved
+func (t term) distinctIn(set relationSet) float64 {
+	if t.reducer&set != 0 {
+		return t.reducedDistinct
 	}
 	return t.distinct
 }
 
-// link is any other condition on several relations.
-type link struct {
+// joinEdge is any other condition on several relations.
+type joinEdge struct {
 	cond  *expr.Expr
-	of    members
+	of    relationSet
 	share float64
 }
 
@@ -77,9 +77,9 @@ func joinsFreely(n *plan.Join) bool {
 }
 
 func (o *optimizer) newJoinGraph(root plan.Node) *joinGraph {
-	g := &joinGraph{optimizer: o, owners: map[expr.ID]members{}, defs: definitions{}}
-	room := maxRelations - 1
-	g.gather(root, &room)
+	g := &joinGraph{optimizer: o, owners: map[expr.ID]relationSet{}, defs: definitions{}}
+	joinsLeft := maxRelations - 1
+	g.gather(root, &joinsLeft)
 	g.later = slices.DeleteFunc(g.later, g.filtersEarly)
 	for _, cond := range g.conds {
 		g.classify(cond)
@@ -87,36 +87,37 @@ func (o *optimizer) newJoinGraph(root plan.Node) *joinGraph {
 	for i := range g.relations {
 		g.relations[i].estimate = o.stats.of(g.relations[i].node)
 	}
-	g.weigh()
+	g.estimateSelectivity()
 	return g
 }
 
-// gather takes n apart, into at most room more relations than one.
-func (g *joinGraph) gather(n plan.Node, room *int) {
+// gather takes n apart into relations. joinsLeft is how many more inner joins it may open.
+func (g *joinGraph) gather(n plan.Node, joinsLeft *int) {
 	switch n := n.(type) {
 	case *plan.Join:
-		if !joinsFreely(n) || *room == 0 {
+		if !joinsFreely(n) || *joinsLeft == 0 {
 			break
 		}
 		if n.Kind != plan.InnerJoin {
 			if g.joined {
 				break // the conditions above it must not see the rows that it drops
 			}
-			g.gather(n.Left, room)
+			g.gather(n.Left, joinsLeft)
 			g.reorder(&n.Right)
 			g.later = append(g.later, n)
 			return
 		}
-		*room, g.joined = *room-1, true
-		g.gather(n.Left, room)
-		g.gather(n.Right, room)
+		*joinsLeft--
+		g.joined = true
+		g.gather(n.Left, joinsLeft)
+		g.gather(n.Right, joinsLeft)
 		g.conds = append(g.conds, substituteAll(n.Conds, g.defs)...)
 		return
 	case *plan.Project:
 		join, ok := n.Input.(*plan.Join)
-		if ok && joinsFreely(join) && !has[*plan.Project](join) &&
-			!slices.ContainsFunc(n.Values, func(e *expr.Expr) bool { return e.Volatile() || correlated(e) }) {
-			g.gather(join, room)
+		isPinned := func(e *expr.Expr) bool { return e.Volatile() || correlated(e) }
+		if ok && joinsFreely(join) && !has[*plan.Project](join) && !slices.ContainsFunc(n.Values, isPinned) {
+			g.gather(join, joinsLeft)
 			for i, column := range n.Cols {
 				g.defs[column.ID] = n.Values[i]
 			}
@@ -131,7 +132,7 @@ func (g *joinGraph) gather(n plan.Node, room *int) {
 	g.relations = append(g.relations, relation{node: n})
 }
 
-func (g *joinGraph) membersOf(list ...*expr.Expr) (set members) {
+func (g *joinGraph) membersOf(list ...*expr.Expr) (set relationSet) {
 	for _, e := range list {
 		if e.Op == expr.Column {
 			set |= g.owners[e.ID]
@@ -144,7 +145,7 @@ func (g *joinGraph) membersOf(list ...*expr.Expr) (set members) {
 // filtersEarly moves a semi join onto the one relation that it tests, if it is likely to drop most rows there.
 func (g *joinGraph) filtersEarly(n plan.Node) bool {
 	join, ok := n.(*plan.Join)
-	if !ok || join.Kind != plan.SemiJoin || slices.ContainsFunc(join.Conds, risky) {
+	if !ok || join.Kind != plan.SemiJoin || slices.ContainsFunc(join.Conds, mayFail) {
 		return false
 	}
 	set := g.membersOf(join.Conds...)
@@ -169,25 +170,25 @@ func (g *joinGraph) classify(cond *expr.Expr) {
 			if cond.Cmp == expr.Equal && a.of.single() && b.of.single() {
 				g.equate(a, b)
 			} else {
-				g.links = append(g.links, link{cond: cond, of: set})
+				g.edges = append(g.edges, joinEdge{cond: cond, of: set})
 			}
 			return
 		}
 	}
 	switch {
-	case risky(cond) || set == 0:
+	case mayFail(cond) || set == 0:
 		g.last = append(g.last, cond)
 		if set != 0 && !set.single() && cond.IsInequality() && !cond.HasOp(expr.Subquery) {
-			g.links = append(g.links, link{cond: expr.NewGuard(cond), of: set}) // for range_joins
+			g.edges = append(g.edges, joinEdge{cond: expr.NewGuard(cond), of: set}) // for range_joins
 		}
 	case set.single():
 		g.filter(set, cond)
 	default:
-		g.links = append(g.links, link{cond: cond, of: set})
+		g.edges = append(g.edges, joinEdge{cond: cond, of: set})
 	}
 }
 
-func (g *joinGraph) filter(set members, cond *expr.Expr) {
+func (g *joinGraph) filter(set relationSet, cond *expr.Expr) {
 	r := g.relation(set)
 	if f, ok := r.node.(*plan.Filter); ok {
 		r.node = plan.Where(f.Input, appendNew(slices.Clone(f.Conds), cond)...)
@@ -203,11 +204,13 @@ func (g *joinGraph) equate(a, b term) {
 		i := slices.IndexFunc(merged, func(other term) bool { return other.of == t.of })
 		if i < 0 {
 			merged = append(merged, t)
-		} else if same := expr.Compared(expr.Equal, merged[i].value, t.value); merged[i].value.Equal(t.value) {
 			return
-		} else if risky(same) {
+		}
+		switch same := expr.Compared(expr.Equal, merged[i].value, t.value); {
+		case merged[i].value.Equal(t.value):
+		case mayFail(same):
 			g.last = append(g.last, same)
-		} else {
+		default:
 			g.filter(t.of, same)
 		}
 	}
@@ -227,14 +230,14 @@ func (g *joinGraph) equate(a, b term) {
 	g.classes = append(g.classes, merged)
 }
 
-func (g *joinGraph) relation(set members) *relation {
+func (g *joinGraph) relation(set relationSet) *relation {
 	return &g.relations[bits.TrailingZeros64(uint64(set))]
 }
 
-// weigh finds how selective each class and link is, and which relations have a key in common.
-func (g *joinGraph) weigh() {
+// estimateSelectivity finds how selective each class and edge is, and which relations have a key in common.
+func (g *joinGraph) estimateSelectivity() {
 	type product struct{ all, widest float64 }
-	pairs := map[members]product{}
+	pairs := map[relationSet]product{}
 	floors := make([]float64, len(g.classes))
 	for c, class := range g.classes {
 		// The values are taken to come from the smallest of the terms' whole sets, of which filters keep a sample.
@@ -248,29 +251,30 @@ func (g *joinGraph) weigh() {
 			for _, other := range class[:i] {
 				g.relation(t.of).neighbours |= other.of
 				g.relation(other.of).neighbours |= t.of
-				p, each := pairs[t.of|other.of], max(class[i].distinct, other.distinct)
+				p := pairs[t.of|other.of]
+				each := max(class[i].distinct, other.distinct)
 				pairs[t.of|other.of] = product{max(p.all, 1) * each, max(p.widest, each)}
 			}
 		}
 	}
 	for set, p := range pairs {
 		if most := max(p.widest, min(g.relation(set).base, g.relation(set&(set-1)).base)); p.all > most {
-			g.overlaps = append(g.overlaps, link{of: set, share: p.all / most})
+			g.overlaps = append(g.overlaps, joinEdge{of: set, share: p.all / most})
 		}
 	}
-	slices.SortFunc(g.overlaps, func(a, b link) int { return cmp.Compare(a.of, b.of) })
-	for i, l := range g.links {
-		g.links[i].share = g.stats.selectivity([]*expr.Expr{l.cond}, false)
+	slices.SortFunc(g.overlaps, func(a, b joinEdge) int { return cmp.Compare(a.of, b.of) })
+	for i, l := range g.edges {
+		g.edges[i].share = g.stats.selectivity([]*expr.Expr{l.cond}, false)
 	}
 	for c, class := range g.classes {
-		g.sieve(class, floors[c])
+		g.findReducers(class, floors[c])
 	}
 }
 
-// sieve finds for each term the neighbour that leaves it the fewest values. As with a filter, those are taken to be
-// among the ones that the class shares: the weeks of a year pick from a calendar the days on which there are sales.
-func (g *joinGraph) sieve(class []term, shared float64) {
-	var all members
+// findReducers finds for each term the neighbour that leaves it the fewest values. As with a filter, those are taken to
+// be among the ones that the class shares: the weeks of a year pick from a calendar the days on which there are sales.
+func (g *joinGraph) findReducers(class []term, shared float64) {
+	var all relationSet
 	for _, t := range class {
 		all |= t.of
 	}
@@ -278,28 +282,28 @@ func (g *joinGraph) sieve(class []term, shared float64) {
 		least := t.distinct
 		for rest := g.relation(t.of).neighbours &^ all; rest != 0 && least > shared; rest &= rest - 1 {
 			if left := max(g.rows(t.of|rest&-rest), shared); left < least {
-				class[i].sieve = rest & -rest
-				class[i].sieved = left
+				class[i].reducer = rest & -rest
+				class[i].reducedDistinct = left
 				least = left
 			}
 		}
 	}
 }
 
-// linked reports whether two sets have a key to be joined by.
-func (g *joinGraph) linked(a, b members) bool {
+// connected reports whether two sets have a key to be joined by.
+func (g *joinGraph) connected(a, b relationSet) bool {
 	for rest := a; rest != 0; rest &= rest - 1 {
 		if g.relation(rest).neighbours&b != 0 {
 			return true
 		}
 	}
-	return slices.ContainsFunc(g.links, func(l link) bool {
+	return slices.ContainsFunc(g.edges, func(l joinEdge) bool {
 		return l.cond.IsEquality() && l.of.within(a|b) && l.of&a != 0 && l.of&b != 0
 	})
 }
 
 // rows estimates the join of a set of relations.
-func (g *joinGraph) rows(set members) float64 {
+func (g *joinGraph) rows(set relationSet) float64 {
 	rows := 1.0
 	for rest := set; rest != 0; rest &= rest - 1 {
 		rows = min(rows*g.relation(rest).rows, 1e300)
@@ -319,13 +323,14 @@ func (g *joinGraph) rows(set members) float64 {
 			}
 		}
 	}
-	var corrected members // among three relations on the same keys, two of the pairs say all there is
+	var corrected relationSet // among three relations on the same keys, two of the pairs say all there is
 	for _, l := range g.overlaps {
 		if l.of.within(set) && !l.of.within(corrected) {
-			rows, corrected = rows*l.share, corrected|l.of
+			rows *= l.share
+			corrected |= l.of
 		}
 	}
-	for _, l := range g.links {
+	for _, l := range g.edges {
 		if l.of.within(set) {
 			rows *= l.share
 		}
@@ -347,7 +352,7 @@ func (g *joinGraph) build(t *joinTree) plan.Node {
 			join.Conds = append(join.Conds, expr.Compared(expr.Equal, class[a].value, class[b].value))
 		}
 	}
-	for _, l := range g.links {
+	for _, l := range g.edges {
 		if l.of.within(t.members) && !l.of.within(t.left.members) && !l.of.within(t.right.members) {
 			join.Conds = append(join.Conds, l.cond)
 		}
@@ -362,7 +367,8 @@ func (g *joinGraph) build(t *joinTree) plan.Node {
 func (g *joinGraph) finish(t *joinTree) plan.Node {
 	n := plan.Where(g.build(t), g.last...)
 	for _, op := range g.later {
-		*op.Inputs()[0], n = n, op
+		*op.Inputs()[0] = n
+		n = op
 		delete(g.stats.known, op)
 	}
 	return n

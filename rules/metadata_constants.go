@@ -22,13 +22,15 @@ func (o *optimizer) metadataConstants(t *plan.Tree) {
 func answersFromMetadata(n *plan.Aggregate) bool {
 	unknown := func(key *expr.Expr) bool {
 		column, _ := key.Trend()
-		return column == nil || !identical(column.Type) && key != column
+		return column == nil || !equalMeansIdentical(column.Type) && key != column
 	}
-	return scanUnder(n.Input) != nil && !slices.ContainsFunc(n.Keys, unknown) &&
-		!slices.ContainsFunc(n.Calls, func(c plan.Call) bool {
-			if c.Distinct || c.Func > plan.Max || len(c.Args) > 0 && c.Args[0].Op != expr.Column {
-				return true
-			}
-			return (c.Func == plan.Sum || c.Func == plan.Avg) && c.Args[0].Type.Class() != types.Exact
-		})
+	return scanUnder(n.Input) != nil && !slices.ContainsFunc(n.Keys, unknown) && !slices.ContainsFunc(n.Calls, needsRows)
+}
+
+// needsRows reports whether an aggregate's value cannot be had from zone maps.
+func needsRows(c plan.Call) bool {
+	if c.Distinct || c.Func > plan.Max || len(c.Args) > 0 && c.Args[0].Op != expr.Column {
+		return true
+	}
+	return (c.Func == plan.Sum || c.Func == plan.Avg) && c.Args[0].Type.Class() != types.Exact
 }

@@ -75,7 +75,7 @@ func pruneUnused(ref *plan.Node, used *expr.Set) {
 	case *plan.Project:
 		wanted := among(n.Cols, used)
 		for i, value := range n.Values {
-			wanted[i] = wanted[i] || serial(value)
+			wanted[i] = wanted[i] || dependsOnOrder(value)
 		}
 		n.Cols, n.Values = only(n.Cols, wanted), only(n.Values, wanted)
 		idle = len(n.Cols) == 0

@@ -18,9 +18,9 @@ func (o *optimizer) pushFilters(t *plan.Tree) { t.Root = o.push(t.Root, nil) }
 // push returns n under the conditions.
 func (o *optimizer) push(n plan.Node, conds []*expr.Expr) plan.Node {
 	if plan.IsEmpty(n) || slices.ContainsFunc(conds, (*expr.Expr).IsNever) {
-		return nothing(n)
+		return emptyLike(n)
 	}
-	if len(conds) > 0 && slices.ContainsFunc(valuesAt(n.Exprs()), serial) {
+	if len(conds) > 0 && slices.ContainsFunc(valuesAt(n.Exprs()), dependsOnOrder) {
 		return plan.Where(o.push(n, nil), conds...)
 	}
 	switch n := n.(type) {
@@ -31,12 +31,12 @@ func (o *optimizer) push(n plan.Node, conds []*expr.Expr) plan.Node {
 	case *plan.Union:
 		return o.pushUnion(n, conds)
 	}
-	below, above := o.divide(conds, false, passage(n))
+	below, above := o.divide(conds, false, moverThrough(n))
 	for _, input := range n.Inputs() {
 		*input = o.push(*input, below)
 	}
 	if passed := plan.Passed(n); len(passed) == 1 && plan.IsEmpty(*passed[0]) {
-		return nothing(n)
+		return emptyLike(n)
 	}
 	return plan.Where(n, above...)
 }
@@ -60,12 +60,12 @@ func within(columns expr.Set) mover {
 	}
 }
 
-// passage returns how conditions pass an operator of one input.
-func passage(n plan.Node) mover {
+// moverThrough returns how conditions pass an operator of one input.
+func moverThrough(n plan.Node) mover {
 	switch n := n.(type) {
 	case *plan.Project:
 		with := plan.Definitions(n.Cols, n.Values)
-		return func(e *expr.Expr) *expr.Expr { return through(e, with) }
+		return func(e *expr.Expr) *expr.Expr { return expand(e, with) }
 	case *plan.Sort:
 		if n.Count == nil {
 			return func(e *expr.Expr) *expr.Expr { return e }
@@ -76,7 +76,7 @@ func passage(n plan.Node) mover {
 			if len(n.Keys) == 0 || !sameForGroup(e, n.Cols) {
 				return nil
 			}
-			return through(e, with)
+			return expand(e, with)
 		}
 	case *plan.Window:
 		columns := keep(n.Partition, func(e *expr.Expr) bool { return e.Op == expr.Column })
@@ -89,7 +89,7 @@ func passage(n plan.Node) mover {
 	case *plan.Lateral:
 		move := within(plan.ColumnSet(n.Left))
 		return func(e *expr.Expr) *expr.Expr {
-			if risky(e) {
+			if mayFail(e) {
 				return nil
 			}
 			return move(e)
@@ -109,7 +109,7 @@ func (o *optimizer) divide(conds []*expr.Expr, drops bool, move mover) (below, a
 		switch {
 		case moved == nil:
 			above = append(above, cond)
-		case !risky(cond) || !drops && len(above) == 0:
+		case !mayFail(cond) || !drops && len(above) == 0:
 			below = expr.Conjuncts(below, moved)
 		case correlated(cond):
 			above = append(above, cond)
@@ -127,7 +127,7 @@ func (o *optimizer) pushUnion(n *plan.Union, conds []*expr.Expr) plan.Node {
 		with[i] = plan.Definitions(n.Cols, values)
 	}
 	below, above := o.divide(conds, false, func(cond *expr.Expr) *expr.Expr {
-		if slices.ContainsFunc(with, func(arm definitions) bool { return through(cond, arm) == nil }) {
+		if slices.ContainsFunc(with, func(arm definitions) bool { return expand(cond, arm) == nil }) {
 			return nil
 		}
 		return cond
@@ -147,18 +147,18 @@ func (o *optimizer) pushUnion(n *plan.Union, conds []*expr.Expr) plan.Node {
 	n.Arms, n.Values = arms, values
 	switch len(arms) {
 	case 0:
-		return nothing(n)
+		return emptyLike(n)
 	case 1:
-		return plan.Where(define(arms[0], n.Cols, values[0]), above...)
+		return plan.Where(project(arms[0], n.Cols, values[0]), above...)
 	}
 	return plan.Where(n, above...)
 }
 
 func (o *optimizer) pushJoin(n *plan.Join, conds []*expr.Expr) plan.Node {
 	left, right := plan.ColumnSet(n.Left), plan.ColumnSet(n.Right)
-	tighten(n, conds, left, right)
+	simplifyOuterJoin(n, conds, left, right)
 	if rest, ok := asAntiJoin(n, conds); ok {
-		absent, renamed := nothing(n.Right), definitions{}
+		absent, renamed := emptyLike(n.Right), definitions{}
 		n.Right = o.q.Clone(n.Right, renamed) // so that the old ids stand for the NULLs alone
 		n.Conds = substituteAll(n.Conds, renamed)
 		return o.push(withNulls(n, absent), rest)
@@ -178,8 +178,8 @@ func (o *optimizer) pushJoin(n *plan.Join, conds []*expr.Expr) plan.Node {
 	case plan.SemiJoin:
 		toLeft, n.Conds = o.divide(n.Conds, true, within(left))
 		for _, cond := range n.Conds {
-			tightenBelow(n.Left, cond)
-			tightenBelow(n.Right, cond)
+			simplifyOuterJoinsIn(n.Left, cond)
+			simplifyOuterJoinsIn(n.Right, cond)
 		}
 	}
 	if n.Kind != plan.FullJoin {
@@ -192,8 +192,9 @@ func (o *optimizer) pushJoin(n *plan.Join, conds []*expr.Expr) plan.Node {
 	return plan.Where(withoutEmptySide(n), conds...)
 }
 
-// tighten makes an outer join less so, where the conditions above it reject the rows that it would fill with NULLs.
-func tighten(n *plan.Join, conds []*expr.Expr, left, right expr.Set) {
+// simplifyOuterJoin turns a full join into a left one, or either into an inner one, where the conditions above it
+// reject the rows that it would fill with NULLs.
+func simplifyOuterJoin(n *plan.Join, conds []*expr.Expr, left, right expr.Set) {
 	rejects := func(side expr.Set) bool {
 		return slices.ContainsFunc(conds, func(cond *expr.Expr) bool { return cond.RejectsNulls(side) })
 	}
@@ -205,15 +206,15 @@ func tighten(n *plan.Join, conds []*expr.Expr, left, right expr.Set) {
 	}
 }
 
-// tightenBelow applies tighten for a join's condition, which cannot itself go down.
-func tightenBelow(n plan.Node, cond *expr.Expr) {
+// simplifyOuterJoinsIn simplifies the outer joins in n by the condition of a join above, which cannot itself go down.
+func simplifyOuterJoinsIn(n plan.Node, cond *expr.Expr) {
 	if join, ok := n.(*plan.Join); ok && join.Kind != plan.FullJoin {
 		if join.Kind == plan.LeftJoin && cond.RejectsNulls(plan.ColumnSet(join.Right)) {
 			join.Kind = plan.InnerJoin
 		}
-		tightenBelow(join.Left, cond)
+		simplifyOuterJoinsIn(join.Left, cond)
 		if join.Kind == plan.InnerJoin {
-			tightenBelow(join.Right, cond)
+			simplifyOuterJoinsIn(join.Right, cond)
 		}
 	}
 }
@@ -225,8 +226,8 @@ func asAntiJoin(n *plan.Join, conds []*expr.Expr) ([]*expr.Expr, bool) {
 			continue
 		}
 		column := cond.Args[0]
-		if neverNull(n.Right, column) ||
-			slices.ContainsFunc(keysOf(n), func(k plan.JoinKey) bool { return !k.NullSafe && k.Right.Equal(column) }) {
+		isKey := func(k plan.JoinKey) bool { return !k.NullSafe && k.Right.Equal(column) }
+		if neverNull(n.Right, column) || slices.ContainsFunc(keysOf(n), isKey) {
 			n.Kind = plan.AntiJoin
 			return slices.Delete(slices.Clone(conds), i, i+1), true
 		}
@@ -238,16 +239,16 @@ func withoutEmptySide(n *plan.Join) plan.Node {
 	switch {
 	case n.Kind == plan.FullJoin:
 	case plan.IsEmpty(n.Left):
-		return nothing(n)
+		return emptyLike(n)
 	case !plan.IsEmpty(n.Right):
 	case n.Kind == plan.LeftJoin:
 		return withNulls(n.Left, n.Right)
 	case n.Kind == plan.AntiJoin:
 		return n.Left
 	case n.Kind == plan.MarkJoin:
-		return define(n.Left, []*expr.Expr{n.Mark}, []*expr.Expr{expr.False})
+		return project(n.Left, []*expr.Expr{n.Mark}, []*expr.Expr{expr.False})
 	default:
-		return nothing(n)
+		return emptyLike(n)
 	}
 	return n
 }

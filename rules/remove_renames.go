@@ -45,5 +45,5 @@ func withoutRenames(n *plan.Project, renamed definitions) plan.Node {
 			values = append(values, value)
 		}
 	}
-	return define(n.Input, columns, values)
+	return project(n.Input, columns, values)
 }

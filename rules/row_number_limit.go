@@ -15,15 +15,16 @@ import (
 func (o *optimizer) rowNumberLimit(t *plan.Tree) {
 	visit(&t.Root, func(n *plan.Filter, _ *plan.Node) {
 		w, ok := n.Input.(*plan.Window)
-		if !ok || len(w.Partition) > 0 || len(w.Order.Keys) == 0 ||
-			slices.ContainsFunc(w.Calls, func(c plan.Call) bool { return c.Func != plan.RowNumber }) {
+		isOtherFunction := func(c plan.Call) bool { return c.Func != plan.RowNumber }
+		if !ok || len(w.Partition) > 0 || len(w.Order.Keys) == 0 || slices.ContainsFunc(w.Calls, isOtherFunction) {
 			return
 		}
 		for _, cond := range n.Conds {
 			if count := greatestOf(cond, w.Calls[0].Col); count != nil {
 				sort := &plan.Sort{Order: plan.Order{Descending: w.Order.Descending}, Count: count}
 				sort.Input, sort.Keys = o.q.Compute(w.Input, w.Order.Keys)
-				w.Input, w.Order.Keys = sort, slices.Clone(sort.Keys)
+				w.Input = sort
+				w.Order.Keys = slices.Clone(sort.Keys)
 				return
 			}
 		}
@@ -39,7 +40,7 @@ func greatestOf(cond, column *expr.Expr) *expr.Expr {
 	if bound.Equal(column) {
 		subject, bound, cmp = bound, subject, cmp.Flip()
 	}
-	if !subject.Equal(column) || cmp&expr.Greater != 0 || !bound.Invariant() || risky(bound) {
+	if !subject.Equal(column) || cmp&expr.Greater != 0 || !bound.Invariant() || mayFail(bound) {
 		return nil
 	}
 	zero := expr.NewConst(expr.False.Value, bound.Type)

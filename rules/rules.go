@@ -119,8 +119,8 @@ func eachTree(apply func(*optimizer, *plan.Tree)) func(*optimizer) {
 	}
 }
 
-// settle moves the filters of a tree that has changed as far down as they go.
-func (o *optimizer) settle(t *plan.Tree) {
+// repushFilters moves the filters of a tree that has changed as far down as they go.
+func (o *optimizer) repushFilters(t *plan.Tree) {
 	if o.enabled(pushFiltersName) {
 		o.pushFilters(t)
 	}

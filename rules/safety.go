@@ -8,18 +8,18 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// risky reports whether e may raise an error, and so must not meet rows that would not have reached it.
-func risky(e *expr.Expr) bool {
+// mayFail reports whether e may raise an error, and so must not meet rows that would not have reached it.
+func mayFail(e *expr.Expr) bool {
 	return e.MayFail() || e.Op != expr.Guard && e.Has(func(x *expr.Expr) bool {
 		return x.Op == expr.Subquery && plan.SubqueryOf(x).Test == nil && !atMostOneRow(plan.SubqueryOf(x).Root)
 	})
 }
 
 // movable reports whether e may be computed any number of times, for any rows.
-func movable(e *expr.Expr) bool { return !e.Volatile() && !risky(e) }
+func movable(e *expr.Expr) bool { return !e.Volatile() && !mayFail(e) }
 
-// serial reports whether e's value, or its effect, depends on which rows came before.
-func serial(e *expr.Expr) bool {
+// dependsOnOrder reports whether e's value, or its effect, depends on which rows came before.
+func dependsOnOrder(e *expr.Expr) bool {
 	return e.Has(func(x *expr.Expr) bool { return x.Op == expr.Call && x.Fn.Serial })
 }
 
@@ -58,8 +58,8 @@ func atMostOneRow(n plan.Node) bool {
 
 func isOne(e *expr.Expr) bool { return e.Op == expr.Const && e.Value == types.IntValue(1) }
 
-// identical reports whether equal values of t are the same value. 'a' and 'A' are not, nor are 0.0 and -0.0.
-func identical(t types.Type) bool {
+// equalMeansIdentical reports whether equal values of t are the same value. 'a' and 'A' are not, nor are 0.0 and -0.0.
+func equalMeansIdentical(t types.Type) bool {
 	return t.Class() == types.Exact || t.IsString() && t.Collation.IsRaw()
 }
 
@@ -78,7 +78,7 @@ func onlyCompares(e, column *expr.Expr) bool {
 // sameForGroup reports whether e has one value for all rows that are equal in the columns.
 func sameForGroup(e *expr.Expr, columns []*expr.Expr) bool {
 	return !e.Has(func(x *expr.Expr) bool {
-		return x.Op == expr.Column && (expr.Position(columns, x.ID) < 0 || !identical(x.Type) && !onlyCompares(e, x))
+		return x.Op == expr.Column && (expr.Position(columns, x.ID) < 0 || !equalMeansIdentical(x.Type) && !onlyCompares(e, x))
 	})
 }
 

@@ -45,7 +45,8 @@ func (o *optimizer) candidates() (all []candidate) {
 		free = !slices.ContainsFunc(n.Exprs(), func(e **expr.Expr) bool { return hasOuter(*e) || (*e).Volatile() })
 		for _, input := range n.Inputs() {
 			inputSize, inputFree := walk(input, n)
-			size, free = size+inputSize, free && inputFree
+			size += inputSize
+			free = free && inputFree
 		}
 		worthy := false
 		switch n := n.(type) {
@@ -89,7 +90,8 @@ func (o *optimizer) shareLargest() bool {
 		for _, ref := range refs {
 			*ref = &plan.Reference{CTE: c, Cols: plan.Columns(*ref), Of: slices.Clone(c.Results)}
 		}
-		o.q.CTEs, o.implicit = append(o.q.CTEs, c), adding(o.implicit, c)
+		o.q.CTEs = append(o.q.CTEs, c)
+		o.implicit = adding(o.implicit, c)
 		return true
 	}
 	return false
@@ -97,16 +99,16 @@ func (o *optimizer) shareLargest() bool {
 
 // sameTree reports whether a and b give the same rows. It records a's column for each of b's.
 func sameTree(a, b plan.Node, renamed definitions) bool {
-	if !sameOperator(a, b) ||
-		!slices.EqualFunc(a.Inputs(), b.Inputs(), func(x, y *plan.Node) bool { return sameTree(*x, *y, renamed) }) {
-		return false
-	}
-	return slices.EqualFunc(a.Makes(), b.Makes(), func(x, y **expr.Expr) bool {
+	sameInput := func(x, y *plan.Node) bool { return sameTree(*x, *y, renamed) }
+	pairColumns := func(x, y **expr.Expr) bool {
 		renamed[(*y).ID] = *x
 		return (*x).Type == (*y).Type
-	}) && slices.EqualFunc(a.Exprs(), b.Exprs(), func(x, y **expr.Expr) bool {
-		return (*x).Equal((*y).Substitute(renamed))
-	})
+	}
+	sameExpr := func(x, y **expr.Expr) bool { return (*x).Equal((*y).Substitute(renamed)) }
+	return sameOperator(a, b) &&
+		slices.EqualFunc(a.Inputs(), b.Inputs(), sameInput) &&
+		slices.EqualFunc(a.Makes(), b.Makes(), pairColumns) &&
+		slices.EqualFunc(a.Exprs(), b.Exprs(), sameExpr)
 }
 
 // sameOperator compares all but the inputs and expressions.
@@ -150,7 +152,8 @@ func is[N plan.Node](n plan.Node) bool {
 
 func sameFunction(a, b plan.Call) bool {
 	sameBound := func(x, y plan.FrameBound) bool { return x.Side == y.Side && x.Unbounded() == y.Unbounded() }
-	return a.Func == b.Func && a.Distinct == b.Distinct && a.Separator == b.Separator && len(a.Args) == len(b.Args) &&
-		slices.Equal(a.Order.Descending, b.Order.Descending) &&
-		a.Frame.Range == b.Frame.Range && sameBound(a.Frame.Start, b.Frame.Start) && sameBound(a.Frame.End, b.Frame.End)
+	sameCall := a.Func == b.Func && a.Distinct == b.Distinct && a.Separator == b.Separator && len(a.Args) == len(b.Args)
+	sameFrame := a.Frame.Range == b.Frame.Range &&
+		sameBound(a.Frame.Start, b.Frame.Start) && sameBound(a.Frame.End, b.Frame.End)
+	return sameCall && sameFrame && slices.Equal(a.Order.Descending, b.Order.Descending)
 }

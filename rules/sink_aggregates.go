@@ -39,9 +39,9 @@ func groupingOf(u use) (g grouping, ok bool) {
 	if u.filter != nil {
 		conds = u.filter.Conds
 	}
-	if slices.ContainsFunc(slices.Concat(conds, valuesAt(g.Exprs())), func(e *expr.Expr) bool {
-		return e.Volatile() || hasOuter(e) || e.HasOp(expr.Subquery)
-	}) {
+	moving := slices.Concat(conds, valuesAt(g.Exprs()))
+	mustStay := func(e *expr.Expr) bool { return e.Volatile() || hasOuter(e) || e.HasOp(expr.Subquery) }
+	if slices.ContainsFunc(moving, mustStay) {
 		return g, false
 	}
 	inBody := u.inBody()
@@ -54,7 +54,7 @@ func groupingOf(u use) (g grouping, ok bool) {
 		g.calls = append(g.calls, call)
 	}
 	columns := keep(g.keys, func(e *expr.Expr) bool { return e.Op == expr.Column })
-	safe := !slices.ContainsFunc(slices.Concat(conds, valuesAt(g.Exprs())), risky)
+	safe := !slices.ContainsFunc(moving, mayFail)
 	for _, cond := range substituteAll(conds, inBody) {
 		if safe && len(columns) > 0 && sameForGroup(cond, columns) {
 			g.onKey = append(g.onKey, cond)
@@ -99,9 +99,10 @@ func (o *optimizer) sinkAggregates(c *plan.CTE, uses []use) {
 		}
 		*uses[i].above = plan.Where(reference, substituteAll(g.onKey, grouped)...)
 	}
-	c.Root, c.Results = agg, valuesAt(agg.Makes())
-	o.settle(&c.Tree)
+	c.Root = agg
+	c.Results = valuesAt(agg.Makes())
+	o.repushFilters(&c.Tree)
 	for _, u := range uses {
-		o.settle(u.tree)
+		o.repushFilters(u.tree)
 	}
 }

@@ -24,7 +24,7 @@ func (o *optimizer) sinkFilters(c *plan.CTE, uses []use) {
 	if conds := sunkFilter(c, uses); len(conds) > 0 {
 		o.sunk = adding(o.sunk, c)
 		c.Root = plan.Where(c.Root, conds...)
-		o.settle(&c.Tree)
+		o.repushFilters(&c.Tree)
 	}
 }
 

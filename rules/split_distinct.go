@@ -14,9 +14,10 @@ import (
 // Every call must be DISTINCT, with the same arguments: any other needs the rows that this drops.
 func (o *optimizer) splitDistinct(t *plan.Tree) {
 	visit(&t.Root, func(n *plan.Aggregate, _ *plan.Node) {
-		if len(n.Calls) == 0 || slices.ContainsFunc(n.Calls, func(c plan.Call) bool {
+		needsAllRows := func(c plan.Call) bool {
 			return !c.Distinct || c.Func > plan.Avg || !slices.EqualFunc(c.Args, n.Calls[0].Args, (*expr.Expr).Equal)
-		}) {
+		}
+		if len(n.Calls) == 0 || slices.ContainsFunc(n.Calls, needsAllRows) {
 			return
 		}
 		inner := &plan.Aggregate{Input: n.Input}

@@ -31,8 +31,9 @@ func (t *table) Rows() int64                          { return int64(t.rows) }
 
 func (t *table) Columns() []plan.Column {
 	return []plan.Column{
-		{Name: "id", Type: types.BigInt, NotNull: true}, {Name: "k", Type: types.BigInt}, {Name: "v",
-			Type: types.BigInt},
+		{Name: "id", Type: types.BigInt, NotNull: true},
+		{Name: "k", Type: types.BigInt},
+		{Name: "v", Type: types.BigInt},
 	}
 }
 

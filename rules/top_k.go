@@ -16,7 +16,7 @@ import (
 func (o *optimizer) topK(t *plan.Tree) {
 	visit(&t.Root, func(n *plan.Limit, ref *plan.Node) {
 		below := n.Input
-		for is[*plan.Project](below) && !slices.ContainsFunc(valuesAt(below.Exprs()), serial) {
+		for is[*plan.Project](below) && !slices.ContainsFunc(valuesAt(below.Exprs()), dependsOnOrder) {
 			below = *below.Inputs()[0]
 		}
 		if sort, ok := below.(*plan.Sort); ok && sort.Count == nil {
@@ -35,14 +35,14 @@ func (o *optimizer) cutKeptSide(sort *plan.Sort) {
 		if !ok || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin {
 			break
 		}
-		if columns := plan.ColumnSet(join.Left); slices.ContainsFunc(sort.Keys,
-			func(key *expr.Expr) bool { return !columns.Has(key) }) {
+		columns := plan.ColumnSet(join.Left)
+		if slices.ContainsFunc(sort.Keys, func(key *expr.Expr) bool { return !columns.Has(key) }) {
 			break
 		}
 		ref, kept = &join.Left, &join.Left
 	}
 	if kept != nil {
 		order := plan.Order{Keys: slices.Clone(sort.Keys), Descending: sort.Descending}
-		*kept = &plan.Sort{Input: *kept, Order: order, Count: reach(sort.Count, sort.Offset)}
+		*kept = &plan.Sort{Input: *kept, Order: order, Count: limitPlusOffset(sort.Count, sort.Offset)}
 	}
 }

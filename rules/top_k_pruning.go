@@ -7,22 +7,23 @@ import (
 	"github.com/firndb/firn/internal/plan"
 )
 
-// topKPruning ties a Top-K to the scans that its first key comes from. They read the best partitions first, and skip
-// those that cannot beat the k-th value so far.
+// topKPruning hands a Top-K's bound to the scans that its first key comes from. They read the best partitions first,
+// and skip those that cannot beat the k-th value so far.
 //
 //	SortWithLimit d LIMIT 100 ← TableScan orders   →   the same, reading 1 partition of 23
 //
-// Skipping rows of the side that an outer join fills with NULLs would make new rows, so the tie ends there. Below
-// GROUP BY it holds only for a grouping key, and only if no filter drops groups.
+// Skipping rows of the side that an outer join fills with NULLs would make new rows, so the bound stops there.
+// Below GROUP BY it holds only for a grouping key, and only if no filter drops groups.
 func (o *optimizer) topKPruning(t *plan.Tree) {
 	visit(&t.Root, func(n *plan.Sort, _ *plan.Node) {
 		if n.Count != nil {
-			tie(n.Input, plan.TopBound{Sort: n, Key: n.Keys[0], Direct: true})
+			pushBound(n.Input, plan.TopBound{Sort: n, Key: n.Keys[0], Direct: true})
 		}
 	})
 }
 
-func tie(n plan.Node, b plan.TopBound) {
+// pushBound takes a bound down a tree, to the scans that can use it.
+func pushBound(n plan.Node, b plan.TopBound) {
 	if scan := scanUnder(n); scan != nil {
 		column, direction := b.Key.Trend()
 		b.Direct = b.Direct && !is[*plan.JoinFilter](n)
@@ -34,14 +35,14 @@ func tie(n plan.Node, b plan.TopBound) {
 		}
 		return
 	}
-	if slices.ContainsFunc(valuesAt(n.Exprs()), serial) {
+	if slices.ContainsFunc(valuesAt(n.Exprs()), dependsOnOrder) {
 		return
 	}
 	below := func(input plan.Node, columns, values []*expr.Expr) {
 		next := b
-		next.Key = through(b.Key, plan.Definitions(columns, values))
+		next.Key = expand(b.Key, plan.Definitions(columns, values))
 		if next.Key != nil {
-			tie(input, next)
+			pushBound(input, next)
 		}
 	}
 	switch n := n.(type) {
@@ -58,13 +59,13 @@ func tie(n plan.Node, b plan.TopBound) {
 		}
 	case *plan.Filter, *plan.JoinFilter:
 		b.Direct = false
-		tie(*n.Inputs()[0], b)
+		pushBound(*n.Inputs()[0], b)
 	case *plan.Join:
 		_, probe := n.Sides()
 		followsProbe := n.Kind == plan.InnerJoin || !n.BuildLeft && n.Kind != plan.FullJoin
 		if followsProbe && plan.ColumnSet(*probe).Covers(b.Key) {
 			b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)
-			tie(*probe, b)
+			pushBound(*probe, b)
 		}
 	}
 }

@@ -28,9 +28,9 @@ func deeperThan(e *expr.Expr, depth int) bool {
 	return depth < 0 || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return deeperThan(arg, depth-1) })
 }
 
-// through returns e in terms of the values that define its columns, or nil if that would repeat a volatile function
+// expand returns e in terms of the values that define its columns, or nil if that would repeat a volatile function
 // or a subquery, or make e too large.
-func through(e *expr.Expr, with definitions) *expr.Expr {
+func expand(e *expr.Expr, with definitions) *expr.Expr {
 	parts, grows := 0, false
 	count := func(x *expr.Expr) bool {
 		if x.Op != expr.Const {
@@ -93,16 +93,16 @@ func valuesAt(refs []**expr.Expr) []*expr.Expr {
 	return values
 }
 
-// define returns n with more columns.
-func define(n plan.Node, columns, values []*expr.Expr) plan.Node {
+// project returns n with more columns.
+func project(n plan.Node, columns, values []*expr.Expr) plan.Node {
 	if len(columns) == 0 {
 		return n
 	}
 	return &plan.Project{Input: n, Cols: slices.Clone(columns), Values: values}
 }
 
-// nothing returns an operator with n's columns and no rows.
-func nothing(n plan.Node) plan.Node { return &plan.Values{Cols: plan.Columns(n)} }
+// emptyLike returns an operator with n's columns and no rows.
+func emptyLike(n plan.Node) plan.Node { return &plan.Values{Cols: plan.Columns(n)} }
 
 // withNulls returns n with the columns of absent, all NULL.
 func withNulls(n, absent plan.Node) plan.Node {
@@ -111,7 +111,7 @@ func withNulls(n, absent plan.Node) plan.Node {
 	for i, column := range columns {
 		values[i] = expr.NewConst(expr.Null.Value, column.Type)
 	}
-	return define(n, columns, values)
+	return project(n, columns, values)
 }
 
 // scanUnder returns the scan that n is, or that the executor fuses n with.
