@@ -47,8 +47,9 @@ func Write(ctx context.Context, db *database.Database, out *bufio.Writer, all bo
 	d.printf("%s", preamble)
 	current := db.Database()
 	var names []string
-	for _, row := range d.texts(
-		"SELECT schema_name FROM information_schema.schemata WHERE schema_name <> 'information_schema' ORDER BY 1") {
+	const schemas = `SELECT schema_name FROM information_schema.schemata
+		WHERE schema_name <> 'information_schema' ORDER BY 1`
+	for _, row := range d.texts(schemas) {
 		if all || row[0] == current {
 			names = append(names, row[0])
 		} else if len(d.texts("SELECT 1 FROM information_schema.tables WHERE table_schema = ?", row[0])) > 0 {
@@ -99,9 +100,8 @@ func (d *dumper) view(schema, name, create string) view {
 		v.create, v.mode = strings.TrimSuffix(create, found[0]), found[1]
 	}
 	mode := dialect.ModeOf(strings.Split(v.mode, ","))
-	for _, row := range d.texts(
-		"SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?", schema,
-		name) {
+	const definition = "SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?"
+	for _, row := range d.texts(definition, schema, name) {
 		var tree sqlparser.Statement
 		query, err := dialect.ParseQuery(row[0], mode)
 		if err == nil {
@@ -223,19 +223,19 @@ func appendLiteral(dst []byte, t types.Type, v types.Value) []byte {
 
 // routines follow the rows, which must not fire the triggers.
 func (d *dumper) routines() {
-	for _, r := range slices.Concat(
-		d.texts("SELECT routine_type, routine_name FROM information_schema.routines WHERE routine_schema = "+
-			"DATABASE() ORDER BY 1, 2"),
-		d.texts(`SELECT 'TRIGGER', trigger_name FROM information_schema.triggers WHERE trigger_schema = DATABASE()
-			ORDER BY event_object_table, event_manipulation, action_timing, action_order`)) {
+	routines := d.texts(`SELECT routine_type, routine_name FROM information_schema.routines
+		WHERE routine_schema = DATABASE() ORDER BY 1, 2`)
+	triggers := d.texts(`SELECT 'TRIGGER', trigger_name FROM information_schema.triggers
+		WHERE trigger_schema = DATABASE() ORDER BY event_object_table, event_manipulation, action_timing, action_order`)
+	for _, r := range slices.Concat(routines, triggers) {
 		for _, row := range d.texts("SHOW CREATE " + r[0] + " " + database.Name(r[1])) {
 			delimiter := "$$"
 			for strings.Contains(row[2], delimiter) {
 				delimiter += "$"
 			}
-			d.printf("\nSET sql_mode = %s;\nDELIMITER %s\n%s\n%[2]s\nDELIMITER ;\nSET sql_mode = "+
-				"'NO_AUTO_VALUE_ON_ZERO';\n",
-				dialect.QuoteString(row[1]), delimiter, row[2])
+			d.printf("\nSET sql_mode = %s;\n", dialect.QuoteString(row[1]))
+			d.printf("DELIMITER %s\n%s\n%[1]s\nDELIMITER ;\n", delimiter, row[2])
+			d.printf("SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';\n")
 		}
 	}
 }

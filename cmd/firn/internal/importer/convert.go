@@ -11,13 +11,13 @@ import (
 
 // converter turns one column's cells into its values.
 type converter struct {
-	place    int // among the appended columns, or -1 to ignore it
+	position int // among the appended columns, or -1 to ignore it
 	t        types.Type
 	required bool
 	mark     byte // the decimal one
 	dayFirst bool
 
-	// Where only some rows have been seen, a value that they did not prepare for is an error, and all are examined.
+	// If the type was inferred from a sample, a value that contradicts it starts the import again from all rows.
 	exact     bool // the type was inferred, so no value may be rounded or lose its zeros
 	untriedBy readings
 	seen      *evidence
@@ -35,8 +35,7 @@ func (c *converter) value(from cell) (types.Value, error) {
 		}
 		fallthrough
 	case t.Class() == types.Bytes || t.IsLabelled():
-		if c.exact && t.Kind != types.JSON &&
-			(from.kind == nestedCell || c.seen.values == 0 && !isMissing(strings.TrimSpace(from.text))) {
+		if c.exact && t.Kind != types.JSON && c.contradictsText(from) {
 			return types.Value{}, errRetry
 		}
 		return c.parsed(from.text, from)
@@ -48,7 +47,13 @@ func (c *converter) value(from cell) (types.Value, error) {
 	if c.t.IsNumber() {
 		return c.number(s, from)
 	}
-	return c.moment(s, from)
+	return c.temporal(s, from)
+}
+
+// contradictsText reports whether a value may change the type of a column that the sample took for text: it is nested
+// JSON, or the sample had no value at all.
+func (c *converter) contradictsText(from cell) bool {
+	return from.kind == nestedCell || c.seen.values == 0 && !isMissing(strings.TrimSpace(from.text))
 }
 
 func (c *converter) parsed(s string, from cell) (types.Value, error) {
@@ -57,12 +62,12 @@ func (c *converter) parsed(s string, from cell) (types.Value, error) {
 	}
 	v, fault := types.ParseText(s, c.t)
 	if fault != types.OK {
-		return v, c.misfit(from)
+		return v, c.mismatch(from)
 	}
 	return v, nil
 }
 
-func (c *converter) misfit(from cell) error {
+func (c *converter) mismatch(from cell) error {
 	return fmt.Errorf("%.80q is no value for a column of type %v", from.text, c.t)
 }
 
@@ -74,11 +79,11 @@ func (c *converter) number(s string, from cell) (types.Value, error) {
 	if truth, isBool := readBool(s); !ok && isBool && (!c.exact || c.t == types.Bool) {
 		return types.BoolValue(truth), nil
 	}
-	lossy := n.padded && from.kind != literalCell || from.kind == stringCell || from.kind == formulaCell ||
-		c.t == types.Bool ||
-		c.t.Class() == types.Exact && (n.exponent || n.fraction > int(c.t.Scale))
+	isText := n.padded && from.kind != literalCell || from.kind == stringCell || from.kind == formulaCell
+	mayRound := c.t.Class() == types.Exact && (n.exponent || n.fraction > int(c.t.Scale))
+	lossy := isText || mayRound || c.t == types.Bool
 	if !ok || c.exact && lossy {
-		return types.Value{}, c.misfit(from)
+		return types.Value{}, c.mismatch(from)
 	}
 	if c.untriedBy&asNumber != 0 && from.kind != literalCell && (n.fraction == 3 || n.plain != s) {
 		if other, ok := readNumber(s, '.'+','-c.mark); ok && other.plain != n.plain {
@@ -90,12 +95,12 @@ func (c *converter) number(s string, from cell) (types.Value, error) {
 		if v, misfit := types.Convert(whole, types.BigUint, c.t); fault == types.OK && misfit == types.OK {
 			return v, nil
 		}
-		return types.Value{}, c.misfit(from)
+		return types.Value{}, c.mismatch(from)
 	}
 	return c.parsed(n.plain, from)
 }
 
-func (c *converter) moment(s string, from cell) (types.Value, error) {
+func (c *converter) temporal(s string, from cell) (types.Value, error) {
 	m, ok := readTime(s)
 	read := types.Type{Kind: types.Time, Scale: 6}
 	if c.t.HasDate() {
@@ -107,7 +112,7 @@ func (c *converter) moment(s string, from cell) (types.Value, error) {
 		return c.parsed(s, from) // as MySQL would, such as 100:00:00 or 20260131
 	case !ok, c.exact && m.digits > int(c.t.Scale),
 		c.t.Kind == types.Date && m.hasClock && (c.exact || m.micros%types.Day != 0):
-		return types.Value{}, c.misfit(from)
+		return types.Value{}, c.mismatch(from)
 	case c.untriedBy&asDate != 0 && digitsAt(s) != 4:
 		if other, ok := readDate(s, !c.dayFirst); ok && other != m {
 			return types.Value{}, errRetry
@@ -118,7 +123,7 @@ func (c *converter) moment(s string, from cell) (types.Value, error) {
 	}
 	v, fault := types.Convert(types.IntValue(m.micros), read, c.t)
 	if fault != types.OK {
-		return v, c.misfit(from)
+		return v, c.mismatch(from)
 	}
 	return v, nil
 }

@@ -76,8 +76,9 @@ func usualWidth(records []sampled) (width, header int, share float64) {
 		}
 	}
 	header = slices.IndexFunc(records, func(r sampled) bool {
-		return len(r.fields) >= width-1 && (r.filled >= most-1 && r.filled > 1 || r.filled >= most) ||
-			len(r.fields) == width && r.filled > 2 && 2*r.filled > most
+		isNearlyFull := r.filled >= most-1 && r.filled > 1 || r.filled >= most
+		isHalfFull := r.filled > 2 && 2*r.filled > most
+		return len(r.fields) >= width-1 && isNearlyFull || len(r.fields) == width && isHalfFull
 	})
 	return width, header, float64(counts[width]) / float64(len(records))
 }
@@ -114,8 +115,8 @@ func (j *job) findLayout(f *file) error {
 	if j.Skip == nil && j.Header != "no" {
 		_, header, _ := usualWidth(records)
 		// A title fills one or two fields. Anything wider may be the header, above rows that are wrong.
-		if !slices.ContainsFunc(records[1:max(header, 1)], func(r sampled) bool { return r.filled > 2 }) &&
-			records[0].filled <= 2 {
+		isNoTitle := func(r sampled) bool { return r.filled > 2 }
+		if !slices.ContainsFunc(records[:max(header, 1)], isNoTitle) {
 			records = records[header:]
 		}
 	}
@@ -135,8 +136,8 @@ func (f *file) likeliestDelimiter(from int64) string {
 		}
 		width, header, share := usualWidth(records)
 		// A first line without the delimiter, and then only numbers, is one column with decimal commas.
-		if width == 2 && header == 1 && len(records[0].fields) == 1 && delimiter == "," &&
-			!slices.ContainsFunc(records[1].fields, isWord) {
+		startsNarrow := width == 2 && header == 1 && len(records[0].fields) == 1
+		if delimiter == "," && startsNarrow && !slices.ContainsFunc(records[1].fields, isWord) {
 			return ";"
 		}
 		if score := share - float64(header)/sampledRecords/10; width > 1 && share > 0.3 && score > bestScore {
@@ -153,17 +154,25 @@ func isWord(f csv.Field) bool {
 	return e.values > 0 && e.possible&(asNumber|asDate|asTime) == 0
 }
 
+func anyField(records []sampled, test func(csv.Field) bool) bool {
+	return slices.ContainsFunc(records, func(r sampled) bool { return slices.ContainsFunc(r.fields, test) })
+}
+
+func hasValues(records []sampled, column int) bool {
+	return slices.ContainsFunc(records, func(r sampled) bool {
+		return column < len(r.fields) && !isBlank(r.fields[column])
+	})
+}
+
 func (j *job) readHeader(f *file, records []sampled) error {
 	first := records[0]
 	header := make([]string, len(first.fields))
 	f.padded = len(header) > 1 && !slices.ContainsFunc(first.fields[1:], func(field csv.Field) bool {
 		return field.Quoted || field.Text != "" && strings.TrimSpace(field.Text) == field.Text
 	})
-	f.allQuoted = len(header) > 1 && !slices.ContainsFunc(records, func(r sampled) bool {
-		return slices.ContainsFunc(r.fields, func(field csv.Field) bool { return !field.Quoted })
-	}) && slices.ContainsFunc(records[1:], func(r sampled) bool {
-		return slices.ContainsFunc(r.fields, func(field csv.Field) bool { return field.Text != "" && !isWord(field) })
-	})
+	isBare := func(field csv.Field) bool { return !field.Quoted }
+	isNumberOrDate := func(field csv.Field) bool { return field.Text != "" && !isWord(field) }
+	f.allQuoted = len(header) > 1 && !anyField(records, isBare) && anyField(records[1:], isNumberOrDate)
 	f.firstLine = first.end
 	switch {
 	case j.Header == "no":
@@ -182,9 +191,7 @@ func (j *job) readHeader(f *file, records []sampled) error {
 		}
 	}
 	// Separators at the ends of the lines make no columns.
-	for last := len(header) - 1; last > 0 && header[last] == "" && !slices.ContainsFunc(records, func(r sampled) bool {
-		return last < len(r.fields) && !isBlank(r.fields[last])
-	}); last-- {
+	for last := len(header) - 1; last > 0 && header[last] == "" && !hasValues(records, last); last-- {
 		header = header[:last]
 	}
 	f.names = columnNames(header)
@@ -201,8 +208,9 @@ func (f *file) cellOf(field csv.Field) cell {
 	if f.padded && !field.Quoted {
 		c.text = strings.TrimSpace(c.text)
 	}
+	isBareNull := !field.Quoted && (c.text == "" || c.text == `\N`)
 	switch {
-	case field.Null || f.allQuoted && c.text == "" || !field.Quoted && (c.text == "" || c.text == `\N`):
+	case field.Null || isBareNull || f.allQuoted && c.text == "":
 		c.kind = nullCell
 	case f.marked && strings.HasPrefix(c.text, `="`) && textFormula.MatchString(c.text):
 		c = cell{formulaText.Replace(c.text[2 : len(c.text)-1]), formulaCell}
@@ -223,7 +231,7 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 	for {
 		fields, err := r.Next()
 		if err != nil {
-			return f.errorAt(r.Line(), "%w", err)
+			return f.errorAt(r.Line(), err)
 		}
 		if fields == nil {
 			return nil
@@ -236,9 +244,9 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 			continue
 		}
 		if filled > len(f.names) || len(fields) < len(f.names) {
-			return f.errorAt(r.Line(),
-				"column %d: the row has %d fields, and the header %d. Look for a stray %q or quote, or give "+
-					"--delimiter or --skip",
+			const format = "%d: the row has %d fields, and the header %d. " +
+				"Look for a stray %q or quote, or give --delimiter or --skip"
+			return f.errorAtColumn(r.Line(), format,
 				min(len(fields), len(f.names))+1, len(fields), len(f.names), f.syntax.FieldEnd)
 		}
 		for i := range row.cells {

@@ -9,8 +9,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// moment is a date, a time of day, or both.
-type moment struct {
+// dateTime is a date, a time of day, or both.
+type dateTime struct {
 	micros   int64 // since 1970 in UTC, or since midnight
 	hasClock bool
 	digits   int // of the second's fraction
@@ -38,7 +38,7 @@ func monthNamed(name string) int {
 }
 
 // readClock reads the groups of clockPattern.
-func readClock(parts []string) (m moment, ok bool) {
+func readClock(parts []string) (m dateTime, ok bool) {
 	hour := number(parts[0])
 	minute := number(parts[1])
 	second := number(parts[2])
@@ -52,24 +52,24 @@ func readClock(parts []string) (m moment, ok bool) {
 		}
 	}
 	fraction := number((parts[3] + "000000")[:6])
-	m = moment{int64((hour*60+minute)*60+second)*types.Second + int64(fraction), parts[0] != "", min(len(parts[3]), 6)}
+	m = dateTime{int64((hour*60+minute)*60+second)*types.Second + int64(fraction), parts[0] != "", min(len(parts[3]), 6)}
 	return m, hour < 24 && minute < 60 && second < 60
 }
 
-func readTime(s string) (moment, bool) {
+func readTime(s string) (dateTime, bool) {
 	if len(s) < 4 || len(s) > 24 || s[1] != ':' && s[2] != ':' {
-		return moment{}, false
+		return dateTime{}, false
 	}
 	if parts := timeSyntax.FindStringSubmatch(s); parts != nil {
 		return readClock(parts[1:])
 	}
-	return moment{}, false
+	return dateTime{}, false
 }
 
 // readISO is the quick way for 2026-01-31 and 2026-01-31 09:00:00.
-func readISO(s string) (m moment, ok bool) {
-	if len(s) != 10 && (len(s) != 19 || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':') || s[4] != '-' ||
-		s[7] != '-' {
+func readISO(s string) (m dateTime, ok bool) {
+	hasClock := len(s) == 19 && (s[10] == ' ' || s[10] == 'T') && s[13] == ':' && s[16] == ':'
+	if len(s) != 10 && !hasClock || s[4] != '-' || s[7] != '-' {
 		return m, false
 	}
 	ok = true
@@ -77,7 +77,7 @@ func readISO(s string) (m moment, ok bool) {
 		ok = ok && s[at]-'0' <= 9 && s[at+1]-'0' <= 9
 		return int(s[at]-'0')*10 + int(s[at+1]-'0')
 	}
-	m.hasClock = len(s) > 10
+	m.hasClock = hasClock
 	if m.hasClock {
 		hour, minute, second := pair(11), pair(14), pair(17)
 		m.micros = int64((hour*60+minute)*60+second) * types.Second
@@ -86,8 +86,9 @@ func readISO(s string) (m moment, ok bool) {
 	return m, m.setDate(100*pair(0)+pair(2), pair(5), pair(8)) && ok
 }
 
-func (m *moment) setDate(year, month, day int) bool {
-	if year < 1 || year > 9999 || month < 1 || month > 12 || day < 1 || day > types.DaysIn(year, month) {
+func (m *dateTime) setDate(year, month, day int) bool {
+	isMonth := year >= 1 && year <= 9999 && month >= 1 && month <= 12
+	if !isMonth || day < 1 || day > types.DaysIn(year, month) {
 		return false
 	}
 	m.micros += types.DaysOf(year, month, day) * types.Day
@@ -95,7 +96,7 @@ func (m *moment) setDate(year, month, day int) bool {
 }
 
 // readDate reads a date, perhaps with a time. dayFirst settles 03/04/2026. With dots, the day is always first.
-func readDate(s string, dayFirst bool) (m moment, ok bool) {
+func readDate(s string, dayFirst bool) (m dateTime, ok bool) {
 	if m, ok = readISO(s); ok || len(s) < 6 || len(s) > 64 {
 		return m, ok
 	}
@@ -108,10 +109,10 @@ func readDate(s string, dayFirst bool) (m moment, ok bool) {
 	}
 	day, month, year := parts[1], parts[3], parts[5]
 	named := monthNamed(day) + monthNamed(month)
+	isVersion := parts[2] == "." && len(day)+len(year) < 5 && len(day)+len(month) < 4 // such as 1.2.10
 	switch {
-	case named == 0 && (parts[2] != parts[4] || parts[2] == " " ||
-		parts[2] == "." && len(day)+len(year) < 5 && len(day)+len(month) < 4):
-		return m, false // as the version 1.2.10 is no date
+	case named == 0 && (parts[2] != parts[4] || parts[2] == " " || isVersion):
+		return m, false
 	case digitsAt(day) == 4:
 		day, year = year, day
 	case monthNamed(day) > 0 || named == 0 && !dayFirst && parts[2][0] != '.':

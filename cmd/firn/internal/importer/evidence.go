@@ -27,7 +27,7 @@ const (
 // evidence is what a column's values have shown.
 type evidence struct {
 	possible readings // those that fit every value
-	favoured readings // those that fitted some value which their rival did not
+	favoured readings // those that fitted some value which the alternative did not
 	values   int64    // that are not missing
 	bytes    int      // of the longest
 
@@ -39,10 +39,10 @@ type evidence struct {
 	hasClock        bool
 	clockDigits     int
 
-	doubt *doubt // the first value that two readings took differently
+	ambiguity *ambiguity // the first value that two readings took differently
 }
 
-type doubt struct {
+type ambiguity struct {
 	text, where string
 	among       readings
 }
@@ -56,7 +56,7 @@ func isMissing(s string) bool {
 }
 
 // add takes a value, and reports whether it is the first that two readings take differently.
-func (e *evidence) add(c cell) (doubtful bool) {
+func (e *evidence) add(c cell) (ambiguous bool) {
 	if c.kind == nullCell {
 		return false
 	}
@@ -88,8 +88,8 @@ func (e *evidence) add(c cell) (doubtful bool) {
 		fits |= asJSON
 	}
 	e.possible &= fits
-	if differ != 0 && e.doubt == nil {
-		e.doubt = &doubt{text: s, among: differ}
+	if differ != 0 && e.ambiguity == nil {
+		e.ambiguity = &ambiguity{text: s, among: differ}
 		return true
 	}
 	return false
@@ -102,7 +102,8 @@ func (e *evidence) addNumber(s string, literal bool) (fits, differ readings) {
 		if !ok || literal && mark == ',' {
 			continue
 		}
-		read[i], fits = n, fits|withPoint<<i
+		read[i] = n
+		fits |= withPoint << i
 		e.whole[i] = max(e.whole[i], n.whole)
 		e.fraction[i] = max(e.fraction[i], n.fraction)
 		e.exponent = e.exponent || n.exponent
@@ -120,7 +121,7 @@ func (e *evidence) addNumber(s string, literal bool) (fits, differ readings) {
 }
 
 func (e *evidence) addDate(s string) (fits, differ readings) {
-	note := func(m moment) {
+	note := func(m dateTime) {
 		e.hasClock = e.hasClock || m.hasClock
 		e.clockDigits = max(e.clockDigits, m.digits)
 	}
@@ -128,10 +129,11 @@ func (e *evidence) addDate(s string) (fits, differ readings) {
 		note(m)
 		return asTime, 0
 	}
-	var read [2]moment
+	var read [2]dateTime
 	for i, reading := range []readings{dayFirst, monthFirst} {
 		if m, ok := readDate(s, reading == dayFirst); ok {
-			read[i], fits = m, fits|reading
+			read[i] = m
+			fits |= reading
 			note(m)
 		}
 	}
@@ -142,9 +144,9 @@ func (e *evidence) addDate(s string) (fits, differ readings) {
 }
 
 func (e *evidence) merge(other *evidence) {
-	e.possible = e.possible & other.possible
-	e.favoured = e.favoured | other.favoured
-	e.values = e.values + other.values
+	e.possible &= other.possible
+	e.favoured |= other.favoured
+	e.values += other.values
 	e.bytes = max(e.bytes, other.bytes)
 	e.clockDigits = max(e.clockDigits, other.clockDigits)
 	for i := range e.whole {
@@ -156,8 +158,8 @@ func (e *evidence) merge(other *evidence) {
 	e.negative = e.negative || other.negative
 	e.beyondSigned = e.beyondSigned || other.beyondSigned
 	e.hasClock = e.hasClock || other.hasClock
-	if e.doubt == nil {
-		e.doubt = other.doubt
+	if e.ambiguity == nil {
+		e.ambiguity = other.ambiguity
 	}
 }
 

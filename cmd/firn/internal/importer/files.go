@@ -237,9 +237,9 @@ func (f *file) giveUpUTF8(text string, line int64) error {
 		}
 	}
 	if f.sure || wide || f.encoding != nil {
-		return fmt.Errorf("line %d is not valid UTF-8, though other text in the file is: mend it, or name the "+
-			"file's encoding with --encoding",
-			line+int64(strings.Count(text[:bad], "\n")))
+		line += int64(strings.Count(text[:bad], "\n"))
+		return fmt.Errorf("line %d is not valid UTF-8, though other text in the file is: "+
+			"mend it, or name the file's encoding with --encoding", line)
 	}
 	f.encoding, f.sure = charmap.Windows1252, true
 	return nil
@@ -270,8 +270,8 @@ func (f *file) openBytes(m Meter) (*stream, error) {
 	}
 	buffered := bufio.NewReaderSize(meteredReader{opened, m}, 1<<16)
 	s := &stream{Reader: buffered, Closer: opened}
-	// an error comes again with the first Read
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1F, 0x8B}) {
+	magic, _ := buffered.Peek(2) // an error comes again with the first Read
+	if bytes.Equal(magic, []byte{0x1F, 0x8B}) {
 		if s.Reader, err = gzip.NewReader(buffered); err != nil {
 			return nil, errors.Join(err, opened.Close())
 		}

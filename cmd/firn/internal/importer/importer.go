@@ -98,8 +98,8 @@ func (j *job) meter(work string) Meter {
 	return j.Progress(work, bytes)
 }
 
-// into calls load with the table in place. If there is none it creates one, and drops it if load fails.
-func (j *job) into(definitions []string, load func() error) error {
+// withTable calls load once the table exists. If there is none it creates one, and drops it if load fails.
+func (j *job) withTable(definitions []string, load func() error) error {
 	if len(j.existing) > 0 {
 		return load()
 	}
@@ -115,8 +115,6 @@ func (j *job) into(definitions []string, load func() error) error {
 	return err
 }
 
-const rowTooLarge = sqlerr.ErrRowTooLarge
-
 var (
 	boundedText  = regexp.MustCompile(`(?i) (VAR)?CHAR\(\d+\)( COLLATE \w+)?$`)
 	boundedBytes = regexp.MustCompile(`(?i) (VAR)?BINARY\(\d+\)$`)
@@ -128,28 +126,28 @@ func (j *job) create(name string, definitions []string) error {
 		_, err := j.db.Texts(j.ctx, fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(definitions, ", ")))
 		return err
 	}
-	if err := try(definitions); sqlerr.CodeOf(err) != rowTooLarge {
+	if err := try(definitions); !sqlerr.ErrRowTooLarge.Is(err) {
 		return err
 	}
 	unbounded := make([]string, len(definitions))
 	for i, definition := range definitions {
-		unbounded[i] = boundedBytes.ReplaceAllString(boundedText.ReplaceAllString(definition, " LONGTEXT$2"),
-			" LONGBLOB")
+		definition = boundedText.ReplaceAllString(definition, " LONGTEXT$2")
+		unbounded[i] = boundedBytes.ReplaceAllString(definition, " LONGBLOB")
 	}
 	return try(unbounded)
 }
 
-// loosely returns what two spellings of a column's name have in common.
-func loosely(name string) string {
+// normalizedName returns what two spellings of a column's name have in common.
+func normalizedName(name string) string {
 	return strings.ToLower(strings.NewReplacer(" ", "", "_", "", "-", "").Replace(name))
 }
 
-// find returns the place of a name among some, or -1. Letter case, spaces and underscores count only to break a tie.
+// find returns the position of a name among some, or -1. Letter case, spaces and underscores count only to break a tie.
 func find(names []string, name string) int {
 	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(names, func(other string) bool { return loosely(other) == loosely(name) })
+	return slices.IndexFunc(names, func(other string) bool { return normalizedName(other) == normalizedName(name) })
 }
 
 func (j *job) existingNames() (names []string) {
@@ -189,8 +187,8 @@ func columnNames(header []string) []string {
 	for i, name := range header {
 		letters := []rune(cmp.Or(strings.Join(strings.Fields(name), " "), fmt.Sprint("column", i+1)))
 		names[i] = strings.TrimSpace(string(letters[:min(len(letters), maxNameLength)]))
-		for n := 2; slices.ContainsFunc(names[:i],
-			func(other string) bool { return strings.EqualFold(other, names[i]) }); n++ {
+		clashes := func(other string) bool { return strings.EqualFold(other, names[i]) }
+		for n := 2; slices.ContainsFunc(names[:i], clashes); n++ {
 			names[i] = fmt.Sprint(string(letters[:min(len(letters), maxNameLength-5)]), "_", n)
 		}
 	}

@@ -9,35 +9,37 @@ import (
 	"github.com/firndb/firn/internal/csv"
 )
 
-// survey is the evidence for each column of the files, in the order in which they first appear.
-type survey struct {
-	names    []string
-	evidence []*evidence
-	places   map[string]int // by each spelling
-	existing []string       // the table's columns
-	whole    bool           // it has seen every row
+// inference is what type inference has learned of each column of the files, in the order in which they first appear.
+type inference struct {
+	names     []string
+	evidence  []*evidence
+	positions map[string]int // by each spelling
+	existing  []string       // the table's columns
+	whole     bool           // it has seen every row
 }
 
-func (s *survey) column(name string) *evidence {
-	i, ok := s.places[name]
+func (s *inference) column(name string) *evidence {
+	i, ok := s.positions[name]
 	if !ok {
 		i = slices.IndexFunc(s.names, func(other string) bool { return s.same(name, other) })
 		if i < 0 {
-			i, s.names, s.evidence = len(s.names), append(s.names, name), append(s.evidence, newEvidence())
+			i = len(s.names)
+			s.names = append(s.names, name)
+			s.evidence = append(s.evidence, newEvidence())
 		}
-		s.places[name] = i
+		s.positions[name] = i
 	}
 	return s.evidence[i]
 }
 
 // same reports whether two names are of one column.
-func (s *survey) same(a, b string) bool {
+func (s *inference) same(a, b string) bool {
 	return strings.EqualFold(a, b) || find(s.existing, a) >= 0 && find(s.existing, a) == find(s.existing, b)
 }
 
-// survey reads the first chunk of each file, or all of them.
-func (j *job) survey(all bool) (*survey, error) {
-	s := &survey{places: map[string]int{}, existing: j.existingNames(), whole: true}
+// infer reads the first chunk of each file, or all of them.
+func (j *job) infer(all bool) (*inference, error) {
+	s := &inference{positions: map[string]int{}, existing: j.existingNames(), whole: true}
 	m := Meter(noMeter{})
 	if all {
 		m = j.meter("Examining")
@@ -50,12 +52,12 @@ func (j *job) survey(all bool) (*survey, error) {
 		for _, name := range f.names {
 			s.column(name)
 		}
-		err := eachChunk(j, f, m, func(chunk csv.Chunk) (*survey, error) { return j.surveyChunk(f, chunk) },
-			func(chunk csv.Chunk, part *survey) (bool, error) {
+		err := eachChunk(j, f, m, func(chunk csv.Chunk) (*inference, error) { return j.inferChunk(f, chunk) },
+			func(chunk csv.Chunk, part *inference) (bool, error) {
 				for i, name := range part.names {
 					s.column(name).merge(part.evidence[i])
 				}
-				for spelling := range part.places {
+				for spelling := range part.positions {
 					s.column(spelling)
 				}
 				s.whole = s.whole && (all || f.whole)
@@ -71,12 +73,12 @@ func (j *job) survey(all bool) (*survey, error) {
 	return s, nil
 }
 
-func (j *job) surveyChunk(f *file, chunk csv.Chunk) (*survey, error) {
-	s := &survey{places: map[string]int{}}
+func (j *job) inferChunk(f *file, chunk csv.Chunk) (*inference, error) {
+	s := &inference{positions: map[string]int{}}
 	return s, f.rows(chunk, func(r *record) error {
 		for i, c := range r.cells {
 			if e := s.column(r.names[i]); !j.isNull(c) && e.add(c) {
-				e.doubt.where = fmt.Sprintf("%s, line %d, column %d (%s)", f.name, r.line(), i+1, r.names[i])
+				e.ambiguity.where = fmt.Sprintf("%s, line %d, column %d (%s)", f.name, r.line(), i+1, r.names[i])
 			}
 		}
 		return nil
@@ -85,13 +87,13 @@ func (j *job) surveyChunk(f *file, chunk csv.Chunk) (*survey, error) {
 
 func (j *job) isNull(c cell) bool { return c.kind == nullCell || slices.Contains(j.Nulls, c.text) }
 
-// reading returns which of two rivals a column is read by: the one that the user names, or that the column's own values
-// leave, or those of the other columns.
-func (j *job) reading(s *survey, column int, rivals readings) (readings, error) {
+// reading chooses between two ways to read a column: by the user's option, or else by the column's own values, or else
+// by those of the other columns.
+func (j *job) reading(s *inference, column int, alternatives readings) (readings, error) {
 	e := s.evidence[column]
 	one := func(r readings) readings {
-		r &= rivals
-		if r != rivals {
+		r &= alternatives
+		if r != alternatives {
 			return r
 		}
 		return 0
@@ -100,28 +102,24 @@ func (j *job) reading(s *survey, column int, rivals readings) (readings, error) 
 	for _, other := range s.evidence {
 		others |= one(other.possible) & other.favoured
 	}
-	named := map[string]readings{"point": withPoint,
-		"comma": withComma}[j.Decimal] | map[string]readings{"dmy": dayFirst, "mdy": monthFirst}[j.DateOrder]
+	named := map[string]readings{"point": withPoint, "comma": withComma}[j.Decimal]
+	named |= map[string]readings{"dmy": dayFirst, "mdy": monthFirst}[j.DateOrder]
 	if chosen := cmp.Or(one(named), one(e.possible), one(e.favoured), one(others)); chosen != 0 {
 		return chosen, nil
 	}
-	if e.doubt == nil || e.doubt.among != rivals {
-		return rivals & -rivals, nil
+	if e.ambiguity == nil || e.ambiguity.among != alternatives {
+		return alternatives & -alternatives, nil
 	}
-	if rivals == asDate {
-		return dayFirst,
-			fmt.Errorf("%s: %s may have the day or the month first, and no other value tells. Give --date-order dmy "+
-				"or --date-order mdy",
-				e.doubt.where, e.doubt.text)
+	if alternatives == asDate {
+		return dayFirst, fmt.Errorf("%s: %s may have the day or the month first, and no other value tells. "+
+			"Give --date-order dmy or --date-order mdy", e.ambiguity.where, e.ambiguity.text)
 	}
 	// Where decimals have a comma, programs separate fields by something else; and 1.234 has a point wherever they do
 	// not.
-	if delimiter := j.files[0].syntax.FieldEnd; delimiter == "," ||
-		delimiter != ";" && e.fraction[0] > 0 && e.fraction[1] == 0 {
+	delimiter := j.files[0].syntax.FieldEnd
+	if delimiter == "," || delimiter != ";" && e.fraction[0] > 0 && e.fraction[1] == 0 {
 		return withPoint, nil
 	}
-	return withPoint,
-		fmt.Errorf("%s: %s may have a decimal point or a decimal comma, and no other value tells. Give --decimal "+
-			"point or --decimal comma",
-			e.doubt.where, e.doubt.text)
+	return withPoint, fmt.Errorf("%s: %s may have a decimal point or a decimal comma, and no other value tells. "+
+		"Give --decimal point or --decimal comma", e.ambiguity.where, e.ambiguity.text)
 }

@@ -71,7 +71,7 @@ func (f *file) jsonRows(chunk csv.Chunk, use rowUser) error {
 			continue
 		}
 		if column, err := row.readObject(line); err != nil {
-			return f.errorAt(number, "column %d: %w", column, err)
+			return f.errorAtColumn(number, "%d: %w", column, err)
 		}
 		if err := use(&row); err != nil {
 			return err
@@ -103,7 +103,8 @@ func (r *record) readObject(line string) (column int64, err error) {
 		case '{', '[':
 			c.kind = nestedCell
 		case '"':
-			c.kind, err = stringCell, json.Unmarshal(value, &c.text)
+			c.kind = stringCell
+			err = json.Unmarshal(value, &c.text)
 		}
 		r.names = append(r.names, fmt.Sprint(name))
 		r.cells = append(r.cells, c)

@@ -19,19 +19,19 @@ import (
 // load is one try at loading text files.
 type load struct {
 	*job
-	survey     *survey
-	converters []converter // for each column of the survey
+	inferred   *inference
+	converters []converter // for each column of the files
 	types      []types.Type
 	spare      sync.Pool // of batches
 }
 
-// importText loads the files as a survey of their starts, or of all their rows, has them.
+// importText infers the columns from the start of each file, or from all rows, and loads the files.
 func (j *job) importText(all bool) (rows int64, err error) {
-	s, err := j.survey(all)
+	s, err := j.infer(all)
 	if err != nil {
 		return 0, err
 	}
-	l := &load{job: j, survey: s, converters: make([]converter, len(s.names))}
+	l := &load{job: j, inferred: s, converters: make([]converter, len(s.names))}
 	targets, err := j.targets(columnNames(s.names), j.files[0])
 	if err != nil {
 		return 0, err
@@ -46,15 +46,13 @@ func (j *job) importText(all bool) (rows int64, err error) {
 		if find(j.Texts, s.names[i]) >= 0 {
 			s.evidence[i].possible = 0
 		}
-		marks, _ := j.reading(s, i, asNumber) // any doubt comes up again in prepare
+		marks, _ := j.reading(s, i, asNumber) // any ambiguity comes up again in prepare
 		definitions = append(definitions, database.Name(name)+" "+s.evidence[i].sqlType(marks))
 	}
-	err = j.into(definitions, func() error {
+	err = j.withTable(definitions, func() error {
 		return j.db.Beside(j.ctx, func(db *database.Database) error {
-			a, err := db.Append(j.ctx, db.Database()+"."+j.Table,
-				slices.DeleteFunc(slices.Clone(targets), func(name string) bool {
-					return name == ""
-				}))
+			wanted := slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return name == "" })
+			a, err := db.Append(j.ctx, db.Database()+"."+j.Table, wanted)
 			if err != nil {
 				return err
 			}
@@ -71,37 +69,40 @@ func (j *job) importText(all bool) (rows int64, err error) {
 
 // prepare makes the converters.
 func (l *load) prepare(targets []string) error {
-	place := 0
+	position := 0
 	for i, name := range targets {
-		c, e := &l.converters[i], l.survey.evidence[i]
-		*c = converter{place: -1, seen: e}
+		c, e := &l.converters[i], l.inferred.evidence[i]
+		*c = converter{position: -1, seen: e}
 		if name == "" {
 			continue
 		}
-		c.place, c.t, place = place, l.types[place], place+1
+		c.position = position
+		c.t = l.types[position]
+		position++
 		c.required = slices.ContainsFunc(l.existing, func(other database.Column) bool {
 			return other.Name == name && other.Required
 		})
-		c.exact = len(l.existing) == 0 && !l.survey.whole
-		rivals := asNumber
+		c.exact = len(l.existing) == 0 && !l.inferred.whole
+		alternatives := asNumber
 		if c.t.HasDate() {
-			rivals = asDate
+			alternatives = asDate
 		} else if !c.t.IsNumber() {
 			continue
 		}
-		reading, err := l.reading(l.survey, i, rivals)
-		if err != nil && !l.survey.whole {
+		reading, err := l.reading(l.inferred, i, alternatives)
+		if err != nil && !l.inferred.whole {
 			return errRetry
 		}
 		if err != nil {
 			return err
 		}
-		c.mark, c.dayFirst = '.', reading == dayFirst
+		c.dayFirst = reading == dayFirst
+		c.mark = '.'
 		if reading == withComma {
 			c.mark = ','
 		}
-		if !l.survey.whole && e.doubt == nil && e.favoured&rivals == 0 {
-			c.untriedBy = rivals
+		if !l.inferred.whole && e.ambiguity == nil && e.favoured&alternatives == 0 {
+			c.untriedBy = alternatives
 		}
 	}
 	return nil
@@ -119,7 +120,8 @@ func (l *load) run(a *engine.Appender) (rows int64, err error) {
 				if err := a.AddColumns(b); err != nil {
 					return false, l.locate(f, chunk, a.Rows()-rows, err)
 				}
-				rows, last = rows+int64(b.Len), chunk.Text
+				rows += int64(b.Len)
+				last = chunk.Text
 				return true, nil
 			})
 		if err != nil {
@@ -150,7 +152,7 @@ func (l *load) locate(f *file, chunk csv.Chunk, row int64, cause error) error {
 	return cmp.Or(f.rows(chunk, func(r *record) error {
 		row--
 		if row == 0 {
-			return f.errorAt(r.line(), "%w", cause)
+			return f.errorAt(r.line(), cause)
 		}
 		return nil
 	}), cause)
@@ -170,7 +172,7 @@ func (l *load) convert(f *file, chunk csv.Chunk) (*vector.Batch, error) {
 			names = append(names[:0], r.names...)
 			converters = converters[:0]
 			for _, name := range names {
-				i, ok := l.survey.places[name]
+				i, ok := l.inferred.positions[name]
 				if !ok {
 					return errRetry
 				}
@@ -180,21 +182,21 @@ func (l *load) convert(f *file, chunk csv.Chunk) (*vector.Batch, error) {
 		clear(row)
 		for i, from := range r.cells {
 			c := converters[i]
-			if c.place < 0 {
+			if c.position < 0 {
 				continue
 			}
 			var err error
 			if !l.isNull(from) {
-				row[c.place], err = c.value(from)
+				row[c.position], err = c.value(from)
 			}
-			if err != nil && !l.survey.whole {
+			if err != nil && !l.inferred.whole {
 				return errRetry
 			}
-			if err == nil && c.required && row[c.place].IsNull() {
+			if err == nil && c.required && row[c.position].IsNull() {
 				err = errors.New("the column needs a value")
 			}
 			if err != nil {
-				return f.errorAt(r.line(), "column %d (%s): %w", i+1, r.names[i], err)
+				return f.errorAtColumn(r.line(), "%d (%s): %w", i+1, r.names[i], err)
 			}
 		}
 		b.AppendRow(row)

@@ -40,15 +40,20 @@ func readNumber(s string, mark byte) (n numeral, ok bool) {
 	n.whole = digitsAt(rest)
 	whole := rest[:n.whole]
 	rest = rest[n.whole:]
-	if len(rest) > 3 && rest[0] != mark && n.whole > 0 && n.whole <= 3 && whole[0] != '0' {
+	mayBeGroup := n.whole > 0 && n.whole <= 3 && whole[0] != '0'
+	if mayBeGroup && len(rest) > 3 && rest[0] != mark {
 		if more, after := readGroups(rest); more != "" {
-			whole, rest, n.whole, changed = whole+more, after, n.whole+len(more), true
+			whole += more
+			n.whole += len(more)
+			rest = after
+			changed = true
 		}
 	}
 	var fraction string
 	if len(rest) > 1 && rest[0] == mark {
 		n.fraction = digitsAt(rest[1:])
-		fraction, rest, changed = rest[1:1+n.fraction], rest[1+n.fraction:], changed || mark != '.'
+		fraction, rest = rest[1:1+n.fraction], rest[1+n.fraction:]
+		changed = changed || mark != '.'
 		if n.fraction == 0 {
 			return n, false
 		}
@@ -66,9 +71,11 @@ func readNumber(s string, mark byte) (n numeral, ok bool) {
 	if n.whole+n.fraction == 0 || rest != "" && !n.exponent {
 		return n, false
 	}
+	hasLeadingZero := n.whole > 1 && whole[0] == '0'
+	isTelephone := s[0] == '+' && n.whole >= 7 && n.fraction == 0
 	// 12E345 is more often a code than a number: programs write a fraction or a sign.
-	n.padded = n.whole > 1 && whole[0] == '0' || s[0] == '+' && n.whole >= 7 && n.fraction == 0 ||
-		n.exponent && n.fraction == 0 && n.whole > 1 && digitsAt(rest[1:]) > 0
+	isCode := n.exponent && n.fraction == 0 && n.whole > 1 && digitsAt(rest[1:]) > 0
+	n.padded = hasLeadingZero || isTelephone || isCode
 	n.plain = s
 	if changed {
 		n.plain = whole

@@ -102,7 +102,7 @@ func (j *job) loadParquet() (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = j.into(definitions, func() error {
+	err = j.withTable(definitions, func() error {
 		wanted := slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return name == "" })
 		a, err := driver.NewAppender(j.ctx, j.db.Pool, j.db.Database()+"."+j.Table, wanted...)
 		if err != nil {
@@ -113,12 +113,12 @@ func (j *job) loadParquet() (rows int64, err error) {
 		defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
 		for _, f := range j.files {
 			err := j.withParquet(f, func(r *parquetfile.Reader, own []string) error {
-				places := make([]int, len(own))
+				positions := make([]int, len(own))
 				for i, name := range own {
-					places[i] = slices.Index(wanted, targets[find(names, name)])
+					positions[i] = slices.Index(wanted, targets[find(names, name)])
 				}
 				rows += r.Rows()
-				return j.appendParquet(f, r, a, places, len(wanted), m)
+				return j.appendParquet(f, r, a, positions, len(wanted), m)
 			})
 			if err != nil {
 				return err
@@ -130,14 +130,14 @@ func (j *job) loadParquet() (rows int64, err error) {
 }
 
 func (j *job) appendParquet(
-	f *file, r *parquetfile.Reader, a *driver.Appender, places []int, width int, m Meter,
+	f *file, r *parquetfile.Reader, a *driver.Appender, positions []int, width int, m Meter,
 ) error {
 	const step = 4096
 	row, number := make([]any, width), int64(0)
 	return r.Each(j.ctx, func(values []any) error {
 		for i, v := range values {
-			if places[i] >= 0 {
-				row[places[i]] = v
+			if positions[i] >= 0 {
+				row[positions[i]] = v
 			}
 		}
 		number++

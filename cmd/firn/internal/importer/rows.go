@@ -40,12 +40,14 @@ type record struct {
 
 type rowUser func(*record) error
 
-func (f *file) errorAt(line int64, format string, args ...any) error {
-	separator := ": "
-	if strings.HasPrefix(format, "column") {
-		separator = ", "
-	}
-	return fmt.Errorf("%s, line %d%s%w", f.name, line, separator, fmt.Errorf(format, args...))
+// errorAt returns an error that names a line of the file.
+func (f *file) errorAt(line int64, cause error) error {
+	return fmt.Errorf("%s, line %d: %w", f.name, line, cause)
+}
+
+// errorAtColumn is like errorAt. The format goes on from the word "column".
+func (f *file) errorAtColumn(line int64, format string, args ...any) error {
+	return fmt.Errorf("%s, line %d, column %w", f.name, line, fmt.Errorf(format, args...))
 }
 
 func (f *file) rows(chunk csv.Chunk, use rowUser) error {
@@ -71,8 +73,9 @@ func eachChunk[T any](
 	if f.format == jsonFormat {
 		syntax = csv.Format{FieldEnd: "\n", LineEnd: "\n"}
 		first, _, ended := strings.Cut(strings.TrimSpace(f.head), "\n")
-		if array := strings.HasPrefix(first, "["); array ||
-			ended && !json.Valid([]byte(first)) && !strings.Contains(first, "}") {
+		array := strings.HasPrefix(first, "[")
+		spansLines := ended && !json.Valid([]byte(first)) && !strings.Contains(first, "}")
+		if array || spansLines {
 			source = asLines(s, array)
 		}
 	}
@@ -94,7 +97,12 @@ func eachChunk[T any](
 	for ended := false; (!ended || len(queue) > 0) && j.ctx.Err() == nil; {
 		if !ended && len(queue) <= runtime.GOMAXPROCS(0) {
 			t := &task{}
-			if t.Chunk, err = chunks.Next(); err == nil {
+			switch t.Chunk, err = chunks.Next(); {
+			case errors.Is(err, io.EOF):
+				ended = true
+			case err != nil:
+				return fmt.Errorf("%s: %w", f.name, err)
+			default:
 				queue = append(queue, t)
 				t.done.Go(func() {
 					t.valid = utf8.ValidString(t.Text)
@@ -102,11 +110,6 @@ func eachChunk[T any](
 						t.result, t.err = work(t.Chunk)
 					}
 				})
-			} else {
-				ended = true
-				if !errors.Is(err, io.EOF) {
-					return fmt.Errorf("%s: %w", f.name, err)
-				}
 			}
 			continue
 		}

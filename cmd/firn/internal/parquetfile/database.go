@@ -65,10 +65,10 @@ var clusterClause = regexp.MustCompile("\n\\)[^\n]* CLUSTER BY \\(((`([^`]|``)*`
 
 // export hands write an exporter of a table's rows, in the order of its cluster key.
 func (s snapshot) export(table string, write func(*exporter) error) error {
-	declared, err := s.texts(0,
-		`SELECT CONCAT(column_type, IF(collation_name <> 'utf8mb4_0900_ai_ci', CONCAT(' COLLATE ', collation_name), ''))
-		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position`,
-		table)
+	const columnTypes = `
+		SELECT CONCAT(column_type, IF(collation_name <> 'utf8mb4_0900_ai_ci', CONCAT(' COLLATE ', collation_name), ''))
+		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position`
+	declared, err := s.texts(0, columnTypes, table)
 	if err != nil {
 		return err
 	}
@@ -109,16 +109,17 @@ func WriteDatabase(ctx context.Context, db *sql.DB, dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	if entries, err := os.ReadDir(dir); err != nil {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
 		return err
-	} else if len(entries) > 0 {
+	}
+	if len(entries) > 0 {
 		return fmt.Errorf("%s is not empty: it holds %s", dir, entries[0].Name())
 	}
 	var made []string
-	err := inSnapshot(ctx, db, func(s snapshot) error {
-		tables, err := s.texts(0,
-			"SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = "+
-				"'BASE TABLE' ORDER BY 1")
+	err = inSnapshot(ctx, db, func(s snapshot) error {
+		tables, err := s.texts(0, `SELECT table_name FROM information_schema.tables
+			WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE' ORDER BY 1`)
 		if err != nil {
 			return err
 		}

@@ -140,8 +140,8 @@ func parsed(node parquet.Node, name string, t types.Type) layout {
 			return parquet.Value{}, fmt.Errorf("%s does not fit %s", text, name)
 		case kind == parquet.FixedLenByteArray:
 			words := v.Wide()
-			return parquet.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil,
-				words[1]), words[0])), nil
+			high := binary.BigEndian.AppendUint64(nil, words[1])
+			return parquet.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(high, words[0])), nil
 		}
 		return integerValue(kind, v.Int()), nil
 	}}

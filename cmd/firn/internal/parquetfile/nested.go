@@ -132,8 +132,8 @@ func (f *field) appendOne(dst []byte, leaves [][]parquet.Value) (_ []byte, err e
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		if dst, err = child.appendJSON(append(appendString(dst, child.Name()), ':'),
-			leaves[:child.leaves]); err != nil {
+		dst = append(appendString(dst, child.Name()), ':')
+		if dst, err = child.appendJSON(dst, leaves[:child.leaves]); err != nil {
 			return nil, err
 		}
 		leaves = leaves[child.leaves:]

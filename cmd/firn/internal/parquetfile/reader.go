@@ -32,8 +32,8 @@ const typesKey = "firn.types"
 var plainType = regexp.MustCompile(
 	`(?i)^[a-z]+(\((\d+(,\d+)?|('([^'\\]|''|\\.)*',?)+)\))?( unsigned)?( zerofill)?( collate \w+)?$`)
 
-// contained turns the panics with which the library meets some malformed files into errors.
-func contained(work func() error) (err error) {
+// catchPanic turns the panics with which the library meets some malformed files into errors.
+func catchPanic(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("%v", p)
@@ -49,7 +49,7 @@ func Open(path string) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{path: path, source: source}
-	if err := contained(r.open); err != nil {
+	if err := catchPanic(r.open); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s cannot be read as Parquet: %w", path, err), source.Close())
 	}
 	return r, nil
@@ -60,8 +60,8 @@ func (r *Reader) open() error {
 	if err != nil {
 		return err
 	}
-	if r.file, err = parquet.OpenFile(r.source, info.Size(), parquet.SkipPageIndex(true),
-		parquet.SkipBloomFilters(true)); err != nil {
+	r.file, err = parquet.OpenFile(r.source, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
 		return err
 	}
 	columns := r.file.Root().Columns()
@@ -69,8 +69,8 @@ func (r *Reader) open() error {
 		return errors.New("it has no columns")
 	}
 	var declared []string
-	if text, _ := r.file.Lookup(typesKey); json.Unmarshal([]byte(text), &declared) != nil ||
-		len(declared) != len(columns) {
+	text, _ := r.file.Lookup(typesKey)
+	if err := json.Unmarshal([]byte(text), &declared); err != nil || len(declared) != len(columns) {
 		declared = make([]string, len(columns))
 	}
 	for i, c := range columns {
@@ -119,7 +119,7 @@ const batchRows = 256
 func (r *Reader) Each(ctx context.Context, use func(row []any) error) error {
 	p := pass{Reader: r, use: use, row: make([]any, len(r.fields)), batch: make([]parquet.Row, batchRows)}
 	for _, group := range r.file.RowGroups() {
-		if err := contained(func() error { return p.read(ctx, group) }); err != nil {
+		if err := catchPanic(func() error { return p.read(ctx, group) }); err != nil {
 			return fmt.Errorf("%s, row %d: %w", r.path, p.done+1, err)
 		}
 	}
@@ -150,7 +150,7 @@ func (p *pass) read(ctx context.Context, group parquet.RowGroup) (err error) {
 			return errors.New("the file has fewer rows than it says")
 		}
 		for _, values := range p.batch[:n] {
-			if err := p.hand(values); err != nil {
+			if err := p.emitRow(values); err != nil {
 				return err
 			}
 			p.done++
@@ -159,7 +159,7 @@ func (p *pass) read(ctx context.Context, group parquet.RowGroup) (err error) {
 	return nil
 }
 
-func (p *pass) hand(values parquet.Row) (err error) {
+func (p *pass) emitRow(values parquet.Row) (err error) {
 	p.leaves = p.leaves[:0]
 	values.Range(func(_ int, leaf []parquet.Value) bool {
 		p.leaves = append(p.leaves, leaf)
@@ -167,8 +167,8 @@ func (p *pass) hand(values parquet.Row) (err error) {
 	})
 	leaves := p.leaves
 	for i, f := range p.fields {
-		if p.row[i], err = f.value(leaves[:f.leaves]); errors.Is(err, errBeyondCalendar) && f.flat() &&
-			f.asText != nil {
+		p.row[i], err = f.value(leaves[:f.leaves])
+		if errors.Is(err, errBeyondCalendar) && f.flat() && f.asText != nil {
 			return FarDateError{f.Name()}
 		}
 		if err != nil {

@@ -90,7 +90,7 @@ func scalarOf(c *parquet.Column) scalar {
 	return infallible("LONGBLOB", bytesOf)
 }
 
-// finite reads NaN and the infinities, which MySQL has no place for, as NULL.
+// finite reads NaN and the infinities, which MySQL cannot hold, as NULL.
 func finite[T float32 | float64](sqlType string, get func(parquet.Value) T) scalar {
 	return infallible(sqlType, func(v parquet.Value) any {
 		if x := get(v); math.Abs(float64(x)) <= math.MaxFloat64 {
@@ -113,8 +113,8 @@ func decimal(precision, scale int) scalar {
 		}
 		if k := v.Kind(); k == parquet.Int32 || k == parquet.Int64 {
 			n.SetInt64(integerOf(v))
-		} else if b := v.ByteArray(); n.SetBytes(b).BitLen() == 8*len(b) && len(b) > 0 {
-			n.Sub(&n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+		} else {
+			setTwosComplement(&n, v.ByteArray())
 		}
 		if n.IsInt64() && scale <= types.MaxScale {
 			return types.AppendDecimal(nil, types.IntValue(n.Int64()), scale), nil
@@ -130,6 +130,14 @@ func decimal(precision, scale int) scalar {
 		return []byte(digits), nil
 	}
 	return s
+}
+
+// setTwosComplement sets n to a signed big-endian number.
+func setTwosComplement(n *big.Int, b []byte) {
+	n.SetBytes(b)
+	if len(b) > 0 && b[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+	}
 }
 
 // saturated returns n times factor, or if that overflows a number that no time has.

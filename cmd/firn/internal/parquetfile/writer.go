@@ -121,8 +121,8 @@ func (e *exporter) fill(limit int64) error {
 	e.batch = e.batch[:0]
 	e.values = e.values[:0]
 	e.bytes = e.bytes[:0]
-	for ; e.more && int64(len(e.batch)) < min(limit, batchRows) &&
-		len(e.bytes) < groupBytes/16; e.more = e.rows.Next() {
+	limit = min(limit, batchRows)
+	for ; e.more && int64(len(e.batch)) < limit && len(e.bytes) < groupBytes/16; e.more = e.rows.Next() {
 		if err := e.rows.Scan(e.sinks...); err != nil {
 			return err
 		}
@@ -143,8 +143,8 @@ func (e *exporter) write(w io.Writer, limit int64) (count int64, err error) {
 		}
 		buffered += len(e.bytes)
 		if buffered >= groupBytes || (count+int64(len(e.batch)))%groupRows == 0 {
-			buffered, err = 0, out.Flush()
-			if err != nil {
+			buffered = 0
+			if err := out.Flush(); err != nil {
 				return count, err
 			}
 		}

@@ -36,14 +36,14 @@ var fates = []fate{
 	{plan.NotNeeded, "idle", "not needed"},
 }
 
-// stretch is some neighbouring partitions with one fate.
-type stretch struct {
+// partitionRun is some neighbouring partitions with one fate.
+type partitionRun struct {
 	fate
 	First, Count int64
 }
 
 // Last returns the number of its last partition, from 1.
-func (s stretch) Last() int64 { return s.First + s.Count - 1 }
+func (s partitionRun) Last() int64 { return s.First + s.Count - 1 }
 
 type operator struct {
 	plan.Measured
@@ -51,8 +51,8 @@ type operator struct {
 	Time   string
 	Share  float64   // percent of all operators' time
 	Clause *operator // of a WithReference
-	Strip  []stretch
-	Totals []stretch
+	Strip  []partitionRun
+	Totals []partitionRun
 }
 
 type content struct {
@@ -86,7 +86,7 @@ func steps(profile []plan.Measured) (roots []*operator) {
 	clauses := map[int]*operator{}
 	for i, m := range profile {
 		all[i] = &operator{Measured: m, Time: milliseconds(m.TimeNS)}
-		total = total + m.TimeNS
+		total += m.TimeNS
 		all[i].Strip, all[i].Totals = strip(m.PartitionMap)
 		if m.ParentID < 0 {
 			roots = append(roots, all[i])
@@ -106,18 +106,18 @@ func steps(profile []plan.Measured) (roots []*operator) {
 	return roots
 }
 
-func strip(letters string) (stretches, totals []stretch) {
+func strip(letters string) (stretches, totals []partitionRun) {
 	byLetter := map[plan.Fate]fate{}
 	for _, f := range fates {
 		byLetter[f.letter] = f
 		if strings.IndexByte(letters, f.letter) >= 0 {
-			totals = append(totals, stretch{fate: f, Count: int64(strings.Count(letters, string(f.letter)))})
+			totals = append(totals, partitionRun{fate: f, Count: int64(strings.Count(letters, string(f.letter)))})
 		}
 	}
 	for rest := letters; rest != ""; {
 		first := int64(len(letters) - len(rest) + 1)
 		after := strings.TrimLeft(rest, rest[:1])
-		stretches = append(stretches, stretch{byLetter[rest[0]], first, int64(len(rest) - len(after))})
+		stretches = append(stretches, partitionRun{byLetter[rest[0]], first, int64(len(rest) - len(after))})
 		rest = after
 	}
 	return stretches, totals
