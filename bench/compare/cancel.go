@@ -15,9 +15,8 @@ func cancelling(r *report) {
 			sql: "SELECT l_orderkey FROM lineitem ORDER BY l_comment, l_extendedprice LIMIT 1 OFFSET 6000000"},
 		{name: "Join", sql: "SELECT COUNT(*) FROM lineitem a JOIN lineitem b USING (l_partkey, l_extendedprice)"},
 		{name: "Aggregate", sql: "SELECT COUNT(DISTINCT l_comment) FROM lineitem"},
-		{name: "Window",
-			sql: "SELECT MAX(s) FROM (SELECT SUM(l_tax) OVER (ORDER BY l_partkey ROWS 100 PRECEDING) s FROM " +
-				"lineitem) w"},
+		{name: "Window", sql: `SELECT MAX(s)
+			FROM (SELECT SUM(l_tax) OVER (ORDER BY l_partkey ROWS 100 PRECEDING) s FROM lineitem) w`},
 	} {
 		const moments = 8
 		start, longest := time.Now(), time.Duration(0)

@@ -17,8 +17,8 @@ func cteGrid(r *report) {
 	bodies := []struct{ name, sql string }{
 		{"scan", "SELECT o_orderkey AS k, o_totalprice AS v FROM orders"},
 		{"LIKE", "SELECT o_orderkey AS k, o_totalprice AS v FROM orders WHERE o_comment LIKE '%final%deposits%'"},
-		{"join", "SELECT o_orderkey AS k, o_totalprice + c_acctbal AS v FROM orders JOIN customer ON o_custkey = " +
-			"c_custkey WHERE c_mktsegment = 'BUILDING'"},
+		{"join", "SELECT o_orderkey AS k, o_totalprice + c_acctbal AS v " +
+			"FROM orders JOIN customer ON o_custkey = c_custkey WHERE c_mktsegment = 'BUILDING'"},
 		{"GROUP BY", "SELECT l_orderkey AS k, SUM(l_extendedprice) AS v FROM lineitem GROUP BY l_orderkey"},
 	}
 	filters := []struct {

@@ -49,12 +49,12 @@ func (e engine) read(query string, use func([]any)) {
 	}
 	defer rows.Close()
 	row := make([]any, len(must(rows.Columns())))
-	places := make([]any, len(row))
+	targets := make([]any, len(row))
 	for i := range row {
-		places[i] = &row[i]
+		targets[i] = &row[i]
 	}
 	for rows.Next() {
-		check(rows.Scan(places...))
+		check(rows.Scan(targets...))
 		if use != nil {
 			use(row)
 		}
@@ -127,15 +127,15 @@ func (p pair) copyTables() {
 func (p pair) copyTable(table string, to engine, local string) {
 	toMySQL := strings.NewReplacer("VARCHAR", "VARCHAR(255)", "TIMESTAMP", "DATETIME")
 	var columns []string
-	for _, c := range p.duck.table("SELECT column_name, data_type FROM duckdb_columns() WHERE table_name = '" + table +
-		"' ORDER BY column_index") {
+	const describe = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name = '%s' ORDER BY column_index"
+	for _, c := range p.duck.table(fmt.Sprintf(describe, table)) {
 		columns = append(columns, "`"+c[0]+"` "+toMySQL.Replace(c[1]))
 	}
 	file := must(filepath.Abs(filepath.Join(p.dir, "rows.csv")))
 	quoted := strings.ReplaceAll(file, "'", "''")
 	p.duck.exec(`COPY %s TO '%s' (FORMAT csv, HEADER false, NULLSTR '\N')`, table, quoted)
 	to.exec("CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))
-	to.exec(`LOAD DATA %s INFILE '%s' INTO TABLE %s FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"'`, local, quoted,
-		table)
+	to.exec(`LOAD DATA %s INFILE '%s' INTO TABLE %s FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"'`,
+		local, quoted, table)
 	check(os.Remove(file))
 }

@@ -4,7 +4,8 @@ package main
 // is in use for about a day, and a session for a few minutes.
 const eventTable = `CREATE TABLE events AS SELECT
 	i AS id,
-	TIMESTAMP '2025-01-01' + to_seconds((i * 126 // 100 - CASE WHEN hash(i, 1) % 200 = 0 THEN hash(i, 2) % 7200 ELSE hash(i, 2) % 5 END)::BIGINT) AS ts,
+	TIMESTAMP '2025-01-01' + to_seconds(
+		(i * 126 // 100 - CASE WHEN hash(i, 1) % 200 = 0 THEN hash(i, 2) % 7200 ELSE hash(i, 2) % 5 END)::BIGINT) AS ts,
 	(i // 350 + hash(i, 3) % 200)::INT AS device,
 	's-' || lpad((i // 20 + hash(i, 4) % 10)::VARCHAR, 8, '0') AS session,
 	md5(i::VARCHAR)::UUID::VARCHAR AS request,
@@ -32,8 +33,8 @@ func eventLog(r *report) {
 	request := p.duck.table("SELECT request FROM events WHERE id = 13572468")[0][0]
 	p.race(r, []query{
 		{name: "An hour",
-			sql: "SELECT level, COUNT(*) FROM events WHERE ts BETWEEN '2025-03-05 10:00:00' AND '2025-03-05 " +
-				"11:00:00' GROUP BY level"},
+			sql: "SELECT level, COUNT(*) FROM events " +
+				"WHERE ts BETWEEN '2025-03-05 10:00:00' AND '2025-03-05 11:00:00' GROUP BY level"},
 		{name: "DATE()", sql: "SELECT service, SUM(amount) FROM events WHERE DATE(ts) = '2025-08-17' GROUP BY service"},
 		{name: "YEAR()", sql: "SELECT COUNT(*) FROM events WHERE YEAR(ts) = 2024"},
 		{name: "DATE_FORMAT",
@@ -57,8 +58,8 @@ func eventLog(r *report) {
 			sql: "SELECT COUNT(*) FROM events WHERE ts > (SELECT MAX(ts) FROM events) - INTERVAL 1 HOUR"},
 		{name: "Latest", sql: "SELECT * FROM events ORDER BY ts DESC, id DESC LIMIT 50"},
 		{name: "Latest errors",
-			sql: "SELECT id, path FROM events WHERE level = 'error' AND service = 'api' ORDER BY ts DESC, id LIMIT " +
-				"20 OFFSET 20"},
+			sql: "SELECT id, path FROM events WHERE level = 'error' AND service = 'api' " +
+				"ORDER BY ts DESC, id LIMIT 20 OFFSET 20"},
 		{name: "Slowest", sql: "SELECT id, millis FROM events ORDER BY millis DESC, id LIMIT 2"},
 		{name: "Last days", sql: "SELECT DATE(ts) AS day, COUNT(*) FROM events GROUP BY day ORDER BY day DESC LIMIT 1"},
 		{name: "ROW_NUMBER",
@@ -69,8 +70,8 @@ func eventLog(r *report) {
 		{name: "Join on two keys",
 			sql: "SELECT e.id FROM events e JOIN incidents i ON e.session = i.session AND e.device = i.device"},
 		{name: "Join with a group",
-			sql: "SELECT * FROM (SELECT session, SUM(millis) AS total FROM events GROUP BY session) s JOIN " +
-				"incidents USING (session)"},
+			sql: "SELECT * FROM (SELECT session, SUM(millis) AS total FROM events GROUP BY session) s " +
+				"JOIN incidents USING (session)"},
 		{name: "Shared CTE", sql: "WITH d AS (SELECT device, SUM(amount) AS total FROM events WHERE " + day +
 			" GROUP BY device) SELECT device FROM d WHERE total = (SELECT MAX(total) FROM d)"},
 	})

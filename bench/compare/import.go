@@ -54,9 +54,8 @@ func importing(r *report) {
 		duck.exec("CREATE TABLE lineitem AS FROM read_csv(%s)", literal("lineitem.csv"))
 		duck.close()
 	})
-	r.printf("Firn takes %.1f s and %d MB; DuckDB takes %.1f s. The ratio is **%.2f×**.", times[0].Seconds(), peak,
-		times[1].Seconds(),
-		float64(times[0])/float64(times[1]))
+	r.printf("Firn takes %.1f s and %d MB; DuckDB takes %.1f s. The ratio is **%.2f×**.",
+		times[0].Seconds(), peak, times[1].Seconds(), float64(times[0])/float64(times[1]))
 	for _, name := range []string{"back.csv", "back.parquet"} {
 		command(path("firn"), "export", path("data"), "lineitem", "-o", path(name))
 		p.duck.exec("CREATE OR REPLACE TEMP TABLE back AS FROM lineitem LIMIT 0; INSERT INTO back FROM %s",

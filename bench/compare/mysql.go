@@ -18,8 +18,8 @@ import (
 var recorded embed.FS
 
 var record = flag.String("record", "",
-	"the DSN of an empty MySQL database, with allowAllFiles=true: where DuckDB disagrees, ask it and write its "+
-		"answer to compare/mysql")
+	"the DSN of an empty MySQL database, with allowAllFiles=true: "+
+		"where DuckDB disagrees, ask it and write its answer to compare/mysql")
 
 func joined(table [][]string) string {
 	lines := make([]string, len(table))
@@ -51,8 +51,9 @@ func (p pair) askMySQL(q query) [][]string {
 	defer mysql.close()
 	mysql.exec("SET default_storage_engine = MyISAM, join_buffer_size = 1 << 28, tmp_table_size = 1 << 30")
 	for _, row := range p.duck.table("SELECT table_name FROM duckdb_tables()") {
-		if table := row[0]; regexp.MustCompile(`\b`+table+`\b`).MatchString(q.sql) &&
-			len(mysql.table("SHOW TABLES LIKE '"+table+"'")) == 0 {
+		table := row[0]
+		isRead := regexp.MustCompile(`\b` + table + `\b`).MatchString(q.sql)
+		if isRead && len(mysql.table("SHOW TABLES LIKE '"+table+"'")) == 0 {
 			p.copyTable(table, mysql, "LOCAL")
 		}
 	}

@@ -63,8 +63,8 @@ type ratios struct {
 
 func (r *ratios) add(name string, a, b time.Duration) float64 {
 	ratio := float64(a) / float64(b)
-	r.logs = r.logs + math.Log(ratio)
-	r.count = r.count + 1
+	r.logs += math.Log(ratio)
+	r.count++
 	if ratio > r.worst {
 		r.worst, r.worstName = ratio, name
 	}
@@ -108,11 +108,13 @@ func (p pair) race(r *report, queries []query) {
 			answer := p.firn.table(wrap(q.sql))
 			note = difference(answer, p.duck.table(wrap(duck)))
 			if note != "" && p.mysqlAgrees(q, answer) {
-				note, byMySQL = "", append(byMySQL, q.name)
+				note = ""
+				byMySQL = append(byMySQL, q.name)
 			}
 			r.wrong += min(len(note), 1)
 		}
-		allRead, allTotal = allRead+read, allTotal+total
+		allRead += read
+		allTotal += total
 		r.printf("| %s | %s | %s | %.3g | %d of %d |%s", q.name, ms(times[0]), ms(times[1]),
 			sum.add(q.name, times[0], times[1]), read, total, note)
 		if *explain {

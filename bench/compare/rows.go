@@ -13,9 +13,10 @@ func (e engine) generate(table string, rows int) {
 func bigJoins(rows int) []query {
 	direct := fmt.Sprintf(
 		"WITH cte1 AS (SELECT c1 FROM t_big WHERE c1 < 5), cte2 AS (SELECT c1 FROM t_big WHERE c1 < %d) ", rows/2)
-	shared := fmt.Sprintf("WITH cte0 AS (SELECT c1 FROM t_big), cte1 AS (SELECT c1 FROM cte0 WHERE c1 < 5), cte2 AS "+
-		"(SELECT c1 FROM cte0 WHERE c1 < %d) ", rows/2)
-	const join, count = "SELECT * FROM cte1 JOIN cte2 USING (c1)", "SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
+	shared := fmt.Sprintf("WITH cte0 AS (SELECT c1 FROM t_big), cte1 AS (SELECT c1 FROM cte0 WHERE c1 < 5), "+
+		"cte2 AS (SELECT c1 FROM cte0 WHERE c1 < %d) ", rows/2)
+	const join = "SELECT * FROM cte1 JOIN cte2 USING (c1)"
+	const count = "SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
 	return []query{
 		{name: "F", sql: direct + join}, {name: "G", sql: shared + join}, {name: "H", sql: direct + count},
 		{name: "H with cte0", sql: shared + count},
@@ -42,19 +43,19 @@ func designRows(r *report) {
 	defer p.close()
 	const join, count = " SELECT * FROM cte1 JOIN cte2 USING (c1)", "SELECT COUNT(*) FROM (?) q"
 	queries := []query{
-		{name: "A", sql: "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM cte1) SELECT * " +
-			"FROM cte2 WHERE c1 < 100000"},
-		{name: "B", sql: "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM t1 WHERE c1 < " +
-			"100000)" + join},
-		{name: "C", sql: "WITH cte0 AS (SELECT c1 FROM t1), cte1 AS (SELECT c1 FROM cte0 WHERE c1 > 10000), cte2 AS " +
-			"(SELECT c1 FROM cte0 WHERE c1 < 100000)" + join},
+		{name: "A", sql: "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM cte1) " +
+			"SELECT * FROM cte2 WHERE c1 < 100000"},
+		{name: "B", sql: "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), " +
+			"cte2 AS (SELECT c1 FROM t1 WHERE c1 < 100000)" + join},
+		{name: "C", sql: "WITH cte0 AS (SELECT c1 FROM t1), cte1 AS (SELECT c1 FROM cte0 WHERE c1 > 10000), " +
+			"cte2 AS (SELECT c1 FROM cte0 WHERE c1 < 100000)" + join},
 		{name: "C2",
-			sql: "WITH cte0 AS (SELECT c1 % 100 AS k, SUM(c1) AS total FROM t1 GROUP BY 1) SELECT a.k, a.total, " +
-				"b.total FROM cte0 a JOIN cte0 b ON a.k = b.k + 1"},
-		{name: "D", sql: "WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1) SELECT * FROM t1 WHERE c1 = (SELECT c1 " +
-			"FROM cte1)"},
-		{name: "E", sql: "WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1) SELECT * FROM t1 WHERE c1 = " +
-			"(SELECT c1 FROM cte1)", check: count},
+			sql: "WITH cte0 AS (SELECT c1 % 100 AS k, SUM(c1) AS total FROM t1 GROUP BY 1) " +
+				"SELECT a.k, a.total, b.total FROM cte0 a JOIN cte0 b ON a.k = b.k + 1"},
+		{name: "D", sql: "WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1) " +
+			"SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)"},
+		{name: "E", sql: "WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1) " +
+			"SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)", check: count},
 	}
 	queries = append(append(queries, bigJoins(big)...),
 		query{name: "F2", sql: "SELECT * FROM t_big JOIN few USING (c1)"},

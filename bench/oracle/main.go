@@ -22,6 +22,7 @@ import (
 	driver "github.com/go-sql-driver/mysql"
 
 	_ "github.com/firndb/firn/driver"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/sqlgen"
 )
 
@@ -50,8 +51,10 @@ var plainPlans = []string{
 	"hash_set_operations=off",
 	"semijoin=off,materialization=off",
 	"semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off",
-	"semijoin=off,materialization=on,subquery_materialization_cost_based=off,derived_merge=off,derived_condition_pushdown=off",
-	"block_nested_loop=off,index_condition_pushdown=off,skip_scan=off,index_merge=off,use_index_extensions=off,semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off",
+	"semijoin=off,materialization=on,subquery_materialization_cost_based=off," +
+		"derived_merge=off,derived_condition_pushdown=off",
+	"block_nested_loop=off,index_condition_pushdown=off,skip_scan=off,index_merge=off,use_index_extensions=off," +
+		"semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off",
 }
 
 // The verdicts that are not among listed.
@@ -70,7 +73,8 @@ var listed = map[string]*regexp.Regexp{
 	"MySQL overflows on a constant that no row has": regexp.MustCompile(
 		`^Error 1690 .* in '\(\d+ . -?\(?\d+\)?\)'$`),
 	"MySQL errs in a RANGE frame over one row": regexp.MustCompile(
-		`RANGE BETWEEN (\d+ PRECEDING AND \d+ PRECEDING|\d+ FOLLOWING AND \d+ FOLLOWING)\) AS v\d+ FROM \(SELECT .* LIMIT 1\)`),
+		`RANGE BETWEEN (\d+ PRECEDING AND \d+ PRECEDING|\d+ FOLLOWING AND \d+ FOLLOWING)\)` +
+			` AS v\d+ FROM \(SELECT .* LIMIT 1\)`),
 }
 
 // tally counts queries by verdict.
@@ -127,7 +131,7 @@ func (t tally) try(mysql *sql.Conn, seed uint64) {
 		case sameError(err, refusal) && (err != nil || slices.Equal(got, want)):
 			t[agrees]++
 			continue
-		case refusal == nil && errors.Is(err, &driver.MySQLError{Number: 1525}):
+		case refusal == nil && errors.Is(err, &driver.MySQLError{Number: uint16(sqlerr.ErrWrongValue)}):
 			verdict = listedAs(q, err)
 		case err != nil:
 		case refusal == nil && agreesUnderPlainPlan(mysql, q, got):
@@ -137,8 +141,8 @@ func (t tally) try(mysql *sql.Conn, seed uint64) {
 		}
 		t[verdict]++
 		if verdict == differs || *verbose {
-			fmt.Printf("seed %d, query %d: %s\n%s;\n Firn only: %.300q %v\nMySQL only: %.300q %v\n", seed, i, verdict,
-				q.SQL,
+			fmt.Printf("seed %d, query %d: %s\n%s;\n Firn only: %.300q %v\nMySQL only: %.300q %v\n",
+				seed, i, verdict, q.SQL,
 				strings.Join(without(got, want), " "), err, strings.Join(without(want, got), " "), refusal)
 		}
 		if *verbose {

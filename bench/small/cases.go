@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-const create = "CREATE TABLE t (id INTEGER PRIMARY KEY, k INTEGER, name VARCHAR(20), n INTEGER); CREATE INDEX by_k " +
-	"ON t (k)"
+const create = "CREATE TABLE t (id INTEGER PRIMARY KEY, k INTEGER, name VARCHAR(20), n INTEGER); " +
+	"CREATE INDEX by_k ON t (k)"
 
 // keyOf scatters the index's keys, and gives each to one row.
 func keyOf(id int) int { return id * 7919 % 1_000_000_007 * 31 % 1_000_000_007 }
@@ -125,9 +125,8 @@ func durable(e *engine) func() {
 // fixture creates 20 tables, each with two keys and some rows.
 func fixture(db *sql.DB, rows int) {
 	for table := range 20 {
-		must(db.Exec(
-			fmt.Sprintf("CREATE TABLE t%d (id INTEGER PRIMARY KEY, name VARCHAR(40) NOT NULL UNIQUE, price "+
-				"DECIMAL(8,2), added DATETIME)", table)))
+		const columns = "id INTEGER PRIMARY KEY, name VARCHAR(40) NOT NULL UNIQUE, price DECIMAL(8,2), added DATETIME"
+		must(db.Exec(fmt.Sprintf("CREATE TABLE t%d (%s)", table, columns)))
 		values := make([]string, rows)
 		for id := range values {
 			values[id] = fmt.Sprintf("(%d, 'name %[1]d', 9.99, '2024-01-01 10:00:00')", id)

@@ -70,8 +70,8 @@ func main() {
 		defer pprof.StopCPUProfile()
 	}
 	wanted := regexp.MustCompile(*only).MatchString
-	fmt.Printf("%d cores, %d rows\n\n| Case | Firn | mattn | modernc | Firn ÷ mattn |\n| --- | --- | --- | --- | "+
-		"--- |\n", runtime.NumCPU(), *tableRows)
+	fmt.Printf("%d cores, %d rows\n\n", runtime.NumCPU(), *tableRows)
+	fmt.Print("| Case | Firn | mattn | modernc | Firn ÷ mattn |\n| --- | --- | --- | --- | --- |\n")
 	logs, n := 0.0, 0.0
 	for _, c := range cases {
 		if !wanted(c.name) {
@@ -80,7 +80,8 @@ func main() {
 		t := race(c.calls, c.start(engines[0]), c.start(engines[1]), c.start(engines[2]))
 		ratio := float64(t[0]) / float64(t[1])
 		fmt.Printf("| %s | %v | %v | %v | %.2f |\n", c.name, micros(t[0]), micros(t[1]), micros(t[2]), ratio)
-		logs, n = logs+math.Log(ratio), n+1
+		logs += math.Log(ratio)
+		n++
 	}
 	fmt.Printf("| Geometric mean | | | | %.2f |\n\n", math.Exp(logs/n))
 	for _, e := range engines {

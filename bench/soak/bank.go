@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 // Money only moves between accounts. Events come and go in whole batches, whose amounts each add up to nothing.
@@ -94,7 +96,7 @@ func (b *bank) transfer() error {
 				rand.IntN(accounts)>>rand.IntN(14))
 		}
 	}
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok && e.Number == 1213 {
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok && sqlerr.Code(e.Number) == sqlerr.ErrDeadlock {
 		return tx.Rollback()
 	}
 	if err != nil || rand.IntN(20) == 0 {
@@ -171,8 +173,8 @@ func (b *bank) maintain(command string) error {
 
 func (b *bank) optimize() error { return errors.Join(b.maintain("OPTIMIZE"), b.maintain("CHECK")) }
 
-// settle checks what can only be known once all jobs have ended.
-func (b *bank) settle() error {
+// checkTotals checks what can only be known once all jobs have ended.
+func (b *bank) checkTotals() error {
 	return errors.Join(b.audit("accounts", "events"), b.maintain("CHECK"),
 		b.expect("SELECT SUM(moves) FROM accounts", fmt.Sprint(2*b.transfers.Load())),
 		b.expect("SELECT COUNT(*) FROM events", fmt.Sprint(min(b.batches, keptBatches)*batchRows)))

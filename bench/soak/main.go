@@ -52,7 +52,7 @@ func soak(root string) error {
 	}
 	history, err := run(b, dir)
 	if err == nil {
-		err = errors.Join(b.settle(), leavesNothing(b, dir, backup))
+		err = errors.Join(b.checkTotals(), leavesNothing(b, dir, backup))
 	}
 	if err = errors.Join(err, db.Close()); err != nil {
 		return err
@@ -60,7 +60,7 @@ func soak(root string) error {
 	if b.db, err = sql.Open("firn", dsn); err != nil {
 		return err
 	}
-	if err := errors.Join(b.settle(), b.db.Close(), flat(history)); err != nil {
+	if err := errors.Join(b.checkTotals(), b.db.Close(), flat(history)); err != nil {
 		return err
 	}
 	time.Sleep(time.Second)

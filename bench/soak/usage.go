@@ -26,8 +26,9 @@ func measure(dir string) (u usage) {
 	runtime.GC() // which empties the pools
 	runtime.ReadMemStats(&stats)
 	open, _ := os.ReadDir("/dev/fd") // where there is none, descriptors go uncounted
-	u[heap], u[goroutines], u[descriptors] = float64(stats.HeapAlloc)/1e6, float64(runtime.NumGoroutine()),
-		float64(len(open))
+	u[heap] = float64(stats.HeapAlloc) / 1e6
+	u[goroutines] = float64(runtime.NumGoroutine())
+	u[descriptors] = float64(len(open))
 	files, _ := os.ReadDir(dir) // it may be empty
 	for _, f := range files {
 		if info, err := f.Info(); err == nil {
