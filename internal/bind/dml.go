@@ -76,23 +76,19 @@ func (s *ChangeScope) tableCalled(database, alias string) (TableRef, bool) {
 }
 
 // Assigned returns the table whose column an UPDATE assigns.
-func (s *ChangeScope) Assigned(a dialect.Assignment) (TableRef, error) {
-	var owner *field
-	for i, f := range s.fields {
-		isNamed := strings.EqualFold(f.name, a.Column) && (a.Table == "" || f.belongsTo("", a.Table))
-		if !isNamed || f.table == "" { // the shared column of a USING pair is neither table's
-			continue
-		}
-		if owner != nil {
-			return TableRef{}, sqlerr.ErrAmbiguousColumn.New("Column '%s' in field list is ambiguous", a.Column)
-		}
-		owner = &s.fields[i]
-	}
-	if owner == nil {
+func (s *ChangeScope) Assigned(a dialect.Assignment) (_ TableRef, err error) {
+	defer catch(&err)
+	i := find(s.fields, name{table: a.Table, column: a.Column}, fieldList)
+	if i < 0 {
 		return TableRef{}, unknownTarget(a)
 	}
-	t, _ := s.tableCalled(owner.database, owner.table)
-	return t, nil
+	// The shared column of a USING pair is in no table, but has the value of one that is.
+	for _, f := range s.fields {
+		if t, found := s.tableCalled(f.database, f.table); found && f.e == s.fields[i].e {
+			return t, nil
+		}
+	}
+	return TableRef{}, unknownTarget(a)
 }
 
 func unknownTarget(a dialect.Assignment) error {

@@ -102,6 +102,7 @@ func withAlias(r relation, database, alias string, columns []string) relation {
 			database: database, table: alias, name: f.name, e: f.e, notNull: f.notNull, computed: f.computed,
 			origin: f.origin,
 		}
+		fields[i].origin.Merged = f.origin.Merged || r.mergeable
 		if columns != nil {
 			fields[i].name = columns[i]
 		}
@@ -189,7 +190,7 @@ func (b *binder) catalogTable(found Relation, name, alias string, src fromContex
 	scan := &plan.Scan{Table: found.Stored, Alias: alias, Cols: r.columns(), Positions: make([]int, len(r.fields))}
 	for i := range scan.Positions {
 		scan.Positions[i] = i
-		r.fields[i].origin = plan.TableColumn{Table: found.Stored, Position: i}
+		r.fields[i].origin = plan.Origin{Table: found.Stored, Position: i}
 	}
 	r.node = scan
 	table := &baseTable{scan: scan}

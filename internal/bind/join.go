@@ -171,7 +171,13 @@ func joinUsing(first, second []field, using []string, kind plan.JoinKind) (field
 			fail(sqlerr.ErrUnknownColumn, "Unknown column '%s' in '%s'", column, fromClause)
 		}
 		conds = append(conds, check(expr.NewCompare(expr.Equal, first[i].e, second[j].e)))
-		shared[i] = &field{name: first[i].name, e: first[i].e, notNull: first[i].notNull, keepsCase: first[i].keepsCase}
+		shared[i] = &field{
+			name:      first[i].name,
+			origin:    first[i].origin,
+			e:         first[i].e,
+			notNull:   first[i].notNull,
+			keepsCase: first[i].keepsCase,
+		}
 		first[i].needsQualifier, second[j].needsQualifier = true, true
 		if kind == plan.FullJoin {
 			shared[i].e = check(expr.NewCoalesce(first[i].e, second[j].e))

@@ -24,8 +24,8 @@ type field struct {
 	computed              bool // it is not a stored column, nor one of such a column's values
 	// it is of a view or the like, and a select list shows its name as it is here, however written
 	keepsCase      bool
-	isShortInteger bool             // it is a literal of under nine digits
-	origin         plan.TableColumn // that it copies, if any
+	isShortInteger bool        // it is a literal of under nine digits
+	origin         plan.Origin // that it copies, if any
 }
 
 // relation is a bound table or query.
@@ -35,6 +35,8 @@ type relation struct {
 	rowIDs    []rowIDs
 	tables    []field    // those of a FROM clause: table is the alias, and name is set if it can be written
 	rowNumber *expr.Expr // a generator's row number
+
+	mergeable bool // it is a query that only filters and computes
 
 	// Set if it has just some rows of one stored table, in no order, and that has a primary key:
 	keyedTable plan.Table

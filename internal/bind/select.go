@@ -110,6 +110,7 @@ func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 		r.keyedTable = from.keyedTable
 		r.primaryKey = from.primaryKey
 	}
+	r.mergeable = keepsRows && s.Limit == nil
 	if b.blocks != nil {
 		b.blocks[s] = blockInfo{from, keepsRows}
 	}

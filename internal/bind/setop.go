@@ -64,7 +64,7 @@ func (b *binder) setOperands(
 		for j, f := range arm.fields {
 			r.fields[j].notNull = r.fields[j].notNull && f.notNull
 			r.fields[j].computed = true
-			r.fields[j].origin = plan.TableColumn{}
+			r.fields[j].origin = plan.Origin{}
 		}
 		nodes = append(nodes, arm.node)
 		values = append(values, arm.columns())

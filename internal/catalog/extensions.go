@@ -2,8 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -22,6 +20,7 @@ type Extensions struct {
 
 // listed has lower-case keys, and never changes.
 type listed struct {
+	names     []string // of the databases
 	databases map[string]sql.Database
 	functions map[string]sql.Function
 }
@@ -44,6 +43,7 @@ func NewExtensions(
 			return Extensions{}, fmt.Errorf("firn: the name %q of Databases[%d] is empty or taken", db.Name(), i)
 		}
 		l.databases[name] = db
+		l.names = append(l.names, db.Name())
 	}
 	for i, f := range functions {
 		if f == nil {
@@ -66,14 +66,12 @@ func (e Extensions) Database(name string) sql.Database {
 	return e.listed.databases[strings.ToLower(name)]
 }
 
-// Databases returns the program's databases, in the order of their names.
-func (e Extensions) Databases() (all []sql.Database) {
-	if e.listed != nil {
-		for _, name := range slices.Sorted(maps.Keys(e.listed.databases)) {
-			all = append(all, e.listed.databases[name])
-		}
+// DatabaseNames returns the names of the program's databases, as it gave them.
+func (e Extensions) DatabaseNames() []string {
+	if e.listed == nil {
+		return nil
 	}
-	return all
+	return e.listed.names
 }
 
 // stockFunctions are in every engine's catalog, and so are not the program's. Firn's table of functions says which of

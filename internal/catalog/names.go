@@ -78,6 +78,10 @@ func (n Names) Table(name dialect.Name) (*schema.Table, error) {
 	if _, ok := db.Object(View, name.Name); ok {
 		return nil, WrongObject(name, "BASE TABLE")
 	}
+	if n.Extensions.Database(name.Database) != nil {
+		return nil, sqlerr.ErrNoSuchTable.New("Table '%s.%s' doesn't exist, or the program provides it, "+
+			"and it can only be queried", name.Database, name.Name)
+	}
 	return nil, NoSuchTable(name)
 }
 

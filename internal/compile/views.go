@@ -19,13 +19,14 @@ func ViewColumns(c *Context, name dialect.Name) ([]plan.Output, error) {
 	return QueryOf(bind.SelectAll(name), nil).Columns(c)
 }
 
-// TableOrView returns a table, or a view's columns in the form of one.
+// TableOrView returns a stored table, or else the columns of a view or of a user's table in the form of one.
 func TableOrView(c *Context, name dialect.Name) (t *schema.Table, isView bool, err error) {
 	t, err = c.Names().Table(name)
-	if !sqlerr.ErrWrongObject.Is(err) {
+	name.Database = cmp.Or(name.Database, c.Settings.Database)
+	mayBeUsers := err != nil && c.Settings.Extensions.Database(name.Database) != nil
+	if !sqlerr.ErrWrongObject.Is(err) && !mayBeUsers {
 		return t, false, err
 	}
-	name.Database = cmp.Or(name.Database, c.Settings.Database)
 	outputs, err := ViewColumns(c, name)
 	if err != nil {
 		return nil, true, err

@@ -13,6 +13,7 @@ import (
 	"github.com/firndb/firn/internal/compile"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/dml"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -113,7 +114,13 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 		return err
 	}
 	defer s.Close()
-	outputs, err := compile.ColumnsFor(s.Columns())
+	described := slices.Clone(s.Columns())
+	for i, c := range described {
+		if c.Origin.Merged { // MySQL takes such a column for an expression, which has no default
+			described[i].Origin = plan.Origin{}
+		}
+	}
+	outputs, err := compile.ColumnsFor(described)
 	if err != nil {
 		return err
 	}

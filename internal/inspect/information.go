@@ -15,6 +15,7 @@ import (
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/compile"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/foreign"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
@@ -163,6 +164,25 @@ func (s *collector) eachTable(f func(*schema.Table)) {
 	}
 }
 
+// eachUsersTable calls f for the tables that the program provides, unless one of Firn's hides them.
+func (s *collector) eachUsersTable(f func(dialect.Name)) {
+	extensions := s.c.Settings.Extensions
+	for _, database := range extensions.DatabaseNames() {
+		if s.table != nil || s.database != "" && !strings.EqualFold(database, s.database) {
+			continue
+		}
+		tables, err := foreign.TableNames(s.c.Ctx, database, extensions.Database(database))
+		if !s.ok(err) {
+			return
+		}
+		for _, table := range tables {
+			if name := (dialect.Name{Database: database, Name: table}); catalog.Stored(s.c.Catalog, name) == nil {
+				f(name)
+			}
+		}
+	}
+}
+
 func (s *collector) eachDefinition(kind string, f func(*store.Database, *catalog.Definition)) {
 	for _, db := range s.databases() {
 		for _, object := range db.Objects(kind) {
@@ -185,6 +205,12 @@ func (s *collector) schemata() {
 		c := catalog.DatabaseCollation(db)
 		s.add(catalogName, str(db.Name), charsetOf(c), str(c.ID.Name()), null, str("NO"))
 	}
+	for _, name := range s.c.Settings.Extensions.DatabaseNames() {
+		c := types.Default
+		if s.c.Catalog.Database(name) == nil {
+			s.add(catalogName, str(name), charsetOf(c), str(c.ID.Name()), null, str("NO"))
+		}
+	}
 }
 
 func (s *collector) tables() {
@@ -194,6 +220,11 @@ func (s *collector) tables() {
 			num(s.c.Store.RowCount(t.Stored)),
 			num(0), num(0), num(0), num(0), num(0), only(t.AutoIncrement() >= 0 && next.Uint() > 1, next),
 			instant(t.Created), null, null, str(t.Collation), null, str(""), str(t.Comment))
+	})
+	s.eachUsersTable(func(name dialect.Name) {
+		const unknown = 16 // the columns from ENGINE to CREATE_OPTIONS
+		head := []types.Value{catalogName, str(name.Database), str(name.Name), str("SYSTEM VIEW")}
+		s.add(slices.Concat(head, make([]types.Value, unknown), []types.Value{str("Provided by the program")})...)
 	})
 	s.eachDefinition(catalog.View, func(db *store.Database, d *catalog.Definition) {
 		s.add(catalogName, str(db.Name), str(d.Name), str("VIEW"), null, null, null, null, null, null, null, null, null,
@@ -263,6 +294,11 @@ func (s *collector) columns() {
 		}
 	}
 	s.eachTable(list)
+	s.eachUsersTable(func(name dialect.Name) {
+		if t, _, err := compile.TableOrView(s.c, name); s.ok(err) {
+			list(t)
+		}
+	})
 	s.eachDefinition(catalog.View, func(db *store.Database, d *catalog.Definition) {
 		// a broken view has no columns
 		if t, _, err := compile.TableOrView(s.c, dialect.Name{Database: db.Name, Name: d.Name}); err == nil {

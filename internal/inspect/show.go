@@ -139,7 +139,7 @@ func reportOf(c *compile.Context, command *dialect.Show) (l listing, err error) 
 		s.table, _, err = compile.TableOrView(c, command.Of)
 	case "TABLES", "TRIGGERS":
 		var name dialect.Name
-		if name, err = c.Names().Qualify(command.Of); err == nil && !catalog.IsInformationSchema(name.Database) {
+		if name, err = c.Names().Qualify(command.Of); err == nil && isStored(c, name.Database) {
 			_, name, err = c.Names().Database(name)
 		}
 		s.database = name.Database
@@ -199,4 +199,9 @@ func variableRows(s *session.Session, global bool) (rows [][]types.Value) {
 		rows = append(rows, []types.Value{str(v.Name), shown})
 	}
 	return rows
+}
+
+// isStored reports whether a database must be one of the store's, if it exists at all.
+func isStored(c *compile.Context, database string) bool {
+	return !catalog.IsInformationSchema(database) && c.Settings.Extensions.Database(database) == nil
 }

@@ -40,14 +40,15 @@ type Output struct {
 	Computed    bool // not copied from a stored column
 
 	// For CREATE TABLE … AS:
-	Origin       TableColumn // the column that it copies, if any
-	ShortInteger bool        // it is a literal for which MySQL makes an INT
+	Origin       Origin
+	ShortInteger bool // it is a literal for which MySQL makes an INT
 }
 
-// TableColumn is a column of a stored table.
-type TableColumn struct {
+// Origin is the column of a stored table that a result's column copies. Table is nil if there is none.
+type Origin struct {
 	Table    Table
 	Position int
+	Merged   bool // it comes through a view, CTE or derived table that MySQL merges into the query around it
 }
 
 // RowIDs says whose row ids a trailing column of the result holds.
