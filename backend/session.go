@@ -2,18 +2,15 @@ package backend
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/session"
-	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -123,12 +120,4 @@ func (s *Session) SetSessionVariable(_ *sql.Context, name string, value any) err
 // InitSessionVariable implements sql.Session.
 func (s *Session) InitSessionVariable(ctx *sql.Context, name string, value any) error {
 	return s.SetSessionVariable(ctx, name, value)
-}
-
-// withNumber gives an error the type by which go-mysql-server and its server know MySQL's number.
-func withNumber(err error) error {
-	if e, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return mysql.NewSQLError(int(e.Code), e.State, "%s", e.Message)
-	}
-	return err
 }

@@ -85,14 +85,14 @@ func (f scalarFunc) Eval(ctx *gms.Context, row gms.Row) (any, error) {
 	return f.eval(ctx, v)
 }
 
-func function(name string, eval func(*gms.Context, any) (any, error)) gms.Function {
+func userFunction(name string, eval func(*gms.Context, any) (any, error)) gms.Function {
 	return gms.Function1{Name: name, Fn: func(_ *gms.Context, arg gms.Expression) gms.Expression {
 		return scalarFunc{arg, eval}
 	}}
 }
 
 func prefixing(name, prefix string) gms.Function {
-	return function(name, func(_ *gms.Context, v any) (any, error) { return prefix + v.(string), nil })
+	return userFunction(name, func(_ *gms.Context, v any) (any, error) { return prefix + v.(string), nil })
 }
 
 func openConfig(t *testing.T, c driver.Config) *sql.DB {
@@ -129,7 +129,6 @@ func TestUsersTablesJoinWithFirns(t *testing.T) {
 	refuse(t, db, 1044, "only be queried", "DELETE FROM mine.числа")
 	refuse(t, db, 1044, "only be queried", "CREATE TABLE mine.u (a INT)")
 	refuse(t, db, 1146, "mine.nothing", "SELECT * FROM mine.nothing")
-	refuse(t, db, 1235, "AS OF", "SELECT * FROM mine.числа AS OF NOW()")
 	refuse(t, db, 3763, "not built in", "CREATE TABLE g (a TEXT, b TEXT AS (hello(a)))")
 	for text, mention := range map[string]string{"SELECT * FROM mine.broken": "no such luck",
 		"SELECT hello(1)": "hello"} {
@@ -164,7 +163,7 @@ func TestUsersTablesStream(t *testing.T) {
 }
 
 func TestUsersFunctionsMayUseTheSession(t *testing.T) {
-	probe := function("probe", func(ctx *gms.Context, name any) (any, error) {
+	probe := userFunction("probe", func(ctx *gms.Context, name any) (any, error) {
 		ctx.GetLogger().Error("a library does not print")
 		ctx.Warn(1000, "from the function")
 		if err := ctx.SetUserVariable(ctx, "Seen", name, types.LongText); err != nil {

@@ -11,14 +11,19 @@ import (
 	"github.com/firndb/firn/internal/plan"
 )
 
-// BatchName is the description of the analyzer's batch that Install adds.
+// BatchName is the description of the batches that Install adds to an analyzer.
 const BatchName = "firn"
+
+// afterJoinPlanning is a batch of go-mysql-server's.
+const afterJoinPlanning = "post-analyzer"
 
 // firstRuleID lies above the ids of go-mysql-server's own rules.
 const firstRuleID = 10_000
 
-// Install puts the rules in an analyzer, as its first batch. They optimize the statements that backend.Parser has read,
-// and leave all other nodes alone. Installing them again changes nothing.
+// Install puts the rules in an analyzer, as its first batch. They optimize the statements that backend.Parser has read.
+//
+// On go-mysql-server's own plans it has one effect: Firn's tables are pruned under joins too. That rule is a second
+// batch, after the planning of joins. Installing the rules again changes nothing.
 func Install(a *analyzer.Analyzer) {
 	if slices.ContainsFunc(a.Batches, func(b *analyzer.Batch) bool { return b.Desc == BatchName }) {
 		return
@@ -37,6 +42,12 @@ func Install(a *analyzer.Analyzer) {
 		}))
 	}
 	a.Batches = slices.Insert(slices.Clone(a.Batches), 0, batch) // the slice may be go-mysql-server's own
+	if i := slices.IndexFunc(a.Batches, func(b *analyzer.Batch) bool { return b.Desc == afterJoinPlanning }); i >= 0 {
+		rule := analyzer.Rule{Id: analyzer.RuleId(firstRuleID + len(batch.Rules)), Apply: pruneTables}
+		a.Batches = slices.Insert(a.Batches, i, &analyzer.Batch{
+			Desc: BatchName, Iterations: 1, Rules: []analyzer.Rule{rule},
+		})
+	}
 }
 
 func optimizerOf(n *plan.QueryNode) *optimizer {

@@ -62,3 +62,10 @@ type StatementNode interface {
 	sql.Node
 	UseAnalyzer(*analyzer.Analyzer)
 }
+
+// PruningTable is a stored table as go-mysql-server's own executor reads it.
+type PruningTable interface {
+	sql.Table
+	// WithPruning returns the table without the partitions in which no row passes all filters.
+	WithPruning(ctx *sql.Context, filters []sql.Expression) sql.Table
+}
