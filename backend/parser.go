@@ -91,11 +91,12 @@ func (text injected) WithResolvedChildren(c context.Context, children []any) (_ 
 	if !ok {
 		return nil, errForeignSession
 	}
+	s.inOwnStatement = true
 	n := &statementNode{session: s, ctx: ctx, text: string(text)}
 	for _, child := range children {
 		if _, isPlaceholder := child.(*expression.BindVar); isPlaceholder { // it is only being prepared
-			_, err := s.conn.Parse(ctx, n.text)
-			return n, withNumber(err)
+			n.args, n.isPrepared = nil, true
+			break
 		}
 		arg, err := argumentOf(ctx, child.(sql.Expression))
 		if err != nil {

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"math"
 	"strings"
 	"sync"
 
@@ -22,7 +23,8 @@ type Session struct {
 	conn     *engine.Session
 
 	// info is a copy for the engine, which overwrites it by its own idea of what a statement did.
-	info sql.LastQueryInfo
+	info           sql.LastQueryInfo
+	inOwnStatement bool // Parser has read the statement in hand
 
 	mu       sync.Mutex
 	snapshot *snapshot // of a plain engine's statement
@@ -84,6 +86,7 @@ func (s *Session) CommandEnd() { s.endStatement() }
 // ValidateSession implements sql.Session. An engine calls it as each statement begins.
 func (s *Session) ValidateSession(*sql.Context) error {
 	s.endStatement()
+	s.inOwnStatement = false
 	_, err := engine.Of(s.provider)
 	return withNumber(err)
 }
@@ -105,6 +108,28 @@ func (s *Session) SetCurrentDatabase(name string) { s.state().Enter(name, s.stat
 func (s *Session) UseDatabase(_ *sql.Context, db sql.Database) error {
 	s.SetCurrentDatabase(db.Name())
 	return nil
+}
+
+// GetSessionVariable implements sql.Session.
+func (s *Session) GetSessionVariable(ctx *sql.Context, name string) (any, error) {
+	v, err := s.adapter.GetSessionVariable(ctx, name)
+	definition, global, isEngines := sql.SystemVariables.GetGlobal(name)
+	switch {
+	case !isEngines:
+	case err != nil: // a variable that the program has added for go-mysql-server, and Firn knows nothing of
+		return global, nil
+	case strings.EqualFold(name, "sql_select_limit") && v == uint64(math.MaxUint64):
+		return definition.GetDefault(), nil // a plain engine takes only that for no limit
+	}
+	return v, withNumber(err)
+}
+
+// ClearWarnings implements sql.Session. An engine calls it once it has bound a statement. One of Firn's decides for
+// itself, since the engine cannot see whether it is SHOW WARNINGS.
+func (s *Session) ClearWarnings() {
+	if !s.inOwnStatement {
+		s.state().ClearWarnings()
+	}
 }
 
 // SetSessionVariable implements sql.Session. It does what SET SESSION does.

@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"io"
 	"slices"
 	"strings"
 
@@ -16,15 +15,15 @@ import (
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/types"
-	"github.com/firndb/firn/internal/vector"
 )
 
 // statementNode is a statement of Firn's in go-mysql-server's tree.
 type statementNode struct {
-	session *Session
-	ctx     *sql.Context // in which it was bound
-	text    string
-	args    []types.Typed // nil while it is only prepared
+	session    *Session
+	ctx        *sql.Context // in which it was bound
+	text       string
+	args       []types.Typed
+	isPrepared bool // it has placeholders in place of args
 
 	catalog  sql.DatabaseProvider // the engine's
 	analyzer *analyzer.Analyzer   // nil unless the rules have seen it
@@ -48,6 +47,11 @@ func (n *statementNode) WithDatabaseProvider(c sql.DatabaseProvider) (sql.Node, 
 		}
 	}
 	n.catalog = c
+	if n.isPrepared { // only now are the engine's functions known
+		if _, err := n.enter().Prepare(n.ctx, n.text); err != nil {
+			return nil, withNumber(err)
+		}
+	}
 	return n, nil
 }
 
@@ -96,13 +100,6 @@ func (n *statementNode) Schema(ctx *sql.Context) sql.Schema {
 	return n.schema
 }
 
-func schemaOf(columns []plan.Output) sql.Schema {
-	if columns == nil {
-		return gms.OkResultSchema
-	}
-	return plan.SchemaOf(columns)
-}
-
 // enter makes the session optimize with this engine's analyzer, and know the functions of its catalog.
 func (n *statementNode) enter() *engine.Session {
 	functions, _ := n.catalog.(sql.FunctionProvider)
@@ -138,37 +135,4 @@ func (n *statementNode) engineIsReadOnly() bool {
 	}
 	e, ok := n.analyzer.Runner.(*sqle.Engine)
 	return ok && (e.IsReadOnly() || e.IsServerLocked)
-}
-
-// resultIter boxes a result's rows.
-type resultIter struct {
-	result *engine.Result
-	batch  *vector.Batch
-	next   int
-}
-
-func (it *resultIter) Next(*sql.Context) (_ sql.Row, err error) {
-	for it.batch == nil || it.next == it.batch.Len {
-		it.next = 0
-		if it.batch, err = it.result.Next(); err != nil {
-			return nil, withNumber(err)
-		}
-		if it.batch == nil {
-			return nil, io.EOF
-		}
-	}
-	row := make(sql.Row, len(it.result.Columns))
-	for c := range row {
-		if row[c], err = types.ToGo(it.result.Columns[c].Type, it.batch.Cols[c].Value(it.next)); err != nil {
-			return nil, withNumber(err)
-		}
-	}
-	it.next++
-	return row, nil
-}
-
-func (it *resultIter) Close(*sql.Context) error {
-	it.batch = nil
-	it.result.Close()
-	return nil
 }

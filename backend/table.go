@@ -13,7 +13,8 @@ import (
 	"github.com/firndb/firn/internal/plan"
 )
 
-// Table is a stored table, as go-mysql-server's own executor reads it. To that executor it is read-only.
+// Table is a stored table, as go-mysql-server's own executor reads it. To that executor it is read-only, and has no
+// INVISIBLE columns.
 //
 // It prunes for anyone. After WithFilters, Partitions yields only the partitions that zone maps, bitmaps and Bloom
 // filters cannot exclude; partitions.Set.Survivors says which filters can. A plain engine gets the same through
@@ -82,7 +83,9 @@ func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
 	all := t.columns()
 	var key []int
 	for _, position := range t.definition.PrimaryKey() {
-		key = append(key, slices.Index(all.positions, position))
+		if i := slices.Index(all.positions, position); i >= 0 && all.schema[i].PrimaryKey {
+			key = append(key, i)
+		}
 	}
 	return sql.NewPrimaryKeySchema(all.schema, key...)
 }

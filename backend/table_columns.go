@@ -20,8 +20,11 @@ type tableColumns struct {
 
 func columnsOf(t *schema.Table) *tableColumns {
 	all, key := &tableColumns{}, t.PrimaryKey()
+	if slices.ContainsFunc(key, func(position int) bool { return t.Columns[position].Invisible }) {
+		key = nil
+	}
 	for position, c := range t.Columns {
-		if c.Hidden {
+		if c.Hidden || c.Invisible { // go-mysql-server's * would show them
 			continue
 		}
 		all.positions = append(all.positions, position)
@@ -31,7 +34,6 @@ func columnsOf(t *schema.Table) *tableColumns {
 			Nullable:       c.Nullable,
 			PrimaryKey:     slices.Contains(key, position),
 			AutoIncrement:  c.AutoIncrement,
-			Hidden:         c.Invisible,
 			Comment:        c.Comment,
 			Source:         t.Name,
 			DatabaseSource: t.Database,

@@ -1,0 +1,75 @@
+package backend
+
+import (
+	"io"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	gms "github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/firndb/firn/internal/engine"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+func schemaOf(columns []plan.Output) sql.Schema {
+	if columns == nil {
+		return gms.OkResultSchema
+	}
+	schema := plan.SchemaOf(columns)
+	for i, c := range columns {
+		if c.Type.Kind == types.Time {
+			schema[i].Type = timeType{gms.Time, c.Type}
+		}
+	}
+	return schema
+}
+
+// timeType is TIME with a precision, which go-mysql-server's lacks: that always prints six decimals.
+type timeType struct {
+	gms.TimeType
+	own types.Type
+}
+
+func (t timeType) SQL(ctx *sql.Context, dst []byte, v any) (sqltypes.Value, error) {
+	span, ok := v.(gms.Timespan)
+	if !ok {
+		return t.TimeType.SQL(ctx, dst, v)
+	}
+	return sqltypes.MakeTrusted(sqltypes.Time,
+		types.AppendText(dst, t.own, types.IntValue(int64(span)))[len(dst):]), nil
+}
+
+// resultIter boxes a result's rows.
+type resultIter struct {
+	result *engine.Result
+	batch  *vector.Batch
+	next   int
+}
+
+func (it *resultIter) Next(*sql.Context) (_ sql.Row, err error) {
+	for it.batch == nil || it.next == it.batch.Len {
+		it.next = 0
+		if it.batch, err = it.result.Next(); err != nil {
+			return nil, withNumber(err)
+		}
+		if it.batch == nil {
+			return nil, io.EOF
+		}
+	}
+	row := make(sql.Row, len(it.result.Columns))
+	for c := range row {
+		if row[c], err = types.ToGo(it.result.Columns[c].Type, it.batch.Cols[c].Value(it.next)); err != nil {
+			return nil, withNumber(err)
+		}
+	}
+	it.next++
+	return row, nil
+}
+
+func (it *resultIter) Close(*sql.Context) error {
+	it.batch = nil
+	it.result.Close()
+	return nil
+}
