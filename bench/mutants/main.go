@@ -21,7 +21,7 @@ type mutant struct{ rule, file, check, broken string }
 var mutants = []mutant{
 	{"build_side", "", " && !n.NullAware", ""},
 	{"range_joins", "internal/exec/join_range", "max(r.reached[at], r.reached[at-1])", "r.reached[at]"},
-	{"hash_lookups", "", "&& movable(inner) ", ""},
+	{"hash_lookups", "", " && movable(inner)", ""},
 	{"limit_pruning", "", "ok && len(distinct.Calls) == 0", "ok"},
 	{"carry_bounds", "", "n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin", "true"},
 	{"carry_bounds", "", "same || onlyCompares(fact, column)", "same || true"},
@@ -38,7 +38,7 @@ var mutants = []mutant{
 	{"metadata_constants", "", "c.Distinct || c.Func > plan.Max", "c.Func > plan.Max"},
 	{"prune_columns", "", "case *plan.Aggregate:",
 		"case *plan.Aggregate:\n\t\tn.Keys, n.Cols = only(n.Keys, among(n.Cols, used)), keep(n.Cols, used.Has)"},
-	{"push_filters", "", "case !risky(cond) || !drops && len(above) == 0:", "case true:"},
+	{"push_filters", "", "case !mayFail(cond) || !drops && len(above) == 0:", "case true:"},
 	{"push_filters", "", "len(n.Keys) == 0 || !sameForGroup(e, n.Cols)", "!expr.SetOf(n.Cols...).Covers(e)"},
 	{"remove_renames", "", "value.Op == expr.Column && value.Type == n.Cols[i].Type", "len(value.Args) == 0"},
 	{"row_number_limit", "", "return c.Func != plan.RowNumber", "return false"},
@@ -64,6 +64,20 @@ var mutants = []mutant{
 	{"partition_pruning", "internal/expr/summarize", "s.within(Narrow(r, s.bounds)), unknown)",
 		"s.within(Narrow(r, s.bounds)))"},
 	{"partition_pruning", "internal/expr/monotonic", "return from.IsUnsigned()", "return true"},
+	{"point_access", "", "(index.Unique || !writes) && ", ""},
+	{"point_access", "", keySides, keySides + castingKey("!column.Type.IsString()")}, // a key of another type
+	{"point_access", "", keySides, keySides + castingKey("column.Type.IsString()")},  // or collation
+	{"point_access", "", " || value.HasOp(expr.Column)", ""},
+	{"point_access", "", "access.MaxRows = 1", ""},
+}
+
+const keySides = "value := cond.Args[1-side]"
+
+// castingKey returns code that moves a comparison's cast from the column to the key, when a condition holds. Merely
+// dropping the rule's tests of types would change nothing, since the binder casts a column whose type differs.
+func castingKey(when string) string {
+	return "\nif column.Op == expr.Cast && " + when + " {\n" +
+		"column = column.Args[0]\nvalue = expr.NewCast(value, column.Type)\n}"
 }
 
 func must[T any](v T, err error) T {
@@ -74,7 +88,11 @@ func must[T any](v T, err error) T {
 }
 
 func main() {
-	dir, survivors := must(os.MkdirTemp("", "firn-mutants")), 0
+	if out, err := runTests(); err != nil {
+		log.Fatalf("the tests fail with no check broken, so every mutant would seem caught:\n%s", out)
+	}
+	dir := must(os.MkdirTemp("", "firn-mutants"))
+	survivors := 0
 	for _, m := range mutants {
 		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.rule) {
 			continue
@@ -91,8 +109,19 @@ func main() {
 	}
 }
 
+func runTests(flags ...string) ([]byte, error) {
+	args := []string{
+		"-C", "..", "test", "-tags", "gms_pure_go", "-vet=off", "-ldflags=-s -w", "-count=1", "-failfast",
+		"-run", "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit",
+	}
+	return exec.Command("go", slices.Concat(args, flags, []string{"."})...).CombinedOutput()
+}
+
+// path returns the file that has the check, from the root of the repository.
+func (m mutant) path() string { return cmp.Or(m.file, "rules/"+m.rule) + ".go" }
+
 func (m mutant) try(dir string) (verdict string) {
-	original := must(filepath.Abs("../" + cmp.Or(m.file, "rules/"+m.rule) + ".go"))
+	original := must(filepath.Abs("../" + m.path()))
 	changed := filepath.Join(dir, "rule.go")
 	overlay := filepath.Join(dir, "overlay.json")
 	source := string(must(os.ReadFile(original)))
@@ -100,11 +129,9 @@ func (m mutant) try(dir string) (verdict string) {
 		return "THE CHECK IS NOT THERE"
 	}
 	must(0, os.WriteFile(changed, []byte(strings.Replace(source, m.check, m.broken, 1)), 0o600))
-	must(0, os.WriteFile(overlay, must(json.Marshal(map[string]map[string]string{"Replace": {original: changed}})),
-		0o600))
-	out, err := exec.Command("go", "-C", "..", "test", "-tags", "gms_pure_go", "-overlay", overlay, "-vet=off",
-		"-ldflags=-s -w", "-count=1", "-failfast",
-		"-run", "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit", ".").CombinedOutput()
+	replacements := map[string]map[string]string{"Replace": {original: changed}}
+	must(0, os.WriteFile(overlay, must(json.Marshal(replacements)), 0o600))
+	out, err := runTests("-overlay", overlay)
 	if err == nil {
 		return "SURVIVED"
 	}
