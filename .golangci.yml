@@ -17,6 +17,7 @@ linters:
     - gocritic
     - godox
     - intrange
+    - lll
     - misspell
     - nilnesserr
     - nolintlint
@@ -39,6 +40,9 @@ linters:
       disabled-checks: [ifElseChain] # a chain may declare variables, which a switch may not
     staticcheck:
       checks: [all, -QF*, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the defaults, less editors' quick fixes
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -58,6 +62,9 @@ linters:
       # Programs print, and so do examples.
       - path: (^|/)(cmd|examples|bench)/|_test\.go$
         linters: [forbidigo]
+      # The help of a command's flag is in a struct tag, which cannot be wrapped.
+      - source: '`.*help:".*"`$'
+        linters: [lll]
 
 formatters:
   enable: [gofmt, goimports]

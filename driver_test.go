@@ -22,7 +22,8 @@ func designTables(t *testing.T, keys string) *session {
 		`CREATE OR REPLACE TABLE orders (o_orderkey INT, o_orderdate DATE) AS
 			SELECT seq4(), DATE '1992-01-01' + INTERVAL seq4() DIV 50 DAY FROM TABLE(GENERATOR(ROWCOUNT => 400000))`,
 		`CREATE OR REPLACE TABLE shuffled (o_orderkey INT, o_orderdate DATE) AS
-			SELECT seq4(), DATE '1992-01-01' + INTERVAL seq4() * 7919 % 400 DAY FROM TABLE(GENERATOR(ROWCOUNT => 400000))`,
+			SELECT seq4(), DATE '1992-01-01' + INTERVAL seq4() * 7919 % 400 DAY
+			FROM TABLE(GENERATOR(ROWCOUNT => 400000))`,
 		"CREATE TABLE few (c1 INT)", "INSERT INTO few VALUES (7), (1500000), (3999999)")
 	return s
 }
@@ -65,7 +66,8 @@ func TestDesignRows(t *testing.T) {
 		{"C", "materialize", twice + join, oneShared, middle, 2},
 		{"C inlined", "inline", twice + join, twoScans, middle, 4},
 		{"C with aggregates", "materialize", `WITH cte0 AS (SELECT c1 % 2 AS k, c1 FROM t1)
-			SELECT * FROM (SELECT k, MIN(c1) FROM cte0 GROUP BY k) a JOIN (SELECT k, MAX(c1) FROM cte0 GROUP BY k) b USING (k)`,
+			SELECT * FROM (SELECT k, MIN(c1) FROM cte0 GROUP BY k) a
+			JOIN (SELECT k, MAX(c1) FROM cte0 GROUP BY k) b USING (k)`,
 			"Join(JoinFilter(WithReference(WithClause(Aggregate(TableScan)))) WithReference)",
 			[]string{"0|0|999998", "1|1|999999"}, 16},
 		{"C2", "auto",
@@ -125,10 +127,11 @@ func TestExplainGivesReasons(t *testing.T) {
 			""): "c is inlined: a hint asks for it",
 		fmt.Sprintf(twice, "",
 			"/*+ NO_MERGE(c) */"): "is materialized: a hint asks for it",
-		"WITH c AS NOT MATERIALIZED (SELECT RAND() r FROM few) SELECT * FROM c a, c b": "is materialized: it has a volatile function",
-		"SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM few ORDER BY RANDOM() LIMIT 1)":   "c1 = Subquery(Step 1)",
-		"ANALYZE SELECT * FROM t1 WHERE c1 = (SELECT MAX(c1) FROM t1)":                 "c1 = 999999",
-		"ANALYZE SELECT * FROM t1 WHERE c1 < 5":                                        "partitions=1/16",
+		"WITH c AS NOT MATERIALIZED (SELECT RAND() r FROM few) SELECT * FROM c a, c b": "is materialized: " +
+			"it has a volatile function",
+		"SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM few ORDER BY RANDOM() LIMIT 1)": "c1 = Subquery(Step 1)",
+		"ANALYZE SELECT * FROM t1 WHERE c1 = (SELECT MAX(c1) FROM t1)":               "c1 = 999999",
+		"ANALYZE SELECT * FROM t1 WHERE c1 < 5":                                      "partitions=1/16",
 	} {
 		if got := strings.Join(s.query("EXPLAIN "+query), "\n"); !strings.Contains(got, want) {
 			t.Errorf("EXPLAIN %s lacks %q:\n%s", query, want, got)

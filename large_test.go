@@ -11,10 +11,13 @@ import (
 func mixedRows(t *testing.T, rows int, keys string) *session {
 	s := connect(t, ":memory:?parseTime=false&threads=3&sql_mode=%27%27&"+keys)
 	s.exec(fmt.Sprintf(
-		`CREATE OR REPLACE TABLE t (id INT, k BIGINT, name VARCHAR(60), x DOUBLE, wide DECIMAL(40,2), day DATE, at DATETIME(3)) AS
-		SELECT n, IF(n MOD 97 = 0, NULL, n * 7919 MOD 1009 - 500), IF(n MOD 89 = 0, NULL, CONCAT(ELT(n MOD 4 + 1, 'Ä', 'a', 'The same start ', 'z@Z['), n * 31 MOD 997)),
+		`CREATE OR REPLACE TABLE t (id INT, k BIGINT, name VARCHAR(60), x DOUBLE, wide DECIMAL(40,2), day DATE,
+		at DATETIME(3)) AS
+		SELECT n, IF(n MOD 97 = 0, NULL, n * 7919 MOD 1009 - 500),
+		IF(n MOD 89 = 0, NULL, CONCAT(ELT(n MOD 4 + 1, 'Ä', 'a', 'The same start ', 'z@Z['), n * 31 MOD 997)),
 			NULLIF(n * 13 MOD 641 - 300, 7) / 4e0, (n * 17 MOD 500 - 250) * IF(n MOD 2, 100000000000000000000.25, 1),
-			CASE n MOD 101 WHEN 0 THEN NULL WHEN 1 THEN '0000-00-00' ELSE DATE'1969-06-01' + INTERVAL n * 37 MOD 40000 DAY END,
+			CASE n MOD 101 WHEN 0 THEN NULL WHEN 1 THEN '0000-00-00'
+			ELSE DATE'1969-06-01' + INTERVAL n * 37 MOD 40000 DAY END,
 			IF(n MOD 83 = 0, NULL, TIMESTAMP'1969-12-30 22:00:00' + INTERVAL n * 41700000 MICROSECOND)
 		FROM (SELECT seq4() AS n FROM TABLE(GENERATOR(ROWCOUNT => %d))) g`, rows))
 	return s
@@ -71,7 +74,8 @@ func TestSortsInRangesAgreeWithMergedRuns(t *testing.T) {
 	}
 	for _, key := range []string{"k", "name", "wide, id % 2"} {
 		expectSame(t, s, plain,
-			`SELECT COUNT(*), SUM(id * r), SUM(id * l), SUM(id * s), SUM(id * c) FROM (SELECT id, RANK() OVER w r, LAG(id, 2) OVER w l,
+			`SELECT COUNT(*), SUM(id * r), SUM(id * l), SUM(id * s), SUM(id * c)
+			FROM (SELECT id, RANK() OVER w r, LAG(id, 2) OVER w l,
 			SUM(id) OVER (w RANGE 3 PRECEDING) s, COUNT(x) OVER (PARTITION BY `+key+
 				`) c FROM t WINDOW w AS (PARTITION BY `+key+` ORDER BY x DESC)) d`)
 	}
@@ -88,10 +92,13 @@ func TestRememberedResultsAgreeWithComputedOnes(t *testing.T) {
 	plain := mixedRows(t, 20000, "partition_rows=100")
 	expectSame(t, s, plain,
 		`SELECT YEAR(day), DAYOFYEAR(day), LAST_DAY(day), DATEDIFF(day, at), DAYNAME(at), WEEK(at, 3), MONTHNAME(day),
-		DATE_FORMAT(day, '%Y-%m'), DATE_FORMAT(at, '%d'), DATE_FORMAT(at, '%d %p'), DATE_FORMAT(at, '%i'), DATE_FORMAT(at, '%T'),
-		CAST(k AS CHAR), CAST(id AS CHAR), HEX(k), k IN (1, -2, NULL), ELT(k, 'a'), LENGTH(REPEAT('ab', k * 9)) FROM t ORDER BY id`)
+		DATE_FORMAT(day, '%Y-%m'), DATE_FORMAT(at, '%d'), DATE_FORMAT(at, '%d %p'), DATE_FORMAT(at, '%i'),
+		DATE_FORMAT(at, '%T'),
+		CAST(k AS CHAR), CAST(id AS CHAR), HEX(k), k IN (1, -2, NULL), ELT(k, 'a'), LENGTH(REPEAT('ab', k * 9)) FROM t
+		ORDER BY id`)
 	expectSame(t, s, plain,
-		`SELECT id DIV 3000, SUM(id - 9000), AVG(id), SUM(8796093022207 + id DIV 19999), SUM(-8796093022208 + id % 2), SUM(id * 900000000000)
+		`SELECT id DIV 3000, SUM(id - 9000), AVG(id), SUM(8796093022207 + id DIV 19999), SUM(-8796093022208 + id % 2),
+		SUM(id * 900000000000)
 		FROM t WHERE id % 1000 <> 7 GROUP BY 1 ORDER BY 1`)
 	s.expect("SELECT COUNT(*) FROM t WHERE CASE WHEN k < 300 THEN LENGTH(REPEAT('x', IF(k < 300, 1, 1e9))) END",
 		plain.query("SELECT COUNT(*) FROM t WHERE k < 300")...)
@@ -101,9 +108,12 @@ func TestRememberedResultsAgreeWithComputedOnes(t *testing.T) {
 func TestAppendedStringsAgreeWithSingleOnes(t *testing.T) {
 	expectSame(t, mixedRows(t, 600, ""), mixedRows(t, 600, "partition_rows=1"),
 		`SELECT UPPER(CONCAT(name, id, '{z')), LOWER(CONCAT(id, name)),
-		REPLACE(CONCAT(name, id), '1', '--'), REPLACE(name, '', id), CAST(at AS CHAR(21)), CAST(x AS CHAR), CAST(wide AS CHAR(9)),
-		name LIKE '%THE SAME%', id & k, k >> 2, id << 60, GREATEST(k, id), LEAST(day, at), LEAST(wide, k), TIMESTAMPDIFF(HOUR, day, at),
-		CASE WHEN k < 0 THEN 'low' WHEN x > 0 THEN NULL ELSE 'high' END, name REGEXP 'SAME.*(t )+1|^a2', name REGEXP 'E (START){1,2} 1' FROM t ORDER BY id`)
+		REPLACE(CONCAT(name, id), '1', '--'), REPLACE(name, '', id), CAST(at AS CHAR(21)), CAST(x AS CHAR),
+		CAST(wide AS CHAR(9)),
+		name LIKE '%THE SAME%', id & k, k >> 2, id << 60, GREATEST(k, id), LEAST(day, at), LEAST(wide, k),
+		TIMESTAMPDIFF(HOUR, day, at),
+		CASE WHEN k < 0 THEN 'low' WHEN x > 0 THEN NULL ELSE 'high' END, name REGEXP 'SAME.*(t )+1|^a2',
+		name REGEXP 'E (START){1,2} 1' FROM t ORDER BY id`)
 }
 
 func TestHashLookupsAgreeWithScans(t *testing.T) {

@@ -11,8 +11,10 @@ func events(t *testing.T, keys string) *session {
 	s := connect(t, ":memory:?parseTime=false&partition_rows=100&"+keys)
 	s.exec(`CREATE OR REPLACE TABLE e (id INT, at DATETIME, device INT, name VARCHAR(20), price DECIMAL(8,2), late INT,
 			colour VARCHAR(8), shape VARCHAR(8), scattered BIGINT) AS
-		SELECT n, TIMESTAMP '2024-01-01 00:00:00' + INTERVAL n HOUR, n DIV 50, CONCAT(IF(n % 2, 'name-', 'NAME-'), LPAD(n, 5, '0')),
-			n / 4, IF(n DIV 100 = 40, NULL, n), IF(n % 2, 'red', 'blue'), IF(n % 2 = 1 OR n = 7000, 'round', 'square'), n * 2654435761 % 1000003
+		SELECT n, TIMESTAMP '2024-01-01 00:00:00' + INTERVAL n HOUR, n DIV 50,
+		CONCAT(IF(n % 2, 'name-', 'NAME-'), LPAD(n, 5, '0')),
+			n / 4, IF(n DIV 100 = 40, NULL, n), IF(n % 2, 'red', 'blue'), IF(n % 2 = 1 OR n = 7000, 'round', 'square'),
+			n * 2654435761 % 1000003
 		FROM (SELECT seq4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 10000))) g`,
 		"CREATE TABLE k (id INT, device INT, name VARCHAR(20))",
 		"INSERT INTO k VALUES (10, 0, 'Name-00010'), (9000, 180, 'Náme-09000')")
@@ -149,7 +151,8 @@ func TestJoinFilterSwitchesItselfOff(t *testing.T) {
 func TestEachReferenceIsChosenOnItsOwn(t *testing.T) {
 	s := events(t, "")
 	s.query(`WITH c AS (SELECT device, MD5(GROUP_CONCAT(name)) AS digest, SUM(price) AS total FROM e GROUP BY device)
-		SELECT digest FROM c WHERE device = 7 UNION ALL SELECT MAX(total) FROM c UNION ALL SELECT device FROM c WHERE total < 500`)
+		SELECT digest FROM c WHERE device = 7 UNION ALL SELECT MAX(total) FROM c UNION ALL SELECT device FROM c
+		WHERE total < 500`)
 	if p := s.profile(); len(p.named("WithReference")) != 2 || p.partitionsRead() != 100+1 {
 		t.Errorf("read %d partitions by %s", p.partitionsRead(), p.shape())
 	}

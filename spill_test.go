@@ -16,7 +16,8 @@ import (
 func wideRows(t *testing.T, keys string) *session {
 	s := connect(t, ":memory:?parseTime=false&partition_rows=5000&threads=3&"+keys)
 	s.exec(`CREATE OR REPLACE TABLE t (id INT, k BIGINT, name VARCHAR(40), x DOUBLE, wide DECIMAL(40,2)) AS
-		SELECT n, IF(n % 97 = 0, NULL, n * 7919 % 20011 * 1000003), CONCAT(IF(n % 3, 'Name ', 'name '), n * 31 % 9973), n % 64 / 4e0,
+		SELECT n, IF(n % 97 = 0, NULL, n * 7919 % 20011 * 1000003), CONCAT(IF(n % 3, 'Name ', 'name '), n * 31 % 9973),
+		n % 64 / 4e0,
 			n % 5000 * 100000000000000000000.25
 		FROM (SELECT seq4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 40000))) g`)
 	return s

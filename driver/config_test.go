@@ -16,7 +16,8 @@ func TestParseDSN(t *testing.T) {
 		":memory:?tls=true&":       {},
 		"./tcp/data":               {Dir: "./tcp/data"},
 		`C:\data?memory_limit=2gb`: {Dir: `C:\data`, MemoryLimit: 2 << 30},
-		"d?database=a&partition_rows=4&threads=2&memory_limit=1.5MiB&sync=OFF&readonly=1&retention=7d&file_dir=in%20box": {
+		"d?database=a&partition_rows=4&threads=2&memory_limit=1.5MiB&sync=OFF&readonly=1&retention=7d" +
+			"&file_dir=in%20box": {
 			Dir:           "d",
 			Database:      "a",
 			PartitionRows: 4,
@@ -79,7 +80,8 @@ func FuzzParseDSN(f *testing.F) {
 
 func TestKeysOfTheMySQLDriver(t *testing.T) {
 	db := open(t,
-		"?loc=Asia%2FTokyo&timeTruncate=1s&clientFoundRows=true&columnsWithAlias=true&multiStatements=false&sql_mode=ANSI_QUOTES&auto_increment_increment=5")
+		"?loc=Asia%2FTokyo&timeTruncate=1s&clientFoundRows=true&columnsWithAlias=true&multiStatements=false"+
+			"&sql_mode=ANSI_QUOTES&auto_increment_increment=5")
 	run(t, db, `CREATE TABLE "t" (id INT AUTO_INCREMENT KEY, at DATETIME(6))`)
 	at := time.Date(2024, 1, 1, 20, 0, 0, 0, time.UTC)
 	run(t, db, "INSERT INTO t (at) VALUES (?), (NULL)", at.Add(time.Millisecond))

@@ -14,7 +14,8 @@ import (
 func TestFolderKeepsEverything(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data")
 	db := open(t, dir)
-	run(t, db, `CREATE TABLE p (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(9) UNIQUE DEFAULT 'x', loud TEXT AS (UPPER(name)), CHECK (name <> 'bad'));
+	run(t, db, `CREATE TABLE p (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(9) UNIQUE DEFAULT 'x',
+		loud TEXT AS (UPPER(name)), CHECK (name <> 'bad'));
 		CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES p (id)) CLUSTER BY (p);
 		CREATE VIEW v AS SELECT id, loud FROM p JOIN c ON p = id;
 		CREATE TRIGGER child AFTER INSERT ON p FOR EACH ROW INSERT INTO c VALUES (NEW.id);
@@ -115,7 +116,8 @@ func TestHistory(t *testing.T) {
 
 func TestClusterBy(t *testing.T) {
 	db := open(t, "?partition_rows=100")
-	const shuffled, depth = " AS SELECT seq4() * 37 % 1000 n FROM TABLE(GENERATOR(ROWCOUNT => 1000))", "SELECT cluster_by, partition_count, average_overlaps, average_depth, depth_histogram FROM "
+	const shuffled = " AS SELECT seq4() * 37 % 1000 n FROM TABLE(GENERATOR(ROWCOUNT => 1000))"
+	const depth = "SELECT cluster_by, partition_count, average_overlaps, average_depth, depth_histogram FROM "
 	run(t, db, "CREATE TABLE sorted CLUSTER BY (n)"+shuffled+"; CREATE TABLE mixed"+shuffled)
 	expect(t, db, `n,10,0,1,{"1": 10}`, depth+"clustering_information('sorted')")
 	expect(t, db, `n,10,9,10,{"10": 10}`, depth+"clustering_information('mixed')")

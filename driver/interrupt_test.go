@@ -83,17 +83,21 @@ func longWorkTables(t testing.TB, n int, options string) (c *sql.Conn, fresh fun
 		INSERT INTO big SELECT seq4(), seq4() * 7919 %% 1000003, MD5(seq4()) FROM TABLE(GENERATOR(ROWCOUNT => %d));
 		CREATE TABLE loose AS SELECT * FROM big; ALTER TABLE loose CLUSTER BY (s);
 		CREATE TABLE parent (k INT PRIMARY KEY); INSERT INTO parent VALUES (1);
-		CREATE TABLE child (id INT, k INT) AS SELECT id, 1 k FROM big; ALTER TABLE child ADD FOREIGN KEY (k) REFERENCES parent (k) ON DELETE CASCADE;
+		CREATE TABLE child (id INT, k INT) AS SELECT id, 1 k FROM big;
+		ALTER TABLE child ADD FOREIGN KEY (k) REFERENCES parent (k) ON DELETE CASCADE;
 		CREATE TABLE spare (id INT PRIMARY KEY, k BIGINT); SELECT id, k FROM big INTO OUTFILE 'rows';
-		CREATE FUNCTION count_to(n INT) RETURNS INT BEGIN INSERT INTO spare VALUES (0, 0); WHILE n > 0 DO SET n = n - 1; END WHILE; RETURN 0; END`, n))
+		CREATE FUNCTION count_to(n INT) RETURNS INT BEGIN INSERT INTO spare VALUES (0, 0); WHILE n > 0 DO SET n = n - 1;
+		END WHILE; RETURN 0; END`, n))
 	return c, func() { run(t, c, "DROP DATABASE IF EXISTS work; CREATE DATABASE work CLONE main; USE work") }
 }
 
 // atEachStage trips a wire at the statement's first look at its context, and at ever later ones until it ends
 // first. Each time the statement must fail as wanted, and leave no change and no lock behind.
 func atEachStage(t *testing.T, trip func(cancel func()), wanted func(error) bool) {
-	const rows, state = 10_000, `SELECT (SELECT CONCAT(COUNT(*), ' ', SUM(k)) FROM big), (SELECT COUNT(*) FROM child), (SELECT COUNT(*) FROM spare),
-		(SELECT GROUP_CONCAT(table_name, column_type, column_key) FROM information_schema.columns WHERE table_schema = 'work'),
+	const rows, state = 10_000, `SELECT (SELECT CONCAT(COUNT(*), ' ', SUM(k)) FROM big), (SELECT COUNT(*) FROM child),
+		(SELECT COUNT(*) FROM spare),
+		(SELECT GROUP_CONCAT(table_name, column_type, column_key) FROM information_schema.columns
+		WHERE table_schema = 'work'),
 		(SELECT COUNT(*) FROM information_schema.table_constraints)`
 	c, fresh := longWorkTables(t, rows, "&partition_rows=2500&threads=2")
 	for _, work := range longWork {

@@ -203,8 +203,10 @@ func TestLimitsAreNamed(t *testing.T) {
 	inChild(t, func() {
 		c := connect(t, open(t, ""))
 		run(t, c, smallTable+"; CREATE VIEW v0 AS SELECT 1 n;"+series(63, "CREATE VIEW v# AS SELECT n FROM v~;", "")+`
-			CREATE PROCEDURE again() CALL again(); CREATE FUNCTION f() RETURNS INT RETURN f(); SET max_sp_recursion_depth = 255;
-			CREATE VIEW a AS SELECT 1 n; CREATE VIEW b AS SELECT n FROM a; CREATE VIEW c AS SELECT n FROM b; DROP VIEW a; RENAME TABLE c TO a`)
+			CREATE PROCEDURE again() CALL again(); CREATE FUNCTION f() RETURNS INT RETURN f();
+			SET max_sp_recursion_depth = 255;
+			CREATE VIEW a AS SELECT 1 n; CREATE VIEW b AS SELECT n FROM a; CREATE VIEW c AS SELECT n FROM b;
+			DROP VIEW a; RENAME TABLE c TO a`)
 		refuse(t, c, 1436, "2000 operators", "SELECT 1"+strings.Repeat("+1", 1_000_000))
 		refuse(t, c, 1436, "nesting", "SELECT "+strings.Repeat("(", 100_000)+"1"+strings.Repeat(")", 100_000))
 		refuse(t, c, 1436, "nesting", "CREATE PROCEDURE deep() "+strings.Repeat("BEGIN ", 100_000))

@@ -156,7 +156,8 @@ func TestKeyedReadsAgreeWithScans(t *testing.T) {
 	quick, slow := connect(t, db), connect(t, db)
 	run(t, quick,
 		`CREATE TABLE t (id TINYINT PRIMARY KEY, s VARCHAR(5), d DATE, n DECIMAL(4,1), KEY (s), UNIQUE (d, n)) AS
-		SELECT seq4() id, ELT(LEAST(seq4() DIV 3, 4), 'a', 'B', 'c', 'many') s, '2024-01-01' + INTERVAL seq4() DAY d, seq4() / 2 n FROM TABLE(GENERATOR(ROWCOUNT => 60))`)
+		SELECT seq4() id, ELT(LEAST(seq4() DIV 3, 4), 'a', 'B', 'c', 'many') s, '2024-01-01' + INTERVAL seq4() DAY d,
+		seq4() / 2 n FROM TABLE(GENERATOR(ROWCOUNT => 60))`)
 	run(t, quick, "UPDATE t SET n = NULL WHERE id = 5; DELETE FROM t WHERE id = 7")
 	run(t, slow, "SET firn_disabled_rules = 'all'")
 	for _, text := range []string{

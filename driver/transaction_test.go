@@ -168,8 +168,10 @@ func TestSessionsMayRaceToCreateAndDrop(t *testing.T) {
 		db := open(t, "")
 		together(t, 8, func(int) error {
 			_, err := db.Exec(
-				`CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1); CREATE OR REPLACE TABLE u AS SELECT 1 n;
-				CREATE TABLE IF NOT EXISTS w (n INT); DROP TABLE IF EXISTS w; CREATE DATABASE IF NOT EXISTS d; DROP DATABASE IF EXISTS d`)
+				`CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1);
+				CREATE OR REPLACE TABLE u AS SELECT 1 n;
+				CREATE TABLE IF NOT EXISTS w (n INT); DROP TABLE IF EXISTS w; CREATE DATABASE IF NOT EXISTS d;
+				DROP DATABASE IF EXISTS d`)
 			return err
 		})
 		expect(t, db, "8", "SELECT COUNT(*) FROM t, u")
@@ -194,9 +196,11 @@ func TestLockTablesExcludesWriters(t *testing.T) {
 
 func TestAHandledFailureInAFunctionIsUndone(t *testing.T) {
 	c := connect(t, open(t, ""))
-	run(t, c, `CREATE TABLE parent (k INT PRIMARY KEY); CREATE TABLE child (k INT, FOREIGN KEY (k) REFERENCES parent (k));
+	run(t, c, `CREATE TABLE parent (k INT PRIMARY KEY);
+		CREATE TABLE child (k INT, FOREIGN KEY (k) REFERENCES parent (k));
 		CREATE FUNCTION adopt() RETURNS INT BEGIN
-			DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; INSERT INTO child VALUES (1); INSERT INTO child VALUES (NULL); RETURN 1;
+			DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; INSERT INTO child VALUES (1);
+			INSERT INTO child VALUES (NULL); RETURN 1;
 		END`)
 	for _, text := range []string{"DO adopt()", "SET @n = adopt()", "SELECT adopt()", "BEGIN; DO adopt(); COMMIT"} {
 		run(t, c, "DELETE FROM child")

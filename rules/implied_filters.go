@@ -67,7 +67,8 @@ func disjunction(branches [][]*expr.Expr) *expr.Expr {
 // takeCommon removes the conditions that all branches have, and returns them.
 func takeCommon(branches [][]*expr.Expr) (common []*expr.Expr) {
 	for _, cond := range slices.Clone(branches[0][:min(len(branches[0]), maxImplied)]) {
-		if mayFail(cond) || slices.ContainsFunc(branches, func(b []*expr.Expr) bool { return expr.Index(b, cond) < 0 }) {
+		lacksIt := func(branch []*expr.Expr) bool { return expr.Index(branch, cond) < 0 }
+		if mayFail(cond) || slices.ContainsFunc(branches, lacksIt) {
 			continue
 		}
 		common = append(common, cond)
@@ -96,8 +97,9 @@ func subjects(branch []*expr.Expr, under plan.Node) (sets []expr.Set) {
 
 func impliedFor(branches [][]*expr.Expr, columns expr.Set) *expr.Expr {
 	parts := make([][]*expr.Expr, len(branches))
+	isOnColumns := func(e *expr.Expr) bool { return columns.Touches(e) && columns.Covers(e) && !mayFail(e) }
 	for i, branch := range branches {
-		parts[i] = keep(branch, func(e *expr.Expr) bool { return columns.Touches(e) && columns.Covers(e) && !mayFail(e) })
+		parts[i] = keep(branch, isOnColumns)
 		if len(parts[i]) == 0 {
 			return nil
 		}

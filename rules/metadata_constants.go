@@ -24,7 +24,8 @@ func answersFromMetadata(n *plan.Aggregate) bool {
 		column, _ := key.Trend()
 		return column == nil || !equalMeansIdentical(column.Type) && key != column
 	}
-	return scanUnder(n.Input) != nil && !slices.ContainsFunc(n.Keys, unknown) && !slices.ContainsFunc(n.Calls, needsRows)
+	return scanUnder(n.Input) != nil && !slices.ContainsFunc(n.Keys, unknown) &&
+		!slices.ContainsFunc(n.Calls, needsRows)
 }
 
 // needsRows reports whether an aggregate's value cannot be had from zone maps.

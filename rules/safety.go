@@ -78,7 +78,10 @@ func onlyCompares(e, column *expr.Expr) bool {
 // sameForGroup reports whether e has one value for all rows that are equal in the columns.
 func sameForGroup(e *expr.Expr, columns []*expr.Expr) bool {
 	return !e.Has(func(x *expr.Expr) bool {
-		return x.Op == expr.Column && (expr.Position(columns, x.ID) < 0 || !equalMeansIdentical(x.Type) && !onlyCompares(e, x))
+		if x.Op != expr.Column {
+			return false
+		}
+		return expr.Position(columns, x.ID) < 0 || !equalMeansIdentical(x.Type) && !onlyCompares(e, x)
 	})
 }
 

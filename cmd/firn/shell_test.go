@@ -93,7 +93,8 @@ func TestDumpLoads(t *testing.T) {
 func TestDumpKeepsWhatDefinitionsMeant(t *testing.T) {
 	db, loaded := newFolder(t), newFolder(t)
 	succeed(t, db, "-e",
-		`CREATE TABLE t (s VARCHAR(9), hidden INT INVISIBLE, UNIQUE ((LOWER(s)))); INSERT INTO t (s, hidden) VALUES ('a', 7);
+		`CREATE TABLE t (s VARCHAR(9), hidden INT INVISIBLE, UNIQUE ((LOWER(s))));
+		INSERT INTO t (s, hidden) VALUES ('a', 7);
 		CREATE TABLE computed (n INT AS (1) STORED); INSERT INTO computed VALUES (), ();
 		CREATE VIEW star AS SELECT * FROM t; ALTER TABLE t ADD late INT FIRST;
 		SET sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES'; CREATE VIEW ansi AS SELECT "s" || '\' AS k FROM "star"`)

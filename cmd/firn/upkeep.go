@@ -18,7 +18,8 @@ type checkCommand struct {
 func (k *checkCommand) Run(ctx context.Context, c console) error {
 	return database.With(ctx, k.Database, database.Read, func(db *database.Database) error {
 		tables, err := db.Texts(ctx,
-			`SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE' ORDER BY 1, 2`)
+			`SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'
+			ORDER BY 1, 2`)
 		if err != nil {
 			return err
 		}

@@ -182,7 +182,8 @@ func TestRecord(t *testing.T) {
 	}
 	open := func() *sql.DB {
 		db, err := sql.Open("mysql",
-			*mysqlDSN+"?parseTime=true&multiStatements=true&collation=utf8mb4_0900_ai_ci&information_schema_stats_expiry=0&"+variables)
+			*mysqlDSN+"?parseTime=true&multiStatements=true&collation=utf8mb4_0900_ai_ci"+
+				"&information_schema_stats_expiry=0&"+variables)
 		check(t, err)
 		return db
 	}

@@ -26,7 +26,8 @@ func main() {
 type stop struct{ title, cte, query string }
 
 func stops(big int) []stop {
-	const join, count = "SELECT * FROM cte1 JOIN cte2 USING (c1)", "SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
+	const join = "SELECT * FROM cte1 JOIN cte2 USING (c1)"
+	const count = "SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
 	with := func(table, first, second string) string {
 		return fmt.Sprintf(
 			"cte1 AS (SELECT c1 FROM %[1]s WHERE %[2]s),\n     cte2 AS (SELECT c1 FROM %[1]s WHERE %[3]s)\n", table,

@@ -16,12 +16,16 @@ func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
 	d.result.Affected = 1
 	if c.Alter {
 		name = cmp.Or(name, d.Settings.Database)
-	} else if catalog.IsInformationSchema(name) {
-		return catalog.ErrInformationSchema
-	} else if err := schema.CheckName(name, "database", sqlerr.ErrWrongDBName); err != nil {
-		return err
-	} else if d.Catalog.Database(name) != nil {
-		return d.excuse(c.IfNotExists, sqlerr.ErrDBExists.New("Can't create database '%s'; database exists", name))
+	} else {
+		if catalog.IsInformationSchema(name) {
+			return catalog.ErrInformationSchema
+		}
+		if err := schema.CheckName(name, "database", sqlerr.ErrWrongDBName); err != nil {
+			return err
+		}
+		if d.Catalog.Database(name) != nil {
+			return d.excuse(c.IfNotExists, sqlerr.ErrDBExists.New("Can't create database '%s'; database exists", name))
+		}
 	}
 	if c.Clone != "" {
 		from, err := d.source(c.AsOf)

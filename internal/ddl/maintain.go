@@ -45,11 +45,12 @@ func Maintain(r *compile.Run, c *dialect.Maintain) (*compile.Result, error) {
 				err = r.Store.Optimize(r.Ctx, t.Stored)
 			}
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			report("status", "OK")
-		} else if c.Verb != "check" || r.Ctx.Err() != nil {
+		case c.Verb != "check" || r.Ctx.Err() != nil:
 			return nil, err
-		} else {
+		default:
 			report("Warning", session.AsSQLError(err).Message)
 			report("error", "Corrupt")
 		}

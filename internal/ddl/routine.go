@@ -78,9 +78,11 @@ func (d *ddl) createTrigger(c *dialect.CreateRoutine, db *store.Database, r sche
 	if err := d.checkText(c, old); err != nil {
 		return err
 	}
-	if owner, _, err := catalog.FindTrigger(db, r.Name); err != nil {
+	owner, _, err := catalog.FindTrigger(db, r.Name)
+	if err != nil {
 		return err
-	} else if owner != nil {
+	}
+	if owner != nil {
 		return d.excuse(c.IfNotExists, sqlerr.ErrTriggerAlreadyExists.New("Trigger already exists"))
 	}
 	t, at := old.Draft(), len(old.Triggers)

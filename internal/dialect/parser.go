@@ -228,9 +228,10 @@ func (p *parser) string() string {
 	if p.peek().isIntroducer() && p.ahead(1).kind == tString {
 		p.next()
 	}
-	if t := p.peek(); t.kind == tHex {
+	if p.peek().kind == tHex {
 		return hexBytes(p.next().text)
-	} else if t.kind != tString {
+	}
+	if p.peek().kind != tString {
 		p.fail()
 	}
 	s := ""

@@ -113,12 +113,14 @@ func (t *Template) readInsert() bool {
 		if !open.is("(") || !t.readRow() {
 			return false
 		}
-		if shape == nil {
+		switch {
+		case shape == nil:
 			shape = t.Text[start:]
-		} else if !bytes.Equal(shape, t.Text[rowStart:]) {
+		case !bytes.Equal(shape, t.Text[rowStart:]):
 			return false
-		} else {
-			t.Text, t.Rows = t.Text[:rowStart], t.Rows+1
+		default:
+			t.Text = t.Text[:rowStart]
+			t.Rows++
 		}
 		this = t.lexer.next()
 		if !this.is(",") {

@@ -24,7 +24,6 @@ func findTable(ctx *sql.Context, db sql.Database, name string) (_ sql.Table, err
 	return t, err
 }
 
-
 // TableNames lists the tables of the user's database that is called name.
 func TableNames(ctx *sql.Context, name string, db sql.Database) (_ []string, err error) {
 	defer Blame("database", name, &err)

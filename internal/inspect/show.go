@@ -20,8 +20,8 @@ type report struct{ table, columns string }
 
 const (
 	sessionHeadings = " character_set_client collation_connection Database+Collation=DATABASE_COLLATION"
-	routineHeadings = `Db=ROUTINE_SCHEMA ~Name=ROUTINE_NAME Type=ROUTINE_TYPE Language=EXTERNAL_LANGUAGE Definer Modified=LAST_ALTERED Created Security_type
-		Comment=ROUTINE_COMMENT` + sessionHeadings
+	routineHeadings = `Db=ROUTINE_SCHEMA ~Name=ROUTINE_NAME Type=ROUTINE_TYPE Language=EXTERNAL_LANGUAGE Definer
+		Modified=LAST_ALTERED Created Security_type Comment=ROUTINE_COMMENT` + sessionHeadings
 )
 
 var reports = map[string]report{
@@ -29,19 +29,20 @@ var reports = map[string]report{
 	"tables":      {"TABLES", "Tables=TABLE_NAME"},
 	"full tables": {"TABLES", "Tables=TABLE_NAME Table_type"},
 	"table status": {"TABLES",
-		`Name=TABLE_NAME Engine Version Row_format Rows=TABLE_ROWS Avg_row_length Data_length Max_data_length Index_length
-		Data_free Auto_increment Create_time Update_time Check_time Collation=TABLE_COLLATION Checksum Create_options Comment=TABLE_COMMENT`},
+		`Name=TABLE_NAME Engine Version Row_format Rows=TABLE_ROWS Avg_row_length Data_length Max_data_length
+		Index_length Data_free Auto_increment Create_time Update_time Check_time Collation=TABLE_COLLATION Checksum
+		Create_options Comment=TABLE_COMMENT`},
 	"columns": {"COLUMNS",
 		"Field=COLUMN_NAME Type=COLUMN_TYPE Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT Extra"},
 	"full columns": {"COLUMNS",
-		`Field=COLUMN_NAME Type=COLUMN_TYPE Collation=COLLATION_NAME Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT
-		Extra Privileges Comment=COLUMN_COMMENT`},
+		`Field=COLUMN_NAME Type=COLUMN_TYPE Collation=COLLATION_NAME Null=IS_NULLABLE Key=COLUMN_KEY
+		Default=COLUMN_DEFAULT Extra Privileges Comment=COLUMN_COMMENT`},
 	"index": {"STATISTICS",
 		`Table=TABLE_NAME Non_unique Key_name=INDEX_NAME Seq_in_index Column_name Collation Cardinality Sub_part Packed
 		Null=NULLABLE Index_type Comment Index_comment Visible=IS_VISIBLE Expression`},
 	"triggers": {"TRIGGERS",
-		`Trigger=TRIGGER_NAME Event=EVENT_MANIPULATION ~Table=EVENT_OBJECT_TABLE Statement=ACTION_STATEMENT Timing=ACTION_TIMING
-		Created sql_mode Definer` + sessionHeadings},
+		`Trigger=TRIGGER_NAME Event=EVENT_MANIPULATION ~Table=EVENT_OBJECT_TABLE Statement=ACTION_STATEMENT
+		Timing=ACTION_TIMING Created sql_mode Definer` + sessionHeadings},
 	"procedure status": {"ROUTINES", routineHeadings},
 	"function status":  {"ROUTINES", routineHeadings},
 	"collation": {"COLLATIONS",

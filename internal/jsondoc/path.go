@@ -168,11 +168,12 @@ func (l *leg) follow(dst []match, m match, withAddress bool) []match {
 	}
 	i := 0
 	for key, value := range Children(m.value) {
-		if l.kind == anyDepth {
+		switch {
+		case l.kind == anyDepth:
 			dst = l.follow(dst, m.child(i, value, withAddress), withAddress)
-		} else if l.kind == oneMember && key == l.key {
+		case l.kind == oneMember && key == l.key:
 			return append(dst, m.child(i, value, withAddress))
-		} else if l.kind != oneMember && i >= from && i <= to {
+		case l.kind != oneMember && i >= from && i <= to:
 			dst = append(dst, m.child(i, value, withAddress))
 		}
 		i++

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -52,41 +53,51 @@ var forbidden = map[string]string{
 }
 
 type source struct {
-	name  string
-	file  *ast.File
-	lines int
+	name         string
+	file         *ast.File
+	inMainModule bool
 }
 
-// sources parses the Go files of the main module.
-func sources(t *testing.T) []source {
-	t.Helper()
-	var all []source
-	tree := os.DirFS(root)
-	err := fs.WalkDir(tree, ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || name == "." {
+// positions holds those of every file that is parsed.
+var positions = token.NewFileSet()
+
+// parseTree parses the Go files of all modules.
+var parseTree = sync.OnceValues(func() (all []source, err error) {
+	var otherModules []string
+	err = fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == ".":
 			return err
-		}
-		if d.IsDir() {
-			_, err := fs.Stat(tree, path.Join(name, "go.mod"))
-			if err == nil || d.Name() == "testdata" || strings.HasPrefix(d.Name(), ".") {
-				return fs.SkipDir
+		case d.IsDir() && (d.Name() == "testdata" || strings.HasPrefix(d.Name(), ".")):
+			return fs.SkipDir
+		case d.IsDir():
+			if _, err := os.Stat(filepath.Join(root, name, "go.mod")); err == nil {
+				otherModules = append(otherModules, name+"/")
 			}
-		}
-		if path.Ext(name) != ".go" {
-			return nil
-		}
-		files := token.NewFileSet()
-		f, err := parser.ParseFile(files, filepath.Join(root, name), nil, parser.ParseComments)
-		if err != nil {
+		case path.Ext(name) == ".go":
+			file, err := parser.ParseFile(positions, filepath.Join(root, name), nil, parser.ParseComments)
+			inOther := slices.ContainsFunc(otherModules, func(dir string) bool { return strings.HasPrefix(name, dir) })
+			all = append(all, source{name, file, !inOther})
 			return err
 		}
-		all = append(all, source{name, f, files.File(f.Pos()).LineCount()})
 		return nil
 	})
+	return all, err
+})
+
+func allSources(t *testing.T) []source {
+	t.Helper()
+	all, err := parseTree()
 	if err != nil || len(all) == 0 {
 		t.Fatalf("found %d files: %v", len(all), err)
 	}
 	return all
+}
+
+// sources returns the Go files of the main module.
+func sources(t *testing.T) []source {
+	t.Helper()
+	return slices.DeleteFunc(slices.Clone(allSources(t)), func(s source) bool { return !s.inMainModule })
 }
 
 // layerOf returns the listed package that dir belongs to and its layer, or -1.
@@ -132,8 +143,8 @@ func TestImportsRunOneWay(t *testing.T) {
 
 func TestFilesStayShort(t *testing.T) {
 	for _, s := range sources(t) {
-		if s.lines > maxFileLines && !ast.IsGenerated(s.file) {
-			t.Errorf("%s has %d lines, over %d: split it", s.name, s.lines, maxFileLines)
+		if lines := positions.File(s.file.Pos()).LineCount(); lines > maxFileLines && !ast.IsGenerated(s.file) {
+			t.Errorf("%s has %d lines, over %d: split it", s.name, lines, maxFileLines)
 		}
 	}
 }

@@ -62,7 +62,8 @@ func (g *Generator) expression(s scope, depth int) value {
 	case small:
 		return pick(g, v.with("(%s %s %s)", v.sql, pick(g, "+", "-"), g.like(v, s).sql),
 			v.with("(%s * %d)", v.sql, g.IntN(5)-2),
-			v.with("(%s %s %d)", v.sql, pick(g, "%", "DIV"), 2+g.IntN(3)), v.with("ABS(%s)", v.sql), v.with("(-%s)", v.sql),
+			v.with("(%s %s %d)", v.sql, pick(g, "%", "DIV"), 2+g.IntN(3)),
+			v.with("ABS(%s)", v.sql), v.with("(-%s)", v.sql),
 			v.with("NULLIF(%s, %s)", v.sql, g.literal(small)), v.with("GREATEST(%s, %s)", v.sql, g.like(v, s).sql),
 			value{kind: decimal}.with("(%s / 4)", v.sql), number.with("(%s)", g.condition(s, depth-1)))
 	case decimal:

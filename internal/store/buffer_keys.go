@@ -154,8 +154,8 @@ func (w *writes) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 	return hits, at < 0
 }
 
-// rowWithKey returns the row that has a unique key, as far as the keys that are indexed tell, and whether those are all of
-// w's. Only the last row to get the key can have it, and if one does, no later entry needs indexing.
+// rowWithKey returns the row that has a unique key, as far as the keys that are indexed tell, and whether those are all
+// of w's. Only the last row to get the key can have it, and if one does, no later entry needs indexing.
 func (w *writes) rowWithKey(index int, key []byte) (_ *entry, complete bool) {
 	b := w.buf
 	b.mu.RLock()

@@ -146,8 +146,8 @@ func (s *Store) publish(st *state) {
 	}
 }
 
-// publishFlushed publishes the commits that the log has flushed, whose own goroutines may not have got that far. The caller
-// holds mu.
+// publishFlushed publishes the commits that the log has flushed, whose own goroutines may not have got that far. The
+// caller holds mu.
 func (s *Store) publishFlushed() {
 	f, n := s.folder, 0
 	for ; n < len(f.staged) && f.staged[n].end <= f.log.Flushed(); n++ {
@@ -181,8 +181,8 @@ func (s *Store) reorganizeLocked(change func(*state) error) error {
 	return nil
 }
 
-// maintain runs work as the holder of maintenance.work. If the log has failed, it first makes commits possible again, by a
-// checkpoint that leaves that log behind.
+// maintain runs work as the holder of maintenance.work. If the log has failed, it first makes commits possible again,
+// by a checkpoint that leaves that log behind.
 func (s *Store) maintain(ctx context.Context, work func() error) error {
 	if err := s.maintenance.work.LockContext(ctx); err != nil {
 		return err

@@ -185,7 +185,8 @@ func (d *decoder) version(t *Table) *version {
 		if data := d.Text(); d.Require(s.tier < tiers) && data != "" {
 			deleted := roaring.New()
 			_, err := deleted.ReadFrom(strings.NewReader(data))
-			d.Require(err == nil && deleted.Validate() == nil && !deleted.IsEmpty() && int(deleted.Maximum()) < p.Rows())
+			isBitmap := err == nil && deleted.Validate() == nil
+			d.Require(isBitmap && !deleted.IsEmpty() && int(deleted.Maximum()) < p.Rows())
 			l.deleted = append(padded(l.deleted, l.len()-1), deleted)
 		}
 	}

@@ -1,7 +1,7 @@
 package store
 
-// hashTable is a hash table of positions in some list. It holds no pointers and only half of each hash, so a probe mostly
-// reads one cache line, and whoever probes confirms the match in the list.
+// hashTable is a hash table of positions in some list. It holds no pointers and only half of each hash, so a probe
+// mostly reads one cache line, and whoever probes confirms the match in the list.
 type hashTable struct {
 	cells []uint64 // the high half of a hash, and a position plus one; or 0
 	used  int

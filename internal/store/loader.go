@@ -55,7 +55,8 @@ func (w *Writer) Load() (*Loader, error) {
 	}
 	w.tx.shared = true
 	// The rows of a clustered table are partitioned twice: as they come, and then in order.
-	l := &Loader{w: w, builder: w.tx.store.newPartitionBuilder(w.table, !w.table.clustered()), waiting: map[int]*pendingPart{}}
+	builder := w.tx.store.newPartitionBuilder(w.table, !w.table.clustered())
+	l := &Loader{w: w, builder: builder, waiting: map[int]*pendingPart{}}
 	l.turn.L = &l.mu
 	return l, nil
 }

@@ -24,7 +24,8 @@ func (s *Store) openFolder(empty *state) (st *state, err error) {
 			return nil, fmt.Errorf("cannot use %s as a database's folder: %w", f.dir, err)
 		}
 	}
-	// The first look leaves no lock file in a folder that is no database. Only the second, under the lock, is to be relied on.
+	// The first look leaves no lock file in a folder that is no database. Only the second, under the lock, is to be
+	// relied on.
 	if _, err := f.inspect(s.opts.ReadOnly); err != nil {
 		return nil, err
 	}

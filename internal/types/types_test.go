@@ -58,7 +58,11 @@ func TestWideAgreesWithBig(t *testing.T) {
 }
 
 func TestCollations(t *testing.T) {
-	const general, bin, cased = sql.Collation_utf8mb4_general_ci, sql.Collation_utf8mb4_bin, sql.Collation_utf8mb4_0900_as_cs
+	const (
+		general = sql.Collation_utf8mb4_general_ci
+		bin     = sql.Collation_utf8mb4_bin
+		cased   = sql.Collation_utf8mb4_0900_as_cs
+	)
 	for _, c := range []struct {
 		id   sql.CollationID
 		a, b string

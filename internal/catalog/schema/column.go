@@ -171,9 +171,10 @@ func isLabel(e *dialect.Expr, t types.Type, v types.Value) bool {
 }
 
 var volatileFunctions = strings.Fields(
-	`now sysdate curdate curtime current_timestamp current_date current_time localtime
-	localtimestamp utc_date utc_time utc_timestamp rand random uuid uuid_short random_bytes connection_id user current_user
-	database schema last_insert_id found_rows row_count sleep get_lock release_lock release_all_locks is_free_lock is_used_lock load_file version`)
+	`now sysdate curdate curtime current_timestamp current_date current_time localtime localtimestamp utc_date utc_time
+	utc_timestamp rand random uuid uuid_short random_bytes connection_id user current_user database schema
+	last_insert_id found_rows row_count sleep get_lock release_lock release_all_locks is_free_lock is_used_lock
+	load_file version`)
 
 // newExpression records e, which is for what. If volatileError is not 0, e must give one answer for one row.
 func newExpression(e *dialect.Expr, volatileError sqlerr.Code, what string) (*Expression, error) {

@@ -50,7 +50,8 @@ func frameAt(data []byte, number uint64, offset int) (frame, bool) {
 	}
 	b, le := data[offset:], binary.LittleEndian
 	f := frame{le.Uint32(b), int64(le.Uint64(b[4:])), le.Uint32(b[12:])}
-	return f, f.synced >= start && f.synced <= int64(offset) && le.Uint32(b[16:]) == frameChecksum(b, number, int64(offset))
+	isPlausible := f.synced >= start && f.synced <= int64(offset)
+	return f, isPlausible && le.Uint32(b[16:]) == frameChecksum(b, number, int64(offset))
 }
 
 // Record is one appended payload.

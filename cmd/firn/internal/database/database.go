@@ -150,7 +150,9 @@ type Column struct {
 func (db *Database) Columns(ctx context.Context, table string) (columns []Column, err error) {
 	rows, err := db.Texts(ctx,
 		`SELECT column_name, is_nullable = 'NO' AND extra NOT LIKE '%auto_increment%', extra LIKE '% GENERATED%'
-		FROM information_schema.columns WHERE table_schema = DATABASE() AND LOWER(table_name) = LOWER(?) COLLATE utf8mb4_bin ORDER BY ordinal_position`, table)
+		FROM information_schema.columns
+		WHERE table_schema = DATABASE() AND LOWER(table_name) = LOWER(?) COLLATE utf8mb4_bin
+		ORDER BY ordinal_position`, table)
 	for _, row := range rows {
 		columns = append(columns, Column{row[0], row[1] == "1", row[2] == "1"})
 	}

@@ -52,7 +52,9 @@ func readClock(parts []string) (m dateTime, ok bool) {
 		}
 	}
 	fraction := number((parts[3] + "000000")[:6])
-	m = dateTime{int64((hour*60+minute)*60+second)*types.Second + int64(fraction), parts[0] != "", min(len(parts[3]), 6)}
+	m.micros = int64((hour*60+minute)*60+second)*types.Second + int64(fraction)
+	m.hasClock = parts[0] != ""
+	m.digits = min(len(parts[3]), 6)
 	return m, hour < 24 && minute < 60 && second < 60
 }
 

@@ -221,7 +221,8 @@ func TestNestedColumnsBecomeJSON(t *testing.T) {
 	db := open(t, "DO 0")
 	check(t, load(t, db, saved(t, nestedFile(t))))
 	const id = "00000000-0000-0000-0000-000000000000"
-	want := `[[1, 2], [], [3]]|{"7": "\"", "8": null}|[0.1]|{"day": "1970-01-02", "raw": "base64:/w==", "flag": true, "price": -1.25}|` + id +
+	want := `[[1, 2], [], [3]]|{"7": "\"", "8": null}|[0.1]|` +
+		`{"day": "1970-01-02", "raw": "base64:/w==", "flag": true, "price": -1.25}|` + id +
 		"|1969-12-31 23:59:59.999999|\n[]|{}|[]|NULL|" + id + "|1970-01-01 00:00:00.000000|\n"
 	if got := answer(t, db, "TABLE loaded"); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
@@ -230,7 +231,8 @@ func TestNestedColumnsBecomeJSON(t *testing.T) {
 
 func TestAFileCannotPassSQLOffAsAType(t *testing.T) {
 	r := must(Open(saved(t, nestedFile(t, parquet.KeyValueMetadata(typesKey,
-		`["INT); DROP TABLE t; --", "ENUM('a'), b ENUM('b')", "ENUM('a\\'), b ENUM(') x')", "TEXT AS (1)", "TEXT", ""]`)))))
+		`["INT); DROP TABLE t; --", "ENUM('a'), b ENUM('b')", "ENUM('a\\'), b ENUM(') x')",`+
+			` "TEXT AS (1)", "TEXT", ""]`)))))
 	defer func() { check(t, r.Close()) }()
 	if got := fmt.Sprint(
 		r.Columns()); got != "[{list JSON} {map JSON} {bare JSON} {record JSON} {id TEXT} {nanos DATETIME(6)}]" {

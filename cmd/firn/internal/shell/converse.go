@@ -19,8 +19,9 @@ import (
 	"github.com/firndb/firn/cmd/firn/internal/database"
 )
 
-const help = `End a statement with a semicolon, or with what DELIMITER sets. Tab completes a word, and the arrows recall history.
-Ctrl-C cancels a statement. Ctrl-D or "exit" leaves.`
+const help = "End a statement with a semicolon, or with what DELIMITER sets. " +
+	"Tab completes a word, and the arrows recall history.\n" +
+	`Ctrl-C cancels a statement. Ctrl-D or "exit" leaves.`
 
 // Converse reads statements from the terminal until the user leaves.
 func (s *Shell) Converse(ctx context.Context) error {
@@ -107,9 +108,9 @@ func (s *Shell) runReady(ctx context.Context, editor *liner.State) {
 }
 
 var keywords = strings.Fields(
-	`ALTER ANALYZE BEGIN BETWEEN CLONE CLUSTER COLUMNS COMMIT COUNT CREATE DATABASE DATABASES DELETE DELIMITER
-	DESCRIBE DISTINCT DROP EXISTS EXPLAIN FROM GROUP HAVING INDEX INSERT INTO JOIN LEFT LIKE LIMIT MATERIALIZED OFFSET OPTIMIZE ORDER
-	PRIMARY REPLACE ROLLBACK SELECT SHOW TABLE TABLES TRUNCATE UNDROP UNION UPDATE USING VALUES VIEW WHERE WITH`)
+	`ALTER ANALYZE BEGIN BETWEEN CLONE CLUSTER COLUMNS COMMIT COUNT CREATE DATABASE DATABASES DELETE DELIMITER DESCRIBE
+	DISTINCT DROP EXISTS EXPLAIN FROM GROUP HAVING INDEX INSERT INTO JOIN LEFT LIKE LIMIT MATERIALIZED OFFSET OPTIMIZE
+	ORDER PRIMARY REPLACE ROLLBACK SELECT SHOW TABLE TABLES TRUNCATE UNDROP UNION UPDATE USING VALUES VIEW WHERE WITH`)
 
 var plainName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 
