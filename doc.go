@@ -5,5 +5,6 @@
 //
 //	db, err := sql.Open("firn", ":memory:")
 //
-// This package holds no code. The DSN is described in package driver.
+// This package holds no code. The DSN is described in package driver. Package backend offers the same database to
+// go-mysql-server, with the analyzer rules of package rules and the pruning of package partitions.
 package firn

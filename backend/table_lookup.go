@@ -75,7 +75,7 @@ func (z zoneMapIndex) Database() string {
 	return z.table.definition.Database
 }
 func (z zoneMapIndex) Table() string                                               { return z.table.Name() }
-func (zoneMapIndex) Expressions() []string                                         { return nil }
+func (zoneMapIndex) Expressions() []string                                         { return []string{"zone_maps"} }
 func (zoneMapIndex) IsUnique() bool                                                { return false }
 func (zoneMapIndex) IsSpatial() bool                                               { return false }
 func (zoneMapIndex) IsFullText() bool                                              { return false }

@@ -18,6 +18,9 @@
 // The keys of go-sql-driver/mysql work as they do there, except that parseTime and multiStatements are true unless
 // set, and those about the network are ignored. Any other key sets that system variable on each connection.
 //
+// [NewConnector] takes the same settings as a [Config], which may also name a backend.Provider that is already open,
+// and go-mysql-server tables and functions for queries to use.
+//
 // Values, counts and column types are those of go-sql-driver/mysql against MySQL. The error of a statement is that
 // package's *MySQLError, or the error of the statement's context.
 package driver

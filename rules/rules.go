@@ -1,5 +1,3 @@
-// Package rules holds Firn's analyzer rules, one in each file. Each has a name by which firn_disabled_rules turns it
-// off. No rule changes an answer, and a plan runs with any of them off.
 package rules
 
 import (

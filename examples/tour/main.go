@@ -1,5 +1,5 @@
 // Command tour builds a few tables, runs the queries that show Firn's optimizer, and prints each plan with the
-// partitions that it read.
+// partitions that it read. It ends by putting go-mysql-server engines on the same database.
 package main
 
 import (
@@ -12,7 +12,8 @@ import (
 	"log"
 	"os"
 
-	_ "github.com/firndb/firn/driver"
+	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/driver"
 )
 
 func main() {
@@ -63,10 +64,16 @@ func stops(big int) []stop {
 }
 
 func tour(ctx context.Context, out io.Writer, big int) (err error) {
-	db, err := sql.Open("firn", ":memory:")
+	provider, err := backend.Open(backend.Options{}) // sql.Open("firn", ":memory:") would open one by itself
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, provider.Close()) }()
+	connector, err := driver.NewConnector(driver.Config{Provider: provider})
+	if err != nil {
+		return err
+	}
+	db := sql.OpenDB(connector)
 	defer func() { err = errors.Join(err, db.Close()) }()
 	conn, err := db.Conn(ctx) // firn_cte belongs to a connection
 	if err != nil {
@@ -96,7 +103,7 @@ CREATE OR REPLACE TABLE orders (o_orderkey INT, o_orderdate DATE) AS
 			return err
 		}
 	}
-	return nil
+	return showEngines(ctx, out, provider)
 }
 
 func explain(ctx context.Context, conn *sql.Conn, s stop) (plan string, err error) {
