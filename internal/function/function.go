@@ -1,5 +1,5 @@
 // Package function holds the built-in functions of SQL. table.go lists every name that Firn knows, with its signature
-// and its implementation; the other files hold Firn's own kernels, by family. Operators are in package function.
+// and its implementation; the other files hold Firn's own kernels, by family. Operators are in package expr.
 package function
 
 import (

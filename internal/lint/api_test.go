@@ -6,6 +6,8 @@ import (
 	"go/types"
 	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,19 +15,10 @@ import (
 
 var updateAPI = flag.Bool("add", false, "add new public names to api.txt")
 
-// TestPublicNamesStay holds the packages that users can import to api.txt. A line may be added there, but never
-// changed.
+// TestPublicNamesStay holds the names that the manual documents to api.txt. A line may be added there, but never
+// changed. Other exported names, such as those that only the engine can call, are free to change.
 func TestPublicNamesStay(t *testing.T) {
-	var have []string
-	for _, s := range sources(t) {
-		dir := path.Dir(s.name)
-		if s.file.Name.Name != "main" && !strings.HasSuffix(s.name, "_test.go") &&
-			!slices.Contains(strings.Split(dir, "/"), "internal") {
-			for _, name := range publicNames(s.file) {
-				have = append(have, dir+": "+name)
-			}
-		}
-	}
+	have := documentedNames(t)
 	text, err := os.ReadFile("api.txt")
 	if err != nil {
 		t.Fatal(err)
@@ -33,20 +26,61 @@ func TestPublicNamesStay(t *testing.T) {
 	promised := strings.FieldsFunc(string(text), func(c rune) bool { return c == '\n' || c == '\r' })
 	for _, name := range promised {
 		if !slices.Contains(have, name) {
-			t.Errorf("%s was removed or changed, which breaks programs that use it", name)
+			t.Errorf("%s was removed, changed or dropped from the manual, which breaks programs that use it", name)
 		}
 	}
 	for _, name := range have {
 		if !slices.Contains(promised, name) && !*updateAPI {
-			t.Errorf("%s is new; unexport it, or promise it for good with: go test ./internal/lint -add", name)
+			t.Errorf("%s is new in the manual; promise it for good with: go test ./internal/lint -add", name)
 		}
 	}
-	all := slices.Compact(slices.Sorted(slices.Values(append(have, promised...))))
 	if *updateAPI {
+		all := slices.Compact(slices.Sorted(slices.Values(append(have, promised...))))
 		if err := os.WriteFile("api.txt", []byte(strings.Join(all, "\n")+"\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
+}
+
+// documentedWhole has the packages of which the manual describes all that is exported.
+var documentedWhole = []string{"driver", "firntest"}
+
+var (
+	codeSpan   = regexp.MustCompile("(?s)```go.*?```|`[^`]+`")
+	identifier = regexp.MustCompile(`\w+`)
+	// declared finds the type that a name belongs to, if any, and the name.
+	declared = regexp.MustCompile(`^\w+ (?:\(?\*?(\w+)\)?\.)?(\w+)`)
+)
+
+func documentedNames(t *testing.T) (names []string) {
+	page, err := os.ReadFile(filepath.Join(root, "docs", "backend.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	words := identifier.FindAllString(strings.Join(codeSpan.FindAllString(string(page), -1), " "), -1)
+	isMentioned := func(word string) bool { return word == "" || slices.Contains(words, word) }
+	for _, s := range sources(t) {
+		dir := path.Dir(s.name)
+		isInternal := slices.Contains(strings.Split(dir, "/"), "internal")
+		if s.file.Name.Name == "main" || strings.HasSuffix(s.name, "_test.go") || isInternal {
+			continue
+		}
+		for _, name := range publicNames(s.file) {
+			parts := declared.FindStringSubmatch(name)
+			inManual := isMentioned(parts[1]) && isMentioned(parts[2]) && !namesInternalType(s.file, name)
+			if inManual || slices.Contains(documentedWhole, dir) {
+				names = append(names, dir+": "+name)
+			}
+		}
+	}
+	return names
+}
+
+func namesInternalType(file *ast.File, declaration string) bool {
+	return slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool {
+		imported := strings.Trim(spec.Path.Value, `"`)
+		return strings.HasPrefix(imported, module+"internal/") && strings.Contains(declaration, path.Base(imported)+".")
+	})
 }
 
 func publicNames(file *ast.File) (names []string) {
