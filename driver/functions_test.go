@@ -130,7 +130,7 @@ func TestFunctionsSurviveAnyArguments(t *testing.T) {
 				return slices.Contains([]uint16{1064, 1305, 1582}, try(call, func(int) string { return "1" }))
 			})
 			calls = append(calls, known...)
-			functions = functions + min(len(known), 1)
+			functions += min(len(known), 1)
 		}
 		t.Log(functions, "functions in", len(calls), "forms")
 		if functions < len(function.BuiltIns) {

@@ -56,8 +56,8 @@ func (a *autoIncrement) used(v types.Value) {
 	a.last = v.Uint()
 	if a.fresh {
 		a.first = cmp.Or(a.first, a.last)
-		a.next = a.next + a.step
-		a.left = a.left - 1
+		a.next += a.step
+		a.left--
 		a.fresh = false
 	}
 }

@@ -70,8 +70,8 @@ func escapeBinary(s string) string {
 	return string(text)
 }
 
-// catchPanic turns a panic into an error. It is for work outside any statement, where a panic would
-// end the host's process.
+// catchPanic turns a panic into an error. It is for work outside any statement, where a panic would end the host's
+// process.
 func catchPanic(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {

@@ -162,7 +162,7 @@ func (s *Store) rebuild(ctx context.Context, at commitPoint) (*state, *pin, erro
 	return r.state, p, nil
 }
 
-// replayTo replays a generation up to a moment that lies before until. open is the log that is being written.
+// replayTo replays a generation up to a commit that lies before until. open is the log that is being written.
 func (s *Store) replayTo(ctx context.Context, number uint64, at, until commitPoint, open *wal.Log) (rebuilt, error) {
 	f := s.folder
 	m, err := s.readManifest(number)

@@ -72,21 +72,21 @@ func (l *layout) mayNeedMerging() bool {
 	return l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || l.longRunsDue()
 }
 
-func (u *maintenance) add(table uint64) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if u.tables == nil {
-		u.tables = map[uint64]bool{}
+func (m *maintenance) add(table uint64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.tables == nil {
+		m.tables = map[uint64]bool{}
 	}
-	u.tables[table] = true
+	m.tables[table] = true
 }
 
 // take returns a table that may need merging, or 0.
-func (u *maintenance) take() uint64 {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	for table := range u.tables {
-		delete(u.tables, table)
+func (m *maintenance) take() uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for table := range m.tables {
+		delete(m.tables, table)
 		return table
 	}
 	return 0
@@ -94,72 +94,72 @@ func (u *maintenance) take() uint64 {
 
 // wake has maintenance look for work soon.
 func (s *Store) wake() {
-	u := &s.maintenance
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.again = true
-	if u.running || u.stopped || s.opts.manual || s.opts.ReadOnly {
+	m := &s.maintenance
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.again = true
+	if m.running || m.stopped || s.opts.manual || s.opts.ReadOnly {
 		return
 	}
 	var ctx context.Context
-	ctx, u.cancel = context.WithCancel(context.Background())
-	u.running = true
-	u.exited.Go(func() {
-		for u.wasWoken() {
+	ctx, m.cancel = context.WithCancel(context.Background())
+	m.running = true
+	m.exited.Go(func() {
+		for m.wasWoken() {
 			err := catchPanic(func() error {
 				_ = s.runMaintenance(ctx) // what failed is tried again, and a commit that needs it gets the error
 				return nil
 			})
 			if err != nil {
-				u.mu.Lock()
-				u.fault = err
-				u.mu.Unlock()
+				m.mu.Lock()
+				m.fault = err
+				m.mu.Unlock()
 			}
 		}
 	})
 }
 
 // wasWoken reports whether the goroutine has been woken again. If not, it must end.
-func (u *maintenance) wasWoken() bool {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.running = u.again && !u.stopped
-	u.again = false
-	if !u.running {
-		u.cancel()
+func (m *maintenance) wasWoken() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.running = m.again && !m.stopped
+	m.again = false
+	if !m.running {
+		m.cancel()
 	}
-	return u.running
+	return m.running
 }
 
 // wakeAfter calls wake after a while, unless it is to happen sooner already.
 func (s *Store) wakeAfter(d time.Duration) {
-	u, now := &s.maintenance, time.Now()
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	dueSooner := u.due.After(now) && u.due.Before(now.Add(d))
-	if dueSooner || u.stopped || s.opts.manual || s.opts.ReadOnly {
+	m, now := &s.maintenance, time.Now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	dueSooner := m.due.After(now) && m.due.Before(now.Add(d))
+	if dueSooner || m.stopped || s.opts.manual || s.opts.ReadOnly {
 		return
 	}
-	u.due = now.Add(d)
-	if u.timer == nil {
-		u.timer = time.AfterFunc(d, s.wake)
+	m.due = now.Add(d)
+	if m.timer == nil {
+		m.timer = time.AfterFunc(d, s.wake)
 	} else {
-		u.timer.Reset(d)
+		m.timer.Reset(d)
 	}
 }
 
-func (u *maintenance) stop() (fault error) {
-	u.mu.Lock()
-	u.stopped = true
-	if u.timer != nil {
-		u.timer.Stop()
+func (m *maintenance) stop() (fault error) {
+	m.mu.Lock()
+	m.stopped = true
+	if m.timer != nil {
+		m.timer.Stop()
 	}
-	if u.cancel != nil {
-		u.cancel()
+	if m.cancel != nil {
+		m.cancel()
 	}
-	u.mu.Unlock()
-	u.exited.Wait()
-	return u.fault
+	m.mu.Unlock()
+	m.exited.Wait()
+	return m.fault
 }
 
 // runMaintenance does all the maintenance that is due.

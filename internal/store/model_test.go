@@ -168,7 +168,7 @@ func (t modelTable) compareGlance(tx *Tx, table *Table, key types.Value) error {
 	}
 	b, want := batchOf(table, nil), t.rows[key.Int()]
 	if _, err = c.Next(b, 2); err == nil && !slices.Equal(slices.Concat(rowsOf(b)...), want) {
-		return fmt.Errorf("%w: a glance at %v gives %v, want %v", errDiverged, key, rowsOf(b), want)
+		return fmt.Errorf("%w: a point read of %v gives %v, want %v", errDiverged, key, rowsOf(b), want)
 	}
 	return err
 }

@@ -49,179 +49,179 @@ func (f *folder) newCopier() *packWriter {
 }
 
 // put writes a block, unless it is in a pack already.
-func (f *packWriter) put(b *block.Block) error {
-	if f == nil || b.Address().Pack != nil {
+func (w *packWriter) put(b *block.Block) error {
+	if w == nil || b.Address().Pack != nil {
 		return nil
 	}
 	data, err := b.Stored()
 	if err != nil {
 		return err
 	}
-	return f.write(b, data)
+	return w.write(b, data)
 }
 
-func (f *packWriter) putAll(blocks iter.Seq[*block.Block]) error {
+func (w *packWriter) putAll(blocks iter.Seq[*block.Block]) error {
 	for b := range blocks {
-		if err := f.put(b); err != nil {
+		if err := w.put(b); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *packWriter) has(b *block.Block) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	_, ok := f.copies[b]
+func (w *packWriter) has(b *block.Block) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, ok := w.copies[b]
 	return ok
 }
 
-func (f *packWriter) write(b *block.Block, data []byte) error {
+func (w *packWriter) write(b *block.Block, data []byte) error {
 	q := queuedBlock{b, len(data), wire.Checksum(data)}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if _, again := f.copies[b]; again || f.err != nil {
-		return f.err
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, again := w.copies[b]; again || w.err != nil {
+		return w.err
 	}
-	if f.copies != nil {
-		f.copies[b] = block.Address{}
+	if w.copies != nil {
+		w.copies[b] = block.Address{}
 	}
-	f.buf = append(f.buf, data...)
-	f.queued = append(f.queued, q)
-	if len(f.buf) >= writeBytes {
-		f.fail(f.flush())
+	w.buf = append(w.buf, data...)
+	w.queued = append(w.queued, q)
+	if len(w.buf) >= writeBytes {
+		w.fail(w.flush())
 	}
-	return f.err
+	return w.err
 }
 
-func (f *packWriter) fail(err error) {
-	if f.err == nil && err != nil {
-		f.err = writeError(err)
+func (w *packWriter) fail(err error) {
+	if w.err == nil && err != nil {
+		w.err = writeError(err)
 	}
 }
 
-func (f *packWriter) flush() error {
-	if len(f.queued) == 0 {
+func (w *packWriter) flush() error {
+	if len(w.queued) == 0 {
 		return nil
 	}
-	if f.open == nil {
-		if err := f.startPack(); err != nil {
+	if w.open == nil {
+		if err := w.startPack(); err != nil {
 			return err
 		}
 	}
-	p := f.open
+	p := w.open
 	offset := p.Size()
-	if err := p.Append(f.buf); err != nil {
+	if err := p.Append(w.buf); err != nil {
 		return err
 	}
-	for _, q := range f.queued {
+	for _, q := range w.queued {
 		at := block.Address{Pack: p.Pack, Offset: offset, Length: q.length, Sum: q.sum}
 		offset += int64(q.length)
-		if f.copies != nil {
-			f.copies[q.block] = at
+		if w.copies != nil {
+			w.copies[q.block] = at
 		} else {
 			q.block.Move(at)
 		}
 	}
-	f.buf, f.queued = f.buf[:0], nil
+	w.buf, w.queued = w.buf[:0], nil
 	if p.Size() >= packBytes {
-		return f.endPack()
+		return w.endPack()
 	}
 	return nil
 }
 
-func (f *packWriter) endPack() error {
-	p := f.open
+func (w *packWriter) endPack() error {
+	p := w.open
 	if p == nil {
 		return nil
 	}
-	f.open = nil
+	w.open = nil
 	return p.Finish()
 }
 
-func (f *packWriter) startPack() error {
-	d := f.folder
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.closed {
+func (w *packWriter) startPack() error {
+	f := w.folder
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
 		return errClosed
 	}
-	d.lastPack++
-	p := &pack{Pack: block.OpenPack(d.fs, d.path(d.lastPack, packSuffix), d.lastPack, 0, d.cache), writing: true}
-	d.packs[p.Number] = p
-	f.packs = append(f.packs, p)
-	f.open = p
+	f.lastPack++
+	p := &pack{Pack: block.OpenPack(f.fs, f.path(f.lastPack, packSuffix), f.lastPack, 0, f.cache), writing: true}
+	f.packs[p.Number] = p
+	w.packs = append(w.packs, p)
+	w.open = p
 	return p.Create()
 }
 
 // finish makes all that was put durable.
-func (f *packWriter) finish() error {
-	if f == nil {
+func (w *packWriter) finish() error {
+	if w == nil {
 		return nil
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.err == nil {
-		f.fail(f.flush())
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil {
+		w.fail(w.flush())
 	}
-	if f.err == nil {
-		f.fail(f.endPack())
+	if w.err == nil {
+		w.fail(w.endPack())
 	}
-	f.buf = nil
-	if len(f.packs) > 0 && f.err == nil {
-		f.fail(f.folder.fs.SyncDir(f.folder.dir))
+	w.buf = nil
+	if len(w.packs) > 0 && w.err == nil {
+		w.fail(w.folder.fs.SyncDir(w.folder.dir))
 	}
-	return f.err
+	return w.err
 }
 
 // finishIfStarted is finish, except that blocks too few to have been written yet stay in memory.
-func (f *packWriter) finishIfStarted() error {
-	if f == nil || len(f.packs) == 0 && f.err == nil {
+func (w *packWriter) finishIfStarted() error {
+	if w == nil || len(w.packs) == 0 && w.err == nil {
 		return nil
 	}
-	return f.finish()
+	return w.finish()
 }
 
 // keep hands the packs over to the folder, as ones that the current log may refer to.
-func (f *packWriter) keep() {
-	if f == nil {
+func (w *packWriter) keep() {
+	if w == nil {
 		return
 	}
-	f.folder.mu.Lock()
-	defer f.folder.mu.Unlock()
-	for _, p := range f.packs {
+	w.folder.mu.Lock()
+	defer w.folder.mu.Unlock()
+	for _, p := range w.packs {
 		p.writing = false
-		p.needed = max(p.needed, f.folder.logNumber)
+		p.needed = max(p.needed, w.folder.logNumber)
 	}
-	f.packs = nil
+	w.packs = nil
 }
 
 // discard removes the packs, unless they were kept. Any that cannot be removed are left to maintenance.
-func (f *packWriter) discard() {
-	if f == nil {
+func (w *packWriter) discard() {
+	if w == nil {
 		return
 	}
-	d := f.folder
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, p := range f.packs {
+	f := w.folder
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, p := range w.packs {
 		// Once the folder is closed, another process may have given the name to a file of its own.
 		p.writing = false
-		if !d.closed && p.Remove() == nil {
-			delete(d.packs, p.Number)
+		if !f.closed && p.Remove() == nil {
+			delete(f.packs, p.Number)
 		}
 	}
-	f.packs = nil
+	w.packs = nil
 }
 
 // relocate finishes a copier, and moves each block to its copy.
-func (f *packWriter) relocate() error {
-	defer f.discard()
-	if err := f.finish(); err != nil {
+func (w *packWriter) relocate() error {
+	defer w.discard()
+	if err := w.finish(); err != nil {
 		return err
 	}
-	f.keep()
-	for b, at := range f.copies {
+	w.keep()
+	for b, at := range w.copies {
 		b.Move(at)
 	}
 	return nil

@@ -63,13 +63,13 @@ func (s *Store) newPartitionBuilder(t *Table, final bool) *partitionBuilder {
 }
 
 // failure keeps the first error that it is given, and returns it.
-func (c *partitionBuilder) failure(err error) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.err == nil {
-		c.err = err
+func (pb *partitionBuilder) failure(err error) error {
+	pb.mu.Lock()
+	defer pb.mu.Unlock()
+	if pb.err == nil {
+		pb.err = err
 	}
-	return c.err
+	return pb.err
 }
 
 func valueBytes(b *vector.Batch) (n int) {
@@ -83,18 +83,18 @@ func valueBytes(b *vector.Batch) (n int) {
 }
 
 // add copies a batch.
-func (c *partitionBuilder) add(b *vector.Batch) error {
-	for from, limit := 0, partitionBytes(c.rows); from < b.Len; from += c.view.Len {
-		c.view.View(b, from, min(b.Len, from+c.rows-c.pending.Len))
-		size := valueBytes(c.view)
-		for size > limit-c.bytes && c.view.Len > 1 {
-			c.view.View(b, from, from+c.view.Len/2)
-			size = valueBytes(c.view)
+func (pb *partitionBuilder) add(b *vector.Batch) error {
+	for from, limit := 0, partitionBytes(pb.rows); from < b.Len; from += pb.view.Len {
+		pb.view.View(b, from, min(b.Len, from+pb.rows-pb.pending.Len))
+		size := valueBytes(pb.view)
+		for size > limit-pb.bytes && pb.view.Len > 1 {
+			pb.view.View(b, from, from+pb.view.Len/2)
+			size = valueBytes(pb.view)
 		}
-		c.pending.AppendBatch(c.view, nil)
-		c.bytes += size
-		if c.pending.Len == c.rows || c.bytes >= limit {
-			if err := c.endPartition(); err != nil {
+		pb.pending.AppendBatch(pb.view, nil)
+		pb.bytes += size
+		if pb.pending.Len == pb.rows || pb.bytes >= limit {
+			if err := pb.endPartition(); err != nil {
 				return err
 			}
 		}
@@ -102,49 +102,50 @@ func (c *partitionBuilder) add(b *vector.Batch) error {
 	return nil
 }
 
-func (c *partitionBuilder) endPartition() error {
-	w := <-c.idle
+func (pb *partitionBuilder) endPartition() error {
+	w := <-pb.idle
 	p := new(builtPartition)
-	firstID := c.table.counters.allocateRowIDs(c.pending.Len)
+	firstID := pb.table.counters.allocateRowIDs(pb.pending.Len)
 	encode := func(b *vector.Batch) {
-		_ = c.failure(catchPanic(func() error { return c.encode(b, &w.keys, p, firstID) })) // the caller of add gets it
+		err := catchPanic(func() error { return pb.encode(b, &w.keys, p, firstID) })
+		_ = pb.failure(err) // the caller of add gets it
 		b.Clear()
-		c.idle <- w
+		pb.idle <- w
 	}
-	if c.pending.Len*len(c.pending.Cols) < minParallelValues || c.bytes > maxParallelBytes {
-		encode(c.pending)
+	if pb.pending.Len*len(pb.pending.Cols) < minParallelValues || pb.bytes > maxParallelBytes {
+		encode(pb.pending)
 	} else {
-		w.batch, c.pending = c.pending, w.batch
-		if c.pending == nil {
-			c.pending = vector.NewBatch(c.table.typesOf(c.table.all))
+		w.batch, pb.pending = pb.pending, w.batch
+		if pb.pending == nil {
+			pb.pending = vector.NewBatch(pb.table.typesOf(pb.table.all))
 		}
-		c.busy.Go(func() { encode(w.batch) })
+		pb.busy.Go(func() { encode(w.batch) })
 	}
-	c.bytes = 0
-	c.built = append(c.built, p)
-	return c.failure(nil)
+	pb.bytes = 0
+	pb.built = append(pb.built, p)
+	return pb.failure(nil)
 }
 
-func (c *partitionBuilder) encode(b *vector.Batch, keys *sorted.Batch, p *builtPartition, firstID RowID) error {
-	t := c.table
-	if !c.final {
+func (pb *partitionBuilder) encode(b *vector.Batch, keys *sorted.Batch, p *builtPartition, firstID RowID) error {
+	t := pb.table
+	if !pb.final {
 		p.part = partitions.Draft(t.fields, b.Cols, nil, firstID)
-		return c.dataPacks.putAll(p.part.Blocks)
+		return pb.dataPacks.putAll(p.part.Blocks)
 	}
 	for i := range t.indexes {
-		run, err := c.index(b, keys, &t.indexes[i], firstID)
+		run, err := pb.index(b, keys, &t.indexes[i], firstID)
 		if err != nil {
 			return err
 		}
 		p.runs = append(p.runs, run)
 	}
 	p.part = partitions.Build(t.fields, b.Cols, nil, firstID)
-	return c.dataPacks.putAll(p.part.Blocks)
+	return pb.dataPacks.putAll(p.part.Blocks)
 }
 
-func (c *partitionBuilder) index(b *vector.Batch, keys *sorted.Batch, ix *index, firstID RowID) (*sorted.Run, error) {
+func (pb *partitionBuilder) index(b *vector.Batch, keys *sorted.Batch, ix *index, firstID RowID) (*sorted.Run, error) {
 	columns := ix.pick(b.Cols)
-	hooks := buildHooks(c.table, ix, c.keyPacks, func(id RowID) ([]types.Value, error) {
+	hooks := buildHooks(pb.table, ix, pb.keyPacks, func(id RowID) ([]types.Value, error) {
 		return rowAt(b, int(id-firstID)), nil
 	})
 	appendKey := func(key []byte, row int) []byte { return ix.appendKeyAt(key, columns, row) }
@@ -182,21 +183,21 @@ func rowAt(b *vector.Batch, i int) []types.Value {
 }
 
 // finish builds the last partition, and returns them all.
-func (c *partitionBuilder) finish() ([]*partitions.Partition, error) {
-	if c.pending.Len > 0 {
-		_ = c.endPartition() // its failure is kept
+func (pb *partitionBuilder) finish() ([]*partitions.Partition, error) {
+	if pb.pending.Len > 0 {
+		_ = pb.endPartition() // its failure is kept
 	}
-	c.busy.Wait()
-	parts := make([]*partitions.Partition, len(c.built))
-	for i, p := range c.built {
+	pb.busy.Wait()
+	parts := make([]*partitions.Partition, len(pb.built))
+	for i, p := range pb.built {
 		parts[i] = p.part
 	}
-	return parts, c.failure(nil)
+	return parts, pb.failure(nil)
 }
 
 // discard removes the files that were written.
-func (c *partitionBuilder) discard() {
-	c.busy.Wait()
-	c.dataPacks.discard()
-	c.keyPacks.discard()
+func (pb *partitionBuilder) discard() {
+	pb.busy.Wait()
+	pb.dataPacks.discard()
+	pb.keyPacks.discard()
 }

@@ -20,7 +20,7 @@ type player struct {
 	opts    Options
 	clock   clock
 	store   *Store
-	lane    TxPool
+	pool    TxPool
 	model   model   // as of the last commit that returned
 	doubted []model // as of the commits since then that are under way or have failed
 	history []pastModel
@@ -276,7 +276,7 @@ func (p *player) newRows(t modelTable, n int) (rows []row) {
 }
 
 func (p *player) write(table *Table) error {
-	tx := p.lane.Begin(p.store, TxOptions{Isolation: Isolation(p.rng.IntN(3))})
+	tx := p.pool.Begin(p.store, TxOptions{Isolation: Isolation(p.rng.IntN(3))})
 	next := p.model.clone()
 	defer tx.Rollback()
 	w, err := tx.Writer(background, table)

@@ -16,19 +16,19 @@ type PointRead struct {
 }
 
 // Seek starts the read, which must be closed even if that fails. It also returns the number of the table's partitions.
-func (g *PointRead) Seek(
+func (p *PointRead) Seek(
 	ctx context.Context, tx *Tx, t *Table, index int, key []types.Value, columns []int,
 ) (_ plan.Cursor, partitions int, err error) {
-	if err := g.snapshot.startPlain(ctx, tx).openInto(&g.reader, t); err != nil {
+	if err := p.snapshot.startPlain(ctx, tx).openInto(&p.reader, t); err != nil {
 		return nil, 0, err
 	}
-	g.cursor.reader = &g.reader
-	g.cursor.columns = columns
-	return &g.cursor, g.reader.PartitionCount(), g.cursor.open(index, plan.KeyRange{Equal: key})
+	p.cursor.reader = &p.reader
+	p.cursor.columns = columns
+	return &p.cursor, p.reader.PartitionCount(), p.cursor.open(index, plan.KeyRange{Equal: key})
 }
 
 // Close ends the read.
-func (g *PointRead) Close() {
-	g.snapshot.Close()
-	*g = PointRead{}
+func (p *PointRead) Close() {
+	p.snapshot.Close()
+	*p = PointRead{}
 }

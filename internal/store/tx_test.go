@@ -67,12 +67,12 @@ func TestASnapshotSeesTheLaterRowsThatItChanges(t *testing.T) {
 	ok(t, want.compare(table, old.Read(background), newPlayer(1, Options{}).checks))
 }
 
-func TestALaneLeavesAStatementWhatItReads(t *testing.T) {
+func TestATxPoolLeavesAStatementWhatItReads(t *testing.T) {
 	s, table := filled(t)
-	var lane TxPool
+	var pool TxPool
 	var outliving *Snapshot
 	for round := range 4 {
-		tx := lane.Begin(s, TxOptions{})
+		tx := pool.Begin(s, TxOptions{})
 		ok(t, add(must(tx.Writer(background, table)), 0, 1))
 		if round == 1 {
 			outliving = tx.Read(background)

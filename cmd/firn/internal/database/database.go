@@ -133,8 +133,8 @@ func (db *Database) Texts(ctx context.Context, query string, args ...string) (ro
 // PartitionsRead returns how many partitions the last statement read, and how many its scans had.
 func (db *Database) PartitionsRead() (read, total int64) {
 	for _, m := range db.Profile() {
-		read = read + m.PartitionsScanned
-		total = total + m.PartitionsTotal
+		read += m.PartitionsScanned
+		total += m.PartitionsTotal
 	}
 	return read, total
 }

@@ -70,7 +70,8 @@ func readTime(s string) (dateTime, bool) {
 
 // readISO is the quick way for 2026-01-31 and 2026-01-31 09:00:00.
 func readISO(s string) (m dateTime, ok bool) {
-	hasClock := len(s) == 19 && (s[10] == ' ' || s[10] == 'T') && s[13] == ':' && s[16] == ':'
+	hasSeparator := len(s) == 19 && (s[10] == ' ' || s[10] == 'T')
+	hasClock := hasSeparator && s[13] == ':' && s[16] == ':'
 	if len(s) != 10 && !hasClock || s[4] != '-' || s[7] != '-' {
 		return m, false
 	}

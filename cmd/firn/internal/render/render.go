@@ -40,7 +40,7 @@ func Write(w io.Writer, format Format, result *engine.Result) (rows int64, err e
 	_, _ = out.Write(line) // the writer keeps its error for the next call
 	err = database.Each(result, func(row []types.Value) error {
 		line = appendRow(line[:0], row)
-		rows = rows + 1
+		rows++
 		_, err := out.Write(line)
 		return err
 	})
