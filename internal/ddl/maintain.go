@@ -8,7 +8,7 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-var maintenanceColumns = inspect.Columns("Table Op Msg_type Msg_text")
+var maintenanceColumns = inspect.Varchars("Table", "Op", "Msg_type", "Msg_text")
 
 // Maintain runs CHECK, OPTIMIZE, ANALYZE or REPAIR TABLE. As in MySQL, a table's fault is a row of the result.
 // Statistics are always current, which leaves ANALYZE nothing to do.

@@ -27,7 +27,7 @@ func Explain(c *compile.Context, command *dialect.Explain, in *bind.Namespace) (
 		lines, err := explain(r, q, command.Analyze)
 		rows := make([][]types.Value, len(lines))
 		for i, line := range lines {
-			rows[i] = []types.Value{str(line)}
+			rows[i] = []types.Value{text(line)}
 		}
 		return compile.Tabulate(explainColumns, rows), err
 	}, nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -13,41 +14,63 @@ func (s *collector) statistics() {
 	s.eachTable(func(t *schema.Table) {
 		for _, index := range t.Indexes {
 			ordered := index.Kind != "fulltext"
-			method := either(ordered && index.Kind != "spatial", "BTREE", strings.ToUpper(index.Kind))
+			method := textIf(ordered && index.Kind != "spatial", "BTREE", strings.ToUpper(index.Kind))
 			for i, key := range index.Keys {
-				column, expression, nullable := str(key.Column), null, true
+				column, expression, nullable := text(key.Column), null, true
 				if key.Expr != nil {
-					column = null
-					expression = str(t.Listed(key.Expr))
+					column, expression = null, text(t.Listed(key.Expr))
 				} else {
 					nullable = t.Columns[t.Column(key.Column)].Nullable
 				}
-				s.add(catalogName, str(t.Database), str(t.Name), types.BoolValue(!index.IsUnique()), str(t.Database),
-					str(index.Name), num(i+1), column,
-					only(ordered, either(key.Descending, "D", "A")), num(s.c.Store.RowCount(t.Stored)),
-					only(key.Prefix > 0, num(key.Prefix)), null, either(nullable, "YES", ""),
-					method, str(""), str(index.Comment), str("YES"), expression)
+				s.add(tableName(t.Database, t.Name), cells{
+					{"NON_UNIQUE", types.BoolValue(!index.IsUnique())},
+					{"INDEX_SCHEMA", text(t.Database)},
+					{"INDEX_NAME", text(index.Name)},
+					{"SEQ_IN_INDEX", integer(i + 1)},
+					{"COLUMN_NAME", column},
+					{"COLLATION", nullUnless(ordered, textIf(key.Descending, "D", "A"))},
+					{"CARDINALITY", integer(s.c.Store.RowCount(t.Stored))},
+					{"SUB_PART", nullUnless(key.Prefix > 0, integer(key.Prefix))},
+					{"NULLABLE", textIf(nullable, "YES", "")},
+					{"INDEX_TYPE", method},
+					{"COMMENT", text("")},
+					{"INDEX_COMMENT", text(index.Comment)},
+					{"IS_VISIBLE", text("YES")},
+					{"EXPRESSION", expression},
+				})
 			}
 		}
 	})
 }
 
+func constraintName(t *schema.Table, name string) cells {
+	return cells{
+		{"CONSTRAINT_CATALOG", catalogName},
+		{"CONSTRAINT_SCHEMA", text(t.Database)},
+		{"CONSTRAINT_NAME", text(name)},
+	}
+}
+
 func (s *collector) tableConstraints() {
 	s.eachTable(func(t *schema.Table) {
 		add := func(name string, kind types.Value, enforced bool) {
-			s.add(catalogName, str(t.Database), str(name), str(t.Database), str(t.Name), kind,
-				either(enforced, "YES", "NO"))
+			s.add(constraintName(t, name), cells{
+				{"TABLE_SCHEMA", text(t.Database)},
+				{"TABLE_NAME", text(t.Name)},
+				{"CONSTRAINT_TYPE", kind},
+				{"ENFORCED", yesOrNo(enforced)},
+			})
 		}
 		for _, index := range t.Indexes {
 			if index.IsUnique() {
-				add(index.Name, either(index.Kind == "primary", "PRIMARY KEY", "UNIQUE"), true)
+				add(index.Name, textIf(index.Kind == "primary", "PRIMARY KEY", "UNIQUE"), true)
 			}
 		}
 		for _, key := range t.ForeignKeys {
-			add(key.Name, str("FOREIGN KEY"), true)
+			add(key.Name, text("FOREIGN KEY"), true)
 		}
 		for _, check := range t.Checks {
-			add(check.Name, str("CHECK"), !check.NotEnforced)
+			add(check.Name, text("CHECK"), !check.NotEnforced)
 		}
 	})
 }
@@ -55,28 +78,34 @@ func (s *collector) tableConstraints() {
 func (s *collector) checkConstraints() {
 	s.eachTable(func(t *schema.Table) {
 		for _, check := range t.Checks {
-			s.add(catalogName, str(t.Database), str(check.Name), str(t.Listed(&check.Expr)))
+			s.add(constraintName(t, check.Name), cells{{"CHECK_CLAUSE", text(t.Listed(&check.Expr))}})
 		}
 	})
 }
 
 func (s *collector) keyColumns() {
 	s.eachTable(func(t *schema.Table) {
-		add := func(name, column string, i int, referenced ...types.Value) {
-			s.add(append([]types.Value{catalogName, str(t.Database), str(name), catalogName, str(t.Database),
-				str(t.Name), str(column), num(i + 1)}, referenced...)...)
-		}
+		table := tableName(t.Database, t.Name)
 		for _, index := range t.Indexes {
-			for i := 0; index.IsUnique() && i < len(index.Keys); i++ {
-				if index.Keys[i].Expr == nil {
-					add(index.Name, index.Keys[i].Column, i, null, null, null, null)
+			for i, key := range index.Keys {
+				if index.IsUnique() && key.Expr == nil {
+					s.add(constraintName(t, index.Name), table, cells{
+						{"COLUMN_NAME", text(key.Column)},
+						{"ORDINAL_POSITION", integer(i + 1)},
+					})
 				}
 			}
 		}
 		for _, key := range t.ForeignKeys {
 			for i, column := range key.Columns {
-				add(key.Name, column, i, num(i+1), str(t.ParentOf(&key).Database), str(key.Parent.Name),
-					str(key.ParentColumns[i]))
+				s.add(constraintName(t, key.Name), table, cells{
+					{"COLUMN_NAME", text(column)},
+					{"ORDINAL_POSITION", integer(i + 1)},
+					{"POSITION_IN_UNIQUE_CONSTRAINT", integer(i + 1)},
+					{"REFERENCED_TABLE_SCHEMA", text(t.ParentOf(&key).Database)},
+					{"REFERENCED_TABLE_NAME", text(key.Parent.Name)},
+					{"REFERENCED_COLUMN_NAME", text(key.ParentColumns[i])},
+				})
 			}
 		}
 	})
@@ -85,15 +114,30 @@ func (s *collector) keyColumns() {
 func (s *collector) references() {
 	s.eachTable(func(t *schema.Table) {
 		for _, key := range t.ForeignKeys {
-			name, index := t.ParentOf(&key), null
-			if parent, err := catalog.Permanent(s.c.Catalog, name); s.ok(err) && parent != nil {
-				if found := parent.IndexOn(key.ParentColumns); found != nil && found.IsUnique() {
-					index = str(found.Name)
-				}
-			}
-			s.add(catalogName, str(t.Database), str(key.Name), catalogName, str(name.Database), index, str("NONE"),
-				str(cmp.Or(key.OnUpdate, "NO ACTION")), str(cmp.Or(key.OnDelete, "NO ACTION")), str(t.Name),
-				str(name.Name))
+			parent := t.ParentOf(&key)
+			s.add(constraintName(t, key.Name), cells{
+				{"UNIQUE_CONSTRAINT_CATALOG", catalogName},
+				{"UNIQUE_CONSTRAINT_SCHEMA", text(parent.Database)},
+				{"UNIQUE_CONSTRAINT_NAME", s.uniqueIndexName(parent, key.ParentColumns)},
+				{"MATCH_OPTION", text("NONE")},
+				{"UPDATE_RULE", text(cmp.Or(key.OnUpdate, "NO ACTION"))},
+				{"DELETE_RULE", text(cmp.Or(key.OnDelete, "NO ACTION"))},
+				{"TABLE_NAME", text(t.Name)},
+				{"REFERENCED_TABLE_NAME", text(parent.Name)},
+			})
 		}
 	})
+}
+
+// uniqueIndexName returns the name of a table's index on the columns, or NULL if it is missing or not unique.
+func (s *collector) uniqueIndexName(table dialect.Name, columns []string) types.Value {
+	t, err := catalog.Permanent(s.c.Catalog, table)
+	if err != nil || t == nil {
+		s.fail(err)
+		return null
+	}
+	if index := t.IndexOn(columns); index != nil && index.IsUnique() {
+		return text(index.Name)
+	}
+	return null
 }

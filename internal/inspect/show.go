@@ -14,102 +14,72 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// report says which table of information_schema a SHOW is drawn from, and which of its columns as heading=COLUMN.
-// A heading alone is the column's name too. LIKE tests the column that is marked with a ~, or else the first.
-type report struct{ table, columns string }
-
-const (
-	sessionHeadings = " character_set_client collation_connection Database+Collation=DATABASE_COLLATION"
-	routineHeadings = `Db=ROUTINE_SCHEMA ~Name=ROUTINE_NAME Type=ROUTINE_TYPE Language=EXTERNAL_LANGUAGE Definer
-		Modified=LAST_ALTERED Created Security_type Comment=ROUTINE_COMMENT` + sessionHeadings
-)
-
-var reports = map[string]report{
-	"databases":   {"SCHEMATA", "Database=SCHEMA_NAME"},
-	"tables":      {"TABLES", "Tables=TABLE_NAME"},
-	"full tables": {"TABLES", "Tables=TABLE_NAME Table_type"},
-	"table status": {"TABLES",
-		`Name=TABLE_NAME Engine Version Row_format Rows=TABLE_ROWS Avg_row_length Data_length Max_data_length
-		Index_length Data_free Auto_increment Create_time Update_time Check_time Collation=TABLE_COLLATION Checksum
-		Create_options Comment=TABLE_COMMENT`},
-	"columns": {"COLUMNS",
-		"Field=COLUMN_NAME Type=COLUMN_TYPE Null=IS_NULLABLE Key=COLUMN_KEY Default=COLUMN_DEFAULT Extra"},
-	"full columns": {"COLUMNS",
-		`Field=COLUMN_NAME Type=COLUMN_TYPE Collation=COLLATION_NAME Null=IS_NULLABLE Key=COLUMN_KEY
-		Default=COLUMN_DEFAULT Extra Privileges Comment=COLUMN_COMMENT`},
-	"index": {"STATISTICS",
-		`Table=TABLE_NAME Non_unique Key_name=INDEX_NAME Seq_in_index Column_name Collation Cardinality Sub_part Packed
-		Null=NULLABLE Index_type Comment Index_comment Visible=IS_VISIBLE Expression`},
-	"triggers": {"TRIGGERS",
-		`Trigger=TRIGGER_NAME Event=EVENT_MANIPULATION ~Table=EVENT_OBJECT_TABLE Statement=ACTION_STATEMENT
-		Timing=ACTION_TIMING Created sql_mode Definer` + sessionHeadings},
-	"procedure status": {"ROUTINES", routineHeadings},
-	"function status":  {"ROUTINES", routineHeadings},
-	"collation": {"COLLATIONS",
-		"Collation=COLLATION_NAME Charset=CHARACTER_SET_NAME Id Default=IS_DEFAULT Compiled=IS_COMPILED Sortlen " +
-			"Pad_attribute"},
-	"charset": {"CHARACTER_SETS",
-		"Charset=CHARACTER_SET_NAME Description Default+collation=DEFAULT_COLLATE_NAME Maxlen"},
-	"engines": {"ENGINES", "Engine Support Comment Transactions XA Savepoints"},
-	"events":  {"EVENTS", "Db=EVENT_SCHEMA ~Name=EVENT_NAME Definer Type=EVENT_TYPE Status"},
-	"plugins": {"PLUGINS",
-		"Name=PLUGIN_NAME Status=PLUGIN_STATUS Type=PLUGIN_TYPE Library=PLUGIN_LIBRARY License=PLUGIN_LICENSE"},
-}
-
-// listing is the rows of a SHOW, before LIKE or WHERE.
+// listing is the result of a SHOW, before LIKE, WHERE and LIMIT.
 type listing struct {
-	columns []plan.Column
-	rows    [][]types.Value
-	subject int // the column that LIKE tests
+	columns    []plan.Column
+	rows       [][]types.Value
+	likeColumn int // the position of the column that LIKE tests
 }
 
 // Show runs SHOW and DESCRIBE.
-func Show(r *compile.Run, c *dialect.Show, in *bind.Namespace) (_ *compile.Result, err error) {
-	l := listing{columns: Columns("Variable_name Value")}
-	switch c.Kind {
-	case "variables":
-		l.rows = variableRows(r.Session, c.Global)
-	case "warnings", "errors":
-		l.columns = Columns("Level Code:int Message")
-		for _, w := range r.Session.Warnings() {
-			if c.Kind == "warnings" || w.Level == session.LevelError {
-				l.rows = append(l.rows, []types.Value{str(string(w.Level)), num(uint16(w.Code)), str(w.Message)})
-			}
-		}
-	default:
-		if l, err = reportOf(&r.Context, c); err != nil {
+func Show(r *compile.Run, command *dialect.Show, in *bind.Namespace) (*compile.Result, error) {
+	l, err := list(r, command)
+	if err != nil {
+		return nil, err
+	}
+	keep, err := l.filter(r, command, in)
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]types.Value
+	for _, row := range l.rows {
+		kept, err := keep(row)
+		if err != nil {
 			return nil, err
 		}
-	}
-	keep, err := showFilter(r, c, &l, in)
-	var rows [][]types.Value
-	for i := 0; i < len(l.rows) && err == nil; i++ {
-		var holds bool
-		holds, err = keep(l.rows[i])
-		if holds {
-			rows = append(rows, l.rows[i])
+		if kept {
+			rows = append(rows, row)
 		}
 	}
-	if n := len(c.Limit); n > 0 {
-		if n > 1 {
-			rows = rows[min(c.Limit[0], uint64(len(rows))):]
-		}
-		rows = rows[:min(c.Limit[n-1], uint64(len(rows)))]
-	}
-	return compile.Tabulate(l.columns, rows), err
+	return compile.Tabulate(l.columns, applyLimit(rows, command.Limit)), nil
 }
 
-func showFilter(
-	r *compile.Run, c *dialect.Show, l *listing, in *bind.Namespace) (func([]types.Value) (bool, error), error) {
+func list(r *compile.Run, command *dialect.Show) (listing, error) {
+	switch command.Kind {
+	case "variables":
+		return listVariables(r.Session, command.Global), nil
+	case "warnings", "errors":
+		return listWarnings(r.Session, command.Kind == "errors"), nil
+	}
+	return listView(&r.Context, command)
+}
+
+// applyLimit applies the numbers of LIMIT [offset,] count.
+func applyLimit(rows [][]types.Value, limit []uint64) [][]types.Value {
+	if len(limit) == 0 {
+		return rows
+	}
+	if len(limit) > 1 {
+		rows = rows[min(limit[0], uint64(len(rows))):]
+	}
+	count := limit[len(limit)-1]
+	return rows[:min(count, uint64(len(rows)))]
+}
+
+type rowFilter func(row []types.Value) (keep bool, err error)
+
+// filter compiles the LIKE or the WHERE of a SHOW.
+func (l *listing) filter(r *compile.Run, command *dialect.Show, in *bind.Namespace) (rowFilter, error) {
 	switch {
-	case c.Like != nil:
-		like, err := expr.NewLike(expr.NewParam(0, types.LongText), expr.NewConst(str(*c.Like), types.LongText), nil)
+	case command.Like != nil:
+		pattern := expr.NewConst(text(*command.Like), types.LongText)
+		like, err := expr.NewLike(expr.NewParam(0, types.LongText), pattern, nil)
 		return func(row []types.Value) (bool, error) {
-			v, err := like.Eval(&expr.Env{Ctx: r.Ctx, Params: row[l.subject:]}, nil)
-			return v == num(1), err
+			v, err := like.Eval(&expr.Env{Ctx: r.Ctx, Params: row[l.likeColumn:]}, nil)
+			return v == types.BoolValue(true), err
 		}, err
-	case c.Where != nil:
-		where := compile.NewCondition(c.Where, in.WithRow(l.row()))
+	case command.Where != nil:
+		where := compile.NewCondition(command.Where, in.WithRow(l.row()))
 		return func(row []types.Value) (bool, error) {
 			r.Row = row
 			return where.Holds(r)
@@ -121,88 +91,106 @@ func showFilter(
 // row returns what the columns of a WHERE mean.
 func (l *listing) row() *bind.Row {
 	row := &bind.Row{}
-	row.Position = func(name string) int {
-		return slices.IndexFunc(l.columns, func(c plan.Column) bool { return strings.EqualFold(c.Name, name) })
-	}
+	row.Position = func(name string) int { return columnPosition(l.columns, name) }
 	for _, c := range l.columns {
 		row.Types = append(row.Types, c.Type)
 	}
 	return row
 }
 
-func reportOf(c *compile.Context, command *dialect.Show) (l listing, err error) {
-	r, s := reports[command.Kind], &collector{c: c}
-	if full, ok := reports["full "+command.Kind]; ok && command.Full {
-		r = full
+// listView lists a SHOW that is one of showViews.
+func listView(c *compile.Context, command *dialect.Show) (listing, error) {
+	view := showViews[command.Kind]
+	if full, ok := showViews["full "+command.Kind]; ok && command.Full {
+		view = full
 	}
-	switch r.table {
-	case "COLUMNS", "STATISTICS":
-		s.table, _, err = compile.TableOrView(c, command.Of)
-	case "TABLES", "TRIGGERS":
-		var name dialect.Name
-		if name, err = c.Names().Qualify(command.Of); err == nil && isStored(c, name.Database) {
-			_, name, err = c.Names().Database(name)
-		}
-		s.database = name.Database
-	}
+	s, err := collectorFor(c, view.table, command.Of)
 	if err != nil {
-		return l, err
+		return listing{}, err
 	}
-	source := informationTables()[r.table]
-	all, err := s.run(source)
-	if kind, ok := strings.CutSuffix(command.Kind, " status"); ok && r.table == "ROUTINES" {
-		all = slices.DeleteFunc(all, func(row []types.Value) bool { return !strings.EqualFold(row[4].Str(), kind) })
+	source := informationTables[view.table]
+	rows, err := s.run(source)
+	if err != nil {
+		return listing{}, err
 	}
-	l = r.project(Columns(source.columns), all)
-	if r.table == "TABLES" || r.table == "SCHEMATA" || r.table == "COLLATIONS" {
-		slices.SortFunc(l.rows, func(a, b []types.Value) int { return strings.Compare(a[0].Str(), b[0].Str()) })
+	if view.table == "ROUTINES" {
+		kind := strings.TrimSuffix(command.Kind, " status")
+		i := columnPosition(source.columns, "ROUTINE_TYPE")
+		rows = slices.DeleteFunc(rows, func(row []types.Value) bool { return !strings.EqualFold(row[i].Str(), kind) })
 	}
+	l := view.project(source.columns, rows)
 	if command.Kind == "tables" {
 		l.columns[0].Name = "Tables_in_" + s.database
 	}
 	if command.Like != nil && (command.Kind == "tables" || command.Kind == "databases") {
 		l.columns[0].Name += " (" + *command.Like + ")"
 	}
-	return l, err
+	return l, nil
 }
 
-func (r report) project(columns []plan.Column, rows [][]types.Value) listing {
-	l := listing{rows: make([][]types.Value, len(rows))}
-	for i, word := range strings.Fields(r.columns) {
-		if word[0] == '~' {
-			l.subject, word = i, word[1:]
+// collectorFor returns a collector that looks only at the table or database after a SHOW's FROM.
+func collectorFor(c *compile.Context, source string, from dialect.Name) (*collector, error) {
+	switch source {
+	case "COLUMNS", "STATISTICS":
+		t, _, err := compile.TableOrView(c, from)
+		return &collector{c: c, table: t}, err
+	case "TABLES", "TRIGGERS":
+		name, err := c.Names().Qualify(from)
+		if err == nil && isStored(c, name.Database) {
+			_, name, err = c.Names().Database(name)
 		}
-		heading, name, renamed := strings.Cut(word, "=")
-		from := slices.IndexFunc(columns, func(c plan.Column) bool {
-			return c.Name == name || !renamed && strings.EqualFold(c.Name, heading)
-		})
-		l.columns = append(l.columns, plan.Column{
-			Name: strings.ReplaceAll(heading, "+", " "), Type: columns[from].Type,
-		})
-		for k, row := range rows {
-			l.rows[k] = append(l.rows[k], row[from])
-		}
+		return &collector{c: c, database: name.Database}, err
 	}
-	return l
-}
-
-func variableRows(s *session.Session, global bool) (rows [][]types.Value) {
-	v := dialect.Variable{Scope: dialect.System}
-	if global {
-		v.Scope = dialect.Global
-	}
-	for _, v.Name = range session.VariableNames() {
-		value, _ := s.Variable(v) // the name is known
-		shown := either(value.Value.IsNull(), "", value.Text())
-		if session.IsSwitch(v.Name) {
-			shown = either(shown != str("0"), "ON", "OFF")
-		}
-		rows = append(rows, []types.Value{str(v.Name), shown})
-	}
-	return rows
+	return &collector{c: c}, nil
 }
 
 // isStored reports whether a database must be one of the store's, if it exists at all.
 func isStored(c *compile.Context, database string) bool {
 	return !catalog.IsInformationSchema(database) && c.Settings.Extensions.Database(database) == nil
+}
+
+// project makes the view's rows from those of its table.
+func (v showView) project(columns []plan.Column, rows [][]types.Value) listing {
+	l := listing{rows: make([][]types.Value, len(rows))}
+	for i, c := range v.columns {
+		if c.heading == v.likeHeading {
+			l.likeColumn = i
+		}
+		from := columnPosition(columns, c.source)
+		l.columns = append(l.columns, plan.Column{Name: c.heading, Type: columns[from].Type})
+		for k, row := range rows {
+			l.rows[k] = append(l.rows[k], row[from])
+		}
+	}
+	if v.sorted {
+		slices.SortFunc(l.rows, func(a, b []types.Value) int { return strings.Compare(a[0].Str(), b[0].Str()) })
+	}
+	return l
+}
+
+func listWarnings(s *session.Session, onlyErrors bool) listing {
+	l := listing{columns: slices.Concat(Varchars("Level"), integers("Code"), Varchars("Message"))}
+	for _, w := range s.Warnings() {
+		if !onlyErrors || w.Level == session.LevelError {
+			l.rows = append(l.rows, []types.Value{text(string(w.Level)), integer(uint16(w.Code)), text(w.Message)})
+		}
+	}
+	return l
+}
+
+func listVariables(s *session.Session, global bool) listing {
+	l := listing{columns: Varchars("Variable_name", "Value")}
+	scope := dialect.System
+	if global {
+		scope = dialect.Global
+	}
+	for _, name := range session.VariableNames() {
+		value, _ := s.Variable(dialect.Variable{Scope: scope, Name: name}) // the name is known
+		shown := textIf(value.Value.IsNull(), "", value.Text())
+		if session.IsSwitch(name) {
+			shown = textIf(shown == text("0"), "OFF", "ON")
+		}
+		l.rows = append(l.rows, []types.Value{text(name), shown})
+	}
+	return l
 }

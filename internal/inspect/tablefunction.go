@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/firndb/firn/internal/catalog/schema"
@@ -15,12 +16,26 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-var (
-	profileColumns = Columns(`step:int id:int parent_id:int operator detail rows_out:int partitions_total:int
-		partitions_scanned:int rows_scanned:int time_ns:int bytes_spilled:int vectorized:bool partition_map`)
-	partitionColumns  = Columns("partition_id:int row_count:int deleted_rows:int bytes:int bounds:json")
-	clusteringColumns = Columns(
-		"cluster_by partition_count:int average_overlaps:double average_depth:double depth_histogram:json")
+var profileColumns = slices.Concat(
+	integers("step", "id", "parent_id"),
+	Varchars("operator", "detail"),
+	integers(
+		"rows_out", "partitions_total", "partitions_scanned", "rows_scanned", "time_ns", "bytes_spilled",
+	),
+	booleans("vectorized"),
+	Varchars("partition_map"),
+)
+
+var partitionColumns = slices.Concat(
+	integers("partition_id", "row_count", "deleted_rows", "bytes"),
+	documents("bounds"),
+)
+
+var clusteringColumns = slices.Concat(
+	Varchars("cluster_by"),
+	integers("partition_count"),
+	doubles("average_overlaps", "average_depth"),
+	documents("depth_histogram"),
 )
 
 // TableFunction returns the table that a function of a lower-case name gives.
@@ -41,62 +56,89 @@ func TableFunction(c *compile.Context, name string, args []types.Typed) (*plan.F
 			"Incorrect parameter count in the call to native function '%s'", name)
 	}
 	if name == compile.ProfileFunction {
-		return listed(name, profileColumns, func() ([][]types.Value, error) { return profileRows(c.Session), nil }), nil
+		return lazyTable(name, profileColumns, func() ([][]types.Value, error) { return profileRows(c.Session) }), nil
 	}
 	t, err := c.Names().TableCalled(args[0].Text())
-	return listed(name, columns, func() ([][]types.Value, error) {
+	return lazyTable(name, columns, func() ([][]types.Value, error) {
 		snapshot := c.Session.Tx().Read(c.Ctx)
 		defer snapshot.Close()
 		return describe(snapshot, t)
 	}), err
 }
 
-func profileRows(s *session.Session) (rows [][]types.Value) {
+func profileRows(s *session.Session) ([][]types.Value, error) {
+	b := newRowBuilder(profileColumns)
 	for _, m := range s.Profile() {
-		rows = append(rows, []types.Value{
-			num(m.Step), num(m.ID), only(m.ParentID >= 0, num(m.ParentID)), str(m.Operator), str(m.Detail),
-			num(m.RowsOut), num(m.PartitionsTotal),
-			num(m.PartitionsScanned), num(m.RowsScanned), num(m.TimeNS), num(m.BytesSpilled),
-			types.BoolValue(m.Vectorized),
-			only(m.PartitionMap != "", str(m.PartitionMap)),
+		b.add(cells{
+			{"step", integer(m.Step)},
+			{"id", integer(m.ID)},
+			{"parent_id", nullUnless(m.ParentID >= 0, integer(m.ParentID))},
+			{"operator", text(m.Operator)},
+			{"detail", text(m.Detail)},
+			{"rows_out", integer(m.RowsOut)},
+			{"partitions_total", integer(m.PartitionsTotal)},
+			{"partitions_scanned", integer(m.PartitionsScanned)},
+			{"rows_scanned", integer(m.RowsScanned)},
+			{"time_ns", integer(m.TimeNS)},
+			{"bytes_spilled", integer(m.BytesSpilled)},
+			{"vectorized", types.BoolValue(m.Vectorized)},
+			{"partition_map", nullUnless(m.PartitionMap != "", text(m.PartitionMap))},
 		})
 	}
-	return rows
+	return b.rows, b.err
 }
 
-func partitionRows(snapshot *store.Snapshot, t *schema.Table) (rows [][]types.Value, err error) {
+func partitionRows(snapshot *store.Snapshot, t *schema.Table) ([][]types.Value, error) {
 	all, err := snapshot.Partitions(t.Stored)
+	if err != nil {
+		return nil, err
+	}
+	b := newRowBuilder(partitionColumns)
 	for i, p := range all {
 		var bounds []jsondoc.Member
 		for c, zone := range p.Zones {
 			column := &t.Columns[c]
-			bound := func(v types.Value) string {
-				if v.IsNull() || column.Type.Kind >= types.JSON {
-					return "null"
-				}
-				return types.JSONOf(column.Type, v)
-			}
 			bounds = append(bounds, jsondoc.Member{
-				Key:   column.Name,
-				Value: fmt.Sprintf(`{"max": %s, "min": %s, "nulls": %d}`, bound(zone.Max), bound(zone.Min), zone.Nulls),
+				Key: column.Name,
+				Value: fmt.Sprintf(`{"max": %s, "min": %s, "nulls": %d}`,
+					boundJSON(column.Type, zone.Max), boundJSON(column.Type, zone.Min), zone.Nulls),
 			})
 		}
-		rows = append(rows, []types.Value{
-			num(i), num(p.Rows - p.Deleted), num(p.Deleted), num(p.Bytes), str(jsondoc.Object(bounds)),
+		b.add(cells{
+			{"partition_id", integer(i)},
+			{"row_count", integer(p.Rows - p.Deleted)},
+			{"deleted_rows", integer(p.Deleted)},
+			{"bytes", integer(p.Bytes)},
+			{"bounds", text(jsondoc.Object(bounds))},
 		})
 	}
-	return rows, err
+	return b.rows, b.err
+}
+
+// boundJSON returns one end of a zone map as JSON. JSON and the kinds after it have no order worth showing.
+func boundJSON(t types.Type, v types.Value) string {
+	if v.IsNull() || t.Kind >= types.JSON {
+		return "null"
+	}
+	return types.JSONOf(t, v)
 }
 
 func clusteringRows(snapshot *store.Snapshot, t *schema.Table) ([][]types.Value, error) {
 	c, err := snapshot.Clustering(t.Stored)
+	if err != nil {
+		return nil, err
+	}
 	var depths []jsondoc.Member
 	for depth, count := range c.Depths {
 		depths = append(depths, jsondoc.Member{Key: fmt.Sprint(depth), Value: fmt.Sprint(count)})
 	}
-	key := cmp.Or(strings.Join(t.ClusterBy, ", "), t.Columns[0].Name)
-	return [][]types.Value{
-		{str(key), num(c.Partitions), types.FloatValue(c.AverageOverlaps), types.FloatValue(c.AverageDepth),
-			str(jsondoc.Object(depths))},
-	}, err
+	b := newRowBuilder(clusteringColumns)
+	b.add(cells{
+		{"cluster_by", text(cmp.Or(strings.Join(t.ClusterBy, ", "), t.Columns[0].Name))},
+		{"partition_count", integer(c.Partitions)},
+		{"average_overlaps", types.FloatValue(c.AverageOverlaps)},
+		{"average_depth", types.FloatValue(c.AverageDepth)},
+		{"depth_histogram", text(jsondoc.Object(depths))},
+	})
+	return b.rows, b.err
 }
