@@ -8,17 +8,17 @@ import (
 
 // autoIncrement hands out one statement's AUTO_INCREMENT values.
 type autoIncrement struct {
-	next, left  uint64 // the values that are reserved
-	step        uint64
+	next, left  uint64 // the first of the reserved values, and how many they are
+	step        uint64 // auto_increment_increment
 	rows        int64  // how many the statement has, if that is known: they get consecutive values
-	fresh       bool   // the row in hand has taken next
+	generated   bool   // the row in hand has taken next
 	first, last uint64 // the first value made for a stored row, and the last value of any
 }
 
 // fill returns the value for a row that was given v. A new value stays reserved until a row is stored with it.
 func (a *autoIncrement) fill(w *RowWriter, v types.Value) types.Value {
-	a.fresh = v.IsNull() || v == types.IntValue(0) && !w.run.Settings.Mode.NoAutoValueOnZero
-	if !a.fresh {
+	a.generated = v.IsNull() || v == types.IntValue(0) && !w.run.Settings.Mode.NoAutoValueOnZero
+	if !a.generated {
 		a.observe(w, v)
 		return v
 	}
@@ -30,6 +30,7 @@ func (a *autoIncrement) fill(w *RowWriter, v types.Value) types.Value {
 	return types.UintValue(min(a.next, most.Uint()))
 }
 
+// reserve takes n values from the table's counter, each auto_increment_offset past a multiple of the step.
 func (a *autoIncrement) reserve(w *RowWriter, n uint64) {
 	step, offset := w.run.Settings.AutoStep, w.run.Settings.AutoOffset
 	if offset > step {
@@ -41,6 +42,7 @@ func (a *autoIncrement) reserve(w *RowWriter, n uint64) {
 	a.step = step
 }
 
+// observe moves the counter and the reserved values past a value that a row was given.
 func (a *autoIncrement) observe(w *RowWriter, v types.Value) {
 	if v.IsNull() || v.Wide().Negative() {
 		return
@@ -52,12 +54,13 @@ func (a *autoIncrement) observe(w *RowWriter, v types.Value) {
 	}
 }
 
+// used records that a row was stored with v.
 func (a *autoIncrement) used(v types.Value) {
 	a.last = v.Uint()
-	if a.fresh {
+	if a.generated {
 		a.first = cmp.Or(a.first, a.last)
 		a.next += a.step
 		a.left--
-		a.fresh = false
+		a.generated = false
 	}
 }

@@ -20,6 +20,7 @@ type foreignKey struct {
 	child, parent keyEnd
 }
 
+// keyEnd is the child's or the parent's side of a foreign key.
 type keyEnd struct {
 	table   *schema.Table // nil for a parent that does not exist, or does not fit
 	columns []int
@@ -27,20 +28,16 @@ type keyEnd struct {
 	target  func() (*Target, error)
 }
 
-const maxCascade = 15
-
-var errCascadeDepth = sqlerr.ErrFKDepthExceeded.New("Foreign key cascade delete/update exceeds max depth of %d.",
-	maxCascade)
-
 func newKeyEnd(in *store.Catalog, t *schema.Table, columns []string) keyEnd {
 	index := t.IndexOn(columns)
 	if index == nil {
 		return keyEnd{}
 	}
 	return keyEnd{
-		t, t.Positions(columns), index.Position, sync.OnceValues(func() (*Target, error) {
-			return NewTarget(in, t)
-		}),
+		table:   t,
+		columns: t.Positions(columns),
+		index:   index.Position,
+		target:  sync.OnceValues(func() (*Target, error) { return NewTarget(in, t) }),
 	}
 }
 
@@ -58,6 +55,7 @@ func resolveKey(in *store.Catalog, child *schema.Table, key *schema.ForeignKey) 
 	return fk, nil
 }
 
+// keysOf returns the foreign keys of which t is the child.
 func keysOf(in *store.Catalog, t *schema.Table) (keys []*foreignKey, err error) {
 	keys = make([]*foreignKey, len(t.ForeignKeys))
 	for i := range keys {
@@ -68,6 +66,7 @@ func keysOf(in *store.Catalog, t *schema.Table) (keys []*foreignKey, err error) 
 	return keys, nil
 }
 
+// keysTo returns the foreign keys of which t is the parent.
 func keysTo(in *store.Catalog, t *schema.Table) (keys []*foreignKey, err error) {
 	if t.Temporary {
 		return nil, nil
@@ -99,7 +98,7 @@ func NoParent(child *schema.Table, key *schema.ForeignKey) error {
 	return violation(sqlerr.ErrNoReferencedRow, "add or update a child", child, key)
 }
 
-func (fk *foreignKey) isReferenced() error {
+func (fk *foreignKey) referencedError() error {
 	return violation(sqlerr.ErrRowIsReferenced, "delete or update a parent", fk.child.table, fk.declared)
 }
 
@@ -150,91 +149,4 @@ func (w *RowWriter) checkParents(old, row []types.Value) error {
 func (t *Target) isReferenced() bool {
 	keys, _ := t.children() // a delete has met the error, if there is one
 	return len(keys) > 0
-}
-
-// followChildren does what the keys to this table say, now that old has become row, or is gone if row is nil.
-func (w *RowWriter) followChildren(old, row []types.Value) error {
-	if !w.run.Settings.ForeignKeyChecks {
-		return nil
-	}
-	keys, err := w.children()
-	w.updating, w.leaving = row != nil, old
-	for i := 0; i < len(keys) && err == nil; i++ {
-		fk := keys[i]
-		key, action := fk.parent.keyOf(old), fk.declared.OnUpdate
-		if row == nil {
-			action = fk.declared.OnDelete
-		}
-		switch {
-		case key == nil || slices.Equal(key, fk.parent.keyOf(row)):
-		case action == "CASCADE" || action == "SET NULL":
-			err = w.cascadeTo(fk, key, row, action == "SET NULL")
-		default:
-			var found bool
-			found, err = fk.child.exists(w.run, key)
-			if found {
-				err = fk.isReferenced()
-			}
-		}
-	}
-	return err
-}
-
-// cascadeTo changes the children that have key. As in InnoDB, their triggers do not fire.
-func (w *RowWriter) cascadeTo(fk *foreignKey, key, parent []types.Value, setNull bool) error {
-	t, err := fk.child.target()
-	if err != nil {
-		return err
-	}
-	child := w.related[t.Stored]
-	if child == nil {
-		child = &RowWriter{
-			run: w.run, Target: t, strict: true, strictNull: true, Number: 1, cascade: w.cascade + 1, origin: w,
-		}
-		if child.stored, err = w.run.Session.Tx().Writer(w.run.Ctx, t.Stored); err != nil {
-			return err
-		}
-		if w.related == nil {
-			w.related = map[*store.Table]*RowWriter{}
-		}
-		w.related[t.Stored] = child
-	}
-	// within one table, MySQL still finds the rows that began it
-	for from := w; child.cascade >= maxCascade && from != nil; from = from.origin {
-		if from.Stored == t.Stored && w.Stored == t.Stored && slices.Equal(key, fk.child.keyOf(from.leaving)) {
-			return errCascadeDepth
-		}
-	}
-	return child.stored.Find(fk.child.index, key, store.Exclusive,
-		func(id store.RowID, old []types.Value) (bool, error) {
-			if child.cascade >= maxCascade {
-				return false, errCascadeDepth
-			}
-			if parent == nil && !setNull {
-				return true, child.remove(id, old)
-			}
-			for from := w; from != nil; from = from.origin { // as in InnoDB, an update may not come back to its table
-				if from.updating && from.Stored == t.Stored {
-					return false, fk.isReferenced()
-				}
-			}
-			row := slices.Clone(old)
-			for k, i := range fk.child.columns {
-				row[i] = types.Value{}
-				if !setNull {
-					from := fk.parent.columns[k]
-					v := w.run.Settings.FromRow(parent[from], w.Columns[from].Type)
-					if v.Type.IsLabelled() { // such keys match by position
-						v.Type = types.BigUint
-					}
-					if child.Set(row, i, v) != nil {
-						return false, fk.isReferenced()
-					}
-				}
-			}
-			if err := child.Validate(row); err != nil {
-				return false, err
-			}
-			return true, child.overwrite(id, old, row)
-		})
 }

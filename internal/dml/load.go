@@ -20,11 +20,14 @@ import (
 // chunkBytes is how much of a file a worker parses at a time.
 const chunkBytes = 256 << 10
 
+// toVariable stands for the column of a field that is read into a user variable.
+const toVariable = -1
+
 // loadPlan is LOAD DATA.
 type loadPlan struct {
 	*insertPlan
 	command *dialect.LoadData
-	fields  []int // for each field its column, or -1 for a variable
+	fields  []int // for each field its column, or toVariable
 	set     *assignments
 }
 
@@ -47,7 +50,7 @@ func Load(c *compile.Context, command *dialect.LoadData, in *bind.Namespace) (co
 		for i, field := range command.Fields {
 			p.fields[i] = p.Column(field.Name)
 			if field.Scope == dialect.User {
-				p.fields[i] = -1
+				p.fields[i] = toVariable
 			}
 		}
 	}
@@ -87,7 +90,8 @@ func (p *loadPlan) run(r *compile.Run) (*compile.Result, error) {
 		splitter: csv.NewSplitter(text, compile.CSVFormat(p.command.Format), chunkBytes),
 		skip:     p.command.SkipLines,
 	}
-	if sink.columnar && len(p.set.list) == 0 && !slices.Contains(p.fields, -1) {
+	fieldsAreColumns := len(p.set.list) == 0 && !slices.Contains(p.fields, toVariable)
+	if sink.columnar && fieldsAreColumns {
 		err = p.loadColumns(sink, file)
 	} else {
 		err = p.loadRows(sink, file)
@@ -109,7 +113,7 @@ func (p *loadPlan) atLine(r *csv.Reader, err error) error {
 	}
 	e := *session.AsSQLError(err)
 	e.Message += fmt.Sprintf(" (line %d of '%s')", r.Line(), p.command.Path)
-	if strings.Contains(e.Message, "value: '' for column") {
+	if errors.Is(err, types.RejectedText("")) {
 		e.Message += "; to load an empty field as NULL, read it into @v and SET the column to NULLIF(@v, '')"
 	}
 	return &e
@@ -132,8 +136,7 @@ func (f *loadFileReader) next() (*csv.Reader, error) {
 		return nil, f.plan.fileError(err)
 	}
 	format := compile.CSVFormat(f.plan.command.Format)
-	if chunk.Line == 1 && format.LineEnd == "\n" && !strings.Contains(chunk.Text, "\n") &&
-		strings.Count(chunk.Text, "\r") > 1 {
+	if chunk.Line == 1 && format.LineEnd == "\n" && hasOnlyCarriageReturns(chunk.Text) {
 		return nil, f.plan.fileError(errors.New(`its lines end in carriage returns; add LINES TERMINATED BY '\r'`))
 	}
 	r := csv.NewReader(format, chunk)
@@ -149,11 +152,19 @@ func (f *loadFileReader) next() (*csv.Reader, error) {
 	return r, nil
 }
 
+func hasOnlyCarriageReturns(text string) bool {
+	return !strings.Contains(text, "\n") && strings.Count(text, "\r") > 1
+}
+
+func isBlank(record []csv.Field) bool {
+	return len(record) == 1 && !record[0].Null && strings.Trim(record[0].Text, " ") == ""
+}
+
 // record returns r's next record that is not blank, or nil. A separator may follow the last field.
 func (p *loadPlan) record(w *RowWriter, r *csv.Reader) ([]csv.Field, error) {
 	want := len(p.fields)
 	record, err := r.Next()
-	for want > 1 && len(record) == 1 && !record[0].Null && strings.Trim(record[0].Text, " ") == "" {
+	for want > 1 && isBlank(record) {
 		record, err = r.Next()
 	}
 	switch n := len(record); {
@@ -191,7 +202,8 @@ func (p *loadPlan) loadRows(k *sink, file *loadFileReader) error {
 	given := make([]bool, len(p.given))
 	for {
 		r, err := file.next()
-		if err = cmp.Or(err, k.w.run.Ctx.Err()); r == nil || err != nil {
+		err = cmp.Or(err, k.w.run.Ctx.Err())
+		if r == nil || err != nil {
 			return err
 		}
 		for {
@@ -221,7 +233,7 @@ func (p *loadPlan) loadRow(k *sink, record []csv.Field, given []bool) (err error
 			v.Value = types.StringValue(strings.Clone(record[i].Text))
 		}
 		switch {
-		case column < 0:
+		case column == toVariable:
 			err = k.w.run.Session.SetVariable(p.command.Fields[i], &v)
 		case i >= len(record):
 			given[column] = p.set.assigned[column]

@@ -29,23 +29,27 @@ func (p *loadPlan) loadColumns(k *sink, file *loadFileReader) error {
 			c.done.Wait()
 		}
 	}()
-	var spare *vector.Batch
-	for ended := false; !ended || len(queue) > 0; {
-		if !ended && len(queue) <= k.w.run.Session.Options.Threads {
+	var spare *vector.Batch // the batch of the chunk loaded last, to be used again
+	ended := false
+	for {
+		for !ended && len(queue) <= k.w.run.Session.Options.Threads {
 			r, err := file.next()
-			ended = r == nil
 			if err != nil {
 				return err
 			}
-			if !ended {
-				c := &parsedChunk{rows: spare}
-				if spare == nil {
-					c.rows = vector.NewBatch(columns)
-				}
-				c.done.Go(func() { c.err = p.parse(k.w, r, c.rows) })
-				queue, spare = append(queue, c), nil
+			if r == nil {
+				ended = true
+				break
 			}
-			continue
+			c := &parsedChunk{rows: spare}
+			if spare == nil {
+				c.rows = vector.NewBatch(columns)
+			}
+			c.done.Go(func() { c.err = p.parse(k.w, r, c.rows) })
+			queue, spare = append(queue, c), nil
+		}
+		if len(queue) == 0 {
+			return nil
 		}
 		c := queue[0]
 		c.done.Wait()
@@ -58,7 +62,6 @@ func (p *loadPlan) loadColumns(k *sink, file *loadFileReader) error {
 		c.rows.Clear()
 		queue, spare = queue[1:], c.rows
 	}
-	return nil
 }
 
 // parse converts the records of a chunk. It only reads w.
@@ -70,7 +73,8 @@ func (p *loadPlan) parse(w *RowWriter, r *csv.Reader, rows *vector.Batch) (err e
 			return err
 		}
 		for i, position := range p.fields {
-			c, v, fault := &p.Columns[position], types.Value{}, types.OK
+			c := &p.Columns[position]
+			v, fault := types.Value{}, types.OK
 			switch {
 			case i >= len(record):
 				v = c.Default
@@ -78,7 +82,7 @@ func (p *loadPlan) parse(w *RowWriter, r *csv.Reader, rows *vector.Batch) (err e
 				v, fault = types.ParseText(record[i].Text, c.Type)
 			}
 			switch {
-			case fault != types.OK && c.Type.Kind >= types.JSON:
+			case fault != types.OK && c.Type.Kind >= types.JSON: // no mode has a value to put in its place
 				return p.atLine(r, fault.Error(c.Type, record[i].Text, c.Name, r.Line()))
 			case fault != types.OK && (fault != types.Zero || w.run.Settings.Mode.NoZeroDate):
 				if w.strict || w.run.Session.TakesWarnings() { // finding the line takes time

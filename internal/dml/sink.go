@@ -19,24 +19,35 @@ type sink struct {
 	columnar bool          // no column's value depends on another's
 	row      []types.Value
 	pending  *vector.Batch // whole rows on their way to the loader
-	view     vector.Batch
+	view     vector.Batch  // the columns on their way to the loader: borrowed, or converted into pending
 	affected int64
 }
 
 func (p *insertPlan) newSink(w *RowWriter, load func() (*store.Loader, error)) (k *sink, err error) {
 	w.run.Share()
 	k = &sink{plan: p, w: w, row: make([]types.Value, len(p.Columns))}
-	if p.ignore || p.replace || p.onDuplicate != nil || p.hasTrigger("insert") ||
-		len(p.ForeignKeys) > 0 && w.run.Settings.ForeignKeyChecks {
+	if p.needsSingleInserts(w) {
 		return k, nil
 	}
-	k.columnar = len(p.checks) == 0 && !w.run.Settings.ShiftsAny(p.Table) &&
-		!slices.ContainsFunc(p.computed, func(e *compile.Scalar) bool { return e != nil }) &&
-		!slices.ContainsFunc(p.Columns, func(c schema.Column) bool { return c.IsNarrower() })
+	k.columnar = p.isColumnar(w)
 	k.pending = vector.NewBatch(p.Types())
 	k.view.Cols = make([]*vector.Vector, len(p.Columns))
 	k.loader, err = load()
 	return k, err
+}
+
+// needsSingleInserts reports whether a row may meet, or depend on, the rows that are stored before it.
+func (p *insertPlan) needsSingleInserts(w *RowWriter) bool {
+	handlesConflicts := p.ignore || p.replace || p.onDuplicate != nil
+	checksParents := len(p.ForeignKeys) > 0 && w.run.Settings.ForeignKeyChecks
+	return handlesConflicts || checksParents || p.hasTrigger("insert")
+}
+
+// isColumnar reports whether a column needs no more than conversion to its type, whatever the rest of the row holds.
+func (p *insertPlan) isColumnar(w *RowWriter) bool {
+	computes := slices.ContainsFunc(p.computed, func(e *compile.Scalar) bool { return e != nil })
+	narrows := slices.ContainsFunc(p.Columns, func(c schema.Column) bool { return c.IsNarrower() })
+	return len(p.checks) == 0 && !computes && !narrows && !w.run.Settings.ShiftsAny(p.Table)
 }
 
 // addRow adds k.row, whose given columns have been set. source is for ON DUPLICATE KEY UPDATE.
@@ -81,10 +92,11 @@ func (k *sink) addBatch(rows *vector.Batch, from []types.Type) error {
 		source = source[:0]
 		for c, t := range from {
 			v := rows.Cols[c].Value(r)
-			if c >= len(k.plan.columns) {
-				v = k.w.run.Settings.ForRow(v.As(t), &t).Value
-				source = append(source, v)
-			} else if err := k.w.Set(k.row, k.plan.columns[c], v.As(t)); err != nil {
+			if c >= len(k.plan.columns) { // a column that only ON DUPLICATE KEY UPDATE reads
+				source = append(source, k.w.run.Settings.ForRow(v.As(t), &t).Value)
+				continue
+			}
+			if err := k.w.Set(k.row, k.plan.columns[c], v.As(t)); err != nil {
 				return err
 			}
 		}
@@ -102,17 +114,18 @@ func (k *sink) addColumns(rows *vector.Batch, from []types.Type) error {
 		return err
 	}
 	for c, i := range k.plan.columns {
-		column := &w.Columns[i]
-		k.view.Cols[i] = rows.Cols[c]
-		if nullsFit := column.Nullable || i == w.auto || !slices.Contains(rows.Cols[c].Nulls, true); !nullsFit ||
-			from != nil && !fits(rows.Cols[c], from[c], column.Type) {
-			t := column.Type
-			if from != nil {
-				t = from[c]
-			}
-			if err := k.convert(i, rows.Cols[c], t, first); err != nil {
-				return err
-			}
+		column, v := &w.Columns[i], rows.Cols[c]
+		k.view.Cols[i] = v
+		nullsFit := column.Nullable || i == w.auto || !slices.Contains(v.Nulls, true)
+		if nullsFit && (from == nil || fits(v, from[c], column.Type)) {
+			continue
+		}
+		t := column.Type
+		if from != nil {
+			t = from[c]
+		}
+		if err := k.convert(i, v, t, first); err != nil {
+			return err
 		}
 	}
 	for i, given := range k.plan.given {
@@ -126,9 +139,10 @@ func (k *sink) addColumns(rows *vector.Batch, from []types.Type) error {
 	}
 	w.Number = first
 	if w.auto >= 0 {
-		k.number(rows.Len)
+		k.fillAutoIncrement(rows.Len)
 	}
-	w.Number, k.view.Len = first+int64(rows.Len), rows.Len
+	w.Number = first + int64(rows.Len)
+	k.view.Len = rows.Len
 	return k.loader.Append(&k.view)
 }
 
@@ -139,7 +153,9 @@ func fits(v *vector.Vector, from, to types.Type) bool {
 		return to.Class() != types.Bytes || to.Kind > types.Text || fitsLength(v, to)
 	case from.IsString() && to.IsString():
 		return fitsLength(v, to)
-	case v.Form != vector.Ints || !from.Alike(to) || from.IsTemporal() || from.IsLabelled() || to.Kind == types.Year:
+	case v.Form != vector.Ints || !from.Alike(to):
+		return false
+	case from.IsTemporal() || from.IsLabelled() || to.Kind == types.Year: // a range does not tell what is valid
 		return false
 	}
 	lo, hi := to.IntBounds()
@@ -152,6 +168,7 @@ func fits(v *vector.Vector, from, to types.Type) bool {
 	return true
 }
 
+// fitsLength reports whether every string of v is stored whole, neither cut nor padded.
 func fitsLength(v *vector.Vector, to types.Type) bool {
 	for i := range v.Len() {
 		s := v.Str(i)
@@ -182,8 +199,8 @@ func (k *sink) convert(i int, v *vector.Vector, from types.Type, first int64) (e
 	return nil
 }
 
-// number fills the gaps in the view's AUTO_INCREMENT column.
-func (k *sink) number(rows int) {
+// fillAutoIncrement fills the gaps in the view's AUTO_INCREMENT column.
+func (k *sink) fillAutoIncrement(rows int) {
 	w := k.w
 	given := k.view.Cols[w.auto]
 	out := vector.New(w.Columns[w.auto].Type)
@@ -199,8 +216,7 @@ func (k *sink) number(rows int) {
 
 func (k *sink) finish() (_ *compile.Result, err error) {
 	if k.loader != nil {
-		err := k.flush()
-		if err != nil {
+		if err := k.flush(); err != nil {
 			return nil, err
 		}
 		if k.affected, err = k.loader.Finish(); err != nil {

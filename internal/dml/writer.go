@@ -18,16 +18,16 @@ type RowWriter struct {
 	*Target
 	stored *store.Writer // nil while rows go to a loader alone
 
-	ignore     bool          // IGNORE: a row that breaks a constraint is skipped
-	strict     bool          // a value that does not fit is an error
-	strictNull bool          // so is NULL in a NOT NULL column
-	Number     int64         // of the row in hand, from 1
-	cascade    int           // how many foreign keys away from the statement's table we are
-	origin     *RowWriter    // whose change cascaded to this one
-	unset      []int         // columns without a default, of which a trigger must set each
-	leaving    []types.Value // the row whose children are being followed
-	updating   bool          // the change in hand is an update
-	related    map[*store.Table]*RowWriter
+	ignore     bool                        // IGNORE: a row that breaks a constraint is skipped
+	strict     bool                        // a value that does not fit is an error
+	strictNull bool                        // so is NULL in a NOT NULL column
+	Number     int64                       // of the row in hand, from 1
+	cascade    int                         // how many foreign keys away from the statement's table we are
+	origin     *RowWriter                  // whose change cascaded to this one
+	unset      []int                       // columns without a default, of which a trigger must set each
+	leaving    []types.Value               // the row whose children are being followed
+	updating   bool                        // the change in hand is an update
+	related    map[*store.Table]*RowWriter // the writers of the child tables to which it has cascaded
 	ids        autoIncrement
 }
 
@@ -82,6 +82,7 @@ func (w *RowWriter) complete(row []types.Value) error {
 	return w.Validate(row)
 }
 
+// fire runs the triggers of one moment. Meanwhile no statement of theirs may write this table.
 func (w *RowWriter) fire(when moment, oldRow, newRow []types.Value) error {
 	if w.triggers == nil {
 		return nil
@@ -204,7 +205,8 @@ func (w *RowWriter) remove(id store.RowID, old []types.Value) error {
 
 // replace stores a complete row in place of all that share a unique key with it, and returns MySQL's count.
 func (w *RowWriter) replace(row []types.Value) (affected int64, err error) {
-	for affected = 1; ; {
+	affected = 1
+	for {
 		id, old, err := w.stored.Conflict(row)
 		if err != nil {
 			return 0, err
@@ -216,11 +218,16 @@ func (w *RowWriter) replace(row []types.Value) (affected int64, err error) {
 			return 0, err
 		}
 		// MySQL overwrites the row that its last unique key meets, and does not count that if nothing changes.
-		if !slices.Equal(old, row) || w.hasTrigger("delete") || len(w.Indexes) > 1 && w.Indexes[1].IsUnique() ||
-			w.isReferenced() {
+		if !slices.Equal(old, row) || !w.replacesInPlace() {
 			affected++
 		}
 	}
+}
+
+// replacesInPlace reports whether MySQL's REPLACE would overwrite a row, and not delete it and insert another.
+func (w *RowWriter) replacesInPlace() bool {
+	severalUniqueKeys := len(w.Indexes) > 1 && w.Indexes[1].IsUnique()
+	return !severalUniqueKeys && !w.hasTrigger("delete") && !w.isReferenced()
 }
 
 // result returns the result of a statement that inserts.

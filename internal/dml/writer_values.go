@@ -23,7 +23,7 @@ func (w *RowWriter) Set(row []types.Value, i int, v types.Typed) (err error) {
 		return err
 	}
 	if c.Type.Kind == types.Geometry {
-		return checkGeometry(c, []byte(row[i].Str()[:9]))
+		return checkGeometry(c, []byte(row[i].Str()[:geometryHeadBytes]))
 	}
 	narrowed, inRange := c.Narrow(row[i])
 	row[i] = narrowed
@@ -38,15 +38,23 @@ func (w *RowWriter) Set(row []types.Value, i int, v types.Typed) (err error) {
 	return nil
 }
 
+// A stored geometry begins with its SRID, a byte for the byte order, and WKB's type code in that order.
+const (
+	geometryTypeOffset = 5
+	geometryHeadBytes  = 9
+	wkbMultiPoint      = 4 // this type and those after it are collections
+)
+
 // checkGeometry checks the SRID and the shape with which a geometry begins.
 func checkGeometry(c *schema.Column, head []byte) error {
 	if srid := binary.LittleEndian.Uint32(head); c.SRID != nil && *c.SRID != srid {
 		return sqlerr.ErrWrongSRIDForColumn.New("The SRID of the geometry does not match the SRID of the column "+
 			"'%s'. The SRID of the geometry is %d, but the SRID of the column is %d.", c.Name, srid, *c.SRID)
 	}
-	shape := int(head[5] | head[8])
+	shape := int(head[geometryTypeOffset] | head[geometryHeadBytes-1]) // the low byte is at one end, and the rest are 0
 	want := slices.Index(geometryNames, c.Declared)
-	if want > 0 && shape != want && (c.Declared != "geomcollection" || shape < 4) {
+	isCollection := c.Declared == "geomcollection" && shape >= wkbMultiPoint
+	if want > 0 && shape != want && !isCollection {
 		return types.Invalid.Error(c.Type, "", c.Name, 0)
 	}
 	return nil
@@ -68,12 +76,15 @@ func (w *RowWriter) setDefault(row []types.Value, i int) error {
 		return w.compute(row, i, w.computed[i])
 	case c.DefaultNow:
 		row[i] = w.run.Now(c.Type)
-	case !c.Default.IsNull() || c.Nullable && !c.NoDefault || c.AutoIncrement || c.Generated != nil:
+	case !c.Default.IsNull() || c.DefaultsToNull():
+		row[i] = c.Default
+	case c.AutoIncrement || c.Generated != nil: // NULL for now
 		row[i] = c.Default
 	case c.Type.Kind == types.Enum:
 		row[i] = schema.Zero(c.Type)
 	case w.triggers[beforeInsert] != nil: // it may yet give one
-		row[i], w.unset = types.Value{}, append(w.unset, i)
+		row[i] = types.Value{}
+		w.unset = append(w.unset, i)
 	case w.strict:
 		return sqlerr.NoDefault(c.Name)
 	default:
@@ -97,6 +108,7 @@ func (w *RowWriter) SetDefaults(row []types.Value, given []bool) error {
 	return nil
 }
 
+// generate computes the generated columns of row.
 func (w *RowWriter) generate(row []types.Value) error {
 	defer w.run.SetRow(w.run.SetRow(row))
 	for i, e := range w.computed {
@@ -142,12 +154,13 @@ func (w *RowWriter) RunChecks(row []types.Value) error {
 		if err != nil {
 			return err
 		}
-		if v.Value == types.IntValue(0) && c.ofView {
+		if v.Value != types.BoolValue(false) { // NULL passes too
+			continue
+		}
+		if c.ofView {
 			return sqlerr.ErrViewCheckFailed.New("CHECK OPTION failed '%s'", c.name)
 		}
-		if v.Value == types.IntValue(0) {
-			return sqlerr.ErrCheckViolated.New("Check constraint '%s' is violated.", c.name)
-		}
+		return sqlerr.ErrCheckViolated.New("Check constraint '%s' is violated.", c.name)
 	}
 	return nil
 }

@@ -20,6 +20,11 @@ const (
 	Invalid          // no value of the type at all
 )
 
+// RejectedText is the cause of an error that says that some text is no number, date or time.
+type RejectedText string
+
+func (t RejectedText) Error() string { return string(t) }
+
 // Error returns MySQL's error for storing text, which had this fault, in a column of type to. Rows count from 1.
 func (f Fault) Error(to Type, text, column string, row int64) error {
 	at := fmt.Sprintf("for column '%s' at row %d", column, row)
@@ -35,11 +40,11 @@ func (f Fault) Error(to Type, text, column string, row int64) error {
 		return sqlerr.ErrColumnOutOfRange.New("Out of range value %s", at)
 	case to.IsTemporal():
 		name := map[Kind]string{Date: "date", Datetime: "datetime", Timestamp: "datetime", Time: "time"}[to.Kind]
-		return sqlerr.ErrTruncatedWrongValue.New("Incorrect %s value: '%s' %s", name, text, at)
+		return sqlerr.ErrTruncatedWrongValue.New("Incorrect %s value: '%w' %s", name, RejectedText(text), at)
 	case to.Kind == Decimal:
-		return sqlerr.ErrWrongValueForColumn.New("Incorrect decimal value: '%s' %s", text, at)
+		return sqlerr.ErrWrongValueForColumn.New("Incorrect decimal value: '%w' %s", RejectedText(text), at)
 	case to.Class() == Float:
-		return sqlerr.ErrWrongValueForColumn.New("Incorrect %s value: '%s' %s", to, text, at)
+		return sqlerr.ErrWrongValueForColumn.New("Incorrect %s value: '%w' %s", to, RejectedText(text), at)
 	case f == Truncated:
 		return sqlerr.ErrDataTruncated.New("Data truncated %s", at)
 	case to.Kind == JSON:
@@ -52,7 +57,7 @@ func (f Fault) Error(to Type, text, column string, row int64) error {
 	case to.IsString():
 		return sqlerr.ErrWrongValueForColumn.New("Incorrect string value: '%s' %s", escapeBytes(text), at)
 	}
-	return sqlerr.ErrWrongValueForColumn.New("Incorrect integer value: '%s' %s", text, at)
+	return sqlerr.ErrWrongValueForColumn.New("Incorrect integer value: '%w' %s", RejectedText(text), at)
 }
 
 func escapeBytes(s string) string {

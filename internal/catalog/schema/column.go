@@ -70,9 +70,13 @@ func (c *Column) Narrow(v types.Value) (_ types.Value, inRange bool) {
 
 // HasDefault reports whether a row may leave the column out.
 func (c *Column) HasDefault() bool {
-	return c.Nullable && !c.NoDefault || !c.Default.IsNull() || c.DefaultExpr != nil || c.DefaultNow ||
-		c.AutoIncrement || c.Generated != nil || c.Type.Kind == types.Enum
+	hasConstant := c.DefaultsToNull() || !c.Default.IsNull() || c.Type.Kind == types.Enum
+	isComputed := c.DefaultExpr != nil || c.DefaultNow || c.AutoIncrement || c.Generated != nil
+	return hasConstant || isComputed
 }
+
+// DefaultsToNull reports whether the column is NULL where nothing else gives it a value.
+func (c *Column) DefaultsToNull() bool { return c.Nullable && !c.NoDefault }
 
 func (t *Table) newColumn(d *dialect.Column, ev Evaluator) (c Column, err error) {
 	c = Column{
