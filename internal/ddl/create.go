@@ -73,8 +73,8 @@ func (d *ddl) Convert(e *dialect.Expr, t types.Type) (_ types.Value, fits bool, 
 	v, err := compile.NewScalar(e, nil).EvalFor(d.Run, t)
 	v = d.Settings.ForRow(v, &t)
 	converted, fault := types.Convert(v.Value, v.Type, t)
-	return converted, fault == types.OK ||
-		fault == types.Zero && (!d.Settings.Mode.NoZeroDate || !d.Settings.Mode.Strict), err
+	fits = fault == types.OK || fault == types.Zero && !d.refusesZeroDates()
+	return converted, fits, err
 }
 
 // add stores a new table in place of old, which may be nil.
@@ -124,7 +124,7 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	if err != nil {
 		return err
 	}
-	columns, err := d.shape(t, c, outputs)
+	columns, err := d.mergeColumns(t, c, outputs)
 	if err != nil {
 		return err
 	}
@@ -139,17 +139,20 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	}
 	load := func() (*store.Loader, error) { return d.change.Load(t.Stored) }
 	loaded, err := dml.Fill(d.Run, target, columns, s, load)
-	for i := 0; i < len(t.ForeignKeys) && err == nil; i++ {
-		err = d.verifyForeignKey(t, &t.ForeignKeys[i])
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		d.result = *loaded
+	for i := range t.ForeignKeys {
+		if err := d.verifyForeignKey(t, &t.ForeignKeys[i]); err != nil {
+			return err
+		}
 	}
-	return err
+	d.result = *loaded
+	return nil
 }
 
-// shape gives t the columns that are declared and those of the query, and returns where each of the query's goes.
-func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []schema.Column) ([]int, error) {
+// mergeColumns gives t the declared columns and those of the query, and returns where each of the query's goes.
+func (d *ddl) mergeColumns(t *schema.Table, c *dialect.CreateTable, outputs []schema.Column) ([]int, error) {
 	names := make([]string, len(outputs))
 	byPosition := c.OrReplace && len(c.Columns) > 0
 	if byPosition && len(c.Columns) != len(outputs) {
@@ -159,8 +162,13 @@ func (d *ddl) shape(t *schema.Table, c *dialect.CreateTable, outputs []schema.Co
 		names[i] = o.Name
 		if byPosition {
 			names[i] = c.Columns[i].Name
-		} else if catalog.ContainsName(names[:i], o.Name) || !slices.ContainsFunc(c.Columns,
-			func(c *dialect.Column) bool { return strings.EqualFold(c.Name, o.Name) }) {
+			continue
+		}
+		isDeclared := slices.ContainsFunc(c.Columns, func(declared *dialect.Column) bool {
+			return strings.EqualFold(declared.Name, o.Name)
+		})
+		isRepeated := catalog.ContainsName(names[:i], o.Name) // which Apply will refuse
+		if !isDeclared || isRepeated {
 			t.Columns = append(t.Columns, o)
 		}
 	}

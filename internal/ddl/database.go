@@ -7,54 +7,61 @@ import (
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/sqlerr"
-	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 )
 
 func (d *ddl) createDatabase(c *dialect.CreateDatabase) error {
-	name := c.Name
 	d.result.Affected = 1
 	if c.Alter {
-		name = cmp.Or(name, d.Settings.Database)
-	} else {
-		if catalog.IsInformationSchema(name) {
-			return catalog.ErrInformationSchema
-		}
-		if err := schema.CheckName(name, "database", sqlerr.ErrWrongDBName); err != nil {
-			return err
-		}
-		if d.Catalog.Database(name) != nil {
-			return d.excuse(c.IfNotExists, sqlerr.ErrDBExists.New("Can't create database '%s'; database exists", name))
-		}
+		return d.alterDatabase(cmp.Or(c.Name, d.Settings.Database), c.Charset)
+	}
+	if catalog.IsInformationSchema(c.Name) {
+		return catalog.ErrInformationSchema
+	}
+	if err := schema.CheckName(c.Name, "database", sqlerr.ErrWrongDBName); err != nil {
+		return err
+	}
+	if d.Catalog.Database(c.Name) != nil {
+		return d.excuse(c.IfNotExists, sqlerr.ErrDBExists.New("Can't create database '%s'; database exists", c.Name))
 	}
 	if c.Clone != "" {
 		from, err := d.source(c.AsOf)
 		if err != nil {
 			return err
 		}
-		return d.change.CloneDatabase(from, c.Clone, name)
+		return d.change.CloneDatabase(from, c.Clone, c.Name)
 	}
-	collation, err := schema.Collation(dialect.Charset{Collation: d.Session.SystemVariable("collation_server").Text()},
-		types.Default)
-	if c.Alter {
-		var db *store.Database
-		db, _, err = d.Names().Database(dialect.Name{Database: name})
-		collation = catalog.DatabaseCollation(db)
-	}
-	if err == nil {
-		collation, err = schema.Collation(c.Charset, collation)
-	}
+	server := dialect.Charset{Collation: d.Session.SystemVariable("collation_server").Text()}
+	collation, err := schema.Collation(server, types.Default)
 	if err != nil {
 		return err
 	}
-	meta, err := catalog.EncodeDatabase(collation)
+	meta, err := encodeDatabase(c.Charset, collation)
 	if err != nil {
 		return err
 	}
-	if c.Alter {
-		return d.change.AlterDatabase(name, meta)
+	return d.change.CreateDatabase(c.Name, meta)
+}
+
+func (d *ddl) alterDatabase(name string, charset dialect.Charset) error {
+	db, _, err := d.Names().Database(dialect.Name{Database: name})
+	if err != nil {
+		return err
 	}
-	return d.change.CreateDatabase(name, meta)
+	meta, err := encodeDatabase(charset, catalog.DatabaseCollation(db))
+	if err != nil {
+		return err
+	}
+	return d.change.AlterDatabase(name, meta)
+}
+
+// encodeDatabase returns what is stored of a database. Its collation is that of charset, if that names any.
+func encodeDatabase(charset dialect.Charset, otherwise *types.Collation) ([]byte, error) {
+	collation, err := schema.Collation(charset, otherwise)
+	if err != nil {
+		return nil, err
+	}
+	return catalog.EncodeDatabase(collation)
 }
 
 func (d *ddl) dropDatabase(name string, ifExists bool) error {

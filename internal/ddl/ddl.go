@@ -20,7 +20,7 @@ type ddl struct {
 	change      *store.Change
 	in          *bind.Namespace
 	temporaries *catalog.Temporaries // the session's, once the change is committed
-	discarded   []*store.Table       // likewise
+	discarded   []*store.Table       // temporary tables to drop when the session's transaction ends
 	result      compile.Result
 }
 

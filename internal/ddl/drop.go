@@ -29,17 +29,21 @@ func (d *ddl) drop(c *dialect.Drop) error {
 }
 
 // checkUnreferenced refuses the change if a table that is left has a foreign key to one that is gone.
-func (d *ddl) checkUnreferenced(gone []dialect.Name) (err error) {
-	for i := 0; i < len(gone) && err == nil && d.Settings.ForeignKeyChecks; i++ {
-		err = catalog.EachReference(d.change.Catalog(), gone[i],
-			func(child *schema.Table, key *schema.ForeignKey) error {
-				return sqlerr.ErrFKCannotDropParent.New(
-					"Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.",
-					key.Parent.Name,
-					key.Name, child.Name)
-			})
+func (d *ddl) checkUnreferenced(gone []dialect.Name) error {
+	if !d.Settings.ForeignKeyChecks {
+		return nil
 	}
-	return err
+	refuse := func(child *schema.Table, key *schema.ForeignKey) error {
+		return sqlerr.ErrFKCannotDropParent.New(
+			"Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.",
+			key.Parent.Name, key.Name, child.Name)
+	}
+	for _, name := range gone {
+		if err := catalog.EachReference(d.change.Catalog(), name, refuse); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *ddl) dropTables(c *dialect.Drop) error {
@@ -51,7 +55,8 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 			return err
 		}
 		if t := d.temporaries.Find(name); t != nil {
-			d.temporaries, err = d.temporaries.With(name, nil), d.dropTable(t)
+			d.temporaries = d.temporaries.With(name, nil)
+			err = d.dropTable(t)
 		} else if t := catalog.Stored(d.change.Catalog(), name); t != nil && !c.Temporary {
 			gone = append(gone, name)
 			err = d.change.DropTable(t)
@@ -63,8 +68,8 @@ func (d *ddl) dropTables(c *dialect.Drop) error {
 		}
 	}
 	if missing != nil {
-		if err := d.excuse(c.IfExists,
-			sqlerr.ErrBadTable.New("Unknown table '%s'", strings.Join(missing, ","))); err != nil {
+		unknown := sqlerr.ErrBadTable.New("Unknown table '%s'", strings.Join(missing, ","))
+		if err := d.excuse(c.IfExists, unknown); err != nil {
 			return err
 		}
 	}

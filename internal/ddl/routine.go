@@ -15,6 +15,7 @@ import (
 	"github.com/firndb/firn/internal/store"
 )
 
+// record returns what is stored of a view, a routine or a trigger that is made now.
 func (d *ddl) record(name, text string) schema.Routine {
 	return schema.Routine{Name: name, Text: text, SQLMode: d.Settings.Mode.Text, Created: d.created()}
 }
@@ -46,8 +47,8 @@ func (d *ddl) createRoutine(c *dialect.CreateRoutine) error {
 		return d.excuse(c.IfNotExists,
 			sqlerr.ErrSPAlreadyExists.New("%s %s already exists", strings.ToUpper(c.Kind), name.Name))
 	}
-	if _, err := routine.Compile(&catalog.Definition{Routine: r, Mode: d.Settings.Mode, Program: c}, db,
-		nil); err != nil {
+	definition := &catalog.Definition{Routine: r, Mode: d.Settings.Mode, Program: c}
+	if _, err := routine.Compile(definition, db, nil); err != nil {
 		return err
 	}
 	return d.put(db.Name, c.Kind, r)
@@ -85,28 +86,40 @@ func (d *ddl) createTrigger(c *dialect.CreateRoutine, db *store.Database, r sche
 	if owner != nil {
 		return d.excuse(c.IfNotExists, sqlerr.ErrTriggerAlreadyExists.New("Trigger already exists"))
 	}
-	t, at := old.Draft(), len(old.Triggers)
-	if c.Order != "" {
-		missing := sqlerr.ErrReferencedTriggerDoesNotExist.New(
-			"Referenced trigger '%s' for the given action time and event type does not exist.", c.Neighbour)
-		at = t.Trigger(c.Neighbour)
-		if at < 0 {
-			return missing
-		}
-		if other, err := catalog.ParseDefinition(t.Triggers[at]); err != nil || other.Program.Timing != c.Timing ||
-			other.Program.Event != c.Event {
-			return cmp.Or[error](err, missing)
-		}
-		if c.Order == "follows" {
-			at++
-		}
+	at, err := triggerPosition(old, c)
+	if err != nil {
+		return err
 	}
+	t := old.Draft()
 	t.Triggers = slices.Insert(t.Triggers, at, r)
 	if _, err := dml.NewTarget(d.Catalog, t); err != nil {
 		return err
 	}
 	_, err = d.redefine(t)
 	return err
+}
+
+// triggerPosition returns where a new trigger goes among those of t: last, unless it FOLLOWS or PRECEDES another.
+func triggerPosition(t *schema.Table, c *dialect.CreateRoutine) (int, error) {
+	if c.Order == "" {
+		return len(t.Triggers), nil
+	}
+	missing := sqlerr.ErrReferencedTriggerDoesNotExist.New(
+		"Referenced trigger '%s' for the given action time and event type does not exist.", c.Neighbour)
+	at := t.Trigger(c.Neighbour)
+	if at < 0 {
+		return 0, missing
+	}
+	other, err := catalog.ParseDefinition(t.Triggers[at])
+	switch {
+	case err != nil:
+		return 0, err
+	case other.Program.Timing != c.Timing || other.Program.Event != c.Event:
+		return 0, missing
+	case c.Order == "follows":
+		return at + 1, nil
+	}
+	return at, nil
 }
 
 func (d *ddl) dropTrigger(name dialect.Name, ifExists bool) error {
