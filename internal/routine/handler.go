@@ -39,17 +39,45 @@ func (b body) addHandler(set *handlerSet, c *dialect.DeclareHandler) error {
 	return err
 }
 
-// fit says how closely a handler matches an error; 0 is not at all.
-func (h *handler) fit(e *sqlerr.Error) int {
-	switch c, class := h.condition, e.State[:2]; {
+// closeness says how well a handler's condition matches an error.
+type closeness int
+
+const (
+	noMatch closeness = iota
+	matchesClass
+	matchesState
+	matchesNumber
+)
+
+// The classes of SQLSTATE that are no SQLEXCEPTION.
+const (
+	warningClass  = "01"
+	notFoundClass = "02"
+)
+
+func (h *handler) match(e *sqlerr.Error) closeness {
+	c, class := h.condition, e.State[:2]
+	isException := class != warningClass && class != notFoundClass
+	switch {
 	case c.Number == e.Code:
-		return 3
+		return matchesNumber
 	case c.State == e.State:
-		return 2
-	case c.State == class, c.State == "sqlexception" && class != "01" && class != "02":
-		return 1
+		return matchesState
+	case c.State == class, c.State == "sqlexception" && isException:
+		return matchesClass
 	}
-	return 0
+	return noMatch
+}
+
+// closest returns the handler of this block that matches an error best, or nil.
+func (set *handlerSet) closest(e *sqlerr.Error) (best *handler) {
+	closest := noMatch
+	for i := range set.handlers {
+		if match := set.handlers[i].match(e); match > closest {
+			best, closest = &set.handlers[i], match
+		}
+	}
+	return best
 }
 
 // handle runs the innermost, closest handler for the error of a statement, and returns what is left of the error.
@@ -59,14 +87,9 @@ func (set *handlerSet) handle(r *compile.Run, f *frame, err error) error {
 	}
 	caught := session.AsSQLError(err)
 	// Within a statement, a lost deadlock must reach the level that can roll the transaction back.
-	for ; set != nil && (caught.Code != sqlerr.ErrDeadlock || !r.Session.InStatement()); set = set.outer {
-		var best *handler
-		for i := range set.handlers {
-			if h := &set.handlers[i]; h.fit(caught) > 0 && (best == nil || h.fit(caught) > best.fit(caught)) {
-				best = h
-			}
-		}
-		if best != nil {
+	mustRollBack := caught.Code == sqlerr.ErrDeadlock && r.Session.InStatement()
+	for ; set != nil && !mustRollBack; set = set.outer {
+		if best := set.closest(caught); best != nil {
 			before := f.Handling
 			f.Handling = caught
 			err := best.body(r, f)
