@@ -24,7 +24,7 @@ type jsonColumn struct {
 	plan.Column
 	position         int
 	path             jsondoc.Path
-	ordinal          bool
+	ordinal          bool // FOR ORDINALITY
 	options          sqlparser.JSONTableColOpts
 	onEmpty, onError types.Value
 }
@@ -89,20 +89,32 @@ func newJSONColumn(d *sqlparser.JSONTableColDef, collation *types.Collation) (c 
 	if c.Type, _, err = schema.TypeOf(declared, c.Name, collation); err != nil {
 		return c, err
 	}
-	for to, e := range map[*types.Value]sqlparser.Expr{&c.onEmpty: d.Opts.ValOnEmpty, &c.onError: d.Opts.ValOnError} {
-		if text, ok := e.(*sqlparser.SQLVal); ok {
-			document, fault := types.ParseText(string(text.Val), jsonType)
-			if fault != types.OK {
-				return c, sqlerr.ErrInvalidJSONTextInParam.New(
-					"Invalid JSON text in the default of JSON_TABLE column '%s'", c.Name)
-			}
-			if *to, ok = c.convert(document.Str()); !ok {
-				return c, sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
-			}
-		}
+	if c.onEmpty, err = c.defaultValue(d.Opts.ValOnEmpty); err != nil {
+		return c, err
+	}
+	if c.onError, err = c.defaultValue(d.Opts.ValOnError); err != nil {
+		return c, err
 	}
 	c.path, err = jsondoc.ParsePath(d.Opts.Path)
 	return c, err
+}
+
+// defaultValue returns the value of a DEFAULT ... ON EMPTY or ON ERROR, or NULL if there is none.
+func (c *jsonColumn) defaultValue(e sqlparser.Expr) (types.Value, error) {
+	text, ok := e.(*sqlparser.SQLVal)
+	if !ok {
+		return types.Value{}, nil
+	}
+	document, fault := types.ParseText(string(text.Val), jsonType)
+	if fault != types.OK {
+		return types.Value{}, sqlerr.ErrInvalidJSONTextInParam.New(
+			"Invalid JSON text in the default of JSON_TABLE column '%s'", c.Name)
+	}
+	v, ok := c.convert(document.Str())
+	if !ok {
+		return types.Value{}, sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
+	}
+	return v, nil
 }
 
 // expand adds the rows that a document gives. row holds the columns of the enclosing paths.
@@ -129,6 +141,7 @@ func (r *jsonRows) expand(document string, row []types.Value, out *vector.Batch)
 	return nil
 }
 
+// value returns the column's value for the document at an index among the matches of its row's path.
 func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 	if c.ordinal {
 		return types.IntValue(int64(index + 1)), nil
@@ -148,9 +161,8 @@ func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 		return v, nil
 	}
 	if c.options.ErrorOnError {
-		return types.Value{},
-			sqlerr.ErrInvalidJSONValueForCast.New("Invalid JSON value %.64s for JSON_TABLE column '%s'",
-				found[0], c.Name)
+		return types.Value{}, sqlerr.ErrInvalidJSONValueForCast.New(
+			"Invalid JSON value %.64s for JSON_TABLE column '%s'", found[0], c.Name)
 	}
 	return c.onError, nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
-// borrowedKinds gives MySQL's numbers to those errors of go-mysql-server for which it has none.
-var borrowedKinds = []struct {
+// gmsErrorKinds gives MySQL's numbers to those errors of go-mysql-server for which it has none.
+var gmsErrorKinds = []struct {
 	kind   interface{ Is(error) bool }
 	number sqlerr.Code
 }{
@@ -43,10 +43,11 @@ var borrowedKinds = []struct {
 	{gms.ErrConvertingToTime, sqlerr.ErrTruncatedWrongValue},
 }
 
-// borrowedMessages does the same for those that have no kind, or one that depends on the build.
-var borrowedMessages = map[string]sqlerr.Code{
-	"value is out of range": sqlerr.ErrOutOfRange, "regular expression is invalid": sqlerr.ErrRegexpRuleSyntax,
-	"has not been implemented": sqlerr.ErrNotSupported,
+// gmsErrorTexts does the same for those that have no kind, or one that depends on the build. Only their text tells.
+var gmsErrorTexts = map[string]sqlerr.Code{
+	"value is out of range":         sqlerr.ErrOutOfRange,
+	"regular expression is invalid": sqlerr.ErrRegexpRuleSyntax,
+	"has not been implemented":      sqlerr.ErrNotSupported,
 }
 
 // Numbered returns err as a *sqlerr.Error, unless it is the end of the caller's context.
@@ -63,12 +64,12 @@ func Numbered(ctx context.Context, err error) error {
 	if sqlerr.CodeOf(err) != 0 {
 		return err
 	}
-	for _, borrowed := range borrowedKinds {
-		if borrowed.kind.Is(err) {
-			return borrowed.number.New("%w", err)
+	for _, known := range gmsErrorKinds {
+		if known.kind.Is(err) {
+			return known.number.New("%w", err)
 		}
 	}
-	for text, number := range borrowedMessages {
+	for text, number := range gmsErrorTexts {
 		if strings.Contains(err.Error(), text) {
 			return number.New("%w", err)
 		}

@@ -29,10 +29,17 @@ func (t *Table) Shown(e *Expression) string {
 }
 
 var functionSynonyms = map[string]string{
-	"current_timestamp": "now", "localtime": "now", "localtimestamp": "now", "current_date": "curdate",
-	"current_time": "curtime",
-	"lcase":        "lower", "ucase": "upper", "substring": "substr", "ceil": "ceiling", "power": "pow",
-	"character_length": "char_length",
+	"current_timestamp": "now",
+	"localtime":         "now",
+	"localtimestamp":    "now",
+	"current_date":      "curdate",
+	"current_time":      "curtime",
+	"lcase":             "lower",
+	"ucase":             "upper",
+	"substring":         "substr",
+	"ceil":              "ceiling",
+	"power":             "pow",
+	"character_length":  "char_length",
 }
 
 type printer struct {
@@ -85,8 +92,8 @@ func (p *printer) print(e sqlparser.Expr) string {
 			return "(0 = " + p.print(column) + ")"
 		}
 	case *sqlparser.ConvertExpr:
-		if name := strings.ToLower(n.Type.Type); name == "signed" || name == "unsigned" || name == "date" ||
-			name == "json" {
+		switch name := strings.ToLower(n.Type.Type); name {
+		case "signed", "unsigned", "date", "json":
 			return "cast(" + p.print(n.Expr) + " as " + name + ")"
 		}
 	case *sqlparser.NullVal:
@@ -111,7 +118,10 @@ func (p *printer) print(e sqlparser.Expr) string {
 			return p.infix(n.Left, strings.ToUpper(n.Operator), n.Right)
 		}
 		text := "json_extract(" + p.list([]sqlparser.Expr{n.Left, n.Right}) + ")"
-		return cmp.Or(when(n.Operator == "->>", "json_unquote("+text+")"), text)
+		if n.Operator == "->>" {
+			return "json_unquote(" + text + ")"
+		}
+		return text
 	case *dialect.MemberOfExpr:
 		return p.print(n.Value) + " member of (" + p.print(n.Array) + ")"
 	case *dialect.IntervalFuncExpr:

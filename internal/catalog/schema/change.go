@@ -85,25 +85,48 @@ func remove[T any](list *[]T, match func(T) bool) bool {
 	return len(*list) < n
 }
 
-func (t *Table) drop(d *dialect.DropPart) error {
-	named := func(name string) bool { return strings.EqualFold(name, d.Name) }
-	either := func(kind string) bool { return d.Kind == kind || d.Kind == "constraint" }
-	switch {
-	case d.Kind == "column" && remove(&t.Columns, func(c Column) bool { return named(c.Name) }):
-		for i := range t.Indexes {
-			if index := &t.Indexes[i]; remove(&index.Keys, func(k Key) bool { return named(k.Column) }) {
-				index.ID = 0
-			}
+func (t *Table) dropColumn(name string) (found bool) {
+	named := func(other string) bool { return strings.EqualFold(other, name) }
+	if !remove(&t.Columns, func(c Column) bool { return named(c.Name) }) {
+		return false
+	}
+	for i := range t.Indexes {
+		index := &t.Indexes[i]
+		shrank := remove(&index.Keys, func(k Key) bool { return named(k.Column) })
+		if shrank {
+			index.ID = 0 // so that the store builds it anew
 		}
-		remove(&t.Indexes, func(index Index) bool { return len(index.Keys) == 0 })
-		remove(&t.Checks, func(c Check) bool { return len(c.Expr.Columns) == 1 && named(c.Expr.Columns[0]) })
-		remove(&t.ClusterBy, named)
-	case either("foreign") && remove(&t.ForeignKeys, func(k ForeignKey) bool { return named(k.Name) }):
-	case either("check") && remove(&t.Checks, func(c Check) bool { return named(c.Name) }):
-	case either("index") && remove(&t.Indexes, func(i Index) bool {
-		return named(i.Name) && (d.Kind == "index" || i.IsUnique())
-	}):
-	case d.IfExists:
+	}
+	remove(&t.Indexes, func(index Index) bool { return len(index.Keys) == 0 })
+	remove(&t.Checks, func(c Check) bool { return len(c.Expr.Columns) == 1 && named(c.Expr.Columns[0]) })
+	remove(&t.ClusterBy, named)
+	return true
+}
+
+func (t *Table) dropPart(kind, name string) (found bool) {
+	named := func(other string) bool { return strings.EqualFold(other, name) }
+	switch kind {
+	case "column":
+		return t.dropColumn(name)
+	case "foreign":
+		return remove(&t.ForeignKeys, func(k ForeignKey) bool { return named(k.Name) })
+	case "check":
+		return remove(&t.Checks, func(c Check) bool { return named(c.Name) })
+	case "index":
+		return remove(&t.Indexes, func(i Index) bool { return named(i.Name) })
+	case "constraint": // the first of these kinds that has the name
+		return t.dropPart("foreign", name) ||
+			t.dropPart("check", name) ||
+			remove(&t.Indexes, func(i Index) bool { return named(i.Name) && i.IsUnique() })
+	}
+	return false
+}
+
+func (t *Table) drop(d *dialect.DropPart) error {
+	found := t.dropPart(d.Kind, d.Name)
+	switch {
+	case found || d.IfExists:
+		return nil
 	case d.Kind == "constraint":
 		return sqlerr.ErrConstraintNotFound.New("Constraint '%s' does not exist.", d.Name)
 	case d.Kind == "check":
@@ -111,7 +134,6 @@ func (t *Table) drop(d *dialect.DropPart) error {
 	default:
 		return sqlerr.ErrCannotDropFieldOrKey.New("Can't DROP '%s'; check that column/key exists", d.Name)
 	}
-	return nil
 }
 
 // checkUnused refuses to let go of a column's name while an expression reads it.

@@ -1,13 +1,12 @@
 package schema
 
 import (
-	"context"
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -61,10 +60,11 @@ func (c *Column) Narrow(v types.Value) (_ types.Value, inRange bool) {
 	case c.Digits == nil:
 		return v, true
 	}
-	unit := math.Pow10(min(c.Digits[1], types.MaxScale))
+	precision, scale := c.Digits[0], c.Digits[1]
+	unit := math.Pow10(min(scale, types.MaxScale))
 	whole, fraction := math.Modf(v.Float())
 	rounded := whole + math.RoundToEven(fraction*unit)/unit
-	most := math.Pow10(c.Digits[0]-c.Digits[1]) - 1/unit
+	most := math.Pow10(precision-scale) - 1/unit
 	return types.Cast(types.FloatValue(min(max(rounded, -most), most)), types.Double, c.Type), math.Abs(rounded) <= most
 }
 
@@ -116,14 +116,15 @@ func (t *Table) newColumn(d *dialect.Column, ev Evaluator) (c Column, err error)
 
 var namesClock = regexp.MustCompile(`(?i)^(current_timestamp|now|localtime)`).MatchString
 
+var nowSynonyms = []string{"current_timestamp", "now", "localtime", "localtimestamp"}
+
 // isNow reports whether e is the current time, with the precision of type t.
 func isNow(e *dialect.Expr, t types.Type) bool {
 	name, precision, _ := strings.Cut(strings.ToLower(e.Text()), "(")
 	precision = strings.TrimLeft(strings.Trim(precision, " )"), "0")
-	return slices.Contains([]string{"current_timestamp", "now", "localtime", "localtimestamp"},
-		strings.TrimSpace(name)) &&
-		(t.Kind == types.Datetime || t.Kind == types.Timestamp) &&
-		precision == []string{"", "1", "2", "3", "4", "5", "6"}[t.Scale]
+	isTimestamp := t.Kind == types.Datetime || t.Kind == types.Timestamp
+	samePrecision := cmp.Or(precision, "0") == strconv.Itoa(int(t.Scale))
+	return slices.Contains(nowSynonyms, strings.TrimSpace(name)) && isTimestamp && samePrecision
 }
 
 func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
@@ -155,7 +156,9 @@ func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
 	case !v.IsNull() && c.Type.Kind >= types.Text:
 		return sqlerr.ErrBlobCannotHaveDefault.New(
 			"BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value", c.Name)
-	case v.IsNull() || !fits || c.AutoIncrement || c.Type.Kind == types.Enum && !isLabel(e, c.Type, v):
+	case v.IsNull() || !fits || c.AutoIncrement:
+		return invalid
+	case c.Type.Kind == types.Enum && !isLabel(e, c.Type, v):
 		return invalid
 	}
 	c.Default, c.DefaultText = v, new([]byte(types.ToText(c.Type, v)))
@@ -173,61 +176,3 @@ func isLabel(e *dialect.Expr, t types.Type, v types.Value) bool {
 	}
 	return literal.Kind != dialect.Number && t.Collation.Compare(strings.TrimRight(literal.Text, " "), t.Label(v)) == 0
 }
-
-var volatileFunctions = strings.Fields(
-	`now sysdate curdate curtime current_timestamp current_date current_time localtime localtimestamp utc_date utc_time
-	utc_timestamp rand random uuid uuid_short random_bytes connection_id user current_user database schema
-	last_insert_id found_rows row_count sleep get_lock release_lock release_all_locks is_free_lock is_used_lock
-	load_file version`)
-
-// newExpression records e, which is for what. If volatileError is not 0, e must give one answer for one row.
-func newExpression(e *dialect.Expr, volatileError sqlerr.Code, what string) (*Expression, error) {
-	tree, err := e.Tree(context.Background())
-	if err != nil {
-		return nil, err
-	}
-	out := &Expression{Text: e.Text(), Mode: e.Mode()}
-	disallowed := ""
-	dialect.Walk(&sqlparser.ParenExpr{Expr: tree}, func(node sqlparser.SQLNode) bool {
-		switch n := node.(type) {
-		case *dialect.VariableExpr:
-			disallowed = n.Text
-		case *dialect.AssignExpr:
-			disallowed = "@" + n.Name
-		case *sqlparser.ColName:
-			if name := n.Name.String(); !containsName(out.Columns, name) {
-				out.Columns = append(out.Columns, name)
-			}
-		case *sqlparser.Subquery:
-			disallowed = "a subquery"
-		case *sqlparser.SQLVal:
-			if n.Type == sqlparser.ValArg {
-				disallowed = "a parameter"
-			}
-		case *sqlparser.FuncExpr:
-			if volatileError != 0 && slices.Contains(volatileFunctions, n.Name.Lowered()) {
-				disallowed = n.Name.Lowered()
-			}
-		}
-		return true
-	})
-	if disallowed != "" {
-		switch isCheck := volatileError == sqlerr.ErrCheckFunction; {
-		case disallowed[0] == '@' && isCheck:
-			volatileError = sqlerr.ErrCheckVariable
-		case disallowed[0] == '@':
-			volatileError = sqlerr.ErrDefaultVariable
-		case isCheck && strings.HasPrefix(disallowed, "a "):
-			volatileError = sqlerr.ErrCheckSubquery
-		case volatileError == 0:
-			volatileError = sqlerr.ErrDefaultSubquery
-		}
-		return nil, volatileError.New("Expression of %s contains a disallowed function: %s.", what, disallowed)
-	}
-	return out, nil
-}
-
-// Parse returns the expression.
-func (e *Expression) Parse() (*dialect.Expr, error) { return dialect.ParseExpr(e.Text, e.Mode) }
-
-func (e *Expression) reads(column string) bool { return e != nil && containsName(e.Columns, column) }

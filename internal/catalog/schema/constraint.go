@@ -3,7 +3,6 @@ package schema
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -56,33 +55,20 @@ func (t *Table) nextName(infix string, taken []string) string {
 	return fmt.Sprint(t.Name, infix, last+1)
 }
 
-func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error) {
+// addIndex adds an index. written has the columns that the same statement defines.
+func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) error {
 	if d.IfNotExists && t.index(d.Name) != nil {
 		return nil
 	}
 	index := Index{Name: d.Name, Kind: d.Kind, Comment: d.Comment}
 	for _, k := range d.Keys {
-		key := Key{Prefix: k.Prefix, Descending: k.Descending}
-		if k.Expr != nil {
-			if key.Expr, err = newExpression(k.Expr, sqlerr.ErrFunctionalIndexFunction,
-				"functional index '"+d.Name+"'"); err != nil {
-				return err
-			}
-		} else if i := t.Column(k.Column); i >= 0 {
-			key.Column = t.Columns[i].Name
-		} else {
-			return sqlerr.ErrUnknownKeyColumn.New("Key column '%s' doesn't exist in table", k.Column)
+		key, err := t.newKey(k, d.Name)
+		if err != nil {
+			return err
 		}
-		for _, c := range written {
-			if d.Kind != "primary" || c.Name != key.Column {
-				continue
-			}
-			if c.Null || c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.Primary {
-				return sqlerr.ErrPrimaryCannotHaveNull.New(
-					"All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
-			}
-			if c.Default != nil && strings.EqualFold(c.Default.Text(), "null") && !c.AutoIncrement {
-				return sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
+		if d.Kind == "primary" {
+			if err := checkPrimaryColumn(key.Column, written); err != nil {
+				return err
 			}
 		}
 		index.Keys = append(index.Keys, key)
@@ -108,48 +94,42 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) (err error
 	return nil
 }
 
+func (t *Table) newKey(d dialect.IndexKey, index string) (key Key, err error) {
+	key = Key{Prefix: d.Prefix, Descending: d.Descending}
+	if d.Expr != nil {
+		key.Expr, err = newExpression(d.Expr, sqlerr.ErrFunctionalIndexFunction, "functional index '"+index+"'")
+		return key, err
+	}
+	i := t.Column(d.Column)
+	if i < 0 {
+		return key, sqlerr.ErrUnknownKeyColumn.New("Key column '%s' doesn't exist in table", d.Column)
+	}
+	key.Column = t.Columns[i].Name
+	return key, nil
+}
+
+// checkPrimaryColumn refuses a column of the primary key that is written with NULL or DEFAULT NULL.
+func checkPrimaryColumn(name string, written []*dialect.Column) error {
+	for _, c := range written {
+		if c.Name != name {
+			continue
+		}
+		defaultsToNull := c.Default != nil && strings.EqualFold(c.Default.Text(), "null")
+		if c.Null || defaultsToNull && !c.Primary {
+			return sqlerr.ErrPrimaryCannotHaveNull.New(
+				"All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
+		}
+		if defaultsToNull && !c.AutoIncrement {
+			return sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
+		}
+	}
+	return nil
+}
+
 // ColumnNames returns the name of each part.
 func (index *Index) ColumnNames() (names []string) {
 	for _, key := range index.Keys {
 		names = append(names, key.Column)
 	}
 	return names
-}
-
-func (t *Table) addForeignKey(d *dialect.ForeignKey) error {
-	key := ForeignKey{
-		Name:          cmp.Or(d.Name, t.nextName("_ibfk_", t.ConstraintNames())),
-		Parent:        d.Parent,
-		OnDelete:      d.OnDelete,
-		OnUpdate:      d.OnUpdate,
-		Columns:       slices.Clone(d.Columns),
-		ParentColumns: slices.Clone(d.ParentColumns),
-	}
-	if strings.EqualFold(key.Parent.Database, t.Database) {
-		key.Parent.Database = ""
-	}
-	if len(key.Columns) != len(key.ParentColumns) || len(key.Columns) == 0 {
-		return sqlerr.ErrWrongFKDef.New(
-			"Incorrect foreign key definition for '%s': Key reference and table reference don't match", key.Name)
-	}
-	for i, at := range t.Positions(key.Columns) {
-		if at >= 0 {
-			key.Columns[i] = t.Columns[at].Name
-		}
-		if at := t.Column(key.ParentColumns[i]); at >= 0 && t.Is(t.ParentOf(&key)) {
-			key.ParentColumns[i] = t.Columns[at].Name
-		}
-	}
-	if t.IndexOn(key.Columns) == nil {
-		index := &dialect.Index{Kind: "index", Name: cmp.Or(d.Name, d.Index)}
-		for _, column := range key.Columns {
-			index.Keys = append(index.Keys, dialect.IndexKey{Column: column})
-		}
-		if err := t.addIndex(index, nil); err != nil {
-			return err
-		}
-		t.Indexes[len(t.Indexes)-1].Implicit = true
-	}
-	t.ForeignKeys = append(t.ForeignKeys, key)
-	return nil
 }

@@ -48,13 +48,29 @@ func (t *Table) DefaultCollation() *types.Collation {
 	return types.Default
 }
 
+// MySQL's limits and defaults for the sizes of types.
+const (
+	maxDisplayWidth   = 255
+	maxBits           = 64
+	maxFractionDigits = 6  // of a second
+	maxFloatBits      = 24 // a FLOAT(p) with more is a DOUBLE
+	maxCharLength     = 255
+	maxEnumLabels     = 65535
+	maxSetLabels      = 64
+	maxDimensions     = 16383
+
+	defaultPrecision  = 10
+	defaultDimensions = 2048
+)
+
 var (
 	integerBits = map[string]uint8{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 	timeKinds   = map[string]types.Kind{"datetime": types.Datetime, "timestamp": types.Timestamp, "time": types.Time}
 	textSizes   = []string{"tiny", "", "medium", "long"}
 )
 
-func textBytes(size int) uint32 { return uint32(1<<(8*(size+1)) - 1) }
+// textBytes returns the capacity of a class of TEXT or BLOB, which is a position in textSizes.
+func textBytes(class int) uint32 { return uint32(1<<(8*(class+1)) - 1) }
 
 // TypeOf resolves the type of a column or variable called name, and returns it as MySQL prints it too.
 func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t types.Type, declared string, err error) {
@@ -71,7 +87,7 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 	}
 	switch d.Name {
 	case "tinyint", "smallint", "mediumint", "int", "bigint":
-		tooBig(sqlerr.ErrTooBigDisplayWidth, "display width", size(0, 0), 255)
+		tooBig(sqlerr.ErrTooBigDisplayWidth, "display width", size(0, 0), maxDisplayWidth)
 		t = types.Type{Kind: types.Int, Bits: integerBits[d.Name]}
 		if d.Unsigned {
 			t.Kind = types.Uint
@@ -79,23 +95,23 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 			declared = "tinyint(1)"
 		}
 	case "decimal":
-		precision, scale := cmp.Or(size(0, 0), 10), size(1, 0)
+		precision, scale := cmp.Or(size(0, 0), defaultPrecision), size(1, 0)
 		tooBig(sqlerr.ErrTooBigScale, "scale", scale, types.MaxScale)
 		tooBig(sqlerr.ErrTooBigPrecision, "precision", precision, types.MaxPrecision)
 		t = types.DecimalOf(precision, scale)
 	case "float", "double":
 		t = types.Double
-		if d.Name == "float" && (len(d.Size) != 1 || d.Size[0] <= 24) {
+		if d.Name == "float" && (len(d.Size) != 1 || d.Size[0] <= maxFloatBits) {
 			t.Kind = types.Float32
 		}
 		if len(d.Size) == 2 {
 			declared = fmt.Sprintf("%s(%d,%d)", d.Name, d.Size[0], d.Size[1])
 		}
 	case "bit":
-		tooBig(sqlerr.ErrTooBigDisplayWidth, "display width", size(0, 1), 64)
+		tooBig(sqlerr.ErrTooBigDisplayWidth, "display width", size(0, 1), maxBits)
 		t = types.Type{Kind: types.Bit, Bits: uint8(max(size(0, 1), 1))}
 	case "datetime", "timestamp", "time":
-		tooBig(sqlerr.ErrTooBigPrecision, "precision", size(0, 0), 6)
+		tooBig(sqlerr.ErrTooBigPrecision, "precision", size(0, 0), maxFractionDigits)
 		t = types.Type{Kind: timeKinds[d.Name], Scale: uint8(size(0, 0))}
 	case "date":
 		t.Kind = types.Date
@@ -104,8 +120,8 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 	case "json":
 		t.Kind = types.JSON
 	case "vector":
-		tooBig(sqlerr.ErrExceedsVectorMaxDimensions, "dimension", size(0, 0), 16383)
-		t = types.Type{Kind: types.Vector, Length: uint32(size(0, 2048))}
+		tooBig(sqlerr.ErrExceedsVectorMaxDimensions, "dimension", size(0, 0), maxDimensions)
+		t = types.Type{Kind: types.Vector, Length: uint32(size(0, defaultDimensions))}
 	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon",
 		"geometrycollection":
 		return types.Type{Kind: types.Geometry}, strings.Replace(d.Name, "geometryc", "geomc", 1), nil
@@ -153,7 +169,7 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 		}
 	}
 	width := int(t.Collation.ID.CharacterSet().MaxLength())
-	most := 255
+	most := maxCharLength
 	switch d.Name {
 	case "enum", "set":
 		return labelledType(d, t, name)
@@ -163,11 +179,12 @@ func stringType(d dialect.DataType, size int, name string, otherwise *types.Coll
 			size = 1
 		}
 	case "varchar", "varbinary":
-		t.Kind, most = types.Varchar, 65535/width
+		t.Kind, most = types.Varchar, maxRowBytes/width
 	case "text", "blob", "tinytext", "tinyblob", "mediumtext", "mediumblob", "longtext", "longblob":
-		class := slices.Index(textSizes, d.Name[:len(d.Name)-4])
+		class := slices.Index(textSizes, d.Name[:len(d.Name)-len("text")])
 		if size > 0 {
-			for class = 0; class < 3 && int64(textBytes(class)) < int64(size)*int64(width); {
+			class = 0 // TEXT(n) is the smallest class that holds n characters
+			for class < len(textSizes)-1 && int64(textBytes(class)) < int64(size)*int64(width) {
 				class++
 			}
 		}
@@ -190,7 +207,7 @@ func labelledType(d dialect.DataType, t types.Type, name string) (types.Type, er
 	if d.Name == "set" {
 		t.Kind = types.Set
 	}
-	if len(d.Labels) > 65535 || t.Kind == types.Set && len(d.Labels) > 64 {
+	if len(d.Labels) > maxEnumLabels || t.Kind == types.Set && len(d.Labels) > maxSetLabels {
 		return t, sqlerr.ErrTooBigSet.New("Too many strings for column %s and %s", name, strings.ToUpper(d.Name))
 	}
 	seen := map[string]bool{}

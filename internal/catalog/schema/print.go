@@ -12,7 +12,6 @@ import (
 // Create returns the table's CREATE statement, laid out as MySQL's. next is its next AUTO_INCREMENT value.
 func (t *Table) Create(next uint64) string {
 	var lines []string
-	collation := t.DefaultCollation()
 	for i := range t.Columns {
 		if !t.Columns[i].Hidden {
 			lines = append(lines, t.Columns[i].definition(t))
@@ -21,37 +20,48 @@ func (t *Table) Create(next uint64) string {
 	for i := range t.Indexes {
 		lines = append(lines, t.Indexes[i].definition(t))
 	}
-	for _, key := range slices.SortedFunc(slices.Values(t.ForeignKeys),
-		func(a, b ForeignKey) int { return strings.Compare(a.Name, b.Name) }) {
+	keys := slices.Clone(t.ForeignKeys)
+	slices.SortFunc(keys, func(a, b ForeignKey) int { return strings.Compare(a.Name, b.Name) })
+	for _, key := range keys {
 		lines = append(lines, key.String())
 	}
-	for _, check := range slices.SortedFunc(slices.Values(t.Checks),
-		func(a, b Check) int { return strings.Compare(a.Name, b.Name) }) {
-		lines = append(lines,
-			fmt.Sprintf("CONSTRAINT %s CHECK (%s)%s", dialect.QuoteName(check.Name), t.Shown(&check.Expr),
-				when(check.NotEnforced, " /*!80016 NOT ENFORCED */")))
+	checks := slices.Clone(t.Checks)
+	slices.SortFunc(checks, func(a, b Check) int { return strings.Compare(a.Name, b.Name) })
+	for _, check := range checks {
+		lines = append(lines, check.definition(t))
 	}
+	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n) %s",
+		when(t.Temporary, "TEMPORARY "), dialect.QuoteName(t.Name), strings.Join(lines, ",\n  "), t.options(next))
+}
+
+// options returns what follows the parentheses of CREATE TABLE.
+func (t *Table) options(next uint64) string {
+	text := "ENGINE=InnoDB"
 	if auto := t.AutoIncrement(); auto >= 0 {
 		_, most := t.Columns[auto].Type.Bounds()
 		next = min(next, most.Uint())
+		text += when(next > 1, fmt.Sprint(" AUTO_INCREMENT=", next))
 	}
-	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n) ENGINE=InnoDB", when(t.Temporary, "TEMPORARY "),
-		dialect.QuoteName(t.Name), strings.Join(lines, ",\n  ")) +
-		when(next > 1 && t.AutoIncrement() >= 0, fmt.Sprint(" AUTO_INCREMENT=", next)) +
-		" DEFAULT CHARSET=" + collation.ID.CharacterSet().Name() + CollateClause(collation, "=") +
-		when(t.Comment != "", " COMMENT="+dialect.QuoteString(t.Comment)) +
-		when(len(t.ClusterBy) > 0, " CLUSTER BY "+NameList(t.ClusterBy))
+	collation := t.DefaultCollation()
+	text += " DEFAULT CHARSET=" + collation.ID.CharacterSet().Name() + CollateClause(collation, "=")
+	text += when(t.Comment != "", " COMMENT="+dialect.QuoteString(t.Comment))
+	return text + when(len(t.ClusterBy) > 0, " CLUSTER BY "+NameList(t.ClusterBy))
 }
 
-// isPrimary reports whether naming a character set is enough to get the collation.
-func isPrimary(c *types.Collation) bool {
+func (c *Check) definition(t *Table) string {
+	text := fmt.Sprintf("CONSTRAINT %s CHECK (%s)", dialect.QuoteName(c.Name), t.Shown(&c.Expr))
+	return text + when(c.NotEnforced, " /*!80016 NOT ENFORCED */")
+}
+
+// isCharsetDefault reports whether naming a character set is enough to get the collation.
+func isCharsetDefault(c *types.Collation) bool {
 	implied, err := Collation(dialect.Charset{Name: c.ID.CharacterSet().Name()}, nil)
 	return err == nil && implied == c
 }
 
 // CollateClause returns what MySQL prints after the character set of a table or database.
 func CollateClause(c *types.Collation, separator string) string {
-	return when(!isPrimary(c) || c == types.Default, " COLLATE"+separator+c.ID.Name())
+	return when(!isCharsetDefault(c) || c == types.Default, " COLLATE"+separator+c.ID.Name())
 }
 
 func when(condition bool, text string) string {
@@ -106,7 +116,7 @@ func (c *Column) definition(t *Table) string {
 	if own := c.Type.Collation; own != nil && (own != types.Binary || c.Type.IsLabelled()) {
 		named := c.NamesCharset || own != t.DefaultCollation()
 		text += when(named, " CHARACTER SET "+own.ID.CharacterSet().Name()) +
-			when(named || !isPrimary(own), " COLLATE "+own.ID.Name())
+			when(named || !isCharsetDefault(own), " COLLATE "+own.ID.Name())
 	}
 	if c.Generated != nil {
 		text += fmt.Sprintf(" GENERATED ALWAYS AS (%s) %s", t.Shown(c.Generated), c.storage())
@@ -117,7 +127,7 @@ func (c *Column) definition(t *Table) string {
 	}
 	switch shown, ok := c.ShownDefault(t); {
 	case !ok:
-		text += when(c.Nullable && !c.NoDefault && c.Generated == nil && c.Type.Kind != types.Text, " DEFAULT NULL")
+		text += when(c.DefaultsToNull() && c.Generated == nil && c.Type.Kind != types.Text, " DEFAULT NULL")
 	case c.DefaultExpr != nil:
 		text += " DEFAULT (" + t.Shown(c.DefaultExpr) + ")"
 	case c.DefaultNow || shown != types.ToText(c.Type, c.Default):
@@ -146,21 +156,21 @@ func (index *Index) definition(t *Table) string {
 
 // String returns the key as CREATE TABLE and MySQL's errors spell it.
 func (key *ForeignKey) String() string {
-	return fmt.Sprintf("CONSTRAINT %s FOREIGN KEY %s REFERENCES %s%s %s", dialect.QuoteName(key.Name),
-		NameList(key.Columns),
-		when(key.Parent.Database != "", dialect.QuoteName(key.Parent.Database)+"."), dialect.QuoteName(key.Parent.Name),
-		NameList(key.ParentColumns)) +
-		when(key.OnDelete != "" && key.OnDelete != "NO ACTION", " ON DELETE "+key.OnDelete) +
-		when(key.OnUpdate != "" && key.OnUpdate != "NO ACTION", " ON UPDATE "+key.OnUpdate)
+	parent := dialect.QuoteName(key.Parent.Name)
+	if key.Parent.Database != "" {
+		parent = dialect.QuoteName(key.Parent.Database) + "." + parent
+	}
+	text := fmt.Sprintf("CONSTRAINT %s FOREIGN KEY %s REFERENCES %s %s",
+		dialect.QuoteName(key.Name), NameList(key.Columns), parent, NameList(key.ParentColumns))
+	text += when(key.OnDelete != "" && key.OnDelete != "NO ACTION", " ON DELETE "+key.OnDelete)
+	return text + when(key.OnUpdate != "" && key.OnUpdate != "NO ACTION", " ON UPDATE "+key.OnUpdate)
 }
 
 // KeyOf returns information_schema's COLUMN_KEY. Without a primary key, the first unique key of NOT NULL columns is
 // one.
 func (t *Table) KeyOf(column string) (key string) {
 	for i, index := range t.Indexes {
-		primary := i == 0 && index.IsUnique() && !slices.ContainsFunc(index.Keys, func(k Key) bool {
-			return t.Columns[t.Column(k.Column)].Nullable
-		})
+		primary := i == 0 && index.IsUnique() && !t.hasNullableKey(&index)
 		switch {
 		case primary && containsName(index.ColumnNames(), column):
 			return "PRI"

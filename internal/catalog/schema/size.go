@@ -27,6 +27,7 @@ func (t *Table) checkRowSize() error {
 func storedBytes(t types.Type) int {
 	const pointer = 8
 	fraction := int(t.Scale+1) / 2
+	// A decimal takes four bytes for nine digits, and one for two of those left over.
 	digits := func(n uint8) int { return int(n/9*4 + (n%9+1)/2) }
 	switch t.Kind {
 	case types.Int, types.Uint, types.Bit:

@@ -42,23 +42,22 @@ type Column struct {
 	Origin       int         `json:"-"` // in a draft, the column's position in Stored, or -1
 	Default      types.Value `json:"-"` // a constant default, or NULL
 
-	Declared     string      // as information_schema's COLUMN_TYPE
-	DefaultText  *[]byte     `json:",omitempty"`
-	DefaultExpr  *Expression `json:",omitempty"`
-	DefaultNow   bool        `json:",omitempty"`
-	UpdateNow    bool        `json:",omitempty"`
-	Generated    *Expression `json:",omitempty"`
-	Unsigned     bool        `json:",omitempty"` // of a DECIMAL, FLOAT or DOUBLE
-	Digits       []int       `json:",omitempty"` // the M and D of FLOAT(M,D) or DOUBLE(M,D)
-	NamesCharset bool        `json:",omitempty"` // its definition gave a character set or collation
-	Virtual      bool        `json:",omitempty"`
-	NoDefault    bool        `json:",omitempty"` // after DROP DEFAULT: not even NULL
-	Invisible    bool        `json:",omitempty"`
-	// it holds the values of a unique key's expression, and is never shown
-	Hidden        bool    `json:",omitempty"`
-	AutoIncrement bool    `json:",omitempty"`
-	SRID          *uint32 `json:",omitempty"`
-	Comment       string  `json:",omitempty"`
+	Declared      string      // as information_schema's COLUMN_TYPE
+	DefaultText   *[]byte     `json:",omitempty"`
+	DefaultExpr   *Expression `json:",omitempty"`
+	DefaultNow    bool        `json:",omitempty"`
+	UpdateNow     bool        `json:",omitempty"`
+	Generated     *Expression `json:",omitempty"`
+	Unsigned      bool        `json:",omitempty"` // of a DECIMAL, FLOAT or DOUBLE
+	Digits        []int       `json:",omitempty"` // the M and D of FLOAT(M,D) or DOUBLE(M,D)
+	NamesCharset  bool        `json:",omitempty"` // its definition gave a character set or collation
+	Virtual       bool        `json:",omitempty"`
+	NoDefault     bool        `json:",omitempty"` // after DROP DEFAULT: not even NULL
+	Invisible     bool        `json:",omitempty"`
+	Hidden        bool        `json:",omitempty"` // it holds a unique key's expression, and is never shown
+	AutoIncrement bool        `json:",omitempty"`
+	SRID          *uint32     `json:",omitempty"`
+	Comment       string      `json:",omitempty"`
 }
 
 // Expression is SQL that is evaluated for a row.
@@ -164,9 +163,12 @@ func (t *Table) adopt(stored *store.Table, def store.Definition) *Table {
 func (t *Table) Draft() *Table {
 	d := *t
 	d.positions = nil
-	d.Columns, d.Checks, d.Triggers = slices.Clone(t.Columns), slices.Clone(t.Checks), slices.Clone(t.Triggers)
-	d.Indexes, d.ForeignKeys, d.ClusterBy = slices.Clone(t.Indexes), slices.Clone(t.ForeignKeys),
-		slices.Clone(t.ClusterBy)
+	d.Columns = slices.Clone(t.Columns)
+	d.Indexes = slices.Clone(t.Indexes)
+	d.ForeignKeys = slices.Clone(t.ForeignKeys)
+	d.Checks = slices.Clone(t.Checks)
+	d.Triggers = slices.Clone(t.Triggers)
+	d.ClusterBy = slices.Clone(t.ClusterBy)
 	for i := range d.Indexes {
 		d.Indexes[i].Keys = slices.Clone(d.Indexes[i].Keys)
 	}
