@@ -23,8 +23,8 @@ type exportCommand struct {
 var formatsByExtension = map[string]string{".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet"}
 
 func (e *exportCommand) Run(ctx context.Context, c console) error {
-	format := cmp.Or(e.Format, formatsByExtension[strings.ToLower(filepath.Ext(strings.TrimSuffix(e.Output, ".gz")))],
-		"csv")
+	extension := strings.ToLower(filepath.Ext(strings.TrimSuffix(e.Output, ".gz")))
+	format := cmp.Or(e.Format, formatsByExtension[extension], "csv")
 	return database.With(ctx, e.Database, database.Read, func(db *database.Database) error {
 		if e.Source == "" {
 			if format != "parquet" || e.Output == "" {
@@ -54,6 +54,7 @@ func (e *exportCommand) Run(ctx context.Context, c console) error {
 	})
 }
 
+// query returns the query of Source: a table of the current database, a name with its database, or else SQL.
 func (e *exportCommand) query(ctx context.Context, db *database.Database) (string, error) {
 	if columns, err := db.Columns(ctx, e.Source); err != nil || len(columns) > 0 {
 		return "SELECT * FROM " + database.Name(e.Source), err

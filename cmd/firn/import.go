@@ -27,18 +27,23 @@ type importCommand struct {
 }
 
 func (i *importCommand) Run(ctx context.Context, c console) error {
-	options := importer.Options{Table: i.Table, Files: i.Files, Stdin: c.in, Format: i.Format, Delimiter: i.Delimiter,
-		Encoding: i.Encoding,
-		Header:   i.Header, Skip: i.Skip, Decimal: i.Decimal, DateOrder: i.DateOrder, Nulls: i.Null, Texts: i.Text,
-		Warn: func(message string) { c.tell("Warning: %s", message) }}
+	options := importer.Options{
+		Table:     i.Table,
+		Files:     i.Files,
+		Format:    i.Format,
+		Delimiter: i.Delimiter,
+		Encoding:  i.Encoding,
+		Header:    i.Header,
+		Skip:      i.Skip,
+		Decimal:   i.Decimal,
+		DateOrder: i.DateOrder,
+		Nulls:     i.Null,
+		Texts:     i.Text,
+		Stdin:     c.in,
+		Warn:      func(message string) { c.tell("Warning: %s", message) },
+	}
 	if isTerminal(c.err) {
-		options.Progress = func(work string, bytes int64) importer.Meter {
-			return progressbar.NewOptions64(bytes, progressbar.OptionSetWriter(c.err),
-				progressbar.OptionSetDescription(work),
-				progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
-				progressbar.OptionClearOnFinish(),
-				progressbar.OptionSetRenderBlankState(true))
-		}
+		options.Progress = c.progressBar
 	}
 	return database.With(ctx, i.Database, database.Create, func(db *database.Database) error {
 		rows, err := importer.Import(ctx, db, options)
@@ -47,4 +52,15 @@ func (i *importCommand) Run(ctx context.Context, c console) error {
 		}
 		return err
 	})
+}
+
+func (c console) progressBar(work string, bytes int64) importer.Meter {
+	return progressbar.NewOptions64(bytes,
+		progressbar.OptionSetWriter(c.err),
+		progressbar.OptionSetDescription(work),
+		progressbar.OptionShowBytes(true),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetRenderBlankState(true),
+	)
 }

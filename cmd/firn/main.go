@@ -15,6 +15,9 @@ import (
 	"golang.org/x/term"
 )
 
+const description = "An embedded SQL database that speaks MySQL. " +
+	"A DATABASE is a folder's path, perhaps with the options of a DSN."
+
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
@@ -60,12 +63,13 @@ func main() { os.Exit(run(os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
 
 func run(args []string, c console) int {
 	helped := false
-	parser := kong.Must(&commands{}, kong.Name("firn"), kong.Writers(c.out, c.err), kong.Exit(func(int) {
-		helped = true
-	}),
+	parser := kong.Must(&commands{},
+		kong.Name("firn"),
+		kong.Description(description),
 		kong.Vars{"version": version()},
-		kong.Description("An embedded SQL database that speaks MySQL. A DATABASE is a folder's path, perhaps with "+
-			"the options of a DSN."))
+		kong.Writers(c.out, c.err),
+		kong.Exit(func(int) { helped = true }), // after --help or --version
+	)
 	command, err := parser.Parse(args)
 	if helped {
 		return 0

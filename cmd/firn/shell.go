@@ -23,7 +23,7 @@ func (s *shellCommand) Run(ctx context.Context, c console) error {
 		case s.Execute != nil:
 			return sh.Script(ctx, strings.NewReader(*s.Execute))
 		case isTerminal(c.in) && isTerminal(c.out):
-			return sh.Converse(context.WithoutCancel(ctx)) // there, Ctrl-C ends a statement and not the program
+			return sh.Interact(context.WithoutCancel(ctx)) // there, Ctrl-C ends a statement and not the program
 		}
 		return sh.Script(ctx, c.in)
 	})

@@ -23,6 +23,7 @@ func (k *checkCommand) Run(ctx context.Context, c console) error {
 		if err != nil {
 			return err
 		}
+		const table, message = 0, 3 // columns of CHECK TABLE
 		damaged := 0
 		for _, t := range tables {
 			findings, err := db.Texts(ctx, "CHECK TABLE "+database.Name(t...))
@@ -30,11 +31,11 @@ func (k *checkCommand) Run(ctx context.Context, c console) error {
 				return err
 			}
 			for _, f := range findings {
-				if _, err := fmt.Fprintf(c.out, "%s: %s\n", f[0], f[3]); err != nil {
+				if _, err := fmt.Fprintf(c.out, "%s: %s\n", f[table], f[message]); err != nil {
 					return err
 				}
 			}
-			if findings[len(findings)-1][3] != "OK" {
+			if findings[len(findings)-1][message] != "OK" {
 				damaged++
 			}
 		}

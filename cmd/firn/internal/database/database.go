@@ -154,7 +154,7 @@ func (db *Database) Columns(ctx context.Context, table string) (columns []Column
 		WHERE table_schema = DATABASE() AND LOWER(table_name) = LOWER(?) COLLATE utf8mb4_bin
 		ORDER BY ordinal_position`, table)
 	for _, row := range rows {
-		columns = append(columns, Column{row[0], row[1] == "1", row[2] == "1"})
+		columns = append(columns, Column{Name: row[0], Required: row[1] == "1", Generated: row[2] == "1"})
 	}
 	return columns, err
 }

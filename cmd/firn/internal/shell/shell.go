@@ -35,14 +35,21 @@ func (s *Shell) Script(ctx context.Context, in io.Reader) error {
 			return err
 		}
 		s.feed.Add(line)
-		for statement, at := s.feed.Next(s.DB.Mode(), ended); statement != ""; statement, at = s.feed.Next(s.DB.Mode(),
-			ended) {
-			if err := s.execute(ctx, statement, false); err != nil && s.Force && ctx.Err() == nil {
-				s.report(fmt.Errorf("line %d: %w", at, err))
-				failures++
-			} else if err != nil {
-				return fmt.Errorf("line %d: %w", at, err)
+		for {
+			statement, lineNumber := s.feed.Next(s.DB.Mode(), ended)
+			if statement == "" {
+				break
 			}
+			err := s.execute(ctx, statement, false)
+			if err == nil {
+				continue
+			}
+			err = fmt.Errorf("line %d: %w", lineNumber, err)
+			if !s.Force || ctx.Err() != nil {
+				return err
+			}
+			s.report(err)
+			failures++
 		}
 	}
 	if failures > 0 {
@@ -75,8 +82,8 @@ func (s *Shell) report(err error) {
 	_, _ = fmt.Fprintln(s.Err, render.Printable(err.Error())) // there is nowhere to report that this fails
 }
 
-// execute runs a statement and shows its rows. In a conversation it also says what the statement took.
-func (s *Shell) execute(ctx context.Context, statement string, conversing bool) error {
+// execute runs a statement and shows its rows. At a terminal it also says what the statement took.
+func (s *Shell) execute(ctx context.Context, statement string, interactive bool) error {
 	start := time.Now()
 	result, err := s.DB.Run(ctx, statement, nil)
 	if err != nil {
@@ -95,7 +102,7 @@ func (s *Shell) execute(ctx context.Context, statement string, conversing bool) 
 			}
 		}
 	}
-	if !conversing && (!hasRows || s.Format != render.Table) {
+	if !interactive && (!hasRows || s.Format != render.Table) {
 		return nil
 	}
 	summary += fmt.Sprintf(" in %.1f ms", time.Since(start).Seconds()*1000)

@@ -23,8 +23,8 @@ const help = "End a statement with a semicolon, or with what DELIMITER sets. " +
 	"Tab completes a word, and the arrows recall history.\n" +
 	`Ctrl-C cancels a statement. Ctrl-D or "exit" leaves.`
 
-// Converse reads statements from the terminal until the user leaves.
-func (s *Shell) Converse(ctx context.Context) error {
+// Interact reads statements from the terminal until the user leaves.
+func (s *Shell) Interact(ctx context.Context) error {
 	editor := liner.NewLiner()
 	editor.SetCtrlCAborts(true)
 	editor.SetMultiLineMode(true)
@@ -87,9 +87,13 @@ func (s *Shell) prompt(ctx context.Context, editor *liner.State) error {
 // lineComment would swallow the rest of a statement that is recalled as one line.
 var lineComment = regexp.MustCompile(`(?m)(^|\s)(--\s|#)[^'"]*$`)
 
+// runReady runs the statements that have been typed to their end, and adds each to the history as one line.
 func (s *Shell) runReady(ctx context.Context, editor *liner.State) {
-	for statement, _ := s.feed.Next(s.DB.Mode(), false); statement != ""; statement, _ = s.feed.Next(s.DB.Mode(),
-		false) {
+	for {
+		statement, _ := s.feed.Next(s.DB.Mode(), false)
+		if statement == "" {
+			return
+		}
 		lines := strings.Split(statement, "\n")
 		for i, line := range lines {
 			lines[i] = strings.TrimSpace(lineComment.ReplaceAllString(line, ""))
