@@ -19,13 +19,13 @@ func Set(command *dialect.Set, in *bind.Namespace) (compile.Action, error) {
 		values[i] = valueFor(slots[i], e, in)
 	}
 	// A routine assigns one by one. Elsewhere all values are computed first.
-	step := len(slots)
+	together := len(slots)
 	if in != nil {
-		step = 1
+		together = 1
 	}
 	return func(r *compile.Run) (*compile.Result, error) {
-		for from := 0; from < len(slots); from += step {
-			if err := assignTogether(r, slots[from:from+step], values[from:from+step]); err != nil {
+		for from := 0; from < len(slots); from += together {
+			if err := assignTogether(r, slots[from:from+together], values[from:from+together]); err != nil {
 				return nil, err
 			}
 		}
@@ -35,7 +35,8 @@ func Set(command *dialect.Set, in *bind.Namespace) (compile.Action, error) {
 
 // valueFor returns nil for DEFAULT. A system variable takes a bare word, such as ON, as a string.
 func valueFor(slot bind.Slot, e *dialect.Expr, in *bind.Namespace) *compile.Scalar {
-	if isSystem := slot.Kind == bind.InSession && slot.Variable.Scope != dialect.User; !isSystem {
+	isSystem := slot.Kind == bind.InSession && slot.Variable.Scope != dialect.User
+	if !isSystem {
 		return compile.NewScalar(e, in)
 	}
 	if e.IsDefault() {

@@ -11,10 +11,13 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
+// stateLength is the length of a whole SQLSTATE, of which the first two characters are its class.
+const stateLength = 5
+
 // Signal compiles SIGNAL and RESIGNAL.
 func Signal(c *dialect.Signal, in *bind.Namespace) (compile.Action, error) {
 	condition, err := in.Condition(c.Condition)
-	if err == nil && len(condition.State) != 5 && c.Condition != (dialect.Condition{}) {
+	if err == nil && len(condition.State) != stateLength && c.Condition != (dialect.Condition{}) {
 		err = sqlerr.ErrSignalBadConditionType.New("SIGNAL/RESIGNAL can only use a CONDITION defined with SQLSTATE")
 	}
 	return func(r *compile.Run) (*compile.Result, error) {
@@ -32,7 +35,7 @@ func Signal(c *dialect.Signal, in *bind.Namespace) (compile.Action, error) {
 		if err := setSignalItems(r, e, c, in); err != nil {
 			return nil, err
 		}
-		if strings.HasPrefix(e.State, "01") && !c.Again {
+		if strings.HasPrefix(e.State, warningClass) && !c.Again {
 			return nil, &compile.MildError{Cause: e}
 		}
 		return nil, e
@@ -41,9 +44,9 @@ func Signal(c *dialect.Signal, in *bind.Namespace) (compile.Action, error) {
 
 func signalled(state string) *sqlerr.Error {
 	number, kind := sqlerr.ErrSignalException, "exception"
-	if strings.HasPrefix(state, "01") {
+	if strings.HasPrefix(state, warningClass) {
 		number, kind = sqlerr.ErrSignalWarn, "warning"
-	} else if strings.HasPrefix(state, "02") {
+	} else if strings.HasPrefix(state, notFoundClass) {
 		number, kind = sqlerr.ErrSignalNotFound, "not found"
 	}
 	return &sqlerr.Error{Code: number, State: state, Message: "Unhandled user-defined " + kind + " condition"}

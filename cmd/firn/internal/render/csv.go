@@ -55,14 +55,26 @@ func (c csvWriter) appendRow(line []byte, row []types.Value) []byte {
 var words = regexp.MustCompile(`^\pL[^\pN]*$`)
 
 func (c csvWriter) appendString(line []byte, s string) []byte {
-	if c.spreadsheet && s != "" &&
-		(!words.MatchString(s) || strings.EqualFold(s, "true") || strings.EqualFold(s, "false")) {
+	if c.spreadsheet && isMisread(s) {
 		s = asFormula(s)
 	}
-	if s != "" && s != "NULL" && s != `\N` && !strings.ContainsAny(s, "\",;|\t\r\n") && strings.TrimSpace(s) == s {
+	if !needsQuotes(s) {
 		return append(line, s...)
 	}
-	return append(append(append(line, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
+	line = append(line, '"')
+	line = append(line, strings.ReplaceAll(s, `"`, `""`)...)
+	return append(line, '"')
+}
+
+// isMisread reports whether a spreadsheet might take s for something other than text.
+func isMisread(s string) bool {
+	isBoolean := strings.EqualFold(s, "true") || strings.EqualFold(s, "false")
+	return s != "" && (isBoolean || !words.MatchString(s))
+}
+
+func needsQuotes(s string) bool {
+	looksNull := s == "" || s == "NULL" || s == `\N`
+	return looksNull || strings.ContainsAny(s, "\",;|\t\r\n") || strings.TrimSpace(s) != s
 }
 
 // A field with a line break is not taken for a formula.
@@ -70,9 +82,10 @@ var inFormula = strings.NewReplacer(`"`, `""`, "\n", `"&CHAR(10)&"`, "\r", `"&CH
 
 // asFormula returns a formula whose value is s. Excel allows 255 UTF-16 units in each of its literals.
 func asFormula(s string) string {
+	const literalLength = 120 // in characters, of up to two units each
 	var parts []string
 	for s != "" {
-		part := types.Prefix(s, 120)
+		part := types.Prefix(s, literalLength)
 		parts = append(parts, `"`+inFormula.Replace(part)+`"`)
 		s = s[len(part):]
 	}
