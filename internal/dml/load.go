@@ -113,7 +113,7 @@ func (p *loadPlan) atLine(r *csv.Reader, err error) error {
 	}
 	e := *session.AsSQLError(err)
 	e.Message += fmt.Sprintf(" (line %d of '%s')", r.Line(), p.command.Path)
-	if errors.Is(err, types.RejectedText("")) {
+	if errors.Is(err, types.RejectedTextError("")) {
 		e.Message += "; to load an empty field as NULL, read it into @v and SET the column to NULLIF(@v, '')"
 	}
 	return &e

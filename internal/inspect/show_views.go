@@ -1,7 +1,5 @@
 package inspect
 
-import ()
-
 // showView defines a SHOW statement as a view of a table of information_schema.
 type showView struct {
 	table       string

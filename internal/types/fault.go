@@ -20,10 +20,10 @@ const (
 	Invalid          // no value of the type at all
 )
 
-// RejectedText is the cause of an error that says that some text is no number, date or time.
-type RejectedText string
+// RejectedTextError is the cause of an error that says that some text is no number, date or time.
+type RejectedTextError string
 
-func (t RejectedText) Error() string { return string(t) }
+func (t RejectedTextError) Error() string { return string(t) }
 
 // Error returns MySQL's error for storing text, which had this fault, in a column of type to. Rows count from 1.
 func (f Fault) Error(to Type, text, column string, row int64) error {
@@ -40,11 +40,11 @@ func (f Fault) Error(to Type, text, column string, row int64) error {
 		return sqlerr.ErrColumnOutOfRange.New("Out of range value %s", at)
 	case to.IsTemporal():
 		name := map[Kind]string{Date: "date", Datetime: "datetime", Timestamp: "datetime", Time: "time"}[to.Kind]
-		return sqlerr.ErrTruncatedWrongValue.New("Incorrect %s value: '%w' %s", name, RejectedText(text), at)
+		return sqlerr.ErrTruncatedWrongValue.New("Incorrect %s value: '%w' %s", name, RejectedTextError(text), at)
 	case to.Kind == Decimal:
-		return sqlerr.ErrWrongValueForColumn.New("Incorrect decimal value: '%w' %s", RejectedText(text), at)
+		return sqlerr.ErrWrongValueForColumn.New("Incorrect decimal value: '%w' %s", RejectedTextError(text), at)
 	case to.Class() == Float:
-		return sqlerr.ErrWrongValueForColumn.New("Incorrect %s value: '%w' %s", to, RejectedText(text), at)
+		return sqlerr.ErrWrongValueForColumn.New("Incorrect %s value: '%w' %s", to, RejectedTextError(text), at)
 	case f == Truncated:
 		return sqlerr.ErrDataTruncated.New("Data truncated %s", at)
 	case to.Kind == JSON:
@@ -57,7 +57,7 @@ func (f Fault) Error(to Type, text, column string, row int64) error {
 	case to.IsString():
 		return sqlerr.ErrWrongValueForColumn.New("Incorrect string value: '%s' %s", escapeBytes(text), at)
 	}
-	return sqlerr.ErrWrongValueForColumn.New("Incorrect integer value: '%w' %s", RejectedText(text), at)
+	return sqlerr.ErrWrongValueForColumn.New("Incorrect integer value: '%w' %s", RejectedTextError(text), at)
 }
 
 func escapeBytes(s string) string {
