@@ -15,11 +15,11 @@ import (
 // Provider is an open database. It is a sql.DatabaseProvider, and safe for concurrent use: any number of engines and
 // connectors may share it.
 type Provider struct {
-	engineHandle
-	instance *instance
+	engineHandle //nolint:unused // package engine reaches it through an interface
+	instance     *instance
 }
 
-type engineHandle = engine.Handle
+type engineHandle = engine.Handle //nolint:unused // see Provider
 
 var _ sql.DatabaseProvider = (*Provider)(nil)
 

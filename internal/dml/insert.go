@@ -116,6 +116,7 @@ func (p *insertPlan) insertValues(r *compile.Run) (*compile.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer w.release()
 	repeats := 1
 	if len(r.MoreArgs) > 0 {
 		repeats += len(r.MoreArgs) / len(r.Args)

@@ -205,6 +205,7 @@ func (p *changePlan) run(r *compile.Run) (*compile.Result, error) {
 	if isUpdate := p.tables[0].set != nil; isUpdate {
 		s.Info.FoundRows.Store(writers[0].Number)
 	}
+	writers[0].release()
 	return result, err
 }
 

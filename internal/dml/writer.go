@@ -3,6 +3,7 @@ package dml
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/firndb/firn/internal/compile"
 	"github.com/firndb/firn/internal/session"
@@ -34,7 +35,22 @@ type RowWriter struct {
 // NewRowWriter returns a writer that converts and checks rows, but has no table to store them in.
 func NewRowWriter(r *compile.Run, t *Target, ignore bool) *RowWriter {
 	r.SetStrict(ignore)
-	return &RowWriter{run: r, Target: t, ignore: ignore, strict: r.Strict, strictNull: r.Strict}
+	w := spareWriters.Get().(*RowWriter)
+	w.run = r
+	w.Target = t
+	w.ignore = ignore
+	w.strict = r.Strict
+	w.strictNull = r.Strict
+	return w
+}
+
+// spareWriters spares a statement of one row an allocation.
+var spareWriters = sync.Pool{New: func() any { return new(RowWriter) }}
+
+// release lets another statement use w's memory. Calling it is optional.
+func (w *RowWriter) release() {
+	*w = RowWriter{}
+	spareWriters.Put(w)
 }
 
 // openWriter takes the table's write intention.

@@ -94,7 +94,7 @@ type Handle struct {
 	closed   atomic.Bool
 }
 
-func (h *Handle) handle() *Handle { return h }
+func (h *Handle) handle() *Handle { return h } //nolint:unused // it makes a *backend.Provider a Provider
 
 // Attach gives a new provider its engine. With readOnly, none of its sessions may write.
 func Attach(p Provider, e *Engine, readOnly bool) {
