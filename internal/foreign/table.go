@@ -182,7 +182,7 @@ func (c *cursor) nextRow(ctx *sql.Context) (row sql.Row, found bool, err error) 
 	for {
 		if c.rows != nil {
 			row, err = c.rows.Next(ctx)
-			if !errors.Is(err, io.EOF) {
+			if !isEnd(err) {
 				return row, true, err
 			}
 			// Partitions without rows may follow each other for long, so the context is heeded here too.
@@ -191,7 +191,7 @@ func (c *cursor) nextRow(ctx *sql.Context) (row sql.Row, found bool, err error) 
 			}
 		}
 		partition, err := c.partitions.Next(ctx)
-		if errors.Is(err, io.EOF) {
+		if isEnd(err) {
 			return nil, false, nil
 		}
 		if err != nil {
@@ -207,6 +207,10 @@ func (c *cursor) nextRow(ctx *sql.Context) (row sql.Row, found bool, err error) 
 		c.rows = rows
 	}
 }
+
+// isEnd reports whether an iterator has ended. An error that only wraps io.EOF, as that of a broken connection does,
+// is a failure: to take it for the end would drop the remaining rows without a word.
+func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see above
 
 func (c *cursor) closeRows(ctx *sql.Context) error {
 	rows := c.rows

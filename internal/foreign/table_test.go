@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -203,6 +204,15 @@ func TestAFaultInAnyMethodIsAnErrorThatNamesTheTable(t *testing.T) {
 				t.Errorf("%s: %d iterators are open", broken, table.open)
 			}
 		}
+	}
+}
+
+func TestAnErrorThatWrapsEOFIsNotTheEnd(t *testing.T) {
+	errCut := fmt.Errorf("reading the feed: %w", io.EOF)
+	for _, broken := range []string{"PartitionIter.Next", "RowIter.Next"} {
+		table := numbers("mine", 10)
+		table.before = func(method string) error { return map[string]error{broken: errCut}[method] }
+		newDatabase(t.Context(), table).expectError(t, "SELECT SUM(id) FROM mine", "table 'mine'", "reading the feed")
 	}
 }
 
