@@ -158,12 +158,28 @@ func (s *Set) among(subject sql.Expression, list []sql.Expression, want bool) *t
 	points := make([]types.Range, len(list))
 	for i, item := range list {
 		v, ok := exactValue(item, s.fields[position].Type)
-		if !ok {
+		if !ok || isRoundedInList(v, s.fields[position].Type, list[0]) {
 			return unknown
 		}
 		points[i] = types.Point(v)
 	}
 	return s.within(position, want, points...)
+}
+
+// isRoundedInList reports whether go-mysql-server may round v, an item of an IN on a column of type t. It hashes the
+// whole list as the type in which it would compare the first item, and for signed with unsigned that is a double.
+func isRoundedInList(v types.Value, t types.Type, first sql.Expression) bool {
+	if !t.IsInteger() || isExactInDouble(v) {
+		return false
+	}
+	declared, err := types.FromSQL(first.Type(nil))
+	return err != nil || declared.Kind != t.Kind
+}
+
+// isExactInDouble reports whether no other integer rounds to the same double as v.
+func isExactInDouble(v types.Value) bool {
+	const limit = 1 << 53
+	return !v.IsWide() && -limit < v.Int() && v.Int() < limit
 }
 
 // less describes a < b, or a <= b unless strictly is set.
@@ -222,8 +238,7 @@ func exactValue(e sql.Expression, t types.Type) (types.Value, bool) {
 // of the literal's Go value, and declared the one that it claims.
 func comparesAlike(v types.Value, from, declared, t types.Type) bool {
 	// It compares signed with unsigned, and integers with doubles, as doubles.
-	const exactInDouble = 1 << 53
-	isSmall := from.IsInteger() && !v.IsWide() && -exactInDouble < v.Int() && v.Int() < exactInDouble
+	isSmall := from.IsInteger() && isExactInDouble(v)
 	switch {
 	case t.IsInteger():
 		return from.IsInteger() && declared.IsInteger() && (isSmall || declared.Kind == t.Kind)

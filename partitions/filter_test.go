@@ -124,6 +124,39 @@ func TestSurvivorsHoldEveryRowThatGMSFinds(t *testing.T) {
 	}
 }
 
+// The analyzer turns an IN into a HashInTuple after the table has seen it, and that compares by rules of its own.
+func TestSurvivorsHoldEveryRowThatAHashedListFinds(t *testing.T) {
+	ctx := sql.NewEmptyContext()
+	set, rows := sampleSet(t, rand.New(rand.NewPCG(8, 8)), 1)
+	integers := samples()[:3]
+	literals := []sql.Expression{
+		expression.NewLiteral(uint8(200), gms.Uint8), expression.NewLiteral(uint64(1<<53), gms.Uint64),
+		expression.NewLiteral(uint64(math.MaxUint64-1), gms.Uint64),
+	}
+	for _, c := range integers {
+		for _, v := range c.values {
+			literals = append(literals, expression.NewLiteral(v, c.t))
+		}
+	}
+	for position, c := range integers {
+		field := expression.NewGetField(position, c.t, c.name, true)
+		for pair := range len(literals) * len(literals) {
+			list := expression.NewTuple(literals[pair/len(literals)], literals[pair%len(literals)])
+			hashed, err := expression.NewHashInTuple(ctx, field, list)
+			if err != nil {
+				t.Fatal(err)
+			}
+			survivors := set.Survivors(expression.NewInTuple(field, list))
+			for i, row := range rows {
+				result, _ := sql.EvaluateCondition(ctx, hashed, row)
+				if sql.IsTrue(result) && !slices.Contains(survivors, i) {
+					t.Fatalf("%s excludes the partition of %v", hashed, row[position])
+				}
+			}
+		}
+	}
+}
+
 func TestRowsComeBackAsTheyWentIn(t *testing.T) {
 	set, want := sampleSet(t, rand.New(rand.NewPCG(9, 9)), 5)
 	var got []sql.Row
