@@ -9,5 +9,5 @@
 // filters with [Set.Survivors], and decode what is left with [Set.ReadRows]. That is enough to give any sql.Table the
 // pruning that Firn's have.
 //
-// Names marked "For the engine" take or give types that are internal to Firn, and may change with any release.
+// Names marked "For the engine" are there for the rest of Firn, and may change with any release.
 package partitions

@@ -27,6 +27,8 @@ type Field struct {
 
 // Partition is an immutable group of rows. It outlives changes to its table's columns, so it knows neither their names
 // nor their types: look at it through the [Set] that it is in.
+//
+// For the engine.
 type Partition struct {
 	rows    int
 	columns []column // the row ids first
@@ -122,6 +124,8 @@ func (c *column) implied(rows int, t types.Type) bool {
 }
 
 // Rows returns the number of rows, deleted or not.
+//
+// For the engine.
 func (p *Partition) Rows() int { return p.rows }
 
 // find returns the column of the field at a position, or nil if p was written without it.

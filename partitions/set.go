@@ -37,6 +37,8 @@ func (s *Set) With(recent []*Partition, deleted []*roaring.Bitmap) *Set {
 func (s *Set) Len() int { return len(s.sealed) + len(s.recent) }
 
 // Partition returns partition i.
+//
+// For the engine.
 func (s *Set) Partition(i int) *Partition {
 	if i < len(s.sealed) {
 		return s.sealed[i]

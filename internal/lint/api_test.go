@@ -87,18 +87,27 @@ func publicNames(file *ast.File) (names []string) {
 	for _, declaration := range file.Decls {
 		switch d := declaration.(type) {
 		case *ast.FuncDecl:
-			if receiver := typesOf(d.Recv); d.Name.IsExported() &&
-				(d.Recv == nil || ast.IsExported(strings.Trim(receiver, "(*"))) {
+			receiver := typesOf(d.Recv)
+			isExported := d.Name.IsExported() && (d.Recv == nil || ast.IsExported(strings.Trim(receiver, "(*")))
+			if isExported && !isForTheEngine(d.Doc) {
 				names = append(names, "func "+strings.TrimPrefix(receiver+".", "().")+d.Name.Name+
 					typesOf(d.Type.Params)+" "+typesOf(d.Type.Results))
 			}
 		case *ast.GenDecl:
+			if isForTheEngine(d.Doc) {
+				continue
+			}
 			for _, spec := range d.Specs {
 				names = append(names, namesInSpec(d.Tok.String(), spec)...)
 			}
 		}
 	}
 	return names
+}
+
+// isForTheEngine reports whether a comment disclaims its name, which the manual may use for another package's.
+func isForTheEngine(doc *ast.CommentGroup) bool {
+	return strings.Contains(doc.Text(), "For the engine.")
 }
 
 func namesInSpec(keyword string, spec ast.Spec) (names []string) {
