@@ -2,6 +2,7 @@ package backend
 
 import (
 	"io"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	gms "github.com/dolthub/go-mysql-server/sql/types"
@@ -13,14 +14,17 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-func schemaOf(columns []plan.Output) sql.Schema {
+func (s *Session) schemaOf(columns []plan.Output) sql.Schema {
 	if columns == nil {
 		return gms.OkResultSchema
 	}
 	schema := plan.SchemaOf(columns)
 	for i, c := range columns {
-		if c.Type.Kind == types.Time {
+		switch {
+		case c.Type.Kind == types.Time:
 			schema[i].Type = timeType{gms.Time, c.Type}
+		case s.isServed && c.Type.HasDate() && c.Type.Scale == 0:
+			schema[i].Type = dateType{schema[i].Type.(sql.DatetimeType)}
 		}
 	}
 	return schema
@@ -39,6 +43,25 @@ func (t timeType) SQL(ctx *sql.Context, dst []byte, v any) (sqltypes.Value, erro
 	}
 	return sqltypes.MakeTrusted(sqltypes.Time,
 		types.AppendText(dst, t.own, types.IntValue(int64(span)))[len(dst):]), nil
+}
+
+// dateType prints a year in four digits. go-mysql-server prints 0001-01-01 as 1-01-01, on which its server drops the
+// connection of a prepared statement.
+//
+// That package knows its own date types by their Go type. So this one is given only to the server, and not for a
+// column with a fraction, whose precision the server would no longer tell the client.
+type dateType struct{ sql.DatetimeType }
+
+func (t dateType) SQL(ctx *sql.Context, dst []byte, v any) (sqltypes.Value, error) {
+	at, ok := v.(time.Time)
+	if !ok || at.Year() >= 1000 || at.Equal(gms.ZeroTime) {
+		return t.DatetimeType.SQL(ctx, dst, v)
+	}
+	layout := time.DateTime
+	if t.Type() == sqltypes.Date {
+		layout = time.DateOnly
+	}
+	return sqltypes.MakeTrusted(t.Type(), at.AppendFormat(dst, layout)[len(dst):]), nil
 }
 
 // resultIter boxes a result's rows.

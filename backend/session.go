@@ -2,11 +2,14 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"math"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/dialect"
@@ -25,6 +28,8 @@ type Session struct {
 	// info is a copy for the engine, which overwrites it by its own idea of what a statement did.
 	info           sql.LastQueryInfo
 	inOwnStatement bool // Parser has read the statement in hand
+	isServed       bool // its rows go to a client of go-mysql-server's server
+	isClosed       atomic.Bool
 
 	mu       sync.Mutex
 	snapshot *snapshot // of a plain engine's statement
@@ -37,7 +42,7 @@ var _ interface {
 	sql.LifecycleAwareSession
 } = (*Session)(nil)
 
-// NewSession opens a session with the default options. It must be closed, unless go-mysql-server's server owns it.
+// NewSession opens a session with the default options. It must be closed.
 func (p *Provider) NewSession(ctx context.Context) (*Session, error) {
 	return p.NewSessionWith(ctx, SessionOptions{})
 }
@@ -58,6 +63,21 @@ func (p *Provider) NewSessionWith(ctx context.Context, o SessionOptions) (*Sessi
 	return &Session{adapter: session.NewAdapter(conn.State()), provider: p, conn: conn}, nil
 }
 
+// NewServerSession is the session builder for go-mysql-server's server.NewServer, which closes the sessions. Each has
+// its connection's account and capabilities; one from NewSession has the account root.
+func (p *Provider) NewServerSession(ctx context.Context, conn *mysql.Conn, _ string) (sql.Session, error) {
+	s, err := p.NewSession(ctx)
+	if err != nil {
+		return nil, err
+	}
+	account, _ := conn.UserData.(sql.MysqlConnectionUser) // without one it has no privileges
+	s.SetClient(sql.Client{User: account.User, Address: account.Host, Capabilities: conn.Capabilities})
+	s.SetConnectionId(conn.ConnectionID)
+	s.state().Options.FoundRows = conn.Capabilities&mysql.CapabilityClientFoundRows != 0
+	s.isServed = true
+	return s, nil
+}
+
 // sessionOf returns ctx's session, if it is one on p's database.
 func (p *Provider) sessionOf(ctx *sql.Context) *Session {
 	if s, ok := ctx.Session.(*Session); ok && s.provider.instance == p.instance {
@@ -68,8 +88,9 @@ func (p *Provider) sessionOf(ctx *sql.Context) *Session {
 
 func (s *Session) state() *session.Session { return s.conn.State() }
 
-// Close rolls back what is open, and drops the session's temporary tables and locks.
+// Close rolls back what is open, and drops the session's temporary tables and locks. Later statements fail.
 func (s *Session) Close() error {
+	s.isClosed.Store(true)
 	s.endStatement()
 	return withNumber(s.conn.Close())
 }
@@ -83,8 +104,13 @@ func (s *Session) CommandBegin() error { return nil }
 // CommandEnd implements sql.LifecycleAwareSession.
 func (s *Session) CommandEnd() { s.endStatement() }
 
+var errSessionClosed = errors.New("firn: the session is closed")
+
 // ValidateSession implements sql.Session. An engine calls it as each statement begins.
 func (s *Session) ValidateSession(*sql.Context) error {
+	if s.isClosed.Load() {
+		return errSessionClosed
+	}
 	s.endStatement()
 	s.inOwnStatement = false
 	_, err := engine.Of(s.provider)

@@ -95,7 +95,7 @@ func (n *statementNode) String() string {
 func (n *statementNode) Schema(ctx *sql.Context) sql.Schema {
 	if n.schema == nil {
 		columns, _ := n.enter().Columns(ctx, n.text, slices.Clone(n.args)) // running it reports the error
-		n.schema = schemaOf(columns)
+		n.schema = n.session.schemaOf(columns)
 	}
 	return n.schema
 }
@@ -121,7 +121,7 @@ func (n *statementNode) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error
 	for result.Columns == nil && result.Following != nil {
 		result = result.Following
 	}
-	n.schema = schemaOf(result.Columns)
+	n.schema = n.session.schemaOf(result.Columns)
 	if result.Columns == nil {
 		ok := gms.OkResult{RowsAffected: uint64(result.Affected), InsertID: uint64(result.InsertID)}
 		return sql.RowsToRowIter(sql.Row{ok}), nil

@@ -1,7 +1,6 @@
 package outside
 
 import (
-	"context"
 	dbsql "database/sql"
 	"errors"
 	"fmt"
@@ -14,11 +13,12 @@ import (
 	"testing"
 	"time"
 
+	sqle "github.com/dolthub/go-mysql-server"
 	"github.com/dolthub/go-mysql-server/memory"
 	"github.com/dolthub/go-mysql-server/server"
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	vitess "github.com/dolthub/vitess/go/mysql"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-sql-driver/mysql"
 	"github.com/sirupsen/logrus"
@@ -80,6 +80,18 @@ func TestEngineBindsArguments(t *testing.T) {
 	}
 	if _, err := c.engine.PrepareQuery(c.context(), "SELECT nothing FROM t WHERE id = ?"); numberOf(err) != 1054 {
 		t.Errorf("preparing an unknown column gives %v", err)
+	}
+}
+
+func TestAClosedSessionRunsNothing(t *testing.T) {
+	p := open(t, backend.Options{})
+	c := connect(t, p, p.NewEngine())
+	c.exec("CREATE TABLE t (a INT)")
+	check(t, c.session.Close())
+	for query, c := range map[string]client{"INSERT INTO t VALUES (1)": c, "SELECT a FROM t": c.on(sqle.NewDefault(p))} {
+		if _, err := c.lines(query); err == nil || !strings.Contains(err.Error(), "session is closed") {
+			t.Errorf("%s gives %v", query, err)
+		}
 	}
 }
 
@@ -194,29 +206,75 @@ func TestUsersTableAndFunctionJoinWithFirns(t *testing.T) {
 	c.expect("SELECT shout(name) FROM t WHERE c1 = 5", "ИМЯ 5!")
 }
 
-// TestARealClient puts go-mysql-server's server before NewEngine.
-func TestARealClient(t *testing.T) {
+// serve puts go-mysql-server's server before an engine. It returns a function that connects a real client to it.
+func serve(t *testing.T, p *backend.Provider, e *sqle.Engine) func(user, parameters string) *dbsql.DB {
+	t.Helper()
 	logrus.SetOutput(io.Discard) // the server logs there
-	p := open(t, backend.Options{})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	sessions := func(ctx context.Context, conn *vitess.Conn, _ string) (sql.Session, error) {
-		s, err := p.NewSession(ctx)
-		if err != nil {
-			return nil, err
-		}
-		s.SetConnectionId(conn.ConnectionID)
-		return s, nil
-	}
-	s, err := server.NewServer(server.Config{Listener: listener}, p.NewEngine(), sql.NewContext, sessions, nil)
+	s, err := server.NewServer(server.Config{Listener: listener}, e, sql.NewContext, p.NewServerSession, nil)
 	check(t, err)
 	go s.Start() //nolint:errcheck // it only accepts until Close
-	defer func() { check(t, s.Close()) }()
-	db, err := dbsql.Open("mysql", "root@tcp("+listener.Addr().String()+")/main?multiStatements=true&parseTime=true")
-	check(t, err)
-	defer func() { check(t, db.Close()) }()
+	t.Cleanup(func() { check(t, s.Close()) })
+	return func(user, parameters string) *dbsql.DB {
+		db, err := dbsql.Open("mysql", user+"@tcp("+listener.Addr().String()+")/"+parameters)
+		check(t, err)
+		t.Cleanup(func() { check(t, db.Close()) })
+		return db
+	}
+}
 
-	_, err = db.Exec(
+func TestAClientHasItsOwnAccount(t *testing.T) {
+	p := open(t, backend.Options{})
+	e := p.NewEngine()
+	accounts := e.Analyzer.Catalog.MySQLDb
+	accounts.AddRootAccount()
+	editor := accounts.Editor()
+	editor.PutUser(&mysql_db.User{
+		User: "guest", Host: "localhost", Plugin: "mysql_native_password", PrivilegeSet: mysql_db.NewPrivilegeSet(),
+	})
+	editor.Close()
+	dial := serve(t, p, e)
+	_, err := dial("root", "main").Exec("CREATE TABLE t (a INT)")
+	check(t, err)
+	guest := dial("guest", "")
+	check(t, guest.Ping())
+	if _, err := guest.Exec("DROP TABLE main.t"); err == nil {
+		t.Error("an account without privileges dropped a table")
+	}
+}
+
+func TestAClientMayAskForFoundRows(t *testing.T) {
+	p := open(t, backend.Options{})
+	e := p.NewEngine()
+	connect(t, p, e).exec(countTo("t", 3))
+	dial := serve(t, p, e)
+	for parameters, want := range map[string]int64{"main": 0, "main?clientFoundRows=true": 3} {
+		result, err := dial("root", parameters).Exec("UPDATE t SET c1 = c1")
+		check(t, err)
+		if got, _ := result.RowsAffected(); got != want {
+			t.Errorf("%s: got %d rows, want %d", parameters, got, want)
+		}
+	}
+}
+
+func TestAClientReadsEarlyYears(t *testing.T) {
+	p := open(t, backend.Options{})
+	db := serve(t, p, p.NewEngine())("root", "main")
+	for _, c := range [][2]string{{"DATE", "0001-01-01"}, {"DATETIME", "0999-12-31 01:02:03"}, {"DATE", "2026-01-02"}} {
+		var got string
+		check(t, db.QueryRow("SELECT CAST(? AS "+c[0]+")", c[1]).Scan(&got))
+		if got != c[1] {
+			t.Errorf("got %s, want %s", got, c[1])
+		}
+	}
+}
+
+func TestARealClient(t *testing.T) {
+	p := open(t, backend.Options{})
+	db := serve(t, p, p.NewEngine())("root", "main?multiStatements=true&parseTime=true")
+
+	_, err := db.Exec(
 		"CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, s TEXT, at DATETIME); INSERT INTO t (s) VALUES ('a;b')")
 	check(t, err)
 	tx, err := db.Begin()
