@@ -80,7 +80,7 @@ func (o *optimizer) isPlainRead(access *plan.PointAccess) bool {
 	if count := access.Count; count != nil && (needsSession(count) || !count.Type.IsInteger()) {
 		return false
 	}
-	if slices.ContainsFunc(access.Filter.Conds, needsSession) {
+	if access.Scan.Lock.Mode != plan.Unlocked || slices.ContainsFunc(access.Filter.Conds, needsSession) {
 		return false
 	}
 	for _, result := range o.q.Results {

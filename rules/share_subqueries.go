@@ -116,7 +116,7 @@ func sameOperator(a, b plan.Node) bool {
 	switch a := a.(type) {
 	case *plan.Scan:
 		b, ok := b.(*plan.Scan)
-		return ok && a.Table == b.Table && slices.Equal(a.Positions, b.Positions)
+		return ok && a.Table == b.Table && a.Lock == b.Lock && slices.Equal(a.Positions, b.Positions)
 	case *plan.Reference:
 		b, ok := b.(*plan.Reference)
 		return ok && a.CTE == b.CTE && slices.EqualFunc(a.Of, b.Of, (*expr.Expr).Equal)

@@ -3,7 +3,10 @@
 package bind
 
 import (
+	"cmp"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -68,8 +71,9 @@ type Options struct {
 	Collation   *types.Collation // of literals; nil for the default
 	Database    string           // of tables that are named without one; empty for the current one
 	Extra       Extra
-	FullGroupBy bool // ONLY_FULL_GROUP_BY
-	Strict      bool // a text that is read as a number or date must be one
+	Changes     []string // with RowIDs: the aliases of the tables that the statement updates or deletes from
+	FullGroupBy bool     // ONLY_FULL_GROUP_BY
+	Strict      bool     // a text that is read as a number or date must be one
 
 	// Namespace has the names that are no table's columns, and Slot returns the value of one.
 	Namespace *Namespace
@@ -96,6 +100,9 @@ type Options struct {
 	CheckDate func(text *expr.Expr, t types.Type) error
 	// Star, if set, is told what a * stands for, as a select list.
 	Star func(star *ast.StarExpr, list string)
+	// LockAhead, if set, locks the rows of an inner SELECT, which the query rows gives. It may return nil if the
+	// query will not be run.
+	LockAhead func(block, rows *ast.Select) (RowFilter, error)
 	// Match returns the relevance of a row, given its id, in a full-text search of some columns of a table.
 	Match func(t plan.Table, columns []int, mode dialect.SearchMode, id, search *expr.Expr) (*expr.Expr, error)
 }
@@ -115,6 +122,10 @@ type binder struct {
 	baseTables        []*baseTable // those to which columns can still be traced
 	infoSchemaColumns expr.Set
 	blocks            map[*ast.Select]blockInfo // nil unless they are asked for
+
+	lockedByCaller *ast.Select // the outermost, if its row ids are asked for
+	unionLocks     map[*ast.Select]*ast.Lock
+	outermostWith  *ast.With
 }
 
 func newBinder(ctx *sql.Context, o Options) *binder {
@@ -153,12 +164,13 @@ func catch(err *error) {
 	}
 }
 
-// Query binds a SELECT. It ignores INTO and locking clauses.
+// Query binds a SELECT. It ignores INTO.
 func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, err error) {
 	defer catch(&err)
 	b := newBinder(ctx, o)
 	if o.Extra == RowIDs {
 		b.rowIDSource, _ = unwrap(s).(*ast.Select)
+		b.lockedByCaller = b.rowIDSource
 	}
 	r := b.roundResults(b.query(s, nil))
 	b.q.Root, b.q.Results = r.node, r.columns()
@@ -176,6 +188,11 @@ func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, e
 		b.q.Results = append(b.q.Results, r.primaryKey...)
 	}
 	for _, ids := range r.rowIDs {
+		if slices.ContainsFunc(o.Changes, func(alias string) bool { return strings.EqualFold(alias, ids.Alias) }) {
+			ids.of.scan.Lock = plan.Lock{Mode: plan.ForUpdate}
+		}
+		ids.ScanAlias = ids.of.scan.Alias
+		ids.Lock = ids.of.scan.Lock
 		b.q.RowIDs = append(b.q.RowIDs, ids.RowIDs)
 		b.q.Results = append(b.q.Results, ids.column)
 	}
@@ -219,9 +236,12 @@ func (b *binder) query(s ast.SelectStatement, outer *scope) relation {
 	defer func(ctes *cteBinding) { b.ctes = ctes }(b.ctes)
 	switch s := unwrap(s).(type) {
 	case *ast.Select:
+		b.outermostWith = cmp.Or(b.outermostWith, s.With)
 		b.declareCTEs(s.With, outer)
 		return b.queryBlock(s, outer)
 	case *ast.SetOp:
+		b.outermostWith = cmp.Or(b.outermostWith, s.With)
+		b.noteUnionLock(s)
 		b.declareCTEs(s.With, outer)
 		return b.setOperation(s, outer)
 	}

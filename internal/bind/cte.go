@@ -145,7 +145,7 @@ func (b *binder) recursiveCTE(c *cteBinding, union *ast.SetOp) relation {
 			"This version of Firn doesn't yet support 'ORDER BY over UNION in recursive Common Table Expression'")
 	}
 	b.declareCTEs(union.With, c.outer)
-	all := arms(nil, union, true)
+	all := b.arms(nil, union, true)
 	split := slices.IndexFunc(all, func(s ast.SelectStatement) bool { return readsTable(s, c.name) })
 	if split <= 0 {
 		fail(sqlerr.ErrCTENoAnchor,

@@ -19,6 +19,7 @@ import (
 type fromContext struct {
 	outer  *scope
 	rowIDs bool
+	lock   *dialect.Lock // may be nil
 	// leftFields holds the tables to the left, which only LATERAL and JSON_TABLE see.
 	leftFields []field
 }
@@ -166,6 +167,9 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src fromCo
 	}
 	found := check(b.Catalog.Lookup(cmp.Or(database, b.database), name, t.AsOf))
 	r := b.catalogTable(found, name, alias, src)
+	if lock := lockFor(src.lock, alias); lock.Mode != plan.Unlocked {
+		lockScans(r, lock)
+	}
 	if t.AsOf == nil {
 		r.tables[0].name = name
 	} else {

@@ -61,7 +61,12 @@ func valuesAt(slots []**expr.Expr) []*expr.Expr {
 
 func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 	tables := len(b.baseTables)
-	from := b.from(s.From, fromContext{outer: outer, rowIDs: s == b.rowIDSource})
+	lock := dialect.LockOf(b.clauseOf(s))
+	givesRowIDs, locksAhead := s == b.rowIDSource, b.locksAhead(s, lock)
+	from := b.from(s.From, fromContext{outer: outer, rowIDs: givesRowIDs || locksAhead, lock: lock})
+	if lock != nil {
+		checkLockedNames(lock, from)
+	}
 	block := &queryBlock{selectList: s.SelectExprs, agg: &plan.Aggregate{}, namedWindows: s.Window}
 	in := func(c clause) *scope {
 		at := b.newScope(outer, from.fields, c)
@@ -75,7 +80,6 @@ func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 	if s.Where != nil {
 		where = b.condition(s.Where.Expr, in(whereClause))
 	}
-	node := plan.Where(from.node, where...)
 	keys := b.groupingKeys(s.GroupBy, block)
 	b.selectList(s.SelectExprs, in(fieldList), len(from.tables))
 	state := b.fuseStateful(block)
@@ -93,19 +97,23 @@ func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 		fail(sqlerr.ErrAggregateOrderNonAggQuery,
 			"Expression of ORDER BY contains aggregate function and applies to the result of a non-aggregated query")
 	}
+	keepsRows := !aggregated && !s.QueryOpts.Distinct && s.Having == nil && len(block.windows) == 0
+	if locksAhead {
+		where = append(where, b.lockAhead(s, from, keepsRows)...)
+	}
+	node := plan.Where(from.node, where...)
 	r := relation{fields: block.items}
 	results := r.columns()
 	if aggregated {
 		node = b.group(block, node, results, having, &order, from.fields)
 		r.fields = groupedFields(r.fields, block)
-	} else {
+	} else if givesRowIDs {
 		r.rowIDs = from.rowIDs
 	}
 	keepsTableRows := !aggregated && !s.QueryOpts.Distinct && len(from.tables) == 1
 	if len(order.Keys) == 0 && keepsTableRows {
 		order = byRelevance(where)
 	}
-	keepsRows := !aggregated && !s.QueryOpts.Distinct && s.Having == nil && len(block.windows) == 0
 	if keepsRows && len(order.Keys) == 0 && s.OrderBy == nil && s.Limit == nil {
 		r.keyedTable = from.keyedTable
 		r.primaryKey = from.primaryKey

@@ -22,11 +22,12 @@ func hasDistinct(s *ast.SetOp) bool {
 }
 
 // arms appends the queries that a chain of unions joins. Under a distinct union, any union is part of the chain.
-func arms(dst []ast.SelectStatement, s *ast.SetOp, distinct bool) []ast.SelectStatement {
+func (b *binder) arms(dst []ast.SelectStatement, s *ast.SetOp, distinct bool) []ast.SelectStatement {
+	b.noteUnionLock(s)
 	for _, side := range []ast.SelectStatement{s.Left, s.Right} {
 		inner, ok := unwrap(side).(*ast.SetOp)
 		if ok && continuesChain(inner, distinct) {
-			dst = arms(dst, inner, distinct)
+			dst = b.arms(dst, inner, distinct)
 		} else {
 			dst = append(dst, side)
 		}
@@ -97,7 +98,7 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 			plain.With, whole.Left = nil, &plain
 			s = &whole
 		}
-		r = b.union(arms(nil, s, !isAll(s)), outer)
+		r = b.union(b.arms(nil, s, !isAll(s)), outer)
 	} else {
 		r = b.intersectOrExcept(s, outer)
 	}

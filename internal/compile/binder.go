@@ -19,6 +19,7 @@ type binder struct {
 	in      *bind.Namespace
 	program *program
 	source  plan.Source // what the program will read, if it is a query that is to run
+	ahead   lockedAhead // nil unless it is a query that is to run now
 	views   int         // expanded so far
 
 	assigned map[string]types.Type // the user variables that the statement sets, and a type that holds all their values
@@ -47,6 +48,7 @@ func (b *binder) options() bind.Options {
 		SessionFunction: b.sessionFunction,
 		Stored:          b.stored,
 		Match:           b.match,
+		LockAhead:       b.lockAhead,
 		Localize:        b.localize,
 		SpellsInteger:   b.spellsInteger,
 		SpellsDate:      b.spellsDate,

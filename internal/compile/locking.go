@@ -7,44 +7,37 @@ import (
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/bind"
-	"github.com/firndb/firn/internal/catalog"
-	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/plan"
-	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
 
 // LockingQuery chooses rows of the latest commit, and locks them.
 //
-// A row may change between being read and being locked. Rather than test the predicate on that one row, which
-// would not do for joins, subqueries or LIMIT, the query runs again. Locks are kept, so each round can be upset
-// only by rows that no earlier round chose.
+// Mostly its scans have locked their predicates before they read, and nothing can upset the choice. But under READ
+// COMMITTED, a LIMIT or SKIP LOCKED, a row may change between being read and being locked. Rather than test the
+// predicate on that one row, which would not do for joins, subqueries or LIMIT, the query runs again. Locks are kept,
+// so each round can be upset only by rows that no earlier round has locked.
 type LockingQuery struct {
 	*Query
-	lock    dialect.Lock
-	aliases []string // of the tables to lock; nil for all
-	writes  bool
+	semiConsistent bool
 }
 
 // ForWriting returns the query that chooses the rows of an UPDATE or DELETE, which changes the tables of some aliases.
-// With byPoint, the caller tries LockPoint before Choose.
-func ForWriting(tree *sqlparser.Select, in *bind.Namespace, aliases []string, byPoint bool) *LockingQuery {
-	q := &Query{tree: tree, in: in, extra: bind.RowIDs}
+// With byPoint, the caller tries LockPoint before Choose. semiConsistent says that it is an UPDATE of one table.
+func ForWriting(
+	tree *sqlparser.Select, in *bind.Namespace, aliases []string, byPoint, semiConsistent bool,
+) *LockingQuery {
+	q := &Query{tree: tree, in: in, extra: bind.RowIDs, changes: aliases}
 	if byPoint {
 		q.purpose = plan.ForWriting
 	}
-	return &LockingQuery{Query: q, aliases: aliases, writes: true}
+	return &LockingQuery{q, semiConsistent}
 }
 
-func forLocking(tree *sqlparser.Select, in *bind.Namespace, lock dialect.Lock) *LockingQuery {
-	q := &LockingQuery{Query: &Query{tree: tree, in: in, extra: bind.RowIDs}, lock: lock}
-	if tree.Lock != nil {
-		for _, table := range tree.Lock.Tables {
-			q.aliases = append(q.aliases, table.Name.String())
-		}
-	}
-	return q
+func forLocking(tree *sqlparser.Select, in *bind.Namespace) *LockingQuery {
+	return &LockingQuery{Query: &Query{tree: tree, in: in, extra: bind.RowIDs}}
 }
 
 // Chosen is the rows of a LockingQuery, whose row ids follow their columns.
@@ -58,13 +51,12 @@ type Chosen struct {
 func (c *Chosen) Columns() []plan.Output { return c.plan.Columns }
 
 // IDs returns the row ids of the table called alias.
-func (c *Chosen) IDs(alias string) *vector.Vector { return c.idsAt(c.tableCalled(alias)) }
+func (c *Chosen) IDs(alias string) *vector.Vector {
+	isCalled := func(ids plan.RowIDs) bool { return strings.EqualFold(ids.Alias, alias) }
+	return c.idsAt(slices.IndexFunc(c.plan.RowIDs, isCalled))
+}
 
 func (c *Chosen) idsAt(table int) *vector.Vector { return c.Rows.Cols[len(c.plan.Columns)+table] }
-
-func (c *Chosen) tableCalled(alias string) int {
-	return slices.IndexFunc(c.plan.RowIDs, func(ids plan.RowIDs) bool { return strings.EqualFold(ids.Alias, alias) })
-}
 
 func (c *Chosen) keep(rows []int32) {
 	if len(rows) < c.Rows.Len {
@@ -81,90 +73,178 @@ const allRows = -1
 // Choose locks and returns the rows.
 func (q *LockingQuery) Choose(r *Run) (*Chosen, error) { return q.choose(r, allRows) }
 
-func (q *LockingQuery) choose(r *Run, limit int) (*Chosen, error) {
+// choose stops, under SKIP LOCKED, once it has locked some number of rows.
+func (q *LockingQuery) choose(r *Run, wanted int) (*Chosen, error) {
+	ahead := lockedAhead{}
 	for {
-		c, settled, err := q.round(r, limit)
+		round := lockingRound{run: r, wanted: wanted}
+		settled, err := round.play(q, ahead)
 		if settled || err != nil {
-			return c, err
+			return round.Chosen, err
 		}
 	}
 }
 
-// round runs the query once, and reports whether its rows were unchanged when they were locked.
-func (q *LockingQuery) round(r *Run, limit int) (_ *Chosen, settled bool, err error) {
-	s, err := q.ReadLatest(r)
+// lockingRound is one run of a LockingQuery.
+type lockingRound struct {
+	*Chosen
+	run     *Run
+	wanted  int
+	stream  *Stream
+	limited *limitedScan    // may be nil
+	lockers []*store.Writer // by plan.RowIDs; nil for a table that is only read
+}
+
+// play reports whether the rows were still the right ones when they were locked.
+func (round *lockingRound) play(q *LockingQuery, ahead lockedAhead) (settled bool, err error) {
+	s, err := q.start(round.run, ahead, func(p *plan.Query, l *scanLocker) {
+		round.Chosen = &Chosen{plan: p}
+		l.chooses = func(scan *plan.Scan) bool { return round.tableOf(scan) >= 0 }
+		l.semiConsistent = q.semiConsistent
+		round.limited = findLimitedScan(p, l.chooses)
+		if round.limited != nil {
+			l.limited = round.limited.scan
+		}
+	})
 	if err != nil {
-		return nil, false, err
+		return false, err
 	}
 	defer s.Close()
-	c := &Chosen{plan: s.program.query}
-	lockers, err := q.lockers(r, c)
-	if err != nil {
-		return nil, false, err
+	round.stream = s
+	if round.Rows, err = s.rest(); err != nil {
+		return false, err
 	}
-	if c.Rows, err = s.rest(); err != nil {
-		return nil, false, err
+	round.read = round.Rows.Len
+	if err := round.openLockers(); err != nil {
+		return false, err
 	}
-	c.read = c.Rows.Len
-	mode, wait := q.request()
-	settled = true
-	kept := make([]int32, 0, c.Rows.Len)
-	for row := 0; row < c.Rows.Len && len(kept) != limit; row++ {
-		skipped := false
-		for table, locker := range lockers {
-			id := c.idsAt(table).Value(row)
-			if locker == nil || id.IsNull() || skipped {
-				continue
-			}
-			present, err := locker.LockIfPresent(id.Int(), mode, wait)
-			if err != nil {
-				return nil, false, err
-			}
-			skipped = !present && q.lock.SkipLocked
-			settled = settled && (skipped || present && !locker.Changed(id.Int(), s.snapshot))
+	if slices.ContainsFunc(round.plan.RowIDs, func(ids plan.RowIDs) bool { return ids.Lock.Wait == plan.SkipLocked }) {
+		return round.skipLocked()
+	}
+	if settled, err := round.lockPredicates(); !settled || err != nil {
+		return false, err
+	}
+	return round.lockRows()
+}
+
+// tableOf returns the position in RowIDs of the locked table that a scan reads, or -1.
+func (round *lockingRound) tableOf(scan *plan.Scan) int {
+	return slices.IndexFunc(round.plan.RowIDs, func(ids plan.RowIDs) bool {
+		return ids.Lock.Mode != plan.Unlocked && ids.Table == scan.Table && ids.ScanAlias == scan.Alias &&
+			ids.Lock == scan.Lock && slices.Contains(scan.Positions, plan.RowID)
+	})
+}
+
+func (round *lockingRound) openLockers() (err error) {
+	round.lockers = make([]*store.Writer, len(round.plan.RowIDs))
+	for i, ids := range round.plan.RowIDs {
+		if ids.Lock.Mode != plan.Unlocked && err == nil {
+			round.lockers[i], err = round.run.Session.Tx().Locker(round.run.Ctx, ids.Table.(*store.Table))
 		}
-		if !skipped {
+	}
+	return err
+}
+
+// lockPredicates locks what the scans have left for later, and reports whether no row has entered it meanwhile.
+func (round *lockingRound) lockPredicates() (settled bool, err error) {
+	locker, snapshot := round.stream.locker, round.stream.snapshot
+	settled = true
+	for _, later := range locker.later {
+		t := later.scan.Table.(*store.Table)
+		asked, err := round.cutOff(later)
+		if err != nil {
+			return false, err
+		}
+		req, needed := locker.request(later.scan, asked)
+		if asked == nil || !needed {
+			continue
+		}
+		waited, err := snapshot.Lock(t, req)
+		if err != nil {
+			return false, err
+		}
+		// Without a lock on the gaps, rows may go on entering for ever. Only those that were waited for count.
+		mayHaveMissed := req.Cover&store.CoverRows != 0 || waited
+		settled = settled && (!mayHaveMissed || !snapshot.Entered(t, asked))
+	}
+	return settled, nil
+}
+
+// cutOff returns the part of a scan's predicate that decided which rows were chosen, or nil if they alone did.
+func (round *lockingRound) cutOff(later laterLock) (*types.Predicate, error) {
+	rows, limited := round.Rows.Len, round.limited
+	isMet := rows == round.wanted || round.wanted == allRows && limited != nil && limited.isMet(rows, round.stream.params)
+	switch {
+	case !isMet:
+		return later.asked, nil
+	case rows == 0 || limited == nil || limited.order == nil || limited.scan != later.scan:
+		return nil, nil
+	}
+	id := round.idsAt(round.tableOf(later.scan)).Value(rows - 1).Int()
+	last, err := round.stream.snapshot.RowRead(later.scan.Table.(*store.Table), id)
+	if last == nil {
+		return later.asked, err
+	}
+	return types.Both(later.asked, limited.before(last)), nil
+}
+
+// lockRows locks all rows, and reports whether none had changed.
+func (round *lockingRound) lockRows() (settled bool, err error) {
+	settled = true
+	for table, locker := range round.lockers {
+		if locker == nil {
+			continue
+		}
+		ids := make([]store.RowID, 0, round.Rows.Len)
+		for row := range round.Rows.Len {
+			if id := round.idsAt(table).Value(row); !id.IsNull() {
+				ids = append(ids, id.Int())
+			}
+		}
+		lock := round.plan.RowIDs[table].Lock
+		if err := locker.LockRows(ids, lockMode(lock.Mode), lock.Wait); err != nil {
+			return false, err
+		}
+		changed := func(id store.RowID) bool { return locker.Changed(id, round.stream.snapshot) }
+		settled = settled && !slices.ContainsFunc(ids, changed)
+	}
+	return settled, nil
+}
+
+// skipLocked keeps the rows that it can lock at once. It reports whether none of them had changed.
+func (round *lockingRound) skipLocked() (settled bool, err error) {
+	settled = true
+	var kept []int32
+	for row := 0; row < round.Rows.Len && len(kept) != round.wanted; row++ {
+		locked, changed, err := round.tryLock(row)
+		if err != nil {
+			return false, err
+		}
+		if locked {
 			kept = append(kept, int32(row))
 		}
+		settled = settled && !changed
 	}
-	c.keep(kept)
-	return c, settled, nil
+	round.keep(kept)
+	isCutShort := round.wanted != allRows && len(kept) < round.wanted && round.limited != nil &&
+		round.limited.isMet(round.read, round.stream.params)
+	if !settled || isCutShort { // either way the query runs again
+		return settled, nil
+	}
+	return round.lockPredicates()
 }
 
-// lockers returns what locks the rows of each of c's tables, or nil for a table that is only read.
-func (q *LockingQuery) lockers(r *Run, c *Chosen) (_ []*store.Writer, err error) {
-	for _, alias := range q.aliases {
-		if c.tableCalled(alias) < 0 {
-			return nil, sqlerr.ErrUnresolvedTableLock.New(
-				"Unresolved table name %s in locking clause.", dialect.QuoteName(alias))
+func (round *lockingRound) tryLock(row int) (locked, changed bool, err error) {
+	for table, locker := range round.lockers {
+		id := round.idsAt(table).Value(row)
+		if locker == nil || id.IsNull() {
+			continue
 		}
-	}
-	lockers := make([]*store.Writer, len(c.plan.RowIDs))
-	for i, ids := range c.plan.RowIDs {
-		switch table := ids.Table.(*store.Table); {
-		case q.aliases != nil && !catalog.ContainsName(q.aliases, ids.Alias):
-		case q.writes:
-			lockers[i], err = r.Session.Tx().Writer(r.Ctx, table)
-		default:
-			lockers[i], err = r.Session.Tx().Locker(r.Ctx, table)
+		locked, err := locker.TryLock(id.Int(), lockMode(round.plan.RowIDs[table].Lock.Mode))
+		if !locked {
+			return false, changed, err
 		}
-		if err != nil {
-			return nil, err
-		}
+		changed = changed || locker.Changed(id.Int(), round.stream.snapshot)
 	}
-	return lockers, nil
-}
-
-func (q *LockingQuery) request() (store.LockMode, store.Wait) {
-	mode := store.Exclusive
-	if q.lock.Shared {
-		mode = store.Shared
-	}
-	switch {
-	case q.lock.NoWait:
-		return mode, store.NoWait
-	case q.lock.SkipLocked:
-		return mode, store.SkipLocked
-	}
-	return mode, store.Block
+	return true, changed, nil
 }

@@ -13,74 +13,86 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-// lockingRead compiles SELECT ... FOR UPDATE or FOR SHARE.
-func lockingRead(c *Context, q *Query, lock dialect.Lock) (Action, error) {
-	clauses, whole, err := bind.LockingClauses(c.Ctx, q.tree, c.BindOptions(q.in))
-	switch {
-	case err != nil:
-		return nil, err
-	case whole && lock.SkipLocked && clauses[0].Limit != nil:
-		return skippingUnderLimit(c, clauses[0], q.in, lock), nil
-	case whole:
-		l := forLocking(clauses[0], q.in, lock)
+// lockingRead compiles a SELECT that has FOR UPDATE or FOR SHARE in it.
+func lockingRead(c *Context, q *Query) (Action, error) {
+	ownRows, err := bind.LocksOwnRows(c.Ctx, q.tree, c.BindOptions(q.in))
+	if err != nil || !ownRows {
+		return q.rows, err // its scans do the locking
+	}
+	tree := q.tree.(*sqlparser.Select)
+	if skipsUnderLimit(tree) {
+		skipping := newLimitedQuery(c, tree, q.in)
 		return func(r *Run) (*Result, error) {
-			chosen, err := l.Choose(r)
+			chosen, offset, err := skipping.choose(r)
 			if err != nil {
 				return nil, err
 			}
+			chosen.keep(vector.All(chosen.Rows.Len)[min(offset, chosen.Rows.Len):])
 			return chosen.result(), nil
 		}, nil
 	}
-	// The result's rows are not the tables' rows, so each locking clause gets a query of its own.
-	ahead := make([]*LockingQuery, len(clauses))
-	for i, clause := range clauses {
-		ahead[i] = forLocking(clause, q.in, lock)
-	}
+	l := forLocking(tree, q.in)
 	return func(r *Run) (*Result, error) {
-		if lock.SkipLocked {
-			return nil, sqlerr.Unsupported("SKIP LOCKED in a subquery, a union or an aggregate query")
+		chosen, err := l.Choose(r)
+		if err != nil {
+			return nil, err
 		}
-		for _, l := range ahead {
-			if _, err := l.Choose(r); err != nil {
-				return nil, err
-			}
-		}
-		return r.resultOf(q.ReadLatest(r))
+		return chosen.result(), nil
 	}, nil
 }
 
-// skippingUnderLimit compiles SKIP LOCKED under LIMIT, where skipped rows must not count. The query asks for more
-// rows than are wanted, by an argument of its own, and for more again if too many were locked.
-func skippingUnderLimit(c *Context, s *sqlparser.Select, in *bind.Namespace, lock dialect.Lock) Action {
-	const spareRows, growth = 16, 4
-	count := ScalarOf(s.Limit.Rowcount, in)
-	offset := Constant(session.Int(0))
+// lockRows locks the rows of a SELECT, those before its OFFSET included.
+func lockRows(r *Run, s *sqlparser.Select, in *bind.Namespace) (*Chosen, error) {
+	if s.Limit == nil {
+		return forLocking(s, in).Choose(r)
+	}
+	chosen, _, err := newLimitedQuery(&r.Context, s, in).choose(r)
+	return chosen, err
+}
+
+func skipsUnderLimit(s *sqlparser.Select) bool {
+	return s.Limit != nil && dialect.LockOf(s.Lock).SkipLocked
+}
+
+// limitedQuery is a locking SELECT with a LIMIT, whose rows before the OFFSET are chosen too. Under SKIP LOCKED,
+// skipped rows must not count. It then asks for more rows than are wanted, and for more again if too many were locked.
+type limitedQuery struct {
+	*LockingQuery // has an argument of its own for its LIMIT
+	count, offset *Scalar
+	skips         bool
+}
+
+func newLimitedQuery(c *Context, s *sqlparser.Select, in *bind.Namespace) *limitedQuery {
+	q := &limitedQuery{count: ScalarOf(s.Limit.Rowcount, in), offset: Constant(session.Int(0)), skips: skipsUnderLimit(s)}
 	if s.Limit.Offset != nil {
-		offset = ScalarOf(s.Limit.Offset, in)
+		q.offset = ScalarOf(s.Limit.Offset, in)
 	}
 	generous := *s
 	generous.Limit = &sqlparser.Limit{Rowcount: bind.Argument(len(c.Args))}
-	l := forLocking(&generous, in, lock)
-	return func(r *Run) (*Result, error) {
-		rows, err := rowCount(r, count)
-		if err != nil {
-			return nil, err
-		}
-		skip, err := rowCount(r, offset)
-		if err != nil {
-			return nil, err
-		}
-		args, want := r.Args, rows+skip
-		for ask := want + spareRows; ; ask *= growth {
-			r.Args = append(slices.Clip(args), session.Int(int64(ask)))
-			chosen, err := l.choose(r, want)
-			if err != nil {
-				return nil, err
-			}
-			if chosen.Rows.Len == want || chosen.read < ask {
-				chosen.keep(vector.All(chosen.Rows.Len)[min(skip, chosen.Rows.Len):])
-				return chosen.result(), nil
-			}
+	q.LockingQuery = forLocking(&generous, in)
+	return q
+}
+
+func (q *limitedQuery) choose(r *Run) (_ *Chosen, offset int, err error) {
+	const spareRows, growth = 16, 4
+	rows, err := rowCount(r, q.count)
+	if err != nil {
+		return nil, 0, err
+	}
+	if offset, err = rowCount(r, q.offset); err != nil {
+		return nil, 0, err
+	}
+	args, want := r.Args, rows+offset
+	defer func() { r.Args = args }()
+	ask := want
+	if q.skips {
+		ask += spareRows
+	}
+	for ; ; ask *= growth {
+		r.Args = append(slices.Clip(args), session.Int(int64(ask)))
+		chosen, err := q.LockingQuery.choose(r, want)
+		if err != nil || chosen.Rows.Len == want || chosen.read < ask {
+			return chosen, offset, err
 		}
 	}
 }

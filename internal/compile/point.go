@@ -67,7 +67,9 @@ func (r *Run) readPoint(p *program) *Result {
 	if p == nil || p.query.Point == nil {
 		return nil
 	}
-	r.Session.Tx() // a statement's read begins its transaction, so none will be private
+	if r.locksSources() { // which begins the transaction, so none will be private
+		return nil
+	}
 	tx, _ := r.Session.TxForPointRead()
 	if tx == nil {
 		return nil

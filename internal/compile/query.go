@@ -21,6 +21,7 @@ type Query struct {
 	tree    sqlparser.SelectStatement
 	in      *bind.Namespace
 	extra   bind.Extra
+	changes []string // see bind.Options
 	purpose plan.Purpose
 
 	programs  programCache
@@ -41,12 +42,15 @@ func QueryOf(tree sqlparser.SelectStatement, in *bind.Namespace) *Query {
 	return &Query{tree: tree, in: in}
 }
 
-// program returns the program for c, and its parameters in dst's memory. source is the snapshot that it will read.
-func (q *Query) program(c *Context, source plan.Source, dst []types.Value) (*program, []types.Value, error) {
+// program returns the program for c, and its parameters in dst's memory. source is what it will read, and ahead is
+// nil unless it is to run now.
+func (q *Query) program(
+	c *Context, source plan.Source, ahead lockedAhead, dst []types.Value,
+) (*program, []types.Value, error) {
 	if p, params, err := q.programs.find(c, dst); p != nil || err != nil {
 		return p, params, err
 	}
-	p, err := q.bind(c, source)
+	p, err := q.bind(c, source, ahead)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,11 +74,13 @@ func (q *Query) program(c *Context, source plan.Source, dst []types.Value) (*pro
 	return p, params, nil
 }
 
-func (q *Query) bind(c *Context, source plan.Source) (*program, error) {
+func (q *Query) bind(c *Context, source plan.Source, ahead lockedAhead) (*program, error) {
 	b := newBinder(c, q.in)
 	b.source = source
+	b.ahead = ahead
 	options := b.options()
 	options.Extra = q.extra
+	options.Changes = q.changes
 	err := b.untilTypesSettle(func() (err error) {
 		b.program.query, err = bind.Query(c.Ctx, q.tree, options)
 		return err
@@ -101,7 +107,7 @@ func (q *Query) describe(c *Context, dst []types.Value) (*program, []types.Value
 	}
 	snapshot := c.Session.Tx().ReadLatest(c.Ctx)
 	defer snapshot.Close()
-	return q.program(c, snapshot, dst)
+	return q.program(c, snapshot, nil, dst)
 }
 
 // peek returns the program that a run is about to use, so that the run can choose a short cut. Its parameters become
@@ -130,7 +136,7 @@ func (q *Query) Plan(c *Context) (*plan.Query, error) {
 func (q *Query) Columns(c *Context) ([]plan.Output, error) {
 	p, _, err := q.programs.find(c, nil)
 	if p == nil && err == nil {
-		p, err = q.bind(c, nil)
+		p, err = q.bind(c, nil, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -138,22 +144,74 @@ func (q *Query) Columns(c *Context) ([]plan.Output, error) {
 	return p.query.Columns, nil
 }
 
-// Open starts q on a snapshot, which becomes the stream's to close.
-func (q *Query) Open(r *Run, snapshot *store.Snapshot) (s *Stream, err error) {
-	defer func() {
-		if s == nil {
-			snapshot.Close()
+// Open starts q on a snapshot, which becomes the stream's to close. It takes no locks.
+func (q *Query) Open(r *Run, snapshot *store.Snapshot) (*Stream, error) {
+	p, params, err := q.program(&r.Context, snapshot, nil, nil)
+	if err != nil {
+		snapshot.Close()
+		return nil, err
+	}
+	return r.startStream(&Stream{program: p, params: params, snapshot: snapshot})
+}
+
+// Read starts q as a part of r's statement, which decides what it sees and locks.
+func (q *Query) Read(r *Run) (*Stream, error) { return q.start(r, nil, nil) }
+
+// start is Read. If it is called again for the same result, ahead has the same rows. adjust may be nil.
+func (q *Query) start(r *Run, ahead lockedAhead, adjust func(*plan.Query, *scanLocker)) (*Stream, error) {
+	p, params, err := q.programs.find(&r.Context, nil)
+	var source *lateSource
+	if p == nil && err == nil {
+		if ahead == nil {
+			ahead = lockedAhead{}
 		}
-	}()
-	p, params, err := q.program(&r.Context, snapshot, nil)
+		planned := r.Session.Tx().ReadLatest(r.Ctx)
+		source = &lateSource{planned}
+		p, params, err = q.program(&r.Context, source, ahead, nil)
+		planned.Close()
+	}
 	if err != nil {
 		return nil, err
 	}
-	instance := r.Session.Instance
+	s := &Stream{program: p, params: params}
+	locksSources := r.locksSources()
+	// Only a plain read of a table takes the transaction's snapshot.
+	if !p.query.ReadsPlain || locksSources {
+		s.snapshot = r.Session.Tx().ReadLatest(r.Ctx)
+	} else {
+		s.snapshot = r.Session.Tx().Read(r.Ctx)
+	}
+	if source != nil {
+		source.snapshot = s.snapshot
+	}
+	if p.query.Locks || locksSources || adjust != nil {
+		readCommitted := r.Session.Isolation() == store.ReadCommitted
+		s.locker = &scanLocker{snapshot: s.snapshot, sources: locksSources, readCommitted: readCommitted}
+	}
+	if adjust != nil {
+		adjust(p.query, s.locker)
+	}
+	return r.startStream(s)
+}
+
+// lateSource is the latest commit while a program is compiled, and then the snapshot that it runs on. A full-text
+// search keeps it, and so ranks the rows that the table's scan sees.
+type lateSource struct{ snapshot *store.Snapshot }
+
+func (s *lateSource) Open(t plan.Table) (plan.Reader, error) { return s.snapshot.OpenAsRead(t) }
+
+// startStream runs a stream's program, or else closes its snapshot.
+func (r *Run) startStream(s *Stream) (_ *Stream, err error) {
+	defer func() {
+		if s.run == nil {
+			s.snapshot.Close()
+		}
+	}()
+	p, instance := s.program, r.Session.Instance
 	env := exec.Env{
 		Ctx:          r.Ctx,
-		Source:       snapshot,
-		Params:       params,
+		Source:       s.snapshot,
+		Params:       s.params,
 		Strict:       r.env.Strict,
 		Random:       r.Session.Random,
 		Threads:      r.Session.Options.Threads,
@@ -166,25 +224,21 @@ func (q *Query) Open(r *Run, snapshot *store.Snapshot) (s *Stream, err error) {
 	if p.usesSession {
 		env.Threads = 1
 	}
+	if s.locker != nil {
+		env.Locker = s.locker
+	}
 	r.Share()
-	run, err := exec.Start(p.query, env)
-	if err != nil {
+	if s.run, err = exec.Start(p.query, env); err != nil {
 		return nil, err
 	}
-	r.profile = run
+	r.profile = s.run
 	r.keepsProfile = r.keepsProfile || p.readsProfile
-	return &Stream{ctx: r.Ctx.Context, session: r.Session, program: p, run: run, snapshot: snapshot}, nil
+	s.ctx = r.Ctx.Context
+	s.session = r.Session
+	return s, nil
 }
 
-// Read starts q on the transaction's snapshot.
-func (q *Query) Read(r *Run) (*Stream, error) { return q.Open(r, r.Session.Tx().Read(r.Ctx)) }
-
-// ReadLatest starts q on the latest commit.
-func (q *Query) ReadLatest(r *Run) (*Stream, error) {
-	return q.Open(r, r.Session.Tx().ReadLatest(r.Ctx))
-}
-
-// All returns all rows of q in the transaction's snapshot.
+// All returns all rows that Read gives.
 func (q *Query) All(r *Run) ([]plan.Output, *vector.Batch, error) {
 	s, err := q.Read(r)
 	if err != nil {

@@ -40,7 +40,7 @@ func (r *Run) resultOf(s *Stream, err error) (*Result, error) {
 	s.histories, r.histories = r.histories, nil
 	s.counted = true
 	result := &Result{Columns: s.Columns(), stream: s}
-	if s.program.usesSession {
+	if s.program.usesSession || s.program.query.Locks { // it must hold all its locks by the time that it returns
 		return result, result.Buffer()
 	}
 	return result, nil
@@ -57,8 +57,12 @@ func (r *Result) Next() (_ *vector.Batch, err error) {
 	defer sqlerr.Guard(&err)
 	rows, err := r.stream.next()
 	if rows == nil {
-		err = session.Numbered(r.stream.ctx, err)
+		s := r.stream
+		err = session.Numbered(s.ctx, err)
 		r.Close()
+		if sqlerr.ErrDeadlock.Is(err) { // a scan that began only now has lost one
+			s.session.Rollback()
+		}
 	}
 	return rows, err
 }

@@ -22,6 +22,7 @@ type Runner struct {
 
 	provider  sql.DatabaseProvider
 	base      *sql.Context // copied for each run
+	sources   Sources      // of the innermost statement that is running
 	spare     *Run
 	point     pointReader
 	lastPoint pointProfile

@@ -30,8 +30,8 @@ func Select(c *Context, command *dialect.Select, in *bind.Namespace) (Compiled, 
 
 	act := q.rows
 	switch {
-	case command.Lock != nil:
-		if act, err = lockingRead(c, q, *command.Lock); err != nil {
+	case command.Locks:
+		if act, err = lockingRead(c, q); err != nil {
 			return Compiled{}, err
 		}
 	case countsAll:

@@ -60,7 +60,8 @@ const maxSchemaRetries = 100
 
 // Execute compiles and runs a statement. Its result is not nil unless it fails.
 func (r *Run) Execute(st *Statement) (result *Result, err error) {
-	defer r.closePasts()
+	defer r.endExecution(r.runner.sources)
+	r.runner.sources = r.sourcesOf(st.Command, r.runner.sources)
 	args, moreArgs := r.Args, r.MoreArgs
 	for range maxSchemaRetries {
 		switch st.Command.(type) {
@@ -88,6 +89,11 @@ func (r *Run) Execute(st *Statement) (result *Result, err error) {
 		r.Session.Info.RowCount.Store(-1)
 	}
 	return result, nil
+}
+
+func (r *Run) endExecution(outer Sources) {
+	r.runner.sources = outer
+	r.closePasts()
 }
 
 // noteSuccess writes only what has changed, as all sessions share st's cache line.

@@ -9,6 +9,7 @@ import (
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
+	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
 
@@ -17,8 +18,10 @@ type Stream struct {
 	ctx       context.Context
 	session   *session.Session
 	program   *program
+	params    []types.Value
 	run       *exec.Result
 	snapshot  *store.Snapshot
+	locker    *scanLocker // nil if it takes no locks
 	histories []*store.HistoricalView
 	rows      int64
 	counted   bool // the rows are what FOUND_ROWS() reports

@@ -109,7 +109,7 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 		return err
 	}
 	d.SetStrict(false)
-	s, err := q.ReadLatest(d.Run)
+	s, err := q.Open(d.Run, d.Session.Tx().ReadLatest(d.Ctx))
 	if err != nil {
 		return err
 	}

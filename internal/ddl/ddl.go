@@ -53,6 +53,7 @@ func Run(r *compile.Run, command dialect.Command, in *bind.Namespace) (*compile.
 		Run: r, change: r.Store.Change(r.Ctx, s.Settings.DDLLockWait), in: in, temporaries: s.Settings.Temporaries,
 	}
 	defer d.change.Rollback()
+	d.change.SetGate(s.Gate())
 	r.Catalog = d.change.Catalog()
 	r.Share()
 	err := d.run(command)

@@ -36,6 +36,10 @@ func (r *respelling) markAddition(i int) bool {
 		r.replace(i, "=", r.markers.name(i, &MemberOfExpr{}))
 	case startsWith(rest, "values", "row", "("):
 		r.markValues(i)
+	case startsWith(rest, "for", "share"):
+		r.markForShare(i)
+	case startsWith(rest, "lock", "in", "share", "mode"):
+		r.markShareMode(i)
 	default:
 		return false
 	}
@@ -61,6 +65,9 @@ func (ms markers) lift(node sqlparser.SQLNode) sqlparser.SQLNode {
 	case *sqlparser.Select:
 		ms.liftRollup(n)
 		ms.liftUnnamedTable(n)
+		ms.liftSharedLock(n.Lock)
+	case *sqlparser.SetOp:
+		ms.liftSharedLock(n.Lock)
 	case *sqlparser.CommonTableExpr:
 		ms.liftHint(n)
 	case *sqlparser.StarExpr:

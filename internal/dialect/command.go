@@ -33,13 +33,10 @@ type Variable struct {
 type Select struct {
 	command
 	Query   *Query
-	Lock    *Lock
+	Locks   bool // it has FOR UPDATE or FOR SHARE somewhere
 	Into    []Variable
 	Outfile *Outfile
 }
-
-// Lock is FOR UPDATE or FOR SHARE. The query's tree says FOR UPDATE for both.
-type Lock struct{ Shared, NoWait, SkipLocked bool }
 
 // Outfile is INTO OUTFILE, or INTO DUMPFILE if Raw.
 type Outfile struct {

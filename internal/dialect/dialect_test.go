@@ -26,7 +26,6 @@ func tree(t *testing.T, text string, mode Mode) sqlparser.Statement {
 
 var respellings = [][2]string{
 	{"SELECT a IS NOT UNKNOWN, t.unknown", "SELECT a IS NOT NULL, t.unknown"},
-	{"SELECT 1 FROM t FOR SHARE", "SELECT 1 FROM t FOR UPDATE"},
 	{"SELECT ROW(1, 2) = ROW(a, b), ROW(3, 4)", "SELECT (1, 2) = (a, b), (3, 4)"},
 	{"SELECT 1--1, 0b11, N'a', größe, 1a, t.1b -- no more", "SELECT 1 - -1, b'11', 'a', `größe`, `1a`, t.`1b`"},
 	{`SELECT 'a\%\n', "it""s"`, `SELECT 'a\\%\n', 'it"s'`},

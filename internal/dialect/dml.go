@@ -49,26 +49,18 @@ func (p *parser) selectCommand() Command {
 		}
 	}
 	c.Query = p.queryOf(tokens)
-	c.Lock = lockOf(tokens)
+	c.Locks = hasLockingClause(tokens)
 	return c
 }
 
-// lockOf returns the strongest of a query's locking clauses, or nil if it has none.
-func lockOf(tokens []token) (lock *Lock) {
+func hasLockingClause(tokens []token) bool {
 	for i := range tokens {
-		switch rest := tokens[i:]; {
-		case startsWith(rest, "for", "update"):
-			lock = &Lock{}
-		case startsWith(rest, "for", "share"), startsWith(rest, "lock", "in", "share"):
-			lock = &Lock{Shared: lock == nil || lock.Shared}
-		case lock == nil:
-		case startsWith(rest, "nowait"):
-			lock.NoWait = true
-		case startsWith(rest, "skip", "locked"):
-			lock.SkipLocked = true
+		rest := tokens[i:]
+		if startsWith(rest, "for", "update") || startsWith(rest, "for", "share") || startsWith(rest, "lock", "in") {
+			return true
 		}
 	}
-	return lock
+	return false
 }
 
 func startsWith(tokens []token, words ...string) bool {

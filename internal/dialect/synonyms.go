@@ -12,10 +12,6 @@ func (r *respelling) replaceSynonym(i int) {
 	switch {
 	case t.is("unknown") && r.followsIs(i):
 		r.replace(i, "NULL")
-	case startsWith(rest, "for", "share"): // Select.Lock tells them apart
-		r.replace(i+1, "UPDATE")
-	case startsWith(rest, "lock", "in", "share", "mode"):
-		r.replace(i, "FOR", "UPDATE", "", "")
 	case startsWith(rest, "row", "(") && !r.inValues(i):
 		r.replace(i, "")
 	case startsWith(rest, "json_value", "("):

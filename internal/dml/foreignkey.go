@@ -116,10 +116,18 @@ func (e *keyEnd) exists(r *compile.Run, key []types.Value) (found bool, err erro
 	if err != nil {
 		return false, err
 	}
-	err = locker.Find(e.index, key, store.Shared, func(store.RowID, []types.Value) (bool, error) {
+	first := func(store.RowID, []types.Value) (more bool, err error) {
 		found = true
 		return false, nil
-	})
+	}
+	if err := locker.Find(e.index, key, store.Shared, first); found || err != nil {
+		return found, err
+	}
+	// Find waits for an uncommitted row only if the key is a whole unique one.
+	if err := locker.AwaitInserts(e.index, key); err != nil {
+		return false, err
+	}
+	err = locker.Find(e.index, key, store.Shared, first)
 	return found, err
 }
 

@@ -61,8 +61,7 @@ func (p *insertPlan) insertRows(r *compile.Run, source *compile.Query, width int
 	if err != nil {
 		return nil, err
 	}
-	// As in InnoDB, the source is the latest commit, unless the transaction reads committed rows anyway.
-	s, err := source.ReadLatest(r)
+	s, err := source.Read(r)
 	if err != nil {
 		return nil, err
 	}

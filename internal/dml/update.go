@@ -91,9 +91,11 @@ func (cc *changeCompiler) finish() compile.Compiled {
 		aliases[i] = t.alias
 	}
 	p.byPoint = !p.joined && !p.computes
-	p.rows = compile.ForWriting(cc.tree, cc.in, aliases, p.byPoint)
+	p.rows = compile.ForWriting(cc.tree, cc.in, aliases, p.byPoint, p.updatesOneTable())
 	return compile.Compiled{Action: p.run, Query: p.rows.Query}
 }
+
+func (p *changePlan) updatesOneTable() bool { return !p.joined && p.tables[0].set != nil }
 
 func notUpdatable(alias string) error {
 	return sqlerr.ErrNonUpdatableTable.New("The target table %s is not updatable", alias)
@@ -187,6 +189,9 @@ func (cc *changeCompiler) assign(a dialect.Assignment) error {
 }
 
 func (p *changePlan) run(r *compile.Run) (*compile.Result, error) {
+	if p.updatesOneTable() {
+		r.SetSources(compile.SourcesOfRepeatableRead)
+	}
 	var one [1]*RowWriter
 	writers := one[:0]
 	for _, t := range p.tables {

@@ -69,7 +69,7 @@ func openWriter(r *compile.Run, t *Target, ignore bool) (*RowWriter, error) {
 	}
 	w := NewRowWriter(r, t, ignore)
 	w.stored = stored
-	return w, s.AwaitWritable(r.Ctx, t.Table)
+	return w, nil
 }
 
 // complete makes a new row, which has its values and defaults, ready to be stored.

@@ -23,6 +23,7 @@ import (
 type Env struct {
 	Ctx    *sql.Context
 	Source plan.Source
+	Locker plan.Locker // nil if no scan locks
 	Params []types.Value
 	Strict bool
 	Random *expr.Random
@@ -122,7 +123,7 @@ func (r *Result) Close() {
 	for i := range r.run.subqueries {
 		r.run.subqueries[i].forget()
 	}
-	r.stream, r.run.Source = nil, nil
+	r.stream, r.run.Source, r.run.Locker = nil, nil, nil
 }
 
 // Profile returns what each operator has done.

@@ -69,7 +69,7 @@ func (f *frame) openScan(c scanChain, need []*expr.Expr) (_ *scan, err error) {
 		s.conds, possible = f.conditions(c.filter.Conds)
 	}
 	defer f.counter(c.node).since(now())
-	if s.table, err = f.Source.Open(c.node.Table); err != nil {
+	if s.table, err = s.openTable(possible); err != nil {
 		return nil, err
 	}
 	if !possible && c.node.Prunes {

@@ -13,6 +13,7 @@ type Scan struct {
 	Alias     string
 	Cols      []*expr.Expr
 	Positions []int // of Cols in the table, or RowID
+	Lock      Lock
 
 	// What the rules allow:
 	Prunes  bool      // skip partitions that the filters exclude

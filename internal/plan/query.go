@@ -27,6 +27,8 @@ type Query struct {
 	// Set by Finish:
 	Subqueries []*Subquery // each after those that it contains
 	Nodes      int
+	Locks      bool // some scan has a Lock
+	ReadsPlain bool // some scan has none
 	Serial     bool // one worker must see all rows, in order
 
 	lastID expr.ID
@@ -53,8 +55,10 @@ type Origin struct {
 
 // RowIDs says whose row ids a trailing column of the result holds.
 type RowIDs struct {
-	Alias string
-	Table Table
+	Alias     string
+	Table     Table
+	ScanAlias string // differs from Alias behind a view
+	Lock      Lock
 }
 
 // CTEMode is the value of firn_cte, or what a hint asks for one CTE.
@@ -182,8 +186,12 @@ func (q *Query) Finish() {
 		Walk(&t.Root, func(ref *Node) {
 			(*ref).setNumber(q.Nodes)
 			q.Nodes++
-			if join, ok := (*ref).(*Join); ok {
-				join.Split()
+			switch n := (*ref).(type) {
+			case *Join:
+				n.Split()
+			case *Scan:
+				q.Locks = q.Locks || n.Lock.Mode != Unlocked
+				q.ReadsPlain = q.ReadsPlain || n.Lock.Mode == Unlocked
 			}
 		})
 		q.Serial = q.Serial || HasExpr(t.Root, func(e *expr.Expr) bool {

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 )
@@ -71,22 +70,41 @@ func (l *tableLocks) await(ctx context.Context, s *Session, conflicts func(*lock
 	}
 }
 
-// AwaitWritable waits until no LOCK TABLES keeps the session from writing a table.
-func (s *Session) AwaitWritable(ctx context.Context, t *schema.Table) error {
-	l := &s.Instance.tableLocks
+// tableGate is the store.Gate of a session.
+type tableGate Session
+
+// Gate returns what keeps the session from the tables that LOCK TABLES holds.
+func (s *Session) Gate() store.Gate { return (*tableGate)(s) }
+
+func excludes(t *store.Table, write bool) func(*lockSet) bool {
+	return func(held *lockSet) bool { return held.drained && held.has(t.ID()) && (write || held.writes[t.ID()]) }
+}
+
+// hasOnlyReadLock must be called under the mutex.
+func (l *tableLocks) hasOnlyReadLock(s *Session, t *store.Table) bool {
+	own := l.holds[s]
+	return own != nil && own.has(t.ID()) && !own.writes[t.ID()]
+}
+
+func (g *tableGate) IsOpen(t *store.Table, write bool) (open bool) {
+	s, l := (*Session)(g), &g.Instance.tableLocks
 	if !l.inUse.Load() {
-		return nil
+		return true
 	}
-	id, readOnly := t.Stored.ID(), false
-	err := l.await(ctx, s, func(held *lockSet) bool { return held.drained && held.has(id) }, func() {
-		own := l.holds[s]
-		readOnly = own != nil && own.has(id) && !own.writes[id]
-	})
-	if readOnly {
+	l.try(s, excludes(t, write), func() { open = !write || !l.hasOnlyReadLock(s, t) })
+	return open
+}
+
+func (g *tableGate) Await(ctx context.Context, t *store.Table, write bool) error {
+	s, l := (*Session)(g), &g.Instance.tableLocks
+	l.mu.Lock()
+	refused := write && l.hasOnlyReadLock(s, t)
+	l.mu.Unlock()
+	if refused {
 		return sqlerr.ErrTableNotLockedForWrite.New(
-			"Table '%s' was locked with a READ lock and can't be updated", t.Name)
+			"Table '%s' was locked with a READ lock and can't be updated", t.Name())
 	}
-	return err
+	return l.await(ctx, s, excludes(t, write), func() {})
 }
 
 // LocksTables reports whether the session is under LOCK TABLES.

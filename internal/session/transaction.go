@@ -40,9 +40,13 @@ func (s *Session) Tx() *store.Tx {
 		s.txOptions = s.nextOptions()
 		s.next = nil
 		s.tx = s.pool.Begin(s.Instance.Store, s.txOptions)
+		s.tx.SetGate(s.Gate())
 	}
 	return s.tx
 }
+
+// Isolation returns the level of the open transaction.
+func (s *Session) Isolation() store.Isolation { return s.txOptions.Isolation }
 
 // InTransaction reports whether a transaction is open that outlasts its statements.
 func (s *Session) InTransaction() bool { return s.tx != nil && (s.explicit || !s.Settings.Autocommit) }
@@ -59,7 +63,7 @@ func (s *Session) TxForPointRead() (tx *store.Tx, private bool) {
 	switch {
 	case s.tx != nil && s.txOptions.Isolation != store.Serializable:
 		return s.tx, false
-	case s.tx != nil, s.next != nil, !s.Settings.Autocommit, s.Settings.TxOptions.Isolation == store.Serializable:
+	case s.tx != nil, s.next != nil, !s.Settings.Autocommit:
 		return nil, false
 	}
 	return s.pool.Begin(s.Instance.Store, store.TxOptions{Isolation: store.ReadCommitted}), true

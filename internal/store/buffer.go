@@ -16,6 +16,7 @@ type entry struct {
 	row      string // empty for a deletion
 	prev     int32  // the entry for the same id that this one replaces, or -1
 	inserted bool   // the layer below has no row of this id
+	stale    bool   // it deletes a row that only its transaction's snapshot still has, and is not committed
 }
 
 func (e *entry) deleted() bool { return e.row == "" }
@@ -218,7 +219,7 @@ func (w *writes) rewind() {
 
 // net returns the last entry of each id, without the rows that were both inserted and deleted. It is only to be read.
 func (w *writes) net() []entry {
-	if !slices.ContainsFunc(w.entries, func(e entry) bool { return e.prev >= 0 }) {
+	if !slices.ContainsFunc(w.entries, func(e entry) bool { return e.prev >= 0 || e.stale }) {
 		return w.entries
 	}
 	replaced := make([]bool, len(w.entries))
@@ -229,7 +230,7 @@ func (w *writes) net() []entry {
 	}
 	net := make([]entry, 0, w.live)
 	for i, e := range w.entries {
-		if !replaced[i] && (!e.inserted || !e.deleted()) {
+		if !replaced[i] && !e.stale && (!e.inserted || !e.deleted()) {
 			net = append(net, e)
 		}
 	}

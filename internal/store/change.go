@@ -87,7 +87,7 @@ func (c *Change) step(o op) error {
 func (c *Change) lockTables(tables ...*Table) error {
 	for _, t := range tables {
 		switch {
-		case c.tx.ended:
+		case c.tx.ended.Load():
 			return errFinished
 		case t.past != nil:
 			return errPast
@@ -123,7 +123,7 @@ func (c *Change) Commit() error {
 func (c *Change) Rollback() {
 	for counters, last := range c.autos {
 		raise(&counters.lastAuto, last)
-		if !c.tx.ended {
+		if !c.tx.ended.Load() {
 			counters.lastAuto.Store(last)
 		}
 	}
@@ -215,3 +215,6 @@ func (c *Change) Load(t *Table) (*Loader, error) {
 	}
 	return w.Load()
 }
+
+// SetGate makes the change pass a gate whenever it locks a table.
+func (c *Change) SetGate(g Gate) { c.tx.SetGate(g) }

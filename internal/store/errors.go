@@ -28,8 +28,11 @@ var (
 
 func lockError(err error) error {
 	switch {
+	case err == nil:
 	case errors.Is(err, lock.ErrDeadlock):
 		return sqlerr.ErrDeadlock.New("Deadlock found when trying to get lock; try restarting transaction")
+	case errors.Is(err, lock.ErrClosed):
+		return errClosed
 	case errors.Is(err, lock.ErrTimeout):
 		return sqlerr.ErrLockWaitTimeout.New("Lock wait timeout exceeded; try restarting transaction")
 	}

@@ -45,52 +45,78 @@ func (w *Writer) rowWithKey(index int, key []byte, self RowID) (RowID, *version,
 	return id, v, err
 }
 
-// claimKey decides who has a row's key in a unique index. Either it locks the key, so that nobody else can take it,
-// and returns 0; or it returns the row that has the key, after waiting for anyone who is changing that row. It keeps
-// the row locked only if mode is Exclusive.
-//
-// Only a key that no row has is locked. So whoever deletes a row can insert its key again, while others wait.
-func (w *Writer) claimKey(index int, row []types.Value, self RowID, mode LockMode) (RowID, error) {
-	ix := &w.table.indexes[index]
-	key := ix.appendKey(w.scratch.Buf[:0], row)
-	id, seen, err := w.rowWithKey(index, key, self)
-	for err == nil {
-		space, name, want := uint64(rowSpace), uint64(id), mode
-		if id == 0 {
-			if err := w.lockKeyIntention(); err != nil {
-				return 0, err
-			}
-			space = keySpace + uint64(ix.ID)
-			name = xxhash.Sum64(key)
-			want = Exclusive
-		}
-		fresh, lockErr := w.tx.lock(w.ctx, w.table, space, name, want, w.tx.opts.LockWait)
-		if lockErr != nil {
-			return 0, lockError(lockErr)
-		}
-		before := id
-		if w.tx.latest().version(w.table.id) != seen {
-			id, seen, err = w.rowWithKey(index, key, self)
-		}
-		if fresh && (id != before || want == Shared) {
-			w.tx.unlock(w.table, space, name)
-		} else if fresh && id == 0 && err == nil {
-			err = w.tx.reserveMemory(lockOverhead + len(key))
-		}
-		if id == before {
-			break
-		}
-	}
-	return id, err
+// keyRequest asks for a whole key of a unique index: for the row that has it, or else for its vacancy.
+type keyRequest struct {
+	index        int
+	key          []byte
+	self         RowID // a row that does not count
+	row, vacancy LockMode
+	wait         Wait
 }
 
-func (w *Writer) lockKeyIntention() error {
-	if w.hasKeyIntention {
-		return nil
+func (w *Writer) keyName(k *keyRequest) (space, key uint64) {
+	return keySpace + uint64(w.table.indexes[k.index].ID), xxhash.Sum64(k.key)
+}
+
+// lockByKey locks the row that has a key, after waiting for anyone who is changing it; or, if there is none, locks the
+// key, after waiting for anyone who is inserting it, and returns 0. had is the rights that were held before on either.
+//
+// Only a key that no row has is locked. So whoever deletes a row can insert its key again, while others wait.
+func (w *Writer) lockByKey(k *keyRequest) (id RowID, had LockMode, err error) {
+	id, seen, err := w.rowWithKey(k.index, k.key, k.self)
+	for err == nil {
+		if id == 0 {
+			had, err = w.lockVacancy(k)
+		} else {
+			had, err = w.lockRow(id, k.row, k.wait)
+		}
+		if err != nil || w.tx.latest().version(w.table.id) == seen {
+			break
+		}
+		locked := id
+		id, seen, err = w.rowWithKey(k.index, k.key, k.self)
+		if id == locked {
+			break
+		}
+		w.unlockByKey(k, locked, had)
 	}
-	_, err := w.tx.lock(w.ctx, w.table, allKeysSpace, 0, lock.IntendExclusive, w.tx.opts.LockWait)
-	w.hasKeyIntention = err == nil
-	return lockError(err)
+	return id, had, err
+}
+
+func (w *Writer) lockVacancy(k *keyRequest) (had LockMode, err error) {
+	if !w.hasKeyIntention {
+		intention := lock.IntendShared
+		if k.vacancy == Exclusive {
+			intention = lock.IntendExclusive
+		}
+		if _, err := w.acquire(allKeysSpace, 0, intention, k.wait); err != nil {
+			return 0, err
+		}
+		w.hasKeyIntention = k.vacancy == Exclusive
+	}
+	space, key := w.keyName(k)
+	return w.acquire(space, key, k.vacancy, k.wait)
+}
+
+// unlockByKey undoes the last lockByKey.
+func (w *Writer) unlockByKey(k *keyRequest, id RowID, had LockMode) {
+	if id != 0 {
+		w.unlockRow(id, k.row, had)
+	} else if isNew(k.vacancy, had) {
+		space, key := w.keyName(k)
+		w.tx.restore(w.table, space, key, had)
+	}
+}
+
+// claimKey decides who has a row's key in a unique index. Either it locks the key, so that nobody else can take it,
+// and returns 0; or it locks and returns the row that has the key.
+func (w *Writer) claimKey(index int, row []types.Value, self RowID, mode LockMode) (RowID, error) {
+	key := w.table.indexes[index].appendKey(w.scratch.Buf[:0], row)
+	id, had, err := w.lockByKey(&keyRequest{index: index, key: key, self: self, row: mode, vacancy: Exclusive})
+	if id == 0 && had == 0 && err == nil {
+		err = w.tx.reserveMemory(lockOverhead + len(key))
+	}
+	return id, err
 }
 
 // Conflict returns the first row that shares a unique key with the row given, locked exclusively. If old is nil there
@@ -147,30 +173,40 @@ func (w *Writer) Find(
 }
 
 // LockKey locks the row that has a whole unique key without a NULL, and appends its values to dst. It returns nil if
-// there is none.
+// there is none; then, unless the transaction reads committed rows, nobody can insert one before it ends.
 func (w *Writer) LockKey(index int, key []types.Value, mode LockMode, dst []types.Value) (RowID, []types.Value, error) {
-	ix, encoded := &w.table.indexes[index], w.scratch.Buf[:0]
+	if err := w.usable(); err != nil {
+		return 0, nil, err
+	}
+	k := keyRequest{index: index, key: w.scratch.Buf[:0], row: mode, vacancy: Shared}
+	for part, v := range key {
+		k.key = w.table.indexes[index].appendKeyPart(k.key, part, v)
+	}
+	id, had, err := w.lockByKey(&k)
+	if err != nil {
+		return 0, nil, err
+	}
+	if id == 0 {
+		if w.tx.opts.Isolation == ReadCommitted {
+			w.unlockByKey(&k, 0, had)
+		}
+		return 0, nil, nil
+	}
+	row, err := w.readLocked(id, mode, had)
+	if row == nil {
+		return 0, nil, err
+	}
+	return id, append(dst, row...), nil
+}
+
+// AwaitInserts waits for the transactions that have given a row a key that starts with some values.
+func (w *Writer) AwaitInserts(index int, key []types.Value) error {
+	ix, p := &w.table.indexes[index], &types.Predicate{Op: types.And}
 	for k, v := range key {
-		encoded = ix.appendKeyPart(encoded, k, v)
+		domain := types.NewDomain(ix.types[k], false, types.Point(v))
+		p.Args = append(p.Args, &types.Predicate{Op: types.Within, Column: ix.Columns[k], Domain: domain})
 	}
-	for {
-		id, seen, err := w.rowWithKey(index, encoded, 0)
-		if id == 0 || err != nil {
-			return 0, nil, err
-		}
-		row, err := w.lock(id, mode, Block)
-		if err != nil {
-			return 0, nil, err
-		}
-		if row != nil && ix.matches(row, key) {
-			return id, append(dst, row...), nil
-		}
-		// The row left while we waited for it, and whoever took it away may have given the key to another.
-		w.Unlock(id)
-		if w.tx.latest().version(w.table.id) == seen {
-			return 0, nil, nil
-		}
-	}
+	return w.lockPredicate(Request{Predicate: p, Mode: Shared})
 }
 
 type finder struct {

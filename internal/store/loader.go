@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/firndb/firn/internal/store/lock"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/partitions"
@@ -187,10 +186,10 @@ func (l *Loader) Finish() (rows int64, err error) {
 		return 0, err
 	}
 	result := &load{parts: parts}
-	if err := l.index(result); err != nil {
-		return 0, err
-	}
-	if err := l.save(result); err != nil {
+	if err := l.admit(result); err != nil {
+		if c := l.w.claim; c != nil {
+			c.retract(&l.w.set.changes)
+		}
 		return 0, err
 	}
 	tx, set := l.w.tx, l.w.set
@@ -199,7 +198,22 @@ func (l *Loader) Finish() (rows int64, err error) {
 	l.builder = nil
 	set.loads = append(slices.Clip(set.loads), result)
 	set.added += result.rows()
-	return result.rows(), nil
+	return result.rows(), l.w.hideStaleRows(result)
+}
+
+// admit does all that can keep a load from joining the transaction.
+func (l *Loader) admit(result *load) error {
+	loaded, err := standaloneLayout(l.w.table, result.parts)
+	if err != nil {
+		return err
+	}
+	if err := l.w.claimLoad(loaded); err != nil {
+		return err
+	}
+	if err := l.index(result, loaded); err != nil {
+		return err
+	}
+	return l.save(result)
 }
 
 func (l *Loader) insertAll(b *vector.Batch) (int64, error) {
@@ -248,12 +262,8 @@ func (l *Loader) rebuildClustered(parts []*partitions.Partition) ([]*partitions.
 }
 
 // index gives a load one run for each index, and checks its unique keys.
-func (l *Loader) index(result *load) error {
+func (l *Loader) index(result *load, loaded *layout) error {
 	w, t := l.w, l.w.table
-	loaded, err := standaloneLayout(t, result.parts)
-	if err != nil {
-		return err
-	}
 	rowOf := (&reader{layout: loaded}).row
 	result.runs = make([]*sorted.Run, len(t.indexes))
 	errs := make([]error, len(t.indexes))
@@ -281,8 +291,8 @@ func (l *Loader) index(result *load) error {
 		return nil
 	}
 	// One lock stands for all of the keys: it waits for the open inserts, and holds off new ones.
-	if _, err := w.tx.lock(w.ctx, t, allKeysSpace, 0, lock.Exclusive, w.tx.opts.LockWait); err != nil {
-		return lockError(err)
+	if _, err := w.acquire(allKeysSpace, 0, Exclusive, Block); err != nil {
+		return err
 	}
 	defer w.tx.store.pin().release()
 	r, _, err := w.view()

@@ -192,3 +192,19 @@ func (r *reader) eachRow(ctx context.Context, columns []int, each func(RowID, []
 		return nil
 	})
 }
+
+// keyOf returns the key in an index of the row of an id, or nil if there is no such row.
+func (r *reader) keyOf(id RowID, ix *index) (key []byte, err error) {
+	if e := r.written(id); e != nil {
+		return ix.appendEntryKey(nil, e), nil
+	}
+	at, found, err := r.layout.locate(id)
+	for k := 0; found && k < len(ix.Columns); k++ {
+		v, err := r.layout.value(at, ix.Columns[k])
+		if err != nil {
+			return nil, err
+		}
+		key = ix.appendKeyPart(key, k, v)
+	}
+	return key, err
+}

@@ -3,10 +3,11 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/plan"
-	"github.com/firndb/firn/internal/store/lock"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/partitions"
 )
@@ -17,10 +18,13 @@ type Snapshot struct {
 	ctx        context.Context
 	tx         *Tx
 	state      *state
-	latest     *state // for temporary tables, which are always read at the latest commit
+	latest     *state // when it was taken; temporary tables and locking scans never read an earlier one
 	repeatable bool   // state is the one that the transaction keeps for all of its plain reads
 	changes    []changes
 	pin        atomic.Pointer[pin]
+
+	mu   sync.Mutex
+	read []tableRead // by locking scans
 }
 
 // Read returns the snapshot for a plain read, which sees what the isolation level says.
@@ -82,21 +86,29 @@ func (s *Snapshot) open(t *Table) (*reader, error) {
 }
 
 func (s *Snapshot) openInto(r *reader, t *Table) error {
+	if t.temporary {
+		return s.openFrom(r, t, s.latest, s.repeatable)
+	}
+	return s.openFrom(r, t, s.state, s.repeatable)
+}
+
+// openFrom lays the transaction's writes over a table in some state. repeatable says that this is its snapshot.
+func (s *Snapshot) openFrom(r *reader, t *Table, from *state, repeatable bool) (err error) {
 	if s.tx.store.closed.Load() {
 		return errClosed
 	}
-	if t.past != nil {
+	switch v := from.version(t.id); {
+	case t.past != nil:
 		*r = t.past.reader()
 		return nil
-	}
-	from, err := s.stateFor(t)
-	if err != nil {
-		return err
-	}
-	if v := from.version(t.id); v != nil && v.table == t {
+	case v != nil && v.table == t:
 		*r = v.reader()
-	} else if *r, err = s.openOlder(v, t); err != nil {
-		return err
+	case !repeatable:
+		return ErrSchemaChanged
+	default:
+		if *r, err = s.openOlder(v, t); err != nil {
+			return err
+		}
 	}
 	for i := range s.changes {
 		if c := &s.changes[i]; c.table == t {
@@ -104,7 +116,7 @@ func (s *Snapshot) openInto(r *reader, t *Table) error {
 				return err
 			}
 			r.set = new(atomic.Pointer[partitions.Set])
-			if s.repeatable {
+			if repeatable {
 				r.rows += c.unseen
 			}
 		}
@@ -112,42 +124,43 @@ func (s *Snapshot) openInto(r *reader, t *Table) error {
 	return nil
 }
 
-func (s *Snapshot) stateFor(t *Table) (*state, error) {
-	tx := s.tx
-	if t.temporary {
-		return s.latest, nil
+func (s *Snapshot) changesTo(t *Table) changes {
+	if i := slices.IndexFunc(s.changes, func(c changes) bool { return c.table == t }); i >= 0 {
+		return s.changes[i]
 	}
-	if tx.opts.Isolation != Serializable {
-		return s.state, nil
-	}
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	if tx.ended {
-		return s.state, nil
-	}
-	err := tx.lockTable(s.ctx, t, lock.Shared)
-	return tx.latest(), err
+	return changes{table: t}
 }
 
-// openOlder reads a version that has another definition than t, or is nil.
+// openOlder reads a version in the transaction's snapshot that has another definition than t, or is nil.
 func (s *Snapshot) openOlder(v *version, t *Table) (reader, error) {
-	if now := s.tx.store.visible.Load().version(t.id); now == nil || now.table != t || !s.repeatable {
+	if now := s.tx.store.visible.Load().version(t.id); now == nil || now.table != t {
 		return reader{}, ErrSchemaChanged
 	}
 	if v == nil || v.table.counters != t.counters {
 		return reader{}, errSnapshotTooOld
 	}
-	adapted := v.adapted.Load()
-	if adapted == nil || adapted.table != t {
-		var err error
-		if adapted, err = s.tx.store.adapt(v, t); err != nil {
-			return reader{}, err
-		}
-		v.adapted.Store(adapted)
+	adapted, err := s.tx.store.under(v, t)
+	if err != nil {
+		return reader{}, err
 	}
 	r := adapted.reader()
 	r.lastIndex = v.table.lastIndex
 	return r, nil
+}
+
+// under returns a version's rows under the same or a later definition of its table.
+func (s *Store) under(v *version, t *Table) (_ *version, err error) {
+	if v.table == t {
+		return v, nil
+	}
+	adapted := v.adapted.Load()
+	if adapted == nil || adapted.table != t {
+		if adapted, err = s.adapt(v, t); err != nil {
+			return nil, err
+		}
+		v.adapted.Store(adapted)
+	}
+	return adapted, nil
 }
 
 // overlay makes r see the changes. Its cached partitions no longer apply.

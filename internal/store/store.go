@@ -123,6 +123,7 @@ func (s *Store) Close() error {
 	if already {
 		return nil
 	}
+	s.locks.Close()
 	err := s.maintenance.stop()
 	s.maintenance.work.Lock()
 	defer s.maintenance.work.Unlock()

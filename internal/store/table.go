@@ -56,6 +56,7 @@ type Table struct {
 	temporary      bool
 	meta           []byte
 	counters       *counters // shared by the revisions that share rows
+	claims         claimList // empty by the time that a new revision is made, since that locks the table
 	// In a catalog of the past, the table has its rows at hand, and what keeps their files.
 	past *version
 	pin  *pin

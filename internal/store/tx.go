@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/firndb/firn/internal/store/lock"
@@ -17,7 +18,7 @@ type Isolation uint8
 const (
 	RepeatableRead Isolation = iota // one snapshot, taken at the first read
 	ReadCommitted                   // a snapshot for each statement
-	Serializable                    // the latest commit, under a shared lock on each table
+	Serializable                    // the latest commit, which the caller must read under shared locks
 )
 
 // TxOptions are the settings of a transaction.
@@ -45,18 +46,23 @@ type Tx struct {
 	memory         memoryAccount
 	first          [1]*writeSet // backs sets
 
+	gate   Gate     // may be nil
 	pool   *TxPool  // nil if it is in none
 	arena  *txArena // nil until it has a writer
 	shared bool     // a Snapshot or a Loader may outlive it
 
-	mu    sync.Mutex // guards ended and owner against a Snapshot that opens tables from another goroutine
-	ended bool
+	// A Snapshot may lock from other goroutines. mu guards owner and claims against it, and is held during a wait.
+	mu         sync.Mutex
+	claims     []*claim
+	firstClaim [1]*claim // backs claims
+	ended      atomic.Bool
 }
 
 // writeSet is a transaction's changes to one table.
 type writeSet struct {
 	changes
-	journaled int // the length of the journal up to its last record
+	journaled int    // the length of the journal up to its last record
+	claim     *claim // shows the changes to others; nil if no other transaction can use the table
 
 	op writeOp // what it commits as
 }
@@ -66,7 +72,8 @@ type changes struct {
 	loads []*load
 	own   writes
 	added int64 // rows, less those deleted
-	// unseen counts the rows that were updated or deleted here, but committed too late for the snapshot.
+	// unseen counts the rows that were updated or deleted here, but committed too late for the snapshot, less the stale
+	// rows that are hidden.
 	unseen int64
 }
 
@@ -86,11 +93,15 @@ func (s *Store) Begin(opts TxOptions) *Tx {
 }
 
 // SetLockWait changes how long the transaction waits for a lock from now on.
-func (tx *Tx) SetLockWait(d time.Duration) { tx.opts.LockWait = cmp.Or(d, defaultLockWait) }
+func (tx *Tx) SetLockWait(d time.Duration) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	tx.opts.LockWait = cmp.Or(d, defaultLockWait)
+}
 
 // TakeSnapshot takes the transaction's snapshot now, if its level has one and it is not yet taken.
 func (tx *Tx) TakeSnapshot() {
-	if tx.snapshotState == nil && tx.opts.Isolation == RepeatableRead && !tx.ended {
+	if tx.snapshotState == nil && tx.opts.Isolation == RepeatableRead && !tx.ended.Load() {
 		tx.pin = tx.store.pin()
 		tx.snapshotState = tx.latest()
 	}
@@ -106,38 +117,12 @@ func (tx *Tx) latest() *state {
 
 func (tx *Tx) usable() error {
 	switch {
-	case tx.ended:
+	case tx.ended.Load():
 		return errFinished
 	case tx.store.closed.Load():
 		return errClosed
 	}
 	return nil
-}
-
-// The spaces of a table's locks. Those from keySpace on are the keys of the index of that ID.
-const (
-	tableSpace = iota
-	rowSpace
-	allKeysSpace // intended by whoever locks a key, and taken whole by a bulk load
-	keySpace
-)
-
-func (tx *Tx) lock(
-	ctx context.Context, t *Table, space, key uint64, mode lock.Mode, timeout time.Duration,
-) (fresh bool, err error) {
-	if t.temporary {
-		return false, nil
-	}
-	return tx.store.locks.Acquire(ctx, &tx.owner, lock.Name{Table: t.id, Space: space, Key: key}, mode, timeout)
-}
-
-func (tx *Tx) unlock(t *Table, space, key uint64) {
-	tx.store.locks.Release(&tx.owner, lock.Name{Table: t.id, Space: space, Key: key})
-}
-
-func (tx *Tx) lockTable(ctx context.Context, t *Table, mode lock.Mode) error {
-	_, err := tx.lock(ctx, t, tableSpace, 0, mode, tx.opts.LockWait)
-	return lockError(err)
 }
 
 func (tx *Tx) setOf(t *Table) *writeSet {
@@ -202,6 +187,9 @@ func (tx *Tx) RollbackTo(p Savepoint) {
 		tx.releaseMemory(int64(last.set.own.bytes - last.before.own.bytes))
 		last.set.changes = last.before
 		last.set.journaled = last.journaled
+		if c := last.set.claim; c != nil {
+			c.retract(&last.set.changes)
+		}
 		last.set.own.rewind()
 		*last = undo{}
 		tx.journal = tx.journal[:len(tx.journal)-1]
@@ -232,7 +220,7 @@ func (tx *Tx) CommitContext(ctx context.Context) error {
 }
 
 func (tx *Tx) commit(ctx context.Context, ops []op) error {
-	if tx.ended {
+	if tx.ended.Load() {
 		return errFinished
 	}
 	defer tx.Rollback()
@@ -254,8 +242,11 @@ func (tx *Tx) commit(ctx context.Context, ops []op) error {
 func (tx *Tx) Rollback() {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if tx.ended {
+	if tx.ended.Load() {
 		return
+	}
+	for _, c := range tx.claims {
+		c.close()
 	}
 	tx.store.locks.ReleaseAll(&tx.owner)
 	tx.releaseMemory(tx.memory.used)
@@ -264,7 +255,8 @@ func (tx *Tx) Rollback() {
 		f.discard()
 	}
 	tx.releaseArena()
-	tx.ended = true
+	tx.ended.Store(true)
+	tx.claims = nil
 	tx.snapshotState = nil
 	tx.pin = nil
 	tx.sets = nil

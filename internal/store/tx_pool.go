@@ -1,6 +1,10 @@
 package store
 
-import "github.com/firndb/firn/internal/types"
+import (
+	"cmp"
+
+	"github.com/firndb/firn/internal/types"
+)
 
 // TxPool lets the transactions that one goroutine runs in turn reuse each other's memory. Once one of them has ended,
 // neither it nor its writers may be used. The zero value is ready for use.
@@ -14,6 +18,7 @@ type txArena struct {
 	set     writeSet
 	buffer  buffer
 	writer  Writer
+	claim   claim
 	journal [1]undo
 	values  [8]types.Value
 }
@@ -21,7 +26,7 @@ type txArena struct {
 // Begin starts a transaction as Store.Begin does, in the memory of the last one if that is free.
 func (pool *TxPool) Begin(s *Store, opts TxOptions) *Tx {
 	switch {
-	case pool.tx != nil && !pool.tx.ended:
+	case pool.tx != nil && !pool.tx.ended.Load():
 		return s.Begin(opts)
 	case pool.tx == nil || pool.tx.shared:
 		pool.tx = new(Tx)
@@ -30,7 +35,7 @@ func (pool *TxPool) Begin(s *Store, opts TxOptions) *Tx {
 	pool.tx.store = s
 	pool.tx.opts = opts
 	pool.tx.pool = pool
-	pool.tx.SetLockWait(opts.LockWait)
+	pool.tx.opts.LockWait = cmp.Or(opts.LockWait, defaultLockWait)
 	return pool.tx
 }
 

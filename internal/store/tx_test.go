@@ -144,16 +144,6 @@ func TestNestedSavepointsKeepOneRecordForEachTable(t *testing.T) {
 	}
 }
 
-func TestSerializableReadsHoldOffWriters(t *testing.T) {
-	s, table := filled(t)
-	reader := s.Begin(TxOptions{Isolation: Serializable})
-	must(read(reader, table))
-	_, err := s.Begin(TxOptions{LockWait: impatient}).Writer(background, table)
-	wantNumber(t, err, 1205)
-	ok(t, reader.Commit())
-	ok(t, insert(s, table, plain(9, 0)))
-}
-
 func TestRowLocks(t *testing.T) {
 	s, table := filled(t)
 	holder := begin(t, s, table, TxOptions{})

@@ -14,6 +14,7 @@ import (
 var (
 	ErrDeadlock = errors.New("deadlock")
 	ErrTimeout  = errors.New("lock wait timeout")
+	ErrClosed   = errors.New("the lock manager is closed")
 )
 
 // Name identifies what is locked. The numbers mean nothing to this package.
@@ -66,6 +67,7 @@ type Manager struct {
 	free   []*lock
 	idle   *lock // the last that nobody wanted. It stays in locks, as the next transaction is likely to ask for it
 	search uint64
+	closed chan struct{} // made by the first wait, or by Close
 }
 
 type lock struct {
@@ -91,59 +93,92 @@ type request struct {
 // beyond which an emptied table is dropped.
 const fewLocks = 1024
 
-// Acquire adds rights to what o has on a name, waiting for at most timeout. fresh means that it had none before.
+// Acquire adds rights to what o has on a name, waiting for at most timeout. It returns those that o had before.
 func (m *Manager) Acquire(
 	ctx context.Context, o *Owner, name Name, mode Mode, timeout time.Duration,
-) (fresh bool, err error) {
+) (had Mode, err error) {
 	m.mu.Lock()
 	l := m.locks.entries[name]
 	if l == nil {
-		if granted, fresh := m.acquireInGroup(o, name, mode); granted {
+		if granted, had := m.acquireInGroup(o, name, mode); granted {
 			m.mu.Unlock()
-			return fresh, nil
+			return had, nil
 		}
 		l = m.locks.entries[name]
 		if l == nil {
 			l = m.newLock(name)
 		}
 	}
-	i := l.holder(o)
-	fresh = i < 0
-	if !fresh && l.holders[i].mode&mode == mode || l.admits(claim{o, mode}, !fresh, l.queue) {
-		l.grant(claim{o, mode})
-		m.mu.Unlock()
-		return fresh, nil
+	if i := l.holder(o); i >= 0 {
+		had = l.holders[i].mode
 	}
-	if timeout <= 0 {
-		m.mu.Unlock()
-		return false, ErrTimeout
+	switch c := (claim{o, mode}); {
+	case had&mode == mode || had&Exclusive != 0 || l.admits(c, had != 0, l.queue):
+		l.grant(c)
+	case timeout <= 0:
+		err = ErrTimeout
+	default:
+		err = m.enqueue(ctx, &request{claim: c, lock: l, upgrade: had != 0}, timeout)
 	}
-	r := &request{claim: claim{o, mode}, lock: l, upgrade: !fresh, granted: make(chan struct{})}
+	m.mu.Unlock()
+	return had, err
+}
+
+// enqueue waits for a request's turn. The caller holds mu, which enqueue releases meanwhile.
+func (m *Manager) enqueue(ctx context.Context, r *request, timeout time.Duration) (err error) {
+	o, l := r.owner, r.lock
+	r.granted = make(chan struct{})
 	o.waiting = r
-	if fresh {
-		l.queue = append(l.queue, r)
-	} else {
+	if r.upgrade {
 		l.queue = slices.Insert(l.queue, 0, r)
+	} else {
+		l.queue = append(l.queue, r)
 	}
 	m.search++
 	if m.waitsFor(o, o) {
 		err = ErrDeadlock
 	} else {
+		closed := m.closing()
 		m.mu.Unlock()
-		err = r.wait(ctx, timeout)
+		err = r.wait(ctx, timeout, closed)
 		m.mu.Lock()
 	}
-	defer m.mu.Unlock()
 	if o.waiting == nil {
-		return fresh, nil
+		return nil
 	}
 	o.waiting = nil
 	l.queue = slices.DeleteFunc(l.queue, func(other *request) bool { return other == r })
 	m.wake(l)
-	return false, err
+	return err
 }
 
-func (r *request) wait(ctx context.Context, timeout time.Duration) error {
+// Give makes o the exclusive holder of a name that nobody has asked for. Any goroutine may call it, until o's own
+// calls ReleaseAll.
+func (m *Manager) Give(o *Owner, name Name) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	l := m.locks.entries[name] // it may be the idle one
+	if l == nil {
+		l = m.newLock(name)
+	}
+	l.grant(claim{o, Exclusive})
+}
+
+func (m *Manager) closing() chan struct{} {
+	if m.closed == nil {
+		m.closed = make(chan struct{})
+	}
+	return m.closed
+}
+
+// Close ends all waits, and those to come, with ErrClosed. It may be called only once.
+func (m *Manager) Close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	close(m.closing())
+}
+
+func (r *request) wait(ctx context.Context, timeout time.Duration, closed <-chan struct{}) error {
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
@@ -151,6 +186,8 @@ func (r *request) wait(ctx context.Context, timeout time.Duration) error {
 		return nil
 	case <-timer.C:
 		return ErrTimeout
+	case <-closed:
+		return ErrClosed
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -249,21 +286,28 @@ func (m *Manager) release(o *Owner, l *lock) {
 	m.wake(l)
 }
 
-// Release gives up all of o's rights on a name. It is quickest for the name that was acquired last.
-func (m *Manager) Release(o *Owner, name Name) {
+// Restore takes o's rights on a name back to those that Acquire said it had. It is quickest for the name that was
+// acquired last.
+func (m *Manager) Restore(o *Owner, name Name, had Mode) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	groupName, bit := name.group()
-	if g, in := m.group(groupName); g.owner == o && g.keys&bit != 0 {
-		in[groupName] = group{o, g.keys &^ bit}
+	if g, in := m.group(groupName); g.owner == o && g.mode(bit) != 0 {
+		in[groupName] = g.with(bit, had)
 		return
 	}
 	for i, l := range slices.Backward(o.held) {
-		if l.name == name {
+		if l.name != name {
+			continue
+		}
+		if had == 0 {
 			o.held = slices.Delete(o.held, i, i+1)
 			m.release(o, l)
-			return
+		} else {
+			l.holders[l.holder(o)].mode = had
+			m.wake(l)
 		}
+		return
 	}
 }
 

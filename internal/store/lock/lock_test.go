@@ -101,18 +101,19 @@ func testGroups(t *testing.T, groups int) {
 	var m Manager
 	var o, other Owner
 	for key := range keys {
-		if fresh, err := m.Acquire(t.Context(), &o, Name{Key: key}, Exclusive, 0); !fresh || err != nil {
-			t.Fatal(key, fresh, err)
+		if had, err := m.Acquire(t.Context(), &o, Name{Key: key}, Exclusive, 0); had != 0 || err != nil {
+			t.Fatal(key, had, err)
 		}
 	}
-	m.Release(&o, Name{Key: 8})
-	m.Release(&o, Name{Key: keys - 2})
+	m.Restore(&o, Name{Key: 8}, 0)
+	m.Restore(&o, Name{Key: keys - 2}, 0)
 	for key, free := range map[uint64]bool{7: false, 8: true, keys - 2: true, keys - 1: false, keys: true} {
 		if _, err := m.Acquire(t.Context(), &other, Name{Key: key}, Shared, 0); (err == nil) != free {
 			t.Errorf("key %d: %v", key, err)
 		}
 	}
-	if len(m.groups.entries)+len(o.more) != groups || len(m.groups.entries) > fewLocks || len(m.locks.entries) != 5 {
+	inTable := len(m.groups.entries) - 1 // the last key has begun a group of the other owner's
+	if inTable+len(o.more) != groups || inTable > fewLocks || len(m.locks.entries) != 4 {
 		t.Errorf("%d groups and %d locks", len(m.groups.entries), len(m.locks.entries))
 	}
 	m.ReleaseAll(&o)

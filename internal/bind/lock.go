@@ -1,0 +1,125 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+)
+
+// A locking clause applies to the tables in the FROM of its own SELECT, and to those behind its views. As in MySQL, it
+// does not reach into derived tables or subqueries.
+
+// RowFilter returns the condition that a row, given its id, is one of some rows of the table called alias.
+type RowFilter func(alias string, id *expr.Expr) *expr.Expr
+
+// LocksOwnRows reports whether a query has a locking clause, and each row of its result comes from one row of each of
+// the tables that the clause locks.
+func LocksOwnRows(ctx *sql.Context, tree ast.SelectStatement, o Options) (bool, error) {
+	s, ok := tree.(*ast.Select)
+	if !ok || dialect.LockOf(s.Lock) == nil {
+		return false, nil
+	}
+	blocks, err := describeBlocks(ctx, tree, o)
+	return blocks[s].keepsRows, err
+}
+
+// lockFor returns what a clause, which may be nil, asks of the table or view called alias.
+func lockFor(clause *dialect.Lock, alias string) plan.Lock {
+	names := func(name string) bool { return strings.EqualFold(name, alias) }
+	if clause == nil || clause.Of != nil && !slices.ContainsFunc(clause.Of, names) {
+		return plan.Lock{}
+	}
+	lock := plan.Lock{Mode: plan.ForUpdate}
+	if clause.Shared {
+		lock.Mode = plan.ForShare
+	}
+	if clause.NoWait {
+		lock.Wait = plan.NoWait
+	} else if clause.SkipLocked {
+		lock.Wait = plan.SkipLocked
+	}
+	return lock
+}
+
+// clauseOf returns the locking clause of a SELECT. That of a UNION belongs to its last SELECT.
+func (b *binder) clauseOf(s *ast.Select) *ast.Lock {
+	if dialect.LockOf(s.Lock) != nil {
+		return s.Lock
+	}
+	return b.unionLocks[s]
+}
+
+func (b *binder) noteUnionLock(s *ast.SetOp) {
+	if last, ok := unwrap(s.Right).(*ast.Select); ok && dialect.LockOf(s.Lock) != nil {
+		if b.unionLocks == nil {
+			b.unionLocks = map[*ast.Select]*ast.Lock{}
+		}
+		b.unionLocks[last] = s.Lock
+	}
+}
+
+// lockScans makes all scans of a table or view lock, unless they have a clause of their own.
+func lockScans(r relation, lock plan.Lock) {
+	plan.Walk(&r.node, func(ref *plan.Node) {
+		if scan, ok := (*ref).(*plan.Scan); ok && scan.Lock.Mode == plan.Unlocked {
+			scan.Lock = lock
+		}
+	})
+}
+
+func checkLockedNames(clause *dialect.Lock, from relation) {
+	for _, name := range clause.Of {
+		if !slices.ContainsFunc(from.tables, func(t field) bool { return strings.EqualFold(t.table, name) }) {
+			fail(sqlerr.ErrUnresolvedTableLock, "Unresolved table name %s in locking clause.", dialect.QuoteName(name))
+		}
+	}
+}
+
+// locksAhead reports whether the rows of a SELECT are best locked before the query around it begins. A scan knows
+// neither which of its rows a LIMIT will keep, nor how to skip one.
+func (b *binder) locksAhead(s *ast.Select, clause *dialect.Lock) bool {
+	return clause != nil && s != b.lockedByCaller && b.LockAhead != nil && (clause.SkipLocked || s.Limit != nil)
+}
+
+// lockAhead has the rows of a SELECT locked, and returns the conditions that keep its tables to those rows.
+func (b *binder) lockAhead(s *ast.Select, from relation, keepsRows bool) (conds []*expr.Expr) {
+	clause := dialect.LockOf(b.clauseOf(s))
+	rows := *s
+	if !keepsRows {
+		rows = ast.Select{SelectExprs: SelectList(&ast.NullVal{}), From: s.From, Where: s.Where}
+	}
+	rows.Lock = b.clauseOf(s)
+	rows.With = cmp.Or(s.With, b.outermostWith)
+	if len(b.views) > 0 || !keepsRows && !clause.SkipLocked {
+		return leftToScans(clause)
+	}
+	isLocked, err := b.LockAhead(s, &rows)
+	if isMissingName(err) { // it reads the query around it
+		return leftToScans(clause)
+	}
+	if check(isLocked, err) == nil {
+		return nil
+	}
+	for _, ids := range from.rowIDs {
+		if ids.of.scan.Lock.Mode != plan.Unlocked {
+			ids.of.scan.Lock = plan.Lock{Mode: plan.LockedAlready}
+			conds = append(conds, isLocked(ids.Alias, ids.column))
+		}
+	}
+	return conds
+}
+
+func leftToScans(clause *dialect.Lock) []*expr.Expr {
+	if clause.SkipLocked {
+		unsupported("SKIP LOCKED in a view, or in a subquery that reads the row of an outer query,")
+	}
+	return nil
+}

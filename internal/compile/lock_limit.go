@@ -1,0 +1,120 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+)
+
+// Under a LIMIT, InnoDB locks only as far as it has read. So the first job of a queue can be locked while others add
+// jobs at its end. Here the scan runs without its predicate, which is then cut off at the last row that was taken.
+
+// limitedScan is a scan of which a query takes only the first rows.
+type limitedScan struct {
+	scan  *plan.Scan
+	count *expr.Expr
+	order *plan.Order // nil if any rows will do
+}
+
+// findLimitedScan returns one of the scans that chooses allows, or nil.
+func findLimitedScan(q *plan.Query, chooses func(*plan.Scan) bool) *limitedScan {
+	found := &limitedScan{}
+	n := belowProjections(q.Root)
+	if limit, ok := n.(*plan.Limit); ok && limit.Offset == nil {
+		found.count = limit.Count
+		n = belowProjections(limit.Input)
+	}
+	if sort, ok := n.(*plan.Sort); ok && sort.Offset == nil && (found.count == nil) != (sort.Count == nil) {
+		found.order = &sort.Order
+		if sort.Count != nil {
+			found.count = sort.Count
+		}
+		n = sort.Input
+	}
+	found.scan = drivingScan(n, func(scan *plan.Scan) bool {
+		return chooses(scan) && (found.order == nil || isColumnOf(scan, found.order.Keys[0]))
+	})
+	if found.count == nil || found.scan == nil {
+		return nil
+	}
+	return found
+}
+
+func belowProjections(n plan.Node) plan.Node {
+	for {
+		p, ok := n.(*plan.Project)
+		if !ok {
+			return n
+		}
+		n = p.Input
+	}
+}
+
+func isColumnOf(scan *plan.Scan, e *expr.Expr) bool {
+	return e.Op == expr.Column && expr.Position(scan.Cols, e.ID) >= 0 && scan.Position(e) != plan.RowID
+}
+
+// drivingScan returns a wanted scan such that each of n's rows comes from one of its rows, whatever its other rows are.
+func drivingScan(n plan.Node, wanted func(*plan.Scan) bool) *plan.Scan {
+	switch n := n.(type) {
+	case *plan.Scan:
+		if wanted(n) {
+			return n
+		}
+	case *plan.Project, *plan.Filter, *plan.JoinFilter:
+		return drivingScan(*n.Inputs()[0], wanted)
+	case *plan.Join:
+		if n.Kind == plan.FullJoin {
+			return nil
+		}
+		if scan := drivingScan(n.Left, wanted); scan != nil || n.Kind != plan.InnerJoin {
+			return scan
+		}
+		return drivingScan(n.Right, wanted)
+	}
+	return nil
+}
+
+// isMet reports whether so many rows are all that the LIMIT takes.
+func (l *limitedScan) isMet(rows int, params []types.Value) bool {
+	count, err := l.count.Eval(&expr.Env{Params: params}, nil)
+	return err == nil && count.Class() == types.Exact && !count.IsWide() && int64(rows) >= count.Int()
+}
+
+// before returns a predicate for the scan's rows that sort before one of them.
+func (l *limitedScan) before(last []types.Value) *types.Predicate {
+	earlier := &types.Predicate{Op: types.Or}
+	var tied []*types.Predicate
+	for i, key := range l.order.Keys {
+		if !isColumnOf(l.scan, key) {
+			earlier.Args = append(earlier.Args, &types.Predicate{Op: types.And, Args: tied})
+			break
+		}
+		column := l.scan.Position(key)
+		within := func(d *types.Domain) *types.Predicate {
+			return &types.Predicate{Op: types.Within, Column: column, Domain: d}
+		}
+		better, same := splitAt(key.Type, last[column], l.order.Descending[i])
+		earlier.Args = append(earlier.Args,
+			&types.Predicate{Op: types.And, Args: append(slices.Clip(tied), within(better))})
+		tied = append(tied, within(same))
+	}
+	return earlier
+}
+
+// splitAt returns the values that sort before v, and those that sort with it. NULL is the least.
+func splitAt(t types.Type, v types.Value, descending bool) (before, same *types.Domain) {
+	switch {
+	case v.IsNull() && descending:
+		return types.NewDomain(t, false, types.Range{}), types.NewDomain(t, true)
+	case v.IsNull():
+		return types.NewDomain(t, false), types.NewDomain(t, true)
+	case descending:
+		before = types.NewDomain(t, false, types.Range{Lo: v, LoOpen: true})
+	default:
+		before = types.NewDomain(t, true, types.Range{Hi: v, HiOpen: true})
+	}
+	return before, types.NewDomain(t, false, types.Point(v))
+}

@@ -1,0 +1,164 @@
+package store
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+)
+
+// This file finds out whether a predicate holds for some row, which decides whether two locks conflict.
+
+// maxProbedRows bounds that search, since the table's other writers wait for it.
+const maxProbedRows = 4096
+
+// mayHaveRow reports whether p may hold for one of r's rows. It says yes if there are too many to test.
+func (r *reader) mayHaveRow(ctx context.Context, p *types.Predicate) (bool, error) {
+	domains := p.Domains()
+	for _, d := range domains {
+		if d.IsEmpty() {
+			return false, nil
+		}
+	}
+	for i := range r.layout.schema.planIndexes {
+		ranges := keyRanges(r.layout.schema.planIndexes[i].Columns, domains)
+		if ranges == nil {
+			continue
+		}
+		if found, sure, err := r.probeIndex(i, ranges, p); sure || err != nil {
+			return found, err
+		}
+	}
+	return r.probePartitions(ctx, p, maxProbedRows)
+}
+
+// keyRanges returns the runs of an index that hold all rows within some domains, or nil if the index is of no help.
+func keyRanges(columns []int, domains map[int]*types.Domain) (ranges []plan.KeyRange) {
+	var equal []types.Value
+	for _, col := range columns {
+		d := domains[col]
+		if d == nil || d.Null || len(d.Ranges) > maxProbedRows {
+			break
+		}
+		if len(d.Ranges) == 1 && d.Ranges[0].IsPoint() {
+			equal = append(equal, d.Ranges[0].Lo)
+			continue
+		}
+		for i := range d.Ranges {
+			ranges = append(ranges, plan.KeyRange{Equal: equal, Range: &d.Ranges[i]})
+		}
+		return ranges
+	}
+	if equal != nil {
+		ranges = append(ranges, plan.KeyRange{Equal: equal})
+	}
+	return ranges
+}
+
+func (r *reader) probeIndex(index int, ranges []plan.KeyRange, p *types.Predicate) (found, sure bool, err error) {
+	left := maxProbedRows
+	for _, keys := range ranges {
+		c := cursor{reader: r}
+		if err := c.open(index, keys); err != nil {
+			return false, false, err
+		}
+		for ; left > 0; left-- {
+			h, ok, err := c.next()
+			if err != nil {
+				return false, false, err
+			}
+			if !ok {
+				break
+			}
+			if found, err := r.satisfies(h.id, p); found || err != nil {
+				return found, true, err
+			}
+		}
+	}
+	return false, left > 0, nil
+}
+
+// anyOf reports whether p may hold for the row of one of some ids.
+func (r *reader) anyOf(ids []RowID, p *types.Predicate) (bool, error) {
+	for _, id := range ids {
+		if found, err := r.satisfies(id, p); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
+// satisfies reports whether there is a row of an id, and p may hold for it. It reads only the columns that p tests.
+func (r *reader) satisfies(id RowID, p *types.Predicate) (bool, error) {
+	if e := r.written(id); e != nil {
+		return matchesEntry(p, e), nil
+	}
+	at, found, err := r.layout.locate(id)
+	holds := found && p.MayHold(func(col int) (v types.Value) {
+		if err == nil {
+			v, err = r.layout.value(at, col)
+		}
+		return v
+	})
+	return holds, err
+}
+
+// hasRow reports whether p may hold for a row of l's partitions.
+func (l *layout) hasRow(ctx context.Context, p *types.Predicate) (bool, error) {
+	r := (&version{layout: l}).reader()
+	return r.probePartitions(ctx, p, math.MaxInt)
+}
+
+// probePartitions tests the rows of the partitions that p does not prune. It says yes if those are more than most.
+func (r *reader) probePartitions(ctx context.Context, p *types.Predicate, most int) (bool, error) {
+	set, err := r.Partitions()
+	if err != nil {
+		return false, err
+	}
+	columns := p.Columns()
+	b := vector.NewBatch(r.layout.schema.typesOf(columns))
+	encoded := make([]encoding.Column, len(columns))
+	for i, verdict := range set.Prune(p, nil) {
+		if verdict == types.None {
+			continue
+		}
+		most -= set.Rows(i)
+		if most < 0 {
+			return true, nil
+		}
+		for k, col := range columns {
+			if encoded[k], err = set.Column(i, col); err != nil {
+				return false, err
+			}
+		}
+		for from := 0; from < set.Rows(i) && ctx.Err() == nil; from += vector.BatchRows {
+			to := min(from+vector.BatchRows, set.Rows(i))
+			sel := liveRows(set.Deleted(i), from, to)
+			for k, c := range encoded {
+				c.Decode(b.Cols[k], from, to, sel)
+			}
+			b.Len = to - from
+			if sel != nil {
+				b.Len = len(sel)
+			}
+			if holdsForSome(p, columns, b) {
+				return true, nil
+			}
+		}
+	}
+	return false, ctx.Err()
+}
+
+// holdsForSome tests p on a batch of some of a table's columns.
+func holdsForSome(p *types.Predicate, columns []int, b *vector.Batch) bool {
+	for row := range b.Len {
+		if p.MayHold(func(col int) types.Value { return b.Cols[slices.Index(columns, col)].Value(row) }) {
+			return true
+		}
+	}
+	return false
+}
