@@ -5,6 +5,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -75,6 +76,21 @@ func drivingScan(n plan.Node, wanted func(*plan.Scan) bool) *plan.Scan {
 		return drivingScan(n.Right, wanted)
 	}
 	return nil
+}
+
+// stopsEarly reports whether InnoDB could find the first rows without reading and sorting all.
+func (l *limitedScan) stopsEarly(asked *types.Predicate) bool {
+	if l.order == nil {
+		return true
+	}
+	columns := make([]int, len(l.order.Keys))
+	for i, key := range l.order.Keys {
+		if !isColumnOf(l.scan, key) {
+			return false
+		}
+		columns[i] = l.scan.Position(key)
+	}
+	return l.scan.Table.(*store.Table).HasOrder(asked, columns)
 }
 
 // isMet reports whether so many rows are all that the LIMIT takes.

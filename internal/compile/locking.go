@@ -102,9 +102,7 @@ func (round *lockingRound) play(q *LockingQuery, ahead lockedAhead) (settled boo
 		l.chooses = func(scan *plan.Scan) bool { return round.tableOf(scan) >= 0 }
 		l.semiConsistent = q.semiConsistent
 		round.limited = findLimitedScan(p, l.chooses)
-		if round.limited != nil {
-			l.limited = round.limited.scan
-		}
+		l.limited = round.limited
 	})
 	if err != nil {
 		return false, err
@@ -202,11 +200,14 @@ func (round *lockingRound) lockRows() (settled bool, err error) {
 			}
 		}
 		lock := round.plan.RowIDs[table].Lock
-		if err := locker.LockRows(ids, lockMode(lock.Mode), lock.Wait); err != nil {
+		waited, err := locker.LockRows(ids, lockMode(lock.Mode), lock.Wait)
+		if err != nil {
 			return false, err
 		}
 		changed := func(id store.RowID) bool { return locker.Changed(id, round.stream.snapshot) }
-		settled = settled && !slices.ContainsFunc(ids, changed)
+		// Whoever was waited for may also have added rows, which InnoDB's scan would go on to meet.
+		mayHaveMissed := waited && round.stream.locker.readCommitted
+		settled = settled && !mayHaveMissed && !slices.ContainsFunc(ids, changed)
 	}
 	return settled, nil
 }

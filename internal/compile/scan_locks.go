@@ -68,7 +68,7 @@ type scanLocker struct {
 	// For a LockingQuery, which locks the rows that it gets:
 	chooses        func(*plan.Scan) bool // nil for any other query
 	semiConsistent bool                  // it is an UPDATE of one table
-	limited        *plan.Scan            // a LIMIT takes its first rows, so its predicate is locked only afterwards
+	limited        *limitedScan          // may be nil
 
 	mu    sync.Mutex
 	later []laterLock
@@ -89,14 +89,17 @@ func (l *scanLocker) Open(scan *plan.Scan, asked *types.Predicate) (plan.Reader,
 	if scan.Lock.Mode == plan.LockedAlready {
 		return l.snapshot.OpenLatest(t)
 	}
-	if scan.Lock.Wait == plan.SkipLocked || scan == l.limited && t.CountUniqueKeys(asked) != 1 {
+	isLimited := l.limited != nil && l.limited.scan == scan && t.CountUniqueKeys(asked) != 1
+	if scan.Lock.Wait == plan.SkipLocked || isLimited && l.limited.stopsEarly(asked) {
 		l.mu.Lock()
 		l.later = append(l.later, laterLock{scan, asked})
 		l.mu.Unlock()
 		return l.snapshot.OpenLatest(t)
 	}
 	req, needed := l.request(scan, asked)
-	if !needed {
+	if isLimited { // InnoDB keeps the locks of all rows that it sorts
+		req.Cover |= store.CoverRows
+	} else if !needed {
 		return l.snapshot.OpenLatest(t)
 	}
 	return l.snapshot.OpenLocked(t, req)

@@ -19,8 +19,13 @@ import (
 type claimList struct {
 	mu         sync.Mutex
 	claims     []*claim
-	serial     uint64       // of the last claim or waiting predicate
+	serial     uint64
 	predicates atomic.Int32 // in all claims. It changes under mu, and without any, writers have nothing to test
+}
+
+func (l *claimList) next() uint64 {
+	l.serial++
+	return l.serial
 }
 
 // claim is what one transaction has locked and written in one table. The table's claimList.mu guards it.
@@ -55,9 +60,8 @@ func (c *claim) enter() error {
 		return errFinished
 	}
 	if c.since == 0 {
-		l.serial++
-		c.since = l.serial
-		c.serial = l.serial
+		c.since = l.next()
+		c.serial = c.since
 		c.exclusive = c.first[:0]
 		l.claims = append(l.claims, c)
 	}
@@ -103,8 +107,9 @@ func (c *claim) blockedBy(conflicts func(*predicateLock) bool) blocker {
 	return 0
 }
 
+// yieldsTo keeps a predicate from being overtaken for ever. Only newcomers yield, as it may be waiting for the rest.
 func (c *claim) yieldsTo(waiting *predicateLock) bool {
-	return waiting != nil && c.isNewcomer() && (c.waiting == nil || waiting.since < c.waiting.since)
+	return waiting != nil && c.isNewcomer() && (c.waiting == nil || waiting.queued < c.waiting.queued)
 }
 
 // block makes c's transaction hold a lock until it ends. Most transactions block nobody, and so never take it.
@@ -118,11 +123,10 @@ func (c *claim) block() blocker {
 
 // wakeBlocked makes those who wait for c test it again.
 func (c *claim) wakeBlocked() {
-	if l := &c.table.claims; c.awaited {
+	if c.awaited {
 		c.awaited = false
 		c.tx.store.locks.Restore(&c.tx.owner, c.table.lockName(claimSpace, c.serial), 0)
-		l.serial++
-		c.serial = l.serial
+		c.serial = c.table.claims.next()
 	}
 }
 
@@ -149,7 +153,7 @@ func (c *claim) rowBlocker(id RowID, mode LockMode) (_ blocker, err error) {
 	var row []types.Value
 	read := false
 	b := c.blockedBy(func(p *predicateLock) bool {
-		if p.Cover&CoverRows == 0 || p.Mode != Exclusive && mode != Exclusive {
+		if !p.excludes(mode) || id > p.lastRow {
 			return false
 		}
 		if !read {

@@ -199,3 +199,19 @@ func (s *Snapshot) OpenAsRead(table plan.Table) (plan.Reader, error) {
 	}
 	return s.Open(table)
 }
+
+// HasOrder reports whether an index gives the rows within p in the order of some columns, or in its reverse.
+func (t *Table) HasOrder(p *types.Predicate, columns []int) bool {
+	domains := p.Domains()
+	isFixed := func(col int) bool { return len(domains[col].Points(1)) == 1 }
+	wanted := slices.DeleteFunc(slices.Clone(columns), isFixed)
+	var rowKey []int // InnoDB's indexes end with it
+	if i := t.clusteredKey(); i >= 0 {
+		rowKey = t.planIndexes[i].Columns
+	}
+	return slices.ContainsFunc(t.planIndexes, func(ix plan.Index) bool {
+		order := slices.DeleteFunc(slices.Concat(ix.Columns, rowKey), isFixed)
+		n := min(len(order), len(wanted))
+		return slices.Equal(order[:n], wanted[:n]) && (n == len(wanted) || rowKey != nil)
+	})
+}

@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"slices"
+	"math"
 
 	"github.com/firndb/firn/internal/types"
 )
@@ -28,7 +28,14 @@ type Request struct {
 // predicateLock is a Request that is held or waiting.
 type predicateLock struct {
 	Request
-	since uint64 // orders those that wait
+	asked   uint64 // orders it among the claims
+	queued  uint64 // orders those that hold off newcomers
+	lastRow RowID  // rows that were inserted after it are not covered, unless gaps are
+}
+
+// excludes reports whether p keeps others from locking its rows in a mode.
+func (p *predicateLock) excludes(mode LockMode) bool {
+	return p.Cover&CoverRows != 0 && (p.Mode == Exclusive || mode == Exclusive)
 }
 
 func (p *predicateLock) matchesRow(row []types.Value) bool {
@@ -50,7 +57,7 @@ func (w *Writer) lockPredicate(req Request) error {
 	if c == nil {
 		return nil
 	}
-	p := &predicateLock{Request: req}
+	p := &predicateLock{Request: req, lastRow: math.MaxInt64}
 	defer c.stopWaiting()
 	for overtaken := false; ; overtaken = true {
 		b, err := c.addPredicate(w.ctx, p, overtaken)
@@ -74,35 +81,49 @@ func (c *claim) addPredicate(ctx context.Context, p *predicateLock, overtaken bo
 	if len(c.predicates) >= maxPredicates && p.Cover != 0 {
 		p.Predicate = &types.Predicate{Op: types.And}
 	}
-	held := c.holds(p)
-	if held && p.Cover&CoverGaps != 0 {
+	held := c.asStrongAs(p)
+	if held != nil && p.Cover&CoverGaps != 0 {
 		return 0, nil
 	}
-	if p.since == 0 {
-		l.serial++
-		p.since = l.serial
+	if p.asked == 0 {
+		p.asked = l.next()
 	}
 	b, err := c.predicateBlocker(ctx, p)
 	switch {
 	case err != nil, p.Cover == 0:
-	case b == 0 && !held:
-		c.predicates = append(c.predicates, p)
-		l.predicates.Add(1)
-		c.dropWaiting()
-	case b != 0 && overtaken && c.waiting == nil:
+	case b == 0:
+		c.grant(p, held)
+	case overtaken && c.waiting == nil:
+		p.queued = l.next()
 		c.waiting = p
 		l.predicates.Add(1)
 	}
 	return b, err
 }
 
-// holds reports whether one of c's last predicates is as strong as p.
-func (c *claim) holds(p *predicateLock) bool {
+// grant adds p to c, or else lets one that is held stand for it.
+func (c *claim) grant(p, held *predicateLock) {
+	if held == nil {
+		held = p
+		c.predicates = append(c.predicates, p)
+		c.table.claims.predicates.Add(1)
+	}
+	if held.Cover&CoverGaps == 0 {
+		held.lastRow = RowID(c.table.counters.lastRow.Load())
+	}
+	c.dropWaiting()
+}
+
+// asStrongAs returns one of c's last predicates that is as strong as p, or nil.
+func (c *claim) asStrongAs(p *predicateLock) *predicateLock {
 	const recent = 8
-	return slices.ContainsFunc(c.predicates[max(len(c.predicates)-recent, 0):], func(held *predicateLock) bool {
+	for _, held := range c.predicates[max(len(c.predicates)-recent, 0):] {
 		asStrong := held.Mode >= p.Mode && held.Cover&p.Cover == p.Cover
-		return asStrong && (held.Predicate.IsTrue() || held.Predicate.Equal(p.Predicate))
-	})
+		if asStrong && (held.Predicate.IsTrue() || held.Predicate.Equal(p.Predicate)) {
+			return held
+		}
+	}
+	return nil
 }
 
 func (c *claim) dropWaiting() {
@@ -131,7 +152,7 @@ func (c *claim) predicateBlocker(ctx context.Context, p *predicateLock) (_ block
 	committed := c.committed()
 	for _, other := range c.table.claims.claims {
 		// What holds nothing afterwards need not wait for transactions that came after it.
-		if other == c || p.Cover == 0 && other.since > p.since {
+		if other == c || p.Cover == 0 && other.since > p.asked {
 			continue
 		}
 		conflicts, err := other.touches(ctx, p, &committed)
@@ -146,10 +167,10 @@ func (c *claim) predicateBlocker(ctx context.Context, p *predicateLock) (_ block
 		return 0, nil
 	}
 	b := c.blockedBy(func(q *predicateLock) (conflicts bool) {
-		if err != nil || q.Cover&CoverRows == 0 || p.Mode != Exclusive && q.Mode != Exclusive {
+		if err != nil || !q.excludes(p.Mode) {
 			return false
 		}
-		conflicts, err = committed.mayHaveRow(ctx, types.Both(p.Predicate, q.Predicate))
+		conflicts, err = committed.mayHaveRow(ctx, types.Both(p.Predicate, q.Predicate), q.lastRow)
 		return conflicts
 	})
 	return b, err

@@ -16,8 +16,8 @@ import (
 // maxProbedRows bounds that search, since the table's other writers wait for it.
 const maxProbedRows = 4096
 
-// mayHaveRow reports whether p may hold for one of r's rows. It says yes if there are too many to test.
-func (r *reader) mayHaveRow(ctx context.Context, p *types.Predicate) (bool, error) {
+// mayHaveRow reports whether p may hold for one of r's rows, up to some id. It says yes if there are too many to test.
+func (r *reader) mayHaveRow(ctx context.Context, p *types.Predicate, last RowID) (bool, error) {
 	domains := p.Domains()
 	for _, d := range domains {
 		if d.IsEmpty() {
@@ -29,11 +29,11 @@ func (r *reader) mayHaveRow(ctx context.Context, p *types.Predicate) (bool, erro
 		if ranges == nil {
 			continue
 		}
-		if found, sure, err := r.probeIndex(i, ranges, p); sure || err != nil {
+		if found, sure, err := r.probeIndex(i, ranges, p, last); sure || err != nil {
 			return found, err
 		}
 	}
-	return r.probePartitions(ctx, p, maxProbedRows)
+	return r.probePartitions(ctx, p, last, maxProbedRows)
 }
 
 // keyRanges returns the runs of an index that hold all rows within some domains, or nil if the index is of no help.
@@ -59,7 +59,9 @@ func keyRanges(columns []int, domains map[int]*types.Domain) (ranges []plan.KeyR
 	return ranges
 }
 
-func (r *reader) probeIndex(index int, ranges []plan.KeyRange, p *types.Predicate) (found, sure bool, err error) {
+func (r *reader) probeIndex(
+	index int, ranges []plan.KeyRange, p *types.Predicate, last RowID,
+) (found, sure bool, err error) {
 	left := maxProbedRows
 	for _, keys := range ranges {
 		c := cursor{reader: r}
@@ -74,7 +76,7 @@ func (r *reader) probeIndex(index int, ranges []plan.KeyRange, p *types.Predicat
 			if !ok {
 				break
 			}
-			if found, err := r.satisfies(h.id, p); found || err != nil {
+			if found, err := r.satisfies(h.id, p); found && h.id <= last || err != nil {
 				return found, true, err
 			}
 		}
@@ -110,16 +112,16 @@ func (r *reader) satisfies(id RowID, p *types.Predicate) (bool, error) {
 // hasRow reports whether p may hold for a row of l's partitions.
 func (l *layout) hasRow(ctx context.Context, p *types.Predicate) (bool, error) {
 	r := (&version{layout: l}).reader()
-	return r.probePartitions(ctx, p, math.MaxInt)
+	return r.probePartitions(ctx, p, math.MaxInt64, math.MaxInt)
 }
 
 // probePartitions tests the rows of the partitions that p does not prune. It says yes if those are more than most.
-func (r *reader) probePartitions(ctx context.Context, p *types.Predicate, most int) (bool, error) {
+func (r *reader) probePartitions(ctx context.Context, p *types.Predicate, last RowID, most int) (bool, error) {
 	set, err := r.Partitions()
 	if err != nil {
 		return false, err
 	}
-	columns := p.Columns()
+	columns := append(p.Columns(), plan.RowID)
 	b := vector.NewBatch(r.layout.schema.typesOf(columns))
 	encoded := make([]encoding.Column, len(columns))
 	for i, verdict := range set.Prune(p, nil) {
@@ -141,11 +143,7 @@ func (r *reader) probePartitions(ctx context.Context, p *types.Predicate, most i
 			for k, c := range encoded {
 				c.Decode(b.Cols[k], from, to, sel)
 			}
-			b.Len = to - from
-			if sel != nil {
-				b.Len = len(sel)
-			}
-			if holdsForSome(p, columns, b) {
+			if holdsForSome(p, columns, b, last) {
 				return true, nil
 			}
 		}
@@ -153,10 +151,11 @@ func (r *reader) probePartitions(ctx context.Context, p *types.Predicate, most i
 	return false, ctx.Err()
 }
 
-// holdsForSome tests p on a batch of some of a table's columns.
-func holdsForSome(p *types.Predicate, columns []int, b *vector.Batch) bool {
-	for row := range b.Len {
-		if p.MayHold(func(col int) types.Value { return b.Cols[slices.Index(columns, col)].Value(row) }) {
+// holdsForSome tests p on a batch of some of a table's columns, which ends with the row ids.
+func holdsForSome(p *types.Predicate, columns []int, b *vector.Batch, last RowID) bool {
+	for row, id := range b.Cols[len(columns)-1].Ints {
+		value := func(col int) types.Value { return b.Cols[slices.Index(columns, col)].Value(row) }
+		if id <= last && p.MayHold(value) {
 			return true
 		}
 	}

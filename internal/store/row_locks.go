@@ -92,38 +92,39 @@ func (w *Writer) TryLock(id RowID, mode LockMode) (locked bool, err error) {
 	return err == nil, err
 }
 
-// LockRows locks the rows of some ids, which it may reorder. If it must wait, it does so with the rows in the order of
-// their primary key, as InnoDB would meet them, so that two statements do not each hold a row that the other wants.
-func (w *Writer) LockRows(ids []RowID, mode LockMode, wait Wait) error {
+// LockRows locks the rows of some ids, which it may reorder, and reports whether it met another's lock. It waits with
+// the rows in the order of their primary key, as InnoDB would meet them, so that two statements do not each hold a row
+// that the other wants.
+func (w *Writer) LockRows(ids []RowID, mode LockMode, wait Wait) (waited bool, err error) {
 	had := make([]LockMode, 0, len(ids))
 	for _, id := range ids {
 		if err := w.usable(); err != nil {
-			return err
+			return false, err
 		}
 		before, err := w.lockRow(id, mode, NoWait)
 		if wait == Block && errors.Is(err, errNoWait) {
 			break
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
 		had = append(had, before)
 	}
 	if len(had) == len(ids) {
-		return nil
+		return false, nil
 	}
 	for i, before := range slices.Backward(had) {
 		w.unlockRow(ids[i], mode, before)
 	}
 	if err := w.sortByKey(ids); err != nil {
-		return err
+		return false, err
 	}
 	for _, id := range ids {
 		if _, err := w.lockRow(id, mode, Block); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return true, nil
 }
 
 // sortByKey orders rows by the table's clustered key, or without one by id. Those that are gone come first.
