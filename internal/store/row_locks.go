@@ -92,39 +92,50 @@ func (w *Writer) TryLock(id RowID, mode LockMode) (locked bool, err error) {
 	return err == nil, err
 }
 
-// LockRows locks the rows of some ids, which it may reorder, and reports whether it met another's lock. It waits with
-// the rows in the order of their primary key, as InnoDB would meet them, so that two statements do not each hold a row
-// that the other wants.
-func (w *Writer) LockRows(ids []RowID, mode LockMode, wait Wait) (waited bool, err error) {
+// Effort is what it took to lock some rows. More is greater.
+type Effort uint8
+
+// The efforts.
+const (
+	HeldAlready Effort = iota
+	Taken
+	WaitedFor
+)
+
+// LockRows locks the rows of some ids, which it may reorder. If it must wait, it does so with the rows in the order of
+// their primary key, as InnoDB would meet them, so that two statements do not each hold a row that the other wants.
+func (w *Writer) LockRows(ids []RowID, mode LockMode, wait Wait) (Effort, error) {
+	effort, err := w.lockAllOrNone(ids, mode)
+	if wait != Block || !errors.Is(err, errNoWait) {
+		return effort, err
+	}
+	err = w.sortByKey(ids)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		_, err = w.lockRow(ids[i], mode, Block)
+	}
+	return WaitedFor, err
+}
+
+// lockAllOrNone does not wait.
+func (w *Writer) lockAllOrNone(ids []RowID, mode LockMode) (effort Effort, err error) {
 	had := make([]LockMode, 0, len(ids))
 	for _, id := range ids {
 		if err := w.usable(); err != nil {
-			return false, err
+			return effort, err
 		}
 		before, err := w.lockRow(id, mode, NoWait)
-		if wait == Block && errors.Is(err, errNoWait) {
-			break
-		}
 		if err != nil {
-			return false, err
+			for i, before := range slices.Backward(had) {
+				w.unlockRow(ids[i], mode, before)
+			}
+			return effort, err
+		}
+		if isNew(mode, before) {
+			effort = Taken
 		}
 		had = append(had, before)
 	}
-	if len(had) == len(ids) {
-		return false, nil
-	}
-	for i, before := range slices.Backward(had) {
-		w.unlockRow(ids[i], mode, before)
-	}
-	if err := w.sortByKey(ids); err != nil {
-		return false, err
-	}
-	for _, id := range ids {
-		if _, err := w.lockRow(id, mode, Block); err != nil {
-			return false, err
-		}
-	}
-	return true, nil
+	return effort, nil
 }
 
 // sortByKey orders rows by the table's clustered key, or without one by id. Those that are gone come first.

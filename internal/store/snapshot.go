@@ -188,3 +188,8 @@ func (s *Snapshot) Scan(t *Table, columns []int, each func(RowID, []types.Value)
 	}
 	return r.eachRow(s.ctx, columns, each)
 }
+
+// IsOutdated reports whether a commit has changed a table since the state that plain reads see in s.
+func (s *Snapshot) IsOutdated(t *Table) bool {
+	return s.state.version(t.id) != s.tx.latest().version(t.id)
+}

@@ -107,6 +107,16 @@ func (tx *Tx) TakeSnapshot() {
 	}
 }
 
+// HasSnapshot reports whether the transaction has taken its snapshot.
+func (tx *Tx) HasSnapshot() bool { return tx.snapshotState != nil }
+
+// DropSnapshot undoes TakeSnapshot. Since then the transaction must have written nothing, and shown no row to anyone.
+func (tx *Tx) DropSnapshot() {
+	tx.pin.release()
+	tx.pin = nil
+	tx.snapshotState = nil
+}
+
 // latest returns the latest commit. Its files stay only if a pin was taken first.
 func (tx *Tx) latest() *state {
 	if tx.private != nil {
