@@ -11,7 +11,12 @@ import (
 // TestSchedules holds interleaved transactions to outcomes recorded from MySQL 9.6. Firn may wait less than MySQL, but
 // not more. The test must not be parallel, as it counts the process's goroutines that wait for a lock.
 func TestSchedules(t *testing.T) {
-	text, err := os.ReadFile("testdata/schedules.txt")
+	playSchedules(t, "testdata/schedules.txt")
+	playSchedules(t, "testdata/locks.txt")
+}
+
+func playSchedules(t *testing.T, file string) {
+	text, err := os.ReadFile(file)
 	check(t, err)
 	setup, all, err := schedule.Parse(string(text))
 	check(t, err)
