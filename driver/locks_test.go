@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -137,4 +138,25 @@ func TestClosingADatabaseEndsWaitsForLocks(t *testing.T) {
 	if err := <-deleted; number(err) != 1053 {
 		t.Errorf("the waiting statement gives %v", err)
 	}
+}
+
+// A scan that opens late locks from a worker, while the transaction's own goroutine writes.
+func TestScansLockWhileTheirTransactionWrites(t *testing.T) {
+	first, second := twoConnections(t, manyRows+"; CREATE TABLE u (id INT PRIMARY KEY, k INT)")
+	tx, err := first.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelSerializable})
+	check(t, err)
+	const query = "SELECT id, (SELECT k FROM t x WHERE x.id = t.id + 1 ORDER BY k LIMIT 1) FROM t"
+	rows, err := tx.QueryContext(t.Context(), query)
+	check(t, err)
+	n := 0
+	for ; rows.Next(); n++ {
+		if n%100 == 0 {
+			run(t, tx, "INSERT INTO u VALUES (?, 0)", -1-n)
+		}
+	}
+	check(t, errors.Join(rows.Err(), rows.Close()))
+	run(t, tx, "INSERT INTO u "+query+" ON DUPLICATE KEY UPDATE k = 0")
+	refuse(t, second, 3572, "", "SELECT * FROM t WHERE id = 7 FOR UPDATE NOWAIT")
+	check(t, tx.Commit())
+	expect(t, second, fmt.Sprint(n+50), "SELECT COUNT(*) FROM u")
 }

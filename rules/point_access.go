@@ -16,12 +16,12 @@ const maxPointRows = 16
 //	Filter id = ? AND n > 0 ← TableScan t   →   the same, by point access through the index PRIMARY
 //
 // It would be wrong for `id = name`, which is no constant, and for `code = 7` on a text, which '7', '07' and '7.0' all
-// pass. A write takes it only with a unique index, since the probe locks one row.
+// pass. A write or a locking read takes it only with a unique index, since the probe locks one row.
 func (o *optimizer) pointAccess() {
 	access := &plan.PointAccess{MaxRows: maxPointRows}
 	var node plan.Node
 	switch o.settings.Purpose {
-	case plan.ForReading:
+	case plan.ForReading, plan.ForLocking:
 		node = belowLimit(o.q.Root, access)
 	case plan.ForWriting:
 		node = belowConstants(o.q.Root)
@@ -34,13 +34,17 @@ func (o *optimizer) pointAccess() {
 	if !ok || !scan.Seeks {
 		return
 	}
+	locks := scan.Lock.Mode != plan.Unlocked
+	if locks == (o.settings.Purpose == plan.ForReading) || scan.Lock.Wait != plan.Block {
+		return
+	}
 	access.Scan, access.Filter = scan, filter
 	writes := o.settings.Purpose == plan.ForWriting
 	if writes && slices.ContainsFunc(filter.Conds, needsExecutor) || !writes && !o.isPlainRead(access) {
 		return
 	}
 	for i, index := range scan.Table.Indexes() { // unique ones come first
-		if (index.Unique || !writes) && findKey(access, index.Columns) {
+		if (index.Unique || !locks) && findKey(access, index.Columns) {
 			access.Index = i
 			o.q.Point = access
 			return
@@ -80,7 +84,7 @@ func (o *optimizer) isPlainRead(access *plan.PointAccess) bool {
 	if count := access.Count; count != nil && (needsSession(count) || !count.Type.IsInteger()) {
 		return false
 	}
-	if access.Scan.Lock.Mode != plan.Unlocked || slices.ContainsFunc(access.Filter.Conds, needsSession) {
+	if slices.ContainsFunc(access.Filter.Conds, needsSession) {
 		return false
 	}
 	for _, result := range o.q.Results {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -14,31 +15,29 @@ import (
 )
 
 // lockingRead compiles a SELECT that has FOR UPDATE or FOR SHARE in it.
-func lockingRead(c *Context, q *Query) (Action, error) {
+func lockingRead(c *Context, q *Query) (Compiled, error) {
 	ownRows, err := bind.LocksOwnRows(c.Ctx, q.tree, c.BindOptions(q.in))
 	if err != nil || !ownRows {
-		return q.rows, err // its scans do the locking
+		return Compiled{q.rows, q}, err // its scans do the locking
 	}
 	tree := q.tree.(*sqlparser.Select)
 	if skipsUnderLimit(tree) {
-		skipping := newLimitedQuery(c, tree, q.in)
-		return func(r *Run) (*Result, error) {
-			chosen, offset, err := skipping.choose(r)
-			if err != nil {
-				return nil, err
-			}
-			chosen.keep(vector.All(chosen.Rows.Len)[min(offset, chosen.Rows.Len):])
-			return chosen.result(), nil
-		}, nil
+		return Compiled{newLimitedQuery(c, tree, q.in).rows, q}, nil
 	}
 	l := forLocking(tree, q.in)
-	return func(r *Run) (*Result, error) {
-		chosen, err := l.Choose(r)
-		if err != nil {
-			return nil, err
-		}
-		return chosen.result(), nil
-	}, nil
+	l.purpose = plan.ForLocking
+	return Compiled{l.rows, l.Query}, nil
+}
+
+func (q *LockingQuery) rows(r *Run) (*Result, error) {
+	if result, err := q.readLockedPoint(r); result != nil || err != nil {
+		return result, err
+	}
+	chosen, err := q.Choose(r)
+	if err != nil {
+		return nil, err
+	}
+	return chosen.result(), nil
 }
 
 // lockRows locks the rows of a SELECT, those before its OFFSET included.
@@ -63,7 +62,8 @@ type limitedQuery struct {
 }
 
 func newLimitedQuery(c *Context, s *sqlparser.Select, in *bind.Namespace) *limitedQuery {
-	q := &limitedQuery{count: ScalarOf(s.Limit.Rowcount, in), offset: Constant(session.Int(0)), skips: skipsUnderLimit(s)}
+	q := &limitedQuery{count: ScalarOf(s.Limit.Rowcount, in), offset: Constant(session.Int(0))}
+	q.skips = skipsUnderLimit(s)
 	if s.Limit.Offset != nil {
 		q.offset = ScalarOf(s.Limit.Offset, in)
 	}
@@ -71,6 +71,15 @@ func newLimitedQuery(c *Context, s *sqlparser.Select, in *bind.Namespace) *limit
 	generous.Limit = &sqlparser.Limit{Rowcount: bind.Argument(len(c.Args))}
 	q.LockingQuery = forLocking(&generous, in)
 	return q
+}
+
+func (q *limitedQuery) rows(r *Run) (*Result, error) {
+	chosen, offset, err := q.choose(r)
+	if err != nil {
+		return nil, err
+	}
+	chosen.keep(vector.All(chosen.Rows.Len)[min(offset, chosen.Rows.Len):])
+	return chosen.result(), nil
 }
 
 func (q *limitedQuery) choose(r *Run) (_ *Chosen, offset int, err error) {

@@ -111,7 +111,10 @@ func (round *lockingRound) lockPredicates() (settled bool, err error) {
 // cutOff returns the part of a scan's predicate that decided which rows were chosen, or nil if they alone did.
 func (round *lockingRound) cutOff(later laterLock) (*types.Predicate, error) {
 	rows, limited := round.Rows.Len, round.limited
-	isMet := rows == round.wanted || round.wanted == allRows && limited != nil && limited.isMet(rows, round.stream.params)
+	isMet := rows == round.wanted
+	if round.wanted == allRows && limited != nil {
+		isMet = limited.isMet(rows, round.stream.params)
+	}
 	switch {
 	case !isMet:
 		return later.asked, nil

@@ -195,7 +195,7 @@ func limited(rows int64, count *expr.Expr, env *expr.Env) (_ int64, ok bool) {
 	return min(rows, n.Int()), true
 }
 
-// LockedRow is the row of an UPDATE or DELETE by point access. Values is nil if there is none.
+// LockedRow is the row of a write or a locking read by point access. Values is nil if there is none.
 type LockedRow struct {
 	ID     store.RowID
 	Values []types.Value
@@ -207,13 +207,46 @@ func (q *LockingQuery) LockPoint(r *Run, w *store.Writer) (row LockedRow, allowe
 	if p == nil || err != nil || p.query.Point == nil {
 		return row, false, err
 	}
+	return r.lockPoint(p, w)
+}
+
+// readLockedPoint runs a locking read by point access, if q allows that. Otherwise it returns nil.
+func (q *LockingQuery) readLockedPoint(r *Run) (*Result, error) {
+	p, err := q.peek(r)
+	if p == nil || err != nil || p.query.Point == nil {
+		return nil, err
+	}
+	access := p.query.Point
+	if n, ok := limited(1, access.Count, &r.env); !ok || n == 0 {
+		return nil, nil
+	}
+	locker, err := r.Session.Tx().Locker(r.Ctx, access.Scan.Table.(*store.Table))
+	if err != nil {
+		return nil, err
+	}
+	row, allowed, err := r.lockPoint(p, locker)
+	if !allowed || err != nil {
+		return nil, err
+	}
+	columns := p.query.Columns
+	rows := vector.NewBatch(expr.Types(p.query.Results[:len(columns)]))
+	if row.Values != nil {
+		for i, column := range rows.Cols {
+			column.Append(row.Values[access.Scan.Positions[access.Results[i]]])
+		}
+		rows.Len = 1
+	}
+	return &Result{Columns: columns, rows: rows}, nil
+}
+
+func (r *Run) lockPoint(p *program, w *store.Writer) (row LockedRow, allowed bool, err error) {
 	access := p.query.Point
 	pr := &r.runner.point
 	start := sinceStart()
 	if !pr.computeKey(access, &r.env) {
 		return row, false, nil
 	}
-	row.ID, row.Values, err = w.LockKey(access.Index, pr.key, store.Exclusive, r.found[:0])
+	row.ID, row.Values, err = w.LockKey(access.Index, pr.key, lockMode(access.Scan.Lock.Mode), r.found[:0])
 	r.point = pointProfile{query: p.query, store: r.Store, time: sinceStart() - start}
 	r.profile = &r.point
 	if row.Values == nil {

@@ -124,9 +124,12 @@ func (l *scanLocker) request(scan *plan.Scan, asked *types.Predicate) (_ store.R
 		req.Cover = store.CoverRows | store.CoverGaps
 	case l.chooses == nil || !l.chooses(scan):
 		req.Cover = store.CoverRows
+		req.Passes = true
 	case l.semiConsistent:
 		// InnoDB's UPDATE passes over an uncommitted row here, unless a unique key or a secondary index leads to it.
 		return req, t.CountUniqueKeys(asked) > 0 || t.RestrictsSecondaryIndex(asked)
+	default:
+		req.Passes = true
 	}
 	return req, true
 }

@@ -31,9 +31,11 @@ func Select(c *Context, command *dialect.Select, in *bind.Namespace) (Compiled, 
 	act := q.rows
 	switch {
 	case command.Locks:
-		if act, err = lockingRead(c, q); err != nil {
+		locking, err := lockingRead(c, q)
+		if err != nil {
 			return Compiled{}, err
 		}
+		act, q = locking.Action, locking.Query
 	case countsAll:
 	case command.Outfile != nil || command.Into != nil:
 		q.purpose = plan.ForReading

@@ -11,6 +11,7 @@ type Purpose uint8
 const (
 	ForAnything Purpose = iota
 	ForReading          // they are a SELECT's result
+	ForLocking          // they are the result of a SELECT that locks them
 	ForWriting          // they are to be updated or deleted, and only their row ids are needed
 )
 

@@ -52,7 +52,7 @@ func (w *Writer) Load() (*Loader, error) {
 	if err := w.writable(); err != nil {
 		return nil, err
 	}
-	w.tx.shared = true
+	w.tx.share()
 	// The rows of a clustered table are partitioned twice: as they come, and then in order.
 	builder := w.tx.store.newPartitionBuilder(w.table, !w.table.clustered())
 	l := &Loader{w: w, builder: builder, waiting: map[int]*pendingPart{}}

@@ -215,3 +215,20 @@ func (t *Table) HasOrder(p *types.Predicate, columns []int) bool {
 		return slices.Equal(order[:n], wanted[:n]) && (n == len(wanted) || rowKey != nil)
 	})
 }
+
+// indexedPart widens p to the columns by which an index can find its rows.
+func (s *schema) indexedPart(p *types.Predicate) *types.Predicate {
+	if p.Op == types.Or && len(p.Args) == 0 { // it is false, so nothing is read
+		return p
+	}
+	domains, part := p.Domains(), &types.Predicate{Op: types.And}
+	for i := range s.indexes {
+		for _, col := range s.indexes[i].Columns {
+			if domains[col] == nil {
+				break
+			}
+			part.Args = append(part.Args, &types.Predicate{Op: types.Within, Column: col, Domain: domains[col]})
+		}
+	}
+	return part
+}

@@ -23,6 +23,8 @@ type Request struct {
 	Mode      LockMode
 	Wait      Wait
 	Cover     Cover
+	// Passes makes it wait first for the locks on all rows that InnoDB's scan would pass over, wanted or not.
+	Passes bool
 }
 
 // predicateLock is a Request that is held or waiting.
@@ -30,8 +32,12 @@ type predicateLock struct {
 	Request
 	asked   uint64 // orders it among the claims
 	queued  uint64 // orders those that hold off newcomers
-	lastRow RowID  // rows that were inserted after it are not covered, unless gaps are
+	granted bool
+	lastRow RowID // rows that were inserted after it are not covered, unless gaps are
 }
+
+// meetsLocks reports whether p waits for locked rows, and not only for uncommitted ones.
+func (p *predicateLock) meetsLocks() bool { return p.Cover != 0 || p.Passes }
 
 // excludes reports whether p keeps others from locking its rows in a mode.
 func (p *predicateLock) excludes(mode LockMode) bool {
@@ -53,10 +59,21 @@ const maxPredicates = 4096
 // lockPredicate waits until no other transaction has written or locked a row within the request, and then holds it.
 // It takes all of the request or nothing, so two statements cannot each hold a part of the other's range.
 func (w *Writer) lockPredicate(req Request) error {
-	c := w.claim
-	if c == nil {
+	if w.claim == nil {
 		return nil
 	}
+	if req.Passes {
+		passed := Request{Predicate: w.table.indexedPart(req.Predicate), Mode: req.Mode, Wait: req.Wait, Passes: true}
+		if err := w.request(passed); err != nil {
+			return err
+		}
+		req.Passes = false
+	}
+	return w.request(req)
+}
+
+func (w *Writer) request(req Request) error {
+	c := w.claim
 	p := &predicateLock{Request: req, lastRow: math.MaxInt64}
 	defer c.stopWaiting()
 	for overtaken := false; ; overtaken = true {
@@ -105,6 +122,7 @@ func (c *claim) addPredicate(ctx context.Context, p *predicateLock, overtaken bo
 func (c *claim) grant(p, held *predicateLock) {
 	if held == nil {
 		held = p
+		p.granted = true
 		c.predicates = append(c.predicates, p)
 		c.table.claims.predicates.Add(1)
 	}
@@ -163,11 +181,11 @@ func (c *claim) predicateBlocker(ctx context.Context, p *predicateLock) (_ block
 			return other.block(), nil
 		}
 	}
-	if p.Cover == 0 {
+	if !p.meetsLocks() {
 		return 0, nil
 	}
 	b := c.blockedBy(func(q *predicateLock) (conflicts bool) {
-		if err != nil || !q.excludes(p.Mode) {
+		if err != nil || !q.excludes(p.Mode) || p.Cover == 0 && (q.asked > p.asked || !q.granted) {
 			return false
 		}
 		conflicts, err = committed.mayHaveRow(ctx, types.Both(p.Predicate, q.Predicate), q.lastRow)
@@ -188,7 +206,7 @@ func (c *claim) touches(ctx context.Context, p *predicateLock, committed *reader
 			return found, err
 		}
 	}
-	if p.Cover == 0 {
+	if !p.meetsLocks() {
 		return false, nil
 	}
 	found, err := committed.anyOf(c.exclusive, p.Predicate)

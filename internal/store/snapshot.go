@@ -29,13 +29,13 @@ type Snapshot struct {
 
 // Read returns the snapshot for a plain read, which sees what the isolation level says.
 func (tx *Tx) Read(ctx context.Context) *Snapshot {
-	tx.shared = true
+	tx.share()
 	return new(Snapshot).startPlain(ctx, tx)
 }
 
 // ReadLatest returns a snapshot of the latest commit, for choosing the rows to change or to lock.
 func (tx *Tx) ReadLatest(ctx context.Context) *Snapshot {
-	tx.shared = true
+	tx.share()
 	return new(Snapshot).start(ctx, tx, tx.store.pin())
 }
 

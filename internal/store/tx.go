@@ -51,7 +51,7 @@ type Tx struct {
 	arena  *txArena // nil until it has a writer
 	shared bool     // a Snapshot or a Loader may outlive it
 
-	// A Snapshot may lock from other goroutines. mu guards owner and claims against it, and is held during a wait.
+	// Once shared, a Snapshot may lock from other goroutines. mu guards owner and claims, and is held during a wait.
 	mu         sync.Mutex
 	claims     []*claim
 	firstClaim [1]*claim // backs claims
@@ -90,6 +90,13 @@ type Savepoint struct{ journal, floor int }
 func (s *Store) Begin(opts TxOptions) *Tx {
 	opts.LockWait = cmp.Or(opts.LockWait, defaultLockWait)
 	return &Tx{store: s, opts: opts}
+}
+
+// share says that other goroutines may use the transaction from now on. They read the flag, so it is written only once.
+func (tx *Tx) share() {
+	if !tx.shared {
+		tx.shared = true
+	}
 }
 
 // SetLockWait changes how long the transaction waits for a lock from now on.

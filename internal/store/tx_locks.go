@@ -39,8 +39,10 @@ func (tx *Tx) lock(
 	if t.temporary {
 		return lock.Exclusive, nil
 	}
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
+	if tx.shared {
+		tx.mu.Lock()
+		defer tx.mu.Unlock()
+	}
 	if tx.ended.Load() {
 		return 0, errFinished
 	}
@@ -53,8 +55,10 @@ func (tx *Tx) lock(
 
 // restore undoes a call of lock.
 func (tx *Tx) restore(t *Table, space, key uint64, had lock.Mode) {
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
+	if tx.shared {
+		tx.mu.Lock()
+		defer tx.mu.Unlock()
+	}
 	tx.store.locks.Restore(&tx.owner, t.lockName(space, key), had)
 }
 
@@ -100,8 +104,10 @@ func (tx *Tx) claimOn(t *Table, spare *claim) *claim {
 	if t.temporary || tx.private != nil {
 		return nil
 	}
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
+	if tx.shared {
+		tx.mu.Lock()
+		defer tx.mu.Unlock()
+	}
 	for _, c := range tx.claims {
 		if c.table == t {
 			return c
