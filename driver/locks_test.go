@@ -160,3 +160,21 @@ func TestScansLockWhileTheirTransactionWrites(t *testing.T) {
 	check(t, tx.Commit())
 	expect(t, second, fmt.Sprint(n+50), "SELECT COUNT(*) FROM u")
 }
+
+func TestACursorTakesNoLock(t *testing.T) {
+	first, second := twoConnections(t, manyRows)
+	run(t, first, "CREATE PROCEDURE p() BEGIN DECLARE c CURSOR FOR SELECT k FROM t; OPEN c; CLOSE c; END")
+	run(t, first, "BEGIN; CALL p()")
+	expect(t, second, "5000", "SELECT COUNT(*) FROM t FOR UPDATE NOWAIT")
+}
+
+func TestRowsThatWereLockedAheadAreNotDrawnAgain(t *testing.T) {
+	first, _ := twoConnections(t, manyRows)
+	expect(t, first, "100", "SELECT COUNT(*) FROM (SELECT id FROM t WHERE RAND() < 0.5 LIMIT 100 FOR UPDATE) x")
+}
+
+func TestAKeyIsNotUpdatedUnderOneOfTwoAliases(t *testing.T) {
+	first, _ := twoConnections(t, manyRows)
+	refuse(t, first, 1706, "both as 'a' and 'b'", "UPDATE t a JOIN t b USING (id) SET a.id = a.id + 10000, b.k = 0")
+	run(t, first, "UPDATE t a JOIN t b USING (id) SET a.id = a.id + 10000")
+}

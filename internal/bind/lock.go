@@ -89,8 +89,8 @@ func (b *binder) locksAhead(s *ast.Select, clause *dialect.Lock) bool {
 	return clause != nil && s != b.lockedByCaller && b.LockAhead != nil && (clause.SkipLocked || s.Limit != nil)
 }
 
-// lockAhead has the rows of a SELECT locked, and returns the conditions that keep its tables to those rows.
-func (b *binder) lockAhead(s *ast.Select, from relation, keepsRows bool) (conds []*expr.Expr) {
+// lockAhead has the rows of a SELECT locked, and adds to its WHERE what keeps its tables to those rows.
+func (b *binder) lockAhead(s *ast.Select, from relation, where []*expr.Expr, keepsRows bool) []*expr.Expr {
 	clause := dialect.LockOf(b.clauseOf(s))
 	rows := *s
 	if !keepsRows {
@@ -99,27 +99,29 @@ func (b *binder) lockAhead(s *ast.Select, from relation, keepsRows bool) (conds 
 	rows.Lock = b.clauseOf(s)
 	rows.With = cmp.Or(s.With, b.outermostWith)
 	if len(b.views) > 0 || !keepsRows && !clause.SkipLocked {
-		return leftToScans(clause)
+		checkScansCanLock(clause)
+		return where
 	}
 	isLocked, err := b.LockAhead(s, &rows)
 	if isMissingName(err) { // it reads the query around it
-		return leftToScans(clause)
+		checkScansCanLock(clause)
+		return where
 	}
 	if check(isLocked, err) == nil {
-		return nil
+		return where
 	}
+	where = slices.DeleteFunc(where, (*expr.Expr).Volatile) // such a condition has had its say
 	for _, ids := range from.rowIDs {
 		if ids.of.scan.Lock.Mode != plan.Unlocked {
 			ids.of.scan.Lock = plan.Lock{Mode: plan.LockedAlready}
-			conds = append(conds, isLocked(ids.Alias, ids.column))
+			where = append(where, isLocked(ids.Alias, ids.column))
 		}
 	}
-	return conds
+	return where
 }
 
-func leftToScans(clause *dialect.Lock) []*expr.Expr {
+func checkScansCanLock(clause *dialect.Lock) {
 	if clause.SkipLocked {
 		unsupported("SKIP LOCKED in a view, or in a subquery that reads the row of an outer query,")
 	}
-	return nil
 }

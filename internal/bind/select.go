@@ -99,7 +99,7 @@ func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 	}
 	keepsRows := !aggregated && !s.QueryOpts.Distinct && s.Having == nil && len(block.windows) == 0
 	if locksAhead {
-		where = append(where, b.lockAhead(s, from, keepsRows)...)
+		where = b.lockAhead(s, from, where, keepsRows)
 	}
 	node := plan.Where(from.node, where...)
 	r := relation{fields: block.items}

@@ -248,6 +248,13 @@ func (q *Query) All(r *Run) ([]plan.Output, *vector.Batch, error) {
 	return s.Columns(), rows, err
 }
 
+// AllAsSelect is All for a query that is a SELECT of its own, whatever statement it is in.
+func (q *Query) AllAsSelect(r *Run) ([]plan.Output, *vector.Batch, error) {
+	defer r.SetSources(r.runner.sources)
+	r.SetSources(PlainSources)
+	return q.All(r)
+}
+
 // Measure runs q, drops its rows, and returns its profile.
 func (q *Query) Measure(r *Run) ([]plan.Measured, error) {
 	p, err := q.peek(r)

@@ -1,6 +1,8 @@
 package dml
 
 import (
+	"slices"
+
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/bind"
@@ -81,7 +83,23 @@ func Update(c *compile.Context, command *dialect.Update, in *bind.Namespace) (co
 			return compile.Compiled{}, err
 		}
 	}
-	return cc.finish(), nil
+	return cc.finish(), cc.checkKeyUpdates()
+}
+
+// checkKeyUpdates refuses to move a row under one alias while another is still to find it.
+func (cc *changeCompiler) checkKeyUpdates() error {
+	movesRows := func(t *changedTable) bool {
+		return slices.ContainsFunc(t.Stored.ClusteredColumns(), func(col int) bool { return t.set.assigned[col] })
+	}
+	for i, t := range cc.tables {
+		for _, other := range cc.tables[i+1:] {
+			if t.Stored == other.Stored && (movesRows(t) || movesRows(other)) {
+				return sqlerr.ErrMultiUpdateKeyConflict.New("Primary key/partition key update is not allowed since "+
+					"the table is updated both as '%s' and '%s'.", t.alias, other.alias)
+			}
+		}
+	}
+	return nil
 }
 
 func (cc *changeCompiler) finish() compile.Compiled {

@@ -41,7 +41,7 @@ func (d *declaredCursor) use(r *compile.Run, f *frame, verb string, into []bind.
 	case verb == "open" && c != nil:
 		return sqlerr.ErrSPCursorAlreadyOpen.New("Cursor is already open")
 	case verb == "open":
-		columns, rows, err := d.query.All(r)
+		columns, rows, err := d.query.AllAsSelect(r)
 		if err == nil {
 			f.cursors[d.index] = &cursor{columns: columns, rows: rows}
 		}

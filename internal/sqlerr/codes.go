@@ -192,6 +192,7 @@ const (
 	ErrSpatialMustHaveGeomCol        Code = 1687
 	ErrOutOfRange                    Code = 1690
 	ErrTruncateIllegalFK             Code = 1701
+	ErrMultiUpdateKeyConflict        Code = 1706
 	ErrReadOnlyTransaction           Code = 1792
 	ErrNoFTTempTable                 Code = 1796
 	ErrInternal                      Code = 1815

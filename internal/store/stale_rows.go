@@ -26,6 +26,14 @@ func (s *schema) clusteredKey() int {
 	})
 }
 
+// ClusteredColumns returns the columns whose update gives a row another id.
+func (t *Table) ClusteredColumns() []int {
+	if i := t.clusteredKey(); i >= 0 {
+		return t.indexes[i].Columns
+	}
+	return nil
+}
+
 // changesIdentity reports whether an update gives a row another clustered key.
 func (s *schema) changesIdentity(old, row []types.Value) bool {
 	i := s.clusteredKey()
