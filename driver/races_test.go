@@ -85,6 +85,25 @@ func createCounters(t *testing.T, db *sql.DB, n int) {
 	run(t, db, "INSERT INTO counter VALUES "+strings.Join(values, ","))
 }
 
+func TestUpdatesOfOverlappingRangesNeverDeadlock(t *testing.T) {
+	const rows, width, rounds = 1000, 400, 10
+	for _, level := range []isolation{readCommitted, repeatableRead, serializable} {
+		t.Run(string(level), func(t *testing.T) {
+			db := openAtLevel(t, level)
+			createCounters(t, db, rows)
+			together(t, racers, func(worker int) (err error) {
+				r := rand.New(rand.NewPCG(1, uint64(worker)))
+				for i := 0; i < rounds && err == nil; i++ {
+					from := r.IntN(rows - width)
+					_, err = db.Exec("UPDATE counter SET n = n + 1 WHERE id >= ? AND id < ?", from, from+width)
+				}
+				return err
+			})
+			expect(t, db, fmt.Sprint(racers*rounds*width), "SELECT SUM(n) FROM counter")
+		})
+	}
+}
+
 func TestSerializableWritersOfDifferentRowsNeverDeadlock(t *testing.T) {
 	const rows = 400
 	db := openAtLevel(t, serializable)
