@@ -9,16 +9,19 @@ import (
 // A finding is something that is counted about a schedule.
 type finding string
 
-// Each schedule has one of the first four, and may have the others.
+// Each schedule has one of the first five, and may have the others.
 const (
 	same              finding = "the same as MySQL"
 	witnessed         finding = "as MySQL in another interleaving"
 	piecewise         finding = "as MySQL, but a plain read needs an interleaving of its own"
+	withIndexes       finding = "as MySQL, but only with an index on each column"
 	unexplained       finding = "UNEXPLAINED"
 	onlyFirnWaits     finding = "Firn waits where MySQL does not"
 	onlyFirnDeadlocks finding = "Firn has a deadlock and MySQL has none"
 	nothing           finding = ""
 )
+
+var findings = []finding{same, witnessed, piecewise, withIndexes, unexplained, onlyFirnWaits, onlyFirnDeadlocks}
 
 // A trial is a schedule with its outcome on each engine.
 type trial struct {
@@ -26,23 +29,35 @@ type trial struct {
 	firn, mysql schedule.Outcome
 }
 
-func (p *pair) play(steps []step) trial { return trial{steps, p.onFirn(steps), p.onMySQL(steps)} }
+func (p *pair) play(steps []step) trial {
+	return trial{steps, p.onFirn(steps), p.mysql.play(p.theme, steps)}
+}
 
-// judge looks for a witness: an interleaving of the same transactions in which MySQL commits what Firn committed, with
+// judge compares a trial's outcomes. An outcome that InnoDB prevents only by waiting for rows that do not match is
+// counted apart: an application cannot rely on that, as a new index takes it away.
+func (p *pair) judge(t trial) finding {
+	if t.firn.Final == t.mysql.Final && slices.EqualFunc(t.firn.Results, t.mysql.Results, isAlike) {
+		return same
+	}
+	f := p.search(t, p.mysql)
+	if f == unexplained && p.search(t, p.indexed) != unexplained {
+		return withIndexes
+	}
+	return f
+}
+
+// search looks for a witness: an interleaving of the same transactions in which MySQL commits what Firn committed, with
 // the same results and final rows.
 //
 // Where InnoDB locks more than a statement asks for, it keeps apart two transactions that do not conflict, and so one
 // of them sees the other in its plain reads. No interleaving then need give all that Firn gave. Such a schedule is
 // piecewise if one witness gives all writes, locking reads and final rows, and each plain read has a witness of its
 // own. Under SERIALIZABLE every read locks, and nothing is piecewise.
-func (p *pair) judge(t trial) finding {
-	if t.firn.Final == t.mysql.Final && slices.EqualFunc(t.firn.Results, t.mysql.Results, isAlike) {
-		return same
-	}
+func (p *pair) search(t trial, m *mysqlPlayer) finding {
 	committed := t.committed()
 	var confirmed []int
 	for order := range t.interleavings() {
-		got := p.onMySQL(pick(t.withVictimsRolledBack(), order))
+		got := m.play(p.theme, pick(t.withVictimsRolledBack(), order))
 		var equal, different []int
 		for at, i := range order {
 			if isAlike(t.firn.Results[i], got.Results[at]) {

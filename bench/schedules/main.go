@@ -5,7 +5,7 @@
 //
 // With -races, it instead runs workloads on 8 connections, and counts double bookings and deadlocks.
 //
-// It drops and creates the database firn_schedules on that server, which is quickest with
+// It drops and creates the databases firn_schedules and firn_schedules_indexed on that server, which is quickest with
 // --innodb-flush-log-at-trx-commit=0 --sync-binlog=0. It must have performance_schema and the binary log on, as they
 // are by default. Without the log, InnoDB writes a row that an UPDATE leaves as it was, and later plain reads show it.
 package main
@@ -76,14 +76,14 @@ func playLevel(level string) bool {
 		t := p.play(steps)
 		for _, f := range []finding{p.judge(t), t.extraWait(), t.extraDeadlock()} {
 			counts[f]++
-			isWanted := f == unexplained || *verbose && (f == piecewise || f == onlyFirnWaits || f == onlyFirnDeadlocks)
+			isWanted := f == unexplained || *verbose && f != same && f != witnessed && f != nothing
 			if isWanted && counts[f] <= *shown {
 				show(fmt.Sprintf("seed %d: %s", seed, f), level, p.shrink(t, f))
 			}
 		}
 	}
 	fmt.Printf("%s, %d schedules\n", level, *count)
-	for _, f := range []finding{same, witnessed, piecewise, unexplained, onlyFirnWaits, onlyFirnDeadlocks} {
+	for _, f := range findings {
 		fmt.Printf("%7d %s\n", counts[f], f)
 	}
 	fmt.Println()

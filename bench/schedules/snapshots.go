@@ -36,6 +36,6 @@ func (p *pair) confirmsRead(t trial, read int) bool {
 		}
 	}
 	steps = append(steps, own...)
-	got := p.onMySQL(append(steps, step{Conn: conn, SQL: "rollback"}))
+	got := p.mysql.play(p.theme, append(steps, step{Conn: conn, SQL: "rollback"}))
 	return got.Results[len(steps)-1] == t.firn.Results[read]
 }

@@ -17,6 +17,10 @@ var (
 	tableH = table{"h", "k int, v int", "(1,1),(2,1),(2,1)"}
 )
 
+// moreIndexes cover the other columns that statements search by. With them, InnoDB passes over fewer rows.
+const moreIndexes = "alter table t add key (v); alter table s add key (v); alter table w add key (b);" +
+	"alter table h add key (k), add key (v)"
+
 // A theme keeps a schedule to few tables, so that its statements collide.
 type theme struct {
 	statement string
