@@ -12,7 +12,7 @@ import "github.com/firndb/firn/internal/plan"
 func (o *optimizer) limitPruning(t *plan.Tree) {
 	visit(&t.Root, func(n *plan.Limit, _ *plan.Node) {
 		markLimited(n.Input)
-		if distinct, ok := withoutProjections(n.Input).(*plan.Aggregate); ok && len(distinct.Calls) == 0 {
+		if distinct, ok := plan.BelowProjections(n.Input).(*plan.Aggregate); ok && len(distinct.Calls) == 0 {
 			distinct.Limit = n
 		}
 	})

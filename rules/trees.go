@@ -52,16 +52,6 @@ func expand(e *expr.Expr, with definitions) *expr.Expr {
 	return e.Substitute(with)
 }
 
-func withoutProjections(n plan.Node) plan.Node {
-	for {
-		p, ok := n.(*plan.Project)
-		if !ok {
-			return n
-		}
-		n = p.Input
-	}
-}
-
 // keep returns the elements for which wanted holds, in a new slice.
 func keep[T any](list []T, wanted func(T) bool) (kept []T) {
 	for _, each := range list {

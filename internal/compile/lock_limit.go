@@ -22,10 +22,10 @@ type limitedScan struct {
 // findLimitedScan returns one of the scans that chooses allows, or nil.
 func findLimitedScan(q *plan.Query, chooses func(*plan.Scan) bool) *limitedScan {
 	found := &limitedScan{}
-	n := belowProjections(q.Root)
+	n := plan.BelowProjections(q.Root)
 	if limit, ok := n.(*plan.Limit); ok && limit.Offset == nil {
 		found.count = limit.Count
-		n = belowProjections(limit.Input)
+		n = plan.BelowProjections(limit.Input)
 	}
 	if sort, ok := n.(*plan.Sort); ok && sort.Offset == nil && (found.count == nil) != (sort.Count == nil) {
 		found.order = &sort.Order
@@ -41,16 +41,6 @@ func findLimitedScan(q *plan.Query, chooses func(*plan.Scan) bool) *limitedScan 
 		return nil
 	}
 	return found
-}
-
-func belowProjections(n plan.Node) plan.Node {
-	for {
-		p, ok := n.(*plan.Project)
-		if !ok {
-			return n
-		}
-		n = p.Input
-	}
 }
 
 func isColumnOf(scan *plan.Scan, e *expr.Expr) bool {

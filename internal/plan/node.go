@@ -133,3 +133,14 @@ func (q *Query) Clone(n Node, renamed map[expr.ID]*expr.Expr) Node {
 	}
 	return n
 }
+
+// BelowProjections returns the first node from n down that is no Project.
+func BelowProjections(n Node) Node {
+	for {
+		p, ok := n.(*Project)
+		if !ok {
+			return n
+		}
+		n = p.Input
+	}
+}
