@@ -108,7 +108,8 @@ func TestVeryManyPredicatesBecomeOneOnTheTable(t *testing.T) {
 func TestSkipLockedIsRefusedWhereItWouldWait(t *testing.T) {
 	db := open(t, "")
 	run(t, db, "CREATE TABLE t (id INT PRIMARY KEY)")
-	refuse(t, db, 1235, "SKIP LOCKED", "CREATE VIEW v AS SELECT id FROM t FOR UPDATE SKIP LOCKED")
+	refuse(t, db, 1235, "SKIP LOCKED", `WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL
+		(SELECT t.id FROM c JOIN t ON t.id = c.n + 1 FOR UPDATE SKIP LOCKED)) SELECT * FROM c`)
 	refuse(t, db, 1235, "SKIP LOCKED",
 		"SELECT (SELECT id FROM t u WHERE u.id > t.id LIMIT 1 FOR UPDATE SKIP LOCKED) FROM t")
 }

@@ -3,7 +3,6 @@
 package bind
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -100,9 +99,9 @@ type Options struct {
 	CheckDate func(text *expr.Expr, t types.Type) error
 	// Star, if set, is told what a * stands for, as a select list.
 	Star func(star *ast.StarExpr, list string)
-	// LockAhead, if set, locks the rows of an inner SELECT, which the query rows gives. It may return nil if the
-	// query will not be run.
-	LockAhead func(block, rows *ast.Select) (RowFilter, error)
+	// LockAhead, if set, locks the rows of an inner SELECT, which the query rows gives in a database. It may return
+	// nil if the query will not be run.
+	LockAhead func(block, rows *ast.Select, database string) (RowFilter, error)
 	// Match returns the relevance of a row, given its id, in a full-text search of some columns of a table.
 	Match func(t plan.Table, columns []int, mode dialect.SearchMode, id, search *expr.Expr) (*expr.Expr, error)
 }
@@ -125,7 +124,6 @@ type binder struct {
 
 	lockedByCaller *ast.Select // the outermost, if its row ids are asked for
 	unionLocks     map[*ast.Select]*ast.Lock
-	outermostWith  *ast.With
 }
 
 func newBinder(ctx *sql.Context, o Options) *binder {
@@ -236,11 +234,9 @@ func (b *binder) query(s ast.SelectStatement, outer *scope) relation {
 	defer func(ctes *cteBinding) { b.ctes = ctes }(b.ctes)
 	switch s := unwrap(s).(type) {
 	case *ast.Select:
-		b.outermostWith = cmp.Or(b.outermostWith, s.With)
 		b.declareCTEs(s.With, outer)
 		return b.queryBlock(s, outer)
 	case *ast.SetOp:
-		b.outermostWith = cmp.Or(b.outermostWith, s.With)
 		b.noteUnionLock(s)
 		b.declareCTEs(s.With, outer)
 		return b.setOperation(s, outer)

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -17,7 +16,8 @@ import (
 // A locking clause applies to the tables in the FROM of its own SELECT, and to those behind its views. As in MySQL, it
 // does not reach into derived tables or subqueries.
 
-// RowFilter returns the condition that a row, given its id, is one of some rows of the table called alias.
+// RowFilter returns the condition that a row, given its id, is a locked one of the table called alias.
+// It returns nil for a table that was only read.
 type RowFilter func(alias string, id *expr.Expr) *expr.Expr
 
 // LocksOwnRows reports whether a query has a locking clause, and each row of its result comes from one row of each of
@@ -97,12 +97,13 @@ func (b *binder) lockAhead(s *ast.Select, from relation, where []*expr.Expr, kee
 		rows = ast.Select{SelectExprs: SelectList(&ast.NullVal{}), From: s.From, Where: s.Where}
 	}
 	rows.Lock = b.clauseOf(s)
-	rows.With = cmp.Or(s.With, b.outermostWith)
-	if len(b.views) > 0 || !keepsRows && !clause.SkipLocked {
+	var standsAlone bool
+	rows.With, standsAlone = b.ctesFor(&rows)
+	if !standsAlone || !keepsRows && !clause.SkipLocked {
 		checkScansCanLock(clause)
 		return where
 	}
-	isLocked, err := b.LockAhead(s, &rows)
+	isLocked, err := b.LockAhead(s, &rows, b.database)
 	if isMissingName(err) { // it reads the query around it
 		checkScansCanLock(clause)
 		return where
@@ -112,16 +113,38 @@ func (b *binder) lockAhead(s *ast.Select, from relation, where []*expr.Expr, kee
 	}
 	where = slices.DeleteFunc(where, (*expr.Expr).Volatile) // such a condition has had its say
 	for _, ids := range from.rowIDs {
-		if ids.of.scan.Lock.Mode != plan.Unlocked {
+		if cond := isLocked(ids.Alias, ids.column); cond != nil {
 			ids.of.scan.Lock = plan.Lock{Mode: plan.LockedAlready}
-			where = append(where, isLocked(ids.Alias, ids.column))
+			where = append(where, cond)
 		}
 	}
 	return where
 }
 
+// ctesFor returns a WITH that has the CTEs in sight which a query needs. It reports false if no one WITH can.
+func (b *binder) ctesFor(s *ast.Select) (_ *ast.With, ok bool) {
+	body := *s
+	body.With = nil // its CTEs are in sight already
+	readers := []ast.SelectStatement{&body}
+	var with *ast.With
+	for c := b.ctes; c != nil; c = c.previous {
+		if !slices.ContainsFunc(readers, func(q ast.SelectStatement) bool { return readsTable(q, c.name) }) {
+			continue
+		}
+		if with == nil {
+			with = &ast.With{Recursive: c.recursive}
+		}
+		if c.binding || c.recursive != with.Recursive || b.ctes.find(c.name) != c {
+			return nil, false
+		}
+		with.Ctes = slices.Insert(with.Ctes, 0, c.def)
+		readers = append(readers, c.def.Expr.(*ast.Subquery).Select)
+	}
+	return with, true
+}
+
 func checkScansCanLock(clause *dialect.Lock) {
 	if clause.SkipLocked {
-		unsupported("SKIP LOCKED in a view, or in a subquery that reads the row of an outer query,")
+		unsupported("SKIP LOCKED in a subquery that reads an outer row, or a recursive or shadowed CTE,")
 	}
 }

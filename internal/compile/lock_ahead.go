@@ -1,12 +1,14 @@
 package compile
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 )
@@ -15,7 +17,7 @@ import (
 type lockedAhead map[*sqlparser.Select]*Chosen
 
 // lockAhead implements bind.Options.LockAhead. The program then holds the rows' ids, so it serves one run.
-func (b *binder) lockAhead(block, rows *sqlparser.Select) (bind.RowFilter, error) {
+func (b *binder) lockAhead(block, rows *sqlparser.Select, database string) (bind.RowFilter, error) {
 	b.program.singleUse = true
 	if b.ahead == nil { // the query is only being described
 		return nil, nil
@@ -23,7 +25,7 @@ func (b *binder) lockAhead(block, rows *sqlparser.Select) (bind.RowFilter, error
 	chosen := b.ahead[block]
 	if chosen == nil {
 		var err error
-		if chosen, err = lockRows(b.c.run, rows, b.in); err != nil {
+		if chosen, err = lockRows(b.c.run, rows, b.in, database); err != nil {
 			return nil, err
 		}
 		b.ahead[block] = chosen
@@ -33,6 +35,10 @@ func (b *binder) lockAhead(block, rows *sqlparser.Select) (bind.RowFilter, error
 
 // filter is the bind.RowFilter of c's rows. A NULL passes, since an outer join has made it.
 func (c *Chosen) filter(alias string, id *expr.Expr) *expr.Expr {
+	isLocked := func(ids plan.RowIDs) bool { return ids.Alias == alias && ids.Lock.Mode != plan.Unlocked }
+	if !slices.ContainsFunc(c.plan.RowIDs, isLocked) {
+		return nil
+	}
 	locked := map[store.RowID]bool{}
 	for i, ids := 0, c.IDs(alias); i < c.Rows.Len; i++ {
 		locked[ids.Value(i).Int()] = true

@@ -41,11 +41,15 @@ func (q *LockingQuery) rows(r *Run) (*Result, error) {
 }
 
 // lockRows locks the rows of a SELECT, those before its OFFSET included.
-func lockRows(r *Run, s *sqlparser.Select, in *bind.Namespace) (*Chosen, error) {
+func lockRows(r *Run, s *sqlparser.Select, in *bind.Namespace, database string) (*Chosen, error) {
 	if s.Limit == nil {
-		return forLocking(s, in).Choose(r)
+		q := forLocking(s, in)
+		q.database = database
+		return q.Choose(r)
 	}
-	chosen, _, err := newLimitedQuery(&r.Context, s, in).choose(r)
+	q := newLimitedQuery(&r.Context, s, in)
+	q.database = database
+	chosen, _, err := q.choose(r)
 	return chosen, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
 // lockingRound is one run of a LockingQuery.
@@ -58,6 +59,9 @@ func (round *lockingRound) play(q *LockingQuery, ahead lockedAhead) (settled boo
 	}
 	if slices.ContainsFunc(round.plan.RowIDs, func(ids plan.RowIDs) bool { return ids.Lock.Wait == plan.SkipLocked }) {
 		return round.skipLocked()
+	}
+	if round.wanted != allRows { // SKIP LOCKED has asked for spare rows, and found no table to lock
+		round.keep(vector.All(min(round.wanted, round.read)))
 	}
 	if settled, err := round.lockPredicates(); !settled || err != nil {
 		return false, err

@@ -21,8 +21,10 @@ type Query struct {
 	tree    sqlparser.SelectStatement
 	in      *bind.Namespace
 	extra   bind.Extra
-	changes []string // see bind.Options
 	purpose plan.Purpose
+	// See bind.Options:
+	changes  []string
+	database string
 
 	programs  programCache
 	singleUse atomic.Bool // a program of it was not kept
@@ -81,6 +83,7 @@ func (q *Query) bind(c *Context, source plan.Source, ahead lockedAhead) (*progra
 	options := b.options()
 	options.Extra = q.extra
 	options.Changes = q.changes
+	options.Database = q.database
 	err := b.untilTypesSettle(func() (err error) {
 		b.program.query, err = bind.Query(c.Ctx, q.tree, options)
 		return err

@@ -261,7 +261,8 @@ func (p *changePlan) changeAll(t *changedTable, w *RowWriter, chosen *compile.Ch
 			seen[id.Int()] = true
 		}
 		// The lock is held already. The row is read now because a trigger or a cascade may have touched it since.
-		old, err := w.stored.Lock(id.Int(), store.Exclusive, store.Block)
+		current := w.stored.CurrentID(id.Int())
+		old, err := w.stored.Lock(current, store.Exclusive, store.Block)
 		if err != nil {
 			return err
 		}
@@ -272,7 +273,7 @@ func (p *changePlan) changeAll(t *changedTable, w *RowWriter, chosen *compile.Ch
 		if p.computes {
 			values = compile.RowOf(chosen.Rows, i, chosen.Columns())
 		}
-		if err := t.change(w, id.Int(), old, values, result); err != nil {
+		if err := t.change(w, current, old, values, result); err != nil {
 			return err
 		}
 	}

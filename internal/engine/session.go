@@ -95,7 +95,8 @@ func (s *Session) enterDatabase(ctx context.Context, name string) error {
 	if !isMissing || s.state.Options.ReadOnly {
 		return s.state.Use(name)
 	}
-	if _, err := s.Run(ctx, "CREATE DATABASE IF NOT EXISTS "+dialect.QuoteName(name), nil); err != nil {
+	create := &compile.Statement{Command: &dialect.CreateDatabase{Name: name, IfNotExists: true}}
+	if _, err := s.executeInRun(ctx, call{statement: create, rows: 1}); err != nil {
 		return err
 	}
 	return s.state.Use(name)

@@ -16,6 +16,7 @@ type entry struct {
 	row      string // empty for a deletion
 	prev     int32  // the entry for the same id that this one replaces, or -1
 	inserted bool   // the layer below has no row of this id
+	moved    bool   // it is a deletion, and the next entry is the same row with another clustered key
 	stale    bool   // it deletes a row that only its transaction's snapshot still has, and is not committed
 }
 

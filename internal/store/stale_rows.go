@@ -140,3 +140,14 @@ func (w *Writer) hide(id RowID) error {
 	w.set.unseen--
 	return nil
 }
+
+// CurrentID returns the id that a row has now, after any updates of its clustered key by the transaction.
+func (w *Writer) CurrentID(id RowID) RowID {
+	for own := &w.set.own; ; {
+		i := own.position(id)
+		if i < 0 || !own.entries[i].moved {
+			return id
+		}
+		id = own.entries[i+1].id
+	}
+}

@@ -198,7 +198,7 @@ func (w *Writer) Update(id RowID, row []types.Value) error {
 		return w.replace(row, old, 0, entry{id: id, row: encoded})
 	}
 	moved := entry{id: w.table.counters.allocateRowIDs(1), row: encoded, inserted: true}
-	if err := w.replace(row, old, 0, entry{id: id}, moved); err != nil {
+	if err := w.replace(row, old, 0, entry{id: id, moved: true}, moved); err != nil {
 		return err
 	}
 	return w.hideStaleRow(row)
