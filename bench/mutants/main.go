@@ -64,7 +64,7 @@ var mutants = []mutant{
 	{"partition_pruning", "internal/expr/summarize", "s.within(Narrow(r, s.bounds)), unknown)",
 		"s.within(Narrow(r, s.bounds)))"},
 	{"partition_pruning", "internal/expr/monotonic", "return from.IsUnsigned()", "return true"},
-	{"point_access", "", "(index.Unique || !writes) && ", ""},
+	{"point_access", "", "(index.Unique || !locks) && ", ""},
 	{"point_access", "", keySides, keySides + castingKey("!column.Type.IsString()")}, // a key of another type
 	{"point_access", "", keySides, keySides + castingKey("column.Type.IsString()")},  // or collation
 	{"point_access", "", " || value.HasOp(expr.Column)", ""},
