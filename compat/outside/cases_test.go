@@ -81,7 +81,7 @@ func (c client) play(r record) {
 
 func TestCasesThroughNewEngine(t *testing.T) {
 	eachCaseFile(t, func(t *testing.T, p *backend.Provider, records []record) {
-		c := connect(t, p, p.NewEngine())
+		c := connect(t, p, firnEngine(p))
 		for _, r := range records {
 			c.play(r)
 		}
@@ -111,7 +111,7 @@ func TestPruningNeverChangesAPlainEnginesAnswer(t *testing.T) {
 		}
 	})
 	eachCaseFile(t, func(t *testing.T, p *backend.Provider, records []record) {
-		c := connect(t, p, p.NewEngine())
+		c := connect(t, p, firnEngine(p))
 		engines := []*sqle.Engine{plainEngine(p), plainEngine(p)}
 		rules.Install(engines[1].Analyzer)
 		for _, r := range records {

@@ -30,7 +30,7 @@ import (
 func TestEngineRollsBackAndPersists(t *testing.T) {
 	dir := t.TempDir()
 	p := open(t, backend.Options{Dir: dir})
-	e := p.NewEngine()
+	e := firnEngine(p)
 	a, b := connect(t, p, e), connect(t, p, e)
 	a.exec("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, s VARCHAR(9) UNIQUE)",
 		"INSERT INTO t (s) VALUES ('один'), ('二')")
@@ -53,14 +53,14 @@ func TestEngineRollsBackAndPersists(t *testing.T) {
 	b.refuse(1053, "SELECT 1")
 
 	p = open(t, backend.Options{Dir: dir, ReadOnly: true})
-	c := connect(t, p, p.NewEngine())
+	c := connect(t, p, firnEngine(p))
 	c.expect("SELECT * FROM t", "1|один", "2|три")
 	c.refuse(1290, "DELETE FROM t")
 }
 
 func TestEngineBindsArguments(t *testing.T) {
 	p := open(t, backend.Options{})
-	c := connect(t, p, p.NewEngine())
+	c := connect(t, p, firnEngine(p))
 	c.exec("CREATE TABLE t (id INT PRIMARY KEY, price DECIMAL(5,2), s TEXT)")
 	const insert, find = "INSERT INTO t VALUES (?, ?, CONCAT(?, '?'))", "SELECT price, s FROM t WHERE id = ? FOR SHARE"
 	for _, id := range []string{"1", "-2"} {
@@ -85,10 +85,10 @@ func TestEngineBindsArguments(t *testing.T) {
 
 func TestAClosedSessionRunsNothing(t *testing.T) {
 	p := open(t, backend.Options{})
-	c := connect(t, p, p.NewEngine())
+	c := connect(t, p, firnEngine(p))
 	c.exec("CREATE TABLE t (a INT)")
 	check(t, c.session.Close())
-	for query, c := range map[string]client{"INSERT INTO t VALUES (1)": c, "SELECT a FROM t": c.on(sqle.NewDefault(p))} {
+	for query, c := range map[string]client{"INSERT INTO t VALUES (1)": c, "SELECT a FROM t": c.on(plainEngine(p))} {
 		if _, err := c.lines(query); err == nil || !strings.Contains(err.Error(), "session is closed") {
 			t.Errorf("%s gives %v", query, err)
 		}
@@ -98,7 +98,7 @@ func TestAClosedSessionRunsNothing(t *testing.T) {
 func TestEngineRefusesWhatItCannotKeep(t *testing.T) {
 	p := open(t, backend.Options{})
 	other := open(t, backend.Options{})
-	e := p.NewEngine()
+	e := firnEngine(p)
 	for _, ctx := range []*sql.Context{sql.NewContext(t.Context()), connect(t, other, e).context()} {
 		if _, _, _, err := e.Query(ctx, "SELECT 1"); err == nil || !strings.Contains(err.Error(), "NewSession") {
 			t.Errorf("a session from elsewhere gives %v", err)
@@ -125,13 +125,13 @@ func TestEngineRefusesWhatItCannotKeep(t *testing.T) {
 
 func TestEnginesAndConnectorsShareAProvider(t *testing.T) {
 	p := open(t, backend.Options{PartitionRows: 16})
-	connect(t, p, p.NewEngine()).exec("CREATE TABLE t (id INT PRIMARY KEY, n INT)", "INSERT INTO t VALUES (1, 0)")
+	connect(t, p, firnEngine(p)).exec("CREATE TABLE t (id INT PRIMARY KEY, n INT)", "INSERT INTO t VALUES (1, 0)")
 	db := openDB(t, driver.Config{Provider: p})
 	const workers, rounds = 4, 50
 	var all sync.WaitGroup
 	for range workers {
 		all.Go(func() {
-			c := connect(t, p, p.NewEngine())
+			c := connect(t, p, firnEngine(p))
 			for range rounds {
 				_, viaEngine := c.lines("UPDATE t SET n = n + 1 WHERE id = 1")
 				_, viaDriver := db.Exec("UPDATE t SET n = n + 1 WHERE id = 1")
@@ -226,7 +226,7 @@ func serve(t *testing.T, p *backend.Provider, e *sqle.Engine) func(user, paramet
 
 func TestAClientHasItsOwnAccount(t *testing.T) {
 	p := open(t, backend.Options{})
-	e := p.NewEngine()
+	e := firnEngine(p)
 	accounts := e.Analyzer.Catalog.MySQLDb
 	accounts.AddRootAccount()
 	editor := accounts.Editor()
@@ -246,7 +246,7 @@ func TestAClientHasItsOwnAccount(t *testing.T) {
 
 func TestAClientMayAskForFoundRows(t *testing.T) {
 	p := open(t, backend.Options{})
-	e := p.NewEngine()
+	e := firnEngine(p)
 	connect(t, p, e).exec(countTo("t", 3))
 	dial := serve(t, p, e)
 	for parameters, want := range map[string]int64{"main": 0, "main?clientFoundRows=true": 3} {
@@ -260,7 +260,7 @@ func TestAClientMayAskForFoundRows(t *testing.T) {
 
 func TestAClientReadsEarlyYears(t *testing.T) {
 	p := open(t, backend.Options{})
-	db := serve(t, p, p.NewEngine())("root", "main")
+	db := serve(t, p, firnEngine(p))("root", "main")
 	for _, c := range [][2]string{{"DATE", "0001-01-01"}, {"DATETIME", "0999-12-31 01:02:03"}, {"DATE", "2026-01-02"}} {
 		var got string
 		check(t, db.QueryRow("SELECT CAST(? AS "+c[0]+")", c[1]).Scan(&got))
@@ -272,7 +272,7 @@ func TestAClientReadsEarlyYears(t *testing.T) {
 
 func TestARealClient(t *testing.T) {
 	p := open(t, backend.Options{})
-	db := serve(t, p, p.NewEngine())("root", "main?multiStatements=true&parseTime=true")
+	db := serve(t, p, firnEngine(p))("root", "main?multiStatements=true&parseTime=true")
 
 	_, err := db.Exec(
 		"CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, s TEXT, at DATETIME); INSERT INTO t (s) VALUES ('a;b')")

@@ -54,7 +54,7 @@ func (c client) planOf(query string) (yields []int, joins []plan.JoinType) {
 
 func sixteenPartitions(t *testing.T) (*backend.Provider, client) {
 	p := open(t, backend.Options{PartitionRows: 100})
-	c := connect(t, p, p.NewEngine())
+	c := connect(t, p, firnEngine(p))
 	c.exec(`CREATE OR REPLACE TABLE t (c1 INT, name VARCHAR(20), hidden INT INVISIBLE) AS
 		SELECT seq4(), CONCAT('имя ', seq4()), 0 FROM TABLE(GENERATOR(ROWCOUNT => 1600))`)
 	return p, c

@@ -17,6 +17,12 @@ import (
 // newEngines keeps parallel tests from making two engines at once, which go-mysql-server does not bear.
 var newEngines sync.Mutex
 
+func firnEngine(p *backend.Provider) *sqle.Engine {
+	newEngines.Lock()
+	defer newEngines.Unlock()
+	return p.NewEngine()
+}
+
 func plainEngine(p *backend.Provider) *sqle.Engine {
 	newEngines.Lock()
 	defer newEngines.Unlock()
@@ -34,7 +40,7 @@ func engineWithoutRules(p *backend.Provider) *sqle.Engine {
 // TestMainCases has those of docs/optimizer.md.
 func TestMainCases(t *testing.T) {
 	p := open(t, backend.Options{})
-	c := connect(t, p, p.NewEngine())
+	c := connect(t, p, firnEngine(p))
 	c.exec(countTo("t1", 1_000_000), countTo("t_big", 4_000_000),
 		`CREATE OR REPLACE TABLE orders (o_orderkey INT, o_orderdate DATE) AS
 			SELECT seq4(), DATE '1992-01-01' + INTERVAL seq4() DIV 50 DAY FROM TABLE(GENERATOR(ROWCOUNT => 400000))`,
@@ -108,7 +114,7 @@ func TestTheEnginesAnalyzerDoesTheRules(t *testing.T) {
 	for _, step := range []struct {
 		engine *sqle.Engine
 		want   string
-	}{{bare, without}, {p.NewEngine(), with}, {bare, without}} {
+	}{{bare, without}, {firnEngine(p), with}, {bare, without}} {
 		if got := observe(c.on(step.engine)); got != step.want {
 			t.Errorf("got %s, want %s", got, step.want)
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"sync"
@@ -45,6 +46,7 @@ func (r *reader) Partitions() (*partitions.Set, error) {
 	}
 	var recent []*partitions.Partition
 	var tail []*entry
+	hasMoved := false
 	deleted := slices.Clip(m.sealed)
 	for layer := range layers {
 		w := &r.layers[layer]
@@ -60,19 +62,37 @@ func (r *reader) Partitions() (*partitions.Set, error) {
 			recent = append(recent, w.chunk(chunk))
 		}
 		dead := bitmapAt(m.chunks[layer], full)
-		for i := range w.entries[full*chunkRows:] {
+		for i, e := range w.entries[full*chunkRows:] {
+			hasMoved = hasMoved || e.moved
 			if dead == nil || !dead.ContainsInt(i) {
 				tail = append(tail, &w.entries[full*chunkRows+i])
 			}
 		}
 	}
 	if len(tail) > 0 {
-		// In a small table, an updated row keeps its position.
-		slices.SortFunc(tail, func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
+		r.layout.schema.sortTail(tail, hasMoved)
 		recent = append(recent, r.layout.schema.deferred(tail))
 	}
 	r.set.CompareAndSwap(nil, r.layout.partitions().With(recent, deleted))
 	return r.set.Load(), nil
+}
+
+// sortTail keeps an updated row of a small table in its position. A row with a new key has lost that with its id, so
+// then the rows go by key, as InnoDB's would.
+func (s *schema) sortTail(tail []*entry, hasMoved bool) {
+	index := -1
+	if hasMoved {
+		index = s.clusteredKey()
+	}
+	if index < 0 {
+		slices.SortFunc(tail, func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
+		return
+	}
+	keys := make(map[*entry][]byte, len(tail))
+	for _, e := range tail {
+		keys[e] = s.indexes[index].appendEntryKey(nil, e)
+	}
+	slices.SortStableFunc(tail, func(a, b *entry) int { return bytes.Compare(keys[a], keys[b]) })
 }
 
 // maskDeletions adds a layer's deletions to those of the layers below. It goes on from the last prefix that was marked.
