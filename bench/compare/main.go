@@ -13,6 +13,8 @@ import (
 	"runtime/pprof"
 	"slices"
 	"strings"
+
+	"github.com/firndb/firn/bench/internal/markdown"
 )
 
 var (
@@ -104,21 +106,12 @@ func run(names []string) (wrong int) {
 		var r report
 		s.run(&r)
 		if *write != "" && r.wrong == 0 {
-			replaceBetween(*write, "<!-- "+s.name+" -->\n", "<!-- end -->", r.String())
+			check(markdown.ReplaceSection(*write, s.name, r.String()))
 			if s.work != "" {
-				replaceBetween(*write, "\n| "+s.work+" | ", " |", r.reached)
+				check(markdown.ReplaceBetween(*write, "\n| "+s.work+" | ", " |", r.reached))
 			}
 		}
 		wrong += r.wrong
 	}
 	return wrong
-}
-
-func replaceBetween(file, open, end, text string) {
-	before, rest, found := strings.Cut(string(must(os.ReadFile(file))), open)
-	_, after, closed := strings.Cut(rest, end)
-	if !found || !closed {
-		log.Fatalf("%s has no section between %q and %q", file, open, end)
-	}
-	check(os.WriteFile(file, []byte(before+open+text+end+after), 0o644))
 }
