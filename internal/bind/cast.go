@@ -89,14 +89,7 @@ func castText(e *expr.Expr, t types.Type) *expr.Expr {
 
 // charset returns a character set's default collation.
 func (b *binder) charset(name string) *types.Collation {
-	id, err := sql.ParseCharacterSet(strings.ToLower(name))
-	if err != nil {
-		fail(sqlerr.ErrUnknownCharacterSet, "Unknown character set: '%s'", name)
-	}
-	if id == sql.CharacterSet_utf8mb4 {
-		return types.Default
-	}
-	return types.CollationOf(id.DefaultCollation())
+	return check(types.DefaultCollationOf(name))
 }
 
 // collate binds COLLATE. In MySQL information_schema is in utf8mb3, so tools name its collations there.
@@ -104,6 +97,9 @@ func (b *binder) collate(e *expr.Expr, name string) *expr.Expr {
 	id, err := sql.ParseCollation("", strings.ToLower(name), false)
 	if err != nil {
 		fail(sqlerr.ErrUnknownCollation, "Unknown collation: '%s'", name)
+	}
+	if !types.HasCollation(id) {
+		unsupported("the collation " + name)
 	}
 	takesAnyCharset := e.Op == expr.Param || e.Op == expr.Column && b.infoSchemaColumns.Has(e)
 	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && !takesAnyCharset {
@@ -123,10 +119,8 @@ func (b *binder) introducedString(charset string, e ast.Expr, s *scope) *expr.Ex
 		return expr.AsText(literal, c)
 	}
 	text := literal.Value.Str()
-	if encoder := c.ID.CharacterSet().Encoder(); encoder != nil && c != types.Binary && c != types.Default {
-		if decoded, ok := encoder.Decode([]byte(text)); ok {
-			text = string(decoded)
-		}
+	if decoded, ok := c.Charset.Decode(text); ok && c != types.Binary {
+		text = decoded
 	}
 	return expr.NewConst(types.StringValue(text), types.VarcharOf(len(text), c))
 }

@@ -77,7 +77,7 @@ func (p *LikePattern) split(dst []rune, s string) []rune {
 // CompileLike reads a pattern. The result belongs to one worker.
 func CompileLike(pattern, escape string, c *types.Collation) *LikePattern {
 	p := &LikePattern{text: pattern, escape: escape, collation: c, pieces: [][]rune{nil}, folds: c.FoldsASCII()}
-	plain := types.IsASCII(pattern)
+	plain := types.IsASCII(pattern) && c.HasRegularASCII()
 	for rest := p.split(nil, pattern); len(rest) > 0; rest = rest[1:] {
 		r := rest[0]
 		switch {
@@ -143,7 +143,7 @@ func (p *LikePattern) begins(text, piece []rune) bool {
 		return false
 	}
 	for i, r := range piece {
-		if r != anyOne && r != text[i] && p.collation.RuneWeight(r) != p.collation.RuneWeight(text[i]) {
+		if r != anyOne && r != text[i] && !p.collation.SameLetter(r, text[i]) {
 			return false
 		}
 	}

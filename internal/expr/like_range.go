@@ -9,7 +9,7 @@ import (
 // likeRange returns a range that holds all text that matches a constant pattern with a fixed beginning.
 // The beginning itself is no lower bound under PAD SPACE, where 'ox\t' < 'ox'.
 func likeRange(e *Expr) (Restriction, bool) {
-	if !e.isConstantLike() {
+	if !e.isConstantLike() || e.Args[0].Type.Collation.HasContractions() { // "c%" matches "ch", which may follow "h"
 		return Restriction{}, false
 	}
 	t := e.Args[0].Type

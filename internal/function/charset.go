@@ -2,7 +2,6 @@ package function
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -12,28 +11,14 @@ import (
 
 // Text is held as UTF-8 in every character set. It is encoded only where its bytes are asked for.
 
-// hasOwnBytes reports whether a collation's character set spells text otherwise than UTF-8 does.
-func hasOwnBytes(c *types.Collation) bool {
-	charset := c.ID.CharacterSet()
-	return c != types.Binary && !strings.HasPrefix(charset.Name(), "utf8") && charset.Encoder() != nil
-}
-
-// encode returns the bytes that text has in c's character set.
-func encode(c *types.Collation, text string) string {
-	if hasOwnBytes(c) && utf8.ValidString(text) {
-		return string(c.ID.CharacterSet().Encoder().EncodeReplaceUnknown([]byte(text)))
-	}
-	return text
-}
-
 // encoded returns e with the bytes that it has in its character set, if it is text.
 func encoded(e *expr.Expr) *expr.Expr {
 	c := e.Type.Collation
-	if !e.Type.IsString() || !hasOwnBytes(c) {
+	if !e.Type.IsString() || c.Charset.IsUTF8() {
 		return e
 	}
-	return scalar("encode", types.LongBlob, func(a []types.Value) types.Value {
-		return types.StringValue(encode(c, a[0].Str()))
+	return scalar("encode_"+c.Charset.Name, types.LongBlob, func(a []types.Value) types.Value {
+		return types.StringValue(c.Charset.Encode(a[0].Str()))
 	}, e)
 }
 
@@ -49,16 +34,16 @@ func InCharset(e *expr.Expr, c *types.Collation) *expr.Expr {
 		return e
 	}
 	to := types.TextOf(c)
-	decodes := from == types.Binary && hasOwnBytes(c)
 	return scalar("in_"+charset.Name(), to, func(a []types.Value) types.Value {
-		text, ok := []byte(a[0].Str()), utf8.ValidString(a[0].Str())
-		if decodes {
-			text, ok = charset.Encoder().Decode(text)
+		text, ok := a[0].Str(), true
+		if from == types.Binary {
+			unit := c.Charset.Unit()
+			text, ok = c.Charset.Decode(strings.Repeat("\x00", (unit-len(text)%unit)%unit) + text)
 		}
 		if !ok {
 			return types.Value{}
 		}
-		v, _ := types.ParseText(string(text), to)
+		v, _ := types.ParseText(text, to)
 		return v
 	}, e)
 }

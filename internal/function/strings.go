@@ -9,14 +9,14 @@ import (
 )
 
 var (
-	upper          = recased(strings.ToUpper, 'a')
-	lower          = recased(strings.ToLower, 'A')
+	upper          = recased((*types.Collation).Upper, 'a')
+	lower          = recased((*types.Collation).Lower, 'A')
 	substring      = shortened(counted(2, firstLength), cutSubstring)
 	substringIndex = textFunction{length: firstLength, row: cutAtDelimiter}.build
 	insert         = textFunction{length: totalLength, row: splice}.build
 
 	charLength = measured(func(a alphabet, v []types.Value) int { return a.count(v[0].Str()) })
-	byteLength = measured(func(a alphabet, v []types.Value) int { return len(encode(a.collation, v[0].Str())) })
+	byteLength = measured(func(a alphabet, v []types.Value) int { return len(a.collation.Charset.Encode(v[0].Str())) })
 	strcmp     = measured(func(a alphabet, v []types.Value) int { return a.collation.Compare(v[0].Str(), v[1].Str()) })
 )
 
@@ -113,17 +113,13 @@ func position(a alphabet, needle, s string, start int64) (types.Value, error) {
 	switch rest := s[from:]; {
 	case a.collation.IsRaw():
 		at = strings.Index(rest, needle)
-	case a.collation.FoldsASCII() && types.IsASCII(rest) && types.IsASCII(needle):
+	case a.collation.FoldsASCII() && a.collation.HasRegularASCII() && types.IsASCII(rest) && types.IsASCII(needle):
 		at = strings.Index(strings.ToLower(rest), strings.ToLower(needle))
 	default:
-		work := expr.Meter{Env: a.env}
-		text, piece := []rune(rest), []rune(needle)
-		for i := 0; i+len(piece) <= len(text) && work.Spend(len(piece)); i++ {
-			if a.begins(text[i:], piece) {
-				return types.IntValue(start + int64(i)), nil
-			}
+		var err error
+		if at, err = a.index(rest, needle); err != nil {
+			return types.Value{}, err
 		}
-		return types.IntValue(0), work.Err
 	}
 	if at < 0 {
 		return types.IntValue(0), nil
@@ -205,17 +201,21 @@ func trimmed(from ends) builder {
 }
 
 // recased builds UPPER or LOWER. first is the first of the ASCII letters that it changes.
-func recased(change func(string) string, first byte) builder {
-	return textFunction{
-		length: firstLength,
-		row: func(a alphabet, v []types.Value) (types.Value, error) {
+func recased(change func(*types.Collation, string) string, first byte) builder {
+	return func(c *call) (*expr.Expr, error) {
+		f := textFunction{length: firstLength, row: func(a alphabet, v []types.Value) (types.Value, error) {
 			if a.isBinary() {
 				return v[0], nil
 			}
-			return types.StringValue(change(v[0].Str())), nil
-		},
-		append: func(dst []byte, v []types.Value) ([]byte, bool) { return expr.AppendRecased(dst, v[0].Str(), first) },
-	}.build
+			return types.StringValue(change(a.collation, v[0].Str())), nil
+		}}
+		if c.collation != types.Binary && types.IsASCII(change(c.collation, "iI")) { // not so in Turkish
+			f.append = func(dst []byte, v []types.Value) ([]byte, bool) {
+				return expr.AppendRecased(dst, v[0].Str(), first)
+			}
+		}
+		return f.build(c)
+	}
 }
 
 func appendJoined(dst []byte, separator string, parts []types.Value) []byte {

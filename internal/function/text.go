@@ -77,14 +77,27 @@ type alphabet struct {
 
 func (a alphabet) isBinary() bool { return a.collation == types.Binary }
 
-// begins reports whether text, which is long enough, begins with piece.
-func (a alphabet) begins(text, piece []rune) bool {
-	for i, r := range piece {
-		if r != text[i] && a.collation.RuneWeight(r) != a.collation.RuneWeight(text[i]) {
-			return false
+// index returns the first place in s at which as many bytes as needle has are equal to it, or -1.
+func (a alphabet) index(s, needle string) (int, error) {
+	work, set := expr.Meter{Env: a.env}, a.collation.Charset
+	size := len(set.Encode(needle))
+	for at := range s + " " {
+		piece, bytes := s[at:], 0
+		for i, r := range piece {
+			if bytes >= size {
+				piece = piece[:i]
+				break
+			}
+			bytes += len(set.Encode(string(r)))
+		}
+		if bytes < size || !work.Spend(size) {
+			break
+		}
+		if bytes == size && a.collation.Compare(piece, needle) == 0 {
+			return at, nil
 		}
 	}
-	return true
+	return -1, work.Err
 }
 
 func (a alphabet) count(s string) int {

@@ -25,7 +25,12 @@ func defaultCollationOf(charset sql.CharacterSetID) sql.CollationID {
 }
 
 func (s *collector) characterSets() {
-	for _, charset := range sql.SupportedCharsets {
+	all := sql.NewCharacterSetsIterator()
+	for set, more := all.Next(); more; set, more = all.Next() {
+		charset := set.ID
+		if !types.HasCollation(defaultCollationOf(charset)) {
+			continue
+		}
 		s.add(cells{
 			{"CHARACTER_SET_NAME", text(charset.Name())},
 			{"DEFAULT_COLLATE_NAME", text(defaultCollationOf(charset).Name())},
@@ -35,11 +40,11 @@ func (s *collector) characterSets() {
 	}
 }
 
-// eachCollation calls f for the collations that go-mysql-server implements.
+// eachCollation calls f for the collations whose weights Firn has.
 func eachCollation(f func(sql.Collation)) {
 	all := sql.NewCollationsIterator()
 	for c, more := all.Next(); more; c, more = all.Next() {
-		if c.Sorter != nil {
+		if c.ID != sql.Collation_Unspecified && types.HasCollation(c.ID) {
 			f(c)
 		}
 	}

@@ -3,29 +3,31 @@ package types
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"golang.org/x/text/unicode/norm"
+
+	"github.com/firndb/firn/internal/charset"
+	"github.com/firndb/firn/internal/sqlerr"
 )
 
 // Collation orders and equates text. There is one Collation for each id, so they compare with ==.
 type Collation struct {
 	ID      sql.CollationID
+	Charset *charset.Set
 	Padded  bool // trailing spaces do not count
 	raw     bool // bytes are compared as they are
-	unicode bool // follows the Unicode algorithm: some characters are ignored, and some count as several
-	modern  bool // follows its version 9
 
 	once    sync.Once
-	weight  func(rune) int32
-	primary *Collation // if set, it is asked first, and this collation only breaks its ties
-	anchors []int32    // the weights of printable ASCII, ascending
-	space   int        // the space's position among anchors
-	ascii   [256]byte  // the key byte of a printable ASCII character, else 0
+	primary level    // the weights of letters
+	finer   []*level // those of accents and case, each of which only breaks the ties of the one before
+	regular bool     // see HasRegularASCII
+	// bmpOnly is set for the first Unicode collations, in which all characters beyond the first plane weigh the same.
+	bmpOnly bool
+
+	upper, lower func() func(rune) rune
 }
 
 var collations sync.Map // sql.CollationID → *Collation
@@ -36,6 +38,15 @@ var (
 	Binary  = CollationOf(sql.Collation_binary)
 )
 
+func isRaw(id sql.CollationID) bool {
+	return id == sql.Collation_binary || id == sql.Collation_utf8mb4_0900_bin
+}
+
+// HasCollation reports whether Firn knows how a collation sorts.
+func HasCollation(id sql.CollationID) bool {
+	return id == sql.Collation_utf8mb4_0900_ai_ci || isRaw(id) || charset.HasWeights(id.Name())
+}
+
 // CollationOf returns the collation of an id. An unspecified one is utf8mb4_0900_ai_ci.
 func CollationOf(id sql.CollationID) *Collation {
 	if id == sql.Collation_Unspecified {
@@ -43,17 +54,34 @@ func CollationOf(id sql.CollationID) *Collation {
 	}
 	c, ok := collations.Load(id)
 	if !ok {
-		name := id.Name()
-		modern := strings.Contains(name, "_0900_") && !strings.HasSuffix(name, "_bin")
+		cased := id.Name()
+		if isRaw(id) {
+			cased = sql.Collation_utf8mb4_0900_ai_ci.Name()
+		}
 		c, _ = collations.LoadOrStore(id, &Collation{
 			ID:      id,
+			Charset: charset.Named(id.CharacterSet().Name()),
 			Padded:  id.PadAttribute() == "PAD SPACE",
-			raw:     id == sql.Collation_binary || id == sql.Collation_utf8mb4_0900_bin || id.Sorter() == nil,
-			unicode: modern || strings.Contains(name, "_unicode_"),
-			modern:  modern,
+			raw:     isRaw(id) || !HasCollation(id),
+			upper:   sync.OnceValue(func() func(rune) rune { return charset.Recasing(cased, true) }),
+			lower:   sync.OnceValue(func() func(rune) rune { return charset.Recasing(cased, false) }),
 		})
 	}
 	return c.(*Collation)
+}
+
+// DefaultCollationOf returns the collation that the name of a character set stands for.
+func DefaultCollationOf(name string) (*Collation, error) {
+	set, err := sql.ParseCharacterSet(strings.ToLower(name))
+	switch {
+	case err != nil:
+		return nil, sqlerr.ErrUnknownCharacterSet.New("Unknown character set: '%s'", name)
+	case set == sql.CharacterSet_utf8mb4:
+		return Default, nil
+	case !HasCollation(set.DefaultCollation()):
+		return nil, sqlerr.Unsupported("the character set '%s'", name)
+	}
+	return CollationOf(set.DefaultCollation()), nil
 }
 
 func (c *Collation) String() string { return c.ID.Name() }
@@ -61,39 +89,30 @@ func (c *Collation) String() string { return c.ID.Name() }
 // IsRaw reports whether c compares the bytes themselves.
 func (c *Collation) IsRaw() bool { return c.raw }
 
-func (c *Collation) init() {
-	c.weight = c.ID.Sorter()
-	if strings.HasPrefix(c.String(), "utf") && strings.HasSuffix(c.String(), "_bin") {
-		c.weight = func(r rune) int32 { return r }
-	}
-	if c.ID == sql.Collation_utf8mb4_0900_as_cs || c.ID == sql.Collation_utf8mb4_0900_as_ci {
-		c.primary = CollationOf(sql.Collation_utf8mb4_0900_ai_ci)
-	}
-	for r := ' '; r <= '~'; r++ {
-		c.anchors = append(c.anchors, c.weight(r))
-	}
-	slices.Sort(c.anchors)
-	c.anchors = slices.Compact(c.anchors)
-	c.space, _ = slices.BinarySearch(c.anchors, c.weight(' '))
-	for r := ' '; r <= '~'; r++ {
-		c.ascii[r] = c.appendWeight(nil, c.weight(r))[0]
-	}
-}
+// Upper returns s in capitals.
+func (c *Collation) Upper(s string) string { return strings.Map(c.upper(), s) }
 
-// A weight's key is one even byte if a printable ASCII character has it, or else the odd byte between its
-// neighbours' and then the weight. The space takes three bytes' room: under PAD SPACE, where text goes on with
-// spaces for ever, they stand for a space before a lower character, the end, and a space before a higher one.
-func (c *Collation) appendWeight(dst []byte, w int32) []byte {
-	i, anchored := slices.BinarySearch(c.anchors, w)
-	code := byte(2*i + 1)
-	if i > c.space || anchored && i == c.space {
-		code += 2
+// Lower returns s in small letters.
+func (c *Collation) Lower(s string) string { return strings.Map(c.lower(), s) }
+
+func (c *Collation) init() {
+	tables := charset.Weights(c.String())
+	c.primary.init(tables[0])
+	for _, table := range tables[1:] {
+		finer := new(level)
+		finer.init(table)
+		c.finer = append(c.finer, finer)
 	}
-	if anchored {
-		return append(dst, code+1)
+	const unicodeSortLength = 8
+	c.bmpOnly = c.ID.Collation().SortLength == unicodeSortLength && !strings.Contains(c.String(), "_520_")
+	c.regular = true
+	folds := c.sameLetter('a', 'A')
+	for a := ' '; a <= '~'; a++ {
+		for b := a + 1; b <= '~'; b++ {
+			isCasePair := a >= 'A' && a <= 'Z' && b == a+'a'-'A'
+			c.regular = c.regular && c.sameLetter(a, b) == (folds && isCasePair)
+		}
 	}
-	w = min(w, 1<<24-1)
-	return append(dst, code, byte(w>>16), byte(w>>8), byte(w))
 }
 
 // AppendKey appends bytes that sort as c sorts s. No key is the start of another.
@@ -102,21 +121,18 @@ func (c *Collation) AppendKey(dst []byte, s string) []byte {
 		return appendRawKey(dst, s)
 	}
 	c.once.Do(c.init)
-	if c.primary != nil {
-		dst = c.primary.AppendKey(dst, s)
+	dst = c.appendPrimaryKey(dst, s)
+	for _, l := range c.finer {
+		dst = append(l.append(dst, s), 0)
 	}
+	return dst
+}
+
+func (c *Collation) appendPrimaryKey(dst []byte, s string) []byte {
 	start := len(dst)
-	dst = slices.Grow(dst, len(s)+1)
-	key, i := dst[start:start+len(s)], 0
-	for ; i < len(s) && c.ascii[s[i]] != 0; i++ {
-		key[i] = c.ascii[s[i]]
-	}
-	dst = dst[:start+i]
-	for _, r := range s[i:] {
-		dst = c.appendRune(dst, r)
-	}
+	dst = c.primary.append(dst, s)
 	if c.Padded {
-		return c.pad(dst, start)
+		return c.primary.pad(dst, start)
 	}
 	return append(dst, 0)
 }
@@ -127,81 +143,16 @@ func (c *Collation) AppendWeights(dst []byte, word string) []byte {
 		return append(dst, word...)
 	}
 	c.once.Do(c.init)
-	for _, r := range word {
-		dst = c.appendRune(dst, r)
+	if c.finer == nil {
+		return c.primary.append(dst, word)
+	}
+	for _, r := range word { // the levels take turns, so that a prefix stays one
+		dst = c.primary.append(dst, string(r))
+		for _, l := range c.finer {
+			dst = l.append(dst, string(r))
+		}
 	}
 	return dst
-}
-
-// pad ends the key that begins at start, for PAD SPACE.
-func (c *Collation) pad(key []byte, start int) []byte {
-	high := c.ascii[' ']
-	run := -1 // where the current run of spaces began
-	for i := start; i < len(key); i++ {
-		code := key[i]
-		if code == high {
-			if run < 0 {
-				run = i
-			}
-			continue
-		}
-		for ; run >= 0 && run < i && code < high; run++ {
-			key[run] = high - 2
-		}
-		run = -1
-		i += 3 * int(code&1)
-	}
-	if run >= 0 {
-		key = key[:run]
-	}
-	return append(key, high-1)
-}
-
-func (c *Collation) appendRune(dst []byte, r rune) []byte {
-	if r < utf8.RuneSelf && c.ascii[r] != 0 {
-		return append(dst, c.ascii[r])
-	}
-	if c.unicode {
-		if ignorable(r) || c.primary == nil && r >= 0x300 && r <= 0x362 {
-			return dst
-		}
-		if letters := c.expansion(r); letters != "" && c.primary == nil {
-			for _, letter := range letters {
-				dst = c.appendRune(dst, letter)
-			}
-			return dst
-		}
-	}
-	return c.appendWeight(dst, c.weight(r))
-}
-
-// ignorable reports whether the Unicode algorithm gives r no weight.
-func ignorable(r rune) bool {
-	switch {
-	case r < ' ': // control characters, other than blanks
-		return r < '\t' || r > '\r'
-	case r <= 0x9F: // more of them, other than the line break
-		return r >= 0x7F && r != 0x85
-	case r <= 0x200F: // zero-width characters and marks of direction
-		return r >= 0x200B
-	}
-	isVariationSelector := r >= 0xFE00 && r <= 0xFE0F
-	return isVariationSelector || r == '\uFEFF'
-}
-
-// expansion returns the letters that r sorts as, if they are several.
-func (c *Collation) expansion(r rune) string {
-	switch {
-	case r == 'ß' || r == 'ẞ':
-		return "ss"
-	case r == 'œ' || r == 'Œ':
-		return "oe"
-	case c.modern && (r == 'æ' || r == 'Æ'):
-		return "ae"
-	case r == 'ĳ', r == 'Ĳ', r == '…', r == '™', r >= 'ﬀ' && r <= 'ﬆ', r >= 'Ǆ' && r <= 'ǌ': // ligatures and digraphs
-		return norm.NFKD.String(string(r))
-	}
-	return ""
 }
 
 // Compare orders two strings.
@@ -211,27 +162,27 @@ func (c *Collation) Compare(a, b string) int {
 	}
 	c.once.Do(c.init)
 	i := 0
-	if c.primary == nil {
-		for n := min(len(a), len(b)); i < n; i++ {
-			x, y := c.ascii[a[i]], c.ascii[b[i]]
-			if x == 0 || y == 0 { // not printable ASCII
-				break
-			}
-			if x == y {
-				continue
-			}
-			if c.Padded && (a[i] == ' ' || b[i] == ' ') { // the space may be a trailing one
-				break
-			}
-			return cmp.Compare(x, y)
+	for n := min(len(a), len(b)); i < n; i++ {
+		x, y := c.primary.ascii[a[i]], c.primary.ascii[b[i]]
+		if x == 0 || y == 0 { // not a plain ASCII character
+			break
 		}
+		if x == y {
+			continue
+		}
+		if c.Padded && (a[i] == ' ' || b[i] == ' ') { // the space may be a trailing one
+			break
+		}
+		return cmp.Compare(x, y)
 	}
-	a, b = a[i:], b[i:]
+	if c.finer == nil {
+		a, b = a[i:], b[i:]
+	}
 	if a == b {
 		return 0
 	}
-	var x, y [64]byte
-	if max(len(a), len(b)) > 2*startBytes {
+	var x, y [96]byte
+	if max(len(a), len(b)) > 2*startBytes && c.primary.longest == 0 {
 		p, q := c.appendKeyStart(x[:0], a), c.appendKeyStart(y[:0], b)
 		if n := min(len(p), len(q)); string(p[:n]) != string(q[:n]) {
 			return bytes.Compare(p[:n], q[:n])
@@ -249,21 +200,49 @@ func (c *Collation) appendKeyStart(dst []byte, s string) []byte {
 	for n > 0 && n < len(s) && !utf8.RuneStart(s[n]) {
 		n--
 	}
-	dst = cmp.Or(c.primary, c).AppendKey(dst, s[:n])
+	dst = c.appendPrimaryKey(dst, s[:n])
 	return dst[:len(dst)-1]
 }
 
-// RuneWeight returns a number that is the same for characters that LIKE holds equal.
-func (c *Collation) RuneWeight(r rune) int32 {
-	if c.raw {
-		return r
+// SameLetter reports whether LIKE holds two characters equal.
+func (c *Collation) SameLetter(a, b rune) bool {
+	if c.raw || a == b {
+		return a == b
 	}
 	c.once.Do(c.init)
-	if c.unicode && c.expansion(r) != "" {
-		return -int32(c.expansion(r)[0])<<8 - int32(c.expansion(r)[1])
+	return c.sameLetter(a, b)
+}
+
+func (c *Collation) sameLetter(a, b rune) bool {
+	if c.bmpOnly && max(a, b) > 0xFFFF || !c.primary.same(a, b) {
+		return false
 	}
-	return c.weight(r)
+	for _, l := range c.finer {
+		if !l.same(a, b) {
+			return false
+		}
+	}
+	return true
 }
 
 // FoldsASCII reports whether the ASCII letters equal their other case.
-func (c *Collation) FoldsASCII() bool { return c.RuneWeight('a') == c.RuneWeight('A') }
+func (c *Collation) FoldsASCII() bool { return c.SameLetter('a', 'A') }
+
+// HasRegularASCII reports whether a printable ASCII character equals only itself and, if c FoldsASCII, its other case.
+// That is not so in Turkish, for one.
+func (c *Collation) HasRegularASCII() bool {
+	if c.raw {
+		return true
+	}
+	c.once.Do(c.init)
+	return c.regular
+}
+
+// HasContractions reports whether some characters sort otherwise together than apart, as "ch" does in Czech.
+func (c *Collation) HasContractions() bool {
+	if c.raw {
+		return false
+	}
+	c.once.Do(c.init)
+	return c.primary.longest > 0
+}

@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/firndb/firn/internal/charset"
 )
 
 // Assign converts v for a column of type to, as strict mode does. Rows count from 1.
@@ -176,7 +176,7 @@ func fitString(s string, to Type) (Value, Fault) {
 		return StringValue(s), fault
 	}
 	if !IsASCII(s) {
-		s, fault = fitCharset(s, to.Collation.ID.CharacterSet())
+		s, fault = fitCharset(s, to.Collation.Charset)
 	}
 	if len(s) > limit {
 		kept := Prefix(s, limit)
@@ -195,31 +195,13 @@ func fitString(s string, to Type) (Value, Fault) {
 }
 
 // fitCharset replaces what a character set cannot hold by question marks. Text is held as UTF-8 in all of them.
-func fitCharset(s string, charset sql.CharacterSetID) (string, Fault) {
-	if !utf8.ValidString(s) {
-		valid := 0 // MySQL keeps what comes before the first bad byte
-		for {
-			r, n := utf8.DecodeRuneInString(s[valid:])
-			if r == utf8.RuneError && n <= 1 {
-				break
-			}
-			valid += n
-		}
-		s, _ = fitCharset(s[:valid], charset)
+func fitCharset(s string, set *charset.Set) (string, Fault) {
+	s, wellFormed := Default.Charset.Decode(s) // MySQL keeps what comes before the first bad byte
+	s, whole := set.Fit(s)
+	if !wellFormed || !whole {
 		return s, Invalid
 	}
-	encoder := charset.Encoder()
-	if charset == sql.CharacterSet_utf8mb4 || encoder == nil {
-		return s, OK
-	}
-	fault := OK
-	s = strings.Map(func(r rune) rune {
-		if _, ok := encoder.EncodeRune(utf8.AppendRune(nil, r)); !ok {
-			r, fault = '?', Invalid
-		}
-		return r
-	}, s)
-	return s, fault
+	return s, OK
 }
 
 // Cast converts v as CAST does, and as an operator does with its operands: nothing is an error,

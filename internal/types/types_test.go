@@ -80,7 +80,7 @@ func TestCollations(t *testing.T) {
 		}
 	}
 	r := rand.New(rand.NewPCG(2, 2))
-	letters := []string{"a", "A", "s", " ", " ", "\t", "\x00", "é", "ß", "日", "!", "~"}
+	letters := []string{"a", "A", "s", " ", " ", "\t", "\x00", "é", "ß", "日", "!", "~", "c", "h", "한", "\u0301"}
 	word := func() string {
 		var b strings.Builder
 		for range r.IntN(5) {
@@ -88,7 +88,8 @@ func TestCollations(t *testing.T) {
 		}
 		return b.String()
 	}
-	for _, id := range []sql.CollationID{Default.ID, general, bin, cased, Binary.ID, sql.Collation_utf8mb4_unicode_ci} {
+	for _, id := range []sql.CollationID{Default.ID, general, bin, cased, Binary.ID, sql.Collation_utf8mb4_unicode_ci,
+		sql.Collation_utf8mb4_cs_0900_as_cs, sql.Collation_utf8mb4_czech_ci, sql.Collation_latin1_german2_ci} {
 		for range 5000 {
 			c, a, b := CollationOf(id), word(), word()
 			shared := word() + word()

@@ -34,7 +34,7 @@ func Collation(c dialect.Charset, otherwise *types.Collation) (*types.Collation,
 	} else if charset == sql.CharacterSet_utf8mb4 {
 		return types.Default, nil
 	}
-	if id.Sorter() == nil {
+	if !types.HasCollation(id) {
 		return nil, sqlerr.ErrNotSupported.New("Firn does not support the collation '%s'", id.Name())
 	}
 	return types.CollationOf(id), nil
