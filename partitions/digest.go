@@ -38,7 +38,7 @@ func (c *column) addDigest(t types.Type, v *vector.Vector) {
 	if c.data == nil || !isLookedUp || zoneSuffices {
 		return
 	}
-	encoded, err := c.open(t, rows, nil)
+	encoded, err := c.open(t, rows)
 	if err != nil {
 		return // whoever reads the column will meet the same error
 	}

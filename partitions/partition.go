@@ -1,6 +1,7 @@
 package partitions
 
 import (
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,7 +33,7 @@ type Field struct {
 type Partition struct {
 	rows    int
 	columns []column // the row ids first
-	byRow   block.Group
+	stamp   uint64
 
 	// A deferred partition has these instead.
 	source  func(position int) *vector.Vector
@@ -56,11 +57,17 @@ var encoders = sync.Pool{New: func() any { return new(encoding.Encoder) }}
 func Build(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID int64) *Partition {
 	p := withIDs(len(fields), vectors[0].Len(), ids, firstID)
 	for i, f := range fields {
-		c := encodeColumn(f, vectors[i], true)
-		c.addDigest(f.Type, vectors[i])
-		p.columns = append(p.columns, c)
+		p.columns = append(p.columns, buildColumn(f, vectors[i]))
 	}
 	return p
+}
+
+func buildColumn(f Field, v *vector.Vector) column {
+	c := encodeColumn(f, v, true)
+	if f.ID != rowIDField.ID {
+		c.addDigest(f.Type, v)
+	}
+	return c
 }
 
 // Draft is a quicker Build, for rows that are about to be written again. The partition must not be pruned.
@@ -78,7 +85,7 @@ func Draft(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID
 }
 
 func withIDs(fields, rows int, ids *vector.Vector, firstID int64) *Partition {
-	p := &Partition{rows: rows, columns: make([]column, 1, fields+1)}
+	p := &Partition{rows: rows, columns: make([]column, 1, fields+1), stamp: rand.Uint64()}
 	if ids != nil {
 		p.columns[0] = encodeColumn(rowIDField, ids, true)
 	} else {
@@ -128,6 +135,11 @@ func (c *column) implied(rows int, t types.Type) bool {
 // For the engine.
 func (p *Partition) Rows() int { return p.rows }
 
+// Stamp is a random number that tells p from all other partitions, also once it has been stored and read back.
+//
+// For the engine.
+func (p *Partition) Stamp() uint64 { return p.stamp }
+
 // find returns the column of the field at a position, or nil if p was written without it.
 func (p *Partition) find(f *Field, position int) *column {
 	if p.source != nil {
@@ -173,12 +185,12 @@ func (p *Partition) Stats(fields []Field, position int) *encoding.Stats {
 func (p *Partition) Column(fields []Field, position int) (encoding.Column, error) {
 	f := fieldAt(fields, position)
 	if c := p.find(f, position); c != nil {
-		return c.open(f.Type, p.rows, nil)
+		return c.open(f.Type, p.rows)
 	}
 	return encoding.Constant(f.Type, f.Fill), nil
 }
 
-// Value returns one row of a column.
+// Value returns one row of a column. Of a column that is not in memory, it mostly reads only the pages that it needs.
 //
 // For the engine.
 func (p *Partition) Value(fields []Field, position, row int) (types.Value, error) {
@@ -187,20 +199,35 @@ func (p *Partition) Value(fields []Field, position, row int) (types.Value, error
 	if c == nil {
 		return f.Fill, nil
 	}
-	if c.data == nil && c.id != 0 {
+	switch {
+	case c.data == nil && c.id == 0:
+		return types.IntValue(c.stats.Min.Int() + int64(row)), nil
+	case c.data == nil:
 		return c.stats.Min, nil
 	}
-	values, err := c.open(f.Type, p.rows, &p.byRow)
+	if values, ok := block.Cached[encoding.Column](c.data); ok {
+		return values.Value(row), nil
+	}
+	probe, _, err := block.Outline(c.data, func(pages *block.Pages) (*encoding.Probe, error) {
+		return encoding.NewProbe(pages, f.Type, p.rows)
+	})
+	if err != nil {
+		return types.Value{}, err
+	}
+	if probe != nil {
+		return probe.Value(row)
+	}
+	values, err := c.open(f.Type, p.rows)
 	if err != nil {
 		return types.Value{}, err
 	}
 	return values.Value(row), nil
 }
 
-func (c *column) open(t types.Type, rows int, group *block.Group) (encoding.Column, error) {
+func (c *column) open(t types.Type, rows int) (encoding.Column, error) {
 	switch {
 	case c.data != nil:
-		return block.LoadIn(group, c.data, func(r *wire.Reader) encoding.Column { return encoding.Parse(r, t, rows) })
+		return block.Load(c.data, func(r *wire.Reader) encoding.Column { return encoding.Parse(r, t, rows) })
 	case c.id == 0:
 		return encoding.Sequence(c.stats.Min.Int()), nil
 	}
@@ -212,11 +239,18 @@ func (c *column) open(t types.Type, rows int, group *block.Group) (encoding.Colu
 // For the engine.
 func (p *Partition) Blocks(yield func(*block.Block) bool) {
 	for i := range p.columns {
-		c := &p.columns[i]
-		for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
-			if b != nil && !yield(b) {
+		for b := range p.columns[i].blocks {
+			if !yield(b) {
 				return
 			}
+		}
+	}
+}
+
+func (c *column) blocks(yield func(*block.Block) bool) {
+	for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
+		if b != nil && !yield(b) {
+			return
 		}
 	}
 }
@@ -226,6 +260,7 @@ func (p *Partition) Blocks(yield func(*block.Block) bool) {
 // For the engine.
 func (p *Partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
 	w.Len(p.rows)
+	w.Fixed64(p.stamp)
 	w.Len(len(p.columns))
 	for i := range p.columns {
 		c := &p.columns[i]
@@ -240,11 +275,14 @@ func (p *Partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
 	}
 }
 
-// Unmarshal reads what Marshal wrote. The result is only to be used if r has no fault.
+// Unmarshal reads what Marshal wrote, in a version of the format. The result is only to be used if r has no fault.
 //
 // For the engine.
-func Unmarshal(r *wire.Reader, resolve func() *block.Block) *Partition {
-	p := &Partition{rows: r.UpTo(encoding.MaxRows)}
+func Unmarshal(r *wire.Reader, version int, resolve func() *block.Block) *Partition {
+	p := &Partition{rows: r.UpTo(encoding.MaxRows), stamp: rand.Uint64()}
+	if version > 1 {
+		p.stamp = r.Fixed64()
+	}
 	p.columns = make([]column, r.UpTo(r.Left()/8))
 	for i := range p.columns {
 		c := &p.columns[i]

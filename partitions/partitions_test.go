@@ -238,7 +238,7 @@ func marshalInline(t testing.TB, p *Partition) []byte {
 
 func unmarshalInline(data []byte) (*Partition, error) {
 	r := wire.NewReader(string(data))
-	p := Unmarshal(r, func() *block.Block { return block.New(r.Bytes()) })
+	p := Unmarshal(r, wire.Version, func() *block.Block { return block.New(r.Bytes()) })
 	return p, r.Finish()
 }
 

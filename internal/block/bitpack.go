@@ -23,7 +23,7 @@ type unsigned interface {
 
 type packer struct {
 	pack   func(w *wire.Writer, words string)
-	unpack func(r *wire.Reader, dst []byte, count int) []byte
+	unpack func(r *wire.Reader, dst []byte, count, from, to int) []byte
 }
 
 // packers is indexed by width.
@@ -93,37 +93,55 @@ func putBits[T unsigned](out *frameBytes, values []T, lo uint64, size uint) uint
 	return (uint(len(values))*size + 7) / 8
 }
 
-func unpack[T unsigned](r *wire.Reader, dst []byte, count int) []byte {
+// unpack appends the integers from..to of those that pack wrote. It passes over the frames before them.
+func unpack[T unsigned](r *wire.Reader, dst []byte, count, from, to int) []byte {
 	var values [frameLength]T
-	var in frameBytes
-	for ; count > 0; count -= frameLength {
-		frame, head := values[:min(count, frameLength)], r.Byte()
-		packed, size := frame, uint(head&^differences)
-		if head&differences != 0 {
-			frame[0], packed = T(r.Uint()), frame[1:]
+	for start := 0; start < to; start += frameLength {
+		length, head := min(count-start, frameLength), r.Byte()
+		size, isSteps := uint(head&^differences), head&differences != 0
+		if isSteps {
+			values[0] = T(r.Uint())
+			length--
 		}
 		lo := T(r.Uint())
-		copy(in[:], r.Take((len(packed)*int(size)+7)/8))
+		packed := r.Take((length*int(size) + 7) / 8)
 		if !r.Require(size <= 64) {
 			break
 		}
-		takeBits(packed, &in, lo, size)
-		sum := frame[0]
-		if head&differences != 0 {
-			for i, step := range packed {
-				sum += step
-				packed[i] = sum
-			}
+		first, end := max(from-start, 0), min(to-start, frameLength)
+		if first >= end {
+			continue
 		}
-		dst = wire.AppendWords(dst, frame)
+		if isSteps {
+			takeBits(values[1:end], packed, 0, lo, size)
+			addUp(values[:end])
+		} else {
+			takeBits(values[first:end], packed, uint(first)*size, lo, size)
+		}
+		dst = wire.AppendWords(dst, values[first:end])
 	}
 	return dst
 }
 
-func takeBits[T unsigned](values []T, in *frameBytes, lo T, size uint) {
-	mask, at := uint64(1)<<size-1, uint(0)
-	for i := range values {
-		values[i] = lo + T(binary.LittleEndian.Uint64(in[at/8%(8*frameLength):])>>(at&7)&mask)
+func addUp[T unsigned](steps []T) {
+	var sum T
+	for i, step := range steps {
+		sum += step
+		steps[i] = sum
+	}
+}
+
+// takeBits reads numbers of some size, from a bit on.
+func takeBits[T unsigned](values []T, packed string, at uint, lo T, size uint) {
+	in, mask, i := wire.Words[byte](packed), uint64(1)<<size-1, 0
+	for ; i < len(values) && at/8+8 <= uint(len(in)); i++ {
+		values[i] = lo + T(binary.LittleEndian.Uint64(in[at/8:])>>(at&7)&mask)
+		at += size
+	}
+	var tail [16]byte // lets the last numbers be read as words too
+	copy(tail[:], in[min(at/8, uint(len(in))):])
+	for at &= 7; i < len(values); i++ {
+		values[i] = lo + T(binary.LittleEndian.Uint64(tail[at/8%8:])>>(at&7)&mask)
 		at += size
 	}
 }

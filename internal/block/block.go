@@ -1,8 +1,10 @@
 // Package block keeps immutable runs of bytes, such as an encoded column or a piece of an index. A block starts in
-// memory, and may move to a pack file and from one pack to another while it is being read.
+// memory, and may move to a pack file and from one pack to another while it is being read. A scan loads a block whole,
+// and a lookup reads only the pages that it needs.
 package block
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/wire"
@@ -12,15 +14,36 @@ import (
 type Block struct {
 	size     int
 	location atomic.Pointer[location]
-	parsed   atomic.Pointer[parsed]
+	parsed   atomic.Pointer[parsed] // by Load
+	outline  atomic.Pointer[parsed] // by Outline
+	reads    atomic.Int32           // of parts, since it was last loaded
 }
 
 // Address is where a block lies on disk.
 type Address struct {
 	Pack   *Pack // nil for a block in memory
 	Offset int64
-	Length int // less than the block's size if it is compressed
+	Length int
 	Sum    uint32
+
+	Directory    int // how many of the bytes list its pages; 0 if it has none
+	DirectorySum uint32
+}
+
+func (at Address) damaged(why string) error { return wire.Damaged(at.Pack.path, at.Offset, why) }
+
+// Stored is a block as a pack holds it.
+type Stored struct {
+	Data      []byte
+	Directory int
+}
+
+// Address returns all of the address but its pack and offset.
+func (s Stored) Address() Address {
+	return Address{
+		Length: len(s.Data), Sum: wire.Checksum(s.Data),
+		Directory: s.Directory, DirectorySum: wire.Checksum(s.Data[:s.Directory]),
+	}
 }
 
 // location is where a block's bytes are: at an address, or in data.
@@ -35,7 +58,15 @@ type parsed struct {
 	used  atomic.Bool
 }
 
-// New returns a block in memory, which takes over data. The spans, which ascend, are compressed on their way to a pack.
+func (p *parsed) use() any {
+	if !p.used.Load() {
+		p.used.Store(true)
+	}
+	return p.value
+}
+
+// New returns a block in memory, which takes over data. The spans, which ascend, are compressed and cut into pages on
+// their way to a pack.
 func New(data []byte, spans ...wire.Span) *Block {
 	b := &Block{size: len(data)}
 	b.location.Store(&location{data: data, spans: spans})
@@ -59,6 +90,7 @@ func (b *Block) Address() Address { return b.location.Load().Address }
 func (b *Block) Move(p Address) {
 	b.location.Store(&location{Address: p})
 	b.parsed.Store(nil)
+	b.outline.Store(nil)
 }
 
 // Read returns the bytes, which are only to be read. From a pack they come verified, and past the cache.
@@ -67,64 +99,98 @@ func (b *Block) Read() ([]byte, error) {
 	return data, err
 }
 
-// Stored returns the bytes as a pack holds them, which may be compressed.
-func (b *Block) Stored() ([]byte, error) {
-	data, h, err := b.fetch()
-	if h.Pack == nil {
-		data = compress(data, h.spans)
+// Stored returns the bytes as a pack holds them.
+func (b *Block) Stored() (Stored, error) {
+	at := b.location.Load()
+	switch {
+	case at.Pack != nil:
+		return b.fetch()
+	case b.size >= minPaged && slices.ContainsFunc(at.spans, isPaged):
+		return paginate(at.data, at.spans), nil
 	}
-	return data, err
+	return Stored{Data: compress(at.data, at.spans)}, nil
 }
 
 func (b *Block) read() ([]byte, *location, error) {
-	data, h, err := b.fetch()
-	if err == nil && len(data) != b.size {
-		if data, err = expand(data, b.size); err != nil {
-			err = wire.Damaged(h.Pack.path, h.Offset, err.Error())
-		}
+	at := b.location.Load()
+	if at.Pack == nil {
+		return at.data, at, nil
 	}
-	return data, h, err
+	stored, err := b.fetch()
+	if err != nil {
+		return nil, at, err
+	}
+	data, err := stored.expand(b.size)
+	if err != nil {
+		err = at.damaged(err.Error())
+	}
+	return data, at, err
 }
 
-func (b *Block) fetch() ([]byte, *location, error) {
+func (s Stored) expand(size int) ([]byte, error) {
+	switch {
+	case s.Directory > 0:
+		return expandPages(s, size)
+	case len(s.Data) != size:
+		return expand(s.Data, size)
+	}
+	return s.Data, nil
+}
+
+// fetch reads all of a block that is in a pack.
+func (b *Block) fetch() (Stored, error) {
+	data := make([]byte, b.Address().Length)
+	at, err := b.readStored(data, 0)
+	if err == nil && wire.Checksum(data) != at.Sum {
+		err = at.damaged("wrong block checksum")
+	}
+	return Stored{data, at.Directory}, err
+}
+
+// readStored reads some of the stored bytes, which are the same in every copy, and says which copy it has read.
+func (b *Block) readStored(dst []byte, offset int) (Address, error) {
 	for {
-		h := b.location.Load()
-		if h.Pack == nil {
-			return h.data, h, nil
-		}
-		data, err := h.Pack.read(h.Address)
+		at := b.location.Load()
+		err := at.Pack.read(dst, at.Offset+int64(offset))
 		// A pack may be removed as soon as its blocks have moved out.
-		if err == nil || b.location.Load() == h {
-			return data, h, err
+		if err == nil || b.location.Load() == at {
+			return at.Address, err
 		}
 	}
+}
+
+// Cached returns what Load would, if that needs no work.
+func Cached[T any](b *Block) (value T, ok bool) {
+	if p := b.parsed.Load(); p != nil {
+		return p.use().(T), true
+	}
+	return value, false
 }
 
 // Load returns what parse makes of b, which it remembers for as long as the cache has room. The result may share
 // the memory of parse's input, which is never reused.
-func Load[T any](b *Block, parse func(*wire.Reader) T) (T, error) { return LoadIn(nil, b, parse) }
+func Load[T any](b *Block, parse func(*wire.Reader) T) (T, error) {
+	if value, ok := Cached[T](b); ok {
+		return value, nil
+	}
+	value, at, err := peek(b, parse)
+	if err == nil {
+		b.reads.Store(0)
+		b.remember(&b.parsed, value, b.size, at)
+	}
+	return value, err
+}
 
-// LoadIn is like Load, and counts the block in a group, which may be nil.
-func LoadIn[T any](group *Group, b *Block, parse func(*wire.Reader) T) (T, error) {
-	if p := b.parsed.Load(); p != nil {
-		if !p.used.Load() {
-			p.used.Store(true)
-		}
-		return p.value.(T), nil
-	}
-	value, h, err := peek(b, parse)
-	if err != nil {
-		return value, err
-	}
+// remember puts in one of b's slots what was made of its bytes at a location.
+func (b *Block) remember(slot *atomic.Pointer[parsed], value any, size int, at *location) {
 	p := &parsed{value: value}
-	if b.parsed.CompareAndSwap(nil, p) {
-		if h.Pack != nil {
-			h.Pack.cache.add(cacheEntry{b, p, h.Pack, group})
-		} else if b.location.Load() != h {
-			b.parsed.CompareAndSwap(p, nil)
-		}
+	switch {
+	case !slot.CompareAndSwap(nil, p):
+	case at.Pack != nil:
+		at.Pack.cache.add(cacheEntry{slot, p, at.Pack, int64(size) + overhead})
+	case b.location.Load() != at:
+		slot.CompareAndSwap(p, nil)
 	}
-	return value, nil
 }
 
 // Peek is like Load, for a pass over much data: it adds nothing to the cache.
@@ -138,17 +204,17 @@ func Peek[T any](b *Block, parse func(*wire.Reader) T) (T, error) {
 
 func peek[T any](b *Block, parse func(*wire.Reader) T) (T, *location, error) {
 	var none T
-	data, h, err := b.read()
+	data, at, err := b.read()
 	if err != nil {
-		return none, h, err
+		return none, at, err
 	}
 	r := wire.NewReader(wire.View(data))
 	value := parse(r)
 	if err := r.Finish(); err != nil {
-		if h.Pack != nil {
-			err = wire.Damaged(h.Pack.path, h.Offset, err.Error())
+		if at.Pack != nil {
+			err = at.damaged(err.Error())
 		}
-		return none, h, err
+		return none, at, err
 	}
-	return value, h, nil
+	return value, at, nil
 }

@@ -3,6 +3,7 @@ package block
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Cache bounds the memory that blocks read from packs hold, and the descriptors of the packs. It evicts by the clock
@@ -10,63 +11,43 @@ import (
 type Cache struct {
 	mu     sync.Mutex
 	limit  int64
-	bytes  int64
+	bytes  atomic.Int64 // changes under mu
 	ring   []cacheEntry
 	hand   int
 	opened []*Pack // the latest, oldest first
-	kept   *Group  // the last that gained a block
-}
-
-// Group is blocks that are read in turn, again and again: the columns of a partition, read row by row. The cache
-// keeps the latest group even beyond its limit, or else each block would push out the next.
-type Group struct {
-	bytes int64 // of its blocks in the cache; under the cache's lock
 }
 
 type cacheEntry struct {
-	block  *Block
+	slot   *atomic.Pointer[parsed]
 	parsed *parsed
 	pack   *Pack
-	group  *Group // may be nil
+	bytes  int64
 }
-
-func (r cacheEntry) bytes() int64 { return int64(r.block.size) + overhead }
 
 // overhead is about what the bookkeeping of one block takes.
 const overhead = 256
 
-// NewCache returns a cache of at most limit bytes, but see Group.
-func NewCache(limit int64) *Cache { return &Cache{limit: limit, kept: new(Group)} }
+// NewCache returns a cache of at most limit bytes, or of one block that is larger.
+func NewCache(limit int64) *Cache { return &Cache{limit: limit} }
 
-// Bytes returns the size of the blocks held.
-func (c *Cache) Bytes() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.bytes
-}
+// Bytes returns the size of what is held.
+func (c *Cache) Bytes() int64 { return c.bytes.Load() }
+
+// hasRoom reports whether a block fits in, with a share to spare for the directories of others.
+func (c *Cache) hasRoom(size int) bool { return c.Bytes()+int64(size) <= c.limit-c.limit/8 }
 
 func (c *Cache) add(r cacheEntry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.bytes += r.bytes()
-	if r.group != nil {
-		c.kept = r.group
-		c.kept.bytes += r.bytes()
-	}
-	limit := max(c.limit, c.kept.bytes+c.limit/4) // the rest is for the pages of indexes
+	c.bytes.Add(r.bytes)
 	// Readers may mark blocks as fast as the hand clears them, so second chances are limited to one round.
-	for chances, spared := len(c.ring), 0; c.bytes > limit && spared < len(c.ring); chances-- {
+	for chances := len(c.ring); c.Bytes() > c.limit && len(c.ring) > 0; chances-- {
 		c.hand %= len(c.ring)
-		if victim := c.ring[c.hand]; victim.group == c.kept {
-			spared++
-		} else {
-			spared = 0
-			if !victim.parsed.used.Swap(false) || chances <= 0 {
-				c.evict(victim)
-				last := len(c.ring) - 1
-				c.ring[c.hand], c.ring[last] = c.ring[last], cacheEntry{}
-				c.ring = c.ring[:last]
-			}
+		if victim := c.ring[c.hand]; !victim.parsed.used.Swap(false) || chances <= 0 {
+			c.evict(victim)
+			last := len(c.ring) - 1
+			c.ring[c.hand], c.ring[last] = c.ring[last], cacheEntry{}
+			c.ring = c.ring[:last]
 		}
 		c.hand++
 	}
@@ -93,11 +74,8 @@ func (c *Cache) noteOpen(p *Pack) {
 }
 
 func (c *Cache) evict(r cacheEntry) {
-	r.block.parsed.CompareAndSwap(r.parsed, nil)
-	c.bytes -= r.bytes()
-	if r.group != nil {
-		r.group.bytes -= r.bytes()
-	}
+	r.slot.CompareAndSwap(r.parsed, nil)
+	c.bytes.Add(-r.bytes)
 }
 
 func (c *Cache) forget(p *Pack) {

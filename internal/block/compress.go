@@ -8,12 +8,8 @@ import (
 	"github.com/firndb/firn/internal/wire"
 )
 
-// In memory a block is laid out to be used as it lies, and on disk to be small. Its compressed form is its size, then
-// segments that each start with one of these bytes, or with the width of the integers that it packs.
-const (
-	segmentRaw  = 0
-	segmentZstd = 16
-)
+// In memory a block is laid out to be used as it lies, and on disk to be small. The compressed form of a block without
+// pages is its size, then segments that each start with their codec.
 
 // Neither of these starts a goroutine, and a pool lets go of their tables when they fall idle.
 var (
@@ -36,11 +32,15 @@ func compress(data []byte, spans []wire.Span) []byte {
 	w, done := wire.Writer{Buf: make([]byte, 0, len(data)/2)}, 0
 	w.Len(len(data))
 	for _, s := range spans {
-		w.Byte(segmentRaw)
+		if s.Width == wire.Opaque {
+			continue
+		}
+		w.Byte(byte(codecRaw))
 		w.Bytes(data[done:s.From])
 		start, part := len(w.Buf), data[s.From:s.To]
-		if s.Width == 0 {
-			putText(&w, part)
+		if s.Width == wire.Text {
+			w.Byte(byte(codecZstd))
+			w.Bytes(appendZstd(nil, part))
 		} else {
 			w.Byte(byte(s.Width))
 			packers[s.Width].pack(&w, wire.View(part))
@@ -50,7 +50,7 @@ func compress(data []byte, spans []wire.Span) []byte {
 			w.Buf, done = w.Buf[:start], s.From
 		}
 	}
-	w.Byte(segmentRaw)
+	w.Byte(byte(codecRaw))
 	w.Bytes(data[done:])
 	if !saves(len(w.Buf), len(data)) {
 		return data
@@ -60,11 +60,17 @@ func compress(data []byte, spans []wire.Span) []byte {
 
 func saves(after, before int) bool { return after < before-before/16 }
 
-func putText(w *wire.Writer, text []byte) {
+func appendZstd(dst, text []byte) []byte {
 	z := zstdWriters.Get().(*zstd.Encoder)
 	defer zstdWriters.Put(z)
-	w.Byte(segmentZstd)
-	w.Bytes(z.EncodeAll(text, make([]byte, 0, len(text)/2)))
+	return z.EncodeAll(text, dst)
+}
+
+// expandZstd fails if dst has no room for the text.
+func expandZstd(dst, frame []byte) ([]byte, error) {
+	z := zstdReaders.Get().(*zstd.Decoder)
+	defer zstdReaders.Put(z)
+	return z.DecodeAll(frame, dst)
 }
 
 // expandSlack lets the decompressor copy in whole words.
@@ -78,23 +84,18 @@ func expand(stored []byte, size int) ([]byte, error) {
 	}
 	data := make([]byte, 0, size+expandSlack)
 	for r.Left() > 0 && len(data) <= size {
-		switch kind := int(r.Byte()); {
-		case kind == segmentRaw:
+		switch c := codec(r.Byte()); {
+		case c == codecRaw:
 			data = append(data, r.Text()...)
-		case kind == segmentZstd:
-			data = takeText(r, data)
-		case r.Require(kind < len(packers) && packers[kind].unpack != nil):
-			data = packers[kind].unpack(r, data, r.UpTo((size-len(data))/kind))
+		case c == codecZstd:
+			var err error
+			data, err = expandZstd(data, wire.Words[byte](r.Text()))
+			r.Require(err == nil)
+		case r.Require(int(c) < len(packers) && packers[c].unpack != nil):
+			count := r.UpTo((size - len(data)) / int(c))
+			data = packers[c].unpack(r, data, count, 0, count)
 		}
 	}
 	r.Require(len(data) == size)
 	return data, r.Err()
-}
-
-func takeText(r *wire.Reader, dst []byte) []byte {
-	z := zstdReaders.Get().(*zstd.Decoder)
-	defer zstdReaders.Put(z)
-	dst, err := z.DecodeAll(wire.Words[byte](r.Text()), dst)
-	r.Require(err == nil)
-	return dst
 }

@@ -25,7 +25,7 @@ type Pack struct {
 
 	mu     sync.RWMutex // held shared while file is in use
 	file   vfs.File
-	closed bool
+	closed error // why it is not to be read again
 }
 
 // OpenPack returns a pack that exists already. It does no I/O.
@@ -85,25 +85,18 @@ func (p *Pack) Finish() error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-func (p *Pack) read(at Address) ([]byte, error) {
+func (p *Pack) read(dst []byte, offset int64) error {
 	p.mu.RLock()
 	for p.file == nil {
 		p.mu.RUnlock()
 		if err := p.open(); err != nil {
-			return nil, err
+			return err
 		}
 		p.cache.noteOpen(p)
 		p.mu.RLock()
 	}
 	defer p.mu.RUnlock()
-	data := make([]byte, at.Length)
-	if err := p.readAt(p.file, data, at.Offset); err != nil {
-		return nil, err
-	}
-	if wire.Checksum(data) != at.Sum {
-		return nil, wire.Damaged(p.path, at.Offset, "wrong block checksum")
-	}
-	return data, nil
+	return p.readAt(p.file, dst, offset)
 }
 
 func (p *Pack) readAt(f vfs.File, data []byte, offset int64) error {
@@ -120,8 +113,8 @@ func (p *Pack) readAt(f vfs.File, data []byte, offset int64) error {
 func (p *Pack) open() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed {
-		return wire.Unreadable(p.path, fs.ErrClosed)
+	if p.closed != nil {
+		return p.closed
 	}
 	if p.file != nil {
 		return nil
@@ -147,10 +140,10 @@ func (p *Pack) Evict() error {
 	return p.closeFile()
 }
 
-// Close gives up the descriptor and the cached blocks for good: later reads fail.
-func (p *Pack) Close() error {
+// Close gives up the descriptor and the cached blocks for good: later reads fail with the reason given.
+func (p *Pack) Close(reason error) error {
 	p.mu.Lock()
-	p.closed = true
+	p.closed = reason
 	p.mu.Unlock()
 	return p.Evict()
 }
@@ -168,7 +161,7 @@ func (p *Pack) closeFile() error {
 
 // Remove closes the pack and deletes its file.
 func (p *Pack) Remove() error {
-	_ = p.Close() // nothing that the file held matters any more
+	_ = p.Close(wire.Unreadable(p.path, fs.ErrNotExist)) // nothing that the file held matters any more
 	if err := p.fs.Remove(p.path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

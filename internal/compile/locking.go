@@ -43,7 +43,29 @@ func forLocking(tree *sqlparser.Select, in *bind.Namespace) *LockingQuery {
 type Chosen struct {
 	Rows *vector.Batch
 	plan *plan.Query
-	read int // how many the query gave, with those that were skipped
+	read int     // how many the query gave, with those that were skipped
+	rest *Stream // gives more rows, if it is set
+}
+
+// HasMore reports whether Rows are only the first of many, which predicates have locked. Each gives all of those.
+func (c *Chosen) HasMore() bool { return c.rest != nil }
+
+// Each calls f with Rows as they are, and then with each later batch in their place.
+func (c *Chosen) Each(f func() error) error {
+	if err := f(); err != nil || c.rest == nil {
+		return err
+	}
+	return c.rest.Each(func(rows *vector.Batch) error {
+		c.Rows = rows
+		return f()
+	})
+}
+
+// Close stops the query, if it is still running.
+func (c *Chosen) Close() {
+	if c.rest != nil {
+		c.rest.Close()
+	}
 }
 
 // Columns returns the query's own columns.
@@ -69,7 +91,10 @@ func (c *Chosen) result() *Result { return &Result{Columns: c.plan.Columns, rows
 
 const allRows = -1
 
-// Choose locks and returns the rows.
+// manyRows is the number from which the rows of a write are not held all at once, or locked one by one.
+const manyRows = 8192
+
+// Choose locks and returns the rows. The caller closes them.
 func (q *LockingQuery) Choose(r *Run) (*Chosen, error) { return q.choose(r, allRows) }
 
 // choose stops, under SKIP LOCKED, once it has locked some number of rows.
@@ -77,8 +102,8 @@ func (q *LockingQuery) choose(r *Run, wanted int) (*Chosen, error) {
 	ahead := lockedAhead{}
 	tx := r.Session.Tx()
 	hadSnapshot := tx.HasSnapshot()
-	for first := true; ; first = false {
-		round := lockingRound{run: r, wanted: wanted}
+	for first, coversRows := true, false; ; first = false {
+		round := lockingRound{run: r, wanted: wanted, coversRows: coversRows}
 		settled, err := round.play(q, ahead)
 		if err != nil {
 			return nil, err
@@ -88,9 +113,11 @@ func (q *LockingQuery) choose(r *Run, wanted int) (*Chosen, error) {
 		mayRenew := !hadSnapshot && !round.stream.program.usesSession
 		tookLocks := first || round.effort != store.HeldAlready
 		if mayRenew && tookLocks && round.readOutdatedTable() {
+			round.Close()
 			tx.DropSnapshot()
 		} else if settled {
 			return round.Chosen, nil
 		}
+		coversRows = round.coversRows
 	}
 }

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"math"
 	"slices"
 
 	"github.com/firndb/firn/internal/plan"
@@ -18,6 +19,8 @@ type lockingRound struct {
 	limited *limitedScan    // may be nil
 	lockers []*store.Writer // by plan.RowIDs; nil for a table that is only read
 	effort  store.Effort    // of locking the rows
+	// coversRows makes the scans lock all rows within their predicates, whatever the isolation level and LIMIT.
+	coversRows bool
 }
 
 // readOutdatedTable reports whether a commit has changed a table that the round has read without a lock.
@@ -42,22 +45,40 @@ func (round *lockingRound) play(q *LockingQuery, ahead lockedAhead) (settled boo
 		round.Chosen = &Chosen{plan: p}
 		l.chooses = func(scan *plan.Scan) bool { return round.tableOf(scan) >= 0 }
 		l.semiConsistent = q.semiConsistent
-		round.limited = findLimitedScan(p, l.chooses)
+		l.coversRows = round.coversRows
+		if !round.coversRows {
+			round.limited = findLimitedScan(p, l.chooses)
+		}
 		l.limited = round.limited
 	})
 	if err != nil {
 		return false, err
 	}
-	defer s.Close()
+	defer func() {
+		if round.rest == nil {
+			s.Close()
+		}
+	}()
 	round.stream = s
-	if round.Rows, err = s.rest(); err != nil {
+	skipsLocked := slices.ContainsFunc(round.plan.RowIDs, func(ids plan.RowIDs) bool {
+		return ids.Lock.Wait == plan.SkipLocked
+	})
+	enough := math.MaxInt
+	if q.changes != nil && !skipsLocked {
+		enough = manyRows
+	}
+	var more bool
+	if round.Rows, more, err = s.take(enough); err != nil {
 		return false, err
+	}
+	if more {
+		return round.leaveRunning(), nil
 	}
 	round.read = round.Rows.Len
 	if err := round.openLockers(); err != nil {
 		return false, err
 	}
-	if slices.ContainsFunc(round.plan.RowIDs, func(ids plan.RowIDs) bool { return ids.Lock.Wait == plan.SkipLocked }) {
+	if skipsLocked {
 		return round.skipLocked()
 	}
 	if round.wanted != allRows { // SKIP LOCKED has asked for spare rows, and found no table to lock
@@ -67,6 +88,17 @@ func (round *lockingRound) play(q *LockingQuery, ahead lockedAhead) (settled boo
 		return false, err
 	}
 	return round.lockRows()
+}
+
+// leaveRunning hands the stream over, if its predicates have locked all rows that it can give. Otherwise it asks for a
+// round in which they do.
+func (round *lockingRound) leaveRunning() (settled bool) {
+	settled = round.coversRows || !round.stream.locker.readCommitted && round.limited == nil
+	round.coversRows = true
+	if settled {
+		round.rest = round.stream
+	}
+	return settled
 }
 
 // tableOf returns the position in RowIDs of the locked table that a scan reads, or -1.

@@ -68,6 +68,7 @@ type scanLocker struct {
 	// For a LockingQuery, which locks the rows that it gets:
 	chooses        func(*plan.Scan) bool // nil for any other query
 	semiConsistent bool                  // it is an UPDATE of one table
+	coversRows     bool                  // it locks no row by itself
 	limited        *limitedScan          // may be nil
 
 	mu    sync.Mutex
@@ -122,7 +123,7 @@ func (l *scanLocker) request(scan *plan.Scan, asked *types.Predicate) (_ store.R
 		return req, !l.readCommitted
 	case !l.readCommitted:
 		req.Cover = store.CoverRows | store.CoverGaps
-	case l.chooses == nil || !l.chooses(scan):
+	case l.coversRows || l.chooses == nil || !l.chooses(scan):
 		req.Cover = store.CoverRows
 		req.Passes = true
 	case l.semiConsistent:

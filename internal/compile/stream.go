@@ -2,6 +2,7 @@ package compile
 
 import (
 	"context"
+	"math"
 
 	"github.com/firndb/firn/internal/exec"
 	"github.com/firndb/firn/internal/expr"
@@ -53,20 +54,30 @@ func (s *Stream) Each(f func(*vector.Batch) error) error {
 
 // rest returns the rows that are left.
 func (s *Stream) rest() (*vector.Batch, error) {
+	rows, _, err := s.take(math.MaxInt)
+	return rows, err
+}
+
+// take returns the rows that are left, or stops once it has some number of them and says that there may be more.
+func (s *Stream) take(enough int) (_ *vector.Batch, more bool, err error) {
 	const valueOverhead = 12 // a dictionary's codes become strings, and the vectors have room to grow
 	all := vector.NewBatch(expr.Types(s.program.query.Results))
 	held, most := int64(0), s.session.Instance.MaxHeld()
-	return all, s.Each(func(rows *vector.Batch) error {
+	for all.Len < enough {
+		rows, err := s.next()
+		if rows == nil || err != nil {
+			return all, false, err
+		}
 		held += int64(rows.Size() + valueOverhead*rows.Len*len(all.Cols))
 		if held > most {
-			return tooManyRows(most)
+			return nil, false, tooManyRows(most)
 		}
 		for _, v := range all.Cols {
 			v.Reserve(all.Len + rows.Len)
 		}
 		all.AppendBatch(rows, nil)
-		return nil
-	})
+	}
+	return all, true, nil
 }
 
 // All returns the rows that are left, and closes s.

@@ -57,3 +57,14 @@ func Maintain(r *compile.Run, c *dialect.Maintain) (*compile.Result, error) {
 	}
 	return compile.Tabulate(maintenanceColumns, rows), nil
 }
+
+// PurgeHistory gives up all past states at once, and with them the space of deleted rows and dropped tables.
+func PurgeHistory(r *compile.Run) error {
+	if err := r.Session.CheckWritable(); err != nil {
+		return err
+	}
+	if err := r.Session.CommitImplicitly(); err != nil {
+		return err
+	}
+	return r.Store.PurgeHistory(r.Ctx)
+}

@@ -82,7 +82,7 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 	if err != nil || converter.auto < 0 {
 		return rewritten, err
 	}
-	return rewritten, d.change.SetAutoIncrement(rewritten.Stored, converter.nextAuto)
+	return rewritten, d.change.SetAutoIncrement(rewritten.Stored, max(converter.nextAuto, d.Store.AutoIncrement(old.Stored)))
 }
 
 // freshDefinition returns t in the store's terms, with columns and indexes that the store will take for new ones.

@@ -192,6 +192,9 @@ type Maintain struct {
 	Tables []Name
 }
 
+// PurgeHistory is PURGE HISTORY.
+type PurgeHistory struct{ command }
+
 // LockTables is LOCK TABLES, and without tables UNLOCK TABLES.
 type LockTables struct {
 	command

@@ -96,6 +96,11 @@ func (p *parser) afterVerb(verb string) Command {
 		c := &Maintain{Verb: verb, Tables: list(p, p.objectName)}
 		p.until()
 		return c
+	case "purge":
+		if p.accept("history") {
+			return &PurgeHistory{}
+		}
+		p.unsupported("PURGE of anything but HISTORY")
 	case "lock":
 		p.expectAny("table", "tables")
 		c := &LockTables{}
@@ -116,7 +121,7 @@ func (p *parser) afterVerb(verb string) Command {
 			p.unsupported("FLUSH with a lock: use driver.Backup")
 		}
 		return &Do{}
-	case "grant", "revoke", "kill", "xa", "handler", "change", "reset", "purge", "binlog", "install", "checksum":
+	case "grant", "revoke", "kill", "xa", "handler", "change", "reset", "binlog", "install", "checksum":
 		p.unsupported(strings.ToUpper(verb))
 	}
 	p.at--

@@ -1,7 +1,7 @@
 package dml
 
 import (
-	"slices"
+	"strings"
 	"sync"
 
 	"github.com/firndb/firn/internal/catalog"
@@ -131,9 +131,13 @@ func (e *keyEnd) exists(r *compile.Run, key []types.Value) (found bool, err erro
 	return found, err
 }
 
+func (w *RowWriter) checksParents() bool {
+	return len(w.ForeignKeys) > 0 && w.run.Settings.ForeignKeyChecks
+}
+
 // checkParents checks the references that row has and old, which may be nil, had not.
 func (w *RowWriter) checkParents(old, row []types.Value) error {
-	if len(w.ForeignKeys) == 0 || !w.run.Settings.ForeignKeyChecks {
+	if !w.checksParents() {
 		return nil
 	}
 	keys, err := w.parents()
@@ -141,17 +145,70 @@ func (w *RowWriter) checkParents(old, row []types.Value) error {
 		return err
 	}
 	for _, fk := range keys {
-		if key := fk.child.keyOf(row); key != nil && !slices.Equal(key, fk.child.keyOf(old)) {
-			found, err := fk.parent.exists(w.run, key)
-			if err != nil {
-				return err
-			}
-			if !found {
-				return NoParent(fk.child.table, fk.declared)
-			}
+		if !fk.child.gainsKey(old, row) || w.knownParents.has(fk, row) {
+			continue
+		}
+		found, err := fk.parent.exists(w.run, fk.child.keyOf(row))
+		if err != nil {
+			return err
+		}
+		if !found {
+			return NoParent(fk.child.table, fk.declared)
+		}
+		if w.Number > rowsBeforeRemembering && w.keepsParents() {
+			w.knownParents.add(fk, row)
 		}
 	}
 	return nil
+}
+
+// gainsKey reports whether row has a key without a NULL at this end, and old, which may be nil, has another.
+func (e *keyEnd) gainsKey(old, row []types.Value) bool {
+	differs := old == nil
+	for _, i := range e.columns {
+		if row[i].IsNull() {
+			return false
+		}
+		differs = differs || old[i] != row[i]
+	}
+	return differs
+}
+
+// keepsParents reports whether nothing that the statement does can take away a parent that it has found and locked.
+func (w *RowWriter) keepsParents() bool {
+	return w.triggers == nil && w.onlyAdds
+}
+
+// parentSet is the parents that a statement of many rows has found, by keys of one column.
+type parentSet map[parentKey]struct{}
+
+type parentKey struct {
+	of    *foreignKey
+	value types.Value
+}
+
+const (
+	rowsBeforeRemembering = 16
+	maxKnownParents       = 1 << 17
+)
+
+func (s parentSet) has(fk *foreignKey, row []types.Value) bool {
+	_, found := s[parentKey{fk, row[fk.child.columns[0]]}]
+	return found
+}
+
+func (s *parentSet) add(fk *foreignKey, row []types.Value) {
+	if *s == nil || len(*s) == maxKnownParents {
+		*s = parentSet{}
+	}
+	if len(fk.child.columns) > 1 {
+		return
+	}
+	v := row[fk.child.columns[0]]
+	if v.Class() == types.Bytes {
+		v = types.StringValue(strings.Clone(v.Str())) // lest it keep its whole batch
+	}
+	(*s)[parentKey{fk, v}] = struct{}{}
 }
 
 func (t *Target) isReferenced() bool {

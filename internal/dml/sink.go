@@ -25,8 +25,10 @@ type sink struct {
 
 func (p *insertPlan) newSink(w *RowWriter, load func() (*store.Loader, error)) (k *sink, err error) {
 	w.run.Share()
+	w.onlyAdds = !p.replace && p.onDuplicate == nil
 	k = &sink{plan: p, w: w, row: make([]types.Value, len(p.Columns))}
 	if p.needsSingleInserts(w) {
+		w.stored.ExpectMany()
 		return k, nil
 	}
 	k.columnar = p.isColumnar(w)
@@ -39,8 +41,10 @@ func (p *insertPlan) newSink(w *RowWriter, load func() (*store.Loader, error)) (
 // needsSingleInserts reports whether a row may meet, or depend on, the rows that are stored before it.
 func (p *insertPlan) needsSingleInserts(w *RowWriter) bool {
 	handlesConflicts := p.ignore || p.replace || p.onDuplicate != nil
-	checksParents := len(p.ForeignKeys) > 0 && w.run.Settings.ForeignKeyChecks
-	return handlesConflicts || checksParents || p.hasTrigger("insert")
+	isOwnParent := w.run.Settings.ForeignKeyChecks && slices.ContainsFunc(p.ForeignKeys, func(key schema.ForeignKey) bool {
+		return p.Is(p.ParentOf(&key))
+	})
+	return handlesConflicts || isOwnParent || p.hasTrigger("insert")
 }
 
 // isColumnar reports whether a column needs no more than conversion to its type, whatever the rest of the row holds.
@@ -61,6 +65,9 @@ func (k *sink) addRow(given []bool, source []types.Value) error {
 		return err
 	}
 	if err := k.w.complete(k.row); err != nil {
+		return err
+	}
+	if err := k.w.checkParents(nil, k.row); err != nil {
 		return err
 	}
 	if k.w.auto >= 0 {
@@ -143,7 +150,27 @@ func (k *sink) addColumns(rows *vector.Batch, from []types.Type) error {
 	}
 	w.Number = first + int64(rows.Len)
 	k.view.Len = rows.Len
+	if err := k.checkParents(); err != nil {
+		return err
+	}
 	return k.loader.Append(&k.view)
+}
+
+// checkParents checks the foreign keys of the view's rows.
+func (k *sink) checkParents() error {
+	if !k.w.checksParents() {
+		return nil
+	}
+	keys, err := k.w.parents()
+	for r := 0; r < k.view.Len && err == nil; r++ {
+		for _, fk := range keys {
+			for _, i := range fk.child.columns {
+				k.row[i] = k.view.Cols[i].Value(r)
+			}
+		}
+		err = k.w.checkParents(nil, k.row)
+	}
+	return err
 }
 
 // fits reports whether values of one type can be stored as another just as they are.

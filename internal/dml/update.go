@@ -3,6 +3,7 @@ package dml
 import (
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/bind"
@@ -21,6 +22,7 @@ type changePlan struct {
 	joined   bool // the query may give a row twice
 	computes bool // the query computes values
 	byPoint  bool // it needs nothing from the query but one table's rows
+	empties  bool // it is a DELETE of all rows of one table
 }
 
 type changedTable struct {
@@ -109,6 +111,8 @@ func (cc *changeCompiler) finish() compile.Compiled {
 		aliases[i] = t.alias
 	}
 	p.byPoint = !p.joined && !p.computes
+	isBare := cc.tree.Where == nil && cc.tree.Limit == nil && cc.tree.OrderBy == nil && cc.tree.With == nil
+	p.empties = isBare && !p.joined && p.tables[0].set == nil && p.tables[0].through == nil
 	p.rows = compile.ForWriting(cc.tree, cc.in, aliases, p.byPoint, p.updatesOneTable())
 	return compile.Compiled{Action: p.run, Query: p.rows.Query}
 }
@@ -242,23 +246,43 @@ func (p *changePlan) change(r *compile.Run, writers []*RowWriter, result *compil
 			return p.tables[0].change(writers[0], row.ID, row.Values, nil, result)
 		}
 	}
-	chosen, err := p.rows.Choose(r)
-	for i := 0; i < len(p.tables) && err == nil; i++ {
-		err = p.changeAll(p.tables[i], writers[i], chosen, result)
+	if p.empties && p.tables[0].isSelfContained(writers[0]) {
+		rows, done, err := writers[0].stored.DeleteAll()
+		if done || err != nil {
+			result.Affected = rows
+			return err
+		}
 	}
-	return err
+	chosen, err := p.rows.Choose(r)
+	if err != nil {
+		return err
+	}
+	defer chosen.Close()
+	if chosen.HasMore() && p.byPoint && p.tables[0].isSelfContained(writers[0]) {
+		return p.tables[0].rewrite(writers[0], chosen, result)
+	}
+	seen := make([]roaring64.Bitmap, len(p.tables))
+	for i := 0; p.joined && i < len(writers); i++ {
+		writers[i].stored.FollowMoves()
+	}
+	return chosen.Each(func() (err error) {
+		for i := 0; i < len(p.tables) && err == nil; i++ {
+			err = p.changeAll(p.tables[i], writers[i], chosen, &seen[i], result)
+		}
+		return err
+	})
 }
 
-func (p *changePlan) changeAll(t *changedTable, w *RowWriter, chosen *compile.Chosen, result *compile.Result) error {
-	ids, seen := chosen.IDs(t.alias), map[store.RowID]bool{}
+// changeAll changes a batch of rows. In a join it passes over those that it has seen.
+func (p *changePlan) changeAll(
+	t *changedTable, w *RowWriter, chosen *compile.Chosen, seen *roaring64.Bitmap, result *compile.Result,
+) error {
+	ids := chosen.IDs(t.alias)
 	w.stored.ExpectRows(chosen.Rows.Len)
 	for i := range chosen.Rows.Len {
 		id := ids.Value(i)
-		if id.IsNull() || seen[id.Int()] {
+		if id.IsNull() || p.joined && !seen.CheckedAdd(uint64(id.Int())) {
 			continue
-		}
-		if p.joined {
-			seen[id.Int()] = true
 		}
 		// The lock is held already. The row is read now because a trigger or a cascade may have touched it since.
 		current := w.stored.CurrentID(id.Int())

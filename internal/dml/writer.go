@@ -30,6 +30,9 @@ type RowWriter struct {
 	updating   bool                        // the change in hand is an update
 	related    map[*store.Table]*RowWriter // the writers of the child tables to which it has cascaded
 	ids        autoIncrement
+
+	onlyAdds     bool // the statement changes no row that is there
+	knownParents parentSet
 }
 
 // NewRowWriter returns a writer that converts and checks rows, but has no table to store them in.

@@ -58,7 +58,7 @@ func (e *Encoder) Encode(t types.Type, v *vector.Vector) ([]byte, Stats) {
 	return slices.Clone(e.w.Buf), stats
 }
 
-// Spans returns the parts of the last column that are worth compressing.
+// Spans returns the parts of the last column that are worth compressing, or reading in parts.
 func (e *Encoder) Spans() []wire.Span { return e.spans }
 
 // minSpan is the length of the shortest of those.
@@ -117,7 +117,9 @@ func (e *Encoder) encodeFloats(values []float64) Stats {
 		e.constant(types.FloatValue(values[0]))
 	} else {
 		e.w.Byte(kindFloats)
-		wire.PutArray(&e.w, values)
+		span := wire.PutArray(&e.w, values)
+		span.Width = wire.Opaque
+		e.mark(span)
 	}
 	distinct := e.estimateDistinct(len(values), func(row int) uint64 { return math.Float64bits(values[row]) })
 	return Stats{Zone: Zone{Min: types.FloatValue(lo), Max: types.FloatValue(hi)}, Distinct: distinct, Sorted: sorted}

@@ -190,7 +190,7 @@ func (e *Encoder) encodeFrames(values []int64, step uint64, packedWidth int) boo
 	e.w.Byte(kindFrames)
 	e.w.Len(width)
 	e.w.Uint(step)
-	wire.PutArray(&e.w, bases)
+	e.mark(wire.PutArray(&e.w, bases))
 	e.putOffsets(width, values, bases, frameRows, step)
 	return true
 }

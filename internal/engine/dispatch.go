@@ -92,6 +92,8 @@ func (s *Session) interpret(r *compile.Run, command dialect.Command, in *bind.Na
 		return inspect.ShowCreate(&r.Context, c)
 	case *dialect.Maintain:
 		return ddl.Maintain(r, c)
+	case *dialect.PurgeHistory:
+		return nil, ddl.PurgeHistory(r)
 	}
 	result, err := ddl.Run(r, command, in)
 	if err == nil && !ddl.IsTemporary(command) {

@@ -40,14 +40,15 @@ func Open(o Options) (_ *Engine, err error) {
 	defer sqlerr.Guard(&err)
 	limit := cmp.Or(o.MemoryLimit, defaultMemoryLimit())
 	s, err := store.Open(store.Options{
-		Dir:           o.Dir,
-		PartitionRows: o.PartitionRows,
-		CacheBytes:    limit / 4,
-		WriteBytes:    session.MaxHeld(limit),
-		NoSync:        o.NoSync,
-		ReadOnly:      o.ReadOnly,
-		Retention:     o.Retention,
-		Now:           o.Now,
+		Dir:            o.Dir,
+		PartitionRows:  o.PartitionRows,
+		PartitionBytes: int(min(max(limit/16, 8<<20), store.MaxPartitionBytes)),
+		CacheBytes:     limit / 4,
+		WriteBytes:     session.MaxHeld(limit),
+		NoSync:         o.NoSync,
+		ReadOnly:       o.ReadOnly,
+		Retention:      o.Retention,
+		Now:            o.Now,
 	})
 	if err != nil {
 		return nil, err

@@ -3,96 +3,116 @@ package store
 import (
 	"slices"
 
-	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
 
 // AlterTable gives a table a new definition, and rewrites no rows. A column that is kept may change its type only
-// as SameStorage allows. New indexes are built.
+// as SameStorage allows. New indexes are built, for a large table while its writers go on.
 func (c *Change) AlterTable(t *Table, d Definition) (*Table, error) {
-	v, err := c.lockVersion(t)
-	if err != nil {
-		return nil, err
-	}
 	s, err := t.revise(d)
 	if err != nil {
 		return nil, err
 	}
 	o := &tableOp{table: c.define(t.id, d, s, t.counters), replaces: t, source: t}
-	if s.lastIndex > t.lastIndex {
-		if o.runs, err = c.buildIndexes(v, o.table); err != nil {
-			return nil, err
-		}
+	if !s.sameShape(t.schema) {
+		c.store.flushAhead(c.ctx, t)
+	}
+	if s.lastIndex == t.lastIndex {
+		_, err = c.lockVersion(t)
+	} else {
+		b := c.newIndexBuilder(t, o.table)
+		o.runs = b.runs
+		err = c.overRows(t, b.build, b.catchUp)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return c.put(o)
 }
 
-// buildIndexes returns the runs of the indexes that t has and v has not.
-func (c *Change) buildIndexes(v *version, t *Table) ([]*sorted.Run, error) {
-	adapted, err := c.store.adapt(v, t)
-	if err != nil {
-		return nil, err
+// overRows does work on all rows of a table, and leaves that locked: online, or else under the lock from the start.
+func (c *Change) overRows(t *Table, build func(*version) error, catchUp func(*version, *roaring64.Bitmap) error) error {
+	if c.isOnline(t) {
+		return c.online(t, build, catchUp)
 	}
-	r := adapted.reader()
-	f := c.store.newPackWriter(t)
-	runs := make([]*sorted.Run, len(t.indexes))
-	c.tx.packWriters = append(c.tx.packWriters, f)
-	for i := range t.indexes {
-		if t.indexes[i].ID > v.table.lastIndex {
-			if runs[i], err = buildIndex(c.ctx, &r, t, &t.indexes[i], f); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return runs, f.finish()
-}
-
-// RewriteTable gives a table any new definition, and passes each row through convert, which fills in the new one.
-func (c *Change) RewriteTable(
-	t *Table, d Definition, convert func(old, row []types.Value) error,
-) (_ *Table, err error) {
 	v, err := c.lockVersion(t)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	return build(v)
+}
+
+// RewriteTable gives a table any new definition, and passes each row through convert, which fills in the new one. The
+// writers of a large table go on meanwhile, and a row that they change is converted again.
+func (c *Change) RewriteTable(t *Table, d Definition, convert func(old, row []types.Value) error) (*Table, error) {
 	s, err := new(schema).revise(d)
 	if err != nil {
 		return nil, err
 	}
-	steps, before := len(c.ops), c.tx.private
-	rewritten, err := c.put(&tableOp{table: c.define(t.id, d, s, t.counters.fork()), replaces: t})
-	if err == nil {
-		err = c.copyRows(v, rewritten, convert)
+	r := &tableCopier{change: c, from: t, convert: convert, keepsIDs: c.isOnline(t)}
+	r.to = c.define(t.id, d, s, t.counters.fork())
+	if !r.keepsIDs {
+		if _, err := c.lockVersion(t); err != nil {
+			return nil, err
+		}
+	}
+	steps, base, before := len(c.ops), c.base, c.tx.private
+	if r.keepsIDs {
+		err = c.online(t, r.copyAll, r.catchUp)
+	} else {
+		err = r.copyAll(before.version(t.id))
 	}
 	if err != nil {
-		c.ops = c.ops[:steps]
-		c.tx.private = before
+		c.ops = c.ops[:min(steps, len(c.ops))]
+		c.base, c.tx.private = base, before
 		c.tx.sets = nil
 		return nil, err
 	}
-	return rewritten, nil
+	r.to.counters.advanceTo(t.counters)
+	return r.to, nil
 }
 
-func (c *Change) copyRows(from *version, to *Table, convert func(old, row []types.Value) error) error {
-	l, err := c.Load(to)
+// tableCopier fills a rewritten table.
+type tableCopier struct {
+	change   *Change
+	from, to *Table
+	convert  func(old, row []types.Value) error
+	keepsIDs bool // so that the rows that change meanwhile can be found
+}
+
+func (t *tableCopier) copyAll(from *version) error {
+	c, width := t.change, len(t.to.fields)
+	if _, err := c.put(&tableOp{table: t.to, replaces: t.from}); err != nil {
+		return err
+	}
+	w, err := c.tx.Writer(c.ctx, t.to)
+	if err != nil {
+		return err
+	}
+	l, err := w.load(t.keepsIDs)
 	if err != nil {
 		return err
 	}
 	defer l.Abort()
-	r := from.reader()
-	b := vector.NewBatch(to.typesOf(to.all))
-	row := make([]types.Value, len(to.fields))
-	err = r.eachRow(c.ctx, from.table.all, func(_ RowID, old []types.Value) error {
+	b, row, bytes := l.builder.newBatch(), make([]types.Value, width+1), 0
+	err = new(from.reader()).eachRow(c.ctx, t.from.all, func(id RowID, old []types.Value) error {
 		clear(row)
-		if err := convert(old, row); err != nil {
+		if err := t.convert(old, row[:width]); err != nil {
 			return err
 		}
-		b.AppendRow(row)
-		if b.Len < vector.BatchRows {
+		row[width] = types.IntValue(id)
+		b.AppendRow(row[:len(b.Cols)])
+		for _, v := range row {
+			bytes += len(v.Str())
+		}
+		if b.Len < vector.BatchRows && bytes < smallLoadBytes {
 			return nil
 		}
 		defer b.Clear()
+		bytes = 0
 		return l.Append(b)
 	})
 	if err == nil {
@@ -102,6 +122,33 @@ func (c *Change) copyRows(from *version, to *Table, convert func(old, row []type
 		_, err = l.Finish()
 	}
 	return err
+}
+
+// catchUp deletes all of the rows before it puts any back, as they may have exchanged their keys.
+func (t *tableCopier) catchUp(latest *version, ids *roaring64.Bitmap) error {
+	w, err := t.change.tx.Writer(t.change.ctx, t.to)
+	if err != nil {
+		return err
+	}
+	for id := range roaring64.Values(ids) {
+		if err := w.Delete(RowID(id)); err != nil {
+			return err
+		}
+	}
+	r, row := latest.reader(), make([]types.Value, len(t.to.fields))
+	for id := range roaring64.Values(ids) {
+		old, err := r.row(RowID(id))
+		if old != nil {
+			clear(row)
+			if err = t.convert(old, row); err == nil {
+				err = w.insertAs(RowID(id), row)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // TruncateTable empties a table, and starts its auto-increment again.

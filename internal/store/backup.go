@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/firndb/firn/internal/store/wal"
+	"github.com/firndb/firn/internal/vfs"
 )
 
 // Backup writes the latest commit, without history, to a folder that is new or empty. Commits go on meanwhile. The
@@ -24,6 +26,16 @@ func (s *Store) backup(ctx context.Context, dir string) (err error) {
 	if err := f.claimEmpty(); err != nil {
 		return err
 	}
+	if err := s.copyTo(ctx, f); err != nil {
+		return err
+	}
+	if err := cmp.Or(f.fs.Remove(filepath.Join(dir, unfinishedName)), f.fs.SyncDir(dir)); err != nil {
+		return f.writeError(err)
+	}
+	return nil
+}
+
+func (s *Store) copyTo(ctx context.Context, f *folder) (err error) {
 	defer s.pin().release()
 	st := *s.visible.Load()
 	st.catalog = &Catalog{databases: st.catalog.databases}
@@ -47,10 +59,9 @@ func (s *Store) backup(ctx context.Context, dir string) (err error) {
 	if err := cmp.Or(copier.finish(), ctx.Err()); err != nil {
 		return err
 	}
-	// A folder with nothing but log 1 would pass for a new database.
-	const number = 2
+	const number = 1
 	if f.log, err = wal.Create(f.fs, f.path(number, logSuffix), number, 1, true); err != nil {
-		err = writeError(err)
+		err = f.writeError(err)
 	} else if _, err = f.writeManifest(number, &st, s.lastTable.Load(), copier.copies); err == nil {
 		copier.keep()
 		return nil
@@ -61,7 +72,8 @@ func (s *Store) backup(ctx context.Context, dir string) (err error) {
 	return err
 }
 
-// claimEmpty locks a folder in which there is nothing yet.
+// claimEmpty locks a folder in which there is nothing yet. Before all else it leaves a mark there, without which a
+// backup that was cut short would open as a new database.
 func (f *folder) claimEmpty() error {
 	if err := f.fs.MakeDir(f.dir); err != nil {
 		return fmt.Errorf("cannot use %s for a backup: %w", f.dir, err)
@@ -78,6 +90,9 @@ func (f *folder) claimEmpty() error {
 	}
 	if err := empty(); err != nil {
 		return err
+	}
+	if err := cmp.Or(vfs.WriteFile(f.fs, filepath.Join(f.dir, unfinishedName), nil), f.fs.SyncDir(f.dir)); err != nil {
+		return f.writeError(err)
 	}
 	if err := f.acquire(false); err != nil {
 		return err

@@ -13,11 +13,13 @@ import (
 // entry is one write to one row.
 type entry struct {
 	id       RowID
-	row      string // empty for a deletion
-	prev     int32  // the entry for the same id that this one replaces, or -1
-	inserted bool   // the layer below has no row of this id
-	moved    bool   // it is a deletion, and the next entry is the same row with another clustered key
-	stale    bool   // it deletes a row that only its transaction's snapshot still has, and is not committed
+	row      string    // empty for a deletion
+	kept     columnSet // of an update, columns that are as the layer below has them
+	prev     int32     // the entry for the same id that this one replaces, or -1
+	inserted bool      // the layer below has no row of this id
+	moved    bool      // it is a deletion, and the next entry is the same row with another clustered key
+	stale    bool      // it deletes a row that only its transaction's snapshot still has, and is not committed
+	partial  bool      // it was read from the log, and has NULL in place of the columns that it kept
 }
 
 func (e *entry) deleted() bool { return e.row == "" }
@@ -29,14 +31,15 @@ type buffer struct {
 	schema *schema
 	owner  *counters // identifies the table that may append; its clones only read
 
-	mu      sync.RWMutex
-	entries []entry
-	mixed   bool         // the ids do not ascend
-	latest  hashTable    // by id; empty unless there are more than a few, mixed
-	keys    []recentKeys // by index
-	chunks  []*partitions.Partition
-	mask    atomic.Pointer[deletionMask]
-	first   [1]entry // backs entries in a transaction of one row
+	mu          sync.RWMutex
+	entries     []entry
+	mixed       bool         // the ids do not ascend
+	latest      hashTable    // by id; empty unless there are more than a few, mixed
+	keys        []recentKeys // by index
+	chunks      []*partitions.Partition
+	mask        atomic.Pointer[deletionMask]
+	emptyRanges atomic.Pointer[[]emptyRange]
+	first       [1]entry // backs entries in a transaction of one row
 }
 
 func (b *buffer) start(t *Table) *buffer {
@@ -166,6 +169,7 @@ func (b *buffer) add(e entry) int32 {
 	}
 	if e.prev >= 0 {
 		e.inserted = b.entries[e.prev].inserted
+		e.kept &= b.entries[e.prev].kept
 	}
 	b.entries = append(growIfFull(b.entries), e)
 	return e.prev

@@ -182,7 +182,8 @@ func (k *recentKeys) lastGiven(key []byte, n int) int32 {
 }
 
 // seek appends to hits, as far as its capacity allows, the rows of w from one item on, with keys from lo up to hi.
-func (w *writes) seek(hits []hit, index int, from keyItem, lo, hi string, descending bool) []hit {
+// It counts the dead keys before the first of them.
+func (w *writes) seek(hits []hit, index int, from keyItem, lo, hi string, descending bool) (_ []hit, skipped int) {
 	k := w.lockKeys(index, true)
 	defer w.buf.mu.RUnlock()
 	visit := func(item keyItem) bool {
@@ -191,6 +192,8 @@ func (w *writes) seek(hits []hit, index int, from keyItem, lo, hi string, descen
 		}
 		if i := w.positionLocked(item.id); i >= 0 && k.links[i].key == item.key {
 			hits = append(hits, hit{item, &w.entries[i]})
+		} else if len(hits) == 0 {
+			skipped++
 		}
 		return len(hits) < cap(hits)
 	}
@@ -199,5 +202,5 @@ func (w *writes) seek(hits []hit, index int, from keyItem, lo, hi string, descen
 	} else {
 		k.tree.Ascend(from, visit)
 	}
-	return hits
+	return hits, skipped
 }

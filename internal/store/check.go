@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -104,6 +105,9 @@ func zoneHolds(z *encoding.Zone, t types.Type, v *vector.Vector) bool {
 	return nulls == z.Nulls
 }
 
+// shownRepeats is the most repeats of unique keys that a check names.
+const shownRepeats = 20
+
 // index compares an index with the rows by the sum of the hashes of their entries, which needs no sorting.
 func (c *checker) index(i int) error {
 	ix := &c.table.indexes[i]
@@ -123,6 +127,7 @@ func (c *checker) index(i int) error {
 	m := newMerger(&c.reader, i, "", sorted.End, false)
 	repeat := buildHooks(c.table, ix, nil, c.row).Repeat
 	key = key[:0]
+	var repeats []string
 	for n := 0; ; n++ {
 		h, ok, err := m.next()
 		if err != nil {
@@ -139,8 +144,8 @@ func (c *checker) index(i int) error {
 			return c.corruption("index '%s' is out of order", ix.Name)
 		}
 		if order == 0 && repeat != nil {
-			if err := repeat(key, h.id); err != nil {
-				return c.corruption("%v", err)
+			if err := repeat(key, h.id); err != nil && len(repeats) < shownRepeats {
+				repeats = append(repeats, err.Error())
 			}
 		}
 		key = append(key[:0], h.key...)
@@ -148,6 +153,9 @@ func (c *checker) index(i int) error {
 	}
 	if balance != 0 {
 		return c.corruption("index '%s' does not match the rows", ix.Name)
+	}
+	if repeats != nil {
+		return c.corruption("%s", strings.Join(repeats, "; "))
 	}
 	return nil
 }

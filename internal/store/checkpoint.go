@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/store/wal"
 	"github.com/firndb/firn/internal/wire"
 )
@@ -14,27 +15,43 @@ import (
 // A manifest holds the tables' buffers as they are, so that a checkpoint makes no small partitions. These are the most
 // bytes of them that it takes; beyond that the largest are sealed first.
 const (
-	runningBuffers = 16 << 20
-	closingBuffers = 256 << 10
+	minRunningBuffers = 2 << 20
+	maxRunningBuffers = 16 << 20
+	closingBuffers    = 256 << 10
 )
+
+// runningBuffers grows with the database, since history keeps each manifest.
+func (f *folder) runningBuffers() int {
+	return int(min(max(f.storedBytes()/32, minRunningBuffers), maxRunningBuffers))
+}
+
+func (f *folder) storedBytes() (stored int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, p := range f.packs {
+		stored += p.Size()
+	}
+	return stored
+}
+
+// maxOmitted bounds what recovery reads from packs, to complete the updates in the log.
+const maxOmitted = 256 << 20
+
+func (f *folder) isLogLong(end int64) bool {
+	return end > f.logLimit.Load() || f.omitted.Load() > maxOmitted
+}
 
 // setLogLimit lets the log grow with the database, within bounds that keep both a small folder and recovery small, and
 // in any case until it is worth writing the manifest again.
 func (f *folder) setLogLimit(manifestSize int) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	var stored int64
-	for _, p := range f.packs {
-		stored += p.Size()
-	}
-	f.logLimit.Store(min(max(stored/8, 1<<20), 16<<20) + 2*int64(manifestSize))
+	f.logLimit.Store(min(max(f.storedBytes()/8, 1<<20), 16<<20) + 2*int64(manifestSize))
 }
 
 // checkpointIfDue checkpoints when the log is long or has failed, or a while after data has fallen out of use.
 func (s *Store) checkpointIfDue(ctx context.Context) error {
 	f, now := s.folder, s.opts.Now()
 	s.mu.Lock()
-	long := f.log.End() > f.logLimit.Load() || f.broken.Load()
+	long := f.isLogLong(f.log.End()) || f.broken.Load()
 	obsoleted := s.head.obsoletions != f.savedObsoletions
 	s.mu.Unlock()
 	if obsoleted && f.reclaimAt.IsZero() {
@@ -52,7 +69,7 @@ func (s *Store) checkpointIfDue(ctx context.Context) error {
 		s.wakeAfter(wait)
 		return nil
 	}
-	err := s.checkpoint(ctx, runningBuffers)
+	err := s.checkpoint(ctx, f.runningBuffers())
 	if err != nil {
 		f.backoff = min(max(2*f.backoff, time.Second), time.Minute)
 		f.retryAt = now.Add(f.backoff)
@@ -78,7 +95,7 @@ func (s *Store) lastCheckpoint() error {
 		p.writing = false
 	}
 	f.mu.Unlock()
-	return s.collectGarbage()
+	return s.collectGarbage(s.horizon())
 }
 
 // checkpoint starts a new generation. The caller holds maintenance.work.
@@ -87,6 +104,10 @@ func (s *Store) lastCheckpoint() error {
 // the old log has failed, nobody knows what is in it, and so commits wait until the manifest has made it needless.
 func (s *Store) checkpoint(ctx context.Context, buffers int) error {
 	f := s.folder
+	if !f.broken.Load() && buffers > closingBuffers {
+		s.sealLargest(ctx, buffers)
+		buffers *= 2 // for what is committed meanwhile
+	}
 	s.mu.Lock()
 	locked := true
 	defer func() {
@@ -105,7 +126,7 @@ func (s *Store) checkpoint(ctx context.Context, buffers int) error {
 	st, number := s.head, f.log.Number+1
 	log, err := wal.Create(f.fs, f.path(number, logSuffix), number, st.seq+1, !s.opts.NoSync)
 	if err != nil {
-		return writeError(err)
+		return f.writeError(err)
 	}
 	if !failed {
 		f.switchLog(log)
@@ -127,10 +148,14 @@ func (f *folder) switchLog(log *wal.Log) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.log, f.logNumber = log, log.Number
+	f.omitted.Store(0)
 }
 
-// trimBuffers flushes the largest buffers until the rest fit in a budget.
-func (s *Store) trimBuffers(st *state, budget int) error {
+// deletionWeight is what a deletion counts for in a manifest. It takes few bytes, but a seek has to step over it.
+const deletionWeight = 256
+
+// beyondBudget returns the versions with the largest buffers, without which the rest fit in a budget.
+func (st *state) beyondBudget(budget int) (largest []*version) {
 	type buffered struct {
 		*version
 		bytes int
@@ -139,7 +164,7 @@ func (s *Store) trimBuffers(st *state, budget int) error {
 	for t := range st.catalog.tables {
 		b := buffered{version: st.version(t.id)}
 		for _, e := range b.recent.net() {
-			b.bytes += len(e.row) + 8
+			b.bytes += cmp.Or(len(e.row), deletionWeight) + 8
 		}
 		all = append(all, b)
 	}
@@ -147,15 +172,54 @@ func (s *Store) trimBuffers(st *state, budget int) error {
 	for _, b := range all {
 		budget -= b.bytes
 		if budget < 0 {
-			flushed, err := s.flush(b.version)
-			if err != nil {
-				return err
-			}
-			st.set(b.table.id, flushed)
-			s.scheduleMerge(flushed)
+			largest = append(largest, b.version)
 		}
 	}
+	return largest
+}
+
+// sealLargest does most of the work of trimBuffers while commits go on.
+func (s *Store) sealLargest(ctx context.Context, budget int) {
+	for _, v := range s.visible.Load().beyondBudget(budget) {
+		_ = s.sealLatest(ctx, v.table.id, true, hasEntries) // trimBuffers makes up for a failure
+	}
+}
+
+func hasEntries(w *writes) bool { return len(w.entries) > 0 }
+
+// trimBuffers flushes the largest buffers until the rest fit in a budget.
+func (s *Store) trimBuffers(st *state, budget int) error {
+	for _, v := range st.beyondBudget(budget) {
+		flushed, err := s.flush(v)
+		if err != nil {
+			return err
+		}
+		st.set(v.table.id, flushed)
+		s.scheduleMerge(flushed)
+	}
+	if budget <= closingBuffers {
+		purgeInMemory(st)
+	}
 	return nil
+}
+
+// purgeInMemory does the purges that maintenance has not got to, so that the first seeks after an open need not wait
+// for it. One that fails is left to then.
+func purgeInMemory(st *state) {
+	for t := range st.catalog.tables {
+		for i := range t.indexes {
+			v := st.version(t.id)
+			purge := v.layout.indexes[i].PurgeDue()
+			if purge == nil {
+				continue
+			}
+			if inputs, outputs, _ := purge.Run(context.Background(), sorted.Hooks{}); inputs != nil {
+				l := v.layout.edit()
+				l.indexes[i], _ = l.indexes[i].Replace(inputs, outputs...)
+				st.set(t.id, v.withLayout(l))
+			}
+		}
+	}
 }
 
 // save writes the blocks of a state that are still in memory, and then its manifest.

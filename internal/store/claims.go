@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -42,7 +44,8 @@ type claim struct {
 	waiting           *predicateLock // one that was overtaken, and now holds off newcomers
 	shared, exclusive []RowID
 	entries           []entry
-	loads             []*layout
+	folded            *roaring64.Bitmap // more of exclusive, once those are many
+	loads             []*load
 	keyLocks          int
 
 	first [1]RowID // backs exclusive in a transaction of one row
@@ -87,7 +90,7 @@ func (c *claim) close() {
 
 // isNewcomer reports whether nobody can be waiting for c.
 func (c *claim) isNewcomer() bool {
-	return len(c.predicates)+len(c.shared)+len(c.exclusive)+len(c.entries)+len(c.loads) == 0
+	return len(c.predicates)+len(c.shared)+len(c.exclusive)+len(c.entries)+len(c.loads) == 0 && c.folded == nil
 }
 
 // blockedBy returns the first other claim with a predicate for which conflicts holds.
@@ -208,6 +211,17 @@ func (c *claim) retract(to *changes) {
 	}
 	defer c.leave()
 	c.entries = to.own.entries
-	c.loads = c.loads[:len(to.loads)]
+	c.loads = to.loads
 	c.wakeBlocked()
+}
+
+// foldExclusive moves the locked rows to a form that takes bits for each. They can then no longer be dropped.
+func (c *claim) foldExclusive() {
+	if c.folded == nil {
+		c.folded = roaring64.New()
+	}
+	for _, id := range c.exclusive {
+		c.folded.Add(uint64(id))
+	}
+	c.exclusive = c.exclusive[:0]
 }

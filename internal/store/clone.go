@@ -31,9 +31,13 @@ func (c *Change) clone(src *Table, database, name string, meta []byte, revives u
 		return c.put(o)
 	}
 	// Replay will not have the past at hand, so the record spells out the partitions, which must be on disk.
-	o.image = src.past
+	image, err := c.store.pastVersion(c.ctx, src)
+	if err != nil {
+		return nil, err
+	}
+	o.image, o.table.schema = image, image.table.schema
 	c.pins = append(c.pins, src.pin.hold())
-	if err := c.store.saveBlocks(src.past.layout.blocks); err != nil {
+	if err := c.store.saveBlocks(image.layout.blocks); err != nil {
 		return nil, err
 	}
 	return c.put(o)

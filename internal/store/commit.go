@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/firndb/firn/internal/sqlerr"
@@ -10,9 +11,10 @@ import (
 
 // staged is a state that becomes visible once a log is flushed up to end.
 type staged struct {
-	state *state
-	log   *wal.Log // nil if there is nothing to wait for
-	end   int64
+	state  *state
+	log    *wal.Log // nil if there is nothing to wait for
+	end    int64
+	behind *Table // one whose buffer has filled faster than maintenance seals it
 }
 
 // commit applies ops to the latest state, and returns once the result is durable and visible. Commits are applied one
@@ -24,34 +26,102 @@ func (s *Store) commit(ctx context.Context, ops []op) error {
 			return err
 		}
 	}
-	for _, o := range ops {
-		if write, ok := o.(*writeOp); ok && s.isLarge(write) {
-			if err := write.prepare(ctx, s); err != nil {
-				return err
-			}
+	// A commit that is refused waits too, so that the caller can see the earlier one that it may have lost to.
+	c, refusal := s.prepareAndStage(ctx, ops)
+	if f := s.folder; c.log != nil {
+		if err := c.log.Flush(c.end); err != nil {
+			f.broken.Store(true)
+			return f.writeError(err)
+		}
+		s.publish(c.state)
+		if f.isLogLong(c.end) {
+			s.wake()
 		}
 	}
-	// A commit that is refused waits too, so that the caller can see the earlier one that it may have lost to.
-	c, refusal := s.stage(ops)
-	if c.log == nil {
-		return refusal
-	}
-	if err := c.log.Flush(c.end); err != nil {
-		s.folder.broken.Store(true)
-		return writeError(err)
-	}
-	s.publish(c.state)
-	if c.end > s.folder.logLimit.Load() {
-		s.wake()
+	if c.behind != nil && refusal == nil {
+		// The commit stands whatever comes of this.
+		_ = s.maintain(ctx, func() error { return s.sealLatest(ctx, c.behind.id, false, s.isFull) })
 	}
 	return refusal
+}
+
+// prepareAndStage does the long work of large writes before it takes mu. Meanwhile only the commits to their own
+// tables wait.
+func (s *Store) prepareAndStage(ctx context.Context, ops []op) (staged, error) {
+	var large []*writeOp
+	for _, o := range ops {
+		if write, ok := o.(*writeOp); ok && s.isLarge(write) {
+			large = append(large, write)
+		}
+	}
+	if large == nil {
+		return s.stage(ops, nil)
+	}
+	for _, write := range large {
+		if len(write.loads) > 0 && !write.loads[0].clears {
+			s.flushAhead(ctx, write.table)
+		}
+	}
+	done := make(chan struct{})
+	s.lockFor(ops, nil)
+	if s.preparing == nil {
+		s.preparing = map[uint64]chan struct{}{}
+	}
+	for _, o := range ops {
+		if t := tableOfOp(o); t != nil {
+			s.preparing[t.id] = done
+		}
+	}
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		maps.DeleteFunc(s.preparing, func(_ uint64, other chan struct{}) bool { return other == done })
+		close(done)
+	}()
+	for _, write := range large {
+		if err := write.prepare(ctx, s); err != nil {
+			return staged{}, err
+		}
+	}
+	return s.stage(ops, done)
+}
+
+// lockFor takes mu at a moment when no commit but own is being prepared for the tables of some ops.
+func (s *Store) lockFor(ops []op, own chan struct{}) {
+	s.mu.Lock()
+	for i := 0; i < len(ops) && len(s.preparing) > 0; i++ {
+		t := tableOfOp(ops[i])
+		if t == nil {
+			continue
+		}
+		if done := s.preparing[t.id]; done != nil && done != own {
+			s.mu.Unlock()
+			<-done
+			s.mu.Lock()
+			i = -1
+		}
+	}
+}
+
+// tableOfOp returns the table that an op writes or defines, or nil.
+func tableOfOp(o op) *Table {
+	switch o := o.(type) {
+	case *writeOp:
+		return o.table
+	case *tableOp:
+		return o.table
+	case *dropTableOp:
+		return o.table
+	}
+	return nil
 }
 
 // maxScratch is the largest buffer that is kept for the next record.
 const maxScratch = 1 << 20
 
-func (s *Store) stage(ops []op) (staged, error) {
-	s.mu.Lock()
+func (s *Store) stage(ops []op, preparing chan struct{}) (staged, error) {
+	s.lockFor(ops, preparing)
 	defer s.mu.Unlock()
 	if s.closed.Load() {
 		return staged{}, errClosed
@@ -77,7 +147,7 @@ func (s *Store) stage(ops []op) (staged, error) {
 	if f := s.folder; f != nil && f.log != nil {
 		if err := f.log.Err(); err != nil {
 			f.broken.Store(true)
-			return staged{}, writeError(err)
+			return staged{}, f.writeError(err)
 		}
 		c.log, c.end = f.log, f.log.End()
 		if logged {
@@ -96,28 +166,22 @@ func (s *Store) stage(ops []op) (staged, error) {
 	}
 	obsoleted := next.obsoletions != s.head.obsoletions
 	s.head = &next
-	s.scheduleMerges(&next, ops, obsoleted)
+	s.notifyWatchers(ops)
+	c.behind = s.scheduleUpkeep(&next, ops, obsoleted)
 	return c, nil
 }
 
 func isLogged(o op) bool {
-	switch o := o.(type) {
-	case *writeOp:
-		return !o.table.temporary
-	case *tableOp:
-		return !o.table.temporary
-	case *dropTableOp:
-		return !o.table.temporary
-	}
-	return true
+	t := tableOfOp(o)
+	return t == nil || !t.temporary
 }
 
 func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
 	e := &s.folder.record
 	defer func() {
-		*e = encoder{Writer: e.Writer}
+		*e = encoder{Writer: e.Writer, row: e.row}
 		if cap(e.Buf) > maxScratch {
-			e.Buf = nil
+			*e = encoder{}
 		}
 	}()
 	e.Buf = e.Buf[:0]
@@ -135,6 +199,7 @@ func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
 		return 0, sqlerr.ErrTransCacheFull.New("The transaction changed %d bytes of rows, and the limit is %d",
 			len(e.Buf), wal.MaxRecord)
 	}
+	s.folder.omitted.Add(int64(e.omitted))
 	s.folder.need(e.packs, s.folder.log.Number)
 	return s.folder.log.Append(e.Buf), nil
 }
@@ -156,13 +221,14 @@ func (s *Store) publishFlushed() {
 	f.staged = slices.Delete(f.staged, 0, n)
 }
 
-// reorganize changes how the latest state is laid out, but not what it holds, and so writes no record.
-func (s *Store) reorganize(change func(*state) error) error {
-	s.mu.Lock()
+// reorganize changes how the latest state is laid out, but not what it holds, and so writes no record. If it
+// is about one table, it waits for a large commit to that.
+func (s *Store) reorganize(t *Table, change func(*state) error) error {
+	s.lockFor([]op{&writeOp{table: t}}, nil)
 	defer s.mu.Unlock()
 	if f := s.folder; f != nil {
 		if err := f.log.Flush(f.log.End()); err != nil {
-			return writeError(err)
+			return f.writeError(err)
 		}
 		s.publishFlushed()
 	}
@@ -192,7 +258,7 @@ func (s *Store) maintain(ctx context.Context, work func() error) error {
 		return errClosed
 	}
 	if f := s.folder; f != nil && f.broken.Load() {
-		if err := s.checkpoint(context.Background(), runningBuffers); err != nil {
+		if err := s.checkpoint(context.Background(), f.runningBuffers()); err != nil {
 			return err
 		}
 	}

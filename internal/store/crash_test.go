@@ -19,6 +19,7 @@ func newWorkload(seed uint64, noSync bool) (*player, *vfs.Fake) {
 	fake := vfs.NewFake()
 	return newPlayer(seed, Options{
 		Dir: "db", FS: fake, PartitionRows: 4, Retention: 20 * time.Second, NoSync: noSync, manual: true, longBuffer: 5,
+		PartitionBytes: 1000,
 	}), fake
 }
 

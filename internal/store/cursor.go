@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store/sorted"
@@ -58,7 +59,7 @@ func (c *cursor) open(index int, keys plan.KeyRange) error {
 		key = ix.appendKeyPart(key, k, v)
 	}
 	if len(keys.Equal) == len(ix.Columns) {
-		unique := ix.Unique && !slices.ContainsFunc(keys.Equal, types.Value.IsNull)
+		unique := ix.isDistinct() && !slices.ContainsFunc(keys.Equal, types.Value.IsNull)
 		found, complete, err := c.reader.lookup(c.foundBuf[:0], index, key, unique)
 		c.found = found
 		if keys.Descending {
@@ -148,7 +149,7 @@ const fewHits = 32
 
 // lookup appends the rows of a whole key in the order of their ids, unless there are too many. The hits have no key.
 func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit, complete bool, err error) {
-	var idBuf [fewHits]int64
+	var idBuf [fewHits + 1]int64
 	ids, complete, err := r.layout.indexes[index].Find(wire.View(key), idBuf[:0], fewHits)
 	if !complete {
 		return nil, false, err
@@ -199,6 +200,8 @@ type merger struct {
 	sealed   bool // runs stands on an entry that has not been returned
 	finished bool // runs has no more
 	trees    [layers]treeWalk
+
+	skipped int // dead keys before the first committed row, or -1 once that has been met
 }
 
 // treeWalk takes hits from a tree a few at a time, so that no lock is held in between.
@@ -209,28 +212,57 @@ type treeWalk struct {
 }
 
 func newMerger(r *reader, index int, lo, hi string, descending bool) *merger {
-	m := &merger{
-		reader:     r,
-		index:      index,
-		lo:         lo,
-		hi:         hi,
-		descending: descending,
-		runs:       r.layout.indexes[index].Range(lo, hi, descending),
-	}
-	for layer := range layers {
-		if len(r.layers[layer].entries) > 0 {
-			m.trees[layer] = treeWalk{from: keyItem{lo, math.MinInt64}, step: 4}
-			if descending {
-				m.trees[layer].from.key = hi
-			}
+	m := &merger{reader: r, index: index, lo: lo, hi: hi, descending: descending, skipped: -1}
+	m.startWalk(own, lo, hi)
+	if !r.loaded {
+		var narrowed bool
+		m.skipped = 0
+		if lo, hi, narrowed = r.layers[committed].narrow(index, lo, hi, descending); narrowed {
+			m.skipped = minSkipped
 		}
 	}
+	m.startWalk(committed, lo, hi)
+	m.runs = r.layout.indexes[index].Range(lo, hi, descending)
 	return m
+}
+
+func (m *merger) startWalk(layer int, lo, hi string) {
+	if len(m.reader.layers[layer].entries) > 0 {
+		m.trees[layer] = treeWalk{from: keyItem{lo, math.MinInt64}, step: 4}
+		if m.descending {
+			m.trees[layer].from.key = hi
+		}
+	}
+}
+
+// meet is told of each committed row's key, and of the end. The way to the first may be worth remembering.
+func (m *merger) meet(key string, isEnd bool) {
+	w := &m.reader.layers[committed]
+	switch {
+	case m.skipped < minSkipped:
+	case isEnd:
+		w.rememberEmpty(m.index, strings.Clone(m.lo), strings.Clone(m.hi))
+	case m.descending:
+		w.rememberEmpty(m.index, justAbove(key), strings.Clone(m.hi))
+	default:
+		w.rememberEmpty(m.index, strings.Clone(m.lo), strings.Clone(key))
+	}
+	m.skipped = -1
+}
+
+func (m *merger) skip(n int) {
+	if m.skipped >= 0 {
+		m.skipped += n
+	}
 }
 
 func (m *merger) refill(layer int) {
 	t := &m.trees[layer]
-	t.hits = m.reader.layers[layer].seek(make([]hit, 0, t.step), m.index, t.from, m.lo, m.hi, m.descending)
+	var skipped int
+	t.hits, skipped = m.reader.layers[layer].seek(make([]hit, 0, t.step), m.index, t.from, m.lo, m.hi, m.descending)
+	if layer == committed {
+		m.skip(skipped)
+	}
 	if len(t.hits) < t.step {
 		t.step = 0
 		return
@@ -266,18 +298,24 @@ func (m *merger) next() (hit, bool, error) {
 			}
 		}
 		switch {
-		case from >= 0:
-			m.trees[from].hits = m.trees[from].hits[1:]
-			if from == own || m.reader.layers[own].position(best.id) < 0 {
-				return best, true, nil
-			}
+		case from == own:
+			m.trees[own].hits = m.trees[own].hits[1:]
+			return best, true, nil
+		case from == committed:
+			m.trees[committed].hits = m.trees[committed].hits[1:]
 		case !m.sealed:
+			m.meet("", true)
 			return hit{}, false, nil
 		default:
 			m.sealed = false
-			if m.reader.written(best.id) == nil {
-				return best, true, nil
+			if m.reader.layers[committed].position(best.id) >= 0 {
+				m.skip(1)
+				continue
 			}
+		}
+		m.meet(best.key, false)
+		if m.reader.layers[own].position(best.id) < 0 {
+			return best, true, nil
 		}
 	}
 }

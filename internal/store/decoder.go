@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/block"
@@ -18,6 +19,7 @@ import (
 // decoder reads what encoder wrote. Nothing that it returns may be used if it has a fault.
 type decoder struct {
 	*wire.Reader
+	format    int
 	folder    *folder
 	packs     map[*block.Pack]bool // those referred to
 	pack      *block.Pack          // the last of them
@@ -59,7 +61,7 @@ func (d *decoder) tableOf(st *state, id uint64) *Table {
 }
 
 func (d *decoder) writeOp(st *state) op {
-	o := &writeOp{table: d.tableOf(st, d.Uint())}
+	o := &writeOp{table: d.tableOf(st, d.Uint()), replayed: true}
 	if o.table == nil {
 		return nil
 	}
@@ -67,15 +69,75 @@ func (d *decoder) writeOp(st *state) op {
 	d.counters(&logged)
 	o.table.counters.advanceTo(&logged)
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
-		l := new(load)
-		for n := d.Count(); n > 0 && d.Err() == nil; n-- {
-			l.parts = append(l.parts, d.partition())
+		if d.format == 1 {
+			o.loads = append(o.loads, d.loadOfFormat1(o))
+		} else {
+			o.loads = append(o.loads, d.load())
 		}
-		l.runs = d.optionalRuns(o.table)
-		o.loads = append(o.loads, l)
 	}
-	o.entries = d.entries(o.table)
+	if n := len(o.loads); n > 0 && d.format > 1 {
+		o.loads[n-1].runs = d.indexes(o.table)
+	}
+	o.entries = d.entries(o.table, true)
 	return o
+}
+
+func (d *decoder) partitions() (parts []*partitions.Partition) {
+	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
+		parts = append(parts, d.partition())
+	}
+	return parts
+}
+
+func (d *decoder) load() *load {
+	l := &load{clears: d.Bool(), inBulk: d.Bool(), added: d.Int(), parts: d.partitions()}
+	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
+		e := edit{of: d.Fixed64(), rows: d.bitmap(), ids: d.ids()}
+		if d.Require(e.rows != nil) && d.Bool() {
+			e.to = d.partition()
+			d.Require(int(e.rows.Maximum()) < e.to.Rows())
+		}
+		l.edits = append(l.edits, e)
+	}
+	return l
+}
+
+// loadOfFormat1 reads the next load of a write: new partitions, and their own keys.
+func (d *decoder) loadOfFormat1(o *writeOp) *load {
+	l := &load{inBulk: true, parts: d.partitions(), runs: make([]sorted.Runs, len(o.table.indexes))}
+	for _, p := range l.parts {
+		l.added += int64(p.Rows())
+	}
+	if n := len(o.loads); n > 0 {
+		copy(l.runs, o.loads[n-1].runs)
+	}
+	for i, runs := range d.indexes(o.table) {
+		l.runs[i] = l.runs[i].WithAll(runs)
+	}
+	return l
+}
+
+// bitmap returns one that is not empty, or nil.
+func (d *decoder) bitmap() *roaring.Bitmap {
+	data, b := d.Text(), roaring.New()
+	if data == "" {
+		return nil
+	}
+	_, err := b.ReadFrom(strings.NewReader(data))
+	if !d.Require(err == nil && b.Validate() == nil && !b.IsEmpty()) {
+		return nil
+	}
+	return b
+}
+
+func (d *decoder) ids() *roaring64.Bitmap {
+	data, ids := d.Text(), roaring64.New()
+	// It starts with a count, for which the library allocates before it reads on.
+	if d.Require(wire.NewReader(data).Fixed64() <= uint64(len(data))) {
+		_, err := ids.ReadFrom(strings.NewReader(data))
+		d.Require(err == nil && ids.Validate() == nil)
+	}
+	return ids
 }
 
 func (d *decoder) tableOp(st *state) op {
@@ -94,7 +156,7 @@ func (d *decoder) tableOp(st *state) op {
 	}
 	if d.Bool() {
 		o.source = d.tableOf(st, d.Uint())
-		o.runs = d.optionalRuns(o.table)
+		o.runs = d.indexes(o.table)
 	}
 	if o.source != nil && o.source == o.replaces {
 		kept := o.source.counters
@@ -111,13 +173,18 @@ func (d *decoder) counters(c *counters) {
 	c.lastAuto.Store(d.Uint())
 }
 
-func (d *decoder) entries(t *Table) []entry {
+func (d *decoder) entries(t *Table, mayBePartial bool) []entry {
 	entries := make([]entry, d.UpTo(d.Left()/3))
 	for i := range entries {
 		e := &entries[i]
 		e.id = d.Int()
-		e.inserted = d.Bool()
+		flags := d.Byte()
+		e.inserted, e.partial = flags&entryInserted != 0, flags&entryPartial != 0
+		if flags&entryKeeps != 0 {
+			e.kept = ^columnSet(d.Uint())
+		}
 		e.row = d.Text()
+		d.Require((mayBePartial || !e.partial) && (e.kept == 0 || !e.inserted && !e.deleted()))
 		d.Require(e.id > 0 && (e.deleted() && !e.inserted || t.validRow(e.row)))
 	}
 	return entries
@@ -144,7 +211,8 @@ func (d *decoder) table() *Table {
 		def.Columns = append(def.Columns, Column{d.id(), d.name(), d.columnType(), d.Bool(), d.Value()})
 	}
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
-		def.Indexes = append(def.Indexes, Index{d.id(), d.name(), d.numbers(), d.numbers(), d.Bool(), d.Bool()})
+		ix := Index{d.id(), d.name(), d.numbers(), d.numbers(), d.Bool(), d.Bool(), d.format > 1 && d.Bool()}
+		def.Indexes = append(def.Indexes, ix)
 	}
 	def.ClusterBy = d.numbers()
 	var err error
@@ -182,11 +250,8 @@ func (d *decoder) version(t *Table) *version {
 		s := partitionMeta{d.Uint(), tier(d.Byte()), d.Byte(), d.Bool()}
 		l.parts.items = append(l.parts.items, p)
 		l.metas.items = append(l.metas.items, s)
-		if data := d.Text(); d.Require(s.tier < tiers) && data != "" {
-			deleted := roaring.New()
-			_, err := deleted.ReadFrom(strings.NewReader(data))
-			isBitmap := err == nil && deleted.Validate() == nil
-			d.Require(isBitmap && !deleted.IsEmpty() && int(deleted.Maximum()) < p.Rows())
+		if deleted := d.bitmap(); d.Require(s.tier < tiers) && deleted != nil {
+			d.Require(int(deleted.Maximum()) < p.Rows())
 			l.deleted = append(padded(l.deleted, l.len()-1), deleted)
 		}
 	}
@@ -194,7 +259,7 @@ func (d *decoder) version(t *Table) *version {
 		l.indexes[i] = d.index()
 	}
 	l.locator = d.index()
-	entries := d.entries(t)
+	entries := d.entries(t, false)
 	if d.Err() == nil {
 		l.rebuildRanges()
 		if len(entries) > 0 {
@@ -212,11 +277,11 @@ func (d *decoder) index() (runs sorted.Runs) {
 }
 
 // readShared reads the number of something that was read before, or 0 and then the thing itself.
-func readShared[T any](d *decoder, known *[]T, read func(*wire.Reader, func() *block.Block) T) T {
+func readShared[T any](d *decoder, known *[]T, read func(*wire.Reader, int, func() *block.Block) T) T {
 	if n := d.UpTo(len(*known)); n > 0 {
 		return (*known)[n-1]
 	}
-	item := read(d.Reader, d.block)
+	item := read(d.Reader, d.format, d.block)
 	*known = append(*known, item)
 	return item
 }
@@ -227,14 +292,13 @@ func (d *decoder) partition() *partitions.Partition {
 
 func (d *decoder) run() *sorted.Run { return readShared(d, &d.runs, sorted.Unmarshal) }
 
-func (d *decoder) optionalRuns(t *Table) []*sorted.Run {
-	runs := make([]*sorted.Run, d.UpTo(len(t.indexes)))
-	for i := range runs {
-		if d.Bool() {
-			runs[i] = d.run()
-		}
+// indexes reads runs for the first indexes of a table. In format 1 their count was a bool.
+func (d *decoder) indexes(t *Table) []sorted.Runs {
+	all := make([]sorted.Runs, d.UpTo(len(t.indexes)))
+	for i := range all {
+		all[i] = d.index()
 	}
-	return runs
+	return all
 }
 
 // maxBlock is above the size of any block.
@@ -242,7 +306,13 @@ const maxBlock = math.MaxInt32
 
 func (d *decoder) block() *block.Block {
 	number, offset, length := d.Uint(), d.Int(), d.UpTo(maxBlock)
-	saved, sum := d.UpTo(maxBlock-length), d.Fixed32()
+	size := d.UpTo(maxBlock)
+	at := block.Address{Offset: offset, Length: length, Sum: d.Fixed32()}
+	if d.format == 1 {
+		size = min(size+length, maxBlock) // it gave what compression had saved
+	} else if at.Directory = d.UpTo(length); at.Directory > 0 {
+		at.DirectorySum = d.Fixed32()
+	}
 	if !d.Require(offset >= wire.HeaderSize && offset < math.MaxInt64/2) {
 		return nil
 	}
@@ -256,5 +326,6 @@ func (d *decoder) block() *block.Block {
 	} else {
 		d.pack.ExtendTo(end)
 	}
-	return block.At(block.Address{Pack: d.pack, Offset: offset, Length: length, Sum: sum}, length+saved)
+	at.Pack = d.pack
+	return block.At(at, size)
 }

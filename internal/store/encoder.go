@@ -4,6 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
@@ -19,7 +22,10 @@ type encoder struct {
 	// What clones share is written once, and numbered from 1 in the order of writing.
 	parts map[*partitions.Partition]int
 	runs  map[*sorted.Run]int
-	err   error
+
+	row     wire.Writer
+	omitted int // bytes of rows that were left out
+	err     error
 }
 
 // The first byte of an op.
@@ -38,13 +44,49 @@ func (o *writeOp) marshal(e *encoder) {
 	e.counters(o.table.counters)
 	e.Len(len(o.loads))
 	for _, l := range o.loads {
-		e.Len(len(l.parts))
-		for _, p := range l.parts {
-			e.partition(p)
-		}
-		e.optionalRuns(l.runs)
+		e.load(l)
 	}
-	e.entries(o.entries)
+	if n := len(o.loads); n > 0 {
+		e.indexes(o.loads[n-1].runs)
+	}
+	e.entries(o.entries, true)
+}
+
+func (e *encoder) load(l *load) {
+	e.Bool(l.clears)
+	e.Bool(l.inBulk)
+	e.Int(l.added)
+	e.Len(len(l.parts))
+	for _, p := range l.parts {
+		e.partition(p)
+	}
+	e.Len(len(l.edits))
+	for _, edit := range l.edits {
+		e.Fixed64(edit.of)
+		e.bitmap(edit.rows)
+		e.ids(edit.ids)
+		e.Bool(edit.to != nil)
+		if edit.to != nil {
+			e.partition(edit.to)
+		}
+	}
+}
+
+// bitmap writes one that may be nil.
+func (e *encoder) bitmap(b *roaring.Bitmap) {
+	var data []byte
+	if b != nil && e.err == nil {
+		data, e.err = b.ToBytes()
+	}
+	e.Bytes(data)
+}
+
+func (e *encoder) ids(ids *roaring64.Bitmap) {
+	var data []byte
+	if e.err == nil {
+		data, e.err = ids.ToBytes()
+	}
+	e.Bytes(data)
 }
 
 func (o *tableOp) marshal(e *encoder) {
@@ -59,7 +101,7 @@ func (o *tableOp) marshal(e *encoder) {
 	e.Bool(o.source != nil)
 	if o.source != nil {
 		e.Uint(o.source.id)
-		e.optionalRuns(o.runs)
+		e.indexes(o.runs)
 	}
 }
 
@@ -99,8 +141,18 @@ func (e *encoder) counters(c *counters) {
 	e.Uint(c.lastAuto.Load())
 }
 
-func (e *encoder) entries(entries []entry) {
-	const framing = 10 // is mostly enough for an entry
+// The flags of an entry.
+const (
+	entryInserted = 1 << iota
+	entryKeeps    // the columns that it changes follow
+	entryPartial  // its row has NULL for the others
+)
+
+// minPartialRow is the size from which the log holds only the changed columns of a row. Replay must then read the rest.
+const minPartialRow = 256
+
+func (e *encoder) entries(entries []entry, mayBePartial bool) {
+	const framing = 12 // is mostly enough for an entry
 	size := 0
 	for i := range entries {
 		size += len(entries[i].row) + framing
@@ -108,10 +160,30 @@ func (e *encoder) entries(entries []entry) {
 	e.Buf = slices.Grow(e.Buf, size)
 	e.Len(len(entries))
 	for i := range entries {
-		e.Int(entries[i].id)
-		e.Bool(entries[i].inserted)
-		e.String(entries[i].row)
+		e.entry(&entries[i], mayBePartial)
 	}
+}
+
+func (e *encoder) entry(written *entry, mayBePartial bool) {
+	flags, row := byte(0), written.row
+	switch {
+	case written.inserted:
+		flags = entryInserted
+	case written.kept == 0:
+	case mayBePartial && len(row) >= minPartialRow:
+		e.row.Buf = e.row.Buf[:0]
+		written.appendChanged(&e.row)
+		flags, row = entryKeeps|entryPartial, wire.View(e.row.Buf)
+		e.omitted += len(written.row) - len(row)
+	default:
+		flags = entryKeeps
+	}
+	e.Int(written.id)
+	e.Byte(flags)
+	if flags&entryKeeps != 0 {
+		e.Uint(uint64(^written.kept))
+	}
+	e.String(row)
 }
 
 func (e *encoder) numbers(list []int) {
@@ -146,6 +218,7 @@ func (e *encoder) table(t *Table) {
 		e.numbers(ix.Prefixes)
 		e.Bool(ix.Unique)
 		e.Bool(ix.Primary)
+		e.Bool(ix.HasDuplicates)
 	}
 	e.numbers(t.cluster.Columns)
 }
@@ -174,19 +247,12 @@ func (e *encoder) version(v *version) {
 		e.Uint(s.serial)
 		e.Buf = append(e.Buf, byte(s.tier), s.level)
 		e.Bool(s.full)
-		var deleted []byte
-		if bitmap := bitmapAt(l.deleted, i); bitmap != nil && e.err == nil {
-			deleted, e.err = bitmap.ToBytes()
-		}
-		e.Bytes(deleted)
+		e.bitmap(bitmapAt(l.deleted, i))
 	}
 	for _, runs := range l.allRuns() {
-		e.Len(len(runs))
-		for _, run := range runs {
-			e.run(run)
-		}
+		e.index(runs)
 	}
-	e.entries(v.recent.net())
+	e.entries(v.recent.net(), false)
 }
 
 // isFirstUse writes the number of something that has been written before, or else 0, and reports the latter.
@@ -214,13 +280,17 @@ func (e *encoder) run(r *sorted.Run) {
 	}
 }
 
-func (e *encoder) optionalRuns(runs []*sorted.Run) {
+func (e *encoder) index(runs sorted.Runs) {
 	e.Len(len(runs))
 	for _, run := range runs {
-		e.Bool(run != nil)
-		if run != nil {
-			e.run(run)
-		}
+		e.run(run)
+	}
+}
+
+func (e *encoder) indexes(all []sorted.Runs) {
+	e.Len(len(all))
+	for _, runs := range all {
+		e.index(runs)
 	}
 }
 
@@ -240,6 +310,10 @@ func (e *encoder) block(b *block.Block) {
 	e.Uint(at.Pack.Number)
 	e.Int(at.Offset)
 	e.Len(at.Length)
-	e.Len(b.Size() - at.Length)
+	e.Len(b.Size())
 	e.Fixed32(at.Sum)
+	e.Len(at.Directory)
+	if at.Directory > 0 {
+		e.Fixed32(at.DirectorySum)
+	}
 }

@@ -39,10 +39,6 @@ func lockError(err error) error {
 	return err
 }
 
-func writeError(cause error) error {
-	return sqlerr.ErrOnWrite.New("Error writing to the database's folder: %w", cause)
-}
-
 func noDatabase(name string) error { return sqlerr.ErrUnknownDB.New("Unknown database '%s'", name) }
 
 // shownKey is how many characters of a duplicate key MySQL prints.

@@ -18,9 +18,10 @@ import (
 	"github.com/firndb/firn/internal/vfs"
 )
 
-// The names in a folder. Every file but the lock is a number and a suffix.
+// The names in a folder. Every file but the first two is a number and a suffix.
 const (
 	lockName       = "LOCK"
+	unfinishedName = "UNFINISHED-BACKUP"
 	manifestSuffix = ".manifest"
 	logSuffix      = ".log"
 	packSuffix     = ".pack"
@@ -37,6 +38,7 @@ type folder struct {
 	current  atomic.Pointer[pin] // what a new reader holds
 	broken   atomic.Bool         // the log has failed, and commits wait for a checkpoint
 	logLimit atomic.Int64        // the size of the log at which a checkpoint is due
+	omitted  atomic.Int64        // the bytes of rows that the log has left out, and that replaying it must read
 
 	// Under Store.mu.
 	log    *wal.Log // nil if read-only
@@ -69,6 +71,7 @@ type generation struct {
 type pack struct {
 	*block.Pack
 	needed  uint64 // the last manifest or log that refers to it
+	used    uint64 // the log in whose time it was written
 	writing bool   // it belongs to a packWriter
 }
 
@@ -90,9 +93,10 @@ func (f *folder) path(number uint64, suffix string) string {
 
 // listing is a folder's content: the numbers for each suffix in ascending order, and the other names.
 type listing struct {
-	numbers  map[string][]uint64
-	unneeded []string // unfinished files of ours
-	foreign  []string
+	numbers            map[string][]uint64
+	unneeded           []string // unfinished files of ours
+	foreign            []string
+	isUnfinishedBackup bool
 }
 
 func (f *folder) list() (listing, error) {
@@ -109,6 +113,8 @@ func (f *folder) list() (listing, error) {
 			l.unneeded = append(l.unneeded, filepath.Join(f.dir, name))
 		case ours:
 			l.numbers[suffix] = append(l.numbers[suffix], number)
+		case name == unfinishedName:
+			l.isUnfinishedBackup = true
 		case name != lockName && name != "lost+found" && !strings.HasPrefix(name, "."):
 			l.foreign = append(l.foreign, name)
 		}
@@ -207,7 +213,7 @@ func (f *folder) close() error {
 	f.closed = true
 	var errs []error
 	for _, p := range f.packs {
-		errs = append(errs, p.Close())
+		errs = append(errs, p.Close(errClosed))
 	}
 	if f.log != nil {
 		errs = append(errs, f.log.Close())

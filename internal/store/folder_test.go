@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -167,34 +166,6 @@ func TestATableMayBeLargerThanTheCache(t *testing.T) {
 	}
 }
 
-func TestChangingRowsReadsAPartitionOnceThoughItIsLargerThanTheCache(t *testing.T) {
-	const partitionRows, partitionBytes = 500, 500 * 1000
-	fake := vfs.NewFake()
-	s := open(t, Options{
-		Dir: "db", FS: fake, PartitionRows: partitionRows, CacheBytes: partitionBytes / 4, manual: true,
-	})
-	d := definition("t")
-	d.Indexes = d.Indexes[:1]
-	table, rows := create(t, s, d), series(0, 3*partitionRows, 0)
-	var obsolete []int
-	var left []row
-	for i, r := range rows {
-		r[colName], r[colAmount] = types.StringValue(fmt.Sprintf("%01000d", i)), num(i*i)
-		if i%2 == 0 {
-			obsolete = append(obsolete, i)
-		} else {
-			left = append(left, r)
-		}
-	}
-	ok(t, bulk(s, table, rows))
-	reads := countOps(fake, "read", packSuffix)
-	ok(t, transact(s, table, func(w *Writer) error { return remove(w, obsolete...) }))
-	if held := s.folder.cache.Bytes(); held > partitionBytes*5/4 || reads.Load() > 30 {
-		t.Errorf("the cache holds %d bytes after %d reads", held, reads.Load())
-	}
-	wantRows(t, must(latest(s, table)), left...)
-}
-
 func TestFewOfManyPacksAreOpen(t *testing.T) {
 	const packs = block.MaxOpen + 30
 	fake := vfs.NewFake()
@@ -237,7 +208,8 @@ func TestBackupCopiesALiveDatabase(t *testing.T) {
 		}
 		want, wrote := p.model, false
 		fake.SetHook(func(op vfs.Op) error {
-			if strings.HasPrefix(op.Name, "copy") && op.Kind == "write" && !wrote {
+			isData := strings.HasPrefix(op.Name, "copy") && !strings.HasSuffix(op.Name, unfinishedName)
+			if isData && op.Kind == "write" && !wrote {
 				wrote = true
 				for table := range p.store.Catalog().tables {
 					ok(t, errors.Join(p.write(table), p.store.Optimize(background, table)))

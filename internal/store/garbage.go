@@ -6,10 +6,11 @@ import (
 	"time"
 )
 
-// collectGarbage removes the files that no reader, clone or retention needs. The caller holds maintenance.work.
-func (s *Store) collectGarbage() error {
+// collectGarbage removes the files that no reader, clone or state since the horizon needs. The caller holds
+// maintenance.work.
+func (s *Store) collectGarbage(horizon int64) error {
 	f := s.folder
-	kept, obsolete, cold := f.expire(s.horizon())
+	kept, obsolete, cold := f.expire(horizon)
 	var errs []error
 	for _, p := range cold {
 		errs = append(errs, p.Evict())
@@ -58,7 +59,7 @@ func (f *folder) expire(horizon int64) (kept []uint64, obsolete, cold []*pack) {
 	}
 	for _, p := range f.packs {
 		switch {
-		case p.writing || p.needed >= read:
+		case p.writing || max(p.needed, p.used) >= read:
 		case p.needed < kept[0]:
 			obsolete = append(obsolete, p)
 		default:

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -266,5 +267,15 @@ func layoutOf(s *Store, table *Table) *layout { return s.visible.Load().version(
 func checkpointNow(s *Store) error {
 	s.maintenance.work.Lock()
 	defer s.maintenance.work.Unlock()
-	return s.checkpoint(background, runningBuffers)
+	return s.checkpoint(background, s.folder.runningBuffers())
 }
+
+// maintenanceStep gives each worker a turn.
+func (s *Store) maintenanceStep(ctx context.Context) (more bool, err error) {
+	flushed, flushErr := s.flushStep(ctx)
+	merged, mergeErr := s.mergeStep(ctx)
+	return flushed || merged, errors.Join(flushErr, mergeErr)
+}
+
+// runMaintenance does all the maintenance that is due.
+func (s *Store) runMaintenance(ctx context.Context) error { return runSteps(ctx, s.maintenanceStep) }

@@ -94,6 +94,10 @@ func (s *Store) past(ctx context.Context, at commitPoint) (*HistoricalView, erro
 		then := t.derive(t.counters)
 		then.past = st.version(t.id)
 		then.pin = p
+		then.format1 = st.format1
+		if st.format1 { // which of them do is known only once the rows are read
+			then.schema = t.withDuplicates(func(i int) bool { return t.indexes[i].isCollated() })
+		}
 		return then
 	})}
 	past.pin.Store(p)
@@ -191,7 +195,7 @@ func (s *Store) replayTo(ctx context.Context, number uint64, at, until commitPoi
 			if err := ctx.Err(); err != nil {
 				return rebuilt{}, err
 			}
-			if st, _, err = s.replay(st, path, record); err != nil {
+			if st, _, err = s.replay(st, path, content.Version, record); err != nil {
 				return rebuilt{}, err
 			}
 		}

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -84,6 +86,9 @@ func (w *Writer) lockByKey(k *keyRequest) (id RowID, had LockMode, err error) {
 }
 
 func (w *Writer) lockVacancy(k *keyRequest) (had LockMode, err error) {
+	if w.set.hasAllKeys {
+		return Exclusive, nil
+	}
 	if !w.hasKeyIntention {
 		intention := lock.IntendShared
 		if k.vacancy == Exclusive {
@@ -114,9 +119,37 @@ func (w *Writer) claimKey(index int, row []types.Value, self RowID, mode LockMod
 	key := w.table.indexes[index].appendKey(w.scratch.Buf[:0], row)
 	id, had, err := w.lockByKey(&keyRequest{index: index, key: key, self: self, row: mode, vacancy: Exclusive})
 	if id == 0 && had == 0 && err == nil {
-		err = w.tx.reserveMemory(lockOverhead + len(key))
+		err = cmp.Or(w.tx.reserveMemory(lockOverhead+len(key)), w.countKeyLock())
 	}
 	return id, err
+}
+
+// keyLocksOfBulk is how many keys a statement of many rows locks one by one.
+const keyLocksOfBulk = 1 << 16
+
+// countKeyLock goes over to one lock for all keys when single ones take much memory: at first only if nobody else
+// is inserting, and at twice as many in any case.
+func (w *Writer) countKeyLock() error {
+	const retryEvery = 1024
+	w.set.keyLocks++
+	most := 8 * w.tx.store.opts.PartitionBytes / lockOverhead
+	most = min(most, int(w.tx.store.opts.WriteBytes/(4*lockOverhead)))
+	switch n := w.set.keyLocks; {
+	case n > 2*most:
+		return w.lockAllKeys(Block)
+	case n%retryEvery == 0 && (n >= most || w.bulk && n >= keyLocksOfBulk):
+		if err := w.lockAllKeys(NoWait); !errors.Is(err, errNoWait) {
+			return err
+		}
+	}
+	return nil
+}
+
+// lockAllKeys waits for the open inserts, and holds off new ones.
+func (w *Writer) lockAllKeys(wait Wait) error {
+	_, err := w.acquire(allKeysSpace, 0, Exclusive, wait)
+	w.set.hasAllKeys = w.set.hasAllKeys || err == nil
+	return err
 }
 
 // Conflict returns the first row that shares a unique key with the row given, locked exclusively. If old is nil there

@@ -95,6 +95,6 @@ func TestALargeCommitCanBeCancelledOrOvertaken(t *testing.T) {
 	ops := tx.takeOps(nil)
 	ok(t, ops[0].(*writeOp).prepare(background, s))
 	ok(t, transact(s, table, func(w *Writer) error { return add(w, 9, 1) }))
-	must(s.stage(ops))
+	must(s.stage(ops, nil))
 	wantRows(t, must(latest(s, table)), series(0, 10, 1)...)
 }

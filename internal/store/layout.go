@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"sync/atomic"
@@ -252,13 +253,9 @@ func (l *layout) locate(id RowID) (at rowPosition, found bool, err error) {
 	}
 	if i, ok := l.search(ascending, id, id); ok {
 		at.part = l.ranges[ascending].items[i].part
-		ids, err := l.part(at.part).Column(nil, plan.RowID)
-		if err != nil {
+		if at.row, found, err = searchIDs(l.part(at.part), id); err != nil {
 			return at, false, err
 		}
-		at.row, found = sort.Find(l.part(at.part).Rows(), func(row int) int {
-			return cmp.Compare(id, ids.Value(row).Int())
-		})
 		if found && l.isLive(at) {
 			return at, true, nil
 		}
@@ -266,13 +263,37 @@ func (l *layout) locate(id RowID) (at rowPosition, found bool, err error) {
 	var key [8]byte
 	var buf [8]int64
 	binary.BigEndian.PutUint64(key[:], uint64(id))
-	values, _, err := l.locator.Find(wire.View(key[:]), buf[:0], -1)
+	values, _, err := l.locator.Find(wire.View(key[:]), buf[:0], math.MaxInt)
 	for _, value := range values {
 		if at, ok := l.located(value); ok {
 			return at, true, nil
 		}
 	}
 	return at, false, err
+}
+
+// searchIDs finds an id within the range of a partition whose ids ascend. Every other step interpolates, so that
+// mostly one page is read.
+func searchIDs(p *partitions.Partition, id RowID) (row int, found bool, err error) {
+	first, last, _ := idRange(p)
+	for lo, hi, step := 0, p.Rows()-1, 0; lo <= hi && first <= id && id <= last; step++ {
+		row = (lo + hi) / 2
+		if (step < 4 || step%2 == 0) && first < last {
+			row = lo + int(float64(id-first)/float64(last-first)*float64(hi-lo))
+		}
+		v, err := p.Value(nil, plan.RowID, row)
+		switch {
+		case err != nil:
+			return 0, false, err
+		case v.Int() == id:
+			return row, true, nil
+		case v.Int() < id:
+			lo, first = row+1, v.Int()+1
+		default:
+			hi, last = row-1, v.Int()-1
+		}
+	}
+	return 0, false, nil
 }
 
 // mustLocate is locate for a row that something else says is there.
@@ -294,35 +315,37 @@ type cowBitmaps struct {
 	private map[int]*roaring.Bitmap
 }
 
-func (b *cowBitmaps) add(at rowPosition) {
-	bitmap := b.private[at.part]
+func (b *cowBitmaps) add(at rowPosition) { b.of(at.part).Add(uint32(at.row)) }
+
+// of returns a bitmap that may be changed.
+func (b *cowBitmaps) of(part int) *roaring.Bitmap {
+	bitmap := b.private[part]
 	if bitmap == nil {
 		if b.private == nil {
 			b.list = slices.Clone(b.list)
 			b.private = map[int]*roaring.Bitmap{}
 		}
-		b.list = padded(b.list, at.part+1)
+		b.list = padded(b.list, part+1)
 		bitmap = roaring.New()
-		if b.list[at.part] != nil {
-			bitmap = b.list[at.part].Clone()
+		if b.list[part] != nil {
+			bitmap = b.list[part].Clone()
 		}
-		b.list[at.part], b.private[at.part] = bitmap, bitmap
+		b.list[part], b.private[part] = bitmap, bitmap
 	}
-	bitmap.Add(uint32(at.row))
+	return bitmap
 }
 
-// setDeleted takes bitmaps that began as l's, and drops the partitions that are left with no row. It reports whether
-// there were any such.
-func (l *layout) setDeleted(deleted cowBitmaps) (obsoleted bool) {
+// setDeleted takes bitmaps that began as l's, and drops the partitions that are left with no row.
+func (l *layout) setDeleted(deleted cowBitmaps) {
+	emptied := false
 	l.deleted = deleted.list
 	for i, bitmap := range deleted.private {
 		bitmap.RunOptimize()
-		obsoleted = obsoleted || l.live(i) == 0
+		emptied = emptied || l.live(i) == 0
 	}
-	if obsoleted {
+	if emptied {
 		l.rearrange(l.where(func(i int) bool { return l.live(i) > 0 }))
 	}
-	return obsoleted
 }
 
 // all returns the positions of all partitions.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/firndb/firn/internal/store/sorted"
+	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/partitions"
 )
@@ -18,7 +19,8 @@ import (
 // Feed it either by Append, or by Add and Done from many goroutines. Then call Finish or Abort; until then the
 // transaction must not end.
 type Loader struct {
-	w *Writer
+	w      *Writer
+	hasIDs bool
 
 	mu      sync.Mutex
 	turn    sync.Cond // head has moved, or err is set
@@ -48,14 +50,17 @@ const (
 var errLoadEnded = errors.New("the bulk load has ended")
 
 // Load starts a bulk load.
-func (w *Writer) Load() (*Loader, error) {
+func (w *Writer) Load() (*Loader, error) { return w.load(false) }
+
+// load starts a bulk load whose batches may end with a column of the ids that the rows are to keep.
+func (w *Writer) load(hasIDs bool) (*Loader, error) {
 	if err := w.writable(); err != nil {
 		return nil, err
 	}
 	w.tx.share()
 	// The rows of a clustered table are partitioned twice: as they come, and then in order.
-	builder := w.tx.store.newPartitionBuilder(w.table, !w.table.clustered())
-	l := &Loader{w: w, builder: builder, waiting: map[int]*pendingPart{}}
+	builder := w.tx.store.newPartitionBuilder(w.table, !w.table.clustered(), hasIDs)
+	l := &Loader{w: w, hasIDs: hasIDs, builder: builder, waiting: map[int]*pendingPart{}}
 	l.turn.L = &l.mu
 	return l, nil
 }
@@ -65,10 +70,10 @@ func (l *Loader) Append(b *vector.Batch) error { return l.Add(0, b) }
 
 func (l *Loader) check(b *vector.Batch) error {
 	fields := l.w.table.fields
-	if len(b.Cols) != len(fields) {
+	if len(b.Cols) != len(fields) && !l.hasIDs {
 		return fmt.Errorf("a batch of %d columns for a table of %d", len(b.Cols), len(fields))
 	}
-	for i, v := range b.Cols {
+	for i, v := range b.Cols[:len(fields)] {
 		plain := [...]vector.Form{vector.Ints, vector.Ints, vector.Floats, vector.Strs, vector.Strs}[v.Form]
 		if b.Len > 0 && (plain != vector.FormOf(fields[i].Type) || v.Len() != b.Len) {
 			name := l.w.table.columns[i].Name
@@ -93,7 +98,7 @@ func (l *Loader) Add(part int, b *vector.Batch) error {
 	err := l.check(b)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.fail(err) == nil && part != l.head && l.held > maxPendingBytes {
+	for l.fail(err) == nil && part != l.head && l.held > min(maxPendingBytes, 2*l.w.tx.store.opts.PartitionBytes) {
 		l.turn.Wait()
 	}
 	switch {
@@ -175,7 +180,7 @@ func (l *Loader) Finish() (rows int64, err error) {
 	if len(l.waiting) > 0 {
 		return 0, fmt.Errorf("part %d of the bulk load is not done", l.head)
 	}
-	if c := l.builder; len(c.built) == 0 && c.pending.Len < smallLoadRows && c.bytes < smallLoadBytes {
+	if c := l.builder; len(c.built) == 0 && !l.hasIDs && c.pending.Len < smallLoadRows && c.bytes < smallLoadBytes {
 		return l.insertAll(c.pending)
 	}
 	parts, err := l.builder.finish()
@@ -185,35 +190,41 @@ func (l *Loader) Finish() (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	result := &load{parts: parts}
-	if err := l.admit(result); err != nil {
+	result := &load{parts: parts, inBulk: true}
+	for _, p := range parts {
+		result.added += int64(p.Rows())
+	}
+	keys, err := l.admit(result)
+	if err != nil {
 		if c := l.w.claim; c != nil {
 			c.retract(&l.w.set.changes)
 		}
 		return 0, err
 	}
-	tx, set := l.w.tx, l.w.set
-	tx.saveUndo(set)
-	tx.packWriters = append(tx.packWriters, l.builder.dataPacks, l.builder.keyPacks)
+	l.w.tx.packWriters = append(l.w.tx.packWriters, l.builder.dataPacks, l.builder.keyPacks)
 	l.builder = nil
-	set.loads = append(slices.Clip(set.loads), result)
-	set.added += result.rows()
-	return result.rows(), l.w.hideStaleRows(result)
+	l.w.addLoad(result)
+	l.w.set.added += result.added
+	return result.added, l.w.hideStaleRows(keys)
 }
 
-// admit does all that can keep a load from joining the transaction.
-func (l *Loader) admit(result *load) error {
-	loaded, err := standaloneLayout(l.w.table, result.parts)
+// admit does all that can keep a load from joining the transaction. It returns the load's own keys.
+func (l *Loader) admit(result *load) ([]*sorted.Run, error) {
+	if err := l.w.claimLoad(result); err != nil {
+		return nil, err
+	}
+	keys, err := l.index(result)
+	if err == nil {
+		err = l.builder.keyPacks.finishIfStarted()
+	}
+	for i := 0; i < len(keys) && err == nil; i++ {
+		result.runs = append(result.runs, sorted.Runs(nil).With(keys[i]))
+		err = l.builder.dataPacks.putAll(result.runs[i].Blocks)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := l.w.claimLoad(loaded); err != nil {
-		return err
-	}
-	if err := l.index(result, loaded); err != nil {
-		return err
-	}
-	return l.save(result)
+	return keys, l.w.saveLoad(result, l.builder.dataPacks)
 }
 
 func (l *Loader) insertAll(b *vector.Batch) (int64, error) {
@@ -240,32 +251,36 @@ func (l *Loader) insertAll(b *vector.Batch) (int64, error) {
 
 // standaloneLayout returns a layout of just some partitions.
 func standaloneLayout(t *Table, parts []*partitions.Partition) (*layout, error) {
-	return (&load{parts: parts}).applyTo(newLayout(t.schema), t)
+	return applyLoads([]*load{{parts: parts}}, newLayout(t.schema), t)
 }
 
 // rebuildClustered replaces the builder with one that has been fed the same rows in the order of the cluster key.
 func (l *Loader) rebuildClustered(parts []*partitions.Partition) ([]*partitions.Partition, error) {
 	t, first := l.w.table, l.builder
 	defer first.discard()
-	l.builder = l.w.tx.store.newPartitionBuilder(t, true)
-	unordered, err := standaloneLayout(t, parts)
-	if err != nil {
-		return nil, err
+	l.builder = l.w.tx.store.newPartitionBuilder(t, true, l.hasIDs)
+	unordered := &layout{schema: t.schema, parts: list[*partitions.Partition]{items: parts}}
+	add := func(b *vector.Batch) error {
+		return l.builder.add(&vector.Batch{Cols: b.Cols[:len(l.builder.view.Cols)], Len: b.Len})
 	}
-	addWithoutIDs := func(b *vector.Batch) error {
-		return l.builder.add(&vector.Batch{Cols: b.Cols[:len(t.fields)], Len: b.Len})
-	}
-	if err := reorder(l.w.ctx, unordered, unordered.all(), l.builder.rows, first.keyPacks, addWithoutIDs); err != nil {
+	if err := l.w.tx.store.reorder(l.w.ctx, unordered, unordered.all(), first.keyPacks, add); err != nil {
 		return nil, err
 	}
 	return l.builder.finish()
 }
 
-// index gives a load one run for each index, and checks its unique keys.
-func (l *Loader) index(result *load, loaded *layout) error {
+// index returns a load's run for each index, and checks its unique keys.
+func (l *Loader) index(result *load) ([]*sorted.Run, error) {
 	w, t := l.w, l.w.table
-	rowOf := (&reader{layout: loaded}).row
-	result.runs = make([]*sorted.Run, len(t.indexes))
+	loaded := sync.OnceValues(func() (*layout, error) { return standaloneLayout(t, result.parts) })
+	rowOf := func(id RowID) ([]types.Value, error) {
+		rows, err := loaded()
+		if err != nil {
+			return nil, err
+		}
+		return (&reader{layout: rows}).row(id)
+	}
+	keys := make([]*sorted.Run, len(t.indexes))
 	errs := make([]error, len(t.indexes))
 	var merging sync.WaitGroup
 	for i := range t.indexes {
@@ -274,7 +289,7 @@ func (l *Loader) index(result *load, loaded *layout) error {
 			runs[k], p.runs[i] = p.runs[i], nil
 		}
 		merge := func() (err error) {
-			result.runs[i], err = mergeAll(w.ctx, runs, buildHooks(t, &t.indexes[i], l.builder.keyPacks, rowOf))
+			keys[i], err = mergeAll(w.ctx, runs, buildHooks(t, &t.indexes[i], l.builder.keyPacks, rowOf))
 			return err
 		}
 		if runs.Len() < minParallelValues {
@@ -284,35 +299,21 @@ func (l *Loader) index(result *load, loaded *layout) error {
 		}
 	}
 	merging.Wait()
-	if err := cmp.Or(errs...); err != nil {
-		return err
+	if err := cmp.Or(errs...); err != nil || len(result.parts) == 0 {
+		return keys, err
 	}
 	if !slices.ContainsFunc(t.indexes, func(ix index) bool { return ix.Unique }) {
-		return nil
+		return keys, nil
 	}
-	// One lock stands for all of the keys: it waits for the open inserts, and holds off new ones.
-	if _, err := w.acquire(allKeysSpace, 0, Exclusive, Block); err != nil {
-		return err
+	if err := w.lockAllKeys(Block); err != nil {
+		return nil, err
 	}
 	defer w.tx.store.pin().release()
 	r, _, err := w.view()
 	for i := 0; i < len(t.indexes) && err == nil; i++ {
 		if t.indexes[i].Unique {
-			err = checkNewKeys(w.ctx, &r, t, i, result.runs[i], rowOf)
+			err = checkNewKeys(w.ctx, &r, t, i, keys[i], rowOf)
 		}
 	}
-	return err
-}
-
-// save makes a load durable, since the log will only refer to it.
-func (l *Loader) save(result *load) error {
-	if err := l.builder.keyPacks.finishIfStarted(); err != nil {
-		return err
-	}
-	for _, run := range result.runs {
-		if err := l.builder.dataPacks.putAll(run.Blocks); err != nil {
-			return err
-		}
-	}
-	return l.builder.dataPacks.finish()
+	return keys, err
 }

@@ -3,25 +3,35 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/firndb/firn/internal/store/sorted"
 )
 
-// maintenance is the background work: merges, checkpoints and the removal of files. It has a goroutine only while
-// there is something to do.
+// maintenance is the background work. Commits depend on one worker, which seals, checkpoints and removes files. So
+// merges, which may take seconds, have another.
 type maintenance struct {
-	work cancellableMutex // held by whoever merges, checkpoints or removes files
+	merging cancellableMutex // held by whoever merges
+	work    cancellableMutex // held by whoever seals, installs a merge, checkpoints or removes files
 
-	mu      sync.Mutex
-	tables  map[uint64]bool // may need merging
+	mu              sync.Mutex
+	flusher, merger worker
+	started         bool
+	stopped         bool
+	timer           *time.Timer
+	due             time.Time // of timer
+	exited          sync.WaitGroup
+	fault           error // the last panic, for Close to report
+}
+
+// worker has a goroutine only while there is something to do. maintenance.mu guards it.
+type worker struct {
+	tables  map[uint64]bool // may need its work
 	cancel  context.CancelFunc
 	running bool
 	again   bool
-	stopped bool
-	timer   *time.Timer
-	due     time.Time // of timer
-	exited  sync.WaitGroup
-	fault   error // the last panic, for Close to report
 }
 
 // cancellableMutex is a mutex whose waiters can be cancelled.
@@ -39,75 +49,91 @@ func (t cancellableMutex) LockContext(ctx context.Context) error {
 	}
 }
 
-// scheduleMerges tells maintenance of the layouts that a commit has made, and the buffers that it has filled.
-func (s *Store) scheduleMerges(st *state, ops []op, obsoleted bool) {
+// scheduleUpkeep tells maintenance of the layouts that a commit has made, and the buffers that it has filled. It returns
+// a table with which maintenance has fallen behind, if there is one.
+func (s *Store) scheduleUpkeep(st *state, ops []op, obsoleted bool) (behind *Table) {
 	for _, o := range ops {
-		var t *Table
-		switch o := o.(type) {
-		case *writeOp:
-			t = o.table
-		case *tableOp:
-			t = o.table
-		default:
+		t := tableOfOp(o)
+		if t == nil {
 			continue
 		}
-		if v := st.version(t.id); v != nil && (!v.layout.scheduled.Load() || s.fullness(&v.recent) > 0) {
+		v := st.version(t.id)
+		if v == nil {
+			continue
+		}
+		fullness := s.fullness(&v.recent)
+		if fullness > 0 || !v.layout.scheduled.Load() {
 			s.scheduleMerge(v)
+		}
+		if fullness > 1 {
+			behind = t
 		}
 	}
 	if obsoleted && s.folder != nil {
 		s.wake()
 	}
+	return behind
 }
 
 func (s *Store) scheduleMerge(v *version) {
-	v.layout.scheduled.Store(true)
-	if v.layout.mayNeedMerging() || s.fullness(&v.recent) > 0 {
-		s.maintenance.add(v.table.id)
+	m := &s.maintenance
+	if s.isFull(&v.recent) {
+		m.add(&m.flusher, v.table.id)
 		s.wake()
+	}
+	if !v.layout.scheduled.Swap(true) && v.layout.mayNeedMerging() {
+		m.add(&m.merger, v.table.id)
+		s.wakeWorker(&m.merger, s.mergeStep)
 	}
 }
 
 func (l *layout) mayNeedMerging() bool {
-	return l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || l.longRunsDue()
+	return l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || slices.ContainsFunc(l.indexes, hasSeveral)
 }
 
-func (m *maintenance) add(table uint64) {
+func hasSeveral(runs sorted.Runs) bool { return len(runs) > 1 }
+
+func (m *maintenance) add(w *worker, table uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.tables == nil {
-		m.tables = map[uint64]bool{}
+	if w.tables == nil {
+		w.tables = map[uint64]bool{}
 	}
-	m.tables[table] = true
+	w.tables[table] = true
 }
 
-// take returns a table that may need merging, or 0.
-func (m *maintenance) take() uint64 {
+// take returns a table that may need a worker, or 0.
+func (m *maintenance) take(w *worker) uint64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for table := range m.tables {
-		delete(m.tables, table)
+	for table := range w.tables {
+		delete(w.tables, table)
 		return table
 	}
 	return 0
 }
 
-// wake has maintenance look for work soon.
-func (s *Store) wake() {
+// step does one piece of a worker's work, and reports whether there may be more.
+type step func(context.Context) (more bool, err error)
+
+// wake has the flusher look for work soon.
+func (s *Store) wake() { s.wakeWorker(&s.maintenance.flusher, s.flushStep) }
+
+func (s *Store) wakeWorker(w *worker, next step) {
 	m := &s.maintenance
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.again = true
-	if m.running || m.stopped || s.opts.manual || s.opts.ReadOnly {
+	w.again = true
+	if w.running || !m.started || m.stopped || s.opts.manual || s.opts.ReadOnly {
 		return
 	}
 	var ctx context.Context
-	ctx, m.cancel = context.WithCancel(context.Background())
-	m.running = true
+	ctx, w.cancel = context.WithCancel(context.Background())
+	w.running = true
 	m.exited.Go(func() {
-		for m.wasWoken() {
+		for m.wasWoken(w) {
 			err := catchPanic(func() error {
-				_ = s.runMaintenance(ctx) // what failed is tried again, and a commit that needs it gets the error
+				_ = runSteps(ctx, next) // what failed is tried again, and a commit that needs it gets the error
 				return nil
 			})
 			if err != nil {
@@ -119,16 +145,23 @@ func (s *Store) wake() {
 	})
 }
 
-// wasWoken reports whether the goroutine has been woken again. If not, it must end.
-func (m *maintenance) wasWoken() bool {
+// start lets the workers run, once the store has a state.
+func (m *maintenance) start() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.running = m.again && !m.stopped
-	m.again = false
-	if !m.running {
-		m.cancel()
+	m.started = true
+}
+
+// wasWoken reports whether a worker's goroutine has been woken again. If not, it must end.
+func (m *maintenance) wasWoken(w *worker) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	w.running = w.again && !m.stopped
+	w.again = false
+	if !w.running {
+		w.cancel()
 	}
-	return m.running
+	return w.running
 }
 
 // wakeAfter calls wake after a while, unless it is to happen sooner already.
@@ -154,19 +187,21 @@ func (m *maintenance) stop() (fault error) {
 	if m.timer != nil {
 		m.timer.Stop()
 	}
-	if m.cancel != nil {
-		m.cancel()
+	for _, w := range [...]*worker{&m.flusher, &m.merger} {
+		if w.cancel != nil {
+			w.cancel()
+		}
 	}
 	m.mu.Unlock()
 	m.exited.Wait()
 	return m.fault
 }
 
-// runMaintenance does all the maintenance that is due.
-func (s *Store) runMaintenance(ctx context.Context) (failed error) {
+// runSteps goes on after a step that fails, and returns the first error.
+func runSteps(ctx context.Context, next step) (failed error) {
 	for more := true; more && ctx.Err() == nil; {
 		var err error
-		more, err = s.maintenanceStep(ctx)
+		more, err = next(ctx)
 		if failed == nil {
 			failed = err
 		}
@@ -174,32 +209,43 @@ func (s *Store) runMaintenance(ctx context.Context) (failed error) {
 	return failed
 }
 
-// maintenanceStep does one merge at most, so that checkpoints are not kept waiting.
-func (s *Store) maintenanceStep(ctx context.Context) (more bool, err error) {
-	s.maintenance.work.Lock()
-	defer s.maintenance.work.Unlock()
+// flushStep seals one table at most, so that checkpoints are not kept waiting.
+func (s *Store) flushStep(ctx context.Context) (more bool, err error) {
+	m := &s.maintenance
+	m.work.Lock()
+	defer m.work.Unlock()
 	if s.folder != nil {
-		err = errors.Join(s.checkpointIfDue(ctx), s.collectGarbage())
+		err = errors.Join(s.checkpointIfDue(ctx), s.collectGarbage(s.horizon()))
 		s.scheduleExpiry()
 		if s.folder.broken.Load() {
 			return false, err
 		}
 	}
-	table := s.maintenance.take()
+	table := m.take(&m.flusher)
 	if table == 0 {
 		return false, err
 	}
+	return true, errors.Join(err, s.sealLatest(ctx, table, false, s.isFull))
+}
+
+// mergeStep does one merge at most.
+func (s *Store) mergeStep(ctx context.Context) (more bool, err error) {
+	m := &s.maintenance
+	m.merging.Lock()
+	defer m.merging.Unlock()
+	table := m.take(&m.merger)
+	if table == 0 || s.folder != nil && s.folder.broken.Load() {
+		return false, nil
+	}
 	defer s.pin().release()
-	// The commit that asked for this may still be waiting for the log.
-	s.mu.Lock()
-	v := s.head.version(table)
-	s.mu.Unlock()
+	v := s.latestVersion(table)
 	if v == nil {
-		return true, err
+		return true, nil
 	}
-	merged, mergeErr := s.mergeNext(ctx, v)
+	merged, err := s.mergeNext(ctx, v)
 	if merged {
-		s.maintenance.add(table)
+		m.add(&m.merger, table)
+		s.wake()
 	}
-	return true, errors.Join(err, mergeErr)
+	return true, err
 }

@@ -34,9 +34,7 @@ func TestSmallAndMostlyDeletedPartitionsMerge(t *testing.T) {
 }
 
 func TestPartitionsOfWideRowsAreCutShortAndLeftAlone(t *testing.T) {
-	defer func(old func(int) int) { partitionBytes = old }(partitionBytes)
-	partitionBytes = func(int) int { return 100 * 3 * 8 }
-	s := open(t, Options{manual: true})
+	s := open(t, Options{PartitionBytes: 100 * 3 * 8, manual: true})
 	table := create(t, s, definition("t"))
 	ok(t, bulk(s, table, series(0, 2000, 0)))
 	loaded := layoutOf(s, table)
@@ -152,9 +150,8 @@ func clusteringOf(s *Store, table *Table) Clustering {
 }
 
 func TestABulkLoadIsClusteredInBoundedMemory(t *testing.T) {
-	defer func(old int64) { windowBytes = old }(windowBytes)
-	for _, windowBytes = range []int64{windowBytes, 400 << 10, 64 << 10} {
-		eachKind(t, Options{PartitionRows: 100}, func(t *testing.T, opts Options) {
+	for _, bytes := range []int{MaxPartitionBytes, 128 << 10, 24 << 10} {
+		eachKind(t, Options{PartitionRows: 100, PartitionBytes: bytes}, func(t *testing.T, opts Options) {
 			s, rows := open(t, opts), shuffled(5000)
 			table := clusteredTable(t, s)
 			ok(t, bulk(s, table, rows))

@@ -43,7 +43,7 @@ func (f *folder) writeManifest(
 	f.marshalHistory(e)
 	e.Fixed32(wire.Checksum(e.Buf))
 	if err := vfs.Publish(f.fs, f.path(number, manifestSuffix), e.Buf); err != nil {
-		return 0, writeError(err)
+		return 0, f.writeError(err)
 	}
 	return len(e.Buf), nil
 }
@@ -112,8 +112,9 @@ func (f *folder) parseManifest(number uint64, data []byte) (*manifest, error) {
 	if end < wire.HeaderSize || binary.LittleEndian.Uint32(data[end:]) != wire.Checksum(data[:end]) {
 		return nil, wire.Damaged(path, wire.HeaderSize, "wrong checksum")
 	}
-	d := &decoder{Reader: wire.NewReader(wire.View(data[wire.HeaderSize:end])), folder: f}
+	d := &decoder{Reader: wire.NewReader(wire.View(data[wire.HeaderSize:end])), folder: f, format: wire.VersionOf(data)}
 	m := &manifest{state: &state{seq: d.Uint(), time: d.Int()}, lastTable: d.Uint(), size: len(data)}
+	m.state.format1 = d.format == 1
 	d.catalog(m.state)
 	for range d.Count() {
 		m.older = append(m.older, generation{d.Uint(), commitPoint{d.Uint(), d.Int()}})

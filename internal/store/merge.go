@@ -14,15 +14,21 @@ import (
 )
 
 // A merge works on a version while commits go on, and then puts its result into the latest one. Its caller holds
-// maintenance.work and a pin.
+// maintenance.merging and a pin.
 
 // errMergeConflict means that what a merge started from is no longer there.
 var errMergeConflict = errors.New("the merge was overtaken")
 
-// install saves a merge's files, and has change edit the latest layout of its table.
-func (s *Store) install(from *version, f *packWriter, change func(*layout) error) (installed bool, err error) {
-	if err = f.finishIfStarted(); err == nil {
-		err = s.reorganize(func(st *state) error {
+// install saves a merge's files, and has change edit the latest layout of its table. It waits for a seal that is under
+// way, which would otherwise have to start again.
+func (s *Store) install(
+	ctx context.Context, from *version, f *packWriter, change func(*layout) error,
+) (installed bool, err error) {
+	if err := f.finishIfStarted(); err != nil {
+		return false, err
+	}
+	err = s.maintain(ctx, func() error {
+		return s.reorganize(from.table, func(st *state) error {
 			v := st.version(from.table.id)
 			if v == nil || v.table.counters != from.table.counters || v.layout.schema != from.layout.schema {
 				return errMergeConflict
@@ -33,7 +39,7 @@ func (s *Store) install(from *version, f *packWriter, change func(*layout) error
 			st.obsoletions++
 			return change(l)
 		})
-	}
+	})
 	switch {
 	case errors.Is(err, errMergeConflict):
 		return false, nil
@@ -56,13 +62,30 @@ func (s *Store) mergeRuns(ctx context.Context, v *version, inputs sorted.Runs) (
 	if err != nil {
 		return false, err
 	}
-	return s.install(v, f, func(l *layout) error {
+	return s.install(ctx, v, f, func(l *layout) error {
 		var ok bool
 		runs := &l.locator
 		if index >= 0 {
 			runs = &l.indexes[index]
 		}
 		if *runs, ok = runs.Replace(inputs, merged); !ok {
+			return errMergeConflict
+		}
+		return nil
+	})
+}
+
+// purgeTombstones does a purge of an index.
+func (s *Store) purgeTombstones(ctx context.Context, v *version, index int, p *sorted.Purge) (bool, error) {
+	f := s.newPackWriter(v.table)
+	defer f.discard()
+	inputs, outputs, err := p.Run(ctx, sorted.Hooks{Store: f.put})
+	if inputs == nil {
+		return false, err
+	}
+	return s.install(ctx, v, f, func(l *layout) error {
+		var ok bool
+		if l.indexes[index], ok = l.indexes[index].Replace(inputs, outputs...); !ok {
 			return errMergeConflict
 		}
 		return nil
@@ -87,7 +110,7 @@ func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, l
 	var batch sorted.Batch
 	spill := s.newPackWriter(v.table)
 	defer spill.discard()
-	err := reorder(ctx, v.layout, inputs, s.opts.PartitionRows, spill, func(b *vector.Batch) error {
+	err := s.reorder(ctx, v.layout, inputs, spill, func(b *vector.Batch) error {
 		p := partitions.Build(fields, b.Cols, b.Cols[len(fields)], 0)
 		meta := partitionMeta{serial: v.table.counters.lastSerial.Add(1), level: level}
 		if _, _, ascend := idRange(p); !ascend {
@@ -114,7 +137,7 @@ func (s *Store) mergePartitions(ctx context.Context, v *version, inputs []int, l
 	if err != nil {
 		return false, err
 	}
-	return s.install(v, f, r.apply)
+	return s.install(ctx, v, f, r.apply)
 }
 
 // apply puts the new partitions where the first of the old ones is.
@@ -132,6 +155,11 @@ func (r *rewrite) apply(l *layout) error {
 		}
 		return !input
 	})
+	for _, i := range r.inputs {
+		if k := now[r.from.metas.items[i].serial]; k >= 0 && l.part(k) != r.from.part(i) {
+			return errMergeConflict // it has been patched
+		}
+	}
 	gone, err := r.deletedSince(l, now)
 	if err != nil {
 		return err

@@ -14,22 +14,25 @@ const (
 	mergeWidth = 4
 	// A merge in the background reads at most this much, counting rows in full partitions.
 	maxMergeParts = 16
-	maxMergeBytes = 256 << 20
 	maxLevel      = 12
 )
 
-// mergeNext does the sealing or merge that a table needs most, and reports whether there was one.
+// mergeNext does the merge that a table needs most, and reports whether there was one.
 func (s *Store) mergeNext(ctx context.Context, v *version) (bool, error) {
-	if s.fullness(&v.recent) > 0 {
-		return s.sealInBackground(ctx, v)
-	}
 	l := v.layout
+	for i, runs := range l.indexes {
+		if p := runs.PurgeDue(); p != nil {
+			if merged, err := s.purgeTombstones(ctx, v, i, p); merged || err != nil {
+				return merged, err
+			}
+		}
+	}
 	for _, runs := range l.allRuns() {
 		if due := longDue(runs); due != nil {
 			return s.mergeRuns(ctx, v, due)
 		}
 	}
-	if inputs := l.sparse(s.opts.PartitionRows, false); inputs != nil {
+	if inputs := s.sparse(l, false); inputs != nil {
 		return s.mergePartitions(ctx, v, inputs, l.metas.items[inputs[0]].level)
 	}
 	if inputs := l.overlapping(); inputs != nil {
@@ -46,14 +49,11 @@ func longDue(runs sorted.Runs) sorted.Runs {
 	return long.Due()
 }
 
-func (l *layout) longRunsDue() bool {
-	return slices.ContainsFunc(l.indexes, func(runs sorted.Runs) bool { return longDue(runs) != nil })
-}
-
 // sparse returns neighbours that are worth merging: some that are under half full, or one that is mostly deleted.
 // If thorough, any that are not full are, as soon as that saves a partition or a deleted row. Only neighbours are
 // merged, because they are the likeliest to have similar zones.
-func (l *layout) sparse(full int, thorough bool) []int {
+func (s *Store) sparse(l *layout, thorough bool) []int {
+	full, fullBytes := s.opts.PartitionRows, int64(s.partitionBytes())
 	var group []int
 	var rows, bytes int64
 	wasteful := false
@@ -71,12 +71,12 @@ func (l *layout) sparse(full int, thorough bool) []int {
 		live, stored := l.live(i), l.part(i).Rows()
 		waste := 2*live < stored || thorough && live < stored
 		small := !l.metas.items[i].full && (2*live < full || thorough && live < full)
-		if waste || small && l.bytes(i) < maxMergeBytes/(2*mergeWidth) {
+		if waste || small && l.bytes(i) < fullBytes/3 {
 			group = append(group, i)
 			rows += int64(live)
 			bytes += l.bytes(i)
 			wasteful = wasteful || waste
-			if rows < maxMergeParts*int64(full) && bytes < maxMergeBytes {
+			if rows < maxMergeParts*int64(full) && bytes < 2*fullBytes {
 				continue
 			}
 		}
@@ -143,23 +143,16 @@ func (s *Store) Optimize(ctx context.Context, t *Table) error {
 	if s.opts.ReadOnly {
 		return errReadOnly
 	}
+	if err := s.maintenance.merging.LockContext(ctx); err != nil {
+		return err
+	}
+	defer s.maintenance.merging.Unlock()
 	defer s.wake()
-	return s.maintain(ctx, func() error { return s.optimize(ctx, t) })
-}
-
-func (s *Store) optimize(ctx context.Context, t *Table) error {
 	defer s.pin().release()
-	var v *version
-	err := s.reorganize(func(st *state) (err error) {
-		if v, err = st.current(t); err != nil {
-			return err
-		}
-		if v, err = s.flush(v); err != nil {
-			return err
-		}
-		st.set(t.id, v)
-		return nil
-	})
+	if err := s.maintain(ctx, func() error { return s.sealLatest(ctx, t.id, true, hasEntries) }); err != nil {
+		return err
+	}
+	v, err := s.visible.Load().current(t)
 	if err != nil {
 		return err
 	}
@@ -172,9 +165,9 @@ func (s *Store) optimize(ctx context.Context, t *Table) error {
 			break
 		}
 		all := v.layout.allRuns()
-		if inputs := v.layout.sparse(s.opts.PartitionRows, true); inputs != nil && !t.clustered() {
+		if inputs := s.sparse(v.layout, true); inputs != nil && !t.clustered() {
 			_, err = s.mergePartitions(ctx, v, inputs, 0)
-		} else if i := slices.IndexFunc(all, func(runs sorted.Runs) bool { return len(runs) > 1 }); i >= 0 {
+		} else if i := slices.IndexFunc(all, hasSeveral); i >= 0 {
 			_, err = s.mergeRuns(ctx, v, all[i])
 		} else {
 			break

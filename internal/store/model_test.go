@@ -205,14 +205,15 @@ type oldSnapshot struct {
 }
 
 func TestRandomOperationsAgreeWithAModel(t *testing.T) {
-	defer func(rows int, bytes int64) { chunkRows, windowBytes = rows, bytes }(chunkRows, windowBytes)
+	defer func(rows int) { chunkRows = rows }(chunkRows)
 	for seed := range uint64(scaled(20)) {
-		chunkRows, windowBytes = 2+int(seed%7), 1000<<(seed%6)
+		chunkRows = 2 + int(seed%7)
 		opts := Options{
-			PartitionRows: []int{1, 3, 8, 50}[seed%4],
-			Retention:     time.Minute,
-			manual:        seed%8 < 6,
-			longBuffer:    int(seed%5) * 4,
+			PartitionRows:  []int{1, 3, 8, 50}[seed%4],
+			PartitionBytes: 300 << (seed % 7),
+			Retention:      time.Minute,
+			manual:         seed%8 < 6,
+			longBuffer:     int(seed%5) * 4,
 		}
 		if seed%3 > 0 {
 			opts.Dir, opts.FS, opts.CacheBytes = "db", vfs.NewFake(), 1<<(10+seed%12)

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/firndb/firn/internal/sqlerr"
@@ -32,27 +31,27 @@ type writeOp struct {
 	entries []entry // one at most for each id
 
 	prepared *preparedWrite
+	replayed bool // it was read from the log, and no maintenance will follow
 }
 
 // preparedWrite is the version that results from a large write. It is computed before the commit takes Store.mu, so
-// that it holds up no other commit and can be cancelled. If the table has changed by then, it is computed again.
+// that it holds up no other commit and can be cancelled. Only a checkpoint can change the table meanwhile,
+// and then it is computed again.
 type preparedWrite struct {
-	ctx      context.Context
-	from, to *version
-	shed     bool
+	ctx       context.Context
+	from, to  *version
+	obsoleted bool
 }
 
-// isLarge reports whether a write has enough rows to be sealed without passing through the table's buffer.
-func (s *Store) isLarge(o *writeOp) bool {
-	return len(o.entries) >= max(s.opts.PartitionRows, cmp.Or(s.opts.longBuffer, longBuffer))
-}
+// isLarge reports whether applying a write may take long.
+func (s *Store) isLarge(o *writeOp) bool { return len(o.loads) > 0 || len(o.entries) >= s.longBuffer() }
 
 func (o *writeOp) prepare(ctx context.Context, s *Store) (err error) {
 	defer s.pin().release()
 	r := &preparedWrite{ctx: ctx}
-	if v := s.visible.Load().version(o.table.id); v != nil && v.table == o.table {
+	if v := s.latestVersion(o.table.id); v != nil && v.table == o.table {
 		r.from = v
-		r.to, r.shed, err = o.applyTo(ctx, s, v)
+		r.to, r.obsoleted, err = o.applyTo(ctx, s, v)
 	}
 	o.prepared = r
 	return err
@@ -68,7 +67,7 @@ func (o *writeOp) apply(s *Store, st *state) error {
 	case r == nil:
 		v, obsoleted, err = o.applyTo(context.Background(), s, v)
 	case r.from == v:
-		v, obsoleted = r.to, r.shed
+		v, obsoleted = r.to, r.obsoleted
 	default:
 		r.to = nil
 		v, obsoleted, err = o.applyTo(r.ctx, s, v)
@@ -83,33 +82,51 @@ func (o *writeOp) apply(s *Store, st *state) error {
 	return nil
 }
 
-// applyTo returns a version with the write applied. obsoleted means that some partition lost its last row.
+// applyTo returns a version with the write applied. obsoleted means that stored data is no longer used.
 func (o *writeOp) applyTo(ctx context.Context, s *Store, v *version) (_ *version, obsoleted bool, err error) {
-	if len(o.loads) > 0 {
-		// So that a scan meets the rows in the order in which they came.
-		if v, err = s.flush(v); err != nil {
-			return nil, false, err
-		}
-	}
 	next := v.withLayout(v.layout)
-	for _, l := range o.loads {
-		if next.layout, err = l.applyTo(next.layout, o.table); err != nil {
+	if len(o.loads) > 0 {
+		if next, obsoleted, err = o.applyLoads(s, next); err != nil {
 			return nil, false, err
 		}
-		next.rows += l.rows()
 	}
-	for i := range o.entries {
-		if e := &o.entries[i]; e.inserted {
-			next.rows++
-		} else if e.deleted() {
-			next.rows--
+	for i := 0; o.replayed && i < len(o.entries); i++ {
+		if e := &o.entries[i]; e.partial {
+			if err := new(next.reader()).complete(e); err != nil {
+				return nil, false, err
+			}
 		}
 	}
-	if s.isLarge(o) {
-		return s.seal(ctx, next, o.entries, false)
+	next.rows += rowsAdded(o.entries)
+	isLong, newer := len(o.entries) >= s.longBuffer(), o.entries
+	if !isLong || len(o.entries) < s.opts.PartitionRows {
+		next.recent, newer = next.recent.append(o.table, o.entries...), nil
+		fullness := s.fullness(&next.recent)
+		if fullness == 0 || !isLong && !s.isQuickToSeal(&next.recent) && (!o.replayed || fullness == 1) {
+			return next, obsoleted, nil
+		}
 	}
-	next.recent = next.recent.append(o.table, o.entries...)
-	return s.sealIfDue(next, len(o.entries))
+	next, alsoObsoleted, err := s.seal(ctx, next, newer, false, nil)
+	return next, obsoleted || alsoObsoleted, err
+}
+
+// applyLoads first empties the buffer, so that no entry hides a row of theirs, and a scan meets the rows in the order
+// in which they came.
+func (o *writeOp) applyLoads(s *Store, v *version) (_ *version, obsoleted bool, err error) {
+	if o.loads[0].clears {
+		v.recent, v.rows, obsoleted = writes{}, 0, true
+	}
+	if v, err = s.flush(v); err != nil {
+		return nil, false, err
+	}
+	if v.layout, err = applyLoads(o.loads, v.layout, o.table); err != nil {
+		return nil, false, err
+	}
+	for _, l := range o.loads {
+		v.rows += l.added
+		obsoleted = obsoleted || len(l.edits) > 0
+	}
+	return v, obsoleted, nil
 }
 
 // tableOp creates a table, or gives one a new definition.
@@ -120,7 +137,8 @@ type tableOp struct {
 	// Its rows are those of source, or of image, or none.
 	source *Table
 	image  *version
-	runs   []*sorted.Run // with source: the content of each new index, and nil for the others
+	runs   []sorted.Runs // with source: the content of each new index, and nil for the others
+	empty  *layout       // of no rows; the same each time, so that the loads over it are applied once
 
 	revives uint64 // the id of the dropped table that this one brings back
 }
@@ -163,7 +181,10 @@ func (o *tableOp) content(s *Store, st *state) (v *version, err error) {
 	case o.image != nil:
 		return s.adapt(o.image, t)
 	case o.source == nil:
-		return &version{table: t, layout: newLayout(t.schema)}, nil
+		if o.empty == nil {
+			o.empty = newLayout(t.schema)
+		}
+		return &version{table: t, layout: o.empty}, nil
 	}
 	if v, err = st.current(o.source); err != nil {
 		return nil, err
@@ -176,8 +197,8 @@ func (o *tableOp) content(s *Store, st *state) (v *version, err error) {
 	}
 	if len(o.runs) > 0 {
 		v = v.withLayout(v.layout.edit())
-		for i, run := range o.runs {
-			v.layout.indexes[i] = v.layout.indexes[i].With(run)
+		for i, runs := range o.runs {
+			v.layout.indexes[i] = v.layout.indexes[i].WithAll(runs)
 		}
 	}
 	return v, nil

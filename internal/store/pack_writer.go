@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/firndb/firn/internal/block"
-	"github.com/firndb/firn/internal/wire"
 )
 
 // packWriter writes blocks to new packs, which are its own until keep or discard. It is safe for concurrent use.
@@ -25,9 +24,8 @@ type packWriter struct {
 }
 
 type queuedBlock struct {
-	block  *block.Block
-	length int
-	sum    uint32
+	block *block.Block
+	at    block.Address // without its pack and offset
 }
 
 const (
@@ -76,8 +74,8 @@ func (w *packWriter) has(b *block.Block) bool {
 	return ok
 }
 
-func (w *packWriter) write(b *block.Block, data []byte) error {
-	q := queuedBlock{b, len(data), wire.Checksum(data)}
+func (w *packWriter) write(b *block.Block, stored block.Stored) error {
+	q := queuedBlock{b, stored.Address()}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, again := w.copies[b]; again || w.err != nil {
@@ -86,7 +84,7 @@ func (w *packWriter) write(b *block.Block, data []byte) error {
 	if w.copies != nil {
 		w.copies[b] = block.Address{}
 	}
-	w.buf = append(w.buf, data...)
+	w.buf = append(w.buf, stored.Data...)
 	w.queued = append(w.queued, q)
 	if len(w.buf) >= writeBytes {
 		w.fail(w.flush())
@@ -96,7 +94,7 @@ func (w *packWriter) write(b *block.Block, data []byte) error {
 
 func (w *packWriter) fail(err error) {
 	if w.err == nil && err != nil {
-		w.err = writeError(err)
+		w.err = w.folder.writeError(err)
 	}
 }
 
@@ -115,8 +113,9 @@ func (w *packWriter) flush() error {
 		return err
 	}
 	for _, q := range w.queued {
-		at := block.Address{Pack: p.Pack, Offset: offset, Length: q.length, Sum: q.sum}
-		offset += int64(q.length)
+		at := q.at
+		at.Pack, at.Offset = p.Pack, offset
+		offset += int64(at.Length)
 		if w.copies != nil {
 			w.copies[q.block] = at
 		} else {
@@ -182,7 +181,8 @@ func (w *packWriter) finishIfStarted() error {
 	return w.finish()
 }
 
-// keep hands the packs over to the folder, as ones that the current log may refer to.
+// keep hands the packs over to the folder, as ones that the latest state may use. History keeps them only
+// once a record or a manifest refers to them.
 func (w *packWriter) keep() {
 	if w == nil {
 		return
@@ -191,7 +191,10 @@ func (w *packWriter) keep() {
 	defer w.folder.mu.Unlock()
 	for _, p := range w.packs {
 		p.writing = false
-		p.needed = max(p.needed, w.folder.logNumber)
+		p.used = w.folder.logNumber
+		if w.copies != nil { // the blocks of a past state may have moved here
+			p.needed = max(p.needed, p.used)
+		}
 	}
 	w.packs = nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -15,7 +16,8 @@ import (
 // goroutines. One goroutine at a time feeds it.
 type partitionBuilder struct {
 	table               *Table
-	rows                int  // in a full partition
+	rows, maxBytes      int  // in a full partition
+	hasIDs              bool // a last column has the ids that the rows are to keep
 	final               bool // the partitions are not drafts that will be sorted and built again
 	dataPacks, keyPacks *packWriter
 
@@ -44,18 +46,24 @@ type workspace struct {
 // minParallelValues is the size of a partition that is not worth a goroutine.
 const minParallelValues = 4096
 
-// partitionBytes is the size of values at which a partition of very wide rows is cut short.
-var partitionBytes = func(rows int) int { return int(min(max(4096*int64(rows), 256<<20), 1<<30)) }
+// bytesPerEncoder makes a store with little memory, and so small partitions, also encode few of them at once.
+const bytesPerEncoder = 4 << 20
 
-// maxParallelBytes is the size of a partition that is too large to be encoded while the next is filled.
-const maxParallelBytes = 96 << 20
-
-func (s *Store) newPartitionBuilder(t *Table, final bool) *partitionBuilder {
-	c := &partitionBuilder{
-		table: t, rows: s.opts.PartitionRows, final: final, dataPacks: s.newPackWriter(t), keyPacks: s.newPackWriter(t),
-		pending: vector.NewBatch(t.typesOf(t.all)), view: vector.NewBatch(t.typesOf(t.all)),
-		idle: make(chan *workspace, runtime.GOMAXPROCS(0)),
+func (pb *partitionBuilder) newBatch() *vector.Batch {
+	columns := pb.table.all
+	if pb.hasIDs {
+		columns = append(slices.Clip(columns), plan.RowID)
 	}
+	return vector.NewBatch(pb.table.typesOf(columns))
+}
+
+func (s *Store) newPartitionBuilder(t *Table, final, hasIDs bool) *partitionBuilder {
+	c := &partitionBuilder{
+		table: t, rows: s.opts.PartitionRows, maxBytes: s.partitionBytes(), final: final, hasIDs: hasIDs,
+		dataPacks: s.newPackWriter(t), keyPacks: s.newPackWriter(t),
+		idle: make(chan *workspace, min(runtime.GOMAXPROCS(0), max(s.opts.PartitionBytes/bytesPerEncoder, 1))),
+	}
+	c.pending, c.view = c.newBatch(), c.newBatch()
 	for range cap(c.idle) {
 		c.idle <- new(workspace)
 	}
@@ -84,7 +92,7 @@ func valueBytes(b *vector.Batch) (n int) {
 
 // add copies a batch.
 func (pb *partitionBuilder) add(b *vector.Batch) error {
-	for from, limit := 0, partitionBytes(pb.rows); from < b.Len; from += pb.view.Len {
+	for from, limit := 0, pb.maxBytes; from < b.Len; from += pb.view.Len {
 		pb.view.View(b, from, min(b.Len, from+pb.rows-pb.pending.Len))
 		size := valueBytes(pb.view)
 		for size > limit-pb.bytes && pb.view.Len > 1 {
@@ -105,19 +113,22 @@ func (pb *partitionBuilder) add(b *vector.Batch) error {
 func (pb *partitionBuilder) endPartition() error {
 	w := <-pb.idle
 	p := new(builtPartition)
-	firstID := pb.table.counters.allocateRowIDs(pb.pending.Len)
+	var firstID RowID
+	if !pb.hasIDs {
+		firstID = pb.table.counters.allocateRowIDs(pb.pending.Len)
+	}
 	encode := func(b *vector.Batch) {
 		err := catchPanic(func() error { return pb.encode(b, &w.keys, p, firstID) })
 		_ = pb.failure(err) // the caller of add gets it
 		b.Clear()
 		pb.idle <- w
 	}
-	if pb.pending.Len*len(pb.pending.Cols) < minParallelValues || pb.bytes > maxParallelBytes {
+	if pb.pending.Len*len(pb.pending.Cols) < minParallelValues || pb.bytes > 2*MaxPartitionBytes {
 		encode(pb.pending)
 	} else {
 		w.batch, pb.pending = pb.pending, w.batch
 		if pb.pending == nil {
-			pb.pending = vector.NewBatch(pb.table.typesOf(pb.table.all))
+			pb.pending = pb.newBatch()
 		}
 		pb.busy.Go(func() { encode(w.batch) })
 	}
@@ -128,8 +139,12 @@ func (pb *partitionBuilder) endPartition() error {
 
 func (pb *partitionBuilder) encode(b *vector.Batch, keys *sorted.Batch, p *builtPartition, firstID RowID) error {
 	t := pb.table
+	var ids *vector.Vector
+	if pb.hasIDs {
+		ids = b.Cols[len(t.fields)]
+	}
 	if !pb.final {
-		p.part = partitions.Draft(t.fields, b.Cols, nil, firstID)
+		p.part = partitions.Draft(t.fields, b.Cols, ids, firstID)
 		return pb.dataPacks.putAll(p.part.Blocks)
 	}
 	for i := range t.indexes {
@@ -139,24 +154,31 @@ func (pb *partitionBuilder) encode(b *vector.Batch, keys *sorted.Batch, p *built
 		}
 		p.runs = append(p.runs, run)
 	}
-	p.part = partitions.Build(t.fields, b.Cols, nil, firstID)
+	p.part = partitions.Build(t.fields, b.Cols, ids, firstID)
 	return pb.dataPacks.putAll(p.part.Blocks)
 }
 
 func (pb *partitionBuilder) index(b *vector.Batch, keys *sorted.Batch, ix *index, firstID RowID) (*sorted.Run, error) {
 	columns := ix.pick(b.Cols)
+	idOf := func(row int) RowID { return firstID + RowID(row) }
+	rowOf := func(id RowID) int { return int(id - firstID) }
+	if pb.hasIDs {
+		ids := b.Cols[len(b.Cols)-1].Ints
+		idOf = func(row int) RowID { return ids[row] }
+		rowOf = func(id RowID) int { return slices.Index(ids, id) }
+	}
 	hooks := buildHooks(pb.table, ix, pb.keyPacks, func(id RowID) ([]types.Value, error) {
-		return rowAt(b, int(id-firstID)), nil
+		return rowAt(b, rowOf(id)), nil
 	})
 	appendKey := func(key []byte, row int) []byte { return ix.appendKeyAt(key, columns, row) }
-	if isStrictlyAscending(columns[0]) {
+	if !pb.hasIDs && isStrictlyAscending(columns[0]) {
 		return sorted.Rising(b.Len, appendKey, firstID, hooks.Store)
 	}
 	var key []byte
 	keys.Grow(b.Len)
 	for row := range b.Len {
 		key = appendKey(key[:0], row)
-		keys.Add(key, firstID+RowID(row))
+		keys.Add(key, idOf(row))
 	}
 	return keys.Run(hooks)
 }

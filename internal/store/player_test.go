@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/firndb/firn/internal/sqlerr"
@@ -51,6 +52,7 @@ func (p *player) open() (err error) {
 }
 
 func (p *player) commit(next model, commit func() error) error {
+	p.clock.advance(time.Millisecond)
 	p.doubted = append(p.doubted, next)
 	if err := commit(); err != nil {
 		return err
@@ -71,12 +73,14 @@ func (p *player) step() (string, error) {
 	switch {
 	case table == nil:
 		return "create", p.change(func(c *Change, next *model) error { return p.create(c, next, name) })
+	case choice < 10:
+		return "overlapping writes", p.overlap(table)
 	case choice < 58:
 		return "write", p.write(table)
 	case choice < 76:
 		return "alter", p.change(func(c *Change, next *model) error { return p.alter(c, next, table) })
 	case choice < 81:
-		return "write during a merge", p.store.maintain(background, func() error { return p.overtake(table) })
+		return "write during a merge", p.overtake(table)
 	case choice < 88:
 		return "tidy", p.store.runMaintenance(background)
 	case choice < 91:
@@ -94,10 +98,15 @@ func (p *player) tableName() string { return string(rune('a' + p.rng.IntN(3))) }
 
 // overtake has a commit come between the start of a merge and its end.
 func (p *player) overtake(table *Table) error {
+	p.store.maintenance.merging.Lock()
+	defer p.store.maintenance.merging.Unlock()
 	defer p.store.pin().release()
 	v := p.store.visible.Load().version(table.id)
 	if err := p.write(table); err != nil {
 		return err
+	}
+	if p.store.isFull(&v.recent) {
+		return p.store.maintain(background, func() error { return p.store.sealInBackground(background, v, false) })
 	}
 	_, err := p.store.mergeNext(background, v)
 	return err
@@ -258,6 +267,9 @@ func (p *player) newRow(t modelTable) row {
 	r := plain(p.rng.IntN(keyRange), p.rng.IntN(12))
 	if p.rng.IntN(2) == 0 {
 		r[colName] = text(fmt.Sprint([]string{"é", "E", "n"}[p.rng.IntN(3)], p.rng.IntN(keyRange)))
+		if p.rng.IntN(4) == 0 { // long enough for the log to leave it out of an update
+			r[colName] = text(r[colName].Str() + strings.Repeat("~", minPartialRow))
+		}
 	}
 	for len(r) < t.columns {
 		r = append(r, num(p.rng.IntN(1000)))
@@ -286,7 +298,7 @@ func (p *player) write(table *Table) error {
 	t := next.tables[table.Name()]
 	mark, marked := tx.Savepoint(), maps.Clone(t.rows)
 	for n := 1 + p.rng.IntN(14); n > 0 && err == nil; n-- {
-		switch choice := p.rng.IntN(24); choice {
+		switch choice := p.rng.IntN(27); choice {
 		case 0:
 			mark = tx.Savepoint()
 			marked = maps.Clone(t.rows)
@@ -308,6 +320,10 @@ func (p *player) write(table *Table) error {
 			}
 			clear(t.rows)
 			maps.Copy(t.rows, before)
+		case 5, 6:
+			err = p.rewrite(w, t, func(int64) bool { return true })
+		case 7:
+			err = p.deleteAll(w, t)
 		default:
 			err = cmp.Or(p.writeRow(w, t, choice%3), t.compareGlance(tx, table, num(p.checks.IntN(keyRange))))
 		}
@@ -352,6 +368,11 @@ func (p *player) writeRow(w *Writer, t modelTable, kind int) error {
 	}
 	if p.rng.IntN(3) > 0 {
 		r[colKey] = old[colKey]
+	}
+	for col := range r {
+		if p.rng.IntN(2) == 0 {
+			r[col] = old[col]
+		}
 	}
 	admitted := t.admits(r, old)
 	if admitted {

@@ -3,6 +3,9 @@ package store
 import (
 	"context"
 	"math"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/firndb/firn/internal/types"
 )
@@ -202,12 +205,19 @@ func (c *claim) touches(ctx context.Context, p *predicateLock, committed *reader
 		}
 	}
 	for _, loaded := range c.loads {
-		if found, err := loaded.hasRow(ctx, p.Predicate); found || err != nil {
+		if found, err := mayHoldIn(ctx, loaded.rows(c.table.schema), p.Predicate); found || err != nil {
 			return found, err
 		}
 	}
 	if !p.meetsLocks() {
 		return false, nil
+	}
+	if c.folded != nil {
+		for id := range roaring64.Values(c.folded) {
+			if found, err := committed.satisfies(RowID(id), p.Predicate); found || err != nil {
+				return found, err
+			}
+		}
 	}
 	found, err := committed.anyOf(c.exclusive, p.Predicate)
 	if found || err != nil || p.Mode != Exclusive {
@@ -256,7 +266,7 @@ func (w *Writer) awaitGap(row, old []types.Value) error {
 }
 
 // claimLoad shows the rows of a bulk load to other transactions, once none of their predicates keeps one out.
-func (w *Writer) claimLoad(loaded *layout) error {
+func (w *Writer) claimLoad(loaded *load) error {
 	for w.claim != nil {
 		b, err := w.claim.addLoad(w.ctx, loaded)
 		if b == 0 || err != nil {
@@ -269,19 +279,19 @@ func (w *Writer) claimLoad(loaded *layout) error {
 	return nil
 }
 
-func (c *claim) addLoad(ctx context.Context, loaded *layout) (_ blocker, err error) {
+func (c *claim) addLoad(ctx context.Context, loaded *load) (_ blocker, err error) {
 	if err := c.enter(); err != nil {
 		return 0, err
 	}
 	defer c.leave()
 	b := c.blockedBy(func(p *predicateLock) (conflicts bool) {
 		if err == nil && p.Cover&CoverGaps != 0 {
-			conflicts, err = loaded.hasRow(ctx, p.Predicate)
+			conflicts, err = mayHoldIn(ctx, loaded.rows(c.table.schema), p.Predicate)
 		}
 		return conflicts
 	})
 	if b == 0 && err == nil {
-		c.loads = append(c.loads, loaded)
+		c.loads = append(slices.Clip(c.loads), loaded)
 	}
 	return b, err
 }

@@ -2,13 +2,14 @@ package store
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
-	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
 )
 
 // This file finds out whether a predicate holds for some row, which decides whether two locks conflict.
@@ -33,7 +34,11 @@ func (r *reader) mayHaveRow(ctx context.Context, p *types.Predicate, last RowID)
 			return found, err
 		}
 	}
-	return r.probePartitions(ctx, p, last, maxProbedRows)
+	set, err := r.Partitions()
+	if err != nil {
+		return false, err
+	}
+	return probePartitions(ctx, set, p, last, maxProbedRows)
 }
 
 // keyRanges returns the runs of an index that hold all rows within some domains, or nil if the index is of no help.
@@ -109,21 +114,16 @@ func (r *reader) satisfies(id RowID, p *types.Predicate) (bool, error) {
 	return holds, err
 }
 
-// hasRow reports whether p may hold for a row of l's partitions.
-func (l *layout) hasRow(ctx context.Context, p *types.Predicate) (bool, error) {
-	r := (&version{layout: l}).reader()
-	return r.probePartitions(ctx, p, math.MaxInt64, math.MaxInt)
+// mayHoldIn reports whether p may hold for a row of some partitions.
+func mayHoldIn(ctx context.Context, set *partitions.Set, p *types.Predicate) (bool, error) {
+	return probePartitions(ctx, set, p, math.MaxInt64, math.MaxInt)
 }
 
+var errFound = errors.New("a row was found")
+
 // probePartitions tests the rows of the partitions that p does not prune. It says yes if those are more than most.
-func (r *reader) probePartitions(ctx context.Context, p *types.Predicate, last RowID, most int) (bool, error) {
-	set, err := r.Partitions()
-	if err != nil {
-		return false, err
-	}
+func probePartitions(ctx context.Context, set *partitions.Set, p *types.Predicate, last RowID, most int) (bool, error) {
 	columns := append(p.Columns(), plan.RowID)
-	b := vector.NewBatch(r.layout.schema.typesOf(columns))
-	encoded := make([]encoding.Column, len(columns))
 	for i, verdict := range set.Prune(p, nil) {
 		if verdict == types.None {
 			continue
@@ -132,23 +132,20 @@ func (r *reader) probePartitions(ctx context.Context, p *types.Predicate, last R
 		if most < 0 {
 			return true, nil
 		}
-		for k, col := range columns {
-			if encoded[k], err = set.Column(i, col); err != nil {
-				return false, err
-			}
-		}
-		for from := 0; from < set.Rows(i) && ctx.Err() == nil; from += vector.BatchRows {
-			to := min(from+vector.BatchRows, set.Rows(i))
-			sel := liveRows(set.Deleted(i), from, to)
-			for k, c := range encoded {
-				c.Decode(b.Cols[k], from, to, sel)
-			}
+		err := scanPartition(ctx, set, i, columns, func(b *vector.Batch) error {
 			if holdsForSome(p, columns, b, last) {
-				return true, nil
+				return errFound
 			}
+			return nil
+		})
+		if errors.Is(err, errFound) {
+			return true, nil
+		}
+		if err != nil {
+			return false, err
 		}
 	}
-	return false, ctx.Err()
+	return false, nil
 }
 
 // holdsForSome tests p on a batch of some of a table's columns, which ends with the row ids.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -151,27 +152,32 @@ func (r *reader) scan(ctx context.Context, columns []int, each func(*vector.Batc
 	if err != nil {
 		return err
 	}
-	b := vector.NewBatch(r.layout.schema.typesOf(columns))
+	for i := 0; i < set.Len() && err == nil; i++ {
+		err = scanPartition(ctx, set, i, columns, each)
+	}
+	return err
+}
+
+func scanPartition(
+	ctx context.Context, set *partitions.Set, i int, columns []int, each func(*vector.Batch) error,
+) (err error) {
+	b := &vector.Batch{Cols: make([]*vector.Vector, len(columns))}
 	encoded := make([]encoding.Column, len(columns))
-	for i := range set.Len() {
-		for k, col := range columns {
-			if encoded[k], err = set.Column(i, col); err != nil {
-				return err
-			}
+	for k, col := range columns {
+		b.Cols[k] = new(vector.Vector)
+		if encoded[k], err = set.Column(i, col); err != nil {
+			return err
 		}
-		for from := 0; from < set.Rows(i); from += vector.BatchRows {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			to := min(from+vector.BatchRows, set.Rows(i))
-			sel := liveRows(set.Deleted(i), from, to)
-			for k, c := range encoded {
-				c.Decode(b.Cols[k], from, to, sel)
-			}
-			b.Len = b.Cols[0].Len()
-			if err := each(b); err != nil {
-				return err
-			}
+	}
+	for from := 0; from < set.Rows(i); from += vector.BatchRows {
+		to := min(from+vector.BatchRows, set.Rows(i))
+		sel := liveRows(set.Deleted(i), from, to)
+		for k, c := range encoded {
+			c.Decode(b.Cols[k], from, to, sel)
+		}
+		b.Len = b.Cols[0].Len()
+		if err := cmp.Or(ctx.Err(), each(b)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -40,7 +40,9 @@ func (s *Store) openFolder(empty *state) (st *state, err error) {
 		return empty, s.create(empty, files)
 	}
 	err = catchPanic(func() (err error) {
-		st, err = s.recover(files)
+		if st, err = s.recover(files); err == nil && st.format1 {
+			st, err = s.migrate(st)
+		}
 		return err
 	})
 	return st, err
@@ -52,6 +54,8 @@ func (f *folder) inspect(readOnly bool) (listing, error) {
 	switch {
 	case err != nil:
 		return files, fmt.Errorf("cannot use %s as a database's folder: %w", f.dir, err)
+	case files.isUnfinishedBackup:
+		return files, fmt.Errorf("%s holds a backup that was not finished, and cannot be opened: make it again", f.dir)
 	case len(files.numbers[manifestSuffix]) > 0:
 		return files, nil
 	case len(files.foreign) > 0:
@@ -78,7 +82,7 @@ func (s *Store) create(st *state, files listing) (err error) {
 		return fmt.Errorf("the database in %s is %w: it has no %s file", f.dir, wire.ErrDamaged, manifestSuffix)
 	}
 	if f.log, err = wal.Create(f.fs, f.path(1, logSuffix), 1, 1, !s.opts.NoSync); err != nil {
-		return writeError(err)
+		return f.writeError(err)
 	}
 	size, err := f.writeManifest(1, st, 0, nil)
 	if err != nil {
@@ -123,7 +127,7 @@ func (s *Store) recover(files listing) (*state, error) {
 		f.log, err = wal.Resume(f.fs, f.path(f.logNumber, logSuffix), f.logNumber, last, !s.opts.NoSync)
 	}
 	if err != nil {
-		return nil, writeError(err)
+		return nil, f.writeError(err)
 	}
 	return st, nil
 }
@@ -150,7 +154,7 @@ func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, l
 		}
 		for _, record := range content.Records {
 			var d *decoder
-			if st, d, err = s.replay(st, path, record); err != nil {
+			if st, d, err = s.replay(st, path, content.Version, record); err != nil {
 				return nil, last, err
 			}
 			f.need(d.packs, n)
@@ -168,9 +172,9 @@ func commitPointOf(record wal.Record) commitPoint {
 }
 
 // replay returns the state after a record, and the decoder that read it.
-func (s *Store) replay(st *state, path string, record wal.Record) (*state, *decoder, error) {
+func (s *Store) replay(st *state, path string, format int, record wal.Record) (*state, *decoder, error) {
 	// The copy keeps a row that lives on from holding the whole log in memory.
-	d := &decoder{Reader: wire.NewReader(string(record.Data)), folder: s.folder}
+	d := &decoder{Reader: wire.NewReader(string(record.Data)), folder: s.folder, format: format}
 	next := *st
 	next.seq, next.time = d.Uint(), d.Int()
 	for d.Require(next.seq == st.seq+1) && d.Left() > 0 {

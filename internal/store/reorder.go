@@ -14,17 +14,18 @@ import (
 	"github.com/firndb/firn/partitions"
 )
 
-// windowBytes is about how much of a table is sorted in memory at a time.
-var windowBytes int64 = 192 << 20
+// windowPartitions is how much of a table is sorted in memory at a time, in units of Options.PartitionBytes.
+const windowPartitions = 3
 
 // sorter orders the rows of some partitions by the cluster key, then by id. It works through the range of keys a
 // window at a time, so its memory is bounded. A partition is read for each window that it overlaps; if that comes to
 // much, the rows are first distributed into partitions that each lie within one window.
 type sorter struct {
-	layout  *layout
-	inputs  []int
-	columns []int       // all, and the row id
-	spans   [][2]string // keys in the first and the last window that each input has rows for, if there are several
+	layout      *layout
+	windowBytes int64
+	inputs      []int
+	columns     []int       // all, and the row id
+	spans       [][2]string // keys in the first and the last window that each input has rows for, if there are several
 
 	keys    *vector.Batch // the cluster columns and the row id
 	key     []byte
@@ -33,47 +34,49 @@ type sorter struct {
 	decoded vector.Vector
 }
 
-// reorder hands emit the live rows of some partitions, sorted, in batches that each fill a partition of the given size,
-// but for the last. A batch has the row id after the columns. emit may overwrite it. What is put in spill is not
+// reorder hands emit the live rows of some partitions, sorted, in batches that each fill a partition, but for the
+// last. A batch has the row id after the columns. emit may overwrite it. What is put in spill is not
 // needed afterwards.
-func reorder(
-	ctx context.Context, l *layout, inputs []int, size int, spill *packWriter, emit func(*vector.Batch) error,
+func (s *Store) reorder(
+	ctx context.Context, l *layout, inputs []int, spill *packWriter, emit func(*vector.Batch) error,
 ) error {
-	sc := l.schema
-	s := &sorter{layout: l, inputs: inputs, columns: append(slices.Clip(sc.all), plan.RowID)}
-	s.keys = vector.NewBatch(sc.typesOf(append(slices.Clip(sc.cluster.Columns), plan.RowID)))
-	s.window = vector.NewBatch(sc.typesOf(s.columns))
-	bounds, err := s.divide(ctx)
-	if err == nil && s.reads(bounds) > maxReads*len(inputs) {
-		err = s.distribute(ctx, bounds, spill)
+	sc, size := l.schema, s.opts.PartitionRows
+	o := &sorter{layout: l, inputs: inputs, columns: append(slices.Clip(sc.all), plan.RowID)}
+	o.windowBytes = windowPartitions * int64(s.opts.PartitionBytes)
+	o.keys = vector.NewBatch(sc.typesOf(append(slices.Clip(sc.cluster.Columns), plan.RowID)))
+	o.window = vector.NewBatch(sc.typesOf(o.columns))
+	bounds, err := o.divide(ctx)
+	if err == nil && o.reads(bounds) > maxReads*len(inputs) {
+		err = o.distribute(ctx, bounds, spill)
 	}
 	if err != nil {
 		return err
 	}
-	out := vector.NewBatch(sc.typesOf(s.columns))
-	added := vector.NewBatch(sc.typesOf(s.columns))
+	out := vector.NewBatch(sc.typesOf(o.columns))
+	added := vector.NewBatch(sc.typesOf(o.columns))
 	var sel []int32
 	bytes := 0
 	for k := range len(bounds) - 1 {
-		if err := s.collect(ctx, bounds[k], bounds[k+1]); err != nil {
+		if err := o.collect(ctx, bounds[k], bounds[k+1]); err != nil {
 			return err
 		}
-		order, err := s.order.Values(ctx)
+		order, err := o.order.Values(ctx)
 		if err != nil {
 			return err
 		}
+		step := o.rowsPerStep(s.partitionBytes())
 		for ; len(order) > 0; order = order[len(sel):] {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 			sel = sel[:0]
-			for _, row := range order[:min(len(order), size-out.Len, vector.BatchRows)] {
+			for _, row := range order[:min(len(order), size-out.Len, step)] {
 				sel = append(sel, int32(row))
 			}
-			out.AppendBatch(s.window, sel)
+			out.AppendBatch(o.window, sel)
 			added.View(out, out.Len-len(sel), out.Len)
 			bytes += valueBytes(added)
-			if out.Len < size && bytes < partitionBytes(size) {
+			if out.Len < size && bytes < s.partitionBytes() {
 				continue
 			}
 			if err := emit(out); err != nil {
@@ -87,6 +90,12 @@ func reorder(
 		return nil
 	}
 	return emit(out)
+}
+
+// rowsPerStep returns how many of the window's rows are a small part of a partition of some size.
+func (s *sorter) rowsPerStep(partitionBytes int) int {
+	rowBytes := valueBytes(s.window)/max(s.window.Len, 1) + 1
+	return min(max(partitionBytes/8/rowBytes, 1), vector.BatchRows)
 }
 
 // eachKey calls visit with the key of each live row of a partition. The key is reused.
@@ -119,7 +128,7 @@ func (s *sorter) divide(ctx context.Context) ([]string, error) {
 		rows += int64(s.layout.live(i))
 		bytes += s.footprint(i)
 	}
-	windows := bytes/windowBytes + 1
+	windows := bytes/s.windowBytes + 1
 	if windows == 1 {
 		return []string{"", sorted.End}, nil
 	}
@@ -193,7 +202,7 @@ func (s *sorter) distribute(ctx context.Context, bounds []string, spill *packWri
 			return err
 		}
 		held += s.footprint(i)
-		if held < windowBytes && k+1 < len(s.inputs) {
+		if held < s.windowBytes && k+1 < len(s.inputs) {
 			continue
 		}
 		for w, b := range buckets {

@@ -2,7 +2,9 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -18,12 +20,70 @@ func (s *schema) encodeRow(w *wire.Writer, row []types.Value) (string, error) {
 	w.Buf = w.Buf[:0]
 	for i, v := range row {
 		if !v.IsNull() && v.Class() != s.fields[i].Type.Class() {
-			column := &s.columns[i]
-			return "", fmt.Errorf("the value for column %s was not converted to %s", column.Name, column.Type)
+			return "", s.checkValue(i, v)
 		}
 		w.Value(v)
 	}
 	return string(w.Buf), nil
+}
+
+func (s *schema) checkValue(col int, v types.Value) error {
+	if column := &s.columns[col]; !v.IsNull() && v.Class() != column.Type.Class() {
+		return fmt.Errorf("the value for column %s was not converted to %s", column.Name, column.Type)
+	}
+	return nil
+}
+
+// columnSet has a bit for each of a table's first columns, and its last bit for all others together.
+type columnSet uint64
+
+const allColumns = ^columnSet(0)
+
+func columnBit(col int) columnSet { return 1 << min(col, 63) }
+
+func (s columnSet) has(col int) bool { return s&columnBit(col) != 0 }
+
+func (s columnSet) hasAll(columns []int) bool {
+	return !slices.ContainsFunc(columns, func(col int) bool { return !s.has(col) })
+}
+
+// sameColumns returns the columns in which two rows are identical.
+func sameColumns(a, b []types.Value) columnSet {
+	same := allColumns
+	for col := range a {
+		if a[col] != b[col] {
+			same &^= columnBit(col)
+		}
+	}
+	return same
+}
+
+// appendChanged appends an entry's row with NULL in place of the columns that it kept.
+func (e *entry) appendChanged(w *wire.Writer) {
+	for r, col := wire.NewReader(e.row), 0; r.Left() > 0; col++ {
+		v := r.Value()
+		if e.kept.has(col) {
+			v = types.Value{}
+		}
+		w.Value(v)
+	}
+}
+
+// complete fills in a partial entry from the row that it replaces.
+func (r *reader) complete(e *entry) error {
+	row, err := r.row(e.id)
+	if row == nil {
+		return cmp.Or(err, fmt.Errorf("the log is %w: it updates row %d, which is not there", wire.ErrDamaged, e.id))
+	}
+	changed := wire.NewReader(e.row)
+	for col := range row {
+		if v := changed.Value(); !e.kept.has(col) {
+			row[col] = v
+		}
+	}
+	e.partial = false
+	e.row, err = r.layout.schema.encodeRow(new(wire.Writer), row)
+	return err
 }
 
 // decodeRow fills row with the first values of an encoded one.

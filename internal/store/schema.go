@@ -19,6 +19,7 @@ type schema struct {
 	lastColumn, lastIndex uint32
 
 	fields      []partitions.Field
+	keyWidth    int   // how many columns there are up to the last that is in an index
 	all         []int // the position of each column
 	planColumns []plan.Column
 	planIndexes []plan.Index
@@ -34,6 +35,9 @@ func (ix *Index) clone() Index {
 	c.Columns, c.Prefixes = slices.Clone(ix.Columns), slices.Clone(ix.Prefixes)
 	return c
 }
+
+// isDistinct reports whether no two rows have one key, unless it has a NULL.
+func (ix *Index) isDistinct() bool { return ix.Unique && !ix.HasDuplicates }
 
 func (ix *Index) prefix(k int) int {
 	if k < len(ix.Prefixes) {
@@ -69,7 +73,8 @@ func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 			return nil, sqlerr.ErrUnknownKeyColumn.New("Key '%s' has no column, or one that doesn't exist in table",
 				ix.Name)
 		}
-		s.planIndexes = append(s.planIndexes, plan.Index{Name: ix.Name, Columns: ix.Columns, Unique: ix.Unique})
+		s.keyWidth = max(s.keyWidth, slices.Max(ix.Columns)+1)
+		s.planIndexes = append(s.planIndexes, plan.Index{Name: ix.Name, Columns: ix.Columns, Unique: ix.isDistinct()})
 		if slices.ContainsFunc(ix.Prefixes, func(n int) bool { return n > 0 }) {
 			s.planIndexes[i].Columns = nil
 			s.planIndexes[i].Unique = false
@@ -95,6 +100,9 @@ func (s *schema) resolve(ix Index) (index, error) {
 func (s *schema) revise(d Definition) (*schema, error) {
 	d.Columns, d.Indexes = slices.Clone(d.Columns), slices.Clone(d.Indexes)
 	lastColumn, lastIndex := s.lastColumn, s.lastIndex
+	for i := range d.Indexes {
+		d.Indexes[i].HasDuplicates = false
+	}
 	unclaimed := make(map[uint32]*Column, len(s.columns))
 	for i := range s.columns {
 		unclaimed[s.columns[i].ID] = &s.columns[i]
@@ -126,6 +134,9 @@ func (s *schema) revise(d Definition) (*schema, error) {
 		if !reusable {
 			revised.lastIndex++
 			ix.ID = revised.lastIndex
+		} else if s.indexes[old].HasDuplicates {
+			ix.HasDuplicates = true
+			revised.planIndexes[i].Unique = false
 		}
 	}
 	return revised, nil

@@ -7,52 +7,53 @@ import (
 	"slices"
 
 	"github.com/firndb/firn/internal/store/sorted"
-	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
-	"github.com/firndb/firn/partitions"
 )
 
 const (
-	// maxBufferBytes is the size at which a buffer is sealed, however few its rows.
-	maxBufferBytes = 64 << 20
 	// minWaste is the fewest replaced and deleted rows for which a buffer is rebuilt, if partitions are larger.
 	minWaste = 4096
 	// longBuffer is the number of entries from which sealing takes milliseconds.
 	longBuffer = 8192
+	// longColdBuffer is the same in a folder, where sealing may have to read each row that is replaced.
+	longColdBuffer = 1024
 	// shortRun is the length up to which runs are merged by the commit that adds one, and not in the background.
 	shortRun = 4096
-	// sealStep is how many rows' keys are sorted into one run.
+	// sealStep is how many rows' locations are sorted into one run.
 	sealStep = 1 << 17
 )
+
+func (s *Store) longBuffer() int { return cmp.Or(s.opts.longBuffer, longBuffer) }
 
 // fullness returns 1 or more for a buffer that has filled a partition, or holds mostly waste.
 func (s *Store) fullness(w *writes) int {
 	full := s.opts.PartitionRows
-	return max(w.live/full, (len(w.entries)-w.live)/min(full, max(minWaste, w.live)))
+	return max(w.live/full, (len(w.entries)-w.live)/min(full, max(minWaste, w.live)), w.bytes/s.partitionBytes())
 }
 
-// sealIfDue seals a version to which a commit has just added some entries. A small commit leaves a long buffer to
-// maintenance, so that no commit waits for the sealing, unless maintenance has fallen behind.
-func (s *Store) sealIfDue(v *version, added int) (_ *version, obsoleted bool, err error) {
-	w, due := &v.recent, 1
-	if long := cmp.Or(s.opts.longBuffer, longBuffer); len(w.entries) >= long && added < long {
-		due = 2
+// isQuickToSeal reports whether a commit may seal a buffer while others wait. Any other is left to maintenance.
+func (s *Store) isQuickToSeal(w *writes) bool {
+	if s.folder != nil && len(w.entries) >= longColdBuffer {
+		return false
 	}
-	if s.fullness(w) < due && w.bytes < maxBufferBytes {
-		return v, false, nil
-	}
-	return s.seal(context.Background(), v, nil, w.bytes >= maxBufferBytes && w.live < s.opts.PartitionRows)
+	return len(w.entries) < s.longBuffer() && w.bytes < maxUnsavedBytes
 }
 
-// sealInBackground seals a version while commits go on, and then lays what they have added over the result.
-func (s *Store) sealInBackground(ctx context.Context, from *version) (bool, error) {
-	sealed, obsoleted, err := s.seal(ctx, from, nil, false)
+// sealInBackground seals a version while commits go on, and then lays what they have added over the result. The caller
+// holds maintenance.work and a pin.
+func (s *Store) sealInBackground(ctx context.Context, from *version, all bool) error {
+	out := s.newPackWriter(from.table)
+	defer out.discard()
+	sealed, obsoleted, err := s.seal(ctx, from, nil, all, out)
+	if err == nil {
+		err = out.finishIfStarted()
+	}
 	if err != nil {
-		return false, err
+		return err
 	}
-	err = s.reorganize(func(st *state) error {
+	return s.reorganize(from.table, func(st *state) error {
 		v, n := st.version(from.table.id), len(from.recent.entries)
-		if v == nil || v.layout != from.layout || v.recent.buf != from.recent.buf {
+		if v == nil || v.layout != from.layout || v.recent.buf != from.recent.buf || len(v.recent.entries) < n {
 			return nil
 		}
 		since := slices.Clone(v.recent.entries[n:])
@@ -64,14 +65,40 @@ func (s *Store) sealInBackground(ctx context.Context, from *version) (bool, erro
 		sealed.table = v.table
 		sealed.rows = v.rows
 		sealed.recent = sealed.recent.append(v.table, since...)
-		sealed.layout.scheduled.Store(true)
 		st.set(v.table.id, sealed)
 		if obsoleted {
 			st.obsoletions++
 		}
+		out.keep()
+		s.scheduleMerge(sealed)
 		return nil
 	})
-	return err == nil, err
+}
+
+// sealLatest seals the latest version of a table in the background, if that is chosen.
+func (s *Store) sealLatest(ctx context.Context, table uint64, all bool, chosen func(*writes) bool) error {
+	defer s.pin().release()
+	if v := s.latestVersion(table); v != nil && chosen(&v.recent) {
+		return s.sealInBackground(ctx, v, all)
+	}
+	return nil
+}
+
+// latestVersion may return one whose commit is still waiting for the log.
+func (s *Store) latestVersion(table uint64) *version {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.head.version(table)
+}
+
+func (s *Store) isFull(w *writes) bool { return s.fullness(w) > 0 }
+
+// flushAhead empties a table's long buffer, so that a commit that must do so has little left to do.
+func (s *Store) flushAhead(ctx context.Context, t *Table) {
+	isLong := func(w *writes) bool { return !s.isQuickToSeal(w) }
+	if v := s.visible.Load().version(t.id); v != nil && isLong(&v.recent) && !s.opts.ReadOnly {
+		_ = s.maintain(ctx, func() error { return s.sealLatest(ctx, t.id, true, isLong) }) // the commit can do without
+	}
 }
 
 // flush returns the version with an empty buffer.
@@ -79,7 +106,7 @@ func (s *Store) flush(v *version) (*version, error) {
 	if len(v.recent.entries) == 0 {
 		return v, nil
 	}
-	flushed, _, err := s.seal(context.Background(), v, nil, true)
+	flushed, _, err := s.seal(context.Background(), v, nil, true, nil)
 	return flushed, err
 }
 
@@ -97,72 +124,34 @@ func (s *Store) flushBuffers(st *state, chosen func(*version) bool) error {
 	return nil
 }
 
-// sealer holds the state of moving a buffer into a layout.
-type sealer struct {
-	*layout
-	keys     []sorted.Batch // for each index
-	located  sorted.Batch
-	replaced cowBitmaps
-	key      []byte
-	old, row []types.Value // as far as the last column that is in an index
-}
-
 // seal moves a version's recent writes, and some newer ones, into its layout. Unless all is set, the rows that do not
-// fill a partition start the next buffer. obsoleted means that some partition lost its last row.
-func (s *Store) seal(ctx context.Context, v *version, newer []entry, all bool) (_ *version, obsoleted bool, err error) {
-	z := sealer{
-		layout:   v.layout.edit(),
-		keys:     make([]sorted.Batch, len(v.layout.indexes)),
-		replaced: cowBitmaps{list: v.layout.deleted},
-	}
+// fill a partition start the next buffer. New blocks may go to out. obsoleted means that stored data is no longer used.
+func (s *Store) seal(
+	ctx context.Context, v *version, newer []entry, all bool, out *packWriter,
+) (_ *version, obsoleted bool, err error) {
 	written, err := overlaid(ctx, v.recent.net(), newer)
 	if err != nil {
 		return nil, false, err
 	}
-	n := 0
+	bytes := 0
 	for _, e := range written {
-		if !e.deleted() {
-			n++
-		}
+		bytes += len(e.row) + entryOverhead
 	}
-	rows := written
-	if n < len(written) {
-		rows = make([]*entry, 0, n)
-		for _, e := range written {
-			if !e.deleted() {
-				rows = append(rows, e)
-			}
-		}
-	}
-	if !all {
-		n -= n % s.opts.PartitionRows
-	}
-	if err := z.reindexAll(ctx, written, rows[:n]); err != nil {
-		return nil, false, err
-	}
-	obsoleted = z.setDeleted(z.replaced)
-	ordered, err := z.schema.inClusterOrder(ctx, rows[:n])
+	// Wide rows never fill a partition by their number.
+	all = all || v.recent.live < s.opts.PartitionRows && len(newer) == 0 && bytes >= s.partitionBytes()/2
+	l, left, err := s.newSealer(ctx, v.layout, out).seal(written, all)
 	if err != nil {
 		return nil, false, err
 	}
-	for part := range slices.Chunk(ordered, s.opts.PartitionRows) {
-		p := partitions.Build(z.schema.fields, z.schema.decodeRows(part), idsOf(part), 0)
-		err := cmp.Or(z.attach(p, partitionMeta{serial: v.table.counters.lastSerial.Add(1)}, &z.located), ctx.Err())
-		if err == nil && z.located.Len() >= sealStep {
-			err = z.locateAll(&z.located)
-		}
-		if err != nil {
-			return nil, false, err
-		}
-	}
-	if err := z.locateAll(&z.located); err != nil {
+	sealed := &version{table: v.table, layout: v.layout.edit(), rows: v.rows}
+	if err := cmp.Or(l.applyRows(sealed.layout, v.table), l.applyKeys(sealed.layout)); err != nil {
 		return nil, false, err
 	}
-	sealed := &version{table: v.table, layout: z.layout, rows: v.rows}
-	for _, e := range rows[n:] {
+	for _, e := range left {
 		sealed.recent = sealed.recent.append(v.table, entry{id: e.id, row: e.row, inserted: true})
 	}
-	return sealed, obsoleted, nil
+	isPatch := func(e edit) bool { return e.to != nil }
+	return sealed, sealed.layout.len() < v.layout.len()+len(l.parts) || slices.ContainsFunc(l.edits, isPatch), nil
 }
 
 // overlaid returns, in the order of ids, the net effect of two lists that each have one entry at most for an id.
@@ -181,7 +170,7 @@ func overlaid(ctx context.Context, older, newer []entry) ([]*entry, error) {
 			net = append(net, below[0])
 		}
 		if len(below) > 0 && below[0].id == e.id {
-			e = &entry{id: e.id, row: e.row, inserted: below[0].inserted}
+			e = &entry{id: e.id, row: e.row, kept: e.kept & below[0].kept, inserted: below[0].inserted}
 			below = below[1:]
 		}
 		if !e.inserted || !e.deleted() {
@@ -223,71 +212,6 @@ func sortedBy(ctx context.Context, entries []*entry, appendKey func([]byte, *ent
 	return ordered, err
 }
 
-// reindexAll brings the indexes up to date with what was written, and notes the rows that it replaces. sealed is
-// those of the entries that go into partitions.
-func (z *sealer) reindexAll(ctx context.Context, written, sealed []*entry) error {
-	width := 0
-	for i := range z.keys {
-		z.keys[i].Grow(min(len(written), sealStep))
-		width = max(width, slices.Max(z.schema.indexes[i].Columns)+1)
-	}
-	z.old = make([]types.Value, width)
-	z.row = make([]types.Value, width)
-	for step := range slices.Chunk(written, sealStep) {
-		for _, e := range step {
-			isSealed := !e.deleted() && len(sealed) > 0 && e.id <= sealed[len(sealed)-1].id
-			at, err := z.reindex(e, isSealed)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return err
-			}
-			if !e.inserted {
-				z.replaced.add(at)
-			}
-		}
-		for i := range z.keys {
-			var err error
-			z.indexes[i], err = withBatch(z.indexes[i], &z.keys[i], sorted.Hooks{})
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// reindex removes the keys of the row that e replaces, and returns its position. If e is being sealed it adds e's
-// keys. A key that stays as it was is left alone.
-func (z *sealer) reindex(e *entry, sealed bool) (at rowPosition, err error) {
-	if !e.inserted {
-		if at, err = z.mustLocate(e.id); err != nil {
-			return at, err
-		}
-	}
-	if sealed {
-		decodeRow(z.row, e.row)
-	}
-	for i := range z.keys {
-		ix := &z.schema.indexes[i]
-		same := sealed && !e.inserted
-		for k := 0; k < len(ix.Columns) && !e.inserted; k++ {
-			col := ix.Columns[k]
-			if z.old[col], err = z.value(at, col); err != nil {
-				return at, err
-			}
-			same = same && z.old[col] == z.row[col]
-		}
-		if !same && !e.inserted {
-			z.key = ix.appendKey(z.key[:0], z.old)
-			z.keys[i].Remove(z.key, e.id)
-		}
-		if !same && sealed {
-			z.key = ix.appendKey(z.key[:0], z.row)
-			z.keys[i].Add(z.key, e.id)
-		}
-	}
-	return at, nil
-}
-
 // locateAll adds a batch to the locator.
 func (l *layout) locateAll(located *sorted.Batch) (err error) {
 	l.locator, err = withBatch(l.locator, located, sorted.Hooks{Keep: l.stillLocated})
@@ -299,12 +223,12 @@ func withBatch(runs sorted.Runs, b *sorted.Batch, hooks sorted.Hooks) (sorted.Ru
 	if err != nil {
 		return nil, err
 	}
-	return withRun(runs, run, hooks)
+	return withRuns(runs, sorted.Runs{run}, hooks)
 }
 
-// withRun adds a run to an index, and merges its short runs if they are due.
-func withRun(runs sorted.Runs, run *sorted.Run, hooks sorted.Hooks) (sorted.Runs, error) {
-	runs = runs.With(run)
+// withRuns adds runs, which may be nil, to an index, and merges its short runs if they are due.
+func withRuns(runs, more sorted.Runs, hooks sorted.Hooks) (sorted.Runs, error) {
+	runs = runs.WithAll(more)
 	_, short := runs.Split(shortRun)
 	due := short.Due()
 	if due == nil {

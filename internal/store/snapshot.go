@@ -99,8 +99,10 @@ func (s *Snapshot) openFrom(r *reader, t *Table, from *state, repeatable bool) (
 	}
 	switch v := from.version(t.id); {
 	case t.past != nil:
-		*r = t.past.reader()
-		return nil
+		if v, err = s.tx.store.pastVersion(s.ctx, t); err == nil {
+			*r = v.reader()
+		}
+		return err
 	case v != nil && v.table == t:
 		*r = v.reader()
 	case !repeatable:
@@ -165,9 +167,12 @@ func (s *Store) under(v *version, t *Table) (_ *version, err error) {
 
 // overlay makes r see the changes. Its cached partitions no longer apply.
 func (c *changes) overlay(r *reader) (err error) {
-	for _, l := range c.loads {
-		if r.layout, err = l.applyTo(r.layout, c.table); err != nil {
+	if len(c.loads) > 0 {
+		if r.layout, err = applyLoads(c.loads, r.layout, c.table); err != nil {
 			return err
+		}
+		if c.loads[0].clears {
+			r.layers[committed] = writes{}
 		}
 	}
 	r.layers[own] = c.own

@@ -60,9 +60,23 @@ func (w *Writer) isUnseen(id RowID) (bool, error) {
 	if v == nil || w.set.own.position(id) >= 0 {
 		return false, nil
 	}
-	r := v.reader()
-	seen, err := r.has(id)
-	return !seen && !slices.ContainsFunc(w.set.loads, func(l *load) bool { return l.has(id) }), err
+	seen, err := w.snapshotHas(v, id)
+	return !seen, err
+}
+
+// snapshotHas reports whether the snapshot's version, with the transaction's loads, has a row.
+func (w *Writer) snapshotHas(v *version, id RowID) (_ bool, err error) {
+	if len(w.set.loads) == 0 || v.table.counters != w.table.counters {
+		return new(v.reader()).has(id)
+	}
+	if v, err = w.tx.store.under(v, w.table); err != nil {
+		return false, err
+	}
+	r, err := w.underBuffer(v)
+	if err != nil {
+		return false, err
+	}
+	return r.has(id)
 }
 
 // staleReader reads the snapshot, if that can have stale rows, and says by which index. It is nil otherwise.
@@ -94,18 +108,18 @@ func (w *Writer) hideStaleRow(row []types.Value) error {
 	return w.hide(id)
 }
 
-// hideStaleRows is hideStaleRow for all rows of a load.
-func (w *Writer) hideStaleRows(l *load) error {
+// hideStaleRows is hideStaleRow for all rows of a load, which has those runs.
+func (w *Writer) hideStaleRows(runs []*sorted.Run) error {
 	snapshot, index, err := w.staleReader()
 	if snapshot == nil {
 		return err
 	}
-	for first, last := range l.runs[index].Spans {
+	for first, last := range runs[index].Spans {
 		_, overlaps, err := newMerger(snapshot, index, first, last+sorted.End, false).next()
 		if err != nil {
 			return err
 		}
-		keys := sorted.Runs{l.runs[index]}.Range(first, last+sorted.End, false)
+		keys := sorted.Runs{runs[index]}.Range(first, last+sorted.End, false)
 		for overlaps && keys.Next() {
 			id, err := snapshot.rowWithKey(index, keys.Key, 0)
 			if id != 0 && err == nil {
@@ -132,6 +146,9 @@ func (w *Writer) hide(id RowID) error {
 		return err
 	}
 	if alive, err := latest.has(id); alive || err != nil { // ALTER may have made another index the clustered key
+		return err
+	}
+	if seen, err := w.snapshotHas(w.tx.snapshotState.version(w.table.id), id); !seen { // a load has deleted it
 		return err
 	}
 	if err := w.write(nil, nil, 0, entry{id: id, stale: true}); err != nil {

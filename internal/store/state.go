@@ -12,6 +12,7 @@ type state struct {
 	seq         uint64 // counts the commits that the log records
 	time        int64  // of the last of those
 	obsoletions uint64 // counts the changes that may have made stored data obsolete
+	format1     bool   // it was read from files of that format, and its versions are still to be upgraded
 
 	catalog  *Catalog
 	versions node
@@ -24,8 +25,9 @@ type version struct {
 	recent writes // what has been written since the layout was made
 	rows   int64
 
-	set     atomic.Pointer[partitions.Set]
-	adapted atomic.Pointer[version] // these rows under a later definition
+	set      atomic.Pointer[partitions.Set]
+	adapted  atomic.Pointer[version] // these rows under a later definition
+	upgraded atomic.Pointer[version] // these rows of format 1, as they are to be read
 }
 
 // node is a trie by table id, so that a commit copies a few nodes however many tables there are.

@@ -5,8 +5,8 @@
 // last all that it did not change. The log records only what a commit means, by row id. How rows are grouped into
 // partitions and runs changes without a record, and reaches the disk with the next checkpoint.
 //
-// Mutexes are taken in this order: maintenance.work, Store.mu, then any one of folder.mu, maintenance.mu and
-// buffer.mu.
+// Mutexes are taken in this order: maintenance.merging, maintenance.work, Store.mu, then any one of folder.mu,
+// maintenance.mu and buffer.mu.
 package store
 
 import (
@@ -26,13 +26,15 @@ import (
 type Options struct {
 	Dir           string // empty for a store in memory
 	PartitionRows int
-	CacheBytes    int64 // for what is read from files
-	WriteBytes    int64 // for the rows and locks of all open transactions
-	NoSync        bool  // a commit need only survive the death of the process
-	ReadOnly      bool
-	Retention     time.Duration
-	Now           func() time.Time
-	FS            vfs.FS
+	// PartitionBytes is the size of values at which a partition is cut short, and at which a buffer is sealed.
+	PartitionBytes int
+	CacheBytes     int64 // for what is read from files
+	WriteBytes     int64 // for the rows and locks of all open transactions
+	NoSync         bool  // a commit need only survive the death of the process
+	ReadOnly       bool
+	Retention      time.Duration
+	Now            func() time.Time
+	FS             vfs.FS
 
 	manual     bool // maintenance runs only when it is called
 	longBuffer int
@@ -41,6 +43,7 @@ type Options struct {
 // The defaults.
 const (
 	DefaultPartitionRows = 65536
+	MaxPartitionBytes    = 64 << 20
 	defaultCacheBytes    = 1 << 30
 	defaultWriteBytes    = 1 << 30
 	defaultLockWait      = 50 * time.Second
@@ -60,6 +63,9 @@ type Store struct {
 	mu      sync.Mutex
 	head    *state   // the latest state, which may still be waiting for the log
 	history []*state // in memory: the states that retention keeps, oldest first
+	// preparing has the tables of large commits that are being prepared, by id. Each channel closes afterwards.
+	preparing map[uint64]chan struct{}
+	watchers  []*watcher
 }
 
 // Open opens the store in a folder, which it creates if need be, or makes one in memory.
@@ -68,6 +74,7 @@ func Open(opts Options) (*Store, error) {
 		return nil, fmt.Errorf("partition_rows is %d, and must be from 1 to %d", opts.PartitionRows, encoding.MaxRows)
 	}
 	opts.PartitionRows = cmp.Or(opts.PartitionRows, DefaultPartitionRows)
+	opts.PartitionBytes = cmp.Or(opts.PartitionBytes, MaxPartitionBytes)
 	opts.CacheBytes = cmp.Or(opts.CacheBytes, defaultCacheBytes)
 	opts.WriteBytes = cmp.Or(opts.WriteBytes, defaultWriteBytes)
 	if opts.Now == nil {
@@ -89,7 +96,7 @@ func Open(opts Options) (*Store, error) {
 }
 
 func newStore(opts Options) *Store {
-	return &Store{opts: opts, maintenance: maintenance{work: make(cancellableMutex, 1)}}
+	return &Store{opts: opts, maintenance: maintenance{work: make(cancellableMutex, 1), merging: make(cancellableMutex, 1)}}
 }
 
 func (s *Store) begin(st *state) {
@@ -97,7 +104,13 @@ func (s *Store) begin(st *state) {
 	s.head = st
 	s.visible.Store(st)
 	s.retainState(st)
+	s.maintenance.start()
 	s.scheduleExpiry()
+}
+
+// partitionBytes returns the size of values at which a partition is cut short. Larger partitions may hold more.
+func (s *Store) partitionBytes() int {
+	return int(min(int64(s.opts.PartitionBytes)*int64(max(s.opts.PartitionRows/DefaultPartitionRows, 1)), 1<<30))
 }
 
 // now is in microseconds, the precision of the times that SQL can ask for.
@@ -125,6 +138,8 @@ func (s *Store) Close() error {
 	}
 	s.locks.Close()
 	err := s.maintenance.stop()
+	s.maintenance.merging.Lock()
+	defer s.maintenance.merging.Unlock()
 	s.maintenance.work.Lock()
 	defer s.maintenance.work.Unlock()
 	if s.folder == nil {
@@ -145,7 +160,7 @@ func (s *Store) Clone() (*Store, error) {
 		return nil, errClosed
 	}
 	// A shared buffer would be copied and indexed again by each clone that writes to it.
-	err := s.reorganize(func(st *state) error {
+	err := s.reorganize(nil, func(st *state) error {
 		return s.flushBuffers(st, func(v *version) bool { return len(v.recent.entries) > fewEntries })
 	})
 	if err != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -42,6 +43,9 @@ type Index struct {
 	Prefixes []int // for each column how many characters count, or 0 for all; may be nil
 	Unique   bool
 	Primary  bool
+	// HasDuplicates marks a unique index whose keys repeat, because a collation has come to hold them equal. It refuses
+	// new repeats, but queries cannot rely on it. The store sets it.
+	HasDuplicates bool
 }
 
 // Table is one revision of a table's definition. It holds no data, and never changes.
@@ -58,8 +62,9 @@ type Table struct {
 	counters       *counters // shared by the revisions that share rows
 	claims         claimList // empty by the time that a new revision is made, since that locks the table
 	// In a catalog of the past, the table has its rows at hand, and what keeps their files.
-	past *version
-	pin  *pin
+	past    *version
+	pin     *pin
+	format1 bool
 }
 
 // derive returns a copy of t with those counters.
@@ -144,3 +149,11 @@ func (s *Store) NextAutoIncrement(t *Table, n uint64) uint64 {
 
 // ObserveAutoIncrement makes later values greater than v.
 func (s *Store) ObserveAutoIncrement(t *Table, v uint64) { raise(&t.counters.lastAuto, v) }
+
+// pastVersion returns the rows of a table of the past.
+func (s *Store) pastVersion(ctx context.Context, t *Table) (*version, error) {
+	if t.format1 {
+		return s.upgraded(ctx, t.past)
+	}
+	return t.past, nil
+}

@@ -37,6 +37,7 @@ type Tx struct {
 
 	snapshotState *state
 	pin           *pin
+	loadPin       *pin // keeps the blocks that its loads share with a table
 
 	sets           []*writeSet
 	journal        []undo
@@ -63,6 +64,11 @@ type writeSet struct {
 	changes
 	journaled int    // the length of the journal up to its last record
 	claim     *claim // shows the changes to others; nil if no other transaction can use the table
+
+	spilled      [2]spillMark
+	followsMoves bool
+	keyLocks     int  // those on single keys that it has taken to write them
+	hasAllKeys   bool // it holds the lock that stands for all keys
 
 	op writeOp // what it commits as
 }
@@ -268,6 +274,7 @@ func (tx *Tx) Rollback() {
 	tx.store.locks.ReleaseAll(&tx.owner)
 	tx.releaseMemory(tx.memory.used)
 	tx.pin.release()
+	tx.loadPin.release()
 	for _, f := range tx.packWriters {
 		f.discard()
 	}
@@ -276,6 +283,7 @@ func (tx *Tx) Rollback() {
 	tx.claims = nil
 	tx.snapshotState = nil
 	tx.pin = nil
+	tx.loadPin = nil
 	tx.sets = nil
 	tx.journal = nil
 	tx.packWriters = nil

@@ -36,7 +36,7 @@ func (tx *Tx) SetGate(g Gate) { tx.gate = g }
 func (tx *Tx) lock(
 	ctx context.Context, t *Table, space, key uint64, mode lock.Mode, waits bool,
 ) (had lock.Mode, err error) {
-	if t.temporary {
+	if t.temporary || tx.private != nil && space != tableSpace { // a Change writes only rows that nobody else sees
 		return lock.Exclusive, nil
 	}
 	if tx.shared {

@@ -20,9 +20,11 @@ type Writer struct {
 	set             *writeSet
 	claim           *claim // nil if no other transaction can use the table
 	readOnly        bool
-	hasKeyIntention bool // holds its intention to write, on all keys
-	waited          bool // perhaps, for a predicate
-	expected        int  // rows to make room for at the next write
+	hasKeyIntention bool      // holds its intention to write, on all keys
+	waited          bool      // perhaps, for a predicate
+	bulk            bool      // the statement may insert any number of rows
+	rewriter        *Rewriter // set while that has a row in hand
+	expected        int       // rows to make room for at the next write
 
 	locked     lockedRow
 	values     []types.Value // backs locked.row
@@ -96,8 +98,11 @@ func (w *Writer) usable() error { return cmp.Or(w.tx.usable(), w.ctx.Err()) }
 
 // ExpectRows says that about n rows are to be changed.
 func (w *Writer) ExpectRows(n int) {
-	w.expected = int(min(int64(n), w.tx.store.opts.WriteBytes/entryOverhead))
+	w.expected = int(min(int64(n), maxSpillBytes/(2*entryOverhead)))
 }
+
+// ExpectMany says that any number of rows may be inserted, so that locking each of their keys is soon given up.
+func (w *Writer) ExpectMany() { w.bulk = true }
 
 // Insert adds a row, unless a unique key forbids it.
 func (w *Writer) Insert(row []types.Value) (RowID, error) {
@@ -146,6 +151,11 @@ func (ix *index) sameValues(a, b []types.Value) bool {
 
 // write adds entries that leave row in place of old, and that many more rows. Either row may be nil.
 func (w *Writer) write(row, old []types.Value, added int64, entries ...entry) error {
+	if w.isSpillDue() {
+		if err := w.spill(); err != nil {
+			return err
+		}
+	}
 	size := 0
 	for i := range entries {
 		size += len(entries[i].row) + entryOverhead
@@ -183,6 +193,9 @@ func (w *Writer) append(added int64, entries []entry) {
 
 // Update replaces a row, unless a unique key forbids it. With another clustered key, the row gets another id.
 func (w *Writer) Update(id RowID, row []types.Value) error {
+	if w.rewriter != nil && w.rewriter.takes(id, row) {
+		return w.rewriter.update(row)
+	}
 	old, err := w.lock(id, Exclusive, Block)
 	if err != nil {
 		return err
@@ -195,7 +208,7 @@ func (w *Writer) Update(id RowID, row []types.Value) error {
 		return err
 	}
 	if !w.table.changesIdentity(old, row) {
-		return w.replace(row, old, 0, entry{id: id, row: encoded})
+		return w.replace(row, old, 0, entry{id: id, row: encoded, kept: sameColumns(old, row)})
 	}
 	moved := entry{id: w.table.counters.allocateRowIDs(1), row: encoded, inserted: true}
 	if err := w.replace(row, old, 0, entry{id: id, moved: true}, moved); err != nil {
@@ -227,4 +240,13 @@ func (w *Writer) replace(row, old []types.Value, added int64, entries ...entry) 
 	}
 	w.set.unseen++
 	return w.hideStaleRow(old)
+}
+
+// insertAs is Insert for a table that a Change is filling, with an id that no row has.
+func (w *Writer) insertAs(id RowID, row []types.Value) error {
+	encoded, err := w.prepare(row, nil, 0)
+	if err != nil {
+		return err
+	}
+	return w.write(row, nil, 1, entry{id: id, row: encoded, inserted: true})
 }

@@ -28,6 +28,7 @@ type Fake struct {
 	renames []naming // not yet synced, in order
 	locks   map[string]int
 	handles int
+	read    int64
 }
 
 // naming is one atomic change of names: a creation has no from, and a removal no to.
@@ -239,4 +240,11 @@ func (l fakeLock) Close() error {
 	l.fs.locks[l.name] -= l.weight
 	l.fs.handles--
 	return nil
+}
+
+// BytesRead returns how much has been read from all files so far.
+func (f *Fake) BytesRead() int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.read
 }

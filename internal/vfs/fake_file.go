@@ -75,6 +75,7 @@ func (f *fakeFile) ReadAt(p []byte, offset int64) (int, error) {
 		return 0, err
 	}
 	n := copy(p, f.node.data[min(int(offset), len(f.node.data)):])
+	f.fs.read += int64(n)
 	if n < len(p) {
 		return n, io.EOF
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"runtime"
+	"syscall"
 )
 
 // ErrLocked means that someone else holds a lock that conflicts with the one asked for.
@@ -82,4 +84,21 @@ func Publish(fs FS, name string, data []byte) error {
 		return err
 	}
 	return fs.SyncDir(filepath.Dir(name))
+}
+
+// Size returns the length of a file.
+func Size(fs FS, name string) (size int64, err error) {
+	f, err := fs.Open(name, false)
+	if err != nil {
+		return 0, err
+	}
+	size, err = f.Size()
+	return size, errors.Join(err, f.Close())
+}
+
+// IsFull reports whether an error says that the disk or the user's quota is full.
+func IsFull(err error) bool {
+	const windowsDiskFull = syscall.Errno(112)
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) ||
+		runtime.GOOS == "windows" && errors.Is(err, windowsDiskFull)
 }

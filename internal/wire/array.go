@@ -49,11 +49,17 @@ func Words[T Word](s string) []T {
 	return a
 }
 
-// Span is a stretch of a buffer that is worth compressing.
+// Span is a stretch of a buffer that is worth compressing, or reading in parts.
 type Span struct {
 	From, To int
-	Width    int // of each of its integers, or 0 for text
+	Width    int // of each of its integers, or one of the following
 }
+
+// The widths of spans that hold no integers.
+const (
+	Text   = 0
+	Opaque = -1 // not to be compressed
+)
 
 // PutArray appends a's elements after a counted padding that aligns them within the buffer, and says where they lie.
 func PutArray[T Word](w *Writer, a []T) Span {

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -10,7 +11,7 @@ import (
 )
 
 // Version is the format that this code writes, and the newest that it reads.
-const Version = 1
+const Version = 2
 
 // HeaderSize is the length of the header that starts every file.
 const HeaderSize = 24
@@ -65,3 +66,8 @@ func CheckHeader(file string, data []byte, magic string, number uint64) error {
 	}
 	return nil
 }
+
+// VersionOf returns the format of a file whose header has been checked.
+func VersionOf(data []byte) int { return int(binary.LittleEndian.Uint32(data[magicSize:])) }
+
+const magicSize = 8

@@ -21,15 +21,15 @@ type Hooks struct {
 // builder makes a run of entries that come in order.
 type builder struct {
 	Hooks
-	run  Run
-	page pageBuilder
+	run     Run
+	section sectionBuilder
 }
 
 func (b *builder) repeats(key []byte) bool {
-	if n := len(b.page.values); n > 0 {
-		return bytes.Equal(b.page.key(n-1), key)
+	if n := len(b.section.values); n > 0 {
+		return bytes.Equal(b.section.key(n-1), key)
 	}
-	return len(b.run.pages) > 0 && b.run.pages[len(b.run.pages)-1].last == string(key)
+	return len(b.run.sections) > 0 && b.run.sections[len(b.run.sections)-1].last == string(key)
 }
 
 // add writes a pair as often as its weight says. Runs that are not neighbours in time may hold the same entry.
@@ -43,9 +43,9 @@ func (b *builder) add(key []byte, value int64, weight int) error {
 		}
 	}
 	for range max(weight, -weight) {
-		b.page.add(key, value, weight)
-		if b.page.full() {
-			if err := b.endPage(); err != nil {
+		b.section.add(key, value, weight)
+		if b.section.full() {
+			if err := b.endSection(); err != nil {
 				return err
 			}
 		}
@@ -53,11 +53,11 @@ func (b *builder) add(key []byte, value int64, weight int) error {
 	return nil
 }
 
-func (b *builder) endPage() error {
-	if len(b.page.values) == 0 {
+func (b *builder) endSection() error {
+	if len(b.section.values) == 0 {
 		return nil
 	}
-	ref := b.page.finish()
+	ref := b.section.finish()
 	b.adopt(ref)
 	if b.Store != nil {
 		return b.Store(ref.block)
@@ -65,13 +65,12 @@ func (b *builder) endPage() error {
 	return nil
 }
 
-func (b *builder) adopt(ref pageRef) {
-	b.run.pages = append(b.run.pages, ref)
-	b.run.count += int64(ref.count)
+func (b *builder) adopt(ref sectionRef) {
+	b.run.sections = append(b.run.sections, ref)
 }
 
 func (b *builder) finish() (*Run, error) {
-	if err := b.endPage(); err != nil || b.run.count == 0 {
+	if err := b.endSection(); err != nil {
 		return nil, err
 	}
 	run := b.run
@@ -83,11 +82,11 @@ func Rising(
 	n int, appendKey func(dst []byte, i int) []byte, first int64, store func(*block.Block) error,
 ) (*Run, error) {
 	b := builder{Hooks: Hooks{Store: store}}
-	for d, i := &b.page, 0; i < n; i++ {
+	for d, i := &b.section, 0; i < n; i++ {
 		d.keys = appendKey(d.keys, i)
 		d.end(first + int64(i))
 		if d.full() {
-			if err := b.endPage(); err != nil {
+			if err := b.endSection(); err != nil {
 				return nil, err
 			}
 		}
@@ -95,19 +94,19 @@ func Rising(
 	return b.finish()
 }
 
-// Merge returns one run that stands for all of rs, or nil if nothing is left of them. A page that no other run
+// Merge returns one run that stands for all of rs, or nil if nothing is left of them. A section that no other run
 // reaches into is shared, not copied, so merging keys that arrived in order moves no data.
 func Merge(ctx context.Context, rs Runs, hooks Hooks) (*Run, error) {
 	it, b := rs.All(), builder{Hooks: hooks}
 	for n := 0; len(it.heap) > 0; n++ {
-		if n%pageEntries == 0 && ctx.Err() != nil {
+		if n%sectionEntries == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		var err error
-		if ref := it.wholePage(); ref != nil && b.mayShare(ref) {
-			err = b.endPage()
+		if ref := it.wholeSection(); ref != nil && b.mayShare(ref) {
+			err = b.endSection()
 			b.adopt(*ref)
-			it.advance(ref.count)
+			it.skipSection()
 		} else {
 			weight := it.step()
 			if it.err != nil {
@@ -124,7 +123,7 @@ func Merge(ctx context.Context, rs Runs, hooks Hooks) (*Run, error) {
 	return b.finish()
 }
 
-func (b *builder) mayShare(ref *pageRef) bool {
-	return b.Keep == nil && (ref.count >= pageEntries/4 || ref.block.Size() >= pageBytes/4) &&
+func (b *builder) mayShare(ref *sectionRef) bool {
+	return b.Keep == nil && (ref.count >= sectionEntries/4 || ref.block.Size() >= sectionBytes/8) &&
 		!b.repeats([]byte(ref.first))
 }

@@ -8,14 +8,16 @@ import (
 	"github.com/firndb/firn/internal/wire"
 )
 
-// cursor stands on an entry of a run. On the first entry of a page it may not have read the page yet.
+// cursor stands on an entry of a run. On the first entry of a section it may not have read the section yet.
 type cursor struct {
-	run   *Run
-	at, i int
-	page  *page
-	key   []byte
-	head  uint64 // of key, after what the keys of all runs share
-	value int64
+	run      *Run
+	at, j, i int // the section, the leaf within it, and the entry within that
+	section  *section
+	leaf     *leaf
+	cold     *leafBuffer
+	key      []byte
+	head     uint64 // of key, after what the keys of all runs share
+	value    int64
 }
 
 // Iterator walks the union of some runs.
@@ -28,7 +30,7 @@ type Iterator struct {
 	shared     int
 	lo, hi     string
 	descending bool
-	bulk       bool // keeps pages out of the cache
+	bulk       bool // keeps sections out of the cache
 	err        error
 }
 
@@ -72,19 +74,23 @@ func (it *Iterator) start(rs Runs) {
 }
 
 func (it *Iterator) seek(c *cursor) bool {
-	pages, bound := c.run.pages, it.lo
+	sections, bound := c.run.sections, it.lo
 	if it.descending {
 		bound = it.hi
 	}
-	if pages[0].first >= it.hi || pages[len(pages)-1].last < it.lo {
+	if sections[0].first >= it.hi || sections[len(sections)-1].last < it.lo {
 		return false
 	}
-	c.at = c.run.pageFor(bound)
-	if c.at < len(pages) && pages[c.at].first < bound {
+	c.at = c.run.sectionFor(bound)
+	if c.at < len(sections) && sections[c.at].first < bound {
+		if !it.openSection(c) {
+			return false
+		}
+		c.j = c.section.leafFor(bound)
 		if !it.load(c) {
 			return false
 		}
-		c.i = c.page.search(bound)
+		c.i = c.leaf.search(bound)
 	}
 	if it.descending {
 		c.i--
@@ -92,39 +98,72 @@ func (it *Iterator) seek(c *cursor) bool {
 	return it.readEntry(c)
 }
 
-func (it *Iterator) load(c *cursor) bool {
-	ref := &c.run.pages[c.at]
-	if c.page == nil && it.err == nil {
-		if it.bulk {
-			c.page, it.err = block.Peek(ref.block, ref.parse)
-		} else {
-			c.page, it.err = ref.load()
-		}
+func (it *Iterator) openSection(c *cursor) bool {
+	ref := &c.run.sections[c.at]
+	switch {
+	case c.section != nil || it.err != nil:
+	case it.bulk:
+		c.section, it.err = block.Peek(ref.block, ref.parse)
+	default:
+		c.section, it.err = ref.open()
 	}
 	return it.err == nil
 }
 
-// readEntry crosses to the next page if c.i has left this one, and reads the entry. It reports whether there is one.
-func (it *Iterator) readEntry(c *cursor) bool {
-	pages := c.run.pages
-	if c.i < 0 {
-		c.at, c.page = c.at-1, nil
-		if c.at < 0 || !it.load(c) {
-			return false
+// load reads the leaf that c stands in.
+func (it *Iterator) load(c *cursor) bool {
+	if c.leaf == nil && it.openSection(c) {
+		if c.section.leaves == nil && c.cold == nil {
+			c.cold = new(leafBuffer)
 		}
-		c.i = pages[c.at].count - 1
-	} else if c.i == pages[c.at].count {
-		c.at, c.i, c.page = c.at+1, 0, nil
-		if c.at == len(pages) {
-			return false
-		}
+		c.leaf, it.err = c.section.leaf(c.j, c.cold)
 	}
-	if c.page == nil {
-		c.key = append(c.key[:0], pages[c.at].first...)
-		c.value = pages[c.at].firstValue
+	return it.err == nil
+}
+
+// previousLeaf moves to the last entry of the leaf before, and reports whether there is one.
+func (it *Iterator) previousLeaf(c *cursor) bool {
+	c.j, c.leaf = c.j-1, nil
+	if c.j < 0 {
+		c.at, c.section = c.at-1, nil
+		if c.at < 0 || !it.openSection(c) {
+			return false
+		}
+		c.j = c.section.leafCount() - 1
+	}
+	if !it.load(c) {
+		return false
+	}
+	c.i = c.leaf.count - 1
+	return true
+}
+
+// nextLeaf moves to the first entry of the next leaf, and reports whether there is one.
+func (it *Iterator) nextLeaf(c *cursor) bool {
+	c.j, c.i, c.leaf = c.j+1, 0, nil
+	if c.j < c.section.leafCount() {
+		return it.load(c)
+	}
+	return c.nextSection()
+}
+
+func (c *cursor) nextSection() bool {
+	c.at, c.j, c.i = c.at+1, 0, 0
+	c.section, c.leaf = nil, nil
+	return c.at < len(c.run.sections)
+}
+
+// readEntry crosses to another leaf if c.i has left this one, and reads the entry. It reports whether there is one.
+func (it *Iterator) readEntry(c *cursor) bool {
+	if c.i < 0 && !it.previousLeaf(c) || c.leaf != nil && c.i == c.leaf.count && !it.nextLeaf(c) {
+		return false
+	}
+	if c.leaf == nil {
+		c.key = append(c.key[:0], c.run.sections[c.at].first...)
+		c.value = c.run.sections[c.at].firstValue
 	} else {
-		c.key = append(append(c.key[:0], c.page.prefix...), c.page.suffix(c.i)...)
-		c.value = c.page.value(c.i)
+		c.key = c.leaf.appendKey(c.key[:0], c.i)
+		c.value = c.leaf.value(c.i)
 	}
 	c.head = headOf(wire.View(c.key[min(it.shared, len(c.key)):]))
 	if it.descending {
@@ -161,14 +200,26 @@ func (it *Iterator) siftDown(i int) {
 	}
 }
 
-// advance moves the first cursor by some entries, within its page or just beyond.
-func (it *Iterator) advance(by int) {
+// advance moves the first cursor to its next entry.
+func (it *Iterator) advance() {
 	c := it.heap[0]
 	if it.descending {
-		by = -by
+		c.i--
+	} else {
+		c.i++
 	}
-	c.i += by
-	if !it.readEntry(c) {
+	it.settle(it.readEntry(c))
+}
+
+// skipSection moves the first cursor of an ascending iterator past its section.
+func (it *Iterator) skipSection() {
+	c := it.heap[0]
+	it.settle(c.nextSection() && it.readEntry(c))
+}
+
+// settle restores the heap after its first cursor has moved.
+func (it *Iterator) settle(hasEntry bool) {
+	if !hasEntry {
 		last := len(it.heap) - 1
 		it.heap[0] = it.heap[last]
 		it.heap = it.heap[:last]
@@ -182,8 +233,8 @@ func (it *Iterator) step() (weight int) {
 	it.Key = append(it.Key[:0], c.key...)
 	it.Value = c.value
 	for it.load(c) {
-		weight += c.page.weight(c.i)
-		it.advance(1)
+		weight += c.leaf.weight(c.i)
+		it.advance()
 		if len(it.heap) == 0 {
 			break
 		}
@@ -208,13 +259,13 @@ func (it *Iterator) Next() bool {
 // Err returns what stopped the iterator early.
 func (it *Iterator) Err() error { return it.err }
 
-// wholePage returns the page that comes next, if no other run has a key within it.
-func (it *Iterator) wholePage() *pageRef {
+// wholeSection returns the section that comes next, if no other run has a key within it.
+func (it *Iterator) wholeSection() *sectionRef {
 	c := it.heap[0]
-	if c.i != 0 {
+	if c.j != 0 || c.i != 0 {
 		return nil
 	}
-	ref := &c.run.pages[c.at]
+	ref := &c.run.sections[c.at]
 	children := it.heap[1:min(3, len(it.heap))] // one of them has the next least key
 	if slices.ContainsFunc(children, func(o *cursor) bool { return string(o.key) <= ref.last }) {
 		return nil

@@ -1,3 +1,8 @@
+// Package sorted is the immutable part of an index: runs of (key, value) entries in order. A run is a list of sections,
+// each one block, and a section is a list of small leaves that are read on demand.
+//
+// An entry is removed by adding its tombstone. Since an entry and its tombstone always alternate, the entry is present
+// exactly when it outnumbers its tombstones. So runs have no order of age, and any of them may be merged.
 package sorted
 
 import (
@@ -11,21 +16,27 @@ import (
 
 // Run is entries and tombstones in the order of key, then value. It never changes, and is never empty.
 type Run struct {
-	pages []pageRef
-	count int64
-	// To find a page without following a pointer for each step: what all keys start with, and the head of the rest of
-	// each page's last key.
+	sections []sectionRef
+	count    int64
+	dead     int64 // how many of those are tombstones
+	// To find a section without following a pointer for each step: what all keys start with, and the head of the rest of
+	// each section's last key.
 	prefix string
 	heads  []uint64
 }
 
-// prepare completes a run that has its pages.
+// prepare completes a run that has its sections. Without any, it returns nil.
 func (r *Run) prepare() *Run {
-	first, last := r.pages[0].first, r.pages[len(r.pages)-1].last
+	if len(r.sections) == 0 {
+		return nil
+	}
+	first, last := r.sections[0].first, r.sections[len(r.sections)-1].last
 	r.prefix = first[:commonPrefix(first, last)]
-	r.heads = make([]uint64, len(r.pages))
-	for i, p := range r.pages {
+	r.heads = make([]uint64, len(r.sections))
+	for i, p := range r.sections {
 		r.heads[i] = headOf(p.last[min(len(r.prefix), len(p.last)):])
+		r.count += int64(p.count)
+		r.dead += int64(p.dead)
 	}
 	return r
 }
@@ -35,25 +46,25 @@ func (r *Run) Len() int64 { return r.count }
 
 // Blocks yields the blocks that hold r.
 func (r *Run) Blocks(yield func(*block.Block) bool) {
-	for i := range r.pages {
-		if !yield(r.pages[i].block) {
+	for i := range r.sections {
+		if !yield(r.sections[i].block) {
 			return
 		}
 	}
 }
 
-// Spans yields the first and last key of each page.
+// Spans yields the first and last key of each section.
 func (r *Run) Spans(yield func(first, last string) bool) {
-	for i := range r.pages {
-		if !yield(r.pages[i].first, r.pages[i].last) {
+	for i := range r.sections {
+		if !yield(r.sections[i].first, r.sections[i].last) {
 			return
 		}
 	}
 }
 
-// pageFor returns the first page whose last key is not below key, or the number of pages.
-func (r *Run) pageFor(key string) int {
-	lo, hi := 0, len(r.pages)
+// sectionFor returns the first section whose last key is not below key, or the number of sections.
+func (r *Run) sectionFor(key string) int {
+	lo, hi := 0, len(r.sections)
 	rest, ok := strings.CutPrefix(key, r.prefix)
 	if !ok {
 		if key < r.prefix {
@@ -62,7 +73,7 @@ func (r *Run) pageFor(key string) int {
 		return hi
 	}
 	for head := headOf(rest); lo < hi; {
-		if mid := (lo + hi) / 2; r.heads[mid] < head || r.heads[mid] == head && r.pages[mid].last < key {
+		if mid := (lo + hi) / 2; r.heads[mid] < head || r.heads[mid] == head && r.sections[mid].last < key {
 			lo = mid + 1
 		} else {
 			hi = mid
@@ -73,25 +84,31 @@ func (r *Run) pageFor(key string) int {
 
 // Marshal writes r's metadata, and has refer write a reference to each block.
 func (r *Run) Marshal(w *wire.Writer, refer func(*block.Block)) {
-	w.Len(len(r.pages))
-	for _, p := range r.pages {
+	w.Len(len(r.sections))
+	for _, p := range r.sections {
 		w.String(p.first)
 		w.String(p.last)
 		w.Int(p.firstValue)
 		w.Len(p.count)
+		w.Len(p.dead)
+		w.Bool(p.divided)
 		refer(p.block)
 	}
 }
 
-// Unmarshal reads what Marshal wrote. The result is only to be used if r has no fault.
-func Unmarshal(r *wire.Reader, resolve func() *block.Block) *Run {
-	run := &Run{pages: make([]pageRef, r.UpTo(r.Left()/4))}
-	for i := range run.pages {
-		run.pages[i] = pageRef{r.Text(), r.Text(), r.Int(), r.UpTo(pageEntries), resolve()}
-		r.Require(run.pages[i].count > 0)
-		run.count += int64(run.pages[i].count)
+// Unmarshal reads what Marshal wrote, in a version of the format. The result is only to be used if r has no fault.
+func Unmarshal(r *wire.Reader, version int, resolve func() *block.Block) *Run {
+	run := &Run{sections: make([]sectionRef, r.UpTo(r.Left()/4))}
+	for i := range run.sections {
+		ref := sectionRef{first: r.Text(), last: r.Text(), firstValue: r.Int(), count: r.UpTo(sectionEntries)}
+		if version > 1 {
+			ref.dead, ref.divided = r.UpTo(ref.count), r.Bool()
+		}
+		ref.block = resolve()
+		r.Require(ref.count > 0)
+		run.sections[i] = ref
 	}
-	if !r.Require(run.count > 0) {
+	if !r.Require(len(run.sections) > 0) {
 		return run
 	}
 	return run.prepare()
@@ -109,10 +126,29 @@ func (rs Runs) With(r *Run) Runs {
 	return slices.Insert(slices.Clip(rs), i, r)
 }
 
-// Replace returns the index with merged in place of inputs, if it still has them all.
-func (rs Runs) Replace(inputs Runs, merged *Run) (Runs, bool) {
+// WithAll returns the index with more runs.
+func (rs Runs) WithAll(more Runs) Runs {
+	for _, r := range more {
+		rs = rs.With(r)
+	}
+	return rs
+}
+
+// Replace returns the index with some runs, which may be nil, in place of inputs, if it still has them all.
+func (rs Runs) Replace(inputs Runs, merged ...*Run) (Runs, bool) {
 	rest := slices.DeleteFunc(slices.Clone(rs), func(r *Run) bool { return slices.Contains(inputs, r) })
-	return rest.With(merged), len(rest)+len(inputs) == len(rs)
+	return rest.WithAll(merged), len(rest)+len(inputs) == len(rs)
+}
+
+// Blocks yields the blocks of all runs.
+func (rs Runs) Blocks(yield func(*block.Block) bool) {
+	for _, r := range rs {
+		for b := range r.Blocks {
+			if !yield(b) {
+				return
+			}
+		}
+	}
 }
 
 // Split separates the runs that are longer than n from the others.
@@ -146,28 +182,35 @@ func (rs Runs) Len() (n int64) {
 }
 
 // Find appends to values, which is empty, those of the entries with exactly that key, in ascending order. It gives up,
-// and says so, after meeting limit entries and tombstones.
+// and says so, after meeting more than limit entries and tombstones.
 func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete bool, err error) {
 	var buf [4]int64
 	dead := buf[:0]
+	var cold *leafBuffer
 	for _, r := range rs {
-		for at := r.pageFor(key); at < len(r.pages) && r.pages[at].first <= key; at++ {
-			p, err := r.pages[at].load()
+		for at := r.sectionFor(key); at < len(r.sections) && r.sections[at].first <= key; at++ {
+			s, err := r.sections[at].open()
 			if err != nil {
 				return nil, false, err
 			}
-			rest := key[min(len(p.prefix), len(key)):] // it lies between two keys that have the prefix
-			for i := p.searchSuffix(rest); i < p.count && p.has(i, rest); i++ {
-				switch {
-				case len(values)+len(dead) == limit:
-					return nil, false, nil
-				case p.weight(i) > 0:
-					values = append(values, p.value(i))
-				default:
-					dead = append(dead, p.value(i))
+			if s.leaves == nil && cold == nil {
+				cold = idleLeaves.Get().(*leafBuffer)
+			}
+			for j, more := s.leafFor(key), true; more; j++ {
+				p, err := s.leaf(j, cold)
+				if err != nil {
+					return nil, false, err
 				}
+				values, dead = p.find(key, values, dead, limit)
+				if len(values)+len(dead) > limit {
+					return nil, false, nil
+				}
+				more = j+1 < s.leafCount() && s.separator(j) == key
 			}
 		}
+	}
+	if cold != nil {
+		idleLeaves.Put(cold)
 	}
 	for _, value := range dead {
 		if i := slices.Index(values, value); i >= 0 {
@@ -176,4 +219,20 @@ func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete 
 	}
 	slices.Sort(values)
 	return values, true, nil
+}
+
+// find appends the values of a key's entries and tombstones, until those are more than limit together.
+func (p *leaf) find(key string, values, dead []int64, limit int) (_, _ []int64) {
+	rest, ok := strings.CutPrefix(key, p.prefix)
+	if !ok {
+		return values, dead
+	}
+	for i := p.searchSuffix(rest); i < p.count && p.has(i, rest) && len(values)+len(dead) <= limit; i++ {
+		if p.weight(i) > 0 {
+			values = append(values, p.value(i))
+		} else {
+			dead = append(dead, p.value(i))
+		}
+	}
+	return values, dead
 }

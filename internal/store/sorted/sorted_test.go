@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -92,7 +93,7 @@ func checkRange(t *testing.T, runs Runs, all []pair, lo, hi string) {
 			values = append(values, p.value)
 		}
 	}
-	if found, complete, err := runs.Find(lo, nil, -1); err != nil || !complete || !slices.Equal(found, values) {
+	if found, complete, err := runs.Find(lo, nil, math.MaxInt); err != nil || !complete || !slices.Equal(found, values) {
 		t.Fatalf("%q has %v (%v), want %v", lo, found, err, values)
 	}
 }
@@ -106,10 +107,10 @@ func ascendingRun(from, to int) *Run {
 }
 
 func TestMergingKeysThatCameInOrderWritesNothing(t *testing.T) {
-	const n = 2 * pageEntries
+	const n = 2 * sectionEntries
 	merged := must(Merge(t.Context(), Runs{ascendingRun(n, 2*n), ascendingRun(0, n)},
 		Hooks{Store: func(*block.Block) error {
-			return errors.New("a page was written")
+			return errors.New("a section was written")
 		}}))
 	if got := drain(Runs{merged}.All()); len(got) != 2*n || !slices.IsSortedFunc(got, pair.compare) {
 		t.Errorf("%d entries", len(got))
@@ -132,7 +133,7 @@ func TestCountingKeysAreFoundWithoutBeingRead(t *testing.T) {
 				all = append(all, p)
 			}
 			run := must(b.Run(Hooks{}))
-			if dense := must(run.pages[0].load()).dense; dense != (flaw.by == 0) {
+			if dense := must(run.sections[0].open()).leaves[0].dense; dense != (flaw.by == 0) {
 				t.Errorf("from %d with flaw %v: dense is %v", first, flaw, dense)
 			}
 			for n := max(first-2, 0); n < first+13; n++ {
@@ -151,7 +152,7 @@ func FuzzRun(f *testing.F) {
 	f.Add(w.Buf)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := wire.NewReader(string(data))
-		run := Unmarshal(r, func() *block.Block { return block.New(r.Bytes()) })
+		run := Unmarshal(r, wire.Version, func() *block.Block { return block.New(r.Bytes()) })
 		if r.Finish() != nil {
 			return
 		}
@@ -162,7 +163,7 @@ func FuzzRun(f *testing.F) {
 				}
 			}
 		}
-		_, _, _ = Runs{run}.Find("00000100", nil, -1)
+		_, _, _ = Runs{run}.Find("00000100", nil, math.MaxInt)
 		_, _ = Merge(t.Context(), Runs{run, run}, Hooks{})
 	})
 }

@@ -62,6 +62,7 @@ type Record struct {
 
 // Content is what a log file holds.
 type Content struct {
+	Version int // of the format
 	First   uint64 // the sequence number that the first record has, or will have
 	Records []Record
 	End     int64  // where the next record belongs
@@ -92,7 +93,7 @@ func Parse(data []byte, path string, number uint64) (Content, error) {
 		return Content{}, err
 	}
 	r := wire.NewReader(wire.View(data[wire.HeaderSize:]))
-	c := Content{First: r.Fixed64()}
+	c := Content{Version: wire.VersionOf(data), First: r.Fixed64()}
 	if sum := r.Fixed32(); r.Err() != nil || sum != wire.Checksum(data[wire.HeaderSize:start-4]) {
 		return Content{}, wire.Damaged(path, wire.HeaderSize, "wrong header checksum")
 	}
