@@ -145,5 +145,6 @@ func runCases(t *testing.T, records []record, m mode) {
 func TestRulesKnowWhereToStop(t *testing.T) {
 	for _, m := range modes[:7] {
 		runCases(t, readCases(t, "testdata/cases/rule_limits.slt"), m)
+		runCases(t, readCases(t, "testdata/cases/access_paths.slt"), m)
 	}
 }

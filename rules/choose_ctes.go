@@ -103,7 +103,7 @@ func (o *optimizer) choose(c *plan.CTE, uses []use, written int) ([]use, string)
 		return nil, "copies would make the plan too large"
 	case mode == plan.CTEInline:
 		return uses, cause + " asks for it"
-	case repeated && scanUnder(plan.BelowProjections(c.Root)) == nil:
+	case repeated && plan.ScanUnder(plan.BelowProjections(c.Root)) == nil:
 		return nil, "it is read for each outer row or round"
 	}
 	return o.cheapest(c, uses)

@@ -19,13 +19,13 @@ type subqueryBody struct {
 
 // open copies a subquery, without the operators at its top that make no difference to values.
 func (o *optimizer) open(sub *plan.Subquery, args, values []*expr.Expr) (*subqueryBody, bool) {
-	if sub.IsVolatile || slices.ContainsFunc(args, (*expr.Expr).Volatile) {
+	if sub.IsVolatile || sub.Seeks || slices.ContainsFunc(args, (*expr.Expr).Volatile) {
 		return nil, false
 	}
 	renamed := definitions{}
 	b := &subqueryBody{q: o.q, root: o.q.Clone(sub.Root, renamed), args: plan.Definitions(sub.Params, args)}
 	b.values = substituteAll(values, renamed)
-	exists := sub.Test != nil && len(sub.Results) == 0
+	exists := isExists(sub)
 	for {
 		switch n := b.root.(type) {
 		case *plan.Project:

@@ -2,7 +2,7 @@ package rules
 
 import "github.com/firndb/firn/internal/plan"
 
-// indexSeeks lets a scan read through an index when its filter, a join's keys or a Top-K leave few rows to read.
+// indexSeeks lets a scan read through an index when its filter or a join's keys leave few rows to read.
 //
 //	Filter id = ? ← TableScan t   →   the same, through the index PRIMARY
 //

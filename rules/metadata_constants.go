@@ -24,7 +24,7 @@ func answersFromMetadata(n *plan.Aggregate) bool {
 		column, _ := key.Trend()
 		return column == nil || !equalMeansIdentical(column.Type) && key != column
 	}
-	return scanUnder(n.Input) != nil && !slices.ContainsFunc(n.Keys, unknown) &&
+	return plan.ScanUnder(n.Input) != nil && !slices.ContainsFunc(n.Keys, unknown) &&
 		!slices.ContainsFunc(n.Calls, needsRows)
 }
 

@@ -7,67 +7,36 @@ import (
 	"github.com/firndb/firn/internal/plan"
 )
 
-// maxPointRows is how many rows of one key a point read takes. Beyond that, operators pay for themselves.
-const maxPointRows = 16
-
-// pointAccess answers a SELECT, UPDATE or DELETE whose WHERE gives a whole key of an index by one probe of that index.
-// Setting up operators would cost several times what the rows do.
+// pointAccess answers a statement or subquery that needs one short run of an index by one probe of that index. Setting
+// up operators would cost several times what the rows do.
 //
 //	Filter id = ? AND n > 0 ← TableScan t   →   the same, by point access through the index PRIMARY
 //
 // It would be wrong for `id = name`, which is no constant, and for `code = 7` on a text, which '7', '07' and '7.0' all
-// pass. A write or a locking read takes it only with a unique index, since the probe locks one row.
+// pass. A write or a locking read takes it only with a whole unique key, since the probe locks one row.
 func (o *optimizer) pointAccess() {
-	access := &plan.PointAccess{MaxRows: maxPointRows}
-	var node plan.Node
 	switch o.settings.Purpose {
-	case plan.ForReading, plan.ForLocking:
-		node = belowLimit(o.q.Root, access)
+	case plan.ForReading:
+		o.q.Point = pointRead(o.q.Root, o.q.Results, needsSession)
+	case plan.ForLocking:
+		o.q.Point = pointLock(o.q.Root, o.q.Results[:len(o.q.Columns)], needsSession)
 	case plan.ForWriting:
-		node = belowConstants(o.q.Root)
-	}
-	filter, ok := node.(*plan.Filter)
-	if !ok {
-		return
-	}
-	scan, ok := filter.Input.(*plan.Scan)
-	if !ok || !scan.Seeks {
-		return
-	}
-	locks := scan.Lock.Mode != plan.Unlocked
-	if locks == (o.settings.Purpose == plan.ForReading) || scan.Lock.Wait != plan.Block {
-		return
-	}
-	access.Scan, access.Filter = scan, filter
-	writes := o.settings.Purpose == plan.ForWriting
-	if writes && slices.ContainsFunc(filter.Conds, needsExecutor) || !writes && !o.isPlainRead(access) {
-		return
-	}
-	for i, index := range scan.Table.Indexes() { // unique ones come first
-		if (index.Unique || !locks) && findKey(access, index.Columns) {
-			access.Index = i
-			o.q.Point = access
-			return
+		o.q.Point = pointLock(belowConstants(o.q.Root), nil, needsExecutor)
+		if a := o.q.Point; a != nil && a.Count != nil {
+			o.q.Point = nil
 		}
 	}
-}
-
-// belowLimit returns the input of a LIMIT or ORDER BY that a point read can apply itself, or else n.
-func belowLimit(n plan.Node, access *plan.PointAccess) plan.Node {
-	switch n := n.(type) {
-	case *plan.Limit:
-		if n.Offset == nil {
-			access.Count = n.Count
-			return n.Input
+	_, subqueries := o.q.Trees()
+	for _, sub := range keep(subqueries, func(s *plan.Subquery) bool { return len(s.Params) > 0 }) {
+		root, results := sub.Root, sub.Results
+		if sub.Test != nil {
+			results = []*expr.Expr{sub.Test}
 		}
-	case *plan.Sort:
-		if n.Offset == nil {
-			access.Count = n.Count
-			access.MaxRows = 1 // which is in order
-			return n.Input
+		if _, isFilter := plan.BelowProjections(root).(*plan.Filter); isFilter && isExists(sub) && sub.Test.IsTrue() {
+			root = &plan.Limit{Input: root, Count: expr.NewInt(1)}
 		}
+		sub.Point = pointRead(root, results, needsExecutor)
 	}
-	return n
 }
 
 // belowConstants returns the input of a projection of constants, or else n.
@@ -79,64 +48,211 @@ func belowConstants(n plan.Node) plan.Node {
 	return n
 }
 
-// isPlainRead reports whether a read needs nothing but its rows and parameters, and if so sets access.Results.
-func (o *optimizer) isPlainRead(access *plan.PointAccess) bool {
-	if count := access.Count; count != nil && (needsSession(count) || !count.Type.IsInteger()) {
-		return false
-	}
-	if slices.ContainsFunc(access.Filter.Conds, needsSession) {
-		return false
-	}
-	for _, result := range o.q.Results {
-		position := expr.Position(access.Scan.Cols, result.ID)
-		if result.Op != expr.Column || position < 0 {
-			return false
+// needsExecutor reports whether e has a subquery, or would give other values if it were computed for fewer rows.
+func needsExecutor(e *expr.Expr) bool {
+	return e.HasOp(expr.Subquery) || e.Volatile() || dependsOnOrder(e)
+}
+
+// needsSession reports whether e cannot be computed from a row and the parameters alone.
+func needsSession(e *expr.Expr) bool {
+	return e.Has(func(x *expr.Expr) bool {
+		return x.Op == expr.Subquery || x.Op == expr.Call && (x.Fn.Volatility != expr.Immutable || x.Fn.External)
+	})
+}
+
+// pointQuery is a tree that a point access could run, if it has an index.
+type pointQuery struct {
+	plan.PointAccess
+	scan filteredScan
+}
+
+// The steps of a point access, from the top of a tree down.
+const (
+	atAggregate = iota + 1
+	atLimit
+	atSort
+)
+
+// newPointQuery returns nil if a tree has other operators, or an expression that is refused.
+func newPointQuery(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool) *pointQuery {
+	p := &pointQuery{PointAccess: plan.PointAccess{Results: slices.Clone(results)}}
+	n, step := root, 0
+	for ok := false; ; n = *n.Inputs()[0] {
+		if slices.ContainsFunc(valuesAt(n.Exprs()), refused) {
+			return nil
 		}
-		access.Results = append(access.Results, position)
+		if p.scan, ok = filteredScanOf(n); ok {
+			break
+		}
+		if step, ok = p.add(n, step); !ok {
+			return nil
+		}
+	}
+	isComputed := func(key *expr.Expr) bool { return !p.scan.Has(key) }
+	isNoCount := func(e *expr.Expr) bool { return e != nil && !e.Type.IsInteger() }
+	if !p.scan.Seeks || slices.ContainsFunc(p.Order.Keys, isComputed) || slices.ContainsFunc(p.Results, refused) ||
+		isNoCount(p.Count) || isNoCount(p.Offset) {
+		return nil
+	}
+	p.Scan, p.Filter = p.scan.Scan, p.scan.filter
+	return p
+}
+
+// add takes in an operator below those of a step, and returns the step that it is.
+func (p *pointQuery) add(n plan.Node, above int) (step int, ok bool) {
+	switch n := n.(type) {
+	case *plan.Project:
+		return above, p.substitute(plan.Definitions(n.Cols, n.Values))
+	case *plan.Aggregate:
+		p.Aggregate = n
+		for _, call := range n.Calls {
+			p.Calls = append(p.Calls, call.Clone())
+		}
+		collects := func(c plan.Call) bool { return c.Func >= plan.GroupConcat || c.Func == plan.AnyValue }
+		return atAggregate, above < atAggregate && len(n.Keys) == 0 && !slices.ContainsFunc(n.Calls, collects)
+	case *plan.Limit:
+		p.Count, p.Offset = n.Count, n.Offset
+		return atLimit, above < atLimit
+	case *plan.Sort:
+		p.Order = plan.Order{Keys: slices.Clone(n.Keys), Descending: n.Descending}
+		if n.Count == nil {
+			return atSort, above < atSort
+		}
+		p.Count, p.Offset = n.Count, n.Offset
+		return atSort, above < atLimit
+	}
+	return 0, false
+}
+
+// substitute puts a projection's values in place of its columns, unless that would make them too large.
+func (p *pointQuery) substitute(with definitions) bool {
+	lists := [][]*expr.Expr{p.Results, p.Order.Keys}
+	for _, call := range p.Calls {
+		lists = append(lists, call.Args)
+	}
+	for _, list := range lists {
+		for i := range list {
+			list[i] = expand(list[i], with)
+			if list[i] == nil {
+				return false
+			}
+		}
 	}
 	return true
 }
 
-// needsExecutor reports whether e has a subquery, or would give other values if it were computed for fewer rows.
-func needsExecutor(e *expr.Expr) bool { return e.HasOp(expr.Subquery) || e.Volatile() }
-
-// needsSession reports whether e cannot be computed from a row and the parameters alone.
-func needsSession(e *expr.Expr) bool {
-	return e.Has(func(part *expr.Expr) bool {
-		return part.Op == expr.Subquery || part.Op == expr.Call && part.Fn.Volatility != expr.Immutable
-	})
-}
-
-// findKey divides the filter into a value for each of an index's columns and the rest, if it can.
-func findKey(access *plan.PointAccess, columns []int) bool {
-	access.Key = nil
-	access.Residual = slices.Clone(access.Filter.Conds)
-	for _, position := range columns {
-		at := slices.IndexFunc(access.Residual, func(e *expr.Expr) bool {
-			return keyValue(access.Scan, position, e) != nil
-		})
-		if at < 0 {
-			return false
-		}
-		access.Key = append(access.Key, keyValue(access.Scan, position, access.Residual[at]))
-		access.Residual = slices.Delete(access.Residual, at, at+1)
-	}
-	return len(columns) > 0
-}
-
-// keyValue returns what a condition says that a column of the table equals, or nil.
-func keyValue(scan *plan.Scan, position int, cond *expr.Expr) *expr.Expr {
-	if cond.Op != expr.Compare || cond.Cmp != expr.Equal {
+func pointRead(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool) *plan.PointAccess {
+	p := newPointQuery(root, results, refused)
+	if p == nil || p.Scan.Lock.Mode != plan.Unlocked {
 		return nil
 	}
-	for side, column := range cond.Args {
-		value := cond.Args[1-side]
-		if column.Op != expr.Column || scan.Position(column) != position || value.HasOp(expr.Column) {
-			continue
+	var best *plan.PointAccess
+	bestRank := 0
+	for i := range p.Scan.Table.Indexes() { // unique ones come first
+		if access, rank := p.through(i); rank > bestRank {
+			best, bestRank = access, rank
 		}
-		if value.Type.Alike(column.Type) && column.Type.Alike(scan.Table.Columns()[position].Type) {
-			return value
+	}
+	return best
+}
+
+func pointLock(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool) *plan.PointAccess {
+	p := newPointQuery(root, results, refused)
+	if p == nil || p.Scan.Lock.Mode == plan.Unlocked || p.Scan.Lock.Wait != plan.Block {
+		return nil
+	}
+	computes := has[*plan.Project](root) || slices.ContainsFunc(p.Results, func(e *expr.Expr) bool { return !p.scan.Has(e) })
+	if computes || p.Aggregate != nil || p.Offset != nil {
+		return nil
+	}
+	for i := range p.Scan.Table.Indexes() {
+		if access, rank := p.through(i); rank == rankOfUniqueKey {
+			return access
 		}
 	}
 	return nil
+}
+
+const rankOfUniqueKey = 1000
+
+// through returns the access by one index, and a rank that is higher for fewer rows. It is 0 if they may well be many.
+func (p *pointQuery) through(i int) (_ *plan.PointAccess, rank int) {
+	a, index := p.PointAccess, p.Scan.Table.Indexes()[i]
+	a.Index, a.Residual = i, slices.Clone(p.scan.conds)
+	fixed := p.scan.fixedColumns(index)
+	for _, position := range index.Columns[:fixed] {
+		value, _ := p.take(&a, position, func(cmp expr.Cmp) bool { return cmp == expr.Equal })
+		a.Key = append(a.Key, value)
+	}
+	if fixed < len(index.Columns) {
+		p.takeBounds(&a, index.Columns[fixed])
+	}
+	isUnique := index.Unique && fixed > 0 && fixed == len(index.Columns)
+	order := p.scan.orderIn(index, a.Order)
+	inOrder := len(a.Order.Keys) > 0 && (isUnique || order.Gives(len(a.Order.Keys)))
+	isShortRange := a.Lo != nil && a.Hi != nil && (a.Aggregate != nil || len(a.Order.Keys) > 0)
+	if inOrder {
+		a.Order, a.Descending = plan.Order{}, order.Descending
+	}
+	a.Columns = p.columnsOf(&a)
+	a.Positions = columnOrder(a.Scan, a.Columns, nil).Positions
+
+	// The operators can seek by an OR or a list, where this would only test it row by row.
+	narrowsFurther := func(cond *expr.Expr) bool { return p.narrows(index, cond) }
+	switch {
+	case isUnique:
+		return &a, rankOfUniqueKey
+	case slices.ContainsFunc(a.Residual, narrowsFurther), fixed == 0 && !isShortRange && (!inOrder || !mayBeShortPage(&a)):
+		return nil, 0
+	case inOrder:
+		rank += 2
+	}
+	if a.Lo != nil || a.Hi != nil {
+		rank++
+	}
+	return &a, rank + 4*fixed
+}
+
+func mayBeShortPage(a *plan.PointAccess) bool {
+	isLarge := func(e *expr.Expr) bool {
+		return e != nil && e.Op == expr.Const && (e.Value.IsWide() || e.Value.Int() > plan.MaxPointPage)
+	}
+	return a.Count != nil && !isLarge(a.Count) && !isLarge(a.Offset)
+}
+
+// narrows reports whether a condition is an OR or a list on a column of an index, or of any that begins with one.
+func (p *pointQuery) narrows(chosen plan.Index, cond *expr.Expr) bool {
+	isKey := func(column *expr.Expr) bool {
+		position := p.Scan.Position(column)
+		leads := func(index plan.Index) bool { return slices.Index(index.Columns, position) == 0 }
+		return slices.Contains(chosen.Columns, position) || slices.ContainsFunc(p.Scan.Table.Indexes(), leads)
+	}
+	return (cond.Op == expr.Or || cond.Op == expr.In) && slices.ContainsFunc(expr.AppendColumns(nil, cond), isKey)
+}
+
+// take removes from the residual a comparison of a column that is wanted, and returns it; or nil.
+func (p *pointQuery) take(a *plan.PointAccess, position int, wanted func(expr.Cmp) bool) (*expr.Expr, expr.Cmp) {
+	for i, cond := range a.Residual {
+		if value, cmp := p.scan.comparison(position, cond); value != nil && wanted(cmp) {
+			a.Residual = slices.Delete(a.Residual, i, i+1)
+			return value, cmp
+		}
+	}
+	return nil, 0
+}
+
+func (p *pointQuery) takeBounds(a *plan.PointAccess, position int) {
+	lo, above := p.take(a, position, func(cmp expr.Cmp) bool { return cmp&^expr.Equal == expr.Greater })
+	hi, below := p.take(a, position, func(cmp expr.Cmp) bool { return cmp&^expr.Equal == expr.Less })
+	a.Lo, a.LoOpen = lo, above == expr.Greater
+	a.Hi, a.HiOpen = hi, below == expr.Less
+}
+
+// columnsOf returns the columns that must be fetched.
+func (p *pointQuery) columnsOf(a *plan.PointAccess) []*expr.Expr {
+	used := slices.Concat(a.Residual, a.Order.Keys, a.Results)
+	for _, call := range a.Calls {
+		used = append(used, call.Args...)
+	}
+	return keep(a.Scan.Cols, expr.SetOf(used...).Has)
 }

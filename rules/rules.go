@@ -28,6 +28,7 @@ const (
 // all holds the rules in the order in which they run.
 var all = []rule{
 	{name: foldConstantsName, apply: (*optimizer).foldConstants},
+	{name: "subquery_seeks", apply: (*optimizer).subquerySeeks, prunes: true},
 	{name: "decorrelate", apply: (*optimizer).decorrelate},
 	{name: "share_subqueries", apply: (*optimizer).shareSubqueries},
 	{name: inlineCTEsName, apply: (*optimizer).inlineCTEs},
@@ -44,6 +45,8 @@ var all = []rule{
 	{name: "split_distinct", apply: eachTree((*optimizer).splitDistinct)},
 	{name: "row_number_limit", apply: eachTree((*optimizer).rowNumberLimit)},
 	{name: "top_k", apply: eachTree((*optimizer).topK)},
+	{name: "index_extremes", apply: eachTree((*optimizer).indexExtremes), prunes: true},
+	{name: "ordered_joins", apply: eachTree((*optimizer).orderedJoins), prunes: true},
 	{name: "join_order", apply: (*optimizer).orderAllJoins},
 	{name: "build_side", apply: eachTree((*optimizer).chooseBuildSides)},
 	{name: "range_joins", apply: eachTree((*optimizer).rangeJoins)},
@@ -53,6 +56,8 @@ var all = []rule{
 	{name: "top_k_pruning", apply: eachTree((*optimizer).topKPruning), prunes: true},
 	{name: "limit_pruning", apply: eachTree((*optimizer).limitPruning), prunes: true},
 	{name: "index_seeks", apply: eachTree((*optimizer).indexSeeks), prunes: true},
+	{name: "index_order", apply: eachTree((*optimizer).indexOrder), prunes: true},
+	{name: "index_union", apply: eachTree((*optimizer).indexUnion), prunes: true},
 	{name: "hash_lookups", apply: (*optimizer).hashLookups},
 	{name: "partition_pruning", apply: eachTree((*optimizer).partitionPruning), prunes: true},
 	{name: "point_access", apply: (*optimizer).pointAccess, prunes: true},

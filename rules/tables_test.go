@@ -13,6 +13,7 @@ import (
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/partitions"
 )
 
@@ -85,3 +86,7 @@ func (d *database) Lookup(_, name string, _ *ast.AsOf) (bind.Relation, error) {
 }
 
 func (d *database) Open(t plan.Table) (plan.Reader, error) { return t.(*table), nil }
+
+func (t *table) Fetch(*vector.Batch, []int64, []int, []int) ([]int, error) {
+	return nil, errors.ErrUnsupported
+}

@@ -24,7 +24,7 @@ func (o *optimizer) topKPruning(t *plan.Tree) {
 
 // pushBound takes a bound down a tree, to the scans that can use it.
 func pushBound(n plan.Node, b plan.TopBound) {
-	if scan := scanUnder(n); scan != nil {
+	if scan := plan.ScanUnder(n); scan != nil {
 		column, direction := b.Key.Trend()
 		b.Direct = b.Direct && !is[*plan.JoinFilter](n)
 		// Under GROUP BY only the scan itself can count the groups.

@@ -104,18 +104,6 @@ func withNulls(n, absent plan.Node) plan.Node {
 	return project(n, columns, values)
 }
 
-// scanUnder returns the scan that n is, or that the executor fuses n with.
-func scanUnder(n plan.Node) *plan.Scan {
-	if f, ok := n.(*plan.JoinFilter); ok {
-		n = f.Input
-	}
-	if f, ok := n.(*plan.Filter); ok {
-		n = f.Input
-	}
-	scan, _ := n.(*plan.Scan)
-	return scan
-}
-
 // visit calls f for each operator of a tree that is an N, inputs first.
 func visit[N plan.Node](root *plan.Node, f func(n N, ref *plan.Node)) {
 	plan.Walk(root, func(ref *plan.Node) {

@@ -34,38 +34,14 @@ func findLimitedScan(q *plan.Query, chooses func(*plan.Scan) bool) *limitedScan 
 		}
 		n = sort.Input
 	}
-	found.scan = drivingScan(n, func(scan *plan.Scan) bool {
-		return chooses(scan) && (found.order == nil || isColumnOf(scan, found.order.Keys[0]))
+	driver := plan.Driver(&n, func(scan *plan.Scan) bool {
+		return chooses(scan) && (found.order == nil || scan.Has(found.order.Keys[0]))
 	})
-	if found.count == nil || found.scan == nil {
+	if found.count == nil || driver == nil {
 		return nil
 	}
+	found.scan = plan.ScanUnder(*driver)
 	return found
-}
-
-func isColumnOf(scan *plan.Scan, e *expr.Expr) bool {
-	return e.Op == expr.Column && expr.Position(scan.Cols, e.ID) >= 0 && scan.Position(e) != plan.RowID
-}
-
-// drivingScan returns a wanted scan such that each of n's rows comes from one of its rows, whatever its other rows are.
-func drivingScan(n plan.Node, wanted func(*plan.Scan) bool) *plan.Scan {
-	switch n := n.(type) {
-	case *plan.Scan:
-		if wanted(n) {
-			return n
-		}
-	case *plan.Project, *plan.Filter, *plan.JoinFilter:
-		return drivingScan(*n.Inputs()[0], wanted)
-	case *plan.Join:
-		if n.Kind == plan.FullJoin {
-			return nil
-		}
-		if scan := drivingScan(n.Left, wanted); scan != nil || n.Kind != plan.InnerJoin {
-			return scan
-		}
-		return drivingScan(n.Right, wanted)
-	}
-	return nil
 }
 
 // stopsEarly reports whether InnoDB could find the first rows without reading and sorting all.
@@ -75,7 +51,7 @@ func (l *limitedScan) stopsEarly(asked *types.Predicate) bool {
 	}
 	columns := make([]int, len(l.order.Keys))
 	for i, key := range l.order.Keys {
-		if !isColumnOf(l.scan, key) {
+		if !l.scan.Has(key) {
 			return false
 		}
 		columns[i] = l.scan.Position(key)
@@ -94,7 +70,7 @@ func (l *limitedScan) before(last []types.Value) *types.Predicate {
 	earlier := &types.Predicate{Op: types.Or}
 	var tied []*types.Predicate
 	for i, key := range l.order.Keys {
-		if !isColumnOf(l.scan, key) {
+		if !l.scan.Has(key) {
 			earlier.Args = append(earlier.Args, &types.Predicate{Op: types.And, Args: tied})
 			break
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/firndb/firn/internal/exec"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -11,11 +12,11 @@ import (
 
 // pointProfile is what a point access did.
 type pointProfile struct {
-	query                 *plan.Query
-	found, matched, given int64        // rows: of the key, of the whole WHERE, and within the LIMIT
-	read, total           int64        // partitions
-	store                 *store.Store // if set, total is still to be counted there: a write need not know it
-	time                  time.Duration
+	query  *plan.Query
+	counts exec.PointCounts
+	total  int64        // partitions
+	store  *store.Store // if set, total is still to be counted there: a write need not know it
+	time   time.Duration
 }
 
 var processStart = time.Now()
@@ -26,7 +27,7 @@ func sinceStart() time.Duration { return time.Since(processStart) }
 // Profile implements session.Profiler.
 func (p *pointProfile) Profile() []plan.Measured {
 	if p.store != nil {
-		p.total = max(p.read, countPartitions(p.store, p.query.Point.Scan.Table))
+		p.total = max(p.counts.Partitions, countPartitions(p.store, p.query.Point.Scan.Table))
 	}
 	return plan.Profile(p.query, p)
 }
@@ -46,19 +47,18 @@ func countPartitions(s *store.Store, t plan.Table) int64 {
 
 // Counts implements plan.Run.
 func (p *pointProfile) Counts(number int) (plan.Counts, string) {
-	switch access := p.query.Point; number {
-	case access.Scan.Number():
-		return plan.Counts{
-			RowsOut:           p.found,
-			RowsScanned:       p.found,
-			PartitionsTotal:   p.total,
-			PartitionsScanned: p.read,
-			TimeNS:            int64(p.time),
-		}, access.String()
-	case access.Filter.Number():
-		return plan.Counts{RowsOut: p.matched}, ""
+	access := p.query.Point
+	rows := p.counts.RowsOut(access, number)
+	if number != access.Scan.Number() {
+		return plan.Counts{RowsOut: rows}, ""
 	}
-	return plan.Counts{RowsOut: p.given}, ""
+	return plan.Counts{
+		RowsOut:           rows,
+		RowsScanned:       rows,
+		PartitionsTotal:   p.total,
+		PartitionsScanned: p.counts.Partitions,
+		TimeNS:            int64(p.time),
+	}, access.String()
 }
 
 // Step implements plan.Run. A point access has no subquery.

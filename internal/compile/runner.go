@@ -24,7 +24,7 @@ type Runner struct {
 	base      *sql.Context // copied for each run
 	sources   Sources      // of the innermost statement that is running
 	spare     *Run
-	point     pointReader
+	point     pointState
 	lastPoint pointProfile
 }
 

@@ -204,7 +204,7 @@ func (s *Scalar) EvalFor(r *Run, t types.Type) (types.Typed, error) {
 // Holds reports whether a condition is true.
 func (s *Scalar) Holds(r *Run) (bool, error) {
 	v, err := s.Eval(r)
-	return err == nil && isTrue(v.Value), err
+	return err == nil && !v.Value.IsNull() && v.Value != types.IntValue(0), err
 }
 
 // EvalAll computes expressions that are not worth keeping.

@@ -36,10 +36,11 @@ type summaryAccumulator interface {
 	addSummary(group int32, s summary)
 }
 
-func (f *frame) newAccumulator(c plan.Call) accumulator {
+// newAccumulator takes group_concat_max_len too, or 0 for its default.
+func newAccumulator(c plan.Call, maxConcat int) accumulator {
 	if c.Distinct {
 		c.Distinct = false
-		return newDistinct(f.newAccumulator(c), c)
+		return newDistinct(newAccumulator(c, maxConcat), c)
 	}
 	switch c.Func {
 	case plan.Count:
@@ -58,7 +59,7 @@ func (f *frame) newAccumulator(c plan.Call) accumulator {
 	case plan.VarPop, plan.VarSamp, plan.StddevPop, plan.StddevSamp:
 		return &variances{call: c}
 	}
-	return &lists{call: c, longest: cmp.Or(f.MaxConcat, 1024), rows: newRowList(c)}
+	return &lists{call: c, longest: cmp.Or(maxConcat, 1024), rows: newRowList(c)}
 }
 
 // resultOf returns the result of an accumulator that holds so many rows.

@@ -12,6 +12,8 @@ type boundary struct {
 	t          types.Type
 	descending bool
 	rows       int64 // how many the Top-K wants
+	offset     int64 // how many of those it then skips
+	served     bool  // its scan gives just the rows that it is to give, in order
 	current    atomic.Pointer[cutoff]
 }
 

@@ -16,7 +16,7 @@ type counter struct {
 	partitions, scanned, summarized     atomic.Int64
 
 	fates  atomic.Pointer[[]plan.Fate] // each is written by the worker that takes its partition
-	index  atomic.Pointer[plan.Index]
+	path   atomic.Pointer[accessPath]
 	handed atomic.Pointer[string] // the filters that a user's table took
 
 	rowByRow expr.RowByRow
@@ -27,8 +27,8 @@ func (r *run) counter(n interface{ Number() int }) *counter { return &r.counts[n
 // Counts implements plan.Run.
 func (r *run) Counts(number int) (plan.Counts, string) {
 	c, note := &r.counts[number], ""
-	if index := c.index.Load(); index != nil {
-		note = "through the index " + index.Name
+	if path := c.path.Load(); path != nil {
+		note = path.String()
 	} else if n := c.summarized.Load(); n > 0 {
 		note = fmt.Sprintf("%d partitions from metadata", n)
 	} else if filters := c.handed.Load(); filters != nil && *filters != "" {

@@ -23,6 +23,7 @@ type frame struct {
 
 	keys       map[*plan.Join][]*keySet
 	boundaries map[*plan.Sort]*boundary
+	cuts       map[*plan.Sort]*cut
 	work       map[*plan.Work]*spool
 
 	mu   sync.Mutex
@@ -81,7 +82,7 @@ func (f *frame) release(mark int) {
 
 func (f *frame) close() {
 	f.release(0)
-	f.keys, f.boundaries, f.work = nil, nil, nil
+	f.keys, f.boundaries, f.cuts, f.work = nil, nil, nil, nil
 }
 
 func (f *frame) fold(list []*expr.Expr) []*expr.Expr { return expr.FoldAll(list, &f.env) }
@@ -128,7 +129,7 @@ func (f *frame) open(n plan.Node, need []*expr.Expr) (src source, err error) {
 	case *plan.Sort:
 		src, err = f.openSort(n, need)
 	case *plan.Join:
-		src, err = f.openJoin(n, need)
+		src, err = f.openJoin(f.withBetterSides(n), need)
 	case *plan.Lateral:
 		src, err = f.openLateral(n, need)
 	case *plan.Aggregate:

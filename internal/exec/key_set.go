@@ -181,13 +181,14 @@ func (s *keySet) meets(lo, hi int64) bool {
 type keyFilter struct {
 	value *expr.Expr
 	keys  *keySet
+	join  *plan.Join
 }
 
 func (f *frame) keyFilters(n *plan.JoinFilter) (filters []keyFilter) {
 	for _, filter := range n.Filters {
 		if sets := f.keys[filter.Join]; sets != nil {
 			if keys := sets[filter.Key]; keys.values.Form == vector.Ints || keys.domain() != nil {
-				filters = append(filters, keyFilter{expr.Fold(filter.Value, &f.env), keys})
+				filters = append(filters, keyFilter{expr.Fold(filter.Value, &f.env), keys, filter.Join})
 			}
 		}
 	}

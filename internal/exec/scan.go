@@ -45,11 +45,11 @@ type scan struct {
 
 	found *vector.Batch // the rows, if an index or a lookup gave them
 
-	set    *partitions.Set
-	setErr error
-	parts  []part // to read, in order
-	fates  []plan.Fate
-	top    *topScan
+	set     *partitions.Set
+	setErr  error
+	parts   []part // to read, in order
+	fates   []plan.Fate
+	topScan *topScan
 }
 
 // part is a partition that may have rows to give.
@@ -273,7 +273,7 @@ const sliceRows = 2 * windowRows
 
 // sliceLast divides the last partitions into several morsels, so that the workers end together.
 func (s *scan) sliceLast() {
-	if s.f.threads == 1 || len(s.parts) < 2 || s.top != nil || s.node.Limited {
+	if s.f.threads == 1 || len(s.parts) < 2 || s.topScan != nil || s.node.Limited {
 		return
 	}
 	kept := max(len(s.parts)-s.f.threads-1, 0)

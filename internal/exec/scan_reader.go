@@ -101,7 +101,7 @@ func (r *scanReader) start(morsel int) error {
 	r.part, r.touched = r.parts[morsel], false
 	r.at, r.end, r.from, r.to, r.sel = r.part.from, r.scan.end(r.part), 0, 0, nil
 	clear(r.columns)
-	if r.top != nil && r.top.excludes(r.part, r.w.morsel) {
+	if r.topScan != nil && r.topScan.excludes(r.part, r.w.morsel) {
 		r.end, r.fates[r.part.index] = 0, plan.ByTopK
 		return nil
 	}
@@ -120,7 +120,7 @@ func (r *scanReader) start(morsel int) error {
 			}
 		}
 	}
-	if r.top != nil && r.top.Direct {
+	if r.topScan != nil && r.topScan.Direct {
 		defer r.w.charge(r.f.counter(r.node), now(), r.w.accounted)
 		return r.findBoundary()
 	}
@@ -228,7 +228,7 @@ func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) 
 		r.dropDeleted(deleted)
 	}
 	read = r.passing()
-	if r.top != nil {
+	if r.topScan != nil {
 		err = r.apply(r.cutoffSteps())
 	}
 	if err == nil && !r.part.whole {

@@ -32,7 +32,7 @@ func (s *scan) bestFirst() error {
 		key:      expr.Fold(b.Key, &s.f.env),
 		position: s.node.Position(b.Column),
 	}
-	if t.boundary == nil || len(s.parts) == 0 {
+	if t.boundary == nil || t.boundary.rows > maxTopRows || len(s.parts) == 0 {
 		return nil
 	}
 	if t.key.Op != expr.Column {
@@ -63,7 +63,7 @@ func (s *scan) bestFirst() error {
 	for i, r := range all {
 		s.parts[i] = r.part
 	}
-	s.top = t
+	s.topScan = t
 	rows, worst := int64(0), all[0].worst
 	for _, r := range all {
 		if !b.Direct || b.Grouped || !r.whole {
@@ -116,13 +116,13 @@ func (t *topScan) excludes(p part, morsel int) bool {
 }
 
 func (r *scanReader) cutoffSteps() []*filterStep {
-	m := r.top.boundary.current.Load()
+	m := r.topScan.boundary.current.Load()
 	if m == nil {
 		return nil
 	}
 	if m != r.cutoffAt {
 		r.cutoffAt, r.cutoff = m, r.domainStep(expr.Restriction{
-			Subject: r.top.Column, Domain: r.top.cached.at(r.top, m, false),
+			Subject: r.topScan.Column, Domain: r.topScan.cached.at(r.topScan, m, false),
 		})
 	}
 	return []*filterStep{r.cutoff}
@@ -131,7 +131,7 @@ func (r *scanReader) cutoffSteps() []*filterStep {
 // findBoundary reads the key column of the partition ahead of the others, and tightens the boundary by it, so that
 // the other columns are read only for rows that may win.
 func (r *scanReader) findBoundary() error {
-	t := r.top
+	t := r.topScan
 	if !t.Grouped && int64(r.end) < 4*t.boundary.rows {
 		return nil
 	}

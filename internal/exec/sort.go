@@ -14,32 +14,80 @@ import (
 const maxTopRows = 1 << 16
 
 func (f *frame) openSort(n *plan.Sort, need []*expr.Expr) (source, error) {
-	count, offset, err := f.limits(n.Count, n.Offset)
-	if n.Count != nil && count == 0 || err != nil {
-		return f.skip(n.Input), err
+	if n.Spare > 0 {
+		return f.openCut(n, need)
 	}
+	count, offset, err := f.limits(n.Count, n.Offset)
+	switch {
+	case n.Count != nil && count == 0 || err != nil:
+		return f.skip(n.Input), err
+	case n.Widens != nil:
+		return f.topKInRounds(n, need, count, offset)
+	}
+	return f.sortInput(n, need, count, offset)
+}
+
+// sortInput returns a sort's rows: so many after an offset, or with a count of 0, all.
+func (f *frame) sortInput(n *plan.Sort, need []*expr.Expr, count, offset int64) (source, error) {
 	values := layout(slices.Clone(need))
 	order := sortOrder{
 		positions: values.addAll(n.Keys), types: expr.Types(n.Keys), descending: n.Descending, run: f.run,
 	}
-	if n.Count != nil && count+offset <= maxTopRows {
-		rows, err := f.topK(n, values, order, int(count+offset))
-		if err != nil {
-			return source{}, err
+	b := &boundary{t: order.types[0], descending: order.descending[0], rows: count + offset, offset: offset}
+	if count > 0 {
+		if f.boundaries == nil {
+			f.boundaries = map[*plan.Sort]*boundary{}
 		}
-		out := emptyBatch(len(need))
-		out.View(rows, min(int(offset), rows.Len), rows.Len)
-		return batchSource(out), nil
+		f.boundaries[n] = b
 	}
-	rows, err := f.collect(n.Input, values, f.counter(n), true)
+	var all *spool
+	if count == 0 || b.rows > maxTopRows {
+		all = f.newSpool(expr.Types(values), f.counter(n))
+		all.loads = true
+	}
+	mark := f.mark()
+	src, err := f.openValues(f.counter(n), n.Input, values)
+	if b.served || err != nil {
+		return firstColumns(src, len(need), len(values)), err
+	}
+	if all == nil {
+		defer f.release(mark)
+		return f.topKSource(n, src, values, order, len(need))
+	}
+	err = all.fill(src)
+	f.release(mark)
 	if err != nil {
 		return source{}, err
 	}
-	src, err := f.sorted(rows, order, len(need))
-	if n.Count != nil {
+	src, err = f.sorted(all, order, len(need))
+	if count > 0 {
 		src = f.limited(src, count, offset)
 	}
 	return src, err
+}
+
+// firstColumns keeps some of the columns of a source that has more.
+func firstColumns(src source, kept, all int) source {
+	if kept == all {
+		return src
+	}
+	return mapped(src, func() transform {
+		var out vector.Batch
+		return func(b *vector.Batch) (*vector.Batch, error) {
+			out.Cols, out.Len = b.Cols[:kept], b.Len
+			return &out, nil
+		}
+	})
+}
+
+func (f *frame) topKSource(n *plan.Sort, src source, values layout, order sortOrder, columns int) (source, error) {
+	rows, err := f.topK(n, src, values, order)
+	if err != nil {
+		return source{}, err
+	}
+	out := emptyBatch(columns)
+	out.View(rows, min(int(f.boundaries[n].offset), rows.Len), rows.Len)
+	return batchSource(out), nil
 }
 
 // maxMerged is how many sorted runs are merged at once.

@@ -22,12 +22,14 @@ type subqueryState struct {
 
 	rows       map[string][]types.Value // by arguments
 	remembered int                      // bytes
+
+	callers []*pointCaller // that no worker is using
 }
 
 // maxRemembered is the most bytes of answers that a subquery keeps.
 const maxRemembered = 16 << 20
 
-func (s *subqueryState) forget() { s.rows, s.remembered = nil, 0 }
+func (s *subqueryState) forget() { s.rows, s.remembered, s.callers = nil, 0, nil }
 
 // Step implements plan.Run.
 func (r *run) Step(sub *plan.Subquery) ([]types.Value, bool) {
@@ -104,6 +106,9 @@ func exactKey(args []types.Value) string {
 func (f *frame) call(
 	sub *plan.Subquery, args []types.Value, threads int, values []*expr.Expr, use func(*vector.Batch) (bool, error),
 ) error {
+	if done, err := f.callByPoint(sub, args, use); done {
+		return err
+	}
 	inner := f.child(threads)
 	inner.params, inner.args = sub.Params, args
 	defer inner.close()

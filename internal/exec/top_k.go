@@ -61,18 +61,10 @@ type topSink struct {
 	morsels  vector.Vector
 }
 
-// topK returns the best rows of a sort's input, in order.
-func (f *frame) topK(n *plan.Sort, values layout, order sortOrder, wanted int) (*vector.Batch, error) {
-	b := &boundary{t: order.types[0], descending: order.descending[0], rows: int64(wanted)}
-	if f.boundaries == nil {
-		f.boundaries = map[*plan.Sort]*boundary{}
-	}
-	f.boundaries[n] = b
-	defer f.release(f.mark())
-	src, err := f.openValues(f.counter(n), n.Input, values)
-	if err != nil {
-		return nil, err
-	}
+// topK returns the best rows of src, a sort's input, in order.
+func (f *frame) topK(n *plan.Sort, src source, values layout, order sortOrder) (*vector.Batch, error) {
+	b := f.boundaries[n]
+	wanted := int(b.rows)
 	columns := append(expr.Types(values), types.BigInt)
 	sinks, err := drain(f, src, drainPlan{workers: f.workersFor(src), leading: true, counter: f.counter(n)},
 		func() *topSink {

@@ -122,3 +122,13 @@ func (e *Expr) subquery(env *Env, args []types.Value) (types.Value, error) {
 	}
 	return result[e.ID], nil
 }
+
+// AllHold reports whether all of some conditions are true for a row. It stops at the first that is not.
+func AllHold(conds []*Expr, env *Env, row Row) (bool, error) {
+	for _, cond := range conds {
+		if v, err := cond.Eval(env, row); err != nil || !holds(v) {
+			return false, err
+		}
+	}
+	return true, nil
+}

@@ -104,6 +104,9 @@ func describe(n Node, name namer) (operator, detail string) {
 	case *Project:
 		return "Projection", name.list(n.Values)
 	case *Sort:
+		if n.Spare > 0 {
+			return "SortWithLimit", n.Order.describe(name) + " " + name.limit(n.Count, nil) + " or more"
+		}
 		if n.Count != nil {
 			return "SortWithLimit", n.Order.describe(name) + " " + name.limit(n.Count, n.Offset)
 		}

@@ -18,6 +18,8 @@ type Scan struct {
 	// What the rules allow:
 	Prunes  bool      // skip partitions that the filters exclude
 	Seeks   bool      // use an index where the filters leave few keys
+	Follows []string  // the indexes that may give the order of its Bound
+	Unites  []string  // the indexes in which it may seek the branches of an OR
 	Limited bool      // a LIMIT will stop it early, so read partitions that match whole first
 	Bound   *TopBound // skip rows that cannot enter a Top-K
 	// hash the rows by each Left, if it runs often; its filter equates that with Right, an outer value
@@ -32,6 +34,11 @@ type TopBound struct {
 	Descending bool // the best rows have Column's greatest values
 	Direct     bool // no operator drops rows on the way to the sort, but the scan's own filter
 	Grouped    bool // rows are grouped by Key on the way, so only its different values count
+
+	// If an index may give the order:
+	Columns  []*expr.Expr // the leading sort keys that are columns of the scan
+	Order    ColumnOrder  // the same, by position
+	Adjacent bool         // the sort gets just the scan's rows, so the scan may apply the OFFSET
 }
 
 func (n *Scan) Makes() []**expr.Expr { return refsOf(n.Cols) }
@@ -44,6 +51,11 @@ func (n *Scan) clone() Node {
 
 // Position returns a column's position in the table.
 func (n *Scan) Position(column *expr.Expr) int { return n.Positions[expr.Position(n.Cols, column.ID)] }
+
+// Has reports whether e is a column of the table that the scan reads.
+func (n *Scan) Has(e *expr.Expr) bool {
+	return e.Op == expr.Column && expr.Position(n.Cols, e.ID) >= 0 && n.Position(e) != RowID
+}
 
 // Values is rows that are written out. Their expressions read no column.
 type Values struct {

@@ -144,3 +144,36 @@ func BelowProjections(n Node) Node {
 		n = p.Input
 	}
 }
+
+// ScanUnder returns the scan that n is, or that the executor fuses n with; or nil.
+func ScanUnder(n Node) *Scan {
+	if f, ok := n.(*JoinFilter); ok {
+		n = f.Input
+	}
+	if f, ok := n.(*Filter); ok {
+		n = f.Input
+	}
+	scan, _ := n.(*Scan)
+	return scan
+}
+
+// Driver returns a ref to a wanted scan with its filters, such that each of a tree's rows comes from one of its rows,
+// whatever its other rows are. It returns nil if there is none.
+func Driver(root *Node, wanted func(*Scan) bool) *Node {
+	if scan := ScanUnder(*root); scan != nil && wanted(scan) {
+		return root
+	}
+	switch n := (*root).(type) {
+	case *Project, *Filter, *JoinFilter:
+		return Driver(n.Inputs()[0], wanted)
+	case *Join:
+		if n.Kind == FullJoin {
+			return nil
+		}
+		if ref := Driver(&n.Left, wanted); ref != nil || n.Kind != InnerJoin {
+			return ref
+		}
+		return Driver(&n.Right, wanted)
+	}
+	return nil
+}

@@ -150,10 +150,25 @@ func (p *profiler) once(t *Tree) bool {
 	return first
 }
 
+// accessPaths says how a scan is going to use indexes, as far as that is known before it runs.
+func (p *profiler) accessPaths(scan *Scan) string {
+	points := []*PointAccess{p.q.Point}
+	for _, s := range p.q.Subqueries {
+		points = append(points, s.Point)
+	}
+	for _, point := range points {
+		if point != nil && point.Scan == scan {
+			return "; " + point.String()
+		}
+	}
+	return clause("; may follow the order of ", strings.Join(scan.Follows, ", ")) +
+		clause("; may unite ranges of ", strings.Join(scan.Unites, ", "))
+}
+
 func (p *profiler) operator(step, parent int, n Node) {
 	operator, detail := describe(n, p.name)
-	if point := p.q.Point; p.run == nil && point != nil && n == Node(point.Scan) { // a run tells for itself
-		detail += "; " + point.String()
+	if scan, ok := n.(*Scan); ok && p.run == nil { // a run tells for itself
+		detail += p.accessPaths(scan)
 	}
 	id := p.add(step, parent, operator, detail, n.Number())
 	switch n := n.(type) {

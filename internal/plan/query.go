@@ -101,6 +101,8 @@ type Subquery struct {
 	Number  int  // its index in Query.Subqueries
 
 	IsVolatile bool
+	Seeks      bool         // it is to run for each outer row, rather than become a join
+	Point      *PointAccess // set by the rule point_access
 }
 
 // Volatile reports whether two runs with the same arguments may differ.

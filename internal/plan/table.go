@@ -44,21 +44,24 @@ type Reader interface {
 	PartitionCount() int
 	// Rows returns the exact number of rows.
 	Rows() int64
-	// Seek returns the columns of the rows whose key in Indexes()[index] is in the range, in key order.
-	Seek(index int, keys KeyRange, columns []int) (Cursor, error)
+	IndexReader
 }
 
-// KeyRange is a run of an index's keys. Its values have the types of the index's columns.
-type KeyRange struct {
-	Equal      []types.Value // the leading columns; a NULL here matches NULL
-	Range      *types.Range  // if set, the next column lies in it, and so is not NULL
-	Descending bool
+// IndexReader finds rows through a table's indexes.
+type IndexReader interface {
+	// Seek returns the columns of the rows whose key in Indexes()[index] is in the range, in key order.
+	Seek(index int, keys KeyRange, columns []int) (Cursor, error)
+	// Fetch appends to dst some columns of the rows whose ids a cursor has given. It appends to touched a number for
+	// each partition that they are in, perhaps more than once.
+	Fetch(dst *vector.Batch, ids []int64, columns, touched []int) ([]int, error)
 }
 
 // Cursor yields the rows of a Seek. It holds no lock, and need not be closed.
 type Cursor interface {
 	// Next appends up to limit rows to dst, and returns how many: fewer only at the end.
 	Next(dst *vector.Batch, limit int) (int, error)
+	// NextIDs is Next for the rows' ids, which takes only the index.
+	NextIDs(dst []int64, limit int) ([]int64, error)
 	// Touched appends a number for each partition that rows have come from, perhaps more than once.
 	Touched(dst []int) []int
 }

@@ -86,13 +86,18 @@ type Sort struct {
 	Input Node
 	Order
 	Count, Offset *expr.Expr
+
+	// A Sort with a Spare is tentative: the Top-K that Widens it begins with that many times its own count, and asks
+	// for more until it has its rows. Without that Top-K, it gives all its input.
+	Spare  int64
+	Widens *Sort
 }
 
 func (n *Sort) Inputs() []*Node      { return []*Node{&n.Input} }
 func (n *Sort) Exprs() []**expr.Expr { return refs([][]*expr.Expr{n.Keys}, &n.Count, &n.Offset) }
 
 func (n *Sort) clone() Node {
-	return &Sort{Input: n.Input, Order: n.Order.clone(), Count: n.Count, Offset: n.Offset}
+	return &Sort{Input: n.Input, Order: n.Order.clone(), Count: n.Count, Offset: n.Offset, Spare: n.Spare}
 }
 
 // Limit skips Offset rows, if that is set, and keeps Count.

@@ -114,7 +114,10 @@ func (w *Writer) lockRequest(req Request) error {
 	}
 	w.waited = true
 	for _, key := range keys {
-		k := keyRequest{index: index, key: key, row: req.Mode, vacancy: Shared, wait: req.Wait}
+		k := keyRequest{index: index, key: w.scratchBuf[:0], row: req.Mode, vacancy: Shared, wait: req.Wait}
+		for part, v := range key.Equal {
+			k.key = w.table.indexes[index].appendKeyPart(k.key, part, v)
+		}
 		id, had, err := w.lockByKey(&k)
 		if err != nil {
 			return err
@@ -148,7 +151,7 @@ func (t *Table) CountUniqueKeys(p *types.Predicate) int {
 func (t *Table) RestrictsSecondaryIndex(p *types.Predicate) bool {
 	domains, clustered := p.Domains(), t.clusteredKey()
 	for i := range t.indexes {
-		if i != clustered && domains[t.indexes[i].Columns[0]] != nil {
+		if i != clustered && domains.Of(t.indexes[i].Columns[0]) != nil {
 			return true
 		}
 	}
@@ -156,35 +159,18 @@ func (t *Table) RestrictsSecondaryIndex(p *types.Predicate) bool {
 }
 
 // uniqueKeys returns, in order, the keys of a unique index that a row must have one of to satisfy p; or nil.
-func (s *schema) uniqueKeys(p *types.Predicate) (index int, keys [][]byte) {
+func (s *schema) uniqueKeys(p *types.Predicate) (index int, keys []plan.KeyRange) {
 	domains := p.Domains()
-	for i := range s.indexes {
-		if !s.planIndexes[i].Unique {
+	for i, ix := range s.planIndexes {
+		isUnlimited := func(col int) bool { return domains.Of(col) == nil }
+		if !ix.Unique || slices.ContainsFunc(ix.Columns, isUnlimited) {
 			continue
 		}
-		if own := s.indexes[i].keysWithin(domains); own != nil && (keys == nil || len(own) < len(keys)) {
-			index, keys = i, own
+		if own := ix.RangesWithin(domains, maxKeysOfRequest); own.Unique && (keys == nil || len(own.Ranges) < len(keys)) {
+			index, keys = i, own.Ranges
 		}
 	}
 	return index, keys
-}
-
-func (ix *index) keysWithin(domains map[int]*types.Domain) [][]byte {
-	keys := [][]byte{nil}
-	for k, col := range ix.Columns {
-		points := domains[col].Points(maxKeysOfRequest / len(keys))
-		if points == nil {
-			return nil
-		}
-		longer := make([][]byte, 0, len(keys)*len(points))
-		for _, prefix := range keys {
-			for _, v := range points {
-				longer = append(longer, ix.appendKeyPart(slices.Clip(prefix), k, v))
-			}
-		}
-		keys = longer
-	}
-	return keys
 }
 
 // OpenAsRead opens a table as a locking scan has, or else as Open does.
@@ -202,8 +188,7 @@ func (s *Snapshot) OpenAsRead(table plan.Table) (plan.Reader, error) {
 
 // HasOrder reports whether an index gives the rows within p in the order of some columns, or in its reverse.
 func (t *Table) HasOrder(p *types.Predicate, columns []int) bool {
-	domains := p.Domains()
-	isFixed := func(col int) bool { return len(domains[col].Points(1)) == 1 }
+	isFixed := p.Domains().Fixes
 	wanted := slices.DeleteFunc(slices.Clone(columns), isFixed)
 	var rowKey []int // InnoDB's indexes end with it
 	if i := t.clusteredKey(); i >= 0 {
@@ -224,10 +209,11 @@ func (s *schema) indexedPart(p *types.Predicate) *types.Predicate {
 	domains, part := p.Domains(), &types.Predicate{Op: types.And}
 	for i := range s.indexes {
 		for _, col := range s.indexes[i].Columns {
-			if domains[col] == nil {
+			d := domains.Of(col)
+			if d == nil {
 				break
 			}
-			part.Args = append(part.Args, &types.Predicate{Op: types.Within, Column: col, Domain: domains[col]})
+			part.Args = append(part.Args, &types.Predicate{Op: types.Within, Column: col, Domain: d})
 		}
 	}
 	return part

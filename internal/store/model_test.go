@@ -139,11 +139,15 @@ func compareSeek(table *Table, r plan.Reader, index int, keys plan.KeyRange, all
 	if err != nil {
 		return err
 	}
-	b := batchOf(table, nil)
-	for n := 3; n == 3; {
-		if n, err = c.Next(b, 3); err != nil {
+	var ids []RowID
+	for asked := 0; len(ids) == asked; asked += 3 {
+		if ids, err = c.NextIDs(ids, 3); err != nil {
 			return err
 		}
+	}
+	b := batchOf(table, nil)
+	if _, err := r.Fetch(b, ids, table.all, nil); err != nil {
+		return err
 	}
 	got := rowsOf(b)
 	if keys.Descending {
@@ -162,7 +166,10 @@ func compareSeek(table *Table, r plan.Reader, index int, keys plan.KeyRange, all
 func (t modelTable) compareGlance(tx *Tx, table *Table, key types.Value) error {
 	var g PointRead
 	defer g.Close()
-	c, _, err := g.Seek(background, tx, table, byKey, row{key}, table.all)
+	if err := g.Open(background, tx, table); err != nil {
+		return err
+	}
+	c, err := g.Seek(byKey, plan.KeyRange{Equal: row{key}}, table.all)
 	if err != nil {
 		return err
 	}

@@ -4,27 +4,25 @@ import (
 	"context"
 
 	"github.com/firndb/firn/internal/plan"
-	"github.com/firndb/firn/internal/types"
 )
 
-// PointRead is a non-locking read of one key that allocates nothing. It must be closed before its transaction does
-// anything else, and can then be used again.
+// PointRead is a non-locking read through an index, which for one key allocates nothing. It must be closed before its
+// transaction does anything else, and can then be used again. It implements plan.IndexReader, one cursor at a time.
 type PointRead struct {
+	reader
 	snapshot Snapshot
-	reader   reader
 	cursor   cursor
 }
 
-// Seek starts the read, which must be closed even if that fails. It also returns the number of the table's partitions.
-func (p *PointRead) Seek(
-	ctx context.Context, tx *Tx, t *Table, index int, key []types.Value, columns []int,
-) (_ plan.Cursor, partitions int, err error) {
-	if err := p.snapshot.startPlain(ctx, tx).openInto(&p.reader, t); err != nil {
-		return nil, 0, err
-	}
-	p.cursor.reader = &p.reader
-	p.cursor.columns = columns
-	return &p.cursor, p.reader.PartitionCount(), p.cursor.open(index, plan.KeyRange{Equal: key})
+// Open starts the read, which must be closed even if that fails.
+func (p *PointRead) Open(ctx context.Context, tx *Tx, t *Table) error {
+	return p.snapshot.startPlain(ctx, tx).openInto(&p.reader, t)
+}
+
+// Seek implements plan.IndexReader.
+func (p *PointRead) Seek(index int, keys plan.KeyRange, columns []int) (plan.Cursor, error) {
+	p.cursor = cursor{reader: &p.reader, columns: columns}
+	return &p.cursor, p.cursor.open(index, keys)
 }
 
 // Close ends the read.

@@ -17,51 +17,41 @@ import (
 // maxProbedRows bounds that search, since the table's other writers wait for it.
 const maxProbedRows = 4096
 
+// maxAlternatives is the most branches of an OR that are each searched for by an index of their own.
+const maxAlternatives = 16
+
 // mayHaveRow reports whether p may hold for one of r's rows, up to some id. It says yes if there are too many to test.
 func (r *reader) mayHaveRow(ctx context.Context, p *types.Predicate, last RowID) (bool, error) {
-	domains := p.Domains()
-	for _, d := range domains {
-		if d.IsEmpty() {
-			return false, nil
-		}
-	}
-	for i := range r.layout.schema.planIndexes {
-		ranges := keyRanges(r.layout.schema.planIndexes[i].Columns, domains)
-		if ranges == nil {
-			continue
-		}
-		if found, sure, err := r.probeIndex(i, ranges, p, last); sure || err != nil {
+	alternatives, _ := p.Alternatives(maxAlternatives)
+	for _, domains := range alternatives {
+		found, sure, err := r.probeIndexes(domains, p, last)
+		if found || err != nil {
 			return found, err
 		}
-	}
-	set, err := r.Partitions()
-	if err != nil {
-		return false, err
-	}
-	return probePartitions(ctx, set, p, last, maxProbedRows)
-}
-
-// keyRanges returns the runs of an index that hold all rows within some domains, or nil if the index is of no help.
-func keyRanges(columns []int, domains map[int]*types.Domain) (ranges []plan.KeyRange) {
-	var equal []types.Value
-	for _, col := range columns {
-		d := domains[col]
-		if d == nil || d.Null || len(d.Ranges) > maxProbedRows {
-			break
-		}
-		if len(d.Ranges) == 1 && d.Ranges[0].IsPoint() {
-			equal = append(equal, d.Ranges[0].Lo)
+		if sure {
 			continue
 		}
-		for i := range d.Ranges {
-			ranges = append(ranges, plan.KeyRange{Equal: equal, Range: &d.Ranges[i]})
+		set, err := r.Partitions()
+		if err != nil {
+			return false, err
 		}
-		return ranges
+		return probePartitions(ctx, set, p, last, maxProbedRows)
 	}
-	if equal != nil {
-		ranges = append(ranges, plan.KeyRange{Equal: equal})
+	return false, nil
+}
+
+// probeIndexes tests the rows within some domains, if an index leads to few.
+func (r *reader) probeIndexes(domains types.Domains, p *types.Predicate, last RowID) (found, sure bool, err error) {
+	for i, ix := range r.layout.schema.planIndexes {
+		keys := ix.RangesWithin(domains, maxProbedRows)
+		if keys.Limited() == 0 {
+			continue
+		}
+		if found, sure, err = r.probeIndex(i, keys.Ranges, p, last); sure || err != nil {
+			return found, sure, err
+		}
 	}
-	return ranges
+	return false, false, nil
 }
 
 func (r *reader) probeIndex(

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -52,8 +53,8 @@ func TestTheSearchForACommonRowAgreesWithAScan(t *testing.T) {
 		}
 		index, keys := table.uniqueKeys(p)
 		for _, row := range rows {
-			key := table.indexes[index].appendKey(nil, row)
-			isListed := slices.ContainsFunc(keys, func(k []byte) bool { return slices.Equal(k, key) })
+			isKey := func(k plan.KeyRange) bool { return table.indexes[index].matches(row, k.Equal) }
+			isListed := slices.ContainsFunc(keys, isKey)
 			if keys != nil && holds(row) && !isListed {
 				t.Fatalf("predicate %d: its keys lack that of %v", i, row)
 			}
