@@ -18,6 +18,8 @@ const (
 	bloomBits = 16
 )
 
+func newBloom(values int) bloom { return make(bloom, (values*bloomBits/(64*bloomWords)+1)*bloomWords) }
+
 // bitPairs has the words with one bit set in each half.
 var bitPairs = func() (pairs [1024]uint64) {
 	for i := range pairs {
@@ -67,7 +69,7 @@ func buildBloom(t types.Type, c encoding.Column, v *vector.Vector, distinct int)
 		v = &vector.Vector{Form: vector.Strs, Strs: first.Dict.Strs}
 		distinct = len(first.Dict.Strs)
 	}
-	b := make(bloom, (distinct*bloomBits/(64*bloomWords)+1)*bloomWords)
+	b := newBloom(distinct)
 	h := hasher{typ: t}
 	if v.Form == vector.Ints {
 		for _, n := range v.Ints {

@@ -1,7 +1,6 @@
 package partitions
 
 import (
-	"math"
 	"strings"
 
 	"github.com/firndb/firn/internal/block"
@@ -106,8 +105,7 @@ func (c *column) loadDigest(t types.Type) (*digest, error) {
 	return block.Load(c.digest, func(r *wire.Reader) *digest {
 		d := &digest{values: make([]types.Value, r.UpTo(fewValues))}
 		if len(d.values) == 0 {
-			d.bloom = wire.Array[uint64](r, r.UpTo(math.MaxInt32))
-			r.Require(len(d.bloom) > 0 && len(d.bloom)%bloomWords == 0)
+			d.bloom = parseBloom(r)
 			return d
 		}
 		for k := range d.values {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/postings"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/internal/wire"
@@ -20,10 +21,11 @@ var rowIDField = Field{Type: types.BigInt}
 //
 // For the engine.
 type Field struct {
-	ID   uint32 // stable while the table is altered; 0 is the row id
-	Name string
-	Type types.Type
-	Fill types.Value // what it reads as in a partition that was written without it
+	ID       uint32 // stable while the table is altered; 0 is the row id
+	Name     string
+	Type     types.Type
+	Fill     types.Value        // what it reads as in a partition that was written without it
+	Searched postings.ParserSet // of the full-text indexes that it is in
 }
 
 // Partition is an immutable group of rows. It outlives changes to its table's columns, so it knows neither their names
@@ -31,9 +33,10 @@ type Field struct {
 //
 // For the engine.
 type Partition struct {
-	rows    int
-	columns []column // the row ids first
-	stamp   uint64
+	rows      int
+	columns   []column // the row ids first
+	stamp     uint64
+	madeTerms sync.Map // by termsKey, those that it was written without
 
 	// A deferred partition has these instead.
 	source  func(position int) *vector.Vector
@@ -46,6 +49,7 @@ type column struct {
 	data    *block.Block // nil where stats say everything: one value throughout, or consecutive row ids
 	digest  *block.Block // nil, or which values occur: a list of few, or a Bloom filter of many
 	bitmaps *block.Block // nil, or which value of the list each row has
+	terms   [postings.Parsers]terms
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoding.Encoder) }}
@@ -66,6 +70,7 @@ func buildColumn(f Field, v *vector.Vector) column {
 	c := encodeColumn(f, v, true)
 	if f.ID != rowIDField.ID {
 		c.addDigest(f.Type, v)
+		c.addTerms(&f, v)
 	}
 	return c
 }
@@ -248,12 +253,21 @@ func (p *Partition) Blocks(yield func(*block.Block) bool) {
 }
 
 func (c *column) blocks(yield func(*block.Block) bool) {
-	for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
-		if b != nil && !yield(b) {
+	for _, slot := range c.slots() {
+		if *slot != nil && !yield(*slot) {
 			return
 		}
 	}
 }
+
+// slots returns where c's blocks are, in the order of the format. New kinds go at the end.
+func (c *column) slots() [7]**block.Block {
+	words, ngram := &c.terms[postings.Words], &c.terms[postings.Ngram]
+	return [...]**block.Block{&c.data, &c.digest, &c.bitmaps, &words.postings, &words.filter, &ngram.postings, &ngram.filter}
+}
+
+// slotsOfFormat1 is how many slots that format has, with a bool before each.
+const slotsOfFormat1 = 3
 
 // Marshal writes p's metadata, and has refer write a reference to each block.
 //
@@ -266,11 +280,15 @@ func (p *Partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
 		c := &p.columns[i]
 		w.Uint(uint64(c.id))
 		c.stats.Marshal(w)
-		for _, b := range [...]*block.Block{c.data, c.digest, c.bitmaps} {
-			w.Bool(b != nil)
-			if b != nil {
-				refer(b)
+		var present uint64
+		for k, slot := range c.slots() {
+			if *slot != nil {
+				present |= 1 << k
 			}
+		}
+		w.Uint(present)
+		for b := range c.blocks {
+			refer(b)
 		}
 	}
 }
@@ -287,10 +305,17 @@ func Unmarshal(r *wire.Reader, version int, resolve func() *block.Block) *Partit
 	for i := range p.columns {
 		c := &p.columns[i]
 		c.id, c.stats = uint32(r.Uint()), encoding.UnmarshalStats(r, p.rows)
-		for _, b := range [...]**block.Block{&c.data, &c.digest, &c.bitmaps} {
-			if r.Bool() {
-				*b = resolve()
+		slots, present := c.slots(), 0
+		if version > 1 {
+			present = r.UpTo(1<<len(slots) - 1)
+		}
+		for k, slot := range slots {
+			if present>>k&1 != 0 || version == 1 && k < slotsOfFormat1 && r.Bool() {
+				*slot = resolve()
 			}
+		}
+		for _, t := range c.terms {
+			r.Require(t.postings == nil == (t.filter == nil))
 		}
 	}
 	r.Require(p.rows > 0 && len(p.columns) > 0 && p.columns[0].id == 0)

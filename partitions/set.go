@@ -5,8 +5,10 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
 // Set is the partitions of a table as one reader sees them, numbered from 0, with their deleted rows. It never changes,
@@ -95,4 +97,39 @@ func (s *Set) zoneMap(col int) *zoneMap {
 		slot.Store(newZoneMap(s.fields, col, s.sealed))
 	}
 	return slot.Load()
+}
+
+// Value returns one row of a column of partition i.
+//
+// For the engine.
+func (s *Set) Value(i, col, row int) (types.Value, error) {
+	return s.Partition(i).Value(s.fields, col, row)
+}
+
+// bytesPerGathered is how many bytes of a column can be loaded in the time that one value is read by itself.
+const bytesPerGathered = 4 << 10
+
+// Gather is a column's Decode for so few rows that it is quicker to read only their pages, if they are.
+//
+// For the engine.
+func (s *Set) Gather(dst *vector.Vector, i, col, from int, sel []int32) (done bool, err error) {
+	p, f := s.Partition(i), fieldAt(s.fields, col)
+	c := p.find(f, col)
+	if c == nil || c.data == nil || c.data.Address().Directory == 0 {
+		return false, nil
+	}
+	// As many may be wanted of each later batch.
+	expected := len(sel) * (1 + p.rows/(4*vector.BatchRows))
+	if _, isCached := block.Cached[encoding.Column](c.data); isCached || expected*bytesPerGathered > c.data.Size()/4 {
+		return false, nil
+	}
+	dst.Reset(vector.FormOf(f.Type), len(sel))
+	for k, row := range sel {
+		v, err := p.Value(s.fields, col, from+int(row))
+		if err != nil {
+			return false, err
+		}
+		dst.Set(k, v)
+	}
+	return true, nil
 }

@@ -86,6 +86,14 @@ func (b *Block) Size() int { return b.size }
 // Address returns where b lies now.
 func (b *Block) Address() Address { return b.location.Load().Address }
 
+// Damaged returns the error for a fault in what b holds.
+func (b *Block) Damaged(cause error) error {
+	if at := b.Address(); at.Pack != nil {
+		return at.damaged(cause.Error())
+	}
+	return cause
+}
+
 // Move points b at a copy of it on disk, and lets go of its memory.
 func (b *Block) Move(p Address) {
 	b.location.Store(&location{Address: p})
@@ -211,10 +219,7 @@ func peek[T any](b *Block, parse func(*wire.Reader) T) (T, *location, error) {
 	r := wire.NewReader(wire.View(data))
 	value := parse(r)
 	if err := r.Finish(); err != nil {
-		if at.Pack != nil {
-			err = at.damaged(err.Error())
-		}
-		return none, at, err
+		return none, at, b.Damaged(err)
 	}
 	return value, at, nil
 }

@@ -34,16 +34,21 @@ const (
 	bytesPerReadCrowded = 64
 )
 
-func (b *Block) isWorthLoading(cache *Cache) bool {
+// IsWorthLoading counts a use of a small part of b, and reports whether b is in memory or should now be loaded.
+func (b *Block) IsWorthLoading() bool {
+	at := b.location.Load()
+	if at.Pack == nil || b.parsed.Load() != nil {
+		return true
+	}
 	reads := int(b.reads.Add(1))
-	return reads > b.size/bytesPerReadCrowded || reads > b.size/bytesPerRead+1 && cache.hasRoom(b.size)
+	return reads > b.size/bytesPerReadCrowded || reads > b.size/bytesPerRead+1 && at.Pack.cache.hasRoom(b.size)
 }
 
 // Outline prepares to read a small part of b. It returns what parse makes of b's pages, which it remembers for as long
 // as the cache has room. If paged is false, the caller should use Load instead.
 func Outline[T any](b *Block, parse func(*Pages) (T, error)) (outline T, paged bool, err error) {
 	at := b.location.Load()
-	if b.parsed.Load() != nil || at.Directory == 0 || b.isWorthLoading(at.Pack.cache) {
+	if at.Directory == 0 || b.IsWorthLoading() {
 		return outline, false, nil
 	}
 	if p := b.outline.Load(); p != nil {
@@ -83,7 +88,7 @@ func (b *Block) openPages() (_ *Pages, size int, err error) {
 }
 
 // Damaged returns the error for a fault in what the pages hold.
-func (p *Pages) Damaged(cause error) error { return p.block.Address().damaged(cause.Error()) }
+func (p *Pages) Damaged(cause error) error { return p.block.Damaged(cause) }
 
 // Inline returns the bytes from an offset up to the next span that has pages. It does no I/O.
 func (p *Pages) Inline(offset int) string {

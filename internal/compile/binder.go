@@ -8,7 +8,6 @@ import (
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
-	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/types"
 )
@@ -18,7 +17,6 @@ type binder struct {
 	c       *Context
 	in      *bind.Namespace
 	program *program
-	source  plan.Source // what the program will read, if it is a query that is to run
 	ahead   lockedAhead // nil unless it is a query that is to run now
 	views   int         // expanded so far
 

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/fulltext"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/postings"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -21,7 +21,14 @@ var searchModes = map[dialect.SearchMode]fulltext.Mode{
 	dialect.ExpandedSearch: fulltext.Expanded,
 }
 
-// match binds MATCH … AGAINST. The search runs once, on the statement's snapshot, when the first row asks for its rank.
+// search is a MATCH of a program.
+type search struct {
+	table plan.Table
+	index fulltext.Index // without its rows
+	mode  fulltext.Mode
+}
+
+// match binds MATCH … AGAINST.
 func (b *binder) match(
 	table plan.Table, columns []int, mode dialect.SearchMode, id, text *expr.Expr,
 ) (*expr.Expr, error) {
@@ -36,48 +43,60 @@ func (b *binder) match(
 	if at < 0 {
 		return nil, sqlerr.ErrFTMatchingKeyNotFound.New("Can't find FULLTEXT index matching the column list")
 	}
-	s := &search{source: b.source, table: table, mode: searchModes[mode]}
-	s.index.Columns = t.Positions(t.Indexes[at].ColumnNames())
-	s.index.Collation = t.Columns[columns[0]].Type.Collation
-	b.program.singleUse = true
-	return expr.NewCall(&expr.Function{
-		Name:       "match " + t.Indexes[at].Name + " " + string(mode),
-		Volatility: expr.Stable,
-		SeesNulls:  true,
-		Fails:      true,
-		Row:        s.rank,
-	}, types.Double, id, text), nil
-}
-
-// search is one run of a full-text search.
-type search struct {
-	source plan.Source
-	table  plan.Table
-	index  fulltext.Index
-	mode   fulltext.Mode
-
-	once  sync.Once
-	ranks map[int64]float32 // by row id
-	err   error
-}
-
-func (s *search) rank(env *expr.Env, args []types.Value) (types.Value, error) {
-	id, text := args[0], args[1]
-	s.once.Do(func() { s.ranks, s.err = s.run(env.Ctx, text.Str()) })
-	if id.IsNull() {
-		return types.FloatValue(0), s.err
+	index := &t.Indexes[at]
+	s := &search{table: table, mode: searchModes[mode]}
+	s.index.Columns = t.Positions(index.ColumnNames())
+	s.index.Tokenizer = postings.NewTokenizer(index.TextParser(), t.Columns[columns[0]].Type.Collation)
+	fn := expr.NewSearch("match " + index.Name + " " + string(mode))
+	if b.program.searches == nil {
+		b.program.searches = map[*expr.Function]*search{}
 	}
-	return types.FloatValue(float64(s.ranks[id.Int()])), s.err
+	b.program.searches[fn] = s
+	return expr.NewCall(fn, types.Double, id, text), nil
 }
 
-func (s *search) run(ctx context.Context, text string) (map[int64]float32, error) {
-	reader, err := s.source.Open(s.table)
+// searcher runs each search of a stream once, on the rows that the table's scan sees. It implements expr.Searcher.
+type searcher struct {
+	stream *Stream
+	mu     sync.RWMutex
+	ranks  map[searchKey]expr.Ranks
+}
+
+type searchKey struct {
+	fn   *expr.Function
+	text string
+}
+
+// Search implements expr.Searcher.
+func (r *searcher) Search(fn *expr.Function, text string) (expr.Ranks, error) {
+	key := searchKey{fn, text}
+	r.mu.RLock()
+	ranks := r.ranks[key]
+	r.mu.RUnlock()
+	if ranks != nil {
+		return ranks, nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ranks := r.ranks[key]; ranks != nil {
+		return ranks, nil
+	}
+	ranks, err := r.stream.program.searches[fn].run(r.stream, text)
+	if err == nil {
+		r.ranks[key] = ranks
+	}
+	return ranks, err
+}
+
+func (s *search) run(stream *Stream, text string) (expr.Ranks, error) {
+	reader, err := stream.snapshot.OpenAsRead(s.table)
 	if err != nil {
 		return nil, err
 	}
-	if s.index.Partitions, err = reader.Partitions(); err != nil {
+	index := s.index
+	if index.Partitions, err = reader.Partitions(); err != nil {
 		return nil, err
 	}
-	s.index.Rows = reader.Rows()
-	return s.index.Search(ctx, text, s.mode)
+	index.Rows = reader.Rows()
+	return index.Search(stream.ctx, text, s.mode)
 }

@@ -23,8 +23,9 @@ type program struct {
 	tables  []tableSize
 
 	// One of these is set.
-	query  *plan.Query
-	scalar *expr.Expr
+	query    *plan.Query
+	scalar   *expr.Expr
+	searches map[*expr.Function]*search
 
 	singleUse    bool // it has values of one run in it
 	usesSession  bool // its functions run statements or change the session, so it must end before the session goes on

@@ -10,6 +10,7 @@ import (
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/exec"
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -52,7 +53,7 @@ func (q *Query) program(
 	if p, params, err := q.programs.find(c, dst); p != nil || err != nil {
 		return p, params, err
 	}
-	p, err := q.bind(c, source, ahead)
+	p, err := q.bind(c, ahead)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,7 +63,7 @@ func (q *Query) program(
 	}
 	settings := c.Settings.ForRules()
 	settings.Params = params
-	if !p.singleUse { // or else it is compiled anew for the executor: see peek
+	if !p.singleUse && p.searches == nil { // or else only the executor runs it: see peek
 		settings.Purpose = q.purpose
 	}
 	if err := optimize(c, p.query, source, settings); err != nil {
@@ -76,9 +77,8 @@ func (q *Query) program(
 	return p, params, nil
 }
 
-func (q *Query) bind(c *Context, source plan.Source, ahead lockedAhead) (*program, error) {
+func (q *Query) bind(c *Context, ahead lockedAhead) (*program, error) {
 	b := newBinder(c, q.in)
-	b.source = source
 	b.ahead = ahead
 	options := b.options()
 	options.Extra = q.extra
@@ -139,7 +139,7 @@ func (q *Query) Plan(c *Context) (*plan.Query, error) {
 func (q *Query) Columns(c *Context) ([]plan.Output, error) {
 	p, _, err := q.programs.find(c, nil)
 	if p == nil && err == nil {
-		p, err = q.bind(c, nil, nil)
+		p, err = q.bind(c, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -163,14 +163,12 @@ func (q *Query) Read(r *Run) (*Stream, error) { return q.start(r, nil, nil) }
 // start is Read. If it is called again for the same result, ahead has the same rows. adjust may be nil.
 func (q *Query) start(r *Run, ahead lockedAhead, adjust func(*plan.Query, *scanLocker)) (*Stream, error) {
 	p, params, err := q.programs.find(&r.Context, nil)
-	var source *lateSource
 	if p == nil && err == nil {
 		if ahead == nil {
 			ahead = lockedAhead{}
 		}
 		planned := r.Session.Tx().ReadLatest(r.Ctx)
-		source = &lateSource{planned}
-		p, params, err = q.program(&r.Context, source, ahead, nil)
+		p, params, err = q.program(&r.Context, planned, ahead, nil)
 		planned.Close()
 	}
 	if err != nil {
@@ -184,9 +182,6 @@ func (q *Query) start(r *Run, ahead lockedAhead, adjust func(*plan.Query, *scanL
 	} else {
 		s.snapshot = r.Session.Tx().Read(r.Ctx)
 	}
-	if source != nil {
-		source.snapshot = s.snapshot
-	}
 	if p.query.Locks || locksSources || adjust != nil {
 		readCommitted := r.Session.Isolation() == store.ReadCommitted
 		s.locker = &scanLocker{snapshot: s.snapshot, sources: locksSources, readCommitted: readCommitted}
@@ -196,12 +191,6 @@ func (q *Query) start(r *Run, ahead lockedAhead, adjust func(*plan.Query, *scanL
 	}
 	return r.startStream(s)
 }
-
-// lateSource is the latest commit while a program is compiled, and then the snapshot that it runs on. A full-text
-// search keeps it, and so ranks the rows that the table's scan sees.
-type lateSource struct{ snapshot *store.Snapshot }
-
-func (s *lateSource) Open(t plan.Table) (plan.Reader, error) { return s.snapshot.OpenAsRead(t) }
 
 // startStream runs a stream's program, or else closes its snapshot.
 func (r *Run) startStream(s *Stream) (_ *Stream, err error) {
@@ -224,6 +213,9 @@ func (r *Run) startStream(s *Stream) (_ *Stream, err error) {
 		MaxConcat:    r.Settings.MaxConcat,
 		MaxGrowth:    instance.MaxHeld(),
 	}
+	if p.searches != nil {
+		env.Searcher = &searcher{stream: s, ranks: map[searchKey]expr.Ranks{}}
+	}
 	if p.usesSession {
 		env.Threads = 1
 	}
@@ -231,12 +223,12 @@ func (r *Run) startStream(s *Stream) (_ *Stream, err error) {
 		env.Locker = s.locker
 	}
 	r.Share()
+	s.ctx = r.Ctx.Context
 	if s.run, err = exec.Start(p.query, env); err != nil {
 		return nil, err
 	}
 	r.profile = s.run
 	r.keepsProfile = r.keepsProfile || p.readsProfile
-	s.ctx = r.Ctx.Context
 	s.session = r.Session
 	return s, nil
 }

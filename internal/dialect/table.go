@@ -43,6 +43,7 @@ type Index struct {
 	IfNotExists bool
 	Keys        []IndexKey
 	Comment     string
+	Parser string // of a fulltext one: "ngram", or empty for words
 }
 
 // IndexKey is a column or an expression in an index.
@@ -213,7 +214,12 @@ func (p *parser) indexBody(index *Index) {
 		switch {
 		case p.accept("comment"):
 			index.Comment = p.string()
-		case p.acceptAny("using", "key_block_size") != "", p.accept("with", "parser"):
+		case index.Kind == "fulltext" && p.accept("with", "parser"):
+			name := p.name()
+			if index.Parser = strings.ToLower(name); index.Parser != "ngram" {
+				p.failWith(sqlerr.ErrFunctionNotDefined.New("Function '%s' is not defined", name))
+			}
+		case p.acceptAny("using", "key_block_size") != "":
 			p.accept("=")
 			p.word()
 		case p.acceptAny("visible", "invisible") == "":

@@ -8,6 +8,7 @@ import (
 	"github.com/firndb/firn/internal/compile"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -198,6 +199,13 @@ func (p *insertPlan) upsert(w *RowWriter, row, source []types.Value) (affected i
 	if old == nil {
 		return 1, w.insert(row)
 	}
+	return p.updateDuplicate(w, id, old, row, source)
+}
+
+// updateDuplicate applies ON DUPLICATE KEY UPDATE to the locked row that is in the way of a new one.
+func (p *insertPlan) updateDuplicate(
+	w *RowWriter, id store.RowID, old, row, source []types.Value,
+) (affected int64, err error) {
 	all := slices.Concat(old, row, source)
 	if err := p.onDuplicate.apply(w, all); err != nil {
 		return 0, err

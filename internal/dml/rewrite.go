@@ -32,13 +32,33 @@ func (t *changedTable) mayChange(column int) bool {
 	return t.set == nil || t.set.assigned[column] || c.Generated != nil || c.UpdateNow
 }
 
-// rewrite changes many rows of a self-contained table. An updated row still passes through the row writer.
-func (t *changedTable) rewrite(w *RowWriter, chosen *compile.Chosen, result *compile.Result) error {
-	var update func(store.RowID, []types.Value) error
-	if t.set != nil {
-		update = func(id store.RowID, old []types.Value) error { return t.change(w, id, old, nil, result) }
+// rowChange returns what is done to each row: a batch at a time where that comes to the same, or else by the row writer.
+func (t *changedTable) rowChange(w *RowWriter, result *compile.Result) (change store.RowChange, err error) {
+	if t.set == nil {
+		return change, nil
 	}
-	rewriter, err := w.stored.Rewriter(update)
+	change.Row = func(id store.RowID, old []types.Value) error { return t.change(w, id, old, nil, result) }
+	set, err := t.set.overColumns(w, len(t.Columns))
+	if set == nil || !set.suffice() {
+		return change, err
+	}
+	change.Batch = func(ids []store.RowID, read store.ColumnReader) (*store.NewValues, error) {
+		values, err := set.apply(len(ids), read)
+		if values != nil {
+			w.Number += int64(len(ids))
+		}
+		return values, err
+	}
+	return change, nil
+}
+
+// rewrite changes many rows of a self-contained table.
+func (t *changedTable) rewrite(w *RowWriter, chosen *compile.Chosen, result *compile.Result) error {
+	change, err := t.rowChange(w, result)
+	if err != nil {
+		return err
+	}
+	rewriter, err := w.stored.Rewriter(change)
 	if err != nil {
 		return err
 	}
@@ -51,5 +71,10 @@ func (t *changedTable) rewrite(w *RowWriter, chosen *compile.Chosen, result *com
 	if err != nil {
 		return err
 	}
-	return rewriter.Finish()
+	err = rewriter.Finish()
+	result.Affected += rewriter.Changed
+	if w.run.Session.Options.FoundRows {
+		result.Affected += rewriter.Unchanged
+	}
+	return err
 }

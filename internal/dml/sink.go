@@ -11,7 +11,8 @@ import (
 )
 
 // sink takes the many rows of INSERT ... SELECT, CREATE TABLE ... AS, LOAD DATA or an Appender, by the quickest way
-// that the table allows: column by column into the store's loader, row by row into the loader, or as single inserts.
+// that the table allows: column by column into the store's loader, row by row into the loader, or as single inserts,
+// from which a merger may take over.
 type sink struct {
 	plan     *insertPlan
 	w        *RowWriter
@@ -21,19 +22,23 @@ type sink struct {
 	pending  *vector.Batch // whole rows on their way to the loader
 	view     vector.Batch  // the columns on their way to the loader: borrowed, or converted into pending
 	affected int64
+
+	source          []types.Type // of the columns that only ON DUPLICATE KEY UPDATE reads
+	merger          *merger
+	hasTriedMerging bool
 }
 
 func (p *insertPlan) newSink(w *RowWriter, load func() (*store.Loader, error)) (k *sink, err error) {
 	w.run.Share()
 	w.onlyAdds = !p.replace && p.onDuplicate == nil
 	k = &sink{plan: p, w: w, row: make([]types.Value, len(p.Columns))}
+	k.pending = vector.NewBatch(p.Types())
+	k.view.Cols = make([]*vector.Vector, len(p.Columns))
 	if p.needsSingleInserts(w) {
 		w.stored.ExpectMany()
 		return k, nil
 	}
-	k.columnar = p.isColumnar(w)
-	k.pending = vector.NewBatch(p.Types())
-	k.view.Cols = make([]*vector.Vector, len(p.Columns))
+	k.columnar = w.isColumnar()
 	k.loader, err = load()
 	return k, err
 }
@@ -41,17 +46,28 @@ func (p *insertPlan) newSink(w *RowWriter, load func() (*store.Loader, error)) (
 // needsSingleInserts reports whether a row may meet, or depend on, the rows that are stored before it.
 func (p *insertPlan) needsSingleInserts(w *RowWriter) bool {
 	handlesConflicts := p.ignore || p.replace || p.onDuplicate != nil
-	isOwnParent := w.run.Settings.ForeignKeyChecks && slices.ContainsFunc(p.ForeignKeys, func(key schema.ForeignKey) bool {
-		return p.Is(p.ParentOf(&key))
-	})
-	return handlesConflicts || isOwnParent || p.hasTrigger("insert")
+	return handlesConflicts || p.isOwnParent(w) || p.hasTrigger("insert")
 }
 
-// isColumnar reports whether a column needs no more than conversion to its type, whatever the rest of the row holds.
-func (p *insertPlan) isColumnar(w *RowWriter) bool {
-	computes := slices.ContainsFunc(p.computed, func(e *compile.Scalar) bool { return e != nil })
-	narrows := slices.ContainsFunc(p.Columns, func(c schema.Column) bool { return c.IsNarrower() })
-	return len(p.checks) == 0 && !computes && !narrows && !w.run.Settings.ShiftsAny(p.Table)
+func (p *insertPlan) isOwnParent(w *RowWriter) bool {
+	refersToItself := func(key schema.ForeignKey) bool { return p.Is(p.ParentOf(&key)) }
+	return w.checksParents() && slices.ContainsFunc(p.ForeignKeys, refersToItself)
+}
+
+// startMerging starts a merger, if it is time to and the statement allows one.
+func (k *sink) startMerging() (err error) {
+	if k.loader == nil && !k.hasTriedMerging && k.w.Number >= rowsBeforeMerging {
+		k.hasTriedMerging = true
+		k.merger, err = k.newMerger(k.source)
+	}
+	return err
+}
+
+// put writes a row by itself.
+func (k *sink) put(row, source []types.Value) error {
+	n, err := k.plan.put(k.w, row, source)
+	k.affected += n
+	return err
 }
 
 // addRow adds k.row, whose given columns have been set. source is for ON DUPLICATE KEY UPDATE.
@@ -59,10 +75,13 @@ func (k *sink) addRow(given []bool, source []types.Value) error {
 	if err := k.w.SetDefaults(k.row, given); err != nil {
 		return err
 	}
-	if k.loader == nil {
-		n, err := k.plan.put(k.w, k.row, source)
-		k.affected += n
+	switch err := k.startMerging(); {
+	case err != nil:
 		return err
+	case k.merger != nil:
+		return k.merger.addRow(source)
+	case k.loader == nil:
+		return k.put(k.row, source)
 	}
 	if err := k.w.complete(k.row); err != nil {
 		return err
@@ -90,7 +109,8 @@ func (k *sink) flush() error {
 
 // addBatch adds rows whose first columns are the plan's, of the types from.
 func (k *sink) addBatch(rows *vector.Batch, from []types.Type) error {
-	if k.columnar {
+	k.source = from[len(k.plan.columns):]
+	if k.columnar || k.merger != nil && k.merger.takesColumns(rows, from) {
 		return k.addColumns(rows, from)
 	}
 	var source []types.Value
@@ -123,15 +143,15 @@ func (k *sink) addColumns(rows *vector.Batch, from []types.Type) error {
 	for c, i := range k.plan.columns {
 		column, v := &w.Columns[i], rows.Cols[c]
 		k.view.Cols[i] = v
-		nullsFit := column.Nullable || i == w.auto || !slices.Contains(v.Nulls, true)
-		if nullsFit && (from == nil || fits(v, from[c], column.Type)) {
+		if from == nil && w.takesNulls(i, v) {
 			continue
 		}
 		t := column.Type
 		if from != nil {
 			t = from[c]
 		}
-		if err := k.convert(i, v, t, first); err != nil {
+		var err error
+		if k.view.Cols[i], err = w.convertColumn(k.pending.Cols[i], i, v, t); err != nil {
 			return err
 		}
 	}
@@ -144,12 +164,15 @@ func (k *sink) addColumns(rows *vector.Batch, from []types.Type) error {
 			k.view.Cols[i] = k.pending.Cols[i]
 		}
 	}
-	w.Number = first
 	if w.auto >= 0 {
 		k.fillAutoIncrement(rows.Len)
 	}
 	w.Number = first + int64(rows.Len)
 	k.view.Len = rows.Len
+	if k.merger != nil {
+		all := slices.Concat(k.view.Cols, rows.Cols[len(k.plan.columns):])
+		return k.merger.addColumns(&vector.Batch{Cols: all, Len: rows.Len})
+	}
 	if err := k.checkParents(); err != nil {
 		return err
 	}
@@ -173,59 +196,6 @@ func (k *sink) checkParents() error {
 	return err
 }
 
-// fits reports whether values of one type can be stored as another just as they are.
-func fits(v *vector.Vector, from, to types.Type) bool {
-	switch {
-	case from == to:
-		return to.Class() != types.Bytes || to.Kind > types.Text || fitsLength(v, to)
-	case from.IsString() && to.IsString():
-		return fitsLength(v, to)
-	case v.Form != vector.Ints || !from.Alike(to):
-		return false
-	case from.IsTemporal() || from.IsLabelled() || to.Kind == types.Year: // a range does not tell what is valid
-		return false
-	}
-	lo, hi := to.IntBounds()
-	span := uint64(hi - lo)
-	for _, n := range v.Ints {
-		if uint64(n-lo) > span {
-			return false
-		}
-	}
-	return true
-}
-
-// fitsLength reports whether every string of v is stored whole, neither cut nor padded.
-func fitsLength(v *vector.Vector, to types.Type) bool {
-	for i := range v.Len() {
-		s := v.Str(i)
-		if converted, fault := types.ParseText(s, to); fault != types.OK || len(converted.Str()) != len(s) {
-			return false
-		}
-	}
-	return true
-}
-
-// convert makes column i of the view from v, value by value. Its rows are numbered after first.
-func (k *sink) convert(i int, v *vector.Vector, from types.Type, first int64) (err error) {
-	w, out := k.w, k.pending.Cols[i]
-	out.Reset(vector.FormOf(w.Columns[i].Type), 0)
-	for r := range v.Len() {
-		w.Number = first + int64(r) + 1
-		if err := w.Set(k.row, i, v.Value(r).As(from)); err != nil {
-			return err
-		}
-		if k.row[i].IsNull() && !w.Columns[i].Nullable && i != w.auto {
-			if k.row[i], err = w.notNull(&w.Columns[i]); err != nil {
-				return err
-			}
-		}
-		out.Append(k.row[i])
-	}
-	k.view.Cols[i] = out
-	return nil
-}
-
 // fillAutoIncrement fills the gaps in the view's AUTO_INCREMENT column.
 func (k *sink) fillAutoIncrement(rows int) {
 	w := k.w
@@ -242,6 +212,11 @@ func (k *sink) fillAutoIncrement(rows int) {
 }
 
 func (k *sink) finish() (_ *compile.Result, err error) {
+	if k.merger != nil {
+		if err := k.merger.flush(); err != nil {
+			return nil, err
+		}
+	}
 	if k.loader != nil {
 		if err := k.flush(); err != nil {
 			return nil, err

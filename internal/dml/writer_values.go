@@ -168,3 +168,10 @@ func (w *RowWriter) RunChecks(row []types.Value) error {
 // geometryNames has the names of WKB's type codes.
 var geometryNames = strings.Fields(
 	"geometry point linestring polygon multipoint multilinestring multipolygon geomcollection")
+
+// isColumnar reports whether a column needs no more than conversion to its type, whatever the rest of the row holds.
+func (w *RowWriter) isColumnar() bool {
+	computes := slices.ContainsFunc(w.computed, func(e *compile.Scalar) bool { return e != nil })
+	narrows := slices.ContainsFunc(w.Columns, func(c schema.Column) bool { return c.IsNarrower() })
+	return len(w.checks) == 0 && !computes && !narrows && !w.run.Settings.ShiftsAny(w.Table)
+}

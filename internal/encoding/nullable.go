@@ -9,7 +9,6 @@ import (
 type nullable struct {
 	values Column
 	nulls  []byte
-	derived
 }
 
 func (c *nullable) bit(row int) int { return int(c.nulls[row>>3]>>(row&7)) & 1 }

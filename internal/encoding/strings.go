@@ -13,7 +13,6 @@ type strs struct {
 	text    string
 	length  int
 	offsets []uint32
-	derived
 }
 
 func parseStrings(r *wire.Reader, rows int) *strs {
@@ -79,7 +78,6 @@ func (c *strs) Value(row int) types.Value { return types.StringValue(c.at(row)) 
 type dictionary[T unsigned] struct {
 	dict  vector.Dict
 	codes []T
-	derived
 }
 
 func parseDictionary[T unsigned](r *wire.Reader, rows int) Column {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
@@ -45,6 +46,7 @@ func Open(o Options) (_ *Engine, err error) {
 		PartitionBytes: int(min(max(limit/16, 8<<20), store.MaxPartitionBytes)),
 		CacheBytes:     limit / 4,
 		WriteBytes:     session.MaxHeld(limit),
+		Redefine:       schema.Redefine,
 		NoSync:         o.NoSync,
 		ReadOnly:       o.ReadOnly,
 		Retention:      o.Retention,

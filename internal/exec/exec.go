@@ -21,12 +21,13 @@ import (
 
 // Env is what one run of a query works with.
 type Env struct {
-	Ctx    *sql.Context
-	Source plan.Source
-	Locker plan.Locker // nil if no scan locks
-	Params []types.Value
-	Strict bool
-	Random *expr.Random
+	Ctx      *sql.Context
+	Source   plan.Source
+	Locker   plan.Locker // nil if no scan locks
+	Params   []types.Value
+	Strict   bool
+	Random   *expr.Random
+	Searcher expr.Searcher
 
 	Threads int     // with 1, no goroutine is started
 	Memory  *Memory // nil for no limit

@@ -41,6 +41,7 @@ func (f *frame) init(r *run, threads int) {
 		Strict:    r.Strict,
 		Scope:     f,
 		Random:    r.Random,
+		Searcher:  r.Searcher,
 		Session:   &r.session,
 		MaxGrowth: r.MaxGrowth,
 	}

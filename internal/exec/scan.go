@@ -152,6 +152,11 @@ const maxTabulated = 4 * vector.BatchRows
 
 func (s *scan) divideConditions() {
 	for _, cond := range s.conds {
+		if found, ok := s.searchResult(cond); ok {
+			s.domains = append(s.domains, found)
+			s.others = append(s.others, cond)
+			continue
+		}
 		r, ok := expr.Restrict(s.f.cancel, cond, s.bounds)
 		ok = ok && r.Subject.Op == expr.Column
 		if !ok && s.node.Prunes && s.table.PartitionCount() > 1 {
@@ -164,6 +169,14 @@ func (s *scan) divideConditions() {
 		}
 	}
 	s.domains = expr.Merge(s.domains)
+}
+
+// searchResult returns the rows to which a full-text search confines a condition.
+func (s *scan) searchResult(cond *expr.Expr) (expr.Restriction, bool) {
+	if !s.node.Prunes {
+		return expr.Restriction{}, false
+	}
+	return expr.RestrictToFound(cond, &s.f.env)
 }
 
 func (s *scan) within(r expr.Restriction) *types.Predicate {

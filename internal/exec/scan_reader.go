@@ -157,6 +157,16 @@ func (r *scanReader) decode(dst *vector.Batch, positions []int, from, to int, se
 		dst.Len = len(sel)
 	}
 	for i, position := range positions {
+		if sel != nil && r.columns[position] == nil {
+			r.countAsRead()
+			done, err := r.set.Gather(dst.Cols[i], r.part.index, r.node.Positions[position], from, sel)
+			if err != nil {
+				return err
+			}
+			if done {
+				continue
+			}
+		}
 		column, err := r.column(position)
 		if err != nil {
 			return err

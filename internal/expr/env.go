@@ -11,11 +11,12 @@ import (
 
 // Env is what expressions see of one run of a statement.
 type Env struct {
-	Ctx    *sql.Context
-	Params []types.Value
-	Strict bool // division by zero is an error, as it is in a strict INSERT or UPDATE
-	Scope  Scope
-	Random *Random
+	Ctx      *sql.Context
+	Params   []types.Value
+	Strict   bool // division by zero is an error, as it is in a strict INSERT or UPDATE
+	Scope    Scope
+	Random   *Random
+	Searcher Searcher // nil unless the statement has a MATCH
 	// MaxGrowth is how many bytes a function may add to its arguments in one batch; 0 for no limit.
 	MaxGrowth int64
 

@@ -34,6 +34,7 @@ type Function struct {
 	External   bool // go-mysql-server's or a user's code computes it: it needs an Env, and its cost is unknown
 	Serial     bool // its results depend on the order of the rows, so one worker must see them all
 	Stateful   bool // it uses a variable that the statement changes, so each row must be finished before the next
+	Searches   bool // it is a MATCH: see NewSearch
 
 	// Row computes one row. It defines the function: what follows are optional short cuts to the same results.
 	Row RowFunc

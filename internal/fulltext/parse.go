@@ -1,9 +1,11 @@
 package fulltext
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/firndb/firn/internal/postings"
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
@@ -23,24 +25,29 @@ const (
 	maxGroups = 32
 )
 
-// wordTerms returns the words of text. As in InnoDB, the first one counts even if it is too short to be found.
-func wordTerms(text string, sign byte) (terms []term) {
-	for i, word := range splitWords(text) {
-		if i == 0 || hasIndexedLength(word) {
+func tokens(parser postings.Parser, text string) []string { return slices.Collect(parser.Split(text)) }
+
+// wordTerms returns the tokens of text. As in InnoDB, the first one counts even if it is too short to be found.
+func wordTerms(parser postings.Parser, text string, sign byte) (terms []term) {
+	for i, word := range tokens(parser, text) {
+		if i == 0 || parser == postings.Ngram || postings.HasIndexedLength(word) {
 			terms = append(terms, term{sign: sign, word: word})
 		}
 	}
 	return terms
 }
 
-// parseNatural reads a search in which only quotes mean anything.
-func parseNatural(text string) (terms []term) {
+// parseNatural reads a search in which only quotes mean anything, and under the parser ngram not even they.
+func parseNatural(parser postings.Parser, text string) (terms []term) {
+	if parser == postings.Ngram {
+		return wordTerms(parser, text, 0)
+	}
 	parts := strings.Split(text, `"`)
 	for i, part := range parts {
 		if i%2 == 1 && i < len(parts)-1 {
-			terms = append(terms, term{phrase: splitWords(part)})
+			terms = append(terms, term{phrase: tokens(parser, part)})
 		} else {
-			terms = append(terms, wordTerms(part, 0)...)
+			terms = append(terms, wordTerms(parser, part, 0)...)
 		}
 	}
 	return terms
@@ -48,16 +55,17 @@ func parseNatural(text string) (terms []term) {
 
 // booleanParser reads a search in boolean mode. Its first error sticks.
 type booleanParser struct {
-	rest string
-	err  error
+	parser postings.Parser
+	rest   string
+	err    error
 }
 
-func parseBoolean(text string) ([]term, error) {
+func parseBoolean(parser postings.Parser, text string) ([]term, error) {
 	if strings.Count(text, `"`)%2 == 1 {
 		last := strings.LastIndexByte(text, '"')
 		text = text[:last] + " " + text[last+1:]
 	}
-	p := booleanParser{rest: text}
+	p := booleanParser{parser: parser, rest: text}
 	terms := p.list(0)
 	if p.rest != "" {
 		p.fail()
@@ -113,19 +121,32 @@ func (p *booleanParser) list(depth int) (terms []term) {
 		case '"':
 			terms = append(terms, p.phrase(t))
 		default:
-			words := wordTerms(p.text(), t.sign)
-			if p.accept("*") != 0 && len(words) > 0 {
-				words[len(words)-1].prefix = true
-			}
-			terms = append(terms, words...)
+			terms = append(terms, p.words(t.sign)...)
 		}
 	}
 	return terms
 }
 
+// words reads a word, which the parser may cut into several. Its n-grams are a phrase.
+func (p *booleanParser) words(sign byte) []term {
+	text := p.text()
+	isPrefix := p.accept("*") != 0
+	if p.parser == postings.Ngram {
+		if grams := tokens(p.parser, text); grams != nil {
+			return []term{{sign: sign, phrase: grams}}
+		}
+		return []term{{sign: sign, word: text, prefix: isPrefix}}
+	}
+	words := wordTerms(p.parser, text, sign)
+	if len(words) > 0 {
+		words[len(words)-1].prefix = isPrefix
+	}
+	return words
+}
+
 func (p *booleanParser) phrase(t term) term {
 	text, rest, _ := strings.Cut(p.rest, `"`)
-	t.phrase = splitWords(text)
+	t.phrase = tokens(p.parser, text)
 	p.rest = rest
 	if p.accept("@") != 0 {
 		var err error

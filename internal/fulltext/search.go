@@ -1,14 +1,15 @@
+// Package fulltext answers MATCH … AGAINST as InnoDB does, from the postings that partitions hold.
 package fulltext
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/postings"
 	"github.com/firndb/firn/partitions"
 )
 
@@ -27,8 +28,11 @@ type Index struct {
 	Partitions *partitions.Set
 	Rows       int64
 	Columns    []int
-	Collation  *types.Collation
+	postings.Tokenizer
 }
+
+// rowID stands for the position of the row ids.
+const rowID = -1
 
 // document says where a row lies.
 type document struct{ partition, row int32 }
@@ -48,27 +52,27 @@ type hit struct {
 
 type hits map[document]hit
 
-// search is one run. Once its context has ended it skips its work, and rank reports that.
+// search is one run. After its first error it skips its work, and rank reports that.
 type search struct {
 	Index
-	normalizer
-	ctx      context.Context
-	texts    [][]encoding.Column // by partition
-	postings [][]*postings
-	words    map[string]*word
+	ctx   context.Context
+	words map[string]*word
+	err   error
+}
+
+func (s *search) hasFailed() bool {
+	s.err = cmp.Or(s.err, s.ctx.Err())
+	return s.err != nil
 }
 
 // Search returns the relevance of the rows that match, by row id.
 func (index Index) Search(ctx context.Context, text string, mode Mode) (_ map[int64]float32, err error) {
-	s := &search{Index: index, normalizer: newNormalizer(index.Collation), ctx: ctx, words: map[string]*word{}}
-	terms := parseNatural(text)
+	s := &search{Index: index, ctx: ctx, words: map[string]*word{}}
+	terms := parseNatural(s.Parser, text)
 	if mode == Boolean {
-		if terms, err = parseBoolean(text); err != nil {
+		if terms, err = parseBoolean(s.Parser, text); err != nil {
 			return nil, err
 		}
-	}
-	if err := s.open(); err != nil {
-		return nil, err
 	}
 	found := s.list(terms)
 	if mode == Expanded {
@@ -77,46 +81,28 @@ func (index Index) Search(ctx context.Context, text string, mode Mode) (_ map[in
 	return s.rank(found)
 }
 
-func (s *search) open() (err error) {
-	for p := range s.Partitions.Len() {
-		texts := make([]encoding.Column, len(s.Columns))
-		words := make([]*postings, len(s.Columns))
-		for i, column := range s.Columns {
-			if texts[i], err = s.Partitions.Column(p, column); err != nil {
-				return err
-			}
-			if words[i], err = s.postingsOf(s.ctx, texts[i], s.Partitions.Rows(p)); err != nil {
-				return err
-			}
-		}
-		s.texts = append(s.texts, texts)
-		s.postings = append(s.postings, words)
-	}
-	return nil
-}
-
 // lookUp finds the rows of a word. Of a prefix, a row's count is that of its first word in order.
 func (s *search) lookUp(text string, prefix bool) (number int, counts map[document]int32) {
-	key := s.key(text)
+	key := s.Key(text)
 	w := s.words[key]
 	if w == nil {
 		w = &word{number: len(s.words)}
 		s.words[key] = w
 	}
 	byWord := map[string]map[document]int32{}
-	for p, columns := range s.postings {
-		deleted := s.Partitions.Deleted(p)
-		for _, column := range columns {
-			column.each(key, prefix, func(key string, list []posting) {
-				if byWord[key] == nil {
-					byWord[key] = make(map[document]int32, len(list))
-				}
-				for _, at := range list {
-					if deleted == nil || !deleted.Contains(uint32(at.row)) {
-						byWord[key][document{int32(p), at.row}] += at.count
-					}
-				}
-			})
+	var p int
+	visit := func(key []byte, row, count int32) {
+		if deleted := s.Partitions.Deleted(p); deleted != nil && deleted.Contains(uint32(row)) {
+			return
+		}
+		if byWord[string(key)] == nil {
+			byWord[string(key)] = map[document]int32{}
+		}
+		byWord[string(key)][document{int32(p), row}] += count
+	}
+	for ; p < s.Partitions.Len() && !s.hasFailed(); p++ {
+		for _, column := range s.Columns {
+			s.err = cmp.Or(s.err, s.Partitions.Search(p, column, s.Parser, key, prefix, visit))
 		}
 	}
 	counts = map[document]int32{}
@@ -135,7 +121,7 @@ func (s *search) list(terms []term) hits {
 	all, required := hits{}, false
 	for _, pass := range []string{"\x00~<>", "+", "-"} {
 		for _, t := range terms {
-			if s.ctx.Err() != nil || strings.IndexByte(pass, t.sign) < 0 {
+			if s.hasFailed() || strings.IndexByte(pass, t.sign) < 0 {
 				continue
 			}
 			found := s.term(t)
@@ -179,13 +165,15 @@ func (s *search) term(t term) hits {
 
 // wordsOf returns the words of each of a row's columns.
 func (s *search) wordsOf(d document) (columns [][]string) {
-	for _, column := range s.texts[d.partition] {
-		columns = append(columns, splitWords(column.Value(int(d.row)).Str()))
+	for _, column := range s.Columns {
+		text, err := s.Partitions.Value(int(d.partition), column, int(d.row))
+		s.err = cmp.Or(s.err, err)
+		columns = append(columns, tokens(s.Parser, text.Str()))
 	}
 	return columns
 }
 
-func (s *search) same(a, b string) bool { return s.collation.Compare(a, b) == 0 }
+func (s *search) same(a, b string) bool { return s.Collation.Compare(a, b) == 0 }
 
 // phrase reads the rows that have all of a phrase's indexed words. It begins with the first of those.
 func (s *search) phrase(phrase []string, within int) hits {
@@ -193,7 +181,7 @@ func (s *search) phrase(phrase []string, within int) hits {
 	var words []int
 	var rows []map[document]int32
 	for _, text := range phrase {
-		if s.isIndexed(text) {
+		if s.IsIndexed(text) {
 			number, counts := s.lookUp(text, false)
 			indexed = append(indexed, text)
 			words = append(words, number)
@@ -207,7 +195,7 @@ func (s *search) phrase(phrase []string, within int) hits {
 	phrase = phrase[slices.Index(phrase, indexed[0]):]
 	for d := range rows[0] {
 		lacksRow := func(counts map[document]int32) bool { return counts[d] == 0 }
-		if s.ctx.Err() != nil || slices.ContainsFunc(rows, lacksRow) {
+		if s.hasFailed() || slices.ContainsFunc(rows, lacksRow) {
 			continue
 		}
 		columns := s.wordsOf(d)
@@ -254,7 +242,7 @@ func (s *search) expand(found hits) {
 	more := map[string]string{}
 	for d := range found {
 		for _, text := range slices.Concat(s.wordsOf(d)...) {
-			if key := s.key(text); s.isIndexed(text) && s.words[key] == nil {
+			if key := s.Key(text); s.IsIndexed(text) && s.words[key] == nil {
 				more[key] = text
 			}
 		}
@@ -277,7 +265,6 @@ func (s *search) rank(found hits) (map[int64]float32, error) {
 		}
 	}
 	ranks := make(map[int64]float32, len(found))
-	ids := make([]encoding.Column, s.Partitions.Len())
 	var numbers []int
 	for d, h := range found {
 		numbers = append(numbers[:0], h.words...)
@@ -285,13 +272,11 @@ func (s *search) rank(found hits) (map[int64]float32, error) {
 		for _, n := range slices.Compact(numbers) {
 			h.bias += float32(float64(words[n].counts[d]) * rarities[n] * rarities[n])
 		}
-		if ids[d.partition] == nil {
-			var err error
-			if ids[d.partition], err = s.Partitions.Column(int(d.partition), -1); err != nil {
-				return nil, err
-			}
+		id, err := s.Partitions.Value(int(d.partition), rowID, int(d.row))
+		if err != nil {
+			return nil, err
 		}
-		ranks[ids[d.partition].Value(int(d.row)).Int()] = h.bias
+		ranks[id.Int()] = h.bias
 	}
-	return ranks, s.ctx.Err()
+	return ranks, cmp.Or(s.err, s.ctx.Err())
 }

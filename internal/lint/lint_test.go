@@ -29,6 +29,7 @@ var layers = [][]string{
 	{"internal/types", "internal/dialect", "internal/csv"},
 	{"internal/vector", "internal/wire", "internal/jsondoc"},
 	{"internal/encoding", "internal/block"},
+	{"internal/postings"},
 	{"partitions"},
 	{"internal/expr", "internal/fulltext"},
 	{"internal/plan"},

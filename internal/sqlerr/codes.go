@@ -60,6 +60,7 @@ const (
 	ErrTooManyTables                 Code = 1116
 	ErrTooManyColumns                Code = 1117
 	ErrRowTooLarge                   Code = 1118
+	ErrFunctionNotDefined            Code = 1128
 	ErrWrongValueCount               Code = 1136
 	ErrInvalidUseOfNull              Code = 1138
 	ErrAggregateWithoutGroupBy       Code = 1140

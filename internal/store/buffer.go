@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -36,7 +37,7 @@ type buffer struct {
 	mixed       bool         // the ids do not ascend
 	latest      hashTable    // by id; empty unless there are more than a few, mixed
 	keys        []recentKeys // by index
-	chunks      []*partitions.Partition
+	chunks      map[chunkSpan]*partitions.Partition
 	mask        atomic.Pointer[deletionMask]
 	emptyRanges atomic.Pointer[[]emptyRange]
 	first       [1]entry // backs entries in a transaction of one row
@@ -213,7 +214,7 @@ func (w *writes) rewind() {
 		b.latest.undo(hashID(b.entries[i].id), int32(i), b.entries[i].prev)
 	}
 	b.entries = b.entries[:n]
-	b.chunks = b.chunks[:min(len(b.chunks), n/chunkRows)]
+	maps.DeleteFunc(b.chunks, func(span chunkSpan, _ *partitions.Partition) bool { return span.first+span.rows > n })
 	for i := range b.keys {
 		b.keys[i].rewind(n)
 	}

@@ -113,10 +113,16 @@ func (c *Change) lockVersion(t *Table) (*version, error) {
 func (c *Change) Commit() error {
 	defer c.Rollback()
 	err := c.tx.commit(c.ctx, c.tx.takeOps(c.ops))
-	if err == nil {
-		c.autos = nil
+	if err != nil {
+		return err
 	}
-	return err
+	c.autos = nil
+	for _, o := range c.ops {
+		if put, ok := o.(*tableOp); ok && put.replaces != nil {
+			c.store.completeTerms(c.ctx, put.table)
+		}
+	}
+	return nil
 }
 
 // Rollback ends the change, if it has not ended yet.

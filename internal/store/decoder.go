@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/postings"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/wire"
@@ -208,7 +209,11 @@ func (d *decoder) table() *Table {
 	lastColumn, lastIndex := d.id(), d.id()
 	def := Definition{Name: t.name}
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
-		def.Columns = append(def.Columns, Column{d.id(), d.name(), d.columnType(), d.Bool(), d.Value()})
+		c := Column{ID: d.id(), Name: d.name(), Type: d.columnType(), Nullable: d.Bool(), Fill: d.Value()}
+		if d.format > 1 {
+			c.Searched = postings.ParserSet(d.Byte())
+		}
+		def.Columns = append(def.Columns, c)
 	}
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
 		ix := Index{d.id(), d.name(), d.numbers(), d.numbers(), d.Bool(), d.Bool(), d.format > 1 && d.Bool()}

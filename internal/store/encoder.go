@@ -208,6 +208,7 @@ func (e *encoder) table(t *Table) {
 		e.columnType(c.Type)
 		e.Bool(c.Nullable)
 		e.Value(c.Fill)
+		e.Byte(byte(c.Searched))
 	}
 	e.Len(len(t.indexes))
 	for i := range t.indexes {

@@ -74,10 +74,8 @@ func (l *Loader) check(b *vector.Batch) error {
 		return fmt.Errorf("a batch of %d columns for a table of %d", len(b.Cols), len(fields))
 	}
 	for i, v := range b.Cols[:len(fields)] {
-		plain := [...]vector.Form{vector.Ints, vector.Ints, vector.Floats, vector.Strs, vector.Strs}[v.Form]
-		if b.Len > 0 && (plain != vector.FormOf(fields[i].Type) || v.Len() != b.Len) {
-			name := l.w.table.columns[i].Name
-			return fmt.Errorf("the values for column %s are not %d of %s", name, b.Len, fields[i].Type)
+		if err := l.w.table.checkVector(i, v, b.Len); err != nil {
+			return err
 		}
 	}
 	return l.w.ctx.Err()

@@ -88,7 +88,8 @@ func (s *Store) scheduleMerge(v *version) {
 }
 
 func (l *layout) mayNeedMerging() bool {
-	return l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || slices.ContainsFunc(l.indexes, hasSeveral)
+	return l.len() > 1 || len(l.deleted) > 0 || len(l.locator) > 1 || slices.ContainsFunc(l.indexes, hasSeveral) ||
+		l.lackingTerms() != nil
 }
 
 func hasSeveral(runs sorted.Runs) bool { return len(runs) > 1 }

@@ -27,6 +27,9 @@ func (s *Store) mergeNext(ctx context.Context, v *version) (bool, error) {
 			}
 		}
 	}
+	if lacking := l.lackingTerms(); lacking != nil {
+		return s.addTerms(ctx, v, lacking)
+	}
 	for _, runs := range l.allRuns() {
 		if due := longDue(runs); due != nil {
 			return s.mergeRuns(ctx, v, due)

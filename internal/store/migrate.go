@@ -85,7 +85,10 @@ func isCollated(t types.Type) bool { return t.IsString() && t.Collation != types
 func (ix *index) isCollated() bool { return slices.ContainsFunc(ix.types, isCollated) }
 
 func (u *upgrader) version(v *version) (_ *version, err error) {
-	t := v.table
+	t, err := u.table(v.table)
+	if err != nil {
+		return nil, err
+	}
 	if slices.ContainsFunc(t.indexes, func(ix index) bool { return ix.isCollated() }) {
 		if v, err = u.store.flush(v); err != nil {
 			return nil, err
@@ -118,10 +121,27 @@ func (u *upgrader) version(v *version) (_ *version, err error) {
 		}
 		l.indexes[i] = sorted.Runs(nil).With(run)
 	}
-	upgraded.table = t.derive(t.counters)
-	upgraded.table.schema = t.withDuplicates(func(i int) bool { return repeated[i] })
-	l.schema = upgraded.table.schema
+	t.schema = t.withDuplicates(func(i int) bool { return repeated[i] })
+	upgraded.table, l.schema = t, t.schema
 	return upgraded, nil
+}
+
+// table returns a copy of a table, which knows its searched columns if their postings can be stored.
+func (u *upgrader) table(old *Table) (*Table, error) {
+	t := old.derive(old.counters)
+	if u.out == nil || u.store.opts.Redefine == nil {
+		return t, nil
+	}
+	today, err := u.store.opts.Redefine(old)
+	if err != nil {
+		return nil, err
+	}
+	d := old.Definition()
+	for i := range d.Columns {
+		d.Columns[i].Searched = today.Columns[i].Searched
+	}
+	t.schema, err = newSchema(&d, old.lastColumn, old.lastIndex)
+	return t, err
 }
 
 // withDuplicates returns the schema in which some unique indexes may have a key twice.

@@ -50,22 +50,28 @@ func (r *reader) Partitions() (*partitions.Set, error) {
 	deleted := slices.Clip(m.sealed)
 	for layer := range layers {
 		w := &r.layers[layer]
-		full := len(w.entries) / chunkRows
-		for chunk := range full {
-			dead := bitmapAt(m.chunks[layer], chunk)
-			if dead != nil && int(dead.GetCardinality()) == chunkRows {
-				continue
+		add := func(first, rows int, dead *roaring.Bitmap) {
+			if dead != nil && int(dead.GetCardinality()) == rows {
+				return
 			}
 			if dead != nil {
 				deleted = append(padded(deleted, r.layout.len()+len(recent)), dead)
 			}
-			recent = append(recent, w.chunk(chunk))
+			recent = append(recent, w.chunk(chunkSpan{first, rows}))
+		}
+		full := len(w.entries) / chunkRows
+		for chunk := range full {
+			add(chunk*chunkRows, chunkRows, bitmapAt(m.chunks[layer], chunk))
 		}
 		dead := bitmapAt(m.chunks[layer], full)
-		for i, e := range w.entries[full*chunkRows:] {
-			hasMoved = hasMoved || e.moved
-			if dead == nil || !dead.ContainsInt(i) {
-				tail = append(tail, &w.entries[full*chunkRows+i])
+		rest := full * chunkRows
+		for ; w.hasPieceAt(rest); rest += pieceRows {
+			add(rest, pieceRows, bitmapPart(dead, rest%chunkRows, pieceRows))
+		}
+		for i := rest; i < len(w.entries); i++ {
+			hasMoved = hasMoved || w.entries[i].moved
+			if dead == nil || !dead.ContainsInt(i%chunkRows) {
+				tail = append(tail, &w.entries[i])
 			}
 		}
 	}
@@ -149,27 +155,64 @@ func (r *reader) maskDeletions(layer int, below *deletionMask) (*deletionMask, e
 	return m, nil
 }
 
-// chunk returns a full chunk as a partition. Some entry of it is not a deletion.
-func (w *writes) chunk(n int) *partitions.Partition {
+// chunkSpan is the entries of a chunk or a piece.
+type chunkSpan struct{ first, rows int }
+
+// Long rows take so long to encode, and to cut into words, that those after the last chunk are kept in pieces too.
+const (
+	pieceRows     = 32
+	minPieceBytes = 16 << 10
+)
+
+func (w *writes) hasPieceAt(first int) bool {
+	if first+pieceRows > len(w.entries) {
+		return false
+	}
+	bytes := 0
+	for _, e := range w.entries[first:][:pieceRows] {
+		bytes += len(e.row)
+	}
+	return bytes >= minPieceBytes
+}
+
+// bitmapPart returns some bits of a bitmap, moved to the start, or nil if none is set.
+func bitmapPart(all *roaring.Bitmap, first, n int) (part *roaring.Bitmap) {
+	for i := 0; all != nil && i < n; i++ {
+		if all.ContainsInt(first + i) {
+			part = cmp.Or(part, roaring.New())
+			part.AddInt(i)
+		}
+	}
+	return part
+}
+
+// chunk returns some entries as a partition. One of them at least is not a deletion.
+func (w *writes) chunk(span chunkSpan) *partitions.Partition {
 	b := w.buf
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.chunks = append(b.chunks, make([]*partitions.Partition, max(n+1-len(b.chunks), 0))...)
-	if b.chunks[n] == nil {
-		// A copy, lest each chunk keep alive an array that the buffer has outgrown.
-		entries := slices.Clone(w.entries[n*chunkRows:][:chunkRows])
-		// A deletion stands as a second copy of some row, which widens no zone.
-		filler := &entries[slices.IndexFunc(entries, func(e entry) bool { return !e.deleted() })]
-		rows := make([]*entry, chunkRows)
-		for i := range entries {
-			rows[i] = &entries[i]
-			if rows[i].deleted() {
-				rows[i].row = filler.row
-			}
-		}
-		b.chunks[n] = b.schema.deferred(rows)
+	if p := b.chunks[span]; p != nil {
+		return p
 	}
-	return b.chunks[n]
+	// A copy, lest each chunk keep alive an array that the buffer has outgrown.
+	entries := slices.Clone(w.entries[span.first:][:span.rows])
+	// A deletion stands as a second copy of some row, which widens no zone.
+	filler := &entries[slices.IndexFunc(entries, func(e entry) bool { return !e.deleted() })]
+	rows := make([]*entry, span.rows)
+	for i := range entries {
+		rows[i] = &entries[i]
+		if rows[i].deleted() {
+			rows[i].row = filler.row
+		}
+	}
+	if b.chunks == nil {
+		b.chunks = map[chunkSpan]*partitions.Partition{}
+	}
+	for at := 0; at+pieceRows <= span.rows; at += pieceRows {
+		delete(b.chunks, chunkSpan{span.first + at, pieceRows})
+	}
+	b.chunks[span] = b.schema.deferred(rows)
+	return b.chunks[span]
 }
 
 // nearColumns is how far into a row it is cheap to skip for the sake of one column.

@@ -41,7 +41,7 @@ func (p *player) rewrite(w *Writer, t modelTable, mayTouch func(key int64) bool)
 			delete(t.rows, key)
 		}
 	}
-	rewriter, err := w.Rewriter(update)
+	rewriter, err := w.Rewriter(RowChange{Row: update})
 	if err != nil {
 		return err
 	}

@@ -2,10 +2,8 @@ package store
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/firndb/firn/internal/encoding"
-	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 	"github.com/firndb/firn/partitions"
@@ -14,8 +12,11 @@ import (
 // Rewriter updates or deletes many rows, a partition at a time and straight into a load. A predicate of the transaction
 // must have locked the rows already. Until Finish, the transaction's own reads may not see what has been done to them.
 type Rewriter struct {
+	// Changed and Unchanged count the rows for which RowChange.Batch has given values.
+	Changed, Unchanged int64
+
 	w      *Writer
-	change func(id RowID, old []types.Value) error // nil deletes
+	change RowChange
 	judge  *loadJudge
 	own    writes // as it was for judge, which does not see what spills later
 	out    blockSaver
@@ -35,12 +36,20 @@ type Rewriter struct {
 	changed []uint32
 }
 
+// RowChange says what a Rewriter does to its rows. The zero value deletes them.
+type RowChange struct {
+	// Row may call Writer.Update for the row that it is given.
+	Row func(id RowID, old []types.Value) error
+	// Batch, if set, is tried first, for rows in the order in which they were added. If it returns nil, or another unique key for a row,
+	// Row is called after all.
+	Batch func(ids []RowID, read ColumnReader) (*NewValues, error)
+}
+
 // rewriteShare is the least part of a partition's rows that are changed together. Fewer go through the buffer.
 const rewriteShare = 32
 
-// Rewriter returns a rewriter that hands each row to change, which may call w.Update for it. If change is nil, the rows
-// are deleted.
-func (w *Writer) Rewriter(change func(id RowID, old []types.Value) error) (*Rewriter, error) {
+// Rewriter returns a rewriter for a statement, or for a part of one.
+func (w *Writer) Rewriter(change RowChange) (*Rewriter, error) {
 	if err := w.writable(); err != nil {
 		return nil, err
 	}
@@ -83,14 +92,14 @@ func (r *Rewriter) Add(ids []RowID) error {
 }
 
 func (r *Rewriter) changeOne(id RowID) error {
-	if r.change == nil {
+	if r.change.Row == nil {
 		return r.w.Delete(id)
 	}
 	old, err := r.w.Lock(id, Exclusive, Block)
 	if old == nil {
 		return err
 	}
-	return r.change(id, old)
+	return r.change.Row(id, old)
 }
 
 func (r *Rewriter) changeChosen() (err error) {
@@ -105,35 +114,57 @@ func (r *Rewriter) changeChosen() (err error) {
 			err = r.changeOne(r.ids[i])
 		}
 		return err
-	case r.change == nil:
+	case r.change.Row == nil:
 		return r.deleteChosen(p)
 	}
 	return r.updateChosen(p)
 }
 
-// eachChosen decodes some columns of the chosen rows into old, and calls visit for each row.
-func (r *Rewriter) eachChosen(p *partitions.Partition, columns []int, visit func() error) (err error) {
-	encoded := make([]encoding.Column, len(columns))
-	for k, col := range columns {
-		if encoded[k], err = p.Column(r.w.table.fields, col); err != nil {
-			return err
+// chosenBatch is some of the chosen rows of a partition, whose columns are decoded when they are asked for.
+type chosenBatch struct {
+	part    *partitions.Partition
+	fields  []partitions.Field
+	rows    []int32
+	ids     []RowID
+	encoded []encoding.Column
+	decoded []vector.Vector
+	isRead  []bool
+}
+
+// column implements ColumnReader.
+func (b *chosenBatch) column(col int) (_ *vector.Vector, err error) {
+	if b.encoded[col] == nil {
+		if b.encoded[col], err = b.part.Column(b.fields, col); err != nil {
+			return nil, err
 		}
 	}
-	defer func() { r.id = 0 }()
-	decoded := make([]vector.Vector, len(columns))
+	if !b.isRead[col] {
+		b.encoded[col].Decode(&b.decoded[col], 0, b.part.Rows(), b.rows)
+		b.isRead[col] = true
+	}
+	return &b.decoded[col], nil
+}
+
+func (b *chosenBatch) read(columns []int) (all []*vector.Vector, err error) {
+	all = make([]*vector.Vector, len(columns))
+	for k := 0; k < len(columns) && err == nil; k++ {
+		all[k], err = b.column(columns[k])
+	}
+	return all, err
+}
+
+func (r *Rewriter) eachBatch(p *partitions.Partition, visit func(*chosenBatch) error) error {
+	n := len(r.w.table.fields)
+	b := &chosenBatch{
+		part: p, fields: r.w.table.fields,
+		encoded: make([]encoding.Column, n), decoded: make([]vector.Vector, n), isRead: make([]bool, n),
+	}
 	for from := 0; from < len(r.rows); from += vector.BatchRows {
-		rows := r.rows[from:min(from+vector.BatchRows, len(r.rows))]
-		for k, c := range encoded {
-			c.Decode(&decoded[k], 0, p.Rows(), rows)
-		}
-		for i, row := range rows {
-			for k, col := range columns {
-				r.old[col] = decoded[k].Value(i)
-			}
-			r.id, r.row = r.ids[from+i], int(row)
-			if err := visit(); err != nil {
-				return err
-			}
+		to := min(from+vector.BatchRows, len(r.rows))
+		b.rows, b.ids = r.rows[from:to], r.ids[from:to]
+		clear(b.isRead)
+		if err := visit(b); err != nil {
+			return err
 		}
 		if err := cmp.Or(r.keys.cutIfFull(), r.w.usable()); err != nil {
 			return err
@@ -143,18 +174,23 @@ func (r *Rewriter) eachChosen(p *partitions.Partition, columns []int, visit func
 }
 
 func (r *Rewriter) deleteChosen(p *partitions.Partition) error {
-	t := r.w.table
-	var keyColumns []int
-	for i := range t.indexes {
-		keyColumns = append(keyColumns, t.indexes[i].Columns...)
-	}
-	slices.Sort(keyColumns)
+	indexes := r.w.table.indexes
 	r.changed = r.changed[:0]
-	err := r.eachChosen(p, slices.Compact(keyColumns), func() error {
-		for i := range t.indexes {
-			r.keys.remove(i, r.old, r.id)
+	var key []byte
+	err := r.eachBatch(p, func(b *chosenBatch) error {
+		for i := range indexes {
+			columns, err := b.read(indexes[i].Columns)
+			if err != nil {
+				return err
+			}
+			for row, id := range b.ids {
+				key = indexes[i].appendKeyAt(key[:0], columns, row)
+				r.keys.removeKey(i, key, id)
+			}
 		}
-		r.changed = append(r.changed, uint32(r.row))
+		for _, row := range b.rows {
+			r.changed = append(r.changed, uint32(row))
+		}
 		return nil
 	})
 	r.result.added -= int64(len(r.changed))
@@ -177,9 +213,7 @@ func (r *Rewriter) editOfChanged(p *partitions.Partition) edit {
 func (r *Rewriter) updateChosen(p *partitions.Partition) error {
 	t := r.w.table
 	r.columns, r.changed = make([]*vector.Vector, len(t.fields)), r.changed[:0]
-	r.w.rewriter = r
-	err := r.eachChosen(p, t.all, func() error { return r.change(r.id, r.old) })
-	r.w.rewriter = nil
+	err := r.eachBatch(p, r.updateBatch)
 	if err != nil || len(r.changed) == 0 {
 		return err
 	}
@@ -187,6 +221,37 @@ func (r *Rewriter) updateChosen(p *partitions.Partition) error {
 	e.to, err = r.out.revise(p, t.fields, r.columns)
 	r.result.addEdit(e)
 	return err
+}
+
+func (r *Rewriter) updateBatch(b *chosenBatch) error {
+	if r.change.Batch != nil {
+		values, err := r.change.Batch(b.ids, b.column)
+		if err != nil {
+			return err
+		}
+		if values != nil {
+			return r.updateColumns(b, values)
+		}
+	}
+	columns, err := b.read(r.w.table.all)
+	r.w.rewriter = r
+	for i := 0; i < len(b.rows) && err == nil; i++ {
+		for col, v := range columns {
+			r.old[col] = v.Value(i)
+		}
+		r.id, r.row = b.ids[i], int(b.rows[i])
+		err = r.change.Row(r.id, r.old)
+	}
+	r.w.rewriter = nil
+	return err
+}
+
+// newColumn returns all values of a column of the partition in hand, to be changed.
+func (r *Rewriter) newColumn(col int) (_ *vector.Vector, err error) {
+	if r.columns[col] == nil {
+		r.columns[col], err = r.judge.latest.layout.part(r.part).Decode(r.w.table.fields, col)
+	}
+	return r.columns[col], err
 }
 
 // takes reports whether an update is of the row in hand, and needs no check of a key and no other partition.
@@ -209,12 +274,11 @@ func (r *Rewriter) update(row []types.Value) (err error) {
 		if err := t.checkValue(col, v); err != nil {
 			return err
 		}
-		if r.columns[col] == nil {
-			if r.columns[col], err = r.judge.latest.layout.part(r.part).Decode(t.fields, col); err != nil {
-				return err
-			}
+		column, err := r.newColumn(col)
+		if err != nil {
+			return err
 		}
-		r.columns[col].Set(r.row, v)
+		column.Set(r.row, v)
 	}
 	for i := range t.indexes {
 		if ix := &t.indexes[i]; !ix.Unique && !ix.sameValues(r.old, row) {
@@ -245,23 +309,4 @@ func (r *Rewriter) Finish() (err error) {
 	w.addLoad(l)
 	w.set.added += l.added
 	return nil
-}
-
-// DeleteAll locks the whole table against other writers and empties it, without reading a row. It does nothing, and
-// says so, if the table is small or the transaction's snapshot has other rows.
-func (w *Writer) DeleteAll() (rows int64, done bool, err error) {
-	if err := w.writable(); err != nil || w.tx.store.RowCount(w.table) < int64(w.tx.store.longBuffer()) {
-		return 0, false, err
-	}
-	everything := Request{Predicate: &types.Predicate{Op: types.And}, Mode: Exclusive, Cover: CoverRows | CoverGaps}
-	if err := w.lockPredicate(everything); err != nil || w.outdated() != nil {
-		return 0, false, err
-	}
-	stored := w.tx.latest().version(w.table.id).rows
-	rows = stored + w.set.added
-	w.tx.saveUndo(w.set)
-	w.tx.releaseMemory(int64(w.set.own.bytes))
-	w.set.changes = changes{table: w.table, added: -stored}
-	w.addLoad(&load{clears: true, runs: make([]sorted.Runs, len(w.table.indexes))})
-	return rows, true, w.showChanges()
 }

@@ -206,3 +206,12 @@ func (ix *index) enforcesUniqueness(row []types.Value) bool {
 	}
 	return ix.Unique
 }
+
+// checkVector refuses what is not that many values for a column.
+func (s *schema) checkVector(col int, v *vector.Vector, rows int) error {
+	plain := [...]vector.Form{vector.Ints, vector.Ints, vector.Floats, vector.Strs, vector.Strs}[v.Form]
+	if column := &s.columns[col]; rows > 0 && (plain != vector.FormOf(column.Type) || v.Len() != rows) {
+		return fmt.Errorf("the values for column %s are not %d of %s", column.Name, rows, column.Type)
+	}
+	return nil
+}

@@ -60,7 +60,10 @@ func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 		if c.ID == 0 || !c.Fill.IsNull() && c.Fill.Class() != c.Type.Class() {
 			return nil, fmt.Errorf("column %s of table %s has no id, or a fill value of another type", c.Name, d.Name)
 		}
-		s.fields[i] = partitions.Field{ID: c.ID, Name: c.Name, Type: c.Type, Fill: c.Fill}
+		if c.Searched != 0 && !c.Type.IsString() {
+			return nil, fmt.Errorf("column %s of table %s is no text, and cannot be searched", c.Name, d.Name)
+		}
+		s.fields[i] = partitions.Field{ID: c.ID, Name: c.Name, Type: c.Type, Fill: c.Fill, Searched: c.Searched}
 		s.all[i] = i
 		s.planColumns[i] = plan.Column{Name: c.Name, Type: c.Type, NotNull: !c.Nullable}
 	}

@@ -22,11 +22,13 @@ type spillMark struct {
 }
 
 func (w *Writer) isSpillDue() bool {
+	return w.set.own.bytes >= min(w.tx.store.opts.PartitionBytes, maxSpillBytes) && w.maySpill()
+}
+
+func (w *Writer) maySpill() bool {
 	own := &w.set.own
-	if own.bytes < min(w.tx.store.opts.PartitionBytes, maxSpillBytes) {
-		return false
-	}
-	return !slices.ContainsFunc(w.set.spilled[:], func(m spillMark) bool { return m.buf == own.buf && own.bytes < m.bytes })
+	isMarked := func(m spillMark) bool { return m.buf == own.buf && own.bytes < m.bytes }
+	return !slices.ContainsFunc(w.set.spilled[:], isMarked)
 }
 
 func (w *Writer) spill() error {
@@ -218,4 +220,23 @@ func (j *loadJudge) divide(w writes) (fit, unfit []entry, err error) {
 		}
 	}
 	return fit, unfit, nil
+}
+
+// DeleteAll locks the whole table against other writers and empties it, without reading a row. It does nothing, and
+// says so, if the table is small or the transaction's snapshot has other rows.
+func (w *Writer) DeleteAll() (rows int64, done bool, err error) {
+	if err := w.writable(); err != nil || w.tx.store.RowCount(w.table) < int64(w.tx.store.longBuffer()) {
+		return 0, false, err
+	}
+	everything := Request{Predicate: &types.Predicate{Op: types.And}, Mode: Exclusive, Cover: CoverRows | CoverGaps}
+	if err := w.lockPredicate(everything); err != nil || w.outdated() != nil {
+		return 0, false, err
+	}
+	stored := w.tx.latest().version(w.table.id).rows
+	rows = stored + w.set.added
+	w.tx.saveUndo(w.set)
+	w.tx.releaseMemory(int64(w.set.own.bytes))
+	w.set.changes = changes{table: w.table, added: -stored}
+	w.addLoad(&load{clears: true, runs: make([]sorted.Runs, len(w.table.indexes))})
+	return rows, true, w.showChanges()
 }

@@ -34,7 +34,9 @@ type Options struct {
 	ReadOnly       bool
 	Retention      time.Duration
 	Now            func() time.Time
-	FS             vfs.FS
+	// Redefine, if set, says which columns of a table of format 1 are searched. That format has it only in Meta.
+	Redefine func(*Table) (Definition, error)
+	FS       vfs.FS
 
 	manual     bool // maintenance runs only when it is called
 	longBuffer int

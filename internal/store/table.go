@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/postings"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -32,7 +33,8 @@ type Column struct {
 	Name     string
 	Type     types.Type
 	Nullable bool
-	Fill     types.Value // what it reads as in the rows that were there before it was added
+	Fill     types.Value        // what it reads as in the rows that were there before it was added
+	Searched postings.ParserSet // of the full-text indexes that it is in
 }
 
 // Index is an index of a Definition.

@@ -151,7 +151,9 @@ func (index *Index) definition(t *Table) string {
 	}
 	return when(index.Kind != "index", strings.ToUpper(index.Kind)+" ") + "KEY " +
 		when(index.Kind != "primary", dialect.QuoteName(index.Name)+" ") +
-		"(" + strings.Join(keys, ",") + ")" + when(index.Comment != "", " COMMENT "+dialect.QuoteString(index.Comment))
+		"(" + strings.Join(keys, ",") + ")" +
+		when(index.Parser != "", " /*!50100 WITH PARSER "+dialect.QuoteName(index.Parser)+" */ ") +
+		when(index.Comment != "", " COMMENT "+dialect.QuoteString(index.Comment))
 }
 
 // String returns the key as CREATE TABLE and MySQL's errors spell it.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/postings"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -72,6 +73,7 @@ type Index struct {
 	Name, Kind string
 	Keys       []Key
 	Comment    string `json:",omitempty"`
+	Parser     string `json:",omitempty"`
 	Implicit   bool   `json:",omitempty"` // made for a foreign key, and dropped when another index can serve it
 
 	ID       uint32 `json:"-"`
@@ -186,9 +188,14 @@ func (t *Table) Definition() (store.Definition, error) {
 		Database: t.Database, Name: t.Name, Temporary: t.Temporary, ClusterBy: t.Positions(t.ClusterBy), Meta: meta,
 	}
 	for _, c := range t.Columns {
+		c.Searched = 0
 		def.Columns = append(def.Columns, c.Column)
 	}
 	for _, index := range t.Indexes {
+		for k := 0; index.Kind == "fulltext" && k < len(index.Keys); k++ {
+			c := &def.Columns[t.Column(index.Keys[k].Column)]
+			c.Searched = c.Searched.With(index.TextParser())
+		}
 		if !index.IsStored() {
 			continue
 		}
@@ -302,4 +309,21 @@ func (t *Table) PrimaryKey() []int {
 		return nil
 	}
 	return t.Positions(t.Indexes[0].ColumnNames())
+}
+
+// TextParser returns how a full-text index cuts its text.
+func (index *Index) TextParser() postings.Parser {
+	if index.Parser == "ngram" {
+		return postings.Ngram
+	}
+	return postings.Words
+}
+
+// Redefine returns the definition that a stored table would be given today.
+func Redefine(stored *store.Table) (store.Definition, error) {
+	t, err := Of(stored)
+	if err != nil {
+		return store.Definition{}, err
+	}
+	return t.Definition()
 }
