@@ -13,18 +13,18 @@ func TestProfileNamesTheOperatorsThatWentRowByRow(t *testing.T) {
 	s.exec("CREATE FUNCTION twice(n INT) RETURNS INT RETURN 2 * n")
 	for _, c := range []struct{ statement, want string }{
 		{"SELECT UPPER(name), a + 1 FROM t WHERE name LIKE '%7' ORDER BY 1", ""},
-		{"SELECT SOUNDEX(name) FROM t", "Projection soundex"},
-		{"SELECT a FROM t WHERE SOUNDEX(name) = 'N000'", "Filter soundex"},
-		{"SELECT MAX(SOUNDEX(name)) FROM t", "Aggregate soundex"},
-		{"SELECT y.a FROM t x LEFT JOIN t y ON x.a = y.a AND SOUNDEX(x.name) > y.name", "Join soundex"},
+		{"SELECT IS_FREE_LOCK(name) FROM t", "Projection is_free_lock"},
+		{"SELECT a FROM t WHERE IS_FREE_LOCK(name) = 1", "Filter is_free_lock"},
+		{"SELECT MAX(IS_FREE_LOCK(name)) FROM t", "Aggregate is_free_lock"},
+		{"SELECT y.a FROM t x LEFT JOIN t y ON x.a = y.a AND IS_FREE_LOCK(x.name) > y.a", "Join is_free_lock"},
 		{"SELECT twice(a) FROM t", "Projection main.twice"},
-		{"DELETE FROM t WHERE SOUNDEX(name) = 'Z000'", "Filter soundex"},
+		{"DELETE FROM t WHERE IS_FREE_LOCK(name) = 0", "Filter is_free_lock"},
 		{"SELECT COUNT(*) FROM information_schema.tables", "ExternalScan"},
 
 		// The same function, where no row needs it.
-		{"SELECT SOUNDEX(name) FROM t WHERE a < 0", ""},
-		{"SELECT IF(a < 0, SOUNDEX(name), name) FROM t", ""},
-		{"SELECT a FROM t WHERE name > SOUNDEX('firn')", ""},
+		{"SELECT IS_FREE_LOCK(name) FROM t WHERE a < 0", ""},
+		{"SELECT IF(a < 0, IS_FREE_LOCK(name), name) FROM t", ""},
+		{"SELECT a FROM t WHERE name > DATABASE()", ""},
 
 		// The first subquery becomes a join, and the others cannot.
 		{"SELECT a FROM t x WHERE EXISTS (SELECT 1 FROM t y WHERE y.a = x.a + 1)", ""},

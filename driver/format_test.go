@@ -86,6 +86,7 @@ func TestADatabaseOfTheFirstFormatOpens(t *testing.T) {
 	}
 	expect(t, kept, "2200,24,Straße 7",
 		"SELECT (SELECT COUNT(*) FROM early), COUNT(*) DIV 50, MAX(IF(id = 7, name, '')) FROM kinds")
+	expect(t, kept, "[1.50000e+00,-2.00000e+00]", "SELECT VECTOR_TO_STRING(v) FROM kinds WHERE id = 7")
 	refuse(t, kept, 1062, "kinds.name", "INSERT INTO kinds (name) VALUES ('strasse 8')")
 	refuse(t, kept, 1062, "details.folded", "INSERT INTO details (id, bare, mail) VALUES (3, 0, ' ann')")
 	refuse(t, kept, 1364, "bare", "INSERT INTO details (id) VALUES (3)")

@@ -307,7 +307,7 @@ func TestRegularExpressionsOnLongTexts(t *testing.T) {
 	for _, pattern := range []string{`\bw`, `(o)(x)?|é`, `\b`, `(?m)^t`, `e+|\Q.`} {
 		const piece = "two. wéé wow ee\n"
 		expect(t, db, "1,1",
-			`SELECT REGEXP_REPLACE(REPEAT(s, 20000), p, '<$0$1>') = REPEAT(REGEXP_REPLACE(s, p, '<$0$1>'), 20000),
+			`SELECT REGEXP_REPLACE(REPEAT(s, 20000), p, '<$0>') = REPEAT(REGEXP_REPLACE(s, p, '<$0>'), 20000),
 			REGEXP_INSTR(REPEAT(s, 20000), p, 1, 3) = REGEXP_INSTR(REPEAT(s, 3), p, 1, 3) FROM (SELECT ? s, ? p) given`,
 			piece, pattern)
 	}

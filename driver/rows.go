@@ -128,16 +128,16 @@ func (r *rows) value(column *vector.Vector, t *types.Type) driver.Value {
 			return v.Int()
 		}
 	case types.Float64:
-		return v.Float()
+		return t.ShownFloat(v.Float())
 	case types.Float32:
-		return float32(v.Float())
+		return float32(t.ShownFloat(v.Float()))
 	case types.Date:
 		if !r.config.TimeAsText {
 			return r.time(v.Int() * types.Day)
 		}
 	case types.Datetime, types.Timestamp:
 		if !r.config.TimeAsText {
-			return r.time(v.Int())
+			return r.time(t.Zone.Reading(v.Int()))
 		}
 	}
 	start := len(r.text)
@@ -149,6 +149,10 @@ func (r *rows) time(micros int64) time.Time {
 	t := time.UnixMicro(micros).UTC()
 	if micros == types.ZeroDate*types.Day {
 		return time.Time{}
+	}
+	if days, clock := types.SplitDatetime(micros); days < types.ZeroDate { // 1985-00-00, as go-sql-driver/mysql reads it
+		year, month, day := types.Civil(days)
+		t = time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Add(time.Duration(clock) * time.Microsecond)
 	}
 	if r.config.Loc == time.UTC {
 		return t

@@ -80,9 +80,9 @@ func TestWhatIsNotSupportedSaysSo(t *testing.T) {
 		"INSERT INTO t PARTITION (p0) VALUES (3)": "partitions",
 		"ALTER TABLE t TRUNCATE PARTITION p0":     "partitions",
 		"SHOW EXTENDED COLUMNS FROM t":            "EXTENDED",
-		"SELECT JSON_SCHEMA_VALID('{}', '{}')":    "JSON_SCHEMA_VALID",
+		"SELECT JSON_STORAGE_SIZE('{}')":          "JSON_STORAGE_SIZE",
 		"SELECT ST_Buffer(POINT(0, 0), 1)":        "ST_BUFFER",
-		"SET lc_time_names = 'de_DE'":             "lc_time_names",
+		"SET sql_auto_is_null = 1":                "sql_auto_is_null",
 	} {
 		refuse(t, db, 1235, mention, text)
 	}

@@ -1,4 +1,4 @@
-// Command collations records a real MySQL's weights, cases and character sets into internal/charset/tables.zip.
+// Command collations records a real MySQL's collations, character sets and locales into internal/charset/tables.zip.
 //
 //	go run ./collations -mysql 'root@unix(/path/to.sock)/scratch'
 //
@@ -26,6 +26,7 @@ import (
 // leftOut has the character sets with codes of over two bytes, and the collations that reorder a text before they
 // weigh it. Firn refuses them.
 var leftOut = []string{"binary", "eucjpms", "ujis", "gb18030", "tis620", "cp1250_czech_cs", "latin2_czech_cs",
+	"big5_chinese_ci",
 	"utf8mb4_0900_bin"} // the last needs no table
 
 func must[T any](v T, err error) T {
@@ -132,6 +133,7 @@ func (r *recorder) archive() []byte {
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	must(must(w.Create(charset.IndexFile)).Write([]byte(strings.Join(lines, ""))))
+	must(must(w.Create(charset.LocalesFile)).Write(r.locales()))
 	for i, data := range r.files {
 		must(must(w.Create(strconv.Itoa(i))).Write(data))
 	}

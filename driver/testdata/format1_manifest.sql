@@ -10,7 +10,7 @@ CREATE TABLE kinds (
   KEY wide (d, g, b), KEY start (prose(5), c)
 ) COMMENT 'all kinds';
 INSERT INTO kinds (name, prose, data, doc, place, v)
-SELECT CONCAT('Straße ', n), IF(n % 9, CONCAT('snow ', n % 3), NULL), x'c328', JSON_OBJECT('n', n % 2), POINT(n % 2, -2), STRING_TO_VECTOR('[1.5,-2]')
+SELECT CONCAT('Straße ', n), IF(n % 9, CONCAT('snow ', n % 3), NULL), x'c328', JSON_OBJECT('n', n % 2), POINT(n % 2, -2), x'0000C03F000000C0'
 FROM (SELECT seq4() + 1 n FROM TABLE(GENERATOR(ROWCOUNT => 1200))) g;
 
 -- Every encoding, with digests and bitmaps.

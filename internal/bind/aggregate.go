@@ -42,13 +42,13 @@ func (b *binder) typeCall(c *plan.Call) types.Type {
 	case plan.Sum:
 		return expr.SumType(convert(expr.AsNumber))
 	case plan.Avg:
-		return expr.AverageType(convert(expr.AsNumber))
+		return expr.AverageType(convert(expr.AsNumber), expr.DivisionDigits+b.MoreDivision)
 	case plan.Min, plan.Max:
 		c.Distinct = false
 		if c.Args[0].Type.IsLabelled() {
 			return convert(expr.AsString)
 		}
-		return c.Args[0].Type
+		return c.Args[0].Type.Plain()
 	case plan.BitAnd, plan.BitOr, plan.BitXor:
 		convert(expr.AsBits)
 		return types.BigUint
@@ -72,6 +72,8 @@ func (b *binder) typeCall(c *plan.Call) types.Type {
 		return types.Double
 	case plan.Lag, plan.Lead:
 		c.Args = append(c.Args, []*expr.Expr{expr.NewInt(1), expr.Null}[len(c.Args)-1:]...)
+		pair := b.alike(c.Args[0], c.Args[2])
+		c.Args[0], c.Args[2] = pair[0], pair[1]
 		t := check(expr.CommonType("lead", c.Args[0], c.Args[2]))
 		c.Args[0], c.Args[2] = expr.As(c.Args[0], t), expr.As(c.Args[2], t)
 		return t

@@ -45,8 +45,9 @@ type Relation struct {
 	Columns  []string // the view's, if it names them
 	Foreign  *plan.Foreign
 
-	Invisible  []bool // by column of Stored, if * leaves some out
-	PrimaryKey []int  // the positions of its columns in Stored, if there is one
+	Invisible  []bool       // by column of Stored, if * leaves some out
+	Shown      []types.Type // by column of Stored: its type, with ZEROFILL and the decimals of FLOAT(M,D)
+	PrimaryKey []int        // the positions of its columns in Stored, if there is one
 
 	ViewDatabase string // of the tables that View names without one, if that is not Database
 	CheckOption  string // of the view: "LOCAL", "CASCADED" or empty
@@ -63,6 +64,15 @@ const (
 	PrimaryKey       // of the query's KeyedTable, if it has one
 )
 
+// Modes has the settings that change what an expression means. Its zero value is the default of each.
+type Modes struct {
+	SignedSubtraction bool // NO_UNSIGNED_SUBTRACTION
+	NoLikeEscape      bool // NO_BACKSLASH_ESCAPES
+	CutsFractions     bool // TIME_TRUNCATE_FRACTIONAL
+	RealAsFloat       bool
+	MoreDivision      int // div_precision_increment, less its default
+}
+
 // Options is what binding depends on besides the statement.
 type Options struct {
 	Catalog     Catalog
@@ -74,6 +84,7 @@ type Options struct {
 	FullGroupBy bool     // ONLY_FULL_GROUP_BY
 	Strict      bool     // a text that is read as a number or date must be one
 
+	Modes
 	// Namespace has the names that are no table's columns, and Slot returns the value of one.
 	Namespace *Namespace
 	Slot      func(Slot) *expr.Expr
@@ -89,12 +100,10 @@ type Options struct {
 	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
 	// IsColumn, if set, reports whether a parameter stands for a column of a row.
 	IsColumn func(param int) bool
-	// SpellsInteger, if set, reports whether a parameter that is a string holds an integer.
-	SpellsInteger func(param int) bool
-	// SpellsDate, if set, returns the type of the date that an argument holds as a string.
-	SpellsDate func(param int) (types.Type, bool)
-	// Localize, if set, returns a string that is to be read as a date, moved to the session's zone if it has an offset.
-	Localize func(text *expr.Expr) *expr.Expr
+	// Argument, if set, returns one of the statement's arguments as the type that it has in a place.
+	Argument func(param *expr.Expr, p Place) *expr.Expr
+	// Default, if set, returns the default of a stored column.
+	Default func(column plan.Origin) (types.Value, error)
 	// CheckDate, if set, may refuse a constant or parameter that is compared with a date of type t.
 	CheckDate func(text *expr.Expr, t types.Type) error
 	// Star, if set, is told what a * stands for, as a select list.
@@ -120,6 +129,7 @@ type binder struct {
 	rowIDSource       *ast.Select  // whose tables give their row ids
 	baseTables        []*baseTable // those to which columns can still be traced
 	infoSchemaColumns expr.Set
+	quotients         []*expr.Expr              // each ? / ? of two integers
 	blocks            map[*ast.Select]blockInfo // nil unless they are asked for
 
 	lockedByCaller *ast.Select // the outermost, if its row ids are asked for

@@ -13,7 +13,20 @@ import (
 )
 
 func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
-	var t types.Type
+	t := b.castType(to, e.Type.TextLength())
+	switch {
+	case t.Kind == types.JSON:
+		return function.ParseJSON(e)
+	case t.IsString():
+		return castText(e, t)
+	case b.CutsFractions && t.IsTemporal() && t.Kind != types.Date:
+		return function.CutFraction(e, t)
+	}
+	return expr.NewCast(e, t)
+}
+
+// castType returns the type that CAST names. length is that of a string for which it gives none.
+func (b *binder) castType(to *ast.ConvertType, length int) (t types.Type) {
 	switch name := strings.ToLower(to.Type); name {
 	case "signed":
 		t = types.BigInt
@@ -21,6 +34,9 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 		t = types.BigUint
 	case "double", "real":
 		t = types.Double
+		if name == "real" && b.RealAsFloat {
+			t.Kind = types.Float32
+		}
 	case "float":
 		t.Kind = types.Float32
 		if size(to.Length, 0) > 24 {
@@ -55,29 +71,21 @@ func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 			t.Kind = types.Time
 		}
 	case "json":
-		return function.ParseJSON(e)
+		t.Kind = types.JSON
 	case "binary":
 		if to.Length == nil {
-			return castText(e, types.LongBlob)
+			return types.LongBlob
 		}
 		check(0, expr.CheckSize("cast_as_binary", float64(size(to.Length, 0))))
-		return castText(e, types.Type{Kind: types.Char, Length: uint32(size(to.Length, 0)), Collation: types.Binary})
+		return types.Type{Kind: types.Char, Length: uint32(size(to.Length, 0)), Collation: types.Binary}
 	default:
 		c := b.Collation
 		if to.Charset != "" {
 			c = b.charset(to.Charset)
 		}
-		return castText(e, types.VarcharOf(size(to.Length, e.Type.TextLength()), c))
+		return types.VarcharOf(size(to.Length, length), c)
 	}
-	return expr.NewCast(b.localizeFor(e, t), t)
-}
-
-// localizeFor returns e for use as a value of t.
-func (b *binder) localizeFor(e *expr.Expr, t types.Type) *expr.Expr {
-	if b.Localize != nil && t.HasDate() && e.Type.IsString() {
-		return b.Localize(e)
-	}
-	return e
+	return t
 }
 
 // castText casts to a string, whose collation then counts as a column's does.

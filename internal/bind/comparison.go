@@ -26,6 +26,12 @@ func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
 		return row
 	case *ast.Subquery:
 		sub, f := b.subquery(e, s)
+		if sub.IsVolatile && len(f.args) == 0 && s.clause == fieldList {
+			// It supplies a value, so it is run for each row, as any is that takes an argument.
+			anyRow := b.q.NewColumn("row", types.BigInt)
+			anyRow.Op = expr.Outer
+			f.params, f.args = append(f.params, anyRow), append(f.args, expr.NewInt(0))
+		}
 		sub.Params = f.params
 		for i, result := range sub.Results {
 			row = append(row, &expr.Expr{
@@ -87,6 +93,8 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 		var escape *expr.Expr
 		if e.Escape != nil {
 			escape = b.scalar(e.Escape, s)
+		} else if b.NoLikeEscape {
+			escape = b.stringLiteral("")
 		}
 		return negatedIf(negated, check(expr.NewLike(b.scalar(e.Left, s), b.scalar(e.Right, s), escape)))
 	case "regexp":
@@ -108,7 +116,7 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	if len(left) == 1 && len(right) == 1 {
 		b.checkDate(left[0], e.Right, right[0])
 		b.checkDate(right[0], e.Left, left[0])
-		left[0], right[0] = b.localizeFor(left[0], right[0].Type), b.localizeFor(right[0], left[0].Type)
+		left[0], right[0] = b.compared(left[0], right[0]), b.compared(right[0], left[0])
 	}
 	test := compareRows(cmp, left, right)
 	for _, side := range []ast.Expr{e.Left, e.Right} {
@@ -141,7 +149,7 @@ func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
 		// Each item is taken in as it is bound, so that a long list keeps looking at the context.
 		return check(expr.NewIn(left[0], func(yield func(*expr.Expr) bool) {
 			for _, item := range list {
-				if !yield(b.localizeFor(b.scalar(item, s), left[0].Type)) {
+				if !yield(b.compared(b.scalar(item, s), left[0])) {
 					return
 				}
 			}

@@ -181,7 +181,7 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src fromCo
 func (b *binder) catalogTable(found Relation, name, alias string, src fromContext) relation {
 	switch {
 	case found.Foreign != nil && found.Foreign.Stream != nil:
-		return b.inSessionZone(withAlias(b.foreignScan(found.Foreign), found.Database, alias, nil))
+		return b.asShown(withAlias(b.foreignScan(found.Foreign), found.Database, alias, nil), nil)
 	case found.Foreign != nil:
 		r := b.foreignScan(found.Foreign)
 		b.infoSchemaColumns.Add(r.columns()...)
@@ -205,7 +205,7 @@ func (b *binder) catalogTable(found Relation, name, alias string, src fromContex
 	for i, invisible := range found.Invisible {
 		r.fields[i].invisible = invisible
 	}
-	r = b.inSessionZone(r)
+	r = b.asShown(r, found.Shown)
 	table.columns = r.columns()
 	b.baseTables = append(b.baseTables, table)
 	for _, position := range found.PrimaryKey {
@@ -215,13 +215,16 @@ func (b *binder) catalogTable(found Relation, name, alias string, src fromContex
 	return r
 }
 
-// inSessionZone returns a table's columns as a query sees them. A table holds its TIMESTAMPs in UTC.
-func (b *binder) inSessionZone(r relation) relation {
+// asShown returns a table's columns as a query sees them. shown has their types, and may be nil.
+func (b *binder) asShown(r relation, shown []types.Type) relation {
 	if b.Stored == nil {
 		return r
 	}
 	seen := r.columns()
 	for i, column := range seen {
+		if shown != nil && shown[i] != shown[i].Bare() {
+			column = expr.Retype(column, shown[i])
+		}
 		seen[i] = b.Stored(column)
 	}
 	return b.project(r, seen)

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -54,6 +55,17 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	args := b.scalars(arguments(e.Exprs), s)
 	if !isBuiltIn || f.Kind == function.Keyword || f.Kind == function.Refused {
 		return b.routine(e.Qualifier.String(), name, args)
+	}
+	if first, chooses := choosers[name]; chooses && len(args) > first {
+		b.alike(args[first:]...)
+	}
+	for i, arg := range args {
+		if f.Accepts(len(args)) {
+			args[i] = b.functionArgument(arg, f.Param(i))
+		}
+	}
+	if name == "mod" && len(args) == 2 {
+		return b.arithmetic("%", args[0], args[1])
 	}
 	if f.Kind == function.Session && b.SessionFunction != nil {
 		checkCount(f, len(args))
@@ -150,12 +162,12 @@ const (
 
 // dateAdd binds at + interval, or at - interval.
 func (b *binder) dateAdd(at *expr.Expr, dir direction, interval *ast.IntervalExpr, s *scope) *expr.Expr {
-	if at.Op == expr.Param && at.Type.IsString() && b.SpellsDate != nil {
-		if t, ok := b.SpellsDate(int(at.ID)); ok {
-			at = expr.NewCast(at, t)
-		}
+	at = b.inPlace(at, Place{Type: types.Type{Kind: types.Date}, AsItSpells: true})
+	amount := b.scalar(interval.Expr, s)
+	if !strings.Contains(interval.Unit, "_") {
+		amount = b.inPlace(amount, Place{Type: types.BigInt})
 	}
-	e := function.NewDateAdd(at, b.scalar(interval.Expr, s), interval.Unit, int64(dir))
+	e := function.NewDateAdd(at, amount, interval.Unit, int64(dir))
 	if e == nil {
 		failSyntax(interval.Unit)
 	}
@@ -171,6 +183,12 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 		return function.NewInterval(b.scalars(e.Args, s))
 	case *dialect.MemberOfExpr:
 		return check(function.NewMemberOf(b.scalar(e.Value, s), b.scalar(e.Array, s)))
+	case *dialect.JSONValueExpr:
+		return b.jsonValue(e, s)
+	case *dialect.DefaultExpr:
+		return b.defaultOf(e.Column, s)
+	case *dialect.AtTimeZoneExpr:
+		return check(function.NewAtTimeZone(b.scalar(e.Value, s), e.Zone))
 	case *ast.ConvertExpr:
 		return b.cast(b.scalar(e.Expr, s), e.Type)
 	case *ast.ConvertUsingExpr:
@@ -219,4 +237,39 @@ func size(v *ast.SQLVal, otherwise int) int {
 	}
 	n, _ := strconv.ParseInt(string(v.Val), 10, 32) // out of range gives the largest
 	return int(n)
+}
+
+func (b *binder) jsonValue(e *dialect.JSONValueExpr, s *scope) *expr.Expr {
+	t := function.JSONValueType
+	if e.Returning != nil {
+		t = b.castType(e.Returning, math.MaxInt32)
+		if t.Collation == b.Collation && e.Returning.Charset == "" {
+			t.Collation = function.JSONValueType.Collation
+		}
+	}
+	outcome := func(o dialect.JSONOutcome) function.JSONOutcome {
+		if o.Default == nil {
+			return function.JSONOutcome{Fails: o.Fails}
+		}
+		return function.JSONOutcome{Default: b.scalar(o.Default, s)}
+	}
+	return check(function.NewJSONValue(b.scalar(e.Doc, s), b.scalar(e.Path, s), t, outcome(e.OnEmpty),
+		outcome(e.OnError)))
+}
+
+// defaultOf binds DEFAULT(column).
+func (b *binder) defaultOf(name *ast.ColName, s *scope) *expr.Expr {
+	for at := s; at != nil && b.Default != nil; at = at.parent {
+		if i := find(at.fields, nameOf(name), s.clause); i >= 0 {
+			f := at.fields[i]
+			if f.origin.Table == nil {
+				panic(failure{sqlerr.NoDefault(f.name)})
+			}
+			return expr.NewConst(check(b.Default(f.origin)), f.e.Type)
+		}
+	}
+	if e := b.rowExpression(&ast.Default{ColName: name.Name.String()}); e != nil {
+		return e
+	}
+	panic(failure{sqlerr.UnknownColumn(name.Name.String(), string(s.clause))})
 }

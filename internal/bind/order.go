@@ -62,12 +62,12 @@ func (b *binder) limit(l *ast.Limit) (count, offset *expr.Expr) {
 	}
 	s := b.newScope(nil, nil, fieldList)
 	if l.Offset != nil {
-		offset = b.scalar(l.Offset, s)
+		offset = b.limitCount(l.Offset, s)
 	}
 	if l.Rowcount == nil {
 		return expr.NewConst(types.UintValue(1<<64-1), types.BigUint), offset
 	}
-	return b.scalar(l.Rowcount, s), offset
+	return b.limitCount(l.Rowcount, s), offset
 }
 
 func (b *binder) applyLimit(n plan.Node, l *ast.Limit) plan.Node {

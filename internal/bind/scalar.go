@@ -96,8 +96,9 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 		return b.quantified(e, s)
 	case *ast.RangeCond:
 		left := b.scalar(e.Left, s)
-		between := check(expr.NewBetween(left, b.localizeFor(b.scalar(e.From, s), left.Type),
-			b.localizeFor(b.scalar(e.To, s), left.Type)))
+		lo := b.scalar(e.From, s)
+		hi := b.scalar(e.To, s)
+		between := check(expr.NewBetween(b.compared(left, lo), b.compared(lo, left), b.compared(hi, left)))
 		return negatedIf(strings.EqualFold(e.Operator, ast.NotBetweenStr), between)
 	case *ast.BinaryExpr:
 		return b.binary(e, s)
@@ -216,27 +217,47 @@ func (b *binder) binary(e *ast.BinaryExpr, s *scope) *expr.Expr {
 	left, right := b.scalar(e.Left, s), b.scalar(e.Right, s)
 	switch op {
 	case "+", "-", "*", "/", "div", "%":
-		left, right = b.arithmeticOperand(e.Left, left, right), b.arithmeticOperand(e.Right, right, left)
-		return expr.NewArithmetic(op, left, right)
+		return b.arithmetic(op, left, right)
 	case ast.JSONExtractOp:
 		return b.builtin("json_extract", left, right)
 	case ast.JSONUnquoteExtractOp:
 		return b.builtin("json_unquote", b.builtin("json_extract", left, right))
 	}
-	return expr.NewBitwise(op, left, right)
+	return b.bitwise(op, left, right)
 }
 
-// arithmeticOperand returns e for arithmetic with other. A parameter takes its kind of type from there, so that
-// a string, as which clients send a DECIMAL, stays exact.
-func (b *binder) arithmeticOperand(written ast.Expr, e, other *expr.Expr) *expr.Expr {
-	switch {
-	case !isLiteralOrParam(written) || e.Op != expr.Param || !e.Type.IsString():
-	case other.Type.IsInteger() && b.SpellsInteger != nil && b.SpellsInteger(int(e.ID)):
-		return expr.NewCast(e, types.BigInt)
-	case other.Type.IsInteger() || other.Type.Kind == types.Decimal:
-		return expr.NewCast(e, types.DecimalOf(types.MaxPrecision, types.MaxScale))
+func (b *binder) arithmetic(op string, left, right *expr.Expr) *expr.Expr {
+	if op == "/" && b.isArgument(left) && b.isArgument(right) {
+		quotient := expr.NewArithmetic(op, b.inPlace(left, Place{Type: types.Double}),
+			b.inPlace(right, Place{Type: types.Double}))
+		if quotient.Type.Class() == types.Float && left.Type.IsInteger() && right.Type.IsInteger() {
+			b.quotients = append(b.quotients, quotient)
+		}
+		return quotient
 	}
-	return e
+	left, right = b.arithmeticOperands(op, b.besideInteger(left, right), b.besideInteger(right, left))
+	switch {
+	case op == "/":
+		return expr.NewQuotient(left, right, expr.DivisionDigits+b.MoreDivision)
+	case op == "-" && b.SignedSubtraction:
+		return expr.NewSignedDifference(left, right)
+	}
+	return expr.NewArithmetic(op, left, right)
+}
+
+// bitwise takes a string argument for bytes where nothing beside it says that it is a number.
+func (b *binder) bitwise(op string, left, right *expr.Expr) *expr.Expr {
+	shifts := op == "<<" || op == ">>"
+	inPlace := func(e, other *expr.Expr, asBytes bool) *expr.Expr {
+		switch {
+		case !b.isArgument(e) || !e.Type.IsString():
+			return e
+		case asBytes || !shifts && (b.isArgument(other) && other.Type.IsString() || other.IsByteString()):
+			return expr.NewCast(e, types.LongBlob)
+		}
+		return b.inPlace(e, Place{Type: types.BigInt})
+	}
+	return expr.NewBitwise(op, inPlace(left, right, shifts), inPlace(right, left, false))
 }
 
 func isLiteralOrParam(e ast.Expr) bool {
@@ -268,17 +289,24 @@ func (b *binder) caseExpr(e *ast.CaseExpr, s *scope) *expr.Expr {
 	if e.Expr != nil {
 		subject = b.scalar(e.Expr, s)
 	}
-	var args []*expr.Expr
+	var conditions, results []*expr.Expr
 	for _, when := range e.Whens {
 		cond := b.scalar(when.Cond, s)
 		if subject != nil {
-			cond = check(expr.NewCompare(expr.Equal, subject, cond))
+			pair := expr.WithoutJSON(b.compared(subject, cond), b.compared(cond, subject))
+			cond = check(expr.NewCompare(expr.Equal, pair[0], pair[1]))
 		}
-		args = append(args, cond, b.scalar(when.Val, s))
+		conditions = append(conditions, cond)
+		results = append(results, b.scalar(when.Val, s))
 	}
 	otherwise := expr.Null
 	if e.Else != nil {
 		otherwise = b.scalar(e.Else, s)
 	}
-	return check(expr.NewCase(append(args, otherwise)...))
+	results = b.alike(append(results, otherwise)...)
+	var args []*expr.Expr
+	for i, cond := range conditions {
+		args = append(args, cond, results[i])
+	}
+	return check(expr.NewCase(append(args, results[len(conditions)])...))
 }

@@ -62,7 +62,8 @@ func valuesAt(slots []**expr.Expr) []*expr.Expr {
 func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 	tables := len(b.baseTables)
 	lock := dialect.LockOf(b.clauseOf(s))
-	givesRowIDs, locksAhead := s == b.rowIDSource, b.locksAhead(s, lock)
+	givesRowIDs := s == b.rowIDSource
+	locksAhead := b.locksAhead(s, lock)
 	from := b.from(s.From, fromContext{outer: outer, rowIDs: givesRowIDs || locksAhead, lock: lock})
 	if lock != nil {
 		checkLockedNames(lock, from)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
 )
 
 // SQLMode is a value of sql_mode. A view or routine keeps the one in which it was written.
@@ -13,11 +14,13 @@ type SQLMode struct {
 	Text string // as MySQL shows it
 	dialect.Mode
 
-	Strict            bool
-	FullGroupBy       bool
-	NoZeroDate        bool
-	NoAutoValueOnZero bool
-	DivisionByZero    bool // it is a warning, or if Strict an error
+	Strict                                     bool
+	FullGroupBy                                bool
+	Leniency                                   types.Leniency // which dates are allowed
+	SignedSubtraction, PadsChar, CutsFractions bool
+	NoEngineSubstitution                       bool
+	NoAutoValueOnZero                          bool
+	DivisionByZero                             bool // it is a warning, or if Strict an error
 }
 
 var sqlModeNames = strings.Fields(`REAL_AS_FLOAT PIPES_AS_CONCAT ANSI_QUOTES IGNORE_SPACE ONLY_FULL_GROUP_BY
@@ -49,12 +52,18 @@ func ParseSQLMode(text string) (SQLMode, error) {
 	has := func(name string) bool { return slices.Contains(on, name) }
 	inOrder := slices.DeleteFunc(slices.Clone(sqlModeNames), func(name string) bool { return !has(name) })
 	return SQLMode{
-		Text:              strings.Join(inOrder, ","),
-		Mode:              dialect.ModeOf(on),
-		Strict:            has("STRICT_TRANS_TABLES") || has("STRICT_ALL_TABLES"),
-		FullGroupBy:       has("ONLY_FULL_GROUP_BY"),
-		NoZeroDate:        has("NO_ZERO_DATE"),
-		NoAutoValueOnZero: has("NO_AUTO_VALUE_ON_ZERO"),
-		DivisionByZero:    has("ERROR_FOR_DIVISION_BY_ZERO"),
+		Text:        strings.Join(inOrder, ","),
+		Mode:        dialect.ModeOf(on),
+		Strict:      has("STRICT_TRANS_TABLES") || has("STRICT_ALL_TABLES"),
+		FullGroupBy: has("ONLY_FULL_GROUP_BY"),
+		Leniency: types.Leniency{
+			Zero: !has("NO_ZERO_DATE"), ZeroParts: !has("NO_ZERO_IN_DATE"), AnyDay: has("ALLOW_INVALID_DATES"),
+		},
+		SignedSubtraction:    has("NO_UNSIGNED_SUBTRACTION"),
+		PadsChar:             has("PAD_CHAR_TO_FULL_LENGTH"),
+		CutsFractions:        has("TIME_TRUNCATE_FRACTIONAL"),
+		NoEngineSubstitution: has("NO_ENGINE_SUBSTITUTION"),
+		NoAutoValueOnZero:    has("NO_AUTO_VALUE_ON_ZERO"),
+		DivisionByZero:       has("ERROR_FOR_DIVISION_BY_ZERO"),
 	}, nil
 }

@@ -112,7 +112,8 @@ func (s *Set) Decode(data string) (text string, wellFormed bool) {
 		if size == 0 || s.IsUnicode() && (r > s.highest || !utf8.ValidRune(r)) {
 			return string(out), false
 		}
-		out, data = utf8.AppendRune(out, r), data[size:]
+		out = utf8.AppendRune(out, r)
+		data = data[size:]
 	}
 	return string(out), true
 }

@@ -116,7 +116,9 @@ func unmarshal(data []byte) *Table {
 	t.runs = make([]run, number())
 	for i := range t.runs {
 		r := run{first: next + number(), count: number(), at: int32(len(t.numbers))}
-		r.length, r.step, data = data[0]>>1, data[0]&1, data[1:]
+		r.length = data[0] >> 1
+		r.step = data[0] & 1
+		data = data[1:]
 		t.numbers = appendList(t.numbers, r.length)
 		t.runs[i], next = r, r.first+r.count
 	}

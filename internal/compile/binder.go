@@ -2,13 +2,15 @@ package compile
 
 import (
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/firndb/firn/internal/bind"
+	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
-	"github.com/firndb/firn/internal/session"
+	"github.com/firndb/firn/internal/function"
+	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -47,9 +49,9 @@ func (b *binder) options() bind.Options {
 		Stored:          b.stored,
 		Match:           b.match,
 		LockAhead:       b.lockAhead,
-		Localize:        b.localize,
-		SpellsInteger:   b.spellsInteger,
-		SpellsDate:      b.spellsDate,
+		Argument:        b.argument,
+		Default:         defaultOf,
+		Modes:           b.c.Settings.Modes(),
 		CheckDate:       b.checkDate,
 		IsColumn:        b.isColumn,
 	}
@@ -71,44 +73,30 @@ func (b *binder) slot(slot bind.Slot) *expr.Expr {
 		i = len(b.program.slots)
 		b.program.slots = append(b.program.slots, slot)
 	}
-	e := expr.NewParam(len(b.c.Args)+i, slot.Type)
+	e := expr.NewParam(len(b.c.Args)+i, b.c.Settings.Shown(slot.Type))
 	if slot.Kind != bind.InSession || slot.Variable.Scope == dialect.User {
 		e.Origin = expr.Implicit
 	}
 	return e
 }
 
-// stored returns a stored column as a query is to see it.
+// stored returns a stored value as a query is to see it.
 func (b *binder) stored(column *expr.Expr) *expr.Expr {
-	if !b.c.Settings.Shifts(&column.Type) {
-		return column
+	t := column.Type
+	if t.Kind == types.Char && t.Collation != types.Binary && b.c.Settings.Mode.PadsChar {
+		return function.PaddedToLength(column)
 	}
-	zone := b.c.Settings.Zone
-	fn := &expr.Function{
-		Name: "in_time_zone",
-		Row:  func(_ *expr.Env, v []types.Value) (types.Value, error) { return session.InZone(v[0], zone), nil },
-	}
-	// Clocks that are never set back keep the order, so filters still prune.
-	if isOffset := strings.ContainsAny(zone.String()[:1], "+-"); isOffset {
-		fn.Trend = func([]*expr.Expr, int) int { return 1 }
-	}
-	return expr.NewCall(fn, column.Type, column)
+	return expr.Retype(column, b.c.Settings.Shown(t))
 }
 
-// localize leaves a constant or an argument as it is unless it has an offset, since comparisons know those by their
-// form.
-func (b *binder) localize(text *expr.Expr) *expr.Expr {
-	zone := b.c.Settings.Zone
-	switch {
-	case zone == time.UTC,
-		text.Op == expr.Const && !hasOffset(b.c.run.runner, 0, text.Value),
-		b.isArgument(text) && !b.assume(int(text.ID), hasOffset):
-		return text
+func defaultOf(column plan.Origin) (types.Value, error) {
+	stored, ok := column.Table.(*store.Table)
+	if !ok {
+		return types.Value{}, sqlerr.Unsupported("DEFAULT() of a table that the program provides")
 	}
-	return expr.NewCall(&expr.Function{
-		Name: "localized",
-		Row: func(_ *expr.Env, v []types.Value) (types.Value, error) {
-			return types.StringValue(types.Localized(v[0].Str(), zone)), nil
-		},
-	}, text.Type, text)
+	t, err := schema.Of(stored)
+	if err != nil {
+		return types.Value{}, err
+	}
+	return t.Columns[column.Position].ConstantDefault()
 }

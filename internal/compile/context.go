@@ -98,7 +98,7 @@ func (c *Context) CatalogAsOf(when *Scalar) (*store.Catalog, error) {
 		return nil, sqlerr.ErrTruncatedWrongValue.New("Incorrect datetime value: '%s' for AS OF", v.Text())
 	}
 	// The last nanosecond of that microsecond, so that a time read after a commit never lies before it.
-	past, err := c.Store.AsOf(c.Ctx, types.InstantOf(micros.Int(), c.Settings.Zone).Add(time.Microsecond-1))
+	past, err := c.Store.AsOf(c.Ctx, types.InstantOf(micros.Int(), c.Settings.Zone.Location()).Add(time.Microsecond-1))
 	if err != nil {
 		return nil, err
 	}

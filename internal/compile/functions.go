@@ -69,6 +69,9 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return nil, sqlerr.Unsupported("the function %s", strings.ToUpper(name))
 	}
 	b.program.usesSession = true
+	if e != nil && e.Type.Kind == types.Timestamp {
+		e = b.stored(e)
+	}
 	return e, err
 }
 

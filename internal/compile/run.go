@@ -115,7 +115,7 @@ func (r *Run) argumentTypes() []types.Type {
 
 // Now returns the statement's time for a row's column of type t, cut to its precision.
 func (r *Run) Now(t types.Type) types.Value {
-	zone := r.Settings.Zone
+	zone := r.Settings.Zone.Location()
 	if t.Kind == types.Timestamp {
 		zone = time.UTC
 	}
@@ -159,13 +159,10 @@ func (r *Run) storage(slot *bind.Slot) *types.Value {
 }
 
 func (r *Run) load(slot *bind.Slot) (types.Typed, error) {
-	switch slot.Kind {
-	case bind.InSession:
+	if slot.Kind == bind.InSession {
 		return r.Session.Variable(slot.Variable)
-	case bind.InLocals:
-		return r.storage(slot).As(slot.Type), nil
 	}
-	return r.Settings.FromRow(*r.storage(slot), slot.Type), nil
+	return r.storage(slot).As(slot.Type), nil
 }
 
 // Assign sets a variable, or a column of a trigger's new row.
@@ -174,7 +171,6 @@ func (r *Run) Assign(slot *bind.Slot, v types.Typed) error {
 	case bind.InSession:
 		return r.Session.SetVariable(slot.Variable, &v)
 	case bind.InNewRow:
-		v = r.Settings.ForRow(v, &slot.Type)
 		*r.Frame.Unset = slices.DeleteFunc(*r.Frame.Unset, func(i int) bool { return i == slot.Index })
 	}
 	converted, err := r.Session.Convert(v, slot.Type, slot.Variable.Name, 1, r.Settings.Mode.Strict)

@@ -90,6 +90,7 @@ func (b *binder) storedTable(name dialect.Name, t *schema.Table, isPast bool) bi
 	}
 	return bind.Relation{
 		Database: name.Database, Stored: t.Stored, Invisible: t.Invisible(), PrimaryKey: t.PrimaryKey(),
+		Shown: t.ShownTypes(),
 	}
 }
 

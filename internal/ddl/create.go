@@ -71,8 +71,7 @@ func (d *ddl) TypeIn(t *schema.Table, e *schema.Expression) (types.Type, error) 
 // Convert implements schema.Evaluator.
 func (d *ddl) Convert(e *dialect.Expr, t types.Type) (_ types.Value, fits bool, err error) {
 	v, err := compile.NewScalar(e, nil).EvalFor(d.Run, t)
-	v = d.Settings.ForRow(v, &t)
-	converted, fault := types.Convert(v.Value, v.Type, t)
+	converted, fault := d.Session.Coerce(v, t)
 	fits = fault == types.OK || fault == types.Zero && !d.refusesZeroDates()
 	return converted, fits, err
 }

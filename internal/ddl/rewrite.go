@@ -62,7 +62,9 @@ func (d *ddl) fillColumns(old, t *schema.Table) error {
 	return nil
 }
 
-func (d *ddl) refusesZeroDates() bool { return d.Settings.Mode.Strict && d.Settings.Mode.NoZeroDate }
+func (d *ddl) refusesZeroDates() bool {
+	return d.Settings.Mode.Strict && !d.Settings.Mode.Leniency.Zero
+}
 
 // rewrite stores a draft, and passes each row through a RowWriter.
 func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
@@ -154,7 +156,7 @@ func (r *rowConverter) carryOver(was, row []types.Value) error {
 		case from.Kind == types.Enum && c.Type.Kind == types.Enum && v == noLabel:
 			row[i] = noLabel
 		case c.Generated == nil:
-			if err := r.w.Set(row, i, r.run.Settings.FromRow(v, from)); err != nil {
+			if err := r.w.Set(row, i, v.As(r.run.Settings.Shown(from))); err != nil {
 				return err
 			}
 		}

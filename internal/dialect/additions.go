@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,13 @@ func (r *respelling) markAddition(i int) bool {
 		r.markQuantifier(i)
 	case r.isMatch(i):
 		r.markMatch(i)
+	case startsWith(rest, "default", "("):
+		r.replace(i, r.markers.name(i, &DefaultExpr{}))
+	case startsWith(rest, "json_value", "("):
+		r.markJSONValue(i)
+	case startsWith(rest, "cast", "("):
+		r.markAtTimeZone(i)
+		return false // its type may have a synonym
 	case startsWith(rest, "sounds", "like"):
 		r.markSoundsLike(i)
 	case r.isIntervalCall(i):
@@ -79,8 +87,24 @@ func (ms markers) lift(node sqlparser.SQLNode) sqlparser.SQLNode {
 // liftCall lifts the additions that are respelled as §(arguments).
 func (ms markers) liftCall(call *sqlparser.FuncExpr) sqlparser.SQLNode {
 	m, args := ms.call(call)
+	if len(args) == 0 {
+		return nil
+	}
+	if e := liftJSONValue(m, args); e != nil {
+		return e
+	}
 	switch {
 	case len(args) == 1:
+		if e, ok := take[*AtTimeZoneExpr](m); ok {
+			e.Value = args[0]
+			return e
+		}
+		if column, isColumn := args[0].(*sqlparser.ColName); isColumn {
+			if e, ok := take[*DefaultExpr](m); ok {
+				e.Column = column
+				return e
+			}
+		}
 		if e, ok := take[*AssignExpr](m); ok {
 			e.Value = args[0]
 			return e
@@ -91,7 +115,8 @@ func (ms markers) liftCall(call *sqlparser.FuncExpr) sqlparser.SQLNode {
 			return e
 		}
 		if e, ok := take[*MatchExpr](m); ok {
-			e.Columns, e.Search = args[:len(args)-1], args[len(args)-1]
+			e.Columns = args[:len(args)-1]
+			e.Search = args[len(args)-1]
 			return e
 		}
 	}
@@ -113,7 +138,9 @@ func (ms markers) liftOperator(comparison *sqlparser.ComparisonExpr) sqlparser.S
 		return nil
 	}
 	if e, ok := take[*QuantifiedExpr](m); ok {
-		e.Left, e.Operator, e.Subquery = comparison.Left, comparison.Operator, subquery
+		e.Left = comparison.Left
+		e.Operator = comparison.Operator
+		e.Subquery = subquery
 		return e
 	}
 	return nil
@@ -121,7 +148,8 @@ func (ms markers) liftOperator(comparison *sqlparser.ComparisonExpr) sqlparser.S
 
 // markVariable respells @a as §. Before := it is left to markAssignment.
 func (r *respelling) markVariable(i int) {
-	if text := r.tokens[i].text; !r.at(i + 1).is(":=") {
+	text := r.tokens[i].text
+	if !r.at(i + 1).is(":=") {
 		r.replace(i, r.markers.name(i, &VariableExpr{Variable: variableOf(text), Text: text}))
 	}
 }
@@ -152,14 +180,27 @@ func (r *respelling) isIntervalCall(i int) bool {
 	return startsWith(r.tokens[i:], "interval", "(") && r.within(i+1, ",") != nil
 }
 
-func (r *respelling) isMatch(i int) bool {
-	return startsWith(r.tokens[i:], "match", "(") && startsWith(r.tokens[r.matching[i+1]+1:], "against", "(")
+func (r *respelling) isMatch(i int) bool { return r.tokens[i].is("match") && r.against(i) > 0 }
+
+// against returns where the AGAINST of the MATCH at i stands, or 0. The columns need no parentheses.
+func (r *respelling) against(i int) int {
+	i++
+	if r.at(i).is("(") {
+		i = r.matching[i] + 1
+	}
+	for !r.at(i).is("against") && (r.at(i).canBeName() || r.at(i).isAny(",", ".")) {
+		i++
+	}
+	if !r.at(i).is("against") || !r.at(i+1).is("(") {
+		return 0
+	}
+	return i
 }
 
 // markMatch respells MATCH (columns) AGAINST (search mode) as §(columns, search).
 func (r *respelling) markMatch(i int) {
-	columnsEnd := r.matching[i+1]
-	searchEnd := r.matching[columnsEnd+2]
+	against := r.against(i)
+	searchEnd := r.matching[against+1]
 	dropModifier := func(mode SearchMode) bool {
 		words := searchModifiers[mode]
 		if !startsWith(r.tokens[searchEnd-len(words):], words...) {
@@ -177,7 +218,12 @@ func (r *respelling) markMatch(i int) {
 	}
 	dropModifier(NaturalSearch)
 	r.replace(i, r.markers.name(i, e))
-	r.replace(columnsEnd, ",", "", "")
+	r.replace(against, ",", "")
+	if r.at(i + 1).is("(") {
+		r.texts[against-1] = ""
+	} else {
+		r.texts[i] += "("
+	}
 }
 
 // soundsLike marks a SOUNDS LIKE b. It needs no node: as in MySQL, it is SOUNDEX(a) = SOUNDEX(b).
@@ -301,4 +347,69 @@ func (ms markers) liftUnnamedTable(s *sqlparser.Select) {
 		derived.As = sqlparser.TableIdent{}
 		unnamed.Table, s.From[0] = derived, unnamed
 	}
+}
+
+// markAtTimeZone respells CAST(value AT TIME ZONE [INTERVAL] 'zone' AS t) as CAST(§(value) AS t).
+func (r *respelling) markAtTimeZone(i int) {
+	for _, at := range r.within(i+1, "at") {
+		zone := at + 3
+		if r.at(zone).is("interval") {
+			zone++
+		}
+		if startsWith(r.tokens[at:], "at", "time", "zone") && r.at(zone).kind == tString {
+			r.texts[i+1] += r.markers.name(i, &AtTimeZoneExpr{Zone: unquoteString(r.tokens[zone].text, r.mode)}) + "("
+			r.drop(at, zone)
+			r.texts[at] = ")"
+		}
+	}
+}
+
+// markJSONValue respells JSON_VALUE(doc, path RETURNING t DEFAULT a ON EMPTY DEFAULT b ON ERROR) as
+// §(doc, path, CAST(NULL AS t), a, b).
+func (r *respelling) markJSONValue(i int) {
+	e := &JSONValueExpr{}
+	e.operands = []*sqlparser.Expr{&e.Doc, &e.Path}
+	r.replace(i, r.markers.name(i, e))
+	typeEnd, defaults := r.matching[i+1], r.within(i+1, "default")
+	for _, on := range r.within(i+1, "on") {
+		outcome, start := &e.OnEmpty, on-1
+		if r.at(on + 1).is("error") {
+			outcome = &e.OnError
+		} else if !r.at(on + 1).is("empty") {
+			return
+		}
+		if len(defaults) > 0 && defaults[0] < on {
+			start, defaults = defaults[0], defaults[1:]
+			e.operands = append(e.operands, &outcome.Default)
+			r.replace(start, ",")
+		} else if r.at(start).isAny("null", "error") {
+			outcome.Fails = r.at(start).is("error")
+			r.drop(start, start)
+		}
+		r.drop(on, on+1)
+		typeEnd = min(typeEnd, start)
+	}
+	for _, k := range r.within(i+1, "returning") {
+		e.returns = true
+		r.replace(k, ", CAST(NULL AS")
+		r.texts[typeEnd] = ")" + r.texts[typeEnd]
+	}
+}
+
+func liftJSONValue(m *marker, args sqlparser.Exprs) sqlparser.SQLNode {
+	e, ok := m.node.(*JSONValueExpr)
+	if !ok {
+		return nil
+	}
+	if cast, isCast := args[min(2, len(args)-1)].(*sqlparser.ConvertExpr); isCast && e.returns && len(args) > 2 {
+		e.Returning, args = cast.Type, slices.Delete(args, 2, 3)
+	}
+	if len(args) != len(e.operands) {
+		return nil
+	}
+	for i, operand := range e.operands {
+		*operand = args[i]
+	}
+	m.lifted = true
+	return e
 }

@@ -12,6 +12,8 @@ type Mode struct {
 	AnsiQuotes         bool `json:",omitempty"`
 	PipesAsConcat      bool `json:",omitempty"`
 	NoBackslashEscapes bool `json:",omitempty"`
+	HighNot            bool `json:",omitempty"`
+	RealAsFloat        bool `json:",omitempty"`
 }
 
 // ModeOf returns the Mode of sql_mode's names, given in upper case and with groups such as ANSI spelled out.
@@ -20,6 +22,8 @@ func ModeOf(names []string) Mode {
 		AnsiQuotes:         slices.Contains(names, "ANSI_QUOTES"),
 		PipesAsConcat:      slices.Contains(names, "PIPES_AS_CONCAT"),
 		NoBackslashEscapes: slices.Contains(names, "NO_BACKSLASH_ESCAPES"),
+		HighNot:            slices.Contains(names, "HIGH_NOT_PRECEDENCE"),
+		RealAsFloat:        slices.Contains(names, "REAL_AS_FLOAT"),
 	}
 }
 

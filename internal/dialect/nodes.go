@@ -152,3 +152,58 @@ func (q *HintedQuery) Format(buf *sqlparser.TrackedBuffer) {
 	}
 	buf.Myprintf("/* %s */ %v", hint, q.SelectStatement)
 }
+
+// DefaultExpr is DEFAULT(Column).
+type DefaultExpr struct {
+	exprNode
+	Column *sqlparser.ColName
+}
+
+// Format implements sqlparser.SQLNode.
+func (e *DefaultExpr) Format(buf *sqlparser.TrackedBuffer) { buf.Myprintf("default(%v)", e.Column) }
+
+// AtTimeZoneExpr is Value AT TIME ZONE 'Zone', within a CAST.
+type AtTimeZoneExpr struct {
+	exprNode
+	Value sqlparser.Expr
+	Zone  string
+}
+
+// Format implements sqlparser.SQLNode.
+func (e *AtTimeZoneExpr) Format(buf *sqlparser.TrackedBuffer) {
+	buf.Myprintf("%v at time zone %s", e.Value, QuoteString(e.Zone))
+}
+
+// JSONOutcome is NULL, ERROR or DEFAULT value, before ON EMPTY or ON ERROR.
+type JSONOutcome struct {
+	Fails   bool
+	Default sqlparser.Expr // nil for NULL
+}
+
+// JSONValueExpr is JSON_VALUE(Doc, Path RETURNING type … ON EMPTY … ON ERROR).
+type JSONValueExpr struct {
+	exprNode
+	Doc, Path        sqlparser.Expr
+	Returning        *sqlparser.ConvertType // may be nil
+	OnEmpty, OnError JSONOutcome
+
+	operands []*sqlparser.Expr // where the arguments of its marker go
+	returns  bool
+}
+
+// Format implements sqlparser.SQLNode.
+func (e *JSONValueExpr) Format(buf *sqlparser.TrackedBuffer) {
+	buf.Myprintf("json_value(%v, %v", e.Doc, e.Path)
+	if e.Returning != nil {
+		buf.Myprintf(" returning %v", e.Returning)
+	}
+	for i, outcome := range [...]JSONOutcome{e.OnEmpty, e.OnError} {
+		when := [...]string{"empty", "error"}[i]
+		if outcome.Fails {
+			buf.Myprintf(" error on %s", when)
+		} else if outcome.Default != nil {
+			buf.Myprintf(" default %v on %s", outcome.Default, when)
+		}
+	}
+	buf.Myprintf(")")
+}

@@ -10,7 +10,8 @@ type respelling struct {
 	tokens   []token
 	mode     Mode
 	texts    []string
-	matching []int // for a parenthesis, the other of its pair
+	matching []int        // for a parenthesis, the other of its pair
+	dropped  map[int]bool // the tokens that an addition has taken, and that mean nothing by themselves
 	markers  markers
 }
 
@@ -32,7 +33,10 @@ func (q *Query) respell(ctx context.Context, tokens []token) (respelled, error) 
 		if err := checkCancel(ctx, i); err != nil {
 			return respelled{}, err
 		}
-		if t.kind != tWord || r.at(i-1).is(".") {
+		if t.is("{") {
+			r.dropBraces(i)
+		}
+		if t.kind != tWord || r.at(i-1).is(".") || r.dropped[i] {
 			continue
 		}
 		if isAddition := r.markAddition(i); !isAddition {
@@ -71,9 +75,9 @@ func (r *respelling) spellTokens(ctx context.Context, src string) error {
 			r.texts[i] = QuoteName(t.text)
 		case t.kind == tVariable:
 			r.markVariable(i)
-		case t.is("("):
+		case t.is("(") || t.is("{"):
 			open = append(open, i)
-		case t.is(")") && len(open) > 0:
+		case (t.is(")") || t.is("}")) && len(open) > 0 && t.is(")") == r.tokens[open[len(open)-1]].is("("):
 			last := len(open) - 1
 			r.matching[i], r.matching[open[last]] = open[last], i
 			open = open[:last]
@@ -96,7 +100,8 @@ func (r *respelling) isRefused(i int) bool {
 	case t.is("binary"):
 		return r.at(i - 1).is("collate")
 	case t.is("dual"):
-		return !r.at(i - 1).is("from")
+		return !r.at(i-1).is("from") ||
+			r.at(i+1).isAny("join", "inner", "cross", "left", "right", "natural", "straight_join")
 	default:
 		return t.is(":")
 	}
@@ -159,6 +164,16 @@ func (r *respelling) at(i int) token {
 
 // replace respells the tokens from i on.
 func (r *respelling) replace(i int, texts ...string) { copy(r.texts[i:], texts) }
+
+// drop leaves out the tokens from first to last.
+func (r *respelling) drop(first, last int) {
+	if r.dropped == nil {
+		r.dropped = map[int]bool{}
+	}
+	for i := first; i <= last; i++ {
+		r.texts[i], r.dropped[i] = "", true
+	}
+}
 
 // within returns where some words stand in the parenthesis at i, but not deeper, and not in a query.
 func (r *respelling) within(i int, words ...string) (found []int) {

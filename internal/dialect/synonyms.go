@@ -2,6 +2,8 @@ package dialect
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -14,14 +16,26 @@ func (r *respelling) replaceSynonym(i int) {
 		r.replace(i, "NULL")
 	case startsWith(rest, "row", "(") && !r.inValues(i):
 		r.replace(i, "")
-	case startsWith(rest, "json_value", "("):
-		for _, k := range r.within(i+1, "returning") {
-			r.texts[i], r.texts[k] = "CAST(json_value", ") AS"
+	case t.is("not") && r.mode.HighNot && !before.is("is") && !after.isAny(predicateWords...):
+		r.replace(i, "!")
+	case t.is("inner") && before.is("natural"):
+		r.replace(i, "")
+	case t.is("straight_join") && r.followsTable(i):
+		r.replace(i, "JOIN")
+	case before.is(")") && startsWith(rest, "from", "first") && r.at(i+2).isAny("over", "respect"):
+		r.drop(i, i+1)
+	case t.is("separator") && after.kind == tHex:
+		if literal, ok := literalOf(after, r.mode); ok {
+			r.replace(i+1, QuoteString(literal.Text))
 		}
+	case t.is("get_format") && after.is("(") && r.at(i+2).kind == tWord:
+		r.replace(i, QuoteName(t.text), "(", QuoteString(r.tokens[i+2].text))
+	case t.isAny("cast", "convert") && after.is("("):
+		r.replaceCastType(i + 1)
 	case t.isAny(compoundUnits...) && !before.is("(") && !after.isAny("preceding", "following"):
 		r.replace(i, QuoteName(t.text))
 	case t.isAny("use", "force", "ignore") && after.isAny("index", "key"):
-		r.dropIndexHint(i)
+		r.replaceIndexHints(i)
 	case t.isAny("substring", "substr") && after.is("("):
 		for _, k := range r.within(i+1, "from", "for") {
 			r.replace(k, ",")
@@ -30,7 +44,7 @@ func (r *respelling) replaceSynonym(i int) {
 		r.replace(i+1, "' ' FROM")
 	case before.is("(") && r.at(i-2).isAny("timestampadd", "timestampdiff"):
 		r.replace(i, strings.TrimPrefix(strings.ToLower(t.text), "sql_tsi_"))
-	case before.is(")") && startsWith(rest, "respect", "nulls", "over"):
+	case before.isAny(")", "first") && startsWith(rest, "respect", "nulls", "over"):
 		r.replace(i, "", "")
 	case precedesTableOrQuery(before, t):
 		r.dropDoubledParentheses(i + 1)
@@ -67,13 +81,75 @@ func isNoiseWord(before, t, after token) bool {
 	return t.isAny("high_priority", "sql_buffer_result", "sql_small_result", "sql_big_result")
 }
 
-// dropIndexHint drops USE INDEX (…) and the like, which the planner does not need.
-func (r *respelling) dropIndexHint(i int) {
-	for ; i < len(r.tokens); i++ {
-		r.texts[i] = ""
-		if r.tokens[i].is(")") {
+// replaceIndexHints makes one USE INDEX (…) of all the hints of a table. The planner needs none, but the names must
+// exist.
+func (r *respelling) replaceIndexHints(first int) {
+	var names []string
+	last := first - 1
+	for r.at(last+1).isAny("use", "force", "ignore") && r.at(last+2).isAny("index", "key") {
+		open := slices.IndexFunc(r.tokens[last+1:], func(t token) bool { return t.is("(") })
+		if open < 0 {
 			return
 		}
+		open += last + 1
+		last = r.matching[open]
+		for _, t := range r.tokens[open:last] {
+			if t.isName() {
+				names = append(names, QuoteName(unquoteName(t.text)))
+			}
+		}
+	}
+	r.drop(first, last)
+	if names != nil {
+		r.texts[first] = "USE INDEX (" + strings.Join(names, ", ") + ")"
+	}
+}
+
+// followsTable tells the STRAIGHT_JOIN between two tables from the option of SELECT.
+func (r *respelling) followsTable(i int) bool {
+	return r.at(i-1).is(")") || r.at(i-1).canBeName() && !r.at(i-1).isAny("sql_no_cache", "sql_buffer_result")
+}
+
+// replaceCastType respells the type at the end of the parenthesis at open.
+func (r *respelling) replaceCastType(open int) {
+	starts := r.within(open, "as", ",")
+	if starts == nil {
+		return
+	}
+	first, last := starts[len(starts)-1]+1, r.matching[open]-1
+	switch t := r.at(first); {
+	case t.is("dec"):
+		r.replace(first, "DECIMAL")
+	case startsWith(r.tokens[first:], "double", "precision"):
+		r.drop(last, last)
+	case startsWith(r.tokens[first:], "float", "(") && last == first+3:
+		const floatBits = 24
+		if bits, _ := strconv.Atoi(r.tokens[first+2].text); bits > floatBits {
+			r.replace(first, "DOUBLE")
+		}
+		r.drop(first+1, last)
+	case t.is("char") && r.at(last).is("binary") && !r.at(last-1).isAny("set", "charset"):
+		r.drop(last, last)
+		r.texts[open-1] = "(" + r.texts[open-1]
+		r.texts[last+1] += " COLLATE utf8mb4_bin)"
+	}
+}
+
+// dropBraces respells the escapes of ODBC, such as {d '2024-01-02'} and {fn UCASE(a)}.
+func (r *respelling) dropBraces(open int) {
+	word, end := r.at(open+1), r.matching[open]
+	if word.kind != tWord {
+		return
+	}
+	r.drop(open, open+1)
+	r.drop(end, end)
+	if !word.is("oj") {
+		r.texts[open], r.texts[end] = "(", ")"
+	}
+	keyword := map[string]string{"d": "date", "t": "time", "ts": "timestamp"}[strings.ToLower(word.text)]
+	if text := r.at(open + 2); keyword != "" && text.kind == tString && end == open+3 {
+		r.texts[open] = "CAST("
+		r.texts[end] = "AS " + temporalType(token{text: keyword, kind: tWord}, text.text) + ")"
 	}
 }
 

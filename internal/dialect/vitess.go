@@ -97,6 +97,9 @@ func (a *attempt) written(from, to int) string {
 		first--
 	}
 	last := a.tokenAt(len(strings.TrimRight(text[:min(to, len(text))], " ")) - 1)
+	if last > first && q.tokens[last].isAny("for", "lock") { // the parser had to look that far ahead
+		last--
+	}
 	if first == last && q.tokens[first].kind == tString {
 		return unquoteString(q.tokens[first].text, q.mode)
 	}

@@ -145,7 +145,7 @@ func (w *RowWriter) isUpdating(table *store.Table) bool {
 
 // keyValue returns column i of a parent's row, as its children are to get it.
 func (w *RowWriter) keyValue(row []types.Value, i int) types.Typed {
-	v := w.run.Settings.FromRow(row[i], w.Columns[i].Type)
+	v := row[i].As(w.run.Settings.Shown(w.Columns[i].Type))
 	if v.Type.IsLabelled() { // keys of ENUM and SET match by position
 		v.Type = types.BigUint
 	}

@@ -71,7 +71,7 @@ func Insert(c *compile.Context, command *dialect.Insert, in *bind.Namespace) (co
 	case command.Source != nil:
 		return p.compileSource(c, command, in)
 	}
-	if err := p.compileValues(c, command, in.WithRow(p.row(p.alias(), c.Settings))); err != nil {
+	if err := p.compileValues(c, command, in.WithRow(p.row(p.alias()))); err != nil {
 		return compile.Compiled{}, err
 	}
 	if command.OnDuplicate != nil {
@@ -107,7 +107,7 @@ func (p *insertPlan) compileValues(c *compile.Context, command *dialect.Insert, 
 
 // upsertNames returns what names mean in ON DUPLICATE KEY UPDATE.
 func (p *insertPlan) upsertNames(c *compile.Context, command *dialect.Insert, in *bind.Namespace) *bind.Namespace {
-	row := p.row(p.alias(), c.Settings)
+	row := p.row(p.alias())
 	row.Upsert = &bind.Upsert{Alias: command.Alias, AliasColumns: command.AliasColumns, Given: p.columns}
 	return in.WithRow(row)
 }

@@ -55,7 +55,7 @@ func Load(c *compile.Context, command *dialect.LoadData, in *bind.Namespace) (co
 		}
 	}
 	p.ignore, p.replace = command.Ignore, command.Replace
-	p.set, err = compileAssignments(c, p.Target, command.Set, in.WithRow(p.row(p.alias(), c.Settings)))
+	p.set, err = compileAssignments(c, p.Target, command.Set, in.WithRow(p.row(p.alias())))
 	if err != nil {
 		return nil, err
 	}

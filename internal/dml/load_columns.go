@@ -84,7 +84,7 @@ func (p *loadPlan) parse(w *RowWriter, r *csv.Reader, rows *vector.Batch) (err e
 			switch {
 			case fault != types.OK && c.Type.Kind >= types.JSON: // no mode has a value to put in its place
 				return p.atLine(r, fault.Error(c.Type, record[i].Text, c.Name, r.Line()))
-			case fault != types.OK && (fault != types.Zero || w.run.Settings.Mode.NoZeroDate):
+			case fault != types.OK && (fault != types.Zero || !w.run.Settings.Mode.Leniency.Zero):
 				if w.strict || w.run.Session.TakesWarnings() { // finding the line takes time
 					err = fault.Error(c.Type, record[i].Text, c.Name, r.Line())
 				}

@@ -120,7 +120,7 @@ func (k *sink) addBatch(rows *vector.Batch, from []types.Type) error {
 		for c, t := range from {
 			v := rows.Cols[c].Value(r)
 			if c >= len(k.plan.columns) { // a column that only ON DUPLICATE KEY UPDATE reads
-				source = append(source, k.w.run.Settings.ForRow(v.As(t), &t).Value)
+				source = append(source, v)
 				continue
 			}
 			if err := k.w.Set(k.row, k.plan.columns[c], v.As(t)); err != nil {

@@ -6,14 +6,12 @@ package dml
 
 import (
 	"sync"
-	"time"
 
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/compile"
 	"github.com/firndb/firn/internal/routine"
-	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -75,7 +73,7 @@ func NewTarget(in *store.Catalog, table *schema.Table) (*Target, error) {
 
 func (t *Target) compileExpressions() error {
 	definedIn := func(onlyBuiltIns sqlerr.Code) *bind.Namespace {
-		return &bind.Namespace{Row: t.row(t.Name, nil), OnlyBuiltIns: onlyBuiltIns}
+		return &bind.Namespace{Row: t.row(t.Name), OnlyBuiltIns: onlyBuiltIns}
 	}
 	for i, c := range t.Columns {
 		e, onlyBuiltIns := c.Generated, sqlerr.ErrGeneratedColumnFunction
@@ -123,27 +121,12 @@ func (t *Target) CheckExpressions(c *compile.Context) error {
 	return nil
 }
 
-// row returns the table's row as expressions see it under an alias. settings has the zone of what DEFAULT() gives; it
-// may be nil for UTC.
-func (t *Target) row(alias string, settings *session.Settings) *bind.Row {
-	in := session.PlanSettings{Zone: time.UTC}
-	if settings != nil {
-		in.Zone = settings.Zone
-	}
+// row returns the table's row as expressions see it under an alias.
+func (t *Target) row(alias string) *bind.Row {
 	return &bind.Row{
-		Columns: bind.Columns{Position: t.Column, Types: t.Types()},
+		Columns: bind.Columns{Position: t.Column, Types: t.ShownTypes()},
 		Alias:   alias,
-		Default: func(i int) (types.Value, error) {
-			switch c := &t.Columns[i]; {
-			case c.DefaultExpr != nil || c.DefaultNow || c.Generated != nil:
-				return types.Value{}, sqlerr.ErrDefaultOfExpression.New(
-					"DEFAULT function cannot be used with default value expressions")
-			case !c.HasDefault():
-				return types.Value{}, sqlerr.NoDefault(c.Name)
-			default:
-				return in.FromRow(c.Default, c.Type).Value, nil
-			}
-		},
+		Default: func(i int) (types.Value, error) { return t.Columns[i].ConstantDefault() },
 	}
 }
 

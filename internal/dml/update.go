@@ -184,7 +184,7 @@ func (cc *changeCompiler) assign(a dialect.Assignment) error {
 	if t.set == nil {
 		t.set = newAssignments(t.Target)
 	}
-	in := cc.in.WithRow(t.row(ref.Alias, cc.c.Settings))
+	in := cc.in.WithRow(t.row(ref.Alias))
 	added, err := t.set.add(t.Target, in.Row, a)
 	if err != nil || a.Value.IsDefault() {
 		return err

@@ -122,7 +122,7 @@ func (v *viewPath) target(c *compile.Context) (*Target, error) {
 	t.through = v
 	condition, err := v.CheckOption(c.Ctx, v.table, c.BindOptions(nil))
 	if condition != nil {
-		test := compile.ConditionOf(condition, &bind.Namespace{Row: v.base.row(v.base.Name, c.Settings)})
+		test := compile.ConditionOf(condition, &bind.Namespace{Row: v.base.row(v.base.Name)})
 		t.checks = append(slices.Clip(t.checks), check{v.fullName(), test, true})
 	}
 	return &t, err
@@ -134,6 +134,6 @@ func (v *viewPath) overRow(c *compile.Context, tree sqlparser.Expr, in *bind.Nam
 	if err != nil {
 		return nil, err
 	}
-	value := compile.ScalarOf(tree, in.WithRow(v.base.row(v.base.Name, c.Settings)))
+	value := compile.ScalarOf(tree, in.WithRow(v.base.row(v.base.Name)))
 	return value, value.Check(c)
 }

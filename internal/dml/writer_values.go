@@ -15,9 +15,6 @@ import (
 // Set converts v, and puts it in column i of row.
 func (w *RowWriter) Set(row []types.Value, i int, v types.Typed) (err error) {
 	c := &w.Columns[i]
-	if c.Type.HasDate() {
-		v = w.run.Settings.ForRow(v, &c.Type)
-	}
 	row[i], err = w.run.Session.Convert(v, c.Type, c.Name, w.Number, w.strict)
 	if err != nil || !c.IsNarrower() || row[i].IsNull() {
 		return err

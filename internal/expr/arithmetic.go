@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"math/big"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// divisionDigits is MySQL's div_precision_increment.
-const divisionDigits = 4
+// DivisionDigits is the default of div_precision_increment.
+const DivisionDigits = 4
 
 // OutOfRange returns the error for a result that t cannot hold.
 func OutOfRange(t types.Type, operation string) error {
@@ -77,15 +78,27 @@ func Quotient(a, b types.Wide, digits int, round bool) (types.Wide, bool) {
 }
 
 // NewArithmetic returns a op b, where op is one of + - * / div %.
-func NewArithmetic(op string, a, b *Expr) *Expr {
+func NewArithmetic(op string, a, b *Expr) *Expr { return newArithmetic(op, a, b, DivisionDigits) }
+
+// NewQuotient returns a / b, with some more decimals than a has.
+func NewQuotient(a, b *Expr, digits int) *Expr { return newArithmetic("/", a, b, digits) }
+
+func newArithmetic(op string, a, b *Expr, divisionDigits int) *Expr {
+	if op == "div" && (a.Type.IsString() || b.Type.IsString()) {
+		a = textAsNumeral(a)
+		b = textAsNumeral(b)
+	}
 	a, b = AsNumber(a), AsNumber(b)
 	if a.Type.Class() == types.Float || b.Type.Class() == types.Float {
 		if op != "div" {
-			return floatArithmetic(op, AsDouble(a), AsDouble(b))
+			if op != "/" {
+				divisionDigits = 0
+			}
+			return floatArithmetic(op, AsDouble(a), AsDouble(b), floatResult(a.Type, b.Type, divisionDigits))
 		}
 		a, b = As(a, numeral), As(b, numeral)
 	}
-	t := exactResult(op, a.Type, b.Type)
+	t := exactResult(op, a, b, divisionDigits)
 	if op == "+" || op == "-" || op == "%" {
 		a = withScale(a, t.Scale)
 		b = withScale(b, t.Scale)
@@ -134,6 +147,13 @@ func NewArithmetic(op string, a, b *Expr) *Expr {
 	return e
 }
 
+func textAsNumeral(e *Expr) *Expr {
+	if e.Type.IsString() && !e.Numeric {
+		return NewCast(e, numeral)
+	}
+	return e
+}
+
 // product returns a × b, rounded to drop some digits.
 func product(a, b types.Wide, drop int) (types.Wide, bool) {
 	if p, ok := a.Mul(b); ok || drop == 0 {
@@ -147,19 +167,20 @@ func product(a, b types.Wide, drop int) (types.Wide, bool) {
 }
 
 func withScale(e *Expr, scale uint8) *Expr {
-	whole, _ := e.Type.Digits()
+	whole, _ := e.digits()
 	return As(e, types.DecimalOf(whole+int(scale), int(scale)))
 }
 
-func exactResult(op string, a, b types.Type) types.Type {
+func exactResult(op string, left, right *Expr, divisionDigits int) types.Type {
+	a, b := left.Type, right.Type
 	if op == "div" || a.IsInteger() && b.IsInteger() && op != "/" {
 		if a.IsUnsigned() || b.IsUnsigned() && op != "%" {
 			return types.BigUint
 		}
 		return types.BigInt
 	}
-	wholeA, carriedA := a.Digits()
-	wholeB, carriedB := b.Digits()
+	wholeA, carriedA := left.digits()
+	wholeB, carriedB := right.digits()
 	shownA, shownB := int(a.Shown().Scale), int(b.Shown().Scale)
 	switch op {
 	case "*":
@@ -170,10 +191,18 @@ func exactResult(op string, a, b types.Type) types.Type {
 	return decimalType(max(wholeA, wholeB)+1, max(shownA, shownB), max(carriedA, carriedB))
 }
 
+// digits is Type.Digits, but an integer constant has only those that it needs.
+func (e *Expr) digits() (whole, fraction int) {
+	if e.Op == Const && e.Type.IsInteger() {
+		return len(strings.TrimPrefix(types.ToText(types.BigInt, e.Value), "-")), 0
+	}
+	return e.Type.Digits()
+}
+
 // SumType returns the type of SUM of a number.
 func SumType(t types.Type) types.Type {
 	if t.Class() == types.Float {
-		return types.Double
+		return floatResult(t, t, 0)
 	}
 	whole, carried := t.Digits()
 	return decimalType(whole+22, int(t.Shown().Scale), carried)
@@ -181,9 +210,9 @@ func SumType(t types.Type) types.Type {
 
 // AverageType returns the type of AVG of a number. MySQL divides in words of nine digits, and keeps them all until
 // the value is shown or stored.
-func AverageType(t types.Type) types.Type {
+func AverageType(t types.Type, divisionDigits int) types.Type {
 	if t.Class() == types.Float {
-		return types.Double
+		return floatResult(t, t, divisionDigits)
 	}
 	whole, carried := t.Digits()
 	return decimalType(whole, int(t.Shown().Scale)+divisionDigits, (carried+divisionDigits+8)/9*9)
@@ -228,9 +257,9 @@ func arithmeticTrend(op string) func([]*Expr, int) int {
 	}
 }
 
-func floatArithmetic(op string, a, b *Expr) *Expr {
+func floatArithmetic(op string, a, b *Expr, t types.Type) *Expr {
 	fn := &Function{Name: op, Infix: true, Fails: true, Vector: floatKernel(op), Trend: arithmeticTrend(op)}
-	e := NewCall(fn, types.Double, a, b)
+	e := NewCall(fn, t, a, b)
 	fn.Row = func(env *Env, args []types.Value) (types.Value, error) {
 		x, y := args[0].Float(), args[1].Float()
 		switch {
@@ -258,7 +287,10 @@ func floatArithmetic(op string, a, b *Expr) *Expr {
 // NewNegation returns -e.
 func NewNegation(e *Expr) *Expr {
 	e = AsNumber(e)
-	t := e.Type
+	t := e.Type.Plain()
+	if t.Kind == types.Float32 {
+		t.Kind = types.Float64
+	}
 	if t.IsInteger() {
 		t = types.BigInt
 		if e.Op == Const {
@@ -282,4 +314,19 @@ func NewNegation(e *Expr) *Expr {
 		return Fold(NewCall(fn, t, e), nil)
 	}
 	return NewCall(fn, t, e)
+}
+
+// NewSignedDifference returns a - b, which is signed whatever they are.
+func NewSignedDifference(a, b *Expr) *Expr {
+	a, b = AsNumber(a), AsNumber(b)
+	if !a.Type.IsInteger() || !b.Type.IsInteger() {
+		return NewArithmetic("-", a, b)
+	}
+	fn := &Function{Name: "signed", Fails: true, Row: func(_ *Env, v []types.Value) (types.Value, error) {
+		if v[0].IsWide() {
+			return types.Value{}, OutOfRange(types.BigInt, a.String()+" - "+b.String())
+		}
+		return v[0], nil
+	}}
+	return NewCall(fn, types.BigInt, NewArithmetic("-", NewCast(a, types.DecimalOf(20, 0)), b))
 }

@@ -83,5 +83,8 @@ func AsBits(e *Expr) *Expr {
 	if e.Type.IsInteger() {
 		return e
 	}
+	if e.Type.Kind == types.Decimal {
+		return NewCast(e, types.BigInt)
+	}
 	return NewCast(e, types.BigUint)
 }

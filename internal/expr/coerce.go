@@ -2,6 +2,7 @@ package expr
 
 import (
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/firndb/firn/internal/types"
 )
@@ -43,13 +44,35 @@ func mergeExact(a, b types.Type) types.Type {
 	return decimalType(max(wholeA, wholeB), int(max(a.Shown().Scale, b.Shown().Scale)), max(carriedA, carriedB))
 }
 
+// mergeFloat returns the type in which a floating-point number meets another number.
+func mergeFloat(a, b types.Type) types.Type {
+	fitsFloat := func(t types.Type) bool { // as MySQL has it, a BIGINT does and an INT does not
+		return t.Kind == types.Float32 || t.IsInteger() && t.Bits != 32 && t.Kind != types.Bit
+	}
+	t := floatResult(a, b, 0)
+	if fitsFloat(a) && fitsFloat(b) {
+		t.Kind = types.Float32
+	}
+	return t
+}
+
+// floatResult returns a DOUBLE. If both types have fixed decimals, it has the greater number of them, and some more.
+func floatResult(a, b types.Type, more int) types.Type {
+	x, fixedA := a.FixedDecimals()
+	y, fixedB := b.FixedDecimals()
+	if fixedA && fixedB {
+		return types.Double.WithDecimals(max(x, y) + more)
+	}
+	return types.Double
+}
+
 // CommonType returns the type of a result that may be any of args, as in CASE or UNION.
 func CommonType(operation string, args ...*Expr) (types.Type, error) {
 	var t types.Type
 	length := 0
 	for _, arg := range args {
-		u := arg.Type
-		length = max(length, u.TextLength())
+		u := arg.Type.Plain()
+		length = max(length, arg.Type.TextLength())
 		switch {
 		case u.Kind == types.Null || t == u && !u.IsLabelled():
 		case t.Kind == types.Null && !u.IsLabelled():
@@ -57,10 +80,12 @@ func CommonType(operation string, args ...*Expr) (types.Type, error) {
 		case IsExactNumber(t) && IsExactNumber(u):
 			t = mergeExact(t, u)
 		case t.IsNumber() && u.IsNumber():
-			t = types.Double
+			t = mergeFloat(t, u)
 		case t.IsTemporal() && u.IsTemporal():
 			t.Scale = max(t.Scale, u.Scale)
-			if t.Kind != u.Kind {
+			if t.Zone != u.Zone {
+				t.Kind, t.Zone = types.Datetime, 0
+			} else if t.Kind != u.Kind {
 				t.Kind = types.Datetime
 			}
 		default:
@@ -71,6 +96,9 @@ func CommonType(operation string, args ...*Expr) (types.Type, error) {
 		return t, nil
 	}
 	c, err := CommonCollation(operation, args...)
+	if c == types.Binary {
+		length *= utf8.UTFMax
+	}
 	return types.VarcharOf(length, c), err
 }
 
@@ -80,7 +108,7 @@ func (e *Expr) numberType() types.Type {
 	case e.Numeric:
 		return types.BigUint
 	case t.IsNumber():
-		return t
+		return t.Plain()
 	case t.IsTemporal() && t.Scale == 0:
 		return types.BigInt
 	case t.IsTemporal():
@@ -115,6 +143,9 @@ func AsCondition(e *Expr) *Expr {
 	if e.Type.Kind == types.Int || e.Type.Kind == types.Null {
 		return e
 	}
+	if e.Type.Kind == types.JSON {
+		return Compared(NotEqual, e, ToJSON(NewInt(0)))
+	}
 	e = AsNumber(e)
 	return Compared(NotEqual, e, As(False, e.Type))
 }
@@ -135,28 +166,13 @@ func Retype(e *Expr, t types.Type) *Expr {
 	return NewCast(e, t)
 }
 
-// NewCast returns CAST(e AS t).
-func NewCast(e *Expr, t types.Type) *Expr {
-	if e.Numeric && t.IsNumber() {
-		v, _ := types.ParseText(e.Value.Str(), types.Type{Kind: types.Bit, Bits: 64})
-		e = NewConst(v, types.BigUint)
-	}
-	if e.Type.Kind == types.Time && t.HasDate() {
-		e = today(e)
-	}
-	cast := &Expr{Op: Cast, Type: t, Args: []*Expr{e}}
-	_, cast.Origin = e.Collation()
-	if e.Op == Const {
-		return folded(cast, types.Cast(e.Value, e.Type, t))
-	}
-	return cast
-}
-
 // preserves reports whether casting from one type to another keeps each value's bits.
 func preserves(from, to types.Type) bool {
 	switch {
-	case from == to && !to.IsString():
-		return true
+	case from.Bare() == to.Bare() && !to.IsString():
+		return from.Alike(to)
+	case from.IsString() && to.IsString() && recodes(from.Collation, to.Collation):
+		return false
 	case from.IsString() && to.IsString():
 		isLongEnough := to.Kind == types.Text || to.Collation != types.Binary && int(to.Length) >= from.TextLength()
 		return to.Kind != types.Char && isLongEnough
@@ -166,6 +182,19 @@ func preserves(from, to types.Type) bool {
 		return contains(to, from)
 	}
 	return to.Kind == types.Float64 || to.IsTemporal() && to.Kind != types.Timestamp && to.Scale >= from.Scale
+}
+
+// recodes reports whether a string has other bytes under one collation than under another.
+func recodes(a, b *types.Collation) bool {
+	return a == types.Binary && !b.Charset.IsUTF8() || b == types.Binary && !a.Charset.IsUTF8()
+}
+
+// Encoded returns e with the bytes that it has in its character set, if it is text.
+func Encoded(e *Expr) *Expr {
+	if e.Type.IsString() && !e.Type.Collation.Charset.IsUTF8() {
+		return NewCast(e, types.LongBlob)
+	}
+	return e
 }
 
 // contains reports whether an exact numeric type has room for the whole digits of another.

@@ -2,7 +2,10 @@ package expr
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
+	"math"
+	"slices"
 
 	"github.com/firndb/firn/internal/types"
 )
@@ -60,13 +63,16 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 	case isTextual(x) && isTextual(y):
 		c, err := CommonCollation(op, a, b)
 		return types.TextOf(c), err
-	case x.IsTemporal() && x.Kind == y.Kind:
+	case x.IsTemporal() && x.Alike(y):
 		x.Scale = max(x.Scale, y.Scale)
 		return x, nil
 	case x.IsTemporal() && y.IsTemporal():
 		return types.Datetime6, nil
 	case leads(y, x):
 		return comparisonType(op, b, a)
+	case x.Kind == types.Time && isTextual(y) && !(a.isStored() && readsAsTime(b)):
+		c, err := CommonCollation(op, a, b)
+		return types.TextOf(c), err
 	case x.IsTemporal() && (isTextual(y) || b.isLiteral() && isTemporalNumber(b, x)):
 		if x.Kind == types.Time {
 			return time6, nil
@@ -103,6 +109,16 @@ func leads(x, y types.Type) bool {
 	return x.IsNumber() && !y.IsTemporal()
 }
 
+// readsAsTime reports whether a text is compared with a TIME column as a time. MySQL compares any other as text.
+func readsAsTime(text *Expr) bool {
+	text = Fold(text, nil)
+	if text.Op != Const {
+		return text.isLiteral()
+	}
+	_, fault := types.Convert(text.Value, text.Type, time6)
+	return fault == types.OK
+}
+
 func isLiteralText(e *Expr) bool { return e.Type.IsString() && !e.Numeric && e.isLiteral() }
 
 // isTemporalNumber reports whether a number spells a date or time. A parameter is taken to.
@@ -123,32 +139,58 @@ func comparand(e, other *Expr, t types.Type) *Expr {
 	switch {
 	case t.Kind == types.JSON && e.Type.Kind != types.JSON:
 		return ToJSON(e)
+	case other.Type.Kind == types.Year && e.Type.IsTemporal():
+		return As(NewCast(e, other.Type), t)
 	case other.Type.Kind == types.Year && e.Op == Const && e.Type.Kind != types.Year:
 		if year, fault := types.Convert(e.Value, e.Type, other.Type); fault == types.OK && e.Type.Scale == 0 {
 			e = NewConst(year, other.Type)
 		}
 	case t.Kind == types.Decimal && other.Type.IsInteger() && e.Type.IsString():
-		number := NewCast(e, t)
-		cmp.Or(number.lossy, number).inexact = true
-		return number
-	case t.HasDate() && e.Op == Const && e.Type.IsString():
-		if micros, _, fault := types.ParseDatetime(e.Value.Str()); fault == types.Zero {
-			return NewConst(types.IntValue(micros), t)
-		}
-	case t.HasDate() && e.Op == Param && e.Type.IsString(): // a client sends Go's zero time as the zero date
-		from := e.Type
-		return NewCall(&Function{Name: "to_datetime", Row: Infallible(func(a []types.Value) types.Value {
-			if v, fault := types.Convert(a[0], from, t); fault <= types.Zero {
-				return v
-			}
-			return types.Value{}
-		})}, t, e)
+		return newCast(e, t, inexact|compared)
+	case t.Kind == types.Decimal && e.Type.IsString():
+		return newCast(e, t, compared)
+	case t.HasDate() && e.Op == Param && e.Origin == Literal && !e.Type.IsTemporal():
+		return AsArgumentDate(e, t)
+	case t.HasDate() && !e.Type.IsTemporal() && e.Type.Kind != types.Null:
+		return newCast(e, t, compared)
 	}
 	return As(e, t)
 }
 
+// fixedFloatOrder returns the sign of a - b for floats with fixed decimals, which are equal if they show the same.
+// It returns nil for any other operands.
+func fixedFloatOrder(a, b *Expr) *Expr {
+	t := floatResult(a.Type, b.Type, 0)
+	sameColumns := a.Type == b.Type && a.isStored() && b.isStored() // stored values have been rounded
+	if a.Type.Decimals+b.Type.Decimals == 0 || t.Decimals == 0 || sameColumns || !a.Type.IsNumber() ||
+		!b.Type.IsNumber() {
+		return nil
+	}
+	precision := 5 / math.Pow10(int(t.Decimals))
+	row := Infallible(func(v []types.Value) types.Value {
+		if math.Abs(v[0].Float()-v[1].Float()) < precision {
+			return types.IntValue(0)
+		}
+		return types.IntValue(int64(cmp.Compare(v[0].Float(), v[1].Float())))
+	})
+	name := fmt.Sprint("compare_to_decimals_", t.Decimals-1)
+	return NewCall(&Function{Name: name, Row: row}, types.BigInt, AsDouble(a), AsDouble(b))
+}
+
+// isStored reports whether e is a column, perhaps of an outer query or of a row in hand.
+func (e *Expr) isStored() bool {
+	return e.Op == Column || e.Op == Outer || e.Op == Param && e.Origin == Implicit
+}
+
 // NewCompare returns a cmp b.
 func NewCompare(cmp Cmp, a, b *Expr) (*Expr, error) {
+	if order := fixedFloatOrder(a, b); order != nil {
+		if cmp == Same {
+			bothNull := NewAnd(NewIsNull(a), NewIsNull(b))
+			return NewOr(Compared(Same, order, False), bothNull), nil
+		}
+		return Compared(cmp, order, False), nil
+	}
 	t, err := comparisonType(cmp.String(), a, b)
 	if err != nil {
 		return nil, err
@@ -179,7 +221,7 @@ func NewRowCompare(cmp Cmp, a, b []*Expr) (*Expr, error) {
 			break
 		}
 		e = NewAnd(equal, e)
-		if cmp&NotEqual != 0 {
+		if cmp&NotEqual != 0 { // so equal is no <=>, and is one Compare
 			e = NewOr(Compared(cmp&NotEqual, equal.Args[0], equal.Args[1]), e)
 		}
 	}
@@ -220,31 +262,41 @@ func (e *Expr) IsEquality() bool { return e.Op == Compare && e.Cmp&^nullSafe == 
 
 // NewBetween returns e BETWEEN lo AND hi. If numbers and strings meet in it, both comparisons are of numbers.
 func NewBetween(e, lo, hi *Expr) (*Expr, error) {
-	if e.Type.IsString() && (lo.Type.IsNumber() || hi.Type.IsNumber()) {
+	operands := WithoutJSON(e, lo, hi)
+	e, lo, hi = operands[0], operands[1], operands[2]
+	if e.Type.IsString() && (lo.Type.IsNumber() || hi.Type.IsNumber()) && e.Op != Param {
 		e = AsDouble(e)
 	}
-	if e.Type.HasDate() {
-		lo, hi = dateBound(lo), dateBound(hi)
+	plain := func(cmp Cmp, bound *Expr) (*Expr, error) { // it heeds no fixed decimals
+		t, err := comparisonType("between", e, bound)
+		if err != nil {
+			return nil, err
+		}
+		return Compared(cmp, comparand(e, bound, t), comparand(bound, e, t)), nil
 	}
-	above, err := NewCompare(GreaterOrEqual, e, lo)
+	above, err := plain(GreaterOrEqual, lo)
 	if err != nil {
 		return nil, err
 	}
-	below, err := NewCompare(LessOrEqual, e, hi)
+	below, err := plain(LessOrEqual, hi)
 	if err != nil {
 		return nil, err
 	}
 	return NewAnd(above, below), nil
 }
 
-// dateBound returns a bound of BETWEEN on dates, where a constant text that is no date counts as the zero date.
-func dateBound(bound *Expr) *Expr {
-	if bound.Op != Const || !bound.Type.IsString() || bound.Value.IsNull() {
-		return bound
+// WithoutJSON returns the operands of BETWEEN, CASE or GREATEST, which compare a document as a number beside a number,
+// and else as its text.
+func WithoutJSON(operands ...*Expr) []*Expr {
+	convert := AsString
+	if slices.ContainsFunc(operands, func(e *Expr) bool { return e.Type.IsNumber() }) {
+		convert = AsDouble
 	}
-	if _, fault := types.ParseText(bound.Value.Str(), types.Datetime6); fault != types.Invalid {
-		return bound
+	plain := slices.Clone(operands)
+	for i, e := range plain {
+		if e.Type.Kind == types.JSON {
+			plain[i] = convert(e)
+		}
 	}
-	cast := &Expr{Op: Cast, Type: types.Datetime6, Origin: Literal, Args: []*Expr{bound}}
-	return folded(cast, types.IntValue(types.ZeroDate*types.Day))
+	return plain
 }

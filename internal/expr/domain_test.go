@@ -61,7 +61,8 @@ func TestSummariesNeverMisjudgeARow(t *testing.T) {
 		if g.IntN(4) > 0 {
 			g.onOneColumn()
 		}
-		cond, rows := expr.Fold(g.condition(g.IntN(3)), nil), g.rows(20)
+		cond := expr.Fold(g.condition(g.IntN(3)), nil)
+		rows := g.rows(20)
 		p := expr.Summarize(t.Context(), cond, boundsOf(rows), func(c *expr.Expr) int { return int(c.ID) })
 		for _, r := range rows {
 			v, err := reference(cond, r)
@@ -101,7 +102,8 @@ func TestRestrictionsAreExact(t *testing.T) {
 	restricted, tabulated := 0, 0
 	forSeeds(t, 4000, func(g *generator) error {
 		g.onOneColumn()
-		cond, rows := expr.Fold(g.condition(g.IntN(3)), nil), g.rows(20)
+		cond := expr.Fold(g.condition(g.IntN(3)), nil)
+		rows := g.rows(20)
 		if r, ok := expr.Restrict(t.Context(), cond, boundsOf(rows)); ok {
 			restricted++
 			return checkRestriction(cond, r, rows)

@@ -33,10 +33,34 @@ type Scope interface {
 	Subquery(q Query, args []types.Value) ([]types.Value, error)
 }
 
+// sessionFacts is what Firn's own sessions tell expressions.
+type sessionFacts interface {
+	Zone() *time.Location
+	Leniency() types.Leniency
+	TakesWarnings() bool
+}
+
+// session returns nil under any other session.
+func (env *Env) session() sessionFacts {
+	if env.Ctx == nil {
+		return nil
+	}
+	s, _ := env.Ctx.Session.(sessionFacts)
+	return s
+}
+
 // Zone returns the session's time zone.
 func (env *Env) Zone() *time.Location {
-	if s, ok := env.Ctx.Session.(interface{ Zone() *time.Location }); ok {
+	if s := env.session(); s != nil {
 		return s.Zone()
 	}
 	return time.UTC
+}
+
+// Leniency says which dates the session's sql_mode allows.
+func (env *Env) Leniency() types.Leniency {
+	if s := env.session(); s != nil {
+		return s.Leniency()
+	}
+	return types.Leniency{}
 }

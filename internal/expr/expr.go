@@ -52,9 +52,8 @@ type Expr struct {
 	Query   Query
 	Err     error
 
-	checked bool  // a Cast that fails for a text which it cannot read whole
-	inexact bool  // a Cast to DECIMAL where MySQL reads a float, so that a blank text passes the check
-	lossy   *Expr // of a Const: the Cast that gave it, if that would fail were it checked
+	checked bool // a Cast or Call whose Warning is an error
+	style   castStyle
 }
 
 // Query is the plan of a subquery, which only the layers above can see into.
@@ -202,7 +201,7 @@ func (e *Expr) Equal(x *Expr) bool {
 	if e.Op == Call && (e.Fn.Name != x.Fn.Name || e.Fn.Volatility == Volatile) {
 		return false
 	}
-	sameOperation := e.Cmp == x.Cmp && e.Query == x.Query && e.checked == x.checked
+	sameOperation := e.Cmp == x.Cmp && e.Query == x.Query && e.checked == x.checked && e.style == x.style
 	sameResult := e.Type == x.Type && e.Value == x.Value
 	return e.Op != Fail && sameOperation && sameResult && slices.EqualFunc(e.Args, x.Args, (*Expr).Equal)
 }

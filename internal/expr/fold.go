@@ -23,6 +23,14 @@ func Fold(e *Expr, env *Env) *Expr {
 		}
 		return e
 	}
+	if e.Op == Compare || e.Op == In { // how a column is shown does not matter here, and would hide it from the rules
+		e = e.MapArgs(func(arg *Expr) *Expr {
+			if isRelabeling(arg) && arg.Type != arg.Type.Bare() {
+				return arg.Args[0]
+			}
+			return arg
+		})
+	}
 	switch e.Op {
 	case And, Or:
 		return foldConnective(e)

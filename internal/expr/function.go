@@ -31,6 +31,7 @@ type Function struct {
 	Volatility Volatility
 	SeesNulls  bool // otherwise a NULL argument gives NULL, and Row is not called
 	Fails      bool // it raises an error for some arguments
+	Warns      bool // it returns a Warning for some arguments, which in a strict write is an error
 	External   bool // go-mysql-server's or a user's code computes it: it needs an Env, and its cost is unknown
 	Serial     bool // its results depend on the order of the rows, so one worker must see them all
 	Stateful   bool // it uses a variable that the statement changes, so each row must be finished before the next

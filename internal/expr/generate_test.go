@@ -168,7 +168,9 @@ func encodeStrings(v *vector.Vector) {
 	for _, s := range v.Strs {
 		v.Codes = append(v.Codes, uint32(slices.Index(entries, s)))
 	}
-	v.Form, v.Dict, v.Strs = vector.Codes, &vector.Dict{Strs: entries}, nil
+	v.Form = vector.Codes
+	v.Dict = &vector.Dict{Strs: entries}
+	v.Strs = nil
 }
 
 func (g *generator) column() column {

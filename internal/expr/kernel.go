@@ -78,7 +78,7 @@ func (c Compiler) Kernel(e *Expr) Kernel {
 			return c.Kernel(e.Args[0])
 		}
 		fn := &Function{Vector: castKernel(from, to), Append: castAppender(from, to)}
-		return c.call(e, fn, func(_ *Env, a []types.Value) (types.Value, error) { return e.cast(a[0]) })
+		return c.call(e, fn, func(env *Env, a []types.Value) (types.Value, error) { return e.cast(env, a[0]) })
 	case Subquery:
 		return c.call(e, &Function{Name: "subquery", SeesNulls: true, Volatility: Volatile}, e.subquery)
 	}

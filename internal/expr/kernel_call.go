@@ -12,6 +12,7 @@ type callKernel struct {
 	t          types.Type
 	fn         *Function
 	row        RowFunc
+	checked    bool     // a Warning is an error
 	args       []Kernel // nil for a constant, unless fn has a Vector
 	vectors    []*vector.Vector
 	values     []types.Value // one row's arguments; the constants are set once
@@ -23,6 +24,8 @@ type callKernel struct {
 	dictRows int            // rows seen with dict; negative if an entry raised an error
 	entries  *vector.Vector // the result for each entry of dict
 	outDict  *vector.Dict
+	held     map[int]error // while entries are computed, and until a row has them: their warnings
+	holding  bool
 
 	memo  *memo
 	arena []byte // for the strings that fn.Append makes
@@ -31,7 +34,7 @@ type callKernel struct {
 }
 
 func (c Compiler) call(e *Expr, fn *Function, row RowFunc) Kernel {
-	k := &callKernel{env: c.Env, t: e.Type, fn: fn, row: row, args: make([]Kernel, len(e.Args)),
+	k := &callKernel{env: c.Env, t: e.Type, fn: fn, row: row, checked: e.checked, args: make([]Kernel, len(e.Args)),
 		vectors: make([]*vector.Vector, len(e.Args)), values: make([]types.Value, len(e.Args))}
 	if e.isCorrelated() || fn.External || fn.Serial {
 		k.rowByRow = c.RowByRow
@@ -106,7 +109,9 @@ rows:
 			var err error
 			v, err = k.row(k.env, k.values)
 			if err != nil {
-				return err
+				if err := k.settle(err, i); err != nil {
+					return err
+				}
 			}
 		}
 		grown += int64(len(v.Str()) - given)
@@ -121,6 +126,25 @@ rows:
 		dst.Set(i, v)
 	}
 	return nil
+}
+
+// settle deals with the error of row i.
+func (k *callKernel) settle(err error, i int) error {
+	if _, isWarning := err.(*Warning); isWarning && k.holding && !k.checked { //nolint:errorlint // it is never wrapped
+		k.held[i] = err
+		return nil
+	}
+	return k.env.Settle(err, k.checked)
+}
+
+// leaveHeld leaves the warnings of the dictionary entries that some rows have.
+func (k *callKernel) leaveHeld(arg *vector.Vector) {
+	for i := 0; i < len(arg.Codes) && len(k.held) > 0; i++ {
+		if w, ok := k.held[int(arg.Codes[i])]; ok && !arg.IsNull(i) {
+			delete(k.held, int(arg.Codes[i]))
+			_ = k.env.Settle(w, false) // only a warning is held
+		}
+	}
 }
 
 // shortText is the most bytes of arguments for which Function.Append is called.
@@ -156,7 +180,9 @@ func (k *callKernel) byEntry(arg *vector.Vector) bool {
 		}
 		entries := new(vector.Vector)
 		k.vectors[k.varying[0]] = &vector.Vector{Form: vector.Strs, Strs: k.dict.Strs}
+		k.held, k.holding = map[int]error{}, true
 		err := k.byRow(entries, len(k.dict.Strs))
+		k.holding = false
 		k.vectors[k.varying[0]] = arg
 		if err != nil {
 			k.dictRows = -1 // perhaps no row has that entry
@@ -165,6 +191,7 @@ func (k *callKernel) byEntry(arg *vector.Vector) bool {
 		k.entries = entries
 		k.outDict = &vector.Dict{Strs: entries.Strs}
 	}
+	k.leaveHeld(arg)
 	k.setOut(k.entries, k.outDict, arg.Positions())
 	mergeNulls(&k.out, arg)
 	return true

@@ -11,6 +11,8 @@ import (
 func castKernel(from, to types.Type) VectorFunc {
 	factor := int64(0)
 	switch digits := int(to.Scale) - int(from.Scale); {
+	case from.Zone != 0 || to.Zone != 0:
+		return nil
 	case IsExactNumber(from) && to.Kind == types.Float64 && int(from.Scale) < len(types.Pow10):
 		unit := float64(types.Pow10[from.Scale])
 		return func(dst *vector.Vector, args []*vector.Vector) bool {

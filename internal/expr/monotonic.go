@@ -39,6 +39,8 @@ func (e *Expr) Trend() (column *Expr, direction int) {
 
 func castKeepsOrder(from, to types.Type) bool {
 	switch {
+	case !from.Alike(to) && !(from.Zone.IsOffset() && to.Zone.IsOffset()): // clocks that are set back
+		return false
 	case from.IsString():
 		return from.Alike(to) && preserves(from, to)
 	case from.Kind == types.Enum:
@@ -150,7 +152,7 @@ func (s *search) value(n types.Wide) types.Value {
 
 func (s *search) at(n types.Wide) types.Value {
 	v := s.value(n)
-	result, _ := s.f.Eval(nil, func(ID) types.Value { return v }) // an error gives NULL
+	result, _ := s.f.Eval(&Env{}, func(ID) types.Value { return v }) // an error gives NULL; no session hears a warning
 	return result
 }
 

@@ -38,7 +38,8 @@ func (e *Expr) Eval(env *Env, row Row) (types.Value, error) {
 	case e.Op == Not:
 		return types.BoolValue(!holds(v)), nil
 	case e.Op == Cast:
-		return e.cast(v)
+		v, err = e.cast(env, v)
+		return v, env.Settle(err, e.checked)
 	}
 	other, err := e.Args[1].Eval(env, row)
 	if err != nil || other.IsNull() && e.Cmp != Same {
@@ -110,7 +111,8 @@ func (e *Expr) evalCall(env *Env, row Row) (types.Value, error) {
 		}
 	}
 	if e.Op == Call {
-		return e.rowFunc()(env, args)
+		v, err := e.rowFunc()(env, args)
+		return v, env.Settle(err, e.checked)
 	}
 	return e.subquery(env, args)
 }

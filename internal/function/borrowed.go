@@ -2,7 +2,6 @@ package function
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -38,7 +37,7 @@ func (e Entry) Borrow(
 		fn.Volatility = expr.Volatile
 	}
 	fn.Prepare = func([]*expr.Expr) expr.RowFunc {
-		return (&borrowedCall{name: e.Name, source: f, size: e.size, args: args, t: t}).eval
+		return (&borrowedCall{name: e.Name, source: f, args: args, t: t}).eval
 	}
 	return expr.NewCall(fn, t, args...), nil
 }
@@ -107,18 +106,12 @@ func box(arg *expr.Expr, v types.Value) (any, error) {
 type borrowedCall struct {
 	name     string
 	source   sql.Function
-	size     func([]types.Value) float64 // may be nil
 	args     []*expr.Expr
 	t        types.Type
 	instance sql.Expression
 }
 
 func (c *borrowedCall) eval(env *expr.Env, values []types.Value) (_ types.Value, err error) {
-	if c.size != nil {
-		if err := expr.CheckSize(c.name, c.size(values)); err != nil {
-			return types.Value{}, err
-		}
-	}
 	row := make(sql.Row, len(values))
 	for i, v := range values {
 		row[i], err = box(c.args[i], v)
@@ -149,36 +142,3 @@ func (c *borrowedCall) eval(env *expr.Env, values []types.Value) (_ types.Value,
 	v, err := types.FromGo(c.t, result)
 	return v, cmp.Or(err, expr.CheckSize(c.name, float64(len(v.Str()))))
 }
-
-// What follows foresees about how many bytes a function makes, where that may be many more than it is given.
-
-func hexSize(v []types.Value) float64 { return 2 * byteCount(v[0]) }
-
-func uncompressedSize(v []types.Value) float64 {
-	const header = 4
-	if byteCount(v[0]) < header {
-		return 0
-	}
-	return float64(binary.LittleEndian.Uint32([]byte(v[0].Str()[:header])))
-}
-
-func exportSetSize(v []types.Value) float64 {
-	bits := 64.0
-	if len(v) > 4 && uint64(v[4].Int()) < 64 {
-		bits = float64(v[4].Int())
-	}
-	bytes := bits * max(byteCount(v[1]), byteCount(v[2]))
-	if len(v) > 3 {
-		bytes += (bits - 1) * byteCount(v[3])
-	}
-	return bytes
-}
-
-func makeSetSize(v []types.Value) (bytes float64) {
-	for i, member := range v[1:] {
-		bytes += byteCount(member) * float64(v[0].Int()>>i&1)
-	}
-	return bytes
-}
-
-func byteCount(v types.Value) float64 { return float64(len(v.Str())) }

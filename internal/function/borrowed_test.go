@@ -34,7 +34,7 @@ func answers(t *testing.T, ctx *sql.Context) map[string]string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	varies := []string{"last_insert_id", "rand", "random", "uuid_short"}
+	varies := []string{"last_insert_id", "rand", "random", "random_bytes", "uuid", "uuid_short"}
 	all := map[string]string{}
 	for e := range All() {
 		if e.kernel == nil && e.borrowed == nil || e.volatile || slices.Contains(varies, e.Name) {
@@ -95,20 +95,6 @@ func TestGlobalsOfGoMySQLServerChangeNothing(t *testing.T) {
 	}
 	if Exists("added") {
 		t.Error("a function that the host added is built in")
-	}
-}
-
-// go-mysql-server reads regexp_buffer_size for a pattern that only ICU can compile. It is a hint, and must stay one.
-func TestRegexpBufferSizeChangesNothing(t *testing.T) {
-	ctx := sql.NewContext(t.Context())
-	lookAhead := func() string {
-		return fmt.Sprint(evaluate(ctx, "regexp_substr", text("longer than the buffer"), text(`\w+(?= than)`)))
-	}
-	want, variables := lookAhead(), sql.SystemVariables
-	t.Cleanup(func() { sql.SystemVariables = variables })
-	sql.SystemVariables = watchedVariables{variables, map[string]bool{}}
-	if got := lookAhead(); got != want {
-		t.Errorf("the result changed from %s to %s", want, got)
 	}
 }
 

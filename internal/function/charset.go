@@ -2,49 +2,48 @@ package function
 
 import (
 	"strings"
-
-	"github.com/dolthub/go-mysql-server/sql"
+	"unicode/utf8"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
 // Text is held as UTF-8 in every character set. It is encoded only where its bytes are asked for.
 
-// encoded returns e with the bytes that it has in its character set, if it is text.
-func encoded(e *expr.Expr) *expr.Expr {
-	c := e.Type.Collation
-	if !e.Type.IsString() || c.Charset.IsUTF8() {
-		return e
-	}
-	return scalar("encode_"+c.Charset.Name, types.LongBlob, func(a []types.Value) types.Value {
-		return types.StringValue(c.Charset.Encode(a[0].Str()))
-	}, e)
-}
-
 // InCharset returns a string as a cast to c's character set leaves it: bytes that are no text become NULL, and
 // characters that it lacks become question marks.
 func InCharset(e *expr.Expr, c *types.Collation) *expr.Expr {
-	from, charset := e.Type.Collation, c.ID.CharacterSet()
+	if e.Type.IsLabelled() || e.Type.Class() == types.Bytes || e.Type.Kind == types.Bit {
+		e = expr.AsString(e)
+	}
+	from, set := e.Type.Collation, c.Charset
 	switch {
 	case c == types.Binary:
-		return encoded(e)
-	case !e.Type.IsString() || from.ID.CharacterSet() == charset,
-		from != types.Binary && charset == sql.CharacterSet_utf8mb4:
+		return expr.Encoded(e)
+	case from == nil || from.Charset.Name == set.Name, from != types.Binary && set.Name == types.Default.Charset.Name:
 		return e
 	}
-	to := types.TextOf(c)
-	return scalar("in_"+charset.Name(), to, func(a []types.Value) types.Value {
-		text, ok := a[0].Str(), true
-		if from == types.Binary {
-			unit := c.Charset.Unit()
-			text, ok = c.Charset.Decode(strings.Repeat("\x00", (unit-len(text)%unit)%unit) + text)
+	return lossy("in_"+set.Name, types.VarcharOf(e.Type.TextLength(), c), func(a []types.Value) (types.Value, error) {
+		text := a[0].Str()
+		if from != types.Binary {
+			text, _ = set.Fit(text)
+			return types.StringValue(text), nil
 		}
+		text, ok := set.Decode(strings.Repeat("\x00", (set.Unit()-len(text)%set.Unit())%set.Unit()) + text)
 		if !ok {
-			return types.Value{}
+			return types.Value{}, expr.Warn(sqlerr.ErrInvalidCharacterString,
+				"Invalid %s character string: '%.16X'", set.Name, a[0].Str())
 		}
-		v, _ := types.ParseText(text, to)
-		return v
+		return types.StringValue(text), nil
+	}, e)
+}
+
+// PaddedToLength returns a CHAR with the spaces that fill its column.
+func PaddedToLength(e *expr.Expr) *expr.Expr {
+	length := int(e.Type.Length)
+	return scalar("padded", types.VarcharOf(length, e.Type.Collation), func(v []types.Value) types.Value {
+		return types.StringValue(v[0].Str() + strings.Repeat(" ", length-utf8.RuneCountInString(v[0].Str())))
 	}, e)
 }
 

@@ -28,8 +28,15 @@ func clock(kind types.Kind, read func(*expr.Env) time.Time) builder {
 			}
 			t.Scale = uint8(digits.Value.Int())
 		}
+		if kind == types.Datetime && c.name != "utc_timestamp" { // so that a TIMESTAMP stores the very instant
+			t.Zone = c.zone()
+		}
 		return zoned(c.name, t, func(env *expr.Env, _ []types.Value) types.Value {
-			micros := types.DatetimeOf(read(env).Truncate(time.Duration(types.Pow10[9-t.Scale])))
+			at := read(env).Truncate(time.Duration(types.Pow10[9-t.Scale]))
+			if t.Zone != 0 {
+				at = at.UTC()
+			}
+			micros := types.DatetimeOf(at)
 			days, timeOfDay := types.SplitDatetime(micros)
 			switch kind {
 			case types.Date:
@@ -77,10 +84,11 @@ func scaleOf(e *expr.Expr) uint8 {
 	case e.Type.IsString() && e.Op == expr.Const:
 		_, fraction, _ := strings.Cut(e.Value.Str(), ".")
 		return uint8(min(len(fraction)-len(strings.TrimLeft(fraction, "0123456789")), 6))
-	case e.Type.IsString() || e.Type.Class() == types.Float:
-		return 6
 	}
-	return min(e.Type.Scale, 6)
+	if decimals, fixed := e.Type.FixedDecimals(); fixed {
+		return uint8(min(decimals, 6))
+	}
+	return 6
 }
 
 // seconds returns the type of a number of seconds with such digits, and the microseconds in its unit.
@@ -115,25 +123,50 @@ func unixTimestamp(c *call) (*expr.Expr, error) {
 		}), nil
 	}
 	t, unit := seconds(scaleOf(c.given[0]))
-	return zoned(c.name, t, func(env *expr.Env, v []types.Value) types.Value {
-		micros := types.InstantOf(v[0].Int(), env.Zone()).UnixMicro()
-		if micros < 0 || micros >= lastEpoch {
-			micros = 0
+	instant := types.Type{Kind: types.Datetime, Scale: 6, Zone: c.zone()}
+	at := c.args[0]
+	if !at.Type.Alike(instant) {
+		at = expr.AsArgumentDate(at, instant)
+	}
+	e := scalar(c.name, t, func(v []types.Value) types.Value {
+		if v[0].Int() < 0 || v[0].Int() >= lastEpoch {
+			return types.IntValue(0)
 		}
-		return types.IntValue(micros / unit)
-	}, c.args[0]), nil
+		return types.IntValue(v[0].Int() / unit)
+	}, at)
+	return e, nil
 }
 
 func fromUnixTime(c *call) (*expr.Expr, error) {
-	t := types.Type{Kind: types.Datetime, Scale: scaleOf(c.given[0])}
-	at := zoned(c.name, t, func(env *expr.Env, v []types.Value) types.Value {
-		if v[0].Int() < 0 || v[0].Int() >= lastEpoch {
-			return types.Value{}
-		}
-		return types.IntValue(types.DatetimeOf(time.UnixMicro(v[0].Int()).In(env.Zone())))
+	t := types.Type{Kind: types.Datetime, Scale: scaleOf(c.given[0]), Zone: c.zone()}
+	if c.given[0].Type.Class() == types.Bytes && !c.given[0].Numeric {
+		t.Scale = 6
+	}
+	at := exact(c.name, t, func(v []types.Value) (int64, bool) {
+		return v[0].Int(), v[0].Int() >= 0 && v[0].Int() < lastEpoch
 	}, c.args[0])
 	if len(c.args) == 1 {
 		return at, nil
 	}
-	return formatted("date_format", asDatetime(at), c.args[1]), nil
+	return formatted("date_format", c.locale(), asDatetime(at), c.args[1]), nil
+}
+
+// NewAtTimeZone returns a TIMESTAMP as the clocks of UTC read it, which is the only zone that AT TIME ZONE takes.
+func NewAtTimeZone(e *expr.Expr, zone string) (*expr.Expr, error) {
+	if zone != "+00:00" && zone != "UTC" {
+		return nil, sqlerr.ErrUnknownTimeZone.New("Unknown or incorrect time zone: '%s'", zone)
+	}
+	if e.Type.Kind != types.Timestamp {
+		return nil, sqlerr.ErrWrongArguments.New("Incorrect arguments to AT TIME ZONE: it takes a TIMESTAMP")
+	}
+	return scalar("at_utc", types.Type{Kind: types.Datetime, Scale: e.Type.Scale}, func(v []types.Value) types.Value {
+		return v[0]
+	}, e), nil
+}
+
+// CutFraction returns e as a time of type t, without rounding.
+func CutFraction(e *expr.Expr, t types.Type) *expr.Expr {
+	return exact("cut_fraction", t, func(v []types.Value) (int64, bool) {
+		return types.CutMicros(v[0].Int(), t), true
+	}, expr.NewCast(e, types.Type{Kind: t.Kind, Scale: 6}))
 }

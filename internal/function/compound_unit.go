@@ -54,35 +54,32 @@ func compoundAmount(text *expr.Expr, parts []string) *expr.Expr {
 // extractors has the units of EXTRACT that are functions by themselves.
 var extractors = map[string]func(*expr.Expr) *expr.Expr{
 	"year": yearOf, "year_month": yearMonthOf, "quarter": quarterOf, "month": monthOf, "day": dayOf,
-	"hour": hourOf, "minute": minuteOf, "second": secondOf, "microsecond": microsecondOf,
 	"week": func(e *expr.Expr) *expr.Expr { return weekCall("week", weekNumber, asDate(e), expr.NewInt(0)) },
 }
 
 // NewExtract returns EXTRACT(unit FROM e), or nil for an unknown unit.
 func NewExtract(unit string, e *expr.Expr) *expr.Expr {
-	if extract, ok := extractors[unit]; ok {
+	parts := partsOf(unit)
+	if slices.Contains(unitsInOrder[3:], unit) {
+		parts = []string{unit}
+	} else if extract, ok := extractors[unit]; ok {
 		return extract(e)
 	}
-	parts := partsOf(unit)
 	if parts == nil {
 		return nil
 	}
-	day := expr.NewInt(0)
-	if parts[0] == "day" && e.Type.Kind != types.Time {
-		dated := e
-		if e.Type.IsString() { // no Cast, which a strict statement would refuse for a text that is only a time
-			dated = scalar("to_date", dateType, func(v []types.Value) types.Value {
-				return types.Cast(v[0], e.Type, dateType)
-			}, e)
+	from := e.Type
+	digitsOf := func(m moment) (digits int64) {
+		day, clock := 0, int64(expr.AbsUint(m.micros))
+		if m.kind != types.Time {
+			var days int64
+			days, clock = types.SplitDatetime(m.micros)
+			_, _, day = types.Civil(days)
 		}
-		day = dayOf(dated)
-	}
-	extract := exact("extract_"+unit, types.BigInt, func(v []types.Value) (digits int64, ok bool) {
-		clock := int64(expr.AbsUint(v[0].Int()))
 		for _, part := range parts {
 			switch part {
 			case "day":
-				digits = v[1].Int()
+				digits = int64(day)
 			case "hour":
 				digits = 100*digits + clock/types.Hour
 			case "microsecond":
@@ -91,11 +88,23 @@ func NewExtract(unit string, e *expr.Expr) *expr.Expr {
 				digits = 100*digits + clock/units[part]%60
 			}
 		}
-		if v[0].Int() < 0 {
-			digits = -digits
+		if m.kind == types.Time && m.micros < 0 {
+			return -digits
 		}
-		return digits, !v[0].IsNull()
-	}, expr.As(e, time6), day)
-	extract.Fn.SeesNulls = true // a text that is only a time has no day
-	return extract
+		return digits
+	}
+	if from.IsTemporal() {
+		if from.HasDate() {
+			e = asDatetime(e)
+		}
+		fn := expr.IntFunction("extract_"+unit, func(micros int64) int64 { return digitsOf(moment{micros, from.Kind}) })
+		return expr.NewCall(fn, types.BigInt, e)
+	}
+	return lossyInEnv("extract_"+unit, types.BigInt, func(env *expr.Env, v []types.Value) (types.Value, error) {
+		m, err := readMoment(env, v[0].Str(), from)
+		if m.kind == types.Null {
+			return types.Value{}, err
+		}
+		return types.IntValue(digitsOf(m)), err
+	}, expr.AsString(e))
 }

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/firndb/firn/internal/expr"
@@ -29,13 +30,15 @@ func least(c *call) (*expr.Expr, error) { return extreme(c.name, -1, c.args) }
 
 // extreme returns GREATEST (sign 1) or LEAST (sign -1).
 func extreme(name string, sign int, args []*expr.Expr) (*expr.Expr, error) {
-	t, err := expr.CommonType(name, args...)
+	among, err := expr.CommonType(name, args...)
 	if err != nil {
 		return nil, err
 	}
-	among := t
-	if i := slices.IndexFunc(args, func(e *expr.Expr) bool { return e.Type.HasDate() }); i >= 0 && !t.HasDate() {
-		among = args[i].Type
+	if among.Kind == types.JSON {
+		among = jsonText
+	}
+	if !among.HasDate() && slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.HasDate() }) {
+		return extremeDate(name, sign, among, args), nil
 	}
 	var kernel expr.VectorFunc
 	if len(args) == 2 && among.Class() == types.Exact {
@@ -51,7 +54,37 @@ func extreme(name string, sign int, args []*expr.Expr) (*expr.Expr, error) {
 	}, expr.AllAs(args, among)...)
 	e.Fn.Vector = kernel
 	e.Fn.Trend = func([]*expr.Expr, int) int { return 1 }
-	return expr.As(e, t), nil
+	return e, nil
+}
+
+// extremeDate is extreme for dates among other things. What is no date counts as the least, and if that wins, the
+// arguments are compared as the text that they are.
+func extremeDate(name string, sign int, text types.Type, args []*expr.Expr) *expr.Expr {
+	shown, dates := dateType, make([]*expr.Expr, len(args))
+	for i, arg := range args {
+		if arg.Type.HasDate() && arg.Type.Kind != types.Date {
+			shown.Kind = types.Datetime
+		}
+		if decimals, fixed := arg.Type.FixedDecimals(); fixed {
+			shown.Scale = max(shown.Scale, uint8(min(decimals, 6)))
+		} else if arg.Type.Class() == types.Float {
+			shown.Scale = 6
+		}
+		dates[i] = expr.AsComparedDate(arg)
+	}
+	text = types.VarcharOf(max(text.TextLength(), types.Datetime6.TextLength()), text.Collation)
+	return scalar(name, text, func(v []types.Value) types.Value {
+		best := slices.MaxFunc(v[:len(args)], func(x, y types.Value) int {
+			return sign * cmp.Compare(x.Int(), y.Int())
+		})
+		if best.Int() == types.ZeroDate*types.Day {
+			return slices.MaxFunc(v[len(args):], func(x, y types.Value) int { return sign * types.Compare(text, x, y) })
+		}
+		if shown.Kind == types.Date {
+			best = types.Cast(best, types.Datetime6, shown)
+		}
+		return types.StringValue(types.ToText(shown, best))
+	}, append(dates, expr.AllAs(args, text)...)...)
 }
 
 // fieldType returns the one type in which FIELD compares all its arguments.

@@ -1,10 +1,12 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -32,7 +34,7 @@ func NewDateAdd(at, amount *expr.Expr, unit string, sign int64) *expr.Expr {
 		} else {
 			t.Scale = 6
 		}
-		amount = expr.NewArithmetic("*", expr.NewCast(amount, types.DecimalOf(30, 6)), expr.NewInt(types.Second))
+		amount = expr.NewArithmetic("*", asSeconds(amount), expr.NewInt(types.Second))
 		step = 1
 	} else if step == 1 {
 		t.Scale = 6
@@ -44,16 +46,16 @@ func NewDateAdd(at, amount *expr.Expr, unit string, sign int64) *expr.Expr {
 	fn := &expr.Function{Name: fmt.Sprintf("date_%s_%s", map[int64]string{1: "add", -1: "sub"}[sign], unit)}
 	if from.Kind == types.Time && !wholeDays {
 		t.Kind = types.Time
-		return exact(fn.Name, t, func(v []types.Value) (int64, bool) {
+		return lossy(fn.Name, t, func(v []types.Value) (types.Value, error) {
 			micros, ok := shift(v[0].Int(), sign, v[1].Int(), step)
-			return micros, ok && expr.AbsUint(micros) <= uint64(types.MaxTime)
+			return shifted(micros, ok && expr.AbsUint(micros) <= uint64(types.MaxTime))
 		}, at, asCount(amount))
 	}
 	if !from.IsTemporal() {
-		fn.Row = expr.Infallible(func(v []types.Value) types.Value {
-			return shiftText(v[0].Str(), sign, v[1].Int(), step, wholeDays)
-		})
-		return expr.NewCall(fn, types.VarcharOf(29, types.Default), expr.AsString(at), asCount(amount))
+		return lossyInEnv(fn.Name, types.VarcharOf(29, types.Default),
+			func(env *expr.Env, v []types.Value) (types.Value, error) {
+				return shiftText(env, v[0].Str(), sign, v[1].Int(), step, wholeDays)
+			}, asDateText(at), asCount(amount))
 	}
 	unitOf := int64(1)
 	if from.Kind == types.Date && wholeDays {
@@ -66,12 +68,14 @@ func NewDateAdd(at, amount *expr.Expr, unit string, sign int64) *expr.Expr {
 	} else {
 		fn.Daily = func(args []*expr.Expr) *expr.Expr { return NewDateAdd(asDate(args[0]), args[1], unit, sign) }
 	}
-	fn.Row = expr.Infallible(func(v []types.Value) types.Value {
-		if micros, ok := shift(v[0].Int()*unitOf, sign, v[1].Int(), step); ok {
-			return types.IntValue(micros / unitOf)
+	fn.Warns = true
+	fn.Row = func(_ *expr.Env, v []types.Value) (types.Value, error) {
+		if v[0].Int()*unitOf < types.MinDate*types.Day {
+			return types.Value{}, nil
 		}
-		return types.Value{}
-	})
+		micros, ok := shift(v[0].Int()*unitOf, sign, v[1].Int(), step)
+		return shifted(micros/unitOf, ok)
+	}
 	amount = asCount(amount)
 	if amount.Op == expr.Const && !amount.Value.IsNull() {
 		fn.Vector = expr.UnaryIntKernel(func(n int64) (int64, bool) {
@@ -105,20 +109,60 @@ func shift(micros, sign, amount, step int64) (int64, bool) {
 	return micros, micros >= types.MinDate*types.Day && micros < (types.MaxDate+1)*types.Day
 }
 
-// shiftText is date arithmetic on a string, which gives a string as long as it needs to be.
-func shiftText(s string, sign, amount, step int64, wholeDays bool) types.Value {
-	micros, hasClock, fault := types.ParseDatetime(s)
-	micros, ok := shift(micros, sign, amount, step)
-	if fault >= types.Zero || !ok {
-		return types.Value{}
+// shifted returns the result of date arithmetic, which is NULL unless it is in range.
+func shifted(n int64, inRange bool) (types.Value, error) {
+	if !inRange {
+		return types.Value{}, expr.Warn(sqlerr.ErrDatetimeOverflow, "Datetime function: datetime field overflow")
 	}
-	v, t := types.IntValue(micros), types.Datetime6
+	return types.IntValue(n), nil
+}
+
+// asDateText returns the text in which a function is to look for a date.
+func asDateText(e *expr.Expr) *expr.Expr {
+	from := e.Type
+	switch {
+	case from.Kind == types.JSON:
+		return expr.AsString(asDatetime(e))
+	case !from.IsNumber():
+		return expr.AsString(e)
+	}
+	return scalar("date_digits", types.LongText, func(v []types.Value) types.Value {
+		return types.StringValue(types.DateDigits(v[0], from))
+	}, e)
+}
+
+// localized moves a text that ends in an offset to the session's zone.
+func localized(env *expr.Env, text string) (string, error) {
+	switch {
+	case !types.EndsInOffset(text):
+		return text, nil
+	case env == nil:
+		return "", expr.ErrNeedsEnv
+	}
+	return types.Localized(text, env.Zone()), nil
+}
+
+// shiftText is date arithmetic on a string, which gives a string as long as it needs to be.
+func shiftText(env *expr.Env, s string, sign, amount, step int64, wholeDays bool) (types.Value, error) {
+	s, err := localized(env, s)
+	micros, hasClock, fault := types.ParseDatetime(s)
+	if fault >= types.Zero {
+		return types.Value{}, cmp.Or(err, expr.NoDate(s))
+	}
+	v, err := shifted(shift(micros, sign, amount, step))
+	if err != nil {
+		return v, err
+	}
+	t := types.Datetime6
 	if !hasClock && wholeDays {
 		v, t = types.Cast(v, t, dateType), dateType
-	} else if micros%types.Second == 0 {
+	} else if v.Int()%types.Second == 0 {
 		t.Scale = 0
 	}
-	return types.StringValue(types.ToText(t, v))
+	if fault != types.OK {
+		err = expr.Truncated("date", s)
+	}
+	return types.StringValue(types.ToText(t, v)), err
 }
 
 // NewDateDiff returns TIMESTAMPDIFF(unit, from, to), or nil for an unknown unit.

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/firndb/firn/internal/expr"
@@ -47,11 +48,7 @@ func datePart(name string, trend trendFunc, part func(year, month, day int) int)
 	return func(arg *expr.Expr) *expr.Expr {
 		fn := expr.IntFunction(name, ofDay)
 		fn.Trend, fn.Vector = trend, vectorized
-		folded := expr.Fold(arg, nil)
-		if folded.Op == expr.Const && folded.Type.IsNumber() && folded.Value == types.IntValue(0) {
-			arg = expr.NewConst(types.IntValue(types.ZeroDate), dateType)
-		}
-		return expr.NewCall(fn, int32Type, asDate(arg))
+		return expr.NewCall(fn, int32Type, expr.AsDateParts(arg, dateType))
 	}
 }
 
@@ -68,6 +65,28 @@ func ofRealDate(name string, t types.Type, trend trendFunc, f func(days int64) i
 		e.Fn.Trend, e.Fn.Vector = trend, vectorized
 		return e
 	}
+}
+
+func endOfMonth(days int64) int64 {
+	year, month, _ := types.Civil(days)
+	return types.DaysOf(year, month, types.DaysIn(year, month))
+}
+
+var endsOfMonths = dayKernel(endOfMonth, true)
+
+// lastDay needs no day, but a month.
+func lastDay(c *call) (*expr.Expr, error) {
+	e := lossy(c.name, dateType, func(v []types.Value) (types.Value, error) {
+		if _, month, _ := types.Civil(v[0].Int()); month == 0 {
+			return types.Value{}, expr.NoDate(types.ToText(dateType, v[0]))
+		}
+		return types.IntValue(endOfMonth(v[0].Int())), nil
+	}, c.args...)
+	e.Fn.Trend = rising
+	e.Fn.Vector = func(dst *vector.Vector, args []*vector.Vector) bool {
+		return len(args[0].Ints) > 0 && slices.Min(args[0].Ints) >= types.MinDate && endsOfMonths(dst, args)
+	}
+	return e, nil
 }
 
 // clockPart returns HOUR or the like: the number of units in a time, modulo wrap.
@@ -103,10 +122,6 @@ var (
 	dayOfYear = ofRealDate("dayofyear", types.BigInt, nil, func(days int64) int64 {
 		year, _, _ := types.Civil(days)
 		return days - types.DaysOf(year, 1, 0)
-	})
-	lastDay = ofRealDate("last_day", dateType, rising, func(days int64) int64 {
-		year, month, _ := types.Civil(days)
-		return types.DaysOf(year, month, types.DaysIn(year, month))
 	})
 
 	hourOf        = clockPart("hour", types.Hour, 1000)

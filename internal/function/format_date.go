@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/firndb/firn/internal/charset"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -38,17 +38,17 @@ func appendClockPart(text []byte, letter byte, clock int64) []byte {
 	case 'p':
 		return append(text, "AP"[hour%24/12], 'M')
 	case 'T':
-		return appendFormatted(text, "%H:%i:%s", types.ZeroDate, clock)
+		return appendFormatted(text, nil, "%H:%i:%s", types.ZeroDate, clock)
 	case 'r':
-		return appendFormatted(text, "%h:%i:%s %p", types.ZeroDate, clock)
+		return appendFormatted(text, nil, "%h:%i:%s %p", types.ZeroDate, clock)
 	}
 	return append(text, letter)
 }
 
 // needRealDate has the specifiers that make the result NULL for the zero date, and so for a time.
-const needRealDate = "MbWawDjUuVvXx"
+const needRealDate = "WawjUuVvXx"
 
-func appendFormatted(text []byte, format string, days, clock int64) []byte {
+func appendFormatted(text []byte, locale *charset.Locale, format string, days, clock int64) []byte {
 	year, month, day := types.Civil(days)
 	for i := 0; i < len(format); i++ {
 		if format[i] != '%' || i == len(format)-1 {
@@ -56,7 +56,8 @@ func appendFormatted(text []byte, format string, days, clock int64) []byte {
 			continue
 		}
 		i++
-		if days < types.MinDate && strings.IndexByte(needRealDate, format[i]) >= 0 {
+		needsMonth := format[i] == 'M' || format[i] == 'b'
+		if days < types.MinDate && strings.IndexByte(needRealDate, format[i]) >= 0 || month == 0 && needsMonth {
 			return nil
 		}
 		switch letter := format[i]; letter {
@@ -69,9 +70,9 @@ func appendFormatted(text []byte, format string, days, clock int64) []byte {
 		case 'c':
 			text = appendPadded(text, month, 1)
 		case 'M':
-			text = append(text, time.Month(month).String()...)
+			text = append(text, locale.Months[month-1]...)
 		case 'b':
-			text = append(text, time.Month(month).String()[:3]...)
+			text = append(text, locale.ShortMonths[month-1]...)
 		case 'd':
 			text = appendPadded(text, day, 2)
 		case 'e':
@@ -83,9 +84,9 @@ func appendFormatted(text []byte, format string, days, clock int64) []byte {
 		case 'w':
 			text = appendPadded(text, int(weekday(days+1)), 1)
 		case 'W':
-			text = append(text, time.Weekday(weekday(days+1)).String()...)
+			text = append(text, locale.Days[weekday(days)]...)
 		case 'a':
-			text = append(text, time.Weekday(weekday(days + 1)).String()[:3]...)
+			text = append(text, locale.ShortDays[weekday(days)]...)
 		case 'U', 'u', 'V', 'v':
 			_, week := weekOf(days, int64(strings.IndexByte("UuVv", letter)))
 			text = appendPadded(text, week, 2)
@@ -107,11 +108,11 @@ func ordinalSuffix(day int) string {
 }
 
 // formatted returns a DATETIME or a TIME in a format.
-func formatted(name string, at, format *expr.Expr) *expr.Expr {
+func formatted(name string, locale *charset.Locale, at, format *expr.Expr) *expr.Expr {
 	isTime := at.Type.Kind == types.Time
 	fn := &expr.Function{Name: name, Fails: format.Op != expr.Const}
 	fn.Row = func(_ *expr.Env, v []types.Value) (types.Value, error) {
-		const mostPerByte = 6
+		const mostPerByte = 16
 		if err := expr.CheckSize(name, mostPerByte*float64(len(v[1].Str()))); err != nil {
 			return types.Value{}, err
 		}
@@ -124,8 +125,9 @@ func formatted(name string, at, format *expr.Expr) *expr.Expr {
 				text = append(text, '-')
 			}
 		}
-		text = appendFormatted(text, v[1].Str(), days, clock)
-		if text == nil || v[1].Str() == "" {
+		text = appendFormatted(text, locale, v[1].Str(), days, clock)
+		showsDay := isTime && strings.Contains(specifiersOf(v[1].Str()), "D")
+		if text == nil || showsDay || v[1].Str() == "" {
 			return types.Value{}, nil
 		}
 		return types.StringValue(string(text)), nil
@@ -137,7 +139,7 @@ func formatted(name string, at, format *expr.Expr) *expr.Expr {
 	if c == types.Binary {
 		c = types.Default
 	}
-	return expr.NewCall(fn, types.VarcharOf(6*format.Type.TextLength(), c), at, format)
+	return expr.NewCall(fn, types.VarcharOf(10*format.Type.TextLength(), c), at, format)
 }
 
 // specifiersOf returns the letters that follow a % in a format.
@@ -174,14 +176,42 @@ func trendAndPeriod(format string) (trend trendFunc, period int64) {
 }
 
 // formatTemporal is DATE_FORMAT and TIME_FORMAT.
-func formatTemporal(c *call) (*expr.Expr, error) { return formatted(c.name, c.args[0], c.args[1]), nil }
+func formatTemporal(c *call) (*expr.Expr, error) {
+	return formatted(c.name, c.locale(), c.args[0], c.args[1]), nil
+}
 
 // calendarName builds DAYNAME or MONTHNAME, given its specifier.
 func calendarName(format string) builder {
 	return func(c *call) (*expr.Expr, error) {
-		return scalar(c.name, types.VarcharOf(len("September"), types.Default), func(v []types.Value) types.Value {
-			text := appendFormatted(nil, format, v[0].Int(), 0)
+		const longestName = 20
+		locale := c.locale()
+		return scalar(c.name, types.VarcharOf(longestName, c.literals), func(v []types.Value) types.Value {
+			text := appendFormatted(nil, locale, format, v[0].Int(), 0)
 			return stringIf(string(text), text != nil)
 		}, c.args...), nil
 	}
+}
+
+// standardFormats has the formats of GET_FORMAT: of a date, and of a time.
+var standardFormats = map[string][2]string{
+	"usa": {"%m.%d.%Y", "%h:%i:%s %p"}, "jis": {"%Y-%m-%d", "%H:%i:%s"}, "iso": {"%Y-%m-%d", "%H:%i:%s"},
+	"eur": {"%d.%m.%Y", "%H.%i.%s"}, "internal": {"%Y%m%d", "%H%i%s"},
+}
+
+func getFormat(c *call) (*expr.Expr, error) {
+	return scalar(c.name, types.VarcharOf(17, c.literals), func(v []types.Value) types.Value {
+		standard := strings.ToLower(v[1].Str())
+		formats, known := standardFormats[standard]
+		switch kind := strings.ToLower(v[0].Str()); {
+		case kind == "date":
+			return stringIf(formats[0], known)
+		case kind == "time":
+			return stringIf(formats[1], known)
+		case standard == "internal":
+			return types.StringValue(formats[0] + formats[1])
+		case standard == "usa" || standard == "eur":
+			return types.StringValue("%Y-%m-%d %H.%i.%s")
+		}
+		return stringIf(formats[0]+" "+formats[1], known)
+	}, c.args...), nil
 }

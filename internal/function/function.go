@@ -3,12 +3,15 @@
 package function
 
 import (
+	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/firndb/firn/internal/charset"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -47,12 +50,11 @@ type Implementation struct {
 	Func plan.Func // of an Aggregate or a Window
 
 	kernel   builder
-	borrowed sql.Function                // also for the calls that kernel declines
-	volatile bool                        // borrowed may give another result at each call
-	size     func([]types.Value) float64 // about how many bytes borrowed will make, if that may be many
+	borrowed sql.Function
+	volatile bool // borrowed may give another result at each call
 }
 
-// builder makes a kernel for the types of a call's arguments. It returns nil to leave the call to go-mysql-server.
+// builder makes a kernel for the types of a call's arguments.
 type builder func(c *call) (*expr.Expr, error)
 
 // call is a use of a function whose arguments have been counted and converted.
@@ -62,6 +64,8 @@ type call struct {
 	given     []*expr.Expr     // the arguments as they were written
 	args      []*expr.Expr     // and as the signature converts them
 	collation *types.Collation // of the Text arguments
+	literals  *types.Collation // of the connection
+	ctx       *sql.Context     // may be nil
 }
 
 // Lookup finds a function by its name in lower case.
@@ -106,10 +110,8 @@ func (e Entry) Bind(ctx *sql.Context, literals *types.Collation, args ...*expr.E
 		return nil, err
 	}
 	if e.kernel != nil {
-		result, err := build(e.kernel, e.Name, e.Signature, args)
-		if result != nil || err != nil {
-			return result, err
-		}
+		c := &call{name: e.Name, signature: e.Signature, given: args, literals: literals, ctx: ctx}
+		return c.build(e.kernel)
 	}
 	if e.borrowed == nil {
 		return nil, sqlerr.ErrNotSupported.New("Firn does not support the function %s here", strings.ToUpper(e.Name))
@@ -118,17 +120,36 @@ func (e Entry) Bind(ctx *sql.Context, literals *types.Collation, args ...*expr.E
 }
 
 // build converts the arguments, and makes a kernel for them.
-func build(kernel builder, name string, signature Signature, given []*expr.Expr) (*expr.Expr, error) {
-	c := &call{name: name, signature: signature, given: given, args: make([]*expr.Expr, len(given))}
-	var err error
-	c.collation, err = expr.CommonCollation(name, c.texts()...)
+func (c *call) build(kernel builder) (_ *expr.Expr, err error) {
+	c.collation, err = expr.CommonCollation(c.name, c.texts()...)
 	if err != nil {
 		return nil, err
 	}
-	for i := range given {
+	c.args = make([]*expr.Expr, len(c.given))
+	for i := range c.given {
 		c.args[i] = c.converted(i)
 	}
 	return kernel(c)
+}
+
+// setting returns a variable of the session, or "". It must be one of those by which plans are kept apart.
+func (c *call) setting(name string) string {
+	if c.ctx == nil || c.ctx.Session == nil {
+		return ""
+	}
+	v, _ := c.ctx.GetSessionVariable(c.ctx, name)
+	return fmt.Sprint(cmp.Or(v, any("")))
+}
+
+func (c *call) locale() *charset.Locale {
+	return cmp.Or(charset.LocaleOf(c.setting("lc_time_names")), charset.English)
+}
+
+func (c *call) zone() types.ZoneID {
+	if c.ctx == nil {
+		return 0
+	}
+	return types.ZoneIDOf((&expr.Env{Ctx: c.ctx}).Zone())
 }
 
 // What follows are the words in which the table gives an implementation.
@@ -158,7 +179,7 @@ func window(f plan.Func) Implementation { return Implementation{Kind: Window, Fu
 
 func borrow0(f sql.CreateFunc0Args) Implementation { return borrow(sql.Function0{Fn: f}) }
 func borrow1(f sql.CreateFunc1Args) Implementation { return borrow(sql.Function1{Fn: f}) }
-func borrow2(f sql.CreateFunc2Args) Implementation { return borrow(sql.Function2{Fn: f}) }
+
 func borrowN(f sql.CreateFuncNArgs) Implementation { return borrow(sql.FunctionN{Fn: f}) }
 
 func borrow(f sql.Function) Implementation { return Implementation{Kind: Borrowed, borrowed: f} }
@@ -172,11 +193,5 @@ func (m Implementation) or(fallback Implementation) Implementation {
 // asVolatile marks a borrowed function as one that must be computed for each row.
 func (m Implementation) asVolatile() Implementation {
 	m.volatile = true
-	return m
-}
-
-// sizedBy has a borrowed function refuse a result that would be too large, before it is made.
-func (m Implementation) sizedBy(size func([]types.Value) float64) Implementation {
-	m.size = size
 	return m
 }

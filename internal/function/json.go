@@ -188,5 +188,9 @@ func NewMemberOf(value, array *expr.Expr) (*expr.Expr, error) {
 		isValue := func(element string) bool { return jsondoc.Equal(element, c.text(0)) }
 		return types.BoolValue(slices.ContainsFunc(jsondoc.Elements(c.text(1)), isValue))
 	})
-	return build(memberOf, "member of", takes(JSONValue, Doc), []*expr.Expr{value, array})
+	if value.IsTruth() { // here a condition is a number
+		value = expr.NewCast(value, types.BigInt)
+	}
+	c := &call{name: "member of", signature: takes(JSONValue, Doc), given: []*expr.Expr{value, array}}
+	return c.build(memberOf)
 }

@@ -57,6 +57,12 @@ var jsonKeys = jsonFunction(jsonType, func(c *jsonCall) types.Value {
 })
 
 var jsonLength = jsonFunction(types.BigInt, func(c *jsonCall) types.Value {
+	if len(c.values) > 1 && c.path(1).IsWild() {
+		if found := c.path(1).Find(c.text(0)); found != nil {
+			return types.IntValue(int64(len(found)))
+		}
+		return types.Value{}
+	}
 	doc, ok := c.within(1)
 	if !ok {
 		return types.Value{}
@@ -76,38 +82,12 @@ var jsonDepth = jsonFunction(types.BigInt, func(c *jsonCall) types.Value {
 })
 
 var jsonPretty = jsonFunction(jsonText, func(c *jsonCall) types.Value {
-	return types.StringValue(jsondoc.Pretty(c.text(0), ""))
+	return types.StringValue(jsondoc.Pretty(types.PrintJSON(c.text(0)), ""))
 })
 
-var jsonTypeByText = jsonFunction(jsonText, func(c *jsonCall) types.Value {
+var jsonTypeName = jsonFunction(jsonText, func(c *jsonCall) types.Value {
 	return types.StringValue(jsondoc.Type(c.text(0)))
 })
-
-var jsonValue = jsonFunction(jsonText, func(c *jsonCall) types.Value {
-	if all := c.path(1).Find(c.text(0)); len(all) == 1 && all[0] != "null" {
-		return types.StringValue(jsondoc.Unquote(all[0]))
-	}
-	return types.Value{}
-})
-
-// convertedKinds has what JSON_TYPE calls a value that was just converted, where its text would not tell.
-var convertedKinds = map[types.Kind]string{
-	types.Uint: "UNSIGNED INTEGER", types.Year: "UNSIGNED INTEGER", types.Decimal: "DECIMAL",
-	types.Date: "DATE", types.Datetime: "DATETIME", types.Timestamp: "DATETIME", types.Time: "TIME",
-}
-
-func jsonTypeName(c *call) (*expr.Expr, error) {
-	doc := c.args[0]
-	if doc.Op != expr.Call || doc.Fn.Name != "to_json" {
-		return jsonTypeByText(c)
-	}
-	name, known := convertedKinds[doc.Args[0].Type.Kind]
-	if !known {
-		return jsonTypeByText(c)
-	}
-	row := func([]types.Value) types.Value { return types.StringValue(name) }
-	return scalar(c.name, jsonText, row, doc.Args[0]), nil
-}
 
 func jsonValid(c *call) (*expr.Expr, error) {
 	from := c.args[0].Type
@@ -121,6 +101,9 @@ func jsonValid(c *call) (*expr.Expr, error) {
 func jsonUnquote(c *call) (*expr.Expr, error) {
 	from := c.args[0].Type
 	isValid := from.Kind == types.JSON
+	if err := checkIsText(c); err != nil && !isValid {
+		return nil, err
+	}
 	row := func(_ *expr.Env, v []types.Value) (types.Value, error) {
 		text := types.ToText(from, v[0])
 		if len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"' {
@@ -184,4 +167,12 @@ func searchJSON(c *jsonCall) types.Value {
 		return types.StringValue(found[0])
 	}
 	return types.StringValue(jsondoc.Array(found))
+}
+
+// checkIsText refuses a number or a date as the argument of JSON_QUOTE or JSON_UNQUOTE.
+func checkIsText(c *call) error {
+	if t := c.given[0].Type; t.Collation == nil && t.Kind != types.Null && c.given[0].Op != expr.Param {
+		return sqlerr.ErrIncorrectType.New("Incorrect type for argument 1 in function %s.", c.name)
+	}
+	return nil
 }

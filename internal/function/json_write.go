@@ -1,6 +1,7 @@
 package function
 
 import (
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/jsondoc"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -8,9 +9,14 @@ import (
 
 // This file has the JSON functions that make or change a document.
 
-var jsonQuote = jsonFunction(jsonText, func(c *jsonCall) types.Value {
-	return types.StringValue(jsondoc.Quote(c.values[0].Str()))
-})
+func jsonQuote(c *call) (*expr.Expr, error) {
+	if err := checkIsText(c); err != nil {
+		return nil, err
+	}
+	return jsonFunction(jsonText, func(c *jsonCall) types.Value {
+		return types.StringValue(jsondoc.Quote(c.values[0].Str()))
+	})(c)
+}
 
 var jsonArray = jsonFunction(jsonType, func(c *jsonCall) types.Value {
 	elements := make([]string, len(c.values))

@@ -48,3 +48,15 @@ func firstArgument(c *call) (*expr.Expr, error) { return c.args[0], nil }
 func unary(of func(*expr.Expr) *expr.Expr) builder {
 	return func(c *call) (*expr.Expr, error) { return of(c.args[0]), nil }
 }
+
+// lossyFunc computes a function that may return an expr.Warning.
+type lossyFunc func(v []types.Value) (types.Value, error)
+
+// lossy is scalar for such a function.
+func lossy(name string, t types.Type, f lossyFunc, args ...*expr.Expr) *expr.Expr {
+	return lossyInEnv(name, t, func(_ *expr.Env, v []types.Value) (types.Value, error) { return f(v) }, args...)
+}
+
+func lossyInEnv(name string, t types.Type, row expr.RowFunc, args ...*expr.Expr) *expr.Expr {
+	return expr.NewCall(&expr.Function{Name: name, Warns: true, Row: row}, t, args...)
+}

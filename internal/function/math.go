@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -58,7 +59,9 @@ func rounded(mode expr.Rounding) builder {
 		if len(c.args) > 1 {
 			places = expr.Fold(c.args[1], nil)
 		}
-		fn, t, scale := &expr.Function{Name: c.name, Trend: rising}, x.Type, int(x.Type.Scale)
+		fn := &expr.Function{Name: c.name, Trend: rising}
+		t := x.Type.Plain()
+		scale := int(x.Type.Scale)
 		whole, _ := t.Digits()
 		switch {
 		case t.Class() == types.Float:
@@ -93,9 +96,12 @@ func rounded(mode expr.Rounding) builder {
 
 func abs(c *call) (*expr.Expr, error) {
 	x := c.args[0]
-	t := x.Type
+	t := x.Type.Plain()
 	if t.IsUnsigned() {
-		return x, nil
+		return expr.Retype(x, types.BigUint), nil
+	}
+	if t.Kind == types.Float32 {
+		t.Kind = types.Float64
 	}
 	if t.Kind == types.Int {
 		t = types.BigInt
@@ -172,22 +178,48 @@ func log10(x float64) float64 {
 	return result
 }
 
-// logarithm builds a function that is NULL unless its argument is positive.
+// logarithm builds a function that is NULL unless its argument is positive. Given two, the first is the base.
 func logarithm(log func(float64) float64) builder {
-	return floatFunction(func(x, _ float64) float64 {
-		if x <= 0 {
-			return math.NaN()
+	return func(c *call) (*expr.Expr, error) {
+		hasBase := len(c.args) > 1
+		e, err := floatFunction(func(base, x float64) float64 {
+			switch {
+			case x <= 0 || base <= 0 || hasBase && base == 1:
+				return math.NaN()
+			case hasBase:
+				return log(x) / log(base)
+			}
+			return log(x)
+		})(c)
+		row := e.Fn.Row
+		e.Fn.Warns = true
+		e.Fn.Row = func(env *expr.Env, v []types.Value) (types.Value, error) {
+			result, err := row(env, v)
+			if result.IsNull() && err == nil {
+				err = expr.Warn(sqlerr.ErrInvalidArgumentForLogarithm, "Invalid argument for logarithm")
+			}
+			return result, err
 		}
-		return log(x)
-	})
+		return e, err
+	}
 }
 
-// naturalLog is LOG without a base.
-func naturalLog(c *call) (*expr.Expr, error) {
+// arcTangent is ATAN of one number, or of the quotient of two.
+func arcTangent(c *call) (*expr.Expr, error) {
 	if len(c.args) > 1 {
-		return nil, nil
+		return floatFunction(math.Atan2)(c)
 	}
-	return logarithm(math.Log)(c)
+	return ofDouble(math.Atan)(c)
+}
+
+var (
+	cotangent = ofDouble(func(x float64) float64 { return 1 / math.Tan(x) })
+	degrees   = ofDouble(func(x float64) float64 { return x * (180 / math.Pi) })
+	radians   = ofDouble(func(x float64) float64 { return x * (math.Pi / 180) })
+)
+
+func pi(*call) (*expr.Expr, error) {
+	return expr.NewConst(types.FloatValue(math.Pi), types.Double), nil
 }
 
 // squareRoot calls math.Sqrt directly, which makes it one instruction.

@@ -2,29 +2,40 @@ package function
 
 import (
 	"encoding/base64"
-	"encoding/binary"
 	"hash/crc32"
-	"math"
 	"math/big"
-	"net/netip"
 	"strconv"
 	"strings"
 
+	"github.com/firndb/firn/internal/charset"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
 // This file has the functions that write a value in some notation, or read one.
 
-// formatNumber is FORMAT without a locale.
+// formatNumber is FORMAT.
 func formatNumber(c *call) (*expr.Expr, error) {
-	if len(c.args) > 2 {
-		return nil, nil
-	}
 	x := expr.AsNumber(c.args[0])
 	t := x.Type
-	result := types.VarcharOf(2*t.TextLength()+types.MaxScale+1, types.Default)
-	return scalar(c.name, result, func(v []types.Value) types.Value {
+	if t.Class() == types.Float {
+		t = t.WithDecimals(0) // for the length
+	}
+	result := types.VarcharOf(2*t.TextLength()+types.MaxScale+1, c.literals)
+	args := append([]*expr.Expr{x}, c.args[1:]...)
+	e := lossy(c.name, result, func(v []types.Value) (_ types.Value, warning error) {
+		if v[0].IsNull() || v[1].IsNull() {
+			return types.Value{}, nil
+		}
+		locale := charset.English
+		if len(v) > 2 {
+			locale = charset.LocaleOf(v[2].Str())
+			if locale == nil {
+				locale = charset.English
+				warning = expr.Warn(sqlerr.ErrUnknownLocale, "Unknown locale: '%s'", v[2].Str())
+			}
+		}
 		decimals := int(min(max(v[1].Int(), 0), types.MaxScale))
 		rational := new(big.Rat)
 		if t.Class() == types.Float {
@@ -37,29 +48,10 @@ func formatNumber(c *call) (*expr.Expr, error) {
 		if t.Class() != types.Float && strings.Trim(text, "-0.") == "" {
 			text = strings.TrimPrefix(text, "-")
 		}
-		whole, _, _ := strings.Cut(text, ".")
-		for at := len(whole) - 3; at > strings.Count(whole, "-"); at -= 3 {
-			text = text[:at] + "," + text[at:]
-		}
-		return types.StringValue(text)
-	}, x, asCount(c.args[1])), nil
-}
-
-// parseIPv4 reads up to four numbers. The last is always the lowest byte, and the others begin at the highest.
-func parseIPv4(v []types.Value) (address int64, ok bool) {
-	parts := strings.SplitN(v[0].Str(), ".", 4)
-	for i, part := range parts {
-		isLast := i == len(parts)-1
-		n, err := strconv.ParseUint(part, 10, 8)
-		if err != nil && (part != "" || isLast) {
-			return 0, false
-		}
-		if !isLast {
-			n <<= 24 - 8*i
-		}
-		address |= int64(n)
-	}
-	return address, true
+		return types.StringValue(locale.Number(text)), warning
+	}, args...)
+	e.Fn.SeesNulls, e.Fn.Warns = true, false
+	return e, nil
 }
 
 var quoter = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`, "\x1a", `\Z`)
@@ -133,22 +125,6 @@ func inBase(base int64) builder {
 func checksum(c *call) (*expr.Expr, error) {
 	return exact(c.name, types.BigUint, func(v []types.Value) (int64, bool) {
 		return int64(crc32.ChecksumIEEE([]byte(v[0].Str()))), true
-	}, c.args...), nil
-}
-
-func inetAton(c *call) (*expr.Expr, error) {
-	return exact(c.name, types.BigUint, parseIPv4, c.args...), nil
-}
-
-func inetNtoa(c *call) (*expr.Expr, error) {
-	return scalar(c.name, types.VarcharOf(31, types.Default), func(v []types.Value) types.Value {
-		n := v[0].Int()
-		if n < 0 || n > math.MaxUint32 {
-			return types.Value{}
-		}
-		var address [4]byte
-		binary.BigEndian.PutUint32(address[:], uint32(n))
-		return types.StringValue(netip.AddrFrom4(address).String())
 	}, c.args...), nil
 }
 

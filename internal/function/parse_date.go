@@ -1,9 +1,11 @@
 package function
 
 import (
+	"slices"
 	"strings"
-	"time"
+	"unicode"
 
+	"github.com/firndb/firn/internal/charset"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -34,21 +36,31 @@ func parsedType(format *expr.Expr) types.Type {
 
 func strToDate(c *call) (*expr.Expr, error) {
 	t := parsedType(c.given[1])
-	row := func(env *expr.Env, v []types.Value) (types.Value, error) {
+	return lossyInEnv(c.name, t, func(env *expr.Env, v []types.Value) (types.Value, error) {
 		p := dateParser{text: v[0].Str(), afternoon: -1}
-		micros, ok := p.parse(formatShorthand.Replace(v[1].Str()), t.Kind != types.Time)
+		clock, ok := p.parse(formatShorthand.Replace(v[1].Str()))
+		days, isDate := types.Leniency{}.DaysOfParts(p.year, p.month, p.day)
 		switch {
-		case ok && t.Kind == types.Date:
-			return types.IntValue(micros / types.Day), nil
-		case ok:
-			return types.IntValue(micros), nil
-		case env != nil && env.Strict:
-			return types.Value{}, sqlerr.ErrWrongValueForFunction.New(
+		case t.Kind == types.Time:
+			days, isDate = 0, true
+		case ok && !isDate && env == nil:
+			return types.Value{}, expr.ErrNeedsEnv
+		case ok && !isDate:
+			days, isDate = env.Leniency().DaysOfParts(p.year, p.month, p.day)
+		}
+		if !ok || !isDate {
+			return types.Value{}, expr.Warn(sqlerr.ErrWrongValueForFunction,
 				"Incorrect datetime value: '%.128s' for function str_to_date", v[0].Str())
 		}
-		return types.Value{}, nil
-	}
-	return expr.NewCall(&expr.Function{Name: c.name, Fails: true, Row: row}, t, c.args...), nil
+		var warning error
+		if strings.TrimSpace(p.text) != "" {
+			warning = expr.Truncated("date", v[0].Str())
+		}
+		if t.Kind == types.Date {
+			return types.IntValue(days), warning
+		}
+		return types.IntValue(days*types.Day + clock), warning
+	}, c.args...), nil
 }
 
 // dateParser reads the front of text. Its first failure sticks.
@@ -70,15 +82,22 @@ func (p *dateParser) number(most int) (n, digits int) {
 	return n, digits
 }
 
-// word reads one of n names, cut to length if that is not 0, and returns its number.
-func (p *dateParser) word(n, length int, name func(int) string) int {
-	for i := range n {
-		s := name(i)
-		if length > 0 {
-			s = s[:length]
-		}
-		if len(p.text) >= len(s) && strings.EqualFold(p.text[:len(s)], s) {
-			p.text = p.text[len(s):]
+// word reads letters that are one of some names, or begin only one of them, and returns its number.
+func (p *dateParser) word(names ...string) int {
+	rest := strings.TrimLeftFunc(p.text, unicode.IsLetter)
+	word := strings.ToLower(p.text[:len(p.text)-len(rest)])
+	begins := func(name string) bool { return strings.HasPrefix(strings.ToLower(name), word) }
+	i := slices.IndexFunc(names, begins)
+	p.text = rest
+	p.failed = p.failed || i < 0 || slices.ContainsFunc(names[i+1:], begins)
+	return max(i, 0)
+}
+
+// accept reads one of some words in any case, and returns its number.
+func (p *dateParser) accept(words ...string) int {
+	for i, word := range words {
+		if len(p.text) >= len(word) && strings.EqualFold(p.text[:len(word)], word) {
+			p.text = p.text[len(word):]
 			return i
 		}
 	}
@@ -87,7 +106,11 @@ func (p *dateParser) word(n, length int, name func(int) string) int {
 }
 
 func (p *dateParser) part(letter byte) {
-	abbreviated := map[byte]int{'b': 3, 'a': 3}[letter]
+	months, days := charset.English.Months, charset.English.Days
+	if letter == 'b' || letter == 'a' {
+		months = charset.English.ShortMonths
+		days = charset.English.ShortDays
+	}
 	var digits int
 	switch letter {
 	case 'Y', 'y':
@@ -98,7 +121,7 @@ func (p *dateParser) part(letter byte) {
 	case 'm', 'c':
 		p.month, _ = p.number(2)
 	case 'M', 'b':
-		p.month = 1 + p.word(12, abbreviated, func(i int) string { return time.Month(i + 1).String() })
+		p.month = 1 + p.word(months...)
 	case 'd', 'e', 'D':
 		p.day, _ = p.number(2)
 		if letter == 'D' {
@@ -107,7 +130,7 @@ func (p *dateParser) part(letter byte) {
 	case 'j':
 		p.dayOfYear, _ = p.number(3)
 	case 'W', 'a':
-		p.weekday = 1 + p.word(7, abbreviated, func(i int) string { return time.Weekday(i).String() })
+		p.weekday = 1 + (p.word(days...)+1)%7
 	case 'w':
 		p.weekday, _ = p.number(1)
 		p.failed = p.failed || p.weekday > 6
@@ -130,17 +153,17 @@ func (p *dateParser) part(letter byte) {
 		p.micro, digits = p.number(6)
 		p.micro *= int(types.Pow10[6-digits])
 	case 'p':
-		p.afternoon = p.word(2, 0, func(i int) string { return [...]string{"AM", "PM"}[i] })
+		p.afternoon = p.accept("AM", "PM")
 		p.failed = p.failed || !p.twelveHours
 	case '%':
-		p.word(1, 0, func(int) string { return "%" })
+		p.accept("%")
 	default:
 		p.failed = true
 	}
 }
 
-// parse returns a DATETIME, or a TIME if no date is wanted. Parts for which the text is too short are zero.
-func (p *dateParser) parse(format string, wantsDate bool) (micros int64, ok bool) {
+// parse returns the time of day, and leaves the date in p. Parts for which the text is too short are zero.
+func (p *dateParser) parse(format string) (micros int64, ok bool) {
 	for i := 0; i < len(format) && !p.failed; i++ {
 		p.text = strings.TrimLeft(p.text, " \t\r\n")
 		switch {
@@ -167,12 +190,5 @@ func (p *dateParser) parse(format string, wantsDate bool) (micros int64, ok bool
 			(int64(p.weekday)+6-mode&1)%7)
 	}
 	micros = int64(p.hour)*types.Hour + int64(p.minute)*types.Minute + int64(p.second)*types.Second + int64(p.micro)
-	ok = !p.failed && p.hour < 24 && p.minute < 60 && p.second < 60
-	if !wantsDate || !ok {
-		return micros, ok
-	}
-	if p.month < 1 || p.month > 12 || p.day < 1 || p.day > types.DaysIn(p.year, p.month) || p.year > 9999 {
-		return 0, false
-	}
-	return micros + types.DaysOf(p.year, p.month, p.day)*types.Day, true
+	return micros, !p.failed && p.hour < 24 && p.minute < 60 && p.second < 60
 }

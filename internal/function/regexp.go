@@ -2,14 +2,13 @@ package function
 
 import (
 	"cmp"
-	"io"
-	"iter"
-	"regexp"
-	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dolthub/go-mysql-server/sql"
+
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/regex"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -17,44 +16,14 @@ import (
 // regexpCall is the arguments of a REGEXP function for one row.
 type regexpCall struct {
 	expr.Meter
-	pattern       *regexp.Regexp
-	onward        *regexp.Regexp // any one character and then pattern, once that is needed
-	source, flags string         // of pattern
-	piece         string         // ASCII in lower case that each match has, in some case
-	skipped       string         // the text before the position at which the search begins
-	text          string
-	occurrence    int
-	values        []types.Value
-	folded        []byte
-}
+	pattern *regex.Pattern
+	source  string // of pattern
+	flags   regex.Flags
 
-var groupReference = regexp.MustCompile(`\\.|\$\d`)
-
-const wordCharacters = `\pL\pM\p{Nd}\p{Pc}`
-
-// wideClasses has what ICU means by the classes that Go confines to ASCII, as they stand within brackets.
-var wideClasses = map[string]string{
-	`\w`: wordCharacters, "[:alpha:]": `\pL`, "[:alnum:]": `\pL\p{Nd}`, "[:upper:]": `\p{Lu}`, "[:lower:]": `\p{Ll}`,
-}
-
-var classPart = regexp.MustCompile(`(?s)\\Q.*?(\\E|$)|\\.|\[:\w+:]|\[\^?]?|]`)
-
-// widened returns a pattern in which the classes of letters have those of all scripts.
-func widened(pattern string) string {
-	inBrackets := false
-	return classPart.ReplaceAllStringFunc(pattern, func(part string) string {
-		switch wide, ok := wideClasses[part]; {
-		case ok && inBrackets:
-			return wide
-		case ok:
-			return "[" + wide + "]"
-		case part == `\W` && !inBrackets:
-			return "[^" + wordCharacters + "]"
-		case part[0] != '\\' && !strings.HasPrefix(part, "[:"):
-			inBrackets = part != "]" && !(inBrackets && strings.HasSuffix(part, "]"))
-		}
-		return part
-	})
+	text              string
+	start, occurrence int // the first is in bytes
+	values            []types.Value
+	folded            []byte
 }
 
 // regexpOption is the meaning of an argument that follows the text and the pattern.
@@ -76,15 +45,14 @@ var (
 		replacement, startPosition, occurrence, matchType)
 )
 
-// regexpFunction builds a REGEXP function. It declines a constant pattern that Go cannot compile, which ICU may yet.
-func regexpFunction(t types.Type, f func(*regexpCall) types.Value, options ...regexpOption) builder {
+var errRegexpIndex = sqlerr.ErrRegexpIndexOutOfBounds.New("Index out of bounds in regular expression search.")
+
+// regexpFunction builds a REGEXP function.
+func regexpFunction(t types.Type, f func(*regexpCall) (types.Value, error), options ...regexpOption) builder {
 	return func(c *call) (*expr.Expr, error) {
-		collation, err := expr.CommonCollation(c.name, c.args[:2]...)
+		collation, err := regexpCollation(c)
 		if err != nil {
 			return nil, err
-		}
-		if isBeyondGo(c.args[1]) {
-			return nil, nil
 		}
 		prepare := func([]*expr.Expr) expr.RowFunc {
 			var search regexpCall
@@ -93,240 +61,213 @@ func regexpFunction(t types.Type, f func(*regexpCall) types.Value, options ...re
 				if err := search.read(values, options, collation.FoldsASCII()); err != nil {
 					return types.Value{}, err
 				}
-				v := f(&search)
-				return v, cmp.Or(search.Err, expr.CheckSize(c.name, float64(len(v.Str()))))
+				v, err := f(&search)
+				return v, cmp.Or(search.Err, err, expr.CheckSize(c.name, float64(len(v.Str()))))
+			}
+		}
+		if collation == types.Binary { // each byte is a character
+			for i, arg := range c.args {
+				if arg.Type.Collation == types.Binary {
+					c.args[i] = InCharset(arg, latin1)
+				}
 			}
 		}
 		e := expr.NewCall(&expr.Function{Name: c.name, Fails: true, Prepare: prepare}, t, c.args...)
-		if t.IsString() {
+		switch {
+		case t == types.Bool:
+			return expr.AsBoolean(e), nil
+		case t.IsString() && collation == types.Binary:
+			e.Type = types.TextOf(latin1)
+			return expr.Encoded(e), nil
+		case t.IsString():
 			e.Type = types.TextOf(collation)
-		}
-		if t == types.Bool {
-			e = expr.AsBoolean(e)
 		}
 		return e, nil
 	}
 }
 
-// isBeyondGo reports whether a pattern is a constant that Go cannot compile.
-func isBeyondGo(pattern *expr.Expr) bool {
-	pattern = expr.Fold(pattern, nil)
-	_, err := regexp.Compile(pattern.Value.Str())
-	return pattern.Op == expr.Const && err != nil
+var latin1 = types.CollationOf(sql.Collation_latin1_bin)
+
+// regexpCollation refuses a binary string beside a text.
+func regexpCollation(c *call) (*types.Collation, error) {
+	isBinary := func(e *expr.Expr) bool { return e.Type.IsString() && e.Type.Collation == types.Binary }
+	isText := func(e *expr.Expr) bool { return e.Type.Collation != nil && !isBinary(e) || e.Type.Kind == types.JSON }
+	text, pattern := c.given[0], c.given[1]
+	if isBinary(text) && isText(pattern) || isText(text) && isBinary(pattern) {
+		return nil, sqlerr.ErrCharacterSetMismatch.New(
+			"A binary string cannot be used in conjunction with a text in a call to %s.", c.name)
+	}
+	return expr.CommonCollation(c.name, text, pattern)
 }
 
 func (c *regexpCall) read(values []types.Value, options []regexpOption, anyCase bool) (err error) {
-	c.values, c.skipped, c.text, c.occurrence = values, "", values[0].Str(), 0
-	flags := ""
+	c.values, c.text, c.start, c.occurrence = values, values[0].Str(), 0, 0
+	flags := regex.Flags{AnyCase: anyCase}
 	for i, v := range values[2:] {
 		switch options[i] {
 		case startPosition:
 			if v.Int() < 1 || v.Int() > int64(utf8.RuneCountInString(c.text))+1 {
-				return sqlerr.ErrRegexpIndexOutOfBounds.New("Index out of bounds in regular expression search.")
+				return errRegexpIndex
 			}
-			c.skipped = types.Prefix(c.text, int(v.Int())-1)
-			c.text = c.text[len(c.skipped):]
+			c.start = len(types.Prefix(c.text, int(v.Int())-1))
 		case occurrence:
 			c.occurrence = int(max(v.Int(), 0))
+		case wantsEnd:
+			if v.Int() != 0 && v.Int() != 1 {
+				return sqlerr.ErrWrongArguments.New("Incorrect arguments to regexp_instr: return_option must be 1 or 0")
+			}
 		case matchType:
-			if strings.Trim(v.Str(), "cimnu") != "" {
+			letters := v.Str()
+			if strings.Trim(letters, "cimnu") != "" {
 				return sqlerr.ErrWrongArguments.New(
 					"Incorrect arguments to a regular expression: the match type has the letters c, i, m, n and u")
 			}
-			if last := strings.LastIndexAny(v.Str(), "ci"); last >= 0 {
-				anyCase = v.Str()[last] == 'i'
+			if last := strings.LastIndexAny(letters, "ci"); last >= 0 {
+				flags.AnyCase = letters[last] == 'i'
 			}
-			flags = strings.NewReplacer("c", "", "i", "", "u", "", "n", "s").Replace(v.Str())
+			flags.Multiline = strings.Contains(letters, "m")
+			flags.DotAll = strings.Contains(letters, "n")
+			flags.UnixLines = strings.Contains(letters, "u")
 		}
-	}
-	if anyCase {
-		flags += "i"
 	}
 	source := values[1].Str()
 	if source == "" {
 		return sqlerr.ErrRegexpIllegalArgument.New("Illegal argument to a regular expression.")
 	}
 	if c.pattern == nil || c.source != source || c.flags != flags {
-		c.source, c.flags, c.onward = source, flags, nil
-		c.pattern, err = regexp.Compile("(?" + flags + ")" + widened(source))
-		if err != nil {
-			return sqlerr.ErrRegexpRuleSyntax.New("Syntax error in regular expression: %v", err)
-		}
-		tree, _ := syntax.Parse(c.pattern.String(), syntax.Perl) // it has compiled
-		c.piece = requiredPiece(tree)
+		c.source = strings.Clone(source)
+		c.flags = flags
+		c.pattern, err = regex.Compile(source, flags)
 	}
-	return nil
+	if err != nil {
+		c.pattern = nil
+	}
+	return err
 }
 
-// requiredPiece returns the longest run of ASCII that any match must have, in lower case, or "".
-func requiredPiece(tree *syntax.Regexp) (piece string) {
-	switch {
-	case tree.Op == syntax.OpLiteral && types.IsASCII(string(tree.Rune)):
-		return strings.ToLower(string(tree.Rune))
-	case tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus ||
-		tree.Op == syntax.OpRepeat && tree.Min > 0:
-		for _, part := range tree.Sub {
-			if own := requiredPiece(part); len(own) > len(piece) {
-				piece = own
-			}
-		}
-	}
-	return piece
-}
-
-// mayMatch is false for most short texts that lack the piece, and far quicker than a search.
+// mayMatch is false for most short texts that lack the pattern's piece, and far quicker than a search.
 func (c *regexpCall) mayMatch() bool {
-	if c.piece == "" || !c.isQuick() {
+	if c.pattern.Piece == "" || len(c.text) > expr.CancelCheckBytes {
 		return true
 	}
 	var ascii bool
 	c.folded, ascii = expr.AppendRecased(c.folded[:0], c.text, 'A')
-	return !ascii || strings.Contains(expr.UnsafeString(c.folded), c.piece)
+	return !ascii || strings.Contains(expr.UnsafeString(c.folded), c.pattern.Piece)
 }
 
-// isQuick reports whether a search ends soon. Any other reads the text through the meter, one match at a time.
-func (c *regexpCall) isQuick() bool {
-	return len(c.text)*max(len(c.source), 8) <= 64*expr.CancelCheckBytes
-}
-
-// find returns the first match from a place on, with its groups.
-func (c *regexpCall) find(at int) []int {
-	if at == 0 {
-		return c.pattern.FindReaderSubmatchIndex(&meteredText{&c.Meter, c.text, len(c.source)})
+// eachMatch calls f with the bounds of each match and of its groups, from the wanted occurrence on, while f asks for
+// more.
+func (c *regexpCall) eachMatch(f func(m []int) (more bool)) error {
+	if !c.mayMatch() {
+		return nil
 	}
-	// The search begins a character early, which ^ and \b must see.
-	if c.onward == nil {
-		var tree *syntax.Regexp
-		tree, c.Err = syntax.Parse(c.pattern.String(), syntax.Perl)
-		if c.Err == nil {
-			c.onward, c.Err = regexp.Compile("(?s:.)(" + tree.String() + ")")
+	search := c.pattern.In(c.text, &c.Meter)
+	for at, n := c.start, 1; at <= len(c.text) && c.Spend(8); n++ {
+		m, err := search.Find(at)
+		if m == nil || n >= c.occurrence && !f(m) {
+			return err
 		}
-		if c.Err != nil {
-			return nil
-		}
-	}
-	_, size := utf8.DecodeLastRuneInString(c.text[:at])
-	m := c.onward.FindReaderSubmatchIndex(&meteredText{&c.Meter, c.text[at-size:], len(c.source)})
-	for i := range m {
-		if m[i] >= 0 {
-			m[i] += at - size
-		}
-	}
-	return m[min(2, len(m)):]
-}
-
-// matches yields the matches with their groups, and their numbers from 1. No more than most are wanted, unless that is
-// 0.
-func (c *regexpCall) matches(most int) iter.Seq2[int, []int] {
-	return func(yield func(int, []int) bool) {
-		if !c.mayMatch() {
-			return
-		}
-		if c.isQuick() {
-			for i, m := range c.pattern.FindAllStringSubmatchIndex(c.text, cmp.Or(most, -1)) {
-				if !yield(i+1, m) {
-					return
-				}
-			}
-			return
-		}
-		for at, end, n := 0, -1, 0; at <= len(c.text) && (most == 0 || n < most); {
-			m := c.find(at)
-			if m == nil || c.Err != nil {
-				return
-			}
-			if m[1] != end { // an empty match right after another does not count
-				n++
-				if !yield(n, m) {
-					return
-				}
-			}
-			at, end = m[1], m[1]
-			if m[0] == m[1] {
-				_, size := utf8.DecodeRuneInString(c.text[at:])
-				at += max(size, 1)
-			}
-		}
-	}
-}
-
-// match returns the bounds of the occurrence that was asked for, or nil.
-func (c *regexpCall) match() []int {
-	wanted := max(c.occurrence, 1)
-	for n, m := range c.matches(wanted) {
-		if n == wanted {
-			return m
+		at = m[1]
+		if m[0] == m[1] {
+			_, size := utf8.DecodeRuneInString(c.text[at:])
+			at += max(size, 1)
 		}
 	}
 	return nil
 }
 
-func (c *regexpCall) like() types.Value {
-	if c.isQuick() {
-		return types.BoolValue(c.mayMatch() && c.pattern.MatchString(c.text))
+func (c *regexpCall) like() (types.Value, error) {
+	if !c.mayMatch() {
+		return types.BoolValue(false), nil
 	}
-	return types.BoolValue(c.find(0) != nil)
+	search := c.pattern.In(c.text, &c.Meter)
+	found, err := search.Matches()
+	return types.BoolValue(found), err
 }
 
-func (c *regexpCall) replace() types.Value {
-	out, copied := []byte(c.skipped), 0
-	for n, m := range c.matches(c.occurrence) {
-		if len(out) > expr.MaxValueBytes || !c.Spend(len(c.values[2].Str())) {
-			break
+func (c *regexpCall) substr() (v types.Value, err error) {
+	err = c.eachMatch(func(m []int) bool {
+		v = types.StringValue(c.text[m[0]:m[1]])
+		return false
+	})
+	return v, err
+}
+
+func (c *regexpCall) instr() (types.Value, error) {
+	skipped := utf8.RuneCountInString(c.text[:c.start])
+	position := 0
+	c.text, c.start = c.text[c.start:], 0 // here alone, ^ matches where the search begins
+	err := c.eachMatch(func(m []int) bool {
+		at := m[0]
+		if len(c.values) > 4 {
+			at = m[c.values[4].Int()]
 		}
-		if n < c.occurrence {
+		position = skipped + utf8.RuneCountInString(c.text[:at]) + 1
+		return false
+	})
+	return types.IntValue(int64(position)), err
+}
+
+func (c *regexpCall) replace() (types.Value, error) {
+	if c.text == "" {
+		return c.values[0], nil
+	}
+	var out []byte
+	var errExpand error
+	copied := 0
+	err := c.eachMatch(func(m []int) bool {
+		out, errExpand = c.expand(append(out, c.text[copied:m[0]]...), m)
+		copied = m[1]
+		fits := len(out) <= expr.MaxValueBytes && c.Spend(len(c.values[2].Str()))
+		return c.occurrence == 0 && errExpand == nil && fits
+	})
+	return types.StringValue(string(append(out, c.text[copied:]...))), cmp.Or(err, errExpand)
+}
+
+// expand appends the replacement of a match.
+func (c *regexpCall) expand(out []byte, m []int) ([]byte, error) {
+	for rest := c.values[2].Str(); len(out) <= expr.MaxValueBytes; {
+		i := strings.IndexAny(rest, `\$`)
+		if i < 0 {
+			return append(out, rest...), nil
+		}
+		out = append(out, rest[:i]...)
+		isEscape := rest[i] == '\\'
+		rest = rest[i+1:]
+		if isEscape {
+			_, size := utf8.DecodeRuneInString(rest)
+			out, rest = append(out, rest[:size]...), rest[size:]
 			continue
 		}
-		out = append(out, c.text[copied:m[0]]...)
-		size := len(out)
-		out = append(out, groupReference.ReplaceAllStringFunc(c.values[2].Str(), func(s string) string {
-			group := 2 * int(s[1]-'0')
-			if s[0] == '\\' {
-				return s[1:]
-			}
-			if group < len(m) && m[group] >= 0 && size <= expr.MaxValueBytes {
-				size += m[group+1] - m[group]
-				return c.text[m[group]:m[group+1]]
-			}
-			return ""
-		})...)
-		copied = m[1]
+		group, size, err := c.groupAt(rest)
+		if err != nil {
+			return nil, err
+		}
+		if m[2*group] >= 0 {
+			out = append(out, c.text[m[2*group]:m[2*group+1]]...)
+		}
+		rest = rest[size:]
 	}
-	return types.StringValue(string(out) + c.text[copied:])
+	return out, nil
 }
 
-func (c *regexpCall) substr() types.Value {
-	if m := c.match(); m != nil {
-		return types.StringValue(c.text[m[0]:m[1]])
+// groupAt reads the number or the {name} of a group, with which text begins.
+func (c *regexpCall) groupAt(text string) (group, size int, err error) {
+	if name, _, closed := strings.Cut(text, "}"); closed && text[0] == '{' && c.pattern.Names[name[1:]] > 0 {
+		return c.pattern.Names[name[1:]], len(name) + 1, nil
 	}
-	return types.Value{}
-}
-
-func (c *regexpCall) instr() types.Value {
-	m := c.match()
-	if m == nil {
-		return types.IntValue(0)
+	for ; size < len(text) && text[size]-'0' <= 9; size++ {
+		longer := 10*group + int(text[size]-'0')
+		if longer > c.pattern.Groups && size == 0 {
+			return 0, 0, errRegexpIndex
+		}
+		if longer > c.pattern.Groups {
+			break
+		}
+		group = longer
 	}
-	at := m[0]
-	if len(c.values) > 4 && c.values[4].Int() != 0 {
-		at = m[1]
+	if size == 0 {
+		return 0, 0, sqlerr.ErrRegexpInvalidCaptureGroupName.New("A capture group has an invalid name.")
 	}
-	return types.IntValue(int64(utf8.RuneCountInString(c.skipped+c.text[:at]) + 1))
-}
-
-// meteredText gives the runes of a text, which ends early if the statement does.
-type meteredText struct {
-	*expr.Meter
-	rest string
-	cost int // of a rune
-}
-
-// ReadRune implements io.RuneReader.
-func (t *meteredText) ReadRune() (r rune, size int, err error) {
-	if !t.Spend(t.cost) || t.rest == "" {
-		return 0, 0, io.EOF
-	}
-	r, size = utf8.DecodeRuneInString(t.rest)
-	t.rest = t.rest[size:]
-	return r, size, nil
+	return group, size, nil
 }

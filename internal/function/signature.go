@@ -21,6 +21,8 @@ const (
 
 	Date
 	Datetime
+	DateParts // a DATE whose month or day may be 0
+	DatetimeParts
 	Time
 
 	String        // a string under its own collation
@@ -29,6 +31,7 @@ const (
 	Bytes         // a string as its character set spells it
 	BytesOrNumber // Bytes, unless it is a number
 
+	Shape        // the bytes of a geometry
 	Doc          // a JSON document, or its text
 	DocOrNull    // a Doc whose NULL does not make the result NULL
 	StringOrNull // likewise a String
@@ -109,18 +112,22 @@ func (c *call) converted(i int) *expr.Expr {
 	case Bits:
 		return expr.AsBits(arg)
 	case Seconds:
-		return expr.NewCast(arg, types.DecimalOf(18, 6))
+		return asSeconds(arg)
 	case Date:
 		return asDate(arg)
 	case Datetime:
 		return asDatetime(arg)
+	case DateParts:
+		return expr.AsDateParts(arg, dateType)
+	case DatetimeParts:
+		return expr.AsDateParts(arg, types.Datetime6)
 	case Time:
 		return expr.As(arg, time6)
 	case String, StringOrNull:
 		return expr.AsString(arg)
 	case Text, Padding:
 		return expr.AsText(arg, c.collation)
-	case Bytes:
+	case Bytes, Shape:
 		return asBytes(arg)
 	case BytesOrNumber:
 		if !arg.Type.IsNumber() {
@@ -149,14 +156,14 @@ func asDate(e *expr.Expr) *expr.Expr { return expr.As(e, dateType) }
 
 func asDatetime(e *expr.Expr) *expr.Expr { return expr.As(e, types.Datetime6) }
 
-func asBytes(e *expr.Expr) *expr.Expr { return encoded(expr.AsString(e)) }
+func asBytes(e *expr.Expr) *expr.Expr { return expr.Encoded(expr.AsString(e)) }
 
 // asCount returns e as a BIGINT, for an argument that counts something: what is too large stays large.
 func asCount(e *expr.Expr) *expr.Expr {
 	if e.Type.Kind == types.Int {
 		return e
 	}
-	if e.Type.IsString() { // the text is read as an integer, so a fraction is cut off
+	if e.Type.Class() == types.Bytes && !e.Numeric || e.Type.IsTemporal() { // a text's fraction is cut off
 		return expr.NewCast(e, types.BigInt)
 	}
 	number := expr.AsNumber(e)
@@ -167,8 +174,19 @@ func asCount(e *expr.Expr) *expr.Expr {
 }
 
 func asInt32(e *expr.Expr) *expr.Expr {
-	whole := expr.AsDouble(expr.NewCast(e, types.DecimalOf(30, 0)))
 	return exact("clamp", types.BigInt, func(v []types.Value) (int64, bool) {
-		return int64(min(max(v[0].Float(), -1<<31), 1<<31)), true
-	}, whole)
+		return min(max(v[0].Int(), -1<<31), 1<<31), true
+	}, asCount(e))
+}
+
+// asSeconds returns e with six decimals. What is too large stays large.
+func asSeconds(e *expr.Expr) *expr.Expr {
+	t := types.DecimalOf(18, 6)
+	if e.Type.Class() == types.Bytes && !e.Numeric {
+		e = expr.NewCast(e, types.DecimalOf(types.MaxPrecision, 9))
+	}
+	number := expr.AsNumber(e)
+	return scalar("to_seconds_number", t, func(v []types.Value) types.Value {
+		return types.Cast(v[0], number.Type, t)
+	}, number)
 }

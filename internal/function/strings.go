@@ -164,7 +164,7 @@ func padded(name string) builder {
 			return types.StringValue(s[:a.offset(s, length)]), nil
 		}
 		if pad == "" {
-			return types.StringValue(""), nil
+			return v[0], nil
 		}
 		filler, err := a.repeat(name, pad, missing/int64(a.count(pad)))
 		rest := pad[:a.offset(pad, missing%int64(a.count(pad)))]

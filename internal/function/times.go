@@ -1,14 +1,22 @@
 package function
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
-func clampTime(micros int64) (int64, bool) {
-	return min(max(micros, -types.MaxTime), types.MaxTime), true
+// clampTime returns a TIME, or the nearest that there is.
+func clampTime(micros int64) (types.Value, error) {
+	v := types.IntValue(min(max(micros, -types.MaxTime), types.MaxTime))
+	if v.Int() != micros {
+		return v, expr.Truncated("time", types.ToText(types.DecimalOf(18, 6), types.IntValue(micros)))
+	}
+	return v, nil
 }
 
 // fullYear reads a year of two digits as one from 1970 to 2069.
@@ -48,10 +56,13 @@ func timeToSec(c *call) (*expr.Expr, error) {
 }
 
 func secToTime(c *call) (*expr.Expr, error) {
-	return exact(c.name, timeTypeOf(c.given[0]), func(v []types.Value) (int64, bool) {
+	return lossy(c.name, secondsType(c.given[0]), func(v []types.Value) (types.Value, error) {
 		return clampTime(v[0].Int())
 	}, c.args...), nil
 }
+
+// secondsType returns the TIME that has the decimals of a number of seconds.
+func secondsType(seconds *expr.Expr) types.Type { return timeTypeOf(expr.AsNumber(seconds)) }
 
 func toSeconds(c *call) (*expr.Expr, error) {
 	return exact(c.name, types.BigInt, func(v []types.Value) (int64, bool) {
@@ -69,11 +80,11 @@ func makeDate(c *call) (*expr.Expr, error) {
 }
 
 func makeTime(c *call) (*expr.Expr, error) {
-	return exact(c.name, timeTypeOf(c.given[2]), func(v []types.Value) (int64, bool) {
+	return lossy(c.name, secondsType(c.given[2]), func(v []types.Value) (types.Value, error) {
 		hours := min(max(v[0].Int(), -1000), 1000)
 		minutes, micros := v[1].Int(), v[2].Int()
 		if minutes < 0 || minutes > 59 || micros < 0 || micros >= types.Minute {
-			return 0, false
+			return types.Value{}, nil
 		}
 		if hours < 0 {
 			minutes, micros = -minutes, -micros
@@ -82,77 +93,121 @@ func makeTime(c *call) (*expr.Expr, error) {
 	}, c.args...), nil
 }
 
-func periodAdd(c *call) (*expr.Expr, error) {
-	return exact(c.name, types.BigInt, func(v []types.Value) (int64, bool) {
-		month := periodMonths(v[0].Int()) + v[1].Int()
-		return month/12*100 + month%12 + 1, isPeriod(v[0]) && month >= 0
-	}, c.args...), nil
-}
-
-func periodDiff(c *call) (*expr.Expr, error) {
-	return exact(c.name, types.BigInt, func(v []types.Value) (int64, bool) {
-		return periodMonths(v[0].Int()) - periodMonths(v[1].Int()), isPeriod(v[0]) && isPeriod(v[1])
-	}, c.args...), nil
-}
-
-// wholeDatetime reads a date, and reports whether a time follows it. 10:11:12.005 has as many parts, but is a time.
-func wholeDatetime(text string) (micros int64, ok bool) {
-	micros, hasClock, fault := types.ParseDatetime(text)
-	return micros, hasClock && fault == types.OK && !strings.Contains(text[:4], ":")
-}
-
-// timeDiff is TIMEDIFF, which is NULL unless both are times, both dates, or both datetimes.
-func timeDiff(c *call) (*expr.Expr, error) {
-	read := func(i int, text types.Value) (micros int64, kind types.Kind) {
-		at, ok := wholeDatetime(text.Str())
-		if c.given[i].Type.Kind == types.Date {
-			return at, types.Date
+// periodFunction builds a function whose first arguments, as many as periods, must be periods.
+func periodFunction(periods int, f func(v []types.Value) int64) builder {
+	return func(c *call) (*expr.Expr, error) {
+		row := func(_ *expr.Env, v []types.Value) (types.Value, error) {
+			if !isPeriod(v[0]) || !isPeriod(v[periods-1]) {
+				return types.Value{}, sqlerr.ErrWrongArguments.New("Incorrect arguments to %s", c.name)
+			}
+			return types.IntValue(f(v)), nil
 		}
-		if ok {
-			return at, types.Datetime
-		}
-		if clock := types.Cast(text, types.LongText, time6); !clock.IsNull() {
-			return clock.Int(), types.Time
-		}
-		return 0, types.Null
+		return expr.NewCall(&expr.Function{Name: c.name, Fails: true, Row: row}, types.BigInt, c.args...), nil
 	}
+}
+
+var periodAdd = periodFunction(1, func(v []types.Value) int64 {
+	month := uint64(periodMonths(v[0].Int()) + v[1].Int())
+	if month == 0 {
+		return 0
+	}
+	return fullYear(int64(month/12))*100 + int64(month%12) + 1
+})
+
+var periodDiff = periodFunction(2, func(v []types.Value) int64 {
+	return periodMonths(v[0].Int()) - periodMonths(v[1].Int())
+})
+
+// moment is a time, or a date with a time.
+type moment struct {
+	micros int64
+	kind   types.Kind // Date, Datetime or Time; Null for none
+}
+
+// readMoment reads the text of a value of type t. A text that begins with a whole date is one, and any other a time.
+func readMoment(env *expr.Env, text string, t types.Type) (moment, error) {
+	text, err := localized(env, text)
+	micros, hasClock, fault := types.ParseDatetime(text)
+	isDatetime := hasClock && !strings.Contains(text[:4], ":") && (len(text) >= 12 || strings.Contains(text, " "))
+	isDate := !t.IsNumber() && dashedDate.MatchString(text)
+	switch {
+	case err != nil:
+		return moment{}, err
+	case t.Kind == types.Date:
+		return moment{micros, types.Date}, nil
+	case fault == types.OK && (isDatetime || isDate):
+		return moment{micros, types.Datetime}, nil
+	}
+	clock, fault := types.CastWithFault(types.StringValue(text), types.LongText, time6)
+	if fault != types.OK {
+		err = expr.Truncated("time", text)
+	}
+	if clock.IsNull() {
+		return moment{}, err
+	}
+	return moment{clock.Int(), types.Time}, err
+}
+
+var dashedDate = regexp.MustCompile(`^\s*\d+-\d+-\d+`)
+
+// timeDiff is TIMEDIFF, which is NULL unless both are times or both are dates.
+func timeDiff(c *call) (*expr.Expr, error) {
 	t := types.Type{Kind: types.Time, Scale: max(scaleOf(c.given[0]), scaleOf(c.given[1]))}
-	return exact(c.name, t, func(v []types.Value) (int64, bool) {
-		to, kind := read(0, v[0])
-		from, otherKind := read(1, v[1])
-		micros, _ := clampTime(to - from)
-		return micros, kind == otherKind && kind != types.Null
+	return lossyInEnv(c.name, t, func(env *expr.Env, v []types.Value) (types.Value, error) {
+		to, errTo := readMoment(env, v[0].Str(), c.given[0].Type)
+		from, errFrom := readMoment(env, v[1].Str(), c.given[1].Type)
+		if to.kind != from.kind || to.kind == types.Null {
+			return types.Value{}, cmp.Or(errTo, errFrom)
+		}
+		result, err := clampTime(to.micros - from.micros)
+		return result, cmp.Or(errTo, errFrom, err)
 	}, c.args...), nil
 }
 
 // shiftByTime is ADDTIME or SUBTIME. A string gives a string, which is a datetime or a time as it was itself.
 func shiftByTime(name string, sign int64, at, amount *expr.Expr) *expr.Expr {
-	t := types.Type{Kind: types.Datetime, Scale: max(scaleOf(at), scaleOf(amount))}
-	amount = expr.As(amount, time6)
+	t, from := types.Type{Kind: types.Datetime, Scale: max(scaleOf(at), scaleOf(amount))}, at.Type
+	amount = asDuration(amount)
 	switch {
-	case at.Type.HasDate():
-		return exact(name, t, func(v []types.Value) (int64, bool) {
-			return shift(v[0].Int(), sign, v[1].Int(), 1)
+	case from.HasDate():
+		return lossy(name, t, func(v []types.Value) (types.Value, error) {
+			return shifted(shift(v[0].Int(), sign, v[1].Int(), 1))
 		}, asDatetime(at), amount)
-	case at.Type.Kind == types.Time:
+	case from.Kind == types.Time:
 		t.Kind = types.Time
-		return exact(name, t, func(v []types.Value) (int64, bool) {
+		return lossy(name, t, func(v []types.Value) (types.Value, error) {
 			return clampTime(v[0].Int() + sign*v[1].Int())
 		}, at, amount)
 	}
-	return scalar(name, types.VarcharOf(29, types.Default), func(v []types.Value) types.Value {
-		if _, ok := wholeDatetime(v[0].Str()); ok {
-			return shiftText(v[0].Str(), sign, v[1].Int(), 1, false)
+	return lossyInEnv(name, types.VarcharOf(29, types.Default),
+		func(env *expr.Env, v []types.Value) (types.Value, error) {
+			m, warning := readMoment(env, v[0].Str(), from)
+			result, err := clampTime(m.micros + sign*v[1].Int())
+			if m.kind == types.Datetime {
+				result, err = shifted(shift(m.micros, sign, v[1].Int(), 1))
+			}
+			if m.kind == types.Null || result.IsNull() {
+				return types.Value{}, cmp.Or(warning, err)
+			}
+			shown := types.Type{Kind: m.kind}
+			if result.Int()%types.Second != 0 {
+				shown.Scale = 6
+			}
+			return types.StringValue(types.ToText(shown, result)), cmp.Or(warning, err)
+		}, expr.AsString(at), amount)
+}
+
+// asDuration returns e as a TIME, which is NULL if it has a date.
+func asDuration(e *expr.Expr) *expr.Expr {
+	from := e.Type
+	if from.Kind == types.Time {
+		return e
+	}
+	return lossyInEnv("duration", time6, func(env *expr.Env, v []types.Value) (types.Value, error) {
+		m, err := readMoment(env, v[0].Str(), from)
+		if m.kind != types.Time {
+			return types.Value{}, err
 		}
-		clock := types.Cast(v[0], types.LongText, time6)
-		if clock.IsNull() {
-			return clock
-		}
-		micros, _ := clampTime(clock.Int() + sign*v[1].Int())
-		shown := types.Type{Kind: types.Time}
-		if micros%types.Second != 0 {
-			shown = time6
-		}
-		return types.StringValue(types.ToText(shown, types.IntValue(micros)))
-	}, expr.AsString(at), amount)
+		return types.IntValue(m.micros), err
+	}, expr.AsString(e))
 }

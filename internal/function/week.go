@@ -1,6 +1,8 @@
 package function
 
 import (
+	"strconv"
+
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -48,6 +50,9 @@ func yearWeek(days, mode int64) int {
 func weekFunction(f func(days, mode int64) int, usualMode int64) builder {
 	return func(c *call) (*expr.Expr, error) {
 		mode := expr.NewInt(usualMode)
+		if format, err := strconv.ParseInt(c.setting("default_week_format"), 10, 8); err == nil && c.name == "week" {
+			mode = expr.NewInt(format)
+		}
 		if len(c.args) > 1 {
 			mode = c.args[1]
 		}

@@ -8,7 +8,7 @@ import (
 
 // Equal reports whether two documents compare equal, as 1 and 1.0 do.
 func Equal(a, b string) bool {
-	return a == b || a[0] != '"' && types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0
+	return a == b || (a[0] != '"' || b[0] != '"') && types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0
 }
 
 // Contains is JSON_CONTAINS.

@@ -1,6 +1,7 @@
 // Package jsondoc reads and edits JSON documents by MySQL's rules.
 //
-// A document is valid text in the form in which MySQL prints it, as a JSON value always is. So its parts are found by
+// A document is valid text in the form in which MySQL prints it, as a JSON value always is, but for the
+// tags of package types. So its parts are found by
 // scanning, and are substrings that are documents themselves.
 package jsondoc
 
@@ -92,6 +93,14 @@ func members(doc string) (all []Member) {
 	return all
 }
 
+// Lookup returns the value of a key, if doc is an object that has it.
+func Lookup(doc, key string) (string, bool) {
+	if !IsObject(doc) {
+		return "", false
+	}
+	return member(doc, key)
+}
+
 func member(doc, key string) (string, bool) {
 	for k, value := range Children(doc) {
 		if k == key {
@@ -124,6 +133,7 @@ func Quote(s string) string { return string(types.AppendJSONString(nil, s)) }
 
 // Unquote returns the text of a string, and any other document as it is.
 func Unquote(doc string) string {
+	doc = types.PrintJSON(doc)
 	if doc[0] == '"' && !strings.Contains(doc, `\`) {
 		return doc[1 : len(doc)-1]
 	}
@@ -133,9 +143,11 @@ func Unquote(doc string) string {
 	return doc
 }
 
-// Type returns what JSON_TYPE calls a document. The text does not tell a DECIMAL from a DOUBLE, or a date from a
-// STRING.
+// Type returns what JSON_TYPE calls a document.
 func Type(doc string) string {
+	if _, tag := types.CutJSONTag(doc); tag != types.Untagged {
+		return tag.String()
+	}
 	switch doc[0] {
 	case '{':
 		return "OBJECT"

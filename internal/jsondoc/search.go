@@ -20,7 +20,7 @@ func Strings(doc string, within []Path) iter.Seq2[string, string] {
 		var walk func(m match, path string, inside bool) bool
 		walk = func(m match, path string, inside bool) bool {
 			inside = inside || chosen[m.address]
-			if inside && m.value[0] == '"' {
+			if inside && Type(m.value) == "STRING" {
 				return yield(path, Unquote(m.value))
 			}
 			i := 0

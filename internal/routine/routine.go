@@ -85,7 +85,7 @@ func Namespace(c *dialect.CreateRoutine, table *schema.Table) *bind.Namespace {
 	if table == nil {
 		return &bind.Namespace{}
 	}
-	columns := bind.Columns{Position: table.Column, Types: table.Types()}
+	columns := bind.Columns{Position: table.Column, Types: table.ShownTypes()}
 	return &bind.Namespace{Trigger: &bind.Trigger{Columns: columns, Timing: c.Timing, Event: c.Event}}
 }
 

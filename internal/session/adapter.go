@@ -40,8 +40,17 @@ func (a *Adapter) Now() time.Time { return a.session.Instance.Now() }
 // Zone is how Firn's own functions learn time_zone.
 func (a *Adapter) Zone() *time.Location {
 	defer a.lock().Unlock()
-	return a.session.Settings.Zone
+	return a.session.Settings.Zone.Location()
 }
+
+// Leniency says which dates sql_mode allows.
+func (a *Adapter) Leniency() types.Leniency {
+	defer a.lock().Unlock()
+	return a.session.Settings.Mode.Leniency
+}
+
+// TakesWarnings reports whether another would be kept.
+func (a *Adapter) TakesWarnings() bool { return a.session.TakesWarnings() }
 
 func (a *Adapter) GetLastQueryInfo() *sql.LastQueryInfo { return &a.session.Info }
 

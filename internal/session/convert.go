@@ -2,7 +2,6 @@ package session
 
 import (
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"github.com/firndb/firn/internal/catalog/schema"
@@ -10,12 +9,11 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
-// A TIMESTAMP is in UTC in a table's row, and in the session's zone in a Value and in a query. A session whose zone is
-// UTC, as it is unless set, converts nothing.
+// A TIMESTAMP is an instant, and is held in UTC everywhere. Its type in a query has the zone in which it is shown.
 
 // Shifts reports whether values of t differ between a row and the session.
 func (p *PlanSettings) Shifts(t *types.Type) bool {
-	return t.Kind == types.Timestamp && p.Zone != time.UTC
+	return t.Kind == types.Timestamp && p.Zone != 0
 }
 
 // ShiftsAny reports whether Shifts holds for some column of t.
@@ -23,39 +21,44 @@ func (p *PlanSettings) ShiftsAny(t *schema.Table) bool {
 	return slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return p.Shifts(&c.Type) })
 }
 
-func isInstant(v types.Value) bool { return !v.IsNull() && v.Int() != types.ZeroDate*types.Day }
-
-// InZone returns a row's TIMESTAMP as the clocks of a zone show it.
-func InZone(v types.Value, zone *time.Location) types.Value {
-	if !isInstant(v) {
-		return v
+// Shown returns the type that a stored value of t has in the session.
+func (p *PlanSettings) Shown(t types.Type) types.Type {
+	if t.Kind == types.Timestamp {
+		t.Zone = p.Zone
 	}
-	return types.IntValue(types.DatetimeOf(time.UnixMicro(v.Int()).In(zone)))
+	return t
 }
 
-// FromRow returns a row's value as the session sees it.
-func (p *PlanSettings) FromRow(v types.Value, t types.Type) types.Typed {
-	if p.Shifts(&t) {
-		v = InZone(v, p.Zone)
+// Coerce converts a value for a column or variable, as the session's zone and mode have it.
+func (s *Session) Coerce(v types.Typed, to types.Type) (types.Value, types.Fault) {
+	if !to.IsTemporal() && to.Kind != types.Year || v.Value.IsNull() {
+		return types.Convert(v.Value, v.Type, to)
 	}
-	return v.As(t)
-}
-
-// ForRow returns v as it is to be converted for a column of type to.
-func (p *PlanSettings) ForRow(v types.Typed, to *types.Type) types.Typed {
-	if p.Zone == time.UTC {
-		return v
+	settings := &s.Settings
+	to = settings.Shown(to)
+	switch {
+	case v.Type.IsString() && settings.Zone != 0 && to.Kind == types.Timestamp && types.EndsInOffset(v.Value.Str()):
+		to.Zone = 0 // the text names an instant
+	case v.Type.IsString() && settings.Zone != 0:
+		v.Value = types.StringValue(types.Localized(v.Value.Str(), settings.Zone.Location()))
+	case v.Type.Kind == types.Time && to.Kind != types.Time:
+		today, _ := types.SplitDatetime(settings.Zone.Reading(s.Clock().UnixMicro()))
+		v = types.IntValue(today*types.Day + v.Value.Int()).As(types.Datetime6)
 	}
-	if to.HasDate() && v.Type.IsString() && !v.Value.IsNull() {
-		v.Value = types.StringValue(types.Localized(v.Value.Str(), p.Zone))
+	exact := to
+	if settings.Mode.CutsFractions && to.Kind != types.Date && to.Kind != types.Year {
+		exact.Scale = 6
 	}
-	if p.Shifts(to) {
-		local := types.Datetime6
-		if at, fault := types.Convert(v.Value, v.Type, local); fault == types.OK && isInstant(at) {
-			return types.IntValue(types.InstantOf(at.Int(), p.Zone).UnixMicro()).As(local)
+	converted, fault := types.Convert(v.Value, v.Type, exact)
+	if fault >= types.Zero && to.HasDate() && v.Type.Kind != types.JSON {
+		if date, ok := settings.Mode.Leniency.Read(v.Value, v.Type, exact); ok {
+			converted, fault = date, types.OK
 		}
 	}
-	return v
+	if exact.Scale != to.Scale {
+		converted = types.IntValue(types.CutMicros(converted.Int(), to))
+	}
+	return converted, fault
 }
 
 // AdoptArgument gives a client's string the connection's collation, or makes it binary if it is no text.
@@ -83,15 +86,23 @@ func (s *Session) Convert(v types.Typed, to types.Type, name string, row int64, 
 	if fitsAsItIs(&v, &to) {
 		return v.Value, nil
 	}
-	converted, fault := types.Convert(v.Value, v.Type, to)
+	converted, fault := s.Coerce(v, to)
+	if to.Kind == types.JSON && v.Type.Collation == types.Binary && !v.Value.IsNull() {
+		return converted, sqlerr.ErrInvalidJSONCharset.New(
+			"Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
+	}
 	if to.Kind == types.JSON && v.Type.Class() != types.Bytes && !v.Type.IsLabelled() && !v.Value.IsNull() {
 		return converted, sqlerr.ErrInvalidJSONText.New(
 			`Invalid JSON text: "not a JSON text, may need CAST" at position 0 in value for column '%s'.`, name)
 	}
-	if fault == types.OK || fault == types.Zero && !s.Settings.Mode.NoZeroDate {
+	if fault == types.OK {
 		return converted, nil
 	}
 	err := fault.Error(to, v.Text(), name, row)
+	if v.Type.Kind == types.JSON && to.Class() != types.Bytes && !to.IsLabelled() && fault != types.OutOfRange {
+		err = sqlerr.ErrInvalidJSONValueForCast.New("Invalid JSON value for CAST to %s at column %s at row %d", to,
+			name, row)
+	}
 	if strict || to.Kind >= types.JSON {
 		return converted, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
 
+	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/dialect"
@@ -26,14 +27,17 @@ type Host struct {
 // PlanSettings is all that a compiled statement may depend on, besides the catalog and its arguments' types.
 type PlanSettings struct {
 	Host
-	Database      string
-	Mode          catalog.SQLMode
-	CTE           plan.CTEMode
-	DisabledRules string
-	Collation     *types.Collation
-	Zone          *time.Location
-	Temporaries   *catalog.Temporaries
-	SelectLimit   uint64
+	Database       string
+	Mode           catalog.SQLMode
+	CTE            plan.CTEMode
+	DisabledRules  string
+	Collation      *types.Collation
+	Zone           types.ZoneID
+	Locale         string // lc_time_names
+	WeekFormat     int
+	DivisionDigits int
+	Temporaries    *catalog.Temporaries
+	SelectLimit    uint64
 }
 
 // PlanKey is equal for equal PlanSettings, and as quick to compare as a pointer.
@@ -85,7 +89,11 @@ func (s *Settings) derive(variables variableValues) {
 	s.CTE = cteModes[get("firn_cte").Text()]
 	s.DisabledRules = get("firn_disabled_rules").Text()
 	s.Collation, _ = schema.Collation(dialect.Charset{Collation: get("collation_connection").Text()}, types.Default)
-	s.Zone, _ = types.ParseZone(get("time_zone").Text())
+	zone, _ := types.ParseZone(get("time_zone").Text())
+	s.Zone = types.ZoneIDOf(zone)
+	s.Locale = get("lc_time_names").Text()
+	s.WeekFormat = int(number("default_week_format"))
+	s.DivisionDigits = int(number("div_precision_increment"))
 	s.SelectLimit = get("sql_select_limit").Value.Uint()
 	s.intern()
 
@@ -113,4 +121,15 @@ func (s *Settings) intern() { s.PlanKey = unique.Make(s.PlanSettings) }
 // ForRules returns the settings that the rules heed.
 func (p *PlanSettings) ForRules() plan.Settings {
 	return plan.Settings{CTE: p.CTE, Disabled: catalog.SplitNames(p.DisabledRules)}
+}
+
+// Modes returns the settings that the binder heeds.
+func (p *PlanSettings) Modes() bind.Modes {
+	return bind.Modes{
+		SignedSubtraction: p.Mode.SignedSubtraction,
+		NoLikeEscape:      p.Mode.NoBackslashEscapes,
+		CutsFractions:     p.Mode.CutsFractions,
+		RealAsFloat:       p.Mode.RealAsFloat,
+		MoreDivision:      p.DivisionDigits - expr.DivisionDigits,
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/charset"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -49,6 +50,9 @@ func (s *Session) computedVariable(name string) (types.Typed, bool) {
 	switch name {
 	case "warning_count":
 		return Int(int64(s.WarningCount())), true
+	case "error_count":
+		isMild := func(w Warning) bool { return w.Level != LevelError }
+		return Int(int64(len(slices.DeleteFunc(s.Warnings(), isMild)))), true
 	case "last_insert_id", "identity":
 		return Int(s.Info.LastInsertId.Load()), true
 	case "secure_file_priv":
@@ -173,8 +177,13 @@ func (s *Session) checkValue(name string, value types.Typed) (variableValues, er
 		return checkRuleNames(name, text)
 	case "firn_random_seed", "innodb_lock_wait_timeout", "sql_select_limit":
 		return checkInteger(name, value)
-	case "sql_safe_updates", "sql_auto_is_null", "default_week_format", "div_precision_increment", "lc_time_names",
-		"insert_id":
+	case "lc_time_names":
+		locale := charset.LocaleOf(text)
+		if locale == nil {
+			return nil, sqlerr.ErrUnknownLocale.New("Unknown locale: '%s'", text)
+		}
+		return variableValues{name: locale.Name}, nil
+	case "sql_safe_updates", "sql_auto_is_null", "insert_id":
 		if text != defaults.value(name).Text() && !strings.EqualFold(text, "off") {
 			return nil, sqlerr.Unsupported("changing %s", name)
 		}
@@ -249,8 +258,8 @@ func checkByDefinition(name string, value types.Typed) (variableValues, error) {
 	return variableValues{name: boxed}, nil
 }
 
-func characterSet(of string, charset dialect.Charset) (variableValues, error) {
-	c, err := schema.Collation(charset, types.Default)
+func characterSet(of string, named dialect.Charset) (variableValues, error) {
+	c, err := schema.Collation(named, types.Default)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func ToGo(t Type, v Value) (any, error) {
 	case Date:
 		return time.UnixMicro(v.n * Day).UTC(), nil
 	case Datetime, Timestamp:
-		return time.UnixMicro(v.n).UTC(), nil
+		return time.UnixMicro(t.Zone.Reading(v.n)).UTC(), nil
 	case Time:
 		return gms.Timespan(v.n), nil
 	case Year:
@@ -168,9 +168,9 @@ func FromGo(t Type, x any) (Value, error) {
 	case t.Kind == Timestamp:
 		t.Kind = Datetime
 	}
-	v, fault := Convert(v, from, t)
-	if fault == Invalid && !t.IsNumber() {
-		return Value{}, nil
+	converted, fault := Convert(v, from, t)
+	if fault == OK || fault == Zero {
+		return converted, nil
 	}
-	return v, nil
+	return Value{}, fault.Error(t, ToText(from, v), "result", 1)
 }

@@ -28,10 +28,10 @@ func DaysOf(year, month, day int) int64 {
 	return int64(365*y+y/4-y/100+y/400+(153*(month-3)+2)/5+day) - 865566
 }
 
-// Civil returns the date that lies days after 1970-01-01, or zeros for ZeroDate.
+// Civil returns the date that lies days after 1970-01-01, or the parts of a loose date.
 func Civil(days int64) (year, month, day int) {
 	if days < MinDate {
-		return 0, 0, 0
+		return looseCivil(days)
 	}
 	quarters := 4*uint32(days+865565) + 3
 	century, rest := quarters/146097, quarters%146097|3
@@ -105,6 +105,7 @@ func appendClock(dst []byte, micros int64, digits uint8) []byte {
 
 // temporalNumber returns a date or time as the digits that it shows, with six after the point.
 func temporalNumber(v Value, t Type) Value {
+	v.n = t.Zone.Reading(v.n)
 	days, clock := int64(0), v.n
 	if t.Kind == Date {
 		days, clock = v.n, 0
@@ -121,4 +122,13 @@ func temporalNumber(v Value, t Type) Value {
 		n = n.Add(date)
 	}
 	return WideValue(n)
+}
+
+// CutMicros drops the digits of a time, or of a date's time, that its type does not have.
+func CutMicros(micros int64, t Type) int64 {
+	clock := micros
+	if t.Kind != Time {
+		_, clock = SplitDatetime(micros)
+	}
+	return micros - clock%Pow10[6-t.Scale]
 }

@@ -57,7 +57,8 @@ func (l *level) init(weights *charset.Table) {
 	if list, _ := weights.Append(nil, ' '); len(list) > 0 {
 		l.space, _ = slices.BinarySearch(l.anchors, list[0])
 	}
-	l.contractions, l.starters = map[string]string{}, map[rune]bool{}
+	l.contractions = map[string]string{}
+	l.starters = map[rune]bool{}
 	for text, list := range weights.Sequences {
 		first, _ := utf8.DecodeRuneInString(text)
 		l.contractions[text] = string(l.appendWeights(nil, list))
@@ -172,7 +173,8 @@ func (l *level) contraction(s string, firstSize int) (key string, size int) {
 // same reports whether two characters have the same weights when they stand alone.
 func (l *level) same(a, b rune) bool {
 	p, q := l.pageOf(a), l.pageOf(b)
-	x, y := p.entries[a%pageRunes]&^startsContraction, q.entries[b%pageRunes]&^startsContraction
+	x := p.entries[a%pageRunes] &^ startsContraction
+	y := q.entries[b%pageRunes] &^ startsContraction
 	if x&y&isLong != 0 {
 		return p.long[uint8(x)] == q.long[uint8(y)]
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/firndb/firn/internal/charset"
+	"github.com/firndb/firn/internal/geometry"
 )
 
 // Assign converts v for a column of type to, as strict mode does. Rows count from 1.
@@ -23,34 +24,94 @@ func Convert(v Value, from, to Type) (Value, Fault) {
 	switch {
 	case v.IsNull() || from == to && from.Class() != Bytes:
 		return v, OK
-	case to.Kind == JSON && from.Kind != JSON && !from.IsString():
+	case to.Kind == JSON && from.Kind != JSON && from.Collation == nil:
 		return StringValue(JSONOf(from, v)), OK
-	case from.Kind == JSON && to.Kind == JSON:
-		return v, OK
-	case from.Kind == JSON && to.Class() != Bytes:
-		return ParseText(jsonScalar(v.s), to)
+	case from.Kind == JSON:
+		return convertJSON(v.s, to)
+	case from.IsString() && to.Collation != nil && (from.Collation == Binary) != (to.Collation == Binary):
+		text, fault := recode(v.s, from.Collation, to.Collation)
+		v, misfit := ParseText(text, to)
+		return v, max(fault, misfit)
 	case from.Class() == Bytes:
 		return ParseText(v.s, to)
 	case from.Kind == Bit && to.IsString():
-		return fitString(ToText(from, v), to)
+		return fitString(ToText(BigUint, v), to)
+	case from.Class() == Float && to.IsString() && to.Kind != Text:
+		text, _ := floatWithin(v.Float(), int(to.Length))
+		return fitString(text, to)
 	case to.Class() == Bytes || from.IsLabelled() && (to.IsLabelled() || to.IsTemporal()):
 		return ParseText(ToText(from, v), to)
-	case from.IsTemporal() && to.IsTemporal():
-		return fitTemporal(moveTemporal(v.n, from, to), to)
-	case from.HasDate() && to.Kind == Year:
-		days, _ := SplitDatetime(moveTemporal(v.n, from, from))
-		year, _, _ := Civil(days)
-		return yearOfNumber(IntValue(int64(year)))
 	case from.IsTemporal():
-		return convertExact(temporalNumber(v, from), 6, to)
+		return convertTemporal(v, from, to)
 	case from.Class() == Exact:
 		return convertExact(v, int(from.Scale), to)
 	case to.Class() == Float:
 		return fitFloat(v.Float(), to)
 	case to.IsTemporal():
 		return temporalOfNumber(floatToExact(v.Float(), DecimalOf(MaxPrecision, 6)), to)
+	case to.Kind == Bit || to.IsLabelled():
+		whole, _ := clamp(floatToExact(math.Trunc(v.Float()), BigInt), BigInt)
+		return convertExact(whole, 0, to)
 	}
 	return convertExact(floatToExact(v.Float(), to), int(to.Scale), to)
+}
+
+// recode returns a binary string as the text that it spells under a collation, or a text as its bytes.
+func recode(s string, from, to *Collation) (string, Fault) {
+	switch {
+	case to == Binary && from != nil:
+		return from.Charset.Encode(s), OK
+	case from != Binary || to.Charset.IsUTF8():
+		return s, OK
+	}
+	unit := to.Charset.Unit()
+	text, wellFormed := to.Charset.Decode(strings.Repeat("\x00", (unit-len(s)%unit)%unit) + s)
+	if !wellFormed {
+		return text, Invalid
+	}
+	return text, OK
+}
+
+func convertJSON(doc string, to Type) (Value, Fault) {
+	if to.Kind == JSON {
+		return StringValue(doc), OK
+	}
+	if to.Class() == Bytes || to.IsLabelled() {
+		return ParseText(PrintJSON(doc), to)
+	}
+	scalar := FromJSON(doc)
+	if to.IsTemporal() && scalar.Type.IsNumber() || to.IsNumber() && scalar.Type.IsTemporal() {
+		return ParseText("", to)
+	}
+	return Convert(scalar.Value, scalar.Type, to)
+}
+
+func convertTemporal(v Value, from, to Type) (Value, Fault) {
+	if from.Zone != 0 && (to.Zone != 0 || to.Kind == Timestamp) { // an instant stays one
+		to.Zone = 0
+		return fitTemporal(v.n, to)
+	}
+	if from.Kind == Timestamp && from.Zone == 0 {
+		to.Zone = 0
+	}
+	v.n = from.Zone.Reading(v.n)
+	from.Zone = 0
+	switch {
+	case to.IsTemporal():
+		return fitTemporal(moveTemporal(v.n, from, to), to)
+	case from.HasDate() && to.Kind == Year:
+		days, _ := SplitDatetime(moveTemporal(v.n, from, from))
+		year, _, _ := Civil(days)
+		return yearOfNumber(IntValue(int64(year)))
+	case to.IsInteger() && from.Scale > 0: // half a second carries into the minute
+		if from.Kind == Timestamp {
+			from.Kind = Datetime
+		}
+		if rounded, fault := fitTemporal(v.n, Type{Kind: from.Kind}); fault == OK {
+			v = rounded
+		}
+	}
+	return convertExact(temporalNumber(v, from), 6, to)
 }
 
 // moveTemporal returns a value of from in microseconds: since midnight if to is TIME, else since 1970.
@@ -76,7 +137,10 @@ func convertExact(v Value, scale int, to Type) (Value, Fault) {
 	case to.Kind == Year:
 		return yearOfNumber(Rescale(v, -scale))
 	case to.IsLabelled():
-		return labelsOfNumber(Rescale(v, -scale), to)
+		whole, _ := v.Wide().QuoRem(widePow10[scale])
+		return labelsOfNumber(WideValue(whole), to)
+	case to.Kind == Bit && scale == 0 && !v.IsWide():
+		return clamp(UintValue(uint64(v.n)), to)
 	case to.Kind == Null:
 		return Value{}, Invalid
 	}
@@ -108,8 +172,8 @@ func ParseText(s string, to Type) (Value, Fault) {
 		return parseTemporal(s, to)
 	case Year:
 		v, fault := parseExact(s, 0)
-		if fault == OK && v == IntValue(0) && len(trimSpace(s)) != 4 {
-			return IntValue(2000), OK
+		if fault != Invalid && v == IntValue(0) && len(s) != 4 {
+			return IntValue(2000), fault
 		}
 		v, misfit := yearOfNumber(v)
 		return v, max(fault, misfit)
@@ -124,7 +188,7 @@ func ParseText(s string, to Type) (Value, Fault) {
 	case JSON:
 		return parseJSON(s)
 	case Geometry:
-		if _, err := ToGo(to, StringValue(s)); err != nil {
+		if _, ok := geometry.Decode(s); !ok {
 			return Value{}, Invalid
 		}
 		return StringValue(s), OK
@@ -207,56 +271,90 @@ func fitCharset(s string, set *charset.Set) (string, Fault) {
 // Cast converts v as CAST does, and as an operator does with its operands: nothing is an error,
 // integers wrap between signed and unsigned, and what is no date is NULL.
 func Cast(v Value, from, to Type) Value {
-	switch {
-	case v.IsNull():
-		return v
-	case to.Kind == Int || to.Kind == Uint:
-		return castInteger(v, from, to)
-	case to.IsString():
-		s := ToText(from, v)
-		if to.Collation != Binary {
-			return StringValue(Prefix(s, int(min(to.Length, math.MaxInt32))))
-		}
-		v, _ = fitString(s, to)
-		return v
-	}
-	v, fault := Convert(v, from, to)
-	if fault >= Zero && !to.IsNumber() || to.Kind == Year && fault >= OutOfRange {
-		return Value{}
-	}
+	v, _ = CastWithFault(v, from, to)
 	return v
 }
 
-func castInteger(v Value, from, to Type) Value {
+// CastWithFault is Cast, and says what was lost.
+func CastWithFault(v Value, from, to Type) (Value, Fault) {
 	switch {
+	case v.IsNull():
+		return v, OK
+	case to.Kind == Int || to.Kind == Uint:
+		return castInteger(v, from, to)
+	case to.IsString():
+		s, fault := recode(ToText(from, v), from.Collation, to.Collation)
+		if to.Collation == Binary {
+			return fitString(s, to)
+		}
+		if len(s) > int(min(to.Length, math.MaxInt32)) {
+			if kept := Prefix(s, int(to.Length)); kept != s {
+				return StringValue(kept), TooLong
+			}
+		}
+		return StringValue(s), fault
+	case to.Kind == Year && from.IsString():
+		n := scanNumeral(v.s)
+		if n.whole == "" || n.negative {
+			return Value{}, Invalid
+		}
+		year, fault := ParseText(n.whole, to)
+		if fault != OK {
+			return Value{}, fault
+		}
+		if n.text != n.whole {
+			return year, Truncated
+		}
+		return year, n.fault
+	}
+	v, fault := Convert(v, from, to)
+	isNoTime := to.Kind == Time && fault == OutOfRange
+	if fault >= Zero && !to.IsNumber() || to.Kind == Year && fault >= OutOfRange || isNoTime {
+		return Value{}, fault
+	}
+	return v, fault
+}
+
+func castInteger(v Value, from, to Type) (_ Value, fault Fault) {
+	switch {
+	case from.Kind == JSON:
+		scalar := FromJSON(v.s)
+		if scalar.Type.IsTemporal() {
+			return IntValue(0), Invalid
+		}
+		return castInteger(scalar.Value, scalar.Type, to)
 	case from.Class() == Bytes:
-		s := v.s
-		if from.Kind == JSON {
-			return castInteger(Cast(v, from, DecimalOf(MaxPrecision, 0)), DecimalOf(MaxPrecision, 0), to)
-		}
-		s = strings.TrimLeft(s, " \t")
-		if s != "" && s[0] < ' ' { // here MySQL skips no other blanks
-			s = ""
-		}
-		n := scanNumeral(s)
-		v, _ = parseExact(n.whole, 0)
-		if n.negative {
-			v, _ = clamp(WideValue(v.Wide().Neg()), BigInt)
-		} else {
-			v, _ = clamp(v, BigUint)
-		}
+		v, fault = parseInteger(v.s)
 	case from.Class() == Float:
-		v, _ = Convert(v, from, BigInt)
+		v, fault = Convert(v, from, BigInt)
+	case from.Kind == Decimal && to.Kind == Uint && !v.Wide().Negative():
+		v, fault = Convert(v, from, BigUint)
+	case from.IsLabelled():
 	case !from.IsInteger():
-		v, _ = Convert(v, from, DecimalOf(MaxPrecision, 0))
-		if to.Kind == Int || v.Wide().Negative() {
-			v, _ = clamp(v, BigInt)
-		} else {
-			v, _ = clamp(v, BigUint)
-		}
+		v, fault = Convert(v, from, BigInt)
 	}
 	if to.Kind == Uint {
-		return UintValue(v.Uint())
+		return UintValue(v.Uint()), fault
 	}
-	return IntValue(int64(v.Uint()))
+	return IntValue(int64(v.Uint())), fault
+}
+
+// parseInteger reads the signed or unsigned BIGINT at the start of s.
+func parseInteger(s string) (Value, Fault) {
+	s = strings.TrimLeft(s, " \t")
+	if s != "" && s[0] < ' ' { // here MySQL skips no other blanks
+		s = ""
+	}
+	n := scanNumeral(s)
+	v, fault := parseExact(n.whole, 0)
+	bounds := BigUint
+	if n.negative {
+		v = WideValue(v.Wide().Neg())
+		bounds = BigInt
+	}
+	v, misfit := clamp(v, bounds)
+	if !strings.HasSuffix(n.text, n.whole) || len(n.text) > len(n.whole)+1 {
+		fault = max(fault, Truncated)
+	}
+	return v, max(fault, misfit, n.fault)
 }

@@ -36,7 +36,7 @@ func (f Fault) Error(to Type, text, column string, row int64) error {
 		return nil
 	case f == TooLong || f == OutOfRange && to.Kind == Bit:
 		return sqlerr.ErrDataTooLong.New("Data too long %s", at)
-	case f == OutOfRange:
+	case f == OutOfRange && !to.IsTemporal():
 		return sqlerr.ErrColumnOutOfRange.New("Out of range value %s", at)
 	case to.IsTemporal():
 		name := map[Kind]string{Date: "date", Datetime: "datetime", Timestamp: "datetime", Time: "time"}[to.Kind]

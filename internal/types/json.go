@@ -2,14 +2,16 @@ package types
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/cockroachdb/apd/v3"
 )
@@ -36,7 +38,10 @@ func resolveNumbers(tree any) any {
 		if u, err := strconv.ParseUint(string(t), 10, 64); err == nil {
 			return u
 		}
-		f, _ := ParseFloat(string(t))
+		f, err := t.Float64()
+		if err != nil {
+			return math.Inf(1) // which parseJSON refuses
+		}
 		return f
 	case []any:
 		for i := range t {
@@ -52,10 +57,48 @@ func resolveNumbers(tree any) any {
 
 func parseJSON(s string) (Value, Fault) {
 	tree, ok := decodeJSON(s)
-	if !ok {
+	if !ok || !isFinite(tree) || hasLoneSurrogate(s) {
 		return Value{}, Invalid
 	}
 	return StringValue(string(appendJSON(nil, tree))), OK
+}
+
+func isFinite(tree any) bool {
+	switch t := tree.(type) {
+	case float64:
+		return !math.IsInf(t, 0)
+	case []any:
+		return !slices.ContainsFunc(t, func(item any) bool { return !isFinite(item) })
+	case map[string]any:
+		for _, item := range t {
+			if !isFinite(item) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// hasLoneSurrogate reports whether a valid document has an escape for half of a character.
+func hasLoneSurrogate(doc string) bool {
+	unit := func(escape string) rune {
+		if len(escape) < len(`\u0000`) || escape[:2] != `\u` {
+			return 0
+		}
+		n, _ := strconv.ParseUint(escape[2:6], 16, 16)
+		return rune(n)
+	}
+	for at := strings.IndexByte(doc, '\\'); at >= 0; at = strings.IndexByte(doc, '\\') {
+		doc = doc[at:]
+		if r := unit(doc); utf16.IsSurrogate(r) {
+			doc = doc[6:]
+			if utf16.DecodeRune(r, unit(doc)) == unicode.ReplacementChar {
+				return true
+			}
+		}
+		doc = doc[2:]
+	}
+	return false
 }
 
 // SortJSONKeys puts an object's keys in MySQL's order: shorter ones first.
@@ -79,7 +122,7 @@ func appendJSON(dst []byte, tree any) []byte {
 		}
 		return dst
 	case *apd.Decimal:
-		return t.Append(dst, 'f')
+		return append(dst, DecimalTag.after(t.Text('f'))...)
 	case []any:
 		dst = append(dst, '[')
 		for i, item := range t {
@@ -124,41 +167,16 @@ func AppendJSONString(dst []byte, s string) []byte {
 	return append(dst, '"')
 }
 
-// JSONOf returns v as a JSON value. A string becomes a JSON string: it is not parsed.
-func JSONOf(t Type, v Value) string {
-	switch {
-	case v.IsNull():
-		return "null"
-	case t.Kind == JSON:
-		return v.s
-	case t.Class() == Float:
-		return string(appendJSON(nil, v.Float()))
-	case t.IsNumber():
-		return string(AppendDecimal(nil, Rescale(v, -int(t.Hidden)), int(t.Shown().Scale)))
-	case t.Collation == Binary:
-		return `"base64:type15:` + base64.StdEncoding.EncodeToString([]byte(v.s)) + `"`
-	case t.IsTemporal() && t.Kind != Date:
-		t.Scale = 6
-	}
-	return string(AppendJSONString(nil, ToText(t, v)))
-}
-
-// jsonScalar returns the text that a document stands for when a number or date is wanted.
-func jsonScalar(s string) string {
-	switch {
-	case s == "true":
-		return "1"
-	case s == "false":
-		return "0"
-	case strings.HasPrefix(s, `"`):
-		tree, _ := decodeJSON(s)
-		s, _ = tree.(string)
-	}
-	return s
-}
-
 // appendJSONKey ranks a document by its kind, as MySQL does, and then by its content.
 func appendJSONKey(dst []byte, s string) []byte {
+	const aboveBoolean = 7
+	if text, tag := CutJSONTag(s); tag >= DateTag {
+		dst = append(dst, aboveBoolean+byte(tag))
+		if tag == TimeTag {
+			return AppendIntKey(dst, FromJSON(s).Value.n)
+		}
+		return appendRawKey(dst, text)
+	}
 	tree, _ := decodeJSON(s)
 	return appendTreeKey(dst, tree)
 }

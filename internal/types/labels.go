@@ -1,6 +1,7 @@
 package types
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -63,18 +64,24 @@ func parseLabels(s string, t Type) (Value, Fault) {
 			return UintValue(members), Truncated
 		}
 	}
-	if n, fault := parseExact(s, 0); fault == OK {
-		return labelsOfNumber(n, t)
+	if n, fault := parseInteger(s); fault == OK {
+		if v, fault := labelsOfNumber(n, t); fault == OK {
+			return v, OK
+		}
 	}
 	return IntValue(0), Truncated
 }
 
 func labelsOfNumber(v Value, t Type) (Value, Fault) {
 	w, count := v.Wide(), len(t.Labels.Names)
-	isNoPosition := t.Kind == Enum && (w[0] == 0 || w[0] > uint64(count))
-	hasStrayBits := t.Kind == Set && w[0]>>count != 0
-	if w[1] != 0 || isNoPosition || hasStrayBits {
+	if t.Kind == Enum && (w[1] != 0 || w[0] == 0 || w[0] > uint64(count)) {
 		return IntValue(0), Truncated
 	}
-	return v, OK
+	if w[1] != 0 && !w.Negative() {
+		w = Wide{math.MaxUint64}
+	}
+	if t.Kind == Set && w[0]>>count != 0 {
+		return UintValue(w[0] & (1<<count - 1)), Truncated
+	}
+	return UintValue(w[0]), OK
 }

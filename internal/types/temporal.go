@@ -42,7 +42,7 @@ func scanFields(s string) (fields [6]int, count int, rest string) {
 		clock, after := leadingDigits(rest[1:])
 		digits, rest = digits+clock, after
 	}
-	if len(digits) > 4 {
+	if len(digits) > 4 || len(digits) > 2 && strings.Trim(rest, "0123456789") == "." {
 		yearDigits = 2
 		if len(digits) == 8 || len(digits) >= 14 {
 			yearDigits = 4
@@ -92,7 +92,7 @@ func isDate(year, month, day int) bool {
 // The fault is Invalid where s is no date, Zero for 0000-00-00, and Truncated where other text follows the date.
 func ParseDatetime(s string) (micros int64, hasClock bool, fault Fault) {
 	f, count, rest := scanFields(trimSpace(s))
-	if count >= 3 && f == [6]int{} {
+	if count >= 3 && f == [6]int{} && strings.Trim(rest, ".0") == "" {
 		return ZeroDate * Day, count > 3, Zero
 	}
 	isClock := f[3] <= 23 && f[4] <= 59 && f[5] <= 59
@@ -169,7 +169,7 @@ func fitTemporal(micros int64, to Type) (Value, Fault) {
 	if to.Kind == Date {
 		return IntValue(days), OK
 	}
-	micros = days*Day + roundMicros(clock, to.Scale)
+	micros = to.Zone.Instant(days*Day + roundMicros(clock, to.Scale))
 	isNoTimestamp := to.Kind == Timestamp && days != ZeroDate && (micros < Second || micros >= 1<<31*Second)
 	if micros >= (MaxDate+1)*Day || isNoTimestamp {
 		return IntValue(ZeroDate * Day), Invalid
@@ -204,22 +204,40 @@ func parseTemporal(s string, to Type) (Value, Fault) {
 
 // temporalOfNumber reads the digits of a number, which has six after the point, as a date or time.
 func temporalOfNumber(n Value, to Type) (Value, Fault) {
+	if to.Kind != Time {
+		return parseTemporal(dateDigits(n), to)
+	}
+	text := string(AppendDecimal(nil, n, 6))
+	whole, _, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	if len(whole) <= len("8385959") {
+		return parseTemporal(text, to)
+	}
+	if at, hasClock, fault := ParseDatetime(dateDigits(n)); hasClock && fault == OK {
+		_, clock := SplitDatetime(at)
+		return fitTemporal(clock, to)
+	}
+	if text[0] == '-' {
+		return IntValue(-MaxTime), OutOfRange
+	}
+	return IntValue(MaxTime), OutOfRange
+}
+
+// dateDigits returns the text of the date that a number spells, which has six digits after the point.
+func dateDigits(n Value) string {
 	whole, fraction, _ := strings.Cut(string(AppendDecimal(nil, n, 6)), ".")
-	if to.Kind != Time && whole[0] != '-' {
-		for _, width := range [...]int{6, 8, 12, 14} {
-			if len(whole) <= width {
-				whole = strings.Repeat("0", width-len(whole)) + whole
-				break
-			}
-		}
-		if len(whole) <= 8 {
-			return parseTemporal(whole, to)
+	if whole[0] == '-' || len(whole) > 14 {
+		return ""
+	}
+	for _, width := range [...]int{6, 8, 12, 14} {
+		if len(whole) <= width {
+			whole = strings.Repeat("0", width-len(whole)) + whole
+			break
 		}
 	}
-	if len(whole) > 14 && to.Kind != Time {
-		return parseTemporal("", to)
+	if len(whole) <= 8 {
+		return whole
 	}
-	return parseTemporal(whole+"."+fraction, to)
+	return whole + "." + fraction
 }
 
 func yearOfNumber(v Value) (Value, Fault) {

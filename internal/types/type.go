@@ -53,10 +53,15 @@ const (
 // Type is a MySQL type. Types compare with ==, except that equal Labels may have two addresses.
 type Type struct {
 	Kind      Kind
-	Bits      uint8  // of Int, Uint and Bit
-	Precision uint8  // a Decimal's digits in all
-	Scale     uint8  // a Decimal's digits after the point; the fractional digits of a time
-	Hidden    uint8  // the last digits of Scale, which a quotient carries but does not show; 0 in any column
+	Bits      uint8 // of Int, Uint and Bit
+	Precision uint8 // a Decimal's digits in all
+	Scale     uint8 // a Decimal's digits after the point; the fractional digits of a time
+	Hidden    uint8 // the last digits of Scale, which a quotient carries but does not show; 0 in any column
+	// These three change only how a value is shown and compared. A stored column has none of them.
+	Width    uint8  // of a number with ZEROFILL
+	Decimals uint8  // of FLOAT(M,D) and what is computed from it: D + 1
+	Zone     ZoneID // if set, a DATETIME or TIMESTAMP is an instant, held in UTC and shown in this zone
+
 	Length    uint32 // characters of Char and Varchar, bytes of Text, dimensions of Vector
 	Collation *Collation
 	Labels    *Labels // of Enum and Set
@@ -131,6 +136,35 @@ func (t Type) Shown() Type {
 	return t
 }
 
+// Plain returns t without ZEROFILL.
+func (t Type) Plain() Type {
+	t.Width = 0
+	return t
+}
+
+// Bare returns t as a table holds it.
+func (t Type) Bare() Type {
+	t.Width, t.Decimals, t.Zone = 0, 0, 0
+	return t
+}
+
+// FixedDecimals returns how many decimals a number of the type is shown with, unless that varies.
+func (t Type) FixedDecimals() (n int, fixed bool) {
+	if t.Class() == Exact {
+		return int(t.Shown().Scale), !t.IsLabelled()
+	}
+	return int(t.Decimals) - 1, t.Decimals > 0
+}
+
+// WithDecimals returns a floating-point type that is shown with n decimals.
+func (t Type) WithDecimals(n int) Type {
+	t.Decimals = 0
+	if n <= MaxScale {
+		t.Decimals = uint8(n + 1)
+	}
+	return t
+}
+
 // Digits returns how many decimal digits t has before and after the point when it acts as an exact number.
 func (t Type) Digits() (whole, fraction int) {
 	switch t.Kind {
@@ -166,7 +200,8 @@ func (t Type) Alike(u Type) bool {
 	case t.IsString():
 		return u.IsString() && t.Collation == u.Collation
 	case t.Kind == Datetime || t.Kind == Timestamp:
-		return u.Kind == Datetime || u.Kind == Timestamp
+		isInstant := func(t Type) bool { return t.Zone != 0 || t.Kind == Timestamp }
+		return (u.Kind == Datetime || u.Kind == Timestamp) && (t.Zone == u.Zone || isInstant(t) && isInstant(u))
 	case t.IsLabelled():
 		return t.Kind == u.Kind && t.Labels.equal(u.Labels)
 	}

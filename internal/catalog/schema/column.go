@@ -63,7 +63,7 @@ func (c *Column) Narrow(v types.Value) (_ types.Value, inRange bool) {
 	precision, scale := c.Digits[0], c.Digits[1]
 	unit := math.Pow10(min(scale, types.MaxScale))
 	whole, fraction := math.Modf(v.Float())
-	rounded := whole + math.RoundToEven(fraction*unit)/unit
+	rounded := whole + math.RoundToEven(fraction*unit)/unit + 0 // never -0
 	most := math.Pow10(precision-scale) - 1/unit
 	return types.Cast(types.FloatValue(min(max(rounded, -most), most)), types.Double, c.Type), math.Abs(rounded) <= most
 }
@@ -73,6 +73,50 @@ func (c *Column) HasDefault() bool {
 	hasConstant := c.DefaultsToNull() || !c.Default.IsNull() || c.Type.Kind == types.Enum
 	isComputed := c.DefaultExpr != nil || c.DefaultNow || c.AutoIncrement || c.Generated != nil
 	return hasConstant || isComputed
+}
+
+// ConstantDefault returns what DEFAULT(c) gives.
+func (c *Column) ConstantDefault() (types.Value, error) {
+	switch {
+	case c.DefaultExpr != nil || c.DefaultNow || c.Generated != nil:
+		return types.Value{}, sqlerr.ErrDefaultOfExpression.New(
+			"DEFAULT function cannot be used with default value expressions")
+	case !c.HasDefault():
+		return types.Value{}, sqlerr.NoDefault(c.Name)
+	}
+	return c.Default, nil
+}
+
+// ShownType returns the column's type with what only changes how its values are shown and compared.
+func (c *Column) ShownType() types.Type {
+	t := c.Type
+	if c.Digits != nil {
+		t = t.WithDecimals(c.Digits[1])
+	}
+	if !t.IsNumber() || !strings.HasSuffix(c.Declared, " zerofill") {
+		return t
+	}
+	whole, fraction := t.Digits()
+	width := whole + fraction + min(fraction, 1)
+	switch _, size, sized := strings.Cut(c.Declared, "("); {
+	case sized && t.Kind != types.Decimal:
+		width, _ = strconv.Atoi(size[:strings.IndexAny(size, ",)")])
+	case t.Kind == types.Float32:
+		width = 12
+	case t.Kind == types.Float64:
+		width = 22
+	}
+	t.Width = uint8(width)
+	return t
+}
+
+// ShownTypes returns the ShownType of each column.
+func (t *Table) ShownTypes() []types.Type {
+	all := make([]types.Type, len(t.Columns))
+	for i := range t.Columns {
+		all[i] = t.Columns[i].ShownType()
+	}
+	return all
 }
 
 // DefaultsToNull reports whether the column is NULL where nothing else gives it a value.

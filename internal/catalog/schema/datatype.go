@@ -91,6 +91,9 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 		t = types.Type{Kind: types.Int, Bits: integerBits[d.Name]}
 		if d.Unsigned {
 			t.Kind = types.Uint
+			if width, _ := t.Digits(); d.Zerofill {
+				declared = fmt.Sprintf("%s(%d) unsigned", d.Name, size(0, width))
+			}
 		} else if d.Name == "tinyint" && size(0, 0) == 1 {
 			declared = "tinyint(1)"
 		}
@@ -231,7 +234,7 @@ func labelledType(d dialect.DataType, t types.Type, name string) (types.Type, er
 
 // Storable returns the type of a column that is made for the values of an expression.
 func Storable(t types.Type) types.Type {
-	t = t.Shown()
+	t = t.Shown().Bare()
 	switch {
 	case t.Kind == types.Null:
 		return types.Type{Kind: types.Varchar, Collation: types.Binary}

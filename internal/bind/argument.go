@@ -1,0 +1,118 @@
+package bind
+
+import (
+	"slices"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/function"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// As in MySQL, a ? takes its type from its place: from the operands beside it. So a string, as which clients send a
+// DECIMAL or a time, is a number among numbers and a date among dates.
+
+// Place is what a parameter stands beside.
+type Place struct {
+	Type       types.Type
+	Arithmetic bool // it is an operand of + or the like, and so a number whatever Type is
+	Count      bool // it must be an integer
+	AsItSpells bool // a text is a date only if it spells one
+	Dividend   bool // it gives a quotient its decimals
+}
+
+func (b *binder) isArgument(e *expr.Expr) bool {
+	return e.Op == expr.Param && int(e.ID) < len(b.Params) && b.Argument != nil
+}
+
+// inPlace returns e as the value that it is in a place: itself, unless it is an argument.
+func (b *binder) inPlace(e *expr.Expr, p Place) *expr.Expr {
+	if !b.isArgument(e) || e.Type.Kind == types.Null {
+		return e
+	}
+	return b.Argument(e, p)
+}
+
+// alike gives each argument among some operands the type of the first that is none.
+func (b *binder) alike(operands ...*expr.Expr) []*expr.Expr {
+	first := slices.IndexFunc(operands, func(e *expr.Expr) bool {
+		return !b.isArgument(e) && e.Type.Kind != types.Null
+	})
+	for i, e := range operands {
+		if first >= 0 && !operands[first].Numeric {
+			operands[i] = b.inPlace(e, Place{Type: operands[first].Type})
+		}
+	}
+	return operands
+}
+
+// compared returns e for a comparison with other. That reads a text as a number or a date by itself, so only one that
+// is more or less than an integer needs more.
+func (b *binder) compared(e, other *expr.Expr) *expr.Expr {
+	if !other.Type.IsInteger() && other.Type.Kind != types.Time || b.isArgument(other) {
+		return e
+	}
+	typed := b.inPlace(e, Place{Type: other.Type})
+	if typed.Type.Kind == types.Decimal {
+		return e
+	}
+	return typed
+}
+
+// arithmeticOperands types the arguments among two operands. Two of them are floating-point numbers.
+func (b *binder) arithmeticOperands(op string, left, right *expr.Expr) (_, _ *expr.Expr) {
+	ofLeft := Place{Type: right.Type, Arithmetic: true, Dividend: op == "/"}
+	ofRight := Place{Type: left.Type, Arithmetic: true}
+	if b.isArgument(left) && b.isArgument(right) {
+		ofLeft.Type, ofRight.Type = types.Double, types.Double
+	}
+	if op == "div" {
+		ofLeft.Type, ofRight.Type = integerUnlessTemporal(ofLeft.Type), integerUnlessTemporal(ofRight.Type)
+	}
+	return b.inPlace(left, ofLeft), b.inPlace(right, ofRight)
+}
+
+func integerUnlessTemporal(t types.Type) types.Type {
+	if t.IsTemporal() || t.Kind == types.Decimal {
+		return t
+	}
+	return types.BigInt
+}
+
+// choosers has the functions whose result is one of their arguments, with the place of the first that it can be.
+var choosers = map[string]int{"coalesce": 0, "ifnull": 0, "nullif": 0, "greatest": 0, "least": 0, "if": 1}
+
+// limitCount binds a count of LIMIT, which takes no text.
+func (b *binder) limitCount(e ast.Expr, s *scope) *expr.Expr {
+	count := b.scalar(e, s)
+	if !b.isArgument(count) || !count.Type.IsString() {
+		return count
+	}
+	count = b.Argument(count, Place{Type: types.BigUint, Count: true})
+	if !count.Type.IsInteger() {
+		fail(sqlerr.ErrWrongArguments, "Incorrect arguments to LIMIT: it takes an integer")
+	}
+	return count
+}
+
+// functionArgument returns e for a parameter of a built-in function.
+func (b *binder) functionArgument(e *expr.Expr, p function.Param) *expr.Expr {
+	switch p {
+	case function.Count, function.Int32, function.Bits:
+		return b.inPlace(e, Place{Type: types.BigInt})
+	case function.Number:
+		return b.inPlace(e, Place{Type: types.Double})
+	}
+	return e
+}
+
+// besideInteger returns an operand of arithmetic. ? / ? takes its type from its place too, so beside an integer it has
+// no fraction.
+func (b *binder) besideInteger(e, other *expr.Expr) *expr.Expr {
+	if other.Type.IsInteger() && !b.isArgument(other) && slices.Contains(b.quotients, e) {
+		return expr.NewArithmetic("div", e.Args[0].Args[0], e.Args[1].Args[0])
+	}
+	return e
+}

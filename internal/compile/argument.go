@@ -1,0 +1,102 @@
+package compile
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/firndb/firn/internal/bind"
+	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/types"
+)
+
+// wasWritten reports whether an argument is a constant that the statement's template took out of its text.
+func (rn *Runner) wasWritten(param int) bool {
+	return param < len(rn.Literals) && rn.Literals[param].Kind != dialect.Param
+}
+
+func isWritten(rn *Runner, param int, _ types.Value) bool { return rn.wasWritten(param) }
+
+func spellsInteger(_ *Runner, _ int, text types.Value) bool {
+	_, err := strconv.ParseInt(strings.TrimSpace(text.Str()), 10, 64)
+	return err == nil
+}
+
+func spellsNumber(_ *Runner, _ int, text types.Value) bool {
+	_, fault := types.ParseFloat(text.Str())
+	return fault == types.OK
+}
+
+func spellsDate(_ *Runner, _ int, text types.Value) bool {
+	_, _, fault := types.ParseDatetime(text.Str())
+	return fault == types.OK
+}
+
+func spellsClock(_ *Runner, _ int, text types.Value) bool {
+	_, hasClock, _ := types.ParseDatetime(text.Str())
+	return hasClock
+}
+
+func spellsTime(_ *Runner, _ int, text types.Value) bool {
+	_, fault := types.ParseText(text.Str(), time6)
+	return fault == types.OK
+}
+
+var (
+	time6      = types.Type{Kind: types.Time, Scale: 6}
+	anyDecimal = types.DecimalOf(types.MaxPrecision, types.MaxScale)
+)
+
+// argument returns a parameter as the type that it has in a place.
+func (b *binder) argument(e *expr.Expr, p bind.Place) *expr.Expr {
+	t := b.argumentType(e, p)
+	if t == e.Type || b.assume(int(e.ID), isWritten) {
+		return e
+	}
+	if t.HasDate() {
+		return expr.AsArgumentDate(e, t)
+	}
+	return expr.NewCast(e, t)
+}
+
+// argumentType returns the type of a place, unless the argument would not fit it: then MySQL prepares the statement
+// again for the argument's own type.
+func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
+	given, place, isText := e.Type, p.Type, e.Type.IsString()
+	spells := func(test argumentTest) bool { return isText && b.assume(int(e.ID), test) }
+	switch {
+	case place.IsTemporal():
+		return b.temporalArgumentType(e, p)
+	case place.Class() == types.Float:
+		return types.Type{Kind: place.Kind}
+	case place.Kind == types.Decimal && (isText || p.Dividend && given.IsInteger()):
+		return anyDecimal
+	case !isText || !place.IsInteger():
+		return given
+	case spells(spellsInteger):
+		return types.BigInt
+	case p.Count || spells(spellsNumber):
+		return anyDecimal
+	}
+	return types.BigInt
+}
+
+func (b *binder) temporalArgumentType(e *expr.Expr, p bind.Place) types.Type {
+	spells := func(test argumentTest) bool { return e.Type.IsString() && b.assume(int(e.ID), test) }
+	t, test := types.Datetime6, spellsDate
+	switch {
+	case p.Type.Kind == types.Time:
+		t, test = time6, spellsTime
+	case p.Type.Kind == types.Date && !spells(spellsClock):
+		t = types.Type{Kind: types.Date}
+	}
+	switch {
+	case !p.Arithmetic && !p.AsItSpells || spells(test):
+		return t
+	case p.AsItSpells:
+		return e.Type
+	}
+	number := anyDecimal // with the decimals of a time
+	number.Hidden = number.Scale - t.Scale
+	return number
+}
