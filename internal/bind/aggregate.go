@@ -33,6 +33,9 @@ func (b *binder) typeCall(c *plan.Call) types.Type {
 		c.Args[0] = f(c.Args[0])
 		return c.Args[0].Type
 	}
+	if c.Func == plan.Sum || c.Func == plan.Avg {
+		convert(b.asDouble)
+	}
 	switch c.Func {
 	case plan.Count:
 		if countsRows(c) {
@@ -50,6 +53,9 @@ func (b *binder) typeCall(c *plan.Call) types.Type {
 		}
 		return c.Args[0].Type.Plain()
 	case plan.BitAnd, plan.BitOr, plan.BitXor:
+		if b.asBytes(c.Args[0]).IsByteString() {
+			unsupported("BIT_AND, BIT_OR or BIT_XOR of binary strings")
+		}
 		convert(expr.AsBits)
 		return types.BigUint
 	case plan.VarPop, plan.VarSamp, plan.StddevPop, plan.StddevSamp:

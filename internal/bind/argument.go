@@ -20,7 +20,7 @@ type Place struct {
 	Arithmetic bool // it is an operand of + or the like, and so a number whatever Type is
 	Count      bool // it must be an integer
 	AsItSpells bool // a text is a date only if it spells one
-	Dividend   bool // it gives a quotient its decimals
+	Widens     bool // beside a DECIMAL even an integer becomes one, as its decimals count
 }
 
 func (b *binder) isArgument(e *expr.Expr) bool {
@@ -63,7 +63,7 @@ func (b *binder) compared(e, other *expr.Expr) *expr.Expr {
 
 // arithmeticOperands types the arguments among two operands. Two of them are floating-point numbers.
 func (b *binder) arithmeticOperands(op string, left, right *expr.Expr) (_, _ *expr.Expr) {
-	ofLeft := Place{Type: right.Type, Arithmetic: true, Dividend: op == "/"}
+	ofLeft := Place{Type: right.Type, Arithmetic: true, Widens: op == "/"}
 	ofRight := Place{Type: left.Type, Arithmetic: true}
 	if b.isArgument(left) && b.isArgument(right) {
 		ofLeft.Type, ofRight.Type = types.Double, types.Double
@@ -98,12 +98,30 @@ func (b *binder) limitCount(e ast.Expr, s *scope) *expr.Expr {
 }
 
 // functionArgument returns e for a parameter of a built-in function.
-func (b *binder) functionArgument(e *expr.Expr, p function.Param) *expr.Expr {
-	switch p {
-	case function.Count, function.Int32, function.Bits:
+func (b *binder) functionArgument(e *expr.Expr, f function.Entry, i int) *expr.Expr {
+	switch p := f.Param(i); {
+	case p == function.Count || p == function.Int32 || p == function.Bits:
 		return b.inPlace(e, Place{Type: types.BigInt})
-	case function.Number:
-		return b.inPlace(e, Place{Type: types.Double})
+	case p == function.Number && f.Accepts(2):
+		return b.inPlace(e, Place{Type: types.DecimalOf(1, 0)})
+	case p == function.Number:
+		return b.asDouble(e)
+	case p == function.Seconds:
+		return b.inPlace(e, Place{Type: types.DecimalOf(1, 0), Widens: true})
+	case f.Name == "bit_count":
+		return b.asBytes(e)
+	case i == 0 && (f.Name == "timestamp" || f.Name == "convert_tz" || f.Name == "unix_timestamp"):
+		return b.inPlace(e, Place{Type: types.Datetime6, AsItSpells: true})
+	}
+	return e
+}
+
+func (b *binder) asDouble(e *expr.Expr) *expr.Expr { return b.inPlace(e, Place{Type: types.Double}) }
+
+// asBytes returns a string argument as a binary string.
+func (b *binder) asBytes(e *expr.Expr) *expr.Expr {
+	if b.isArgument(e) && e.Type.IsString() {
+		return expr.NewCast(e, types.LongBlob)
 	}
 	return e
 }

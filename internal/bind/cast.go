@@ -15,6 +15,8 @@ import (
 func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 	t := b.castType(to, e.Type.TextLength())
 	switch {
+	case t.Kind == types.Int || t.Kind == types.Uint:
+		e = b.inPlace(e, Place{Type: types.BigInt})
 	case t.Kind == types.JSON:
 		return function.ParseJSON(e)
 	case t.IsString():

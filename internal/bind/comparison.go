@@ -116,7 +116,9 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	if len(left) == 1 && len(right) == 1 {
 		b.checkDate(left[0], e.Right, right[0])
 		b.checkDate(right[0], e.Left, left[0])
-		left[0], right[0] = b.compared(left[0], right[0]), b.compared(right[0], left[0])
+	}
+	for i := range min(len(left), len(right)) {
+		left[i], right[i] = b.compared(left[i], right[i]), b.compared(right[i], left[i])
 	}
 	test := compareRows(cmp, left, right)
 	for _, side := range []ast.Expr{e.Left, e.Right} {
@@ -187,7 +189,8 @@ func (b *binder) anySubquery(cmp expr.Cmp, left []*expr.Expr, e *ast.Subquery, s
 	isOneColumn := len(left) == 1 && len(sub.Results) == 1
 	isInequality := cmp != expr.Equal && cmp != expr.Same
 	isCorrelated := len(f.args) > 0
-	if isOneColumn && isInequality && !isCorrelated && !left[0].Volatile() {
+	if isOneColumn && isInequality && !isCorrelated && !left[0].Volatile() &&
+		left[0].Type.Decimals+sub.Results[0].Type.Decimals == 0 {
 		return b.anyByExtremes(compareRows(cmp, left, sub.Results), sub)
 	}
 	inner := make([]*expr.Expr, len(left))

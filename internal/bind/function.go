@@ -61,7 +61,7 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	}
 	for i, arg := range args {
 		if f.Accepts(len(args)) {
-			args[i] = b.functionArgument(arg, f.Param(i))
+			args[i] = b.functionArgument(arg, f, i)
 		}
 	}
 	if name == "mod" && len(args) == 2 {
@@ -162,7 +162,12 @@ const (
 
 // dateAdd binds at + interval, or at - interval.
 func (b *binder) dateAdd(at *expr.Expr, dir direction, interval *ast.IntervalExpr, s *scope) *expr.Expr {
-	at = b.inPlace(at, Place{Type: types.Type{Kind: types.Date}, AsItSpells: true})
+	place := Place{Type: types.Type{Kind: types.Date}, AsItSpells: true}
+	if unit := strings.ToLower(interval.Unit); strings.HasSuffix(unit, "second") || strings.HasSuffix(unit, "minute") ||
+		strings.HasSuffix(unit, "hour") {
+		place.Type = types.Datetime6
+	}
+	at = b.inPlace(at, place)
 	amount := b.scalar(interval.Expr, s)
 	if !strings.Contains(interval.Unit, "_") {
 		amount = b.inPlace(amount, Place{Type: types.BigInt})

@@ -273,11 +273,11 @@ func (b *binder) unary(e *ast.UnaryExpr, s *scope) *expr.Expr {
 	operand := b.scalar(e.Expr, s)
 	switch op {
 	case "-":
-		return expr.NewNegation(operand)
+		return expr.NewNegation(b.asDouble(operand))
 	case "!":
 		return expr.NewNot(operand)
 	case "~":
-		return expr.NewComplement(operand)
+		return expr.NewComplement(b.asBytes(operand))
 	case "binary":
 		return castText(operand, types.LongBlob)
 	}

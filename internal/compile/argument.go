@@ -69,7 +69,7 @@ func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 		return b.temporalArgumentType(e, p)
 	case place.Class() == types.Float:
 		return types.Type{Kind: place.Kind}
-	case place.Kind == types.Decimal && (isText || p.Dividend && given.IsInteger()):
+	case place.Kind == types.Decimal && (isText || p.Widens && given.IsInteger()):
 		return anyDecimal
 	case !isText || !place.IsInteger():
 		return given
@@ -91,7 +91,7 @@ func (b *binder) temporalArgumentType(e *expr.Expr, p bind.Place) types.Type {
 		t = types.Type{Kind: types.Date}
 	}
 	switch {
-	case !p.Arithmetic && !p.AsItSpells || spells(test):
+	case !p.Arithmetic && !(p.AsItSpells && e.Type.IsString()) || spells(test):
 		return t
 	case p.AsItSpells:
 		return e.Type

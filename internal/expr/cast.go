@@ -30,12 +30,12 @@ func AsDateParts(e *Expr, t types.Type) *Expr {
 	return newCast(e, t, fuzzy)
 }
 
-// AsComparedDate returns e as a DATETIME, which is the zero date if it is none.
-func AsComparedDate(e *Expr) *Expr {
+// AsDateOrZero returns e as a date of type t, which is the zero date if it is none.
+func AsDateOrZero(e *Expr, t types.Type) *Expr {
 	if e.Type.IsTemporal() {
-		return As(e, types.Datetime6)
+		return As(e, t)
 	}
-	return newCast(e, types.Datetime6, compared)
+	return newCast(e, t, compared)
 }
 
 // AsArgumentDate returns an argument as a date. A client sends Go's zero time as the zero date.

@@ -39,7 +39,8 @@ func RestrictToFound(cond *Expr, env *Env) (Restriction, bool) {
 	if !call.Fn.Searches || call.Args[0].Op != Column || call.Args[1].Op != Const {
 		return Restriction{}, false
 	}
-	if holdsForOthers := comparisonDomain(call.Type, cond.Cmp, bound, true).Contains(types.FloatValue(0)); holdsForOthers {
+	if holdsForOthers := comparisonDomain(call.Type, cond.Cmp, bound,
+		true).Contains(types.FloatValue(0)); holdsForOthers {
 		return Restriction{}, false
 	}
 	ranks, err := env.Searcher.Search(call.Fn, call.Args[1].Value.Str())

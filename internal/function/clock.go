@@ -82,6 +82,10 @@ func scaleOf(e *expr.Expr) uint8 {
 	e = expr.Fold(e, nil)
 	switch {
 	case e.Type.IsString() && e.Op == expr.Const:
+		_, notTime := types.ParseText(e.Value.Str(), time6)
+		if _, _, notDate := types.ParseDatetime(e.Value.Str()); notDate == types.Invalid && notTime == types.Invalid {
+			return 6
+		}
 		_, fraction, _ := strings.Cut(e.Value.Str(), ".")
 		return uint8(min(len(fraction)-len(strings.TrimLeft(fraction, "0123456789")), 6))
 	}
@@ -126,7 +130,7 @@ func unixTimestamp(c *call) (*expr.Expr, error) {
 	instant := types.Type{Kind: types.Datetime, Scale: 6, Zone: c.zone()}
 	at := c.args[0]
 	if !at.Type.Alike(instant) {
-		at = expr.AsArgumentDate(at, instant)
+		at = expr.AsDateOrZero(at, instant)
 	}
 	e := scalar(c.name, t, func(v []types.Value) types.Value {
 		if v[0].Int() < 0 || v[0].Int() >= lastEpoch {

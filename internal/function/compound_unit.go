@@ -68,6 +68,9 @@ func NewExtract(unit string, e *expr.Expr) *expr.Expr {
 	if parts == nil {
 		return nil
 	}
+	if e.Type.Kind == types.JSON {
+		e = expr.As(e, time6)
+	}
 	from := e.Type
 	digitsOf := func(m moment) (digits int64) {
 		day, clock := 0, int64(expr.AbsUint(m.micros))
@@ -102,6 +105,9 @@ func NewExtract(unit string, e *expr.Expr) *expr.Expr {
 	}
 	return lossyInEnv("extract_"+unit, types.BigInt, func(env *expr.Env, v []types.Value) (types.Value, error) {
 		m, err := readMoment(env, v[0].Str(), from)
+		if micros, _, fault := types.ParseDatetime(v[0].Str()); from.IsNumber() && fault == types.OK {
+			m, err = moment{micros, types.Datetime}, nil
+		}
 		if m.kind == types.Null {
 			return types.Value{}, err
 		}

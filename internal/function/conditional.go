@@ -10,7 +10,12 @@ import (
 
 // This file has the functions that choose among their arguments, or compare them.
 
-func ifElse(c *call) (*expr.Expr, error) { return expr.NewCase(c.args...) }
+func ifElse(c *call) (*expr.Expr, error) {
+	if c.args[0].Type.Kind == types.JSON {
+		c.args[0] = expr.AsNumber(c.args[0])
+	}
+	return expr.NewCase(c.args...)
+}
 
 func coalesce(c *call) (*expr.Expr, error) { return expr.NewCoalesce(c.args...) }
 
@@ -70,7 +75,7 @@ func extremeDate(name string, sign int, text types.Type, args []*expr.Expr) *exp
 		} else if arg.Type.Class() == types.Float {
 			shown.Scale = 6
 		}
-		dates[i] = expr.AsComparedDate(arg)
+		dates[i] = expr.AsDateOrZero(arg, types.Datetime6)
 	}
 	text = types.VarcharOf(max(text.TextLength(), types.Datetime6.TextLength()), text.Collation)
 	return scalar(name, text, func(v []types.Value) types.Value {
@@ -104,6 +109,7 @@ func fieldType(args []*expr.Expr) (types.Type, error) {
 
 // field gives the position of its first argument among the others, or 0.
 func field(c *call) (*expr.Expr, error) {
+	c.args = expr.WithoutJSON(c.args...)
 	t, err := fieldType(c.args)
 	if err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ var units = map[string]int64{
 // NewDateAdd returns at + INTERVAL amount unit, or minus for sign -1. It returns nil for an unknown unit.
 func NewDateAdd(at, amount *expr.Expr, unit string, sign int64) *expr.Expr {
 	unit = strings.ToLower(unit)
+	hasDays := strings.HasPrefix(unit, "day_")
 	if parts := partsOf(unit); parts != nil {
 		amount, unit = compoundAmount(amount, parts), parts[len(parts)-1]
 	}
@@ -44,7 +45,7 @@ func NewDateAdd(at, amount *expr.Expr, unit string, sign int64) *expr.Expr {
 	}
 	wholeDays := step < 0 || step%types.Day == 0
 	fn := &expr.Function{Name: fmt.Sprintf("date_%s_%s", map[int64]string{1: "add", -1: "sub"}[sign], unit)}
-	if from.Kind == types.Time && !wholeDays {
+	if from.Kind == types.Time && !wholeDays && !hasDays {
 		t.Kind = types.Time
 		return lossy(fn.Name, t, func(v []types.Value) (types.Value, error) {
 			micros, ok := shift(v[0].Int(), sign, v[1].Int(), step)

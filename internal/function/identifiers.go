@@ -76,6 +76,9 @@ func newUUID(c *call) (*expr.Expr, error) {
 // uuidConversion builds UUID_TO_BIN or BIN_TO_UUID. Their flag puts the slowest part of the time first.
 func uuidConversion(t types.Type, convert func(id string, swaps bool) (types.Value, bool)) Implementation {
 	return kernel(func(c *call) (*expr.Expr, error) {
+		if len(c.args) > 1 {
+			c.args[1] = expr.AsCondition(c.args[1])
+		}
 		row := func(_ *expr.Env, v []types.Value) (types.Value, error) {
 			if v[0].IsNull() {
 				return v[0], nil

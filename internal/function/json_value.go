@@ -2,6 +2,7 @@ package function
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/jsondoc"
@@ -87,10 +88,12 @@ func jsonValueAt(doc types.Value, from types.Type, path jsondoc.Path, to types.T
 		return types.Value{}, errNoJSONValue
 	case len(found) > 1:
 		return types.Value{}, errSeveralJSONValues
-	case to.Kind == types.JSON:
-		return types.StringValue(found[0]), nil
 	case found[0] == "null":
 		return types.Value{}, nil
+	case to.Kind == types.JSON:
+		return types.StringValue(found[0]), nil
+	case to.IsTemporal() && temporalKindOf(types.FromJSON(found[0])) != to.Kind:
+		return types.Value{}, errJSONValueRange
 	}
 	v, from := types.StringValue(found[0]), jsonType
 	if to.IsString() {
@@ -100,8 +103,25 @@ func jsonValueAt(doc types.Value, from types.Type, path jsondoc.Path, to types.T
 	if to.IsInteger() && fault == types.OK { // the cast wraps
 		_, fault = types.Convert(v, from, to)
 	}
+	if to.Kind == types.Year && fault == types.OK && result != types.Cast(v, from, types.BigInt) { // two digits
+		fault = types.OutOfRange
+	}
 	if fault != types.OK {
 		return types.Value{}, errJSONValueRange
 	}
 	return result, nil
+}
+
+// temporalKindOf returns whether a scalar is a DATE, a DATETIME or a TIME, or spells one.
+func temporalKindOf(v types.Typed) types.Kind {
+	if !v.Type.IsString() {
+		return v.Type.Kind
+	}
+	switch _, hasClock, _ := types.ParseDatetime(v.Value.Str()); {
+	case hasClock:
+		return types.Datetime
+	case strings.Contains(v.Value.Str(), ":"):
+		return types.Time
+	}
+	return types.Date
 }

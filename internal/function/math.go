@@ -163,10 +163,45 @@ func mapFloats(dst, xs, ys *vector.Vector, f func(x, y float64) float64) bool {
 }
 
 func power(x, y float64) float64 {
+	const mostExact, mostCorrected = 4, 1 << 20
 	if y == 2 {
 		return x * x
 	}
-	return math.Pow(x, y)
+	result := math.Pow(x, y)
+	isNormal := math.Abs(result) > 1e-280 && math.Abs(result) < 1e280
+	if math.Abs(y) <= mostExact || math.Abs(y) > mostCorrected || !isNormal {
+		return result
+	}
+	// math.Pow loses a bit with each squaring, so this squares with twice the digits.
+	whole, fraction := math.Modf(math.Abs(y))
+	product := doubleDouble{hi: math.Pow(x, fraction)}
+	square := doubleDouble{hi: x}
+	for n := int(whole); n > 0; n /= 2 {
+		if n%2 == 1 {
+			product = product.times(square)
+		}
+		square = square.times(square)
+	}
+	if y < 0 {
+		return 1 / product.hi
+	}
+	return product.hi
+}
+
+// doubleDouble is the sum of two doubles.
+type doubleDouble struct{ hi, lo float64 }
+
+func (a doubleDouble) times(b doubleDouble) doubleDouble {
+	hi := float64(a.hi * b.hi)
+	lo := math.FMA(a.hi, b.hi, -hi) + (a.hi*b.lo + a.lo*b.hi)
+	sum := hi + lo
+	return doubleDouble{sum, lo - (sum - hi)}
+}
+
+// tangent is nearer the truth than math.Tan for small angles.
+func tangent(x float64) float64 {
+	sin, cos := math.Sincos(x)
+	return sin / cos
 }
 
 // log10 is exact for the powers of ten, where math.Log10 gives 14.999999999999998 and the like.
@@ -213,13 +248,13 @@ func arcTangent(c *call) (*expr.Expr, error) {
 }
 
 var (
-	cotangent = ofDouble(func(x float64) float64 { return 1 / math.Tan(x) })
+	cotangent = ofDouble(func(x float64) float64 { return 1 / tangent(x) })
 	degrees   = ofDouble(func(x float64) float64 { return x * (180 / math.Pi) })
 	radians   = ofDouble(func(x float64) float64 { return x * (math.Pi / 180) })
 )
 
 func pi(*call) (*expr.Expr, error) {
-	return expr.NewConst(types.FloatValue(math.Pi), types.Double), nil
+	return expr.NewConst(types.FloatValue(math.Pi), types.Double.WithDecimals(6)), nil
 }
 
 // squareRoot calls math.Sqrt directly, which makes it one instruction.

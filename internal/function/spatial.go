@@ -249,9 +249,11 @@ var asGeoJSON = spatial(jsonType, func(c *spatialCall) (types.Value, error) {
 		return append(all, jsondoc.Member{Key: "geometries", Value: jsondoc.Array(objects)})
 	}
 	all := members(shape.Geometry)
-	if shape.SRID != geometry.Plane && options >= withShortName {
+	if options >= withShortName {
 		prefix := "EPSG:"
-		if options&withLongName != 0 {
+		if shape.SRID == geometry.Plane {
+			prefix = "MySQL:"
+		} else if options&withLongName != 0 {
 			prefix = "urn:ogc:def:crs:EPSG::"
 		}
 		all = append(all, jsondoc.Member{

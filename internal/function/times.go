@@ -130,6 +130,13 @@ func readMoment(env *expr.Env, text string, t types.Type) (moment, error) {
 	micros, hasClock, fault := types.ParseDatetime(text)
 	isDatetime := hasClock && !strings.Contains(text[:4], ":") && (len(text) >= 12 || strings.Contains(text, " "))
 	isDate := !t.IsNumber() && dashedDate.MatchString(text)
+	if isDate && fault >= types.Zero {
+		parts := types.Leniency{ZeroParts: true}
+		if at, ok := parts.Read(types.StringValue(text), types.LongText, types.Datetime6); ok {
+			return moment{at.Int(), types.Datetime}, err
+		}
+		return moment{}, cmp.Or(err, expr.NoDate(text))
+	}
 	switch {
 	case err != nil:
 		return moment{}, err
@@ -137,6 +144,8 @@ func readMoment(env *expr.Env, text string, t types.Type) (moment, error) {
 		return moment{micros, types.Date}, nil
 	case fault == types.OK && (isDatetime || isDate):
 		return moment{micros, types.Datetime}, nil
+	case isDate:
+		return moment{micros, types.Datetime}, expr.Truncated("datetime", text)
 	}
 	clock, fault := types.CastWithFault(types.StringValue(text), types.LongText, time6)
 	if fault != types.OK {
@@ -153,6 +162,13 @@ var dashedDate = regexp.MustCompile(`^\s*\d+-\d+-\d+`)
 // timeDiff is TIMEDIFF, which is NULL unless both are times or both are dates.
 func timeDiff(c *call) (*expr.Expr, error) {
 	t := types.Type{Kind: types.Time, Scale: max(scaleOf(c.given[0]), scaleOf(c.given[1]))}
+	a, b := c.given[0], c.given[1]
+	if a.Type.Kind == types.Time && !b.Type.HasDate() ||
+		b.Type.Kind == types.Time && !a.Type.HasDate() { // beside a TIME, a text is read as one
+		return lossy(c.name, t, func(v []types.Value) (types.Value, error) {
+			return clampTime(v[0].Int() - v[1].Int())
+		}, expr.As(a, time6), expr.As(b, time6)), nil
+	}
 	return lossyInEnv(c.name, t, func(env *expr.Env, v []types.Value) (types.Value, error) {
 		to, errTo := readMoment(env, v[0].Str(), c.given[0].Type)
 		from, errFrom := readMoment(env, v[1].Str(), c.given[1].Type)
@@ -167,7 +183,7 @@ func timeDiff(c *call) (*expr.Expr, error) {
 // shiftByTime is ADDTIME or SUBTIME. A string gives a string, which is a datetime or a time as it was itself.
 func shiftByTime(name string, sign int64, at, amount *expr.Expr) *expr.Expr {
 	t, from := types.Type{Kind: types.Datetime, Scale: max(scaleOf(at), scaleOf(amount))}, at.Type
-	amount = asDuration(amount)
+	amount = expr.As(amount, time6)
 	switch {
 	case from.HasDate():
 		return lossy(name, t, func(v []types.Value) (types.Value, error) {
@@ -195,19 +211,4 @@ func shiftByTime(name string, sign int64, at, amount *expr.Expr) *expr.Expr {
 			}
 			return types.StringValue(types.ToText(shown, result)), cmp.Or(warning, err)
 		}, expr.AsString(at), amount)
-}
-
-// asDuration returns e as a TIME, which is NULL if it has a date.
-func asDuration(e *expr.Expr) *expr.Expr {
-	from := e.Type
-	if from.Kind == types.Time {
-		return e
-	}
-	return lossyInEnv("duration", time6, func(env *expr.Env, v []types.Value) (types.Value, error) {
-		m, err := readMoment(env, v[0].Str(), from)
-		if m.kind != types.Time {
-			return types.Value{}, err
-		}
-		return types.IntValue(m.micros), err
-	}, expr.AsString(e))
 }

@@ -37,14 +37,17 @@ const (
 
 const degree = math.Pi / 180
 
+// wgsDegree is the unit of WGS 84, as its definition rounds it.
+const wgsDegree = 0.017453292519943278
+
 // Geodesic returns the metres between two points on the ellipsoid, by Andoyer's approximation, as MySQL does.
 func Geodesic(a, b geom.XY) float64 {
 	if a == b {
 		return 0
 	}
-	sinA, cosA := math.Sincos(a.Y * degree)
-	sinB, cosB := math.Sincos(b.Y * degree)
-	cosine := min(max(sinA*sinB+cosA*cosB*math.Cos(b.X*degree-a.X*degree), -1), 1)
+	sinA, cosA := math.Sincos(a.Y * wgsDegree)
+	sinB, cosB := math.Sincos(b.Y * wgsDegree)
+	cosine := min(max(sinA*sinB+cosA*cosB*math.Cos(b.X*wgsDegree-a.X*wgsDegree), -1), 1)
 	angle := math.Acos(cosine)
 	ratio := func(above, below float64) float64 {
 		if below < 1e-15 {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/firndb/firn/internal/catalog/schema"
@@ -45,6 +46,11 @@ func (s *Session) Coerce(v types.Typed, to types.Type) (types.Value, types.Fault
 		today, _ := types.SplitDatetime(settings.Zone.Reading(s.Clock().UnixMicro()))
 		v = types.IntValue(today*types.Day + v.Value.Int()).As(types.Datetime6)
 	}
+	if to.Kind == types.Date && !settings.Mode.CutsFractions && mayRoundToNextDay(v) {
+		if rounded, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Datetime}); fault == types.OK {
+			v = rounded.As(types.Type{Kind: types.Datetime})
+		}
+	}
 	exact := to
 	if settings.Mode.CutsFractions && to.Kind != types.Date && to.Kind != types.Year {
 		exact.Scale = 6
@@ -59,6 +65,11 @@ func (s *Session) Coerce(v types.Typed, to types.Type) (types.Value, types.Fault
 		converted = types.IntValue(types.CutMicros(converted.Int(), to))
 	}
 	return converted, fault
+}
+
+func mayRoundToNextDay(v types.Typed) bool {
+	return v.Type.HasDate() && v.Type.Scale > 0 ||
+		len(v.Value.Str()) > len("2000-01-01") && strings.Contains(v.Value.Str(), "59.")
 }
 
 // AdoptArgument gives a client's string the connection's collation, or makes it binary if it is no text.

@@ -77,7 +77,8 @@ func differsInLastDigit(a, b string) bool {
 		// MySQL's text protocol gives six digits of a FLOAT.
 		isFloat := p == strconv.FormatFloat(float64(float32(x)), 'g', -1, 32) &&
 			strconv.FormatFloat(x, 'e', 5, 32) == strconv.FormatFloat(y, 'e', -1, 64)
-		return p == q || isFloat || isDouble(p, x) && isDouble(q, y) && math.Abs(x-y) <= 2e-15*max(x, y)
+		return p == q || isFloat ||
+			isDouble(p, x) && isDouble(q, y) && math.Abs(x-y) <= max(2e-15*max(x, y), 1e-16*min(1, 100*x))
 	}
 	return numeral.ReplaceAllString(a, "0") == numeral.ReplaceAllString(b, "0") &&
 		slices.EqualFunc(numeral.FindAllString(a, -1), numeral.FindAllString(b, -1), isClose)

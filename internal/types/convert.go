@@ -32,14 +32,17 @@ func Convert(v Value, from, to Type) (Value, Fault) {
 		text, fault := recode(v.s, from.Collation, to.Collation)
 		v, misfit := ParseText(text, to)
 		return v, max(fault, misfit)
+	case from.IsString() && to.Kind == Bit:
+		return ParseText(from.Collation.Charset.Encode(v.s), to)
 	case from.Class() == Bytes:
 		return ParseText(v.s, to)
-	case from.Kind == Bit && to.IsString():
+	case from.Kind == Bit && to.IsString() && to.Kind != Text:
 		return fitString(ToText(BigUint, v), to)
-	case from.Class() == Float && to.IsString() && to.Kind != Text:
-		text, _ := floatWithin(v.Float(), int(to.Length))
+	case from.Class() == Float && to.IsString() && (to.Kind != Text || from.Decimals == 0):
+		text, _ := floatWithin(v.Float(), int(min(to.Length, math.MaxInt32)))
 		return fitString(text, to)
-	case to.Class() == Bytes || from.IsLabelled() && (to.IsLabelled() || to.IsTemporal()):
+	case to.Class() == Bytes || from.IsTemporal() && to.IsLabelled() ||
+		from.IsLabelled() && (to.IsLabelled() || to.IsTemporal()):
 		return ParseText(ToText(from, v), to)
 	case from.IsTemporal():
 		return convertTemporal(v, from, to)
@@ -49,7 +52,7 @@ func Convert(v Value, from, to Type) (Value, Fault) {
 		return fitFloat(v.Float(), to)
 	case to.IsTemporal():
 		return temporalOfNumber(floatToExact(v.Float(), DecimalOf(MaxPrecision, 6)), to)
-	case to.Kind == Bit || to.IsLabelled():
+	case to.Kind == Bit || to.Kind == Year || to.IsLabelled():
 		whole, _ := clamp(floatToExact(math.Trunc(v.Float()), BigInt), BigInt)
 		return convertExact(whole, 0, to)
 	}
@@ -76,7 +79,7 @@ func convertJSON(doc string, to Type) (Value, Fault) {
 	if to.Kind == JSON {
 		return StringValue(doc), OK
 	}
-	if to.Class() == Bytes || to.IsLabelled() {
+	if to.Class() == Bytes || to.IsLabelled() || to.Kind == Bit {
 		return ParseText(PrintJSON(doc), to)
 	}
 	scalar := FromJSON(doc)
@@ -293,6 +296,12 @@ func CastWithFault(v Value, from, to Type) (Value, Fault) {
 			}
 		}
 		return StringValue(s), fault
+	case to.Kind == Year && from.Class() == Float:
+		return CastWithFault(Cast(v, from, BigInt), BigInt, to)
+	case to.Kind == Year && from.Kind == JSON:
+		n, fault := castInteger(v, from, BigInt)
+		year, misfit := CastWithFault(n, BigInt, to)
+		return year, max(fault, misfit)
 	case to.Kind == Year && from.IsString():
 		n := scanNumeral(v.s)
 		if n.whole == "" || n.negative {

@@ -42,7 +42,7 @@ func scanFields(s string) (fields [6]int, count int, rest string) {
 		clock, after := leadingDigits(rest[1:])
 		digits, rest = digits+clock, after
 	}
-	if len(digits) > 4 || len(digits) > 2 && strings.Trim(rest, "0123456789") == "." {
+	if len(digits) > 4 {
 		yearDigits = 2
 		if len(digits) == 8 || len(digits) >= 14 {
 			yearDigits = 4
@@ -123,6 +123,9 @@ func parseTime(s string) (micros int64, fault Fault) {
 			}
 			return clock, fault
 		}
+	}
+	if len(s) >= 12 && strings.Contains(s, " ") && strings.Count(s, "-") >= 2 { // a date that is none
+		return 0, Invalid
 	}
 	s, negative := strings.CutPrefix(s, "-")
 	digits, rest := leadingDigits(s)
@@ -225,7 +228,7 @@ func temporalOfNumber(n Value, to Type) (Value, Fault) {
 // dateDigits returns the text of the date that a number spells, which has six digits after the point.
 func dateDigits(n Value) string {
 	whole, fraction, _ := strings.Cut(string(AppendDecimal(nil, n, 6)), ".")
-	if whole[0] == '-' || len(whole) > 14 {
+	if whole[0] == '-' || len(whole) > 14 || whole != "0" && len(whole) < len("101") {
 		return ""
 	}
 	for _, width := range [...]int{6, 8, 12, 14} {
