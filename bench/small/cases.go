@@ -19,16 +19,20 @@ func (e *engine) table() *sql.DB {
 	if e.db == nil {
 		e.db = e.open(":memory:")
 		e.lastID = *tableRows
-		must(e.db.Exec(create))
-		for from := 0; from < *tableRows; from += 1000 {
-			var values []string
-			for id := from; id < min(from+1000, *tableRows); id++ {
-				values = append(values, fmt.Sprintf("(%d, %d, 'name %d', 0)", id, keyOf(id), id))
-			}
-			must(e.db.Exec("INSERT INTO t VALUES " + strings.Join(values, ",")))
-		}
+		fill(e.db, keyOf)
 	}
 	return e.db
+}
+
+func fill(db *sql.DB, key func(id int) int) {
+	must(db.Exec(create))
+	for from := 0; from < *tableRows; from += 1000 {
+		var values []string
+		for id := from; id < min(from+1000, *tableRows); id++ {
+			values = append(values, fmt.Sprintf("(%d, %d, 'name %d', 0)", id, key(id), id))
+		}
+		must(db.Exec("INSERT INTO t VALUES " + strings.Join(values, ",")))
+	}
 }
 
 type benchmark struct {
@@ -42,6 +46,7 @@ var cases = []benchmark{
 	{"Point select, ad hoc", 10000, selecting("id", false)},
 	{"Index select, prepared", 10000, selecting("k", true)},
 	{"Index select, ad hoc", 10000, selecting("k", false)},
+	{"Sum of 8 rows by an index", 10000, summing},
 	{"Insert, prepared", 10000, inserting(true)},
 	{"Insert, ad hoc", 10000, inserting(false)},
 	{"Update, prepared", 10000, updating(true)},
@@ -78,6 +83,19 @@ func selecting(column string, prepared bool) func(*engine) func() {
 			}
 			e.read += int64(name[len(name)-1]) + n
 		}
+	}
+}
+
+// summing has a table of its own, in which the rows of a key lie far apart.
+func summing(e *engine) func() {
+	db, random := e.open(":memory:"), rand.New(rand.NewPCG(5, 6))
+	keys := max(*tableRows/8, 1)
+	fill(db, func(id int) int { return keyOf(id % keys) })
+	st := must(db.Prepare("SELECT COUNT(*), SUM(id) FROM t WHERE k = ?"))
+	var count, sum int64
+	return func() {
+		check(st.QueryRow(keyOf(random.IntN(keys))).Scan(&count, &sum))
+		e.read += count + sum
 	}
 }
 
