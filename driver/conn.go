@@ -21,6 +21,7 @@ type conn struct {
 	config        *Config
 	session       *engine.Session
 	args          []types.Typed // reused from one statement to the next
+	spareRows     *rows         // closed, and free for the next query
 	ownsConnector bool
 	interrupted   bool // a context has ended one of its statements
 }
@@ -102,6 +103,9 @@ type result struct{ affected, insertID int64 }
 func (r result) LastInsertId() (int64, error) { return r.insertID, nil }
 func (r result) RowsAffected() (int64, error) { return r.affected, nil }
 
+// commonResults need not be allocated.
+var commonResults = [...]driver.Result{result{affected: 0}, result{affected: 1}}
+
 // drain runs a statement to its end, and drops its rows.
 func (c *conn) drain(ctx context.Context, r *engine.Result, err error) (driver.Result, error) {
 	if err != nil {
@@ -119,6 +123,9 @@ func (c *conn) drain(ctx context.Context, r *engine.Result, err error) (driver.R
 			r.Close()
 			break
 		}
+	}
+	if r.InsertID == 0 && uint64(r.Affected) < uint64(len(commonResults)) {
+		return commonResults[r.Affected], nil
 	}
 	return result{r.Affected, r.InsertID}, nil
 }

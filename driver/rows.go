@@ -37,7 +37,12 @@ func (c *conn) newRows(ctx context.Context, result *engine.Result, err error) (d
 	if err != nil {
 		return nil, c.fail(ctx, err)
 	}
-	r := &rows{ctx: ctx, conn: c, config: c.config, result: withRows(result)}
+	r := c.spareRows
+	c.spareRows = nil
+	if r == nil {
+		r = &rows{conn: c, config: c.config}
+	}
+	r.ctx, r.result = ctx, withRows(result)
 	r.text = r.small[:0]
 	if r.result == nil {
 		r.result = result // it has no rows
@@ -77,15 +82,22 @@ func (r *rows) Columns() []string {
 }
 
 func (r *rows) Close() error {
+	if r.result == closedResult {
+		return nil
+	}
 	if r.batch != nil && r.ctx.Err() != nil { // database/sql closes the rows of a context that has ended
 		r.conn.interrupted = true
 	}
 	for result := r.result; result != nil; result = result.Following {
 		result.Close()
 	}
-	r.batch = nil
+	r.ctx, r.result, r.batch, r.text = context.Background(), closedResult, nil, nil
+	r.conn.spareRows = r
 	return nil
 }
+
+// closedResult has no rows, and is never written to.
+var closedResult = new(engine.Result)
 
 func (r *rows) HasNextResultSet() bool { return withRows(r.result.Following) != nil }
 

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/firndb/firn/internal/catalog/schema"
@@ -17,10 +18,16 @@ func EncodeDatabase(collation *types.Collation) ([]byte, error) {
 	return json.Marshal(databaseMeta{collation.ID.Name()})
 }
 
+// defaultDatabaseMeta is what most databases have, and need not be parsed.
+var defaultDatabaseMeta, _ = EncodeDatabase(types.Default)
+
 // DatabaseCollation returns the default collation of a database, which may be nil.
 func DatabaseCollation(db *store.Database) *types.Collation {
+	if db == nil || bytes.Equal(db.Meta, defaultDatabaseMeta) {
+		return types.Default
+	}
 	var meta databaseMeta
-	if db == nil || json.Unmarshal(db.Meta, &meta) != nil {
+	if json.Unmarshal(db.Meta, &meta) != nil {
 		return types.Default
 	}
 	collation, err := schema.Collation(dialect.Charset{Collation: meta.Collation}, types.Default)

@@ -70,11 +70,13 @@ func (r *Run) readPoint(p *program) *Result {
 	if tx == nil {
 		return nil
 	}
+	start := r.pointClock()
 	result := r.runner.point.run(r.Ctx, tx, p.query, &r.env, &r.point)
 	if result == nil {
 		r.pointRead = nil // or else the next run would try twice
 		return nil
 	}
+	r.point.time = r.pointClock() - start
 	r.profile = &r.point
 	r.Session.Info.FoundRows.Store(int64(result.rows.Len))
 	return result
@@ -83,7 +85,6 @@ func (r *Run) readPoint(p *program) *Result {
 func (ps *pointState) run(
 	ctx context.Context, tx *store.Tx, q *plan.Query, env *expr.Env, profile *pointProfile,
 ) *Result {
-	start := sinceStart()
 	defer ps.read.Close()
 	if ps.read.Open(ctx, tx, q.Point.Scan.Table.(*store.Table)) != nil {
 		return nil
@@ -96,12 +97,7 @@ func (ps *pointState) run(
 	if rows == nil {
 		return nil
 	}
-	*profile = pointProfile{
-		query:  q,
-		counts: held.reader.Counts,
-		total:  int64(ps.read.PartitionCount()),
-		time:   sinceStart() - start,
-	}
+	*profile = pointProfile{query: q, counts: held.reader.Counts, total: int64(ps.read.PartitionCount())}
 	ps.spare = nil
 	return &Result{Columns: q.Columns, rows: rows, lent: held}
 }
@@ -170,12 +166,12 @@ func (q *LockingQuery) readLockedPoint(r *Run) (*Result, error) {
 
 func (r *Run) lockPoint(p *program, w *store.Writer) (row LockedRow, allowed bool, err error) {
 	access, ps := p.query.Point, &r.runner.point
-	start := sinceStart()
+	start := r.pointClock()
 	if !ps.computeKey(access, &r.env) {
 		return row, false, nil
 	}
 	row.ID, row.Values, err = w.LockKey(access.Index, ps.key, lockMode(access.Scan.Lock.Mode), r.found[:0])
-	r.point = pointProfile{query: p.query, store: r.Store, time: sinceStart() - start}
+	r.point = pointProfile{query: p.query, store: r.Store, time: r.pointClock() - start}
 	r.profile = &r.point
 	if row.Values == nil {
 		return LockedRow{}, true, err

@@ -21,8 +21,13 @@ type pointProfile struct {
 
 var processStart = time.Now()
 
-// sinceStart reads only the monotonic clock, and so is cheaper than time.Now.
-func sinceStart() time.Duration { return time.Since(processStart) }
+// pointClock stands still unless the run is timed. Reading the clock would take a twentieth of a point access.
+func (r *Run) pointClock() time.Duration {
+	if r.untimed {
+		return 0
+	}
+	return time.Since(processStart)
+}
 
 // Profile implements session.Profiler.
 func (p *pointProfile) Profile() []plan.Measured {

@@ -45,14 +45,11 @@ func QueryOf(tree sqlparser.SelectStatement, in *bind.Namespace) *Query {
 	return &Query{tree: tree, in: in}
 }
 
-// program returns the program for c, and its parameters in dst's memory. source is what it will read, and ahead is
-// nil unless it is to run now.
-func (q *Query) program(
+// compile makes the program for c, and returns its parameters in dst's memory. source is what it will read, and ahead
+// is nil unless it is to run now.
+func (q *Query) compile(
 	c *Context, source plan.Source, ahead lockedAhead, dst []types.Value,
 ) (*program, []types.Value, error) {
-	if p, params, err := q.programs.find(c, dst); p != nil || err != nil {
-		return p, params, err
-	}
 	p, err := q.bind(c, ahead)
 	if err != nil {
 		return nil, nil, err
@@ -110,7 +107,7 @@ func (q *Query) describe(c *Context, dst []types.Value) (*program, []types.Value
 	}
 	snapshot := c.Session.Tx().ReadLatest(c.Ctx)
 	defer snapshot.Close()
-	return q.program(c, snapshot, nil, dst)
+	return q.compile(c, snapshot, nil, dst)
 }
 
 // peek returns the program that a run is about to use, so that the run can choose a short cut. Its parameters become
@@ -149,7 +146,10 @@ func (q *Query) Columns(c *Context) ([]plan.Output, error) {
 
 // Open starts q on a snapshot, which becomes the stream's to close. It takes no locks.
 func (q *Query) Open(r *Run, snapshot *store.Snapshot) (*Stream, error) {
-	p, params, err := q.program(&r.Context, snapshot, nil, nil)
+	p, params, err := q.programs.find(&r.Context, nil)
+	if p == nil && err == nil {
+		p, params, err = q.compile(&r.Context, snapshot, nil, nil)
+	}
 	if err != nil {
 		snapshot.Close()
 		return nil, err
@@ -168,7 +168,7 @@ func (q *Query) start(r *Run, ahead lockedAhead, adjust func(*plan.Query, *scanL
 			ahead = lockedAhead{}
 		}
 		planned := r.Session.Tx().ReadLatest(r.Ctx)
-		p, params, err = q.program(&r.Context, planned, ahead, nil)
+		p, params, err = q.compile(&r.Context, planned, ahead, nil)
 		planned.Close()
 	}
 	if err != nil {
@@ -256,6 +256,7 @@ func (q *Query) Measure(r *Run) ([]plan.Measured, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.untimed = false
 	if result := r.readPoint(p); result != nil {
 		result.Close()
 		return r.point.Profile(), nil

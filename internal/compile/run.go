@@ -33,6 +33,7 @@ type Run struct {
 	profile      session.Profiler // of its last query
 	point        pointProfile     // what profile refers to after a point access
 	pointRead    *program         // of the statement, if that is a SELECT by point access and nothing more
+	untimed      bool             // its statement has run before, so a point access does not read the clock
 	keepsProfile bool             // it reads query_profile(), and so leaves that as it is
 
 	argTypes   []types.Type

@@ -62,6 +62,7 @@ const maxSchemaRetries = 100
 func (r *Run) Execute(st *Statement) (result *Result, err error) {
 	defer r.endExecution(r.runner.sources)
 	r.runner.sources = r.sourcesOf(st.Command, r.runner.sources)
+	r.untimed = st.HasRun()
 	args, moreArgs := r.Args, r.MoreArgs
 	for range maxSchemaRetries {
 		switch st.Command.(type) {

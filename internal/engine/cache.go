@@ -46,12 +46,7 @@ func (c *statementCache) put(key statementKey, st *compile.Statement) {
 	if c.statements == nil {
 		c.statements = map[statementKey]*compile.Statement{}
 	}
-	for victim := range c.statements {
-		if len(c.statements) < maxCachedStatements {
-			break
-		}
-		delete(c.statements, victim)
-	}
+	makeRoom(c.statements, maxCachedStatements)
 	c.statements[key] = st
 }
 
@@ -68,7 +63,10 @@ func isWorthCaching(command dialect.Command) bool {
 func (c *statementCache) clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.statements = nil
+	if len(c.statements) > 8 { // a small map is cheaper to keep than to make again
+		c.statements = nil
+	}
+	clear(c.statements)
 }
 
 func (s *Session) keyOf(text string) statementKey {
@@ -82,10 +80,7 @@ func (s *Session) parse(ctx context.Context, text string, checked bool) (*compil
 	if st := s.engine.statements.get(key); st != nil && (!checked || st.HasRun()) {
 		return st, nil
 	}
-	parsed, err := dialect.Parse(ctx, text, s.Mode())
-	if err == nil && checked {
-		err = parsed.Check(ctx)
-	}
+	parsed, err := parseShared(ctx, text, s.Mode(), checked)
 	if err != nil {
 		return nil, err
 	}

@@ -104,19 +104,23 @@ func (a *exactSums) add(groups []int32, args []*vector.Vector) {
 }
 
 func (a *exactSums) addAll(n int, args []*vector.Vector) bool {
-	v := args[0]
-	if v.Form != vector.Ints || v.HasNulls() {
-		return false
+	sum, ok := sumOfSmall(args[0])
+	if ok {
+		a.take(0, sum, int64(n))
 	}
-	var sum, bits int64
+	return ok
+}
+
+// sumOfSmall adds up a batch's values, unless one is NULL or so large that the sum might overflow.
+func sumOfSmall(v *vector.Vector) (sum int64, ok bool) {
+	if v.Form != vector.Ints || v.HasNulls() {
+		return 0, false
+	}
+	var bits int64
 	for _, value := range v.Ints {
 		sum, bits = sum+value, bits|(value^value>>63)
 	}
-	if bits >= math.MaxInt64/(2*vector.BatchRows) {
-		return false
-	}
-	a.take(0, sum, int64(n))
-	return true
+	return sum, bits < math.MaxInt64/(2*vector.BatchRows)
 }
 
 func (a *exactSums) addSummary(group int32, s summary) {

@@ -10,7 +10,6 @@ import (
 	"github.com/firndb/firn/internal/vector"
 )
 
-
 // PointReader runs a plan.PointAccess. Setting up operators would cost several times what reading its few rows does.
 // Whenever a run turns out to be less simple, it gives way to the operators, which also report any error.
 //
@@ -27,9 +26,9 @@ type PointReader struct {
 	touched []int
 	passed  []int32 // the positions in found of the rows that count
 
-	found, kept, computed reusedBatch
-	totals, shown         vector.Batch
-	totalColumns          []*expr.Expr
+	found, kept, computed, totals reusedBatch
+	shown                         vector.Batch
+	totalColumns                  []*expr.Expr
 
 	// The row for which expressions are computed:
 	rows    *vector.Batch
@@ -246,26 +245,49 @@ func (p *PointReader) vectors(dst *vector.Batch, list []*expr.Expr) bool {
 
 // aggregate replaces the rows by one of totals.
 func (p *PointReader) aggregate() (ok bool) {
-	p.totals.Cols, p.totals.Len, p.totalColumns = p.totals.Cols[:0], 1, p.totalColumns[:0]
+	p.totalColumns = p.totalColumns[:0]
+	for i := range p.access.Calls {
+		p.totalColumns = append(p.totalColumns, p.access.Calls[i].Col)
+	}
+	totals := p.totals.reset(p.totalColumns)
 	for i := range p.access.Calls {
 		call := &p.access.Calls[i]
 		if !p.vectors(&p.shown, call.Args) {
 			return false
 		}
-		total := newAccumulator(*call, 0)
-		total.grow(1)
-		if p.rows.Len > 0 {
-			total.add(zeros[:p.rows.Len], p.shown.Cols)
-		}
-		v, err := total.result()
+		v, err := totalOf(call, &p.shown)
 		if err != nil {
 			return false
 		}
-		p.totals.Cols = append(p.totals.Cols, v)
-		p.totalColumns = append(p.totalColumns, call.Col)
+		totals.Cols[i].Append(v)
 	}
-	p.rows, p.columns = &p.totals, p.totalColumns
+	totals.Len = 1
+	p.rows, p.columns = totals, p.totalColumns
 	return true
+}
+
+// totalOf aggregates a few rows of arguments. The commonest functions do without the memory of an accumulator.
+func totalOf(call *plan.Call, args *vector.Batch) (types.Value, error) {
+	if !call.Distinct && !slices.ContainsFunc(args.Cols, (*vector.Vector).HasNulls) {
+		if call.Func == plan.Count {
+			return types.IntValue(int64(args.Len)), nil
+		}
+		if call.Func == plan.Sum && args.Len > 0 && call.Args[0].Type.IsInteger() {
+			if sum, ok := sumOfSmall(args.Cols[0]); ok {
+				return types.IntValue(sum), nil
+			}
+		}
+	}
+	total := newAccumulator(*call, 0)
+	total.grow(1)
+	if args.Len > 0 {
+		total.add(zeros[:args.Len], args.Cols)
+	}
+	v, err := total.result()
+	if err != nil {
+		return types.Value{}, err
+	}
+	return v.Value(0), nil
 }
 
 func (p *PointReader) results() *vector.Batch {

@@ -59,6 +59,7 @@ type writes struct {
 	entries []entry
 	live    int // the rows that the entries leave
 	bytes   int
+	least   RowID // of the entries' ids, so that one below it is ruled out without the buffer's lock
 }
 
 // entryOverhead is about what an entry takes besides its row.
@@ -97,7 +98,7 @@ func (b *buffer) last(id RowID) int32 {
 
 // position returns the latest entry of an id within w, or -1.
 func (w *writes) position(id RowID) int32 {
-	if len(w.entries) == 0 {
+	if len(w.entries) == 0 || id < w.least {
 		return -1
 	}
 	w.buf.mu.RLock()
@@ -140,6 +141,9 @@ func (w writes) extend(entries []entry) writes {
 		entries = entries[len(step):]
 		b.mu.Lock()
 		for _, e := range step {
+			if len(b.entries) == 0 || e.id < w.least {
+				w.least = e.id
+			}
 			if prev := b.add(e); prev >= 0 && !b.entries[prev].deleted() {
 				w.live--
 			}

@@ -60,7 +60,10 @@ func (c *cursor) open(index int, keys plan.KeyRange) error {
 	}
 	if len(keys.Equal) == len(ix.Columns) {
 		unique := ix.isDistinct() && !slices.ContainsFunc(keys.Equal, types.Value.IsNull)
-		found, complete, err := c.reader.lookup(c.foundBuf[:0], index, key, unique)
+		if c.found == nil {
+			c.found = c.foundBuf[:]
+		}
+		found, complete, err := c.reader.lookup(c.found[:0], index, key, unique)
 		c.found = found
 		if keys.Descending {
 			slices.Reverse(found)

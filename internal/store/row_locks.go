@@ -212,11 +212,37 @@ func (w *Writer) readLocked(id RowID, mode, had LockMode) ([]types.Value, error)
 	if cap(w.values) < len(w.table.fields) {
 		w.values = make([]types.Value, len(w.table.fields))
 	}
-	row, err := r.rowInto(w.values[:len(w.table.fields)], id)
+	row, err := w.readRow(&r, id)
 	if err != nil {
 		return nil, err
 	}
 	w.locked = lockedRow{id, row, len(w.set.own.entries), w.tx.savepointEpoch, mode, had}
+	return row, nil
+}
+
+// rowRead is the last row that a locking read took from a table's partitions. An update of it tends to follow, and
+// would read all its pages again.
+type rowRead struct {
+	layout *layout
+	id     RowID
+	values []types.Value
+}
+
+// readRow is rowInto, in the writer's memory.
+func (w *Writer) readRow(r *reader, id RowID) ([]types.Value, error) {
+	last := w.set.lastRead
+	if last != nil && last.layout == r.layout && last.id == id && r.written(id) == nil {
+		return append(w.values[:0], last.values...), nil
+	}
+	row, err := r.rowInto(w.values[:len(w.table.fields)], id)
+	if row == nil || !w.readOnly || w.tx.store.folder == nil || r.written(id) != nil {
+		return row, err
+	}
+	if last == nil {
+		last = new(rowRead)
+		w.set.lastRead = last
+	}
+	*last = rowRead{r.layout, id, append(last.values[:0], row...)}
 	return row, nil
 }
 

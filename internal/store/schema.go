@@ -55,6 +55,7 @@ func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 	s := &schema{
 		columns: slices.Clone(d.Columns), lastColumn: lastColumn, lastIndex: lastIndex,
 		fields: make([]partitions.Field, n), all: make([]int, n), planColumns: make([]plan.Column, n),
+		indexes: make([]index, 0, len(d.Indexes)), planIndexes: make([]plan.Index, 0, len(d.Indexes)),
 	}
 	for i, c := range d.Columns {
 		if c.ID == 0 || !c.Fill.IsNull() && c.Fill.Class() != c.Type.Class() {

@@ -94,6 +94,19 @@ func (t *Table) Columns() []plan.Column { return t.planColumns }
 // Indexes implements plan.Table.
 func (t *Table) Indexes() []plan.Index { return t.planIndexes }
 
+// Column returns the column at a position.
+func (t *Table) Column(position int) Column { return t.columns[position] }
+
+// FindIndex returns the position and the ID of the index of a name, or -1 and 0.
+func (t *Table) FindIndex(name string) (position int, id uint32) {
+	for i := range t.indexes {
+		if t.indexes[i].Name == name {
+			return i, t.indexes[i].ID
+		}
+	}
+	return -1, 0
+}
+
 // Definition returns a copy that the caller may edit.
 func (t *Table) Definition() Definition {
 	d := Definition{

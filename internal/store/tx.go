@@ -70,6 +70,8 @@ type writeSet struct {
 	keyLocks     int  // those on single keys that it has taken to write them
 	hasAllKeys   bool // it holds the lock that stands for all keys
 
+	lastRead *rowRead // may be nil
+
 	op writeOp // what it commits as
 }
 

@@ -180,6 +180,7 @@ func (t *Table) find(column string) (int, error) {
 func (t *Table) changeColumns(change dialect.Alteration, ev Evaluator) error {
 	switch c := change.(type) {
 	case *dialect.Parts:
+		t.Columns = slices.Grow(t.Columns, len(c.Columns))
 		for _, d := range c.Columns {
 			if err := t.putColumn(d, ev); err != nil {
 				return err

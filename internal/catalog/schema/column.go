@@ -176,10 +176,11 @@ func (c *Column) setDefault(e *dialect.Expr, ev Evaluator) (err error) {
 	c.DefaultText = nil
 	c.DefaultExpr = nil
 	c.DefaultNow = false
+	if e == nil {
+		return nil
+	}
 	invalid := sqlerr.ErrInvalidDefault.New("Invalid default value for '%s'", c.Name)
 	switch {
-	case e == nil:
-		return nil
 	case e.Text()[0] == '(':
 		if c.DefaultExpr, err = newExpression(e, 0, "default value expression of column '"+c.Name+"'"); err == nil {
 			c.DefaultExpr.Text = strings.TrimSuffix(c.DefaultExpr.Text[1:], ")")

@@ -129,27 +129,22 @@ func Of(stored *store.Table) (*Table, error) {
 	for _, position := range def.ClusterBy {
 		t.ClusterBy = append(t.ClusterBy, def.Columns[position].Name)
 	}
-	return t.adopt(stored, def), nil
+	return t.Adopt(stored), nil
 }
 
 // Adopt makes a draft the definition of the table that was just stored from it, which spares Of the reading.
-func (t *Table) Adopt(stored *store.Table) *Table { return t.adopt(stored, stored.Definition()) }
-
-func (t *Table) adopt(stored *store.Table, def store.Definition) *Table {
+func (t *Table) Adopt(stored *store.Table) *Table {
 	t.Stored = stored
 	for i := range t.Columns {
 		c := &t.Columns[i]
-		c.Column, c.Origin = def.Columns[i], i
+		c.Column, c.Origin = stored.Column(i), i
 		if c.DefaultText != nil {
 			c.Default, _ = types.ParseText(string(*c.DefaultText), c.Type) // it was converted once before
 		}
 	}
 	for i := range t.Indexes {
 		index := &t.Indexes[i]
-		index.Position = slices.IndexFunc(def.Indexes, func(s store.Index) bool { return s.Name == index.Name })
-		if index.Position >= 0 {
-			index.ID = def.Indexes[index.Position].ID
-		}
+		index.Position, index.ID = stored.FindIndex(index.Name)
 	}
 	if len(t.Columns) > fewColumns {
 		t.positions = make(map[string]int, len(t.Columns))
@@ -186,6 +181,7 @@ func (t *Table) Definition() (store.Definition, error) {
 	meta, err := json.Marshal(t)
 	def := store.Definition{
 		Database: t.Database, Name: t.Name, Temporary: t.Temporary, ClusterBy: t.Positions(t.ClusterBy), Meta: meta,
+		Columns: make([]store.Column, 0, len(t.Columns)), Indexes: make([]store.Index, 0, len(t.Indexes)),
 	}
 	for _, c := range t.Columns {
 		c.Searched = 0

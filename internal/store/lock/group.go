@@ -1,7 +1,5 @@
 package lock
 
-import "maps"
-
 // group stands for the locks that one owner has on up to 64 neighbouring keys, and that nobody else has asked for.
 // A statement that changes millions of rows then needs a bit for each.
 type group struct {
@@ -38,13 +36,13 @@ func (n Name) group() (name Name, bit uint64) {
 	return Name{n.Table, n.Space, n.Key / groupKeys}, 1 << (n.Key % groupKeys)
 }
 
-// group returns the group of a name and the map that holds it, or nothing.
-func (m *Manager) group(name Name) (group, map[Name]group) {
-	if g, ok := m.groups.entries[name]; ok {
-		return g, m.groups.entries
+// group returns the group of a name and the table that holds it, or nothing.
+func (m *Manager) group(name Name) (group, *table[group]) {
+	if g := m.groups.get(name); g.owner != nil {
+		return g, &m.groups
 	}
 	for _, o := range m.large {
-		if g, ok := o.more[name]; ok {
+		if g := o.more.get(name); g.owner != nil {
 			return g, o.more
 		}
 	}
@@ -60,48 +58,25 @@ func (m *Manager) acquireInGroup(o *Owner, name Name, mode Mode) (granted bool, 
 	isIntention := mode&^(Shared|Exclusive) != 0
 	switch {
 	case had != 0 && (g.owner != o || isIntention):
-		in[groupName] = g.with(bit, 0)
+		in.replace(groupName, g.with(bit, 0))
 		m.newLock(name).grant(claim{g.owner, had})
 		return false, 0
 	case isIntention || g.owner != nil && g.owner != o:
 		return false, 0
 	case g.owner == o:
-		in[groupName] = g.with(bit, had|mode)
+		in.replace(groupName, g.with(bit, had|mode))
 	case len(o.groups) < fewLocks:
 		if o.groups == nil {
 			o.groups = o.firstGroups[:0]
 		}
 		o.groups = append(o.groups, groupName)
-		m.groups.set(groupName, group{owner: o}.with(bit, mode))
+		m.groups.add(groupName, group{owner: o}.with(bit, mode))
 	default:
 		if o.more == nil {
-			o.more = map[Name]group{}
+			o.more = new(table[group])
 			m.large = append(m.large, o)
 		}
-		o.more[groupName] = group{owner: o}.with(bit, mode)
+		o.more.add(groupName, group{owner: o}.with(bit, mode))
 	}
 	return true, had
-}
-
-// table is a map that gives memory back once it has emptied.
-type table[T any] struct {
-	entries map[Name]T
-	peak    int
-}
-
-func (t *table[T]) set(name Name, value T) {
-	if t.entries == nil {
-		t.entries = map[Name]T{}
-	}
-	t.entries[name] = value
-	t.peak = max(t.peak, len(t.entries))
-}
-
-func (t *table[T]) remove(name Name) {
-	delete(t.entries, name)
-	if t.peak > fewLocks && len(t.entries) < t.peak/64 {
-		entries := make(map[Name]T, len(t.entries))
-		maps.Copy(entries, t.entries)
-		t.entries, t.peak = entries, len(entries)
-	}
 }

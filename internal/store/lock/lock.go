@@ -48,8 +48,8 @@ func (m Mode) excludes() (others Mode) {
 // Owner holds locks. One goroutine at a time uses it. The zero value holds none.
 type Owner struct {
 	held    []*lock
-	groups  []Name         // those in the manager's table, up to fewLocks
-	more    map[Name]group // the rest, which can then be given up all at once
+	groups  []Name        // those in the manager's table, up to fewLocks
+	more    *table[group] // the rest, which can then be given up all at once
 	waiting *request
 	visited uint64
 
@@ -98,13 +98,13 @@ func (m *Manager) Acquire(
 	ctx context.Context, o *Owner, name Name, mode Mode, timeout time.Duration,
 ) (had Mode, err error) {
 	m.mu.Lock()
-	l := m.locks.entries[name]
+	l := m.locks.get(name)
 	if l == nil {
 		if granted, had := m.acquireInGroup(o, name, mode); granted {
 			m.mu.Unlock()
 			return had, nil
 		}
-		l = m.locks.entries[name]
+		l = m.locks.get(name)
 		if l == nil {
 			l = m.newLock(name)
 		}
@@ -157,7 +157,7 @@ func (m *Manager) enqueue(ctx context.Context, r *request, timeout time.Duration
 func (m *Manager) Give(o *Owner, name Name) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	l := m.locks.entries[name] // it may be the idle one
+	l := m.locks.get(name) // it may be the idle one
 	if l == nil {
 		l = m.newLock(name)
 	}
@@ -201,7 +201,7 @@ func (m *Manager) newLock(name Name) (l *lock) {
 		l.holders = l.first[:0]
 	}
 	l.name = name
-	m.locks.set(name, l)
+	m.locks.add(name, l)
 	return l
 }
 
@@ -293,7 +293,7 @@ func (m *Manager) Restore(o *Owner, name Name, had Mode) {
 	defer m.mu.Unlock()
 	groupName, bit := name.group()
 	if g, in := m.group(groupName); g.owner == o && g.mode(bit) != 0 {
-		in[groupName] = g.with(bit, had)
+		in.replace(groupName, g.with(bit, had))
 		return
 	}
 	for i, l := range slices.Backward(o.held) {

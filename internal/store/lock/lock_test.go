@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"runtime"
@@ -85,7 +86,7 @@ func TestRandomOwnersExcludeEachOtherAndNeverHang(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if len(m.locks.entries) > 1 || len(m.groups.entries) > 0 || len(m.idle.holders) > 0 {
+	if m.locks.len() > 1 || m.groups.len() > 0 || len(m.idle.holders) > 0 {
 		t.Errorf("left: %v and %v", m.locks, m.groups)
 	}
 }
@@ -112,9 +113,9 @@ func testGroups(t *testing.T, groups int) {
 			t.Errorf("key %d: %v", key, err)
 		}
 	}
-	inTable := len(m.groups.entries) - 1 // the last key has begun a group of the other owner's
-	if inTable+len(o.more) != groups || inTable > fewLocks || len(m.locks.entries) != 4 {
-		t.Errorf("%d groups and %d locks", len(m.groups.entries), len(m.locks.entries))
+	inTable := m.groups.len() - 1 // the last key has begun a group of the other owner's
+	if inTable+cmp.Or(o.more, new(table[group])).len() != groups || inTable > fewLocks || m.locks.len() != 4 {
+		t.Errorf("%d groups and %d locks", m.groups.len(), m.locks.len())
 	}
 	m.ReleaseAll(&o)
 	for _, key := range []uint64{7, 9, keys - 3, keys - 1} {

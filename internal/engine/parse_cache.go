@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/firndb/firn/internal/dialect"
+)
+
+// A test suite opens a database for each test, and gives each the same statements. What those say depends on no
+// database, so the process keeps the last ones. It forgets at random when it is full.
+const (
+	maxParsedStatements = 512
+	maxParsedText       = 2 << 10
+)
+
+type parseKey struct {
+	text string
+	mode dialect.Mode
+}
+
+var parseCache = struct {
+	sync.Mutex
+	statements map[parseKey]*dialect.Statement
+}{statements: map[parseKey]*dialect.Statement{}}
+
+// parseShared is dialect.Parse, with Check if checked is set.
+func parseShared(ctx context.Context, text string, mode dialect.Mode, checked bool) (*dialect.Statement, error) {
+	var parsed *dialect.Statement
+	if len(text) <= maxParsedText {
+		parseCache.Lock()
+		parsed = parseCache.statements[parseKey{text, mode}]
+		parseCache.Unlock()
+		if parsed == nil {
+			text = strings.Clone(text) // or else it would keep the whole script that it is in
+		}
+	}
+	if parsed == nil {
+		var err error
+		if parsed, err = dialect.Parse(ctx, text, mode); err != nil {
+			return nil, err
+		}
+		keepParsed(parsed, mode)
+	}
+	if checked {
+		return parsed, parsed.Check(ctx)
+	}
+	return parsed, nil
+}
+
+func keepParsed(parsed *dialect.Statement, mode dialect.Mode) {
+	if len(parsed.Text) > maxParsedText {
+		return
+	}
+	parseCache.Lock()
+	defer parseCache.Unlock()
+	makeRoom(parseCache.statements, maxParsedStatements)
+	parseCache.statements[parseKey{parsed.Text, mode}] = parsed
+}
+
+// makeRoom deletes entries at random, until there are fewer than most.
+func makeRoom[K comparable, V any](cache map[K]V, most int) {
+	if len(cache) < most {
+		return
+	}
+	for victim := range cache {
+		delete(cache, victim)
+		if len(cache) < most {
+			return
+		}
+	}
+}
