@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -93,4 +94,32 @@ func TestADatabaseOfTheFirstFormatOpens(t *testing.T) {
 	refuse(t, kept, 1369, "cheap", "UPDATE other.cheap SET price = 9")
 	refuse(t, kept, 3819, "positive", "UPDATE child SET age = 0")
 	refuse(t, kept, 1452, "child_ibfk_1", "UPDATE child SET parent = 99")
+}
+
+// The first release told a Hangul syllable from its letters, which MySQL holds equal.
+func TestRowsThatHaveBecomeDuplicatesAreKeptAndNamed(t *testing.T) {
+	var minute atomic.Int64
+	minute.Store(20)
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS(formatFolder+"_closed")))
+	for range 2 {
+		db := openAt(t, dir, &minute)
+		for _, table := range []string{"words", "copy", "words AS OF '2030-01-01 10:05:00'"} {
+			expect(t, db, "1,2", "SELECT MIN(id), MAX(id) FROM "+table+" WHERE word = '한'")
+			expect(t, db, "1,2", "SELECT COUNT(DISTINCT word), COUNT(*) FROM "+table+" WHERE id < 3")
+			expect(t, db, "3,1299", "SELECT MIN(id), MAX(id) FROM "+table+" WHERE word IN ('aeon', 'СЛОВО1199')")
+			expect(t, db, "877", "SELECT id FROM "+table+" WHERE MATCH (note) AGAINST ('номер777')")
+		}
+		expect(t, db, "1103,1203", "SELECT COUNT(*), (SELECT COUNT(*) FROM words AS OF '2030-01-01 10:05:00') FROM words")
+		refuse(t, db, 1062, "words.word", "INSERT INTO words (id, word) VALUES (4, '한')")
+		if report, err := answer(t.Context(), db, "CHECK TABLE words"); !strings.Contains(report, "for key 'words.word'") {
+			t.Errorf("CHECK TABLE says %q, %v", report, err)
+		}
+		check(t, db.Close())
+	}
+	db := openAt(t, dir, &minute)
+	expect(t, db, "2", "UNDROP TABLE gone; SELECT COUNT(*) FROM gone WHERE word = '한'")
+	expect(t, db, "main.words,check,status,OK", "DELETE FROM words WHERE id = 2; CHECK TABLE words")
+	run(t, db, "PURGE HISTORY")
+	refuse(t, db, 1210, "beyond the history", "SELECT * FROM words AS OF '2030-01-01 10:05:00'")
 }

@@ -95,7 +95,7 @@ func (p *paginator) putSpan(part []byte, width int) {
 // putText writes nothing if a sample of the text does not shrink.
 func (p *paginator) putText(text []byte) {
 	// A page of zstd takes ten times as long to read, which only text that repeats long passages makes up for.
-	const zstdAdvantage = 1.6
+	const zstdAdvantage = 2.5
 	e := symbolEncoders.Get().(*symbolEncoder)
 	defer symbolEncoders.Put(e)
 	before, after := e.train(text)

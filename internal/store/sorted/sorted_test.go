@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/vfs"
 	"github.com/firndb/firn/internal/wire"
 )
 
@@ -70,12 +71,32 @@ func TestRunsAgreeWithASortedList(t *testing.T) {
 				inputs := Runs{runs[0], runs[1+rng.IntN(len(runs)-1)]}
 				runs, _ = runs.Replace(inputs, must(Merge(t.Context(), inputs, Hooks{})))
 			}
+			if purge := runs.PurgeDue(); purge != nil && rng.IntN(2) == 0 {
+				inputs, outputs, err := purge.Run(t.Context(), Hooks{})
+				runs, _ = runs.Replace(must(inputs, err), outputs...)
+			}
+			if seed%2 == 0 || rng.IntN(2) == 0 {
+				moveToPack(runs)
+			}
 			all := slices.SortedFunc(maps.Keys(present), pair.compare)
 			for range 5 {
 				checkRange(t, runs, all, newKey(rng), newKey(rng))
 			}
 			checkRange(t, runs, all, "", End)
 		}
+	}
+}
+
+// moveToPack puts the runs where their leaves are read one by one.
+func moveToPack(runs Runs) {
+	pack := block.OpenPack(vfs.NewFake(), "p", 1, 0, block.NewCache(0))
+	must(0, pack.Create())
+	for b := range runs.Blocks {
+		stored := must(b.Stored())
+		at := stored.Address()
+		at.Pack, at.Offset = pack, pack.Size()
+		must(0, pack.Append(stored.Data))
+		b.Move(at)
 	}
 }
 
@@ -148,8 +169,15 @@ func TestCountingKeysAreFoundWithoutBeingRead(t *testing.T) {
 
 func FuzzRun(f *testing.F) {
 	var w wire.Writer
-	ascendingRun(95, 105).Marshal(&w, func(b *block.Block) { w.Bytes(must(b.Read())) })
-	f.Add(w.Buf)
+	var divided Batch
+	for i := range 70 {
+		divided.Add(fmt.Appendf(nil, "0%d%0100d", i, i), int64(i))
+	}
+	for _, run := range []*Run{ascendingRun(95, 105), must(divided.Run(Hooks{}))} {
+		w.Buf = nil
+		run.Marshal(&w, func(b *block.Block) { w.Bytes(must(b.Read())) })
+		f.Add(w.Buf)
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := wire.NewReader(string(data))
 		run := Unmarshal(r, wire.Version, func() *block.Block { return block.New(r.Bytes()) })
