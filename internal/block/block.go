@@ -16,6 +16,7 @@ type Block struct {
 	location atomic.Pointer[location]
 	parsed   atomic.Pointer[parsed] // by Load
 	outline  atomic.Pointer[parsed] // by Outline
+	number   atomic.Uint64          // of its pages in the cache, once some were read
 	reads    atomic.Int32           // of parts, since it was last loaded
 }
 

@@ -9,6 +9,8 @@ import (
 // Cache bounds the memory that blocks read from packs hold, and the descriptors of the packs. It evicts by the clock
 // algorithm, so a hit takes no lock.
 type Cache struct {
+	pages pageCache
+
 	mu     sync.Mutex
 	limit  int64
 	bytes  atomic.Int64 // changes under mu
@@ -28,9 +30,12 @@ type cacheEntry struct {
 const overhead = 256
 
 // NewCache returns a cache of at most limit bytes, or of one block that is larger.
-func NewCache(limit int64) *Cache { return &Cache{limit: limit} }
+func NewCache(limit int64) *Cache {
+	pages := min(limit/4, maxSlots*2*bytesPerSlot)
+	return &Cache{limit: limit - pages, pages: pageCache{limit: pages}}
+}
 
-// Bytes returns the size of what is held.
+// Bytes returns the size of the blocks and directories that are held.
 func (c *Cache) Bytes() int64 { return c.bytes.Load() }
 
 // hasRoom reports whether a block fits in, with a share to spare for the directories of others.

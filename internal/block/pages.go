@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
-	"sync/atomic"
+	"unsafe"
 
 	"github.com/firndb/firn/internal/wire"
 )
@@ -13,18 +13,8 @@ import (
 type Pages struct {
 	block    *Block
 	segments []segment
-	recent   []recentPage // by segment
-}
-
-// recentPage serves reads of neighbouring values: a page that is asked for twice in a row is kept, expanded.
-type recentPage struct {
-	asked atomic.Int64 // the last page that was read, plus one
-	kept  atomic.Pointer[expandedPage]
-}
-
-type expandedPage struct {
-	from int // in the block
-	data []byte
+	cache    *pageCache
+	number   uint64 // names the block in the cache
 }
 
 // A block is loaded whole once the reads of its pages have cost about as much as that does. If it must push others out
@@ -75,14 +65,17 @@ func (b *Block) openPages() (_ *Pages, size int, err error) {
 	if wire.Checksum(directory) != at.DirectorySum {
 		return nil, 0, at.damaged("wrong checksum of a block's directory")
 	}
-	p := &Pages{block: b}
+	cache := &at.Pack.cache.pages
+	b.number.CompareAndSwap(0, cache.lastBlock.Add(1))
+	p := &Pages{block: b, cache: cache, number: b.number.Load()}
 	if p.segments, err = parseDirectory(wire.View(directory), b.size, at.Length-at.Directory); err != nil {
 		return nil, 0, p.Damaged(err)
 	}
-	p.recent = make([]recentPage, len(p.segments))
-	size = len(directory)
+	size = len(directory) + len(p.segments)*overhead/2
 	for i := range p.segments {
-		size += overhead + p.segments[i].pageBytes
+		if p.segments[i].symbols != nil {
+			size += int(unsafe.Sizeof(symbolTable{}))
+		}
 	}
 	return p, size, nil
 }
@@ -112,7 +105,7 @@ func (p *Pages) Read(dst []byte, offset int) error {
 			copy(dst, s.inline[offset-s.from:])
 			return nil
 		default:
-			return p.readSegment(dst, offset, s, &p.recent[i])
+			return p.readSegment(dst, offset, s)
 		}
 	}
 	return p.Damaged(wire.ErrMalformed)
@@ -142,25 +135,34 @@ var idleBuffers = sync.Pool{New: func() any { return new(pageBuffers) }}
 // maxIdleBuffer is the largest buffer that is kept for the next read.
 const maxIdleBuffer = 256 << 10
 
-func (p *Pages) readSegment(dst []byte, offset int, s *segment, recent *recentPage) error {
-	if k := recent.kept.Load(); k != nil && k.from <= offset && offset+len(dst) <= k.from+len(k.data) {
-		copy(dst, k.data[offset-k.from:])
-		return nil
+// maxCachedPages is the most that one read puts in the cache.
+const maxCachedPages = 4
+
+func (p *Pages) readSegment(dst []byte, offset int, s *segment) error {
+	first := (offset - s.from) / s.pageBytes
+	name := pageName{p.number, s.from + first*s.pageBytes}
+	for page := p.cache.find(name); page != nil; page = p.cache.find(name) {
+		n := copy(dst, page[offset-name.from:])
+		if n == len(dst) {
+			return nil
+		}
+		dst, offset = dst[n:], offset+n
+		first, name.from = first+1, offset
 	}
 	from, to := offset-s.from, offset-s.from+len(dst)
-	first, last := from/s.pageBytes, (to-1)/s.pageBytes
-	keeps := recent.asked.Swap(int64(last)+1) == int64(last)+1 && first == last
+	last := (to - 1) / s.pageBytes
+	keeps := last-first < maxCachedPages && p.cache.admits(name)
 	if keeps {
-		from = first * s.pageBytes
-		to = from + s.pageLength(first)
+		from, to = first*s.pageBytes, last*s.pageBytes+s.pageLength(last)
 	}
 	buffers := idleBuffers.Get().(*pageBuffers)
 	if err := p.expand(buffers, s, from, to); err != nil {
 		return err
 	}
 	copy(dst, buffers.expanded[offset-s.from-from:])
-	if keeps {
-		recent.kept.Store(&expandedPage{s.from + from, slices.Clone(buffers.expanded)})
+	for at := 0; keeps && at < len(buffers.expanded); at += s.pageBytes {
+		page := buffers.expanded[at:min(at+s.pageBytes, len(buffers.expanded))]
+		p.cache.add(&expandedPage{pageName{p.number, name.from + at}, slices.Clone(page)})
 	}
 	if len(dst) <= maxIdleBuffer {
 		idleBuffers.Put(buffers)
