@@ -91,8 +91,12 @@ func (c *Chosen) result() *Result { return &Result{Columns: c.plan.Columns, rows
 
 const allRows = -1
 
-// manyRows is the number from which the rows of a write are not held all at once, or locked one by one.
-const manyRows = 8192
+const (
+	// manyRows is the number from which the rows of a write are not held all at once, if predicates have locked them.
+	manyRows = 8192
+	// maxRowsLockedSingly is where a write under LIMIT or READ COMMITTED goes over to locking its predicates.
+	maxRowsLockedSingly = 1 << 17
+)
 
 // Choose locks and returns the rows. The caller closes them.
 func (q *LockingQuery) Choose(r *Run) (*Chosen, error) { return q.choose(r, allRows) }

@@ -64,8 +64,12 @@ func (round *lockingRound) play(q *LockingQuery, ahead lockedAhead) (settled boo
 		return ids.Lock.Wait == plan.SkipLocked
 	})
 	enough := math.MaxInt
-	if q.changes != nil && !skipsLocked {
+	switch {
+	case q.changes == nil || skipsLocked:
+	case round.locksByPredicate():
 		enough = manyRows
+	default:
+		enough = maxRowsLockedSingly
 	}
 	var more bool
 	if round.Rows, more, err = s.take(enough); err != nil {
@@ -90,10 +94,14 @@ func (round *lockingRound) play(q *LockingQuery, ahead lockedAhead) (settled boo
 	return round.lockRows()
 }
 
+func (round *lockingRound) locksByPredicate() bool {
+	return round.coversRows || !round.stream.locker.readCommitted && round.limited == nil
+}
+
 // leaveRunning hands the stream over, if its predicates have locked all rows that it can give. Otherwise it asks for a
 // round in which they do.
 func (round *lockingRound) leaveRunning() (settled bool) {
-	settled = round.coversRows || !round.stream.locker.readCommitted && round.limited == nil
+	settled = round.locksByPredicate()
 	round.coversRows = true
 	if settled {
 		round.rest = round.stream

@@ -199,7 +199,10 @@ func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
 		return 0, sqlerr.ErrTransCacheFull.New("The transaction changed %d bytes of rows, and the limit is %d",
 			len(e.Buf), wal.MaxRecord)
 	}
-	s.folder.omitted.Add(int64(e.omitted))
+	// The buffers hold what the log leaves out, and so may grow although no checkpoint is due.
+	if step, total := int64(s.opts.PartitionBytes), s.folder.omitted.Add(int64(e.omitted)); total%step < int64(e.omitted) {
+		s.wake()
+	}
 	s.folder.need(e.packs, s.folder.log.Number)
 	return s.folder.log.Append(e.Buf), nil
 }

@@ -221,6 +221,7 @@ func (s *Store) flushStep(ctx context.Context) (more bool, err error) {
 		if s.folder.broken.Load() {
 			return false, err
 		}
+		err = errors.Join(err, s.boundBuffers(ctx))
 	}
 	table := m.take(&m.flusher)
 	if table == 0 {

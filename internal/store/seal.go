@@ -84,6 +84,31 @@ func (s *Store) sealLatest(ctx context.Context, table uint64, all bool, chosen f
 	return nil
 }
 
+// boundBuffers seals the largest buffer, if updates of wide rows have made those of all tables take much together.
+// Other writes are bounded by the size of the log.
+func (s *Store) boundBuffers(ctx context.Context) error {
+	if s.folder.omitted.Load() < int64(s.opts.PartitionBytes) {
+		return nil
+	}
+	st, total := s.visible.Load(), 0
+	var largest *version
+	for t := range st.catalog.tables {
+		v := st.version(t.id)
+		total += v.recent.bytes
+		if largest == nil || v.recent.bytes > largest.recent.bytes {
+			largest = v
+		}
+	}
+	if total < 2*s.opts.PartitionBytes {
+		return nil
+	}
+	err := s.sealLatest(ctx, largest.table.id, true, hasEntries)
+	if err == nil {
+		s.wake()
+	}
+	return err
+}
+
 // latestVersion may return one whose commit is still waiting for the log.
 func (s *Store) latestVersion(table uint64) *version {
 	s.mu.Lock()
