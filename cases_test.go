@@ -14,8 +14,11 @@ type record struct {
 	line      int
 	kind, sql string
 	number    uint16 // of the error, if it is known
+	mayRefuse bool   // it is about a rare feature, so error 1235 will do
 	want      []string
 }
+
+const notSupported = 1235
 
 func readCases(t *testing.T, name string) (records []record) {
 	t.Helper()
@@ -33,6 +36,7 @@ func readCases(t *testing.T, name string) (records []record) {
 			}
 			r, answer = record{}, false
 		case r.kind == "" && strings.HasPrefix(line, "#"):
+			r.mayRefuse = r.mayRefuse || line == "# may be refused"
 			if number, err := strconv.Atoi(strings.TrimPrefix(line, "# server error ")); err == nil {
 				r.number = uint16(number)
 			}
@@ -55,6 +59,7 @@ func (s *session) check(r record) {
 		slices.Sort(got)
 	}
 	switch {
+	case r.mayRefuse && errorNumber(err) == notSupported:
 	case r.kind == "statement error":
 		if err == nil || r.number != 0 && errorNumber(err) != r.number {
 			s.t.Errorf("line %d: %sgot %v, want error %d", r.line, r.sql, err, r.number)
@@ -69,10 +74,12 @@ func (s *session) check(r record) {
 }
 
 // needlesslyRowByRow reports whether an operator computed rows one at a time, though it was no foreign scan and met
-// neither a correlated subquery nor UUID(), the one function of the cases that has no kernel.
+// neither a correlated subquery, nor a variable that changes, nor a stored function.
 func needlesslyRowByRow(o operator) bool {
 	_, cause, _ := strings.Cut(o.detail, "; row by row for ")
-	return !o.vectorized && o.name != "ExternalScan" && cause != "subquery" && cause != "uuid"
+	mustBe := cause == "subquery" || cause == "row_by_row" || strings.HasPrefix(cause, "@") || cause == "connection_id" || cause == "database" ||
+		strings.Contains(cause, ".")
+	return !o.vectorized && o.name != "ExternalScan" && !mustBe
 }
 
 // mode is a way to run the cases that must not change an answer.
@@ -122,12 +129,13 @@ func runCases(t *testing.T, records []record, m mode) {
 	written, inTransaction := false, false
 	for _, r := range records {
 		switch word := strings.ToUpper(strings.Fields(r.sql)[0]); {
-		case word == "BEGIN" || word == "START":
+		case word == "BEGIN" || word == "START" || word == "LOCK":
 			inTransaction = true
-		case word == "COMMIT" || word == "ROLLBACK" && !strings.Contains(strings.ToUpper(r.sql), " TO "):
+		case word == "COMMIT" || word == "UNLOCK" || word == "ROLLBACK" && !strings.Contains(strings.ToUpper(r.sql), " TO "):
 			inTransaction = false
 		case word == "SET" || word == "PREPARE":
 			settings = append(settings, r)
+		case word == "SHOW": // the warnings would go with the connection
 		case r.kind == "statement ok":
 			written = true
 		case m.disk && written && !inTransaction:

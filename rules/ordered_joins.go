@@ -36,7 +36,8 @@ func (o *optimizer) orderedJoins(t *plan.Tree) {
 			return
 		}
 		count := limitPlusOffset(n.Count, n.Offset)
-		joined, rows := o.stats.reestimate(n.Input).rows, o.stats.of(*ref).rows
+		joined := o.stats.reestimate(n.Input).rows
+		rows := o.stats.of(*ref).rows
 		spare := 1.0
 		if joined < 0.9*rows {
 			spare = math.Ceil(2 * rows / joined)

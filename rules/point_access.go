@@ -161,7 +161,9 @@ func pointLock(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bo
 	if p == nil || p.Scan.Lock.Mode == plan.Unlocked || p.Scan.Lock.Wait != plan.Block {
 		return nil
 	}
-	computes := has[*plan.Project](root) || slices.ContainsFunc(p.Results, func(e *expr.Expr) bool { return !p.scan.Has(e) })
+	computes := has[*plan.Project](root) || slices.ContainsFunc(p.Results, func(e *expr.Expr) bool {
+		return !p.scan.Has(e)
+	})
 	if computes || p.Aggregate != nil || p.Offset != nil {
 		return nil
 	}
@@ -202,7 +204,8 @@ func (p *pointQuery) through(i int) (_ *plan.PointAccess, rank int) {
 	switch {
 	case isUnique:
 		return &a, rankOfUniqueKey
-	case slices.ContainsFunc(a.Residual, narrowsFurther), fixed == 0 && !isShortRange && (!inOrder || !mayBeShortPage(&a)):
+	case slices.ContainsFunc(a.Residual, narrowsFurther),
+		fixed == 0 && !isShortRange && (!inOrder || !mayBeShortPage(&a)):
 		return nil, 0
 	case inOrder:
 		rank += 2

@@ -28,6 +28,7 @@ const (
 // all holds the rules in the order in which they run.
 var all = []rule{
 	{name: foldConstantsName, apply: (*optimizer).foldConstants},
+	{name: keyOrderName, apply: (*optimizer).keyOrder},
 	{name: "subquery_seeks", apply: (*optimizer).subquerySeeks, prunes: true},
 	{name: "decorrelate", apply: (*optimizer).decorrelate},
 	{name: "share_subqueries", apply: (*optimizer).shareSubqueries},
@@ -103,7 +104,8 @@ func (o *optimizer) run(ctx *sql.Context, r rule) (err error) {
 }
 
 func (o *optimizer) enabled(name string) bool {
-	return !slices.Contains(o.settings.Disabled, name) && !slices.Contains(o.settings.Disabled, "all")
+	isOffWithAll := name != keyOrderName && slices.Contains(o.settings.Disabled, "all")
+	return !isOffWithAll && !slices.Contains(o.settings.Disabled, name)
 }
 
 // trees returns the query's trees, each after those that it needs.

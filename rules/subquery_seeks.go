@@ -54,7 +54,8 @@ func firstEntriesOf(sub *plan.Subquery) (_ plan.Table, rowsPerSeek float64) {
 	rowsPerSeek = seekPerHashed
 	switch top := n.(type) {
 	case *plan.Limit:
-		n, rowsPerSeek = plan.BelowProjections(top.Input), seekPerRanked
+		n = plan.BelowProjections(top.Input)
+		rowsPerSeek = seekPerRanked
 		if sort, ok := n.(*plan.Sort); ok {
 			n, order = plan.BelowProjections(sort.Input), sort.Order
 		}

@@ -20,7 +20,8 @@ import (
 // record is one of a case file, whose format testdata/README.md gives.
 type record struct {
 	kind, query string
-	number      int // of the error, if it is known
+	mayRefuse   bool // error 1235 will do
+	number      int  // of the error, if it is known
 	want        []string
 }
 
@@ -57,6 +58,7 @@ func parseRecords(text string) (records []record) {
 		if m := serverError.FindStringSubmatch(block); m != nil {
 			r.number, _ = strconv.Atoi(m[1]) // it is digits
 		}
+		r.mayRefuse = strings.Contains(block, "# may be refused\n")
 		records = append(records, r)
 	}
 	return records
@@ -67,7 +69,9 @@ func (c client) play(r record) {
 	if r.kind == "query rowsort" {
 		slices.Sort(got)
 	}
+	const notSupported = 1235
 	switch {
+	case r.mayRefuse && err != nil && numberOf(err) == notSupported:
 	case r.kind == "statement error":
 		if err == nil || r.number != 0 && numberOf(err) != r.number {
 			c.t.Errorf("%s\ngives %v, want error %d", r.query, err, r.number)

@@ -51,4 +51,8 @@ require (
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3 // indirect
 )
 
+// go-mysql-server asks for a genproto from before its split, which makes imports ambiguous in any module that also
+// uses gRPC. `go mod tidy` drops this line: put it back.
+require google.golang.org/genproto v0.0.0-20251202230838-ff82c1b0f217 // indirect
+
 replace github.com/firndb/firn => ../..

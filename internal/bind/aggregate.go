@@ -165,6 +165,7 @@ func (b *binder) groupConcat(e *ast.GroupConcatExpr, s *scope) *expr.Expr {
 			Args:      b.scalars(arguments(e.Exprs), inner),
 			Distinct:  e.Distinct != "",
 			Separator: ",",
+			Strict:    b.Strict,
 		}
 		if !e.Separator.DefaultSeparator {
 			call.Separator = e.Separator.SeparatorString

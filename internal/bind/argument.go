@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"unicode"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -51,6 +52,9 @@ func (b *binder) alike(operands ...*expr.Expr) []*expr.Expr {
 // compared returns e for a comparison with other. That reads a text as a number or a date by itself, so only one that
 // is more or less than an integer needs more.
 func (b *binder) compared(e, other *expr.Expr) *expr.Expr {
+	if other.Type.IsString() && other.Origin < e.Origin {
+		b.checkCharset(e, other.Type.Collation)
+	}
 	if !other.Type.IsInteger() && other.Type.Kind != types.Time || b.isArgument(other) {
 		return e
 	}
@@ -82,7 +86,7 @@ func integerUnlessTemporal(t types.Type) types.Type {
 }
 
 // choosers has the functions whose result is one of their arguments, with the place of the first that it can be.
-var choosers = map[string]int{"coalesce": 0, "ifnull": 0, "nullif": 0, "greatest": 0, "least": 0, "if": 1}
+var choosers = map[string]int{"coalesce": 0, "ifnull": 0, "greatest": 0, "least": 0, "if": 1}
 
 // limitCount binds a count of LIMIT, which takes no text.
 func (b *binder) limitCount(e ast.Expr, s *scope) *expr.Expr {
@@ -133,4 +137,19 @@ func (b *binder) besideInteger(e, other *expr.Expr) *expr.Expr {
 		return expr.NewArithmetic("div", e.Args[0].Args[0], e.Args[1].Args[0])
 	}
 	return e
+}
+
+// checkCharset refuses a text that is to be compared under a collation whose character set lacks some of it.
+func (b *binder) checkCharset(e *expr.Expr, c *types.Collation) {
+	if !e.Type.IsString() || e.Type.Collation == types.Binary || c.Charset.Has(unicode.MaxRune) {
+		return
+	}
+	_, fits := c.Charset.Fit(e.Value.Str())
+	if b.isArgument(e) {
+		fits = b.ArgumentFits(int(e.ID), c)
+	}
+	if !fits {
+		fail(sqlerr.ErrCannotConvertString, "Cannot convert string from %s to %s", e.Type.Collation.Charset.Name,
+			c.Charset.Name)
+	}
 }

@@ -45,9 +45,9 @@ type Relation struct {
 	Columns  []string // the view's, if it names them
 	Foreign  *plan.Foreign
 
-	Invisible  []bool       // by column of Stored, if * leaves some out
-	Shown      []types.Type // by column of Stored: its type, with ZEROFILL and the decimals of FLOAT(M,D)
-	PrimaryKey []int        // the positions of its columns in Stored, if there is one
+	Invisible []bool                 // by column of Stored, if * leaves some out
+	HasIndex  func(name string) bool // of Stored, for a hint
+	Shown     []types.Type           // by column of Stored: its type, with ZEROFILL and the decimals of FLOAT(M,D)
 
 	ViewDatabase string // of the tables that View names without one, if that is not Database
 	CheckOption  string // of the view: "LOCAL", "CASCADED" or empty
@@ -59,9 +59,8 @@ type Extra uint8
 
 // The kinds of extra values.
 const (
-	NoExtra    Extra = iota
-	RowIDs           // of the outermost SELECT's stored tables
-	PrimaryKey       // of the query's KeyedTable, if it has one
+	NoExtra Extra = iota
+	RowIDs        // of the outermost SELECT's stored tables
 )
 
 // Modes has the settings that change what an expression means. Its zero value is the default of each.
@@ -102,6 +101,8 @@ type Options struct {
 	IsColumn func(param int) bool
 	// Argument, if set, returns one of the statement's arguments as the type that it has in a place.
 	Argument func(param *expr.Expr, p Place) *expr.Expr
+	// ArgumentFits, which is set with it, reports whether a collation's character set has all of a string argument.
+	ArgumentFits func(param int, c *types.Collation) bool
 	// Default, if set, returns the default of a stored column.
 	Default func(column plan.Origin) (types.Value, error)
 	// CheckDate, if set, may refuse a constant or parameter that is compared with a date of type t.
@@ -190,10 +191,6 @@ func Query(ctx *sql.Context, s ast.SelectStatement, o Options) (_ *plan.Query, e
 			out.Type = types.BigInt
 		}
 		b.q.Columns = append(b.q.Columns, out)
-	}
-	b.q.KeyedTable = r.keyedTable
-	if o.Extra == PrimaryKey {
-		b.q.Results = append(b.q.Results, r.primaryKey...)
 	}
 	for _, ids := range r.rowIDs {
 		if slices.ContainsFunc(o.Changes, func(alias string) bool { return strings.EqualFold(alias, ids.Alias) }) {

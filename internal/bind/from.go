@@ -166,14 +166,19 @@ func (b *binder) namedTable(n ast.TableName, t *ast.AliasedTableExpr, src fromCo
 		}
 	}
 	found := check(b.Catalog.Lookup(cmp.Or(database, b.database), name, t.AsOf))
+	if t.Hints != nil && found.HasIndex != nil {
+		for _, index := range t.Hints.Indexes {
+			if !found.HasIndex(index.String()) {
+				fail(sqlerr.ErrUnknownKey, "Key '%s' doesn't exist in table '%s'", index.String(), alias)
+			}
+		}
+	}
 	r := b.catalogTable(found, name, alias, src)
 	if lock := lockFor(src.lock, alias); lock.Mode != plan.Unlocked {
 		lockScans(r, lock)
 	}
 	if t.AsOf == nil {
 		r.tables[0].name = name
-	} else {
-		r.keyedTable, r.primaryKey = nil, nil
 	}
 	return r
 }
@@ -208,10 +213,6 @@ func (b *binder) catalogTable(found Relation, name, alias string, src fromContex
 	r = b.asShown(r, found.Shown)
 	table.columns = r.columns()
 	b.baseTables = append(b.baseTables, table)
-	for _, position := range found.PrimaryKey {
-		r.keyedTable = found.Stored
-		r.primaryKey = append(r.primaryKey, table.columns[position])
-	}
 	return r
 }
 
@@ -300,10 +301,28 @@ func (b *binder) unify(rows [][]*expr.Expr, name func(int) string) []*expr.Expr 
 			values[j] = row[i]
 		}
 		t := check(expr.CommonType("UNION", values...)).Shown()
+		checkUnion(values, t)
 		for _, row := range rows {
-			row[i] = expr.As(row[i], t)
+			row[i] = expr.AsStored(row[i], t)
 		}
 		columns[i] = b.q.NewColumn(name(i), t)
 	}
 	return columns
+}
+
+// checkUnion refuses the mixtures for which MySQL pads or cuts values to a width that it derives in its own way.
+func checkUnion(values []*expr.Expr, t types.Type) {
+	has := func(is func(types.Type) bool) bool {
+		return slices.ContainsFunc(values, func(e *expr.Expr) bool { return is(e.Type) })
+	}
+	isFixedBinary := func(t types.Type) bool { return t.Kind == types.Char && t.Collation == types.Binary }
+	first := slices.IndexFunc(values, func(e *expr.Expr) bool { return isFixedBinary(e.Type) })
+	hasVarying := has(func(t types.Type) bool { return t.Kind == types.Varchar || t.Kind >= types.Text })
+	if first >= 0 && !hasVarying &&
+		has(func(u types.Type) bool { return u.Kind != types.Null && u != values[first].Type }) {
+		unsupported("uniting a BINARY column with another type of a fixed width")
+	}
+	if t.IsString() && !hasVarying && has(func(t types.Type) bool { return t.Class() == types.Float }) {
+		unsupported("uniting a floating-point number with a date, a time or a type of a fixed width")
+	}
 }

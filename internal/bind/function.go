@@ -64,6 +64,10 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 			args[i] = b.functionArgument(arg, f, i)
 		}
 	}
+	if name == "nullif" && len(args) == 2 {
+		equal := check(expr.NewCompare(expr.Equal, b.compared(args[0], args[1]), b.compared(args[1], args[0])))
+		return check(expr.NewCase(equal, expr.Null, args[0]))
+	}
 	if name == "mod" && len(args) == 2 {
 		return b.arithmetic("%", args[0], args[1])
 	}

@@ -38,7 +38,7 @@ func lockFor(clause *dialect.Lock, alias string) plan.Lock {
 		return plan.Lock{}
 	}
 	lock := plan.Lock{Mode: plan.ForUpdate}
-	if clause.Shared {
+	if clause.Shared != slices.ContainsFunc(clause.Otherwise, names) {
 		lock.Mode = plan.ForShare
 	}
 	if clause.NoWait {
@@ -147,4 +147,23 @@ func checkScansCanLock(clause *dialect.Lock) {
 	if clause.SkipLocked {
 		unsupported("SKIP LOCKED in a subquery that reads an outer row, or a recursive or shadowed CTE,")
 	}
+}
+
+// LocksForUpdate reports whether a query has FOR UPDATE anywhere.
+func LocksForUpdate(s ast.SelectStatement) (found bool) {
+	dialect.Walk(s, func(node ast.SQLNode) bool {
+		switch n := node.(type) {
+		case *ast.Select:
+			found = found || isForUpdate(n.Lock)
+		case *ast.SetOp:
+			found = found || isForUpdate(n.Lock)
+		}
+		return !found
+	})
+	return found
+}
+
+func isForUpdate(clause *ast.Lock) bool {
+	lock := dialect.LockOf(clause)
+	return lock != nil && !lock.Shared
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -72,6 +73,7 @@ type Trigger struct {
 type Row struct {
 	Columns
 	Alias string
+	Table plan.Table // that it is of; may be nil
 	// Default, if set, returns what DEFAULT(column) is.
 	Default func(position int) (types.Value, error)
 	Upsert  *Upsert
@@ -160,6 +162,9 @@ func (n *Namespace) rowSlot(table, column string) (Slot, bool) {
 	}
 	row := n.Row
 	i := row.Position(column)
+	if i >= 0 && table == "" && row.Upsert.hasInserted(column, i) {
+		fail(sqlerr.ErrAmbiguousColumn, "Column '%s' in field list is ambiguous", column)
+	}
 	if i >= 0 && (table == "" || strings.EqualFold(table, row.Alias)) {
 		return row.slot(i), true
 	}
@@ -275,4 +280,21 @@ func (b *binder) rowExpression(e ast.Expr) *expr.Expr {
 		}
 	}
 	return nil
+}
+
+// hasInserted reports whether the alias of the inserted row has a name that the table has at a position too. u may be
+// nil.
+func (u *Upsert) hasInserted(name string, position int) bool {
+	if u == nil || u.Alias == "" {
+		return false
+	}
+	if u.AliasColumns == nil {
+		return slices.Contains(u.Given, position)
+	}
+	return slices.ContainsFunc(u.AliasColumns, func(other string) bool { return strings.EqualFold(name, other) })
+}
+
+// InRoutine reports whether n, which may be nil, is that of a routine's or a trigger's statement.
+func (n *Namespace) InRoutine() bool {
+	return n != nil && (n.Row == nil || n.Locals != nil || n.Trigger != nil)
 }

@@ -3,6 +3,7 @@ package bind
 import (
 	"encoding/hex"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -89,7 +90,13 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 	case *ast.NotExpr:
 		return expr.NewNot(b.scalar(e.Expr, s))
 	case *ast.IsExpr:
-		return isTest(b.scalar(e.Expr, s), strings.ToLower(e.Operator))
+		operand := b.scalar(e.Expr, s)
+		operator := strings.ToLower(e.Operator)
+		if operator == ast.IsNullStr && findsZeroDate(operand, s) {
+			zero := expr.NewConst(types.IntValue(types.ZeroDate), types.Type{Kind: types.Date})
+			return check(expr.NewCompare(expr.Equal, operand, zero))
+		}
+		return isTest(operand, operator)
 	case *ast.ComparisonExpr:
 		return b.comparison(e, s)
 	case *dialect.QuantifiedExpr:
@@ -141,6 +148,14 @@ func negatedIf(negate bool, e *expr.Expr) *expr.Expr {
 		return expr.NewNot(e)
 	}
 	return e
+}
+
+// findsZeroDate reports whether e IS NULL means e = '0000-00-00', as it does in WHERE for a column that is NOT NULL.
+func findsZeroDate(e *expr.Expr, s *scope) bool {
+	isDate := e.Type.Kind == types.Date || e.Type.Kind == types.Datetime
+	return isDate && s.clause == whereClause && slices.ContainsFunc(s.fields, func(f field) bool {
+		return f.e == e && f.notNull && f.origin.Table != nil
+	})
 }
 
 // isTest binds e IS [NOT] NULL, TRUE or FALSE.
@@ -235,8 +250,11 @@ func (b *binder) arithmetic(op string, left, right *expr.Expr) *expr.Expr {
 		}
 		return quotient
 	}
+	dividend := left
 	left, right = b.arithmeticOperands(op, b.besideInteger(left, right), b.besideInteger(right, left))
 	switch {
+	case op == "/" && b.isArgument(dividend) && left.Type.Scale == types.MaxScale && left.Type.Hidden == 0:
+		return expr.NewArgumentQuotient(dividend, left, right, expr.DivisionDigits+b.MoreDivision)
 	case op == "/":
 		return expr.NewQuotient(left, right, expr.DivisionDigits+b.MoreDivision)
 	case op == "-" && b.SignedSubtraction:
@@ -250,10 +268,16 @@ func (b *binder) bitwise(op string, left, right *expr.Expr) *expr.Expr {
 	shifts := op == "<<" || op == ">>"
 	inPlace := func(e, other *expr.Expr, asBytes bool) *expr.Expr {
 		switch {
+		case b.isArgument(e) && other.Type.IsTemporal():
+			unsupported("a bit operation on a ? and a date or a time")
 		case !b.isArgument(e) || !e.Type.IsString():
 			return e
 		case asBytes || !shifts && (b.isArgument(other) && other.Type.IsString() || other.IsByteString()):
 			return expr.NewCast(e, types.LongBlob)
+		case !other.Type.IsNumber() || b.isArgument(other):
+			return e
+		case !shifts:
+			return b.inPlace(e, Place{Type: other.Type})
 		}
 		return b.inPlace(e, Place{Type: types.BigInt})
 	}

@@ -38,9 +38,6 @@ type relation struct {
 
 	mergeable bool // it is a query that only filters and computes
 
-	// Set if it has just some rows of one stored table, in no order, and that has a primary key:
-	keyedTable plan.Table
-	primaryKey []*expr.Expr
 }
 
 type rowIDs struct {

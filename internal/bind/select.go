@@ -115,10 +115,6 @@ func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 	if len(order.Keys) == 0 && keepsTableRows {
 		order = byRelevance(where)
 	}
-	if keepsRows && len(order.Keys) == 0 && s.OrderBy == nil && s.Limit == nil {
-		r.keyedTable = from.keyedTable
-		r.primaryKey = from.primaryKey
-	}
 	r.mergeable = keepsRows && s.Limit == nil
 	if b.blocks != nil {
 		b.blocks[s] = blockInfo{from, keepsRows}

@@ -30,7 +30,7 @@ func fuse(list []*expr.Expr, t types.Type, finish func([]types.Value) types.Valu
 		})
 	}
 	return expr.NewCall(&expr.Function{
-		Name: "row_by_row", Volatility: expr.Volatile, SeesNulls: true, Fails: true, Serial: true,
+		Name: expr.RowByRowName, Volatility: expr.Volatile, SeesNulls: true, Fails: true, Serial: true,
 		Row: func(env *expr.Env, args []types.Value) (_ types.Value, err error) {
 			values := make([]types.Value, len(inner))
 			for i, e := range inner {

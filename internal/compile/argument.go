@@ -68,11 +68,13 @@ func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 	case place.IsTemporal():
 		return b.temporalArgumentType(e, p)
 	case place.Class() == types.Float:
-		return types.Type{Kind: place.Kind}
+		return types.Double
 	case place.Kind == types.Decimal && (isText || p.Widens && given.IsInteger()):
 		return anyDecimal
-	case !isText || !place.IsInteger():
+	case !isText || !place.IsInteger() || place.Kind == types.Bit && !p.Arithmetic:
 		return given
+	case place.Kind == types.Year && p.Arithmetic:
+		return types.BigInt
 	case spells(spellsInteger):
 		return types.BigInt
 	case p.Count || spells(spellsNumber):
@@ -87,7 +89,7 @@ func (b *binder) temporalArgumentType(e *expr.Expr, p bind.Place) types.Type {
 	switch {
 	case p.Type.Kind == types.Time:
 		t, test = time6, spellsTime
-	case p.Type.Kind == types.Date && !spells(spellsClock):
+	case (p.Type.Kind == types.Date || p.Arithmetic && spells(spellsDate)) && !spells(spellsClock):
 		t = types.Type{Kind: types.Date}
 	}
 	switch {
@@ -96,7 +98,20 @@ func (b *binder) temporalArgumentType(e *expr.Expr, p bind.Place) types.Type {
 	case p.AsItSpells:
 		return e.Type
 	}
+	if t.Kind == types.Date && e.Type.Class() != types.Exact {
+		return types.BigInt
+	}
 	number := anyDecimal // with the decimals of a time
 	number.Hidden = number.Scale - t.Scale
 	return number
+}
+
+func (b *binder) argumentFits(param int, c *types.Collation) bool {
+	return b.assume(param, func(_ *Runner, _ int, text types.Value) bool {
+		if types.IsASCII(text.Str()) {
+			return true
+		}
+		_, whole := c.Charset.Fit(text.Str())
+		return whole
+	})
 }

@@ -50,6 +50,7 @@ func (b *binder) options() bind.Options {
 		Match:           b.match,
 		LockAhead:       b.lockAhead,
 		Argument:        b.argument,
+		ArgumentFits:    b.argumentFits,
 		Default:         defaultOf,
 		Modes:           b.c.Settings.Modes(),
 		CheckDate:       b.checkDate,

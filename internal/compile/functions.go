@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -69,10 +71,29 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 		return nil, sqlerr.Unsupported("the function %s", strings.ToUpper(name))
 	}
 	b.program.usesSession = true
-	if e != nil && e.Type.Kind == types.Timestamp {
+	if e == nil {
+		return nil, err
+	}
+	b.protectTablesFrom(e.Fn)
+	if e.Type.Kind == types.Timestamp {
 		e = b.stored(e)
 	}
 	return e, err
+}
+
+// protectTablesFrom keeps a stored function from writing a table that the statement reads or writes.
+func (b *binder) protectTablesFrom(fn *expr.Function) {
+	p, row := b.program, fn.Row
+	var written []tableSize
+	if b.in != nil && b.in.Row != nil {
+		if t, ok := b.in.Row.Table.(*store.Table); ok && t != nil {
+			written = append(written, tableSize{table: t})
+		}
+	}
+	fn.Row = func(env *expr.Env, args []types.Value) (types.Value, error) {
+		defer runnerOf(env.Ctx).protect(slices.Concat(written, p.tables))()
+		return row(env, args)
+	}
 }
 
 func isRefused(name string) bool {

@@ -23,6 +23,7 @@ type Query struct {
 	in      *bind.Namespace
 	extra   bind.Extra
 	purpose plan.Purpose
+	order   plan.RowOrder
 	// See bind.Options:
 	changes  []string
 	database string
@@ -45,6 +46,9 @@ func QueryOf(tree sqlparser.SelectStatement, in *bind.Namespace) *Query {
 	return &Query{tree: tree, in: in}
 }
 
+// InKeyOrder says, before q has run, that its caller's effect depends on the order of its rows.
+func (q *Query) InKeyOrder() { q.order = plan.OrderDecides }
+
 // compile makes the program for c, and returns its parameters in dst's memory. source is what it will read, and ahead
 // is nil unless it is to run now.
 func (q *Query) compile(
@@ -60,6 +64,7 @@ func (q *Query) compile(
 	}
 	settings := c.Settings.ForRules()
 	settings.Params = params
+	settings.RowOrder = q.order
 	if !p.singleUse && p.searches == nil { // or else only the executor runs it: see peek
 		settings.Purpose = q.purpose
 	}
@@ -85,6 +90,9 @@ func (q *Query) bind(c *Context, ahead lockedAhead) (*program, error) {
 		b.program.query, err = bind.Query(c.Ctx, q.tree, options)
 		return err
 	})
+	if err == nil && b.isConfined() {
+		err = checkLockedForUpdate(c, b.program.query)
+	}
 	return b.program, err
 }
 
@@ -200,6 +208,7 @@ func (r *Run) startStream(s *Stream) (_ *Stream, err error) {
 		}
 	}()
 	p, instance := s.program, r.Session.Instance
+	r.reads = p.tables
 	env := exec.Env{
 		Ctx:          r.Ctx,
 		Source:       s.snapshot,

@@ -2,7 +2,9 @@ package compile
 
 import (
 	"context"
+	"slices"
 
+	"github.com/firndb/firn/internal/charset"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -143,4 +145,35 @@ func RowOf(rows *vector.Batch, i int, columns []plan.Output) []types.Typed {
 		row[c] = rows.Cols[c].Value(i).As(columns[c].Type)
 	}
 	return row
+}
+
+// Encode respells the text of a buffered result, and of those that follow it, in a character set.
+func (r *Result) Encode(set *charset.Set) {
+	for ; r != nil; r = r.Following {
+		if r.rows == nil || r.Columns == nil {
+			continue
+		}
+		r.Columns = slices.Clone(r.Columns)
+		rows := &vector.Batch{Len: r.rows.Len, Cols: slices.Clone(r.rows.Cols)}
+		for c := range r.Columns {
+			column := &r.Columns[c]
+			column.Name = set.Encode(column.Name)
+			t := column.Type
+			if t.Collation == nil || t.Collation == types.Binary {
+				continue
+			}
+			if t.IsLabelled() {
+				column.Type = types.VarcharOf(t.TextLength(), t.Collation)
+			}
+			encoded := new(vector.Vector)
+			encoded.Fill(column.Type, types.Value{}, rows.Len)
+			for i := range rows.Len {
+				if v := rows.Cols[c].Value(i); !v.IsNull() {
+					encoded.Set(i, types.StringValue(set.Encode(types.ToText(t, v))))
+				}
+			}
+			rows.Cols[c] = encoded
+		}
+		r.rows = rows
+	}
 }

@@ -32,6 +32,7 @@ type Run struct {
 
 	profile      session.Profiler // of its last query
 	point        pointProfile     // what profile refers to after a point access
+	reads        []tableSize      // the tables of its last query
 	pointRead    *program         // of the statement, if that is a SELECT by point access and nothing more
 	untimed      bool             // its statement has run before, so a point access does not read the clock
 	keepsProfile bool             // it reads query_profile(), and so leaves that as it is
@@ -189,4 +190,19 @@ func (r *Run) AssignAll(slots []bind.Slot, values []types.Typed) error {
 		}
 	}
 	return nil
+}
+
+// Fire calls f, a trigger of the table that r is writing. Meanwhile no statement may write that, or one that r reads.
+func (r *Run) Fire(written *store.Table, f func() error) error {
+	defer r.runner.protect(append([]tableSize{{table: written}}, r.reads...))()
+	return f()
+}
+
+// protect keeps nested statements from writing some tables, until the function that it returns is called.
+func (rn *Runner) protect(tables []tableSize) (release func()) {
+	before := len(rn.Firing)
+	for _, t := range tables {
+		rn.Firing = append(rn.Firing, t.table.ID())
+	}
+	return func() { rn.Firing = rn.Firing[:before] }
 }

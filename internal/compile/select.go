@@ -28,6 +28,7 @@ func Select(c *Context, command *dialect.Select, in *bind.Namespace) (Compiled, 
 	s, _ := tree.(*sqlparser.Select)
 	countsAll := s != nil && s.QueryOpts.SQLCalcFoundRows
 
+	q.order = plan.OrderShows
 	act := q.rows
 	switch {
 	case command.Locks:
@@ -36,12 +37,15 @@ func Select(c *Context, command *dialect.Select, in *bind.Namespace) (Compiled, 
 			return Compiled{}, err
 		}
 		act, q = locking.Action, locking.Query
+		if bind.LocksForUpdate(tree) {
+			act = refusingReadOnly(act)
+		}
 	case countsAll:
 	case command.Outfile != nil || command.Into != nil:
 		q.purpose = plan.ForReading
 	default:
 		q.purpose = plan.ForReading
-		act = plainSelect{q, &Query{tree: tree, in: in, extra: bind.PrimaryKey}}.run
+		act = q.plainRows
 	}
 	if countsAll {
 		act = countingAllRows(act, s, in)
@@ -87,6 +91,28 @@ func (q *Query) rows(r *Run) (*Result, error) {
 		return nil, err
 	}
 	return q.rowsBy(r, p)
+}
+
+// plainRows is rows for a statement that does no more. If that is by point access, its next run can skip the action.
+func (q *Query) plainRows(r *Run) (*Result, error) {
+	p, err := q.peek(r)
+	if err != nil {
+		return nil, err
+	}
+	if p != nil && p.query.Point != nil && len(p.slots) == 0 {
+		r.pointRead = p
+	}
+	return q.rowsBy(r, p)
+}
+
+// refusingReadOnly refuses FOR UPDATE where nothing may be written.
+func refusingReadOnly(act Action) Action {
+	return func(r *Run) (*Result, error) {
+		if r.Session.InReadOnlyTx() {
+			return nil, sqlerr.ErrReadOnlyTransaction.New("Cannot execute statement in a READ ONLY transaction.")
+		}
+		return act(r)
+	}
 }
 
 // rowsBy is rows, given what peek returned.

@@ -14,6 +14,7 @@ import (
 type Statement struct {
 	Command dialect.Command
 	Params  int
+	SetVars []dialect.SetVar
 	In      *bind.Namespace // of the routine that it is in, if any
 
 	compiled  atomic.Pointer[compiledFor]

@@ -37,6 +37,9 @@ func (b *binder) Lookup(database, table string, asOf *sqlparser.AsOf) (bind.Rela
 		}
 	}
 	found, err := b.resolve(names, name)
+	if found != nil && b.isConfined() && b.views == 0 {
+		err = b.c.Settings.Locked.Check(found)
+	}
 	switch {
 	case err != nil:
 		return bind.Relation{}, err
@@ -89,8 +92,9 @@ func (b *binder) storedTable(name dialect.Name, t *schema.Table, isPast bool) bi
 		b.program.tables = append(b.program.tables, tableSize{t.Stored, b.c.Store.RowCount(t.Stored)})
 	}
 	return bind.Relation{
-		Database: name.Database, Stored: t.Stored, Invisible: t.Invisible(), PrimaryKey: t.PrimaryKey(),
-		Shown: t.ShownTypes(),
+		Database: name.Database, Stored: t.Stored, Invisible: t.Invisible(),
+		Shown:    t.ShownTypes(),
+		HasIndex: t.HasVisibleIndex,
 	}
 }
 
@@ -172,4 +176,20 @@ func (b *binder) Stock(source sqlparser.TableExpr) (*plan.Foreign, error) {
 	name := strings.ToLower(call.Name)
 	b.program.readsProfile = b.program.readsProfile || name == ProfileFunction
 	return b.systemTable(name, true, args)
+}
+
+// isConfined reports whether LOCK TABLES limits the tables that the statement may name. It has locked those of triggers
+// and functions too.
+func (b *binder) isConfined() bool { return b.c.Settings.Locked != nil && !b.in.InRoutine() }
+
+func checkLockedForUpdate(c *Context, q *plan.Query) (err error) {
+	trees, _ := q.Trees()
+	for _, t := range trees {
+		plan.Walk(&t.Root, func(slot *plan.Node) {
+			if scan, ok := (*slot).(*plan.Scan); ok && scan.Lock.Mode == plan.ForUpdate {
+				err = cmp.Or(err, c.Settings.Locked.CheckWritable(scan.Table))
+			}
+		})
+	}
+	return err
 }

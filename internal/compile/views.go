@@ -50,6 +50,9 @@ func ColumnsFor(outputs []plan.Output) ([]schema.Column, error) {
 			t.Length *= uint32(t.Collation.ID.CharacterSet().MaxLength())
 		}
 		columns[i] = schema.ColumnFor(o.Name, o.Type, !o.NotNull)
+		if o.Computed {
+			columns[i].DefaultToZero()
+		}
 		if stored, ok := o.Origin.Table.(*store.Table); ok {
 			from, err := schema.Of(stored)
 			if err != nil {

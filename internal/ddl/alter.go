@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/firndb/firn/internal/catalog"
@@ -23,10 +24,13 @@ func (d *ddl) alterTable(c *dialect.AlterTable) error {
 	t, changes := old.Draft(), slices.Clone(c.Changes)
 	for i, change := range changes {
 		if parts, ok := change.(*dialect.Parts); ok {
-			changes[i] = d.withParentKeys(t, parts)
+			changes[i] = d.withImplicitTimestamps(t, d.withParentKeys(t, parts))
 		}
 	}
 	if err := t.Apply(changes, c.Options, d); err != nil {
+		return err
+	}
+	if err := cmp.Or(d.checkEngine(c.Options), checkAlgorithm(old, t, c.Options), d.checkPrimaryKey(t)); err != nil {
 		return err
 	}
 	if err := d.followColumns(old, t); err != nil {
@@ -60,7 +64,7 @@ func (d *ddl) alterTable(c *dialect.AlterTable) error {
 
 func onlyRenames(c *dialect.AlterTable) bool {
 	to := c.Options.Rename
-	return to != nil && len(c.Changes) == 0 && c.Options == dialect.TableOptions{Rename: to}
+	return to != nil && len(c.Changes) == 0 && reflect.DeepEqual(c.Options, dialect.TableOptions{Rename: to})
 }
 
 // redefine stores a draft that needs no row rewritten.

@@ -45,7 +45,10 @@ func (d *ddl) createTable(c *dialect.CreateTable) error {
 	}
 	t.Temporary, t.Created = c.Temporary, d.created()
 	c = new(*c)
-	c.Parts = *d.withParentKeys(t, &c.Parts)
+	c.Parts = *d.withImplicitTimestamps(t, d.withParentKeys(t, &c.Parts))
+	if err := d.checkEngine(c.Options); err != nil {
+		return err
+	}
 	if c.Source != nil {
 		return d.createFrom(c, t, old)
 	}
@@ -78,6 +81,9 @@ func (d *ddl) Convert(e *dialect.Expr, t types.Type) (_ types.Value, fits bool, 
 
 // add stores a new table in place of old, which may be nil.
 func (d *ddl) add(t *schema.Table, old *store.Table, o dialect.TableOptions) (*schema.Table, error) {
+	if err := d.checkPrimaryKey(t); err != nil {
+		return nil, err
+	}
 	if old != nil {
 		if err := d.dropTable(old); err != nil {
 			return nil, err
@@ -107,7 +113,10 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 	if err != nil {
 		return err
 	}
-	d.SetStrict(false)
+	if slices.ContainsFunc(c.Columns, func(declared *dialect.Column) bool { return declared.AutoIncrement }) {
+		q.InKeyOrder()
+	}
+	d.SetStrict(c.Ignore)
 	s, err := q.Open(d.Run, d.Session.Tx().ReadLatest(d.Ctx))
 	if err != nil {
 		return err
@@ -137,7 +146,7 @@ func (d *ddl) createFrom(c *dialect.CreateTable, t *schema.Table, old *store.Tab
 		return err
 	}
 	load := func() (*store.Loader, error) { return d.change.Load(t.Stored) }
-	loaded, err := dml.Fill(d.Run, target, columns, s, load)
+	loaded, err := dml.Fill(d.Run, target, columns, s, load, c.Ignore)
 	if err != nil {
 		return err
 	}

@@ -109,6 +109,8 @@ func (d *ddl) run(command dialect.Command) error {
 		return d.createView(c)
 	case *dialect.CreateRoutine:
 		return d.createRoutine(c)
+	case *dialect.AlterRoutine:
+		return d.alterRoutine(c)
 	case *dialect.Drop:
 		return d.drop(c)
 	}

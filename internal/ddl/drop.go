@@ -17,6 +17,8 @@ func (d *ddl) drop(c *dialect.Drop) error {
 		return d.dropDatabase(c.Names[0].Name, c.IfExists)
 	case "table":
 		return d.dropTables(c)
+	case "event": // there can be none
+		return d.excuse(c.IfExists, sqlerr.ErrNoSuchEvent.New("Unknown event '%s'", c.Names[0].Name))
 	case "trigger":
 		return d.dropTrigger(c.Names[0], c.IfExists)
 	}

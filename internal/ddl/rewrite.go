@@ -2,10 +2,12 @@ package ddl
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/compile"
 	"github.com/firndb/firn/internal/dml"
+	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -72,6 +74,11 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if converter.auto >= 0 && t.Columns[converter.auto].Origin < 0 {
+		if err := converter.rankKeys(d); err != nil {
+			return nil, err
+		}
+	}
 	definition, err := freshDefinition(t)
 	if err != nil {
 		return nil, err
@@ -84,7 +91,8 @@ func (d *ddl) rewrite(old, t *schema.Table) (*schema.Table, error) {
 	if err != nil || converter.auto < 0 {
 		return rewritten, err
 	}
-	return rewritten, d.change.SetAutoIncrement(rewritten.Stored, max(converter.nextAuto, d.Store.AutoIncrement(old.Stored)))
+	return rewritten, d.change.SetAutoIncrement(rewritten.Stored,
+		max(converter.nextAuto, d.Store.AutoIncrement(old.Stored)))
 }
 
 // freshDefinition returns t in the store's terms, with columns and indexes that the store will take for new ones.
@@ -106,6 +114,8 @@ type rowConverter struct {
 	given    []bool // the columns that have no default to compute
 	auto     int    // the position of the AUTO_INCREMENT column, or -1
 	nextAuto uint64
+
+	keys []string // of all rows, in order, if a new column numbers them and there is a key
 }
 
 func (d *ddl) newRowConverter(old, t *schema.Table) (*rowConverter, error) {
@@ -132,6 +142,12 @@ func (r *rowConverter) convert(was, row []types.Value) error {
 	if err := cmp.Or(r.carryOver(was, row), r.w.SetDefaults(row, r.given)); err != nil {
 		return err
 	}
+	if r.keys != nil {
+		rank, _ := slices.BinarySearch(r.keys, r.keyOf(was))
+		if err := r.w.Set(row, r.auto, session.Int(int64(rank)+1)); err != nil {
+			return err
+		}
+	}
 	if r.auto >= 0 {
 		if err := r.fillAutoIncrement(row); err != nil {
 			return err
@@ -156,7 +172,7 @@ func (r *rowConverter) carryOver(was, row []types.Value) error {
 		case from.Kind == types.Enum && c.Type.Kind == types.Enum && v == noLabel:
 			row[i] = noLabel
 		case c.Generated == nil:
-			if err := r.w.Set(row, i, v.As(r.run.Settings.Shown(from))); err != nil {
+			if err := r.w.Set(row, i, v.As(r.run.Settings.Shown(r.old.Columns[c.Origin].ShownType()))); err != nil {
 				return err
 			}
 		}
@@ -178,4 +194,27 @@ func (r *rowConverter) fillAutoIncrement(row []types.Value) error {
 		r.nextAuto = max(r.nextAuto, v.Uint()+1)
 	}
 	return nil
+}
+
+// rankKeys reads the table's keys, by which InnoDB numbers its rows.
+func (r *rowConverter) rankKeys(d *ddl) error {
+	if len(r.old.Stored.ClusteredColumns()) == 0 {
+		return nil
+	}
+	snapshot := d.change.Read(d.Ctx)
+	defer snapshot.Close()
+	err := snapshot.Scan(r.old.Stored, nil, func(_ store.RowID, row []types.Value) error {
+		r.keys = append(r.keys, r.keyOf(row))
+		return nil
+	})
+	slices.Sort(r.keys)
+	return err
+}
+
+func (r *rowConverter) keyOf(row []types.Value) string {
+	var key []byte
+	for _, i := range r.old.Stored.ClusteredColumns() {
+		key = types.AppendKey(key, r.old.Columns[i].Type, row[i])
+	}
+	return string(key)
 }

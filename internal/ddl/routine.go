@@ -139,3 +139,17 @@ func (d *ddl) dropTrigger(name dialect.Name, ifExists bool) error {
 	_, err = d.redefine(t)
 	return err
 }
+
+// alterRoutine puts the new characteristics after the old ones, which they then override.
+func (d *ddl) alterRoutine(c *dialect.AlterRoutine) error {
+	old, db, err := d.Names().Definition(c.Kind, c.Name)
+	if err != nil {
+		return err
+	}
+	if old == nil {
+		return sqlerr.ErrNoSuchRoutine.New("%s %s does not exist", strings.ToUpper(c.Kind), c.Name.Name)
+	}
+	r, body := old.Routine, old.Program.BodyText
+	r.Text = strings.TrimSuffix(old.Program.Text, body) + " " + c.Characteristics + " " + body
+	return d.put(db.Name, c.Kind, r)
+}

@@ -3,6 +3,7 @@ package ddl
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func (d *ddl) verifyRows(t, old *schema.Table) error {
 			return !was.NotEnforced && was.Expr.Text == c.Expr.Text
 		})
 	})
-	if len(added.Checks) == 0 {
+	if len(added.Checks) == 0 && (t.Partitioning == nil || reflect.DeepEqual(t.Partitioning, old.Partitioning)) {
 		return nil
 	}
 	target, err := dml.NewTarget(d.change.Catalog(), added)

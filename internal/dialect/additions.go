@@ -46,6 +46,11 @@ func (r *respelling) markAddition(i int) bool {
 		r.markValues(i)
 	case startsWith(rest, "for", "share"):
 		r.markForShare(i)
+		fallthrough
+	case startsWith(rest, "for", "update", "of"):
+		if r.at(i + 2).is("of") {
+			r.joinLockClauses(i)
+		}
 	case startsWith(rest, "lock", "in", "share", "mode"):
 		r.markShareMode(i)
 	default:

@@ -28,8 +28,9 @@ type SetDefault struct {
 	Value  *Expr
 }
 
-// SetVisible says whether * shows a column.
+// SetVisible says whether * shows a column, or whether an index is visible.
 type SetVisible struct {
+	Index  string
 	Column string
 	On     bool
 }
@@ -63,7 +64,7 @@ func (p *parser) alterTable() Command {
 
 // alteration reads one clause of ALTER TABLE. It returns nil for one that sets options, or means nothing here.
 func (p *parser) alteration(o *TableOptions) Alteration {
-	if p.ahead(1).is("partition") || p.lookingAt("remove", "partitioning") {
+	if p.ahead(1).is("partition") {
 		p.unsupported("naming a table's partitions")
 	} else if p.accept("order", "by") { // InnoDB ignores it too
 		p.until()
@@ -150,8 +151,7 @@ func (p *parser) alterPart() Alteration {
 	name := p.name()
 	switch {
 	case kind == "index":
-		p.expectAny("visible", "invisible")
-		return nil
+		return &SetVisible{Index: name, On: p.expectAny("visible", "invisible") == "visible"}
 	case kind == "check" || kind == "constraint":
 		on := !p.accept("not")
 		p.expect("enforced")

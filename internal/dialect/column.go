@@ -92,7 +92,9 @@ func (p *parser) dataType() DataType {
 		}
 	}
 	for {
-		switch p.acceptAny("unsigned", "signed", "zerofill", "binary", "ascii", "unicode") {
+		switch p.acceptAny("unsigned", "signed", "zerofill", "binary", "ascii", "unicode", "byte") {
+		case "byte":
+			t.Charset.Name = "binary"
 		case "unsigned":
 			t.Unsigned = true
 		case "zerofill":

@@ -122,7 +122,15 @@ func (p *parser) alter() Command {
 			c.Name = p.name()
 		}
 		return p.database(c)
-	case p.peek().isAny("user", "event", "procedure", "function"):
+	case p.peek().isAny("procedure", "function"):
+		c := &AlterRoutine{Kind: strings.ToLower(p.next().text), Name: p.objectName()}
+		start := p.at
+		p.characteristics(&CreateRoutine{})
+		if p.at > start {
+			c.Characteristics = p.textSince(start)
+		}
+		return c
+	case p.peek().isAny("user", "event"):
 		p.unsupported("ALTER " + strings.ToUpper(p.peek().text))
 	}
 	p.fail()
@@ -201,7 +209,7 @@ func (p *parser) drop() Command {
 		c.Kind = "database"
 	case "prepare":
 		return &Prepare{Name: strings.ToLower(p.name())}
-	case "user", "role", "event":
+	case "user", "role":
 		p.unsupported("DROP " + strings.ToUpper(c.Kind))
 	case "index":
 		change := &DropPart{Kind: "index", IfExists: p.accept("if", "exists"), Name: p.name()}
@@ -222,4 +230,12 @@ func (p *parser) renameTables() Command {
 		p.expect("to")
 		return [2]Name{from, p.objectName()}
 	})}
+}
+
+// AlterRoutine is ALTER of a "procedure" or "function".
+type AlterRoutine struct {
+	command
+	Kind            string
+	Name            Name
+	Characteristics string // as they were written
 }

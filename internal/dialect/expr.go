@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 )
@@ -44,6 +45,11 @@ func (e *Expr) Tree(ctx context.Context) (sqlparser.Expr, error) {
 
 // IsDefault reports whether e is the keyword DEFAULT.
 func (e *Expr) IsDefault() bool { return len(e.query.tokens) == 1 && e.query.tokens[0].is("default") }
+
+// Assigns reports whether e has :=.
+func (e *Expr) Assigns() bool {
+	return slices.ContainsFunc(e.query.tokens, func(t token) bool { return t.is(":=") })
+}
 
 // Variable returns what e names, if it is nothing but a name that could be assigned.
 func (e *Expr) Variable() (Variable, bool) {

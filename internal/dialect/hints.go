@@ -3,6 +3,7 @@ package dialect
 import (
 	"iter"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
@@ -177,4 +178,39 @@ func (ms markers) liftHint(cte *sqlparser.CommonTableExpr) {
 		cte.As = sqlparser.NewTableIdent(hinted.name)
 		body.Select = &HintedQuery{SelectStatement: body.Select, Materialize: hinted.materialize}
 	}
+}
+
+// SetVar is the hint SET_VAR(Name = Value), which holds for one statement.
+type SetVar struct {
+	Name  string
+	Value Literal
+}
+
+// SetVars returns those of a SELECT or a write.
+func SetVars(text string, c Command, mode Mode) (all []SetVar) {
+	switch c.(type) {
+	case *Select, *Insert, *Update, *Delete:
+	default:
+		return nil
+	}
+	if !strings.Contains(text, "/*+") {
+		return nil
+	}
+	p := newParser(text, mode)
+	for _, comment := range p.queryOf(p.until()).hints {
+		var arguments []token
+		for hint, argument := range hintArguments(comment, mode) {
+			if hint.is("set_var") {
+				arguments = append(arguments, argument)
+			}
+		}
+		for ; len(arguments) >= 3 && arguments[1].is("="); arguments = arguments[3:] {
+			value, ok := literalOf(arguments[2], mode)
+			if !ok { // such as ON
+				value = Literal{Kind: String, Text: arguments[2].text}
+			}
+			all = append(all, SetVar{arguments[0].lowerName(), value})
+		}
+	}
+	return all
 }

@@ -11,6 +11,7 @@ import (
 type Lock struct {
 	Shared, NoWait, SkipLocked bool
 	Of                         []string // the aliases of its tables; nil for all
+	Otherwise                  []string // those among them that a further clause locks in the other mode
 }
 
 // LockOf describes the locking clause of a SELECT. It returns nil if there is none.
@@ -21,6 +22,9 @@ func LockOf(clause *sqlparser.Lock) *Lock {
 	lock := &Lock{Shared: strings.HasPrefix(clause.Type, forShare)}
 	for _, table := range clause.Tables {
 		lock.Of = append(lock.Of, table.Name.String())
+		if table.DbQualifier.String() == inOtherMode {
+			lock.Otherwise = append(lock.Otherwise, table.Name.String())
+		}
 	}
 	// Type ends with the names of the tables, unless one of these follows.
 	names := make([]string, len(clause.Tables))
@@ -46,6 +50,30 @@ func (r *respelling) markForShare(i int) {
 		r.replace(i+1, "UPDATE OF", marker+",")
 	} else {
 		r.replace(i+1, "UPDATE OF "+marker)
+	}
+}
+
+// inOtherMode stands as the database of a table that a further locking clause names.
+const inOtherMode = "in the other mode"
+
+// joinLockClauses respells FOR UPDATE OF a FOR SHARE OF b, whose first FOR is at i, as one clause.
+func (r *respelling) joinLockClauses(first int) {
+	qualifier := ""
+	for i := first + 3; r.at(i).isName(); i += 2 {
+		r.texts[i] = qualifier + r.texts[i]
+		switch {
+		case r.at(i + 1).is(","):
+		case r.at(i+1).is("for") && r.at(i+2).isAny("update", "share") && r.at(i+3).is("of"):
+			qualifier = ""
+			if !strings.EqualFold(r.tokens[i+2].text, r.tokens[first+1].text) {
+				qualifier = QuoteName(inOtherMode) + "."
+			}
+			r.drop(i+1, i+3)
+			r.texts[i+1] = ","
+			i += 2
+		default:
+			return
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	_ "embed"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -30,4 +32,18 @@ var reserved = strings.Fields(`
 func (t token) isReserved() bool {
 	_, found := slices.BinarySearch(reserved, strings.ToLower(t.text))
 	return found && t.kind == tWord
+}
+
+//go:embed keywords.txt
+var keywords string
+
+// Keywords yields each keyword of MySQL's in lower case, and whether it is reserved.
+func Keywords() iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		for word := range strings.FieldsSeq(keywords) {
+			if !yield(word, token{text: word, kind: tWord}.isReserved()) {
+				return
+			}
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 // CreateTable is CREATE TABLE. At most one of Like, Clone and Source is set.
 type CreateTable struct {
+	Ignore bool // the rows of Source that repeat a key are left out
 	command
 	Table                             Name
 	OrReplace, Temporary, IfNotExists bool
@@ -35,15 +36,19 @@ type TableOptions struct {
 	AutoIncrement *uint64
 	ClusterBy     *[]string
 	Rename        *Name
+	Partitioning  *Partitioning
+	Unpartitioned bool              // REMOVE PARTITIONING
+	Others        map[string]string // such as ENGINE and ROW_FORMAT, by their names in lower case
 }
 
 // Index is a key. Kind is "primary", "unique", "fulltext", "spatial" or "index".
 type Index struct {
+	Invisible   bool
 	Kind, Name  string
 	IfNotExists bool
 	Keys        []IndexKey
 	Comment     string
-	Parser string // of a fulltext one: "ngram", or empty for words
+	Parser      string // of a fulltext one: "ngram", or empty for words
 }
 
 // IndexKey is a column or an expression in an index.
@@ -88,6 +93,10 @@ func (p *parser) createTable(orReplace, temporary bool) Command {
 		p.parts(&c.Parts)
 	}
 	p.tableOptions(&c.Options)
+	c.Ignore = p.accept("ignore")
+	if p.lookingAt("replace") {
+		p.unsupported("CREATE TABLE … REPLACE SELECT")
+	}
 	if p.accept("as") || !p.atEnd() {
 		if !p.lookingAtQuery() {
 			p.fail()
@@ -216,13 +225,16 @@ func (p *parser) indexBody(index *Index) {
 			index.Comment = p.string()
 		case index.Kind == "fulltext" && p.accept("with", "parser"):
 			name := p.name()
-			if index.Parser = strings.ToLower(name); index.Parser != "ngram" {
+			index.Parser = strings.ToLower(name)
+			if index.Parser != "ngram" {
 				p.failWith(sqlerr.ErrFunctionNotDefined.New("Function '%s' is not defined", name))
 			}
 		case p.acceptAny("using", "key_block_size") != "":
 			p.accept("=")
 			p.word()
-		case p.acceptAny("visible", "invisible") == "":
+		case p.accept("invisible"):
+			index.Invisible = true
+		case !p.accept("visible"):
 			return
 		}
 	}
@@ -237,7 +249,7 @@ func (p *parser) createIndex() Command {
 	return c
 }
 
-var droppedOptions = []string{
+var otherOptions = []string{
 	"engine", "row_format", "algorithm", "lock", "avg_row_length", "checksum", "compression", "delay_key_write",
 	"encryption", "key_block_size", "max_rows", "min_rows", "pack_keys", "stats_auto_recalc", "stats_persistent",
 	"stats_sample_pages", "tablespace", "insert_method", "autoextend_size", "engine_attribute", "secondary_engine",
@@ -267,10 +279,17 @@ func (p *parser) tableOption(o *TableOptions) bool {
 		o.AutoIncrement = new(p.number())
 	case p.accept("cluster", "by"):
 		o.ClusterBy = new(parenList(p, p.name))
-	case p.accept("partition", "by"): // micro-partitions do that job
-		p.until("as", "select")
-	case p.acceptAny(droppedOptions...) != "":
+	case p.accept("partition", "by"):
+		o.Partitioning = p.partitioning()
+	case p.accept("remove", "partitioning"):
+		o.Unpartitioned = true
+	case p.peek().isAny(otherOptions...):
+		name := strings.ToLower(p.next().text)
 		p.accept("=")
+		if o.Others == nil {
+			o.Others = map[string]string{}
+		}
+		o.Others[name] = strings.Trim(p.peek().text, "'\"`")
 		p.word()
 	default:
 		return false

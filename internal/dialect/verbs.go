@@ -208,7 +208,7 @@ func (p *parser) show() Command {
 	c := &Show{Full: p.accept("full"), Global: p.acceptAny("global", "session", "local") == "global"}
 	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers",
 		"variables", "warnings", "errors",
-		"collation", "charset", "engines", "events", "plugins")
+		"collation", "charset", "engines", "events", "plugins", "status")
 	switch {
 	case c.Kind == "columns" || c.Kind == "index":
 		p.expectAny("from", "in")

@@ -2,6 +2,7 @@ package dml
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/catalog/schema"
@@ -16,6 +17,7 @@ import (
 // insertPlan says how new rows go into a table, wherever they come from.
 type insertPlan struct {
 	*Target
+	skipsRepeats    bool // it fills a new table, and leaves out a row whose key an earlier one has
 	columns         []int
 	given           []bool // by position in the table
 	ignore, replace bool
@@ -62,7 +64,14 @@ func Insert(c *compile.Context, command *dialect.Insert, in *bind.Namespace) (co
 		return compile.Compiled{}, err
 	}
 	p.ignore, p.replace = command.Ignore, command.Replace
+	if !in.InRoutine() && p.through == nil {
+		if err := c.Settings.Locked.Check(p.Table); err != nil {
+			return compile.Compiled{}, err
+		}
+	}
 	switch {
+	case strings.EqualFold(command.Alias, command.Table.Name):
+		return compile.Compiled{}, sqlerr.ErrDupAlias.New("Not unique table/alias: '%s'", command.Alias)
 	case p.replace && p.through != nil && p.through.joined():
 		return compile.Compiled{}, p.through.cannotDelete()
 	case command.AliasColumns != nil && len(command.AliasColumns) != len(p.columns) && command.OnDuplicate != nil:

@@ -33,6 +33,9 @@ func (p *insertPlan) compileSource(
 		}
 	}
 	source := compile.QueryOf(tree, in)
+	if p.auto >= 0 && !p.given[p.auto] {
+		source.InKeyOrder()
+	}
 	act := func(r *compile.Run) (*compile.Result, error) { return p.insertRows(r, source, width) }
 	return compile.Compiled{Action: act, Query: source}, nil
 }
@@ -75,12 +78,14 @@ func (p *insertPlan) insertRows(r *compile.Run, source *compile.Query, width int
 
 // Fill puts the rows of a query in some columns of a table that DDL is making, through the loader that load gives.
 func Fill(
-	r *compile.Run, t *Target, columns []int, s *compile.Stream, load func() (*store.Loader, error),
+	r *compile.Run, t *Target, columns []int, s *compile.Stream, load func() (*store.Loader, error), ignore bool,
 ) (*compile.Result, error) {
 	if err := t.checkGiven(columns...); err != nil {
 		return nil, err
 	}
-	return t.insertInto(columns).drain(NewRowWriter(r, t, false), s, load)
+	p := t.insertInto(columns)
+	p.skipsRepeats = ignore
+	return p.drain(NewRowWriter(r, t, ignore), s, load)
 }
 
 // drain writes all rows of a query.

@@ -2,9 +2,11 @@ package dml
 
 import (
 	"sync"
+	"time"
 
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/csv"
+	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -80,11 +82,15 @@ func (p *loadPlan) parse(w *RowWriter, r *csv.Reader, rows *vector.Batch) (err e
 				v = c.Default
 			case !record[i].Null:
 				v, fault = types.ParseText(record[i].Text, c.Type)
+				if c.Type.IsTemporal() && (fault != types.OK || len(record[i].Text) > len(time.DateTime)) {
+					// the zone or the mode may matter
+					v, fault = w.run.Session.Coerce(session.Text(record[i].Text), c.Type)
+				}
 			}
 			switch {
 			case fault != types.OK && c.Type.Kind >= types.JSON: // no mode has a value to put in its place
 				return p.atLine(r, fault.Error(c.Type, record[i].Text, c.Name, r.Line()))
-			case fault != types.OK && (fault != types.Zero || !w.run.Settings.Mode.Leniency.Zero):
+			case fault != types.OK:
 				if w.strict || w.run.Session.TakesWarnings() { // finding the line takes time
 					err = fault.Error(c.Type, record[i].Text, c.Name, r.Line())
 				}

@@ -32,7 +32,8 @@ func (t *changedTable) mayChange(column int) bool {
 	return t.set == nil || t.set.assigned[column] || c.Generated != nil || c.UpdateNow
 }
 
-// rowChange returns what is done to each row: a batch at a time where that comes to the same, or else by the row writer.
+// rowChange returns what is done to each row: a batch at a time where that comes to the same, or else by the row
+// writer.
 func (t *changedTable) rowChange(w *RowWriter, result *compile.Result) (change store.RowChange, err error) {
 	if t.set == nil {
 		return change, nil

@@ -5,6 +5,8 @@ import (
 
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/compile"
+	"github.com/firndb/firn/internal/session"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -14,6 +16,7 @@ import (
 // that the table allows: column by column into the store's loader, row by row into the loader, or as single inserts,
 // from which a merger may take over.
 type sink struct {
+	seen     map[string]bool // the unique keys so far, if repeats are skipped
 	plan     *insertPlan
 	w        *RowWriter
 	loader   *store.Loader // nil if each row must be inserted by itself
@@ -38,7 +41,7 @@ func (p *insertPlan) newSink(w *RowWriter, load func() (*store.Loader, error)) (
 		w.stored.ExpectMany()
 		return k, nil
 	}
-	k.columnar = w.isColumnar()
+	k.columnar = w.isColumnar() && !p.skipsRepeats
 	k.loader, err = load()
 	return k, err
 }
@@ -89,6 +92,9 @@ func (k *sink) addRow(given []bool, source []types.Value) error {
 	if err := k.w.checkParents(nil, k.row); err != nil {
 		return err
 	}
+	if k.plan.skipsRepeats && k.isRepeat() {
+		return nil
+	}
 	if k.w.auto >= 0 {
 		k.w.ids.used(k.row[k.w.auto])
 	}
@@ -97,6 +103,34 @@ func (k *sink) addRow(given []bool, source []types.Value) error {
 		return nil
 	}
 	return k.flush()
+}
+
+// isRepeat reports whether an earlier row has a unique key of k.row. If not, it notes its keys.
+func (k *sink) isRepeat() bool {
+	var keys []string
+	for _, index := range k.plan.Stored.Indexes() {
+		key := []byte(index.Name + "\x00")
+		counts := index.Unique && len(index.Columns) > 0
+		for _, i := range index.Columns {
+			key = types.AppendKey(key, k.plan.Columns[i].Type, k.row[i])
+			counts = counts && !k.row[i].IsNull()
+		}
+		if counts && k.seen[string(key)] {
+			k.w.run.Session.Warn(session.LevelWarning,
+				sqlerr.ErrDupEntry.New("Duplicate entry for key '%s'", index.Name))
+			return true
+		}
+		if counts {
+			keys = append(keys, string(key))
+		}
+	}
+	if k.seen == nil {
+		k.seen = map[string]bool{}
+	}
+	for _, key := range keys {
+		k.seen[key] = true
+	}
+	return false
 }
 
 func (k *sink) flush() error {

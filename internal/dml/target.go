@@ -31,9 +31,10 @@ type Target struct {
 }
 
 type check struct {
-	name   string
-	test   *compile.Scalar
-	ofView bool
+	name         string
+	test         *compile.Scalar
+	ofPartitions bool
+	ofView       bool
 }
 
 // moment is when a trigger fires.
@@ -100,6 +101,14 @@ func (t *Target) compileExpressions() error {
 			t.checks = append(t.checks, check{name: c.Name, test: test})
 		}
 	}
+	if p := t.Partitioning; p != nil && p.Admits != nil {
+		parsed, err := p.Admits.Parse()
+		if err != nil {
+			return err
+		}
+		test := compile.NewCondition(parsed, &bind.Namespace{Row: t.row(t.Name)})
+		t.checks = append(t.checks, check{name: p.Expression, test: test, ofPartitions: true})
+	}
 	return nil
 }
 
@@ -126,6 +135,7 @@ func (t *Target) row(alias string) *bind.Row {
 	return &bind.Row{
 		Columns: bind.Columns{Position: t.Column, Types: t.ShownTypes()},
 		Alias:   alias,
+		Table:   t.Stored,
 		Default: func(i int) (types.Value, error) { return t.Columns[i].ConstantDefault() },
 	}
 }

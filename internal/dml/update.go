@@ -9,6 +9,7 @@ import (
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/compile"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -38,6 +39,8 @@ type changeCompiler struct {
 	in    *bind.Namespace
 	tree  *sqlparser.Select
 	scope *bind.ChangeScope
+
+	countsRows bool // a value sets a variable
 }
 
 func newChangeCompiler(
@@ -80,6 +83,10 @@ func Update(c *compile.Context, command *dialect.Update, in *bind.Namespace) (co
 	if err != nil {
 		return compile.Compiled{}, err
 	}
+	if cc.joined && (cc.tree.Limit != nil || cc.tree.OrderBy != nil) {
+		return compile.Compiled{},
+			sqlerr.ErrWrongUsage.New("Incorrect usage of UPDATE of several tables and LIMIT or ORDER BY")
+	}
 	for _, a := range command.Set {
 		if err := cc.assign(a); err != nil {
 			return compile.Compiled{}, err
@@ -114,10 +121,21 @@ func (cc *changeCompiler) finish() compile.Compiled {
 	isBare := cc.tree.Where == nil && cc.tree.Limit == nil && cc.tree.OrderBy == nil && cc.tree.With == nil
 	p.empties = isBare && !p.joined && p.tables[0].set == nil && p.tables[0].through == nil
 	p.rows = compile.ForWriting(cc.tree, cc.in, aliases, p.byPoint, p.updatesOneTable())
+	if p.updatesOneTable() && (cc.countsRows || p.tables[0].changesUniqueKey()) {
+		p.rows.InKeyOrder()
+	}
 	return compile.Compiled{Action: p.run, Query: p.rows.Query}
 }
 
 func (p *changePlan) updatesOneTable() bool { return !p.joined && p.tables[0].set != nil }
+
+func (t *changedTable) changesUniqueKey() bool {
+	return slices.ContainsFunc(t.Stored.Indexes(), func(index plan.Index) bool {
+		return index.Unique && slices.ContainsFunc(index.Columns, func(column int) bool {
+			return t.set.assigned[column]
+		})
+	})
+}
 
 func notUpdatable(alias string) error {
 	return sqlerr.ErrNonUpdatableTable.New("The target table %s is not updatable", alias)
@@ -194,6 +212,7 @@ func (cc *changeCompiler) assign(a dialect.Assignment) error {
 		return nil
 	}
 	tree, err := a.Value.Tree(cc.c.Ctx)
+	cc.countsRows = cc.countsRows || a.Value.Assigns()
 	switch {
 	case err != nil:
 	case cc.joined || bind.ReadsTables(tree):

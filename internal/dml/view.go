@@ -123,7 +123,7 @@ func (v *viewPath) target(c *compile.Context) (*Target, error) {
 	condition, err := v.CheckOption(c.Ctx, v.table, c.BindOptions(nil))
 	if condition != nil {
 		test := compile.ConditionOf(condition, &bind.Namespace{Row: v.base.row(v.base.Name)})
-		t.checks = append(slices.Clip(t.checks), check{v.fullName(), test, true})
+		t.checks = append(slices.Clip(t.checks), check{name: v.fullName(), test: test, ofView: true})
 	}
 	return &t, err
 }

@@ -103,18 +103,17 @@ func (w *RowWriter) complete(row []types.Value) error {
 
 // fire runs the triggers of one moment. Meanwhile no statement of theirs may write this table.
 func (w *RowWriter) fire(when moment, oldRow, newRow []types.Value) error {
-	if w.triggers == nil {
+	if w.triggers[when] == nil {
 		return nil
 	}
-	runner := w.run.Runner()
-	runner.Firing = append(runner.Firing, w.Stored.ID())
-	defer func() { runner.Firing = runner.Firing[:len(runner.Firing)-1] }()
-	for _, trigger := range w.triggers[when] {
-		if err := trigger.Fire(w.run, oldRow, newRow, &w.unset); err != nil {
-			return &triggerError{err}
+	return w.run.Fire(w.Stored, func() error {
+		for _, trigger := range w.triggers[when] {
+			if err := trigger.Fire(w.run, oldRow, newRow, &w.unset); err != nil {
+				return &triggerError{err}
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // triggerError is a trigger's failure, which IGNORE does not excuse.

@@ -14,7 +14,9 @@ func (w *RowWriter) takesNulls(i int, v *vector.Vector) bool {
 
 // convertColumn is Set for a batch, whose rows are numbered after w.Number. It returns v if that fits column i as it
 // is, and otherwise out.
-func (w *RowWriter) convertColumn(out *vector.Vector, i int, v *vector.Vector, from types.Type) (*vector.Vector, error) {
+func (w *RowWriter) convertColumn(
+	out *vector.Vector, i int, v *vector.Vector, from types.Type,
+) (*vector.Vector, error) {
 	column := &w.Columns[i]
 	if w.takesNulls(i, v) && fits(v, from, column.Type) {
 		return v, nil

@@ -120,6 +120,9 @@ func (w *RowWriter) generate(row []types.Value) error {
 
 // notNull returns what stands for NULL in a column that may not have it.
 func (w *RowWriter) notNull(c *schema.Column) (types.Value, error) {
+	if c.Type.Kind == types.Timestamp && w.run.Settings.ImplicitTimestamps {
+		return w.run.Now(c.Type), nil
+	}
 	err := sqlerr.ErrBadNull.New("Column '%s' cannot be null", c.Name)
 	if w.strictNull {
 		return types.Value{}, err
@@ -153,6 +156,9 @@ func (w *RowWriter) RunChecks(row []types.Value) error {
 		}
 		if v.Value != types.BoolValue(false) { // NULL passes too
 			continue
+		}
+		if c.ofPartitions {
+			return sqlerr.ErrNoPartitionForValue.New("Table has no partition for this value of %s", c.name)
 		}
 		if c.ofView {
 			return sqlerr.ErrViewCheckFailed.New("CHECK OPTION failed '%s'", c.name)

@@ -85,6 +85,7 @@ func (s *Session) parse(ctx context.Context, text string, checked bool) (*compil
 		return nil, err
 	}
 	st := &compile.Statement{Command: parsed.Command, Params: parsed.Params}
+	st.SetVars = dialect.SetVars(text, st.Command, s.Mode())
 	s.engine.statements.put(key, st)
 	return st, nil
 }

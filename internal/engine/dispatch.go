@@ -113,15 +113,20 @@ func lockTables(r *compile.Run, c *dialect.LockTables) error {
 	if err != nil || len(c.Tables) == 0 {
 		return err
 	}
-	tables := map[*store.Table]bool{}
+	tables, hasView := map[*store.Table]bool{}, false
 	for i, name := range c.Tables {
 		t, isView, err := compile.TableOrView(&r.Context, name)
 		if err != nil {
 			return err
 		}
+		hasView = hasView || isView
 		if !isView && !t.Temporary {
 			tables[t.Stored] = tables[t.Stored] || c.Write[i]
 		}
 	}
-	return s.LockTables(r.Ctx, tables)
+	if err := s.LockTables(r.Ctx, tables); err != nil {
+		return err
+	}
+	s.Confine(tables, hasView)
+	return nil
 }

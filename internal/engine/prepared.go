@@ -20,7 +20,7 @@ type Prepared struct {
 // Parse reads one statement, and checks its grammar.
 func (s *Session) Parse(ctx context.Context, text string) (_ *Prepared, err error) {
 	defer sqlerr.Guard(&err)
-	st, err := s.parseOne(ctx, text)
+	st, err := s.parseOne(ctx, s.decoded(text))
 	if err != nil {
 		return nil, session.Numbered(ctx, err)
 	}

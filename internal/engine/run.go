@@ -17,6 +17,9 @@ import (
 func (s *Session) Run(ctx context.Context, text string, args []types.Typed) (_ *Result, err error) {
 	defer s.abandonIfInterrupted(ctx, s.state.TxID(), &err)
 	defer sqlerr.Guard(&err)
+	if s.state.Settings.ClientCharset != nil {
+		return s.runScript(ctx, text, args)
+	}
 	if st := s.engine.statements.get(s.keyOf(text)); st != nil {
 		return s.execute(ctx, call{statement: st, args: args, rows: 1})
 	}
@@ -60,12 +63,24 @@ func (s *Session) execute(ctx context.Context, c call) (*Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if s.state.Settings.ClientCharset != nil {
+		s.decodeArguments(c.args)
+	}
 	for i := range c.args {
 		s.state.Settings.AdoptArgument(&c.args[i])
 	}
 	if !readsWarnings(st.Command) {
 		s.state.ClearWarnings()
 	}
+	if st.SetVars != nil || s.state.Settings.ResultsCharset != nil {
+		return s.executeWithSettings(ctx, c)
+	}
+	return s.executeInTime(ctx, c)
+}
+
+// executeInTime runs a statement within its time limit.
+func (s *Session) executeInTime(ctx context.Context, c call) (*Result, error) {
+	st := c.statement
 	if result := s.runner.ReadPoint(ctx, st, c.args); result != nil {
 		return result, nil
 	}

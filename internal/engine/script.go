@@ -66,7 +66,7 @@ func (s *Session) readAndRun(ctx context.Context, run *scriptRun) (*Result, erro
 	case !run.last && s.state.Options.SingleStatement:
 		return nil, severalStatements(run.script.Next(run.reading, s.Mode()))
 	}
-	result, err := s.runText(ctx, run, text)
+	result, err := s.runText(ctx, run, s.decoded(text))
 	if err == nil && !run.last {
 		err = result.Buffer()
 	}

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/firndb/firn/internal/expr"
@@ -37,10 +36,10 @@ type summaryAccumulator interface {
 }
 
 // newAccumulator takes group_concat_max_len too, or 0 for its default.
-func newAccumulator(c plan.Call, maxConcat int) accumulator {
+func newAccumulator(c plan.Call, limit concatLimit) accumulator {
 	if c.Distinct {
 		c.Distinct = false
-		return newDistinct(newAccumulator(c, maxConcat), c)
+		return newDistinct(newAccumulator(c, limit), c)
 	}
 	switch c.Func {
 	case plan.Count:
@@ -59,7 +58,7 @@ func newAccumulator(c plan.Call, maxConcat int) accumulator {
 	case plan.VarPop, plan.VarSamp, plan.StddevPop, plan.StddevSamp:
 		return &variances{call: c}
 	}
-	return &lists{call: c, longest: cmp.Or(maxConcat, 1024), rows: newRowList(c)}
+	return &lists{call: c, limit: limit, rows: newRowList(c)}
 }
 
 // resultOf returns the result of an accumulator that holds so many rows.

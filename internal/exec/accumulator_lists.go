@@ -1,10 +1,12 @@
 package exec
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -14,7 +16,7 @@ import (
 // lists computes GROUP_CONCAT, JSON_ARRAYAGG or JSON_OBJECTAGG. It keeps all rows, and sorts them by group at the end.
 type lists struct {
 	call    plan.Call
-	longest int // bytes of GROUP_CONCAT
+	limit   concatLimit
 	groups  int
 	rows    *vector.Batch
 	bytes   int
@@ -67,7 +69,7 @@ func (a *lists) json(arg int, row int32) string {
 func (a *lists) join(rows []int32) (types.Value, error) {
 	switch a.call.Func {
 	case plan.GroupConcat:
-		return a.concat(rows), nil
+		return a.concat(rows)
 	case plan.JSONObjectAgg:
 		return a.object(rows)
 	}
@@ -93,11 +95,11 @@ func (a *lists) object(rows []int32) (types.Value, error) {
 	return types.StringValue(string(text[:len(text)-2]) + "}"), nil
 }
 
-func (a *lists) concat(rows []int32) types.Value {
+func (a *lists) concat(rows []int32) (types.Value, error) {
 	args, found := a.rows.Cols[1:1+len(a.call.Args)], false
 	var text []byte
 	for _, row := range rows {
-		if anyNull(args, int(row)) || len(text) > a.longest {
+		if anyNull(args, int(row)) || len(text) > a.limit.bytes {
 			continue
 		}
 		if found {
@@ -109,11 +111,24 @@ func (a *lists) concat(rows []int32) types.Value {
 		found = true
 	}
 	if !found {
-		return types.Value{}
+		return types.Value{}, nil
 	}
-	end := min(len(text), a.longest)
+	end := min(len(text), a.limit.bytes)
 	for end < len(text) && end > 0 && a.call.Col.Type.Collation != types.Binary && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return types.StringValue(string(text[:end]))
+	var err error
+	if end < len(text) {
+		cut := expr.Warn(sqlerr.ErrCutByGroupConcat, "Row %d was cut by GROUP_CONCAT()", len(rows))
+		err = a.limit.env.Settle(cut, a.call.Strict)
+	}
+	return types.StringValue(string(text[:end])), err
 }
+
+// concatLimit is the most bytes of a GROUP_CONCAT, and whom to warn of one that is cut.
+type concatLimit struct {
+	bytes int
+	env   *expr.Env
+}
+
+func (f *frame) concatLimit() concatLimit { return concatLimit{cmp.Or(f.MaxConcat, 1024), &f.env} }

@@ -34,7 +34,7 @@ func (p *pass) newGrouper() *grouper {
 	}
 	g := &grouper{pass: p, heads: vector.NewBatch(kinds)}
 	for _, call := range p.calls {
-		g.totals = append(g.totals, newAccumulator(call.Call, p.f.MaxConcat))
+		g.totals = append(g.totals, newAccumulator(call.Call, p.f.concatLimit()))
 	}
 	return g
 }

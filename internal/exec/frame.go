@@ -83,7 +83,10 @@ func (f *frame) release(mark int) {
 
 func (f *frame) close() {
 	f.release(0)
-	f.keys, f.boundaries, f.cuts, f.work = nil, nil, nil, nil
+	f.keys = nil
+	f.boundaries = nil
+	f.cuts = nil
+	f.work = nil
 }
 
 func (f *frame) fold(list []*expr.Expr) []*expr.Expr { return expr.FoldAll(list, &f.env) }

@@ -278,7 +278,7 @@ func totalOf(call *plan.Call, args *vector.Batch) (types.Value, error) {
 			}
 		}
 	}
-	total := newAccumulator(*call, 0)
+	total := newAccumulator(*call, concatLimit{})
 	total.grow(1)
 	if args.Len > 0 {
 		total.add(zeros[:args.Len], args.Cols)

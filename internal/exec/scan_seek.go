@@ -188,14 +188,16 @@ func (s *scan) joinKeyRanges(index plan.Index, known types.Domains) (ranges plan
 		if at < 0 {
 			break
 		}
-		join, rows = s.keys[at].join, s.keys[at].keys.values.Len()
+		join = s.keys[at].join
+		rows = s.keys[at].keys.values.Len()
 		sets = append(sets, s.keys[at].keys)
 		keyed++
 	}
 	if keyed < 2 {
 		return ranges
 	}
-	ranges.Equal, ranges.Unique = len(sets), index.Unique && len(sets) == len(index.Columns)
+	ranges.Equal = len(sets)
+	ranges.Unique = index.Unique && len(sets) == len(index.Columns)
 	for row := range rows {
 		if key := keyAt(row, sets, index, known); key != nil {
 			ranges.Ranges = append(ranges.Ranges, plan.KeyRange{Equal: key})

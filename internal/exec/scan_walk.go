@@ -281,8 +281,11 @@ func (o *orderedWalk) readRange(cursor plan.Cursor) (err error) {
 		if err != nil {
 			return err
 		}
-		if n := int64(len(o.chunk)); skips {
-			o.found, o.skipped, o.unread = o.found+n, o.skipped+n, o.unread+n
+		n := int64(len(o.chunk))
+		if skips {
+			o.found = o.found + n
+			o.skipped = o.skipped + n
+			o.unread = o.unread + n
 		} else {
 			o.left -= n
 			err = o.take(offset)

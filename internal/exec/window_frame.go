@@ -79,7 +79,7 @@ const shortFrames = 16
 // aggregate computes an aggregate function over each row's frame.
 func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
 	var all frameList
-	totals := newAccumulator(c.Call, s.f.MaxConcat)
+	totals := newAccumulator(c.Call, s.f.concatLimit())
 	args := columnsOf(s.rows, c.positions)
 	s.f.interruptibly(s.rows.Len, func() {
 		all = s.listFrames(&c)
@@ -181,7 +181,7 @@ func (s *windowRowSet) slide(totals accumulator, c windowCall, frames []stretch,
 		to, at = to[:0], at[:0]
 	}
 	eachRow := func() accumulator {
-		a := newAccumulator(c.Call, s.f.MaxConcat)
+		a := newAccumulator(c.Call, s.f.concatLimit())
 		a.grow(args.Len)
 		a.add(vector.All(args.Len), args.Cols)
 		return a

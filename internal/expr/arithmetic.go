@@ -330,3 +330,22 @@ func NewSignedDifference(a, b *Expr) *Expr {
 	}}
 	return NewCall(fn, types.BigInt, NewArithmetic("-", NewCast(a, types.DecimalOf(20, 0)), b))
 }
+
+// NewArgumentQuotient returns a / b, where a is an argument as a DECIMAL with all the decimals that there can be.
+// MySQL divides in words of nine digits, and stops when it has enough for the decimals that the argument was given
+// with.
+func NewArgumentQuotient(given, a, b *Expr, digits int) *Expr {
+	quotient := NewQuotient(a, b, digits)
+	words := func(digits int) int { return (digits + 8) / 9 }
+	row := Infallible(func(v []types.Value) types.Value {
+		_, own, _ := types.ParseDecimal(types.ToText(given.Type, v[1]))
+		x, y := int(own.Scale), int(b.Type.Shown().Scale)
+		dropped := max(types.MaxScale-9*max(words(x)+words(y), words(x+y+digits)), 0)
+		_, rest := v[0].Wide().QuoRem(types.WidePow10(dropped))
+		return types.WideValue(v[0].Wide().Sub(rest))
+	})
+	if quotient.Type.Kind != types.Decimal {
+		return quotient
+	}
+	return NewCall(&Function{Name: "cut_quotient", Row: row}, quotient.Type, quotient, given)
+}

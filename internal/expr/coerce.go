@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -46,8 +47,8 @@ func mergeExact(a, b types.Type) types.Type {
 
 // mergeFloat returns the type in which a floating-point number meets another number.
 func mergeFloat(a, b types.Type) types.Type {
-	fitsFloat := func(t types.Type) bool { // as MySQL has it, a BIGINT does and an INT does not
-		return t.Kind == types.Float32 || t.IsInteger() && t.Bits != 32 && t.Kind != types.Bit
+	fitsFloat := func(t types.Type) bool {
+		return t.Kind == types.Float32 || t.IsInteger() && t.Bits < 32 && t.Kind != types.Bit
 	}
 	t := floatResult(a, b, 0)
 	if fitsFloat(a) && fitsFloat(b) {
@@ -70,9 +71,16 @@ func floatResult(a, b types.Type, more int) types.Type {
 func CommonType(operation string, args ...*Expr) (types.Type, error) {
 	var t types.Type
 	length := 0
+	hasFloat := slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind == types.Float32 })
 	for _, arg := range args {
 		u := arg.Type.Plain()
+		if arg.Op == Const && u == types.BigInt && hasFloat && AbsUint(arg.Value.Int()) < 1e9 {
+			u.Bits = 24 // a short literal leaves a FLOAT one
+		}
 		length = max(length, arg.Type.TextLength())
+		if u.Kind == types.Bit {
+			length = max(length, types.BigUint.TextLength())
+		}
 		switch {
 		case u.Kind == types.Null || t == u && !u.IsLabelled():
 		case t.Kind == types.Null && !u.IsLabelled():
@@ -247,4 +255,16 @@ func AllAs(args []*Expr, t types.Type) []*Expr {
 		cast[i] = As(arg, t)
 	}
 	return cast
+}
+
+// AsStored is As for a value that goes through a column of type t, as those of a UNION do.
+func AsStored(e *Expr, t types.Type) *Expr {
+	from := e.Type
+	switch {
+	case from.Kind == types.Bit && t.IsString():
+		e = NewCast(e, types.BigUint)
+	case from.Class() == types.Float && t.Kind == types.Varchar:
+		e = NewCast(e, types.Double)
+	}
+	return As(e, t)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -58,6 +59,10 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 		return y, nil
 	case y.Kind == types.Null:
 		return x, nil
+	case x.Kind == types.Year && y.IsTemporal(), y.Kind == types.Year && x.IsTemporal():
+		return x, sqlerr.Unsupported("comparing a YEAR with a date or a time: take YEAR() of that")
+	case x.Kind == types.JSON && y.Kind == types.Time, y.Kind == types.JSON && x.Kind == types.Time:
+		return x, sqlerr.Unsupported("comparing a TIME with JSON: cast one to the other")
 	case x.Kind == types.JSON || y.Kind == types.JSON:
 		return jsonType, nil
 	case isTextual(x) && isTextual(y):
@@ -139,8 +144,6 @@ func comparand(e, other *Expr, t types.Type) *Expr {
 	switch {
 	case t.Kind == types.JSON && e.Type.Kind != types.JSON:
 		return ToJSON(e)
-	case other.Type.Kind == types.Year && e.Type.IsTemporal():
-		return As(NewCast(e, other.Type), t)
 	case other.Type.Kind == types.Year && e.Op == Const && e.Type.Kind != types.Year:
 		if year, fault := types.Convert(e.Value, e.Type, other.Type); fault == types.OK && e.Type.Scale == 0 {
 			e = NewConst(year, other.Type)

@@ -91,3 +91,6 @@ func IntFunction(name string, f func(int64) int64) *Function {
 		},
 	}
 }
+
+// RowByRowName names the call that computes expressions with variables that change, a row at a time.
+const RowByRowName = "row_by_row"

@@ -42,6 +42,12 @@ func extreme(name string, sign int, args []*expr.Expr) (*expr.Expr, error) {
 	if among.Kind == types.JSON {
 		among = jsonText
 	}
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg.Type.Kind == types.JSON || arg.Type.Width > 0 && among.IsString() {
+			args[i] = expr.AsString(arg)
+		}
+	}
 	if !among.HasDate() && slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.HasDate() }) {
 		return extremeDate(name, sign, among, args), nil
 	}
@@ -66,6 +72,7 @@ func extreme(name string, sign int, args []*expr.Expr) (*expr.Expr, error) {
 // arguments are compared as the text that they are.
 func extremeDate(name string, sign int, text types.Type, args []*expr.Expr) *expr.Expr {
 	shown, dates := dateType, make([]*expr.Expr, len(args))
+	varies := false // some argument has no fixed decimals
 	for i, arg := range args {
 		if arg.Type.HasDate() && arg.Type.Kind != types.Date {
 			shown.Kind = types.Datetime
@@ -74,8 +81,13 @@ func extremeDate(name string, sign int, text types.Type, args []*expr.Expr) *exp
 			shown.Scale = max(shown.Scale, uint8(min(decimals, 6)))
 		} else if arg.Type.Class() == types.Float {
 			shown.Scale = 6
+		} else {
+			varies = true
 		}
 		dates[i] = expr.AsDateOrZero(arg, types.Datetime6)
+	}
+	if varies && shown.Scale > 0 {
+		shown.Scale = 6
 	}
 	text = types.VarcharOf(max(text.TextLength(), types.Datetime6.TextLength()), text.Collation)
 	return scalar(name, text, func(v []types.Value) types.Value {

@@ -188,9 +188,6 @@ func NewMemberOf(value, array *expr.Expr) (*expr.Expr, error) {
 		isValue := func(element string) bool { return jsondoc.Equal(element, c.text(0)) }
 		return types.BoolValue(slices.ContainsFunc(jsondoc.Elements(c.text(1)), isValue))
 	})
-	if value.IsTruth() { // here a condition is a number
-		value = expr.NewCast(value, types.BigInt)
-	}
 	c := &call{name: "member of", signature: takes(JSONValue, Doc), given: []*expr.Expr{value, array}}
 	return c.build(memberOf)
 }

@@ -90,8 +90,8 @@ var latin1 = types.CollationOf(sql.Collation_latin1_bin)
 
 // regexpCollation refuses a binary string beside a text.
 func regexpCollation(c *call) (*types.Collation, error) {
-	isBinary := func(e *expr.Expr) bool { return e.Type.IsString() && e.Type.Collation == types.Binary }
-	isText := func(e *expr.Expr) bool { return e.Type.Collation != nil && !isBinary(e) || e.Type.Kind == types.JSON }
+	isBinary := func(e *expr.Expr) bool { return e.Type.Kind != types.Char && e.Type.Collation == types.Binary }
+	isText := func(e *expr.Expr) bool { return e.Type.Collation != nil && e.Type.Collation != types.Binary }
 	text, pattern := c.given[0], c.given[1]
 	if isBinary(text) && isText(pattern) || isText(text) && isBinary(pattern) {
 		return nil, sqlerr.ErrCharacterSetMismatch.New(

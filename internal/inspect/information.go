@@ -226,7 +226,7 @@ func InformationTable(c *compile.Context, name string) (*plan.Foreign, error) {
 
 // unsupportedTables matches the tables that should have rows in Firn too, so that an empty one would be wrong.
 var unsupportedTables = regexp.MustCompile(
-	`^ST_|_USAGE$|^(KEYWORDS|PROCESSLIST|(SCHEMATA|TABLES|COLUMNS|TABLE_CONSTRAINTS)_EXTENSIONS)$`)
+	`^ST_|_USAGE$|^(SCHEMATA|TABLES|COLUMNS|TABLE_CONSTRAINTS)_EXTENSIONS$`)
 
 // serverTable returns a table about something that Firn has none of, such as accounts, events or InnoDB's pages.
 func serverTable(c *compile.Context, name string) (*plan.Foreign, error) {

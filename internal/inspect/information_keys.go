@@ -18,7 +18,8 @@ func (s *collector) statistics() {
 			for i, key := range index.Keys {
 				column, expression, nullable := text(key.Column), null, true
 				if key.Expr != nil {
-					column, expression = null, text(t.Listed(key.Expr))
+					column = null
+					expression = text(t.Listed(key.Expr))
 				} else {
 					nullable = t.Columns[t.Column(key.Column)].Nullable
 				}
@@ -35,7 +36,7 @@ func (s *collector) statistics() {
 					{"INDEX_TYPE", method},
 					{"COMMENT", text("")},
 					{"INDEX_COMMENT", text(index.Comment)},
-					{"IS_VISIBLE", text("YES")},
+					{"IS_VISIBLE", yesOrNo(!index.Invisible)},
 					{"EXPRESSION", expression},
 				})
 			}

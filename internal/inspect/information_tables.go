@@ -46,7 +46,7 @@ func (s *collector) tables() {
 			{"TABLE_TYPE", text("BASE TABLE")},
 			{"ENGINE", text("InnoDB")},
 			{"VERSION", integer(tableVersion)},
-			{"ROW_FORMAT", text("Dynamic")},
+			{"ROW_FORMAT", text(t.RowFormat())},
 			{"TABLE_ROWS", integer(s.c.Store.RowCount(t.Stored))},
 			{"AVG_ROW_LENGTH", integer(0)},
 			{"DATA_LENGTH", integer(0)},
@@ -56,9 +56,12 @@ func (s *collector) tables() {
 			{"AUTO_INCREMENT", nullUnless(t.AutoIncrement() >= 0 && next > 1, types.UintValue(next))},
 			{"CREATE_TIME", datetime(t.Created)},
 			{"TABLE_COLLATION", text(t.Collation)},
-			{"CREATE_OPTIONS", text("")},
+			{"CREATE_OPTIONS", text(strings.Join(t.OptionList(true), " "))},
 			{"TABLE_COMMENT", text(t.Comment)},
 		})
+	})
+	s.eachOwnTable(func(t *schema.Table) {
+		s.add(tableName(t.Database, t.Name), cells{{"TABLE_TYPE", text("SYSTEM VIEW")}, {"TABLE_COMMENT", text("")}})
 	})
 	s.eachForeignTable(func(name dialect.Name) {
 		s.add(tableName(name.Database, name.Name), cells{
@@ -77,6 +80,7 @@ func (s *collector) tables() {
 
 func (s *collector) columns() {
 	s.eachTable(s.addColumns)
+	s.eachOwnTable(s.addColumns)
 	s.eachForeignTable(func(name dialect.Name) {
 		t, _, err := compile.TableOrView(s.c, name)
 		if err != nil {
@@ -132,12 +136,15 @@ func describeType(t types.Type, declared string) cells {
 	var characters, bytes, charset, collation, precision, scale types.Value
 	if t.IsString() || t.IsLabelled() {
 		length := int64(t.TextLength())
-		characters, bytes = integer(length), integer(length*t.Collation.ID.CharacterSet().MaxLength())
+		characters = integer(length)
+		bytes = integer(length * t.Collation.ID.CharacterSet().MaxLength())
 		if t.Kind == types.Text {
-			characters, bytes = integer(t.Length), integer(t.Length)
+			characters = integer(t.Length)
+			bytes = integer(t.Length)
 		}
 		if t.Collation != types.Binary {
-			charset, collation = text(charsetOf(t.Collation)), text(t.Collation.ID.Name())
+			charset = text(charsetOf(t.Collation))
+			collation = text(t.Collation.ID.Name())
 		}
 	} else {
 		precision, scale = precisionAndScale(t, declared[len(name):])

@@ -48,6 +48,8 @@ func list(r *compile.Run, command *dialect.Show) (listing, error) {
 	switch command.Kind {
 	case "variables":
 		return listVariables(r.Session, command.Global), nil
+	case "status": // Firn keeps none of a server's counters
+		return listing{columns: Varchars("Variable_name", "Value")}, nil
 	case "warnings", "errors":
 		return listWarnings(r.Session, command.Kind == "errors"), nil
 	}

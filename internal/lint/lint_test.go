@@ -25,9 +25,9 @@ const (
 // A folder that is not listed belongs to its nearest listed parent.
 var layers = [][]string{
 	{"internal/sqlerr", "internal/vfs", "internal/lint", "internal/sqlgen", "internal/transcript"},
-	{"internal/charset", "internal/geometry", "internal/regex", "internal/sweep"},
+	{"internal/charset", "internal/geometry", "internal/regex"},
 	{"internal/types", "internal/dialect", "internal/csv"},
-	{"internal/vector", "internal/wire", "internal/jsondoc"},
+	{"internal/vector", "internal/wire", "internal/jsondoc", "internal/sweep"},
 	{"internal/encoding", "internal/block"},
 	{"internal/postings"},
 	{"partitions"},

@@ -57,6 +57,7 @@ type Call struct {
 	Col      *expr.Expr
 
 	Order     Order // of GROUP_CONCAT
+	Strict    bool  // a GROUP_CONCAT that is cut is an error
 	Separator string
 	Frame     Frame // in a window
 }

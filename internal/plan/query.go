@@ -20,9 +20,7 @@ type Query struct {
 	RowIDs  []RowIDs // the rest
 	CTEs    []*CTE   // each after those that it reads
 
-	// KeyedTable is set if the query only filters that table, asks for no order, and the table has a primary key.
-	KeyedTable Table
-	Point      *PointAccess // set by the rule point_access
+	Point *PointAccess // set by the rule point_access
 
 	// Set by Finish:
 	Subqueries []*Subquery // each after those that it contains
@@ -75,10 +73,21 @@ const (
 type Settings struct {
 	CTE      CTEMode
 	Purpose  Purpose
+	RowOrder RowOrder
 	Disabled []string // names of rules, "pruning" or "all"
 	// Params are likely arguments. They guide estimates, and the plan is right for any others.
 	Params []types.Value
 }
+
+// RowOrder says what depends on the order of a query's rows, where it asks for none.
+type RowOrder uint8
+
+// The uses of an order.
+const (
+	AnyOrder     RowOrder = iota
+	OrderShows            // the client gets the rows
+	OrderDecides          // they are numbered, or their keys changed, one after the other
+)
 
 // CTE is a named subquery. Unless it is Inlined, it is computed once, for the first Reference that is read.
 type CTE struct {

@@ -73,7 +73,7 @@ func mayRoundToNextDay(v types.Typed) bool {
 }
 
 // AdoptArgument gives a client's string the connection's collation, or makes it binary if it is no text.
-func (p *PlanSettings) AdoptArgument(arg *types.Typed) {
+func (p *Settings) AdoptArgument(arg *types.Typed) {
 	switch {
 	case arg.Type.Collation != types.Default:
 	case utf8.ValidString(arg.Value.Str()):
@@ -98,6 +98,11 @@ func (s *Session) Convert(v types.Typed, to types.Type, name string, row int64, 
 		return v.Value, nil
 	}
 	converted, fault := s.Coerce(v, to)
+	if from := v.Type.Collation; from != types.Default && from == s.Settings.Collation && isRecoded(v, to) {
+		text, _ := from.Charset.Fit(v.Value.Str())
+		converted, _ = types.ParseText(text, to)
+		fault = types.Invalid
+	}
 	if to.Kind == types.JSON && v.Type.Collation == types.Binary && !v.Value.IsNull() {
 		return converted, sqlerr.ErrInvalidJSONCharset.New(
 			"Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
@@ -122,6 +127,15 @@ func (s *Session) Convert(v types.Typed, to types.Type, name string, row int64, 
 	}
 	s.Warn(LevelWarning, err)
 	return converted, nil
+}
+
+// isRecoded reports whether a text of the connection's has what its character set lacks, and is to be text in a column.
+func isRecoded(v types.Typed, to types.Type) bool {
+	if !to.IsString() || to.Collation == types.Binary || types.IsASCII(v.Value.Str()) {
+		return false
+	}
+	_, whole := v.Type.Collation.Charset.Fit(v.Value.Str())
+	return !whole
 }
 
 // Text returns a string as a value.

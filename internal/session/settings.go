@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+	"strings"
 	"sync"
 	"time"
 	"unique"
@@ -10,6 +12,7 @@ import (
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/charset"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
@@ -37,6 +40,7 @@ type PlanSettings struct {
 	WeekFormat     int
 	DivisionDigits int
 	Temporaries    *catalog.Temporaries
+	Locked         *LockedTables // nil unless LOCK TABLES is in force
 	SelectLimit    uint64
 }
 
@@ -48,16 +52,20 @@ type Settings struct {
 	PlanSettings
 	PlanKey PlanKey
 
-	Autocommit       bool
-	ForeignKeyChecks bool
-	TxOptions        store.TxOptions
-	DDLLockWait      time.Duration
-	Timeout          time.Duration
-	Timestamp        time.Time // the fixed time, if any
-	AutoStep         uint64    // auto_increment_increment
-	AutoOffset       uint64
-	MaxRecursion     int // of a CTE
-	MaxConcat        int
+	// The character sets of statements and of results; nil for UTF-8.
+	ClientCharset, ResultsCharset *charset.Set
+
+	ImplicitTimestamps bool // explicit_defaults_for_timestamp is off
+	Autocommit         bool
+	ForeignKeyChecks   bool
+	TxOptions          store.TxOptions
+	DDLLockWait        time.Duration
+	Timeout            time.Duration
+	Timestamp          time.Time // the fixed time, if any
+	AutoStep           uint64    // auto_increment_increment
+	AutoOffset         uint64
+	MaxRecursion       int // of a CTE
+	MaxConcat          int
 }
 
 var defaultSettings = sync.OnceValue(func() (s Settings) {
@@ -97,6 +105,9 @@ func (s *Settings) derive(variables variableValues) {
 	s.SelectLimit = get("sql_select_limit").Value.Uint()
 	s.intern()
 
+	s.ClientCharset = foreignCharset(get("character_set_client"))
+	s.ResultsCharset = foreignCharset(get("character_set_results"))
+	s.ImplicitTimestamps = number("explicit_defaults_for_timestamp") == 0
 	s.Autocommit = number("autocommit") != 0
 	s.ForeignKeyChecks = number("foreign_key_checks") != 0
 	s.TxOptions = store.TxOptions{
@@ -132,4 +143,22 @@ func (p *PlanSettings) Modes() bind.Modes {
 		RealAsFloat:       p.Mode.RealAsFloat,
 		MoreDivision:      p.DivisionDigits - expr.DivisionDigits,
 	}
+}
+
+func foreignCharset(name types.Typed) *charset.Set {
+	c, err := types.DefaultCollationOf(name.Text())
+	if err != nil || c.Charset.IsUTF8() {
+		return nil
+	}
+	return c.Charset
+}
+
+// DecodeClientText returns what some bytes of the client's spell. ClientCharset is set.
+func (s *Settings) DecodeClientText(data string) string {
+	var out strings.Builder
+	for i := range len(data) {
+		character, _ := s.ClientCharset.Decode(data[i : i+1])
+		out.WriteString(cmp.Or(character, "?"))
+	}
+	return out.String()
 }

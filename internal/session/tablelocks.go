@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firndb/firn/internal/catalog/schema"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 )
@@ -157,6 +159,7 @@ func (s *Session) UnlockTables() {
 		return
 	}
 	s.locksTables = false
+	s.changePlanSettings(func(p *PlanSettings) { p.Locked = nil })
 	l := &s.Instance.tableLocks
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -164,4 +167,41 @@ func (s *Session) UnlockTables() {
 	close(l.changed)
 	l.changed = make(chan struct{})
 	l.inUse.Store(len(l.holds) > 0)
+}
+
+// LockedTables is what LOCK TABLES confines a session to. It never changes.
+type LockedTables struct {
+	writes  map[uint64]bool // by a table's id: whether it is locked for writing
+	hasView bool            // which may stand for any table
+}
+
+// Confine limits the session to the tables that it has locked.
+func (s *Session) Confine(tables map[*store.Table]bool, hasView bool) {
+	locked := &LockedTables{writes: map[uint64]bool{}, hasView: hasView}
+	for t, write := range tables {
+		locked.writes[t.ID()] = write
+	}
+	s.changePlanSettings(func(p *PlanSettings) { p.Locked = locked })
+}
+
+// Check refuses a table that is not locked. l may be nil.
+func (l *LockedTables) Check(t *schema.Table) error {
+	if l == nil || l.hasView || t.Temporary {
+		return nil
+	}
+	if _, locked := l.writes[t.Stored.ID()]; !locked {
+		return sqlerr.ErrTableNotLocked.New("Table '%s' was not locked with LOCK TABLES", t.Name)
+	}
+	return nil
+}
+
+// CheckWritable refuses a table that is locked only for reading.
+func (l *LockedTables) CheckWritable(t plan.Table) error {
+	if stored, ok := t.(*store.Table); ok {
+		if write, locked := l.writes[stored.ID()]; locked && !write {
+			return sqlerr.ErrTableNotLockedForWrite.New(
+				"Table '%s' was locked with a READ lock and can't be updated", t.Name())
+		}
+	}
+	return nil
 }

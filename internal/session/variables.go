@@ -205,6 +205,9 @@ func (s *Session) checkValue(name string, value types.Typed) (variableValues, er
 			if err != nil {
 				return nil, err
 			}
+			if name == "character_set_client" && !c.Charset.IsUTF8() && c.ID.CharacterSet().MaxLength() > 1 {
+				return nil, sqlerr.Unsupported("statements in the character set %s", c.Charset.Name)
+			}
 			return variableValues{name: c.ID.CharacterSet().Name()}, nil
 		}
 		if name == "character_set_results" {

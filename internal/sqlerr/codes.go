@@ -190,6 +190,7 @@ const (
 	ErrNestedTooDeep                 Code = 1473
 	ErrWrongValue                    Code = 1525
 	ErrNoPartitionForValue           Code = 1526
+	ErrNoSuchEvent                   Code = 1539
 	ErrDropIndexFK                   Code = 1553
 	ErrCannotChangeTxCharacteristics Code = 1568
 	ErrWrongArgumentCount            Code = 1582
@@ -316,6 +317,7 @@ const (
 	ErrDependentByFunctionalIndex    Code = 3837
 	ErrInvalidJSONType               Code = 3853
 	ErrCannotConvertString           Code = 3854
+	ErrPartitionColumnInUse          Code = 3855
 	ErrRegexpInvalidCaptureGroupName Code = 3887
 	ErrConstraintNotFound            Code = 3940
 	ErrMultipleInto                  Code = 3953

@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+
+	"github.com/firndb/firn/internal/dialect"
 )
 
 // scripts has a line for each script: its name, and words that some collation holds equal or orders in its own way.
@@ -55,14 +57,9 @@ func texts() (all []Statement) {
 	return all
 }
 
-// keywordList has each keyword of MySQL's.
-//
-//go:embed keywords.txt
-var keywordList string
-
 // keywords tries each keyword as a name.
 func keywords() (all []Statement) {
-	for word := range strings.FieldsSeq(keywordList) {
+	for word := range dialect.Keywords() {
 		for _, query := range []string{
 			"SELECT 1 AS $1", "SELECT 1 $1, 2", "SELECT $1.id FROM f $1 WHERE $1.id = 1",
 			"SELECT $1 + 1 FROM (SELECT 1 AS `$1`) AS x WHERE $1 = 1 GROUP BY $1 ORDER BY $1",

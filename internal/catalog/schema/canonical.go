@@ -92,10 +92,19 @@ func (p *printer) print(e sqlparser.Expr) string {
 			return "(0 = " + p.print(column) + ")"
 		}
 	case *sqlparser.ConvertExpr:
-		switch name := strings.ToLower(n.Type.Type); name {
-		case "signed", "unsigned", "date", "json":
-			return "cast(" + p.print(n.Expr) + " as " + name + ")"
+		return "cast(" + p.print(n.Expr) + " as " + castTypeText(n.Type) + ")"
+	case *sqlparser.IntervalExpr:
+		return "interval " + p.print(n.Expr) + " " + strings.ToLower(n.Unit)
+	case *sqlparser.CollateExpr:
+		return "(" + p.print(n.Expr) + " collate " + strings.ToLower(n.Collation) + ")"
+	case *sqlparser.CaseExpr:
+		return p.caseText(n)
+	case *sqlparser.TrimExpr:
+		if pattern, ok := n.Pattern.(*sqlparser.SQLVal); ok && string(pattern.Val) == " " && n.Dir == sqlparser.Both {
+			return "trim(" + p.print(n.Str) + ")"
 		}
+	case *sqlparser.ExtractFuncExpr:
+		return "extract(" + strings.ToLower(n.Unit) + " from " + p.print(n.Expr) + ")"
 	case *sqlparser.NullVal:
 		return "NULL"
 	case sqlparser.BoolVal:
@@ -112,6 +121,12 @@ func (p *printer) print(e sqlparser.Expr) string {
 		return "(" + p.print(n.Left) + " " + n.Operator + " " + p.print(n.From) + " and " + p.print(n.To) + ")"
 	case *sqlparser.ComparisonExpr:
 		p.failed = p.failed || n.Escape != nil
+		if test, negated := strings.CutPrefix(n.Operator, "not "); negated && test != "in" {
+			return "(not(" + p.print(&sqlparser.ComparisonExpr{Left: n.Left, Operator: test, Right: n.Right}) + "))"
+		}
+		if n.Operator == sqlparser.RegexpStr {
+			return "regexp_like(" + p.list([]sqlparser.Expr{n.Left, n.Right}) + ")"
+		}
 		return p.infix(n.Left, strings.Replace(n.Operator, "!=", "<>", 1), n.Right)
 	case *sqlparser.BinaryExpr:
 		if !strings.HasPrefix(n.Operator, "->") {
@@ -135,6 +150,12 @@ func (p *printer) print(e sqlparser.Expr) string {
 				args = append(args, aliased.Expr)
 			}
 		}
+		if operator := operatorCalls[n.Name.Lowered()]; operator != "" && len(args) == 2 {
+			if _, isInterval := args[1].(*sqlparser.IntervalExpr); !isInterval && operator != "%" {
+				args[1] = &sqlparser.IntervalExpr{Expr: args[1], Unit: "day"}
+			}
+			return p.infix(args[0], operator, args[1])
+		}
 		return cmp.Or(functionSynonyms[n.Name.Lowered()], n.Name.Lowered()) + "(" + p.list(args) + ")"
 	}
 	p.failed = true
@@ -143,3 +164,38 @@ func (p *printer) print(e sqlparser.Expr) string {
 
 // Listed is Shown for information_schema, in which MySQL escapes the quotes.
 func (t *Table) Listed(e *Expression) string { return strings.ReplaceAll(t.Shown(e), "'", `\'`) }
+
+// operatorCalls has the functions that MySQL prints as operators.
+var operatorCalls = map[string]string{"date_add": "+", "adddate": "+", "date_sub": "-", "subdate": "-", "mod": "%"}
+
+func castTypeText(t *sqlparser.ConvertType) string {
+	name, size := strings.ToLower(t.Type), ""
+	if t.Length != nil {
+		size = "(" + string(t.Length.Val) + ")"
+	}
+	switch name {
+	case "decimal":
+		precision := cmp.Or(t.Length, sqlparser.NewIntVal([]byte("10")))
+		scale := cmp.Or(t.Scale, sqlparser.NewIntVal([]byte("0")))
+		return "decimal(" + string(precision.Val) + "," + string(scale.Val) + ")"
+	case "binary":
+		return "char" + size + " charset binary"
+	case "char":
+		return "char" + size + " charset " + cmp.Or(strings.ToLower(t.Charset), "utf8mb4")
+	}
+	return name + size
+}
+
+func (p *printer) caseText(n *sqlparser.CaseExpr) string {
+	text := "(case "
+	if n.Expr != nil {
+		text += p.print(n.Expr) + " "
+	}
+	for _, when := range n.Whens {
+		text += "when " + p.print(when.Cond) + " then " + p.print(when.Val) + " "
+	}
+	if n.Else != nil {
+		text += "else " + p.print(n.Else) + " "
+	}
+	return text + "end)"
+}

@@ -33,6 +33,12 @@ func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, ev E
 		return err
 	}
 	for _, change := range changes {
+		if set, ok := change.(*dialect.SetVisible); ok && set.Index != "" {
+			if err := t.setIndexVisible(set); err != nil {
+				return err
+			}
+			continue
+		}
 		if err := t.changeColumns(change, ev); err != nil {
 			return err
 		}
@@ -54,6 +60,9 @@ func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, ev E
 			}
 		}
 	}
+	if err := t.checkPartitionColumns(); err != nil {
+		return err
+	}
 	if err := t.addHidden(hidden, ev); err != nil {
 		return err
 	}
@@ -66,6 +75,9 @@ func (t *Table) setOptions(o dialect.TableOptions) error {
 		return err
 	}
 	t.Collation = collation.ID.Name()
+	if err := t.setStorageOptions(o); err != nil {
+		return err
+	}
 	if o.Comment != nil {
 		t.Comment = *o.Comment
 	}

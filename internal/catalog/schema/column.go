@@ -28,6 +28,14 @@ func ColumnFor(name string, t types.Type, nullable bool) Column {
 	return Column{Column: store.Column{Name: name, Type: t, Nullable: nullable}, Origin: -1, Declared: Declare(t)}
 }
 
+// DefaultToZero gives a column that cannot be NULL the default that MySQL gives a computed one.
+func (c *Column) DefaultToZero() {
+	if !c.Nullable && c.Type.Kind < types.Text && !c.Type.HasDate() && !c.Type.IsLabelled() {
+		c.Default = Zero(c.Type)
+		c.DefaultText = new(append([]byte{}, types.ToText(c.Type, c.Default)...))
+	}
+}
+
 // Inherit takes what CREATE TABLE ... AS keeps of the column that c is copied from.
 func (c *Column) Inherit(from *Column) {
 	if c.Type == from.Type {

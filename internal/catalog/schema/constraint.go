@@ -60,7 +60,7 @@ func (t *Table) addIndex(d *dialect.Index, written []*dialect.Column) error {
 	if d.IfNotExists && t.index(d.Name) != nil {
 		return nil
 	}
-	index := Index{Name: d.Name, Kind: d.Kind, Parser: d.Parser, Comment: d.Comment}
+	index := Index{Name: d.Name, Kind: d.Kind, Parser: d.Parser, Comment: d.Comment, Invisible: d.Invisible}
 	for _, k := range d.Keys {
 		key, err := t.newKey(k, d.Name)
 		if err != nil {

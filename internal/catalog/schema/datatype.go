@@ -91,14 +91,16 @@ func TypeOf(d dialect.DataType, name string, otherwise *types.Collation) (t type
 		t = types.Type{Kind: types.Int, Bits: integerBits[d.Name]}
 		if d.Unsigned {
 			t.Kind = types.Uint
-			if width, _ := t.Digits(); d.Zerofill {
+			width, _ := t.Digits()
+			if d.Zerofill {
 				declared = fmt.Sprintf("%s(%d) unsigned", d.Name, size(0, width))
 			}
 		} else if d.Name == "tinyint" && size(0, 0) == 1 {
 			declared = "tinyint(1)"
 		}
 	case "decimal":
-		precision, scale := cmp.Or(size(0, 0), defaultPrecision), size(1, 0)
+		precision := cmp.Or(size(0, 0), defaultPrecision)
+		scale := size(1, 0)
 		tooBig(sqlerr.ErrTooBigScale, "scale", scale, types.MaxScale)
 		tooBig(sqlerr.ErrTooBigPrecision, "precision", precision, types.MaxPrecision)
 		t = types.DecimalOf(precision, scale)

@@ -68,7 +68,8 @@ func newExpression(e *dialect.Expr, volatileError sqlerr.Code, what string) (*Ex
 			}
 		case *sqlparser.FuncExpr:
 			if volatileError != 0 && slices.Contains(volatileFunctions, n.Name.Lowered()) {
-				disallowed, kind = n.Name.Lowered(), volatileFunction
+				disallowed = n.Name.Lowered()
+				kind = volatileFunction
 			}
 		}
 		return true

@@ -44,8 +44,15 @@ func (t *Table) options(next uint64) string {
 	}
 	collation := t.DefaultCollation()
 	text += " DEFAULT CHARSET=" + collation.ID.CharacterSet().Name() + CollateClause(collation, "=")
+	for _, option := range t.OptionList(false) {
+		text += " " + option
+	}
 	text += when(t.Comment != "", " COMMENT="+dialect.QuoteString(t.Comment))
-	return text + when(len(t.ClusterBy) > 0, " CLUSTER BY "+NameList(t.ClusterBy))
+	text += when(len(t.ClusterBy) > 0, " CLUSTER BY "+NameList(t.ClusterBy))
+	if t.Partitioning != nil {
+		text += "\n/*!50100 " + t.Partitioning.Text + " */"
+	}
+	return text
 }
 
 func (c *Check) definition(t *Table) string {
@@ -153,7 +160,8 @@ func (index *Index) definition(t *Table) string {
 		when(index.Kind != "primary", dialect.QuoteName(index.Name)+" ") +
 		"(" + strings.Join(keys, ",") + ")" +
 		when(index.Parser != "", " /*!50100 WITH PARSER "+dialect.QuoteName(index.Parser)+" */ ") +
-		when(index.Comment != "", " COMMENT "+dialect.QuoteString(index.Comment))
+		when(index.Comment != "", " COMMENT "+dialect.QuoteString(index.Comment)) +
+		when(index.Invisible, " /*!80000 INVISIBLE */")
 }
 
 // String returns the key as CREATE TABLE and MySQL's errors spell it.

@@ -25,14 +25,16 @@ type Table struct {
 	Temporary bool         `json:"-"`
 	ClusterBy []string     `json:"-"`
 
-	Columns     []Column
-	Indexes     []Index      `json:",omitempty"`
-	ForeignKeys []ForeignKey `json:",omitempty"`
-	Checks      []Check      `json:",omitempty"`
-	Triggers    []Routine    `json:",omitempty"` // in the order in which they fire
-	Collation   string
-	Comment     string `json:",omitempty"`
-	Created     time.Time
+	Columns      []Column
+	Indexes      []Index      `json:",omitempty"`
+	ForeignKeys  []ForeignKey `json:",omitempty"`
+	Checks       []Check      `json:",omitempty"`
+	Triggers     []Routine    `json:",omitempty"` // in the order in which they fire
+	Collation    string
+	Comment      string            `json:",omitempty"`
+	Options      map[string]string `json:",omitempty"` // such as row_format
+	Partitioning *Partitioning     `json:",omitempty"`
+	Created      time.Time
 
 	positions map[string]int // of a wide table that is no draft: by a column's name in lower case
 }
@@ -74,6 +76,7 @@ type Index struct {
 	Keys       []Key
 	Comment    string `json:",omitempty"`
 	Parser     string `json:",omitempty"`
+	Invisible  bool   `json:",omitempty"` // it is reported so, and no hint may name it
 	Implicit   bool   `json:",omitempty"` // made for a foreign key, and dropped when another index can serve it
 
 	ID       uint32 `json:"-"`
@@ -322,4 +325,11 @@ func Redefine(stored *store.Table) (store.Definition, error) {
 		return store.Definition{}, err
 	}
 	return t.Definition()
+}
+
+// HasVisibleIndex reports whether a hint may name an index.
+func (t *Table) HasVisibleIndex(name string) bool {
+	return slices.ContainsFunc(t.Indexes, func(index Index) bool {
+		return !index.Invisible && strings.EqualFold(index.Name, name)
+	})
 }
