@@ -50,9 +50,11 @@ func TestAccessPathsReadFewRows(t *testing.T) {
 			"may unite ranges of PRIMARY, mail", "a union of the indexes PRIMARY, mail"},
 		{"index_union", "SELECT v FROM pairs WHERE (a, b) IN ((1, 20), (50, 3), (70, 170))", "pairs", 3, "", "PRIMARY"},
 		{"index_union", "UPDATE items SET n = n + 1 WHERE id = 5000 OR mail = 'm17'", "items", 2, "may unite", "union"},
-		{"index_union", "DELETE FROM items WHERE (id = 5000 OR mail = 'm17') AND n + id = 1", "items", 2, "may unite", "union"},
+		{"index_union", "DELETE FROM items WHERE (id = 5000 OR mail = 'm17') AND n + id = 1", "items", 2, "may unite",
+			"union"},
 		{"index_union", "SELECT n FROM items WHERE id = 5000 OR mail = 'm17' FOR UPDATE", "items", 2, "", "union"},
-		{"index_extremes", "SELECT MAX(created) FROM items WHERE team = 9", "items", 1, "created DESC LIMIT 1", "by_team"},
+		{"index_extremes", "SELECT MAX(created) FROM items WHERE team = 9", "items", 1, "created DESC LIMIT 1",
+			"by_team"},
 		{"ordered_joins", "SELECT i.id, t.name FROM items i JOIN teams t ON t.id = i.team ORDER BY i.mail LIMIT 20",
 			"items", 21, "LIMIT 20 or more", "mail, in order"},
 		{"ordered_joins", "SELECT p.v FROM items i JOIN pairs p ON a = i.team AND b = i.n ORDER BY i.id LIMIT 20",
@@ -167,7 +169,8 @@ func (g accessQueries) query() string {
 	case 3:
 		return "SELECT y.k, x.id FROM few y JOIN t x ON x.a = y.k AND x.b = y.v" + where + " ORDER BY 1, 2"
 	case 4:
-		return "SELECT y.k, (SELECT " + total + correlated + "), EXISTS (SELECT 1" + correlated + ") FROM few y ORDER BY 1"
+		return "SELECT y.k, (SELECT " + total + correlated + "), EXISTS (SELECT 1" + correlated +
+			") FROM few y ORDER BY 1"
 	case 5:
 		return "SELECT * FROM few y, LATERAL (SELECT " + columns + correlated + page + ") l ORDER BY y.k, " +
 			strings.ReplaceAll(columns, "x.", "l.")
@@ -183,7 +186,8 @@ func (g accessQueries) row(id int) string {
 // TestAccessPathsChangeNoAnswer reads sealed rows, recent commits and a transaction's own writes through indexes.
 func TestAccessPathsChangeNoAnswer(t *testing.T) {
 	g := accessQueries{rand.New(rand.NewPCG(1, 5))}
-	s, plain := connect(t, ":memory:?partition_rows=128"), connect(t, ":memory:?firn_disabled_rules=%27all%27")
+	s := connect(t, ":memory:?partition_rows=128")
+	plain := connect(t, ":memory:?firn_disabled_rules=%27all%27")
 	both := func(statement string) {
 		s.exec(statement)
 		plain.exec(statement)
@@ -201,7 +205,8 @@ func TestAccessPathsChangeNoAnswer(t *testing.T) {
 			both(g.oneOf("UPDATE t x SET c = c + 1", "DELETE x FROM t x") + " WHERE id % 16 = 1 AND " + g.condition(2))
 		}
 		query := g.query()
-		if got, want := s.query(query), plain.query(query); !slices.Equal(got, want) {
+		got, want := s.query(query), plain.query(query)
+		if !slices.Equal(got, want) {
 			t.Fatalf("%s\n got %.200q\nwant %.200q", query, got, want)
 		}
 	}

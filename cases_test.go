@@ -77,7 +77,8 @@ func (s *session) check(r record) {
 // neither a correlated subquery, nor a variable that changes, nor a stored function.
 func needlesslyRowByRow(o operator) bool {
 	_, cause, _ := strings.Cut(o.detail, "; row by row for ")
-	mustBe := cause == "subquery" || cause == "row_by_row" || strings.HasPrefix(cause, "@") || cause == "connection_id" || cause == "database" ||
+	mustBe := cause == "subquery" || cause == "row_by_row" || cause == ":=" || strings.HasPrefix(cause, "@") ||
+		cause == "connection_id" || cause == "database" ||
 		strings.Contains(cause, ".")
 	return !o.vectorized && o.name != "ExternalScan" && !mustBe
 }
@@ -131,7 +132,8 @@ func runCases(t *testing.T, records []record, m mode) {
 		switch word := strings.ToUpper(strings.Fields(r.sql)[0]); {
 		case word == "BEGIN" || word == "START" || word == "LOCK":
 			inTransaction = true
-		case word == "COMMIT" || word == "UNLOCK" || word == "ROLLBACK" && !strings.Contains(strings.ToUpper(r.sql), " TO "):
+		case word == "COMMIT" || word == "UNLOCK" ||
+			word == "ROLLBACK" && !strings.Contains(strings.ToUpper(r.sql), " TO "):
 			inTransaction = false
 		case word == "SET" || word == "PREPARE":
 			settings = append(settings, r)

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-
 	"github.com/firndb/firn/driver"
 )
 
@@ -44,7 +43,8 @@ func TestLargeWritesAgreeWithSmallOnes(t *testing.T) {
 			}
 			t.Run(fmt.Sprint(i, "/", k), func(t *testing.T) {
 				t.Parallel()
-				large, small := bulkTables(t, keys, rows), bulkTables(t, keys, rows)
+				large := bulkTables(t, keys, rows)
+				small := bulkTables(t, keys, rows)
 				order := "id"
 				if strings.Contains(statement, "incoming") {
 					order = "seq"
@@ -59,7 +59,8 @@ func TestLargeWritesAgreeWithSmallOnes(t *testing.T) {
 				if got := affectedBy(t, large, statement); got != want || want < step {
 					t.Errorf("%d rows were affected, and in small steps %d", got, want)
 				}
-				for _, query := range []string{"SELECT * FROM t ORDER BY id, b", "SELECT COUNT(*) FROM t", "CHECK TABLE t"} {
+				for _, query := range []string{"SELECT * FROM t ORDER BY id, b", "SELECT COUNT(*) FROM t",
+					"CHECK TABLE t"} {
 					got, err := answer(t.Context(), large, query)
 					check(t, err)
 					if want, err := answer(t.Context(), small, query); got != want || err != nil {

@@ -110,9 +110,11 @@ func TestRowsThatHaveBecomeDuplicatesAreKeptAndNamed(t *testing.T) {
 			expect(t, db, "3,1299", "SELECT MIN(id), MAX(id) FROM "+table+" WHERE word IN ('aeon', 'СЛОВО1199')")
 			expect(t, db, "877", "SELECT id FROM "+table+" WHERE MATCH (note) AGAINST ('номер777')")
 		}
-		expect(t, db, "1103,1203", "SELECT COUNT(*), (SELECT COUNT(*) FROM words AS OF '2030-01-01 10:05:00') FROM words")
+		expect(t, db, "1103,1203",
+			"SELECT COUNT(*), (SELECT COUNT(*) FROM words AS OF '2030-01-01 10:05:00') FROM words")
 		refuse(t, db, 1062, "words.word", "INSERT INTO words (id, word) VALUES (4, '한')")
-		if report, err := answer(t.Context(), db, "CHECK TABLE words"); !strings.Contains(report, "for key 'words.word'") {
+		if report, err := answer(t.Context(), db, "CHECK TABLE words"); !strings.Contains(report,
+			"for key 'words.word'") {
 			t.Errorf("CHECK TABLE says %q, %v", report, err)
 		}
 		check(t, db.Close())

@@ -16,7 +16,8 @@ import (
 // twoConnections gives the second no patience: whatever it would wait for fails after a second.
 func twoConnections(t *testing.T, setup string) (first, second *sql.Conn) {
 	db := open(t, "?partition_rows=1000")
-	first, second = connect(t, db), connect(t, db)
+	first = connect(t, db)
+	second = connect(t, db)
 	run(t, first, setup)
 	run(t, second, "SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1")
 	return first, second

@@ -91,7 +91,10 @@ func (r *rows) Close() error {
 	for result := r.result; result != nil; result = result.Following {
 		result.Close()
 	}
-	r.ctx, r.result, r.batch, r.text = context.Background(), closedResult, nil, nil
+	r.ctx = context.Background()
+	r.result = closedResult
+	r.batch = nil
+	r.text = nil
 	r.conn.spareRows = r
 	return nil
 }
@@ -162,7 +165,8 @@ func (r *rows) time(micros int64) time.Time {
 	if micros == types.ZeroDate*types.Day {
 		return time.Time{}
 	}
-	if days, clock := types.SplitDatetime(micros); days < types.ZeroDate { // 1985-00-00, as go-sql-driver/mysql reads it
+	// 1985-00-00, as go-sql-driver/mysql reads it
+	if days, clock := types.SplitDatetime(micros); days < types.ZeroDate {
 		year, month, day := types.Civil(days)
 		t = time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Add(time.Duration(clock) * time.Microsecond)
 	}

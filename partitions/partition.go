@@ -263,7 +263,9 @@ func (c *column) blocks(yield func(*block.Block) bool) {
 // slots returns where c's blocks are, in the order of the format. New kinds go at the end.
 func (c *column) slots() [7]**block.Block {
 	words, ngram := &c.terms[postings.Words], &c.terms[postings.Ngram]
-	return [...]**block.Block{&c.data, &c.digest, &c.bitmaps, &words.postings, &words.filter, &ngram.postings, &ngram.filter}
+	return [...]**block.Block{
+		&c.data, &c.digest, &c.bitmaps, &words.postings, &words.filter, &ngram.postings, &ngram.filter,
+	}
 }
 
 // slotsOfFormat1 is how many slots that format has, with a bool before each.

@@ -21,7 +21,9 @@ type Revision struct {
 //
 // For the engine.
 func (p *Partition) Revise(fields []Field) *Revision {
-	return &Revision{fields: fields, to: &Partition{rows: p.rows, columns: slices.Clone(p.columns), stamp: rand.Uint64()}}
+	return &Revision{
+		fields: fields, to: &Partition{rows: p.rows, columns: slices.Clone(p.columns), stamp: rand.Uint64()},
+	}
 }
 
 // Replace gives the column at a position other values, and may overwrite v.

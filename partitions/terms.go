@@ -12,8 +12,8 @@ import (
 	"github.com/firndb/firn/internal/wire"
 )
 
-// terms is a column's part of a full-text index: the rows of each term, and a Bloom filter that spares most searches for
-// a rare term even a look at those. It is made with the partition, and so is merged when partitions are.
+// terms is a column's part of a full-text index: the rows of each term, and a Bloom filter that spares most searches
+// for a rare term even a look at those. It is made with the partition, and so is merged when partitions are.
 type terms struct{ postings, filter *block.Block }
 
 func buildTerms(f *Field, parser postings.Parser, v *vector.Vector) terms {

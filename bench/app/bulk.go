@@ -19,7 +19,8 @@ func loadBulk(s *session, d Dataset) {
 		"(WITH RECURSIVE g(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM g WHERE n + 1 < %d) SELECT n FROM g)"), d.Rows)
 	for i, table := range []string{"t", "incoming"} {
 		s.script("CREATE TABLE " + table + columns)
-		s.script(fmt.Sprintf("INSERT INTO %s SELECT n + %d, n * 7919 %% 1000, n * n %% 10007, CONCAT('user', n) FROM %s",
+		s.script(fmt.Sprintf(
+			"INSERT INTO %s SELECT n + %d, n * 7919 %% 1000, n * n %% 10007, CONCAT('user', n) FROM %s",
 			table, i*d.Rows/2, numbers))
 	}
 	s.script("CREATE TABLE other " + columns)

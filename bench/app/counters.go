@@ -41,7 +41,8 @@ func (w *worker) updateCounters(job Job) (o Outcome, err error) {
 }
 
 func countersPart(r *report) {
-	data, job := Dataset{"counters", scaled(2600)}, Job{Kind: "counters", Calls: scaled(50_000)}
+	data := Dataset{"counters", scaled(2600)}
+	job := Job{Kind: "counters", Calls: scaled(50_000)}
 	r.header("Engine", "An update, ms", "Folder before, MB", "After", "Closed", "Peak memory, MB")
 	var outcomes []Outcome
 	for _, e := range []struct{ name, engine string }{{"Firn", firn}, {"SQLite", sqlite}} {

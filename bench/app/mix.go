@@ -82,7 +82,8 @@ func mixPart(r *report) {
 // mixLine reports the mean over all rounds, so that the upkeep that falls in some of them counts.
 func mixLine(r *report, data Dataset, connections int) {
 	label := fmt.Sprint("mix", connections)
-	ours, theirs := startOnCopy(firn, data, mixLimitMB, label), startOnCopy(sqlite, data, mixLimitMB, label)
+	ours := startOnCopy(firn, data, mixLimitMB, label)
+	theirs := startOnCopy(sqlite, data, mixLimitMB, label)
 	defer ours.discard()
 	defer theirs.discard()
 	var total, longest timing

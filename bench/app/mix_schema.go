@@ -90,7 +90,9 @@ func loadWarehouses(s *session, d Dataset) {
 		first := fmt.Sprintf("%08x%d", r.Uint32(), n)
 		return []any{n, first, d.lastName(n), text(80), credit, r.IntN(5000), -paid, paid, 1, 0, text(400)}
 	})
-	perDistrict("history", customers, func(w, district, n int) []any { return []any{n, w, district, 0, paid, text(18)} })
+	perDistrict("history", customers, func(w, district, n int) []any {
+		return []any{n, w, district, 0, paid, text(18)}
+	})
 	perDistrict("orders", customers, func(_, _, n int) []any {
 		return []any{n, n * 7919 % customers, 0, ifDelivered(n, 1+r.IntN(10)), loadedLines}
 	})

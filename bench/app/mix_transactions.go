@@ -91,7 +91,9 @@ const (
 // newOrder reports whether all its products exist. One order in a hundred names one that does not.
 func (t transaction) newOrder() bool {
 	type line struct{ item, supplier, quantity int }
-	w, d, customer := t.warehouse, t.district, t.skewed(1023, t.customers())
+	w := t.warehouse
+	d := t.district
+	customer := t.skewed(1023, t.customers())
 	lines := make([]line, 5+t.random.IntN(11))
 	for i := range lines {
 		lines[i] = line{t.skewed(8191, t.Rows), t.elsewhere(1), 1 + t.random.IntN(10)}
@@ -129,7 +131,10 @@ func (t transaction) newOrder() bool {
 }
 
 func (t transaction) payment() {
-	w, d, home, amount := t.warehouse, t.district, t.elsewhere(15), 100+t.random.IntN(500_000)
+	w := t.warehouse
+	d := t.district
+	home := t.elsewhere(15)
+	amount := 100 + t.random.IntN(500_000)
 	t.exec("UPDATE warehouse SET w_ytd = w_ytd + ? WHERE w_id = ?", amount, w)
 	t.query(nil, "SELECT w_name, w_address FROM warehouse WHERE w_id = ?", w)
 	t.exec("UPDATE district SET d_ytd = d_ytd + ?"+ofDistrict, amount, w, d)

@@ -67,7 +67,8 @@ type process struct {
 func startProcess(s Setup) *process {
 	command := exec.Command(must(os.Executable()), "-worker")
 	command.Stderr = os.Stderr
-	input, output := must(command.StdinPipe()), must(command.StdoutPipe())
+	input := must(command.StdinPipe())
+	output := must(command.StdoutPipe())
 	check(command.Start())
 	p := &process{
 		dir: s.Dir, command: command, input: input, requests: gob.NewEncoder(input), replies: gob.NewDecoder(output),

@@ -42,7 +42,8 @@ var loaders = map[string]func(*session, Dataset){
 }
 
 func serve() {
-	requests, replies := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	requests := gob.NewDecoder(os.Stdin)
+	replies := gob.NewEncoder(os.Stdout)
 	var w worker
 	check(requests.Decode(&w.Setup))
 	if w.Profile != "" {

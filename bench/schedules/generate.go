@@ -56,7 +56,8 @@ func interleave(r *rand.Rand, steps []step, some []int, stay float64) (order []i
 	for len(left) > 0 {
 		at := slices.IndexFunc(left, func(i int) bool { return steps[i].Conn == conn })
 		if at >= 0 {
-			order, left = append(order, left[at]), slices.Delete(left, at, at+1)
+			order = append(order, left[at])
+			left = slices.Delete(left, at, at+1)
 		}
 		if len(left) > 0 && (at < 0 || r.Float64() >= stay) {
 			conn = steps[left[r.IntN(len(left))]].Conn

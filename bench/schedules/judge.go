@@ -111,7 +111,8 @@ func (t trial) withVictimsRolledBack() []step {
 // extraWait looks at the first step that only one engine holds up. After it, the two are in different states.
 func (t trial) extraWait() finding {
 	for i, waited := range t.firn.Waited {
-		firnLost, mysqlLost := t.firn.Results[i] == schedule.Deadlock, t.mysql.Results[i] == schedule.Deadlock
+		firnLost := t.firn.Results[i] == schedule.Deadlock
+		mysqlLost := t.mysql.Results[i] == schedule.Deadlock
 		switch {
 		case firnLost != mysqlLost || t.mysql.Waited[i] && !waited:
 			return nothing

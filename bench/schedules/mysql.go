@@ -29,7 +29,8 @@ func newMySQLPlayer(db *sql.DB) *mysqlPlayer {
 	for range maxTransactions {
 		conn, thread := must(db.Conn(ctx)), 0
 		must(0, conn.QueryRowContext(ctx, "select ps_current_thread_id()").Scan(&thread))
-		m.Conns, m.threads = append(m.Conns, conn), append(m.threads, thread)
+		m.Conns = append(m.Conns, conn)
+		m.threads = append(m.threads, thread)
 	}
 	return m
 }

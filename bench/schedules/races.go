@@ -48,7 +48,8 @@ func raceLevel(level string) bool {
 		if w.onlyAt != "" && w.onlyAt != level {
 			continue
 		}
-		ours, theirs := w.run(openFirn(level)), w.run(openMySQL(*database, level))
+		ours := w.run(openFirn(level))
+		theirs := w.run(openMySQL(*database, level))
 		mayDouble := w.needsGaps && level == "read committed"
 		verdict := ""
 		if ours.doubles > 0 && !mayDouble || ours.deadlocks > max(2*theirs.deadlocks, noise) {

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 )
 
-// pageCache keeps the expanded pages that are asked for again and again, such as those of neighbouring rows, or of a few
-// hot rows in a large column. A page gets in when it is read twice within a short time, so reads at random cost it no
-// work and push nothing out. It takes no lock.
+// pageCache keeps the expanded pages that are asked for again and again, such as those of neighbouring rows, or of a
+// few hot rows in a large column. A page gets in when it is read twice within a short time, so reads at random cost it
+// no work and push nothing out. It takes no lock.
 type pageCache struct {
 	limit     int64
 	bytes     atomic.Int64

@@ -153,7 +153,8 @@ func (p *Pages) readSegment(dst []byte, offset int, s *segment) error {
 	last := (to - 1) / s.pageBytes
 	keeps := last-first < maxCachedPages && p.cache.admits(name)
 	if keeps {
-		from, to = first*s.pageBytes, last*s.pageBytes+s.pageLength(last)
+		from = first * s.pageBytes
+		to = last*s.pageBytes + s.pageLength(last)
 	}
 	buffers := idleBuffers.Get().(*pageBuffers)
 	if err := p.expand(buffers, s, from, to); err != nil {

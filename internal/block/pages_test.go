@@ -22,7 +22,8 @@ func check(t testing.TB, err error) {
 // inPack returns a block as it is read from a pack that holds nothing else. damage may change the stored bytes.
 func inPack(t testing.TB, stored Stored, size int, damage func([]byte)) (*Block, *vfs.Fake) {
 	fake, at := vfs.NewFake(), stored.Address()
-	at.Pack, at.Offset = OpenPack(fake, "p", 1, 0, NewCache(0)), wire.HeaderSize
+	at.Pack = OpenPack(fake, "p", 1, 0, NewCache(0))
+	at.Offset = wire.HeaderSize
 	data := bytes.Clone(stored.Data)
 	damage(data)
 	check(t, errors.Join(at.Pack.Create(), at.Pack.Append(data), at.Pack.Finish()))
@@ -144,7 +145,8 @@ func FuzzPages(f *testing.F) {
 			t.Fatalf("%d bytes, want %d", len(whole), size)
 		}
 		if pages, _, err := b.openPages(); err == nil {
-			if part, err := pages.Text(int(offset), 8); err == nil && whole != nil && part != string(whole[offset:][:8]) {
+			if part, err := pages.Text(int(offset), 8); err == nil && whole != nil &&
+				part != string(whole[offset:][:8]) {
 				t.Fatalf("the bytes at %d differ from those of the whole", offset)
 			}
 		}

@@ -147,7 +147,8 @@ func parseDirectory(directory string, size, stored int) ([]segment, error) {
 }
 
 func (s *segment) parsePages(r *wire.Reader, most, stored int) (length int) {
-	length, s.pageBytes = r.UpTo(most), r.UpTo(maxPageBytes)
+	length = r.UpTo(most)
+	s.pageBytes = r.UpTo(maxPageBytes)
 	if !r.Require(s.pageBytes > 0) {
 		return 0
 	}
@@ -175,7 +176,8 @@ func (s *segment) page(page int, stored []byte, offset int) ([]byte, bool) {
 	return stored[start:end], true
 }
 
-// expandPage appends the bytes from..to of a page, which comes with its checksum. It reports whether that is well formed.
+// expandPage appends the bytes from..to of a page, which comes with its checksum. It reports whether that is well
+// formed.
 func (s *segment) expandPage(dst, page []byte, length, from, to int) ([]byte, bool) {
 	page = page[:len(page)-sumBytes]
 	switch s.codec {

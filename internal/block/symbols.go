@@ -187,7 +187,8 @@ func (e *symbolEncoder) countTokens(piece []byte) (size int) {
 			e.singles[256+int(piece[0])]++ // so that a byte stays at hand for where the longer symbol does not fit
 		}
 		e.singles[token]++
-		if pair := previous*tokens + token; previous >= 0 {
+		pair := previous*tokens + token
+		if previous >= 0 {
 			if e.pairs[pair] == 0 {
 				e.seen = append(e.seen, int32(pair))
 			}
@@ -224,7 +225,8 @@ func (e *symbolEncoder) rank(joins bool) []candidate {
 	for _, pair := range e.seen {
 		count := int32(e.pairs[pair])
 		e.pairs[pair] = 0
-		c, next := e.symbolOf(int(pair/tokens)), e.symbolOf(int(pair%tokens))
+		c := e.symbolOf(int(pair / tokens))
+		next := e.symbolOf(int(pair % tokens))
 		if joins && count >= minCount && c.length < maxSymbol {
 			c.word |= next.word << (8 * c.length)
 			c.length = min(c.length+next.length, maxSymbol)
@@ -252,7 +254,8 @@ func (e *symbolEncoder) choose(candidates []candidate) {
 		if e.count == escape {
 			break
 		}
-		m, slot := match(c.length)<<8|match(e.count), &e.long[longSlot(c.word)]
+		m := match(c.length)<<8 | match(e.count)
+		slot := &e.long[longSlot(c.word)]
 		switch {
 		case c.length == 1 && e.bytes[c.word] == escaped:
 			e.bytes[c.word] = m

@@ -46,7 +46,8 @@ func (s *skimmer) skip(n int) int {
 	at := s.end - s.Left()
 	if s.Err() == nil {
 		rest := s.pages.Inline(at + n)
-		s.Reader, s.end = wire.NewReader(rest), at+n+len(rest)
+		s.Reader = wire.NewReader(rest)
+		s.end = at + n + len(rest)
 	}
 	return at
 }
@@ -84,7 +85,8 @@ func NewProbe(pages Pages, t types.Type, rows int) (*Probe, error) {
 		s.Require(t.Class() == types.Bytes)
 		return p, s.Err()
 	case kindDictionary:
-		p.width, class = 1<<s.UpTo(2), types.Bytes
+		p.width = 1 << s.UpTo(2)
+		class = types.Bytes
 		p.skimStrings(&s, s.UpTo(rows))
 	default:
 		return nil, s.Err()

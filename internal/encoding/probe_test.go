@@ -70,7 +70,8 @@ func FuzzProbe(f *testing.F) {
 		f.Add(data, uint8(i))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, which uint8) {
-		typ, r := shapes[int(which)%len(shapes)].typ, wire.NewReader(string(data))
+		typ := shapes[int(which)%len(shapes)].typ
+		r := wire.NewReader(string(data))
 		c := Parse(r, typ, rows)
 		p, err := NewProbe(spannedBytes{data: string(data)}, typ, rows)
 		for row := 0; p != nil && err == nil && row < rows; row++ {

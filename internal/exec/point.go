@@ -92,7 +92,9 @@ func (p *PointReader) Read(access *plan.PointAccess, table plan.IndexReader, env
 		}
 		offset -= skipped
 	}
-	p.Counts = PointCounts{Found: int64(p.rows.Len), Matched: int64(len(p.passed)), Partitions: countDistinct(p.touched)}
+	p.Counts = PointCounts{
+		Found: int64(p.rows.Len), Matched: int64(len(p.passed)), Partitions: countDistinct(p.touched),
+	}
 	p.take(count, offset)
 	p.Counts.Taken = int64(p.rows.Len)
 	if access.Aggregate != nil && !p.aggregate() {
@@ -131,7 +133,8 @@ func (p *PointReader) computeKeys() (possible, ok bool) {
 			return types.Value{}
 		}
 		v, err := e.Eval(p.env, nil)
-		possible, ok = possible && !v.IsNull(), ok && err == nil
+		possible = possible && !v.IsNull()
+		ok = ok && err == nil
 		return v
 	}
 	p.keys = plan.KeyRange{Equal: p.keys.Equal[:0], Descending: a.Descending}

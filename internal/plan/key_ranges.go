@@ -169,7 +169,9 @@ func (ix Index) Follows(t Table, wanted ColumnOrder, isFixed func(position int) 
 			if len(rest) == 0 || rest[0] != position || directed && o.Descending != wanted.Descending[i] {
 				break
 			}
-			rest, directed, o.Descending = rest[1:], true, wanted.Descending[i]
+			rest = rest[1:]
+			directed = true
+			o.Descending = wanted.Descending[i]
 		}
 		o.Keys++
 	}
@@ -188,5 +190,7 @@ func (o IndexOrder) Gives(keys int) bool { return o.Total || o.Keys == keys }
 // DistinctKeys sorts ranges of ix that give the same number of columns, and drops those that repeat.
 func (ix Index) DistinctKeys(t Table, ranges []KeyRange) []KeyRange {
 	ix.Arrange(t, ranges)
-	return slices.CompactFunc(ranges, func(a, b KeyRange) bool { return ix.compare(t.Columns(), a.start(), b.start()) == 0 })
+	return slices.CompactFunc(ranges, func(a, b KeyRange) bool {
+		return ix.compare(t.Columns(), a.start(), b.start()) == 0
+	})
 }

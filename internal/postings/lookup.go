@@ -84,7 +84,8 @@ func Lookup(b *block.Block, rows int, key string, prefix bool, visit Visit) erro
 		r := wire.NewReader(group)
 		for term = term[:0]; r.Left() > 0; {
 			term = append(term[:r.UpTo(len(term))], r.Text()...)
-			if list := r.Text(); matches(wire.View(term)) {
+			list := r.Text()
+			if matches(wire.View(term)) {
 				r.Require(visitList(list, rows, term, visit))
 			} else if string(term) > key {
 				break

@@ -16,7 +16,8 @@ import (
 )
 
 func documents(rows int) *vector.Vector {
-	rng, v := rand.New(rand.NewPCG(1, 1)), vector.New(types.LongText)
+	rng := rand.New(rand.NewPCG(1, 1))
+	v := vector.New(types.LongText)
 	stems := strings.Fields("Firn firn the снег СНЕГ 氷河 x glacier")
 	for range rows {
 		var text []byte
@@ -32,7 +33,8 @@ func documents(rows int) *vector.Vector {
 func onDisk(t *testing.T, b *block.Block) *block.Block {
 	stored, err := b.Stored()
 	at := stored.Address()
-	at.Pack, at.Offset = block.OpenPack(vfs.NewFake(), "p", 1, 0, block.NewCache(0)), wire.HeaderSize
+	at.Pack = block.OpenPack(vfs.NewFake(), "p", 1, 0, block.NewCache(0))
+	at.Offset = wire.HeaderSize
 	if err := errors.Join(err, at.Pack.Create(), at.Pack.Append(stored.Data), at.Pack.Finish()); err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +49,8 @@ type occurrence struct {
 func TestLookupsAgreeWithTheTexts(t *testing.T) {
 	texts := documents(3000)
 	for parser := range Parsers {
-		tokenizer, all := NewTokenizer(parser, types.Default), map[occurrence]int32{}
+		tokenizer := NewTokenizer(parser, types.Default)
+		all := map[occurrence]int32{}
 		for row := range texts.Len() {
 			for token := range parser.Split(texts.Value(row).Str()) {
 				if tokenizer.IsIndexed(token) {

@@ -97,7 +97,9 @@ func (t *tableCopier) copyAll(from *version) error {
 		return err
 	}
 	defer l.Abort()
-	b, row, bytes := l.builder.newBatch(), make([]types.Value, width+1), 0
+	b := l.builder.newBatch()
+	row := make([]types.Value, width+1)
+	bytes := 0
 	err = new(from.reader()).eachRow(c.ctx, t.from.all, func(id RowID, old []types.Value) error {
 		clear(row)
 		if err := t.convert(old, row[:width]); err != nil {
@@ -135,7 +137,8 @@ func (t *tableCopier) catchUp(latest *version, ids *roaring64.Bitmap) error {
 			return err
 		}
 	}
-	r, row := latest.reader(), make([]types.Value, len(t.to.fields))
+	r := latest.reader()
+	row := make([]types.Value, len(t.to.fields))
 	for id := range roaring64.Values(ids) {
 		old, err := r.row(RowID(id))
 		if old != nil {

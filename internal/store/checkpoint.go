@@ -247,7 +247,8 @@ func (s *Store) save(ctx context.Context, number uint64, st *state) error {
 	}
 	f.advance(s, generation{number, commitPoint{st.seq, st.time}})
 	f.setLogLimit(size)
-	f.savedState, f.savedObsoletions = st.number, st.obsoletions
+	f.savedState = st.number
+	f.savedObsoletions = st.obsoletions
 	f.reclaimAt = time.Time{}
 	f.retryAt = time.Time{}
 	f.backoff = 0

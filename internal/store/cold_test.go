@@ -64,7 +64,8 @@ func TestARowByKeyReadsAFewPages(t *testing.T) {
 			return int(fake.BytesRead()-before) / len(some)
 		}
 		rand.New(rand.NewPCG(2, 2)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		if first, later := bytesOf(rows[:1]), bytesOf(rows[1:400]); first > c.first || later > c.later {
+		first, later := bytesOf(rows[:1]), bytesOf(rows[1:400])
+		if first > c.first || later > c.later {
 			t.Errorf("of rows of %d bytes, the first reads %d bytes and the later ones %d", c.size, first, later)
 		}
 	}
@@ -85,7 +86,8 @@ func TestCountersBesideLongTextsLeaveTheFolderSmallAndTheHistoryWhole(t *testing
 		r := rows[rng.IntN(len(rows))]
 		ok(t, transact(s, table, func(w *Writer) error { return add(w, int(r[colKey].Int()), 1) }))
 		if n == 2500 {
-			midway, then = must(latest(s, table)), c.now()
+			midway = must(latest(s, table))
+			then = c.now()
 		}
 	}
 	want := must(latest(s, table))

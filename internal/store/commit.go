@@ -200,7 +200,9 @@ func (s *Store) appendRecord(st *state, ops []op) (end int64, err error) {
 			len(e.Buf), wal.MaxRecord)
 	}
 	// The buffers hold what the log leaves out, and so may grow although no checkpoint is due.
-	if step, total := int64(s.opts.PartitionBytes), s.folder.omitted.Add(int64(e.omitted)); total%step < int64(e.omitted) {
+	step := int64(s.opts.PartitionBytes)
+	total := s.folder.omitted.Add(int64(e.omitted))
+	if total%step < int64(e.omitted) {
 		s.wake()
 	}
 	s.folder.need(e.packs, s.folder.log.Number)

@@ -180,7 +180,8 @@ func (d *decoder) entries(t *Table, mayBePartial bool) []entry {
 		e := &entries[i]
 		e.id = d.Int()
 		flags := d.Byte()
-		e.inserted, e.partial = flags&entryInserted != 0, flags&entryPartial != 0
+		e.inserted = flags&entryInserted != 0
+		e.partial = flags&entryPartial != 0
 		if flags&entryKeeps != 0 {
 			e.kept = ^columnSet(d.Uint())
 		}
@@ -315,8 +316,11 @@ func (d *decoder) block() *block.Block {
 	at := block.Address{Offset: offset, Length: length, Sum: d.Fixed32()}
 	if d.format == 1 {
 		size = min(size+length, maxBlock) // it gave what compression had saved
-	} else if at.Directory = d.UpTo(length); at.Directory > 0 {
-		at.DirectorySum = d.Fixed32()
+	} else {
+		at.Directory = d.UpTo(length)
+		if at.Directory > 0 {
+			at.DirectorySum = d.Fixed32()
+		}
 	}
 	if !d.Require(offset >= wire.HeaderSize && offset < math.MaxInt64/2) {
 		return nil

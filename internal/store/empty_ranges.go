@@ -1,7 +1,7 @@
 package store
 
-// A seek steps over each key whose row the buffer has deleted or changed, and the head of a queue has thousands of those.
-// So the buffer remembers the last ranges in which a seek has passed many, and the next one starts beyond them.
+// A seek steps over each key whose row the buffer has deleted or changed, and the head of a queue has thousands of
+// those. So the buffer remembers the last ranges in which a seek has passed many, and the next one starts beyond them.
 
 // emptyRange is keys of an index, from lo up to hi, that no committed row has after some entries of a buffer.
 type emptyRange struct {

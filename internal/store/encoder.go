@@ -173,7 +173,8 @@ func (e *encoder) entry(written *entry, mayBePartial bool) {
 	case mayBePartial && len(row) >= minPartialRow:
 		e.row.Buf = e.row.Buf[:0]
 		written.appendChanged(&e.row)
-		flags, row = entryKeeps|entryPartial, wire.View(e.row.Buf)
+		flags = entryKeeps | entryPartial
+		row = wire.View(e.row.Buf)
 		e.omitted += len(written.row) - len(row)
 	default:
 		flags = entryKeeps

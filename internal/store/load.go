@@ -92,7 +92,8 @@ func applyLoads(loads []*load, base *layout, t *Table) (*layout, error) {
 	result, rest := start.edit(), loads
 	for i, l := range slices.Backward(loads) {
 		if earlier := l.resultOver(base); earlier != nil {
-			result, rest = earlier.edit(), loads[i+1:]
+			result = earlier.edit()
+			rest = loads[i+1:]
 			break
 		}
 	}
@@ -169,7 +170,8 @@ func (l *load) applyEdits(to *layout) (homeless []edit, err error) {
 	for i, p := range to.parts.items {
 		byStamp[p.Stamp()] = i
 	}
-	parts, deleted := slices.Clone(to.parts.items), cowBitmaps{list: to.deleted}
+	parts := slices.Clone(to.parts.items)
+	deleted := cowBitmaps{list: to.deleted}
 	for _, e := range l.edits {
 		i, found := byStamp[e.of]
 		switch inPlace := found && parts[i] == to.part(i) && to.allLive(i, e.rows); {

@@ -166,7 +166,8 @@ func (s *schema) uniqueKeys(p *types.Predicate) (index int, keys []plan.KeyRange
 		if !ix.Unique || slices.ContainsFunc(ix.Columns, isUnlimited) {
 			continue
 		}
-		if own := ix.RangesWithin(domains, maxKeysOfRequest); own.Unique && (keys == nil || len(own.Ranges) < len(keys)) {
+		if own := ix.RangesWithin(domains, maxKeysOfRequest); own.Unique &&
+			(keys == nil || len(own.Ranges) < len(keys)) {
 			index, keys = i, own.Ranges
 		}
 	}

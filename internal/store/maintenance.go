@@ -49,8 +49,8 @@ func (t cancellableMutex) LockContext(ctx context.Context) error {
 	}
 }
 
-// scheduleUpkeep tells maintenance of the layouts that a commit has made, and the buffers that it has filled. It returns
-// a table with which maintenance has fallen behind, if there is one.
+// scheduleUpkeep tells maintenance of the layouts that a commit has made, and the buffers that it has filled. It
+// returns a table with which maintenance has fallen behind, if there is one.
 func (s *Store) scheduleUpkeep(st *state, ops []op, obsoleted bool) (behind *Table) {
 	for _, o := range ops {
 		t := tableOfOp(o)

@@ -38,7 +38,8 @@ func (w *Writer) Match(b *vector.Batch) ([]RowID, error) {
 	case err != nil:
 		return nil, err
 	}
-	if err := w.lockPredicate(Request{Predicate: w.table.keyRangeOf(b), Mode: Exclusive, Cover: CoverRows}); err != nil {
+	if err := w.lockPredicate(Request{Predicate: w.table.keyRangeOf(b), Mode: Exclusive,
+		Cover: CoverRows}); err != nil {
 		return nil, err
 	}
 	if len(w.set.own.entries) >= minMatched && w.maySpill() { // which makes each lookup quicker

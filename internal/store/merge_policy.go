@@ -56,7 +56,8 @@ func longDue(runs sorted.Runs) sorted.Runs {
 // If thorough, any that are not full are, as soon as that saves a partition or a deleted row. Only neighbours are
 // merged, because they are the likeliest to have similar zones.
 func (s *Store) sparse(l *layout, thorough bool) []int {
-	full, fullBytes := s.opts.PartitionRows, int64(s.partitionBytes())
+	full := s.opts.PartitionRows
+	fullBytes := int64(s.partitionBytes())
 	var group []int
 	var rows, bytes int64
 	wasteful := false

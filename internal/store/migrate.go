@@ -34,7 +34,8 @@ func (s *Store) newUpgrader(ctx context.Context, out *packWriter) *upgrader {
 }
 
 // migrate returns the upgraded form of the latest state. Unless the store is read-only, it makes that the start of a
-// generation of format 2. The older generations stay, as history; until the new manifest is there, they are the database.
+// generation of format 2. The older generations stay, as history; until the new manifest is there, they are the
+// database.
 func (s *Store) migrate(st *state) (_ *state, err error) {
 	var out *packWriter
 	if !s.opts.ReadOnly {

@@ -164,7 +164,8 @@ func (b *indexBuilder) catchUp(to *version, ids *roaring64.Bitmap) error {
 	if err != nil {
 		return err
 	}
-	before, keys := b.last, newKeyChanges(b.table.schema, b.out.put)
+	before := b.last
+	keys := newKeyChanges(b.table.schema, b.out.put)
 	b.last = adapted.reader()
 	for id := range roaring64.Values(ids) {
 		if err := cmp.Or(b.compare(&keys, &before, RowID(id)), keys.cutIfFull(), b.change.ctx.Err()); err != nil {

@@ -14,7 +14,8 @@ func writeBeside(s *Store, table *Table, round int) error {
 	defer tx.Rollback()
 	w, err := tx.Writer(background, table)
 	if err == nil {
-		err = cmp.Or(add(w, round, 1000), remove(w, 100+round), loadRows(w, series(1000+2000*round, 2500+2000*round, 7)))
+		err = cmp.Or(add(w, round, 1000), remove(w, 100+round),
+			loadRows(w, series(1000+2000*round, 2500+2000*round, 7)))
 	}
 	if err != nil {
 		return err

@@ -100,7 +100,8 @@ func (o *writeOp) applyTo(ctx context.Context, s *Store, v *version) (_ *version
 	next.rows += rowsAdded(o.entries)
 	isLong, newer := len(o.entries) >= s.longBuffer(), o.entries
 	if !isLong || len(o.entries) < s.opts.PartitionRows {
-		next.recent, newer = next.recent.append(o.table, o.entries...), nil
+		next.recent = next.recent.append(o.table, o.entries...)
+		newer = nil
 		fullness := s.fullness(&next.recent)
 		if fullness == 0 || !isLong && !s.isQuickToSeal(&next.recent) && (!o.replayed || fullness == 1) {
 			return next, obsoleted, nil

@@ -69,7 +69,8 @@ func (p *player) deleteAll(w *Writer, t modelTable) error {
 // maintenance moves both. The first must go on seeing its snapshot with its own changes.
 func (p *player) overlap(table *Table) error {
 	isEven := func(key int64) bool { return key%2 == 0 }
-	tx, own := p.store.Begin(TxOptions{}), p.model.clone().tables[table.Name()]
+	tx := p.store.Begin(TxOptions{})
+	own := p.model.clone().tables[table.Name()]
 	defer tx.Rollback()
 	tx.TakeSnapshot()
 	w, err := tx.Writer(background, table)

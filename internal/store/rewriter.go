@@ -40,8 +40,8 @@ type Rewriter struct {
 type RowChange struct {
 	// Row may call Writer.Update for the row that it is given.
 	Row func(id RowID, old []types.Value) error
-	// Batch, if set, is tried first, for rows in the order in which they were added. If it returns nil, or another unique key for a row,
-	// Row is called after all.
+	// Batch, if set, is tried first, for rows in the order in which they were added. If it returns nil, or another
+	// unique key for a row, Row is called after all.
 	Batch func(ids []RowID, read ColumnReader) (*NewValues, error)
 }
 
@@ -69,7 +69,8 @@ func (r *Rewriter) Add(ids []RowID) error {
 	for _, id := range ids {
 		allowed, err := r.judge.allows(id)
 		var at rowPosition
-		if allowed = allowed && r.own.position(id) < 0; allowed {
+		allowed = allowed && r.own.position(id) < 0
+		if allowed {
 			at, allowed, err = base.locate(id)
 		}
 		switch {
@@ -212,7 +213,8 @@ func (r *Rewriter) editOfChanged(p *partitions.Partition) edit {
 
 func (r *Rewriter) updateChosen(p *partitions.Partition) error {
 	t := r.w.table
-	r.columns, r.changed = make([]*vector.Vector, len(t.fields)), r.changed[:0]
+	r.columns = make([]*vector.Vector, len(t.fields))
+	r.changed = r.changed[:0]
 	err := r.eachBatch(p, r.updateBatch)
 	if err != nil || len(r.changed) == 0 {
 		return err

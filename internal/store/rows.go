@@ -77,7 +77,8 @@ func (r *reader) complete(e *entry) error {
 	}
 	changed := wire.NewReader(e.row)
 	for col := range row {
-		if v := changed.Value(); !e.kept.has(col) {
+		v := changed.Value()
+		if !e.kept.has(col) {
 			row[col] = v
 		}
 	}

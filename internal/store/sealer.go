@@ -164,7 +164,8 @@ func (z *sealer) patch(p *partitions.Partition, changed []int, rows []*sealedRow
 	for _, row := range rows {
 		r := wire.NewReader(row.row)
 		for _, column := range columns {
-			if v := r.Value(); column != nil {
+			v := r.Value()
+			if column != nil {
 				column.Set(row.at.row, v)
 			}
 		}

@@ -98,7 +98,9 @@ func Open(opts Options) (*Store, error) {
 }
 
 func newStore(opts Options) *Store {
-	return &Store{opts: opts, maintenance: maintenance{work: make(cancellableMutex, 1), merging: make(cancellableMutex, 1)}}
+	return &Store{
+		opts: opts, maintenance: maintenance{work: make(cancellableMutex, 1), merging: make(cancellableMutex, 1)},
+	}
 }
 
 func (s *Store) begin(st *state) {

@@ -62,7 +62,8 @@ func (t *table[T]) replace(name Name, value T) {
 }
 
 func (t *table[T]) remove(name Name) {
-	if i, last := t.position(name), len(t.few)-1; i >= 0 {
+	i, last := t.position(name), len(t.few)-1
+	if i >= 0 {
 		t.few[i], t.few[last] = t.few[last], tableEntry[T]{}
 		t.few = t.few[:last]
 		return

@@ -228,7 +228,8 @@ func (d *sectionBuilder) shapeOf(from, to int) leafShape {
 
 // isDense reports whether keys of one length count up by one.
 func (d *sectionBuilder) isDense(from, to, shared int) bool {
-	first, last := wire.View(d.key(from)[shared:]), wire.View(d.key(to - 1)[shared:])
+	first := wire.View(d.key(from)[shared:])
+	last := wire.View(d.key(to - 1)[shared:])
 	if len(first) < 1 || len(first) > 8 || (headOf(last)-headOf(first))>>(64-8*len(first)) != uint64(to-from-1) {
 		return false
 	}

@@ -19,8 +19,8 @@ type Run struct {
 	sections []sectionRef
 	count    int64
 	dead     int64 // how many of those are tombstones
-	// To find a section without following a pointer for each step: what all keys start with, and the head of the rest of
-	// each section's last key.
+	// To find a section without following a pointer for each step: what all keys start with, and the head of the rest
+	// of each section's last key.
 	prefix string
 	heads  []uint64
 }

@@ -114,7 +114,8 @@ func checkRange(t *testing.T, runs Runs, all []pair, lo, hi string) {
 			values = append(values, p.value)
 		}
 	}
-	if found, complete, err := runs.Find(lo, nil, math.MaxInt); err != nil || !complete || !slices.Equal(found, values) {
+	if found, complete, err := runs.Find(lo, nil, math.MaxInt); err != nil || !complete ||
+		!slices.Equal(found, values) {
 		t.Fatalf("%q has %v (%v), want %v", lo, found, err, values)
 	}
 }

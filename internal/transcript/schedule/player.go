@@ -26,7 +26,8 @@ func (p *Player) Play(ctx context.Context, setup []string, steps []Step, tables 
 	}
 	r := &round{Player: p, steps: steps, queues: map[int][]int{}, inFlight: map[int]bool{}, victims: map[int]bool{}}
 	r.ended = make(chan ending, len(steps))
-	r.Results, r.Waited = make([]string, len(steps)), make([]bool, len(steps))
+	r.Results = make([]string, len(steps))
+	r.Waited = make([]bool, len(steps))
 	if err := r.play(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -103,7 +104,8 @@ func (r *round) advance(ctx context.Context) error {
 		}
 		s := r.steps[i]
 		if r.victims[s.Conn] {
-			r.Results[i], r.queues[s.Conn] = Skipped, r.queues[s.Conn][1:]
+			r.Results[i] = Skipped
+			r.queues[s.Conn] = r.queues[s.Conn][1:]
 			continue
 		}
 		r.inFlight[s.Conn] = true
@@ -156,7 +158,8 @@ func (r *round) record(e ending) error {
 	delete(r.inFlight, s.Conn)
 	r.queues[s.Conn] = r.queues[s.Conn][1:]
 	r.victims[s.Conn] = e.result == Deadlock
-	r.Results[e.step], r.Order = e.result, append(r.Order, e.step)
+	r.Results[e.step] = e.result
+	r.Order = append(r.Order, e.step)
 	if e.err != nil {
 		return fmt.Errorf("%v: %w", s, e.err)
 	}

@@ -94,7 +94,8 @@ func (s *Schedule) parseLine(line string) bool {
 	o := Outcome{Final: final}
 	for text := range strings.SplitSeq(results, " | ") {
 		result, waited := strings.CutPrefix(text, waitsPrefix)
-		o.Results, o.Waited = append(o.Results, result), append(o.Waited, waited)
+		o.Results = append(o.Results, result)
+		o.Waited = append(o.Waited, waited)
 	}
 	s.Outcomes[level] = o
 	return found && len(o.Results) == len(s.Steps)

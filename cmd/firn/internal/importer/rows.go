@@ -97,7 +97,8 @@ func eachChunk[T any](
 	for ended := false; (!ended || len(queue) > 0) && j.ctx.Err() == nil; {
 		if !ended && len(queue) <= runtime.GOMAXPROCS(0) {
 			t := &task{}
-			switch t.Chunk, err = chunks.Next(); {
+			t.Chunk, err = chunks.Next()
+			switch {
 			case errors.Is(err, io.EOF):
 				ended = true
 			case err != nil:
