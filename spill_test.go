@@ -97,7 +97,7 @@ func TestKilledProcessLeavesNoSpillFile(t *testing.T) {
 		return
 	}
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "firn-spill-of-an-earlier-crash"), nil, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, ".firn-spill-of-an-earlier-crash"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")

@@ -109,6 +109,21 @@ func (s *Set) Value(i, col, row int) (types.Value, error) {
 // bytesPerGathered is how many bytes of a column can be loaded in the time that one value is read by itself.
 const bytesPerGathered = 4 << 10
 
+// StoredBytes returns the memory that a column takes once it has been read from a file, or 0 if it is in none.
+//
+// For the engine.
+func (s *Set) StoredBytes(i, col int) int {
+	p := s.Partition(i)
+	if p.source != nil {
+		return 0
+	}
+	c := p.find(fieldAt(s.fields, col), col)
+	if c == nil || c.data == nil || c.data.Address().Pack == nil {
+		return 0
+	}
+	return c.data.Size()
+}
+
 // Gather is a column's Decode for so few rows that it is quicker to read only their pages, if they are.
 //
 // For the engine.

@@ -27,7 +27,10 @@ type pointRows struct {
 	reader exec.PointReader
 }
 
-func (rows *pointRows) giveBack() { rows.owner.spare = rows }
+func (rows *pointRows) giveBack() {
+	rows.reader.Release()
+	rows.owner.spare = rows
+}
 
 // ReadPoint is the shortest way to run a statement: it needs no Run, and is no statement to the transaction. It returns
 // nil unless st is a SELECT that last ran by point access, and can do so again.
@@ -95,6 +98,7 @@ func (ps *pointState) run(
 	held := ps.spare
 	rows := held.reader.Read(q.Point, &ps.read, env)
 	if rows == nil {
+		held.reader.Release()
 		return nil
 	}
 	*profile = pointProfile{query: q, counts: held.reader.Counts, total: int64(ps.read.PartitionCount())}

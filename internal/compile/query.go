@@ -217,7 +217,7 @@ func (r *Run) startStream(s *Stream) (_ *Stream, err error) {
 		Random:       r.Session.Random,
 		Threads:      r.Session.Options.Threads,
 		Memory:       instance.Memory,
-		TempDir:      instance.TempDir(),
+		TempDir:      instance.SpillDir,
 		MaxRecursion: r.Settings.MaxRecursion,
 		MaxConcat:    r.Settings.MaxConcat,
 		MaxGrowth:    instance.MaxHeld(),

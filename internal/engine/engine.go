@@ -55,7 +55,11 @@ func Open(o Options) (_ *Engine, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{instance: session.NewInstance(s, limit, o.Now)}, nil
+	instance := session.NewInstance(s, limit, o.Now)
+	if !o.ReadOnly { // the system's temporary folder is often memory
+		instance.SpillDir = o.Dir
+	}
+	return &Engine{instance: instance}, nil
 }
 
 // Store returns the database's tables.

@@ -1,12 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"math"
-	"os"
 	"runtime/debug"
-	"strconv"
-	"strings"
 	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 // assumedMemory stands in for the machine's where the system does not tell.
@@ -15,19 +15,15 @@ const assumedMemory = 8 << 30
 // defaultMemoryLimit returns half of the least of GOMEMLIMIT, the container's limit and the machine's memory.
 func defaultMemoryLimit() int64 { return min(debug.SetMemoryLimit(-1), machineMemory()) / 2 }
 
-var machineMemory = sync.OnceValue(func() int64 {
-	least := int64(math.MaxInt64)
-	for path, unit := range map[string]int64{"/sys/fs/cgroup/memory.max": 1,
-		"/sys/fs/cgroup/memory/memory.limit_in_bytes": 1, "/proc/meminfo": 1024} {
-		text, _ := os.ReadFile(path) // a file that is missing sets no limit
-		if words := strings.Fields(strings.TrimPrefix(string(text), "MemTotal:")); len(words) > 0 {
-			if n, err := strconv.ParseInt(words[0], 10, 64); err == nil {
-				least = min(least, n*unit)
-			}
+var machineMemory = sync.OnceValue(func() int64 { return leastMemory(memlimit.FromCgroup, memlimit.FromSystem) })
+
+// leastMemory passes over the sources that know of no limit, or cannot be read.
+func leastMemory(sources ...memlimit.Provider) int64 {
+	var least int64
+	for _, source := range sources {
+		if bytes, err := source(); err == nil && bytes > 0 && bytes <= math.MaxInt64 {
+			least = min(cmp.Or(least, math.MaxInt64), int64(bytes))
 		}
 	}
-	if least == math.MaxInt64 {
-		return assumedMemory
-	}
-	return least
-})
+	return cmp.Or(least, assumedMemory)
+}

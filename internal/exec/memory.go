@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/sqlerr"
@@ -8,8 +9,10 @@ import (
 
 // Memory is the limit that the queries of one database share.
 type Memory struct {
-	limit int64
-	used  atomic.Int64
+	limit   int64
+	used    atomic.Int64
+	streams atomic.Int64 // what streams hold
+	swept   sync.Once    // the folder for spill files
 }
 
 // NewMemory returns a limit of that many bytes.
@@ -50,7 +53,9 @@ func (a *account) growOrFail(bytes int64, what string) error {
 }
 
 func (a *account) take(bytes, limit, share int64) bool {
-	if held, used := a.held.Add(bytes), a.memory.used.Add(bytes); used <= limit || held <= share {
+	m := a.memory
+	held, used := a.held.Add(bytes), m.used.Add(bytes)
+	if used+min(m.streams.Load(), m.limit/8) <= limit || held <= share {
 		return true
 	}
 	a.held.Add(-bytes)
@@ -61,5 +66,36 @@ func (a *account) take(bytes, limit, share int64) bool {
 func (a *account) close() {
 	if a.memory != nil {
 		a.memory.used.Add(-a.held.Swap(0))
+	}
+}
+
+// streamBudget is how much the streams of all open results may hold, of rows that are read ahead and of columns.
+// However small the limit, one result has room to read at full speed.
+func (m *Memory) streamBudget() int64 { return max(m.limit/8, 18<<20) }
+
+// streamAccount is a part of that budget. One goroutine at a time uses it.
+type streamAccount struct {
+	memory *Memory // nil for no limit
+	held   int64
+}
+
+// tryGrow takes more bytes, or reports that the stream should do without.
+func (a *streamAccount) tryGrow(bytes int64) bool {
+	m := a.memory
+	if m == nil {
+		return true
+	}
+	if m.streams.Add(bytes) > m.streamBudget() {
+		m.streams.Add(-bytes)
+		return false
+	}
+	a.held += bytes
+	return true
+}
+
+func (a *streamAccount) close() {
+	if a.held > 0 {
+		a.memory.streams.Add(-a.held)
+		a.held = 0
 	}
 }

@@ -20,8 +20,9 @@ type workerGroup struct {
 // worker is one member of a workerGroup.
 type worker struct {
 	*workerGroup
-	morsel    int   // the one being read
-	accounted int64 // nanoseconds given to operators
+	morsel    int            // the one being read
+	accounted int64          // nanoseconds given to operators
+	columns   *streamAccount // for what its scan holds; nil unless it reads for a stream
 }
 
 // errStopped ends a worker whose rows are no longer wanted.

@@ -92,9 +92,8 @@ func (p *PointReader) Read(access *plan.PointAccess, table plan.IndexReader, env
 		}
 		offset -= skipped
 	}
-	p.Counts = PointCounts{
-		Found: int64(p.rows.Len), Matched: int64(len(p.passed)), Partitions: countDistinct(p.touched),
-	}
+	p.Counts = PointCounts{Found: int64(p.rows.Len), Matched: int64(len(p.passed))}
+	p.Counts.Partitions = int64(len(distinctNumbers(p.touched)))
 	p.take(count, offset)
 	p.Counts.Taken = int64(p.rows.Len)
 	if access.Aggregate != nil && !p.aggregate() {
@@ -103,13 +102,22 @@ func (p *PointReader) Read(access *plan.PointAccess, table plan.IndexReader, env
 	return p.results()
 }
 
-// countDistinct sorts its argument.
-func countDistinct(numbers []int) int64 {
-	if len(numbers) < 2 {
-		return int64(len(numbers))
+// distinctNumbers reorders its argument.
+func distinctNumbers(numbers []int) []int {
+	if len(numbers) > 1 {
+		slices.Sort(numbers)
 	}
-	slices.Sort(numbers)
-	return int64(len(slices.Compact(numbers)))
+	return slices.Compact(numbers)
+}
+
+// Release lets go of the strings of the last read, each of which may keep a whole column in memory.
+func (p *PointReader) Release() {
+	for _, b := range [...]*reusedBatch{&p.found, &p.kept, &p.computed, &p.totals} {
+		for _, v := range b.Cols {
+			clear(v.Strs)
+		}
+		b.Cols = b.Cols[:0]
+	}
 }
 
 // count computes a part of a LIMIT.

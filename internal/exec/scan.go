@@ -43,7 +43,7 @@ type scan struct {
 	others  []*expr.Expr
 	keys    []keyFilter
 
-	found *vector.Batch // the rows, if an index or a lookup gave them
+	found source // the rows, if an index or a lookup gave them
 
 	set     *partitions.Set
 	setErr  error
@@ -81,7 +81,7 @@ func (f *frame) openScan(c scanChain, need []*expr.Expr) (_ *scan, err error) {
 	}
 	if len(c.node.Lookups) > 0 {
 		l := f.lookups.get(c.node)
-		if err := s.lookUp(l); s.found != nil || err != nil {
+		if err := s.lookUp(l); s.isFound() || err != nil {
 			return s, err
 		}
 		defer func() { l.scanned.Add(s.rows()) }()
@@ -94,7 +94,7 @@ func (f *frame) openScan(c scanChain, need []*expr.Expr) (_ *scan, err error) {
 		return nil, err
 	}
 	if c.node.Seeks {
-		if err := s.seek(); s.found != nil || err != nil {
+		if err := s.seek(); s.isFound() || err != nil {
 			f.counter(c.node).partitions.Add(int64(s.table.PartitionCount()))
 			return s, err
 		}
@@ -308,9 +308,11 @@ func (s *scan) end(p part) int {
 	return p.to
 }
 
+func (s *scan) isFound() bool { return s.found.reader != nil }
+
 func (s *scan) source() source {
-	if s.found != nil {
-		return batchSource(s.found)
+	if s.isFound() {
+		return s.found
 	}
 	return source{morsels: len(s.parts), rows: s.rows(), reader: s.newReader}
 }

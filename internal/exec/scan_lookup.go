@@ -124,7 +124,7 @@ func (s *scan) lookUp(l *lookup) error {
 			found.AppendBatch(columnsOf(some, positions), passed)
 		}
 	}
-	s.found = found
+	s.found = batchSource(found)
 	s.countRows(int(to-from), found.Len, found.Len)
 	return nil
 }

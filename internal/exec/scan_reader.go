@@ -29,6 +29,7 @@ type scanReader struct {
 
 	part    part
 	touched bool
+	lean    bool              // see holdColumns
 	columns []encoding.Column // by position in the scan's columns; nil until read
 	at, end int
 	window  int
@@ -105,6 +106,7 @@ func (r *scanReader) start(morsel int) error {
 		r.end, r.fates[r.part.index] = 0, plan.ByTopK
 		return nil
 	}
+	r.holdColumns()
 	if r.part.touched == nil {
 		r.fates[r.part.index] = plan.FromMetadata // until a column is read
 	}
@@ -186,10 +188,18 @@ func (r *scanReader) next() (*vector.Batch, error) {
 			return nil, err
 		}
 	}
-	return r.out, r.emit(r.out, r.positions)
+	if r.lean {
+		return r.out, r.emitLean(r.out, r.positions)
+	}
+	window, isSelection := r.to-r.from, r.sel != nil
+	err := r.emit(r.out, r.positions)
+	if isSelection && err == nil {
+		r.detachSparse(r.out, r.positions, window)
+	}
+	return r.out, err
 }
 
-// give decodes the next rows that have passed.
+// emit decodes the next rows that have passed.
 func (r *scanReader) emit(dst *vector.Batch, positions []int) error {
 	from, to, sel := r.from, r.to, r.sel
 	if sel == nil {

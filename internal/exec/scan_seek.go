@@ -64,7 +64,7 @@ func (s *scan) seek() error {
 		if i >= maxSeekAttempts && !plans[i].isOrdered() {
 			continue
 		}
-		if err := s.follow(&plans[i]); s.found != nil || err != nil {
+		if err := s.follow(&plans[i]); s.isFound() || err != nil {
 			return err
 		}
 	}

@@ -83,23 +83,8 @@ func (s *scan) follow(p *seekPlan) (err error) {
 	if err := k.decide(); err != nil {
 		return err
 	}
-	rows := reserved(s.need, len(k.ids))
-	if k.touched, err = s.table.Fetch(rows, k.ids, s.positionsOf(s.need), k.touched); err != nil {
-		return err
-	}
-	s.found = rows
 	k.report()
-	return nil
-}
-
-// reserved returns an empty batch with room for some rows.
-func reserved(columns []*expr.Expr, rows int) *vector.Batch {
-	b := emptyBatch(len(columns))
-	for i, v := range b.Cols {
-		v.Reset(vector.FormOf(columns[i].Type), rows)
-	}
-	b.Clear()
-	return b
+	return s.fetch(k.ids, k.touched)
 }
 
 func (s *scan) positionsOf(columns []*expr.Expr) []int {
@@ -199,7 +184,7 @@ func (k *seeker) decide() error {
 		k.ids, k.undecided = k.undecided, nil
 		k.read += len(k.ids)
 	}
-	for ids := range slices.Chunk(k.undecided, vector.BatchRows) {
+	for ids := range slices.Chunk(k.undecided, fetchRows) {
 		passed, err := k.test(ids)
 		if err != nil {
 			return err
@@ -268,7 +253,7 @@ func (o *orderedWalk) readRange(cursor plan.Cursor) (err error) {
 	if o.isPage() {
 		offset = o.topK.offset
 	}
-	for least := int64(1); !o.done && o.left >= 0; least = min(2*least, vector.BatchRows) {
+	for least := int64(1); !o.done && o.left >= 0; least = min(2*least, fetchRows) {
 		skips := o.found < offset && len(o.filter) == 0
 		step := max(o.topK.rows-o.found+int64(min(len(o.keys), 1)), least)
 		if skips {
@@ -276,8 +261,8 @@ func (o *orderedWalk) readRange(cursor plan.Cursor) (err error) {
 		} else if len(o.filter)+len(o.keys) == 0 {
 			step = o.topK.rows - o.found
 		}
-		step = min(step, vector.BatchRows)
-		o.chunk, err = cursor.NextIDs(slices.Grow(o.chunk[:0], int(min(step, o.table.Rows()))), int(step))
+		step = min(step, fetchRows)
+		o.chunk, err = cursor.NextIDs(slices.Grow(o.chunk[:0], int(step)), int(step))
 		if err != nil {
 			return err
 		}
@@ -347,9 +332,7 @@ func (k *seeker) report() {
 			path.indexes = append(path.indexes, w.index)
 		}
 	}
-	c := k.f.counter(k.node)
-	c.path.Store(path)
-	c.scanned.Add(countDistinct(k.touched))
-	passed := k.found.Len + int(k.skipped-k.unread)
+	k.f.counter(k.node).path.Store(path)
+	passed := len(k.ids) + int(k.skipped-k.unread)
 	k.countRows(k.read, passed, passed)
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -32,9 +32,8 @@ type extent struct {
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-const spillPrefix = "firn-spill-"
-
-var sweepOnce sync.Once
+// spillPrefix begins with a dot, so that the store passes over such a file in its folder.
+const spillPrefix = ".firn-spill-"
 
 // sweep removes the empty files of processes that died between making one and removing its name.
 func sweep(dir string) {
@@ -46,11 +45,11 @@ func sweep(dir string) {
 	}
 }
 
-func newSpillFile(dir string) (*spillFile, error) {
-	if dir == "" {
-		dir = os.TempDir()
+func (r *run) newSpillFile() (*spillFile, error) {
+	dir := cmp.Or(r.TempDir, os.TempDir())
+	if r.Memory != nil {
+		r.Memory.swept.Do(func() { sweep(dir) })
 	}
-	sweepOnce.Do(func() { sweep(dir) })
 	flags := os.O_RDWR | os.O_CREATE | os.O_EXCL
 	if runtime.GOOS == "windows" {
 		flags |= 0x04000000 // FILE_FLAG_DELETE_ON_CLOSE

@@ -157,7 +157,7 @@ func (s *spool) weigh(b *vector.Batch) int64 {
 
 // evict moves the rows to a file, where later ones follow. The caller holds mu, or is the only user.
 func (s *spool) evict(buffer *[]byte) (err error) {
-	if s.file, err = newSpillFile(s.f.TempDir); err != nil {
+	if s.file, err = s.f.newSpillFile(); err != nil {
 		return err
 	}
 	s.onDisk.Store(true)

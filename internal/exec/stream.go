@@ -2,27 +2,35 @@ package exec
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/firndb/firn/internal/vector"
 )
 
 // stream reads a source in order. It reads the first morsels on its caller's goroutine; workers then read a few
-// morsels ahead of the caller.
+// morsels ahead of the caller. The caller may be a program that keeps its result open, so workers, and room for their
+// rows, are added only as it goes on reading.
 type stream struct {
 	workerGroup
 	src     source
 	workers int
 	inline  int // how many morsels the caller reads
 
-	own     worker
-	reader  reader
-	reading bool // a morsel has been started
+	own        worker
+	ownColumns streamAccount
+	reader     reader
+	reading    bool // a morsel has been started
 
 	mu      sync.Mutex         // makes taking a morsel and queuing its morselBuffer one step
 	buffers chan *morselBuffer // in the order of their morsels
 	current *morselBuffer
 	lent    *vector.Batch
 	spare   chan *vector.Batch
+
+	launched  int           // workers
+	slotBytes atomic.Int64  // see bufferSlots
+	received  int64         // bytes, since slotBytes last grew
+	ahead     streamAccount // for the rows that have been read ahead
 }
 
 // morselBuffer carries one morsel's rows from a worker.
@@ -34,8 +42,9 @@ type morselBuffer struct {
 
 // A morselBuffer has so many slots. A batch takes one, and another for each slotBytes that it has.
 const (
-	bufferSlots = 32
-	slotBytes   = 1 << 20
+	bufferSlots    = 32
+	firstSlotBytes = 2 << 10
+	maxSlotBytes   = 256 << 10
 )
 
 // filler stands in a large batch's further slots.
@@ -44,7 +53,8 @@ var filler = new(vector.Batch)
 // stream begins to read src. limited says that the caller expects to stop early.
 func (f *frame) stream(src source, limited bool) *stream {
 	s := &stream{workerGroup: workerGroup{run: f.run}, src: src, workers: f.workersFor(src), inline: src.morsels}
-	s.own.workerGroup = &s.workerGroup
+	s.own.workerGroup, s.own.columns = &s.workerGroup, &s.ownColumns
+	s.ownColumns.memory, s.ahead.memory = f.Memory, f.Memory
 	if s.workers > 1 && limited {
 		s.inline = min(leadingMorsels, src.morsels)
 	} else if s.workers > 1 {
@@ -65,8 +75,14 @@ func (s *stream) next() (*vector.Batch, error) {
 			}
 			s.reading = false
 		}
-		if s.buffers != nil || int(s.taken.Load()) >= s.inline {
+		if s.buffers == nil && int(s.taken.Load()) >= s.inline && int(s.taken.Load()) < s.src.morsels {
+			s.launch()
+		}
+		if s.buffers != nil {
 			return s.receive()
+		}
+		if int(s.taken.Load()) == s.src.morsels {
+			return nil, nil
 		}
 		if s.reader == nil {
 			s.reader = s.src.reader(&s.own)
@@ -80,12 +96,6 @@ func (s *stream) next() (*vector.Batch, error) {
 }
 
 func (s *stream) receive() (*vector.Batch, error) {
-	if s.inline == s.src.morsels {
-		return nil, nil
-	}
-	if s.buffers == nil {
-		s.launch()
-	}
 	if s.lent != nil {
 		select {
 		case s.spare <- s.lent:
@@ -103,29 +113,74 @@ func (s *stream) receive() (*vector.Batch, error) {
 			s.lent = <-s.current.batches
 		}
 		if s.lent != nil {
+			s.widen(s.lent)
 			return s.lent, nil
 		}
 		if s.current.err != nil {
 			return nil, s.current.err
 		}
+		s.addWorkers(s.launched)
 	}
 }
 
+// workerBytes is about what a worker takes, with its batches and the first slots of a buffer.
+const workerBytes = 256 << 10
+
+// launch starts the first workers, unless there is no room for them.
 func (s *stream) launch() {
+	const first = 2
+	if !s.ahead.tryGrow(first * workerBytes) {
+		return
+	}
+	s.reader = nil
+	s.ownColumns.close()
 	s.stop = make(chan struct{})
 	s.buffers = make(chan *morselBuffer, s.workers)
 	s.spare = make(chan *vector.Batch, (s.workers+1)*bufferSlots)
-	for range s.workers {
-		s.wg.Go(func() {
-			w := &worker{workerGroup: &s.workerGroup}
-			var r reader
-			for p := s.take(w); p != nil; p = s.take(w) {
-				p.fill(w, &r)
-				if p.err != nil {
-					return
-				}
+	s.slotBytes.Store(firstSlotBytes)
+	for range first {
+		s.startWorker()
+	}
+}
+
+func (s *stream) addWorkers(n int) {
+	for range min(n, s.workers-s.launched) {
+		if !s.ahead.tryGrow(workerBytes) {
+			return
+		}
+		s.startWorker()
+	}
+}
+
+func (s *stream) startWorker() {
+	s.launched++
+	s.wg.Go(func() {
+		w := &worker{workerGroup: &s.workerGroup, columns: &streamAccount{memory: s.Memory}}
+		defer w.columns.close()
+		var r reader
+		for p := s.take(w); p != nil; p = s.take(w) {
+			p.fill(w, &r)
+			if p.err != nil {
+				return
 			}
-		})
+		}
+	})
+}
+
+// widen doubles the slots once the caller has taken a buffer's worth, until a batch like this one fits in one.
+func (s *stream) widen(b *vector.Batch) {
+	slot := s.slotBytes.Load()
+	if slot >= maxSlotBytes {
+		return
+	}
+	size := int64(b.Size())
+	s.received += size
+	if size < slot || s.received < slot*bufferSlots {
+		return
+	}
+	s.received = 0
+	if s.ahead.tryGrow(slot * bufferSlots * int64(s.workers+1)) {
+		s.slotBytes.Store(2 * slot)
 	}
 }
 
@@ -167,7 +222,7 @@ func (p *morselBuffer) add(b *vector.Batch, _ int) error {
 	default:
 		copied = b.Clone()
 	}
-	for range 1 + min(b.Size()/slotBytes, bufferSlots) {
+	for range 1 + min(b.Size()/int(p.s.slotBytes.Load()), bufferSlots) {
 		select {
 		case p.batches <- copied:
 			copied = filler
@@ -183,6 +238,8 @@ func (*morselBuffer) endMorsel(int) error { return nil }
 func (s *stream) close() {
 	s.halt()
 	s.wg.Wait()
+	s.ownColumns.close()
+	s.ahead.close()
 }
 
 // each calls use with the rows of src, in order, until it returns false.

@@ -2,7 +2,6 @@ package session
 
 import (
 	"maps"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +18,7 @@ type Instance struct {
 	Memory     *exec.Memory
 	Now        func() time.Time
 	NamedLocks *sql.LockSubsystem // of GET_LOCK
+	SpillDir   string             // where operators spill; empty for the system's temporary folder
 
 	memoryLimit int64
 	tableLocks  tableLocks
@@ -68,6 +68,3 @@ func MaxHeld(memoryLimit int64) int64 { return max(memoryLimit/2, 256<<20) }
 
 // MaxHeld is MaxHeld of the instance's limit.
 func (in *Instance) MaxHeld() int64 { return MaxHeld(in.memoryLimit) }
-
-// TempDir returns where operators spill.
-func (in *Instance) TempDir() string { return os.TempDir() }
