@@ -36,8 +36,11 @@ func TestOpenResultsStayWithinTheLimit(t *testing.T) {
 	var open []*sql.Rows
 	for i := range 24 {
 		rows, err := s.db.QueryContext(t.Context(), "SELECT id, body FROM t WHERE id >= ? AND n % 5 > 0", 2000*i)
-		if err != nil || !rows.Next() {
+		if err != nil {
 			t.Fatal(err)
+		}
+		if !rows.Next() {
+			t.Fatal("no row:", rows.Err())
 		}
 		defer rows.Close()
 		open = append(open, rows)
@@ -64,8 +67,11 @@ func TestFewSortedRowsDoNotHoldTheirPartitions(t *testing.T) {
 	s, _ := textFolder(t)
 	before := liveHeap()
 	rows, err := s.QueryContext(t.Context(), "SELECT body FROM t WHERE body LIKE '%00a%' ORDER BY n")
-	if err != nil || !rows.Next() {
+	if err != nil {
 		t.Fatal(err)
+	}
+	if !rows.Next() {
+		t.Fatal("no row:", rows.Err())
 	}
 	defer rows.Close()
 	if grown := liveHeap() - before; grown > smallLimit {

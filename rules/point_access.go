@@ -76,8 +76,8 @@ const (
 // newPointQuery returns nil if a tree has other operators, or an expression that is refused.
 func newPointQuery(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool) *pointQuery {
 	p := &pointQuery{PointAccess: plan.PointAccess{Results: slices.Clone(results)}}
-	n, step := root, 0
-	for ok := false; ; n = *n.Inputs()[0] {
+	var ok bool
+	for n, step := root, 0; ; n = *n.Inputs()[0] {
 		if slices.ContainsFunc(valuesAt(n.Exprs()), refused) {
 			return nil
 		}

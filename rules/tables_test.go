@@ -38,7 +38,7 @@ func (t *table) Columns() []plan.Column {
 	}
 }
 
-func (t *table) Seek(int, plan.KeyRange, []int) (plan.Cursor, error) {
+func (t *table) Seek(int, plan.KeyRange, plan.Cursor) (plan.Cursor, error) {
 	return nil, errors.New("the table has no index")
 }
 

@@ -134,7 +134,7 @@ func main() {
 func runTests(flags ...string) ([]byte, error) {
 	args := []string{
 		"-C", "..", "test", "-tags", "gms_pure_go", "-vet=off", "-ldflags=-s -w", "-count=1", "-failfast",
-		"-run", "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit",
+		"-run", "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit|TestAccessPaths",
 	}
 	return exec.Command("go", slices.Concat(args, flags, []string{"."})...).CombinedOutput()
 }

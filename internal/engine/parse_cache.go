@@ -20,43 +20,52 @@ type parseKey struct {
 	mode dialect.Mode
 }
 
+type parsedStatement struct {
+	statement *dialect.Statement
+	checked   bool
+}
+
 var parseCache = struct {
 	sync.Mutex
-	statements map[parseKey]*dialect.Statement
-}{statements: map[parseKey]*dialect.Statement{}}
+	statements map[parseKey]parsedStatement
+}{statements: map[parseKey]parsedStatement{}}
 
 // parseShared is dialect.Parse, with Check if checked is set.
 func parseShared(ctx context.Context, text string, mode dialect.Mode, checked bool) (*dialect.Statement, error) {
-	var parsed *dialect.Statement
+	var parsed parsedStatement
 	if len(text) <= maxParsedText {
 		parseCache.Lock()
 		parsed = parseCache.statements[parseKey{text, mode}]
 		parseCache.Unlock()
-		if parsed == nil {
+		if parsed.statement == nil {
 			text = strings.Clone(text) // or else it would keep the whole script that it is in
 		}
 	}
-	if parsed == nil {
-		var err error
-		if parsed, err = dialect.Parse(ctx, text, mode); err != nil {
-			return nil, err
-		}
-		keepParsed(parsed, mode)
+	if parsed.statement != nil && (parsed.checked || !checked) {
+		return parsed.statement, nil
 	}
-	if checked {
-		return parsed, parsed.Check(ctx)
+	var err error
+	if parsed.statement == nil {
+		parsed.statement, err = dialect.Parse(ctx, text, mode)
 	}
-	return parsed, nil
+	if checked && err == nil {
+		err = parsed.statement.Check(ctx)
+	}
+	if err == nil {
+		keepParsed(parsedStatement{parsed.statement, checked}, mode)
+	}
+	return parsed.statement, err
 }
 
-func keepParsed(parsed *dialect.Statement, mode dialect.Mode) {
-	if len(parsed.Text) > maxParsedText {
+func keepParsed(parsed parsedStatement, mode dialect.Mode) {
+	text := parsed.statement.Text
+	if len(text) > maxParsedText {
 		return
 	}
 	parseCache.Lock()
 	defer parseCache.Unlock()
 	makeRoom(parseCache.statements, maxParsedStatements)
-	parseCache.statements[parseKey{parsed.Text, mode}] = parsed
+	parseCache.statements[parseKey{text, mode}] = parsed
 }
 
 // makeRoom deletes entries at random, until there are fewer than most.

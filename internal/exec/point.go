@@ -22,6 +22,7 @@ type PointReader struct {
 	keys   plan.KeyRange
 	bounds types.Range // backs keys.Range
 
+	cursor  plan.Cursor
 	ids     []int64
 	touched []int
 	passed  []int32 // the positions in found of the rows that count
@@ -112,6 +113,7 @@ func distinctNumbers(numbers []int) []int {
 
 // Release lets go of the strings of the last read, each of which may keep a whole column in memory.
 func (p *PointReader) Release() {
+	p.cursor = nil
 	for _, b := range [...]*reusedBatch{&p.found, &p.kept, &p.computed, &p.totals} {
 		for _, v := range b.Cols {
 			clear(v.Strs)
@@ -164,7 +166,8 @@ func (p *PointReader) find(table plan.IndexReader, count, offset int) (skipped i
 		wanted = count + offset
 		left += wanted
 	}
-	cursor, err := table.Seek(a.Index, p.keys, nil)
+	cursor, err := table.Seek(a.Index, p.keys, p.cursor)
+	p.cursor = cursor
 	for step := min(wanted, left+1); err == nil; step = min(2*step, left+1) {
 		p.ids, err = cursor.NextIDs(p.ids[:0], step)
 		left -= len(p.ids)

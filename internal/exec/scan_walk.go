@@ -25,6 +25,7 @@ type seeker struct {
 
 	left      int64   // how many more entries are worth reading
 	ids       []int64 // of the rows that have passed
+	cursor    plan.Cursor
 	chunk     []int64
 	undecided []int64 // of the rows that are yet to be tested
 	skipped   int64   // rows of the OFFSET that have been left out
@@ -155,14 +156,14 @@ func (k *seeker) isPage() bool {
 }
 
 // walk collects all entries of a walk, before any row is read.
-func (k *seeker) walk(w *indexWalk) error {
+func (k *seeker) walk(w *indexWalk) (err error) {
 	for _, keys := range w.Ranges {
-		cursor, err := k.table.Seek(w.index, keys, nil)
+		k.cursor, err = k.table.Seek(w.index, keys, k.cursor)
 		if err != nil {
 			return err
 		}
 		before := len(k.undecided)
-		k.undecided, err = cursor.NextIDs(k.undecided, int(k.left)+2)
+		k.undecided, err = k.cursor.NextIDs(k.undecided, int(k.left)+2)
 		if !w.Unique {
 			k.left -= int64(len(k.undecided) - before)
 		}
@@ -226,7 +227,7 @@ type orderedWalk struct {
 }
 
 // walkInOrder collects the rows of a walk that the Top-K can want.
-func (k *seeker) walkInOrder(w *indexWalk) error {
+func (k *seeker) walkInOrder(w *indexWalk) (err error) {
 	o := orderedWalk{seeker: k}
 	if !k.isWhole(w.order) {
 		o.keys = k.node.Bound.Columns[:w.order.Keys]
@@ -237,9 +238,9 @@ func (k *seeker) walkInOrder(w *indexWalk) error {
 			keys = w.Ranges[len(w.Ranges)-1-i]
 			keys.Descending = true
 		}
-		cursor, err := k.table.Seek(w.index, keys, nil)
+		k.cursor, err = k.table.Seek(w.index, keys, k.cursor)
 		if err == nil {
-			err = o.readRange(cursor)
+			err = o.readRange()
 		}
 		if err != nil {
 			return err
@@ -248,7 +249,7 @@ func (k *seeker) walkInOrder(w *indexWalk) error {
 	return nil
 }
 
-func (o *orderedWalk) readRange(cursor plan.Cursor) (err error) {
+func (o *orderedWalk) readRange() (err error) {
 	var offset int64
 	if o.isPage() {
 		offset = o.topK.offset
@@ -262,15 +263,15 @@ func (o *orderedWalk) readRange(cursor plan.Cursor) (err error) {
 			step = o.topK.rows - o.found
 		}
 		step = min(step, fetchRows)
-		o.chunk, err = cursor.NextIDs(slices.Grow(o.chunk[:0], int(step)), int(step))
+		o.chunk, err = o.cursor.NextIDs(slices.Grow(o.chunk[:0], int(step)), int(step))
 		if err != nil {
 			return err
 		}
 		n := int64(len(o.chunk))
 		if skips {
-			o.found = o.found + n
-			o.skipped = o.skipped + n
-			o.unread = o.unread + n
+			o.found += n
+			o.skipped += n
+			o.unread += n
 		} else {
 			o.left -= n
 			err = o.take(offset)

@@ -49,8 +49,9 @@ type Reader interface {
 
 // IndexReader finds rows through a table's indexes.
 type IndexReader interface {
-	// Seek returns the columns of the rows whose key in Indexes()[index] is in the range, in key order.
-	Seek(index int, keys KeyRange, columns []int) (Cursor, error)
+	// Seek finds the rows whose key in Indexes()[index] is in the range, in key order. spent is nil, or a cursor that
+	// the caller has done with, whose memory may be used again.
+	Seek(index int, keys KeyRange, spent Cursor) (Cursor, error)
 	// Fetch appends to dst some columns of the rows whose ids a cursor has given. It appends to touched a number for
 	// each partition that they are in, perhaps more than once.
 	Fetch(dst *vector.Batch, ids []int64, columns, touched []int) ([]int, error)
@@ -58,12 +59,8 @@ type IndexReader interface {
 
 // Cursor yields the rows of a Seek. It holds no lock, and need not be closed.
 type Cursor interface {
-	// Next appends up to limit rows to dst, and returns how many: fewer only at the end.
-	Next(dst *vector.Batch, limit int) (int, error)
-	// NextIDs is Next for the rows' ids, which takes only the index.
+	// NextIDs appends the ids of up to limit rows to dst: fewer only at the end.
 	NextIDs(dst []int64, limit int) ([]int64, error)
-	// Touched appends a number for each partition that rows have come from, perhaps more than once.
-	Touched(dst []int) []int
 }
 
 // BatchOf returns rows as a batch.

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -51,7 +50,7 @@ func BenchmarkSmall(b *testing.B) {
 		defer st.Close()
 		key[0] = num(rng.IntN(benchRows))
 		out.Clear()
-		must(must(must(st.Open(table)).Seek(byKey, plan.KeyRange{Equal: key}, table.all)).Next(out, 2))
+		must(0, fetchByKey(must(st.Open(table)), table, key, out))
 		return tx.Commit()
 	}
 	run("lookup", lookup)

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/store/sorted"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vfs"
@@ -42,7 +41,7 @@ func rowByKey(s *Store, key types.Value) row {
 	defer read.Close()
 	must(0, read.Open(background, tx, table))
 	b := batchOf(table, nil)
-	must(must(read.Seek(byKey, plan.KeyRange{Equal: row{key}}, table.all)).Next(b, 1))
+	must(0, fetchByKey(&read, table, row{key}, b))
 	return slices.Concat(rowsOf(b)...)
 }
 

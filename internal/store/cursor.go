@@ -16,23 +16,39 @@ import (
 
 // cursor yields the rows of a range of an index. It implements plan.Cursor.
 type cursor struct {
-	reader   *reader
-	columns  []int
-	found    []hit // all that is left of a short range; a longer one has merger instead
-	merger   *merger
-	first    int      // the first partition read, plus one
-	touched  []bool   // by partition, once there is a second
-	foundBuf [2]hit   // backs found
-	key      [24]byte // backs a short key
+	reader  *reader
+	found   []hit // all that is left of a short range
+	merging bool  // the range is longer, and merger has it
+
+	// What one range leaves for the next:
+	merger      *merger
+	room        []hit // backs found
+	key, lo, hi []byte
+
+	roomBuf [2]hit
+	keyBuf  [24]byte
 }
 
 // Seek implements plan.Reader.
-func (r *reader) Seek(index int, keys plan.KeyRange, columns []int) (plan.Cursor, error) {
-	c := &cursor{reader: r, columns: columns}
+func (r *reader) Seek(index int, keys plan.KeyRange, spent plan.Cursor) (plan.Cursor, error) {
+	c, ok := spent.(*cursor)
+	if !ok {
+		c = &cursor{}
+	}
+	c.reader = r
 	if err := c.open(index, keys); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+// release lets go of all that c has read, and keeps its memory.
+func (c *cursor) release() {
+	clear(c.room)
+	if c.merging {
+		c.merger.release()
+	}
+	c.found, c.merging = nil, false
 }
 
 // afterNull is the least key of a column that is not NULL.
@@ -54,48 +70,65 @@ func (c *cursor) open(index int, keys plan.KeyRange) error {
 	if ix.ID > c.reader.lastIndex {
 		return errSnapshotTooOld
 	}
-	key := c.key[:0]
+	c.release()
+	if c.key == nil {
+		c.key, c.room = c.keyBuf[:0], c.roomBuf[:0]
+	}
+	c.key = c.key[:0]
 	for k, v := range keys.Equal {
-		key = ix.appendKeyPart(key, k, v)
+		c.key = ix.appendKeyPart(c.key, k, v)
 	}
 	if len(keys.Equal) == len(ix.Columns) {
 		unique := ix.isDistinct() && !slices.ContainsFunc(keys.Equal, types.Value.IsNull)
-		if c.found == nil {
-			c.found = c.foundBuf[:]
-		}
-		found, complete, err := c.reader.lookup(c.found[:0], index, key, unique)
-		c.found = found
-		if keys.Descending {
-			slices.Reverse(found)
-		}
-		if complete || err != nil {
+		found, complete, err := c.reader.lookup(c.room[:0], index, c.key, unique)
+		if err != nil {
 			return err
 		}
-	}
-	// No column's key is the start of another, so appending End gives a bound just above all keys that start so.
-	lo, hi := string(key), string(key)+sorted.End
-	if r := keys.Range; r != nil {
-		bound := func(v types.Value, above bool) string {
-			b := ix.appendKeyPart(key, len(keys.Equal), v)
-			if above {
-				b = append(b, sorted.End...)
+		if complete {
+			if keys.Descending {
+				slices.Reverse(found)
 			}
-			return string(b)
+			c.found, c.room = found, found
+			return nil
 		}
-		lo += afterNull
-		if !r.Lo.IsNull() {
-			lo = bound(r.Lo, r.LoOpen)
-		}
-		if !r.Hi.IsNull() {
-			hi = bound(r.Hi, !r.HiOpen)
-		}
+		clear(c.room[:cap(c.room)])
 	}
-	c.merger = newMerger(c.reader, index, lo, hi, keys.Descending)
+	c.setBounds(ix, keys)
+	if c.merger == nil {
+		c.merger = &merger{}
+	}
+	c.merging = true
+	c.merger.start(c.reader, index, wire.View(c.lo), wire.View(c.hi), keys.Descending)
 	return nil
 }
 
+// setBounds sets lo and hi. No column's key is the start of another, so appending End gives a bound just above all
+// keys that start so.
+func (c *cursor) setBounds(ix *index, keys plan.KeyRange) {
+	var r types.Range
+	c.lo, c.hi = append(c.lo[:0], c.key...), append(c.hi[:0], c.key...)
+	if keys.Range != nil {
+		r = *keys.Range
+	}
+	switch {
+	case keys.Range == nil:
+	case r.Lo.IsNull():
+		c.lo = append(c.lo, afterNull...)
+	case r.LoOpen:
+		c.lo = append(ix.appendKeyPart(c.lo, len(keys.Equal), r.Lo), sorted.End...)
+	default:
+		c.lo = ix.appendKeyPart(c.lo, len(keys.Equal), r.Lo)
+	}
+	if !r.Hi.IsNull() {
+		c.hi = ix.appendKeyPart(c.hi, len(keys.Equal), r.Hi)
+	}
+	if r.Hi.IsNull() || !r.HiOpen {
+		c.hi = append(c.hi, sorted.End...)
+	}
+}
+
 func (c *cursor) next() (h hit, ok bool, err error) {
-	if c.merger != nil {
+	if c.merging {
 		return c.merger.next()
 	}
 	if len(c.found) == 0 {
@@ -103,48 +136,6 @@ func (c *cursor) next() (h hit, ok bool, err error) {
 	}
 	h, c.found = c.found[0], c.found[1:]
 	return h, true, nil
-}
-
-// Next implements plan.Cursor.
-func (c *cursor) Next(dst *vector.Batch, limit int) (n int, err error) {
-	for ; n < limit; n++ {
-		h, ok, err := c.next()
-		if !ok {
-			return n, err
-		}
-		part, err := c.reader.appendRow(dst, h, c.columns)
-		if err != nil {
-			return n, err
-		}
-		c.touch(part)
-	}
-	return n, nil
-}
-
-func (c *cursor) touch(part int) {
-	switch {
-	case c.touched == nil && (c.first == 0 || c.first == part+1):
-		c.first = part + 1
-	case c.touched == nil:
-		c.touched = make([]bool, c.reader.layout.len()+1)
-		c.touched[c.first-1] = true
-		fallthrough
-	default:
-		c.touched[part] = true
-	}
-}
-
-// Touched implements plan.Cursor.
-func (c *cursor) Touched(dst []int) []int {
-	if c.touched == nil && c.first > 0 {
-		return append(dst, c.first-1)
-	}
-	for part, touched := range c.touched {
-		if touched {
-			dst = append(dst, part)
-		}
-	}
-	return dst
 }
 
 // fewHits is the most rows of one key that lookup collects from a layer.
@@ -199,7 +190,7 @@ type merger struct {
 	lo, hi     string
 	descending bool
 
-	runs     *sorted.Iterator
+	runs     sorted.Iterator
 	sealed   bool // runs stands on an entry that has not been returned
 	finished bool // runs has no more
 	trees    [layers]treeWalk
@@ -210,12 +201,31 @@ type merger struct {
 // treeWalk takes hits from a tree a few at a time, so that no lock is held in between.
 type treeWalk struct {
 	hits []hit
+	room []hit // backs hits
 	from keyItem
 	step int // 0 after the last hit was taken
 }
 
 func newMerger(r *reader, index int, lo, hi string, descending bool) *merger {
-	m := &merger{reader: r, index: index, lo: lo, hi: hi, descending: descending, skipped: -1}
+	m := &merger{}
+	m.start(r, index, lo, hi, descending)
+	return m
+}
+
+// release makes m ready for another start.
+func (m *merger) release() {
+	m.runs.Release()
+	for layer := range layers {
+		room := m.trees[layer].room
+		clear(room)
+		m.trees[layer] = treeWalk{room: room[:0]}
+	}
+	m.reader, m.sealed, m.finished = nil, false, false
+}
+
+func (m *merger) start(r *reader, index int, lo, hi string, descending bool) {
+	m.reader, m.index, m.descending = r, index, descending
+	m.lo, m.hi, m.skipped = lo, hi, -1
 	m.startWalk(own, lo, hi)
 	if !r.loaded {
 		var narrowed bool
@@ -225,13 +235,12 @@ func newMerger(r *reader, index int, lo, hi string, descending bool) *merger {
 		}
 	}
 	m.startWalk(committed, lo, hi)
-	m.runs = r.layout.indexes[index].Range(lo, hi, descending)
-	return m
+	m.runs.Seek(r.layout.indexes[index], lo, hi, descending)
 }
 
 func (m *merger) startWalk(layer int, lo, hi string) {
 	if len(m.reader.layers[layer].entries) > 0 {
-		m.trees[layer] = treeWalk{from: keyItem{lo, math.MinInt64}, step: 4}
+		m.trees[layer] = treeWalk{room: m.trees[layer].room, from: keyItem{lo, math.MinInt64}, step: 4}
 		if m.descending {
 			m.trees[layer].from.key = hi
 		}
@@ -262,7 +271,10 @@ func (m *merger) skip(n int) {
 func (m *merger) refill(layer int) {
 	t := &m.trees[layer]
 	var skipped int
-	t.hits, skipped = m.reader.layers[layer].seek(make([]hit, 0, t.step), m.index, t.from, m.lo, m.hi, m.descending)
+	clear(t.room)
+	room := slices.Grow(t.room[:0], t.step)[:0:t.step]
+	t.hits, skipped = m.reader.layers[layer].seek(room, m.index, t.from, m.lo, m.hi, m.descending)
+	t.room = t.hits
 	if layer == committed {
 		m.skip(skipped)
 	}

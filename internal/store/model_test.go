@@ -135,7 +135,14 @@ func compareSeek(table *Table, r plan.Reader, index int, keys plan.KeyRange, all
 		return !ix.matches(r, keys.Equal) ||
 			keys.Range != nil && !types.NewDomain(ix.types[n], false, *keys.Range).Contains(r[ix.Columns[n]])
 	})
-	c, err := r.Seek(index, keys, table.all)
+	spent, err := r.Seek(byKey, plan.KeyRange{Descending: !keys.Descending}, nil) // must leave no trace in the next
+	if err == nil {
+		_, err = spent.NextIDs(nil, 1)
+	}
+	if err != nil {
+		return err
+	}
+	c, err := r.Seek(index, keys, spent)
 	if err != nil {
 		return err
 	}
@@ -163,18 +170,27 @@ func compareSeek(table *Table, r plan.Reader, index int, keys plan.KeyRange, all
 	return nil
 }
 
+func fetchByKey(r plan.IndexReader, table *Table, key row, dst *vector.Batch) error {
+	c, err := r.Seek(byKey, plan.KeyRange{Equal: key}, nil)
+	if err != nil {
+		return err
+	}
+	ids, err := c.NextIDs(nil, 2)
+	if err == nil {
+		_, err = r.Fetch(dst, ids, table.all, nil)
+	}
+	return err
+}
+
 func (t modelTable) compareGlance(tx *Tx, table *Table, key types.Value) error {
 	var g PointRead
 	defer g.Close()
 	if err := g.Open(background, tx, table); err != nil {
 		return err
 	}
-	c, err := g.Seek(byKey, plan.KeyRange{Equal: row{key}}, table.all)
-	if err != nil {
-		return err
-	}
 	b, want := batchOf(table, nil), t.rows[key.Int()]
-	if _, err = c.Next(b, 2); err == nil && !slices.Equal(slices.Concat(rowsOf(b)...), want) {
+	err := fetchByKey(&g, table, row{key}, b)
+	if err == nil && !slices.Equal(slices.Concat(rowsOf(b)...), want) {
 		return fmt.Errorf("%w: a point read of %v gives %v, want %v", errDiverged, key, rowsOf(b), want)
 	}
 	return err

@@ -12,7 +12,6 @@ type PointRead struct {
 	reader
 	snapshot Snapshot
 	cursor   cursor
-	spare    []hit // for a key of many rows
 }
 
 // Open starts the read, which must be closed even if that fails.
@@ -21,18 +20,14 @@ func (p *PointRead) Open(ctx context.Context, tx *Tx, t *Table) error {
 }
 
 // Seek implements plan.IndexReader.
-func (p *PointRead) Seek(index int, keys plan.KeyRange, columns []int) (plan.Cursor, error) {
-	p.cursor = cursor{reader: &p.reader, columns: columns, found: p.spare}
-	err := p.cursor.open(index, keys)
-	if found := p.cursor.found; cap(found) > len(p.cursor.foundBuf) {
-		p.spare = found
-	}
-	return &p.cursor, err
+func (p *PointRead) Seek(index int, keys plan.KeyRange, _ plan.Cursor) (plan.Cursor, error) {
+	p.cursor.reader = &p.reader
+	return &p.cursor, p.cursor.open(index, keys)
 }
 
 // Close ends the read.
 func (p *PointRead) Close() {
 	p.snapshot.Close()
-	clear(p.spare)
-	*p = PointRead{spare: p.spare[:0]}
+	p.cursor.release()
+	p.reader, p.snapshot = reader{}, Snapshot{}
 }

@@ -309,14 +309,14 @@ func TestRowsThatDoNotFitAreRefused(t *testing.T) {
 	wantText(t, err, "partition_rows")
 }
 
-func TestACursorSaysWhichPartitionsItRead(t *testing.T) {
+func TestAFetchSaysWhichPartitionsItRead(t *testing.T) {
 	s, table := filled(t)
 	r := must(s.Begin(TxOptions{}).Read(background).Open(table))
 	for from, want := range map[int][]int{0: {0, 1}, 4: {1}, 9: nil} {
-		c := must(r.Seek(byKey, plan.KeyRange{Range: &types.Range{Lo: num(from)}}, table.all))
-		must(c.Next(batchOf(table, nil), 10))
-		if !slices.Equal(c.Touched(nil), want) || r.PartitionCount() != 2 {
-			t.Errorf("from %d: %v of %d partitions, want %v of 2", from, c.Touched(nil), r.PartitionCount(), want)
+		c := must(r.Seek(byKey, plan.KeyRange{Range: &types.Range{Lo: num(from)}}, nil))
+		touched := must(r.Fetch(batchOf(table, nil), must(c.NextIDs(nil, 10)), table.all, nil))
+		if !slices.Equal(touched, want) || r.PartitionCount() != 2 {
+			t.Errorf("from %d: %v of %d partitions, want %v of 2", from, touched, r.PartitionCount(), want)
 		}
 	}
 }

@@ -26,6 +26,7 @@ type Iterator struct {
 	Key   []byte
 	Value int64
 
+	cursors    []cursor // one for each run
 	heap       []*cursor
 	shared     int
 	lo, hi     string
@@ -39,9 +40,23 @@ const End = "\xff"
 
 // Range returns an iterator over the entries with keys from lo up to, but without, hi. It keeps lo and hi.
 func (rs Runs) Range(lo, hi string, descending bool) *Iterator {
-	it := &Iterator{lo: lo, hi: hi, descending: descending}
-	it.start(rs)
+	it := &Iterator{}
+	it.Seek(rs, lo, hi, descending)
 	return it
+}
+
+// Seek is Range for an iterator that is new or has been released.
+func (it *Iterator) Seek(rs Runs, lo, hi string, descending bool) {
+	it.lo, it.hi, it.descending = lo, hi, descending
+	it.start(rs)
+}
+
+// Release lets go of the runs, and keeps the iterator's own memory.
+func (it *Iterator) Release() {
+	for i, c := range it.cursors {
+		it.cursors[i] = cursor{cold: c.cold, key: c.key}
+	}
+	*it = Iterator{Key: it.Key[:0], cursors: it.cursors[:0], heap: it.heap[:0]}
 }
 
 // All returns an iterator over every entry, which adds nothing to the cache.
@@ -52,8 +67,8 @@ func (rs Runs) All() *Iterator {
 }
 
 func (it *Iterator) start(rs Runs) {
-	cursors := make([]cursor, len(rs))
-	it.heap = make([]*cursor, 0, len(rs))
+	it.cursors = slices.Grow(it.cursors, len(rs))[:len(rs)]
+	it.heap = slices.Grow(it.heap, len(rs))
 	if len(rs) > 0 {
 		prefix := rs[0].prefix
 		for _, r := range rs {
@@ -62,7 +77,7 @@ func (it *Iterator) start(rs Runs) {
 		it.shared = len(prefix)
 	}
 	for i, r := range rs {
-		c := &cursors[i]
+		c := &it.cursors[i]
 		c.run = r
 		if it.seek(c) {
 			it.heap = append(it.heap, c)

@@ -62,7 +62,7 @@ type Record struct {
 
 // Content is what a log file holds.
 type Content struct {
-	Version int // of the format
+	Version int    // of the format
 	First   uint64 // the sequence number that the first record has, or will have
 	Records []Record
 	End     int64  // where the next record belongs
