@@ -77,7 +77,7 @@ func (s *session) check(r record) {
 // neither a correlated subquery, nor a variable that changes, nor a stored function.
 func needlesslyRowByRow(o operator) bool {
 	_, cause, _ := strings.Cut(o.detail, "; row by row for ")
-	mustBe := cause == "subquery" || cause == "row_by_row" || cause == ":=" || strings.HasPrefix(cause, "@") ||
+	mustBe := cause == "subquery" || cause == "row_by_row" || cause == "order of effects" ||
 		cause == "connection_id" || cause == "database" ||
 		strings.Contains(cause, ".")
 	return !o.vectorized && o.name != "ExternalScan" && !mustBe

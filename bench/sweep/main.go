@@ -28,6 +28,7 @@ var (
 	only   = flag.String("run", "", "a regular expression for the statements to try, each after the name of its family")
 	cache  = flag.String("cache", "", "a file that keeps MySQL's answers from one run to the next")
 	report = flag.String("report", "", "a file for each difference, one to a line")
+	again  = flag.String("again", "", "an earlier report: only its statements are tried")
 	record = flag.String("record", "", "a file for MySQL's answers to the seeded part: ../driver/testdata/sweep.txt")
 )
 
@@ -71,6 +72,18 @@ func missingFunctions(mysql *sql.Conn) (missing []string) {
 	return must(missing, rows.Err())
 }
 
+// statementsIn returns the statements of a report, or nil if there is none.
+func statementsIn(report string) map[string]bool {
+	if report == "" {
+		return nil
+	}
+	all := map[string]bool{}
+	for line := range strings.Lines(string(must(os.ReadFile(report)))) {
+		all[strings.Split(line, "\t")[3]] = true
+	}
+	return all
+}
+
 func writeIfAsked(path string, data []byte) {
 	if path != "" {
 		must(0, os.WriteFile(path, data, 0o600))
@@ -84,10 +97,12 @@ func main() {
 	firn := connect("firn", ":memory:?parseTime=false&"+*keys)
 	cached, _ := os.ReadFile(*cache) // without it, MySQL is asked
 	answers := must(sweep.ParseAnswers(string(cached)))
+	earlier := statementsIn(*again)
 	counts, total := map[sweep.Verdict]int{}, 0
+	faults := map[string]int{}
 	var recorded, differences []byte
 	for s := range sweep.All() {
-		if !chosen.MatchString(s.Family + " " + s.SQL) {
+		if !chosen.MatchString(s.Family+" "+s.SQL) || earlier != nil && !earlier[s.String()] {
 			continue
 		}
 		want, known := answers[s.Key()]
@@ -101,6 +116,9 @@ func main() {
 		got := must(s.Run(ctx, firn))
 		verdict := sweep.Judge(s, got, want)
 		counts[verdict]++
+		if verdict == sweep.MySQLFault {
+			faults[sweep.FaultOf(s, got, want)]++
+		}
 		total++
 		if verdict != sweep.Same {
 			differences = fmt.Appendf(differences, "%s\t%s\t%s\t%s\tFirn: %v\tMySQL: %v\n",
@@ -113,6 +131,9 @@ func main() {
 	fmt.Printf("%7d statements\n", total)
 	for _, verdict := range slices.Sorted(maps.Keys(counts)) {
 		fmt.Printf("%7d %s\n", counts[verdict], verdict)
+	}
+	for _, fault := range slices.Sorted(maps.Keys(faults)) {
+		fmt.Printf("%15d %s\n", faults[fault], fault)
 	}
 	if missing := missingFunctions(mysql); missing != nil {
 		log.Fatal("the sweep lacks ", missing)

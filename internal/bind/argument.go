@@ -18,9 +18,10 @@ import (
 // Place is what a parameter stands beside.
 type Place struct {
 	Type       types.Type
+	Fractional bool // its fraction counts even beside an integer, as a divisor's does
 	Arithmetic bool // it is an operand of + or the like, and so a number whatever Type is
 	Count      bool // it must be an integer
-	AsItSpells bool // a text is a date only if it spells one
+	AsItSpells bool // a text is a date or a DECIMAL only if it spells one
 	Widens     bool // beside a DECIMAL even an integer becomes one, as its decimals count
 }
 
@@ -33,17 +34,22 @@ func (b *binder) inPlace(e *expr.Expr, p Place) *expr.Expr {
 	if !b.isArgument(e) || e.Type.Kind == types.Null {
 		return e
 	}
-	return b.Argument(e, p)
+	return check(b.Argument(e, p))
 }
 
 // alike gives each argument among some operands the type of the first that is none.
-func (b *binder) alike(operands ...*expr.Expr) []*expr.Expr {
+func (b *binder) alike(operands ...*expr.Expr) []*expr.Expr { return b.alikeUnless(false, operands) }
+
+// alikeUnless is alike, but with keepsText, a text that is no number stays as it is beside a DECIMAL, as in IF.
+func (b *binder) alikeUnless(keepsText bool, operands []*expr.Expr) []*expr.Expr {
 	first := slices.IndexFunc(operands, func(e *expr.Expr) bool {
 		return !b.isArgument(e) && e.Type.Kind != types.Null
 	})
 	for i, e := range operands {
-		if first >= 0 && !operands[first].Numeric {
-			operands[i] = b.inPlace(e, Place{Type: operands[first].Type})
+		if first >= 0 && !operands[first].Numeric && b.isArgument(e) { // even NULL takes the type
+			operands[i] = check(b.Argument(e, Place{
+				Type: operands[first].Type, AsItSpells: keepsText && operands[first].Type.Kind == types.Decimal,
+			}))
 		}
 	}
 	return operands
@@ -55,7 +61,8 @@ func (b *binder) compared(e, other *expr.Expr) *expr.Expr {
 	if other.Type.IsString() && other.Origin < e.Origin {
 		b.checkCharset(e, other.Type.Collation)
 	}
-	if !other.Type.IsInteger() && other.Type.Kind != types.Time || b.isArgument(other) {
+	hasOwnCharset := other.Op == expr.Const && other.Type.IsString() && other.Type.Collation != b.Collation
+	if !other.Type.IsInteger() && other.Type.Kind != types.Time && !hasOwnCharset || b.isArgument(other) {
 		return e
 	}
 	typed := b.inPlace(e, Place{Type: other.Type})
@@ -72,17 +79,18 @@ func (b *binder) arithmeticOperands(op string, left, right *expr.Expr) (_, _ *ex
 	if b.isArgument(left) && b.isArgument(right) {
 		ofLeft.Type, ofRight.Type = types.Double, types.Double
 	}
-	if op == "div" {
-		ofLeft.Type, ofRight.Type = integerUnlessTemporal(ofLeft.Type), integerUnlessTemporal(ofRight.Type)
+	ofRight.Fractional = op == "/" || op == "div"
+	if op == "div" { // an integer stays exact
+		keep := func(e *expr.Expr, p Place) Place {
+			if e.Type.IsInteger() {
+				p.Type = e.Type
+			}
+			return p
+		}
+		ofLeft = keep(left, ofLeft)
+		ofRight = keep(right, ofRight)
 	}
 	return b.inPlace(left, ofLeft), b.inPlace(right, ofRight)
-}
-
-func integerUnlessTemporal(t types.Type) types.Type {
-	if t.IsTemporal() || t.Kind == types.Decimal {
-		return t
-	}
-	return types.BigInt
 }
 
 // choosers has the functions whose result is one of their arguments, with the place of the first that it can be.
@@ -94,7 +102,7 @@ func (b *binder) limitCount(e ast.Expr, s *scope) *expr.Expr {
 	if !b.isArgument(count) || !count.Type.IsString() {
 		return count
 	}
-	count = b.Argument(count, Place{Type: types.BigUint, Count: true})
+	count = b.inPlace(count, Place{Type: types.BigUint, Count: true})
 	if !count.Type.IsInteger() {
 		fail(sqlerr.ErrWrongArguments, "Incorrect arguments to LIMIT: it takes an integer")
 	}
@@ -112,9 +120,11 @@ func (b *binder) functionArgument(e *expr.Expr, f function.Entry, i int) *expr.E
 		return b.asDouble(e)
 	case p == function.Seconds:
 		return b.inPlace(e, Place{Type: types.DecimalOf(1, 0), Widens: true})
+	case f.Name == "addtime" || f.Name == "subtime" || f.Name == "time" || f.Name == "timestamp" && i == 1:
+		return b.asTimeIfNumber(e)
 	case f.Name == "bit_count":
 		return b.asBytes(e)
-	case i == 0 && (f.Name == "timestamp" || f.Name == "convert_tz" || f.Name == "unix_timestamp"):
+	case i == 0 && (f.Name == "timestamp" || f.Name == "convert_tz"):
 		return b.inPlace(e, Place{Type: types.Datetime6, AsItSpells: true})
 	}
 	return e
@@ -152,4 +162,11 @@ func (b *binder) checkCharset(e *expr.Expr, c *types.Collation) {
 		fail(sqlerr.ErrCannotConvertString, "Cannot convert string from %s to %s", e.Type.Collation.Charset.Name,
 			c.Charset.Name)
 	}
+}
+
+func (b *binder) asTimeIfNumber(e *expr.Expr) *expr.Expr {
+	if !e.Type.IsNumber() {
+		return e
+	}
+	return b.inPlace(e, Place{Type: types.Type{Kind: types.Time}})
 }

@@ -100,7 +100,7 @@ type Options struct {
 	// IsColumn, if set, reports whether a parameter stands for a column of a row.
 	IsColumn func(param int) bool
 	// Argument, if set, returns one of the statement's arguments as the type that it has in a place.
-	Argument func(param *expr.Expr, p Place) *expr.Expr
+	Argument func(param *expr.Expr, p Place) (*expr.Expr, error)
 	// ArgumentFits, which is set with it, reports whether a collation's character set has all of a string argument.
 	ArgumentFits func(param int, c *types.Collation) bool
 	// Default, if set, returns the default of a stored column.

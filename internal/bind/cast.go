@@ -15,7 +15,7 @@ import (
 func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 	t := b.castType(to, e.Type.TextLength())
 	switch {
-	case t.Kind == types.Int || t.Kind == types.Uint:
+	case t.Kind == types.Int || t.Kind == types.Uint || t.Kind == types.Year:
 		e = b.inPlace(e, Place{Type: types.BigInt})
 	case t.Kind == types.JSON:
 		return function.ParseJSON(e)

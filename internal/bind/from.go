@@ -322,7 +322,10 @@ func checkUnion(values []*expr.Expr, t types.Type) {
 		has(func(u types.Type) bool { return u.Kind != types.Null && u != values[first].Type }) {
 		unsupported("uniting a BINARY column with another type of a fixed width")
 	}
-	if t.IsString() && !hasVarying && has(func(t types.Type) bool { return t.Class() == types.Float }) {
-		unsupported("uniting a floating-point number with a date, a time or a type of a fixed width")
+	isNarrow := !has(func(t types.Type) bool {
+		return t.Kind >= types.Text || t.Kind == types.Varchar && t.Length > 24
+	})
+	if t.IsString() && isNarrow && has(func(t types.Type) bool { return t.Kind == types.Float32 }) {
+		unsupported("uniting a FLOAT with a short text, a date or a time")
 	}
 }

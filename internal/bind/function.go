@@ -57,7 +57,7 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 		return b.routine(e.Qualifier.String(), name, args)
 	}
 	if first, chooses := choosers[name]; chooses && len(args) > first {
-		b.alike(args[first:]...)
+		b.alikeUnless(name == "if", args[first:])
 	}
 	for i, arg := range args {
 		if f.Accepts(len(args)) {
@@ -174,7 +174,7 @@ func (b *binder) dateAdd(at *expr.Expr, dir direction, interval *ast.IntervalExp
 	at = b.inPlace(at, place)
 	amount := b.scalar(interval.Expr, s)
 	if !strings.Contains(interval.Unit, "_") {
-		amount = b.inPlace(amount, Place{Type: types.BigInt})
+		amount = b.inPlace(amount, Place{Type: types.BigInt, Fractional: strings.EqualFold(interval.Unit, "second")})
 	}
 	e := function.NewDateAdd(at, amount, interval.Unit, int64(dir))
 	if e == nil {
@@ -208,7 +208,11 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 		name := map[string]string{ast.Leading: "ltrim", ast.Trailing: "rtrim", ast.Both: "trim"}[e.Dir]
 		return b.builtin(name, b.scalar(e.Str, s), b.scalar(e.Pattern, s))
 	case *ast.CharExpr:
-		text := b.builtin("char", b.scalars(arguments(e.Exprs), s)...)
+		codes := b.scalars(arguments(e.Exprs), s)
+		for i, code := range codes {
+			codes[i] = b.inPlace(code, Place{Type: types.BigInt})
+		}
+		text := b.builtin("char", codes...)
 		if e.Type == "" {
 			return text
 		}

@@ -266,20 +266,23 @@ func (b *binder) arithmetic(op string, left, right *expr.Expr) *expr.Expr {
 // bitwise takes a string argument for bytes where nothing beside it says that it is a number.
 func (b *binder) bitwise(op string, left, right *expr.Expr) *expr.Expr {
 	shifts := op == "<<" || op == ">>"
-	inPlace := func(e, other *expr.Expr, asBytes bool) *expr.Expr {
+	inPlace := func(e, other *expr.Expr, isShifted bool) *expr.Expr {
 		switch {
 		case b.isArgument(e) && other.Type.IsTemporal():
 			unsupported("a bit operation on a ? and a date or a time")
 		case !b.isArgument(e) || !e.Type.IsString():
 			return e
-		case asBytes || !shifts && (b.isArgument(other) && other.Type.IsString() || other.IsByteString()):
+		case isShifted && b.isArgument(other) && other.Type.IsString():
+			unsupported("shifting a string argument by another")
+		case isShifted && !b.isArgument(other),
+			!shifts && (b.isArgument(other) && other.Type.IsString() || other.Type.Collation == types.Binary):
 			return expr.NewCast(e, types.LongBlob)
+		case shifts && !isShifted:
+			return b.inPlace(e, Place{Type: types.BigInt})
 		case !other.Type.IsNumber() || b.isArgument(other):
 			return e
-		case !shifts:
-			return b.inPlace(e, Place{Type: other.Type})
 		}
-		return b.inPlace(e, Place{Type: types.BigInt})
+		return b.inPlace(e, Place{Type: other.Type, AsItSpells: !other.Type.IsInteger()})
 	}
 	return expr.NewBitwise(op, inPlace(left, right, shifts), inPlace(right, left, false))
 }
@@ -318,7 +321,7 @@ func (b *binder) caseExpr(e *ast.CaseExpr, s *scope) *expr.Expr {
 		cond := b.scalar(when.Cond, s)
 		if subject != nil {
 			pair := expr.WithoutJSON(b.compared(subject, cond), b.compared(cond, subject))
-			cond = check(expr.NewCompare(expr.Equal, pair[0], pair[1]))
+			cond = check(expr.NewCompare(expr.Equal, expr.WithoutDecimals(pair[0]), expr.WithoutDecimals(pair[1])))
 		}
 		conditions = append(conditions, cond)
 		results = append(results, b.scalar(when.Val, s))

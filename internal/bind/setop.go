@@ -54,8 +54,6 @@ func failColumnCounts() {
 func (b *binder) setOperands(
 	list []ast.SelectStatement, outer *scope,
 ) (nodes []plan.Node, values [][]*expr.Expr, r relation) {
-	var literals []**expr.Expr // short integers, beside which a FLOAT stays one
-	var positions []int
 	for i, s := range list {
 		arm := b.query(s, outer)
 		if i == 0 {
@@ -71,18 +69,6 @@ func (b *binder) setOperands(
 		}
 		nodes = append(nodes, arm.node)
 		values = append(values, arm.columns())
-		for j, f := range arm.fields {
-			if f.isShortInteger {
-				literals = append(literals, &values[i][j])
-				positions = append(positions, j)
-			}
-		}
-	}
-	for k, literal := range literals {
-		if slices.ContainsFunc(values,
-			func(row []*expr.Expr) bool { return row[positions[k]].Type.Kind == types.Float32 }) {
-			*literal = expr.NewCast(*literal, types.Type{Kind: types.Float32}.WithDecimals(0))
-		}
 	}
 	return nodes, values, r.withColumns(b.unify(values, func(i int) string { return r.fields[i].name }))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/firndb/firn/internal/bind"
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -48,15 +49,31 @@ var (
 )
 
 // argument returns a parameter as the type that it has in a place.
-func (b *binder) argument(e *expr.Expr, p bind.Place) *expr.Expr {
+func (b *binder) argument(e *expr.Expr, p bind.Place) (*expr.Expr, error) {
 	t := b.argumentType(e, p)
-	if t == e.Type || b.assume(int(e.ID), isWritten) {
-		return e
+	switch {
+	case t == e.Type || b.assume(int(e.ID), isWritten):
+		return e, nil
+	case p.Type.Kind == types.Time && e.Type.Kind != types.Null && !b.fitsTime(e, p):
+		return nil, sqlerr.Unsupported("an argument beside a TIME that is no time")
+	case t.HasDate():
+		return expr.AsArgumentDate(e, t), nil
 	}
-	if t.HasDate() {
-		return expr.AsArgumentDate(e, t)
-	}
-	return expr.NewCast(e, t)
+	return expr.NewCast(e, t), nil
+}
+
+// fitsTime reports whether an argument is a time, or in arithmetic a number. MySQL has no one rule for any other.
+func (b *binder) fitsTime(e *expr.Expr, p bind.Place) bool {
+	from := e.Type
+	return b.assume(int(e.ID), func(_ *Runner, _ int, v types.Value) bool {
+		if p.Arithmetic && from.IsString() {
+			_, notNumber := types.ParseFloat(v.Str())
+			_, notTime := types.ParseText(v.Str(), time6)
+			return notNumber == types.OK || notTime == types.OK && !strings.Contains(v.Str(), " ")
+		}
+		_, fault := types.Convert(v, from, time6)
+		return fault == types.OK || p.Arithmetic && !v.IsWide()
+	})
 }
 
 // argumentType returns the type of a place, unless the argument would not fit it: then MySQL prepares the statement
@@ -67,17 +84,22 @@ func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 	switch {
 	case place.IsTemporal():
 		return b.temporalArgumentType(e, p)
-	case place.Class() == types.Float:
+	case place.Class() == types.Float && (!p.AsItSpells || spells(spellsNumber)):
 		return types.Double
+	case place.IsString() && isText && place.Collation != types.Binary && place.Collation.Charset != given.Collation.Charset &&
+		b.argumentFits(int(e.ID), place.Collation):
+		return types.TextOf(place.Collation)
+	case p.AsItSpells && isText && !spells(spellsNumber):
+		return given
 	case place.Kind == types.Decimal && (isText || p.Widens && given.IsInteger()):
 		return anyDecimal
 	case !isText || !place.IsInteger() || place.Kind == types.Bit && !p.Arithmetic:
 		return given
-	case place.Kind == types.Year && p.Arithmetic:
+	case place.Kind == types.Year || place.Kind == types.Bit && !p.Fractional && !p.Widens:
 		return types.BigInt
 	case spells(spellsInteger):
 		return types.BigInt
-	case p.Count || spells(spellsNumber):
+	case p.Count || p.Fractional || p.Widens || spells(spellsNumber):
 		return anyDecimal
 	}
 	return types.BigInt
@@ -98,7 +120,7 @@ func (b *binder) temporalArgumentType(e *expr.Expr, p bind.Place) types.Type {
 	case p.AsItSpells:
 		return e.Type
 	}
-	if t.Kind == types.Date && e.Type.Class() != types.Exact {
+	if t.Kind == types.Date && e.Type.Class() != types.Exact && !p.Fractional && !p.Widens {
 		return types.BigInt
 	}
 	number := anyDecimal // with the decimals of a time

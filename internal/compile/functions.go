@@ -38,9 +38,9 @@ func (b *binder) sessionFunction(f function.Entry, args []*expr.Expr) (*expr.Exp
 	case "is_used_lock":
 		return b.lockFunction(f, sql.Function1{Fn: gms.NewIsUsedLock(locks)}, args)
 	case "release_lock":
-		return b.lockFunction(f, sql.Function1{Fn: gms.NewReleaseLock(locks)}, args)
+		return SessionCall(f.Name, types.BigInt, releaseLock, expr.AsString(args[0])), nil
 	case "release_all_locks":
-		return b.lockFunction(f, sql.Function0{Fn: gms.NewReleaseAllLocks(b.c.Ctx, locks)}, args)
+		return SessionCall(f.Name, types.BigInt, releaseAllLocks), nil
 	case "load_file":
 		return SessionCall(f.Name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
 	case "last_insert_id":
@@ -136,6 +136,9 @@ func getLock(r *Run, args []types.Value) (types.Value, error) {
 	start, seconds := time.Now(), args[1].Float()
 	for {
 		acquired, err := r.Session.Instance.NamedLocks.TryLock(r.Ctx, args[0].Str())
+		if acquired {
+			r.Session.NamedLocksHeld++
+		}
 		if acquired || err != nil {
 			return types.IntValue(1), err
 		}
@@ -145,6 +148,27 @@ func getLock(r *Run, args []types.Value) (types.Value, error) {
 		}
 		time.Sleep(pause)
 	}
+}
+
+// releaseLock is RELEASE_LOCK: NULL if nobody holds the lock, and 0 if another session does.
+func releaseLock(r *Run, args []types.Value) (types.Value, error) {
+	locks := r.Session.Instance.NamedLocks
+	if state, _ := locks.GetLockState(args[0].Str()); args[0].IsNull() || state != sql.LockInUse {
+		return types.Value{}, nil
+	}
+	err := locks.Unlock(r.Ctx, args[0].Str())
+	if sql.ErrLockNotOwned.Is(err) {
+		return types.IntValue(0), nil
+	}
+	r.Session.NamedLocksHeld--
+	return types.IntValue(1), err
+}
+
+func releaseAllLocks(r *Run, _ []types.Value) (types.Value, error) {
+	_, err := r.Session.Instance.NamedLocks.ReleaseAll(r.Ctx)
+	held := r.Session.NamedLocksHeld
+	r.Session.NamedLocksHeld = 0
+	return types.IntValue(held), err
 }
 
 // loadFile is LOAD_FILE.

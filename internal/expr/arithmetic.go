@@ -286,6 +286,9 @@ func floatArithmetic(op string, a, b *Expr, t types.Type) *Expr {
 
 // NewNegation returns -e.
 func NewNegation(e *Expr) *Expr {
+	if e.Type.IsTemporal() {
+		e = AsTemporalFloat(e)
+	}
 	e = AsNumber(e)
 	t := e.Type.Plain()
 	if t.Kind == types.Float32 {
@@ -349,3 +352,6 @@ func NewArgumentQuotient(given, a, b *Expr, digits int) *Expr {
 	}
 	return NewCall(&Function{Name: "cut_quotient", Row: row}, quotient.Type, quotient, given)
 }
+
+// AsTemporalFloat returns a date or a time as negation and ABS take it: as a float with its decimals.
+func AsTemporalFloat(e *Expr) *Expr { return NewCast(e, types.Double.WithDecimals(int(e.Type.Scale))) }

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -51,7 +50,8 @@ func mergeFloat(a, b types.Type) types.Type {
 		return t.Kind == types.Float32 || t.IsInteger() && t.Bits < 32 && t.Kind != types.Bit
 	}
 	t := floatResult(a, b, 0)
-	if fitsFloat(a) && fitsFloat(b) {
+	isBigAfterFloat := a.Kind == types.Float32 && b.Bits == 64 && b.Kind != types.Bit // MySQL's table is not symmetric
+	if fitsFloat(a) && fitsFloat(b) || isBigAfterFloat {
 		t.Kind = types.Float32
 	}
 	return t
@@ -71,12 +71,8 @@ func floatResult(a, b types.Type, more int) types.Type {
 func CommonType(operation string, args ...*Expr) (types.Type, error) {
 	var t types.Type
 	length := 0
-	hasFloat := slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind == types.Float32 })
 	for _, arg := range args {
 		u := arg.Type.Plain()
-		if arg.Op == Const && u == types.BigInt && hasFloat && AbsUint(arg.Value.Int()) < 1e9 {
-			u.Bits = 24 // a short literal leaves a FLOAT one
-		}
 		length = max(length, arg.Type.TextLength())
 		if u.Kind == types.Bit {
 			length = max(length, types.BigUint.TextLength())
@@ -261,10 +257,15 @@ func AllAs(args []*Expr, t types.Type) []*Expr {
 func AsStored(e *Expr, t types.Type) *Expr {
 	from := e.Type
 	switch {
-	case from.Kind == types.Bit && t.IsString():
+	case from.Kind == types.Bit && t.Kind == types.Varchar:
 		e = NewCast(e, types.BigUint)
-	case from.Class() == types.Float && t.Kind == types.Varchar:
+	case from.Class() == types.Float && t.Kind == types.Text:
 		e = NewCast(e, types.Double)
+	case from.Class() == types.Float && t.IsString():
+		return NewCall(&Function{Name: "to_varchar", Row: Infallible(func(v []types.Value) types.Value {
+			text, _ := types.Convert(v[0], from, t)
+			return text
+		})}, t, e)
 	}
 	return As(e, t)
 }

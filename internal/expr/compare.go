@@ -71,6 +71,9 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 	case x.IsTemporal() && x.Alike(y):
 		x.Scale = max(x.Scale, y.Scale)
 		return x, nil
+	case x.Kind == types.Time && a.isStored() && y.HasDate() && b.Op == Const,
+		y.Kind == types.Time && b.isStored() && x.HasDate() && a.Op == Const: // a constant takes a column's type
+		return time6, nil
 	case x.IsTemporal() && y.IsTemporal():
 		return types.Datetime6, nil
 	case leads(y, x):
@@ -78,7 +81,8 @@ func comparisonType(op string, a, b *Expr) (types.Type, error) {
 	case x.Kind == types.Time && isTextual(y) && !(a.isStored() && readsAsTime(b)):
 		c, err := CommonCollation(op, a, b)
 		return types.TextOf(c), err
-	case x.IsTemporal() && (isTextual(y) || b.isLiteral() && isTemporalNumber(b, x)):
+	case x.IsTemporal() &&
+		(isTextual(y) || b.isLiteral() && (b.Op == Param || a.Op != Const) && isTemporalNumber(b, x)):
 		if x.Kind == types.Time {
 			return time6, nil
 		}
@@ -265,7 +269,12 @@ func (e *Expr) IsEquality() bool { return e.Op == Compare && e.Cmp&^nullSafe == 
 
 // NewBetween returns e BETWEEN lo AND hi. If numbers and strings meet in it, both comparisons are of numbers.
 func NewBetween(e, lo, hi *Expr) (*Expr, error) {
-	operands := WithoutJSON(e, lo, hi)
+	operands := []*Expr{e, lo, hi}
+	isNumber := func(e *Expr) bool { return e.Type.IsNumber() || e.Type.Kind == types.Null }
+	if slices.ContainsFunc(operands, isJSON) && !slices.ContainsFunc(operands, isNumber) {
+		return nil, sqlerr.Unsupported("BETWEEN of JSON and anything but numbers: unquote it with ->>")
+	}
+	operands = WithoutJSON(operands...)
 	e, lo, hi = operands[0], operands[1], operands[2]
 	if e.Type.IsString() && (lo.Type.IsNumber() || hi.Type.IsNumber()) && e.Op != Param {
 		e = AsDouble(e)
@@ -302,4 +311,14 @@ func WithoutJSON(operands ...*Expr) []*Expr {
 		}
 	}
 	return plain
+}
+
+func isJSON(e *Expr) bool { return e.Type.Kind == types.JSON }
+
+// WithoutDecimals returns e as a float that is compared exactly, if it has fixed decimals.
+func WithoutDecimals(e *Expr) *Expr {
+	if e.Type.Decimals == 0 {
+		return e
+	}
+	return NewCast(e, e.Type.Bare())
 }

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -37,6 +38,9 @@ func NoDate(text string) error {
 // ErrNeedsEnv leaves an expression to be folded when the query runs, as its value depends on the session.
 var ErrNeedsEnv = errors.New("the value cannot be computed while planning")
 
+// mildWarnings stop not even a strict write.
+var mildWarnings = []sqlerr.Code{sqlerr.ErrWrongValue, sqlerr.ErrZlibData, sqlerr.ErrTooBigForUncompress}
+
 // Settle returns the error that remains of err once a Warning has been left, or if strict, raised.
 // Without an env a Warning remains, so that a constant which has one is not folded while a query is planned.
 func (env *Env) Settle(err error, strict bool) error {
@@ -44,7 +48,7 @@ func (env *Env) Settle(err error, strict bool) error {
 	switch {
 	case !ok || env == nil:
 		return err
-	case strict && w.code != sqlerr.ErrWrongValue && w.code != sqlerr.ErrZlibData: // these never stop MySQL
+	case strict && !slices.Contains(mildWarnings, w.code):
 		return w.worded()
 	}
 	if s := env.session(); s != nil && s.TakesWarnings() {

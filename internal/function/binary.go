@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -122,19 +121,8 @@ func hexadecimal(c *call) (*expr.Expr, error) {
 		return hexOfBytes.kernel(c)
 	}
 	return scalar("hex_of_number", types.VarcharOf(16, c.literals), func(v []types.Value) types.Value {
-		n := v[0].Uint()
-		if !x.Type.IsInteger() {
-			switch f := types.Cast(v[0], x.Type, types.Double).Float(); {
-			case f <= math.MinInt64 || f >= math.MaxUint64:
-				n = math.MaxUint64
-			case f < 0:
-				n = uint64(int64(math.Round(f)))
-			default:
-				n = uint64(math.Round(f))
-			}
-		}
-		return types.StringValue(fmt.Sprintf("%X", n))
-	}, x), nil
+		return types.StringValue(fmt.Sprintf("%X", v[0].Uint()))
+	}, expr.AsBits(x)), nil
 }
 
 func bitLength(c *call) (*expr.Expr, error) {

@@ -71,6 +71,9 @@ func coercibility(c *call) (*expr.Expr, error) {
 // reportedCollation returns the collation that MySQL reports for e: binary, unless e is a string.
 func reportedCollation(e *expr.Expr) (*types.Collation, expr.Origin) {
 	collation, origin := e.Collation()
+	if e.Type.Kind == types.Null && e.Op == expr.Param {
+		return types.Default, expr.Literal
+	}
 	if e.Type.Kind == types.Null {
 		return types.Binary, expr.Converted + 1
 	}

@@ -83,7 +83,7 @@ func scaleOf(e *expr.Expr) uint8 {
 	switch {
 	case e.Type.IsString() && e.Op == expr.Const:
 		_, notTime := types.ParseText(e.Value.Str(), time6)
-		if _, _, notDate := types.ParseDatetime(e.Value.Str()); notDate == types.Invalid && notTime == types.Invalid {
+		if _, _, notDate := types.ParseDatetime(e.Value.Str()); notDate == types.Invalid && notTime != types.OK {
 			return 6
 		}
 		_, fraction, _ := strings.Cut(e.Value.Str(), ".")
@@ -129,6 +129,9 @@ func unixTimestamp(c *call) (*expr.Expr, error) {
 	t, unit := seconds(scaleOf(c.given[0]))
 	instant := types.Type{Kind: types.Datetime, Scale: 6, Zone: c.zone()}
 	at := c.args[0]
+	if at.Type.Kind == types.JSON {
+		at = expr.AsString(at)
+	}
 	if !at.Type.Alike(instant) {
 		at = expr.AsDateOrZero(at, instant)
 	}

@@ -27,11 +27,12 @@ func partsOf(unit string) []string {
 // largest.
 func compoundAmount(text *expr.Expr, parts []string) *expr.Expr {
 	smallest := units[parts[len(parts)-1]]
-	return exact(parts[0]+"_"+parts[len(parts)-1], types.BigInt, func(v []types.Value) (sum int64, ok bool) {
+	return lossy(parts[0]+"_"+parts[len(parts)-1], types.BigInt, func(v []types.Value) (types.Value, error) {
+		var sum int64
 		text, negative := strings.CutPrefix(strings.TrimSpace(v[0].Str()), "-")
 		numbers := strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 		if len(numbers) > len(parts) {
-			return 0, false
+			return shifted(0, false)
 		}
 		for i, digits := range numbers {
 			unit := units[parts[len(parts)-len(numbers)+i]]
@@ -40,14 +41,14 @@ func compoundAmount(text *expr.Expr, parts []string) *expr.Expr {
 			}
 			n, err := strconv.ParseInt(digits, 10, 64)
 			if err != nil || n > 1<<60/(unit/smallest) {
-				return 0, false
+				return shifted(0, false)
 			}
 			sum += n * (unit / smallest)
 		}
 		if negative {
 			sum = -sum
 		}
-		return sum, true
+		return types.IntValue(sum), nil
 	}, expr.AsString(text))
 }
 
@@ -70,6 +71,9 @@ func NewExtract(unit string, e *expr.Expr) *expr.Expr {
 	}
 	if e.Type.Kind == types.JSON {
 		e = expr.As(e, time6)
+	}
+	if e.Type.Width > 0 {
+		e = expr.Retype(e, e.Type.Plain())
 	}
 	from := e.Type
 	digitsOf := func(m moment) (digits int64) {

@@ -3,8 +3,10 @@ package function
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -42,13 +44,17 @@ func extreme(name string, sign int, args []*expr.Expr) (*expr.Expr, error) {
 	if among.Kind == types.JSON {
 		among = jsonText
 	}
+	hasDate := slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.HasDate() })
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if arg.Type.Kind == types.JSON || arg.Type.Width > 0 && among.IsString() {
+		if arg.Type.Kind == types.JSON && hasDate {
+			return nil, sqlerr.Unsupported("%s of JSON and a date", strings.ToUpper(name))
+		}
+		if arg.Type.Kind == types.JSON {
 			args[i] = expr.AsString(arg)
 		}
 	}
-	if !among.HasDate() && slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.HasDate() }) {
+	if !among.HasDate() && hasDate {
 		return extremeDate(name, sign, among, args), nil
 	}
 	var kernel expr.VectorFunc
@@ -72,22 +78,12 @@ func extreme(name string, sign int, args []*expr.Expr) (*expr.Expr, error) {
 // arguments are compared as the text that they are.
 func extremeDate(name string, sign int, text types.Type, args []*expr.Expr) *expr.Expr {
 	shown, dates := dateType, make([]*expr.Expr, len(args))
-	varies := false // some argument has no fixed decimals
 	for i, arg := range args {
 		if arg.Type.HasDate() && arg.Type.Kind != types.Date {
 			shown.Kind = types.Datetime
 		}
-		if decimals, fixed := arg.Type.FixedDecimals(); fixed {
-			shown.Scale = max(shown.Scale, uint8(min(decimals, 6)))
-		} else if arg.Type.Class() == types.Float {
-			shown.Scale = 6
-		} else {
-			varies = true
-		}
+		shown.Scale = max(shown.Scale, scaleOf(arg))
 		dates[i] = expr.AsDateOrZero(arg, types.Datetime6)
-	}
-	if varies && shown.Scale > 0 {
-		shown.Scale = 6
 	}
 	text = types.VarcharOf(max(text.TextLength(), types.Datetime6.TextLength()), text.Collation)
 	return scalar(name, text, func(v []types.Value) types.Value {
@@ -110,7 +106,10 @@ func fieldType(args []*expr.Expr) (types.Type, error) {
 		return !slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.Kind != types.Null && !is(e.Type) })
 	}
 	if all(func(t types.Type) bool { return !t.IsNumber() }) {
-		collation, err := expr.CommonCollation("field", args...)
+		hasNoSay := func(e *expr.Expr) bool {
+			return e != args[0] && (e.Type.Collation == nil || e.Type.Collation == types.Binary)
+		}
+		collation, err := expr.CommonCollation("field", slices.DeleteFunc(slices.Clone(args), hasNoSay)...)
 		return types.TextOf(collation), err
 	}
 	if all(expr.IsExactNumber) {
@@ -121,7 +120,6 @@ func fieldType(args []*expr.Expr) (types.Type, error) {
 
 // field gives the position of its first argument among the others, or 0.
 func field(c *call) (*expr.Expr, error) {
-	c.args = expr.WithoutJSON(c.args...)
 	t, err := fieldType(c.args)
 	if err != nil {
 		return nil, err

@@ -77,7 +77,7 @@ func newUUID(c *call) (*expr.Expr, error) {
 func uuidConversion(t types.Type, convert func(id string, swaps bool) (types.Value, bool)) Implementation {
 	return kernel(func(c *call) (*expr.Expr, error) {
 		if len(c.args) > 1 {
-			c.args[1] = expr.AsCondition(c.args[1])
+			c.args[1] = expr.AsCondition(expr.AsNumber(c.args[1]))
 		}
 		row := func(_ *expr.Env, v []types.Value) (types.Value, error) {
 			if v[0].IsNull() {

@@ -2,7 +2,6 @@ package function
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/jsondoc"
@@ -92,7 +91,7 @@ func jsonValueAt(doc types.Value, from types.Type, path jsondoc.Path, to types.T
 		return types.Value{}, nil
 	case to.Kind == types.JSON:
 		return types.StringValue(found[0]), nil
-	case to.IsTemporal() && temporalKindOf(types.FromJSON(found[0])) != to.Kind:
+	case to.IsTemporal() && !convertsTo(types.FromJSON(found[0]), to):
 		return types.Value{}, errJSONValueRange
 	}
 	v, from := types.StringValue(found[0]), jsonType
@@ -100,6 +99,13 @@ func jsonValueAt(doc types.Value, from types.Type, path jsondoc.Path, to types.T
 		v, from = types.StringValue(jsondoc.Unquote(found[0])), types.LongText
 	}
 	result, fault := types.CastWithFault(v, from, to)
+	exact := types.Type{Kind: to.Kind, Scale: 6}
+	if fault == types.OK && to.IsTemporal() && to.Kind != types.Date {
+		result = types.IntValue(types.CutMicros(types.Cast(v, from, exact).Int(), to))
+	}
+	if to.Class() == types.Float && found[0] == `""` {
+		fault = types.OK
+	}
 	if to.IsInteger() && fault == types.OK { // the cast wraps
 		_, fault = types.Convert(v, from, to)
 	}
@@ -112,16 +118,12 @@ func jsonValueAt(doc types.Value, from types.Type, path jsondoc.Path, to types.T
 	return result, nil
 }
 
-// temporalKindOf returns whether a scalar is a DATE, a DATETIME or a TIME, or spells one.
-func temporalKindOf(v types.Typed) types.Kind {
+// convertsTo reports whether JSON_VALUE reads a scalar as a date or a time. A DATETIME must have a time, unless it is a
+// DATE.
+func convertsTo(v types.Typed, to types.Type) bool {
 	if !v.Type.IsString() {
-		return v.Type.Kind
+		return v.Type.Kind == to.Kind || v.Type.HasDate() && (to.HasDate() || v.Type.Kind != types.Date)
 	}
-	switch _, hasClock, _ := types.ParseDatetime(v.Value.Str()); {
-	case hasClock:
-		return types.Datetime
-	case strings.Contains(v.Value.Str(), ":"):
-		return types.Time
-	}
-	return types.Date
+	_, hasClock, _ := types.ParseDatetime(v.Value.Str())
+	return to.Kind == types.Date || hasClock || to.Kind == types.Time && !dashedDate.MatchString(v.Value.Str())
 }

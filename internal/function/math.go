@@ -56,6 +56,9 @@ func roundFloat(f float64, digits int64, mode expr.Rounding) float64 {
 func rounded(mode expr.Rounding) builder {
 	return func(c *call) (*expr.Expr, error) {
 		x, places := c.args[0], expr.NewInt(0)
+		if c.given[0].Type.IsTemporal() && mode < expr.Down {
+			x = expr.AsDouble(x)
+		}
 		if len(c.args) > 1 {
 			places = expr.Fold(c.args[1], nil)
 		}
@@ -96,6 +99,9 @@ func rounded(mode expr.Rounding) builder {
 
 func abs(c *call) (*expr.Expr, error) {
 	x := c.args[0]
+	if c.given[0].Type.IsTemporal() {
+		x = expr.AsTemporalFloat(c.given[0])
+	}
 	t := x.Type.Plain()
 	if t.IsUnsigned() {
 		return expr.Retype(x, types.BigUint), nil

@@ -75,44 +75,48 @@ func convertBase(n, from, to *expr.Expr) (*expr.Expr, error) {
 	if isBits {
 		n = expr.NewCast(n, types.BigUint)
 	}
-	return scalar("conv", types.VarcharOf(65, types.Default), func(v []types.Value) types.Value {
+	return lossy("conv", types.VarcharOf(65, types.Default), func(v []types.Value) (types.Value, error) {
 		from, to := v[1].Int(), v[2].Int()
 		if !isBase(from) || !isBase(to) || v[0].Str() == "" {
-			return types.Value{}
+			return types.Value{}, nil
 		}
 		if isBits {
 			from = 10
 		}
-		number := parseInBase(v[0].Str(), from)
+		number, warning := parseInBase(v[0].Str(), from)
 		if to < 0 {
-			return types.StringValue(strings.ToUpper(strconv.FormatInt(int64(number), int(-to))))
+			return types.StringValue(strings.ToUpper(strconv.FormatInt(int64(number), int(-to)))), warning
 		}
-		return types.StringValue(strings.ToUpper(strconv.FormatUint(number, int(to))))
+		return types.StringValue(strings.ToUpper(strconv.FormatUint(number, int(to)))), warning
 	}, expr.AsString(n), from, to), nil
 }
 
 func isBase(n int64) bool { return expr.AbsUint(n) >= 2 && expr.AbsUint(n) <= 36 }
 
 // parseInBase returns the bits of the number at the start of s. A negative base reads it as signed.
-func parseInBase(s string, base int64) uint64 {
+func parseInBase(text string, base int64) (n uint64, warning error) {
 	const digits = "0123456789abcdefghijklmnopqrstuvwxyz"
-	s, sign := strings.ToLower(strings.TrimLeft(s, " \t\n\v\f\r")), ""
+	s := strings.ToLower(strings.TrimLeft(text, " \t\n\v\f\r"))
+	sign := ""
 	if s != "" && (s[0] == '-' || s[0] == '+') {
 		s, sign = s[1:], s[:1]
 	}
 	s = s[:len(s)-len(strings.TrimLeft(s, digits[:expr.AbsUint(base)]))]
-	if base < 0 {
-		n, _ := strconv.ParseInt(sign+s, int(-base), 64)
-		return uint64(n)
+	n, err := strconv.ParseUint(s, int(expr.AbsUint(base)), 64)
+	switch {
+	case base < 0:
+		var signed int64
+		signed, err = strconv.ParseInt(sign+s, int(-base), 64)
+		n = uint64(signed)
+	case sign == "-" && err != nil:
+		n = 0
+	case sign == "-":
+		n = -n
 	}
-	n, err := strconv.ParseUint(s, int(base), 64)
-	if sign == "-" && err != nil {
-		return 0
+	if err != nil { // there are no digits, or too many
+		warning = expr.Truncated("DECIMAL", text)
 	}
-	if sign == "-" {
-		return -n
-	}
-	return n
+	return n, warning
 }
 
 func conv(c *call) (*expr.Expr, error) { return convertBase(c.args[0], c.args[1], c.args[2]) }

@@ -111,7 +111,10 @@ func (c *regexpCall) read(values []types.Value, options []regexpOption, anyCase 
 			}
 			c.start = len(types.Prefix(c.text, int(v.Int())-1))
 		case occurrence:
-			c.occurrence = int(max(v.Int(), 0))
+			c.occurrence = int(v.Int())
+			if c.occurrence < 0 {
+				c.occurrence = 1
+			}
 		case wantsEnd:
 			if v.Int() != 0 && v.Int() != 1 {
 				return sqlerr.ErrWrongArguments.New("Incorrect arguments to regexp_instr: return_option must be 1 or 0")

@@ -253,8 +253,9 @@ var asGeoJSON = spatial(jsonType, func(c *spatialCall) (types.Value, error) {
 		prefix := "EPSG:"
 		if shape.SRID == geometry.Plane {
 			prefix = "MySQL:"
-		} else if options&withLongName != 0 {
-			prefix = "urn:ogc:def:crs:EPSG::"
+		}
+		if options&withLongName != 0 {
+			prefix = "urn:ogc:def:crs:" + prefix + ":"
 		}
 		all = append(all, jsondoc.Member{
 			Key: "crs", Value: fmt.Sprintf(`{"type": "name", "properties": {"name": "%s%d"}}`, prefix, shape.SRID),

@@ -292,6 +292,9 @@ func related(holds relation, defined func(a, b int) bool) Implementation {
 			}
 			return types.Value{}, nil
 		}
+		if c.name == "st_touches" && (a.IsGeometryCollection() || b.IsGeometryCollection()) {
+			return types.Value{}, sqlerr.Unsupported("ST_TOUCHES of a collection")
+		}
 		if defined != nil && !defined(a.Dimension(), b.Dimension()) {
 			return types.Value{}, nil
 		}

@@ -160,6 +160,9 @@ func padded(name string) builder {
 		if length < 0 {
 			return types.Value{}, nil
 		}
+		if err := expr.CheckSize(name, float64(length)*float64(a.collation.ID.CharacterSet().MaxLength())); err != nil {
+			return types.Value{}, err
+		}
 		if missing <= 0 {
 			return types.StringValue(s[:a.offset(s, length)]), nil
 		}
@@ -209,13 +212,19 @@ func recased(change func(*types.Collation, string) string, first byte) builder {
 			}
 			return types.StringValue(change(a.collation, v[0].Str())), nil
 		}}
-		if c.collation != types.Binary && types.IsASCII(change(c.collation, "iI")) { // not so in Turkish
+		if c.collation != types.Binary && hasUsualCases(c.collation) {
 			f.append = func(dst []byte, v []types.Value) ([]byte, bool) {
 				return expr.AppendRecased(dst, v[0].Str(), first)
 			}
 		}
 		return f.build(c)
 	}
+}
+
+// hasUsualCases reports whether a collation changes the case of ASCII as English does, which Turkish does not.
+func hasUsualCases(c *types.Collation) bool {
+	const small, capital = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return c == types.Default || c.Upper(small+capital) == capital+capital && c.Lower(small+capital) == small+small
 }
 
 func appendJoined(dst []byte, separator string, parts []types.Value) []byte {

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"math"
 	"strings"
 	"unicode/utf8"
@@ -77,27 +78,31 @@ type alphabet struct {
 
 func (a alphabet) isBinary() bool { return a.collation == types.Binary }
 
-// index returns the first place in s at which as many bytes as needle has are equal to it, or -1.
+// index returns the first place in s from which its weights begin with those of needle, or -1.
 func (a alphabet) index(s, needle string) (int, error) {
-	work, set := expr.Meter{Env: a.env}, a.collation.Charset
-	size := len(set.Encode(needle))
-	for at := range s + " " {
-		piece, bytes := s[at:], 0
-		for i, r := range piece {
-			if bytes >= size {
-				piece = piece[:i]
-				break
-			}
-			bytes += len(set.Encode(string(r)))
+	const slack = 8 // characters for each byte of the needle, as some are ignored
+	c, work := a.collation, expr.Meter{Env: a.env}
+	wanted := c.AppendLetters(nil, needle)
+	var key []byte
+	for at, first := range s {
+		key = c.AppendLetters(key[:0], string(first))
+		shared := min(len(key), len(wanted))
+		if !c.HasContractions() && string(key[:shared]) != string(wanted[:shared]) {
+			continue
 		}
-		if bytes < size || !work.Spend(size) {
-			break
+		piece := types.Prefix(s[at:], slack*len(needle))
+		if !work.Spend(len(piece)) {
+			return -1, work.Err
 		}
-		if bytes == size && a.collation.Compare(piece, needle) == 0 {
+		key = c.AppendLetters(key[:0], piece)
+		if bytes.HasPrefix(key, wanted) {
 			return at, nil
 		}
 	}
-	return -1, work.Err
+	if needle == "" {
+		return 0, nil
+	}
+	return -1, nil
 }
 
 func (a alphabet) count(s string) int {

@@ -2,6 +2,7 @@ package function
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"strings"
 
@@ -80,17 +81,18 @@ func makeDate(c *call) (*expr.Expr, error) {
 }
 
 func makeTime(c *call) (*expr.Expr, error) {
+	wholeSeconds := asCount(floorOf(expr.AsDouble(c.given[2]))) // before any rounding
 	return lossy(c.name, secondsType(c.given[2]), func(v []types.Value) (types.Value, error) {
 		hours := min(max(v[0].Int(), -1000), 1000)
 		minutes, micros := v[1].Int(), v[2].Int()
-		if minutes < 0 || minutes > 59 || micros < 0 || micros >= types.Minute {
+		if minutes < 0 || minutes > 59 || micros < 0 || v[3].Int() >= 60 {
 			return types.Value{}, nil
 		}
 		if hours < 0 {
 			minutes, micros = -minutes, -micros
 		}
 		return clampTime(hours*types.Hour + minutes*types.Minute + micros)
-	}, c.args...), nil
+	}, append(c.args, wholeSeconds)...), nil
 }
 
 // periodFunction builds a function whose first arguments, as many as periods, must be periods.
@@ -126,16 +128,18 @@ type moment struct {
 
 // readMoment reads the text of a value of type t. A text that begins with a whole date is one, and any other a time.
 func readMoment(env *expr.Env, text string, t types.Type) (moment, error) {
+	if t.Class() == types.Float && strings.Contains(text, "e") {
+		return moment{}, expr.Truncated("time", text)
+	}
 	text, err := localized(env, text)
 	micros, hasClock, fault := types.ParseDatetime(text)
 	isDatetime := hasClock && !strings.Contains(text[:4], ":") && (len(text) >= 12 || strings.Contains(text, " "))
-	isDate := !t.IsNumber() && dashedDate.MatchString(text)
+	isDate := dashedDate.MatchString(text) || t.IsInteger() && len(text) == len("20240305")
 	if isDate && fault >= types.Zero {
 		parts := types.Leniency{ZeroParts: true}
 		if at, ok := parts.Read(types.StringValue(text), types.LongText, types.Datetime6); ok {
 			return moment{at.Int(), types.Datetime}, err
 		}
-		return moment{}, cmp.Or(err, expr.NoDate(text))
 	}
 	switch {
 	case err != nil:
@@ -144,7 +148,7 @@ func readMoment(env *expr.Env, text string, t types.Type) (moment, error) {
 		return moment{micros, types.Date}, nil
 	case fault == types.OK && (isDatetime || isDate):
 		return moment{micros, types.Datetime}, nil
-	case isDate:
+	case fault == types.Truncated && isDatetime:
 		return moment{micros, types.Datetime}, expr.Truncated("datetime", text)
 	}
 	clock, fault := types.CastWithFault(types.StringValue(text), types.LongText, time6)
@@ -163,8 +167,8 @@ var dashedDate = regexp.MustCompile(`^\s*\d+-\d+-\d+`)
 func timeDiff(c *call) (*expr.Expr, error) {
 	t := types.Type{Kind: types.Time, Scale: max(scaleOf(c.given[0]), scaleOf(c.given[1]))}
 	a, b := c.given[0], c.given[1]
-	if a.Type.Kind == types.Time && !b.Type.HasDate() ||
-		b.Type.Kind == types.Time && !a.Type.HasDate() { // beside a TIME, a text is read as one
+	if a.Type.Kind == types.Time && b.Type.Kind != types.Date ||
+		b.Type.Kind == types.Time && !a.Type.HasDate() { // beside a TIME, the other is read as one
 		return lossy(c.name, t, func(v []types.Value) (types.Value, error) {
 			return clampTime(v[0].Int() - v[1].Int())
 		}, expr.As(a, time6), expr.As(b, time6)), nil
@@ -211,4 +215,10 @@ func shiftByTime(name string, sign int64, at, amount *expr.Expr) *expr.Expr {
 			}
 			return types.StringValue(types.ToText(shown, result)), cmp.Or(warning, err)
 		}, expr.AsString(at), amount)
+}
+
+func floorOf(x *expr.Expr) *expr.Expr {
+	return scalar("floor", types.Double, func(v []types.Value) types.Value {
+		return types.FloatValue(math.Floor(v[0].Float()))
+	}, x)
 }

@@ -47,6 +47,7 @@ type Session struct {
 	Info        sql.LastQueryInfo
 	InsertIDSet bool         // the statement has called LAST_INSERT_ID(n)
 	Random      *expr.Random // nil unless firn_random_seed was set
+	NamedLocksHeld int64 // how often GET_LOCK has succeeded, less the releases
 	LastRun     Profiler     // the last statement's query, if it had one
 
 	id uint32

@@ -56,7 +56,7 @@ func Judge(s Statement, firn, mysql Outcome) Verdict {
 		return LastDigit
 	case withoutZeros(firn.Rows) == withoutZeros(mysql.Rows):
 		return OtherZeros
-	case FaultOf(s, mysql) != "":
+	case FaultOf(s, firn, mysql) != "":
 		return MySQLFault
 	}
 	return OtherValue

@@ -155,6 +155,12 @@ func (c *Collation) AppendWeights(dst []byte, word string) []byte {
 	return dst
 }
 
+// AppendLetters appends the weights of the letters of s, without those of accents and case. c is not raw.
+func (c *Collation) AppendLetters(dst []byte, s string) []byte {
+	c.once.Do(c.init)
+	return c.primary.append(dst, s)
+}
+
 // Compare orders two strings.
 func (c *Collation) Compare(a, b string) int {
 	if c.raw {
@@ -217,7 +223,7 @@ func (c *Collation) sameLetter(a, b rune) bool {
 	if c.bmpOnly && max(a, b) > 0xFFFF || !c.primary.same(a, b) {
 		return false
 	}
-	for _, l := range c.finer {
+	for _, l := range c.finer[:min(len(c.finer), 2)] { // LIKE heeds no kind of kana
 		if !l.same(a, b) {
 			return false
 		}

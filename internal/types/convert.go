@@ -38,14 +38,17 @@ func Convert(v Value, from, to Type) (Value, Fault) {
 		return ParseText(v.s, to)
 	case from.Kind == Bit && to.IsString() && to.Kind != Text:
 		return fitString(ToText(BigUint, v), to)
-	case from.Class() == Float && to.IsString() && (to.Kind != Text || from.Decimals == 0):
-		text, _ := floatWithin(v.Float(), int(min(to.Length, math.MaxInt32)))
-		return fitString(text, to)
+	case from.Class() == Float && to.IsString() && to.Kind != Text:
+		text, fault := floatWithin(v.Float(), int(to.Length))
+		v, misfit := fitString(text, to)
+		return v, max(fault, misfit)
 	case to.Class() == Bytes || from.IsTemporal() && to.IsLabelled() ||
 		from.IsLabelled() && (to.IsLabelled() || to.IsTemporal()):
 		return ParseText(ToText(from, v), to)
 	case from.IsTemporal():
 		return convertTemporal(v, from, to)
+	case from.Kind == Decimal && to.Kind == Uint && v.Wide().Negative():
+		return IntValue(0), OutOfRange
 	case from.Class() == Exact:
 		return convertExact(v, int(from.Scale), to)
 	case to.Class() == Float:
@@ -106,6 +109,8 @@ func convertTemporal(v Value, from, to Type) (Value, Fault) {
 		days, _ := SplitDatetime(moveTemporal(v.n, from, from))
 		year, _, _ := Civil(days)
 		return yearOfNumber(IntValue(int64(year)))
+	case to.Kind == Bit:
+		return convertExact(Rescale(temporalNumber(v, from), -6), 0, to)
 	case to.IsInteger() && from.Scale > 0: // half a second carries into the minute
 		if from.Kind == Timestamp {
 			from.Kind = Datetime

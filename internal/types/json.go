@@ -170,8 +170,8 @@ func AppendJSONString(dst []byte, s string) []byte {
 // appendJSONKey ranks a document by its kind, as MySQL does, and then by its content.
 func appendJSONKey(dst []byte, s string) []byte {
 	const aboveBoolean = 7
-	if text, tag := CutJSONTag(s); tag >= DateTag {
-		dst = append(dst, aboveBoolean+byte(tag))
+	if text, tag := CutJSONTag(s); tag.compared() >= DateTag {
+		dst = append(dst, aboveBoolean+byte(tag.compared()))
 		if tag == TimeTag {
 			return AppendIntKey(dst, FromJSON(s).Value.n)
 		}

@@ -23,14 +23,29 @@ const (
 	DatetimeTag
 	BitTag
 	BlobTag
+	SignedTag // for a positive integer of over 32 bits, which is otherwise unsigned
+	TimestampTag
 )
 
 // String returns what JSON_TYPE calls a value with the tag.
 func (t JSONTag) String() string {
-	return [...]string{"", "DECIMAL", "UNSIGNED INTEGER", "DATE", "TIME", "DATETIME", "BIT", "BLOB"}[t]
+	return [...]string{
+		"", "DECIMAL", "UNSIGNED INTEGER", "DATE", "TIME", "DATETIME", "BIT", "BLOB", "INTEGER", "TIMESTAMP",
+	}[t]
 }
 
 func (t JSONTag) after(scalar string) string { return scalar + "\t" + strings.Repeat("\r", int(t)-1) }
+
+// compared returns the tag whose values compare with t's.
+func (t JSONTag) compared() JSONTag {
+	switch t {
+	case SignedTag:
+		return Untagged
+	case TimestampTag:
+		return DatetimeTag
+	}
+	return t
+}
 
 // CutJSONTag returns a document without its tag, and the tag. An array or an object has none.
 func CutJSONTag(doc string) (string, JSONTag) {
@@ -65,6 +80,8 @@ func JSONOf(t Type, v Value) string {
 		return v.s
 	case t.Class() == Float:
 		return string(appendJSON(nil, v.Float()))
+	case t.Kind == Int && v.n > math.MaxUint32:
+		return SignedTag.after(ToText(t, v))
 	case t.Kind == Int:
 		return ToText(t, v)
 	case t.Kind == Decimal:
@@ -81,7 +98,8 @@ func JSONOf(t Type, v Value) string {
 		return BlobTag.after(opaque(varcharField))
 	case t.IsTemporal():
 		t.Scale = 6
-		return cmp.Or(map[Kind]JSONTag{Date: DateTag, Time: TimeTag}[t.Kind], DatetimeTag).after(`"` + ToText(t, v) +
+		return cmp.Or(map[Kind]JSONTag{Date: DateTag, Time: TimeTag, Timestamp: TimestampTag}[t.Kind],
+			DatetimeTag).after(`"` + ToText(t, v) +
 			`"`)
 	}
 	return string(AppendJSONString(nil, ToText(t, v)))
@@ -90,6 +108,7 @@ func JSONOf(t Type, v Value) string {
 // FromJSON returns the SQL value that a document stands for: a number, a date or time, or else a string.
 func FromJSON(doc string) Typed {
 	doc, tag := CutJSONTag(doc)
+	tag = tag.compared()
 	switch {
 	case doc == "true" || doc == "false":
 		return BoolValue(doc == "true").As(BigInt)

@@ -150,6 +150,9 @@ func parseTime(s string) (micros int64, fault Fault) {
 		return 0, Invalid
 	}
 	micros, rest = scanFraction(rest)
+	if len(rest) > 1 && rest[0]|0x20 == 'e' && (isDigit(rest[1]) || rest[1] == '-' || rest[1] == '+') {
+		return 0, Invalid // a float
+	}
 	if rest != "" {
 		fault = Truncated
 	}

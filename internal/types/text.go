@@ -1,6 +1,7 @@
 package types
 
 import (
+	"math"
 	"strconv"
 	"strings"
 )
@@ -120,11 +121,11 @@ func (t *Type) ShownFloat(f float64) float64 {
 	return f
 }
 
-// floatWithin spells f in at most width characters, with as many of its digits as fit.
-func floatWithin(f float64, width int) (string, bool) {
+// floatWithin spells f in at most width characters, with as many of its digits as fit. Only decimals may be lost.
+func floatWithin(f float64, width int) (string, Fault) {
 	const mostDigits = 17
 	if full := AppendFloat(nil, f, false); len(full) <= width {
-		return string(full), true
+		return string(full), OK
 	}
 	for digits := min(width, mostDigits); digits > 0; digits-- {
 		mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', digits-1, 64), "e")
@@ -135,10 +136,13 @@ func floatWithin(f float64, width int) (string, bool) {
 		}
 		for _, text := range [...]string{strconv.FormatFloat(rounded, 'f', -1, 64),
 			mantissa + "e" + strconv.Itoa(power)} {
+			if len(text) <= width && rounded != f && strings.Contains(text, "e") && math.Abs(f) >= 1 {
+				return text, TooLong
+			}
 			if len(text) <= width {
-				return text, true
+				return text, OK
 			}
 		}
 	}
-	return string(AppendFloat(nil, f, false)), false
+	return string(AppendFloat(nil, f, false)), TooLong
 }
