@@ -3,6 +3,7 @@ package firn_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ type record struct {
 	kind, sql string
 	number    uint16 // of the error, if it is known
 	mayRefuse bool   // it is about a rare feature, so error 1235 will do
+	args      []any
 	want      []string
 }
 
@@ -54,7 +56,7 @@ func readCases(t *testing.T, name string) (records []record) {
 }
 
 func (s *session) check(r record) {
-	got, err := s.lines(r.sql)
+	got, err := s.lines(r.sql, r.args...)
 	if r.kind == "query rowsort" {
 		slices.Sort(got)
 	}
@@ -149,6 +151,41 @@ func runCases(t *testing.T, records []record, m mode) {
 		}
 		s.check(r)
 	}
+}
+
+// TestArgumentsAsInPrepare runs the cases of PREPARE and EXECUTE through the driver's placeholders.
+func TestArgumentsAsInPrepare(t *testing.T) {
+	s := connect(t, ":memory:?parseTime=false")
+	prepare := regexp.MustCompile(`(?s)^PREPARE (\w+) FROM '(.*)'\n$`)
+	texts, tried := map[string]string{}, 0
+	for _, r := range readCases(t, "testdata/cases/parameters.slt") {
+		if m := prepare.FindStringSubmatch(r.sql); m != nil && r.kind == "statement ok" {
+			texts[m[1]] = strings.ReplaceAll(m[2], "''", "'")
+		}
+		if words := strings.Fields(r.sql); words[0] == "EXECUTE" && len(words) > 2 {
+			r.sql, r.args = texts[words[1]], s.valuesOf(strings.Join(words[3:], " "))
+			tried++
+		}
+		s.check(r)
+	}
+	if tried == 0 {
+		t.Error("no case has arguments")
+	}
+}
+
+// valuesOf returns variables as a program would hold them. A decimal is a string, as its libraries send it.
+func (s *session) valuesOf(variables string) (values []any) {
+	for name := range strings.SplitSeq(variables, ",") {
+		var v any
+		if err := s.QueryRowContext(s.t.Context(), "SELECT "+name).Scan(&v); err != nil {
+			s.t.Fatal(err)
+		}
+		if text, ok := v.([]byte); ok {
+			v = string(text)
+		}
+		values = append(values, v)
+	}
+	return values
 }
 
 // TestRulesKnowWhereToStop is the part of TestCases that bench/mutants runs.

@@ -123,7 +123,9 @@ func keyOrderOf(top *plan.Node) (order plan.Order) {
 		return order
 	}
 	key, s := table.ClusteredColumns(), filteredScan{Scan: scan}
-	visit(top, func(n *plan.Filter, _ *plan.Node) { s.conds = append(s.conds, conjuncts(n.Conds)...) })
+	visit(top, func(n *plan.Filter, _ *plan.Node) {
+		s.conds = append(s.conds, keep(conjuncts(n.Conds), s.readsOnly)...)
+	})
 	if len(key) == 0 || !s.restricts(key[0]) && s.seeksAnIndex() {
 		return order
 	}
@@ -135,11 +137,18 @@ func keyOrderOf(top *plan.Node) (order plan.Order) {
 	return order
 }
 
+// readsOnly reports whether a condition has no columns but the scan's.
+func (s filteredScan) readsOnly(cond *expr.Expr) bool {
+	only := true
+	cond.Walk(func(e *expr.Expr) { only = only && (e.Op != expr.Column || s.Has(e)) })
+	return only
+}
+
 // restricts reports whether the filter compares a column with values.
 func (s filteredScan) restricts(position int) bool {
 	return slices.ContainsFunc(s.conds, func(cond *expr.Expr) bool {
 		if cond.Op == expr.In && cond.Args[0].Op == expr.Column {
-			return s.Has(cond.Args[0]) && s.Position(cond.Args[0]) == position
+			return s.Position(cond.Args[0]) == position
 		}
 		value, cmp := s.comparison(position, cond)
 		return value != nil && cmp != expr.NotEqual

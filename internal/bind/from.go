@@ -303,6 +303,9 @@ func (b *binder) unify(rows [][]*expr.Expr, name func(int) string) []*expr.Expr 
 		t := check(expr.CommonType("UNION", values...)).Shown()
 		checkUnion(values, t)
 		for _, row := range rows {
+			if row[i].Type.Kind == types.Float32 && t.IsString() { // with its own digits, and not a DOUBLE's
+				row[i] = expr.AsString(row[i])
+			}
 			row[i] = expr.AsStored(row[i], t)
 		}
 		columns[i] = b.q.NewColumn(name(i), t)

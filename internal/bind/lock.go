@@ -151,7 +151,7 @@ func checkScansCanLock(clause *dialect.Lock) {
 
 // LocksForUpdate reports whether a query has FOR UPDATE anywhere.
 func LocksForUpdate(s ast.SelectStatement) (found bool) {
-	dialect.Walk(s, func(node ast.SQLNode) bool {
+	visit := func(node ast.SQLNode) bool {
 		switch n := node.(type) {
 		case *ast.Select:
 			found = found || isForUpdate(n.Lock)
@@ -159,7 +159,10 @@ func LocksForUpdate(s ast.SelectStatement) (found bool) {
 			found = found || isForUpdate(n.Lock)
 		}
 		return !found
-	})
+	}
+	if visit(s) {
+		dialect.Walk(s, visit)
+	}
 	return found
 }
 

@@ -274,7 +274,7 @@ func (b *binder) bitwise(op string, left, right *expr.Expr) *expr.Expr {
 			return e
 		case isShifted && b.isArgument(other) && other.Type.IsString():
 			unsupported("shifting a string argument by another")
-		case isShifted && !b.isArgument(other),
+		case isShifted && (!b.isArgument(other) || other.Type.IsInteger()),
 			!shifts && (b.isArgument(other) && other.Type.IsString() || other.Type.Collation == types.Binary):
 			return expr.NewCast(e, types.LongBlob)
 		case shifts && !isShifted:

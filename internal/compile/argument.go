@@ -56,10 +56,20 @@ func (b *binder) argument(e *expr.Expr, p bind.Place) (*expr.Expr, error) {
 		return e, nil
 	case p.Type.Kind == types.Time && e.Type.Kind != types.Null && !b.fitsTime(e, p):
 		return nil, sqlerr.Unsupported("an argument beside a TIME that is no time")
+	case p.Arithmetic && (p.Fractional || p.Widens) && !b.dividesPlainly(e, p):
+		return nil, sqlerr.Unsupported("dividing with an argument that is no number, or of one by a date or a time")
 	case t.HasDate():
 		return expr.AsArgumentDate(e, t), nil
 	}
 	return expr.NewCast(e, t), nil
+}
+
+// dividesPlainly reports whether the decimals of a quotient with an argument follow from its operands.
+func (b *binder) dividesPlainly(e *expr.Expr, p bind.Place) bool {
+	if p.Widens && (p.Type.IsTemporal() || p.Type.Kind == types.Year) {
+		return false
+	}
+	return !e.Type.IsString() || p.Type.Class() == types.Float || b.assume(int(e.ID), spellsNumber)
 }
 
 // fitsTime reports whether an argument is a time, or in arithmetic a number. MySQL has no one rule for any other.
@@ -86,7 +96,8 @@ func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 		return b.temporalArgumentType(e, p)
 	case place.Class() == types.Float && (!p.AsItSpells || spells(spellsNumber)):
 		return types.Double
-	case place.IsString() && isText && place.Collation != types.Binary && place.Collation.Charset != given.Collation.Charset &&
+	case place.IsString() && isText && place.Collation != types.Binary &&
+		place.Collation.Charset != given.Collation.Charset &&
 		b.argumentFits(int(e.ID), place.Collation):
 		return types.TextOf(place.Collation)
 	case p.AsItSpells && isText && !spells(spellsNumber):
@@ -95,7 +106,7 @@ func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 		return anyDecimal
 	case !isText || !place.IsInteger() || place.Kind == types.Bit && !p.Arithmetic:
 		return given
-	case place.Kind == types.Year || place.Kind == types.Bit && !p.Fractional && !p.Widens:
+	case (place.Kind == types.Year || place.Kind == types.Bit) && !p.Fractional && !p.Widens:
 		return types.BigInt
 	case spells(spellsInteger):
 		return types.BigInt

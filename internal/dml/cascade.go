@@ -26,7 +26,7 @@ func (w *RowWriter) followChildren(old, row []types.Value) error {
 	w.updating, w.leaving = row != nil, old
 	for _, fk := range keys {
 		key := fk.parent.keyOf(old)
-		if key == nil || slices.Equal(key, fk.parent.keyOf(row)) {
+		if key == nil || slices.Equal(key, fk.parent.keyOf(row)) || slices.Equal(key, fk.parent.keyOf(w.replacing)) {
 			continue
 		}
 		action := fk.declared.OnUpdate
@@ -43,6 +43,27 @@ func (w *RowWriter) followChildren(old, row []types.Value) error {
 		}
 	}
 	return nil
+}
+
+// firstFault returns the error of a row that could not be stored: MySQL checks foreign keys before unique ones.
+func (w *RowWriter) firstFault(stored error, old, row []types.Value) error {
+	if sqlerr.CodeOf(stored) != sqlerr.ErrDupEntry || !w.run.Settings.ForeignKeyChecks {
+		return stored
+	}
+	if err := w.checkParents(old, row); err != nil {
+		return err
+	}
+	keys, _ := w.children() // without them, the duplicate is the fault
+	for _, fk := range keys {
+		key, action := fk.parent.keyOf(old), fk.declared.OnUpdate
+		if key == nil || slices.Equal(key, fk.parent.keyOf(row)) || action == "CASCADE" || action == "SET NULL" {
+			continue
+		}
+		if err := w.restrict(fk, key); err != nil {
+			return err
+		}
+	}
+	return stored
 }
 
 // restrict fails if a child has key.

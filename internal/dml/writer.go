@@ -27,6 +27,7 @@ type RowWriter struct {
 	origin     *RowWriter                  // whose change cascaded to this one
 	unset      []int                       // columns without a default, of which a trigger must set each
 	leaving    []types.Value               // the row whose children are being followed
+	replacing  []types.Value               // the row that REPLACE stores, which takes over the children of its own keys
 	updating   bool                        // the change in hand is an update
 	related    map[*store.Table]*RowWriter // the writers of the child tables to which it has cascaded
 	ids        autoIncrement
@@ -152,7 +153,7 @@ func (w *RowWriter) attempt(change func() error) (done bool, err error) {
 // insert stores a complete row.
 func (w *RowWriter) insert(row []types.Value) error {
 	if _, err := w.stored.Insert(row); err != nil {
-		return err
+		return w.firstFault(err, nil, row)
 	}
 	if err := w.checkParents(nil, row); err != nil {
 		return err
@@ -191,7 +192,7 @@ func (w *RowWriter) update(id store.RowID, old, row []types.Value, assigned []bo
 // overwrite is the part of update that a cascade does too.
 func (w *RowWriter) overwrite(id store.RowID, old, row []types.Value) error {
 	if err := w.stored.Update(id, row); err != nil {
-		return err
+		return w.firstFault(err, old, row)
 	}
 	if w.auto >= 0 && row[w.auto] != old[w.auto] {
 		w.ids.observe(w, row[w.auto])
@@ -223,7 +224,7 @@ func (w *RowWriter) remove(id store.RowID, old []types.Value) error {
 
 // replace stores a complete row in place of all that share a unique key with it, and returns MySQL's count.
 func (w *RowWriter) replace(row []types.Value) (affected int64, err error) {
-	affected = 1
+	affected, w.replacing = 1, row
 	for {
 		id, old, err := w.stored.Conflict(row)
 		if err != nil {

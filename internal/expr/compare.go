@@ -148,7 +148,7 @@ func comparand(e, other *Expr, t types.Type) *Expr {
 	switch {
 	case t.Kind == types.JSON && e.Type.Kind != types.JSON:
 		return ToJSON(e)
-	case other.Type.Kind == types.Year && e.Op == Const && e.Type.Kind != types.Year:
+	case other.Type.Kind == types.Year && e.Op == Const && e.Type.Kind != types.Year && !e.Numeric:
 		if year, fault := types.Convert(e.Value, e.Type, other.Type); fault == types.OK && e.Type.Scale == 0 {
 			e = NewConst(year, other.Type)
 		}

@@ -78,9 +78,19 @@ func Narrow(r Restriction, bounds Bounds) Restriction {
 	if !defined {
 		return r
 	}
-	ranges := make([]types.Range, 0, len(r.Domain.Ranges))
-	for _, each := range r.Domain.Ranges {
-		if direction < 0 {
+	ranges := s.preimages(make([]types.Range, 0, len(r.Domain.Ranges)), r.Domain.Ranges)
+	if column.Type.Kind == types.Date || column.Type.Kind == types.Datetime {
+		if s.span(looseBounds(column.Type)) {
+			ranges = s.preimages(ranges, r.Domain.Ranges)
+		}
+	}
+	return Restriction{column, types.NewDomain(column.Type, r.Domain.Null, ranges...)}
+}
+
+// preimages appends the ranges of the span in which the function's value is within the wanted ones.
+func (s *search) preimages(ranges, wanted []types.Range) []types.Range {
+	for _, each := range wanted {
+		if s.direction < 0 {
 			each = types.Range{Lo: each.Hi, Hi: each.Lo, LoOpen: each.HiOpen, HiOpen: each.LoOpen}
 		}
 		first, end := s.lo, s.hi.Add(one)
@@ -94,7 +104,16 @@ func Narrow(r Restriction, bounds Bounds) Restriction {
 			ranges = append(ranges, types.Range{Lo: s.value(first), Hi: s.value(end.Sub(one))})
 		}
 	}
-	return Restriction{column, types.NewDomain(column.Type, r.Domain.Null, ranges...)}
+	return ranges
+}
+
+// looseBounds returns the span of dates such as 1985-00-00, which ascend among themselves below all others.
+func looseBounds(t types.Type) (lo, hi types.Value) {
+	unit := types.Day
+	if t.Kind == types.Date {
+		unit = 1
+	}
+	return types.IntValue(types.FirstLooseDate * int64(unit)), types.IntValue(types.ZeroDate*int64(unit) - 1)
 }
 
 // isRelabeling reports whether e is a cast that changes neither a value nor how it compares.

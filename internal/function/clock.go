@@ -83,7 +83,7 @@ func scaleOf(e *expr.Expr) uint8 {
 	switch {
 	case e.Type.IsString() && e.Op == expr.Const:
 		_, notTime := types.ParseText(e.Value.Str(), time6)
-		if _, _, notDate := types.ParseDatetime(e.Value.Str()); notDate == types.Invalid && notTime != types.OK {
+		if _, _, notDate := types.ParseDatetime(e.Value.Str()); notDate == types.Invalid && notTime == types.Invalid {
 			return 6
 		}
 		_, fraction, _ := strings.Cut(e.Value.Str(), ".")

@@ -50,6 +50,9 @@ func extreme(name string, sign int, args []*expr.Expr) (*expr.Expr, error) {
 		if arg.Type.Kind == types.JSON && hasDate {
 			return nil, sqlerr.Unsupported("%s of JSON and a date", strings.ToUpper(name))
 		}
+		if hasDate && arg.Type.IsNumber() && arg.Type.Width > 0 {
+			return nil, sqlerr.Unsupported("%s of a date and a number that is ZEROFILL", strings.ToUpper(name))
+		}
 		if arg.Type.Kind == types.JSON {
 			args[i] = expr.AsString(arg)
 		}
@@ -82,7 +85,7 @@ func extremeDate(name string, sign int, text types.Type, args []*expr.Expr) *exp
 		if arg.Type.HasDate() && arg.Type.Kind != types.Date {
 			shown.Kind = types.Datetime
 		}
-		shown.Scale = max(shown.Scale, scaleOf(arg))
+		shown.Scale = max(shown.Scale, dateScaleOf(arg))
 		dates[i] = expr.AsDateOrZero(arg, types.Datetime6)
 	}
 	text = types.VarcharOf(max(text.TextLength(), types.Datetime6.TextLength()), text.Collation)
@@ -98,6 +101,20 @@ func extremeDate(name string, sign int, text types.Type, args []*expr.Expr) *exp
 		}
 		return types.StringValue(types.ToText(shown, best))
 	}, append(dates, expr.AllAs(args, text)...)...)
+}
+
+// dateScaleOf is scaleOf for what is read as a date: a text that is none has six decimals.
+func dateScaleOf(e *expr.Expr) uint8 {
+	e = expr.Fold(e, nil)
+	switch {
+	case e.Numeric:
+		return 0
+	case e.Op == expr.Const && e.Type.IsString():
+		if _, _, fault := types.ParseDatetime(e.Value.Str()); fault == types.Invalid {
+			return 6
+		}
+	}
+	return scaleOf(e)
 }
 
 // fieldType returns the one type in which FIELD compares all its arguments.

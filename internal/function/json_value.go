@@ -2,6 +2,7 @@ package function
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/jsondoc"
@@ -122,8 +123,8 @@ func jsonValueAt(doc types.Value, from types.Type, path jsondoc.Path, to types.T
 // DATE.
 func convertsTo(v types.Typed, to types.Type) bool {
 	if !v.Type.IsString() {
-		return v.Type.Kind == to.Kind || v.Type.HasDate() && (to.HasDate() || v.Type.Kind != types.Date)
+		return v.Type.Kind == to.Kind || v.Type.HasDate() && to.HasDate()
 	}
 	_, hasClock, _ := types.ParseDatetime(v.Value.Str())
-	return to.Kind == types.Date || hasClock || to.Kind == types.Time && !dashedDate.MatchString(v.Value.Str())
+	return to.Kind == types.Date || hasClock || to.Kind == types.Time && strings.Contains(v.Value.Str(), ":")
 }

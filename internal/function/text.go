@@ -95,7 +95,7 @@ func (a alphabet) index(s, needle string) (int, error) {
 			return -1, work.Err
 		}
 		key = c.AppendLetters(key[:0], piece)
-		if bytes.HasPrefix(key, wanted) {
+		if bytes.HasPrefix(key, wanted) && c.HasPrefix(piece, needle) {
 			return at, nil
 		}
 	}

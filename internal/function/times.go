@@ -146,7 +146,7 @@ func readMoment(env *expr.Env, text string, t types.Type) (moment, error) {
 		return moment{}, err
 	case t.Kind == types.Date:
 		return moment{micros, types.Date}, nil
-	case fault == types.OK && (isDatetime || isDate):
+	case fault == types.OK && (isDatetime || isDate), fault == types.Truncated && isDate && !hasClock:
 		return moment{micros, types.Datetime}, nil
 	case fault == types.Truncated && isDatetime:
 		return moment{micros, types.Datetime}, expr.Truncated("datetime", text)
@@ -165,17 +165,30 @@ var dashedDate = regexp.MustCompile(`^\s*\d+-\d+-\d+`)
 
 // timeDiff is TIMEDIFF, which is NULL unless both are times or both are dates.
 func timeDiff(c *call) (*expr.Expr, error) {
-	t := types.Type{Kind: types.Time, Scale: max(scaleOf(c.given[0]), scaleOf(c.given[1]))}
 	a, b := c.given[0], c.given[1]
-	if a.Type.Kind == types.Time && b.Type.Kind != types.Date ||
-		b.Type.Kind == types.Time && !a.Type.HasDate() { // beside a TIME, the other is read as one
+	t := types.Type{Kind: types.Time, Scale: max(scaleOf(a), scaleOf(b))}
+	if a.Type.Kind == types.Time || b.Type.Kind == types.Time && !a.Type.HasDate() { // both are then read as times
 		return lossy(c.name, t, func(v []types.Value) (types.Value, error) {
 			return clampTime(v[0].Int() - v[1].Int())
 		}, expr.As(a, time6), expr.As(b, time6)), nil
 	}
+	read := func(env *expr.Env, text string, t types.Type) (moment, error) {
+		m, err := readMoment(env, text, t)
+		if m.kind == types.Datetime && !strings.Contains(text, ":") && len(text) < len("240305101112") {
+			m.kind = types.Date
+		}
+		return m, err
+	}
 	return lossyInEnv(c.name, t, func(env *expr.Env, v []types.Value) (types.Value, error) {
-		to, errTo := readMoment(env, v[0].Str(), c.given[0].Type)
-		from, errFrom := readMoment(env, v[1].Str(), c.given[1].Type)
+		to, errTo := read(env, v[0].Str(), a.Type)
+		from, errFrom := read(env, v[1].Str(), b.Type)
+		if to.kind == types.Time && from.kind != types.Time && from.kind != types.Null {
+			clock := types.Cast(types.StringValue(v[1].Str()), types.LongText, time6)
+			if b.Type.Kind == types.Date || clock.IsNull() {
+				clock = types.IntValue(0)
+			}
+			from = moment{clock.Int(), types.Time}
+		}
 		if to.kind != from.kind || to.kind == types.Null {
 			return types.Value{}, cmp.Or(errTo, errFrom)
 		}

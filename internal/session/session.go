@@ -44,11 +44,11 @@ type Session struct {
 	// Settings is only to be read. The owner changes it, under mu.
 	Settings Settings
 	// Info is what ROW_COUNT(), FOUND_ROWS() and LAST_INSERT_ID() tell.
-	Info        sql.LastQueryInfo
-	InsertIDSet bool         // the statement has called LAST_INSERT_ID(n)
-	Random      *expr.Random // nil unless firn_random_seed was set
-	NamedLocksHeld int64 // how often GET_LOCK has succeeded, less the releases
-	LastRun     Profiler     // the last statement's query, if it had one
+	Info           sql.LastQueryInfo
+	InsertIDSet    bool         // the statement has called LAST_INSERT_ID(n)
+	Random         *expr.Random // nil unless firn_random_seed was set
+	NamedLocksHeld int64        // how often GET_LOCK has succeeded, less the releases
+	LastRun        Profiler     // the last statement's query, if it had one
 
 	id uint32
 	transaction
@@ -58,6 +58,7 @@ type Session struct {
 	system     variableValues
 	user       map[string]types.Typed
 	warnings   []Warning
+	earlier    conditionCount  // of the statement before
 	namedLocks map[string]bool // those of GET_LOCK that it holds
 }
 

@@ -49,10 +49,9 @@ func (s *Session) computedVariable(name string) (types.Typed, bool) {
 	}
 	switch name {
 	case "warning_count":
-		return Int(int64(s.WarningCount())), true
+		return Int(s.latestCount().all), true
 	case "error_count":
-		isMild := func(w Warning) bool { return w.Level != LevelError }
-		return Int(int64(len(slices.DeleteFunc(s.Warnings(), isMild)))), true
+		return Int(s.latestCount().errors), true
 	case "last_insert_id", "identity":
 		return Int(s.Info.LastInsertId.Load()), true
 	case "secure_file_priv":

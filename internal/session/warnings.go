@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/firndb/firn/internal/sqlerr"
@@ -54,5 +55,26 @@ func (s *Session) TakesWarnings() bool { return s.WarningCount() < maxWarnings }
 func (s *Session) ClearWarnings() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.earlier = countOf(s.warnings)
 	s.warnings = s.warnings[:0]
+}
+
+// conditionCount is @@warning_count and @@error_count.
+type conditionCount struct{ all, errors int64 }
+
+func countOf(warnings []Warning) (c conditionCount) {
+	for _, w := range warnings {
+		c.all++
+		if w.Level == LevelError {
+			c.errors++
+		}
+	}
+	return c
+}
+
+// latestCount counts the statement's conditions, or those of the one before while it has none.
+func (s *Session) latestCount() conditionCount {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(countOf(s.warnings), s.earlier)
 }

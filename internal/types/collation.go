@@ -3,6 +3,7 @@ package types
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -159,6 +160,13 @@ func (c *Collation) AppendWeights(dst []byte, word string) []byte {
 func (c *Collation) AppendLetters(dst []byte, s string) []byte {
 	c.once.Do(c.init)
 	return c.primary.append(dst, s)
+}
+
+// HasPrefix reports whether the weights of s begin with those of prefix, at each level. c is not raw.
+func (c *Collation) HasPrefix(s, prefix string) bool {
+	c.once.Do(c.init)
+	differs := func(l *level) bool { return !bytes.HasPrefix(l.append(nil, s), l.append(nil, prefix)) }
+	return !differs(&c.primary) && !slices.ContainsFunc(c.finer, differs)
 }
 
 // Compare orders two strings.
