@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 type leaf struct {
 	count       int
 	prefix      string
+	shortPrefix [8]byte  // backs a prefix that fits, which saves a search a cache miss
 	suffixes    string   // of a dense leaf, only the first
 	length      int      // of each suffix, if offsets is nil
 	offsets     []uint32 // into suffixes
@@ -95,8 +97,7 @@ func (p *leaf) searchSuffix(rest string) int {
 	}
 	lo, hi := 0, p.count
 	// Steps that grow from a guess touch fewer cache lines than halving the whole leaf does.
-	guess := int(min(float64(max(headOf(rest), p.origin)-p.origin)*p.scale+0.5, float64(p.count-1)))
-	for at, step := guess, 1; at >= lo && at < hi; step *= 4 {
+	for at, step := p.guess(rest), 1; at >= lo && at < hi; step *= 4 {
 		if less(p.suffix(at), rest) {
 			lo, at = at+1, at+step
 		} else {
@@ -111,6 +112,27 @@ func (p *leaf) searchSuffix(rest string) int {
 		}
 	}
 	return lo
+}
+
+// guess returns about where a suffix lies in a leaf that is not dense.
+func (p *leaf) guess(suffix string) int {
+	return int(min(float64(max(headOf(suffix), p.origin)-p.origin)*p.scale+0.5, float64(p.count-1)))
+}
+
+// prefetch loads what a search for a key will most likely read. Nothing waits for these loads, so the cache misses of
+// several leaves overlap.
+func (p *leaf) prefetch(key string) {
+	if p.dense || len(key) < len(p.prefix) {
+		return
+	}
+	at := p.guess(key[len(p.prefix):])
+	loaded := p.values[at*p.width]
+	if p.offsets != nil {
+		loaded += byte(p.offsets[at])
+	} else if p.length > 0 {
+		loaded += p.suffixes[at*p.length]
+	}
+	runtime.KeepAlive(loaded)
 }
 
 func (p *leaf) searchDense(rest string) int {
@@ -155,6 +177,9 @@ func commonPrefix[T string | []byte](a, b T) (n int) {
 
 func (p *leaf) parse(r *wire.Reader, count int) {
 	*p = leaf{count: count, prefix: r.Text(), suffixes: r.Text()}
+	if len(p.prefix) <= len(p.shortPrefix) {
+		p.prefix = wire.View(append(p.shortPrefix[:0], p.prefix...))
+	}
 	switch r.UpTo(denseKeys) {
 	case unevenKeys:
 		p.offsets = wire.Array[uint32](r, count+1)

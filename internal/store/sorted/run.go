@@ -187,6 +187,7 @@ func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete 
 	var buf [4]int64
 	dead := buf[:0]
 	var cold *leafBuffer
+	leaves := make([]*leaf, 0, 8) // those in memory, which are searched last
 	for _, r := range rs {
 		for at := r.sectionFor(key); at < len(r.sections) && r.sections[at].first <= key; at++ {
 			s, err := r.sections[at].open()
@@ -201,7 +202,11 @@ func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete 
 				if err != nil {
 					return nil, false, err
 				}
-				values, dead = p.find(key, values, dead, limit)
+				if s.leaves != nil && len(leaves) < cap(leaves) {
+					leaves = append(leaves, p)
+				} else {
+					values, dead = p.find(key, values, dead, limit)
+				}
 				if len(values)+len(dead) > limit {
 					return nil, false, nil
 				}
@@ -211,6 +216,15 @@ func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete 
 	}
 	if cold != nil {
 		idleLeaves.Put(cold)
+	}
+	for _, p := range leaves {
+		p.prefetch(key)
+	}
+	for _, p := range leaves {
+		values, dead = p.find(key, values, dead, limit)
+	}
+	if len(values)+len(dead) > limit {
+		return nil, false, nil
 	}
 	for _, value := range dead {
 		if i := slices.Index(values, value); i >= 0 {
