@@ -55,10 +55,10 @@ func TestAccessPathsReadFewRows(t *testing.T) {
 		{"index_union", "SELECT n FROM items WHERE id = 5000 OR mail = 'm17' FOR UPDATE", "items", 2, "", "union"},
 		{"index_extremes", "SELECT MAX(created) FROM items WHERE team = 9", "items", 1, "created DESC LIMIT 1",
 			"by_team"},
-		{"ordered_joins", "SELECT i.id, t.name FROM items i JOIN teams t ON t.id = i.team ORDER BY i.mail LIMIT 20",
+		{"ordered_joins", "SELECT i.id, t.name FROM items i JOIN teams t ON t.id <=> i.team ORDER BY i.mail LIMIT 20",
 			"items", 21, "LIMIT 20 or more", "mail, in order"},
-		{"ordered_joins", "SELECT p.v FROM items i JOIN pairs p ON a = i.team AND b = i.n ORDER BY i.id LIMIT 20",
-			"pairs", 20, "LIMIT 20 or more", "PRIMARY"},
+		{"ordered_joins", "SELECT v FROM items i JOIN pairs ON a = i.team AND b = i.n ORDER BY i.id, -v LIMIT 20",
+			"pairs", 21, "LIMIT 20 or more", "PRIMARY"},
 		{"subquery_seeks", "SELECT t.id, (" + newest + " LIMIT 1) FROM teams t", "items", 50,
 			"point access through the index by_team", "point access"},
 		{"subquery_seeks", "SELECT t.id, x.id FROM teams t, LATERAL (" + newest + " LIMIT 2) x", "items", 100,
@@ -83,6 +83,18 @@ func TestAccessPathsReadFewRows(t *testing.T) {
 			t.Errorf("%s read only %d rows without %s: %s", c.query, scan.rows, c.rule, scan.detail)
 		}
 		s.exec("SET firn_disabled_rules = ''")
+	}
+}
+
+func TestAccessPathsJoinByProbes(t *testing.T) {
+	s := connect(t, ":memory:?partition_rows=1000")
+	s.exec(accessTables)
+	s.expect(`SELECT t.name, p.v FROM teams t JOIN items i ON t.id = i.team LEFT JOIN pairs p ON a = i.team AND b = i.n
+		WHERE i.team = 3 ORDER BY created LIMIT 1`, "team 3|603")
+	for _, table := range []string{"items", "teams", "pairs"} {
+		if scan := s.scanOf(table); scan.rows != 1 || !strings.Contains(scan.detail, "point access") {
+			t.Errorf("%d rows of %s were read: %s", scan.rows, table, scan.detail)
+		}
 	}
 }
 
@@ -158,7 +170,7 @@ func (g accessQueries) query() string {
 	where := " WHERE " + g.condition(2)
 	total := g.oneOf("MIN(x.b)", "MAX(x.b)", "MAX(x.c)", "COUNT(*)", "SUM(x.id) + COUNT(DISTINCT x.c)")
 	correlated := " FROM t x WHERE x.a = y.k AND " + g.condition(0)
-	switch g.IntN(9) {
+	switch g.IntN(11) {
 	case 0:
 		return "SELECT x.id, x.s FROM t x" + where + " ORDER BY x.id + 0" + g.oneOf("", " FOR UPDATE")
 	case 1:
@@ -166,6 +178,13 @@ func (g accessQueries) query() string {
 	case 2:
 		on := g.oneOf("y.k = x.c", "y.k = x.c AND y.v <> x.b", "y.k = x.id % 40", "y.v = x.a")
 		return "SELECT " + columns + " FROM t x " + g.oneOf("", "LEFT ") + "JOIN few y ON " + on + where + page
+	case 6, 7:
+		join := func() string { return g.oneOf(" JOIN ", " LEFT JOIN ") }
+		first := g.oneOf("p.id = x.u", "p.u = x.id", "p.id = x.c + 1 AND p.a > x.b", "p.u = x.a AND p.s IS NULL")
+		second := g.oneOf("y.k = p.b", "y.k = x.a AND y.v = 2", "y.k = 5")
+		return "SELECT x.id, p.id, p.s, y.v FROM t x" + join() + "t p ON " + first + join() + "few y ON " + second +
+			where + g.oneOf("", " AND x.a = "+g.value("a"), " AND p.id = 7") + " ORDER BY " +
+			g.oneOf("x.id", "x.id DESC", "p.s, x.id", "p.id, x.id") + g.oneOf("", " LIMIT 5", " LIMIT 3 OFFSET 2")
 	case 3:
 		return "SELECT y.k, x.id FROM few y JOIN t x ON x.a = y.k AND x.b = y.v" + where + " ORDER BY 1, 2"
 	case 4:

@@ -61,6 +61,7 @@ type filteredScan struct {
 	*plan.Scan
 	filter *plan.Filter // may be nil
 	conds  []*expr.Expr
+	known  expr.Set // the columns of other tables that it may take as values
 }
 
 func filteredScanOf(n plan.Node) (s filteredScan, ok bool) {
@@ -87,7 +88,7 @@ func (s filteredScan) comparison(position int, cond *expr.Expr) (*expr.Expr, exp
 	}
 	for side, column := range cond.Args {
 		value := cond.Args[1-side]
-		if column.Op != expr.Column || s.Position(column) != position || value.HasOp(expr.Column) {
+		if !s.Has(column) || s.Position(column) != position || !s.known.Covers(value) {
 			continue
 		}
 		if value.Type.Alike(column.Type) && column.Type.Alike(s.Table.Columns()[position].Type) {

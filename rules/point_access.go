@@ -13,11 +13,12 @@ import (
 //	Filter id = ? AND n > 0 ← TableScan t   →   the same, by point access through the index PRIMARY
 //
 // It would be wrong for `id = name`, which is no constant, and for `code = 7` on a text, which '7', '07' and '7.0' all
-// pass. A write or a locking read takes it only with a whole unique key, since the probe locks one row.
+// pass. A SELECT may join further tables by a whole unique key each, as no row can then have two partners. A write or
+// a locking read takes it only with a whole unique key, since the probe locks one row.
 func (o *optimizer) pointAccess() {
 	switch o.settings.Purpose {
 	case plan.ForReading:
-		o.q.Point = pointRead(o.q.Root, o.q.Results, needsSession)
+		o.q.Point = pointRead(o.q.Root, o.q.Results, needsSession, plan.MaxPointJoins)
 	case plan.ForLocking:
 		o.q.Point = pointLock(o.q.Root, o.q.Results[:len(o.q.Columns)], needsSession)
 	case plan.ForWriting:
@@ -35,7 +36,7 @@ func (o *optimizer) pointAccess() {
 		if _, isFilter := plan.BelowProjections(root).(*plan.Filter); isFilter && isExists(sub) && sub.Test.IsTrue() {
 			root = &plan.Limit{Input: root, Count: expr.NewInt(1)}
 		}
-		sub.Point = pointRead(root, results, needsExecutor)
+		sub.Point = pointRead(root, results, needsExecutor, 0)
 	}
 }
 
@@ -73,29 +74,40 @@ const (
 	atSort
 )
 
-// newPointQuery returns nil if a tree has other operators, or an expression that is refused.
-func newPointQuery(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool) *pointQuery {
-	p := &pointQuery{PointAccess: plan.PointAccess{Results: slices.Clone(results)}}
-	var ok bool
-	for n, step := root, 0; ; n = *n.Inputs()[0] {
-		if slices.ContainsFunc(valuesAt(n.Exprs()), refused) {
-			return nil
-		}
-		if p.scan, ok = filteredScanOf(n); ok {
-			break
-		}
-		if step, ok = p.add(n, step); !ok {
+// pointQueries returns the ways to run a tree. There is none if it has other operators, or an expression that is
+// refused.
+func pointQueries(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool) (ways []*pointQuery) {
+	top := pointQuery{PointAccess: plan.PointAccess{Results: slices.Clone(results)}}
+	n := root
+	for step := 0; !readsTables(n); n = *n.Inputs()[0] {
+		var ok bool
+		if step, ok = top.add(n, step); !ok {
 			return nil
 		}
 	}
-	isComputed := func(key *expr.Expr) bool { return !p.scan.Has(key) }
 	isNoCount := func(e *expr.Expr) bool { return e != nil && !e.Type.IsInteger() }
-	if !p.scan.Seeks || slices.ContainsFunc(p.Order.Keys, isComputed) || slices.ContainsFunc(p.Results, refused) ||
-		isNoCount(p.Count) || isNoCount(p.Offset) {
+	if isNoCount(top.Count) || isNoCount(top.Offset) {
 		return nil
 	}
-	p.Scan, p.Filter = p.scan.Scan, p.scan.filter
-	return p
+	chains := top.lookupChains(n, true)
+	if len(chains) == 0 || plan.HasExpr(root, refused) || slices.ContainsFunc(top.Results, refused) {
+		return nil
+	}
+	for _, chain := range chains {
+		p := top
+		p.scan, p.Scan = chain.scan, chain.scan.Scan
+		p.Top, p.Joins = chain.top, chain.joins
+		if !slices.ContainsFunc(p.Order.Keys, func(key *expr.Expr) bool { return !p.isRead(key) }) {
+			ways = append(ways, &p)
+		}
+	}
+	return ways
+}
+
+func readsTables(n plan.Node) bool {
+	_, isScan := filteredScanOf(n)
+	_, isJoin := n.(*plan.Join)
+	return isScan || isJoin
 }
 
 // add takes in an operator below those of a step, and returns the step that it is.
@@ -141,24 +153,29 @@ func (p *pointQuery) substitute(with definitions) bool {
 	return true
 }
 
-func pointRead(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool) *plan.PointAccess {
-	p := newPointQuery(root, results, refused)
-	if p == nil || p.Scan.Lock.Mode != plan.Unlocked {
-		return nil
-	}
+func pointRead(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool, joins int) *plan.PointAccess {
 	var best *plan.PointAccess
 	bestRank := 0
-	for i := range p.Scan.Table.Indexes() { // unique ones come first
-		if access, rank := p.through(i); rank > bestRank {
-			best, bestRank = access, rank
+	for _, p := range pointQueries(root, results, refused) {
+		if p.Scan.Lock.Mode != plan.Unlocked || len(p.Joins) > joins {
+			continue
+		}
+		for i := range p.Scan.Table.Indexes() { // unique ones come first
+			if access, rank := p.through(i); rank > bestRank {
+				best, bestRank = access, rank
+			}
 		}
 	}
 	return best
 }
 
 func pointLock(root plan.Node, results []*expr.Expr, refused func(*expr.Expr) bool) *plan.PointAccess {
-	p := newPointQuery(root, results, refused)
-	if p == nil || p.Scan.Lock.Mode == plan.Unlocked || p.Scan.Lock.Wait != plan.Block {
+	ways := pointQueries(root, results, refused)
+	if len(ways) == 0 {
+		return nil
+	}
+	p := ways[0]
+	if len(p.Joins) > 0 || p.Scan.Lock.Mode == plan.Unlocked || p.Scan.Lock.Wait != plan.Block {
 		return nil
 	}
 	computes := has[*plan.Project](root) || slices.ContainsFunc(p.Results, func(e *expr.Expr) bool {
@@ -180,12 +197,8 @@ const rankOfUniqueKey = 1000
 // through returns the access by one index, and a rank that is higher for fewer rows. It is 0 if they may well be many.
 func (p *pointQuery) through(i int) (_ *plan.PointAccess, rank int) {
 	a, index := p.PointAccess, p.Scan.Table.Indexes()[i]
-	a.Index, a.Residual = i, slices.Clone(p.scan.conds)
-	fixed := p.scan.fixedColumns(index)
-	for _, position := range index.Columns[:fixed] {
-		value, _ := p.take(&a, position, func(cmp expr.Cmp) bool { return cmp == expr.Equal })
-		a.Key = append(a.Key, value)
-	}
+	a.Probe = p.scan.probe(i, p.Top)
+	fixed := len(a.Key)
 	if fixed < len(index.Columns) {
 		p.takeBounds(&a, index.Columns[fixed])
 	}
@@ -196,8 +209,7 @@ func (p *pointQuery) through(i int) (_ *plan.PointAccess, rank int) {
 	if inOrder {
 		a.Order, a.Descending = plan.Order{}, order.Descending
 	}
-	a.Columns = p.columnsOf(&a)
-	a.Positions = columnOrder(a.Scan, a.Columns, nil).Positions
+	chooseColumns(&a)
 
 	// The operators can seek by an OR or a list, where this would only test it row by row.
 	narrowsFurther := func(cond *expr.Expr) bool { return p.narrows(index, cond) }
@@ -233,10 +245,21 @@ func (p *pointQuery) narrows(chosen plan.Index, cond *expr.Expr) bool {
 	return (cond.Op == expr.Or || cond.Op == expr.In) && slices.ContainsFunc(expr.AppendColumns(nil, cond), isKey)
 }
 
+// probe searches an index for as many columns as the conditions fix.
+func (s filteredScan) probe(i int, top plan.Node) plan.Probe {
+	probe := plan.Probe{Scan: s.Scan, Top: top, Index: i, Residual: slices.Clone(s.conds)}
+	index := s.Table.Indexes()[i]
+	for _, position := range index.Columns[:s.fixedColumns(index)] {
+		value, _ := s.take(&probe, position, func(cmp expr.Cmp) bool { return cmp == expr.Equal })
+		probe.Key = append(probe.Key, value)
+	}
+	return probe
+}
+
 // take removes from the residual a comparison of a column that is wanted, and returns it; or nil.
-func (p *pointQuery) take(a *plan.PointAccess, position int, wanted func(expr.Cmp) bool) (*expr.Expr, expr.Cmp) {
+func (s filteredScan) take(a *plan.Probe, position int, wanted func(expr.Cmp) bool) (*expr.Expr, expr.Cmp) {
 	for i, cond := range a.Residual {
-		if value, cmp := p.scan.comparison(position, cond); value != nil && wanted(cmp) {
+		if value, cmp := s.comparison(position, cond); value != nil && wanted(cmp) {
 			a.Residual = slices.Delete(a.Residual, i, i+1)
 			return value, cmp
 		}
@@ -245,17 +268,35 @@ func (p *pointQuery) take(a *plan.PointAccess, position int, wanted func(expr.Cm
 }
 
 func (p *pointQuery) takeBounds(a *plan.PointAccess, position int) {
-	lo, above := p.take(a, position, func(cmp expr.Cmp) bool { return cmp&^expr.Equal == expr.Greater })
-	hi, below := p.take(a, position, func(cmp expr.Cmp) bool { return cmp&^expr.Equal == expr.Less })
+	lo, above := p.scan.take(&a.Probe, position, func(cmp expr.Cmp) bool { return cmp&^expr.Equal == expr.Greater })
+	hi, below := p.scan.take(&a.Probe, position, func(cmp expr.Cmp) bool { return cmp&^expr.Equal == expr.Less })
 	a.Lo, a.LoOpen = lo, above == expr.Greater
 	a.Hi, a.HiOpen = hi, below == expr.Less
 }
 
-// columnsOf returns the columns that must be fetched.
-func (p *pointQuery) columnsOf(a *plan.PointAccess) []*expr.Expr {
+// usedColumns returns the columns that must be fetched.
+func usedColumns(a *plan.PointAccess) expr.Set {
 	used := slices.Concat(a.Residual, a.Order.Keys, a.Results)
 	for _, call := range a.Calls {
 		used = append(used, call.Args...)
 	}
-	return keep(a.Scan.Cols, expr.SetOf(used...).Has)
+	for _, join := range a.Joins {
+		used = slices.Concat(used, join.Key, join.Residual)
+	}
+	return expr.SetOf(used...)
+}
+
+// chooseColumns sets Columns, and the Positions of each table.
+func chooseColumns(a *plan.PointAccess) {
+	used := usedColumns(a)
+	choose := func(probe *plan.Probe) {
+		columns := keep(probe.Scan.Cols, used.Has)
+		probe.Positions = columnOrder(probe.Scan, columns, nil).Positions
+		a.Columns = append(a.Columns, columns...)
+	}
+	choose(&a.Probe)
+	a.Joins = slices.Clone(a.Joins)
+	for i := range a.Joins {
+		choose(&a.Joins[i].Probe)
+	}
 }

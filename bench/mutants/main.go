@@ -65,7 +65,14 @@ var mutants = []mutant{
 	{"point_access", "", "rank == rankOfUniqueKey", "rank > 0"},
 	{"point_access", "rules/index_order", keySides, keySides + castingKey("!column.Type.IsString()")}, // another type
 	{"point_access", "rules/index_order", keySides, keySides + castingKey("column.Type.IsString()")},  // or collation
-	{"point_access", "rules/index_order", " || value.HasOp(expr.Column)", ""},
+	{"point_access", "rules/index_order", " || !s.known.Covers(value)", ""},
+	{"point_access", "rules/point_joins", "index.Unique && ", ""},
+	{"point_access", "rules/point_joins", "== len(index.Columns) {", "> 0 {"},
+	{"point_access", "rules/point_joins", "== plan.InnerJoin {", "<= plan.LeftJoin {"},
+	{"point_access", "rules/point_joins", "keptWhole && isSameOrder", "isSameOrder"},
+	{"point_access", "rules/point_joins", "keptWhole && isSameOrder", "keptWhole"},
+	{"point_access", "rules/point_joins", " && sort.Count.Equal(limitPlusOffset(p.Count, p.Offset))", ""},
+	{"point_access", "internal/exec/point", " && len(a.Joins) == 0", ""},
 	{"point_access", "", "(isUnique || order.Gives(len(a.Order.Keys)))", "order.Keys > 0"},
 	{"point_access", "", "return atLimit, above < atLimit", "return atLimit, true"},
 	{"point_access", "", "return atSort, above < atLimit", "return atSort, true"},

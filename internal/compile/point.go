@@ -96,12 +96,23 @@ func (ps *pointState) run(
 		ps.spare = &pointRows{owner: ps}
 	}
 	held := ps.spare
+	var joinedTotals [plan.MaxPointJoins]int32
+	for i := range q.Point.Joins {
+		table, err := ps.read.OpenAlso(q.Point.Joins[i].Scan.Table)
+		if err != nil {
+			held.reader.Release()
+			return nil
+		}
+		held.reader.Joined = append(held.reader.Joined, table)
+		joinedTotals[i] = int32(table.PartitionCount())
+	}
 	rows := held.reader.Read(q.Point, &ps.read, env)
 	if rows == nil {
 		held.reader.Release()
 		return nil
 	}
 	*profile = pointProfile{query: q, counts: held.reader.Counts, total: int64(ps.read.PartitionCount())}
+	profile.joinedTotals = joinedTotals
 	ps.spare = nil
 	return &Result{Columns: q.Columns, rows: rows, lent: held}
 }

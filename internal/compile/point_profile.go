@@ -17,6 +17,8 @@ type pointProfile struct {
 	total  int64        // partitions
 	store  *store.Store // if set, total is still to be counted there: a write need not know it
 	time   time.Duration
+
+	joinedTotals [plan.MaxPointJoins]int32
 }
 
 var processStart = time.Now()
@@ -54,6 +56,13 @@ func countPartitions(s *store.Store, t plan.Table) int64 {
 func (p *pointProfile) Counts(number int) (plan.Counts, string) {
 	access := p.query.Point
 	rows := p.counts.RowsOut(access, number)
+	for i, join := range access.Joins {
+		if number == join.Scan.Number() {
+			total, scanned := int64(p.joinedTotals[i]), int64(p.counts.Joins[i].Partitions)
+			counts := plan.Counts{RowsOut: rows, RowsScanned: rows, PartitionsTotal: total, PartitionsScanned: scanned}
+			return counts, join.String()
+		}
+	}
 	if number != access.Scan.Number() {
 		return plan.Counts{RowsOut: rows}, ""
 	}

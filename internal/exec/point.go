@@ -15,7 +15,8 @@ import (
 //
 // It keeps its memory from one read to the next, whatever they read. The zero value is ready for use.
 type PointReader struct {
-	Counts PointCounts // of the last read
+	Joined []plan.IndexReader // the tables of the next read's joins
+	Counts PointCounts        // of the last read
 
 	access *plan.PointAccess
 	env    *expr.Env
@@ -26,6 +27,7 @@ type PointReader struct {
 	ids     []int64
 	touched []int
 	passed  []int32 // the positions in found of the rows that count
+	joiners []pointJoiner
 
 	found, kept, computed, totals reusedBatch
 	shown                         vector.Batch
@@ -42,14 +44,25 @@ type PointReader struct {
 type PointCounts struct {
 	Found, Matched, Taken int64 // rows: that were read, that passed the filter, and that were within the LIMIT
 	Partitions            int64 // that they were read from
+	Joins                 [plan.MaxPointJoins]PointJoinCounts
 }
 
 // RowsOut returns how many rows the operator of a number would have given.
 func (c *PointCounts) RowsOut(access *plan.PointAccess, number int) int64 {
+	for i, join := range access.Joins {
+		switch {
+		case number == join.Scan.Number():
+			return int64(c.Joins[i].Found)
+		case join.Filters(number):
+			return int64(c.Joins[i].Matched)
+		case number == join.Join.Number():
+			return int64(c.Joins[i].Given)
+		}
+	}
 	switch {
 	case number == access.Scan.Number():
 		return c.Found
-	case access.Filter != nil && number == access.Filter.Number():
+	case access.Filters(number):
 		return c.Matched
 	case access.Aggregate != nil && number >= access.Aggregate.Number():
 		return 1
@@ -86,6 +99,8 @@ func (p *PointReader) Read(access *plan.PointAccess, table plan.IndexReader, env
 	}
 	p.rows, p.columns = p.found.reset(access.Columns), access.Columns
 	p.passed, p.touched = p.passed[:0], p.touched[:0]
+	p.Counts = PointCounts{}
+	p.startJoins()
 	if possible && count > 0 {
 		skipped, ok := p.find(table, count, offset)
 		if !ok {
@@ -93,8 +108,10 @@ func (p *PointReader) Read(access *plan.PointAccess, table plan.IndexReader, env
 		}
 		offset -= skipped
 	}
-	p.Counts = PointCounts{Found: int64(p.rows.Len), Matched: int64(len(p.passed))}
-	p.Counts.Partitions = int64(len(distinctNumbers(p.touched)))
+	p.Counts.Found, p.Counts.Partitions = int64(p.rows.Len), int64(len(distinctNumbers(p.touched)))
+	for i := range access.Joins {
+		p.Counts.Joins[i].Partitions = int32(len(distinctNumbers(p.joiners[i].touched)))
+	}
 	p.take(count, offset)
 	p.Counts.Taken = int64(p.rows.Len)
 	if access.Aggregate != nil && !p.aggregate() {
@@ -113,7 +130,12 @@ func distinctNumbers(numbers []int) []int {
 
 // Release lets go of the strings of the last read, each of which may keep a whole column in memory.
 func (p *PointReader) Release() {
-	p.cursor = nil
+	clear(p.Joined)
+	p.cursor, p.Joined = nil, p.Joined[:0]
+	for i := range p.joiners {
+		p.joiners[i].cursor = nil
+		clear(p.joiners[i].key)
+	}
 	for _, b := range [...]*reusedBatch{&p.found, &p.kept, &p.computed, &p.totals} {
 		for _, v := range b.Cols {
 			clear(v.Strs)
@@ -174,7 +196,7 @@ func (p *PointReader) find(table plan.IndexReader, count, offset int) (skipped i
 		if left < 0 || err != nil {
 			return 0, false
 		}
-		if len(a.Residual) == 0 && len(a.Order.Keys) == 0 {
+		if len(a.Residual) == 0 && len(a.Order.Keys) == 0 && len(a.Joins) == 0 {
 			skipped = min(offset, len(p.ids))
 		}
 		p.row = p.rows.Len
@@ -189,10 +211,16 @@ func (p *PointReader) find(table plan.IndexReader, count, offset int) (skipped i
 	return skipped, err == nil
 }
 
-// filter tests the rows from p.row on, until enough have passed.
+// filter tests and joins the rows from p.row on, until enough have passed.
 func (p *PointReader) filter(wanted int) error {
 	for ; p.row < p.rows.Len && len(p.passed) < wanted; p.row++ {
 		holds, err := expr.AllHold(p.access.Residual, p.env, p.value)
+		if holds {
+			p.Counts.Matched++
+		}
+		if err == nil && len(p.access.Joins) > 0 {
+			holds, err = p.join(holds)
+		}
 		if err != nil {
 			return err
 		}

@@ -157,8 +157,8 @@ func (p *profiler) accessPaths(scan *Scan) string {
 		points = append(points, s.Point)
 	}
 	for _, point := range points {
-		if point != nil && point.Scan == scan {
-			return "; " + point.String()
+		if probe := point.ProbeOf(scan); probe != nil {
+			return "; " + probe.String()
 		}
 	}
 	return clause("; may follow the order of ", strings.Join(scan.Follows, ", ")) +

@@ -25,6 +25,9 @@ func (p *PointRead) Seek(index int, keys plan.KeyRange, _ plan.Cursor) (plan.Cur
 	return &p.cursor, p.cursor.open(index, keys)
 }
 
+// OpenAlso reads another table as of the same moment.
+func (p *PointRead) OpenAlso(t plan.Table) (plan.Reader, error) { return p.snapshot.Open(t) }
+
 // Close ends the read.
 func (p *PointRead) Close() {
 	p.snapshot.Close()
