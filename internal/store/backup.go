@@ -21,6 +21,9 @@ func (s *Store) backup(ctx context.Context, dir string) (err error) {
 	if s.closed.Load() {
 		return errClosed
 	}
+	if err := s.Refresh(); err != nil {
+		return err
+	}
 	f := newFolder(s.opts.FS, dir, 0)
 	defer func() { err = errors.Join(err, f.close()) }()
 	if err := f.claimEmpty(); err != nil {
@@ -62,7 +65,7 @@ func (s *Store) copyTo(ctx context.Context, f *folder) (err error) {
 	const number = 1
 	if f.log, err = wal.Create(f.fs, f.path(number, logSuffix), number, 1, true); err != nil {
 		err = f.writeError(err)
-	} else if _, err = f.writeManifest(number, &st, s.lastTable.Load(), copier.copies); err == nil {
+	} else if _, err = f.writeManifest(number, &st, st.catalog.lastTable(), copier.copies); err == nil {
 		copier.keep()
 		return nil
 	}
@@ -94,7 +97,7 @@ func (f *folder) claimEmpty() error {
 	if err := cmp.Or(vfs.WriteFile(f.fs, filepath.Join(f.dir, unfinishedName), nil), f.fs.SyncDir(f.dir)); err != nil {
 		return f.writeError(err)
 	}
-	if err := f.acquire(false); err != nil {
+	if err := f.acquire(); err != nil {
 		return err
 	}
 	return empty()

@@ -176,3 +176,10 @@ func (d *Database) Object(kind, name string) (Object, bool) {
 	}
 	return Object{}, false
 }
+
+func (c *Catalog) lastTable() (id uint64) {
+	for t := range c.tables {
+		id = max(id, t.id)
+	}
+	return id
+}

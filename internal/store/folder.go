@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -50,7 +49,7 @@ type folder struct {
 	reclaimAt                    time.Time // when to checkpoint so that obsolete data can be removed
 	retryAt                      time.Time
 	backoff                      time.Duration
-	swept                        [2]uint64 // the first and last generation when the folder was last cleared of others
+	swept                        uint64 // the generation before which the folder was last cleared
 
 	mu          sync.Mutex
 	logNumber   uint64
@@ -125,14 +124,13 @@ func (f *folder) list() (listing, error) {
 	return l, err
 }
 
-// acquire keeps other processes out.
-func (f *folder) acquire(shared bool) (err error) {
-	f.lock, err = f.fs.Lock(filepath.Join(f.dir, lockName), shared)
-	switch {
-	case errors.Is(err, vfs.ErrLocked):
-		return fmt.Errorf("the database in %s is in use: it is %w", f.dir, err)
-	case shared && errors.Is(err, fs.ErrNotExist):
-		return nil // a copy that no writer has opened
+func (l listing) newestManifest() uint64 { return slices.Max(l.numbers[manifestSuffix]) }
+
+// acquire keeps other writers out.
+func (f *folder) acquire() (err error) {
+	f.lock, err = f.fs.Lock(filepath.Join(f.dir, lockName), false)
+	if errors.Is(err, vfs.ErrLocked) {
+		return fmt.Errorf("the database in %s is in use: it is %w; only readonly can open it meanwhile", f.dir, err)
 	}
 	return err
 }
@@ -178,6 +176,16 @@ func (f *folder) advance(s *Store, g generation) {
 	f.mu.Lock()
 	f.generations = append(f.generations, g)
 	p := f.addPin(s, g.number, false)
+	f.mu.Unlock()
+	f.current.Swap(p).release()
+}
+
+// adopt takes the generations that were found in the folder, of which the last is the newest.
+func (f *folder) adopt(s *Store, generations []generation) {
+	f.mu.Lock()
+	f.generations = generations
+	f.rebuilt = rebuilt{}
+	p := f.addPin(s, generations[len(generations)-1].number, false)
 	f.mu.Unlock()
 	f.current.Swap(p).release()
 }

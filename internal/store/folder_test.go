@@ -33,10 +33,8 @@ func TestFoldersThatAreRefused(t *testing.T) {
 
 	dir = t.TempDir()
 	s := open(t, Options{Dir: dir})
-	for _, readOnly := range []bool{false, true} {
-		_, err = Open(Options{Dir: dir, ReadOnly: readOnly})
-		wantText(t, err, "in use", "another process")
-	}
+	_, err = Open(Options{Dir: dir})
+	wantText(t, err, "in use", "another process")
 	ok(t, s.Close())
 
 	path := must(filepath.Glob(filepath.Join(dir, "*"+manifestSuffix)))[0]

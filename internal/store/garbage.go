@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"slices"
 	"time"
 )
 
@@ -10,17 +9,23 @@ import (
 // maintenance.work.
 func (s *Store) collectGarbage(horizon int64) error {
 	f := s.folder
-	kept, obsolete, cold := f.expire(horizon)
-	var errs []error
+	claimed, firstKept, err := f.claimExpired(horizon)
+	defer claimed.releaseAll() //nolint:errcheck // nothing was written to them
+	first, obsolete, cold := f.expire(firstKept)
+	errs := []error{err}
 	for _, p := range cold {
 		errs = append(errs, p.Evict())
 	}
 	// Manifests go first, so that what a crash leaves of history is likelier to be whole.
-	if span := [2]uint64{kept[0], kept[len(kept)-1]}; span != f.swept {
-		if err := f.sweep(kept); err != nil {
+	if first != f.swept {
+		err := f.sweep(first)
+		if err != nil && len(claimed) > 0 { // Windows removes no file that is open
+			err = errors.Join(claimed.releaseAll(), f.sweep(first))
+		}
+		if err != nil {
 			return errors.Join(append(errs, err)...)
 		}
-		f.swept = span
+		f.swept = first
 	}
 	for _, p := range obsolete {
 		if err := p.Remove(); err != nil {
@@ -34,9 +39,9 @@ func (s *Store) collectGarbage(horizon int64) error {
 	return errors.Join(errs...)
 }
 
-// expire forgets the generations that end before the horizon. It returns the numbers of the rest, the packs that
-// nothing needs, and those that only history does.
-func (f *folder) expire(horizon int64) (kept []uint64, obsolete, cold []*pack) {
+// expire forgets the generations that end before a manifest. It returns the number of the first that is left, the packs
+// that nothing needs, and those that only history does.
+func (f *folder) expire(firstKept uint64) (first uint64, obsolete, cold []*pack) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	newest := f.generations[len(f.generations)-1].number
@@ -50,38 +55,32 @@ func (f *folder) expire(horizon int64) (kept []uint64, obsolete, cold []*pack) {
 			replayed = min(replayed, p.number)
 		}
 	}
-	for len(f.generations) > 1 && f.generations[1].time <= horizon && f.generations[0].number < replayed {
+	for len(f.generations) > 1 && f.generations[1].number <= firstKept && f.generations[0].number < replayed {
 		f.generations = f.generations[1:]
 		f.rebuilt = rebuilt{}
 	}
-	for _, g := range f.generations {
-		kept = append(kept, g.number)
-	}
+	first = f.generations[0].number
 	for _, p := range f.packs {
 		switch {
 		case p.writing || max(p.needed, p.used) >= read:
-		case p.needed < kept[0]:
+		case p.needed < first:
 			obsolete = append(obsolete, p)
 		default:
 			cold = append(cold, p)
 		}
 	}
-	return kept, obsolete, cold
+	return first, obsolete, cold
 }
 
-// sweep removes the manifests and logs that belong to none of the generations kept.
-func (f *folder) sweep(kept []uint64) error {
+// sweep removes the manifests and logs before a generation.
+func (f *folder) sweep(first uint64) error {
 	files, err := f.list()
 	errs := []error{err}
-	for _, n := range files.numbers[manifestSuffix] {
-		// A later one is from a checkpoint that failed at its very end. It is sound, and recovery may rely on it.
-		if n < kept[len(kept)-1] && !slices.Contains(kept, n) {
-			errs = append(errs, f.fs.Remove(f.path(n, manifestSuffix)))
-		}
-	}
-	for _, n := range files.numbers[logSuffix] {
-		if n < kept[0] {
-			errs = append(errs, f.fs.Remove(f.path(n, logSuffix)))
+	for _, suffix := range []string{manifestSuffix, logSuffix} {
+		for _, n := range files.numbers[suffix] {
+			if n < first {
+				errs = append(errs, f.fs.Remove(f.path(n, suffix)))
+			}
 		}
 	}
 	return errors.Join(errs...)

@@ -130,9 +130,8 @@ func (r rebuilt) isStateAt(at commitPoint) bool {
 // rebuild makes a past state from the last checkpoint before it, and the log.
 func (s *Store) rebuild(ctx context.Context, at commitPoint) (*state, *pin, error) {
 	f := s.folder
-	s.mu.Lock()
-	last, log := s.visible.Load(), f.log
-	s.mu.Unlock()
+	last := s.visible.Load()
+	settled := s.settledLog()
 	until := commitPoint{last.seq, last.time}
 
 	f.mu.Lock()
@@ -150,10 +149,14 @@ func (s *Store) rebuild(ctx context.Context, at commitPoint) (*state, *pin, erro
 	cached := f.rebuilt
 	f.mu.Unlock()
 
+	if err := s.leaseHistory(p.number); err != nil {
+		p.release()
+		return nil, nil, err
+	}
 	if cached.isStateAt(at) {
 		return cached.state, p, nil
 	}
-	r, err := s.replayTo(ctx, p.number, at, until, log)
+	r, err := s.replayTo(ctx, p.number, at, until, settled)
 	if err != nil {
 		p.release()
 		return nil, nil, err
@@ -166,8 +169,25 @@ func (s *Store) rebuild(ctx context.Context, at commitPoint) (*state, *pin, erro
 	return r.state, p, nil
 }
 
-// replayTo replays a generation up to a commit that lies before until. open is the log that is being written.
-func (s *Store) replayTo(ctx context.Context, number uint64, at, until commitPoint, open *wal.Log) (rebuilt, error) {
+// logEnd says up to where the log that is being written no longer changes.
+type logEnd struct {
+	number uint64
+	offset int64
+}
+
+func (s *Store) settledLog() logEnd {
+	if w := s.follower; w != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return logEnd{w.tail.Number, w.tail.End}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return logEnd{s.folder.log.Number, s.folder.log.Flushed()}
+}
+
+// replayTo replays a generation up to a commit that lies before until.
+func (s *Store) replayTo(ctx context.Context, number uint64, at, until commitPoint, open logEnd) (rebuilt, error) {
 	f := s.folder
 	m, err := s.readManifest(number)
 	if err != nil {
@@ -178,8 +198,8 @@ func (s *Store) replayTo(ctx context.Context, number uint64, at, until commitPoi
 	for ; st.seq+1 < until.seq; number++ {
 		path := f.path(number, logSuffix)
 		end := int64(math.MaxInt64)
-		if open != nil && number == open.Number {
-			end = open.Flushed()
+		if number == open.number {
+			end = open.offset
 		}
 		content, err := wal.ReadPrefix(f.fs, path, number, end)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/firndb/firn/internal/block"
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
 )
@@ -32,7 +33,7 @@ func (snapshot *Snapshot) Partitions(t *Table) ([]PartitionInfo, error) {
 		info.Rows = set.Rows(i)
 		if i < r.layout.len() {
 			for b := range r.layout.part(i).Blocks {
-				info.Bytes += int64(cmp.Or(b.Address().Length, b.Size()))
+				info.Bytes += storedBytes(b)
 			}
 		}
 		if deleted := set.Deleted(i); deleted != nil {
@@ -99,3 +100,22 @@ func (snapshot *Snapshot) Clustering(t *Table) (Clustering, error) {
 	c.AverageOverlaps /= float64(max(len(infos), 1))
 	return c, nil
 }
+
+// Bytes returns the size of a table's rows and of its indexes, as they are stored.
+func (s *Store) Bytes(t *Table) (rows, indexes int64) {
+	v := s.visible.Load().version(t.id)
+	if v == nil {
+		return 0, 0
+	}
+	for b := range v.layout.blocks {
+		indexes += storedBytes(b)
+	}
+	for i := range v.layout.len() {
+		for b := range v.layout.part(i).Blocks {
+			rows += storedBytes(b)
+		}
+	}
+	return rows + int64(v.recent.bytes), indexes - rows
+}
+
+func storedBytes(b *block.Block) int64 { return int64(cmp.Or(b.Address().Length, b.Size())) }

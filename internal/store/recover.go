@@ -16,23 +16,28 @@ func (s *Store) openFolder(empty *state) (st *state, err error) {
 	s.folder = f
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, s.maintenance.stop(), f.close())
+			err = errors.Join(err, s.maintenance.stop(), s.follower.close(), f.close())
 		}
 	}()
-	if !s.opts.ReadOnly {
-		if err := f.fs.MakeDir(f.dir); err != nil {
-			return nil, fmt.Errorf("cannot use %s as a database's folder: %w", f.dir, err)
-		}
+	if s.opts.ReadOnly {
+		err = catchPanic(func() (err error) {
+			st, err = s.follow()
+			return err
+		})
+		return st, err
+	}
+	if err := f.fs.MakeDir(f.dir); err != nil {
+		return nil, fmt.Errorf("cannot use %s as a database's folder: %w", f.dir, err)
 	}
 	// The first look leaves no lock file in a folder that is no database. Only the second, under the lock, is to be
 	// relied on.
-	if _, err := f.inspect(s.opts.ReadOnly); err != nil {
+	if _, err := f.inspect(false); err != nil {
 		return nil, err
 	}
-	if err := f.acquire(s.opts.ReadOnly); err != nil {
+	if err := f.acquire(); err != nil {
 		return nil, err
 	}
-	files, err := f.inspect(s.opts.ReadOnly)
+	files, err := f.inspect(false)
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +102,7 @@ func (s *Store) create(st *state, files listing) (err error) {
 // recover loads the newest manifest and replays the logs after it. An older manifest is never a way around a damaged
 // one, since the damage might then go unnoticed.
 func (s *Store) recover(files listing) (*state, error) {
-	f, manifests := s.folder, files.numbers[manifestSuffix]
-	number := manifests[len(manifests)-1]
+	f, number := s.folder, files.newestManifest()
 	m, err := s.readManifest(number)
 	if err != nil {
 		return nil, err
@@ -107,24 +111,19 @@ func (s *Store) recover(files listing) (*state, error) {
 	for _, p := range m.packs {
 		f.pack(p.number, p.size).needed = p.needed
 	}
-	for _, g := range m.older {
-		f.generations = append(f.generations, g)
-		if !slices.Contains(manifests, g.number) || !slices.Contains(files.numbers[logSuffix], g.number) {
-			f.generations = nil
-		}
-	}
-	f.advance(s, generation{number, commitPoint{m.state.seq, m.state.time}})
+	f.adopt(s, m.generations(number, files))
 	f.setLogLimit(m.size)
 	st, last, err := s.replayLogs(m.state, number, files.numbers[logSuffix])
-	if err != nil || s.opts.ReadOnly {
-		return st, err
+	if err != nil {
+		return nil, err
 	}
+	f.logNumber = last.number
 	// If only the process died, what it last did to the folder is not durable yet, and is about to be built on.
 	if err = f.fs.SyncDir(f.dir); err == nil {
 		err = f.removeStrays(files)
 	}
 	if err == nil {
-		f.log, err = wal.Resume(f.fs, f.path(f.logNumber, logSuffix), f.logNumber, last, !s.opts.NoSync)
+		f.log, err = wal.Resume(f.fs, f.path(f.logNumber, logSuffix), f.logNumber, last.Content, !s.opts.NoSync)
 	}
 	if err != nil {
 		return nil, f.writeError(err)
@@ -132,9 +131,28 @@ func (s *Store) recover(files listing) (*state, error) {
 	return st, nil
 }
 
-// replayLogs applies the logs from number on, sets logNumber to the last that counts, and returns that one's content.
-func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, last wal.Content, _ error) {
-	f := s.folder
+// generations returns those of a manifest's history whose files are all there, and last its own.
+func (m *manifest) generations(number uint64, files listing) (whole []generation) {
+	for _, g := range m.older {
+		whole = append(whole, g)
+		hasManifest := slices.Contains(files.numbers[manifestSuffix], g.number)
+		if !hasManifest || !slices.Contains(files.numbers[logSuffix], g.number) {
+			whole = nil
+		}
+	}
+	return append(whole, generation{number, commitPoint{m.state.seq, m.state.time}})
+}
+
+// numberedLog is what the log of a number holds.
+type numberedLog struct {
+	wal.Content
+	number uint64
+}
+
+// replayLogs applies the logs from number on, and returns the last that counts. For a reader an empty one does not,
+// since the writer may have failed to move on to it.
+func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, last numberedLog, _ error) {
+	f, next := s.folder, number
 	later := slices.DeleteFunc(slices.Clone(logs), func(n uint64) bool { return n <= number })
 	for _, n := range append([]uint64{number}, later...) {
 		path := f.path(n, logSuffix)
@@ -142,9 +160,10 @@ func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, l
 		if err != nil {
 			return nil, last, err
 		}
-		if n != number && n != f.logNumber+1 {
-			return nil, last, wire.Unreadable(f.path(f.logNumber+1, logSuffix), fs.ErrNotExist)
+		if n != next {
+			return nil, last, wire.Unreadable(f.path(next, logSuffix), fs.ErrNotExist)
 		}
+		next++
 		if content.First != st.seq+1 {
 			if n != number && len(content.Records) == 0 && n == logs[len(logs)-1] {
 				break // a checkpoint made it, and failed before putting it to use
@@ -160,8 +179,9 @@ func (s *Store) replayLogs(st *state, number uint64, logs []uint64) (_ *state, l
 			f.need(d.packs, n)
 			raise(&s.lastTable, d.lastTable)
 		}
-		f.logNumber = n
-		last = content
+		if n == number || len(content.Records) > 0 || !s.opts.ReadOnly {
+			last = numberedLog{content, n}
+		}
 	}
 	return st, last, nil
 }

@@ -5,8 +5,8 @@
 // last all that it did not change. The log records only what a commit means, by row id. How rows are grouped into
 // partitions and runs changes without a record, and reaches the disk with the next checkpoint.
 //
-// Mutexes are taken in this order: maintenance.merging, maintenance.work, Store.mu, then any one of folder.mu,
-// maintenance.mu and buffer.mu.
+// Mutexes are taken in this order: maintenance.merging, maintenance.work, follower.mu, Store.mu, then any one of
+// folder.mu, maintenance.mu and buffer.mu.
 package store
 
 import (
@@ -54,7 +54,8 @@ const (
 // Store is a set of databases. It is safe for concurrent use.
 type Store struct {
 	opts        Options
-	folder      *folder // nil in memory
+	folder      *folder   // nil in memory
+	follower    *follower // nil unless it is read-only
 	locks       lock.Manager
 	maintenance maintenance
 	lastTable   atomic.Uint64
@@ -110,6 +111,9 @@ func (s *Store) begin(st *state) {
 	s.retainState(st)
 	s.maintenance.start()
 	s.scheduleExpiry()
+	if s.follower != nil {
+		s.scheduleRefresh()
+	}
 }
 
 // partitionBytes returns the size of values at which a partition is cut short. Larger partitions may hold more.
@@ -152,7 +156,7 @@ func (s *Store) Close() error {
 	if !s.opts.ReadOnly {
 		err = errors.Join(err, catchPanic(s.lastCheckpoint))
 	}
-	return errors.Join(err, s.folder.close())
+	return errors.Join(err, s.follower.close(), s.folder.close())
 }
 
 // Clone returns an independent store with the same content, which shares all data with s. s must be in memory.

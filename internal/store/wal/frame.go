@@ -48,10 +48,14 @@ func frameAt(data []byte, number uint64, offset int) (frame, bool) {
 	if len(data)-offset < frameSize {
 		return frame{}, false
 	}
-	b, le := data[offset:], binary.LittleEndian
+	return parseFrame(data[offset:], number, int64(offset))
+}
+
+func parseFrame(b []byte, number uint64, offset int64) (frame, bool) {
+	le := binary.LittleEndian
 	f := frame{le.Uint32(b), int64(le.Uint64(b[4:])), le.Uint32(b[12:])}
-	isPlausible := f.synced >= start && f.synced <= int64(offset)
-	return f, isPlausible && le.Uint32(b[16:]) == frameChecksum(b, number, int64(offset))
+	isPlausible := f.synced >= start && f.synced <= offset
+	return f, isPlausible && le.Uint32(b[16:]) == frameChecksum(b, number, offset)
 }
 
 // Record is one appended payload.
