@@ -89,6 +89,8 @@ func needlesslyRowByRow(o operator) bool {
 type mode struct {
 	name, keys string
 	disk       bool // in a folder, which is closed and opened again before the first query after any write
+	wire       bool // through a server and go-sql-driver/mysql
+	prepared   bool
 }
 
 var modes = []mode{
@@ -102,6 +104,8 @@ var modes = []mode{
 	{name: "no pruning", keys: "partition_rows=1&threads=1&firn_disabled_rules=%27pruning%27"},
 	{name: "reopened", keys: "partition_rows=4&threads=4&sync=off", disk: true},
 	{name: "reopened default rows", keys: "sync=off", disk: true},
+	{name: "wire", keys: "partition_rows=4&threads=4", wire: true},
+	{name: "wire prepared", keys: "partition_rows=4&threads=4", wire: true, prepared: true},
 }
 
 func TestCases(t *testing.T) {
@@ -127,7 +131,13 @@ func runCases(t *testing.T, records []record, m mode) {
 	if m.disk {
 		dsn = t.TempDir() + "?parseTime=false&" + m.keys
 	}
-	s := connect(t, dsn)
+	var s *session
+	if m.wire {
+		s = connectByWire(t, m.keys)
+	} else {
+		s = connect(t, dsn)
+	}
+	s.prepares = m.prepared
 	var settings []record
 	written, inTransaction := false, false
 	for _, r := range records {

@@ -10,19 +10,30 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	_ "github.com/firndb/firn/driver"
+	"github.com/firndb/firn/firntest"
 )
 
 // session is one connection, so that settings and query_profile() carry from one statement to the next.
 type session struct {
 	*sql.Conn
-	db *sql.DB
-	t  *testing.T
+	db       *sql.DB
+	t        *testing.T
+	prepares bool // each query
 }
 
 func connect(t *testing.T, dsn string) *session {
 	t.Helper()
 	db, err := sql.Open("firn", dsn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sessionOf(t, db)
+}
+
+func connectByWire(t *testing.T, keys string) *session {
+	t.Helper()
+	served := firntest.Serve(t, firntest.DSN("parseTime=false&firn_mysql_only=0&"+keys))
+	db, err := sql.Open("mysql", served.DSN+"&collation=utf8mb4_0900_ai_ci")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,7 +46,7 @@ func sessionOf(t *testing.T, db *sql.DB) *session {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &session{conn, db, t}
+	s := &session{Conn: conn, db: db, t: t}
 	t.Cleanup(s.close)
 	return s
 }
@@ -47,7 +58,7 @@ func (s *session) close() {
 }
 
 // in returns the session for use in a subtest.
-func (s *session) in(t *testing.T) *session { return &session{s.Conn, s.db, t} }
+func (s *session) in(t *testing.T) *session { return &session{Conn: s.Conn, db: s.db, t: t} }
 
 func (s *session) exec(statements ...string) {
 	s.t.Helper()
@@ -59,7 +70,16 @@ func (s *session) exec(statements ...string) {
 }
 
 func (s *session) table(ctx context.Context, query string, args ...any) (table [][]sql.NullString, err error) {
-	rows, err := s.QueryContext(ctx, query, args...)
+	run := func() (*sql.Rows, error) { return s.QueryContext(ctx, query, args...) }
+	if s.prepares {
+		prepared, err := s.PrepareContext(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		defer prepared.Close()
+		run = func() (*sql.Rows, error) { return prepared.QueryContext(ctx, args...) }
+	}
+	rows, err := run()
 	if err != nil {
 		return nil, err
 	}

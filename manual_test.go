@@ -69,8 +69,9 @@ func examples(t *testing.T, page, language string) (blocks []string) {
 // TestGoExamplesStandInTests holds each line of the manual's Go to a file that a test runs.
 func TestGoExamplesStandInTests(t *testing.T) {
 	for page, files := range map[string][]string{
-		"README.md":   {"examples/hello/main.go"},
-		"docs/dsn.md": {"driver/manual_test.go", "examples/hello/main.go"},
+		"README.md":      {"examples/hello/main.go", "firntest/manual_test.go"},
+		"docs/server.md": {"server/example_test.go"},
+		"docs/dsn.md":    {"driver/manual_test.go", "examples/hello/main.go"},
 		"docs/backend.md": {
 			"backend/example_test.go", "rules/example_test.go", "driver/example_extensions_test.go",
 			"compat/outside/engine_test.go",

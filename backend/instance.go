@@ -34,7 +34,7 @@ func openInstance(o Options) (_ *instance, err error) {
 	defer folders.Unlock()
 	if folder, err := os.Stat(o.Dir); err == nil {
 		for _, shared := range folders.open {
-			if os.SameFile(shared.folder, folder) {
+			if os.SameFile(shared.folder, folder) && (o.ReadOnly || !shared.options.ReadOnly) {
 				return shared, shared.join(o)
 			}
 		}

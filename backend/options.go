@@ -23,7 +23,7 @@ type Options struct {
 	MemoryLimit int64
 	// Sync says what a commit that has returned survives: SyncFull by default.
 	Sync Sync
-	// ReadOnly refuses all writes. It needs Dir.
+	// ReadOnly refuses all writes. It needs Dir, which another process may be writing.
 	ReadOnly bool
 	// Retention is how far back AS OF and UNDROP reach: by default an hour in a folder, and not at all in memory.
 	Retention *time.Duration
@@ -87,8 +87,6 @@ func (o Options) contradiction(has engine.Options) string {
 		return "sync"
 	case o.Retention != nil && wants.Retention != has.Retention:
 		return "retention"
-	case has.ReadOnly && !wants.ReadOnly:
-		return "readonly"
 	case o.Now != nil:
 		return "the clock"
 	}

@@ -84,6 +84,9 @@ func (p *Provider) Backup(ctx context.Context, dir string) error {
 
 // Database implements sql.DatabaseProvider. It returns a *Database. The name's case does not matter.
 func (p *Provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
+	if err := p.refresh(ctx); err != nil {
+		return nil, err
+	}
 	if db := p.names(ctx).Catalog.Database(name); db != nil {
 		return &Database{provider: p, name: db.Name}, nil
 	}
@@ -101,6 +104,16 @@ func (p *Provider) AllDatabases(ctx *sql.Context) (all []sql.Database) {
 		all = append(all, &Database{provider: p, name: db.Name})
 	}
 	return all
+}
+
+// refresh lets a statement of a stock engine see another process's commits. Firn's own have done so by now.
+func (p *Provider) refresh(ctx *sql.Context) error {
+	if ctx != nil {
+		if _, isFirns := catalog.NamesIn(ctx, p.store()); isFirns {
+			return nil
+		}
+	}
+	return p.store().Refresh()
 }
 
 func (p *Provider) store() *store.Store { return p.instance.engine.Store() }

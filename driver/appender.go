@@ -35,6 +35,7 @@ func NewAppender(ctx context.Context, db *sql.DB, table string, columns ...strin
 	if err != nil {
 		return nil, err
 	}
+	c.session.State().Unlist() // it has no statement for KILL to end
 	appender, err := c.session.Append(ctx, table, columns)
 	if err != nil {
 		return nil, cmp.Or(asMySQL(err), c.Close())

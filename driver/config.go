@@ -2,6 +2,7 @@ package driver
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -36,6 +37,9 @@ type Config struct {
 	// Functions are the program's own scalar functions. None may have the name of a built-in one.
 	Functions []sql.Function
 
+	// Observe, if set, is told of each statement when it has ended, on the goroutine that ran it. See LogSlow.
+	Observe func(context.Context, Statement)
+
 	// These belong to each connection.
 	Database  string
 	Threads   int
@@ -46,6 +50,7 @@ type Config struct {
 	// These are go-sql-driver/mysql's.
 	Loc              *time.Location // in which a DATETIME is a time.Time
 	TimeTruncate     time.Duration
+	AllowAllFiles    bool // LOAD DATA LOCAL may read any file
 	ClientFoundRows  bool
 	ColumnsWithAlias bool
 	TimeAsText       bool // parseTime=false
@@ -129,6 +134,8 @@ func (c *Config) setAsMySQL(key, value string) (err error) {
 		c.Loc, err = time.LoadLocation(value)
 	case "timeTruncate":
 		c.TimeTruncate, err = parseDuration(value)
+	case "allowAllFiles":
+		c.AllowAllFiles, err = parseSwitch(value, true)
 	case "clientFoundRows":
 		c.ClientFoundRows, err = parseSwitch(value, true)
 	case "columnsWithAlias":
@@ -147,8 +154,7 @@ func (c *Config) setAsMySQL(key, value string) (err error) {
 		if first, _, _ := strings.Cut(strings.ToLower(value), ","); !strings.HasPrefix(first, "utf8") {
 			return errors.New("text is always exchanged as UTF-8; use utf8mb4")
 		}
-	case "allowAllFiles", "allowCleartextPasswords", "allowFallbackToPlaintext", "allowNativePasswords",
-		"allowOldPasswords",
+	case "allowCleartextPasswords", "allowFallbackToPlaintext", "allowNativePasswords", "allowOldPasswords",
 		"checkConnLiveness", "compress", "connectionAttributes", "interpolateParams", "maxAllowedPacket", "readTimeout",
 		"rejectReadOnly", "serverPubKey", "timeout", "tls", "writeTimeout":
 	default:
@@ -174,6 +180,17 @@ func (c Config) Options() backend.Options {
 		ReadOnly:      c.ReadOnly,
 		Retention:     c.Retention,
 		Now:           c.Now,
+	}
+}
+
+// SessionOptions returns the settings that belong to each connection, for a backend.Provider or a server.
+func (c Config) SessionOptions() backend.SessionOptions {
+	return backend.SessionOptions{
+		Database:  c.Database,
+		Threads:   c.Threads,
+		ReadOnly:  c.ReadOnly,
+		FileDir:   c.FileDir,
+		Variables: c.Variables,
 	}
 }
 

@@ -8,15 +8,22 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
 type conn struct {
+	// mu is held while session is in use. database/sql sees to that too, but KILL comes from outside it.
+	mu     sync.Mutex
+	killed atomic.Bool
+
 	connector     *connector
 	config        *Config
 	session       *engine.Session
@@ -50,14 +57,33 @@ func asMySQL(err error) error {
 }
 
 func (c *conn) Close() error {
+	c.mu.Lock()
 	err := asMySQL(c.session.Close())
+	c.mu.Unlock()
 	if c.ownsConnector {
 		return cmp.Or(c.connector.Close(), err)
 	}
 	return err
 }
 
-func (c *conn) Ping(ctx context.Context) error { return ctx.Err() }
+// disconnect frees what a connection holds once it has been killed, even if nobody uses it again.
+func (c *conn) disconnect() {
+	c.killed.Store(true)
+	go func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.session != nil {
+			_ = c.session.Close() // Close does that again, and reports a failure
+		}
+	}()
+}
+
+func (c *conn) Ping(ctx context.Context) error {
+	if c.killed.Load() {
+		return driver.ErrBadConn
+	}
+	return ctx.Err()
+}
 
 // ResetSession keeps variables and temporary tables, as a pooled connection to MySQL does.
 func (c *conn) ResetSession(context.Context) error {
@@ -69,7 +95,7 @@ func (c *conn) ResetSession(context.Context) error {
 
 // IsValid keeps an interrupted connection out of the pool, as go-sql-driver/mysql does. Nobody knows how far its
 // statements got, so it may hold a transaction, locks or settings that its next user would not expect.
-func (c *conn) IsValid() bool { return !c.interrupted }
+func (c *conn) IsValid() bool { return !c.interrupted && !c.killed.Load() }
 
 // fail returns a statement's error as applications expect it, and notes whether the statement's context has ended.
 func (c *conn) fail(ctx context.Context, err error) error {
@@ -79,22 +105,59 @@ func (c *conn) fail(ctx context.Context, err error) error {
 	return asMySQL(err)
 }
 
-func (c *conn) ExecContext(ctx context.Context, text string, named []driver.NamedValue) (driver.Result, error) {
-	args, err := c.arguments(named)
-	if err != nil {
-		return nil, err
-	}
-	r, err := c.session.Run(ctx, text, args)
-	return c.drain(ctx, r, err)
+// request is a statement to run: some text, or one that was prepared.
+type request struct {
+	text     string
+	prepared *engine.Prepared
+	args     []driver.NamedValue
 }
 
-func (c *conn) QueryContext(ctx context.Context, text string, named []driver.NamedValue) (driver.Rows, error) {
-	args, err := c.arguments(named)
+// run starts a statement. Unless it fails, the caller ends the observation.
+func (c *conn) run(ctx context.Context, q request) (*engine.Result, *observation, error) {
+	args, err := c.arguments(q.args)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	r, err := c.session.Run(ctx, text, args)
-	return c.newRows(ctx, r, err)
+	if len(args) == 0 {
+		c.identify(ctx)
+	}
+	o := c.observe(ctx, q.text)
+	var r *engine.Result
+	c.mu.Lock()
+	switch {
+	case c.killed.Load():
+		err = driver.ErrBadConn
+	case q.prepared != nil:
+		r, err = q.prepared.Run(ctx, args)
+	default:
+		r, err = c.session.Run(ctx, q.text, args)
+	}
+	o.started(r)
+	c.mu.Unlock()
+	if err != nil {
+		return nil, nil, o.end(c.fail(ctx, err))
+	}
+	return r, o, nil
+}
+
+// next returns the next rows of a result, or nil at its end.
+func (c *conn) next(ctx context.Context, r *engine.Result, o *observation) (*vector.Batch, error) {
+	c.mu.Lock()
+	batch, err := r.Next()
+	c.mu.Unlock()
+	if err != nil {
+		return nil, o.end(c.fail(ctx, err))
+	}
+	o.count(batch)
+	return batch, nil
+}
+
+func (c *conn) ExecContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Result, error) {
+	return c.exec(ctx, request{text: text, args: args})
+}
+
+func (c *conn) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {
+	return c.query(ctx, request{text: text, args: args})
 }
 
 // result holds the counts of the last statement.
@@ -106,24 +169,26 @@ func (r result) RowsAffected() (int64, error) { return r.affected, nil }
 // commonResults need not be allocated.
 var commonResults = [...]driver.Result{result{affected: 0}, result{affected: 1}}
 
-// drain runs a statement to its end, and drops its rows.
-func (c *conn) drain(ctx context.Context, r *engine.Result, err error) (driver.Result, error) {
+// exec runs a statement to its end, and drops its rows.
+func (c *conn) exec(ctx context.Context, q request) (driver.Result, error) {
+	r, o, err := c.run(ctx, q)
 	if err != nil {
-		return nil, c.fail(ctx, err)
+		return nil, err
 	}
 	for r.Following != nil {
 		r = r.Following
 	}
 	for r.Columns != nil {
-		batch, err := r.Next()
+		batch, err := c.next(ctx, r, o)
 		if err != nil {
-			return nil, c.fail(ctx, err)
+			return nil, err
 		}
 		if batch == nil {
 			r.Close()
 			break
 		}
 	}
+	_ = o.end(nil)
 	if r.InsertID == 0 && uint64(r.Affected) < uint64(len(commonResults)) {
 		return commonResults[r.Affected], nil
 	}
@@ -131,8 +196,8 @@ func (c *conn) drain(ctx context.Context, r *engine.Result, err error) (driver.R
 }
 
 func (c *conn) do(ctx context.Context, text string) error {
-	_, err := c.session.Run(ctx, text, nil)
-	return c.fail(ctx, err)
+	_, err := c.exec(ctx, request{text: text})
+	return err
 }
 
 func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
@@ -166,6 +231,11 @@ func (c *conn) Prepare(text string) (driver.Stmt, error) {
 }
 
 func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.killed.Load() {
+		return nil, driver.ErrBadConn
+	}
 	prepared, err := c.session.Prepare(ctx, text)
 	if err != nil {
 		return nil, asMySQL(err)
@@ -183,25 +253,19 @@ var _ interface {
 	driver.StmtQueryContext
 } = (*stmt)(nil)
 
-func (s *stmt) Close() error  { return nil }
-func (s *stmt) NumInput() int { return s.prepared.Params() }
-
-func (s *stmt) run(ctx context.Context, named []driver.NamedValue) (*engine.Result, error) {
-	args, err := s.conn.arguments(named)
-	if err != nil {
-		return nil, err
-	}
-	return s.prepared.Run(ctx, args)
+func (s *stmt) Close() error {
+	s.prepared.Close()
+	return nil
 }
 
+func (s *stmt) NumInput() int { return s.prepared.Params() }
+
 func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
-	r, err := s.run(ctx, args)
-	return s.conn.drain(ctx, r, err)
+	return s.conn.exec(ctx, request{s.prepared.Text(), s.prepared, args})
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	r, err := s.run(ctx, args)
-	return s.conn.newRows(ctx, r, err)
+	return s.conn.query(ctx, request{s.prepared.Text(), s.prepared, args})
 }
 
 func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {

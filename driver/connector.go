@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"io"
 	"maps"
 	"path/filepath"
 	"sync"
@@ -107,7 +108,10 @@ func (c *connector) connect(ctx context.Context) (*conn, error) {
 		return nil, err
 	}
 	config := &c.config
-	s, err := engine.Connect(ctx, provider, session.Options{
+	opened := &conn{connector: c, config: config}
+	opened.mu.Lock()
+	defer opened.mu.Unlock()
+	opened.session, err = engine.Connect(ctx, provider, session.Options{
 		Database:        config.Database,
 		Threads:         config.Threads,
 		ReadOnly:        config.ReadOnly,
@@ -115,11 +119,13 @@ func (c *connector) connect(ctx context.Context) (*conn, error) {
 		FoundRows:       config.ClientFoundRows,
 		SingleStatement: config.SingleStatement,
 		Variables:       config.Variables,
+		Client:          session.Client{Disconnect: opened.disconnect},
+		OpenLocal:       func(name string) (io.ReadCloser, error) { return openLocal(name, config.AllowAllFiles) },
 	}, c.extensions)
 	if err != nil {
 		return nil, asMySQL(err)
 	}
-	return &conn{connector: c, config: config, session: s}, nil
+	return opened, nil
 }
 
 func (c *connector) Close() error {
@@ -132,21 +138,26 @@ func (c *connector) Close() error {
 	return asMySQL(c.provider.Close())
 }
 
+// connectorRequest is the key of a context's value, in which a connection leaves its connector when it runs a statement
+// with no other purpose. Unlike sql.Conn.Raw, that reaches it through any driver that wraps Firn's.
+type connectorRequest struct{}
+
 // connectorOf returns the connector behind db.
 func connectorOf(ctx context.Context, db *sql.DB) (found *connector, err error) {
-	pooled, err := db.Conn(ctx)
-	if err != nil {
+	if _, err := db.ExecContext(context.WithValue(ctx, connectorRequest{}, &found), "DO 0"); err != nil {
 		return nil, err
 	}
-	err = pooled.Raw(func(raw any) error {
-		c, ok := raw.(*conn)
-		if !ok {
-			return errors.New("firn: the *sql.DB belongs to another driver, or to one that wraps Firn's")
-		}
-		found = c.connector
-		return nil
-	})
-	return found, cmp.Or(err, pooled.Close())
+	if found == nil {
+		return nil, errors.New("firn: the *sql.DB belongs to another driver, or to one that drops contexts")
+	}
+	return found, nil
+}
+
+// identify answers connectorOf.
+func (c *conn) identify(ctx context.Context) {
+	if found, ok := ctx.Value(connectorRequest{}).(**connector); ok {
+		*found = c.connector
+	}
 }
 
 // Backup copies db, as of its latest commit, to a folder that is new or empty. Other work on db goes on meanwhile.

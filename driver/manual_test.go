@@ -2,6 +2,7 @@ package driver_test
 
 import (
 	"database/sql"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -26,4 +27,12 @@ func TestExamplesOfTheDSNPage(t *testing.T) {
 	check(t, err)
 	check(t, db.Close())
 	expect(t, open(t, "./copy"), "1,d-17", "SELECT id, device FROM shop.events")
+}
+
+func TestSlowLogOfTheDSNPage(t *testing.T) {
+	connector, err := driver.NewConnector(driver.Config{Observe: driver.LogSlow(slog.Default(), 100*time.Millisecond)})
+	check(t, err)
+	db := sql.OpenDB(connector)
+	defer db.Close()
+	expect(t, db, "1", "SELECT 1")
 }

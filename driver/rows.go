@@ -21,6 +21,8 @@ type rows struct {
 	next   int
 	text   []byte // holds the bytes of the row in hand, so that the caller never sees storage
 	small  [64]byte
+
+	observation *observation
 }
 
 var _ interface {
@@ -32,17 +34,18 @@ var _ interface {
 	driver.RowsColumnTypeScanType
 } = (*rows)(nil)
 
-// newRows fetches the first batch, so that most errors come from Query, as they do from a server.
-func (c *conn) newRows(ctx context.Context, result *engine.Result, err error) (driver.Rows, error) {
+// query fetches the first batch, so that most errors come from Query, as they do from a server.
+func (c *conn) query(ctx context.Context, q request) (driver.Rows, error) {
+	result, o, err := c.run(ctx, q)
 	if err != nil {
-		return nil, c.fail(ctx, err)
+		return nil, err
 	}
 	r := c.spareRows
 	c.spareRows = nil
 	if r == nil {
 		r = &rows{conn: c, config: c.config}
 	}
-	r.ctx, r.result = ctx, withRows(result)
+	r.ctx, r.result, r.observation = ctx, withRows(result), o
 	r.text = r.small[:0]
 	if r.result == nil {
 		r.result = result // it has no rows
@@ -63,9 +66,9 @@ func withRows(r *engine.Result) *engine.Result {
 
 func (r *rows) fetch() (err error) {
 	for r.next = 0; ; {
-		r.batch, err = r.result.Next()
+		r.batch, err = r.conn.next(r.ctx, r.result, r.observation)
 		if r.batch == nil || r.batch.Len > 0 {
-			return r.conn.fail(r.ctx, err)
+			return err
 		}
 	}
 }
@@ -91,6 +94,7 @@ func (r *rows) Close() error {
 	for result := r.result; result != nil; result = result.Following {
 		result.Close()
 	}
+	_ = r.observation.end(nil)
 	r.ctx = context.Background()
 	r.result = closedResult
 	r.batch = nil

@@ -1,10 +1,12 @@
 package driver_test
 
 import (
+	"database/sql"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/firndb/firn/firntest"
 	"github.com/firndb/firn/internal/transcript"
 )
 
@@ -15,13 +17,20 @@ func TestTranscripts(t *testing.T) {
 		t.Fatal("no transcripts", err)
 	}
 	for _, name := range names {
-		for mode, dsn := range map[string]string{"memory": ":memory:?",
-			"folder": t.TempDir() + "?partition_rows=2&sync=off&"} {
+		keys := "database=firn_test"
+		if filepath.Base(name) == "only_mysql.txt" {
+			keys += "&firn_mysql_only=1"
+		}
+		for mode, connect := range map[string]func(*testing.T) *sql.DB{
+			"memory": func(t *testing.T) *sql.DB { return open(t, ":memory:?"+keys) },
+			"folder": func(t *testing.T) *sql.DB { return open(t, t.TempDir()+"?partition_rows=2&sync=off&"+keys) },
+			"wire":   func(t *testing.T) *sql.DB { return openServed(t, keys) },
+		} {
 			t.Run(filepath.Base(name)+"/"+mode, func(t *testing.T) {
 				t.Parallel()
 				text, err := os.ReadFile(name)
 				check(t, err)
-				steps, err := transcript.Replay(t.Context(), open(t, dsn+"database=firn_test"), string(text))
+				steps, err := transcript.Replay(t.Context(), connect(t), string(text))
 				check(t, err)
 				for _, step := range steps {
 					if step.Got != step.Want {
@@ -48,4 +57,13 @@ func TestMysqldumpLoads(t *testing.T) {
 		expect(t, c, "large; 1 large; 4", "SELECT * FROM audit")
 		refuse(t, c, 1452, "basket_ibfk_1", "CALL buy(3, 1)")
 	}
+}
+
+// openServed opens a database in memory through go-sql-driver/mysql, as bench/mysql opens the real one.
+func openServed(t *testing.T, keys string) *sql.DB {
+	t.Helper()
+	db, err := sql.Open("mysql", firntest.Serve(t, firntest.DSN(keys)).DSN+"&collation=utf8mb4_0900_ai_ci")
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	return db
 }

@@ -11,6 +11,7 @@ package firntest
 
 import (
 	"database/sql"
+	"io"
 	"strconv"
 	"strings"
 	"testing"
@@ -66,13 +67,17 @@ func open(t testing.TB, config driver.Config) *sql.DB {
 		t.Fatal(err)
 	}
 	db := sql.OpenDB(connector)
-	t.Cleanup(func() {
-		if err := db.Close(); err != nil {
-			t.Errorf("closing the test's database: %v", err)
-		}
-	})
+	closeAtEnd(t, db, "database")
 	if err := db.Ping(); err != nil {
 		t.Fatalf("opening the test's database: %v", err)
 	}
 	return db
+}
+
+func closeAtEnd(t testing.TB, c io.Closer, what string) {
+	t.Cleanup(func() {
+		if err := c.Close(); err != nil {
+			t.Errorf("closing the test's %s: %v", what, err)
+		}
+	})
 }

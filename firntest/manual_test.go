@@ -1,6 +1,7 @@
 package firntest_test
 
 import (
+	"database/sql"
 	"testing"
 
 	"github.com/firndb/firn/firntest"
@@ -13,5 +14,26 @@ func TestCheckout(t *testing.T) {
 	db := shop.New(t) // a private copy, closed when the test ends
 	if left := value(t, db, "DELETE FROM item WHERE name = 'axe'; SELECT name FROM item"); left != "rope" {
 		t.Error(left)
+	}
+}
+
+func TestServed(t *testing.T) {
+	s := shop.Serve(t) // or firntest.Serve(t), for an empty database
+	db, err := sql.Open("mysql", s.DSN)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if database := value(t, db, "SELECT DATABASE() FROM item"); database != s.Database {
+		t.Error(database)
+	}
+}
+
+func TestOrders(t *testing.T) {
+	t.Parallel()
+	db, _ := sql.Open("mysql", shop.Serve(t).DSN) // a private copy, with no port and no container
+	defer db.Close()
+	if _, err := db.Exec("DELETE FROM item"); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -44,9 +44,9 @@ func FromFunc(build func(*sql.DB) error, options ...Option) *Template {
 	})}
 }
 
-// FromFiles returns a template made by running the SQL files that match a pattern, in the order of their names.
-// Files named *.down.sql are left out, and so is what follows the line with which goose, sql-migrate or dbmate begins
-// to undo a migration.
+// FromFiles returns a template made by running the SQL files that match a pattern, in the order of their names, in
+// which numbers count by their value. Files named *.down.sql are left out, and so is what follows the line with which
+// goose, sql-migrate or dbmate begins to undo a migration.
 func FromFiles(pattern string, options ...Option) *Template {
 	return fromScripts(pattern, filepath.Glob, os.ReadFile, options)
 }
@@ -71,6 +71,7 @@ func fromScripts(
 		if len(names) == 0 {
 			return fmt.Errorf("no file matches %s", pattern)
 		}
+		slices.SortFunc(names, compareNames)
 		db.SetMaxOpenConns(1) // what one file sets holds for the next
 		for _, name := range names {
 			script, err := read(name)
@@ -90,6 +91,12 @@ func fromScripts(
 // Options that belong to a database as a whole, such as partition_rows, stay the template's.
 func (tp *Template) New(t testing.TB, options ...Option) *sql.DB {
 	t.Helper()
+	return open(t, tp.clone(t, options))
+}
+
+// clone returns the settings of a new copy, which is their Provider.
+func (tp *Template) clone(t testing.TB, options []Option) driver.Config {
+	t.Helper()
 	source, err := tp.built()
 	if err != nil {
 		t.Fatalf("building the template: %v", err)
@@ -102,10 +109,6 @@ func (tp *Template) New(t testing.TB, options ...Option) *sql.DB {
 	if err != nil {
 		t.Fatalf("copying the template: %v", err)
 	}
-	t.Cleanup(func() {
-		if err := clone.Close(); err != nil {
-			t.Errorf("closing the test's copy of the template: %v", err)
-		}
-	})
-	return open(t, config.WithProvider(clone))
+	closeAtEnd(t, clone, "copy of the template")
+	return config.WithProvider(clone)
 }

@@ -1,5 +1,5 @@
-// Command firn is a shell for Firn databases. It also imports and exports files, checks, copies and dumps a
-// database, and draws what a query read. docs/command.md is its manual.
+// Command firn is a shell for Firn databases. It also imports and exports files, serves, checks, copies and
+// dumps a database, and draws what a query read. docs/command.md is its manual.
 package main
 
 import (
@@ -27,6 +27,7 @@ type commands struct {
 	Import  importCommand  `cmd:"" help:"Load CSV, TSV, JSON Lines or Parquet files into a table, all or nothing."`
 	Export  exportCommand  `cmd:"" help:"Write a table, a query or a whole database to files."`
 	Profile profileCommand `cmd:"" help:"Run a query, and draw its plan and the partitions that it read."`
+	Serve   serveCommand   `cmd:"" help:"Serve a database to MySQL clients, until interrupted."`
 	Check   checkCommand   `cmd:"" help:"Verify every table."`
 	Backup  backupCommand  `cmd:"" help:"Copy a database to a new folder."`
 	Dump    dumpCommand    `cmd:"" help:"Write a database as SQL that MySQL loads."`

@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
 	"github.com/firndb/firn/cmd/firn/internal/render"
 	"github.com/firndb/firn/cmd/firn/internal/shell"
+	"github.com/firndb/firn/internal/vfs"
 )
 
 type shellCommand struct {
@@ -17,7 +19,16 @@ type shellCommand struct {
 }
 
 func (s *shellCommand) Run(ctx context.Context, c console) error {
-	return database.With(ctx, s.Database, database.Create, func(db *database.Database) error {
+	err := s.open(ctx, c, database.Create)
+	if errors.Is(err, vfs.ErrLocked) {
+		c.tell("Another process is writing this database, so it is open for reading only.")
+		return s.open(ctx, c, database.Read)
+	}
+	return err
+}
+
+func (s *shellCommand) open(ctx context.Context, c console, access database.Access) error {
+	return database.With(ctx, s.Database, access, func(db *database.Database) error {
 		sh := shell.Shell{DB: db, Out: c.out, Err: c.err, Format: s.Format, Force: s.Force}
 		switch {
 		case s.Execute != nil:

@@ -14,7 +14,7 @@ require (
 	github.com/klauspost/compress v1.21.0 // indirect
 	github.com/tidwall/btree v1.8.2 // indirect
 	golang.org/x/sys v0.51.0 // indirect
-	golang.org/x/text v0.37.0 // indirect
+	golang.org/x/text v0.41.0 // indirect
 )
 
 require (
@@ -33,10 +33,10 @@ require (
 	github.com/sirupsen/logrus v1.8.3
 	go.opentelemetry.io/otel v1.41.0 // indirect
 	go.opentelemetry.io/otel/trace v1.41.0 // indirect
-	golang.org/x/mod v0.36.0 // indirect
-	golang.org/x/sync v0.20.0 // indirect
-	golang.org/x/telemetry v0.0.0-20260508192327-42602be52be6 // indirect
-	golang.org/x/tools v0.45.0 // indirect
+	golang.org/x/mod v0.38.0 // indirect
+	golang.org/x/sync v0.22.0 // indirect
+	golang.org/x/telemetry v0.0.0-20260708182218-49f421fb7959 // indirect
+	golang.org/x/tools v0.48.0 // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20251202230838-ff82c1b0f217 // indirect
 	google.golang.org/grpc v1.79.3 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
@@ -53,8 +53,8 @@ require (
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3 // indirect
 )
 
+replace github.com/firndb/firn => ../..
+
 // go-mysql-server asks for a genproto from before its split, which makes imports ambiguous in any module that also
 // uses gRPC. `go mod tidy` drops this line: put it back.
 require google.golang.org/genproto v0.0.0-20251202230838-ff82c1b0f217 // indirect
-
-replace github.com/firndb/firn => ../..

@@ -75,9 +75,7 @@ func (r *Result) Close() {
 		r.stream.Close()
 		r.stream = nil
 	}
-	if r.cancel != nil {
-		r.cancel()
-	}
+	r.end()
 	if r.lent != nil {
 		r.lent.giveBack()
 		r.lent = nil
@@ -91,7 +89,21 @@ func (r *Result) CancelAtEnd(cancel context.CancelFunc) {
 		cancel()
 		return
 	}
+	first := r.cancel
 	r.cancel = cancel
+	if first != nil {
+		r.cancel = func() {
+			first()
+			cancel()
+		}
+	}
+}
+
+func (r *Result) end() {
+	if r.cancel != nil {
+		r.cancel()
+		r.cancel = nil
+	}
 }
 
 // Buffer reads the rest of the rows into memory.
@@ -103,9 +115,7 @@ func (r *Result) Buffer() (err error) {
 	r.stream = nil
 	r.rows, err = s.All()
 	err = session.Numbered(s.ctx, err)
-	if r.cancel != nil {
-		r.cancel()
-	}
+	r.end()
 	return err
 }
 

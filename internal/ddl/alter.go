@@ -30,7 +30,7 @@ func (d *ddl) alterTable(c *dialect.AlterTable) error {
 	if err := t.Apply(changes, c.Options, d); err != nil {
 		return err
 	}
-	if err := cmp.Or(d.checkEngine(c.Options), checkAlgorithm(old, t, c.Options), d.checkPrimaryKey(t)); err != nil {
+	if err := cmp.Or(d.checkEngine(c.Options), d.checkAlgorithm(old, t, c), d.checkPrimaryKey(t)); err != nil {
 		return err
 	}
 	if err := d.followColumns(old, t); err != nil {

@@ -41,9 +41,20 @@ func (d *ddl) checkDefinition(t, old *schema.Table) error {
 		if err := subject.CheckForeignKey(key, parent); err != nil {
 			return err
 		}
+		if d.Settings.MySQLOnly && parent != nil && isNewKey(old, key) && !isUniqueOn(parent, key.ParentColumns) {
+			return sqlerr.ErrFKNoUniqueIndexParent.New("Failed to add the foreign key constraint. Missing unique key "+
+				"for constraint '%s' in the referenced table '%s'", key.Name, parent.Name)
+		}
 	}
 	return catalog.EachRelated(draft, t, func(other *schema.Table) error {
 		return checkAgainst(t, other, old == nil)
+	})
+}
+
+func isUniqueOn(t *schema.Table, columns []string) bool {
+	isColumn := func(k schema.Key, column string) bool { return strings.EqualFold(k.Column, column) }
+	return slices.ContainsFunc(t.Indexes, func(index schema.Index) bool {
+		return index.IsUnique() && slices.EqualFunc(index.Keys, columns, isColumn)
 	})
 }
 

@@ -28,25 +28,6 @@ func (d *ddl) checkEngine(o dialect.TableOptions) error {
 	return nil
 }
 
-// checkAlgorithm refuses to change a column's type by an algorithm with which MySQL could not.
-func checkAlgorithm(old, t *schema.Table, o dialect.TableOptions) error {
-	algorithm := strings.ToUpper(o.Others["algorithm"])
-	changesType := func(c schema.Column) bool {
-		if c.Origin < 0 || c.Hidden {
-			return false
-		}
-		was, is := old.Columns[c.Origin].Type, c.Type
-		isLonger := is.Kind == types.Varchar && is.Length > was.Length
-		return was.Kind != is.Kind || was.Bits != is.Bits || was.Precision != is.Precision || was.Scale != is.Scale ||
-			was.Length != is.Length && !isLonger
-	}
-	if (algorithm == "INSTANT" || algorithm == "INPLACE") && slices.ContainsFunc(t.Columns, changesType) {
-		return sqlerr.ErrAlterNotSupported.New("ALGORITHM=%s is not supported. Reason: Need to rebuild the table to "+
-			"change column type. Try ALGORITHM=COPY.", algorithm)
-	}
-	return nil
-}
-
 func (d *ddl) isOn(variable string) bool {
 	return d.Session.SystemVariable(variable).Value != types.IntValue(0)
 }

@@ -123,8 +123,9 @@ type Show struct {
 // ShowCreate is SHOW CREATE for a "database", "table", "view", "trigger", "procedure" or "function".
 type ShowCreate struct {
 	command
-	Kind string
-	Name Name
+	Kind        string
+	IfNotExists bool // for the statement that is shown, of a database
+	Name        Name
 }
 
 // Set is SET, in all its forms.
@@ -200,4 +201,18 @@ type LockTables struct {
 	command
 	Tables []Name
 	Write  []bool // for each table
+}
+
+// Checksum is CHECKSUM TABLE.
+type Checksum struct {
+	command
+	Tables []Name
+	Quick  bool
+}
+
+// Kill is KILL QUERY or KILL CONNECTION.
+type Kill struct {
+	command
+	ID        *Expr
+	OnlyQuery bool
 }

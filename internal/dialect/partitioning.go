@@ -58,7 +58,7 @@ func (p *parser) partitioning() *Partitioning {
 		if end <= i+1 || end == len(tokens) {
 			return "", end
 		}
-		return p.queryOf(tokens[i+1 : end]).Text(), end
+		return p.lexer.src[tokens[i+1].pos:tokens[end-1].end()], end
 	}
 	i := 0
 	for ; i < len(tokens) && !tokens[i].is("("); i++ {

@@ -121,7 +121,12 @@ func (p *parser) afterVerb(verb string) Command {
 			p.unsupported("FLUSH with a lock: use driver.Backup")
 		}
 		return &Do{}
-	case "grant", "revoke", "kill", "xa", "handler", "change", "reset", "binlog", "install", "checksum":
+	case "checksum":
+		p.expectAny("table", "tables")
+		return &Checksum{Tables: list(p, p.objectName), Quick: p.acceptAny("quick", "extended") == "quick"}
+	case "kill":
+		return &Kill{OnlyQuery: p.acceptAny("query", "connection") == "query", ID: p.expr()}
+	case "grant", "revoke", "xa", "handler", "change", "reset", "binlog", "install":
 		p.unsupported(strings.ToUpper(verb))
 	}
 	p.at--
@@ -198,8 +203,7 @@ func (p *parser) show() Command {
 	}
 	if p.accept("create") {
 		if kind := canonical("database", "schema", "table", "view", "trigger", "procedure", "function"); kind != "" {
-			p.accept("if", "not", "exists")
-			return &ShowCreate{Kind: kind, Name: p.objectName()}
+			return &ShowCreate{Kind: kind, IfNotExists: p.accept("if", "not", "exists"), Name: p.objectName()}
 		}
 	}
 	if p.accept("extended") && p.peek().isAny("columns", "fields", "full", "index", "indexes", "keys") {
@@ -208,7 +212,7 @@ func (p *parser) show() Command {
 	c := &Show{Full: p.accept("full"), Global: p.acceptAny("global", "session", "local") == "global"}
 	c.Kind = canonical("databases", "schemas", "tables", "columns", "fields", "index", "indexes", "keys", "triggers",
 		"variables", "warnings", "errors",
-		"collation", "charset", "engines", "events", "plugins", "status")
+		"collation", "charset", "engines", "events", "plugins", "status", "processlist")
 	switch {
 	case c.Kind == "columns" || c.Kind == "index":
 		p.expectAny("from", "in")

@@ -33,6 +33,35 @@ type loadPlan struct {
 
 // Load compiles LOAD DATA.
 func Load(c *compile.Context, command *dialect.LoadData, in *bind.Namespace) (compile.Action, error) {
+	p, err := newLoadPlan(c, command, in)
+	if err != nil {
+		return nil, err
+	}
+	forClient := p
+	if command.Local && !command.Ignore && !command.Replace { // as in MySQL, which cannot stop a client halfway
+		ignoring := *command
+		ignoring.Ignore = true
+		if forClient, err = newLoadPlan(c, &ignoring, in); err != nil {
+			return nil, err
+		}
+	}
+	return func(r *compile.Run) (*compile.Result, error) {
+		if err := r.Session.CheckWritable(); err != nil {
+			return nil, err
+		}
+		f, isClients, err := r.Session.OpenToLoad(command.Path, command.Local)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close() //nolint:errcheck // it was only read
+		if isClients {
+			return forClient.run(r, f)
+		}
+		return p.run(r, f)
+	}, nil
+}
+
+func newLoadPlan(c *compile.Context, command *dialect.LoadData, in *bind.Namespace) (*loadPlan, error) {
 	var names []string
 	for _, field := range command.Fields {
 		if field.Scope != dialect.User {
@@ -62,19 +91,14 @@ func Load(c *compile.Context, command *dialect.LoadData, in *bind.Namespace) (co
 	for i, assigned := range p.set.assigned {
 		p.given[i] = p.given[i] || assigned
 	}
-	return p.run, nil
+	return p, nil
 }
 
-func (p *loadPlan) run(r *compile.Run) (*compile.Result, error) {
+func (p *loadPlan) run(r *compile.Run, f io.Reader) (*compile.Result, error) {
 	w, err := openWriter(r, p.Target, p.ignore)
 	if err != nil {
 		return nil, err
 	}
-	f, _, err := r.Session.OpenFile(p.command.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close() //nolint:errcheck // it was only read
 	text, err := csv.Decode(f, strings.ToLower(p.command.Format.Charset))
 	if err != nil {
 		return nil, p.fileError(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/inspect"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/refuse"
 	"github.com/firndb/firn/internal/routine"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
@@ -19,6 +20,9 @@ type dispatcher struct{ session *Session }
 
 // Compile does the work of a statement that does not depend on its arguments or on the data.
 func (d dispatcher) Compile(c *compile.Context, command dialect.Command, in *bind.Namespace) (compile.Compiled, error) {
+	if err := checkAllowed(c, command); err != nil {
+		return compile.Compiled{}, err
+	}
 	switch command := command.(type) {
 	case *dialect.Select:
 		return compile.Select(c, command, in)
@@ -44,6 +48,19 @@ func (d dispatcher) Compile(c *compile.Context, command dialect.Command, in *bin
 	return withoutQuery(func(r *compile.Run) (*compile.Result, error) {
 		return sessionOf(r).interpret(r, command, in)
 	}, nil)
+}
+
+// checkAllowed refuses what the session's settings rule out.
+func checkAllowed(c *compile.Context, command dialect.Command) error {
+	if c.Settings.MySQLOnly {
+		if err := refuse.NotMySQL(c.Ctx, command, c.Names()); err != nil {
+			return err
+		}
+	}
+	if c.Settings.SafeUpdates {
+		return refuse.UnsafeUpdate(c.Ctx, command, c.Names())
+	}
+	return nil
 }
 
 func withoutQuery(act compile.Action, err error) (compile.Compiled, error) {
@@ -90,6 +107,14 @@ func (s *Session) interpret(r *compile.Run, command dialect.Command, in *bind.Na
 		return inspect.Show(r, c, in)
 	case *dialect.ShowCreate:
 		return inspect.ShowCreate(&r.Context, c)
+	case *dialect.Checksum:
+		return inspect.Checksum(r, c)
+	case *dialect.Kill:
+		id, err := compile.NewScalar(c.ID, in).Eval(r)
+		if err != nil {
+			return nil, err
+		}
+		return nil, s.state.Kill(types.Cast(id.Value, id.Type, types.BigUint).Uint(), c.OnlyQuery)
 	case *dialect.Maintain:
 		return ddl.Maintain(r, c)
 	case *dialect.PurgeHistory:

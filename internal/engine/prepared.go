@@ -15,6 +15,7 @@ import (
 type Prepared struct {
 	session   *Session
 	statement *compile.Statement
+	text      string
 }
 
 // Parse reads one statement, and checks its grammar.
@@ -24,7 +25,7 @@ func (s *Session) Parse(ctx context.Context, text string) (_ *Prepared, err erro
 	if err != nil {
 		return nil, session.Numbered(ctx, err)
 	}
-	return &Prepared{s, st}, nil
+	return &Prepared{s, st, text}, nil
 }
 
 // Prepare is Parse, and also reports the tables and columns that the statement names in vain.
@@ -34,11 +35,21 @@ func (s *Session) Prepare(ctx context.Context, text string) (_ *Prepared, err er
 	if err != nil {
 		return nil, err
 	}
+	if err := s.engine.Store().Refresh(); err != nil {
+		return nil, session.Numbered(ctx, err)
+	}
 	if err := checkNames(s.runner.NewRun(ctx), p.statement); err != nil {
 		return nil, session.Numbered(ctx, err)
 	}
+	s.state.Counters.Prepares.Add(1)
 	return p, nil
 }
+
+// Close counts a statement from Prepare as closed.
+func (p *Prepared) Close() { p.session.state.Counters.Closes.Add(1) }
+
+// Text returns the statement as it was given.
+func (p *Prepared) Text() string { return p.text }
 
 // Params returns how many arguments it takes.
 func (p *Prepared) Params() int { return p.statement.Params }
@@ -51,7 +62,7 @@ func (p *Prepared) Run(ctx context.Context, args []types.Typed) (_ *Result, err 
 	s := p.session
 	defer s.abandonIfInterrupted(ctx, s.state.TxID(), &err)
 	defer sqlerr.Guard(&err)
-	return s.execute(ctx, call{statement: p.statement, args: args, rows: 1})
+	return s.execute(ctx, call{statement: p.statement, text: p.text, args: args, rows: 1})
 }
 
 // checkNames binds a statement with NULL for each argument. Other errors may come from those NULLs, and so must wait.

@@ -21,9 +21,32 @@ func (s *Session) Run(ctx context.Context, text string, args []types.Typed) (_ *
 		return s.runScript(ctx, text, args)
 	}
 	if st := s.engine.statements.get(s.keyOf(text)); st != nil {
-		return s.execute(ctx, call{statement: st, args: args, rows: 1})
+		return s.execute(ctx, call{statement: st, text: text, args: args, rows: 1})
 	}
 	return s.runScript(ctx, text, args)
+}
+
+// RunEach is Run for a client that takes each statement's results before the next one starts, so all of them stream.
+// take must close them; more says that another statement follows.
+func (s *Session) RunEach(ctx context.Context, text string, take func(r *Result, more bool) error) (err error) {
+	defer sqlerr.Guard(&err)
+	if st := s.engine.statements.get(s.keyOf(text)); st != nil && s.state.Settings.ClientCharset == nil {
+		result, err := s.execute(ctx, call{statement: st, text: text, rows: 1})
+		if err != nil {
+			return err
+		}
+		return take(result, false)
+	}
+	for run := (scriptRun{text: text, script: dialect.NewScript(text)}); !run.last; {
+		result, err := s.runNext(ctx, &run)
+		if err == nil {
+			err = take(result, !run.last)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // abandonIfInterrupted rolls back a transaction that a call began, if its context ended it. The client cannot know
@@ -37,6 +60,7 @@ func (s *Session) abandonIfInterrupted(ctx context.Context, before session.TxID,
 // call is a statement as it comes from the client.
 type call struct {
 	statement *compile.Statement
+	text      string
 	args      []types.Typed
 	rows      int       // of an INSERT, whose arguments follow each other; 1 for any other statement
 	since     time.Time // from when its time counts; zero for now
@@ -63,6 +87,10 @@ func (s *Session) execute(ctx context.Context, c call) (*Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if err := s.engine.Store().Refresh(); err != nil {
+		return nil, session.Numbered(ctx, err)
+	}
+	s.state.Counters.Questions.Add(1)
 	if s.state.Settings.ClientCharset != nil {
 		s.decodeArguments(c.args)
 	}
@@ -102,14 +130,18 @@ func (s *Session) executeInTime(ctx context.Context, c call) (*Result, error) {
 
 func (s *Session) executeInRun(ctx context.Context, c call) (*Result, error) {
 	r := s.runner.NewRun(ctx)
+	ctx, end := s.state.BeginActivity(ctx, c.text, r.Ctx.QueryTime())
+	r.Ctx.Context = ctx
 	r.Args = c.args[:c.statement.Params]
 	r.MoreArgs = c.args[c.statement.Params:]
 	result, err := r.Execute(c.statement)
 	r.PublishProfile()
 	r.Close()
 	if err == nil {
+		result.CancelAtEnd(end)
 		return result, nil
 	}
+	defer end()
 	if mild, ok := errors.AsType[*compile.MildError](err); ok {
 		s.state.Warn(session.LevelWarning, mild.Cause)
 		return &Result{}, nil

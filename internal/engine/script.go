@@ -30,6 +30,9 @@ func (s *Session) runScript(ctx context.Context, text string, args []types.Typed
 	run := scriptRun{text: text, script: dialect.NewScript(text), args: args}
 	for !run.last {
 		result, err := s.runNext(ctx, &run)
+		if err == nil && !run.last {
+			err = result.Buffer()
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -66,11 +69,7 @@ func (s *Session) readAndRun(ctx context.Context, run *scriptRun) (*Result, erro
 	case !run.last && s.state.Options.SingleStatement:
 		return nil, severalStatements(run.script.Next(run.reading, s.Mode()))
 	}
-	result, err := s.runText(ctx, run, s.decoded(text))
-	if err == nil && !run.last {
-		err = result.Buffer()
-	}
-	return result, err
+	return s.runText(ctx, run, s.decoded(text))
 }
 
 // take returns the arguments of the statement in hand. The last gets all that are left, to find a surplus.
@@ -97,7 +96,7 @@ func (s *Session) runText(ctx context.Context, run *scriptRun, text string) (*Re
 				return nil, err
 			}
 			s.runner.Literals = s.template.Args
-			return s.execute(ctx, call{statement: st, args: args, rows: s.template.Rows, since: run.since})
+			return s.execute(ctx, call{statement: st, text: text, args: args, rows: s.template.Rows, since: run.since})
 		}
 	}
 	st, err := s.parse(run.reading, text, false)
@@ -106,7 +105,7 @@ func (s *Session) runText(ctx context.Context, run *scriptRun, text string) (*Re
 		s.state.Warn(session.LevelError, err)
 		return nil, err
 	}
-	return s.execute(ctx, call{statement: st, args: run.take(st.Params), rows: 1, since: run.since})
+	return s.execute(ctx, call{statement: st, text: text, args: run.take(st.Params), rows: 1, since: run.since})
 }
 
 // parseTemplate returns nil if the template does not parse, since the statement itself gives the better message.

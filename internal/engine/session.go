@@ -75,7 +75,19 @@ func Connect(
 		}
 	}
 	o.ReadOnly = o.ReadOnly || p.handle().readOnly
-	s := &Session{engine: e, state: session.New(e.instance, o)}
+	if err := e.Store().Refresh(); err != nil {
+		return nil, session.Numbered(ctx, err)
+	}
+	state, err := session.New(e.instance, o)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = state.Close() // it has done nothing yet
+		}
+	}()
+	s := &Session{engine: e, state: state}
 	s.runner = compile.NewRunner(s.state, p, dispatcher{s})
 	s.state.SetHost(session.Host{Analyzer: Optimizer(), Extensions: extensions})
 	if err := s.enterDatabase(ctx, cmp.Or(o.Database, DefaultDatabase)); err != nil {

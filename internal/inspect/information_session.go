@@ -20,9 +20,10 @@ func init() { //nolint:gochecknoinits // TABLES and COLUMNS list the map that ho
 	}
 	informationTables["PROCESSLIST"] = informationTable{
 		columns: slices.Concat(
-			unsigneds("ID"), Varchars("USER", "HOST", "DB", "COMMAND"), integers("TIME"), Varchars("STATE", "INFO"),
+			unsigneds("ID"), Varchars("USER", "HOST", "DB", "COMMAND"), integers("TIME"), Varchars("STATE"),
+			longTexts("INFO"),
 		),
-		collect: (*collector).process,
+		collect: (*collector).processes,
 	}
 	informationTables["PARTITIONS"] = informationTable{
 		columns: slices.Concat(
@@ -65,25 +66,12 @@ func (s *collector) keywords() {
 	}
 }
 
-// process gives the asking session alone, as MySQL gives no other account's to one without the privilege PROCESS.
-func (s *collector) process() {
-	s.add(cells{
-		{"ID", integer(s.c.Ctx.Session.ID())},
-		{"USER", text("root")},
-		{"HOST", text("localhost")},
-		{"DB", nullUnless(s.c.Settings.Database != "", text(s.c.Settings.Database))},
-		{"COMMAND", text("Query")},
-		{"TIME", integer(0)},
-		{"STATE", text("executing")},
-	})
-}
-
 func (s *collector) partitions() {
 	s.eachTable(func(t *schema.Table) {
 		common := cells{{"CREATE_TIME", datetime(t.Created)}, {"PARTITION_COMMENT", text("")}, {"NODEGROUP", text("")}}
 		p := t.Partitioning
 		if p == nil {
-			s.add(tableName(t.Database, t.Name), common, cells{{"TABLE_ROWS", integer(s.c.Store.RowCount(t.Stored))}})
+			s.add(tableName(t.Database, t.Name), common, s.sizes(t))
 			return
 		}
 		common = append(common, cells{
@@ -104,4 +92,20 @@ func (s *collector) partitions() {
 			})
 		}
 	})
+}
+
+func (s *collector) processes() {
+	for _, p := range s.c.Session.Processes() {
+		isIdle := p.Statement == ""
+		s.add(cells{
+			{"ID", integer(p.ID)},
+			{"USER", text(p.User)},
+			{"HOST", text(p.Host)},
+			{"DB", nullUnless(p.Database != "", text(p.Database))},
+			{"COMMAND", textIf(isIdle, "Sleep", "Query")},
+			{"TIME", integer(int64(p.Age.Seconds()))},
+			{"STATE", textIf(isIdle, "", "executing")},
+			{"INFO", nullUnless(!isIdle, text(strings.ToValidUTF8(p.Statement, "?")))},
+		})
+	}
 }

@@ -42,17 +42,11 @@ const tableVersion = 10
 func (s *collector) tables() {
 	s.eachTable(func(t *schema.Table) {
 		next := s.c.Store.AutoIncrement(t.Stored)
-		s.add(tableName(t.Database, t.Name), cells{
+		s.add(tableName(t.Database, t.Name), s.sizes(t), cells{
 			{"TABLE_TYPE", text("BASE TABLE")},
 			{"ENGINE", text("InnoDB")},
 			{"VERSION", integer(tableVersion)},
 			{"ROW_FORMAT", text(t.RowFormat())},
-			{"TABLE_ROWS", integer(s.c.Store.RowCount(t.Stored))},
-			{"AVG_ROW_LENGTH", integer(0)},
-			{"DATA_LENGTH", integer(0)},
-			{"MAX_DATA_LENGTH", integer(0)},
-			{"INDEX_LENGTH", integer(0)},
-			{"DATA_FREE", integer(0)},
 			{"AUTO_INCREMENT", nullUnless(t.AutoIncrement() >= 0 && next > 1, types.UintValue(next))},
 			{"CREATE_TIME", datetime(t.Created)},
 			{"TABLE_COLLATION", text(t.Collation)},
@@ -76,6 +70,19 @@ func (s *collector) tables() {
 			{"TABLE_COMMENT", text("VIEW")},
 		})
 	})
+}
+
+func (s *collector) sizes(t *schema.Table) cells {
+	rows := s.c.Store.RowCount(t.Stored)
+	data, indexes := s.c.Store.Bytes(t.Stored)
+	return cells{
+		{"TABLE_ROWS", integer(rows)},
+		{"AVG_ROW_LENGTH", integer(min(data/max(rows, 1), data*rows))},
+		{"DATA_LENGTH", integer(data)},
+		{"MAX_DATA_LENGTH", integer(0)},
+		{"INDEX_LENGTH", integer(indexes)},
+		{"DATA_FREE", integer(0)},
+	}
 }
 
 func (s *collector) columns() {

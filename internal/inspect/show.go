@@ -1,7 +1,9 @@
 package inspect
 
 import (
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/firndb/firn/internal/bind"
@@ -48,8 +50,8 @@ func list(r *compile.Run, command *dialect.Show) (listing, error) {
 	switch command.Kind {
 	case "variables":
 		return listVariables(r.Session, command.Global), nil
-	case "status": // Firn keeps none of a server's counters
-		return listing{columns: Varchars("Variable_name", "Value")}, nil
+	case "status":
+		return listStatus(r.Session, command.Global), nil
 	case "warnings", "errors":
 		return listWarnings(r.Session, command.Kind == "errors"), nil
 	}
@@ -193,6 +195,15 @@ func listVariables(s *session.Session, global bool) listing {
 			shown = textIf(shown == text("0"), "OFF", "ON")
 		}
 		l.rows = append(l.rows, []types.Value{text(name), shown})
+	}
+	return l
+}
+
+func listStatus(s *session.Session, global bool) listing {
+	l := listing{columns: Varchars("Variable_name", "Value")}
+	status := s.Status(global)
+	for _, name := range slices.Sorted(maps.Keys(status)) {
+		l.rows = append(l.rows, []types.Value{text(name), text(strconv.FormatInt(status[name], 10))})
 	}
 	return l
 }

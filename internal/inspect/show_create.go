@@ -18,7 +18,7 @@ import (
 // ShowCreate runs SHOW CREATE.
 func ShowCreate(c *compile.Context, command *dialect.ShowCreate) (*compile.Result, error) {
 	if command.Kind == "database" {
-		return showCreateDatabase(c, command.Name.Name)
+		return showCreateDatabase(c, command.Name.Name, command.IfNotExists)
 	}
 	db, name, err := c.Names().Database(command.Name)
 	if err != nil {
@@ -66,15 +66,19 @@ func (r *singleRow) result() *compile.Result {
 	return compile.Tabulate(r.columns, [][]types.Value{r.values})
 }
 
-func showCreateDatabase(c *compile.Context, name string) (*compile.Result, error) {
+func showCreateDatabase(c *compile.Context, name string, ifNotExists bool) (*compile.Result, error) {
 	db, _, err := c.Names().Database(dialect.Name{Database: name})
 	if err != nil {
 		return nil, err
 	}
 	collation := catalog.DatabaseCollation(db)
+	condition := ""
+	if ifNotExists {
+		condition = "/*!32312 IF NOT EXISTS*/ "
+	}
 	statement := fmt.Sprintf(
-		"CREATE DATABASE %s /*!40100 DEFAULT CHARACTER SET %s%s */ /*!80016 DEFAULT ENCRYPTION='N' */",
-		dialect.QuoteName(db.Name), charsetOf(collation), schema.CollateClause(collation, " "))
+		"CREATE DATABASE %s%s /*!40100 DEFAULT CHARACTER SET %s%s */ /*!80016 DEFAULT ENCRYPTION='N' */",
+		condition, dialect.QuoteName(db.Name), charsetOf(collation), schema.CollateClause(collation, " "))
 	var row singleRow
 	row.add(Varchars("Database"), text(db.Name))
 	row.add(Varchars("Create Database"), text(statement))

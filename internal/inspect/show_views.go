@@ -42,6 +42,19 @@ var showViews = map[string]showView{
 		sorted:  true,
 		columns: []showColumn{{"Tables", "TABLE_NAME"}},
 	},
+	"processlist": {
+		table: "PROCESSLIST",
+		columns: []showColumn{
+			{"Id", "ID"},
+			{"User", "USER"},
+			{"Host", "HOST"},
+			{"db", "DB"},
+			{"Command", "COMMAND"},
+			{"Time", "TIME"},
+			{"State", "STATE"},
+			{"Info", "INFO"},
+		},
+	},
 	"full tables": {
 		table:   "TABLES",
 		sorted:  true,

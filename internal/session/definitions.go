@@ -24,6 +24,7 @@ type variableValues map[string]any
 var ownDefaults = variableValues{
 	"firn_cte":            "auto",
 	"firn_disabled_rules": "",
+	"firn_mysql_only":     int8(0),
 	"firn_random_seed":    int64(0),
 
 	"auto_increment_increment":        int64(1),
@@ -42,6 +43,7 @@ var ownDefaults = variableValues{
 	"foreign_key_checks":              int8(1),
 	"group_concat_max_len":            uint64(1024),
 	"innodb_lock_wait_timeout":        int64(50),
+	"local_infile":                    int8(1),
 	"lock_wait_timeout":               int64(31536000),
 	"lower_case_table_names":          int64(2),
 	"max_allowed_packet":              int64(64 << 20),
@@ -49,6 +51,7 @@ var ownDefaults = variableValues{
 	"max_sp_recursion_depth":          int64(0),
 	"sql_mode": "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO," +
 		"NO_ENGINE_SUBSTITUTION",
+	"sql_safe_updates":      int8(0),
 	"sql_select_limit":      uint64(math.MaxUint64),
 	"time_zone":             "+00:00",
 	"timestamp":             float64(0),
@@ -67,6 +70,8 @@ var inertVariables = variableValues{
 	"innodb_strict_mode":              int64(1),
 	"log_bin_trust_function_creators": int64(0),
 	"optimizer_switch":                "",
+	"terminology_use_previous":        "NONE",
+	"innodb_stats_auto_recalc":        int64(1),
 	"sync_binlog":                     int64(1),
 }
 

@@ -2,6 +2,7 @@ package session
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -49,4 +50,25 @@ func (s *Session) OpenFile(path string) (*os.File, int64, error) {
 		return nil, 0, sqlerr.ErrFileNotFound.New("File '%s' cannot be read: %w", path, err)
 	}
 	return f, info.Size(), nil
+}
+
+// NoLocalFileError says that the client offers no file of the name, so that file_dir may be tried.
+type NoLocalFileError struct{ Cause error }
+
+func (e *NoLocalFileError) Error() string { return e.Cause.Error() }
+
+// OpenToLoad opens the file of a LOAD DATA, and reports whether it comes from the client.
+func (s *Session) OpenToLoad(path string, local bool) (_ io.ReadCloser, isClients bool, _ error) {
+	if local && s.Options.OpenLocal != nil {
+		f, err := s.Options.OpenLocal(path)
+		if _, isMissing := errors.AsType[*NoLocalFileError](err); !isMissing {
+			return f, true, err
+		}
+		if s.Options.FileDir == "" {
+			return nil, false, sqlerr.ErrOptionPreventsStatement.New(
+				"SQL may not reach files: %v, and file_dir is not set in the DSN", err)
+		}
+	}
+	f, _, err := s.OpenFile(path)
+	return f, false, err
 }

@@ -3,7 +3,6 @@ package session
 import (
 	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -22,7 +21,8 @@ type Instance struct {
 
 	memoryLimit int64
 	tableLocks  tableLocks
-	sessions    atomic.Uint32
+	processes   processList
+	opened      time.Time
 
 	mu      sync.Mutex
 	globals variableValues // those that SET GLOBAL has changed
@@ -36,6 +36,7 @@ func NewInstance(s *store.Store, memoryLimit int64, now func() time.Time) *Insta
 		Now:         now,
 		NamedLocks:  sql.NewLockSubsystem(),
 		memoryLimit: memoryLimit,
+		opened:      time.Now(),
 	}
 }
 

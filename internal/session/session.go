@@ -8,6 +8,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"io"
 	"runtime"
 	"sync"
 	"time"
@@ -32,6 +33,9 @@ type Options struct {
 	SingleStatement bool   // a text may not hold several
 	// Variables are system variables to set. A value is SQL, or else a plain string.
 	Variables map[string]string
+	Client    Client
+	// OpenLocal, if set, gets the file of a LOAD DATA LOCAL from the client.
+	OpenLocal func(name string) (io.ReadCloser, error)
 }
 
 // Profiler is a run of a query, which can tell what its operators did.
@@ -50,7 +54,11 @@ type Session struct {
 	NamedLocksHeld int64        // how often GET_LOCK has succeeded, less the releases
 	LastRun        Profiler     // the last statement's query, if it had one
 
-	id uint32
+	Counters Counters
+
+	id       uint32
+	activity activity
+	killable *killable
 	transaction
 	locksTables bool // by LOCK TABLES
 
@@ -63,18 +71,20 @@ type Session struct {
 }
 
 // New returns a session without a current database, whose variables have their global values.
-func New(in *Instance, o Options) *Session {
+func New(in *Instance, o Options) (*Session, error) {
 	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
-	s := &Session{Instance: in, Options: o, Settings: defaultSettings(), id: in.sessions.Add(1)}
+	s := &Session{Instance: in, Options: o, Settings: defaultSettings()}
+	s.activity.since = in.Now()
 	s.system = in.copyGlobals()
 	if len(s.system) > 0 {
 		s.Settings.derive(s.system)
 	}
-	return s
+	return s, in.processes.add(s)
 }
 
 // Close rolls back what is open, and drops the session's temporary tables and locks.
 func (s *Session) Close() error {
+	defer s.Unlist()
 	s.Rollback()
 	s.UnlockTables()
 	s.Discard(s.Settings.Temporaries.All())

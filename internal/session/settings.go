@@ -42,6 +42,8 @@ type PlanSettings struct {
 	Temporaries    *catalog.Temporaries
 	Locked         *LockedTables // nil unless LOCK TABLES is in force
 	SelectLimit    uint64
+	MySQLOnly      bool
+	SafeUpdates    bool
 }
 
 // PlanKey is equal for equal PlanSettings, and as quick to compare as a pointer.
@@ -103,6 +105,8 @@ func (s *Settings) derive(variables variableValues) {
 	s.WeekFormat = int(number("default_week_format"))
 	s.DivisionDigits = int(number("div_precision_increment"))
 	s.SelectLimit = get("sql_select_limit").Value.Uint()
+	s.MySQLOnly = number("firn_mysql_only") != 0
+	s.SafeUpdates = number("sql_safe_updates") != 0
 	s.intern()
 
 	s.ClientCharset = foreignCharset(get("character_set_client"))

@@ -54,6 +54,8 @@ func (s *Session) computedVariable(name string) (types.Typed, bool) {
 		return Int(s.latestCount().errors), true
 	case "last_insert_id", "identity":
 		return Int(s.Info.LastInsertId.Load()), true
+	case "lower_case_table_names":
+		return Int(0), s.Settings.MySQLOnly
 	case "secure_file_priv":
 		return Text(s.Options.FileDir), true
 	case "collation_database":
@@ -182,7 +184,13 @@ func (s *Session) checkValue(name string, value types.Typed) (variableValues, er
 			return nil, sqlerr.ErrUnknownLocale.New("Unknown locale: '%s'", text)
 		}
 		return variableValues{name: locale.Name}, nil
-	case "sql_safe_updates", "sql_auto_is_null", "insert_id":
+	case "firn_mysql_only":
+		on, err := s.checkValue("autocommit", value) // as any switch
+		if err != nil {
+			return nil, sqlerr.WrongValueForVariable(name, text, "")
+		}
+		return variableValues{name: on["autocommit"]}, nil
+	case "sql_auto_is_null", "insert_id":
 		if text != defaults.value(name).Text() && !strings.EqualFold(text, "off") {
 			return nil, sqlerr.Unsupported("changing %s", name)
 		}
@@ -266,4 +274,10 @@ func characterSet(of string, named dialect.Charset) (variableValues, error) {
 		return nil, err
 	}
 	return variableValues{"character_set_" + of: c.ID.CharacterSet().Name(), "collation_" + of: c.ID.Name()}, nil
+}
+
+// ResultsCollation returns the default collation of character_set_results, which must name a character set.
+func (s *Session) ResultsCollation() sql.CollationID {
+	c, _ := types.DefaultCollationOf(s.system.value("character_set_results").Text())
+	return c.ID
 }

@@ -13,8 +13,10 @@ const (
 	ErrBadDefinition                 Code = 1033
 	ErrCorruptTable                  Code = 1034
 	ErrOutOfMemory                   Code = 1038
+	ErrTooManyConnections            Code = 1040
 	ErrDBAccessDenied                Code = 1044
 	ErrNoDBSelected                  Code = 1046
+	ErrUnknownCommand                Code = 1047
 	ErrBadNull                       Code = 1048
 	ErrUnknownDB                     Code = 1049
 	ErrTableExists                   Code = 1050
@@ -45,6 +47,9 @@ const (
 	ErrWrongSubKey                   Code = 1089
 	ErrCannotRemoveAllFields         Code = 1090
 	ErrCannotDropFieldOrKey          Code = 1091
+	ErrUpdateTableUsed               Code = 1093
+	ErrNoSuchThread                  Code = 1094
+	ErrKillDenied                    Code = 1095
 	ErrNoTablesUsed                  Code = 1096
 	ErrTooBigSet                     Code = 1097
 	ErrTableNotLockedForWrite        Code = 1099
@@ -63,6 +68,7 @@ const (
 	ErrRowTooLarge                   Code = 1118
 	ErrFunctionNotDefined            Code = 1128
 	ErrWrongValueCount               Code = 1136
+	ErrCannotReopenTable             Code = 1137
 	ErrInvalidUseOfNull              Code = 1138
 	ErrAggregateWithoutGroupBy       Code = 1140
 	ErrNoSuchTable                   Code = 1146
@@ -71,6 +77,7 @@ const (
 	ErrBlobKeyWithoutLength          Code = 1170
 	ErrPrimaryCannotHaveNull         Code = 1171
 	ErrTooManyRows                   Code = 1172
+	ErrUpdateWithoutKey              Code = 1175
 	ErrUnknownKey                    Code = 1176
 	ErrFTMatchingKeyNotFound         Code = 1191
 	ErrUnknownSystemVariable         Code = 1193
@@ -126,6 +133,7 @@ const (
 	ErrSPLabelMismatch               Code = 1310
 	ErrSPBadReturn                   Code = 1313
 	ErrSPBadStatement                Code = 1314
+	ErrQueryInterrupted              Code = 1317
 	ErrSPWrongNoOfArgs               Code = 1318
 	ErrSPCondMismatch                Code = 1319
 	ErrSPNoReturn                    Code = 1320
@@ -159,6 +167,7 @@ const (
 	ErrIllegalValueForType           Code = 1367
 	ErrViewNotUpdatableCheck         Code = 1368
 	ErrViewCheckFailed               Code = 1369
+	ErrTooManyPlaceholders           Code = 1390
 	ErrKeyPartZero                   Code = 1391
 	ErrViewMultiUpdate               Code = 1393
 	ErrViewNoInsertFieldList         Code = 1394
@@ -185,6 +194,7 @@ const (
 	ErrRowIsReferenced               Code = 1451
 	ErrNoReferencedRow               Code = 1452
 	ErrSPRecursionLimit              Code = 1456
+	ErrTooManyPrepared               Code = 1461
 	ErrViewRecursive                 Code = 1462
 	ErrNonInsertableTable            Code = 1471
 	ErrNestedTooDeep                 Code = 1473
@@ -215,6 +225,7 @@ const (
 	ErrFKColumnNotNull               Code = 1830
 	ErrFKColumnCannotChange          Code = 1832
 	ErrFKColumnCannotChangeChild     Code = 1833
+	ErrMalformedPacket               Code = 1835
 	ErrAlterAlgorithmNotSupported    Code = 1845
 	ErrAlterNotSupported             Code = 1846
 	ErrAESInvalidIV                  Code = 1882
@@ -247,6 +258,7 @@ const (
 	ErrInvalidJSONValueForCast       Code = 3156
 	ErrJSONDocumentTooDeep           Code = 3157
 	ErrJSONDocumentNullKey           Code = 3158
+	ErrSecureTransportRequired       Code = 3159
 	ErrInvalidJSONPathArrayCell      Code = 3165
 	ErrInvalidBitwiseOperandsSize    Code = 3513
 	ErrUnexpectedGeometryType        Code = 3516
@@ -320,6 +332,7 @@ const (
 	ErrPartitionColumnInUse          Code = 3855
 	ErrRegexpInvalidCaptureGroupName Code = 3887
 	ErrConstraintNotFound            Code = 3940
+	ErrClientLocalFilesDisabled      Code = 3948
 	ErrMultipleInto                  Code = 3953
 	ErrDependentByCheckConstraint    Code = 3959
 	ErrMissingJSONValue              Code = 3966
@@ -331,4 +344,5 @@ const (
 	ErrNotAVector                    Code = 6136
 	ErrExceedsVectorMaxDimensions    Code = 6137
 	ErrDataInconvertibleToVector     Code = 6138
+	ErrFKNoUniqueIndexParent         Code = 6125
 )

@@ -7,9 +7,15 @@ func (c Code) State() string {
 		return "01000"
 	case ErrSPFetchNoData, ErrSignalNotFound:
 		return "02000"
-	case ErrServerShutdown, ErrNetPacketTooLarge:
+	case ErrTooManyConnections:
+		return "08004"
+	case ErrQueryInterrupted:
+		return "70100"
+	case ErrTooManyPrepared, ErrClientLocalFilesDisabled:
+		return "42000"
+	case ErrServerShutdown, ErrNetPacketTooLarge, ErrUnknownCommand:
 		return "08S01"
-	case ErrSPBadStatement, ErrSPNoResultSet, ErrAlterNotSupported:
+	case ErrSPBadStatement, ErrSPNoResultSet, ErrAlterNotSupported, ErrAlterAlgorithmNotSupported:
 		return "0A000"
 	case ErrResignalWithoutActiveHandler:
 		return "0K000"
