@@ -33,6 +33,6 @@ func TestSlowLogOfTheDSNPage(t *testing.T) {
 	connector, err := driver.NewConnector(driver.Config{Observe: driver.LogSlow(slog.Default(), 100*time.Millisecond)})
 	check(t, err)
 	db := sql.OpenDB(connector)
-	defer db.Close()
+	defer func() { check(t, db.Close()) }()
 	expect(t, db, "1", "SELECT 1")
 }

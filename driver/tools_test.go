@@ -38,7 +38,7 @@ func TestKill(t *testing.T) {
 		run(t, db, "CREATE TABLE t (id INT PRIMARY KEY)")
 		victim, err := db.Conn(t.Context())
 		check(t, err)
-		defer victim.Close()
+		defer victim.Close() //nolint:errcheck // it is killed
 		id := one(t, victim, "SELECT CONNECTION_ID()")
 		run(t, victim, "BEGIN; INSERT INTO t VALUES (1)")
 		run(t, db, "KILL QUERY "+id) // it is idle, so nothing happens
@@ -155,7 +155,7 @@ func TestObserve(t *testing.T) {
 	})
 	check(t, err)
 	db := sql.OpenDB(connector)
-	defer db.Close()
+	defer func() { check(t, db.Close()) }()
 	run(t, db, "CREATE TABLE t AS SELECT seq4() a FROM TABLE(GENERATOR(ROWCOUNT => 100))")
 	expect(t, db, "19 20", "SELECT a FROM t WHERE a IN (?, ?) ORDER BY a", 19, 20)
 	refuse(t, db, 1054, "none", "SELECT none FROM t")
@@ -186,7 +186,7 @@ func TestBehindAWrappingDriver(t *testing.T) {
 	connector, err := driver.NewConnector(driver.Config{})
 	check(t, err)
 	db := sql.OpenDB(wrapping{connector})
-	defer db.Close()
+	defer func() { check(t, db.Close()) }()
 	run(t, db, "CREATE TABLE t (a INT)")
 	appender, err := driver.NewAppender(t.Context(), db, "t")
 	check(t, err)

@@ -50,7 +50,7 @@ func (tp *Template) Serve(t testing.TB, options ...Option) Server {
 
 func serve(t testing.TB, config driver.Config) Server {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "firn") // the path of t.TempDir may be too long for a socket
+	dir, err := os.MkdirTemp("", "firn") //nolint:usetesting // the path of t.TempDir may be too long for a socket
 	if err != nil {
 		t.Fatal(err)
 	}

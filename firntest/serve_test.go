@@ -28,7 +28,7 @@ func steps(dsn, added string) (names string, err error) {
 	if err != nil {
 		return "", err
 	}
-	defer db.Close()
+	defer db.Close() //nolint:errcheck // as a program would write it
 	if _, err := db.Exec("INSERT INTO steps (name) VALUES (?)", added); err != nil {
 		return "", err
 	}
@@ -54,7 +54,7 @@ func TestServersRefuseWhatMySQLWould(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer db.Close()
+		defer db.Close() //nolint:errcheck // as a program would write it
 		_, err = db.Exec("CREATE OR REPLACE TABLE t (a INT)")
 		if _, refused := errors.AsType[*mysql.MySQLError](err); refused != isRefused {
 			t.Errorf("with %q: %v", keys, err)

@@ -16,16 +16,16 @@ func Example() {
 	if failure != nil {
 		log.Fatal(failure)
 	}
-	defer provider.Close()
+	defer provider.Close() //nolint:errcheck // as a program would write it
 	path := filepath.Join(os.TempDir(), fmt.Sprintf("firn%d.sock", os.Getpid()))
 
 	s := server.New(provider, server.Options{})
-	defer s.Close()
+	defer s.Close() //nolint:errcheck // as a program would write it
 	err := s.ListenSocket(path)
 	fmt.Println(err)
 
 	db, _ := sql.Open("mysql", "root@unix("+path+")/main")
-	defer db.Close()
+	defer db.Close() //nolint:errcheck // as a program would write it
 	var version string
 	err = db.QueryRow("SELECT VERSION()").Scan(&version)
 	fmt.Println(version, err)

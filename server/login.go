@@ -188,7 +188,8 @@ func setNames(s *session.Session, id sql.CollationID) error {
 	}
 	err := set("collation_connection", id.Name())
 	if charset := id.CharacterSet(); charset != sql.CharacterSet_utf8mb4 {
-		err = errors.Join(err, set("character_set_client", charset.Name()), set("character_set_results", charset.Name()))
+		err = errors.Join(err,
+			set("character_set_client", charset.Name()), set("character_set_results", charset.Name()))
 	}
 	return err
 }

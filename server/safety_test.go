@@ -93,7 +93,7 @@ func TestConnectionsAreLimited(t *testing.T) {
 	for range limit - 1 {
 		idle, err := db.Conn(t.Context())
 		check(t, err)
-		defer idle.Close()
+		t.Cleanup(func() { check(t, idle.Close()) })
 	}
 	expect(t, db, "1000", "SELECT COUNT(*) FROM information_schema.processlist")
 	wantNumber(t, openSocket(t, socket, "").Ping(), 1040)
@@ -102,7 +102,7 @@ func TestConnectionsAreLimited(t *testing.T) {
 func TestLoginIsLimited(t *testing.T) {
 	silent, err := net.Dial("unix", serve(t, server.Options{LoginTimeout: 20 * time.Millisecond}))
 	check(t, err)
-	defer silent.Close()
+	defer func() { check(t, silent.Close()) }()
 	check(t, silent.SetDeadline(time.Now().Add(time.Minute)))
 	_, err = io.ReadAll(silent)
 	check(t, err)

@@ -45,7 +45,7 @@ func TestCommandsBesideAServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(line, err)
 	}
-	defer db.Close()
+	defer db.Close() //nolint:errcheck // as a program would write it
 
 	equal(t, csvOf(t, dir, "SELECT a FROM t"), "a\nжук\n")
 	refuse(t, firn("", dir, "-e", "DELETE FROM t"), "Another process", "readonly")

@@ -81,7 +81,7 @@ func TestUpper(t *testing.T) {
 	check(t, err)
 	session, err := uppermysql.Open(url)
 	check(t, err)
-	defer session.Close()
+	defer func() { check(t, session.Close()) }()
 	authors := session.Collection("author")
 	first := author{Name: "Гоголь"}
 	check(t, authors.InsertReturning(&first))
@@ -126,7 +126,7 @@ func TestAtlas(t *testing.T) {
 func TestOtelsql(t *testing.T) {
 	db, err := otelsql.Open("firn", ":memory:")
 	check(t, err)
-	defer db.Close()
+	defer func() { check(t, db.Close()) }()
 	_, err = db.Exec("CREATE TABLE t (at DATETIME)")
 	check(t, err)
 	appender, err := driver.NewAppender(t.Context(), db, "t")

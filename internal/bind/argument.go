@@ -112,6 +112,8 @@ func (b *binder) limitCount(e ast.Expr, s *scope) *expr.Expr {
 // functionArgument returns e for a parameter of a built-in function.
 func (b *binder) functionArgument(e *expr.Expr, f function.Entry, i int) *expr.Expr {
 	switch p := f.Param(i); {
+	case f.Name == "rand":
+		return b.asDouble(e)
 	case p == function.Count || p == function.Int32 || p == function.Bits:
 		return b.inPlace(e, Place{Type: types.BigInt})
 	case p == function.Number && f.Accepts(2):

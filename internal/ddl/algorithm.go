@@ -46,8 +46,8 @@ func (d *ddl) checkAlgorithm(old, t *schema.Table, c *dialect.AlterTable) error 
 		return sqlerr.ErrAlterAlgorithmNotSupported.New(
 			"ALGORITHM=%s is not supported for this operation. Try ALGORITHM=COPY.", name)
 	case name == "INPLACE" && needed > inPlace:
-		return sqlerr.ErrAlterNotSupported.New("ALGORITHM=INPLACE is not supported. Reason: The table must be copied. " +
-			"Try ALGORITHM=COPY.")
+		return sqlerr.ErrAlterNotSupported.New(
+			"ALGORITHM=INPLACE is not supported. Reason: The table must be copied. Try ALGORITHM=COPY.")
 	case lock == "NONE" && (name == "COPY" || needed >= byCopy || isTypeChanged || needsLock(c)):
 		return sqlerr.ErrAlterNotSupported.New("LOCK=NONE is not supported. Reason: The change requires a lock. " +
 			"Try LOCK=SHARED.")

@@ -113,7 +113,7 @@ func looseBounds(t types.Type) (lo, hi types.Value) {
 	if t.Kind == types.Date {
 		unit = 1
 	}
-	return types.IntValue(types.FirstLooseDate * int64(unit)), types.IntValue(types.ZeroDate*int64(unit) - 1)
+	return types.IntValue(types.FirstLooseDate * unit), types.IntValue(types.ZeroDate*unit - 1)
 }
 
 // isRelabeling reports whether e is a cast that changes neither a value nor how it compares.

@@ -12,7 +12,7 @@ import (
 
 // Warning is what a function returns as its error, beside its result, when it has lost something. A query leaves it as
 // a warning and goes on, and a strict write fails with it. It is worded only if it is kept.
-type Warning struct {
+type Warning struct { //nolint:errname // it is an error only in a strict write
 	code   sqlerr.Code
 	format string
 	args   []any

@@ -119,7 +119,8 @@ func (c *checker) checkNode(node sqlparser.SQLNode) {
 func (c *checker) checkUnlimited(e sqlparser.Expr) {
 	subquery, ok := e.(*sqlparser.Subquery)
 	if ok && hasLimit(subquery.Select) {
-		c.fail(sqlerr.ErrNotSupported.New("This version of MySQL doesn't yet support 'LIMIT & IN/ALL/ANY/SOME subquery'"))
+		c.fail(sqlerr.ErrNotSupported.New(
+			"This version of MySQL doesn't yet support 'LIMIT & IN/ALL/ANY/SOME subquery'"))
 	}
 }
 

@@ -45,8 +45,8 @@ func UnsafeUpdate(ctx context.Context, command dialect.Command, names catalog.Na
 			return nil //nolint:nilerr // the compiler reports it
 		}
 		if !slices.ContainsFunc(keys, func(k keyTest) bool { return slices.ContainsFunc(conditions, k.usesKey) }) {
-			return sqlerr.ErrUpdateWithoutKey.New(
-				"You are using safe update mode and you tried to update a table without a WHERE that uses a KEY column.")
+			return sqlerr.ErrUpdateWithoutKey.New("You are using safe update mode and you tried to update a table " +
+				"without a WHERE that uses a KEY column.")
 		}
 	}
 	return nil

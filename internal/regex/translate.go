@@ -139,7 +139,7 @@ func (t *translator) alternatives() spelling {
 // repeated reads the quantifier of an atom, if it has one.
 func (t *translator) repeated(atom spelling) spelling {
 	t.skipIgnored()
-	if t.quoting || t.rest == "" || !strings.Contains("*+?{", t.rest[:1]) {
+	if t.quoting || t.rest == "" || !strings.ContainsAny(t.rest[:1], "*+?{") {
 		return atom
 	}
 	quantifier := t.rest[:1]

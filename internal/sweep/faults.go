@@ -42,7 +42,8 @@ var faults = []fault{
 	newFault("NULLIF gives its first argument as it was converted for the comparison", `^SELECT NULLIF`,
 		`Firn: ".* MySQL: "`),
 	newFault("an argument loses its time or its date",
-		`^SELECT (HOUR|MINUTE|SECOND|MICROSECOND|TIME|TIME_TO_SEC|TIME_FORMAT|TIMEDIFF|ADDTIME|SUBTIME|EXTRACT)\(.*\?|^SELECT CAST\(\? AS TIME`),
+		`^SELECT (HOUR|MINUTE|SECOND|MICROSECOND|TIME|TIME_TO_SEC|TIME_FORMAT|TIMEDIFF|ADDTIME|SUBTIME|EXTRACT)`+
+			`\(.*\?|^SELECT CAST\(\? AS TIME`),
 	newFault("a BIT is its digits in one function and its bytes in the next", `\bbits\b`,
 		`IF\(|IFNULL|ANY_VALUE|COALESCE|UNION|GREATEST|LEAST|`+ofDates),
 	newFault("a BIT takes the bytes of a constant, and the number of a column or an argument",

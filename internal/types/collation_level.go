@@ -100,7 +100,8 @@ func (l *level) makePage(number rune) *keyPage {
 	var list []uint16
 	var key []byte
 	for i := range page.entries {
-		r, known := number*pageRunes+rune(i), false
+		r := number*pageRunes + rune(i)
+		var known bool
 		list, known = l.weights.Append(list[:0], r)
 		if !known { // it is not in the character set
 			list = append(list, 0xFFFF, 0xFF00|uint16(r>>14), 0x8000|uint16(r&0x3FFF))
