@@ -70,7 +70,7 @@ var mutants = []mutant{
 	{"point_access", "rules/point_joins", "== len(index.Columns) {", "> 0 {"},
 	{"point_access", "rules/point_joins", "== plan.InnerJoin {", "<= plan.LeftJoin {"},
 	{"point_access", "rules/point_joins", "keptWhole && isSameOrder", "isSameOrder"},
-	{"point_access", "rules/point_joins", "keptWhole && isSameOrder", "keptWhole"},
+	{"point_access", "rules/point_joins", "keptWhole && isSameOrder", "keptWhole && (isSameOrder || true)"},
 	{"point_access", "rules/point_joins", " && sort.Count.Equal(limitPlusOffset(p.Count, p.Offset))", ""},
 	{"point_access", "internal/exec/point", " && len(a.Joins) == 0", ""},
 	{"point_access", "", "(isUnique || order.Gives(len(a.Order.Keys)))", "order.Keys > 0"},
