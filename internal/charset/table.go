@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"encoding/binary"
 	"io/fs"
+	"iter"
 	"maps"
 	"slices"
 	"sort"
@@ -45,6 +46,35 @@ func (t *Table) Append(dst []uint16, r rune) ([]uint16, bool) {
 		return dst, true
 	}
 	return dst, false
+}
+
+// Alike yields the characters that have the same list as r, and perhaps some that have it only in a base.
+func (t *Table) Alike(r rune) iter.Seq[rune] {
+	return func(yield func(rune) bool) {
+		list, known := t.Append(nil, r)
+		for at := t; at != nil && known; at = at.base {
+			for _, each := range at.runs {
+				for from, to := each.having(at.numbers, list); from < to; from++ {
+					if !yield(from) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// having returns the characters of a run that have a list.
+func (r run) having(numbers, list []uint16) (from, to rune) {
+	own, end := numbers[r.at:][:r.length], len(list)-1
+	if r.step == 0 && slices.Equal(own, list) {
+		return r.first, r.first + r.count
+	}
+	if r.step == 0 || len(own) != len(list) || !slices.Equal(own[:end], list[:end]) {
+		return 0, 0
+	}
+	from = r.first + rune(list[end]-own[end])
+	return from, min(from+1, r.first+r.count)
 }
 
 // Add gives r a list. Characters must come in ascending order.

@@ -89,6 +89,9 @@ func parseDictionary[T unsigned](r *wire.Reader, rows int) Column {
 		for code := range c.dict.Strs {
 			c.dict.Strs[code] = entries.at(code)
 		}
+		if entries.offsets == nil || entries.offsets[0] == 0 {
+			c.dict.Text = entries.text
+		}
 	}
 	return c
 }

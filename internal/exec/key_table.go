@@ -31,7 +31,11 @@ type span struct {
 }
 
 func newKeyTable(columns []types.Type) *keyTable {
-	return &keyTable{types: columns, pools: make([]keyPool, len(columns))}
+	t := &keyTable{types: columns, pools: make([]keyPool, len(columns))}
+	for i, column := range columns {
+		t.pools[i] = newKeyPool(column)
+	}
+	return t
 }
 
 func (t *keyTable) size() int {

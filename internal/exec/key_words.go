@@ -1,10 +1,10 @@
 package exec
 
 import (
-	"bytes"
 	"hash/maphash"
 	"math"
 
+	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -20,26 +20,38 @@ const (
 
 var poolSeed = maphash.MakeSeed()
 
-// keyPool numbers byte strings from 0.
+// keyPool numbers the different texts of a type from 0. It keeps the first spelling of each, and makes no sort key.
 type keyPool struct {
-	text  []byte
-	ends  []int
-	slots []uint64 // the hash's high half, and the number plus one
+	t     types.Type // without a collation, texts are equal if their bytes are
+	texts []string
+	slots []uint64 // the tag, and the number plus one
+	arena []byte   // for the keys of numbers
+	bytes int      // of those
 }
 
-func (p *keyPool) key(id int) []byte {
-	if id == 0 {
-		return p.text[:p.ends[0]]
+func newKeyPool(t types.Type) keyPool {
+	if t.Class() != types.Bytes {
+		return keyPool{}
 	}
-	return p.text[p.ends[id-1]:p.ends[id]]
+	return keyPool{t: t}
 }
 
-func (p *keyPool) size() int { return cap(p.text) + 8*cap(p.ends) + 8*len(p.slots) }
+func (p *keyPool) size() int { return p.bytes + 16*cap(p.texts) + 8*len(p.slots) }
 
-// find returns a key's number. If it has none, it gets the next if add is set, and else the result is -1.
-func (p *keyPool) find(key []byte, add bool) int { return p.findTagged(key, tagOf(key), add) }
-
-func tagOf(key []byte) uint64 { return maphash.Bytes(poolSeed, key) >> 32 }
+// findKey is find for the key of a number, which it copies if it adds it.
+func (p *keyPool) findKey(key []byte, add bool) int {
+	tag := maphash.Bytes(poolSeed, key) >> 32
+	if id := p.find(expr.UnsafeString(key), tag, false); id >= 0 || !add {
+		return id
+	}
+	if cap(p.arena) < len(key) {
+		p.arena = make([]byte, 0, len(key)+min(p.bytes, 1<<16))
+	}
+	kept := append(p.arena, key...)
+	p.arena = kept[len(kept):]
+	p.bytes += len(key)
+	return p.find(expr.UnsafeString(kept), tag, true)
+}
 
 // warm loads what finding some keys will read. Without branches between the loads, their misses overlap.
 func (p *keyPool) warm(tags []uint64, ids []int64) (sum uint64) {
@@ -54,17 +66,21 @@ func (p *keyPool) warm(tags []uint64, ids []int64) (sum uint64) {
 			n++
 		}
 	}
-	for i, id := range ids[:n] {
-		ids[i] = int64(p.ends[id])
+	for _, id := range ids[:n] {
+		sum += uint64(len(p.texts[id]))
 	}
-	for _, end := range ids[:n] {
-		sum += uint64(p.text[max(end, 1)-1])
+	for _, id := range ids[:n] {
+		if text := p.texts[id]; text != "" {
+			sum += uint64(text[0] + text[len(text)-1])
+		}
 	}
 	return sum
 }
 
-func (p *keyPool) findTagged(key []byte, tag uint64, add bool) int {
-	if add && 2*len(p.ends) >= len(p.slots) {
+// find returns the number of a text, whose hash has a tag as its high half. If it has none, it gets the next if add is
+// set, and else the result is -1.
+func (p *keyPool) find(text string, tag uint64, add bool) int {
+	if add && 2*len(p.texts) >= len(p.slots) {
 		p.grow()
 	} else if len(p.slots) == 0 {
 		return -1
@@ -75,12 +91,14 @@ func (p *keyPool) findTagged(key []byte, tag uint64, add bool) int {
 		case slot == 0 && !add:
 			return -1
 		case slot == 0:
-			p.text = append(vector.Reserved(p.text, len(p.text)+len(key)), key...)
-			p.ends = append(vector.Reserved(p.ends, len(p.ends)+1), len(p.text))
-			p.slots[at] = tag<<32 | uint64(len(p.ends))
-			return len(p.ends) - 1
-		case slot>>32 == tag && bytes.Equal(p.key(int(uint32(slot))-1), key):
-			return int(uint32(slot)) - 1
+			p.texts = append(vector.Reserved(p.texts, len(p.texts)+1), text)
+			p.slots[at] = tag<<32 | uint64(len(p.texts))
+			return len(p.texts) - 1
+		case slot>>32 == tag:
+			id := int(uint32(slot)) - 1
+			if known := p.texts[id]; known == text || p.t.CompareStrings(known, text) == 0 {
+				return id
+			}
 		}
 	}
 }
@@ -107,9 +125,11 @@ type wordCoder struct {
 	words []int64
 	key   []byte
 
-	ends   []int // of several keys in key
 	tags   []uint64
-	warmed uint64 // keeps the compiler from dropping the loads that warm the cache
+	found  []int64
+	texts  []string // entries of dict that are to be looked up
+	codes  []uint32 // and their codes
+	warmed uint64   // keeps the compiler from dropping the loads that warm the cache
 
 	dict   *vector.Dict
 	byCode []int32 // the number of each entry of dict plus one; 0 if not yet known, -1 if absent
@@ -125,7 +145,7 @@ func (c *wordCoder) code(v *vector.Vector, add bool) []int64 {
 	case vector.Codes:
 		c.codeEntries(v, add)
 	case vector.Strs:
-		c.codeTexts(v.Strs, add)
+		c.codeTexts(c.words, v.Strs, add)
 	case vector.Ints:
 		for i, n := range v.Ints {
 			c.words[i] = n
@@ -175,43 +195,28 @@ func allOwn(values []int64) bool {
 
 func (c *wordCoder) pooled(v types.Value, add bool) int64 {
 	c.key = types.AppendKey(c.key[:0], c.t, v)
-	return pooledWords + int64(c.pool.find(c.key, add))
+	return pooledWords + int64(c.pool.findKey(c.key, add))
 }
 
-func (c *wordCoder) text(s string, add bool) int64 {
-	c.key = c.t.AppendStringKey(c.key[:0], s)
-	if id := c.pool.find(c.key, add); id >= 0 {
-		return int64(id)
-	}
-	return absentWord
-}
-
-// warmedKeys is how many keys of a large pool are looked up together.
+// warmedKeys is how many texts are looked up together.
 const warmedKeys = 256
 
-func (c *wordCoder) codeTexts(texts []string, add bool) {
-	if len(c.pool.slots) <= cachedSlots {
-		for i, s := range texts {
-			if i > 0 && s == texts[i-1] {
-				c.words[i] = c.words[i-1]
-			} else {
-				c.words[i] = c.text(s, add)
+func (c *wordCoder) codeTexts(words []int64, texts []string, add bool) {
+	for ; len(texts) > 0; words, texts = words[len(c.tags):], texts[len(c.tags):] {
+		c.tags = vector.Resize(c.tags, min(len(texts), warmedKeys))
+		for i := range c.tags {
+			if i > 0 && texts[i] == texts[i-1] {
+				c.tags[i] = c.tags[i-1]
+				continue
 			}
+			c.key = c.t.AppendFolded(c.key[:0], texts[i])
+			c.tags[i] = maphash.Bytes(poolSeed, c.key) >> 32
 		}
-		return
-	}
-	for words := c.words; len(texts) > 0; words, texts = words[len(c.tags):], texts[len(c.tags):] {
-		c.key = c.key[:0]
-		c.ends = append(c.ends[:0], 0)
-		c.tags = c.tags[:0]
-		for i := 0; i < min(len(texts), warmedKeys) && len(c.key) < 256*warmedKeys; i++ {
-			c.key = c.t.AppendStringKey(c.key, texts[i])
-			c.tags = append(c.tags, tagOf(c.key[c.ends[i]:]))
-			c.ends = append(c.ends, len(c.key))
+		if len(c.pool.slots) > cachedSlots {
+			c.warmed += c.pool.warm(c.tags, words)
 		}
-		c.warmed += c.pool.warm(c.tags, words)
 		for i, tag := range c.tags {
-			words[i] = int64(c.pool.findTagged(c.key[c.ends[i]:c.ends[i+1]], tag, add))
+			words[i] = int64(c.pool.find(texts[i], tag, add))
 			if words[i] < 0 {
 				words[i] = absentWord
 			}
@@ -225,14 +230,36 @@ func (c *wordCoder) codeEntries(v *vector.Vector, add bool) {
 		clear(c.byCode)
 	}
 	words, byCode := c.words[:len(v.Codes)], c.byCode
+	least := int32(1)
 	for i, code := range v.Codes {
-		if known := byCode[code]; known > 0 {
-			words[i] = int64(known - 1)
-		} else if known < 0 && !add {
+		words[i] = int64(byCode[code] - 1)
+		least = min(least, byCode[code])
+	}
+	if least > 0 {
+		return
+	}
+	c.lookUpEntries(v, add)
+	for i, code := range v.Codes {
+		words[i] = int64(byCode[code] - 1)
+		if words[i] < 0 {
 			words[i] = absentWord
-		} else {
-			words[i] = c.text(v.Dict.Strs[code], add)
-			byCode[code] = int32(max(words[i], -2) + 1)
 		}
+	}
+}
+
+// lookUpEntries sets byCode for all of v's codes.
+func (c *wordCoder) lookUpEntries(v *vector.Vector, add bool) {
+	c.texts, c.codes = c.texts[:0], c.codes[:0]
+	for _, code := range v.Codes {
+		if known := c.byCode[code]; known == 0 || known < 0 && add {
+			c.byCode[code] = 1
+			c.texts = append(c.texts, v.Dict.Strs[code])
+			c.codes = append(c.codes, code)
+		}
+	}
+	c.found = vector.Resize(c.found, len(c.texts))
+	c.codeTexts(c.found, c.texts, add)
+	for i, code := range c.codes {
+		c.byCode[code] = int32(max(c.found[i], -2) + 1)
 	}
 }

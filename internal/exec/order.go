@@ -114,11 +114,12 @@ func (r *run) ordinals(dst []uint64, v *vector.Vector, t types.Type) {
 		for i, w := range v.Wides {
 			r.checkCancel(i)
 			key = types.AppendKey(key[:0], t, types.WideValue(w))
-			dst[i] = uint64(pool.find(key, true))
+			dst[i] = uint64(pool.findKey(key, true))
 		}
 		pool.rank(r, dst)
 	default:
-		coder := wordCoder{t: t, pool: &keyPool{}}
+		pool := newKeyPool(t)
+		coder := wordCoder{t: t, pool: &pool}
 		for from := 0; from < len(dst); from += vector.BatchRows {
 			r.checkCancelNow()
 			part := v.Slice(from, min(from+vector.BatchRows, len(dst)))
@@ -132,8 +133,13 @@ func (r *run) ordinals(dst []uint64, v *vector.Vector, t types.Type) {
 
 // rank replaces each key's number by its rank in the keys' order.
 func (p *keyPool) rank(r *run, ids []uint64) {
-	all := slices.Clone(vector.All(len(p.ends)))
-	p.sortFrom(r, all, make([]uint64, len(all)), 0)
+	all, keys := slices.Clone(vector.All(len(p.texts))), sortKeys{ends: make([]int, 1, len(p.texts)+1)}
+	for i, text := range p.texts {
+		r.checkCancel(i)
+		keys.text = p.t.AppendStringKey(vector.Reserved(keys.text, len(keys.text)+2*len(text)), text)
+		keys.ends = append(keys.ends, len(keys.text))
+	}
+	keys.sortFrom(r, all, make([]uint64, len(all)), 0)
 	ranks := make([]int32, len(all))
 	for rank, id := range all {
 		r.checkCancel(rank)
@@ -145,8 +151,16 @@ func (p *keyPool) rank(r *run, ids []uint64) {
 	}
 }
 
+// sortKeys is numbered keys, end to end.
+type sortKeys struct {
+	text []byte
+	ends []int // from that of no key
+}
+
+func (p *sortKeys) key(id int) []byte { return p.text[p.ends[id]:p.ends[id+1]] }
+
 // sortFrom orders keys that are the same before an offset, eight bytes at a time. No key is the start of another.
-func (p *keyPool) sortFrom(r *run, ids []int32, words []uint64, offset int) {
+func (p *sortKeys) sortFrom(r *run, ids []int32, words []uint64, offset int) {
 	if len(ids) <= 4*fewToSort || offset > 256 {
 		slices.SortFunc(ids, func(a, b int32) int {
 			return bytes.Compare(p.key(int(a))[offset:], p.key(int(b))[offset:])

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/firndb/firn/internal/sieve"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -58,7 +59,6 @@ type LikePattern struct {
 	plain   []string
 	folds   bool
 	lowered []byte
-	runes   []rune
 }
 
 func (p *LikePattern) split(dst []rune, s string) []rune {
@@ -104,10 +104,10 @@ func CompileLike(pattern, escape string, c *types.Collation) *LikePattern {
 
 // Match reports whether s matches the pattern.
 func (p *LikePattern) Match(s string) bool {
-	if p.plain != nil {
-		if p.collation.IsRaw() {
-			return matchPlain(s, p.plain)
-		}
+	if p.plain != nil && p.collation.IsRaw() {
+		return matchPlain(s, p.plain)
+	}
+	if len(p.plain) > 2 {
 		wide, capitals := classify(s)
 		if !wide && capitals && p.folds {
 			p.lowered, _ = AppendRecased(p.lowered[:0], s, 'A')
@@ -117,37 +117,85 @@ func (p *LikePattern) Match(s string) bool {
 			return matchPlain(s, p.plain)
 		}
 	}
-	p.runes = p.split(p.runes[:0], s)
-	rest, last := p.runes, len(p.pieces)-1
-	for i, piece := range p.pieces {
-		at := 0
-		if i == last {
-			at = len(rest) - len(piece)
-		}
-		for i > 0 && i < last && at+len(piece) <= len(rest) && !p.begins(rest[at:], piece) {
-			at++
-			if !p.Spend(len(piece)) {
-				return false
-			}
-		}
-		if at < 0 || at > 0 && i == 0 || !p.begins(rest[at:], piece) {
-			return false
-		}
-		rest = rest[at+len(piece):]
+	last := len(p.pieces) - 1
+	s, ok := p.cutPrefix(s, p.pieces[0])
+	for i := 1; ok && i < last; i++ {
+		s, ok = p.cutAfter(s, p.pieces[i])
 	}
-	return true
+	if !ok || last == 0 {
+		return ok && s == ""
+	}
+	at := len(s)
+	for n := len(p.pieces[last]); n > 0 && at > 0; n-- {
+		size := 1
+		if p.collation != types.Binary {
+			_, size = utf8.DecodeLastRuneInString(s[:at])
+		}
+		at -= size
+	}
+	_, ok = p.cutPrefix(s[at:], p.pieces[last])
+	return ok
 }
 
-func (p *LikePattern) begins(text, piece []rune) bool {
-	if len(text) < len(piece) {
-		return false
+// next returns the first character of s, which is not empty.
+func (p *LikePattern) next(s string) (r rune, size int) {
+	if s[0] < utf8.RuneSelf || p.collation == types.Binary {
+		return rune(s[0]), 1
 	}
-	for i, r := range piece {
-		if r != anyOne && r != text[i] && !p.collation.SameLetter(r, text[i]) {
-			return false
+	return utf8.DecodeRuneInString(s)
+}
+
+// cutPrefix returns what follows a piece at the start of s.
+func (p *LikePattern) cutPrefix(s string, piece []rune) (rest string, found bool) {
+	for _, wanted := range piece {
+		if s == "" {
+			return "", false
+		}
+		r, size := p.next(s)
+		if r != wanted && wanted != anyOne && !p.collation.SameLetter(r, wanted) {
+			return "", false
+		}
+		s = s[size:]
+	}
+	return s, true
+}
+
+// cutAfter returns what follows the first place in s that has a piece.
+func (p *LikePattern) cutAfter(s string, piece []rune) (rest string, found bool) {
+	if len(piece) == 0 {
+		return s, true
+	}
+	first := p.collation.Letter(max(piece[0], 0))
+	for s != "" {
+		r, size := p.next(s)
+		if piece[0] == anyOne || p.collation.Letter(r) == first {
+			if rest, found = p.cutPrefix(s, piece); found || !p.Spend(len(piece)) {
+				return rest, found
+			}
+		}
+		s = s[size:]
+	}
+	return "", false
+}
+
+// sieve returns one for the longest run of letters that may stand anywhere, or nil.
+func (p *LikePattern) sieve() *sieve.Sieve {
+	var longest []rune
+	for _, piece := range p.pieces[1:max(len(p.pieces)-1, 1)] {
+		start := 0
+		for i, r := range piece {
+			if r == anyOne || r >= utf8.RuneSelf && p.collation == types.Binary {
+				start = i + 1
+			} else if i+1-start > len(longest) {
+				longest = piece[start : i+1]
+			}
 		}
 	}
-	return true
+	letters := make([][]rune, min(len(longest), sieve.MaxLetters))
+	for i := range letters {
+		letters[i] = p.collation.Spellings(longest[i])
+	}
+	return sieve.New(letters)
 }
 
 func matchPlain(s string, pieces []string) bool {

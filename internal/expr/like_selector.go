@@ -1,11 +1,7 @@
 package expr
 
 import (
-	"encoding/binary"
-	"math/bits"
-	"slices"
-	"unsafe"
-
+	"github.com/firndb/firn/internal/sieve"
 	"github.com/firndb/firn/internal/vector"
 )
 
@@ -14,13 +10,15 @@ import (
 type likeSelector struct {
 	text    Kernel
 	pattern *LikePattern
-	piece   string // the longest that may stand anywhere; empty if the rows must be tested one by one
+	sieve   *sieve.Sieve // made once enough rows have come; may stay nil
+	rows    int
 	negated bool
-	matched []bool
+	matched []uint8 // as for known
 	out     []int32
 
-	dict  *vector.Dict
-	known []uint8 // for each entry of dict: 0 if not yet tested, else 1 + whether it matches
+	dict   *vector.Dict
+	known  []uint8 // for each entry of dict: 0 if not yet tested, else 1 + whether it matches
+	tested int     // of them
 }
 
 func (c Compiler) likeSelector(cond *Expr) Selector {
@@ -37,9 +35,6 @@ func (c Compiler) likeSelector(cond *Expr) Selector {
 		pattern: CompileLike(cond.Args[1].Value.Str(), `\`, cond.Args[0].Type.Collation),
 	}
 	s.pattern.Env = c.Env
-	if pieces := s.pattern.plain; len(pieces) > 2 {
-		s.piece = slices.MaxFunc(pieces[1:len(pieces)-1], func(a, b string) int { return len(a) - len(b) })
-	}
 	return s
 }
 
@@ -49,66 +44,67 @@ func (s *likeSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		return nil, err
 	}
 	s.matched, s.out = vector.Resize(s.matched, len(sel)), vector.Resize(s.out, len(sel))
-	if v.Form == vector.Codes && (v.Dict == s.dict || len(v.Dict.Strs) <= 64*len(sel)) {
+	if s.rows < sieveRows && s.rows+len(sel) >= sieveRows {
+		s.sieve = s.pattern.sieve()
+	}
+	s.rows += len(sel)
+	switch {
+	case v.Form == vector.Codes && (v.Dict == s.dict || len(v.Dict.Strs) <= 1024*len(sel)):
 		s.matchEntries(v)
-	} else if v.Text != "" && s.piece != "" {
-		s.search(unsafe.Slice(unsafe.StringData(v.Text), len(v.Text)), v.Strs)
-	} else {
+	case v.Text != "" && s.sieve != nil:
+		s.search(s.matched, v.Text, v.Strs)
+	default:
 		for i := range s.matched {
-			s.matched[i] = s.pattern.Match(v.Str(i))
+			s.matched[i] = s.match(v.Str(i))
 		}
 	}
-	n := 0
+	n, wanted := 0, uint8(2-bit(s.negated))
 	for i, row := range sel {
 		s.out[n] = row
-		n += bit(s.matched[i] != s.negated) &^ bit(v.IsNull(i))
+		n += bit(s.matched[i] == wanted) &^ bit(v.IsNull(i))
 	}
 	return s.out[:n], s.pattern.Err
 }
 
+// sieveRows is from how many rows a sieve pays for its making.
+const sieveRows = 512
+
+func (s *likeSelector) match(text string) uint8 {
+	mayMatch := s.sieve == nil || s.sieve.Find(text, 0) < len(text)
+	return uint8(1 + bit(mayMatch && s.pattern.Match(text)))
+}
+
 func (s *likeSelector) matchEntries(v *vector.Vector) {
 	if v.Dict != s.dict {
-		s.dict, s.known = v.Dict, vector.Resize(s.known, len(v.Dict.Strs))
+		s.dict, s.known, s.tested = v.Dict, vector.Resize(s.known, len(v.Dict.Strs)), 0
 		clear(s.known)
 	}
+	areManyWanted := s.tested < len(s.known) && 32*(s.tested+len(v.Codes)/2) > len(s.known)
+	if areManyWanted && s.sieve != nil && s.dict.Text != "" {
+		s.search(s.known, s.dict.Text, s.dict.Strs)
+		s.tested = len(s.known)
+	}
+	known, matched := s.known, s.matched[:len(v.Codes)]
 	for i, code := range v.Codes {
-		if s.known[code] == 0 {
-			s.known[code] = uint8(1 + bit(s.pattern.Match(v.Dict.Strs[code])))
+		if known[code] == 0 {
+			known[code] = s.match(v.Dict.Strs[code])
+			s.tested++
 		}
-		s.matched[i] = s.known[code] == 2
+		matched[i] = known[code]
 	}
 }
 
-func (s *likeSelector) search(text []byte, rows []string) {
-	clear(s.matched)
+// search tests rows that are the parts of a text.
+func (s *likeSelector) search(matched []uint8, text string, rows []string) {
+	for i := range matched {
+		matched[i] = 1
+	}
 	row, end := 0, len(rows[0])
-	for at := s.find(text, 0); at < len(text); at = s.find(text, end) {
+	for at := s.sieve.Find(text, 0); at < len(text); at = s.sieve.Find(text, end) {
 		for end <= at {
 			row++
 			end += len(rows[row])
 		}
-		s.matched[row] = s.pattern.Match(rows[row])
+		matched[row] += uint8(bit(s.pattern.Match(rows[row])))
 	}
-}
-
-// find returns the first place from at where the piece may begin in either case, or where there is a character
-// beyond ASCII, which may equal any letter. It tests the piece's first and last bytes at eight places at once.
-func (s *likeSelector) find(text []byte, at int) int {
-	const ones, tops, folds = 0x0101010101010101, 0x8080808080808080, 0x2020202020202020
-	piece, last := s.piece, len(s.piece)-1
-	firsts, lasts := uint64(piece[0]|0x20)*ones, uint64(piece[last]|0x20)*ones
-	for ; at+last+8 <= len(text); at += 8 {
-		word := binary.LittleEndian.Uint64(text[at:])
-		unlike := (word | folds ^ firsts) | (binary.LittleEndian.Uint64(text[at+last:]) | folds ^ lasts)
-		for found := ((unlike-ones)&^unlike | word) & tops; found != 0; found &= found - 1 {
-			place, i := at+bits.TrailingZeros64(found)/8, 0
-			for i <= last && text[place+i]|0x20 == piece[i]|0x20 {
-				i++
-			}
-			if i > last || text[place] >= 0x80 {
-				return place
-			}
-		}
-	}
-	return at
 }

@@ -84,3 +84,35 @@ func TestLikeAgreesWithANaiveMatcher(t *testing.T) {
 		t.Errorf("only %d rows matched", matches)
 	}
 }
+
+// Over many rows the selector sifts a column's or a dictionary's whole text, or else each row.
+func TestLikeOverManyRowsAgreesWithTheRowEvaluator(t *testing.T) {
+	forSeeds(t, 300, func(g *generator) error {
+		subject := columnNamed(pick(g, "text", "padded", "cased", "bytes"))
+		letters := pick(g, "abAB", "aeEéÉｅ", "еЕёкК x", "aяЯ東ب😀")
+		pattern := "%" + g.stringOf(letters+pick(g, "", "%_"), 4) + pick(g, "%", "%a")
+		like := must(expr.NewLike(subject, text(pattern, subject.Type.Collation), nil))
+		plain := &vector.Vector{Form: vector.Strs}
+		var want []int32
+		for i := range int32(600) {
+			s := g.stringOf(letters, pick(g, 3, 40))
+			plain.Strs = append(plain.Strs, s)
+			if got, _ := like.Eval(&expr.Env{}, func(expr.ID) types.Value { return types.StringValue(s) }); got.Int() == 1 {
+				want = append(want, i)
+			}
+		}
+		whole := &vector.Vector{Form: vector.Strs, Strs: plain.Strs, Text: strings.Join(plain.Strs, "")}
+		coded := &vector.Vector{Form: vector.Codes, Dict: &vector.Dict{Strs: whole.Strs, Text: whole.Text}}
+		for code := range uint32(len(plain.Strs)) {
+			coded.Codes = append(coded.Codes, code)
+		}
+		for _, v := range []*vector.Vector{plain, whole, coded} {
+			selector := expr.Compiler{Env: &expr.Env{}, Layout: []*expr.Expr{subject}}.Selector(like)
+			got, err := selector.Select(&vector.Batch{Cols: []*vector.Vector{v}, Len: v.Len()}, vector.All(v.Len()))
+			if err != nil || !slices.Equal(got, want) {
+				return fmt.Errorf("%s kept %d rows, not %d: %w", like, len(got), len(want), err)
+			}
+		}
+		return nil
+	})
+}

@@ -134,12 +134,17 @@ func unixTimestamp(c *call) (*expr.Expr, error) {
 	if !at.Type.Alike(instant) {
 		at = expr.AsDateOrZero(at, instant)
 	}
-	e := scalar(c.name, t, func(v []types.Value) types.Value {
-		if v[0].Int() < 0 || v[0].Int() >= lastEpoch {
-			return types.IntValue(0)
+	count := func(micros int64) (int64, bool) {
+		switch {
+		case micros < 0 || micros >= lastEpoch:
+			return 0, true
+		case unit == types.Second: // a constant divisor is far quicker
+			return micros / types.Second, true
 		}
-		return types.IntValue(v[0].Int() / unit)
-	}, at)
+		return micros / unit, true
+	}
+	e := exact(c.name, t, func(v []types.Value) (int64, bool) { return count(v[0].Int()) }, at)
+	e.Fn.Vector = expr.UnaryIntKernel(count)
 	return e, nil
 }
 
@@ -148,9 +153,9 @@ func fromUnixTime(c *call) (*expr.Expr, error) {
 	if c.given[0].Type.Class() == types.Bytes && !c.given[0].Numeric {
 		t.Scale = 6
 	}
-	at := exact(c.name, t, func(v []types.Value) (int64, bool) {
-		return v[0].Int(), v[0].Int() >= 0 && v[0].Int() < lastEpoch
-	}, c.args[0])
+	inRange := func(micros int64) (int64, bool) { return micros, micros >= 0 && micros < lastEpoch }
+	at := exact(c.name, t, func(v []types.Value) (int64, bool) { return inRange(v[0].Int()) }, c.args[0])
+	at.Fn.Vector = expr.UnaryIntKernel(inRange)
 	if len(c.args) == 1 {
 		return at, nil
 	}

@@ -186,7 +186,13 @@ func asSeconds(e *expr.Expr) *expr.Expr {
 		e = expr.NewCast(e, types.DecimalOf(types.MaxPrecision, 9))
 	}
 	number := expr.AsNumber(e)
-	return scalar("to_seconds_number", t, func(v []types.Value) types.Value {
+	seconds := scalar("to_seconds_number", t, func(v []types.Value) types.Value {
 		return types.Cast(v[0], number.Type, t)
 	}, number)
+	if number.Type.IsInteger() {
+		seconds.Fn.Vector = expr.UnaryIntKernel(func(n int64) (int64, bool) {
+			return n * types.Second, expr.AbsUint(n) < 1e12
+		})
+	}
+	return seconds
 }

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	upper          = recased((*types.Collation).Upper, 'a')
-	lower          = recased((*types.Collation).Lower, 'A')
+	upper          = recased((*types.Collation).AppendUpper, 'a')
+	lower          = recased((*types.Collation).AppendLower, 'A')
 	substring      = shortened(counted(2, firstLength), cutSubstring)
 	substringIndex = textFunction{length: firstLength, row: cutAtDelimiter}.build
 	insert         = textFunction{length: totalLength, row: splice}.build
@@ -204,16 +204,20 @@ func trimmed(from ends) builder {
 }
 
 // recased builds UPPER or LOWER. first is the first of the ASCII letters that it changes.
-func recased(change func(*types.Collation, string) string, first byte) builder {
+func recased(change func(*types.Collation, []byte, string) []byte, first byte) builder {
 	return func(c *call) (*expr.Expr, error) {
 		f := textFunction{length: firstLength, row: func(a alphabet, v []types.Value) (types.Value, error) {
 			if a.isBinary() {
 				return v[0], nil
 			}
-			return types.StringValue(change(a.collation, v[0].Str())), nil
+			changed := change(a.collation, make([]byte, 0, len(v[0].Str())+8), v[0].Str())
+			return types.StringValue(expr.UnsafeString(changed)), nil
 		}}
 		if c.collation != types.Binary && hasUsualCases(c.collation) {
 			f.append = func(dst []byte, v []types.Value) ([]byte, bool) {
+				if s := v[0].Str(); !types.IsASCII(s) {
+					return change(c.collation, dst, s), true
+				}
 				return expr.AppendRecased(dst, v[0].Str(), first)
 			}
 		}

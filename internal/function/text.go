@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
@@ -109,7 +108,7 @@ func (a alphabet) count(s string) int {
 	if a.isBinary() {
 		return len(s)
 	}
-	return utf8.RuneCountInString(s)
+	return types.CountCharacters(s)
 }
 
 // offset returns the bytes that s's first n characters take.

@@ -25,7 +25,7 @@ const (
 // A folder that is not listed belongs to its nearest listed parent.
 var layers = [][]string{
 	{"internal/sqlerr", "internal/vfs", "internal/lint", "internal/sqlgen", "internal/transcript"},
-	{"internal/charset", "internal/geometry", "internal/regex"},
+	{"internal/charset", "internal/geometry", "internal/regex", "internal/sieve"},
 	{"internal/types", "internal/dialect", "internal/csv"},
 	{"internal/vector", "internal/wire", "internal/jsondoc", "internal/sweep"},
 	{"internal/encoding", "internal/block"},

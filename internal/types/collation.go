@@ -2,7 +2,6 @@ package types
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -28,7 +27,10 @@ type Collation struct {
 	// bmpOnly is set for the first Unicode collations, in which all characters beyond the first plane weigh the same.
 	bmpOnly bool
 
-	upper, lower func() func(rune) rune
+	folder    folder
+	spellings sync.Map // rune → []rune
+
+	upper, lower recaser
 }
 
 var collations sync.Map // sql.CollationID → *Collation
@@ -64,8 +66,8 @@ func CollationOf(id sql.CollationID) *Collation {
 			Charset: charset.Named(id.CharacterSet().Name()),
 			Padded:  id.PadAttribute() == "PAD SPACE",
 			raw:     isRaw(id) || !HasCollation(id),
-			upper:   sync.OnceValue(func() func(rune) rune { return charset.Recasing(cased, true) }),
-			lower:   sync.OnceValue(func() func(rune) rune { return charset.Recasing(cased, false) }),
+			upper:   newRecaser(func() func(rune) rune { return charset.Recasing(cased, true) }),
+			lower:   newRecaser(func() func(rune) rune { return charset.Recasing(cased, false) }),
 		})
 	}
 	return c.(*Collation)
@@ -90,15 +92,10 @@ func (c *Collation) String() string { return c.ID.Name() }
 // IsRaw reports whether c compares the bytes themselves.
 func (c *Collation) IsRaw() bool { return c.raw }
 
-// Upper returns s in capitals.
-func (c *Collation) Upper(s string) string { return strings.Map(c.upper(), s) }
-
-// Lower returns s in small letters.
-func (c *Collation) Lower(s string) string { return strings.Map(c.lower(), s) }
-
 func (c *Collation) init() {
 	tables := charset.Weights(c.String())
 	c.primary.init(tables[0])
+	c.folder.init(&c.primary)
 	for _, table := range tables[1:] {
 		finer := new(level)
 		finer.init(table)
@@ -175,47 +172,67 @@ func (c *Collation) Compare(a, b string) int {
 		return strings.Compare(a, b)
 	}
 	c.once.Do(c.init)
-	i := 0
-	for n := min(len(a), len(b)); i < n; i++ {
-		x, y := c.primary.ascii[a[i]], c.primary.ascii[b[i]]
-		if x == 0 || y == 0 { // not a plain ASCII character
-			break
-		}
-		if x == y {
-			continue
-		}
-		if c.Padded && (a[i] == ' ' || b[i] == ' ') { // the space may be a trailing one
-			break
-		}
-		return cmp.Compare(x, y)
+	if c.primary.longest == 0 {
+		shared := sharedStart(a, b)
+		a, b = a[shared:], b[shared:]
 	}
-	if c.finer == nil {
-		a, b = a[i:], b[i:]
-	}
-	if a == b {
-		return 0
+	if order, known := c.primary.compare(a, b, c.Padded); known && (order != 0 || c.finer == nil) || a == b {
+		return order
 	}
 	var x, y [96]byte
-	if max(len(a), len(b)) > 2*startBytes && c.primary.longest == 0 {
-		p, q := c.appendKeyStart(x[:0], a), c.appendKeyStart(y[:0], b)
-		if n := min(len(p), len(q)); string(p[:n]) != string(q[:n]) {
-			return bytes.Compare(p[:n], q[:n])
-		}
-	}
 	return bytes.Compare(c.AppendKey(x[:0], a), c.AppendKey(y[:0], b))
 }
 
-// startBytes is how much of two long texts is compared first, which mostly spares making their whole keys.
-const startBytes = 12
-
-// appendKeyStart appends some first bytes of the key of s.
-func (c *Collation) appendKeyStart(dst []byte, s string) []byte {
-	n := min(len(s), startBytes)
-	for n > 0 && n < len(s) && !utf8.RuneStart(s[n]) {
-		n--
+// sharedStart returns the bytes of the whole characters with which both texts begin.
+func sharedStart(a, b string) int {
+	i, n := 0, min(len(a), len(b))
+	for i+8 <= n && wordAt(a, i) == wordAt(b, i) {
+		i += 8
 	}
-	dst = c.appendPrimaryKey(dst, s[:n])
-	return dst[:len(dst)-1]
+	for i < n && a[i] == b[i] {
+		i++
+	}
+	continues := func(s string) bool { return i < len(s) && !utf8.RuneStart(s[i]) }
+	for i > 0 && (continues(a) || continues(b)) {
+		i--
+	}
+	return i
+}
+
+// Letter returns a number that is the same for characters that LIKE holds equal, and seldom for others.
+func (c *Collation) Letter(r rune) uint64 {
+	if c.raw {
+		return uint64(r)
+	}
+	c.once.Do(c.init)
+	e := c.primary.pageOf(r).entries[uint8(r)]
+	if e&isLong != 0 {
+		return uint64(isLong)
+	}
+	return uint64(e &^ startsContraction)
+}
+
+// Spellings returns the characters that LIKE holds equal to r, in ascending order, or nil if they are very many.
+func (c *Collation) Spellings(r rune) []rune {
+	if c.raw {
+		return []rune{r}
+	}
+	if known, ok := c.spellings.Load(r); ok {
+		return known.([]rune)
+	}
+	c.once.Do(c.init)
+	const most = 256
+	all := []rune{r}
+	for other := range c.primary.weights.Alike(r) {
+		all = append(all, other)
+		if len(all) > most {
+			return nil
+		}
+	}
+	slices.Sort(all)
+	all = slices.DeleteFunc(slices.Compact(all), func(other rune) bool { return !c.SameLetter(r, other) })
+	c.spellings.Store(r, all)
+	return all
 }
 
 // SameLetter reports whether LIKE holds two characters equal.

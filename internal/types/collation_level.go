@@ -1,7 +1,9 @@
 package types
 
 import (
+	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sync/atomic"
 	"unicode"
@@ -159,6 +161,44 @@ func (l *level) append(dst []byte, s string) []byte {
 		i += size
 	}
 	return dst
+}
+
+// first returns the entry and the size of the character with which s begins.
+func (l *level) first(s string) (keyEntry, int) {
+	r, size := utf8.DecodeRuneInString(s)
+	return l.pageOf(r).entries[uint8(r)], size
+}
+
+// compare orders two texts character by character, for as long as their keys keep step.
+func (l *level) compare(a, b string, padded bool) (order int, known bool) {
+	const irregular = isLong | startsContraction
+	for a != "" && b != "" {
+		if x, y := l.ascii[a[0]], l.ascii[b[0]]; x != 0 && y != 0 && x != y {
+			return cmp.Compare(x, y), true
+		}
+		x, xSize := l.first(a)
+		y, ySize := l.first(b)
+		if (x|y)&irregular != 0 {
+			return 0, false
+		}
+		if x != y {
+			at := bits.TrailingZeros64(uint64(x^y)) &^ 7
+			return cmp.Compare(byte(x>>at), byte(y>>at)), at < 8*int(min(x, y)>>lengthShift)
+		}
+		a, b = a[xSize:], b[ySize:]
+	}
+	order = 1
+	if a == "" {
+		a, order = b, -1
+	}
+	if a == "" {
+		return 0, true
+	}
+	e, _ := l.first(a)
+	if padded {
+		order *= cmp.Compare(byte(e), l.ascii[' '])
+	}
+	return order, order != 0 && e&irregular == 0 && e != 0
 }
 
 // contraction returns the key and the size of the longest contraction with which s begins.

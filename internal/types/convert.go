@@ -2,6 +2,7 @@ package types
 
 import (
 	"math"
+	"math/bits"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -227,14 +228,33 @@ func Prefix(s string, n int) string {
 
 // IsASCII reports whether s has no byte above 127.
 func IsASCII(s string) bool {
-	var all byte
+	var all uint64
 	for ; len(s) >= 8; s = s[8:] {
-		all |= s[0] | s[1] | s[2] | s[3] | s[4] | s[5] | s[6] | s[7]
+		all |= wordAt(s, 0)
 	}
 	for i := range len(s) {
-		all |= s[i]
+		all |= uint64(s[i])
 	}
-	return all < utf8.RuneSelf
+	return all&tops == 0
+}
+
+// CountCharacters is utf8.RuneCountInString, and quicker for characters of one or two bytes.
+func CountCharacters(s string) int {
+	count, i, open := 0, 0, uint64(0) // open has the first byte's top bit if that must continue a character
+	for ; i+8 <= len(s); i += 8 {
+		word := wordAt(s, i)
+		leads, follows := word&(word<<1)&tops, word&^(word<<1)&tops
+		isShort := word<<2&leads == 0 && (word&(0x1E*ones)+0x7E*ones)&leads == leads
+		if !isShort || leads<<8|open != follows {
+			break
+		}
+		count += 8 - bits.OnesCount64(follows)
+		open = leads >> 56
+	}
+	if open != 0 {
+		count, i = count-1, i-1
+	}
+	return count + utf8.RuneCountInString(s[i:])
 }
 
 func fitString(s string, to Type) (Value, Fault) {

@@ -34,6 +34,7 @@ func FormOf(t types.Type) Form {
 // Two entries may be equal under a collation.
 type Dict struct {
 	Strs []string
+	Text string // if set, Strs are its parts, in order
 }
 
 // Vector is a run of values of one type, which its user knows. The slices that Form does not name keep their
