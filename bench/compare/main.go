@@ -21,6 +21,8 @@ var (
 	dataDir  = flag.String("dir", "", "keep the databases in this folder, and use those that are there")
 	inMemory = flag.Bool("memory", false, "keep both databases in memory")
 	rounds   = flag.Int("rounds", 5, "timings of each query, of which the median counts")
+	size     = flag.Float64("size", 1, "the share of their rows that the suites hits, load and kinds have")
+	cpuTime  = flag.Bool("cputime", false, "measure the process's CPU time, which other programs disturb less")
 	only     = flag.String("only", "", "a regular expression for the queries to run")
 	explain  = flag.Bool("explain", false, "show Firn's plans")
 	profile  = flag.String("cpuprofile", "", "write a CPU profile of Firn alone")
@@ -36,8 +38,11 @@ type suite struct {
 var suites = []suite{
 	{"rows", designRows, "The optimizer's main cases"},
 	{"events", eventLog, "An event log"},
+	{"hits", webHits, "Web hits"},
+	{"load", loadHits, "Loading the web hits"},
+	{"kinds", kinds, "Group-bys, windows, JSON and subqueries"},
 	{"tpch", tpch, "TPC-H, scale 1"},
-	{"tpcds", tpcds, "TPC-DS with CTEs, scale 1"},
+	{"tpcds", tpcds, "TPC-DS, scale 1"},
 	{"threads", threads, "TPC-H, two threads against one"},
 	{"disk", disk, "TPC-H on disk"},
 	{"small", small, "Small statements"},

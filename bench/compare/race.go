@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -20,17 +21,29 @@ type query struct {
 	check string
 }
 
+var started = time.Now()
+
+// timer reads the clock that -cputime chooses.
+func timer() time.Duration {
+	if !*cpuTime {
+		return time.Since(started)
+	}
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // medians returns the median time of each function. They take turns, so that noise meets all alike.
 func medians(contenders ...func()) []time.Duration {
 	times := make([][]time.Duration, len(contenders))
 	calls := make([]int, len(contenders))
 	for round := range *rounds + 1 {
 		for i, f := range contenders {
-			start := time.Now()
+			start := timer()
 			for range max(calls[i], 1) {
 				f()
 			}
-			spent := time.Since(start)
+			spent := max(timer()-start, 1)
 			if round == 0 { // it warms the caches, and tells how many calls make a fair timing
 				calls[i] = int(min(max(5*time.Millisecond/spent, 1), 50))
 			} else {
@@ -59,12 +72,15 @@ type ratios struct {
 	logs, worst float64
 	count       int
 	worstName   string
+	own, peer   time.Duration // in all
 }
 
 func (r *ratios) add(name string, a, b time.Duration) float64 {
 	ratio := float64(a) / float64(b)
 	r.logs += math.Log(ratio)
 	r.count++
+	r.own += a
+	r.peer += b
 	if ratio > r.worst {
 		r.worst, r.worstName = ratio, name
 	}
@@ -72,8 +88,8 @@ func (r *ratios) add(name string, a, b time.Duration) float64 {
 }
 
 func (r ratios) String() string {
-	return fmt.Sprintf("Geometric mean **%.3g×**; the highest is %s, at %.2f×.", math.Exp(r.logs/float64(r.count)),
-		r.worstName, r.worst)
+	return fmt.Sprintf("Geometric mean **%.3g×**, and %.3g× of the total time; the highest is %s, at %.2f×.",
+		math.Exp(r.logs/float64(r.count)), float64(r.own)/float64(r.peer), r.worstName, r.worst)
 }
 
 func (r ratios) brief() string {

@@ -32,10 +32,8 @@ func tpcds(r *report) {
 	p := openPair("tpcds", func(p pair) { p.duck.exec("CALL dsdgen(sf = 1)") }, pair.copyTables)
 	defer p.close()
 	var queries []query
-	toMySQL := strings.NewReplacer(" NULLS FIRST", "", " NULLS LAST", "")
-	for _, row := range p.duck.table(`SELECT query_nr, query FROM tpcds_queries()
-		WHERE query_nr IN (1, 2, 4, 11, 24, 30, 31, 33, 39, 47, 56, 57, 58, 59, 60, 64, 74, 75, 78, 81, 83, 95)
-		ORDER BY 1`) {
+	toMySQL := strings.NewReplacer(" NULLS FIRST", "", " NULLS LAST", "", " AS int)", " AS DECIMAL(18))")
+	for _, row := range p.duck.table("SELECT query_nr, query FROM tpcds_queries() ORDER BY 1") {
 		queries = append(queries, query{name: "Q" + row[0], sql: strings.TrimRight(toMySQL.Replace(row[1]), "; \n")})
 	}
 	p.race(r, queries)
