@@ -25,6 +25,9 @@ func TestEveryFunctionOfTheTableIsBound(t *testing.T) {
 			args = []string{"1"}
 		}
 		call := f.Name + "(" + strings.Join(args, ", ") + ")"
+		if strings.HasPrefix(f.Name, "percentile_") {
+			call = f.Name + "(1) WITHIN GROUP (ORDER BY 1)"
+		}
 		if f.Kind == function.Window {
 			call += " OVER ()"
 		}

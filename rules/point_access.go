@@ -120,7 +120,7 @@ func (p *pointQuery) add(n plan.Node, above int) (step int, ok bool) {
 		for _, call := range n.Calls {
 			p.Calls = append(p.Calls, call.Clone())
 		}
-		collects := func(c plan.Call) bool { return c.Func >= plan.GroupConcat || c.Func == plan.AnyValue }
+		collects := func(c plan.Call) bool { return c.Func >= plan.ApproxCountDistinct || c.Func == plan.AnyValue }
 		return atAggregate, above < atAggregate && len(n.Keys) == 0 && !slices.ContainsFunc(n.Calls, collects)
 	case *plan.Limit:
 		p.Count, p.Offset = n.Count, n.Offset

@@ -28,6 +28,9 @@ func checkArity(f plan.Func, distinct bool, n int) {
 
 // typeCall casts a call's arguments to what its function takes, and returns the type of its result.
 func (b *binder) typeCall(c *plan.Call) types.Type {
+	if c.Func >= plan.Corr && c.Func <= plan.PercentileDisc {
+		return b.typeAddedCall(c)
+	}
 	checkArity(c.Func, c.Distinct, len(c.Args))
 	convert := func(f func(*expr.Expr) *expr.Expr) types.Type {
 		c.Args[0] = f(c.Args[0])
@@ -178,7 +181,7 @@ func (b *binder) groupConcat(e *ast.GroupConcatExpr, s *scope) *expr.Expr {
 				}
 				key = call.Args[key.Value.Int()-1]
 			}
-			call.Order.Add(key, item.Direction == ast.DescScr)
+			b.addOrderKey(&call.Order, key, item, inner)
 		}
 		if call.Distinct && len(e.OrderBy) == 0 { // MySQL finds the distinct values by sorting them
 			for _, arg := range call.Args {

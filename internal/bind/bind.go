@@ -97,6 +97,8 @@ type Options struct {
 	SessionFunction func(f function.Entry, args []*expr.Expr) (*expr.Expr, error)
 	// Call, if set, binds a function that is not built in: a stored one, or a user's. It returns nil if there is none.
 	Call func(database, name string, args []*expr.Expr) (*expr.Expr, error)
+	// HasFunction, if set, reports whether Call would find a function of that name.
+	HasFunction func(name string) bool
 	// IsColumn, if set, reports whether a parameter stands for a column of a row.
 	IsColumn func(param int) bool
 	// Argument, if set, returns one of the statement's arguments as the type that it has in a place.

@@ -35,15 +35,16 @@ func arguments(list ast.SelectExprs) ast.Exprs {
 func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	name := e.Name.Lowered()
 	f, known := function.Lookup(name)
+	if known && f.Added && b.yieldsToRoutine(e) {
+		known = false
+	}
 	isAggregate := known && f.Kind == function.Aggregate
 	isWindow := known && f.Kind == function.Window
 	switch {
 	case isAggregate && e.Over == nil:
-		return b.aggregate(s, func(inner *scope) plan.Call {
-			return plan.Call{Func: f.Func, Args: b.arguments(f.Func, e.Exprs, inner), Distinct: e.Distinct}
-		})
+		return b.aggregate(s, func(inner *scope) plan.Call { return b.callOf(f, e, inner) })
 	case (isAggregate || isWindow) && e.Over != nil:
-		return b.window(f.Func, e, s)
+		return b.window(f, e, s)
 	case isWindow || e.Over != nil || e.Distinct:
 		failSyntax(ast.String(e))
 	}
@@ -52,7 +53,11 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 	if isBuiltIn && f.Kind == function.Binder {
 		return b.binderFunction(f, e, s)
 	}
-	args := b.scalars(arguments(e.Exprs), s)
+	list := arguments(e.Exprs)
+	if isBuiltIn && name == "date_trunc" {
+		list = withUnitQuoted(list)
+	}
+	args := b.scalars(list, s)
 	if !isBuiltIn || f.Kind == function.Keyword || f.Kind == function.Refused {
 		return b.routine(e.Qualifier.String(), name, args)
 	}
@@ -200,6 +205,9 @@ func (b *binder) keywordFunction(e ast.Expr, s *scope) *expr.Expr {
 		return check(function.NewAtTimeZone(b.scalar(e.Value, s), e.Zone))
 	case *ast.ConvertExpr:
 		return b.cast(b.scalar(e.Expr, s), e.Type)
+	case *dialect.TryCastExpr:
+		value := b.scalar(e.Cast.Expr, s)
+		return function.NewTryCast(value, b.castType(e.Cast.Type, value.Type.TextLength()))
 	case *ast.ConvertUsingExpr:
 		return castText(b.scalar(e.Expr, s), types.TextOf(b.charset(e.Type)))
 	case *ast.CollateExpr:

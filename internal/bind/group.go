@@ -27,6 +27,10 @@ func (b *binder) groupingKeys(list ast.GroupBy, block *queryBlock) ast.GroupBy {
 
 func (b *binder) groupBy(list ast.GroupBy, s *scope) {
 	block := s.block
+	if groupsByAll(list) {
+		b.groupByAll(block)
+		return
+	}
 	for _, item := range list {
 		key := b.ordinal(item, s)
 		if key == nil {
@@ -98,6 +102,7 @@ func (b *binder) group(
 	rewrite("SELECT list", results)
 	rewrite("SELECT list", block.shared.Values)
 	rewrite("HAVING clause", having)
+	rewrite("QUALIFY clause", block.qualify)
 	rewrite("ORDER BY clause", order.Keys)
 	for _, w := range block.windows {
 		slots := w.Exprs()

@@ -36,7 +36,7 @@ func (b *binder) orderBy(list ast.OrderBy, s *scope) (order plan.Order) {
 			key = b.scalar(e, s)
 		}
 		if key.Op != expr.Const && key.Op != expr.Param {
-			order.Add(key, item.Direction == ast.DescScr)
+			b.addOrderKey(&order, key, item, s)
 		}
 	}
 	return order

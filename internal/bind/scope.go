@@ -66,14 +66,15 @@ func (r relation) withColumns(columns []*expr.Expr) relation {
 type clause string
 
 const (
-	fieldList    clause = "field list"
-	fromClause   clause = "from clause"
-	onClause     clause = "on clause"
-	whereClause  clause = "where clause"
-	groupClause  clause = "group statement"
-	havingClause clause = "having clause"
-	orderClause  clause = "order clause"
-	windowClause clause = "window order by"
+	fieldList     clause = "field list"
+	fromClause    clause = "from clause"
+	onClause      clause = "on clause"
+	whereClause   clause = "where clause"
+	groupClause   clause = "group statement"
+	havingClause  clause = "having clause"
+	qualifyClause clause = "qualify clause"
+	orderClause   clause = "order clause"
+	windowClause  clause = "window order by"
 )
 
 // scope is the names that one clause sees.

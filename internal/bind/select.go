@@ -19,6 +19,7 @@ type queryBlock struct {
 	agg          *plan.Aggregate
 	windows      []*plan.Window
 	namedWindows ast.Window
+	qualify      []*expr.Expr
 	rollupLevel  *expr.Expr   // WITH ROLLUP: how many of the keys a row is grouped by
 	inAnyValue   expr.Set     // columns that stand in ANY_VALUE()
 	shared       plan.Project // items that other clauses use too: each is computed once, before its first use
@@ -27,13 +28,19 @@ type queryBlock struct {
 // itemValue returns the value of an item of the select list, for another clause.
 func (b *binder) itemValue(block *queryBlock, i int) *expr.Expr {
 	item := &block.items[i]
-	if item.e.Volatile() || item.e.HasOp(expr.Subquery) && !item.e.Invariant() {
-		column := b.q.ColumnFor(item.name, item.e)
-		block.shared.Cols = append(block.shared.Cols, column)
-		block.shared.Values = append(block.shared.Values, item.e)
-		item.e = column
-	}
+	item.e = b.shared(block, item.name, item.e)
 	return item.e
+}
+
+// shared returns e for use in several places. What is dear, or may differ each time, is computed once.
+func (b *binder) shared(block *queryBlock, name string, e *expr.Expr) *expr.Expr {
+	if block == nil || !e.Volatile() && (!e.HasOp(expr.Subquery) || e.Invariant()) {
+		return e
+	}
+	column := b.q.ColumnFor(name, e)
+	block.shared.Cols = append(block.shared.Cols, column)
+	block.shared.Values = append(block.shared.Values, e)
+	return column
 }
 
 // projectShared computes the shared items that list needs.
@@ -86,10 +93,14 @@ func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 	state := b.fuseStateful(block)
 	b.groupBy(keys, in(groupClause))
 	var having []*expr.Expr
-	if s.Having != nil {
-		having = b.condition(s.Having.Expr, in(havingClause))
+	writtenHaving, writtenQualify := havingAndQualify(s)
+	if writtenHaving != nil {
+		having = b.condition(writtenHaving, in(havingClause))
 	}
-	aggregated := len(s.GroupBy)+len(block.agg.Calls) > 0
+	if writtenQualify != nil {
+		b.qualify(writtenQualify, in(qualifyClause))
+	}
+	aggregated := len(block.agg.Keys)+len(block.agg.Calls) > 0
 	if readsUnnamedTable(s) {
 		checkGlobalOrder(s.OrderBy, outer)
 	}
@@ -124,6 +135,7 @@ func (b *binder) queryBlock(s *ast.Select, outer *scope) relation {
 		w.Input = block.projectShared(node, valuesAt(w.Exprs())...)
 		node = w
 	}
+	node = plan.Where(block.projectShared(node, block.qualify...), block.qualify...)
 	node = block.projectShared(node, order.Keys...)
 	if s.QueryOpts.Distinct {
 		node = b.selectDistinct(block.projectShared(node, results...), results, order.Keys)

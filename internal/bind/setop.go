@@ -114,7 +114,7 @@ func (b *binder) setOperation(s *ast.SetOp, outer *scope) relation {
 		fail(sqlerr.ErrAggregateOrderForUnion,
 			"Expression of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
 	}
-	r.node, _ = b.sort(r.node, order, nil)
+	r.node, _ = b.sort(block.projectShared(r.node, order.Keys...), order, nil)
 	r.node = b.applyLimit(r.node, s.Limit)
 	return r
 }

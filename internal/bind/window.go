@@ -3,11 +3,13 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -46,30 +48,45 @@ func resolveWindow(def ast.WindowDef, named ast.Window) ast.WindowDef {
 }
 
 func (s *scope) takesWindowFunctions() bool {
-	return s.block != nil && s.argumentOf == inClause && (s.clause == fieldList || s.clause == orderClause)
+	followsWindows := s.clause == fieldList || s.clause == qualifyClause || s.clause == orderClause
+	return s.block != nil && s.argumentOf == inClause && followsWindows
 }
 
-func (b *binder) window(f plan.Func, e *ast.FuncExpr, s *scope) *expr.Expr {
+func (b *binder) window(f function.Entry, e *ast.FuncExpr, s *scope) *expr.Expr {
 	if !s.takesWindowFunctions() {
-		fail(sqlerr.ErrWindowFunctionMisplaced, "You cannot use the window function '%s' in this context.",
-			plan.FuncNames[f])
+		fail(sqlerr.ErrWindowFunctionMisplaced, "You cannot use the window function '%s' in this context.", f.Name)
 	}
 	if e.Distinct {
 		fail(sqlerr.ErrNotSupported, "This version of Firn doesn't yet support '<window function>(DISTINCT ..)'")
 	}
 	inner := *s
 	inner.argumentOf = inWindow
-	call := plan.Call{Func: f, Args: b.arguments(f, e.Exprs, &inner)}
-	b.checkCount(f, e.Exprs, call.Args)
+	call := b.callOf(f, e, &inner)
+	b.checkCount(f.Func, e.Exprs, call.Args)
 	t := b.typeCall(&call)
 
 	def := resolveWindow(ast.WindowDef(*e.Over), s.block.namedWindows)
-	inner.clause = windowClause
-	w := &plan.Window{Partition: b.scalars(def.PartitionBy, &inner)}
-	for _, item := range def.OrderBy {
-		w.Order.Add(b.scalar(item.Expr, &inner), item.Direction == ast.DescScr)
+	if s.clause != qualifyClause { // there, the select list's names stay in sight
+		inner.clause = windowClause
 	}
-	call.Frame = b.windowFrame(def.Frame, w.Order)
+	w := &plan.Window{Partition: b.scalars(def.PartitionBy, &inner)}
+	var written plan.Order
+	for _, item := range def.OrderBy {
+		b.addOrderKey(&w.Order, b.scalar(item.Expr, &inner), item, s)
+		last := len(w.Order.Keys) - 1
+		written.Add(w.Order.Keys[last], w.Order.Descending[last])
+	}
+	call.Frame = b.windowFrame(def.Frame, written)
+	isFramed := len(def.OrderBy) > 0 || def.Frame != nil
+	if isFramed && f.Func >= plan.ApproxCountDistinct && f.Func <= plan.PercentileDisc {
+		unsupported(strings.ToUpper(f.Name) + " over a window with ORDER BY or a frame")
+	}
+	reads := expr.SetOf(slices.Concat(valuesAt(w.Exprs()), valuesAt(call.Exprs()))...)
+	for _, other := range s.block.windows {
+		if slices.ContainsFunc(valuesAt(other.Makes()), reads.Has) {
+			fail(sqlerr.ErrWindowFunctionMisplaced, "You cannot use the alias of a window function in this context.")
+		}
+	}
 	sortsAlike := func(other *plan.Window) bool {
 		return slices.EqualFunc(other.Partition, w.Partition, (*expr.Expr).Equal) && other.Order.Same(w.Order)
 	}

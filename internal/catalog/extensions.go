@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	gms "github.com/dolthub/go-mysql-server/sql/expression/function"
 
+	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
@@ -89,4 +90,10 @@ func (e Extensions) Function(ctx *sql.Context, name string) sql.Function {
 		}
 	}
 	return nil
+}
+
+// HasFunction reports whether the program, or the current database, has a function of a lower-case name.
+func (n Names) HasFunction(ctx *sql.Context, name string) bool {
+	stored, _, err := n.Definition(Function, dialect.Name{Name: name})
+	return stored != nil || err != nil || n.Extensions.Function(ctx, name) != nil
 }

@@ -45,6 +45,7 @@ func (b *binder) options() bind.Options {
 		SessionVariable: b.sessionVariable,
 		Assign:          b.assignment,
 		Call:            b.call,
+		HasFunction:     b.hasFunction,
 		SessionFunction: b.sessionFunction,
 		Stored:          b.stored,
 		Match:           b.match,

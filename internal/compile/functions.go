@@ -81,6 +81,11 @@ func (b *binder) call(database, name string, args []*expr.Expr) (*expr.Expr, err
 	return e, err
 }
 
+func (b *binder) hasFunction(name string) bool {
+	takesOnlyBuiltIns := b.in != nil && b.in.OnlyBuiltIns != 0
+	return !takesOnlyBuiltIns && b.c.Names().HasFunction(b.c.Ctx, name)
+}
+
 // protectTablesFrom keeps a stored function from writing a table that the statement reads or writes.
 func (b *binder) protectTablesFrom(fn *expr.Function) {
 	p, row := b.program, fn.Row

@@ -54,7 +54,7 @@ func (r *respelling) markAddition(i int) bool {
 	case startsWith(rest, "lock", "in", "share", "mode"):
 		r.markShareMode(i)
 	default:
-		return false
+		return r.markAnalytics(i)
 	}
 	return true
 }
@@ -67,7 +67,14 @@ func (ms markers) lift(node sqlparser.SQLNode) sqlparser.SQLNode {
 			return variable
 		}
 	case *sqlparser.FuncExpr:
+		ms.liftAggregate(n)
 		return ms.liftCall(n)
+	case *sqlparser.Over:
+		ms.liftNulls(&n.OrderBy)
+	case *sqlparser.WindowDef:
+		ms.liftNulls(&n.OrderBy)
+	case *sqlparser.GroupConcatExpr:
+		ms.liftNulls(&n.OrderBy)
 	case *sqlparser.ComparisonExpr:
 		ms.liftSoundsLike(n)
 		return ms.liftOperator(n)
@@ -77,9 +84,13 @@ func (ms markers) lift(node sqlparser.SQLNode) sqlparser.SQLNode {
 		return ms.liftGenerator(n)
 	case *sqlparser.Select:
 		ms.liftRollup(n)
+		ms.liftAllKeys(n)
+		ms.liftQualify(n)
+		ms.liftNulls(&n.OrderBy)
 		ms.liftUnnamedTable(n)
 		ms.liftSharedLock(n.Lock)
 	case *sqlparser.SetOp:
+		ms.liftNulls(&n.OrderBy)
 		ms.liftSharedLock(n.Lock)
 	case *sqlparser.CommonTableExpr:
 		ms.liftHint(n)
@@ -94,6 +105,9 @@ func (ms markers) liftCall(call *sqlparser.FuncExpr) sqlparser.SQLNode {
 	m, args := ms.call(call)
 	if len(args) == 0 {
 		return nil
+	}
+	if e := liftTryCast(m, args); e != nil {
+		return e
 	}
 	if e := liftJSONValue(m, args); e != nil {
 		return e

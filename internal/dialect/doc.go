@@ -9,7 +9,7 @@
 // If vitess has other words for the same thing, as it has IS NULL for IS UNKNOWN, a case in replaceSynonym is all that
 // it takes. Anything else is an addition. It passes through vitess as a marker, a name that no statement can spell, and
 // comes out as one of the types in nodes.go. No marker leaves this package: one that vitess took in a place where its
-// addition may not stand is a syntax error. To add syntax, such as TRY_CAST(x AS t):
+// addition may not stand is a syntax error. To add syntax, such as SAFE_CAST(x AS t):
 //
 //  1. Give it a type in nodes.go, which embeds exprNode or tableNode and has a Format that prints SQL. [Walk] finds its
 //     exported children unaided.

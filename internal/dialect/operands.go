@@ -70,7 +70,7 @@ func (r *respelling) encloseTests() {
 			if t.is("between") {
 				here.betweens++
 			}
-		case t.isAny(beforeOperand...), t.is("not") && i == here.start:
+		case t.isAny(beforeOperand...), r.isQualify(i), t.is("not") && i == here.start:
 			here = operand{start: i + 1}
 		case t.isAny("end", "from"):
 			here = unknown

@@ -53,6 +53,8 @@ func (q *Query) respell(ctx context.Context, tokens []token) (respelled, error) 
 	for i, t := range tokens {
 		if t.is(":=") {
 			r.markAssignment(i)
+		} else if r.isQualify(i) {
+			r.markQualify(i)
 		}
 	}
 	if q.scalar {

@@ -50,9 +50,21 @@ func newAccumulator(c plan.Call, limit concatLimit) accumulator {
 		}
 		return &exactSums{call: c}
 	case plan.Min:
-		return &extremes{t: c.Col.Type, sign: -1, values: vector.Vector{Form: vector.FormOf(c.Col.Type)}}
+		return newExtremes(c.Col.Type, -1)
 	case plan.Max:
-		return &extremes{t: c.Col.Type, sign: 1, values: vector.Vector{Form: vector.FormOf(c.Col.Type)}}
+		return newExtremes(c.Col.Type, 1)
+	case plan.MinBy:
+		return newExtremesBy(c, -1)
+	case plan.MaxBy:
+		return newExtremesBy(c, 1)
+	case plan.Corr:
+		return &correlations{call: c}
+	case plan.ApproxCountDistinct:
+		return newCardinalities(c)
+	case plan.ApproxPercentile:
+		return &digests{call: c}
+	case plan.PercentileCont, plan.PercentileDisc:
+		return &percentiles{call: c}
 	case plan.BitAnd, plan.BitOr, plan.BitXor:
 		return &bitTotals{call: c}
 	case plan.VarPop, plan.VarSamp, plan.StddevPop, plan.StddevSamp:
@@ -62,10 +74,13 @@ func newAccumulator(c plan.Call, limit concatLimit) accumulator {
 }
 
 // resultOf returns the result of an accumulator that holds so many rows.
-func (r *run) resultOf(a accumulator, rows int) (*vector.Vector, error) {
+func (f *frame) resultOf(a accumulator, rows int, c *counter) (*vector.Vector, error) {
+	if p, ok := a.(*percentiles); ok && !p.isNumbers() {
+		return p.sortedResult(f, c)
+	}
 	var v *vector.Vector
 	var err error
-	r.interruptibly(rows, func() { v, err = a.result() })
+	f.interruptibly(rows, func() { v, err = a.result() })
 	return v, err
 }
 
@@ -123,20 +138,44 @@ type extremes struct {
 	t      types.Type
 	sign   int
 	values vector.Vector // NULL while a group has no value
+
+	dict    *vector.Dict
+	offered []uint32 // for each entry of dict, a bit for each of the first groups that has had it
 }
 
-func (a *extremes) size() int { return 24 * len(a.values.Nulls) }
+func newExtremes(t types.Type, sign int) *extremes {
+	return &extremes{t: t, sign: sign, values: *vector.New(t)}
+}
 
-func (a *extremes) grow(groups int) {
-	for a.values.Reserve(groups); len(a.values.Nulls) < groups; {
-		a.values.Append(types.Value{})
+func (a *extremes) size() int       { return 24 * len(a.values.Nulls) }
+func (a *extremes) grow(groups int) { growNulls(&a.values, groups) }
+
+// growNulls adds NULLs to a vector in a plain form or Wides, up to a length.
+func growNulls(v *vector.Vector, n int) {
+	switch v.Form {
+	case vector.Ints:
+		v.Ints = vector.Extended(v.Ints, n)
+	case vector.Wides:
+		v.Wides = vector.Extended(v.Wides, n)
+	case vector.Floats:
+		v.Floats = vector.Extended(v.Floats, n)
+	default:
+		v.Strs = vector.Extended(v.Strs, n)
+	}
+	had := len(v.Nulls)
+	v.Nulls = vector.Extended(v.Nulls, n)
+	for i := had; i < n; i++ {
+		v.Nulls[i] = true
 	}
 }
 
-func (a *extremes) offer(group int32, v types.Value) {
-	if !v.IsNull() && (a.values.Nulls[group] || a.sign*types.Compare(a.t, v, a.values.Value(int(group))) > 0) {
+// offer reports whether v has become a group's value.
+func (a *extremes) offer(group int32, v types.Value) bool {
+	wins := !v.IsNull() && (a.values.Nulls[group] || a.sign*types.Compare(a.t, v, a.values.Value(int(group))) > 0)
+	if wins {
 		a.values.Set(int(group), v)
 	}
+	return wins
 }
 
 // beats reports whether the first group's value is strictly beyond v.
@@ -146,12 +185,53 @@ func (a *extremes) beats(v types.Value) bool {
 
 func (a *extremes) add(groups []int32, args []*vector.Vector) {
 	v := args[0]
-	if v.Form != vector.Ints || a.values.Form != vector.Ints {
+	switch {
+	case v.Form == vector.Floats:
+		a.addFloats(groups, v)
+	case v.Form >= vector.Strs:
+		a.addTexts(groups, v)
+	case v.Form == vector.Ints && a.values.Form == vector.Ints:
+		a.addInts(groups, v)
+	default:
 		for i, g := range groups {
 			a.offer(g, v.Value(i))
 		}
-		return
 	}
+}
+
+func (a *extremes) addFloats(groups []int32, v *vector.Vector) {
+	values, empty, sign := a.values.Floats, a.values.Nulls, float64(a.sign)
+	for i, g := range groups {
+		if x := v.Floats[i]; (x*sign > values[g]*sign || empty[g]) && !v.IsNull(i) {
+			values[g], empty[g] = x, false
+		}
+	}
+}
+
+func (a *extremes) addTexts(groups []int32, v *vector.Vector) {
+	if v.Form == vector.Codes && v.Dict != a.dict {
+		a.dict, a.offered = v.Dict, vector.Resize(a.offered, len(v.Dict.Strs))
+		clear(a.offered)
+	}
+	values, empty := a.values.Strs, a.values.Nulls
+	for i, g := range groups {
+		if v.IsNull(i) {
+			continue
+		}
+		if v.Form == vector.Codes && g < 32 {
+			offered := &a.offered[v.Codes[i]]
+			if *offered>>g&1 != 0 {
+				continue
+			}
+			*offered |= 1 << g
+		}
+		if s := v.Str(i); empty[g] || a.sign*a.t.CompareStrings(s, values[g]) > 0 {
+			values[g], empty[g] = s, false
+		}
+	}
+}
+
+func (a *extremes) addInts(groups []int32, v *vector.Vector) {
 	values, empty, flip := a.values.Ints, a.values.Nulls, int64(a.sign>>1) // all ones reverses the order
 	for i, g := range groups {
 		if n := v.Ints[i]; (n^flip > values[g]^flip || empty[g]) && !v.IsNull(i) {

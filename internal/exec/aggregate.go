@@ -55,7 +55,9 @@ func (f *frame) newAggregation(n *plan.Aggregate, need []*expr.Expr) *aggregatio
 
 // keepsRows reports whether some call collects its arguments until the end.
 func (a *aggregation) keepsRows() bool {
-	return slices.ContainsFunc(a.calls, func(c aggregateCall) bool { return c.Distinct || c.Func >= plan.GroupConcat })
+	return slices.ContainsFunc(a.calls, func(c aggregateCall) bool {
+		return c.Distinct || c.Func >= plan.PercentileCont
+	})
 }
 
 // workersFor returns 1 if an answer depends on the order of the rows: always for a list, and for a sum of floats or
@@ -63,7 +65,8 @@ func (a *aggregation) keepsRows() bool {
 func (a *aggregation) workersFor(src source) int {
 	for _, c := range a.calls {
 		exact := c.Func == plan.Count || c.Args[0].Type.Class() == types.Exact
-		if c.Func >= plan.GroupConcat || !exact && src.rows < morselRows {
+		picksRow := c.Func == plan.MinBy || c.Func == plan.MaxBy
+		if c.Func >= plan.GroupConcat || (!exact || picksRow) && src.rows < morselRows {
 			return 1
 		}
 	}

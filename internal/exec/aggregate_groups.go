@@ -181,15 +181,38 @@ func (g *grouper) accountMemory() (err error) {
 	}
 	// Merging the workers' groups takes up to as much again.
 	more := int64(size-g.accountedBytes) * 3 / 2
-	g.accountedBytes = max(size, g.accountedBytes)
 	if more <= 0 || g.overflow == nil && g.account.tryGrow(more) {
+		g.accountedBytes = max(size, g.accountedBytes)
 		return nil
 	}
+	if spilled, err := g.spillValues(size - g.accountedBytes); spilled || err != nil {
+		return err
+	}
+	g.accountedBytes = size
 	if g.overflow == nil && len(g.Keys) > 0 && g.level < maxLevels {
 		g.overflow, err = g.spill()
 		return err
 	}
 	return g.account.growOrFail(more, "the values that an aggregate function collects")
+}
+
+// spillValues moves the values that percentiles hold to disk, if that frees a fair amount beyond an excess.
+func (g *grouper) spillValues(excess int) (spilled bool, err error) {
+	held := 0
+	for _, total := range g.totals {
+		if p, ok := total.(*percentiles); ok {
+			held += p.bytes
+		}
+	}
+	if held < max(excess, g.accountedBytes/4) {
+		return false, nil
+	}
+	for _, total := range g.totals {
+		if p, ok := total.(*percentiles); ok && err == nil {
+			err = p.spill(g.spills, g.f.counter(g.Aggregate))
+		}
+	}
+	return true, err
 }
 
 // steadyGroups is how many groups a worker makes before it judges how many more will come.
@@ -234,7 +257,7 @@ func (g *grouper) results() (*vector.Batch, error) {
 	}
 	all := &vector.Batch{Cols: g.heads.Cols, Len: g.heads.Len}
 	for _, total := range g.totals {
-		v, err := g.f.resultOf(total, g.weight())
+		v, err := g.f.resultOf(total, g.weight(), g.f.counter(g.Aggregate))
 		if err != nil {
 			return nil, err
 		}

@@ -43,7 +43,7 @@ func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
 		if expr.Position(need, call.Col.ID) < 0 {
 			continue
 		}
-		c := windowCall{Call: call, positions: w.values.addAll(call.Args)}
+		c := windowCall{Call: call, positions: w.values.addAll(slices.Concat(call.Args, call.Order.Keys))}
 		if err := w.prepareFrame(&c); err != nil {
 			return source{}, err
 		}

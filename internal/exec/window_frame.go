@@ -23,7 +23,7 @@ func (w *window) prepareFrame(c *windowCall) error {
 			continue
 		}
 		if c.Frame.Range {
-			alike, err := expr.NewCompare(expr.Equal, w.Order.Keys[0], b.Offset)
+			alike, err := expr.NewCompare(expr.Equal, w.Order.Keys[len(w.Order.Keys)-1], b.Offset)
 			if err != nil {
 				return err
 			}
@@ -63,6 +63,9 @@ func (s *windowRowSet) edge(b *frameBound, byValue bool, row, past int) int32 {
 	keys, target, t := s.rows.Cols[b.key], s.rows.Cols[b.target].Value(row), s.values[b.key].Type
 	return first + int32(sort.Search(int(end-first), func(i int) bool {
 		order := types.Compare(t, keys.Value(int(first)+i), target)
+		if len(s.Order.Keys) > 1 && keys.IsNull(int(first)+i) { // the key before it makes NULL the greatest
+			order = 1
+		}
 		if s.Order.Descending[0] {
 			order = -order
 		}
@@ -85,12 +88,12 @@ func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
 		all = s.listFrames(&c)
 		totals.grow(len(all.frames))
 	})
-	if all.rows > shortFrames*s.rows.Len && all.ascending && c.Func < plan.GroupConcat {
+	if all.rows > shortFrames*s.rows.Len && all.ascending && c.Func < plan.ApproxCountDistinct {
 		s.f.interruptibly(s.rows.Len, func() { s.slide(totals, c, all.frames, args) })
 	} else if err := s.addEach(totals, all.frames, args); err != nil {
 		return nil, err
 	}
-	values, err := s.f.resultOf(totals, s.rows.Len)
+	values, err := s.f.resultOf(totals, s.rows.Len, s.f.counter(s.Window))
 	if err != nil {
 		return nil, err
 	}

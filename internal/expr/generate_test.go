@@ -267,11 +267,18 @@ var castTargets = []types.Type{
 // withFastPaths names the functions that have a Vector, an Append or a Trend, and a few that keep state.
 var withFastPaths = strings.Fields(`abs ceil floor round truncate sign sqrt pow ln greatest least nullif
 	year quarter month day weekday dayofyear to_days last_day hour minute datediff date_format
-	upper lower concat concat_ws replace left substring locate char_length regexp_like json_valid json_array`)
+	upper lower concat concat_ws replace left substring locate char_length regexp_like json_valid json_array
+	date_trunc time_slice unix_timestamp from_unixtime`)
 
 func (g *generator) call(first *expr.Expr, depth int) (*expr.Expr, error) {
 	f, _ := function.Lookup(pick(g, withFastPaths...))
 	args := []*expr.Expr{first}
+	switch unit := text(pick(g, "year", "month", "week", "day", "minute"), types.Default); f.Name {
+	case "date_trunc":
+		args = []*expr.Expr{unit, first}
+	case "time_slice":
+		args = append(args, expr.NewInt(1+g.Int64N(9)), unit, text(pick(g, "start", "end"), types.Default))
+	}
 	for !f.Accepts(len(args)) || f.Accepts(len(args)+1) && g.IntN(3) == 0 {
 		switch {
 		case f.Param(len(args)) == function.Count:

@@ -48,6 +48,8 @@ type Entry struct {
 type Implementation struct {
 	Kind Kind
 	Func plan.Func // of an Aggregate or a Window
+	// Added says that MySQL lacks it, so that a stored function or a user's may have its name, and then comes first.
+	Added bool
 
 	kernel   builder
 	borrowed sql.Function
@@ -79,10 +81,11 @@ func Lookup(name string) (Entry, bool) {
 	return table[i], true
 }
 
-// Exists reports whether a name, in any case, is that of a built-in function of any kind. A Refused name is free.
+// Exists reports whether a name, in any case, is that of a built-in function of any kind. A name that is Refused or
+// Added is free.
 func Exists(name string) bool {
 	e, found := Lookup(strings.ToLower(name))
-	return found && e.Kind != Refused
+	return found && e.Kind != Refused && !e.Added
 }
 
 // All yields every entry, in the order of their names.
@@ -193,5 +196,11 @@ func (m Implementation) or(fallback Implementation) Implementation {
 // asVolatile marks a borrowed function as one that must be computed for each row.
 func (m Implementation) asVolatile() Implementation {
 	m.volatile = true
+	return m
+}
+
+// added marks a function that MySQL lacks.
+func (m Implementation) added() Implementation {
+	m.Added = true
 	return m
 }

@@ -3,6 +3,7 @@ package function
 import (
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
 )
 
 // This file has the short ways to make a kernel. One that needs more fills in an expr.Function itself.
@@ -59,4 +60,9 @@ func lossy(name string, t types.Type, f lossyFunc, args ...*expr.Expr) *expr.Exp
 
 func lossyInEnv(name string, t types.Type, row expr.RowFunc, args ...*expr.Expr) *expr.Expr {
 	return expr.NewCall(&expr.Function{Name: name, Warns: true, Row: row}, t, args...)
+}
+
+// ofArgument returns a kernel of one argument as that of a function whose other arguments are constants.
+func ofArgument(i int, kernel expr.VectorFunc) expr.VectorFunc {
+	return func(dst *vector.Vector, args []*vector.Vector) bool { return kernel(dst, args[i:]) }
 }

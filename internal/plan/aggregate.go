@@ -25,6 +25,13 @@ const (
 	VarSamp
 	StddevPop
 	StddevSamp
+	Corr
+	MaxBy // the first argument, of a row with the greatest second
+	MinBy
+	ApproxCountDistinct // from here on, a group's state grows with its rows
+	ApproxPercentile
+	PercentileCont // of its sort key; the argument is the fraction
+	PercentileDisc
 	GroupConcat
 	JSONArrayAgg
 	JSONObjectAgg
@@ -45,9 +52,13 @@ const (
 // FuncNames holds each Func's name in SQL.
 var FuncNames = [...]string{
 	"count", "sum", "avg", "min", "max", "any_value", "bit_and", "bit_or", "bit_xor", "var_pop", "var_samp",
-	"stddev_pop", "stddev_samp", "group_concat", "json_arrayagg", "json_objectagg", "row_number", "rank", "dense_rank",
-	"percent_rank", "cume_dist", "ntile", "lag", "lead", "first_value", "last_value", "nth_value",
+	"stddev_pop", "stddev_samp", "corr", "max_by", "min_by", "approx_count_distinct", "approx_percentile",
+	"percentile_cont", "percentile_disc", "group_concat", "json_arrayagg", "json_objectagg", "row_number", "rank",
+	"dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead", "first_value", "last_value", "nth_value",
 }
+
+// IsPercentile reports whether f is PERCENTILE_CONT or PERCENTILE_DISC.
+func (f Func) IsPercentile() bool { return f == PercentileCont || f == PercentileDisc }
 
 // Call is a Func of some arguments, whose result is Col.
 type Call struct {
@@ -56,7 +67,7 @@ type Call struct {
 	Distinct bool
 	Col      *expr.Expr
 
-	Order     Order // of GROUP_CONCAT
+	Order     Order // of GROUP_CONCAT or a percentile
 	Strict    bool  // a GROUP_CONCAT that is cut is an error
 	Separator string
 	Frame     Frame // in a window
@@ -76,7 +87,7 @@ func (o Order) Same(p Order) bool {
 // OverNothing returns an aggregate's value for no rows.
 func (c Call) OverNothing() types.Value {
 	switch c.Func {
-	case Count, BitOr, BitXor:
+	case Count, ApproxCountDistinct, BitOr, BitXor:
 		return types.IntValue(0)
 	case BitAnd:
 		return types.UintValue(1<<64 - 1)

@@ -40,6 +40,9 @@ func (c Call) describe(name namer) string {
 	} else if c.Func == Count && args == "" {
 		args = "*"
 	}
+	if c.Func.IsPercentile() {
+		args += ") WITHIN GROUP (ORDER BY " + c.Order.describe(name)
+	}
 	return strings.ToUpper(FuncNames[c.Func]) + "(" + args + ")"
 }
 

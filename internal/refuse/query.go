@@ -9,6 +9,7 @@ import (
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
@@ -94,6 +95,15 @@ func (c *checker) checkNode(node sqlparser.SQLNode) {
 	switch n := node.(type) {
 	case *dialect.GeneratorTable:
 		c.addition(true, "GENERATOR")
+	case *dialect.QualifyExpr:
+		c.addition(true, "QUALIFY")
+	case *dialect.AllKeysExpr:
+		c.addition(true, "GROUP BY ALL")
+	case *dialect.TryCastExpr:
+		c.addition(true, "TRY_CAST")
+	case *sqlparser.Order:
+		_, nulls := dialect.DirectionOf(n)
+		c.addition(nulls != dialect.NullsLeast, "NULLS FIRST or NULLS LAST")
 	case *dialect.VariableExpr:
 		c.checkVariable(n.Variable)
 	case *sqlparser.TableFuncExpr:
@@ -103,9 +113,8 @@ func (c *checker) checkNode(node sqlparser.SQLNode) {
 	case *sqlparser.JoinTableExpr:
 		c.addition(n.Join == sqlparser.FullOuterJoinStr, "FULL JOIN")
 	case *sqlparser.FuncExpr:
-		c.addition(n.Qualifier.IsEmpty() && n.Name.EqualString("random"), "RANDOM()")
-		if n.Qualifier.IsEmpty() && slices.Contains(ownFunctions, n.Name.Lowered()) {
-			c.fail(catalog.NoSuchRoutine("function", dialect.Name{Database: c.names.Current, Name: n.Name.String()}))
+		if n.Qualifier.IsEmpty() {
+			c.checkCall(n)
 		}
 	case *dialect.QuantifiedExpr:
 		c.checkUnlimited(n.Subquery)
@@ -113,6 +122,16 @@ func (c *checker) checkNode(node sqlparser.SQLNode) {
 		if n.Operator == sqlparser.InStr || n.Operator == sqlparser.NotInStr {
 			c.checkUnlimited(n.Right)
 		}
+	}
+}
+
+func (c *checker) checkCall(call *sqlparser.FuncExpr) {
+	name := call.Name.Lowered()
+	f, _ := function.Lookup(name)
+	c.addition(name == "random", "RANDOM()")
+	c.addition(f.Added && (call.Over != nil || dialect.IsWithinGroup(call)), "aggregate "+strings.ToUpper(name))
+	if slices.Contains(ownFunctions, name) || f.Added && !c.names.HasFunction(c.ctx, name) {
+		c.fail(catalog.NoSuchRoutine("function", dialect.Name{Database: c.names.Current, Name: call.Name.String()}))
 	}
 }
 

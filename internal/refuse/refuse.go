@@ -4,9 +4,10 @@ package refuse
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/dialect"
@@ -15,7 +16,7 @@ import (
 
 // checker looks at one statement. It keeps the first fault that it finds.
 type checker struct {
-	ctx   context.Context
+	ctx   *sql.Context
 	names catalog.Names
 	err   error
 }
@@ -31,7 +32,7 @@ func (c *checker) addition(isUsed bool, what string) {
 }
 
 // NotMySQL returns MySQL's error for a statement that it would refuse and Firn would run.
-func NotMySQL(ctx context.Context, command dialect.Command, names catalog.Names) error {
+func NotMySQL(ctx *sql.Context, command dialect.Command, names catalog.Names) error {
 	c := &checker{ctx: ctx, names: names}
 	c.checkCommand(command)
 	c.checkQueries(command)

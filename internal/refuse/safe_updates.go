@@ -1,11 +1,12 @@
 package refuse
 
 import (
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/dialect"
@@ -14,7 +15,7 @@ import (
 
 // UnsafeUpdate refuses an UPDATE or DELETE that has no LIMIT, and no condition by which a key could find its rows.
 // MySQL asks whether its plan uses the key, and so also refuses where it finds a scan cheaper.
-func UnsafeUpdate(ctx context.Context, command dialect.Command, names catalog.Names) error {
+func UnsafeUpdate(ctx *sql.Context, command dialect.Command, names catalog.Names) error {
 	var rows *dialect.Query
 	switch command := command.(type) {
 	case *dialect.Update:
