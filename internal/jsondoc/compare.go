@@ -8,7 +8,10 @@ import (
 
 // Equal reports whether two documents compare equal, as 1 and 1.0 do.
 func Equal(a, b string) bool {
-	return a == b || (a[0] != '"' || b[0] != '"') && types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0
+	if a == b || a[0] == '"' || b[0] == '"' {
+		return a == b
+	}
+	return types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0
 }
 
 // Contains is JSON_CONTAINS.
@@ -22,14 +25,26 @@ func Contains(doc, part string) bool {
 		}
 		return IsObject(part)
 	case IsArray(doc):
-		elements := Elements(doc)
-		return !slices.ContainsFunc(Elements(part), func(wanted string) bool {
-			return !slices.ContainsFunc(elements, func(e string) bool {
-				return (IsArray(e) || !IsArray(wanted)) && Contains(e, wanted)
-			})
-		})
+		if !IsArray(part) {
+			return hasElement(doc, part)
+		}
+		for _, wanted := range Children(part) {
+			if !hasElement(doc, wanted) {
+				return false
+			}
+		}
+		return true
 	}
 	return Equal(doc, part)
+}
+
+func hasElement(array, wanted string) bool {
+	for _, e := range Children(array) {
+		if (IsArray(e) || !IsArray(wanted)) && Contains(e, wanted) {
+			return true
+		}
+	}
+	return false
 }
 
 // Overlaps is JSON_OVERLAPS.

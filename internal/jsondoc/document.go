@@ -6,8 +6,6 @@
 package jsondoc
 
 import (
-	"cmp"
-	"encoding/json"
 	"iter"
 	"slices"
 	"strings"
@@ -27,11 +25,7 @@ func valueLength(text string) int {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			for i++; text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
+			i += types.JSONStringLength(text[i:]) - 1
 		case '[', '{':
 			depth++
 		case ']', '}':
@@ -55,12 +49,13 @@ func Children(doc string) iter.Seq2[string, string] {
 			return
 		}
 		for rest := doc[1 : len(doc)-1]; rest != ""; {
-			key, n := "", valueLength(rest)
+			key := ""
 			if IsObject(doc) {
-				key = Unquote(rest[:n])
-				rest = rest[n+len(": "):]
-				n = valueLength(rest)
+				quoted := types.JSONStringLength(rest)
+				key = types.UnquoteJSON(rest[:quoted])
+				rest = rest[quoted+len(": "):]
 			}
+			n := valueLength(rest)
 			if !yield(key, rest[:n]) {
 				return
 			}
@@ -78,6 +73,17 @@ func Elements(doc string) (elements []string) {
 		elements = append(elements, value)
 	}
 	return elements
+}
+
+// Length counts the values in an object or an array. A scalar is one.
+func Length(doc string) (n int) {
+	if !IsArray(doc) && !IsObject(doc) {
+		return 1
+	}
+	for range Children(doc) {
+		n++
+	}
+	return n
 }
 
 // Array returns the array of some documents.
@@ -106,15 +112,16 @@ func member(doc, key string) (string, bool) {
 		if k == key {
 			return value, true
 		}
+		if len(k) > len(key) { // shorter keys come first
+			break
+		}
 	}
 	return "", false
 }
 
 // Object returns the object of some members, which it reorders. Of several with one key, the last counts.
 func Object(all []Member) string {
-	slices.SortStableFunc(all, func(a, b Member) int {
-		return cmp.Or(len(a.Key)-len(b.Key), strings.Compare(a.Key, b.Key))
-	})
+	slices.SortStableFunc(all, func(a, b Member) int { return types.CompareJSONKeys(a.Key, b.Key) })
 	text := []byte{'{'}
 	for i, m := range all {
 		if i+1 < len(all) && all[i+1].Key == m.Key {
@@ -134,11 +141,8 @@ func Quote(s string) string { return string(types.AppendJSONString(nil, s)) }
 // Unquote returns the text of a string, and any other document as it is.
 func Unquote(doc string) string {
 	doc = types.PrintJSON(doc)
-	if doc[0] == '"' && !strings.Contains(doc, `\`) {
-		return doc[1 : len(doc)-1]
-	}
 	if doc[0] == '"' {
-		_ = json.Unmarshal([]byte(doc), &doc) // it is valid
+		return types.UnquoteJSON(doc)
 	}
 	return doc
 }

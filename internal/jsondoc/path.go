@@ -27,7 +27,8 @@ const (
 type leg struct {
 	kind     legKind
 	key      string
-	from, to int // negative ones count from the end of the array
+	from, to int    // negative ones count from the end of the array
+	text     string // as it was written
 }
 
 const (
@@ -79,6 +80,7 @@ func ParsePath(text string) (Path, error) {
 		default:
 			ok = rest != "" && rest[0] != '*'
 		}
+		l.text = m[0]
 		path = append(path, l)
 	}
 	if !ok {
@@ -90,6 +92,32 @@ func ParsePath(text string) (Path, error) {
 // IsWild reports whether p may match several values.
 func (p Path) IsWild() bool {
 	return slices.ContainsFunc(p, func(l leg) bool { return l.kind > oneCell })
+}
+
+func (p Path) String() string {
+	text := []byte{'$'}
+	for _, l := range p {
+		text = append(text, l.text...)
+	}
+	return string(text)
+}
+
+// CutMembers returns the legs that each name one member, with which p begins, and the others.
+func (p Path) CutMembers() (members, rest Path) {
+	n := 0
+	for n < len(p) && p[n].kind == oneMember {
+		n++
+	}
+	return p[:n], p[n:]
+}
+
+// Name returns a text that is the same for all spellings of a path of members. That of a path begins those of the
+// paths below it, and no others.
+func (p Path) Name() (name string) {
+	for _, l := range p {
+		name += Quote(l.key)
+	}
+	return name
 }
 
 // EndsInCell reports whether p's last leg is a position in an array.
@@ -111,11 +139,63 @@ func (l *leg) cells(n int) (from, to int) {
 // two matches must be told apart.
 type match struct{ value, address string }
 
+// First returns the value that p matches, which is not wild.
+func (p Path) First(doc string) (value string, ok bool) {
+	value, ok = doc, true
+	for i := 0; ok && i < len(p); i++ {
+		if p[i].kind == oneMember {
+			value, ok = Lookup(value, p[i].key)
+		} else {
+			value, ok = p[i].element(value)
+		}
+	}
+	return value, ok
+}
+
+func (l *leg) element(doc string) (string, bool) {
+	if !IsArray(doc) {
+		return doc, l.from == 0 || l.from == -1
+	}
+	skip := l.from
+	if skip < 0 {
+		skip += Length(doc)
+	}
+	for _, value := range Children(doc) {
+		if skip == 0 {
+			return value, true
+		}
+		skip--
+	}
+	return "", false
+}
+
 // Find returns the values that p matches, each once.
-func (p Path) Find(doc string) (values []string) {
-	mayRepeat := slices.ContainsFunc(p, func(l leg) bool { return l.kind == anyDepth })
-	for _, m := range p.matches(doc, mayRepeat) {
-		values = append(values, m.value)
+func (p Path) Find(doc string) []string { return p.AppendFound(nil, doc) }
+
+// AppendFound appends what Find returns.
+func (p Path) AppendFound(values []string, doc string) []string {
+	wild := slices.IndexFunc(p, func(l leg) bool { return l.kind > oneCell })
+	if wild < 0 {
+		wild = len(p)
+	}
+	doc, ok := p[:wild].First(doc)
+	p = p[wild:]
+	switch {
+	case !ok:
+	case len(p) == 0:
+		values = append(values, doc)
+	case slices.ContainsFunc(p, func(l leg) bool { return l.kind == anyDepth }):
+		for _, m := range p.matches(doc, true) {
+			values = append(values, m.value)
+		}
+	case p[0].kind == allCells && IsArray(doc):
+		for _, element := range Children(doc) {
+			values = p[1:].AppendFound(values, element)
+		}
+	default:
+		for _, m := range p[0].follow(nil, match{value: doc}, false) {
+			values = p[1:].AppendFound(values, m.value)
+		}
 	}
 	return values
 }
@@ -158,7 +238,7 @@ func (l *leg) follow(dst []match, m match, withAddress bool) []match {
 		return dst
 	case isMember:
 	case IsArray(m.value):
-		from, to = l.cells(len(Elements(m.value)))
+		from, to = l.cells(Length(m.value))
 	default: // what is no array counts as an array of itself
 		from, to = l.cells(1)
 		if from <= 0 && to >= 0 && l.kind != allCells {

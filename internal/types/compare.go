@@ -1,7 +1,6 @@
 package types
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -27,7 +26,7 @@ func Compare(t Type, a, b Value) int {
 func (t Type) CompareStrings(a, b string) int {
 	switch {
 	case t.Kind == JSON:
-		return bytes.Compare(appendJSONKey(nil, a), appendJSONKey(nil, b))
+		return compareJSON(a, b)
 	case t.Collation == nil:
 		return strings.Compare(a, b)
 	}

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
@@ -10,8 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/cockroachdb/apd/v3"
 )
@@ -29,20 +28,24 @@ func decodeJSON(s string) (tree any, ok bool) {
 	return resolveNumbers(tree), true
 }
 
+// resolveNumber returns an int64, a uint64 or a float64, which may be infinite.
+func resolveNumber(text string) any {
+	if !strings.ContainsAny(text, ".eE") {
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n
+		}
+		if u, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return u
+		}
+	}
+	f, _ := strconv.ParseFloat(text, 64) // it is valid
+	return f
+}
+
 func resolveNumbers(tree any) any {
 	switch t := tree.(type) {
 	case json.Number:
-		if n, err := t.Int64(); err == nil {
-			return n
-		}
-		if u, err := strconv.ParseUint(string(t), 10, 64); err == nil {
-			return u
-		}
-		f, err := t.Float64()
-		if err != nil {
-			return math.Inf(1) // which parseJSON refuses
-		}
-		return f
+		return resolveNumber(string(t))
 	case []any:
 		for i := range t {
 			t[i] = resolveNumbers(t[i])
@@ -55,56 +58,32 @@ func resolveNumbers(tree any) any {
 	return tree
 }
 
-func parseJSON(s string) (Value, Fault) {
-	tree, ok := decodeJSON(s)
-	if !ok || !isFinite(tree) || hasLoneSurrogate(s) {
-		return Value{}, Invalid
-	}
-	return StringValue(string(appendJSON(nil, tree))), OK
-}
-
-func isFinite(tree any) bool {
-	switch t := tree.(type) {
-	case float64:
-		return !math.IsInf(t, 0)
-	case []any:
-		return !slices.ContainsFunc(t, func(item any) bool { return !isFinite(item) })
-	case map[string]any:
-		for _, item := range t {
-			if !isFinite(item) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// hasLoneSurrogate reports whether a valid document has an escape for half of a character.
-func hasLoneSurrogate(doc string) bool {
-	unit := func(escape string) rune {
-		if len(escape) < len(`\u0000`) || escape[:2] != `\u` {
-			return 0
-		}
-		n, _ := strconv.ParseUint(escape[2:6], 16, 16)
-		return rune(n)
-	}
-	for at := strings.IndexByte(doc, '\\'); at >= 0; at = strings.IndexByte(doc, '\\') {
-		doc = doc[at:]
-		if r := unit(doc); utf16.IsSurrogate(r) {
-			doc = doc[6:]
-			if utf16.DecodeRune(r, unit(doc)) == unicode.ReplacementChar {
-				return true
-			}
-		}
-		doc = doc[2:]
-	}
-	return false
-}
-
 // SortJSONKeys puts an object's keys in MySQL's order: shorter ones first.
 func SortJSONKeys(keys []string) []string {
-	slices.SortFunc(keys, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	slices.SortFunc(keys, CompareJSONKeys)
 	return keys
+}
+
+// CompareJSONKeys orders two keys of an object.
+func CompareJSONKeys(a, b string) int {
+	if len(a) != len(b) {
+		return len(a) - len(b)
+	}
+	return strings.Compare(a, b)
+}
+
+// AppendJSONDouble appends a double as a document has it.
+func AppendJSONDouble(dst []byte, f float64) []byte {
+	start := len(dst)
+	if size := math.Abs(f); size >= 1e-14 && size < 1e14 {
+		dst = strconv.AppendFloat(dst, f, 'f', -1, 64)
+	} else {
+		dst = AppendFloat(dst, f, false)
+	}
+	if !bytes.ContainsAny(dst[start:], ".e") {
+		dst = append(dst, ".0"...)
+	}
+	return dst
 }
 
 // appendJSON prints a tree as MySQL does.
@@ -115,12 +94,7 @@ func appendJSON(dst []byte, tree any) []byte {
 	case string:
 		return AppendJSONString(dst, t)
 	case float64:
-		n := len(dst)
-		dst = AppendFloat(dst, t, false)
-		if !strings.ContainsAny(string(dst[n:]), ".e") {
-			dst = append(dst, ".0"...)
-		}
-		return dst
+		return AppendJSONDouble(dst, t)
 	case *apd.Decimal:
 		return append(dst, DecimalTag.after(t.Text('f'))...)
 	case []any:
@@ -155,7 +129,12 @@ func appendJSON(dst []byte, tree any) []byte {
 // AppendJSONString appends s in quotes.
 func AppendJSONString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
-	for _, c := range []byte(s) {
+	plain := 0
+	for plain < len(s) && s[plain] >= ' ' && s[plain] != '"' && s[plain] != '\\' {
+		plain++
+	}
+	dst = append(dst, s[:plain]...)
+	for _, c := range []byte(s[plain:]) {
 		if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
 			dst = append(dst, '\\', `"\bfnrt`[i])
 		} else if c < ' ' {
@@ -170,15 +149,81 @@ func AppendJSONString(dst []byte, s string) []byte {
 // appendJSONKey ranks a document by its kind, as MySQL does, and then by its content.
 func appendJSONKey(dst []byte, s string) []byte {
 	const aboveBoolean = 7
-	if text, tag := CutJSONTag(s); tag.compared() >= DateTag {
+	text, tag := CutJSONTag(s)
+	if tag.compared() >= DateTag {
 		dst = append(dst, aboveBoolean+byte(tag.compared()))
 		if tag == TimeTag {
 			return AppendIntKey(dst, FromJSON(s).Value.n)
 		}
 		return appendRawKey(dst, text)
 	}
+	switch {
+	case strings.HasPrefix(text, `"`):
+		return appendTreeKey(dst, UnquoteJSON(text))
+	case text != "" && (text[0] == '-' || isDigit(text[0])):
+		return appendTreeKey(dst, resolveNumber(text))
+	}
 	tree, _ := decodeJSON(s)
 	return appendTreeKey(dst, tree)
+}
+
+func compareJSON(a, b string) int {
+	if a == b {
+		return 0
+	}
+	if x, ok := JSONInteger(a); ok {
+		if y, ok := JSONInteger(b); ok {
+			return cmp.Compare(x, y)
+		}
+	}
+	var x, y [64]byte
+	return bytes.Compare(appendJSONKey(x[:0], a), appendJSONKey(y[:0], b))
+}
+
+// JSONInteger returns the value of a document that is an integer of up to 63 bits, without a tag.
+func JSONInteger(doc string) (n int64, ok bool) {
+	digits, negative := strings.CutPrefix(doc, "-")
+	if digits == "" || digits[0] == '0' && doc != "0" {
+		return 0, false
+	}
+	for _, c := range []byte(digits) {
+		digit := int64(c - '0')
+		if digit > 9 || n > (math.MaxInt64-digit)/10 {
+			return 0, false
+		}
+		n = 10*n + digit
+	}
+	if negative {
+		return -n, true
+	}
+	return n, true
+}
+
+// UnquoteJSON returns the text of a valid JSON string.
+func UnquoteJSON(quoted string) string {
+	if strings.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	return unescapeJSON(quoted)
+}
+
+func unescapeJSON(quoted string) (text string) {
+	_ = json.Unmarshal([]byte(quoted), &text) // it is valid
+	return text
+}
+
+// JSONStringLength returns the length, with its quotes, of the valid JSON string with which text begins.
+func JSONStringLength(text string) int {
+	for end := 1; ; {
+		end += strings.IndexByte(text[end:], '"') + 1
+		backslashes := 0
+		for text[end-2-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return end
+		}
+	}
 }
 
 func appendTreeKey(dst []byte, tree any) []byte {

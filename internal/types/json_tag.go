@@ -36,6 +36,9 @@ func (t JSONTag) String() string {
 
 func (t JSONTag) after(scalar string) string { return scalar + "\t" + strings.Repeat("\r", int(t)-1) }
 
+// GreatestJSON sorts after all other documents: as a BLOB, whose text begins with "base64".
+var GreatestJSON = BlobTag.after(`"~"`)
+
 // compared returns the tag whose values compare with t's.
 func (t JSONTag) compared() JSONTag {
 	switch t {
@@ -117,9 +120,7 @@ func FromJSON(doc string) Typed {
 		v, _ := ParseText(doc[1:len(doc)-1], t)
 		return v.As(t)
 	case doc[0] == '"':
-		tree, _ := decodeJSON(doc)
-		text, _ := tree.(string)
-		return StringValue(text).As(LongText)
+		return StringValue(UnquoteJSON(doc)).As(LongText)
 	case doc[0] != '-' && !isDigit(doc[0]):
 		return StringValue(PrintJSON(doc)).As(LongText)
 	case tag != DecimalTag && strings.ContainsAny(doc, ".e"):
