@@ -77,7 +77,7 @@ func TestAccessPathsReadFewRows(t *testing.T) {
 		if scan := s.scanOf(c.table); scan.rows > c.rows || !strings.Contains(scan.detail, c.shown) {
 			t.Errorf("%s read %d rows, want %d: %s", c.query, scan.rows, c.rows, scan.detail)
 		}
-		s.exec("SET firn_disabled_rules = '" + c.rule + "'")
+		s.exec("SET firn_disabled_rules = 'learned_pruning," + c.rule + "'")
 		s.query(c.query)
 		if scan := s.scanOf(c.table); scan.rows <= c.rows {
 			t.Errorf("%s read only %d rows without %s: %s", c.query, scan.rows, c.rule, scan.detail)

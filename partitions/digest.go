@@ -37,15 +37,12 @@ func (c *column) addDigest(t types.Type, v *vector.Vector) {
 	if c.data == nil || !isLookedUp || zoneSuffices {
 		return
 	}
-	encoded, err := c.open(t, rows)
+	if c.listValues(t, rows) {
+		return
+	}
+	encoded, err := c.openData(t, rows)
 	if err != nil {
 		return // whoever reads the column will meet the same error
-	}
-	if min(s.Distinct, int64(rows)) <= fewValues {
-		if values, codes := encoding.Groups(encoded, rows, fewValues); values != nil && allShort(values) {
-			c.addBitmaps(values, codes)
-			return
-		}
 	}
 	if !s.Sorted && isKey(t, s, v) {
 		var w wire.Writer
@@ -55,6 +52,23 @@ func (c *column) addDigest(t types.Type, v *vector.Vector) {
 		wire.PutArray(&w, filter)
 		c.digest = block.New(w.Buf)
 	}
+}
+
+// listValues gives c a digest of its values and their bitmaps, and reports whether they are few enough for that.
+func (c *column) listValues(t types.Type, rows int) bool {
+	if min(c.stats.Distinct, int64(rows)) > fewValues {
+		return false
+	}
+	encoded, err := c.openData(t, rows)
+	if err != nil {
+		return false
+	}
+	values, codes := encoding.Groups(encoded, rows, fewValues)
+	if values == nil || !allShort(values) {
+		return false
+	}
+	c.addBitmaps(values, codes)
+	return true
 }
 
 func allShort(values []types.Value) bool {

@@ -50,6 +50,7 @@ type column struct {
 	digest  *block.Block // nil, or which values occur: a list of few, or a Bloom filter of many
 	bitmaps *block.Block // nil, or which value of the list each row has
 	terms   [postings.Parsers]terms
+	paths   []path // of a JSON column, whose data then has only the skeletons
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoding.Encoder) }}
@@ -67,6 +68,9 @@ func Build(fields []Field, vectors []*vector.Vector, ids *vector.Vector, firstID
 }
 
 func buildColumn(f Field, v *vector.Vector) column {
+	if f.Type.Kind == types.JSON {
+		return buildDocuments(f, v)
+	}
 	c := encodeColumn(f, v, true)
 	if f.ID != rowIDField.ID {
 		c.addDigest(f.Type, v)
@@ -204,6 +208,15 @@ func (p *Partition) Value(fields []Field, position, row int) (types.Value, error
 	if c == nil {
 		return f.Fill, nil
 	}
+	v, err := c.value(f.Type, p.rows, row)
+	if c.paths == nil || v.IsNull() || err != nil {
+		return v, err
+	}
+	return c.document(v.Str(), p.rows, row)
+}
+
+// value returns one row of c's own data.
+func (c *column) value(t types.Type, rows, row int) (types.Value, error) {
 	switch {
 	case c.data == nil && c.id == 0:
 		return types.IntValue(c.stats.Min.Int() + int64(row)), nil
@@ -214,7 +227,7 @@ func (p *Partition) Value(fields []Field, position, row int) (types.Value, error
 		return values.Value(row), nil
 	}
 	probe, _, err := block.Outline(c.data, func(pages *block.Pages) (*encoding.Probe, error) {
-		return encoding.NewProbe(pages, f.Type, p.rows)
+		return encoding.NewProbe(pages, t, rows)
 	})
 	if err != nil {
 		return types.Value{}, err
@@ -222,7 +235,7 @@ func (p *Partition) Value(fields []Field, position, row int) (types.Value, error
 	if probe != nil {
 		return probe.Value(row)
 	}
-	values, err := c.open(f.Type, p.rows)
+	values, err := c.openData(t, rows)
 	if err != nil {
 		return types.Value{}, err
 	}
@@ -230,6 +243,24 @@ func (p *Partition) Value(fields []Field, position, row int) (types.Value, error
 }
 
 func (c *column) open(t types.Type, rows int) (encoding.Column, error) {
+	if c.paths != nil {
+		return c.openDocuments(rows)
+	}
+	return c.openData(t, rows)
+}
+
+// size returns the bytes of c's values, as they are encoded in memory.
+func (c *column) size() (bytes int) {
+	if c.data != nil {
+		bytes = c.data.Size()
+	}
+	for variant := range c.variants {
+		bytes += variant.size()
+	}
+	return bytes
+}
+
+func (c *column) openData(t types.Type, rows int) (encoding.Column, error) {
 	switch {
 	case c.data != nil:
 		return block.Load(c.data, func(r *wire.Reader) encoding.Column { return encoding.Parse(r, t, rows) })
@@ -258,68 +289,11 @@ func (c *column) blocks(yield func(*block.Block) bool) {
 			return
 		}
 	}
-}
-
-// slots returns where c's blocks are, in the order of the format. New kinds go at the end.
-func (c *column) slots() [7]**block.Block {
-	words, ngram := &c.terms[postings.Words], &c.terms[postings.Ngram]
-	return [...]**block.Block{
-		&c.data, &c.digest, &c.bitmaps, &words.postings, &words.filter, &ngram.postings, &ngram.filter,
-	}
-}
-
-// slotsOfFormat1 is how many slots that format has, with a bool before each.
-const slotsOfFormat1 = 3
-
-// Marshal writes p's metadata, and has refer write a reference to each block.
-//
-// For the engine.
-func (p *Partition) Marshal(w *wire.Writer, refer func(*block.Block)) {
-	w.Len(p.rows)
-	w.Fixed64(p.stamp)
-	w.Len(len(p.columns))
-	for i := range p.columns {
-		c := &p.columns[i]
-		w.Uint(uint64(c.id))
-		c.stats.Marshal(w)
-		var present uint64
-		for k, slot := range c.slots() {
-			if *slot != nil {
-				present |= 1 << k
+	for variant := range c.variants {
+		for b := range variant.blocks {
+			if !yield(b) {
+				return
 			}
 		}
-		w.Uint(present)
-		for b := range c.blocks {
-			refer(b)
-		}
 	}
-}
-
-// Unmarshal reads what Marshal wrote, in a version of the format. The result is only to be used if r has no fault.
-//
-// For the engine.
-func Unmarshal(r *wire.Reader, version int, resolve func() *block.Block) *Partition {
-	p := &Partition{rows: r.UpTo(encoding.MaxRows), stamp: rand.Uint64()}
-	if version > 1 {
-		p.stamp = r.Fixed64()
-	}
-	p.columns = make([]column, r.UpTo(r.Left()/8))
-	for i := range p.columns {
-		c := &p.columns[i]
-		c.id, c.stats = uint32(r.Uint()), encoding.UnmarshalStats(r, p.rows)
-		slots, present := c.slots(), 0
-		if version > 1 {
-			present = r.UpTo(1<<len(slots) - 1)
-		}
-		for k, slot := range slots {
-			if present>>k&1 != 0 || version == 1 && k < slotsOfFormat1 && r.Bool() {
-				*slot = resolve()
-			}
-		}
-		for _, t := range c.terms {
-			r.Require(t.postings == nil == (t.filter == nil))
-		}
-	}
-	r.Require(p.rows > 0 && len(p.columns) > 0 && p.columns[0].id == 0)
-	return p
 }

@@ -25,6 +25,7 @@ func (s *Set) Prune(p *types.Predicate, verdicts []types.Verdict) []types.Verdic
 	root := r.compile(p)
 	for i, part := range s.sealed {
 		if verdicts[i] == types.Some {
+			r.index = i
 			verdicts[i] = r.refine(root, part)
 		}
 	}
@@ -49,6 +50,7 @@ func (z *zonePruner) judge(p *types.Predicate, out []types.Verdict, depth int) {
 			out[i] = p.Domain.Judge(zone.Min, zone.Max, zone.Nulls > 0)
 		}
 	case len(p.Args) == 0:
+		z.digests = z.digests || p.Op == types.Judged
 		v := verdictOfNoArgs(p.Op)
 		for i := range out {
 			out[i] = v

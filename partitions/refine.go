@@ -10,6 +10,7 @@ import (
 type digestPruner struct {
 	fields []Field
 	part   *Partition
+	index  int // of part
 	listed int // the conditions that the partition's lists of values left open
 	sets   *rowSets
 }
@@ -63,8 +64,11 @@ func (r *digestPruner) uniform(n *node, sure bool, rows int) bool {
 func (r *digestPruner) judge(n *node) types.Verdict {
 	n.verdict = verdictOfNoArgs(n.Op)
 	n.column = nil
-	if n.Op == types.Within {
+	switch n.Op {
+	case types.Within:
 		n.verdict = r.judgeColumn(n)
+	case types.Judged:
+		n.verdict = n.Judge(r.index)
 	}
 	for _, arg := range n.args {
 		n.verdict = combine(n.Op, n.verdict, r.judge(arg))

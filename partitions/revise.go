@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/firndb/firn/internal/block"
+	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
 
@@ -40,7 +41,7 @@ func (r *Revision) Replace(position int, v *vector.Vector) {
 // For the engine.
 func (r *Revision) Describe(position int, v *vector.Vector) {
 	f := fieldAt(r.fields, position)
-	if old := r.to.find(f, position); old != nil {
+	if old := r.to.find(f, position); old != nil && f.Type.Kind != types.JSON {
 		c := buildColumn(*f, v)
 		c.data = old.data
 		r.put(c)
@@ -77,8 +78,8 @@ func (p *Partition) Decode(fields []Field, position int) (*vector.Vector, error)
 //
 // For the engine.
 func (p *Partition) ColumnBytes(fields []Field, position int) int {
-	if c := p.find(fieldAt(fields, position), position); c != nil && c.data != nil {
-		return c.data.Size()
+	if c := p.find(fieldAt(fields, position), position); c != nil {
+		return c.size()
 	}
 	return 0
 }

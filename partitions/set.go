@@ -48,6 +48,16 @@ func (s *Set) Partition(i int) *Partition {
 	return s.recent[i-len(s.sealed)]
 }
 
+// Stamp is that of partition i, or 0 if it is not sealed.
+//
+// For the engine.
+func (s *Set) Stamp(i int) uint64 { return s.Partition(i).stamp }
+
+// Field returns the field at a position, only to be read.
+//
+// For the engine.
+func (s *Set) Field(col int) *Field { return fieldAt(s.fields, col) }
+
 // Rows returns the number of rows in partition i, the deleted ones included.
 func (s *Set) Rows(i int) int { return s.Partition(i).rows }
 
@@ -121,7 +131,7 @@ func (s *Set) StoredBytes(i, col int) int {
 	if c == nil || c.data == nil || c.data.Address().Pack == nil {
 		return 0
 	}
-	return c.data.Size()
+	return c.size()
 }
 
 // Gather is a column's Decode for so few rows that it is quicker to read only their pages, if they are.
@@ -130,12 +140,13 @@ func (s *Set) StoredBytes(i, col int) int {
 func (s *Set) Gather(dst *vector.Vector, i, col, from int, sel []int32) (done bool, err error) {
 	p, f := s.Partition(i), fieldAt(s.fields, col)
 	c := p.find(f, col)
-	if c == nil || c.data == nil || c.data.Address().Directory == 0 {
+	if c == nil || c.data == nil || c.data.Address().Directory == 0 && c.paths == nil {
 		return false, nil
 	}
 	// As many may be wanted of each later batch.
 	expected := len(sel) * (1 + p.rows/(4*vector.BatchRows))
-	if _, isCached := block.Cached[encoding.Column](c.data); isCached || expected*bytesPerGathered > c.data.Size()/4 {
+	_, isCached := block.Cached[encoding.Column](c.data)
+	if isCached && c.paths == nil || expected*(1+len(c.paths))*bytesPerGathered > c.size()/4 {
 		return false, nil
 	}
 	dst.Reset(vector.FormOf(f.Type), len(sel))

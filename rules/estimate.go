@@ -88,7 +88,9 @@ func (s *estimator) compute(n plan.Node) (e estimate) {
 	case *plan.Scan:
 		table := s.table(n.Table)
 		for i, column := range n.Cols {
-			s.columns[column.ID] = columnStats{table: table, position: n.Positions[i]}
+			if n.Positions[i] == n.StoredPosition(column) {
+				s.columns[column.ID] = columnStats{table: table, position: n.Positions[i]}
+			}
 		}
 		return estimate{rows: table.rows, cost: table.rows * decodeCost * width(n.Cols)}
 	case *plan.Values:

@@ -51,7 +51,7 @@ func (t *tableStats) rowsToRead(ctx context.Context, scan *plan.Scan, conds []*e
 	if t.set == nil {
 		return t.rows, 0
 	}
-	t.verdicts = t.set.Prune(expr.Summarize(ctx, expr.NewAnd(conds...), nil, scan.Position), t.verdicts)
+	t.verdicts = t.set.Prune(expr.Summarize(ctx, expr.NewAnd(conds...), nil, scan.StoredPosition), t.verdicts)
 	for i, v := range t.verdicts {
 		if v != types.None {
 			rows += float64(t.set.Rows(i))

@@ -90,7 +90,7 @@ func pointQueries(root plan.Node, results []*expr.Expr, refused func(*expr.Expr)
 		return nil
 	}
 	chains := top.lookupChains(n, true)
-	if len(chains) == 0 || plan.HasExpr(root, refused) || slices.ContainsFunc(top.Results, refused) {
+	if len(chains) == 0 || readsPaths(root) || plan.HasExpr(root, refused) || slices.ContainsFunc(top.Results, refused) {
 		return nil
 	}
 	for _, chain := range chains {
@@ -102,6 +102,11 @@ func pointQueries(root plan.Node, results []*expr.Expr, refused func(*expr.Expr)
 		}
 	}
 	return ways
+}
+
+func readsPaths(root plan.Node) (found bool) {
+	visit(&root, func(n *plan.Scan, _ *plan.Node) { found = found || n.Paths != nil })
+	return found
 }
 
 func readsTables(n plan.Node) bool {

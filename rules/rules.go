@@ -23,6 +23,8 @@ const (
 	inlineCTEsName     = "inline_ctes"
 	sinkFiltersName    = "sink_filters"
 	sinkAggregatesName = "sink_aggregates"
+	pruneColumnsName   = "prune_columns"
+	pointAccessName    = "point_access"
 )
 
 // all holds the rules in the order in which they run.
@@ -37,12 +39,12 @@ var all = []rule{
 	{name: "implied_filters", apply: eachTree((*optimizer).impliedFilters)},
 	{name: pushFiltersName, apply: eachTree((*optimizer).pushFilters)},
 	{name: carryBoundsName, apply: eachTree((*optimizer).carryBounds)},
-	{name: "prune_columns", apply: (*optimizer).pruneColumns},
+	{name: pruneColumnsName, apply: (*optimizer).pruneColumns},
 	{name: "choose_ctes", apply: (*optimizer).chooseCTEs},
 	{name: sinkAggregatesName, apply: (*optimizer).sinkAllAggregates},
 	{name: sinkFiltersName, apply: (*optimizer).sinkAllFilters},
 	{name: "remove_renames", apply: (*optimizer).removeRenames},
-	{name: "prune_columns", apply: (*optimizer).pruneColumns},
+	{name: pruneColumnsName, apply: (*optimizer).pruneColumns},
 	{name: "split_distinct", apply: eachTree((*optimizer).splitDistinct)},
 	{name: "row_number_limit", apply: eachTree((*optimizer).rowNumberLimit)},
 	{name: "top_k", apply: eachTree((*optimizer).topK)},
@@ -51,6 +53,7 @@ var all = []rule{
 	{name: "join_order", apply: (*optimizer).orderAllJoins},
 	{name: "build_side", apply: eachTree((*optimizer).chooseBuildSides)},
 	{name: "range_joins", apply: eachTree((*optimizer).rangeJoins)},
+	{name: "json_paths", apply: (*optimizer).jsonPaths},
 	{name: "metadata_constants", apply: eachTree((*optimizer).metadataConstants), prunes: true},
 	{name: "run_once", apply: (*optimizer).runOnce},
 	{name: "join_filters", apply: (*optimizer).joinFilters, prunes: true},
@@ -61,7 +64,8 @@ var all = []rule{
 	{name: "index_union", apply: eachTree((*optimizer).indexUnion), prunes: true},
 	{name: "hash_lookups", apply: (*optimizer).hashLookups},
 	{name: "partition_pruning", apply: eachTree((*optimizer).partitionPruning), prunes: true},
-	{name: "point_access", apply: (*optimizer).pointAccess, prunes: true},
+	{name: learnedPruningName, apply: eachTree((*optimizer).learnedPruning), prunes: true},
+	{name: pointAccessName, apply: (*optimizer).pointAccess, prunes: true},
 }
 
 // Names returns the names of the rules, sorted.

@@ -93,7 +93,7 @@ func neverNull(n plan.Node, e *expr.Expr) bool {
 	switch n := n.(type) {
 	case *plan.Scan:
 		i := expr.Position(n.Cols, e.ID)
-		return i >= 0 && (n.Positions[i] == plan.RowID || n.Table.Columns()[n.Positions[i]].NotNull)
+		return i >= 0 && (n.Positions[i] == plan.RowID || n.Has(e) && n.Table.Columns()[n.Positions[i]].NotNull)
 	case *plan.Join:
 		return n.Kind != plan.FullJoin && neverNull(n.Left, e) || n.Kind == plan.InnerJoin && neverNull(n.Right, e)
 	case *plan.Aggregate:

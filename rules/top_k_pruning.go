@@ -33,6 +33,10 @@ func pushBound(n plan.Node, b plan.TopBound) {
 			b.Descending = b.Sort.Descending[0] == (direction > 0)
 			scan.Bound = &b
 		}
+		if column == nil && !b.Grouped && b.Key.HasOp(expr.Column) {
+			b.Descending = b.Sort.Descending[0]
+			scan.Bound = &b
+		}
 		return
 	}
 	if slices.ContainsFunc(valuesAt(n.Exprs()), dependsOnOrder) {

@@ -84,7 +84,8 @@ func firnDSN(dir, keys string) string {
 	if *inMemory {
 		path = ":memory:"
 	}
-	return path + "?file_dir=" + url.QueryEscape(dir) + keys
+	// A repeated query would otherwise be answered by what its first run has learned.
+	return path + "?firn_disabled_rules=%27learned_pruning%27&file_dir=" + url.QueryEscape(dir) + keys
 }
 
 // openPair opens the databases of that name, and fills each that is not complete: DuckDB's first.

@@ -41,6 +41,7 @@ var suites = []suite{
 	{"hits", webHits, "Web hits"},
 	{"load", loadHits, "Loading the web hits"},
 	{"kinds", kinds, "Group-bys, windows, JSON and subqueries"},
+	{"logs", logWorkload, "A log with JSON and text"},
 	{"tpch", tpch, "TPC-H, scale 1"},
 	{"tpcds", tpcds, "TPC-DS, scale 1"},
 	{"threads", threads, "TPC-H, two threads against one"},

@@ -58,7 +58,7 @@ var mutants = []mutant{
 	{"run_once", "", "len(s.Params) == 0", "true"},
 	{"limit_pruning", "", "*plan.Union:", "*plan.Union, *plan.Aggregate:"},
 	{"limit_pruning", "internal/exec/scan_reader", "err != nil && r.node.Limited && r.window > 1", "false"},
-	{"partition_pruning", "internal/exec/scan_reader", "zone.Nulls > 0) == types.All", "false) == types.All"},
+	{"partition_pruning", "internal/exec/scan_reader", "zone.Judge(s.domain) == types.All", "zone.Judge(s.domain) != types.None"},
 	{"partition_pruning", "internal/expr/summarize", "s.within(Narrow(r, s.bounds)), unknown)",
 		"s.within(Narrow(r, s.bounds)))"},
 	{"partition_pruning", "internal/expr/monotonic", "return from.IsUnsigned()", "return true"},
@@ -97,6 +97,27 @@ var mutants = []mutant{
 	{"ordered_joins", "", " && (order.Total || len(keys) == len(n.Keys))", ""},
 	{"ordered_joins", "internal/plan/node", "ref != nil || n.Kind != InnerJoin", "ref != nil"},
 	{"ordered_joins", "internal/exec/top_k_rounds", "!c.truncated", "true"},
+	{"json_paths", "internal/extract/expression", " && e.Args[2].Value.IsNull()", ""},
+	{"json_paths", "internal/extract/expression", "return number.IsInteger()", "return true"},
+	{"json_paths", "internal/extract/expression", " && number.Kind == types.Uint", ""},
+	{"json_paths", "internal/extract/expression", ` && e.Args[3].Value.IsNull()`, ""},
+	{"json_paths", "internal/extract/view", "givesNull && !z.Min.IsNull()", "false"},
+	{"json_paths", "internal/extract/view", " || d.Null && (zone.Unknown || zone.Nulls > 0)", ""},
+	{"json_paths", "partitions/paths", "!c.paths[at].HasObjects", "true"},
+	{"json_paths", "partitions/paths", "!hasHoles", "hasHoles || true"},
+	{"json_paths", "internal/exec/aggregate_metadata", "if zone.Unknown || live", "if live"},
+	{"json_paths", "", " && e.Op != expr.Case", ""},
+	{"learned_pruning", "internal/exec/scan_learn", "s.f.Semantics...", `""...`},
+	{"learned_pruning", "internal/exec/scan_learn", "expr.AppendValueFingerprint(dst, f.Fill)", "dst"},
+	{"learned_pruning", "internal/exec/scan_summarize", " && !r.f.env.HasWarned()", ""},
+	{"learned_pruning", "internal/exec/scan_summarize", "err != nil || env.HasWarned()", "err != nil"},
+	{"learned_pruning", "internal/exec/scan_summarize", "NewMiss(r.set.Deleted(index))", "NewMiss(nil)"},
+	{"learned_pruning", "internal/exec/scan_reader", "(testsAll || filtered > 0)", "(testsAll || true)"},
+	{"learned_pruning", "internal/expr/fingerprint", "fn.Volatility != Immutable || ", ""},
+	{"learned_pruning", "internal/learned/probe", "(!p.domain.Null || !s.hasNulls) && ", ""},
+	{"learned_pruning", "internal/learned/probe", " && !r.Domain.Contains(types.IntValue(0))", ""},
+	{"learned_pruning", "internal/learned/grams", "anyCase && !s.hasOneSpelling(r)", "anyCase && false"},
+	{"learned_pruning", "internal/regex/literals", "re.Op == syntax.OpPlus || re.Min > 0", "true"},
 	{"subquery_seeks", "internal/exec/point", "possible && !v.IsNull()", "possible"},
 }
 
@@ -117,7 +138,7 @@ func must[T any](v T, err error) T {
 }
 
 func main() {
-	if out, err := runTests(); err != nil {
+	if out, err := runTests(ruleTests + "|" + summaryTests); err != nil {
 		log.Fatalf("the tests fail with no check broken, so every mutant would seem caught:\n%s", out)
 	}
 	dir := must(os.MkdirTemp("", "firn-mutants"))
@@ -138,10 +159,23 @@ func main() {
 	}
 }
 
-func runTests(flags ...string) ([]byte, error) {
+// The tests that are to notice.
+const (
+	ruleTests    = "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit|TestAccessPaths"
+	summaryTests = "TestLearnedAnswersStayTrue|TestJSONPathsPruneAtOnce|TestSummariesChangeNoAnswer"
+)
+
+func (m mutant) tests() string {
+	if m.rule == "json_paths" || m.rule == "learned_pruning" {
+		return summaryTests
+	}
+	return ruleTests
+}
+
+func runTests(tests string, flags ...string) ([]byte, error) {
 	args := []string{
 		"-C", "..", "test", "-tags", "gms_pure_go", "-vet=off", "-ldflags=-s -w", "-count=1", "-failfast",
-		"-run", "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit|TestAccessPaths",
+		"-run", tests,
 	}
 	return exec.Command("go", slices.Concat(args, flags, []string{"."})...).CombinedOutput()
 }
@@ -160,7 +194,7 @@ func (m mutant) try(dir string) (verdict string) {
 	must(0, os.WriteFile(changed, []byte(strings.Replace(source, m.check, m.broken, 1)), 0o600))
 	replacements := map[string]map[string]string{"Replace": {original: changed}}
 	must(0, os.WriteFile(overlay, must(json.Marshal(replacements)), 0o600))
-	out, err := runTests("-overlay", overlay)
+	out, err := runTests(m.tests(), "-overlay", overlay)
 	if err == nil {
 		return "SURVIVED"
 	}

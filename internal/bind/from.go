@@ -10,6 +10,7 @@ import (
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -55,10 +56,12 @@ func (b *binder) table(t ast.TableExpr, src fromContext) relation {
 			fail(sqlerr.ErrWrongArguments,
 				"Incorrect arguments to JSON_TABLE: the document may not come from a subquery; join its table instead")
 		}
+		spec := *t.Spec
+		document, spec.Path = function.JSONTableDocument(document, spec.Path)
 		table := check(b.Catalog.Stock(&ast.JSONTableExpr{
-			Data: ast.NewValArg([]byte(":v1")), Spec: t.Spec, Alias: t.Alias,
+			Data: ast.NewValArg([]byte(":v1")), Spec: &spec, Alias: t.Alias,
 		}))
-		return withAlias(b.foreignScan(table, expr.AsString(document)), "", t.Alias.String(), nil)
+		return withAlias(b.foreignScan(table, document), "", t.Alias.String(), nil)
 	case *ast.AliasedTableExpr:
 		switch e := t.Expr.(type) {
 		case ast.TableName:

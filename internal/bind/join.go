@@ -36,6 +36,12 @@ func (b *binder) lateral(t ast.TableExpr, src fromContext) (relation, *plan.Late
 		Tree: plan.Tree{Root: r.node, Results: r.columns()}, Params: f.params, IsVolatile: plan.Volatile(r.node),
 	}
 	join := &plan.Lateral{Query: sub, Args: f.args}
+	if scan, ok := r.node.(*plan.ForeignScan); ok && scan.Table.Append != nil { // its argument is computed in batches
+		join.Args = []*expr.Expr{scan.Args[0].Substitute(plan.Definitions(f.params, f.args))}
+		param := b.q.ColumnFor("", join.Args[0])
+		param.Op = expr.Outer
+		scan.Args[0], sub.Params = param, []*expr.Expr{param}
+	}
 	for _, result := range r.fields {
 		join.Cols = append(join.Cols, b.q.ColumnFor(result.name, result.e))
 	}

@@ -34,16 +34,15 @@ var jsonType = types.Type{Kind: types.JSON}
 func jsonTable(e *sqlparser.JSONTableExpr, collation *types.Collation) (*plan.Foreign, error) {
 	table := &plan.Foreign{Name: "json_table"}
 	root, err := newJSONRows(e.Spec, table, collation)
+	table.Append = func(dst *vector.Batch, document types.Value, row []types.Value) error {
+		if document.IsNull() {
+			return nil
+		}
+		return root.expand(document.Str(), row, dst)
+	}
 	table.Read = func(_ *sql.Context, args []types.Value) (*vector.Batch, error) {
 		rows := plan.BatchOf(table.Columns, nil)
-		if args[0].IsNull() {
-			return rows, nil
-		}
-		document, fault := types.ParseText(args[0].Str(), jsonType)
-		if fault != types.OK {
-			return nil, sqlerr.ErrInvalidJSONTextInParam.New("Invalid JSON text in argument 1 to function json_table")
-		}
-		return rows, root.expand(document.Str(), make([]types.Value, len(table.Columns)), rows)
+		return rows, table.Append(rows, args[0], make([]types.Value, len(table.Columns)))
 	}
 	return table, err
 }
@@ -119,8 +118,10 @@ func (c *jsonColumn) defaultValue(e sqlparser.Expr) (types.Value, error) {
 
 // expand adds the rows that a document gives. row holds the columns of the enclosing paths.
 func (r *jsonRows) expand(document string, row []types.Value, out *vector.Batch) (err error) {
-	for i, match := range r.path.Find(document) {
-		for _, c := range r.columns {
+	var matches [8]string
+	for i, match := range r.path.AppendFound(matches[:0], document) {
+		for k := range r.columns {
+			c := &r.columns[k]
 			if row[c.position], err = c.value(match, i); err != nil {
 				return err
 			}
@@ -135,8 +136,8 @@ func (r *jsonRows) expand(document string, row []types.Value, out *vector.Batch)
 			out.AppendRow(row)
 		}
 	}
-	for _, c := range r.columns {
-		row[c.position] = types.Value{}
+	for k := range r.columns {
+		row[r.columns[k].position] = types.Value{}
 	}
 	return nil
 }
@@ -146,7 +147,8 @@ func (c *jsonColumn) value(document string, index int) (types.Value, error) {
 	if c.ordinal {
 		return types.IntValue(int64(index + 1)), nil
 	}
-	found := c.path.Find(document)
+	var one [1]string
+	found := c.path.AppendFound(one[:0], document)
 	switch {
 	case c.options.Exists:
 		return types.Cast(types.BoolValue(len(found) > 0), types.Bool, c.Type), nil
@@ -172,6 +174,7 @@ func (c *jsonColumn) convert(text string) (_ types.Value, ok bool) {
 	case text == "null":
 		return types.Value{}, true
 	case c.Type.Kind == types.JSON:
+		return types.StringValue(types.PrintJSON(text)), true
 	case jsondoc.IsArray(text) || jsondoc.IsObject(text):
 		return types.Value{}, false
 	case (text == "true" || text == "false") && c.Type.IsNumber():

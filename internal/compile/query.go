@@ -215,6 +215,7 @@ func (r *Run) startStream(s *Stream) (_ *Stream, err error) {
 		Params:       s.params,
 		Strict:       r.env.Strict,
 		Random:       r.Session.Random,
+		Semantics:    r.Settings.Semantics,
 		Threads:      r.Session.Options.Threads,
 		Memory:       instance.Memory,
 		TempDir:      instance.SpillDir,

@@ -132,7 +132,7 @@ func (p *parser) dropPart(o *TableOptions) Alteration {
 	case p.accept("primary", "key"):
 		return &DropPart{Kind: "index", Name: "PRIMARY"}
 	case p.accept("clustering", "key"):
-		o.ClusterBy = new([]string)
+		o.ClusterBy = new(ClusterKey)
 		return nil
 	case p.accept("foreign", "key"):
 		kind = "foreign"

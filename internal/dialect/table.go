@@ -34,7 +34,7 @@ type TableOptions struct {
 	Convert       bool // CONVERT TO: Charset is for the columns too
 	Comment       *string
 	AutoIncrement *uint64
-	ClusterBy     *[]string
+	ClusterBy     *ClusterKey
 	Rename        *Name
 	Partitioning  *Partitioning
 	Unpartitioned bool              // REMOVE PARTITIONING
@@ -278,7 +278,7 @@ func (p *parser) tableOption(o *TableOptions) bool {
 		}
 		o.AutoIncrement = new(p.number())
 	case p.accept("cluster", "by"):
-		o.ClusterBy = new(parenList(p, p.name))
+		o.ClusterBy = p.clusterKey()
 	case p.accept("partition", "by"):
 		o.Partitioning = p.partitioning()
 	case p.accept("remove", "partitioning"):

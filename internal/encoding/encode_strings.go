@@ -2,6 +2,7 @@ package encoding
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -114,7 +115,7 @@ func (e *Encoder) putStrings(values []string) {
 }
 
 func stringStats(t types.Type, values []string) Stats {
-	if t.Kind == types.JSON {
+	if t.Kind == types.JSON && slices.ContainsFunc(values, isCostlyToOrder) {
 		return Stats{Zone: stringZone(t, "", "")}
 	}
 	least, most, sorted := values[0], values[0], true
@@ -128,5 +129,15 @@ func stringStats(t types.Type, values []string) Stats {
 			}
 		}
 	}
+	if t.Kind == types.JSON {
+		zone := Zone{Min: types.StringValue(strings.Clone(least)), Max: types.StringValue(strings.Clone(most))}
+		zone.Loose = true // 1 and 1.0 are equal, but not the same
+		return Stats{Zone: zone}
+	}
 	return Stats{Zone: stringZone(t, least, most), Sorted: sorted}
+}
+
+// isCostlyToOrder reports whether a document is more than a short scalar.
+func isCostlyToOrder(doc string) bool {
+	return doc == "" || doc[0] == '{' || doc[0] == '[' || len(doc) > boundBytes
 }

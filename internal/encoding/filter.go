@@ -45,6 +45,9 @@ func NewFilter(d *types.Domain) *Filter {
 	return f
 }
 
+// Domain returns the values that f accepts.
+func (f *Filter) Domain() *types.Domain { return f.domain }
+
 // fewRanges is the most that are quicker to test one by one than through a table.
 const fewRanges = 2
 
@@ -122,6 +125,23 @@ func (f *Filter) rangesWithin(lo, hi int64) []types.IntRange {
 	ranges := f.domain.Ints
 	ranges = ranges[sort.Search(len(ranges), func(i int) bool { return ranges[i].Hi >= lo }):]
 	return ranges[:sort.Search(len(ranges), func(i int) bool { return ranges[i].Lo > hi })]
+}
+
+// SelectValues is a column's Select, for rows that have been decoded into v.
+func (f *Filter) SelectValues(v *vector.Vector, sel, out []int32) []int32 {
+	out = sizedOutput(0, v.Len(), sel, out)
+	if sel == nil {
+		sel = vector.All(v.Len())
+	}
+	if !slices.Contains(v.Nulls, true) {
+		return f.Keep(v, sel, out)
+	}
+	n := 0
+	for k, i := range sel {
+		out[n] = i
+		n += bit(f.domain.Contains(v.Value(k)))
+	}
+	return out[:n]
 }
 
 // Keep copies to out each sel[k] for which value k of v is accepted. v has no NULLs.

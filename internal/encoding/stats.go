@@ -14,6 +14,29 @@ type Zone struct {
 	Min, Max types.Value // both NULL if every value is
 	Nulls    int
 	Loose    bool // the bounds hold, but need not be values of the column
+	// Unknown says that the other fields mean nothing. No stored column's zone is so.
+	Unknown bool
+}
+
+// Widen makes the bounds include v, a value of t or NULL.
+func (z *Zone) Widen(t types.Type, v types.Value) {
+	switch {
+	case v.IsNull():
+	case z.Min.IsNull():
+		z.Min, z.Max = v, v
+	case types.Compare(t, v, z.Max) > 0:
+		z.Max = v
+	case types.Compare(t, v, z.Min) < 0:
+		z.Min = v
+	}
+}
+
+// Judge says whether none, some or all of the rows are in d.
+func (z *Zone) Judge(d *types.Domain) types.Verdict {
+	if z.Unknown {
+		return types.Some
+	}
+	return d.Judge(z.Min, z.Max, z.Nulls > 0)
 }
 
 // Stats is what is known of a column without reading it.
@@ -46,7 +69,7 @@ const boundBytes = 96
 func stringZone(t types.Type, least, most string) Zone {
 	if t.Kind == types.JSON {
 		// Ordering documents would mean parsing each. These two are the ends of their order.
-		return Zone{Min: types.StringValue("null"), Max: types.StringValue("true"), Loose: true}
+		return Zone{Min: types.StringValue("null"), Max: types.StringValue(types.GreatestJSON), Loose: true}
 	}
 	lo := truncateBound(t, least, -1, "", "\x00")
 	hi := truncateBound(t, most, 1, string(utf8.MaxRune), "\xff")

@@ -47,7 +47,7 @@ func (p *pass) keysOf(dst *vector.Batch, s *scan, partition int, values []*expr.
 		zone := s.set.Zone(partition, s.node.Position(column))
 		lo, loErr := key.Eval(&p.f.env, func(expr.ID) types.Value { return zone.Min })
 		hi, hiErr := key.Eval(&p.f.env, func(expr.ID) types.Value { return zone.Max })
-		boundsAgree := loErr == nil && hiErr == nil && lo == hi && !zone.Loose
+		boundsAgree := loErr == nil && hiErr == nil && lo == hi && !zone.Loose && !zone.Unknown
 		mayMixNulls := !zone.Min.IsNull() && (zone.Nulls > 0 || lo.IsNull())
 		if !boundsAgree || mayMixNulls {
 			return false
@@ -76,7 +76,7 @@ func (p *pass) summariesOf(dst []summary, s *scan, partition int) bool {
 		}
 		position := s.node.Position(call.Args[0])
 		zone := s.set.Zone(partition, position)
-		if live < s.set.Rows(partition) && (call.Func != plan.Count || zone.Nulls > 0) {
+		if zone.Unknown || live < s.set.Rows(partition) && (call.Func != plan.Count || zone.Nulls > 0) {
 			return false
 		}
 		dst[i].count -= int64(zone.Nulls)
@@ -112,7 +112,7 @@ func (p *pass) withoutLosers(s *scan, parts []part, g *grouper) []part {
 				return false
 			}
 			zone := s.set.Zone(each.index, s.node.Position(call.Args[0]))
-			if !e.beats(zone.Min) || !e.beats(zone.Max) {
+			if zone.Unknown || !e.beats(zone.Min) || !e.beats(zone.Max) {
 				return false
 			}
 		}

@@ -28,6 +28,8 @@ type Env struct {
 	Strict   bool
 	Random   *expr.Random
 	Searcher expr.Searcher
+	// Semantics is the same for runs in which the same expressions have the same values.
+	Semantics string
 
 	Threads int     // with 1, no goroutine is started
 	Memory  *Memory // nil for no limit

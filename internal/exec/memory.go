@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/firndb/firn/internal/learned"
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
@@ -12,11 +13,14 @@ type Memory struct {
 	limit   int64
 	used    atomic.Int64
 	streams atomic.Int64 // what streams hold
-	swept   sync.Once    // the folder for spill files
+	learned *learned.Cache
+	swept   sync.Once // the folder for spill files
 }
 
 // NewMemory returns a limit of that many bytes.
-func NewMemory(limit int64) *Memory { return &Memory{limit: limit} }
+func NewMemory(limit int64) *Memory {
+	return &Memory{limit: limit, learned: learned.NewCache(limit / 8)}
+}
 
 // account is the memory that one operator holds. It is safe for concurrent use.
 type account struct {
@@ -55,7 +59,7 @@ func (a *account) growOrFail(bytes int64, what string) error {
 func (a *account) take(bytes, limit, share int64) bool {
 	m := a.memory
 	held, used := a.held.Add(bytes), m.used.Add(bytes)
-	if used+min(m.streams.Load(), m.limit/8) <= limit || held <= share {
+	if used+min(m.streams.Load(), m.limit/8)+m.learned.Bytes() <= limit || held <= share {
 		return true
 	}
 	a.held.Add(-bytes)

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
-	"github.com/firndb/firn/partitions"
 )
 
 // chain is a scan with the filters above it, which run as part of it.
@@ -37,6 +37,7 @@ type scan struct {
 	f     *frame
 	need  []*expr.Expr
 	table plan.Reader
+	paths []plan.PathColumn // folded
 
 	conds   []*expr.Expr
 	domains []expr.Restriction // the conditions that restrict a bare column, one for each column
@@ -45,17 +46,20 @@ type scan struct {
 
 	found source // the rows, if an index or a lookup gave them
 
-	set     *partitions.Set
+	set     *scanSet
 	setErr  error
 	parts   []part // to read, in order
 	fates   []plan.Fate
 	topScan *topScan
+	learner *learner // may be nil
 }
 
 // part is a partition that may have rows to give.
 type part struct {
 	index int
 	whole bool // all its rows pass the conditions
+	// rejected counts the rows that the conditions have rejected, if the scan learns from that.
+	rejected *atomic.Int64
 
 	// If several workers may share the partition:
 	from, to int
@@ -72,6 +76,7 @@ func (f *frame) openScan(c scanChain, need []*expr.Expr) (_ *scan, err error) {
 	if s.table, err = s.openTable(possible); err != nil {
 		return nil, err
 	}
+	s.openPaths()
 	if !possible && c.node.Prunes {
 		f.counter(c.node).partitions.Add(int64(s.table.PartitionCount()))
 		return s, nil
@@ -104,6 +109,7 @@ func (f *frame) openScan(c scanChain, need []*expr.Expr) (_ *scan, err error) {
 	}
 	f.counter(c.node).partitions.Add(int64(s.set.Len()))
 	s.prune()
+	s.learn()
 	if c.node.Bound != nil {
 		return s, s.bestFirst()
 	}
@@ -114,9 +120,14 @@ func (f *frame) openScan(c scanChain, need []*expr.Expr) (_ *scan, err error) {
 }
 
 // partitions returns the table's partitions, or nil and sets setErr. An index seek does without them.
-func (s *scan) partitions() *partitions.Set {
-	if s.set == nil && s.setErr == nil {
-		s.set, s.setErr = s.table.Partitions()
+func (s *scan) partitions() *scanSet {
+	if s.set != nil || s.setErr != nil {
+		return s.set
+	}
+	stored, err := s.table.Partitions()
+	s.setErr = err
+	if err == nil {
+		s.set = s.newSet(stored)
 	}
 	return s.set
 }
@@ -134,17 +145,16 @@ func (s *scan) bounds(column *expr.Expr) (lo, hi types.Value) {
 	if s.partitions() == nil {
 		return lo, hi
 	}
+	var all encoding.Zone
 	for i, position := 0, s.node.Position(column); i < s.set.Len(); i++ {
-		if zone := s.set.Zone(i, position); !zone.Min.IsNull() {
-			if lo.IsNull() || types.Compare(column.Type, zone.Min, lo) < 0 {
-				lo = zone.Min
-			}
-			if types.Compare(column.Type, zone.Max, hi) > 0 {
-				hi = zone.Max
-			}
+		zone := s.set.Zone(i, position)
+		if zone.Unknown {
+			return lo, hi
 		}
+		all.Widen(column.Type, zone.Min)
+		all.Widen(column.Type, zone.Max)
 	}
-	return lo, hi
+	return all.Min, all.Max
 }
 
 // maxTabulated is the most values of a column that a condition is tried on, to find those that pass.
@@ -257,7 +267,8 @@ func (s *scan) meetsKeys(partition int) bool {
 			return false
 		}
 		zone := s.set.Zone(partition, s.node.Position(k.value))
-		return !zone.Min.IsWide() && !zone.Max.IsWide() && !k.keys.meets(zone.Min.Int(), zone.Max.Int())
+		isNarrow := !zone.Unknown && !zone.Min.IsWide() && !zone.Max.IsWide()
+		return isNarrow && !k.keys.meets(zone.Min.Int(), zone.Max.Int())
 	})
 }
 
@@ -286,7 +297,7 @@ const sliceRows = 2 * windowRows
 
 // sliceLast divides the last partitions into several morsels, so that the workers end together.
 func (s *scan) sliceLast() {
-	if s.f.threads == 1 || len(s.parts) < 2 || s.topScan != nil || s.node.Limited {
+	if s.f.threads == 1 || len(s.parts) < 2 || s.topScan != nil || s.node.Limited || s.learner.isBuilding() {
 		return
 	}
 	kept := max(len(s.parts)-s.f.threads-1, 0)

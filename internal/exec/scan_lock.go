@@ -23,7 +23,7 @@ func (s *scan) openTable(possible bool) (plan.Reader, error) {
 func (s *scan) asked() *types.Predicate {
 	all := &types.Predicate{Op: types.And}
 	for _, cond := range s.conds {
-		all.Args = append(all.Args, expr.Summarize(s.f.cancel, cond, nil, s.node.Position))
+		all.Args = append(all.Args, expr.Summarize(s.f.cancel, cond, nil, s.node.StoredPosition))
 	}
 	if s.joined == nil {
 		return all
@@ -31,7 +31,7 @@ func (s *scan) asked() *types.Predicate {
 	for _, k := range s.f.keyFilters(s.joined) {
 		if keys := k.keys.domain(); keys != nil {
 			r := expr.Narrow(expr.Restriction{Subject: k.value, Domain: keys}, nil)
-			if r.Subject.Op == expr.Column && s.node.Position(r.Subject) != plan.RowID {
+			if s.node.Has(r.Subject) {
 				all.Args = append(all.Args, s.within(r))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/learned"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -26,6 +27,10 @@ type scanReader struct {
 	cutoff            *filterStep // at the Top-K's boundary
 	cutoffAt          *cutoff
 	best              *topRows // the keys that findBoundary has seen
+
+	builder      *learned.Builder
+	isSummaryDue bool
+	matched      int // of the partition's rows
 
 	part    part
 	touched bool
@@ -102,8 +107,14 @@ func (r *scanReader) start(morsel int) error {
 	r.part, r.touched = r.parts[morsel], false
 	r.at, r.end, r.from, r.to, r.sel = r.part.from, r.scan.end(r.part), 0, 0, nil
 	clear(r.columns)
+	r.isSummaryDue, r.matched = false, 0
 	if r.topScan != nil && r.topScan.excludes(r.part, r.w.morsel) {
 		r.end, r.fates[r.part.index] = 0, plan.ByTopK
+		return nil
+	}
+	r.isSummaryDue = r.learner != nil && r.part.touched == nil
+	if r.skipsKnownMiss() {
+		r.end = r.at
 		return nil
 	}
 	r.holdColumns()
@@ -118,11 +129,11 @@ func (r *scanReader) start(morsel int) error {
 			s.tested, s.passed = s.tested/2, s.passed/2
 			if s.domain != nil && r.node.Prunes {
 				zone := r.set.Zone(r.part.index, r.node.Positions[s.positions[0]])
-				s.idle = s.domain.Judge(zone.Min, zone.Max, zone.Nulls > 0) == types.All
+				s.idle = zone.Judge(s.domain) == types.All
 			}
 		}
 	}
-	if r.topScan != nil && r.topScan.Direct {
+	if r.topScan != nil && r.topScan.Direct && r.topScan.Column != nil {
 		defer r.w.charge(r.f.counter(r.node), now(), r.w.accounted)
 		return r.findBoundary()
 	}
@@ -150,6 +161,9 @@ func (r *scanReader) countAsRead() {
 	if !byAnother {
 		r.fates[r.part.index] = plan.Read
 		r.f.counter(r.node).scanned.Add(1)
+		if r.learner != nil {
+			r.learner.read.Add(1)
+		}
 	}
 }
 
@@ -174,6 +188,9 @@ func (r *scanReader) decode(dst *vector.Batch, positions []int, from, to int, se
 			return err
 		}
 		column.Decode(dst.Cols[i], from, to, sel)
+		if err := errorOf(column); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -182,7 +199,7 @@ func (r *scanReader) next() (*vector.Batch, error) {
 	defer r.w.charge(r.f.counter(r.node), now(), r.w.accounted)
 	for r.from == r.to {
 		if r.at == r.end {
-			return nil, nil
+			return nil, r.summarize()
 		}
 		if err := r.advance(); err != nil {
 			return nil, err
@@ -251,10 +268,15 @@ func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) 
 	if r.topScan != nil {
 		err = r.apply(r.cutoffSteps())
 	}
+	testsAll := r.passing() == read
 	if err == nil && !r.part.whole {
 		err = r.apply(r.filters)
 	}
 	filtered = r.passing()
+	r.matched += filtered
+	if err == nil && r.part.rejected != nil && (testsAll || filtered > 0) {
+		r.watch(to-from, filtered)
+	}
 	if err == nil {
 		err = r.apply(r.keyTests)
 	}
@@ -318,7 +340,7 @@ func (r *scanReader) applyStep(s *filterStep) error {
 		return err
 	}
 	r.sel = column.Select(s.encoded, r.from, r.to, r.sel, r.buffer)
-	return nil
+	return errorOf(column)
 }
 
 func (r *scanReader) applyDecoded(s *filterStep) (err error) {

@@ -1,9 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
@@ -15,58 +17,92 @@ type topScan struct {
 	*plan.TopBound
 	s        *scan
 	boundary *boundary
-	key      *expr.Expr // folded
-	position int
+	key      *expr.Expr  // folded
+	subject  *expr.Expr  // what has zones: the Column, or else the key
 	lo, hi   types.Value // of the column in the table, if the key is computed
+	learned  func(partition int) encoding.Zone
 
 	cached cutoffs
 }
 
-// bestFirst orders the partitions by the best key that each may hold, and starts the boundary from their zones.
-func (s *scan) bestFirst() error {
-	b := s.node.Bound
-	t := &topScan{
-		TopBound: b,
-		s:        s,
-		boundary: s.f.boundaries[b.Sort],
-		key:      expr.Fold(b.Key, &s.f.env),
-		position: s.node.Position(b.Column),
+// zone bounds the subject in a partition.
+func (t *topScan) zone(partition int) encoding.Zone {
+	if t.Column != nil {
+		if zone := t.s.set.Zone(partition, t.s.node.Position(t.Column)); !zone.Unknown || t.learned == nil {
+			return zone
+		}
 	}
+	return t.learned(partition)
+}
+
+// newTopScan returns nil if no bound can serve.
+func (s *scan) newTopScan() *topScan {
+	b := s.node.Bound
+	t := &topScan{TopBound: b, s: s, boundary: s.f.boundaries[b.Sort], key: expr.Fold(b.Key, &s.f.env)}
 	if t.boundary == nil || t.boundary.rows > maxTopRows || len(s.parts) == 0 {
 		return nil
 	}
-	if t.key.Op != expr.Column {
+	t.subject = cmp.Or(b.Column, t.key)
+	if b.Column != nil && t.key.Op != expr.Column {
 		t.lo, t.hi = s.bounds(b.Column)
 		if t.restriction(types.NewDomain(t.key.Type, true)).Subject.Op != expr.Column {
 			return nil // it does not follow the column over all these values
 		}
 	}
-	type ranked struct {
-		part
-		best, worst types.Value
+	if b.Column == nil || s.path(s.node.Position(b.Column)) != nil {
+		t.learned = s.learnBounds(t.subject)
 	}
-	all := make([]ranked, len(s.parts))
-	for i, p := range s.parts {
-		zone := s.set.Zone(p.index, t.position)
-		// NULL is the least key, whichever way the key runs with the column.
-		all[i] = ranked{p, zone.Min, zone.Max}
-		if b.Descending {
-			all[i].best, all[i].worst = zone.Max, zone.Min
-		}
-		if zone.Nulls > 0 && b.Sort.Descending[0] {
-			all[i].worst = types.Value{}
-		} else if zone.Nulls > 0 {
-			all[i].best = types.Value{}
+	if b.Column == nil && t.learned == nil {
+		return nil
+	}
+	return t
+}
+
+// ranked is a partition, with the best and the worst that it may have of the subject.
+type ranked struct {
+	part
+	best, worst types.Value
+}
+
+func (t *topScan) rank(zone encoding.Zone) ranked {
+	r := ranked{best: zone.Min, worst: zone.Max}
+	if t.Descending {
+		r.best, r.worst = zone.Max, zone.Min
+	}
+	// NULL is the least key, whichever way the key runs with the column.
+	if zone.Nulls > 0 && t.Sort.Descending[0] {
+		r.worst = types.Value{}
+	} else if zone.Nulls > 0 {
+		r.best = types.Value{}
+	}
+	return r
+}
+
+// bestFirst orders the partitions by the best key that each may hold, and starts the boundary from their zones.
+func (s *scan) bestFirst() error {
+	t := s.newTopScan()
+	if t == nil {
+		return nil
+	}
+	s.topScan = t
+	all, unknown := make([]ranked, 0, len(s.parts)), s.parts[:0]
+	for _, p := range s.parts {
+		if zone := t.zone(p.index); zone.Unknown {
+			unknown = append(unknown, p)
+		} else {
+			all = append(all, t.rank(zone))
+			all[len(all)-1].part = p
 		}
 	}
 	slices.SortStableFunc(all, func(x, y ranked) int { return t.compare(x.best, y.best) })
-	for i, r := range all {
-		s.parts[i] = r.part
-	}
-	s.topScan = t
-	rows, worst := int64(0), all[0].worst
+	s.parts = unknown
 	for _, r := range all {
-		if !b.Direct || b.Grouped || !r.whole {
+		s.parts = append(s.parts, r.part)
+	}
+	var rows int64
+	var worst types.Value
+	for _, r := range all {
+		if !t.Direct || t.Grouped || !r.whole {
 			continue
 		}
 		if rows == 0 || t.compare(r.worst, worst) > 0 {
@@ -74,19 +110,26 @@ func (s *scan) bestFirst() error {
 		}
 		rows += int64(s.live(r.index))
 		if rows >= t.boundary.rows {
-			key, err := t.key.Eval(&s.f.env, func(expr.ID) types.Value { return worst })
-			if err == nil {
-				t.boundary.tighten(key, math.MaxInt)
-			}
-			return err
+			return t.startAt(worst)
 		}
 	}
 	return nil
 }
 
-// compare orders two values of the column, the better first.
+// startAt sets the boundary to the key of a value of the subject.
+func (t *topScan) startAt(v types.Value) (err error) {
+	if t.Column != nil {
+		v, err = t.key.Eval(&t.s.f.env, func(expr.ID) types.Value { return v })
+	}
+	if err == nil {
+		t.boundary.tighten(v, math.MaxInt)
+	}
+	return err
+}
+
+// compare orders two values of the subject, the better first.
 func (t *topScan) compare(a, b types.Value) int {
-	order := types.Compare(t.Column.Type, a, b)
+	order := types.Compare(t.subject.Type, a, b)
 	descending := t.Descending
 	if a.IsNull() || b.IsNull() {
 		descending = t.Sort.Descending[0] // NULL is the least key, whichever way the key runs with the column
@@ -98,6 +141,9 @@ func (t *topScan) compare(a, b types.Value) int {
 }
 
 func (t *topScan) restriction(keys *types.Domain) expr.Restriction {
+	if t.Column == nil {
+		return expr.Restriction{Subject: t.key, Domain: keys}
+	}
 	return expr.Narrow(expr.Restriction{Subject: t.key, Domain: keys}, func(*expr.Expr) (lo, hi types.Value) {
 		return t.lo, t.hi
 	})
@@ -109,15 +155,15 @@ func (t *topScan) excludes(p part, morsel int) bool {
 	if m == nil {
 		return false
 	}
-	zone := t.s.set.Zone(p.index, t.position)
+	zone := t.zone(p.index)
 	// With one key, a tie loses to the rows of earlier morsels.
 	d := t.cached.at(t, m, len(t.Sort.Keys) == 1 && m.morsel < morsel)
-	return d.Judge(zone.Min, zone.Max, zone.Nulls > 0) == types.None
+	return zone.Judge(d) == types.None
 }
 
 func (r *scanReader) cutoffSteps() []*filterStep {
 	m := r.topScan.boundary.current.Load()
-	if m == nil {
+	if m == nil || r.topScan.Column == nil {
 		return nil
 	}
 	if m != r.cutoffAt {

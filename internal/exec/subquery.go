@@ -155,7 +155,7 @@ func (f *frame) openLateral(n *plan.Lateral, need []*expr.Expr) (source, error) 
 	src, err := f.openValues(f.counter(n), n.Left, slices.Concat(left, n.Args))
 	inner := src.reader
 	src.reader = func(w *worker) reader {
-		return &lateralReader{
+		r := &lateralReader{
 			reader:    inner(w),
 			f:         f,
 			n:         n,
@@ -164,6 +164,11 @@ func (f *frame) openLateral(n *plan.Lateral, need []*expr.Expr) (source, error) 
 			positions: positionsOf(columns, need),
 			pairs:     emptyBatch(len(columns)),
 		}
+		// An outer join adds its NULLs only once the conditions have rejected all rows.
+		if scan := appendingScan(n); scan != nil && (!n.Outer || len(conds) == 0) {
+			return r.overTable(w, scan)
+		}
+		return r
 	}
 	return src, err
 }

@@ -46,7 +46,7 @@ func divisionByZero(env *Env) error {
 	if env != nil && env.Strict {
 		return sqlerr.ErrDivisionByZero.New("Division by 0")
 	}
-	if env != nil && env.Ctx != nil && env.Ctx.Session != nil {
+	if env != nil && env.noteWarning() && env.Ctx != nil && env.Ctx.Session != nil {
 		env.Ctx.Session.Warn(zeroDivisor)
 	}
 	return nil

@@ -59,6 +59,9 @@ func newCast(e *Expr, t types.Type, style castStyle) *Expr {
 	return cast
 }
 
+// IsLenientCast reports whether e is a cast that may warn, but never fails.
+func (e *Expr) IsLenientCast() bool { return e.Op == Cast && !e.checked }
+
 func (e *Expr) readsFloat() bool { return e.Type.Class() == types.Float || e.style&inexact != 0 }
 
 // mayLose reports whether e, a Cast, gives a Warning for some value.

@@ -271,7 +271,7 @@ func (e *Expr) IsEquality() bool { return e.Op == Compare && e.Cmp&^nullSafe == 
 func NewBetween(e, lo, hi *Expr) (*Expr, error) {
 	operands := []*Expr{e, lo, hi}
 	isNumber := func(e *Expr) bool { return e.Type.IsNumber() || e.Type.Kind == types.Null }
-	if slices.ContainsFunc(operands, isJSON) && !slices.ContainsFunc(operands, isNumber) {
+	if slices.ContainsFunc(operands, (*Expr).IsJSON) && !slices.ContainsFunc(operands, isNumber) {
 		return nil, sqlerr.Unsupported("BETWEEN of JSON and anything but numbers: unquote it with ->>")
 	}
 	operands = WithoutJSON(operands...)
@@ -313,7 +313,8 @@ func WithoutJSON(operands ...*Expr) []*Expr {
 	return plain
 }
 
-func isJSON(e *Expr) bool { return e.Type.Kind == types.JSON }
+// IsJSON reports whether e is a document.
+func (e *Expr) IsJSON() bool { return e.Type.Kind == types.JSON }
 
 // WithoutDecimals returns e as a float that is compared exactly, if it has fixed decimals.
 func WithoutDecimals(e *Expr) *Expr {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -22,6 +23,23 @@ type Env struct {
 
 	// Session is held while a function uses Ctx, which is not safe for several workers.
 	Session *sync.Mutex
+
+	muted  bool
+	warned uint32 // atomic; an Env that no worker uses may be copied
+}
+
+// Muted returns an Env for folded expressions whose warnings are not to reach the session.
+func (env *Env) Muted() *Env { return &Env{Ctx: env.Ctx, MaxGrowth: env.MaxGrowth, muted: true} }
+
+// HasWarned reports whether an expression has had a warning.
+func (env *Env) HasWarned() bool { return atomic.LoadUint32(&env.warned) != 0 }
+
+// noteWarning reports whether the session is to hear of it.
+func (env *Env) noteWarning() bool {
+	if !env.HasWarned() {
+		atomic.StoreUint32(&env.warned, 1)
+	}
+	return !env.muted
 }
 
 // Scope gives expressions the results of subqueries, and the arguments of the subquery that they are in.

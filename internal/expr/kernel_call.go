@@ -188,6 +188,11 @@ func (k *callKernel) byEntry(arg *vector.Vector) bool {
 			k.dictRows = -1 // perhaps no row has that entry
 			return false
 		}
+		for i, isNull := range entries.Nulls {
+			if isNull && k.t.Kind == types.JSON { // the next function computes this entry too, and needs a document
+				entries.Strs[i] = "null"
+			}
+		}
 		k.entries = entries
 		k.outDict = &vector.Dict{Strs: entries.Strs}
 	}

@@ -51,7 +51,7 @@ func (env *Env) Settle(err error, strict bool) error {
 	case strict && !slices.Contains(mildWarnings, w.code):
 		return w.worded()
 	}
-	if s := env.session(); s != nil && s.TakesWarnings() {
+	if s := env.session(); env.noteWarning() && s != nil && s.TakesWarnings() {
 		worded := w.worded()
 		env.Ctx.Session.Warn(&sql.Warning{Level: "Warning", Code: int(worded.Code), Message: worded.Message})
 	}

@@ -23,6 +23,24 @@ func ParseJSON(e *expr.Expr) *expr.Expr {
 	return asDocument("cast_as_json", 0, e)
 }
 
+// JSONTableDocument returns the first argument of JSON_TABLE as a document, and the path of its rows. Where it can, it
+// moves the first legs of that path to the document, so that a scan reads only what lies there.
+func JSONTableDocument(e *expr.Expr, path string) (document *expr.Expr, rest string) {
+	if !e.IsJSON() {
+		fn := &expr.Function{Name: "json_table_document", Fails: true}
+		fn.Row = func(_ *expr.Env, a []types.Value) (types.Value, error) {
+			return readDocument("json_table", 0, jsonText, a[0])
+		}
+		return expr.NewCall(fn, jsonType, expr.AsString(e)), path
+	}
+	parsed, _ := jsondoc.ParsePath(path) // the table will report the fault
+	members, legs := parsed.CutMembers()
+	if len(members) == 0 {
+		return e, path
+	}
+	return NewJSONExtract(e, members), legs.String()
+}
+
 // asDocument reads argument i of a function as a document.
 func asDocument(function string, i int, e *expr.Expr) *expr.Expr {
 	from := e.Type
@@ -104,10 +122,7 @@ func (c *jsonCall) within(i int) (string, bool) {
 	if i >= len(c.values) {
 		return c.text(0), true
 	}
-	if found := c.singlePath(i).Find(c.text(0)); len(found) > 0 {
-		return found[0], true
-	}
-	return "", false
+	return c.singlePath(i).First(c.text(0))
 }
 
 // wantsAll reads 'one' or 'all'.

@@ -2,6 +2,7 @@ package function
 
 import (
 	"cmp"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/firndb/firn/internal/expr"
@@ -12,23 +13,73 @@ import (
 
 // This file has the JSON functions that look into a document.
 
-var jsonExtract = jsonFunction(jsonType, func(c *jsonCall) types.Value {
+func jsonExtract(c *call) (*expr.Expr, error) {
+	path, isConstant := singleConstantPath(c.args[1])
+	if !isConstant || len(c.args) > 2 || c.args[0].Type.Kind != types.JSON {
+		return extractAnyPaths(c)
+	}
+	return NewJSONExtract(c.args[0], path), nil
+}
+
+// singleConstantPath returns the path that e is, if it is valid and not wild.
+func singleConstantPath(e *expr.Expr) (jsondoc.Path, bool) {
+	if e.Op != expr.Const {
+		return nil, false
+	}
+	path, err := jsondoc.ParsePath(e.Value.Str())
+	return path, err == nil && !path.IsWild()
+}
+
+// NewJSONExtract returns JSON_EXTRACT(doc, path), for a doc of the type JSON.
+func NewJSONExtract(doc *expr.Expr, path jsondoc.Path) *expr.Expr {
+	text := expr.NewConst(types.StringValue(path.String()), jsonText)
+	if path.IsWild() {
+		c := &call{name: "json_extract", signature: takes(Doc, String), args: []*expr.Expr{doc, text}}
+		e, _ := extractAnyPaths(c) // building it cannot fail
+		return e
+	}
+	fn := &expr.Function{Name: "json_extract", Row: expr.Infallible(func(v []types.Value) types.Value {
+		return stringIf(path.First(v[0].Str()))
+	})}
+	e := expr.NewCall(fn, jsonType, doc, text)
+	e.Origin = expr.Literal
+	return e
+}
+
+var extractAnyPaths = jsonFunction(jsonType, func(c *jsonCall) types.Value {
+	if len(c.values) == 2 && !c.path(1).IsWild() {
+		return stringIf(c.path(1).First(c.text(0)))
+	}
 	var all []string
 	for i := 1; i < len(c.values); i++ {
-		all = append(all, c.path(i).Find(c.text(0))...)
-	}
-	if len(all) == 1 && len(c.values) == 2 && !c.path(1).IsWild() {
-		return types.StringValue(all[0])
+		all = c.path(i).AppendFound(all, c.text(0))
 	}
 	return stringIf(jsondoc.Array(all), all != nil)
 })
 
-var jsonContains = jsonFunction(types.Bool, func(c *jsonCall) types.Value {
+// atPath lets a function whose argument i may be a path take the value there instead, so that a scan reads only that.
+func atPath(i int, build builder) builder {
+	return func(c *call) (*expr.Expr, error) {
+		if len(c.args) <= i || c.args[0].Type.Kind != types.JSON || slices.ContainsFunc(c.args[1:i], mayBeNoDocument) {
+			return build(c)
+		}
+		if path, ok := singleConstantPath(c.args[i]); ok {
+			c.args = slices.Concat([]*expr.Expr{NewJSONExtract(c.args[0], path)}, c.args[1:i])
+		}
+		return build(c)
+	}
+}
+
+func mayBeNoDocument(e *expr.Expr) bool {
+	return e.Type.Kind != types.JSON && expr.Fold(asDocument("", 0, e), nil).Op != expr.Const
+}
+
+var jsonContains = atPath(2, jsonFunction(types.Bool, func(c *jsonCall) types.Value {
 	if doc, ok := c.within(2); ok {
 		return types.BoolValue(jsondoc.Contains(doc, c.text(1)))
 	}
 	return types.Value{}
-})
+}))
 
 var jsonContainsPath = jsonFunction(types.Bool, func(c *jsonCall) types.Value {
 	all := c.wantsAll(1)
@@ -44,7 +95,7 @@ var jsonOverlaps = jsonFunction(types.Bool, func(c *jsonCall) types.Value {
 	return types.BoolValue(jsondoc.Overlaps(c.text(0), c.text(1)))
 })
 
-var jsonKeys = jsonFunction(jsonType, func(c *jsonCall) types.Value {
+var jsonKeys = atPath(1, jsonFunction(jsonType, func(c *jsonCall) types.Value {
 	doc, ok := c.within(1)
 	if !ok || !jsondoc.IsObject(doc) {
 		return types.Value{}
@@ -54,9 +105,9 @@ var jsonKeys = jsonFunction(jsonType, func(c *jsonCall) types.Value {
 		keys = append(keys, jsondoc.Quote(key))
 	}
 	return types.StringValue(jsondoc.Array(keys))
-})
+}))
 
-var jsonLength = jsonFunction(types.BigInt, func(c *jsonCall) types.Value {
+var jsonLength = atPath(1, jsonFunction(types.BigInt, func(c *jsonCall) types.Value {
 	if len(c.values) > 1 && c.path(1).IsWild() {
 		if found := c.path(1).Find(c.text(0)); found != nil {
 			return types.IntValue(int64(len(found)))
@@ -67,15 +118,8 @@ var jsonLength = jsonFunction(types.BigInt, func(c *jsonCall) types.Value {
 	if !ok {
 		return types.Value{}
 	}
-	if !jsondoc.IsObject(doc) {
-		return types.IntValue(int64(len(jsondoc.Elements(doc))))
-	}
-	n := int64(0)
-	for range jsondoc.Children(doc) {
-		n++
-	}
-	return types.IntValue(n)
-})
+	return types.IntValue(int64(jsondoc.Length(doc)))
+}))
 
 var jsonDepth = jsonFunction(types.BigInt, func(c *jsonCall) types.Value {
 	return types.IntValue(int64(jsondoc.Depth(c.text(0))))

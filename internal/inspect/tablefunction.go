@@ -134,7 +134,7 @@ func clusteringRows(snapshot *store.Snapshot, t *schema.Table) ([][]types.Value,
 	}
 	b := newRowBuilder(clusteringColumns)
 	b.add(cells{
-		{"cluster_by", text(cmp.Or(strings.Join(t.ClusterBy, ", "), t.Columns[0].Name))},
+		{"cluster_by", text(cmp.Or(t.ClusterKey(strings.Clone), t.Columns[0].Name))},
 		{"partition_count", integer(c.Partitions)},
 		{"average_overlaps", types.FloatValue(c.AverageOverlaps)},
 		{"average_depth", types.FloatValue(c.AverageDepth)},

@@ -34,6 +34,7 @@ var layers = [][]string{
 	{"internal/expr", "internal/fulltext"},
 	{"internal/plan"},
 	{"internal/function"},
+	{"internal/extract", "internal/learned"},
 	{"rules", "internal/bind", "internal/exec", "internal/foreign", "internal/store"},
 	{"internal/catalog"},
 	{"internal/session", "internal/refuse"},

@@ -16,6 +16,9 @@ type Foreign struct {
 	Columns []Column
 	// Read returns all rows, as information_schema and the table functions do. It is called at each run.
 	Read func(ctx *sql.Context, args []types.Value) (*vector.Batch, error)
+	// Append, if set, does the same for a function of one argument that needs no session: it adds the rows to dst. row
+	// has a NULL for each column, before and after the call. Several workers may call it at once.
+	Append func(dst *vector.Batch, arg types.Value, row []types.Value) error
 	// Stream gives the rows of a user's table as they are needed.
 	Stream Stream
 	// Rows estimates how many rows it has. It is 0 if nothing is known.

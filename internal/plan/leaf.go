@@ -12,11 +12,13 @@ type Scan struct {
 	Table     Table
 	Alias     string
 	Cols      []*expr.Expr
-	Positions []int // of Cols in the table, or RowID
+	Positions []int // of Cols in the table, or RowID; those of Paths follow the table's own
+	Paths     []PathColumn
 	Lock      Lock
 
 	// What the rules allow:
 	Prunes  bool      // skip partitions that the filters exclude
+	Learns  bool      // also by what earlier runs have found out
 	Seeks   bool      // use an index where the filters leave few keys
 	Follows []string  // the indexes that may give the order of its Bound
 	Unites  []string  // the indexes in which it may seek the branches of an OR
@@ -26,7 +28,23 @@ type Scan struct {
 	Lookups []JoinKey
 }
 
-// TopBound ties a scan to the Top-K above it, whose first key follows Column.
+// PathColumn is a column that a scan extracts from a JSON column.
+type PathColumn struct {
+	Column *expr.Expr
+	Value  *expr.Expr // an expression of the JSON column alone
+	Source int        // that column's position
+}
+
+// AddPath gives the scan a column with the values of an extraction from one of its columns.
+func (n *Scan) AddPath(column, value *expr.Expr) {
+	source := n.Position(value.SoleColumn())
+	n.Cols = append(slices.Clip(n.Cols), column)
+	n.Positions = append(slices.Clip(n.Positions), len(n.Table.Columns())+len(n.Paths))
+	n.Paths = append(n.Paths, PathColumn{column, value, source})
+}
+
+// TopBound ties a scan to the Top-K above it, whose first key follows Column. Without a Column, only learned bounds of
+// the key can serve.
 type TopBound struct {
 	Sort       *Sort
 	Key        *expr.Expr // the first key, as a monotonic function of Column
@@ -52,9 +70,17 @@ func (n *Scan) clone() Node {
 // Position returns a column's position in the table.
 func (n *Scan) Position(column *expr.Expr) int { return n.Positions[expr.Position(n.Cols, column.ID)] }
 
+// StoredPosition is Position, but for a path it is RowID.
+func (n *Scan) StoredPosition(column *expr.Expr) int {
+	if position := n.Position(column); position < len(n.Table.Columns()) {
+		return position
+	}
+	return RowID
+}
+
 // Has reports whether e is a column of the table that the scan reads.
 func (n *Scan) Has(e *expr.Expr) bool {
-	return e.Op == expr.Column && expr.Position(n.Cols, e.ID) >= 0 && n.Position(e) != RowID
+	return e.Op == expr.Column && expr.Position(n.Cols, e.ID) >= 0 && n.StoredPosition(e) != RowID
 }
 
 // Values is rows that are written out. Their expressions read no column.

@@ -30,6 +30,7 @@ const (
 	Read         Fate = 'r'
 	FromMetadata Fate = 'm'
 	ByFilter     Fate = 'f'
+	ByLearning   Fate = 'l'
 	ByJoin       Fate = 'j'
 	ByTopK       Fate = 't'
 	NotNeeded    Fate = '-'

@@ -53,6 +53,8 @@ type PlanKey = unique.Handle[PlanSettings]
 type Settings struct {
 	PlanSettings
 	PlanKey PlanKey
+	// Semantics sums up those of them on which the value of a deterministic expression may depend.
+	Semantics string
 
 	// The character sets of statements and of results; nil for UTF-8.
 	ClientCharset, ResultsCharset *charset.Set
@@ -88,6 +90,10 @@ var cteModes = map[string]plan.CTEMode{
 	"inline":      plan.CTEInline,
 }
 
+var semanticVariables = []string{
+	"sql_mode", "collation_connection", "time_zone", "lc_time_names", "default_week_format", "div_precision_increment",
+}
+
 // derive computes the settings from the variables. Those were checked when they were set, so nothing here fails.
 func (s *Settings) derive(variables variableValues) {
 	get := variables.value
@@ -101,6 +107,10 @@ func (s *Settings) derive(variables variableValues) {
 	s.Collation, _ = schema.Collation(dialect.Charset{Collation: get("collation_connection").Text()}, types.Default)
 	zone, _ := types.ParseZone(get("time_zone").Text())
 	s.Zone = types.ZoneIDOf(zone)
+	s.Semantics = ""
+	for _, name := range semanticVariables {
+		s.Semantics += get(name).Text() + "\n"
+	}
 	s.Locale = get("lc_time_names").Text()
 	s.WeekFormat = int(number("default_week_format"))
 	s.DivisionDigits = int(number("div_precision_increment"))

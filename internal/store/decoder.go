@@ -221,6 +221,7 @@ func (d *decoder) table() *Table {
 		def.Indexes = append(def.Indexes, ix)
 	}
 	def.ClusterBy = d.numbers()
+	def.Interleaved = d.format > 1 && d.Bool()
 	var err error
 	t.schema, err = newSchema(&def, lastColumn, lastIndex)
 	if !d.Require(err == nil && t.id != 0) {

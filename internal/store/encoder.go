@@ -223,6 +223,7 @@ func (e *encoder) table(t *Table) {
 		e.Bool(ix.HasDuplicates)
 	}
 	e.numbers(t.cluster.Columns)
+	e.Bool(t.interleaved)
 }
 
 func (e *encoder) columnType(t types.Type) {

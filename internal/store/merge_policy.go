@@ -129,16 +129,36 @@ func (l *layout) overlapping() []int {
 		}
 		endsBefore := func(o span) bool { return types.Compare(t, o.Max, s.Min) <= 0 }
 		open[level] = append(slices.DeleteFunc(open[level], endsBefore), s)
-		if len(open[level]) == mergeWidth {
-			var inputs []int
-			for _, o := range open[level] {
-				inputs = append(inputs, o.part)
-			}
+		if inputs := l.reachingAcross(open[level]); len(inputs) == mergeWidth {
 			slices.Sort(inputs)
 			return inputs
 		}
 	}
 	return nil
+}
+
+// reachingAcross returns up to mergeWidth of some partitions that overlap in the first column of the cluster key: the
+// last, and if the key is interleaved only others that overlap it and each other in all columns.
+func (l *layout) reachingAcross(spans []span) (parts []int) {
+	sc := l.schema
+	overlap := func(a, b int) bool {
+		for k := 1; sc.interleaved && k < len(sc.cluster.Columns); k++ {
+			col, t := sc.cluster.Columns[k], sc.cluster.types[k]
+			x, y := l.part(a).Stats(sc.fields, col), l.part(b).Stats(sc.fields, col)
+			isFlat := x.Min == x.Max && y.Min == y.Max && x.Min == y.Min
+			if !isFlat && (types.Compare(t, x.Max, y.Min) <= 0 || types.Compare(t, y.Max, x.Min) <= 0) {
+				return false
+			}
+		}
+		return true
+	}
+	for _, s := range slices.Backward(spans) {
+		isApart := func(part int) bool { return !overlap(part, s.part) }
+		if len(parts) < mergeWidth && !slices.ContainsFunc(parts, isApart) {
+			parts = append(parts, s.part)
+		}
+	}
+	return parts
 }
 
 // Optimize does now, and thoroughly, what maintenance would do in time: it seals a table's recent writes, puts a

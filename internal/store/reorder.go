@@ -27,6 +27,7 @@ type sorter struct {
 	columns     []int       // all, and the row id
 	spans       [][2]string // keys in the first and the last window that each input has rows for, if there are several
 
+	curve   *curve        // nil unless the key is interleaved
 	keys    *vector.Batch // the cluster columns and the row id
 	key     []byte
 	order   sorted.Batch
@@ -45,6 +46,12 @@ func (s *Store) reorder(
 	o.windowBytes = windowPartitions * int64(s.opts.PartitionBytes)
 	o.keys = vector.NewBatch(sc.typesOf(append(slices.Clip(sc.cluster.Columns), plan.RowID)))
 	o.window = vector.NewBatch(sc.typesOf(o.columns))
+	if sc.interleaved {
+		var err error
+		if o.curve, err = o.newCurve(ctx); err != nil {
+			return err
+		}
+	}
 	bounds, err := o.divide(ctx)
 	if err == nil && o.reads(bounds) > maxReads*len(inputs) {
 		err = o.distribute(ctx, bounds, spill)
@@ -111,7 +118,11 @@ func (s *sorter) eachKey(ctx context.Context, part int, visit func(row int32, ke
 		c.Decode(s.keys.Cols[k], 0, rows, live)
 	}
 	for i, id := range s.keys.Cols[len(cluster.Columns)].Ints {
-		s.key = types.AppendIntKey(cluster.appendKeyAt(s.key[:0], s.keys.Cols, i), id)
+		s.key = s.key[:0]
+		if s.curve != nil {
+			s.key = s.curve.appendKeyAt(s.key, s.keys.Cols, i)
+		}
+		s.key = types.AppendIntKey(cluster.appendKeyAt(s.key, s.keys.Cols, i), id)
 		if live != nil {
 			visit(live[i], s.key)
 		} else {

@@ -15,6 +15,8 @@ type schema struct {
 	columns []Column
 	indexes []index
 	cluster index // has no columns if the table is not clustered
+	// interleaved says that rows are in the order of a curve through the cluster key's columns.
+	interleaved bool
 	// IDs are never used twice, because partitions keep the data of dropped columns.
 	lastColumn, lastIndex uint32
 
@@ -83,6 +85,10 @@ func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 			s.planIndexes[i].Columns = nil
 			s.planIndexes[i].Unique = false
 		}
+	}
+	s.interleaved = d.Interleaved && len(d.ClusterBy) > 1
+	if s.interleaved && len(d.ClusterBy) > MaxInterleaved {
+		return nil, sqlerr.ErrTooManyKeyParts.New("CLUSTER BY INTERLEAVED takes at most %d keys", MaxInterleaved)
 	}
 	s.cluster, err = s.resolve(Index{Columns: slices.Clone(d.ClusterBy)})
 	return s, err
@@ -163,8 +169,12 @@ func (s *schema) sameKeys(ix *index, other *schema, its *index) bool {
 
 // sameShape reports whether rows and keys that are laid out for s serve for other as they are.
 func (s *schema) sameShape(other *schema) bool {
-	return s == other || slices.Equal(s.fields, other.fields) && s.sameKeys(&s.cluster, other, &other.cluster) &&
+	return s == other || slices.Equal(s.fields, other.fields) && s.sameClustering(other) &&
 		slices.EqualFunc(s.indexes, other.indexes, func(a, b index) bool { return a.ID == b.ID })
+}
+
+func (s *schema) sameClustering(other *schema) bool {
+	return s.interleaved == other.interleaved && s.sameKeys(&s.cluster, other, &other.cluster)
 }
 
 func (s *schema) clustered() bool { return len(s.cluster.Columns) > 0 }

@@ -289,7 +289,7 @@ func (s *Store) adapt(v *version, t *Table) (*version, error) {
 			l.indexes[i] = old.indexes[k]
 		}
 	}
-	if !old.schema.sameKeys(&old.schema.cluster, t.schema, &t.cluster) {
+	if !old.schema.sameClustering(t.schema) {
 		l.metas = list[partitionMeta]{items: slices.Clone(l.metas.items)}
 		for i := range l.metas.items {
 			l.metas.items[i].level = 0

@@ -21,6 +21,7 @@ type Definition struct {
 	Columns        []Column
 	Indexes        []Index
 	ClusterBy      []int // positions of columns
+	Interleaved    bool  // they count alike, rather than each only where those before it are equal
 	// A Temporary table is in no catalog and on no disk, and takes no locks. Whoever creates it keeps the *Table.
 	Temporary bool
 	// Meta is kept for the caller: defaults, checks, comments and whatever else storage does not act on.
@@ -110,7 +111,7 @@ func (t *Table) FindIndex(name string) (position int, id uint32) {
 // Definition returns a copy that the caller may edit.
 func (t *Table) Definition() Definition {
 	d := Definition{
-		Database: t.database, Name: t.name, Temporary: t.temporary,
+		Database: t.database, Name: t.name, Temporary: t.temporary, Interleaved: t.interleaved,
 		Columns: slices.Clone(t.columns), ClusterBy: slices.Clone(t.cluster.Columns), Meta: slices.Clone(t.meta),
 	}
 	for i := range t.indexes {

@@ -19,6 +19,7 @@ const (
 	Within                     // Column's value is in Domain
 	And                        // of Args; true if there are none
 	Or                         // of Args; false if there are none
+	Judged                     // only for pruning: Judge knows
 )
 
 // Predicate is what metadata can test of a filter. It has no NOT: that is folded into the domains.
@@ -27,4 +28,5 @@ type Predicate struct {
 	Column int
 	Domain *Domain
 	Args   []*Predicate
+	Judge  func(partition int) Verdict
 }

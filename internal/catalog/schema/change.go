@@ -51,7 +51,9 @@ func (t *Table) Apply(changes []dialect.Alteration, o dialect.TableOptions, ev E
 		}
 	}
 	if o.ClusterBy != nil {
-		t.ClusterBy = *o.ClusterBy
+		if err := t.setClusterKey(o.ClusterBy); err != nil {
+			return err
+		}
 	}
 	for _, name := range dropped {
 		if t.Column(name) < 0 {
@@ -111,7 +113,7 @@ func (t *Table) dropColumn(name string) (found bool) {
 	}
 	remove(&t.Indexes, func(index Index) bool { return len(index.Keys) == 0 })
 	remove(&t.Checks, func(c Check) bool { return len(c.Expr.Columns) == 1 && named(c.Expr.Columns[0]) })
-	remove(&t.ClusterBy, named)
+	remove(&t.ClusterBy, func(k Key) bool { return named(k.Column) })
 	return true
 }
 
@@ -171,6 +173,10 @@ func (t *Table) checkUnused(name string) error {
 			return sqlerr.ErrDependentByFunctionalIndex.New(
 				"Column '%s' has a functional index dependency and cannot be dropped or renamed.", name)
 		}
+	}
+	if slices.ContainsFunc(t.ClusterBy, func(k Key) bool { return k.Expr.reads(name) }) {
+		return sqlerr.ErrDependentByFunctionalIndex.New(
+			"Column '%s' is in an expression of CLUSTER BY and cannot be dropped or renamed.", name)
 	}
 	for _, key := range t.ForeignKeys {
 		if t.Column(name) < 0 && containsName(key.Columns, name) {
@@ -300,7 +306,7 @@ func (t *Table) renameColumns(changes []dialect.Alteration) error {
 		}
 	}
 	for i := range t.ClusterBy {
-		rename(&t.ClusterBy[i])
+		rename(&t.ClusterBy[i].Column)
 	}
 	if name := repeated(t.Columns, func(c *Column) string { return c.Name }); name != "" {
 		return sqlerr.ErrDupColumnName.New("Duplicate column name '%s'", name)

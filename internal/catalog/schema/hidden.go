@@ -22,7 +22,8 @@ func (t *Table) takeHidden() (hidden []Column) {
 
 var multiValued = regexp.MustCompile(`(?i)\barray\s*\)\s*$`)
 
-// addHidden gives each expression of a unique key its generated column: the one that it had, or a new one.
+// addHidden gives each expression of a unique key or the cluster key its generated column: the one that it had, or a
+// new one.
 func (t *Table) addHidden(before []Column, ev Evaluator) error {
 	for _, index := range t.Indexes {
 		for i := range index.Keys {
@@ -44,28 +45,40 @@ func (t *Table) addHidden(before []Column, ev Evaluator) error {
 			case !index.IsUnique():
 				continue
 			}
-			c := ColumnFor(key.Column, typ, true)
-			if at := slices.IndexFunc(before, func(old Column) bool { return old.Name == key.Column }); at >= 0 {
-				c.ID = before[at].ID
-				c.Origin = before[at].Origin
-				c.Fill = before[at].Fill
-				key.Expr = before[at].Generated
+			t.addHiddenColumn(key, typ, before)
+		}
+	}
+	for i := range t.ClusterBy {
+		if key := &t.ClusterBy[i]; key.Expr != nil {
+			typ, err := ev.TypeIn(t, key.Expr)
+			if err != nil {
+				return err
 			}
-			for n := 1; key.Column == ""; n++ {
-				c.Name = fmt.Sprint("!hidden!", n)
-				if !slices.ContainsFunc(slices.Concat(t.Columns, before),
-					func(other Column) bool { return other.Name == c.Name }) {
-					key.Column = c.Name
-				}
-			}
-			c.Generated = key.Expr
-			c.Virtual = true
-			c.Invisible = true
-			c.Hidden = true
-			t.Columns = append(t.Columns, c)
+			t.addHiddenColumn(key, typ, before)
 		}
 	}
 	return nil
+}
+
+func (t *Table) addHiddenColumn(key *Key, typ types.Type, before []Column) {
+	c := ColumnFor(key.Column, typ, true)
+	if at := slices.IndexFunc(before, func(old Column) bool { return old.Name == key.Column }); at >= 0 {
+		c.ID = before[at].ID
+		c.Origin = before[at].Origin
+		c.Fill = before[at].Fill
+		key.Expr = before[at].Generated
+	}
+	for n := 1; key.Column == ""; n++ {
+		c.Name = fmt.Sprint("!hidden!", n)
+		if !slices.ContainsFunc(slices.Concat(t.Columns, before), func(other Column) bool { return other.Name == c.Name }) {
+			key.Column = c.Name
+		}
+	}
+	c.Generated = key.Expr
+	c.Virtual = true
+	c.Invisible = true
+	c.Hidden = true
+	t.Columns = append(t.Columns, c)
 }
 
 // Invisible says of each column, up to the last such, whether * leaves it out.

@@ -48,7 +48,7 @@ func (t *Table) options(next uint64) string {
 		text += " " + option
 	}
 	text += when(t.Comment != "", " COMMENT="+dialect.QuoteString(t.Comment))
-	text += when(len(t.ClusterBy) > 0, " CLUSTER BY "+NameList(t.ClusterBy))
+	text += t.clusterClause()
 	if t.Partitioning != nil {
 		text += "\n/*!50100 " + t.Partitioning.Text + " */"
 	}

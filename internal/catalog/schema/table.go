@@ -23,7 +23,9 @@ type Table struct {
 	Database  string       `json:"-"`
 	Name      string       `json:"-"`
 	Temporary bool         `json:"-"`
-	ClusterBy []string     `json:"-"`
+	ClusterBy []Key        `json:"-"` // each has a Column: for an expression, a hidden one
+	// Interleaved says that the cluster key's parts count alike.
+	Interleaved bool `json:"-"`
 
 	Columns      []Column
 	Indexes      []Index      `json:",omitempty"`
@@ -57,7 +59,7 @@ type Column struct {
 	Virtual       bool        `json:",omitempty"`
 	NoDefault     bool        `json:",omitempty"` // after DROP DEFAULT: not even NULL
 	Invisible     bool        `json:",omitempty"`
-	Hidden        bool        `json:",omitempty"` // it holds a unique key's expression, and is never shown
+	Hidden        bool        `json:",omitempty"` // it holds a key's expression, and is never shown
 	AutoIncrement bool        `json:",omitempty"`
 	SRID          *uint32     `json:",omitempty"`
 	Comment       string      `json:",omitempty"`
@@ -130,8 +132,13 @@ func Of(stored *store.Table) (*Table, error) {
 			def.Name, err)
 	}
 	for _, position := range def.ClusterBy {
-		t.ClusterBy = append(t.ClusterBy, def.Columns[position].Name)
+		key := Key{Column: def.Columns[position].Name}
+		if t.Columns[position].Hidden {
+			key.Expr = t.Columns[position].Generated
+		}
+		t.ClusterBy = append(t.ClusterBy, key)
 	}
+	t.Interleaved = def.Interleaved
 	return t.Adopt(stored), nil
 }
 
@@ -183,8 +190,11 @@ func (t *Table) Draft() *Table {
 func (t *Table) Definition() (store.Definition, error) {
 	meta, err := json.Marshal(t)
 	def := store.Definition{
-		Database: t.Database, Name: t.Name, Temporary: t.Temporary, ClusterBy: t.Positions(t.ClusterBy), Meta: meta,
+		Database: t.Database, Name: t.Name, Temporary: t.Temporary, Interleaved: t.Interleaved, Meta: meta,
 		Columns: make([]store.Column, 0, len(t.Columns)), Indexes: make([]store.Index, 0, len(t.Indexes)),
+	}
+	for _, key := range t.ClusterBy {
+		def.ClusterBy = append(def.ClusterBy, t.Column(key.Column))
 	}
 	for _, c := range t.Columns {
 		c.Searched = 0

@@ -73,11 +73,6 @@ func (t *Table) validate() error {
 			return err
 		}
 	}
-	for _, name := range t.ClusterBy {
-		if t.Column(name) < 0 {
-			return sqlerr.ErrUnknownColumn.New("Unknown column '%s' in 'CLUSTER BY'", name)
-		}
-	}
 	return cmp.Or(t.checkRowSize(), CheckName(t.Name, "table", sqlerr.ErrWrongTableName))
 }
 

@@ -31,6 +31,7 @@ var fates = []fate{
 	{plan.Read, "read", "read"},
 	{plan.FromMetadata, "metadata", "answered from metadata"},
 	{plan.ByFilter, "filter", "skipped by the filter"},
+	{plan.ByLearning, "learned", "skipped by what earlier runs learned"},
 	{plan.ByJoin, "join", "skipped by a join's keys"},
 	{plan.ByTopK, "topk", "skipped by Top-K"},
 	{plan.NotNeeded, "idle", "not needed"},
