@@ -29,6 +29,8 @@ type Options struct {
 	Retention *time.Duration
 	// Now is the clock of NOW() and AS OF: time.Now by default. It must be safe for concurrent use.
 	Now func() time.Time
+	// TableFunctions may be called by this provider's sessions. Providers of one folder each have their own.
+	TableFunctions []TableFunction
 }
 
 // Sync says what a commit that has returned survives.
@@ -52,7 +54,8 @@ func (o Options) Validate() error {
 	case o.ReadOnly && o.Dir == "":
 		return errors.New("firn: readonly needs a folder, as a database in memory starts empty")
 	}
-	return nil
+	_, err := byName(o.TableFunctions)
+	return err
 }
 
 // withDefaults returns the settings that a database gets if o is the first to open it.
@@ -101,7 +104,7 @@ type SessionOptions struct {
 	Threads int
 	// ReadOnly refuses the session's writes.
 	ReadOnly bool
-	// FileDir is the one folder that LOAD DATA, LOAD_FILE and INTO OUTFILE may use. Without it they are refused.
+	// FileDir is the one folder that SQL and table functions may read and write files in. Without it they reach none.
 	FileDir string
 	// Variables are system variables to set. A value is SQL, or else a plain string.
 	Variables map[string]string

@@ -9,14 +9,16 @@ import (
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/engine"
+	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/store"
 )
 
 // Provider is an open database. It is a sql.DatabaseProvider, and safe for concurrent use: any number of engines and
 // connectors may share it.
 type Provider struct {
-	engineHandle //nolint:unused // package engine reaches it through an interface
-	instance     *instance
+	engineHandle   //nolint:unused // package engine reaches it through an interface
+	instance       *instance
+	tableFunctions map[string]session.TableFunction
 }
 
 type engineHandle = engine.Handle //nolint:unused // see Provider
@@ -33,16 +35,20 @@ func Open(o Options) (_ *Provider, err error) {
 			return nil, err
 		}
 	}
+	functions, err := byName(o.TableFunctions)
+	if err != nil {
+		return nil, err
+	}
 	in, err := openInstance(o)
 	if err != nil {
 		return nil, err
 	}
-	return newProvider(in, o.ReadOnly), nil
+	return newProvider(in, o.ReadOnly, functions), nil
 }
 
-func newProvider(in *instance, readOnly bool) *Provider {
-	p := &Provider{instance: in}
-	engine.Attach(p, in.engine, readOnly)
+func newProvider(in *instance, readOnly bool, functions map[string]session.TableFunction) *Provider {
+	p := &Provider{instance: in, tableFunctions: functions}
+	engine.Attach(p, in.engine, readOnly, functions)
 	return p
 }
 
@@ -69,7 +75,7 @@ func (p *Provider) Clone(now func() time.Time) (*Provider, error) {
 	if clone.engine, err = e.Clone(clone.options.Now); err != nil {
 		return nil, err
 	}
-	return newProvider(clone, false), nil
+	return newProvider(clone, false, p.tableFunctions), nil
 }
 
 // Backup copies the latest commit to a folder that is new or empty, while other work goes on.

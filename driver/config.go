@@ -28,6 +28,8 @@ type Config struct {
 	Sync          Sync
 	Retention     *time.Duration
 	Now           func() time.Time // the clock of NOW() and AS OF
+	// TableFunctions are the program's own, such as that of package parquet.
+	TableFunctions []backend.TableFunction
 
 	// Provider, if set, is the database, and the settings above must be left zero. The caller closes it.
 	Provider *backend.Provider
@@ -180,6 +182,8 @@ func (c Config) Options() backend.Options {
 		ReadOnly:      c.ReadOnly,
 		Retention:     c.Retention,
 		Now:           c.Now,
+
+		TableFunctions: c.TableFunctions,
 	}
 }
 
@@ -200,6 +204,7 @@ func (c Config) WithProvider(p *backend.Provider) Config {
 	c.Dir, c.Sync = "", ""
 	c.PartitionRows, c.MemoryLimit = 0, 0
 	c.Retention, c.Now = nil, nil
+	c.TableFunctions = nil
 	return c
 }
 
@@ -212,9 +217,9 @@ func (c *Config) check() error {
 	}
 	hasSizes := c.PartitionRows != 0 || c.MemoryLimit != 0
 	hasTimes := c.Retention != nil || c.Now != nil
-	if c.Dir != "" || c.Sync != "" || hasSizes || hasTimes {
-		return errors.New(
-			"firn: with a Provider, give Dir, PartitionRows, MemoryLimit, Sync, Retention and Now to backend.Open")
+	if c.Dir != "" || c.Sync != "" || hasSizes || hasTimes || len(c.TableFunctions) > 0 {
+		return errors.New("firn: with a Provider, give Dir, PartitionRows, MemoryLimit, Sync, Retention, Now and " +
+			"TableFunctions to backend.Open")
 	}
 	return nil
 }

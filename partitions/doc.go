@@ -9,5 +9,7 @@
 // filters with [Set.Survivors], and decode what is left with [Set.ReadRows]. That is enough to give any sql.Table the
 // pruning that Firn's have.
 //
+// A program that has columnar data already implements [Table], which a backend.TableFunction hands to queries.
+//
 // Names marked "For the engine" are there for the rest of Firn, and may change with any release.
 package partitions

@@ -1,6 +1,7 @@
 package partitions
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -41,6 +42,8 @@ type Partition struct {
 	// A deferred partition has these instead.
 	source  func(position int) *vector.Vector
 	encoded []atomic.Pointer[column]
+	// One of a program's Table has encoded, for the statistics alone, and this.
+	external *external
 }
 
 type column struct {
@@ -151,6 +154,9 @@ func (p *Partition) Stamp() uint64 { return p.stamp }
 
 // find returns the column of the field at a position, or nil if p was written without it.
 func (p *Partition) find(f *Field, position int) *column {
+	if p.external != nil {
+		return p.externalColumn(f, position)
+	}
 	if p.source != nil {
 		slot := &p.encoded[position+1]
 		if slot.Load() == nil {
@@ -193,6 +199,9 @@ func (p *Partition) Stats(fields []Field, position int) *encoding.Stats {
 // For the engine.
 func (p *Partition) Column(fields []Field, position int) (encoding.Column, error) {
 	f := fieldAt(fields, position)
+	if p.external != nil {
+		return p.readExternal(f, position)
+	}
 	if c := p.find(f, position); c != nil {
 		return c.open(f.Type, p.rows)
 	}
@@ -207,6 +216,9 @@ func (p *Partition) Value(fields []Field, position, row int) (types.Value, error
 	c := p.find(f, position)
 	if c == nil {
 		return f.Fill, nil
+	}
+	if p.external != nil {
+		return types.Value{}, errors.New("a table function's rows cannot be read one by one")
 	}
 	v, err := c.value(f.Type, p.rows, row)
 	if c.paths == nil || v.IsNull() || err != nil {

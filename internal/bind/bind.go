@@ -33,8 +33,8 @@ const (
 type Catalog interface {
 	// Lookup finds a table or view. An empty database is the current one.
 	Lookup(database, name string, asOf *ast.AsOf) (Relation, error)
-	// Stock returns a table function, or a JSON_TABLE whose document is the argument :v1.
-	Stock(source ast.TableExpr) (*plan.Foreign, error)
+	// Stock returns a table function, or a JSON_TABLE whose document is the argument :v1, as Foreign or Columnar.
+	Stock(source ast.TableExpr) (Relation, error)
 }
 
 // Relation is what a table's name stands for: one of Stored, View and Foreign.
@@ -44,6 +44,7 @@ type Relation struct {
 	View     ast.SelectStatement
 	Columns  []string // the view's, if it names them
 	Foreign  *plan.Foreign
+	Columnar *plan.Columnar // only of a table function
 
 	Invisible []bool                 // by column of Stored, if * leaves some out
 	HasIndex  func(name string) bool // of Stored, for a hint

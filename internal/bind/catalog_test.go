@@ -49,7 +49,7 @@ func (c *fakeCatalog) Lookup(database, name string, _ *ast.AsOf) (Relation, erro
 	return Relation{}, sqlerr.ErrNoSuchTable.New("Table '%s' doesn't exist", name)
 }
 
-func (c *fakeCatalog) Stock(ast.TableExpr) (*plan.Foreign, error) { return nil, ErrUnsupported }
+func (c *fakeCatalog) Stock(ast.TableExpr) (Relation, error) { return Relation{}, ErrUnsupported }
 
 func (c *fakeCatalog) parse(text string) ast.SelectStatement {
 	c.t.Helper()

@@ -48,8 +48,7 @@ func (b *binder) table(t ast.TableExpr, src fromContext) relation {
 		r := b.derivedRows(t.Table, src)
 		return keepingCase(withAlias(r, "", "", nil)).withRowsOf(r)
 	case *ast.TableFuncExpr:
-		alias := cmp.Or(t.Alias.String(), t.Name)
-		return withAlias(b.foreignScan(check(b.Catalog.Stock(t))), "", alias, names(t.Columns))
+		return b.tableFunction(t)
 	case *ast.JSONTableExpr:
 		document := b.scalar(t.Data, b.newScope(src.outer, nil, fromClause))
 		if document.HasOp(expr.Subquery) {
@@ -61,7 +60,7 @@ func (b *binder) table(t ast.TableExpr, src fromContext) relation {
 		table := check(b.Catalog.Stock(&ast.JSONTableExpr{
 			Data: ast.NewValArg([]byte(":v1")), Spec: &spec, Alias: t.Alias,
 		}))
-		return withAlias(b.foreignScan(table, document), "", t.Alias.String(), nil)
+		return withAlias(b.foreignScan(table.Foreign, document), "", t.Alias.String(), nil)
 	case *ast.AliasedTableExpr:
 		switch e := t.Expr.(type) {
 		case ast.TableName:
@@ -149,6 +148,20 @@ func (b *binder) foreignScan(table *plan.Foreign, args ...*expr.Expr) relation {
 	r := b.newRelation(table.Columns)
 	r.node = &plan.ForeignScan{Table: table, Args: args, Cols: r.columns()}
 	return r
+}
+
+func (b *binder) tableFunction(t *ast.TableFuncExpr) relation {
+	alias, found := cmp.Or(t.Alias.String(), t.Name), check(b.Catalog.Stock(t))
+	if found.Columnar == nil {
+		return withAlias(b.foreignScan(found.Foreign), "", alias, names(t.Columns))
+	}
+	r := b.newRelation(found.Columnar.Columns())
+	scan := &plan.Scan{Table: found.Columnar, Alias: alias, Cols: r.columns()}
+	for i := range r.fields {
+		scan.Positions = append(scan.Positions, i)
+	}
+	r.node = scan
+	return b.asShown(withAlias(r, "", alias, names(t.Columns)), nil)
 }
 
 func (b *binder) generator(t *dialect.GeneratorTable) relation {

@@ -69,7 +69,7 @@ func (b *binder) noteUnionLock(s *ast.SetOp) {
 // lockScans makes all scans of a table or view lock, unless they have a clause of their own.
 func lockScans(r relation, lock plan.Lock) {
 	plan.Walk(&r.node, func(ref *plan.Node) {
-		if scan, ok := (*ref).(*plan.Scan); ok && scan.Lock.Mode == plan.Unlocked {
+		if scan, ok := (*ref).(*plan.Scan); ok && scan.IsStored() && scan.Lock.Mode == plan.Unlocked {
 			scan.Lock = lock
 		}
 	})

@@ -31,7 +31,7 @@ func (round *lockingRound) readOutdatedTable() (outdated bool) {
 	trees, _ := round.plan.Trees()
 	for _, t := range trees {
 		plan.Walk(&t.Root, func(ref *plan.Node) {
-			if scan, ok := (*ref).(*plan.Scan); ok && scan.Lock.Mode == plan.Unlocked {
+			if scan, ok := (*ref).(*plan.Scan); ok && scan.IsStored() && scan.Lock.Mode == plan.Unlocked {
 				outdated = outdated || round.stream.snapshot.IsOutdated(scan.Table.(*store.Table))
 			}
 		})

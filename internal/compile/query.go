@@ -54,7 +54,7 @@ func (q *Query) InKeyOrder() { q.order = plan.OrderDecides }
 func (q *Query) compile(
 	c *Context, source plan.Source, ahead lockedAhead, dst []types.Value,
 ) (*program, []types.Value, error) {
-	p, err := q.bind(c, ahead)
+	p, err := q.bindUnchanged(c, ahead)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -144,7 +144,7 @@ func (q *Query) Plan(c *Context) (*plan.Query, error) {
 func (q *Query) Columns(c *Context) ([]plan.Output, error) {
 	p, _, err := q.programs.find(c, nil)
 	if p == nil && err == nil {
-		p, err = q.bind(c, nil)
+		p, err = q.bindUnchanged(c, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -237,6 +237,7 @@ func (r *Run) startStream(s *Stream) (_ *Stream, err error) {
 	if s.run, err = exec.Start(p.query, env); err != nil {
 		return nil, err
 	}
+	s.opened = holdTables(r.opened)
 	r.profile = s.run
 	r.keepsProfile = r.keepsProfile || p.readsProfile
 	s.session = r.Session

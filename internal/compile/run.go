@@ -28,6 +28,7 @@ type Run struct {
 	env       expr.Env
 	envMu     sync.Mutex
 	histories []*store.HistoricalView // open for AS OF
+	opened    []*openedTable          // by table functions
 	shared    bool                    // other goroutines may have seen it
 
 	profile      session.Profiler // of its last query
@@ -71,6 +72,7 @@ func (r *Run) Within(f *Frame) *Run {
 func (r *Run) Close() {
 	const maxKeptParams = 64
 	r.closePasts()
+	releaseTables(&r.opened)
 	if r.shared || cap(r.env.Params) > maxKeptParams {
 		return
 	}

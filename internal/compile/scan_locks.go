@@ -82,7 +82,9 @@ type laterLock struct {
 }
 
 // Locks implements plan.Locker.
-func (l *scanLocker) Locks(scan *plan.Scan) bool { return l.sources || scan.Lock.Mode != plan.Unlocked }
+func (l *scanLocker) Locks(scan *plan.Scan) bool {
+	return scan.IsStored() && (l.sources || scan.Lock.Mode != plan.Unlocked)
+}
 
 // Open implements plan.Locker.
 func (l *scanLocker) Open(scan *plan.Scan, asked *types.Predicate) (plan.Reader, error) {

@@ -24,6 +24,7 @@ type Stream struct {
 	snapshot  *store.Snapshot
 	locker    *scanLocker // nil if it takes no locks
 	histories []*store.HistoricalView
+	opened    []*openedTable
 	rows      int64
 	counted   bool // the rows are what FOUND_ROWS() reports
 }
@@ -93,6 +94,7 @@ func (s *Stream) Close() {
 	for _, past := range s.histories {
 		past.Close()
 	}
+	releaseTables(&s.opened)
 	if s.counted {
 		s.session.Info.FoundRows.Store(s.rows)
 	}

@@ -157,25 +157,30 @@ func (b *binder) systemTable(name string, isFunction bool, args []types.Typed) (
 const ProfileFunction = "query_profile"
 
 // Stock implements bind.Catalog.
-func (b *binder) Stock(source sqlparser.TableExpr) (*plan.Foreign, error) {
+func (b *binder) Stock(source sqlparser.TableExpr) (found bind.Relation, err error) {
 	call, ok := source.(*sqlparser.TableFuncExpr)
 	if !ok {
-		return jsonTable(source.(*sqlparser.JSONTableExpr), b.c.Settings.Collation)
+		found.Foreign, err = jsonTable(source.(*sqlparser.JSONTableExpr), b.c.Settings.Collation)
+		return found, err
 	}
 	args := make([]types.Typed, len(call.Exprs))
 	for i, arg := range call.Exprs {
 		e, ok := arg.(*sqlparser.AliasedExpr)
 		if !ok {
-			return nil, sqlerr.ErrWrongArguments.New("Incorrect arguments to %s", call.Name)
+			return found, sqlerr.ErrWrongArguments.New("Incorrect arguments to %s", call.Name)
 		}
-		var err error
 		if args[i], err = ScalarOf(e.Expr, b.in).Eval(b.c.run); err != nil {
-			return nil, err
+			return found, err
 		}
 	}
 	name := strings.ToLower(call.Name)
+	if open := b.c.Session.Options.TableFunctions[name]; open != nil {
+		found.Columnar, err = b.programsTable(name, open, args)
+		return found, err
+	}
 	b.program.readsProfile = b.program.readsProfile || name == ProfileFunction
-	return b.systemTable(name, true, args)
+	found.Foreign, err = b.systemTable(name, true, args)
+	return found, err
 }
 
 // isConfined reports whether LOCK TABLES limits the tables that the statement may name. It has locked those of triggers

@@ -16,6 +16,8 @@ type Zone struct {
 	Loose    bool // the bounds hold, but need not be values of the column
 	// Unknown says that the other fields mean nothing. No stored column's zone is so.
 	Unknown bool
+	// NullsUnknown says that any number of rows may be NULL. Nulls is then 1, and Loose is set. No stored zone has it.
+	NullsUnknown bool
 }
 
 // Widen makes the bounds include v, a value of t or NULL.

@@ -96,18 +96,20 @@ type Provider interface {
 
 // Handle is one user's hold on an engine, of which those on the same folder share one.
 type Handle struct {
-	engine   *Engine
-	readOnly bool
-	closed   atomic.Bool
+	engine         *Engine
+	readOnly       bool
+	tableFunctions map[string]session.TableFunction
+	closed         atomic.Bool
 }
 
 func (h *Handle) handle() *Handle { return h } //nolint:unused // it makes a *backend.Provider a Provider
 
 // Attach gives a new provider its engine. With readOnly, none of its sessions may write.
-func Attach(p Provider, e *Engine, readOnly bool) {
+func Attach(p Provider, e *Engine, readOnly bool, tableFunctions map[string]session.TableFunction) {
 	h := p.handle()
 	h.engine = e
 	h.readOnly = readOnly
+	h.tableFunctions = tableFunctions
 }
 
 // Detach ends a provider's hold, and reports whether it still had one.

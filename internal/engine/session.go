@@ -75,6 +75,7 @@ func Connect(
 		}
 	}
 	o.ReadOnly = o.ReadOnly || p.handle().readOnly
+	o.TableFunctions = p.handle().tableFunctions
 	if err := e.Store().Refresh(); err != nil {
 		return nil, session.Numbered(ctx, err)
 	}

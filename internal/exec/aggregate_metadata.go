@@ -76,6 +76,9 @@ func (p *pass) summariesOf(dst []summary, s *scan, partition int) bool {
 		}
 		position := s.node.Position(call.Args[0])
 		zone := s.set.Zone(partition, position)
+		if zone.NullsUnknown {
+			return false
+		}
 		if zone.Unknown || live < s.set.Rows(partition) && (call.Func != plan.Count || zone.Nulls > 0) {
 			return false
 		}

@@ -300,6 +300,9 @@ func (s *scan) sliceLast() {
 	if s.f.threads == 1 || len(s.parts) < 2 || s.topScan != nil || s.node.Limited || s.learner.isBuilding() {
 		return
 	}
+	if s.set.IsExternal() { // each slice would read the whole of its columns
+		return
+	}
 	kept := max(len(s.parts)-s.f.threads-1, 0)
 	last := slices.Clone(s.parts[kept:])
 	s.parts = s.parts[:kept]

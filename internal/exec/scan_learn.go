@@ -47,9 +47,10 @@ func (l *lesson) judge(partition int) types.Verdict {
 	return types.Some
 }
 
-// mayLearn reports whether the scan is worth the bookkeeping. One that runs for each outer row is not.
+// mayLearn reports whether the scan is worth the bookkeeping. One that runs for each outer row is not, nor one of
+// a table function, whose partitions last for one statement.
 func (s *scan) mayLearn() bool {
-	return s.node.Learns && s.f.Memory != nil && len(s.f.args) == 0 && len(s.parts) > 1
+	return s.node.Learns && s.node.IsStored() && s.f.Memory != nil && len(s.f.args) == 0 && len(s.parts) > 1
 }
 
 // learn drops the partitions that summaries exclude, and prepares to watch the others.

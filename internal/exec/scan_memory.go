@@ -87,7 +87,7 @@ func (r *scanReader) detachSparse(dst *vector.Batch, positions []int, window int
 			continue
 		}
 		column := int64(r.set.StoredBytes(r.part.index, r.node.Positions[positions[i]]))
-		if column*int64(len(r.parts)) > r.f.Memory.limit/8 {
+		if r.set.IsExternal() || column*int64(len(r.parts)) > r.f.Memory.limit/8 {
 			detach(v)
 		}
 	}

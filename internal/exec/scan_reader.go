@@ -12,6 +12,7 @@ import (
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
 )
 
 // windowRows is how many rows are filtered at once. A selective filter then still gives batches of a fair size.
@@ -106,6 +107,7 @@ func (s *scan) newReader(w *worker) reader {
 func (r *scanReader) start(morsel int) error {
 	r.part, r.touched = r.parts[morsel], false
 	r.at, r.end, r.from, r.to, r.sel = r.part.from, r.scan.end(r.part), 0, 0, nil
+	partitions.Recycle(r.columns...)
 	clear(r.columns)
 	r.isSummaryDue, r.matched = false, 0
 	if r.topScan != nil && r.topScan.excludes(r.part, r.w.morsel) {

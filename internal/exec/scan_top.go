@@ -102,7 +102,7 @@ func (s *scan) bestFirst() error {
 	var rows int64
 	var worst types.Value
 	for _, r := range all {
-		if !t.Direct || t.Grouped || !r.whole {
+		if !t.Direct || t.Grouped || !r.whole || r.worst.IsUnbounded() {
 			continue
 		}
 		if rows == 0 || t.compare(r.worst, worst) > 0 {

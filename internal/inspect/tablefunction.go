@@ -38,6 +38,11 @@ var clusteringColumns = slices.Concat(
 	documents("depth_histogram"),
 )
 
+// IsTableFunction reports whether a lower-case name is that of a built-in table function.
+func IsTableFunction(name string) bool {
+	return name == compile.ProfileFunction || name == "clustering_information" || name == "table_partitions"
+}
+
 // TableFunction returns the table that a function of a lower-case name gives.
 func TableFunction(c *compile.Context, name string, args []types.Typed) (*plan.Foreign, error) {
 	columns, describe, arguments := partitionColumns, partitionRows, 1
@@ -49,7 +54,7 @@ func TableFunction(c *compile.Context, name string, args []types.Typed) (*plan.F
 	case "table_partitions":
 	default:
 		return nil, sqlerr.ErrNoSuchRoutine.New("FUNCTION %s does not exist: "+
-			"the table functions are query_profile, table_partitions and clustering_information", name)
+			"the built-in table functions are query_profile, table_partitions and clustering_information", name)
 	}
 	if len(args) != arguments {
 		return nil, sqlerr.ErrWrongArgumentCount.New(

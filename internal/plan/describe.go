@@ -74,7 +74,7 @@ func describe(n Node, name namer) (operator, detail string) {
 	switch n := n.(type) {
 	case *Scan:
 		detail = n.Table.Name()
-		if !strings.EqualFold(n.Alias, detail) {
+		if function, _, _ := strings.Cut(detail, "("); !strings.EqualFold(n.Alias, detail) && n.Alias != function {
 			detail += " AS " + n.Alias
 		}
 		return "TableScan", detail + " (" + name.list(n.Cols) + ")"

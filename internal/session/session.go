@@ -21,6 +21,7 @@ import (
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/partitions"
 )
 
 // Options are the settings that belong to one connection.
@@ -36,7 +37,12 @@ type Options struct {
 	Client    Client
 	// OpenLocal, if set, gets the file of a LOAD DATA LOCAL from the client.
 	OpenLocal func(name string) (io.ReadCloser, error)
+	// TableFunctions are the provider's, by their names in lower case.
+	TableFunctions map[string]TableFunction
 }
+
+// TableFunction is one that the program provides.
+type TableFunction func(ctx context.Context, s *Session, args []any) (partitions.Table, error)
 
 // Profiler is a run of a query, which can tell what its operators did.
 type Profiler interface{ Profile() []plan.Measured }

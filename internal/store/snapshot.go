@@ -69,6 +69,9 @@ func (s *Snapshot) Close() { s.pin.Swap(nil).release() }
 
 // Open implements plan.Source.
 func (s *Snapshot) Open(table plan.Table) (plan.Reader, error) {
+	if own, ok := table.(*plan.Columnar); ok {
+		return own, nil
+	}
 	t, ok := table.(*Table)
 	if !ok {
 		return nil, fmt.Errorf("table %s is not stored here", table.Name())

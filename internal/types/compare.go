@@ -16,6 +16,8 @@ func Compare(t Type, a, b Value) int {
 		return order(b.tag == tagNull, a.tag == tagNull)
 	case a.tag == tagFloat:
 		return cmp.Compare(a.Float(), b.Float())
+	case a.tag == tagBytes && a.n != b.n: // see AboveAllStrings
+		return cmp.Compare(a.n, b.n)
 	case a.tag == tagBytes:
 		return t.CompareStrings(a.s, b.s)
 	}

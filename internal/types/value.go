@@ -55,6 +55,16 @@ func FloatValue(f float64) Value { return Value{n: int64(math.Float64bits(f)), t
 // StringValue returns a Bytes value.
 func StringValue(s string) Value { return Value{s: s, tag: tagBytes} }
 
+// These two bound strings of which nothing is known, since a collation has no greatest. Only Compare tells them from
+// the empty string, so they may stand only in a zone map, and must not be computed with.
+var (
+	BelowAllStrings = Value{n: -1, tag: tagBytes}
+	AboveAllStrings = Value{n: 1, tag: tagBytes}
+)
+
+// IsUnbounded reports whether v is BelowAllStrings or AboveAllStrings.
+func (v Value) IsUnbounded() bool { return v.tag == tagBytes && v.n != 0 }
+
 // IsNull reports whether v is NULL.
 func (v Value) IsNull() bool { return v.tag == tagNull }
 

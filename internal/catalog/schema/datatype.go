@@ -234,6 +234,16 @@ func labelledType(d dialect.DataType, t types.Type, name string) (types.Type, er
 	return t, nil
 }
 
+// ParseType resolves a type as CREATE TABLE spells it, for a column called name.
+func ParseType(text, name string) (types.Type, error) {
+	d, err := dialect.ParseType(text)
+	if err != nil {
+		return types.Type{}, err
+	}
+	t, _, err := TypeOf(d, name, types.Default)
+	return t, err
+}
+
 // Storable returns the type of a column that is made for the values of an expression.
 func Storable(t types.Type) types.Type {
 	t = t.Shown().Bare()
