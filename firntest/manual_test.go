@@ -32,7 +32,7 @@ func TestServed(t *testing.T) {
 func TestOrders(t *testing.T) {
 	t.Parallel()
 	db, _ := sql.Open("mysql", shop.Serve(t).DSN) // a private copy, with no port and no container
-	defer db.Close() //nolint:errcheck // as a program would write it
+	defer db.Close()                              //nolint:errcheck // as a program would write it
 	if _, err := db.Exec("DELETE FROM item"); err != nil {
 		t.Fatal(err)
 	}

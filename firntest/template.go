@@ -1,8 +1,10 @@
 package firntest
 
 import (
+	"bytes"
 	"database/sql"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/driver"
+	"github.com/firndb/firn/internal/textfile"
 )
 
 // Template is a database that is built once, when a test first needs it, and that tests get copies of.
@@ -75,8 +78,11 @@ func fromScripts(
 		db.SetMaxOpenConns(1) // what one file sets holds for the next
 		for _, name := range names {
 			script, err := read(name)
-			if up := downMarker.Split(string(script), 2)[0]; err == nil && !strings.HasSuffix(name, ".down.sql") &&
-				strings.TrimSpace(up) != "" {
+			if err == nil {
+				script, err = io.ReadAll(textfile.Decode(bytes.NewReader(script), textfile.UTF8))
+			}
+			up := downMarker.Split(string(script), 2)[0]
+			if err == nil && !strings.HasSuffix(name, ".down.sql") && strings.TrimSpace(up) != "" {
 				_, err = db.Exec(up)
 			}
 			if err != nil {

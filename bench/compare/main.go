@@ -43,6 +43,7 @@ var suites = []suite{
 	{"kinds", kinds, "Group-bys, windows, JSON and subqueries"},
 	{"logs", logWorkload, "A log with JSON and text"},
 	{"tpch", tpch, "TPC-H, scale 1"},
+	{"parquet", inPlace, "TPC-H from Parquet in place"},
 	{"tpcds", tpcds, "TPC-DS, scale 1"},
 	{"threads", threads, "TPC-H, two threads against one"},
 	{"disk", disk, "TPC-H on disk"},

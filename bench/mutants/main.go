@@ -119,7 +119,24 @@ var mutants = []mutant{
 	{"learned_pruning", "internal/learned/grams", "anyCase && !s.hasOneSpelling(r)", "anyCase && false"},
 	{"learned_pruning", "internal/regex/literals", "re.Op == syntax.OpPlus || re.Min > 0", "true"},
 	{"subquery_seeks", "internal/exec/point", "possible && !v.IsNull()", "possible"},
+	{"read_parquet", fileStatistics, "&& t.Collation.IsRaw()", ""},
+	{"read_parquet", fileStatistics, "&& t.Collation.IsRaw()", "&& t.Collation != types.Default"}, // PAD SPACE
+	{"read_parquet", fileStatistics, "source.typ.Class() == types.Float && !p.file.isFirns", "false"},
+	{"read_parquet", fileStatistics, "s.Nulls.Valid && (s.Nulls.V == 0", "(s.Nulls.V == 0"},
+	{"read_parquet", fileStatistics, "(s.Nulls.V == 0 || p.isWholeGroup())", "true"},
+	{"read_parquet", fileStatistics, "s.Exact && p.isWholeGroup()", "s.Exact && true"},
+	{"read_parquet", fileStatistics, "source.order == signed && lo == nil", "lo == nil"},
+	{"read_parquet", fileStatistics, "source.order != signed && !followsType", "!followsType && false"},
+	{"read_parquet", fileStatistics, "least == nil || most == nil", "false"},
+	{"read_parquet", fileStatistics, "s.IsMinExact.V && s.IsMaxExact.V ||", "true ||"},
+	{"read_parquet", fileStatistics, "most, (s.IsMinExact.V ||", "most, true || (s.IsMinExact.V ||"},
+	{"read_parquet", "internal/parquetfile/table", "statErr != nil || !isSameFile(info, f.info)", "info == nil"},
+	{"read_parquet", "partitions/external", "!given.Exact || !hasLo || !hasHi", "!hasLo || !hasHi"},
+	{"read_parquet", "internal/exec/aggregate_metadata", "if zone.NullsUnknown {", "if false {"},
+	{"read_parquet", "internal/exec/scan_top", " || r.worst.IsUnbounded()", ""},
 }
+
+const fileStatistics = "internal/parquetfile/statistics"
 
 const keySides = "value := cond.Args[1-side]"
 
@@ -138,7 +155,7 @@ func must[T any](v T, err error) T {
 }
 
 func main() {
-	if out, err := runTests(ruleTests + "|" + summaryTests); err != nil {
+	if out, err := runTests(ruleTests + "|" + summaryTests + "|" + fileTests); err != nil {
 		log.Fatalf("the tests fail with no check broken, so every mutant would seem caught:\n%s", out)
 	}
 	dir := must(os.MkdirTemp("", "firn-mutants"))
@@ -163,9 +180,13 @@ func main() {
 const (
 	ruleTests    = "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit|TestAccessPaths"
 	summaryTests = "TestLearnedAnswersStayTrue|TestJSONPathsPruneAtOnce|TestSummariesChangeNoAnswer"
+	fileTests    = "TestNoStatisticChangesAnAnswer|TestAFileThatChangesUnderAQueryFailsIt"
 )
 
 func (m mutant) tests() string {
+	if m.rule == "read_parquet" {
+		return fileTests
+	}
 	if m.rule == "json_paths" || m.rule == "learned_pruning" {
 		return summaryTests
 	}
@@ -177,7 +198,14 @@ func runTests(tests string, flags ...string) ([]byte, error) {
 		"-C", "..", "test", "-tags", "gms_pure_go", "-vet=off", "-ldflags=-s -w", "-count=1", "-failfast",
 		"-run", tests,
 	}
-	return exec.Command("go", slices.Concat(args, flags, []string{"."})...).CombinedOutput()
+	var packages []string
+	if tests != fileTests {
+		packages = append(packages, ".")
+	}
+	if strings.Contains(tests, fileTests) {
+		packages = append(packages, "./internal/parquetfile")
+	}
+	return exec.Command("go", slices.Concat(args, flags, packages)...).CombinedOutput()
 }
 
 // path returns the file that has the check, from the root of the repository.

@@ -13,15 +13,17 @@ import (
 type importCommand struct {
 	Database string   `arg:""`
 	Table    string   `arg:"" help:"The table, which is created if it is missing."`
-	Files    []string `arg:"" optional:"" help:"Files or patterns, plain or gzip. Standard input if there are none, or for -."`
+	Files    []string `arg:"" optional:"" help:"Files, folders or patterns; plain, gzip, zstd or bzip2. Standard input if there are none, or for -."`
 
-	Format    string   `enum:",csv,json,parquet" default:"" help:"csv, json (JSON Lines) or parquet. By default the content tells."`
+	Format    string   `enum:",csv,json,parquet" default:"" help:"csv, json (lines or an array) or parquet. By default the content tells."`
 	Delimiter string   `placeholder:"CHAR" help:"What separates fields; 'tab' for a tab. By default the content tells."`
-	Encoding  string   `placeholder:"NAME" help:"Such as utf-8, windows-1250 or shift_jis. By default UTF-8, UTF-16 or Windows-1252, as the content tells."`
+	Encoding  string   `placeholder:"NAME" help:"Of files without a byte-order mark, such as windows-1252 or shift_jis. UTF-8 by default."`
+	Quote     string   `enum:",double,backslash,none" default:"" help:"Whether a quote within a quoted field is doubled (double) or follows a backslash, or quotes are text like any other (none)."`
+	Pad       bool     `help:"Fill rows that have too few fields with NULL."`
 	Header    string   `enum:"auto,yes,no" default:"auto" help:"Whether a row names the columns: ${enum}."`
 	Skip      *int     `placeholder:"N" help:"Lines above the header. By default titles are found."`
-	Decimal   string   `enum:",point,comma" default:"" help:"Whether 1.234 is about one (point) or over a thousand (comma), where the files do not tell."`
-	DateOrder string   `enum:",dmy,mdy" default:"" help:"Whether 03/04/2026 is in April (dmy) or March (mdy), where the files do not tell."`
+	Decimal   string   `enum:",point,comma" default:"" help:"Whether 1.234 is about one (point) or over a thousand (comma)."`
+	DateOrder string   `enum:",dmy,mdy,ymd" default:"" help:"Whether 03/04/05 is 3 April 2005 (dmy), 4 March 2005 (mdy) or 5 April 2003 (ymd)."`
 	Null      []string `placeholder:"TEXT" help:"More texts that mean NULL."`
 	Text      []string `placeholder:"COLUMN" help:"Columns of a new table to keep as text, whatever they look like."`
 }
@@ -33,6 +35,8 @@ func (i *importCommand) Run(ctx context.Context, c console) error {
 		Format:    i.Format,
 		Delimiter: i.Delimiter,
 		Encoding:  i.Encoding,
+		Quote:     i.Quote,
+		Pad:       i.Pad,
 		Header:    i.Header,
 		Skip:      i.Skip,
 		Decimal:   i.Decimal,

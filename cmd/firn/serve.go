@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/firndb/firn/backend"
+	"github.com/firndb/firn/cmd/firn/internal/database"
 	"github.com/firndb/firn/driver"
 	"github.com/firndb/firn/server"
 )
@@ -38,7 +39,7 @@ func (s *serveCommand) Validate() error {
 }
 
 func (s *serveCommand) Run(ctx context.Context, c console) (err error) {
-	config, err := driver.ParseDSN(s.Database)
+	config, err := database.ParseDSN(s.Database)
 	if err != nil {
 		return err
 	}

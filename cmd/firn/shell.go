@@ -14,8 +14,9 @@ import (
 type shellCommand struct {
 	Database string        `arg:"" optional:"" help:"The database, which is created if it is missing. Without one, a database in memory."`
 	Execute  *string       `short:"e" placeholder:"SQL" help:"Run these statements, and exit."`
-	Format   render.Format `enum:"table,csv,json,spreadsheet" default:"table" help:"How to show rows: ${enum}."`
+	Format   render.Format `enum:"table,csv,tsv,json,spreadsheet" default:"table" help:"How to show rows: ${enum}."`
 	Force    bool          `help:"Go on after a statement fails. The exit code is still 1."`
+	Encoding string        `placeholder:"NAME" help:"Of a script without a byte-order mark, such as windows-1250. UTF-8 by default."`
 }
 
 func (s *shellCommand) Run(ctx context.Context, c console) error {
@@ -36,6 +37,7 @@ func (s *shellCommand) open(ctx context.Context, c console, access database.Acce
 		case isTerminal(c.in) && isTerminal(c.out):
 			return sh.Interact(context.WithoutCancel(ctx)) // there, Ctrl-C ends a statement and not the program
 		}
+		sh.Encoding = s.Encoding
 		return sh.Script(ctx, c.in)
 	})
 }

@@ -1,4 +1,5 @@
 """Exports a Firn database as Parquet, runs the same queries on it in Firn and in Apache Spark, and compares the answers.
+Then it changes some rows, exports to the same folder, and compares again.
 
 Usage: python compare.py PATH-OF-THE-FIRN-COMMAND
 """
@@ -25,6 +26,12 @@ INSERT INTO events SELECT n, TIMESTAMP '2026-01-01 00:00:00' + INTERVAL (n * 791
 FROM (SELECT seq8() n FROM TABLE(GENERATOR(ROWCOUNT => 2000000))) g;
 """
 
+CHANGES = """
+UPDATE events SET amount = amount + 1 WHERE seen >= '2026-01-23 12:00:00';
+DELETE FROM events WHERE seen >= '2026-01-24';
+INSERT INTO events VALUES (2000000, '2026-02-01 00:00:00', 1, 'sale', 19.99);
+"""
+
 QUERIES = {
     "Totals": "SELECT COUNT(*), COUNT(amount), SUM(amount), MIN(seen), MAX(seen) FROM events",
     "An hour": """SELECT kind, COUNT(*) FROM events
@@ -48,9 +55,6 @@ def compare(command, folder):
     def firn(*args):
         return subprocess.run([command, *args], check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    firn(data, "-e", SETUP)
-    firn("export", data, "--format", "parquet", "-o", exported)
-
     # Two worker processes, each with one core and 1 GB.
     spark = (
         SparkSession.builder.master("local-cluster[2,1,1024]")
@@ -63,20 +67,22 @@ def compare(command, folder):
         .config("spark.sql.warehouse.dir", os.path.join(folder, "warehouse"))
         .getOrCreate()
     )
-    for table in os.listdir(exported):
-        spark.read.parquet(os.path.join(exported, table)).createTempView(table)
-
     wrong = 0
-    for name, query in QUERIES.items():
-        ours = list(csv.reader(io.StringIO(firn(data, "--format", "csv", "-e", query))))[1:]
-        frame = spark.sql(query)
-        theirs = [[str(value) for value in row] for row in frame.collect()]
-        if ours and ours == theirs:
-            scanned = rows_scanned(frame._jdf.queryExecution().executedPlan())
-            print(f"{name}: the same answer; Spark read {scanned:,} rows")
-        else:
-            wrong += 1
-            print(f"{name}:\n  Firn:  {ours}\n  Spark: {theirs}")
+    for statements in SETUP, CHANGES:
+        firn(data, "-e", statements)
+        firn("export", data, "--format", "parquet", "-o", exported)
+        for table in "devices", "events":
+            spark.read.parquet(os.path.join(exported, table)).createOrReplaceTempView(table)
+        for name, query in QUERIES.items():
+            ours = list(csv.reader(io.StringIO(firn(data, "--format", "csv", "-e", query))))[1:]
+            frame = spark.sql(query)
+            theirs = [[str(value) for value in row] for row in frame.collect()]
+            if ours and ours == theirs:
+                scanned = rows_scanned(frame._jdf.queryExecution().executedPlan())
+                print(f"{name}: the same answer; Spark read {scanned:,} rows", flush=True)
+            else:
+                wrong += 1
+                print(f"{name}:\n  Firn:  {ours}\n  Spark: {theirs}", flush=True)
     spark.stop()
     return wrong
 

@@ -15,6 +15,8 @@ var (
 	sheet  = Format{FieldEnd: ";", Quote: `"`, Escape: `"`, LineEnd: "\r\n"}
 	odd    = Format{FieldEnd: "||", Quote: `"`, Escape: `\`, LineStart: ">", LineEnd: "$\n"}
 
+	strict = Format{FieldEnd: ",", Quote: `"`, LineEnd: "\n", Strict: true}
+
 	formats = []Format{tabs, commas, sheet, odd}
 )
 
@@ -54,6 +56,9 @@ func TestRecords(t *testing.T) {
 		{commas, "\"a\n\"\"b\",NULL,\"NULL\"\r\nx\"y,\"p\"q\"\r\n", "1<a\n\"b>null<NULL> 3<x\"y><p\"q>"},
 		{commas, "a\n\n\"b,c\n", "1<a> 2<> 3 a quoted field is never closed"},
 		{sheet, "c:\\new;\"1;2\"\r\n", "1<c:\\new><1;2>"},
+		{strict, "\"a\" , \"b\"\r\r\n c,\"\"\n", "1<a><b> 2< c><>"},
+		{strict, "a\n\"b\" c\n\"d\"\n", "1<a> 2 a field goes on after its closing quote"},
+		{strict, "a\nb\rc\n", "1<a> 2 the line ends otherwise than the first does"},
 		{odd, "skipped$\nxx>a|b||c$\n", "2<a|b><c>"},
 	} {
 		if got := strings.Join(read(c.text, c.format, 1<<10), " "); got != c.want {
@@ -63,7 +68,7 @@ func TestRecords(t *testing.T) {
 }
 
 func noise(random *rand.Rand, n int) string {
-	const alphabet = "aN,;\t\"\"\\\n\n\r|$>\x00"
+	const alphabet = "aN ,;\t\"\"\\\n\n\r|$>\x00"
 	out := make([]byte, random.IntN(n))
 	for i := range out {
 		out[i] = alphabet[random.IntN(len(alphabet))]
@@ -76,7 +81,7 @@ func checkChunking(t *testing.T, text string, format Format, size int) {
 	whole := fmt.Sprint(read(text, format, len(text)+1))
 	cut := fmt.Sprint(read(text, format, size))
 	if whole != cut {
-		t.Fatalf("%q as %q in chunks of %d:\n%q, but whole\n%q", text, format, size, cut, whole)
+		t.Fatalf("%q as %#v in chunks of %d:\n%q, but whole\n%q", text, format, size, cut, whole)
 	}
 }
 
@@ -84,6 +89,7 @@ func TestChunksDoNotChangeRecords(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 20000 {
 		checkChunking(t, noise(random, 40), formats[i%len(formats)], 1+random.IntN(12))
+		checkChunking(t, noise(random, 40), strict, 1+random.IntN(12))
 	}
 }
 
@@ -95,19 +101,6 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 		text := string(format.AppendRecord(nil, fields, []bool{true, false, true}))
 		if got := read(text, format, 5); len(got) != 1 || got[0] != "1"+show(fields) {
 			t.Fatalf("%q was written as %q and read as %q", show(fields), text, got)
-		}
-	}
-}
-
-func TestDecode(t *testing.T) {
-	for text, charset := range map[string]string{"\uFEFFé€": "latin1", "\xFF\xFE\xE9\x00\xAC\x20": "",
-		"\x00\xE9\x20\xAC": "utf16", "\xE9\x80": "latin1"} {
-		decoded, err := Decode(strings.NewReader(text), charset)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got, err := io.ReadAll(decoded); string(got) != "é€" || err != nil {
-			t.Errorf("%q: got %q, %v", text, got, err)
 		}
 	}
 }

@@ -12,6 +12,9 @@ import (
 type Format struct {
 	FieldEnd, Quote, Escape string
 	LineStart, LineEnd      string
+	// Strict is for files of unknown origin. A field ends at its first lone quote, where LOAD DATA looks on for one
+	// that a separator follows. Spaces may stand around the quotes, and any number of CRs before an LF.
+	Strict bool
 }
 
 // Field is one value. Its text may share the chunk's memory.
@@ -21,8 +24,12 @@ type Field struct {
 	Quoted bool // set by Reader
 }
 
-// ErrOpenQuote is returned for a quoted field that runs to the end of the file.
-var ErrOpenQuote = errors.New("a quoted field is never closed")
+// The ways in which a record can be wrong. Only a strict format has the last two.
+var (
+	ErrOpenQuote  = errors.New("a quoted field is never closed")
+	ErrStrayQuote = errors.New("a field goes on after its closing quote")
+	ErrLineEnds   = errors.New("the line ends otherwise than the first does")
+)
 
 // Reader parses the records of one chunk.
 type Reader struct {
@@ -42,6 +49,7 @@ func NewReader(format Format, chunk Chunk) *Reader {
 		}
 	}
 	r.special['\r'] = true
+	r.special['\n'] = true
 	return r
 }
 
@@ -60,6 +68,11 @@ func (f *Format) lineEndAt(s string) int {
 	}
 	if f.LineEnd == "\n" && strings.HasPrefix(s, "\r\n") {
 		return 2
+	}
+	if f.LineEnd == "\n" && f.Strict {
+		if rest := strings.TrimLeft(s, "\r"); strings.HasPrefix(rest, "\n") || rest == "" {
+			return min(len(s)-len(rest)+1, len(s))
+		}
 	}
 	return 0
 }
@@ -84,13 +97,15 @@ func (r *Reader) Next() ([]Field, error) {
 	r.start = r.pos
 	r.fields = r.fields[:0]
 	for {
-		if f.Quote != "" && r.pos < len(text) && text[r.pos] == f.Quote[0] {
-			end, plain := f.closingQuote(text, r.pos+1)
+		start := f.skipSpaces(text, r.pos)
+		quoted := f.Quote != "" && start < len(text) && text[start] == f.Quote[0]
+		if quoted {
+			end, plain := f.closingQuote(text, start+1)
 			if end < 0 {
 				return nil, ErrOpenQuote
 			}
-			r.add(text[r.pos+1:end], plain, true)
-			r.pos = end + 1
+			r.add(text[start+1:end], plain, true)
+			r.pos = f.skipSpaces(text, end+1)
 		} else {
 			end, plain := r.bareEnd()
 			r.add(text[r.pos:end], plain, false)
@@ -99,12 +114,30 @@ func (r *Reader) Next() ([]Field, error) {
 		if r.pos == len(text) {
 			return r.fields, nil
 		}
-		if n := f.lineEndAt(text[r.pos:]); n > 0 {
+		if c := text[r.pos]; len(f.FieldEnd) == 1 && c == f.FieldEnd[0] && c != f.LineEnd[0] && c != '\r' {
+			r.pos++
+			continue
+		}
+		switch n := f.lineEndAt(text[r.pos:]); {
+		case n > 0:
 			r.pos += n
 			return r.fields, nil
+		case strings.HasPrefix(text[r.pos:], f.FieldEnd):
+			r.pos += len(f.FieldEnd)
+		case text[r.pos] == '\r' || text[r.pos] == '\n':
+			return nil, ErrLineEnds
+		default:
+			return nil, ErrStrayQuote
 		}
-		r.pos += len(f.FieldEnd)
 	}
+}
+
+// skipSpaces passes over the spaces that may stand beside a quote.
+func (f *Format) skipSpaces(text string, i int) int {
+	for f.Strict && i < len(text) && text[i] == ' ' && f.FieldEnd[0] != ' ' {
+		i++
+	}
+	return i
 }
 
 // bareEnd returns where the unquoted field at r.pos ends, and whether it is free of escapes.
@@ -120,13 +153,15 @@ func (r *Reader) bareEnd() (end int, plain bool) {
 			i, plain = i+1, false
 		case strings.HasPrefix(text[i:], f.FieldEnd) || f.lineEndAt(text[i:]) > 0:
 			return i, plain
+		case f.Strict && (c == '\r' || c == '\n'):
+			return i, plain
 		}
 	}
 	return len(text), plain
 }
 
 // closingQuote returns the position of the quote that ends a field whose inside begins at i, or -1.
-// A quote closes a field only if a separator follows it.
+// Unless the format is strict, a quote closes a field only if a separator follows it.
 func (f *Format) closingQuote(text string, i int) (end int, plain bool) {
 	plain = true
 	for i < len(text) {
@@ -143,7 +178,7 @@ func (f *Format) closingQuote(text string, i int) (end int, plain bool) {
 		i += n + 1
 		if rest := text[i:]; strings.HasPrefix(rest, f.Quote) {
 			i, plain = i+1, false
-		} else if rest == "" || strings.HasPrefix(rest, f.FieldEnd) || f.lineEndAt(rest) > 0 {
+		} else if f.Strict || rest == "" || strings.HasPrefix(rest, f.FieldEnd) || f.lineEndAt(rest) > 0 {
 			return i - 1, plain
 		}
 	}

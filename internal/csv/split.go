@@ -1,15 +1,10 @@
 package csv
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 )
 
 // MaxRecordBytes bounds a record, so that a stray quote or a wrong line end does not draw a whole file into memory.
@@ -41,7 +36,7 @@ func (s *Splitter) Next() (Chunk, error) {
 	text, end := s.rest, 0
 	for end == 0 && !s.ended {
 		if len(text) > MaxRecordBytes {
-			const advice = "look for an unclosed quote, and check LINES TERMINATED BY"
+			const advice = "look for an unclosed quote, and check how its lines end"
 			return Chunk{}, fmt.Errorf("the record at line %d is longer than %d bytes: %s",
 				s.line, MaxRecordBytes, advice)
 		}
@@ -100,7 +95,7 @@ func (f *Format) lastRecordEnd(text string) (last int) {
 		switch {
 		case next == escape:
 			i = next + 2
-		case next == last || strings.HasSuffix(plain, f.FieldEnd):
+		case f.startsField(text[last:next], plain):
 			end, _ := f.closingQuote(text, next+1)
 			if end < 0 {
 				return last
@@ -113,33 +108,10 @@ func (f *Format) lastRecordEnd(text string) (last int) {
 	return last
 }
 
-// Decode returns source as UTF-8. A byte-order mark is dropped, and decides the encoding unless charset is binary.
-func Decode(source io.Reader, charset string) (io.Reader, error) {
-	if charset == "binary" {
-		return source, nil
+// startsField reports whether a field begins after the start of a record, of which plain is the end.
+func (f *Format) startsField(record, plain string) bool {
+	if f.Strict && f.FieldEnd != " " {
+		record, plain = strings.TrimRight(record, " "), strings.TrimRight(plain, " ")
 	}
-	buffered := bufio.NewReader(source)
-	start, _ := buffered.Peek(3) // an error comes again with the first Read
-	switch {
-	case bytes.Equal(start, []byte("\uFEFF")):
-		_, err := buffered.Discard(3)
-		return buffered, err
-	case bytes.HasPrefix(start, []byte{0xFF, 0xFE}), charset == "utf16le":
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(buffered), nil
-	case bytes.HasPrefix(start, []byte{0xFE, 0xFF}), charset == "utf16":
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(buffered), nil
-	}
-	switch charset {
-	case "", "utf8", "utf8mb3", "utf8mb4", "ascii":
-		return buffered, nil
-	case "latin1":
-		return charmap.Windows1252.NewDecoder().Reader(buffered), nil
-	case "latin2":
-		return charmap.ISO8859_2.NewDecoder().Reader(buffered), nil
-	case "cp1250":
-		return charmap.Windows1250.NewDecoder().Reader(buffered), nil
-	case "cp1251":
-		return charmap.Windows1251.NewDecoder().Reader(buffered), nil
-	}
-	return nil, fmt.Errorf("files in the character set %s cannot be read: convert this one to UTF-8", charset)
+	return record == "" || strings.HasSuffix(plain, f.FieldEnd)
 }

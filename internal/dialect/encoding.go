@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"strings"
+	"unicode/utf8"
 )
 
 // Decode returns a statement that a client wrote in a character set of single bytes as UTF-8. A string after a word
@@ -16,4 +17,19 @@ func Decode(text string, mode Mode, decode func(string) string) string {
 		}
 	}
 	return out.String() + decode(text[copied:])
+}
+
+// MayHoldBytes reports whether all of a statement's bytes that are no UTF-8 stand in comments, or in strings that may
+// be binary: those after a word such as _binary, and the values of an INSERT or REPLACE.
+func MayHoldBytes(text string, mode Mode) bool {
+	l := lexer{src: text, mode: mode}
+	first := l.next()
+	for before, t := (token{}), first; t.kind != tEnd; before, t = t, l.next() {
+		isIntroduced := before.kind == tWord && before.text[0] == '_'
+		mayBeBinary := t.kind == tString && (isIntroduced || first.isAny("insert", "replace"))
+		if !mayBeBinary && !utf8.ValidString(t.text) {
+			return false
+		}
+	}
+	return true
 }

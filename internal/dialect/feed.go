@@ -16,9 +16,6 @@ type Feed struct {
 
 // Add appends a line, with its line end.
 func (f *Feed) Add(line string) {
-	if f.lines == 0 && !f.Pending() {
-		line = strings.TrimPrefix(line, "\uFEFF")
-	}
 	mayEnd := strings.Contains(line, f.Delimiter()) || strings.Contains(line, "*/")
 	f.ready = f.ready || mayEnd || !f.Pending()
 	f.waiting = append(f.waiting, line)

@@ -14,6 +14,7 @@ import (
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/textfile"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -99,7 +100,7 @@ func (p *loadPlan) run(r *compile.Run, f io.Reader) (*compile.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := csv.Decode(f, strings.ToLower(p.command.Format.Charset))
+	text, err := decode(f, strings.ToLower(p.command.Format.Charset))
 	if err != nil {
 		return nil, p.fileError(err)
 	}
@@ -124,6 +125,24 @@ func (p *loadPlan) run(r *compile.Run, f io.Reader) (*compile.Result, error) {
 		return nil, err
 	}
 	return sink.finish()
+}
+
+// encodings names the encoding of each character set that a file may have.
+var encodings = map[string]string{
+	"": "", "utf8": "", "utf8mb3": "", "utf8mb4": "", "ascii": "", "utf16": "utf-16be", "utf16le": "utf-16le",
+	"latin1": "windows-1252", "latin2": "iso-8859-2", "cp1250": "windows-1250", "cp1251": "windows-1251",
+}
+
+func decode(f io.Reader, charset string) (io.Reader, error) {
+	if charset == "binary" {
+		return f, nil
+	}
+	name, ok := encodings[charset]
+	e, err := textfile.Encoding(name)
+	if !ok || err != nil {
+		return nil, fmt.Errorf("files in the character set %s cannot be read: convert this one to UTF-8", charset)
+	}
+	return textfile.Decode(f, e), nil
 }
 
 func (p *loadPlan) fileError(err error) error {

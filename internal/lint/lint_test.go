@@ -24,8 +24,8 @@ const (
 // layers lists the packages from the bottom up. A package may import only those of lower layers.
 // A folder that is not listed belongs to its nearest listed parent.
 var layers = [][]string{
-	{"internal/sqlerr", "internal/vfs", "internal/lint", "internal/sqlgen", "internal/transcript"},
-	{"internal/charset", "internal/geometry", "internal/regex", "internal/sieve"},
+	{"internal/sqlerr", "internal/vfs", "internal/fileset", "internal/lint", "internal/sqlgen", "internal/transcript"},
+	{"internal/charset", "internal/textfile", "internal/geometry", "internal/regex", "internal/sieve"},
 	{"internal/types", "internal/dialect", "internal/csv"},
 	{"internal/vector", "internal/wire", "internal/jsondoc", "internal/sweep"},
 	{"internal/encoding", "internal/block"},
@@ -37,14 +37,14 @@ var layers = [][]string{
 	{"internal/extract", "internal/learned"},
 	{"rules", "internal/bind", "internal/exec", "internal/foreign", "internal/store"},
 	{"internal/catalog"},
-	{"internal/session", "internal/refuse"},
+	{"internal/session", "internal/refuse", "internal/parquetfile"},
 	{"internal/compile"},
 	{"internal/routine", "internal/inspect"},
 	{"internal/dml"},
 	{"internal/ddl"},
 	{"internal/engine"},
 	{"backend"},
-	{"driver", "server"},
+	{"driver", "server", "parquet"},
 	{"firntest"},
 	{".", "cmd", "examples"},
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/parquet"
 )
 
 // Database is one session with typed rows, and a pool of ordinary connections beside it.
@@ -37,9 +38,16 @@ const (
 	Create               // it is made if it is missing
 )
 
+// ParseDSN returns the settings of a DSN, with what the command has built in.
+func ParseDSN(dsn string) (driver.Config, error) {
+	config, err := driver.ParseDSN(dsn)
+	config.TableFunctions = []backend.TableFunction{parquet.Function()}
+	return config, err
+}
+
 // With calls use with the database of a DSN, and closes it afterwards.
 func With(ctx context.Context, dsn string, access Access, use func(*Database) error) (err error) {
-	config, err := driver.ParseDSN(dsn)
+	config, err := ParseDSN(dsn)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,8 @@ type dumper struct {
 	db  *database.Database
 	out *bufio.Writer
 	err error
+
+	spellings map[string]string // of the tables, views and databases, by their lower case
 }
 
 func (d *dumper) printf(format string, args ...any) { _, _ = fmt.Fprintf(d.out, format, args...) }
@@ -58,6 +60,7 @@ func Write(ctx context.Context, db *database.Database, out *bufio.Writer, all bo
 	}
 	use := func(name string) {
 		d.texts("USE " + database.Name(name))
+		d.learnSpellings()
 		if all {
 			d.printf("\nUSE %s;\n", database.Name(name))
 		}
@@ -85,6 +88,32 @@ func Write(ctx context.Context, db *database.Database, out *bufio.Writer, all bo
 	return left, d.err
 }
 
+// learnSpellings notes how names were spelled when they were created. The current database's tables come last, and win.
+func (d *dumper) learnSpellings() {
+	d.spellings = map[string]string{}
+	for _, row := range d.texts(`SELECT table_schema, table_name FROM information_schema.tables
+		WHERE table_schema <> 'information_schema' ORDER BY table_schema = DATABASE()`) {
+		for _, name := range row {
+			d.spellings[strings.ToLower(name)] = name
+		}
+	}
+}
+
+// spelled returns a statement with the names that MySQL finds where the case of a table's name counts.
+func (d *dumper) spelled(statement, sqlMode string) string {
+	return dialect.SpellNames(statement, dialect.ModeOf(strings.Split(sqlMode, ",")), d.spellings)
+}
+
+// reference is where a table's definition names the parent of a foreign key.
+var reference = regexp.MustCompile("(?m)^(  CONSTRAINT .*\\) REFERENCES )((?:`(?:[^`]|``)*`\\.?)+)")
+
+func (d *dumper) withParentsSpelled(create string) string {
+	return reference.ReplaceAllStringFunc(create, func(clause string) string {
+		parts := reference.FindStringSubmatch(clause)
+		return parts[1] + d.spelled(parts[2], "")
+	})
+}
+
 type view struct {
 	database, name, create string
 	mode                   string   // the sql_mode that its text needs, if any
@@ -99,6 +128,7 @@ func (d *dumper) view(schema, name, create string) view {
 	if found := viewMode.FindStringSubmatch(create); found != nil {
 		v.create, v.mode = strings.TrimSuffix(create, found[0]), found[1]
 	}
+	v.create = d.spelled(v.create, v.mode)
 	mode := dialect.ModeOf(strings.Split(v.mode, ","))
 	const definition = "SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?"
 	for _, row := range d.texts(definition, schema, name) {
@@ -155,7 +185,7 @@ func (d *dumper) tables(schema string) (views []view) {
 				views = append(views, d.view(schema, t[0], row[1]))
 				continue
 			}
-			d.printf("\n%s;\n", clustering.ReplaceAllString(row[1], ""))
+			d.printf("\n%s;\n", d.withParentsSpelled(clustering.ReplaceAllString(row[1], "")))
 			if d.err == nil {
 				d.err = d.rows(t[0])
 			}
@@ -234,7 +264,7 @@ func (d *dumper) routines() {
 				delimiter += "$"
 			}
 			d.printf("\nSET sql_mode = %s;\n", dialect.QuoteString(row[1]))
-			d.printf("DELIMITER %s\n%s\n%[1]s\nDELIMITER ;\n", delimiter, row[2])
+			d.printf("DELIMITER %s\n%s\n%[1]s\nDELIMITER ;\n", delimiter, d.spelled(row[2], row[1]))
 			d.printf("SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';\n")
 		}
 	}

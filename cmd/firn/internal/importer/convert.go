@@ -3,6 +3,8 @@ package importer
 import (
 	"encoding/hex"
 	"fmt"
+	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/firndb/firn/cmd/firn/internal/render"
@@ -12,15 +14,16 @@ import (
 // converter turns one column's cells into its values.
 type converter struct {
 	position int // among the appended columns, or -1 to ignore it
-	t        types.Type
+	target   string
+	t        types.Type // a TIMESTAMP has the session's zone
 	required bool
-	mark     byte // the decimal one
-	dayFirst bool
+	reading  readings // of a number or a date
+	losses   losses
 
 	// If the type was inferred from a sample, a value that contradicts it starts the import again from all rows.
-	exact     bool // the type was inferred, so no value may be rounded or lose its zeros
-	untriedBy readings
-	seen      *evidence
+	exact  bool     // the type was inferred, so no value may be rounded or lose its zeros
+	rivals readings // those that the sample has not ruled out, and that must agree
+	seen   *evidence
 }
 
 func (c *converter) value(from cell) (types.Value, error) {
@@ -42,6 +45,9 @@ func (c *converter) value(from cell) (types.Value, error) {
 	}
 	s := strings.TrimSpace(from.text)
 	if isMissing(s) {
+		if isNotFinite(s) {
+			c.losses.notFinite.Add(1)
+		}
 		return types.Value{}, nil
 	}
 	if c.t.IsNumber() {
@@ -61,7 +67,7 @@ func (c *converter) parsed(s string, from cell) (types.Value, error) {
 		return types.StringValue(s), nil
 	}
 	v, fault := types.ParseText(s, c.t)
-	if fault != types.OK {
+	if fault != types.OK && fault != types.Zero {
 		return v, c.mismatch(from)
 	}
 	return v, nil
@@ -72,22 +78,34 @@ func (c *converter) mismatch(from cell) error {
 }
 
 func (c *converter) number(s string, from cell) (types.Value, error) {
-	n, ok := readNumber(s, c.mark)
+	mark := c.reading.mark()
 	if from.kind == literalCell {
-		n, ok = readNumber(s, '.')
+		mark = '.'
 	}
-	if truth, isBool := readBool(s); !ok && isBool && (!c.exact || c.t == types.Bool) {
-		return types.BoolValue(truth), nil
-	}
-	isText := n.padded && from.kind != literalCell || from.kind == stringCell || from.kind == formulaCell
-	mayRound := c.t.Class() == types.Exact && (n.exponent || n.fraction > int(c.t.Scale))
-	lossy := isText || mayRound || c.t == types.Bool
-	if !ok || c.exact && lossy {
+	n, ok := readNumber(s, mark)
+	if !ok {
+		if truth, isBool := readBool(s); isBool && (!c.exact || c.t == types.Bool) {
+			return types.BoolValue(truth), nil
+		}
 		return types.Value{}, c.mismatch(from)
 	}
-	if c.untriedBy&asNumber != 0 && from.kind != literalCell && (n.fraction == 3 || n.plain != s) {
-		if other, ok := readNumber(s, '.'+','-c.mark); ok && other.plain != n.plain {
+	isText := n.padded && from.kind != literalCell || from.kind == stringCell || from.kind == formulaCell
+	mayRound := c.t.Class() == types.Exact && n.fraction > int(c.t.Scale)
+	switch {
+	case c.exact && (isText || mayRound || c.t == types.Bool || n.exponent && !c.seen.has(hasExponent)):
+		return types.Value{}, c.mismatch(from)
+	case c.t.Kind == types.Float64 && !n.survivesAsDouble():
+		if c.exact {
 			return types.Value{}, errRetry
+		}
+		c.losses.rounded.Add(1)
+	case mayRound && hasDigitsBeyond(n.plain, int(c.t.Scale)):
+		c.losses.rounded.Add(1)
+	}
+	mayBeThousands := n.fraction == 3 && c.seen.example(asNumber) == nil // or else the sample has settled that
+	if c.rivals != 0 && from.kind != literalCell && (mayBeThousands || n.plain != s) {
+		if other, ok := readNumber(s, c.rivals.mark()); ok && other.plain != n.plain {
+			return types.Value{}, fmt.Errorf("%s may have a decimal point or a decimal comma: give --decimal", s)
 		}
 	}
 	if c.t.Kind == types.Bit {
@@ -100,30 +118,52 @@ func (c *converter) number(s string, from cell) (types.Value, error) {
 	return c.parsed(n.plain, from)
 }
 
+// hasDigitsBeyond reports whether a number has a digit other than 0 after so many of its fraction.
+func hasDigitsBeyond(plain string, scale int) bool {
+	n, ok := new(big.Rat).SetString(plain)
+	shift := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+	return ok && !n.Mul(n, new(big.Rat).SetInt(shift)).IsInt()
+}
+
 func (c *converter) temporal(s string, from cell) (types.Value, error) {
 	m, ok := readTime(s)
-	read := types.Type{Kind: types.Time, Scale: 6}
-	if c.t.HasDate() {
-		m, ok = readDate(s, c.dayFirst)
+	read, to := types.Type{Kind: types.Time, Scale: 6}, c.t
+	if to.HasDate() {
+		m, ok = readDate(s, c.reading)
 		read.Kind = types.Datetime
 	}
 	switch {
-	case !ok && !c.exact && (c.t.Kind == types.Time || digitsAt(s) >= 4):
+	case !ok && !c.exact && (to.Kind == types.Time || digitsAt(s) >= 4):
 		return c.parsed(s, from) // as MySQL would, such as 100:00:00 or 20260131
-	case !ok, c.exact && m.digits > int(c.t.Scale),
-		c.t.Kind == types.Date && m.hasClock && (c.exact || m.micros%types.Day != 0):
+	case !ok, c.exact && m.digits > int(to.Scale),
+		to.Kind == types.Date && m.hasClock && (c.exact || m.micros%types.Day != 0):
 		return types.Value{}, c.mismatch(from)
-	case c.untriedBy&asDate != 0 && digitsAt(s) != 4:
-		if other, ok := readDate(s, !c.dayFirst); ok && other != m {
-			return types.Value{}, errRetry
-		}
-	}
-	if c.t.Kind == types.Date {
+	case c.rivals != 0 && digitsAt(s) != 4 && c.isDoubtful(s, m):
+		return types.Value{}, fmt.Errorf("%s is a date in more than one order: give --date-order", s)
+	case to.Kind == types.Date:
 		return types.IntValue(m.micros / types.Day), nil
+	case m.digits > int(to.Scale) && types.CutMicros(m.micros, to) != m.micros:
+		c.losses.rounded.Add(1)
+	case m.hasNanos:
+		c.losses.nanos.Add(1)
 	}
-	v, fault := types.Convert(types.IntValue(m.micros), read, c.t)
+	if m.hasOffset {
+		to.Zone = 0
+	}
+	v, fault := types.Convert(types.IntValue(m.micros), read, to)
 	if fault != types.OK {
 		return v, c.mismatch(from)
 	}
 	return v, nil
+}
+
+// isDoubtful reports whether a rival order takes a date for another.
+func (c *converter) isDoubtful(s string, m dateTime) bool {
+	return slices.ContainsFunc(dateOrders[:], func(order readings) bool {
+		if c.rivals&order == 0 {
+			return false
+		}
+		other, ok := readDate(s, order)
+		return ok && other != m
+	})
 }

@@ -7,196 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firndb/firn/cmd/firn/internal/database"
 	"github.com/firndb/firn/internal/csv"
 )
-
-// csvLayout is where a CSV file's columns and rows are.
-type csvLayout struct {
-	syntax    csv.Format
-	names     []string
-	firstLine int64 // of the rows
-	allQuoted bool  // so "" is its only way to write NULL
-	padded    bool  // spaces around a field are not part of it
-}
-
-// sampled is a record from the start of a file.
-type sampled struct {
-	fields    []csv.Field
-	line, end int64 // its first line, and the one after its last
-	filled    int   // fields that are not empty
-}
-
-const sampledRecords = 200
-
-func isBlank(f csv.Field) bool { return !f.Quoted && strings.TrimSpace(f.Text) == "" }
-
-// sample returns the first records that are not empty, from some line on.
-func (f *file) sample(syntax csv.Format, from int64) (records []sampled) {
-	text := f.head
-	if !f.whole {
-		text = text[:strings.LastIndex(text, syntax.LineEnd)+1]
-	}
-	for line := int64(1); line < from; line++ {
-		_, text, _ = strings.Cut(text, syntax.LineEnd)
-	}
-	r := csv.NewReader(syntax, csv.Chunk{Text: text, Line: from})
-	for len(records) < sampledRecords {
-		fields, err := r.Next()
-		if fields == nil || err != nil {
-			break
-		}
-		s := sampled{fields: slices.Clone(fields), line: r.Line(), end: r.Line() + 1}
-		for _, field := range fields {
-			s.end += int64(strings.Count(field.Text, syntax.LineEnd))
-			if !isBlank(field) {
-				s.filled++
-			}
-		}
-		if s.filled > 0 {
-			records = append(records, s)
-		}
-	}
-	return records
-}
-
-// usualWidth returns the number of fields that most records have, and the index of the header: the first record of
-// that width that is no title. Titles are narrower, or have few of their fields filled.
-func usualWidth(records []sampled) (width, header int, share float64) {
-	counts, most := map[int]int{}, 0
-	for _, r := range records {
-		counts[len(r.fields)]++
-		if counts[len(r.fields)] >= counts[width] {
-			width = len(r.fields)
-		}
-	}
-	for _, r := range records {
-		if len(r.fields) == width {
-			most = max(most, r.filled)
-		}
-	}
-	header = slices.IndexFunc(records, func(r sampled) bool {
-		isNearlyFull := r.filled >= most-1 && r.filled > 1 || r.filled >= most
-		isHalfFull := r.filled > 2 && 2*r.filled > most
-		return len(r.fields) >= width-1 && isNearlyFull || len(r.fields) == width && isHalfFull
-	})
-	return width, header, float64(counts[width]) / float64(len(records))
-}
-
-var separatorLine = regexp.MustCompile(`^"?sep=(.)"?[,;\t]*\r?[\r\n]`)
-
-func (j *job) findLayout(f *file) error {
-	f.syntax = csv.Format{
-		Quote: `"`, LineEnd: "\n", FieldEnd: strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(j.Delimiter),
-	}
-	if strings.Count(f.head, "\r")-strings.Count(f.head, "\r\n") > strings.Count(f.head, "\n") {
-		f.syntax.LineEnd = "\r"
-	}
-	from := int64(1)
-	if declared := separatorLine.FindStringSubmatch(f.head); declared != nil {
-		from = 2
-		if f.syntax.FieldEnd == "" {
-			f.syntax.FieldEnd = declared[1]
-		}
-	}
-	if j.Skip != nil {
-		from = int64(*j.Skip) + 1
-	}
-	if f.syntax.FieldEnd == "" {
-		f.syntax.FieldEnd = f.likeliestDelimiter(from)
-	}
-	records := f.sample(f.syntax, from)
-	if len(records) == 0 && strings.Contains(f.head, `"`) {
-		return fmt.Errorf("line %d: %w", from, csv.ErrOpenQuote)
-	}
-	if len(records) == 0 {
-		return errors.New("it has no rows")
-	}
-	if j.Skip == nil && j.Header != "no" {
-		_, header, _ := usualWidth(records)
-		// A title fills one or two fields. Anything wider may be the header, above rows that are wrong.
-		isNoTitle := func(r sampled) bool { return r.filled > 2 }
-		if !slices.ContainsFunc(records[:max(header, 1)], isNoTitle) {
-			records = records[header:]
-		}
-	}
-	return j.readHeader(f, records)
-}
-
-// likeliestDelimiter prefers the one that gives the header and the rows one width. A comma comes last, since the
-// others seldom stand within a value.
-func (f *file) likeliestDelimiter(from int64) string {
-	best, bestScore := ",", 0.0
-	for _, delimiter := range []string{"\t", ";", "|", ","} {
-		syntax := f.syntax
-		syntax.FieldEnd = delimiter
-		records := f.sample(syntax, from)
-		if len(records) == 0 {
-			continue
-		}
-		width, header, share := usualWidth(records)
-		// A first line without the delimiter, and then only numbers, is one column with decimal commas.
-		startsNarrow := width == 2 && header == 1 && len(records[0].fields) == 1
-		if delimiter == "," && startsNarrow && !slices.ContainsFunc(records[1].fields, isWord) {
-			return ";"
-		}
-		if score := share - float64(header)/sampledRecords/10; width > 1 && share > 0.3 && score > bestScore {
-			best, bestScore = delimiter, score
-		}
-	}
-	return best
-}
-
-// isWord reports whether a field is text that is no number or date.
-func isWord(f csv.Field) bool {
-	e := newEvidence()
-	e.add(cell{text: f.Text})
-	return e.values > 0 && e.possible&(asNumber|asDate|asTime) == 0
-}
-
-func anyField(records []sampled, test func(csv.Field) bool) bool {
-	return slices.ContainsFunc(records, func(r sampled) bool { return slices.ContainsFunc(r.fields, test) })
-}
-
-func hasValues(records []sampled, column int) bool {
-	return slices.ContainsFunc(records, func(r sampled) bool {
-		return column < len(r.fields) && !isBlank(r.fields[column])
-	})
-}
-
-func (j *job) readHeader(f *file, records []sampled) error {
-	first := records[0]
-	header := make([]string, len(first.fields))
-	f.padded = len(header) > 1 && !slices.ContainsFunc(first.fields[1:], func(field csv.Field) bool {
-		return field.Quoted || field.Text != "" && strings.TrimSpace(field.Text) == field.Text
-	})
-	isBare := func(field csv.Field) bool { return !field.Quoted }
-	isNumberOrDate := func(field csv.Field) bool { return field.Text != "" && !isWord(field) }
-	f.allQuoted = len(header) > 1 && !anyField(records, isBare) && anyField(records[1:], isNumberOrDate)
-	f.firstLine = first.end
-	switch {
-	case j.Header == "no":
-		f.firstLine = first.line
-		given := slices.DeleteFunc(slices.Clone(j.existing), func(c database.Column) bool { return c.Generated })
-		for i := range min(len(header), len(given)) {
-			header[i] = given[i].Name
-		}
-	case j.Header != "yes" && len(j.existing) == 0 && !slices.ContainsFunc(first.fields, isWord):
-		return fmt.Errorf(
-			"line %d has only numbers or dates, so it may be a header or a row: give --header yes or --header no",
-			first.line)
-	default:
-		for i, field := range first.fields {
-			header[i] = f.cellOf(field).text
-		}
-	}
-	// Separators at the ends of the lines make no columns.
-	for last := len(header) - 1; last > 0 && header[last] == "" && !hasValues(records, last); last-- {
-		header = header[:last]
-	}
-	f.names = columnNames(header)
-	return nil
-}
 
 // textFormula is how text is written for a spreadsheet to read it as text.
 var textFormula = regexp.MustCompile(`^="(?:[^"]|"")*"(?:&(?:CHAR\(1[03]\)&)?"(?:[^"]|"")*")*$`)
@@ -218,6 +30,14 @@ func (f *file) cellOf(field csv.Field) cell {
 	return c
 }
 
+func syntaxError(line int64, cause error) error {
+	if errors.Is(cause, csv.ErrLineEnds) {
+		return errorAt(line, "%w: give all lines one kind of end, and quote any field with a line break", cause)
+	}
+	return errorAt(line, "%w. If quotes are text like any other, give --quote none; if a backslash escapes them, "+
+		"--quote backslash", cause)
+}
+
 // csvRows passes the rows of a chunk to use.
 func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 	for ; chunk.Line < f.firstLine; chunk.Line++ {
@@ -228,10 +48,11 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 	}
 	r := csv.NewReader(f.syntax, chunk)
 	row := record{names: f.names, cells: make([]cell, len(f.names)), line: r.Line}
+	doubtsQuotes := f.mayNotQuote && strings.Contains(chunk.Text, `"`)
 	for {
 		fields, err := r.Next()
 		if err != nil {
-			return f.errorAt(r.Line(), err)
+			return syntaxError(r.Line(), err)
 		}
 		if fields == nil {
 			return nil
@@ -241,19 +62,75 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 			filled--
 		}
 		if filled == 0 {
+			if len(fields) >= len(f.names) {
+				f.pass.emptyRows.Add(1)
+			}
 			continue
 		}
-		if filled > len(f.names) || len(fields) < len(f.names) {
-			const format = "%d: the row has %d fields, and the header %d. " +
-				"Look for a stray %q or quote, or give --delimiter or --skip"
-			return f.errorAtColumn(r.Line(), format,
-				min(len(fields), len(f.names))+1, len(fields), len(f.names), f.syntax.FieldEnd)
+		if err := f.checkRecord(r, fields, filled, doubtsQuotes); err != nil {
+			return err
 		}
 		for i := range row.cells {
-			row.cells[i] = f.cellOf(fields[i])
+			row.cells[i] = cell{kind: nullCell}
+			if i < len(fields) {
+				row.cells[i] = f.cellOf(fields[i])
+			}
 		}
 		if err := use(&row); err != nil {
 			return err
 		}
 	}
+}
+
+func (f *file) checkRecord(r *csv.Reader, fields []csv.Field, filled int, doubtsQuotes bool) error {
+	width := len(f.names)
+	if filled > width || len(fields) < width && !f.fillsRows {
+		advice := "--delimiter or --skip"
+		if len(fields) < width {
+			advice = "--pad to fill it with NULL"
+		}
+		return &lineError{r.Line(), fmt.Sprint(min(len(fields), width) + 1), fmt.Errorf(
+			"the row has %d fields, and the header %d. Look for a stray %q or quote, or give %s",
+			len(fields), width, f.syntax.FieldEnd, advice)}
+	}
+	if len(f.header) > 1 && fields[0].Text == f.header[0].Text && slices.Equal(fields, f.header) {
+		return errorAt(r.Line(), "it repeats the header. Remove it, or give --header yes to store it as a row")
+	}
+	if doubtsQuotes {
+		return f.checkQuotes(r, fields)
+	}
+	return nil
+}
+
+// checkQuotes stops where the file may as well have been written without quoting: where one field is in quotes and
+// another has a bare one, or where each line of a record that spans several would be a row by itself.
+func (f *file) checkQuotes(r *csv.Reader, fields []csv.Field) error {
+	const advice = "so quotes may be text like any other. Give --quote none or --quote double"
+	spansLines := false
+	for _, field := range fields {
+		seen := &f.pass.quotedAt
+		if !field.Quoted {
+			seen = &f.pass.bareQuoteAt
+		}
+		if seen.Load() == 0 && (field.Quoted || strings.Contains(field.Text, `"`)) {
+			seen.Store(r.Line())
+		}
+		spansLines = spansLines || field.Quoted && strings.Contains(field.Text, f.syntax.LineEnd)
+	}
+	if quoted, bare := f.pass.quotedAt.Load(), f.pass.bareQuoteAt.Load(); quoted > 0 && bare > 0 {
+		return errorAt(quoted, "a field is in quotes, but line %d has a bare one, %s", bare, advice)
+	}
+	if !spansLines {
+		return nil
+	}
+	texts := make([]string, len(fields))
+	for i, field := range fields {
+		texts[i] = field.Text
+	}
+	for line := range strings.SplitSeq(strings.Join(texts, f.syntax.FieldEnd), f.syntax.LineEnd) {
+		if strings.TrimSpace(line) != "" && strings.Count(line, f.syntax.FieldEnd) != len(fields)-1 {
+			return nil
+		}
+	}
+	return errorAt(r.Line(), "a quoted field spans lines that are each a whole row, %s", advice)
 }

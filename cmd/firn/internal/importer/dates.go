@@ -11,9 +11,11 @@ import (
 
 // dateTime is a date, a time of day, or both.
 type dateTime struct {
-	micros   int64 // since 1970 in UTC, or since midnight
-	hasClock bool
-	digits   int // of the second's fraction
+	micros    int64 // since 1970 in UTC, or since midnight
+	hasClock  bool
+	hasOffset bool // so it is an instant
+	digits    int  // of the second's fraction
+	hasNanos  bool // which micros lacks
 }
 
 const clockPattern = `(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?[ \x{202f}]?([ap]\.?m\.?)?`
@@ -22,7 +24,7 @@ var (
 	timeSyntax = regexp.MustCompile(`(?i)^` + clockPattern + `$`)
 	dateSyntax = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?` +
 		`(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(\.? |[-/.])(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?(\.?,? |[-/.])(\d{1,4})` +
-		`(?:(?:t|,? +| at )` + clockPattern + ` ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?)?$`)
+		`(?:(?:t|,? +| at )` + clockPattern + ` ?(z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?)?$`)
 	months = strings.Fields("january february march april may june july august september october november december")
 )
 
@@ -55,6 +57,7 @@ func readClock(parts []string) (m dateTime, ok bool) {
 	m.micros = int64((hour*60+minute)*60+second)*types.Second + int64(fraction)
 	m.hasClock = parts[0] != ""
 	m.digits = min(len(parts[3]), 6)
+	m.hasNanos = len(strings.TrimRight(parts[3], "0")) > 6
 	return m, hour < 24 && minute < 60 && second < 60
 }
 
@@ -90,6 +93,10 @@ func readISO(s string) (m dateTime, ok bool) {
 }
 
 func (m *dateTime) setDate(year, month, day int) bool {
+	if year == 0 && month == 0 && day == 0 && m.micros == 0 {
+		m.micros = types.ZeroDate * types.Day
+		return true
+	}
 	isMonth := year >= 1 && year <= 9999 && month >= 1 && month <= 12
 	if !isMonth || day < 1 || day > types.DaysIn(year, month) {
 		return false
@@ -98,8 +105,9 @@ func (m *dateTime) setDate(year, month, day int) bool {
 	return true
 }
 
-// readDate reads a date, perhaps with a time. dayFirst settles 03/04/2026. With dots, the day is always first.
-func readDate(s string, dayFirst bool) (m dateTime, ok bool) {
+// readDate reads a date, perhaps with a time. order settles 03/04/05; a year of four digits or the name of a month
+// may leave it no say.
+func readDate(s string, order readings) (m dateTime, ok bool) {
 	if m, ok = readISO(s); ok || len(s) < 6 || len(s) > 64 {
 		return m, ok
 	}
@@ -118,7 +126,12 @@ func readDate(s string, dayFirst bool) (m dateTime, ok bool) {
 		return m, false
 	case digitsAt(day) == 4:
 		day, year = year, day
-	case monthNamed(day) > 0 || named == 0 && !dayFirst && parts[2][0] != '.':
+	case named == 0 && order == yearFirst:
+		if len(day)+len(month)+len(year) != 6 || len(year) != 2 {
+			return m, false
+		}
+		day, year = year, day
+	case monthNamed(day) > 0 || named == 0 && order == monthFirst:
 		day, month = month, day
 	}
 	y := number(year)
@@ -127,10 +140,14 @@ func readDate(s string, dayFirst bool) (m dateTime, ok bool) {
 	} else if len(year) != 4 {
 		return m, false
 	}
-	offset := int64(number(parts[12])*60+number(parts[13])) * types.Minute
-	if parts[11] == "+" {
+	offset := int64(number(parts[13])*60+number(parts[14])) * types.Minute
+	if parts[12] == "+" {
 		offset = -offset
 	}
 	m.micros += offset
+	m.hasOffset = parts[11]+parts[12] != ""
 	return m, len(day) <= 2 && m.setDate(y, max(named, number(month)), number(day))
 }
+
+// hasDots reports whether a date is written as 03.04.2026, which no country does with the month first.
+func hasDots(s string) bool { return digitsAt(s) <= 2 && strings.HasPrefix(s[digitsAt(s):], ".") }

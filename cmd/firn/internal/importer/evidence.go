@@ -9,143 +9,208 @@ import (
 )
 
 // readings is a set of ways to read a value.
-type readings uint8
+type readings uint16
 
 const (
 	withPoint readings = 1 << iota // 1,234.5
 	withComma                      // 1.234,5
 	dayFirst
 	monthFirst
+	yearFirst
 	asTime
 	asBool
 	asJSON
+	asCode // see codeSyntax
 
 	asNumber = withPoint | withComma
-	asDate   = dayFirst | monthFirst
+	asDate   = dayFirst | monthFirst | yearFirst
 )
+
+var dateOrders = [...]readings{dayFirst, monthFirst, yearFirst}
+
+// first returns the lowest of some readings.
+func (r readings) first() readings { return r & -r }
+
+// mark returns the decimal mark of withPoint or withComma.
+func (r readings) mark() byte {
+	if r == withComma {
+		return ','
+	}
+	return '.'
+}
 
 // evidence is what a column's values have shown.
 type evidence struct {
 	possible readings // those that fit every value
-	favoured readings // those that fitted some value which the alternative did not
 	values   int64    // that are not missing
 	bytes    int      // of the longest
 
 	whole, fraction [2]int // the most digits, with a point and with a comma
-	exponent        bool
-	padded          bool
-	negative        bool
-	beyondSigned    bool
-	hasClock        bool
+	seen            traits
 	clockDigits     int
 
-	ambiguity *ambiguity // the first value that two readings took differently
+	examples []example // the first value of each kind
 }
 
-type ambiguity struct {
+// traits is a set of things that some value has had.
+type traits uint16
+
+const (
+	hasExponent traits = 1 << iota
+	isPadded
+	exceedsBigint
+	exceedsDouble
+	hasBothMarks // as 1.234,5 does
+	hasComma
+	hasClock
+	hasDottedDate
+	isNested
+)
+
+// example is a value that makes a reading doubtful. Either two readings take it differently, or it can be a number
+// only with a decimal comma.
+type example struct {
 	text, where string
 	among       readings
 }
 
 func newEvidence() *evidence { return &evidence{possible: ^readings(0)} }
 
-// isMissing reports whether text means that there is no number or date. In a column of text it is text.
-func isMissing(s string) bool {
-	return s == "" || len(s) <= 4 && s[len(s)-1]-'0' > 9 &&
-		slices.Contains([]string{"na", "n/a", "#n/a", "nan", "null", "none", "-"}, strings.ToLower(s))
+func (e *evidence) has(t traits) bool { return e.seen&t != 0 }
+
+func (e *evidence) noteIf(condition bool, t traits) {
+	if condition {
+		e.seen |= t
+	}
 }
 
-// add takes a value, and reports whether it is the first that two readings take differently.
-func (e *evidence) add(c cell) (ambiguous bool) {
-	if c.kind == nullCell {
+func (e *evidence) example(among readings) *example {
+	if i := slices.IndexFunc(e.examples, func(x example) bool { return x.among == among }); i >= 0 {
+		return &e.examples[i]
+	}
+	return nil
+}
+
+func (e *evidence) addExample(x example) {
+	if e.example(x.among) == nil {
+		e.examples = append(e.examples, x)
+	}
+}
+
+// isMissing reports whether text means that there is no number or date. In a column of text it is text.
+func isMissing(s string) bool {
+	if s == "" {
+		return true
+	}
+	if len(s) > len("-infinity") || s[len(s)-1]-'0' <= 9 {
 		return false
+	}
+	return isNotFinite(s) || slices.Contains([]string{"na", "n/a", "#n/a", "null", "none", "-"}, strings.ToLower(s))
+}
+
+func isNotFinite(s string) bool {
+	return slices.Contains([]string{"nan", "inf", "infinity"}, strings.ToLower(strings.TrimLeft(s, "+-")))
+}
+
+func (e *evidence) add(c cell) {
+	if c.kind == nullCell {
+		return
 	}
 	e.bytes = max(e.bytes, len(c.text))
 	s := strings.TrimSpace(c.text)
 	if isMissing(s) {
-		return false
+		return
 	}
 	e.values++
-	var fits, differ readings
+	var fits readings
 	switch c.kind {
 	case nestedCell:
-		e.favoured |= asJSON
+		e.seen |= isNested
 	case fieldCell, literalCell:
-		if e.possible&asNumber != 0 || e.values < 1000 {
-			fits, differ = e.addNumber(s, c.kind == literalCell)
+		if e.possible&asNumber != 0 {
+			fits = e.addNumber(s, c.kind == literalCell)
 		}
 		if _, ok := readBool(s); ok {
 			fits = asBool
 		}
 	}
-	if fits == 0 && c.kind != nestedCell && (e.possible&(asDate|asTime) != 0 || e.values < 1000) {
-		fits, differ = e.addDate(s)
-	}
-	if fits == withPoint || fits == withComma || fits == dayFirst || fits == monthFirst {
-		e.favoured |= fits
+	if fits == 0 && c.kind != nestedCell && e.possible&(asDate|asTime) != 0 {
+		fits = e.addDate(s)
 	}
 	if c.kind != fieldCell {
 		fits |= asJSON
 	}
 	e.possible &= fits
-	if differ != 0 && e.ambiguity == nil {
-		e.ambiguity = &ambiguity{text: s, among: differ}
-		return true
-	}
-	return false
 }
 
-func (e *evidence) addNumber(s string, literal bool) (fits, differ readings) {
+func (e *evidence) addNumber(s string, literal bool) (fits readings) {
 	var read [2]numeral
-	for i, mark := range []byte{'.', ','} {
-		n, ok := readNumber(s, mark)
-		if !ok || literal && mark == ',' {
+	for i, reading := range []readings{withPoint, withComma} {
+		n, ok := readNumber(s, reading.mark())
+		if !ok || literal && reading == withComma {
 			continue
 		}
 		read[i] = n
-		fits |= withPoint << i
+		fits |= reading
 		e.whole[i] = max(e.whole[i], n.whole)
 		e.fraction[i] = max(e.fraction[i], n.fraction)
-		e.exponent = e.exponent || n.exponent
-		e.padded = e.padded || n.padded && !literal
-		e.negative = e.negative || n.plain[0] == '-'
+		e.noteIf(n.exponent, hasExponent)
+		e.noteIf(n.padded && !literal, isPadded)
+		e.noteIf(n.grouped && n.fraction > 0, hasBothMarks)
+		e.noteIf(!e.has(exceedsDouble) && !n.survivesAsDouble(), exceedsDouble)
 		if n.whole > 18 {
 			_, fault := types.ParseText(n.plain, types.BigInt)
-			e.beyondSigned = e.beyondSigned || fault != types.OK
+			e.noteIf(fault != types.OK, exceedsBigint)
 		}
 	}
-	if fits == asNumber && read[0].plain != read[1].plain {
-		differ = asNumber
+	e.noteIf(strings.Contains(s, ","), hasComma)
+	if fits == withComma || fits == asNumber && read[0].plain != read[1].plain {
+		e.addExample(example{text: s, among: fits})
 	}
-	return fits, differ
+	if fits != 0 && e.possible&asCode != 0 && codeSyntax.MatchString(s) {
+		fits |= asCode
+	}
+	return fits
 }
 
-func (e *evidence) addDate(s string) (fits, differ readings) {
+func (e *evidence) addDate(s string) (fits readings) {
 	note := func(m dateTime) {
-		e.hasClock = e.hasClock || m.hasClock
+		e.noteIf(m.hasClock, hasClock)
 		e.clockDigits = max(e.clockDigits, m.digits)
 	}
 	if m, ok := readTime(s); ok {
 		note(m)
-		return asTime, 0
+		return asTime
 	}
-	var read [2]dateTime
-	for i, reading := range []readings{dayFirst, monthFirst} {
-		if m, ok := readDate(s, reading == dayFirst); ok {
-			read[i] = m
-			fits |= reading
+	if digitsAt(s) == 4 { // the year is first, whatever the order
+		if m, ok := readDate(s, dayFirst); ok {
 			note(m)
+			return asDate
 		}
+		return 0
 	}
-	if fits == asDate && read[0] != read[1] {
-		differ = asDate
+	e.noteIf(hasDots(s), hasDottedDate)
+	var read [len(dateOrders)]dateTime
+	for i, order := range dateOrders {
+		m, ok := readDate(s, order)
+		if !ok {
+			continue
+		}
+		note(m)
+		for k, other := range dateOrders[:i] {
+			if fits&other != 0 && read[k] != m {
+				e.addExample(example{text: s, among: order | other})
+			}
+		}
+		read[i] = m
+		fits |= order
 	}
-	return fits, differ
+	return fits
 }
 
 func (e *evidence) merge(other *evidence) {
 	e.possible &= other.possible
-	e.favoured |= other.favoured
+	e.seen |= other.seen
 	e.values += other.values
 	e.bytes = max(e.bytes, other.bytes)
 	e.clockDigits = max(e.clockDigits, other.clockDigits)
@@ -153,40 +218,47 @@ func (e *evidence) merge(other *evidence) {
 		e.whole[i] = max(e.whole[i], other.whole[i])
 		e.fraction[i] = max(e.fraction[i], other.fraction[i])
 	}
-	e.exponent = e.exponent || other.exponent
-	e.padded = e.padded || other.padded
-	e.negative = e.negative || other.negative
-	e.beyondSigned = e.beyondSigned || other.beyondSigned
-	e.hasClock = e.hasClock || other.hasClock
-	if e.ambiguity == nil {
-		e.ambiguity = other.ambiguity
+	for _, x := range other.examples {
+		e.addExample(x)
 	}
 }
 
-// sqlType returns the type that holds all the values. marks is withPoint or withComma.
-func (e *evidence) sqlType(marks readings) string {
+// numberType returns the type that holds all the values as numbers, or "". marks is withPoint or withComma.
+func (e *evidence) numberType(marks readings) string {
 	whole, fraction := e.whole[marks>>1], e.fraction[marks>>1]
-	numeric := e.possible&marks != 0 && !e.padded
+	fitsDecimal := fraction <= types.MaxScale && whole+fraction <= types.MaxPrecision
 	switch {
-	case e.values == 0:
-	case e.possible&e.favoured&asJSON != 0:
-		return "JSON"
-	case e.possible&asBool != 0:
-		return "BOOLEAN"
-	case numeric && e.exponent, numeric && fraction > types.MaxScale:
+	case e.possible&marks == 0 || e.has(isPadded):
+		return ""
+	case (e.has(hasExponent) || !fitsDecimal) && !e.has(exceedsDouble):
 		return "DOUBLE"
-	case numeric && fraction == 0 && !e.beyondSigned:
+	case fraction == 0 && !e.has(exceedsBigint):
 		return "BIGINT"
-	case numeric && whole+fraction <= types.MaxPrecision:
-		// Room to spare costs nothing, and saves reading the files again.
-		digits := []int{18, 38, types.MaxPrecision}
-		return fmt.Sprintf("DECIMAL(%d,%d)",
-			digits[slices.IndexFunc(digits, func(n int) bool { return n >= whole+fraction })], fraction)
-	case e.possible&asTime != 0:
+	case !fitsDecimal:
+		return ""
+	}
+	// Room to spare costs nothing, and saves reading the files again.
+	digits := []int{18, 38, types.MaxPrecision}
+	precision := digits[slices.IndexFunc(digits, func(n int) bool { return n >= whole+fraction })]
+	return fmt.Sprintf("DECIMAL(%d,%d)", precision, fraction)
+}
+
+// sqlType returns the type that holds all the values, read in one of some ways.
+func (e *evidence) sqlType(allowed readings) string {
+	possible := e.possible & allowed
+	switch {
+	case e.values == 0, possible&asCode != 0:
+	case possible&asJSON != 0 && e.has(isNested):
+		return "JSON"
+	case possible&asBool != 0:
+		return "BOOLEAN"
+	case possible&asNumber != 0 && e.numberType((possible&asNumber).first()) != "":
+		return e.numberType((possible & asNumber).first())
+	case possible&asTime != 0:
 		return fmt.Sprintf("TIME(%d)", e.clockDigits)
-	case e.possible&asDate != 0 && e.hasClock:
+	case possible&asDate != 0 && e.has(hasClock):
 		return fmt.Sprintf("DATETIME(%d)", e.clockDigits)
-	case e.possible&asDate != 0:
+	case possible&asDate != 0:
 		return "DATE"
 	}
 	if e.bytes > 255 {

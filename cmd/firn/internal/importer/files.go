@@ -3,6 +3,7 @@ package importer
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/firndb/firn/internal/fileset"
+	"github.com/firndb/firn/internal/textfile"
 )
 
 const (
@@ -33,13 +34,13 @@ type file struct {
 	size       int64
 	format     string
 
-	encoding encoding.Encoding // nil for UTF-8
-	sure     bool              // of the encoding
-	marked   bool              // it begins with a byte-order mark
+	encoding encoding.Encoding // unless it has a byte-order mark
+	marked   bool              // it has that of UTF-8, as the spreadsheet form does
 	head     string            // its start, decoded
 	whole    bool              // head is all of it
 
 	csvLayout
+	pass passState
 }
 
 func (f *file) remove() error {
@@ -49,24 +50,42 @@ func (f *file) remove() error {
 	return os.Remove(f.path)
 }
 
+// expand returns the files that a name, a folder or a pattern stands for.
+func expand(pattern string) ([]string, error) {
+	info, err := os.Stat(pattern)
+	if pattern == "-" || err == nil && !info.IsDir() {
+		return []string{pattern}, nil
+	}
+	base, rest := pattern, "."
+	if err != nil {
+		base, rest = doublestar.SplitPattern(filepath.ToSlash(pattern))
+	}
+	paths, err := fileset.Find(os.DirFS(base), rest, "*")
+	for i, path := range paths {
+		paths[i] = filepath.Join(base, path)
+	}
+	return paths, err
+}
+
 func (j *job) findFiles() error {
 	patterns := j.Files
 	if len(patterns) == 0 {
 		patterns = []string{"-"}
 	}
+	encoding, err := textfile.Encoding(j.Encoding)
+	if err != nil {
+		return fmt.Errorf("--encoding: %w", err)
+	}
 	for _, pattern := range patterns {
-		paths := []string{pattern}
-		if _, err := os.Stat(pattern); err != nil && pattern != "-" {
-			paths, _ = filepath.Glob(pattern)
-			if len(paths) == 0 { // a bad pattern matches nothing
-				return fmt.Errorf("%s: %w", pattern, errors.Unwrap(err))
-			}
+		paths, err := expand(pattern)
+		if err != nil {
+			return fmt.Errorf("%s: %w", pattern, err)
 		}
 		for _, path := range paths {
-			f := &file{name: path, path: path}
+			f := &file{name: path, path: path, encoding: encoding}
 			j.files = append(j.files, f)
 			if err := j.examine(f); err != nil {
-				return fmt.Errorf("%s: %w", f.name, err)
+				return f.named(err)
 			}
 			if first := j.files[0]; first.format != f.format {
 				return fmt.Errorf("%s is %s, but %s is %s: import them one after the other", first.name, first.format,
@@ -83,7 +102,7 @@ func (f *file) keep(ctx context.Context, stream io.Reader) error {
 	if err != nil {
 		return err
 	}
-	old := *f
+	old := file{path: f.path, temporary: f.temporary}
 	f.path = copied.Name()
 	f.temporary = true
 	done := make(chan error, 1)
@@ -101,7 +120,7 @@ func (f *file) keep(ctx context.Context, stream io.Reader) error {
 
 const headBytes = 256 << 10
 
-// examine finds a file's format and encoding.
+// examine finds a file's format, and of CSV its layout.
 func (j *job) examine(f *file) error {
 	if err := j.makeRegular(f); err != nil {
 		return err
@@ -110,16 +129,15 @@ func (j *job) examine(f *file) error {
 	if err != nil {
 		return err
 	}
-	f.format = j.Format
+	f.format, f.marked = j.Format, strings.HasPrefix(start, "\uFEFF")
 	switch {
-	case f.format == parquetFormat || f.format == "" && bytes.HasPrefix(start, []byte("PAR1\x15")):
+	case f.format == parquetFormat || f.format == "" && strings.HasPrefix(start, "PAR1\x15"):
 		f.format = parquetFormat
-		return j.unzip(f)
-	case bytes.HasPrefix(start, []byte("PK\x03\x04")) || bytes.HasPrefix(start, []byte("\xD0\xCF\x11\xE0")):
+		return j.decompress(f)
+	case strings.HasPrefix(start, "PK\x03\x04") || strings.HasPrefix(start, "\xD0\xCF\x11\xE0"):
 		return errors.New("it is a workbook or a ZIP archive: save the sheet as CSV, or unpack it")
-	}
-	if err := f.findEncoding(start, j.Encoding); err != nil {
-		return err
+	case strings.HasPrefix(start, "\xFD7zXZ"):
+		return errors.New("it is compressed with xz: unpack it")
 	}
 	return j.examineText(f)
 }
@@ -132,12 +150,10 @@ func (j *job) makeRegular(f *file) error {
 		}
 	}
 	info, err := os.Stat(f.path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case info.IsDir():
-		return errors.New("it is a folder: name its files, or give a pattern such as folder/*.csv")
-	case info.Mode().IsRegular():
+	}
+	if info.Mode().IsRegular() {
 		f.size = info.Size()
 		return nil
 	}
@@ -151,27 +167,37 @@ func (j *job) makeRegular(f *file) error {
 	return j.makeRegular(f)
 }
 
-// unzip replaces a compressed file by its content, for a format that is not read from start to end.
-func (j *job) unzip(f *file) error {
+// decompress replaces a compressed file by its content, for a format that is not read from start to end.
+func (j *job) decompress(f *file) error {
 	s, err := f.openBytes(noMeter{})
 	if err != nil {
 		return err
 	}
-	if s.zipped {
+	if s.decompressor != nil {
 		err = f.keep(j.ctx, s)
 	}
 	return errors.Join(err, s.Close())
 }
 
-func (j *job) examineText(f *file) error {
-	head, err := f.start(f.openText)
-	if err != nil {
+func (j *job) examineText(f *file) (err error) {
+	if f.head, err = f.start(f.openText); err != nil {
 		return err
 	}
-	f.head, f.whole = string(head), len(head) < headBytes
+	f.whole = len(f.head) < headBytes
+	if !f.whole {
+		f.head = f.head[:strings.LastIndexAny(f.head, "\r\n {")+1]
+	}
+	if strings.Contains(f.head[:min(len(f.head), 8)], "\x00") {
+		return errors.New("it has NUL bytes. If it is UTF-16 without a byte-order mark, give --encoding utf-16le " +
+			"or utf-16be; if it is UTF-32, save it as UTF-8")
+	}
+	f.syntax.LineEnd = lineEndOf(f.head)
+	if err := f.checkEncoding(f.head, 1); err != nil {
+		return err
+	}
 	if f.format == "" {
 		f.format = csvFormat
-		if looksLikeJSON(f.head) || jsonName.MatchString(f.name) {
+		if jsonStart.MatchString(f.head) || jsonName.MatchString(f.name) {
 			f.format = jsonFormat
 		}
 	}
@@ -181,75 +207,27 @@ func (j *job) examineText(f *file) error {
 	return nil
 }
 
-func (f *file) start(open func(Meter) (*stream, error)) ([]byte, error) {
+func (f *file) start(open func(Meter) (*stream, error)) (string, error) {
 	s, err := open(noMeter{})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	start, err := io.ReadAll(io.LimitReader(s, headBytes))
-	return start, errors.Join(err, s.Close())
-}
-
-func (f *file) findEncoding(start []byte, name string) (err error) {
-	little := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	big := unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	first := start[:min(len(start), 200)]
-	zeros := bytes.Count(first, []byte{0})
-	f.sure, f.marked = true, true
-	switch {
-	case bytes.HasPrefix(start, []byte("\uFEFF")):
-	case bytes.HasPrefix(start, []byte{0xFF, 0xFE, 0, 0}), bytes.HasPrefix(start, []byte{0, 0, 0xFE, 0xFF}):
-		return errors.New("it is in UTF-32: save it as UTF-8")
-	case bytes.HasPrefix(start, []byte{0xFF, 0xFE}), bytes.HasPrefix(start, []byte{0xFE, 0xFF}):
-		f.encoding = little
-	case name != "":
-		if f.encoding, err = htmlindex.Get(name); err != nil {
-			return fmt.Errorf("--encoding: %q is not known", name)
-		}
-		f.marked = false
-		if f.encoding == unicode.UTF8 {
-			f.encoding = nil
-		}
-	case zeros > len(first)/4 && bytes.IndexByte(first, 0)%2 == 1:
-		f.encoding, f.marked = little, false
-	case zeros > len(first)/4:
-		f.encoding, f.marked = big, false
-	default:
-		f.sure, f.marked = false, false
-		if len(start) == headBytes {
-			start = start[:max(bytes.LastIndexAny(start, "\r\n"), 0)]
-		}
-		if !utf8.Valid(start) {
-			return f.giveUpUTF8(string(start), 1)
-		}
-	}
-	return nil
-}
-
-// giveUpUTF8 is for text, from some line on, that is not valid UTF-8. It takes the file for Windows-1252 if it may.
-func (f *file) giveUpUTF8(text string, line int64) error {
-	bad, wide := -1, false
-	for i, r := range text {
-		if invalid := r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"); invalid && bad < 0 {
-			bad = i
-		} else if !invalid && r >= utf8.RuneSelf {
-			wide = true
-		}
-	}
-	if f.sure || wide || f.encoding != nil {
-		line += int64(strings.Count(text[:bad], "\n"))
-		return fmt.Errorf("line %d is not valid UTF-8, though other text in the file is: "+
-			"mend it, or name the file's encoding with --encoding", line)
-	}
-	f.encoding, f.sure = charmap.Windows1252, true
-	return nil
+	return string(start), errors.Join(err, s.Close())
 }
 
 // stream is an open file's content.
 type stream struct {
 	io.Reader
-	io.Closer
-	zipped bool
+	file         *os.File
+	decompressor io.ReadCloser // may be nil
+}
+
+func (s *stream) Close() error {
+	if s.decompressor != nil {
+		_ = s.decompressor.Close() // its errors have come with a Read
+	}
+	return s.file.Close()
 }
 
 type meteredReader struct {
@@ -269,29 +247,38 @@ func (f *file) openBytes(m Meter) (*stream, error) {
 		return nil, err
 	}
 	buffered := bufio.NewReaderSize(meteredReader{opened, m}, 1<<16)
-	s := &stream{Reader: buffered, Closer: opened}
-	magic, _ := buffered.Peek(2) // an error comes again with the first Read
-	if bytes.Equal(magic, []byte{0x1F, 0x8B}) {
-		if s.Reader, err = gzip.NewReader(buffered); err != nil {
-			return nil, errors.Join(err, opened.Close())
-		}
-		s.zipped = true
+	s := &stream{Reader: buffered, file: opened}
+	if s.decompressor, err = decompressorOf(buffered); err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
+	if s.decompressor != nil {
+		s.Reader = s.decompressor
 	}
 	return s, nil
+}
+
+// decompressorOf returns nil for a stream that does not begin as a compressed one does.
+func decompressorOf(r *bufio.Reader) (io.ReadCloser, error) {
+	switch magic, _ := r.Peek(10); { // an error comes again with the first Read
+	case bytes.HasPrefix(magic, []byte("\x1F\x8B")):
+		return gzip.NewReader(r)
+	case bytes.HasPrefix(magic, []byte("BZh")) && bytes.HasSuffix(magic, []byte("1AY&SY")):
+		return io.NopCloser(bzip2.NewReader(r)), nil
+	case bytes.HasPrefix(magic, []byte("\x28\xB5\x2F\xFD")):
+		d, err := zstd.NewReader(r)
+		if err != nil {
+			return nil, err
+		}
+		return d.IOReadCloser(), nil
+	}
+	return nil, nil
 }
 
 // openText returns the content as UTF-8, without a byte-order mark.
 func (f *file) openText(m Meter) (*stream, error) {
 	s, err := f.openBytes(m)
-	switch {
-	case err != nil:
-		return nil, err
-	case f.encoding != nil:
-		s.Reader = transform.NewReader(s.Reader, f.encoding.NewDecoder())
-	case f.marked:
-		if _, err := io.CopyN(io.Discard, s, 3); err != nil {
-			return nil, errors.Join(err, s.Close())
-		}
+	if err == nil {
+		s.Reader = textfile.Decode(s.Reader, f.encoding)
 	}
-	return s, nil
+	return s, err
 }

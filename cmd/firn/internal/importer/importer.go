@@ -1,7 +1,10 @@
-// Package importer loads CSV, JSON Lines and Parquet files into a table, all or nothing.
+// Package importer loads CSV, JSON and Parquet files into a table, all or nothing.
 //
 // It reads the start of each text file to learn the columns and how numbers and dates are spelled, and then loads.
 // If a later row contradicts that, it learns from all rows and loads again.
+//
+// It reads a column in some way only if that column's own values leave no other. Otherwise it stops, and names the line
+// and the flag that settles it.
 package importer
 
 import (
@@ -15,22 +18,26 @@ import (
 	"strings"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
+	"github.com/firndb/firn/internal/engine"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/types"
 )
 
 // Options says what to import. The settings that are left empty are found from the files.
 type Options struct {
 	Table string
-	Files []string // paths and patterns; none or "-" for Stdin
+	Files []string // paths, folders and patterns; none or "-" for Stdin
 	Stdin io.Reader
 
 	Format    string // csv, json or parquet
 	Delimiter string
 	Encoding  string
+	Quote     string // double, backslash or none
+	Pad       bool   // short rows end in NULLs
 	Header    string // auto, yes or no
 	Skip      *int   // lines above the header
 	Decimal   string // point or comma
-	DateOrder string // dmy or mdy
+	DateOrder string // dmy, mdy or ymd
 	Nulls     []string
 	Texts     []string // columns to keep as text
 
@@ -55,6 +62,11 @@ type job struct {
 	db       *database.Database
 	files    []*file
 	existing []database.Column // of the table, if it exists
+	warnings []string          // for when the rows are stored
+}
+
+func (j *job) warn(format string, args ...any) {
+	j.warnings = append(j.warnings, fmt.Sprintf(format, args...))
 }
 
 // Import loads the files, and returns how many rows they had.
@@ -65,20 +77,20 @@ func Import(ctx context.Context, db *database.Database, o Options) (rows int64, 
 			err = errors.Join(err, f.remove())
 		}
 	}()
-	if err := j.findFiles(); err != nil {
-		return 0, err
-	}
 	if j.existing, err = db.Columns(ctx, o.Table); err != nil {
 		return 0, err
 	}
-	if j.files[0].format == parquetFormat {
-		return j.importParquet()
+	if err := j.findFiles(); err != nil {
+		return 0, err
 	}
-	rows, err = j.importText(false)
-	// Each try settles the columns, or the encoding of one more file.
-	for range len(j.files) + 1 {
-		if errors.Is(err, errRetry) {
-			rows, err = j.importText(true)
+	if j.files[0].format == parquetFormat {
+		rows, err = j.importParquet()
+	} else if rows, err = j.importText(false); errors.Is(err, errRetry) {
+		rows, err = j.importText(true)
+	}
+	if err == nil && j.Warn != nil {
+		for _, warning := range j.warnings {
+			j.Warn(warning)
 		}
 	}
 	return rows, err
@@ -91,24 +103,46 @@ func (j *job) meter(work string) Meter {
 	if j.Progress == nil {
 		return noMeter{}
 	}
-	var bytes int64
+	return j.Progress(work, j.bytes())
+}
+
+func (j *job) bytes() (bytes int64) {
 	for _, f := range j.files {
 		bytes += f.size
 	}
-	return j.Progress(work, bytes)
+	return bytes
 }
 
-// withTable calls load once the table exists. If there is none it creates one, and drops it if load fails.
-func (j *job) withTable(definitions []string, load func() error) error {
-	if len(j.existing) > 0 {
-		return load()
+// appendTo calls load with an appender of the targets that are not "". If there is no table it creates one, and drops
+// it if load fails.
+func (j *job) appendTo(targets, sqlTypes []string, load func(a *engine.Appender, positions []int) error) error {
+	var wanted, definitions []string
+	positions := make([]int, len(targets))
+	for i, target := range targets {
+		if target != "" && !slices.Contains(wanted, target) {
+			wanted = append(wanted, target)
+			definitions = append(definitions, database.Name(target)+" "+sqlTypes[i])
+		}
+		positions[i] = slices.Index(wanted, target)
 	}
-	name := database.Name(j.Table)
-	if err := j.create(name, definitions); err != nil {
-		return err
+	name, isNew := database.Name(j.Table), len(j.existing) == 0
+	if isNew {
+		if err := j.create(name, definitions); err != nil {
+			return err
+		}
 	}
-	err := load()
-	if err != nil {
+	err := j.db.Beside(j.ctx, func(db *database.Database) error {
+		a, err := db.Append(j.ctx, db.Database()+"."+j.Table, wanted)
+		if err != nil {
+			return err
+		}
+		defer a.Abort()
+		if err := load(a, positions); err != nil {
+			return err
+		}
+		return a.Commit()
+	})
+	if err != nil && isNew {
 		_, dropErr := j.db.Texts(context.WithoutCancel(j.ctx), "DROP TABLE "+name)
 		err = errors.Join(err, dropErr)
 	}
@@ -143,7 +177,17 @@ func normalizedName(name string) string {
 }
 
 // find returns the position of a name among some, or -1. Letter case, spaces and underscores count only to break a tie.
+// Where e and E have become the columns e and E_2, each finds its own.
 func find(names []string, name string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
+	isTaken := slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+	for n := 2; isTaken && n <= 9; n++ {
+		if i := slices.Index(names, fmt.Sprint(name, "_", n)); i >= 0 {
+			return i
+		}
+	}
 	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 {
 		return i
 	}
@@ -157,40 +201,65 @@ func (j *job) existingNames() (names []string) {
 	return names
 }
 
-// targets returns the existing table's column for each of the files'. It is "" for a generated one, which is ignored.
-func (j *job) targets(names []string, f *file) ([]string, error) {
+// targets returns the table's column for each of the files'. It is "" for a generated one, which is ignored. Two may
+// have the same, as long as no row has both.
+func (j *job) targets(names []string) ([]string, error) {
 	if len(j.existing) == 0 {
-		return names, nil
+		return columnNames(names), nil
 	}
 	all, targets := j.existingNames(), make([]string, len(names))
 	for i, name := range names {
-		at := find(all, name)
-		switch {
-		case at < 0:
+		at := find(all, columnName(name, i))
+		if at < 0 {
 			return nil, fmt.Errorf(
-				"%s: the table %s has no column %q; it has %s. If the file has no header, give --header no",
-				f.name, j.Table, name, strings.Join(all, ", "))
-		case slices.Contains(targets, all[at]):
-			return nil, fmt.Errorf("%s: two columns match %s", f.name, all[at])
-		case !j.existing[at].Generated:
+				"the table %s has no column %q; it has %s. If the file has no header, give --header no",
+				j.Table, name, strings.Join(all, ", "))
+		}
+		if !j.existing[at].Generated {
 			targets[i] = all[at]
 		}
 	}
 	return targets, nil
 }
 
+// checkDistinct refuses the columns of one row if two have the same target.
+func checkDistinct(names, targets []string) error {
+	for i, target := range targets {
+		if k := slices.Index(targets, target); k < i && target != "" {
+			return fmt.Errorf("both %q and %q match the column %s", names[k], names[i], target)
+		}
+	}
+	return nil
+}
+
+// checkTexts refuses a --text that names none of the files' columns.
+func (j *job) checkTexts(names []string) error {
+	for _, name := range j.Texts {
+		if find(names, name) < 0 {
+			return fmt.Errorf("--text: the files have no column %q", name)
+		}
+	}
+	return nil
+}
+
 const maxNameLength = 64
 
-// columnNames makes names that a table can have.
+// columnName makes a name that a table can have, for the column at some position.
+func columnName(name string, position int) string {
+	name = cmp.Or(strings.Join(strings.Fields(name), " "), fmt.Sprint("column", position+1))
+	return strings.TrimSpace(types.Prefix(name, maxNameLength))
+}
+
+// columnNames makes such names, all different.
 func columnNames(header []string) []string {
-	names := make([]string, len(header))
+	names, taken := make([]string, len(header)), map[string]bool{}
 	for i, name := range header {
-		letters := []rune(cmp.Or(strings.Join(strings.Fields(name), " "), fmt.Sprint("column", i+1)))
-		names[i] = strings.TrimSpace(string(letters[:min(len(letters), maxNameLength)]))
-		clashes := func(other string) bool { return strings.EqualFold(other, names[i]) }
-		for n := 2; slices.ContainsFunc(names[:i], clashes); n++ {
-			names[i] = fmt.Sprint(string(letters[:min(len(letters), maxNameLength-5)]), "_", n)
+		name = columnName(name, i)
+		names[i] = name
+		for n := 2; taken[strings.ToLower(names[i])]; n++ {
+			names[i] = fmt.Sprint(types.Prefix(name, maxNameLength-5), "_", n)
 		}
+		taken[strings.ToLower(names[i])] = true
 	}
 	return names
 }

@@ -14,14 +14,14 @@ type inference struct {
 	names     []string
 	evidence  []*evidence
 	positions map[string]int // by each spelling
-	existing  []string       // the table's columns
+	foldsCase bool           // names of two files that differ only in case are one column's; JSON's keys are not
 	whole     bool           // it has seen every row
 }
 
 func (s *inference) column(name string) *evidence {
 	i, ok := s.positions[name]
 	if !ok {
-		i = slices.IndexFunc(s.names, func(other string) bool { return s.same(name, other) })
+		i = slices.IndexFunc(s.names, func(other string) bool { return s.foldsCase && strings.EqualFold(name, other) })
 		if i < 0 {
 			i = len(s.names)
 			s.names = append(s.names, name)
@@ -32,36 +32,28 @@ func (s *inference) column(name string) *evidence {
 	return s.evidence[i]
 }
 
-// same reports whether two names are of one column.
-func (s *inference) same(a, b string) bool {
-	return strings.EqualFold(a, b) || find(s.existing, a) >= 0 && find(s.existing, a) == find(s.existing, b)
-}
-
 // infer reads the first chunk of each file, or all of them.
 func (j *job) infer(all bool) (*inference, error) {
-	s := &inference{positions: map[string]int{}, existing: j.existingNames(), whole: true}
+	s := &inference{positions: map[string]int{}, foldsCase: j.files[0].format == csvFormat, whole: true}
 	m := Meter(noMeter{})
 	if all {
 		m = j.meter("Examining")
 		defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
 	}
 	for _, f := range j.files {
-		if _, err := j.targets(f.names, f); err != nil {
-			return nil, err
+		if _, err := j.targets(f.names); err != nil {
+			return nil, f.named(err)
 		}
 		for _, name := range f.names {
 			s.column(name)
 		}
 		err := eachChunk(j, f, m, func(chunk csv.Chunk) (*inference, error) { return j.inferChunk(f, chunk) },
-			func(chunk csv.Chunk, part *inference) (bool, error) {
+			func(_ csv.Chunk, part *inference) (bool, error) {
 				for i, name := range part.names {
 					s.column(name).merge(part.evidence[i])
 				}
-				for spelling := range part.positions {
-					s.column(spelling)
-				}
 				s.whole = s.whole && (all || f.whole)
-				return all, nil
+				return all || f.whole || len(s.names) == 0, nil
 			})
 		if err != nil {
 			return nil, err
@@ -77,8 +69,13 @@ func (j *job) inferChunk(f *file, chunk csv.Chunk) (*inference, error) {
 	s := &inference{positions: map[string]int{}}
 	return s, f.rows(chunk, func(r *record) error {
 		for i, c := range r.cells {
-			if e := s.column(r.names[i]); !j.isNull(c) && e.add(c) {
-				e.ambiguity.where = fmt.Sprintf("%s, line %d, column %d (%s)", f.name, r.line(), i+1, r.names[i])
+			e := s.column(r.names[i])
+			before := len(e.examples)
+			if !j.isNull(c) {
+				e.add(c)
+			}
+			for k := before; k < len(e.examples); k++ {
+				e.examples[k].where = fmt.Sprintf("%s, line %d, column %d (%s)", f.name, r.line(), i+1, r.names[i])
 			}
 		}
 		return nil
@@ -87,39 +84,60 @@ func (j *job) inferChunk(f *file, chunk csv.Chunk) (*inference, error) {
 
 func (j *job) isNull(c cell) bool { return c.kind == nullCell || slices.Contains(j.Nulls, c.text) }
 
-// reading chooses between two ways to read a column: by the user's option, or else by the column's own values, or else
-// by those of the other columns.
-func (j *job) reading(s *inference, column int, alternatives readings) (readings, error) {
-	e := s.evidence[column]
-	one := func(r readings) readings {
-		r &= alternatives
-		if r != alternatives {
-			return r
+// allowed returns the readings that the flags leave for a column.
+func (j *job) allowed(e *evidence) readings {
+	allowed := ^readings(0)
+	if marks, ok := map[string]readings{"point": withPoint, "comma": withComma}[j.Decimal]; ok {
+		allowed = allowed&^asNumber | marks
+	}
+	if order, ok := map[string]readings{"dmy": dayFirst, "mdy": monthFirst, "ymd": yearFirst}[j.DateOrder]; ok {
+		return allowed&^asDate | order
+	}
+	if e.has(hasDottedDate) {
+		allowed &^= monthFirst
+	}
+	return allowed
+}
+
+var orderNames = map[readings]string{dayFirst: "dmy", monthFirst: "mdy", yearFirst: "ymd"}
+
+// dateOrder returns the one way to read a column's dates.
+func (j *job) dateOrder(e *evidence) (readings, error) {
+	allowed := j.allowed(e) & asDate
+	// In a table that exists, a value that fits no order is reported when it is met.
+	possible := cmp.Or(e.possible&allowed, allowed)
+	for _, x := range e.examples {
+		if x.among&possible == x.among {
+			return 0, fmt.Errorf("%s: %s is a date in more than one order, and no other value of the column tells "+
+				"which. Give --date-order %s or --date-order %s; or --text, if it is no date",
+				x.where, x.text, orderNames[x.among.first()], orderNames[x.among&^x.among.first()])
 		}
-		return 0
 	}
-	var others readings
-	for _, other := range s.evidence {
-		others |= one(other.possible) & other.favoured
+	return possible.first(), nil
+}
+
+// decimalMark returns the one way to read a column's numbers. Other columns may cast doubt on it, but never choose it.
+func (j *job) decimalMark(s *inference, e *evidence) (readings, error) {
+	allowed := j.allowed(e) & asNumber
+	possible := cmp.Or(e.possible&allowed, allowed)
+	separatedBy := func(delimiter string) bool {
+		isOtherwise := func(f *file) bool {
+			return f.syntax.FieldEnd != delimiter || len(f.names) == 1 && j.Delimiter == ""
+		}
+		return !slices.ContainsFunc(j.files, isOtherwise)
 	}
-	named := map[string]readings{"point": withPoint, "comma": withComma}[j.Decimal]
-	named |= map[string]readings{"dmy": dayFirst, "mdy": monthFirst}[j.DateOrder]
-	if chosen := cmp.Or(one(named), one(e.possible), one(e.favoured), one(others)); chosen != 0 {
-		return chosen, nil
+	needsComma := func(other *evidence) bool { return other.values > 0 && other.possible&asNumber == withComma }
+	switch x := e.example(asNumber); {
+	case j.Decimal != "":
+	case possible == withComma && !separatedBy(";") && !e.has(hasBothMarks):
+		// Where decimals have a comma, programs separate fields by semicolons.
+		x = e.example(withComma)
+		return 0, fmt.Errorf("%s: %s may be a number with a decimal comma, or text such as a list. "+
+			"Give --decimal comma or --decimal point", x.where, x.text)
+	case possible != asNumber || x == nil:
+	case !separatedBy(",") || e.has(hasComma) || slices.ContainsFunc(s.evidence, needsComma):
+		return 0, fmt.Errorf("%s: %s may have a decimal point or a decimal comma, and no other value of the column "+
+			"tells. Give --decimal point or --decimal comma", x.where, x.text)
 	}
-	if e.ambiguity == nil || e.ambiguity.among != alternatives {
-		return alternatives & -alternatives, nil
-	}
-	if alternatives == asDate {
-		return dayFirst, fmt.Errorf("%s: %s may have the day or the month first, and no other value tells. "+
-			"Give --date-order dmy or --date-order mdy", e.ambiguity.where, e.ambiguity.text)
-	}
-	// Where decimals have a comma, programs separate fields by something else; and 1.234 has a point wherever they do
-	// not.
-	delimiter := j.files[0].syntax.FieldEnd
-	if delimiter == "," || delimiter != ";" && e.fraction[0] > 0 && e.fraction[1] == 0 {
-		return withPoint, nil
-	}
-	return withPoint, fmt.Errorf("%s: %s may have a decimal point or a decimal comma, and no other value tells. "+
-		"Give --decimal point or --decimal comma", e.ambiguity.where, e.ambiguity.text)
+	return possible.first(), nil
 }

@@ -32,86 +32,65 @@ func (j *job) importText(all bool) (rows int64, err error) {
 		return 0, err
 	}
 	l := &load{job: j, inferred: s, converters: make([]converter, len(s.names))}
-	targets, err := j.targets(columnNames(s.names), j.files[0])
-	if err != nil {
-		return 0, err
+	targets, err := j.targets(s.names)
+	if err = cmp.Or(err, j.checkTexts(s.names)); err != nil {
+		return 0, j.files[0].named(err)
 	}
-	for _, name := range j.Texts {
-		if find(s.names, name) < 0 {
-			return 0, fmt.Errorf("--text: the files have no column %q", name)
+	sqlTypes := make([]string, len(targets))
+	for i, e := range s.evidence {
+		if find(j.Texts, s.names[i]) >= 0 && len(j.existing) == 0 {
+			e.possible = 0
 		}
+		sqlTypes[i] = e.sqlType(j.allowed(e))
 	}
-	var definitions []string
-	for i, name := range targets {
-		if find(j.Texts, s.names[i]) >= 0 {
-			s.evidence[i].possible = 0
-		}
-		marks, _ := j.reading(s, i, asNumber) // any ambiguity comes up again in prepare
-		definitions = append(definitions, database.Name(name)+" "+s.evidence[i].sqlType(marks))
-	}
-	err = j.withTable(definitions, func() error {
-		return j.db.Beside(j.ctx, func(db *database.Database) error {
-			wanted := slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return name == "" })
-			a, err := db.Append(j.ctx, db.Database()+"."+j.Table, wanted)
-			if err != nil {
+	warned := len(j.warnings)
+	err = j.appendTo(targets, sqlTypes, func(a *engine.Appender, positions []int) (err error) {
+		l.types = a.Types()
+		for i, position := range positions {
+			if err := l.prepare(i, position, targets[i]); err != nil {
 				return err
 			}
-			defer a.Abort()
-			l.types = a.Types()
-			if err = l.prepare(targets); err == nil {
-				rows, err = l.run(a)
-			}
-			return err
-		})
+		}
+		rows, err = l.run(a)
+		return err
 	})
+	if err != nil {
+		j.warnings = j.warnings[:warned]
+	}
 	return rows, err
 }
 
-// prepare makes the converters.
-func (l *load) prepare(targets []string) error {
-	position := 0
-	for i, name := range targets {
-		c, e := &l.converters[i], l.inferred.evidence[i]
-		*c = converter{position: -1, seen: e}
-		if name == "" {
-			continue
-		}
-		c.position = position
-		c.t = l.types[position]
-		position++
-		c.required = slices.ContainsFunc(l.existing, func(other database.Column) bool {
-			return other.Name == name && other.Required
-		})
-		c.exact = len(l.existing) == 0 && !l.inferred.whole
-		alternatives := asNumber
-		if c.t.HasDate() {
-			alternatives = asDate
-		} else if !c.t.IsNumber() {
-			continue
-		}
-		reading, err := l.reading(l.inferred, i, alternatives)
-		if err != nil && !l.inferred.whole {
-			return errRetry
-		}
-		if err != nil {
-			return err
-		}
-		c.dayFirst = reading == dayFirst
-		c.mark = '.'
-		if reading == withComma {
-			c.mark = ','
-		}
-		if !l.inferred.whole && e.ambiguity == nil && e.favoured&alternatives == 0 {
-			c.untriedBy = alternatives
-		}
+// prepare makes the converter of one of the files' columns.
+func (l *load) prepare(column, position int, target string) (err error) {
+	c, e := &l.converters[column], l.inferred.evidence[column]
+	c.position, c.target, c.seen = position, target, e
+	if position < 0 {
+		return nil
 	}
-	return nil
+	c.t = l.db.State().Settings.Shown(l.types[position])
+	c.required = slices.ContainsFunc(l.existing, func(other database.Column) bool {
+		return other.Name == target && other.Required
+	})
+	c.exact = len(l.existing) == 0 && !l.inferred.whole
+	switch {
+	case c.t.HasDate():
+		c.reading, err = l.dateOrder(e)
+		c.rivals = asDate
+	case c.t.IsNumber():
+		c.reading, err = l.decimalMark(l.inferred, e)
+		c.rivals = asNumber
+	}
+	c.rivals &= l.allowed(e)
+	c.rivals = cmp.Or(c.rivals&e.possible, c.rivals) &^ c.reading
+	if err != nil && !l.inferred.whole {
+		return errRetry
+	}
+	return err
 }
 
 func (l *load) run(a *engine.Appender) (rows int64, err error) {
 	m := l.meter("Loading")
 	defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
-	var totals []string
 	for _, f := range l.files {
 		var last string
 		err := eachChunk(l.job, f, m, func(chunk csv.Chunk) (*vector.Batch, error) { return l.convert(f, chunk) },
@@ -130,16 +109,19 @@ func (l *load) run(a *engine.Appender) (rows int64, err error) {
 		last = strings.TrimRight(last, ",;|\t\r\n ")
 		last = last[strings.LastIndexAny(last, "\r\n")+1:]
 		if totalsRow.MatchString(last) {
-			totals = append(totals,
-				fmt.Sprintf("%s ends with %.80q, which looks like totals. It was stored as a row.", f.name, last))
+			l.warn("%s ends with %.80q, which looks like totals. It was stored as a row.", f.name, last)
 		}
-	}
-	if err = a.Commit(); err == nil && l.Warn != nil {
-		for _, warning := range totals {
-			l.Warn(warning)
+		if empty := f.pass.emptyRows.Load(); empty > 0 {
+			l.warn("%s: left out %s.", f.name, database.Count(empty, "empty row"))
 		}
+		var inFile losses
+		inFile.notFinite.Store(f.pass.notFinite.Load())
+		l.report(f.name, &inFile)
 	}
-	return rows, err
+	for i := range l.converters {
+		l.report("column "+l.converters[i].target, &l.converters[i].losses)
+	}
+	return rows, nil
 }
 
 var totalsRow = regexp.MustCompile(`(?i)^[,;|\t" ]*(grand )?(totals?|totale|sum|summe|gesamt):?[" ]*[,;|\t]`)
@@ -152,7 +134,7 @@ func (l *load) locate(f *file, chunk csv.Chunk, row int64, cause error) error {
 	return cmp.Or(f.rows(chunk, func(r *record) error {
 		row--
 		if row == 0 {
-			return f.errorAt(r.line(), cause)
+			return errorAt(r.line(), "%w", cause)
 		}
 		return nil
 	}), cause)
@@ -171,12 +153,17 @@ func (l *load) convert(f *file, chunk csv.Chunk) (*vector.Batch, error) {
 		if names == nil || f.format == jsonFormat && !slices.Equal(names, r.names) {
 			names = append(names[:0], r.names...)
 			converters = converters[:0]
+			var targets []string
 			for _, name := range names {
 				i, ok := l.inferred.positions[name]
 				if !ok {
 					return errRetry
 				}
 				converters = append(converters, &l.converters[i])
+				targets = append(targets, l.converters[i].target)
+			}
+			if err := checkDistinct(names, targets); err != nil {
+				return errorAt(r.line(), "%w", err)
 			}
 		}
 		clear(row)
@@ -196,7 +183,7 @@ func (l *load) convert(f *file, chunk csv.Chunk) (*vector.Batch, error) {
 				err = errors.New("the column needs a value")
 			}
 			if err != nil {
-				return f.errorAtColumn(r.line(), "%d (%s): %w", i+1, r.names[i], err)
+				return &lineError{r.line(), fmt.Sprintf("%d (%s)", i+1, r.names[i]), err}
 			}
 		}
 		b.AppendRow(row)

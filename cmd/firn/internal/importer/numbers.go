@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -9,8 +10,9 @@ import (
 // numeral is a number as it was written.
 type numeral struct {
 	plain           string // with a decimal point, and no other separator
-	whole, fraction int    // digits
+	whole, fraction int    // digits, once any exponent is applied
 	exponent        bool
+	grouped         bool // its thousands are set apart
 	padded          bool // with leading zeros, or a plus as a telephone number has: as a number it would lose something
 }
 
@@ -46,7 +48,7 @@ func readNumber(s string, mark byte) (n numeral, ok bool) {
 			whole += more
 			n.whole += len(more)
 			rest = after
-			changed = true
+			changed, n.grouped = true, true
 		}
 	}
 	var fraction string
@@ -88,11 +90,36 @@ func readNumber(s string, mark byte) (n numeral, ok bool) {
 		}
 	}
 	if n.exponent {
+		power := number(rest[1:])
+		n.whole, n.fraction = max(n.whole+power, 0), max(n.fraction-power, 0)
 		_, err := strconv.ParseFloat(n.plain, 64)
 		return n, err == nil
 	}
 	return n, true
 }
+
+// significant returns a number's digits from the first to the last that is not 0.
+func significant(plain string) string {
+	mantissa, _, _ := strings.Cut(strings.ToLower(plain), "e")
+	return strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0")
+}
+
+// survivesAsDouble reports whether a DOUBLE gives all of n's digits back.
+func (n *numeral) survivesAsDouble() bool {
+	const sureDigits = 15
+	if n.whole+n.fraction <= sureDigits {
+		return true
+	}
+	digits := significant(n.plain)
+	x, err := strconv.ParseFloat(n.plain, 64)
+	prints := func(precision int) bool { return significant(strconv.FormatFloat(x, 'e', precision, 64)) == digits }
+	return err == nil && (prints(-1) || prints(len(digits)-1))
+}
+
+// codeSyntax matches what is spelled as a number with thousands may be, but is more often an IP address or a telephone
+// number.
+var codeSyntax = regexp.MustCompile(
+	`^((1\d\d|2[0-4]\d|25[0-5]|\d\d?)(\.([01]\d\d|2[0-4]\d|25[0-5])){3}|\d{3}( \d{3}){2,})$`)
 
 // readGroups reads groups of digits after one separator: of three, or as in India of two and then three.
 func readGroups(s string) (digits, rest string) {

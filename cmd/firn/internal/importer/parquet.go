@@ -1,152 +1,205 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
 	"slices"
-	"strings"
+	"sync"
 
-	"github.com/firndb/firn/cmd/firn/internal/database"
-	"github.com/firndb/firn/cmd/firn/internal/parquetfile"
-	"github.com/firndb/firn/driver"
+	"github.com/firndb/firn/internal/encoding"
+	"github.com/firndb/firn/internal/engine"
+	"github.com/firndb/firn/internal/parquetfile"
+	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/partitions"
 )
 
-func (j *job) withParquet(f *file, use func(r *parquetfile.Reader, names []string) error) error {
-	r, err := parquetfile.Open(f.path)
-	if err != nil {
-		return err
-	}
-	var names []string
-	for i, c := range r.Columns() {
-		names = append(names, c.Name)
-		if find(j.Texts, c.Name) >= 0 {
-			r.AsText(i)
-		}
-	}
-	return errors.Join(use(r, columnNames(names)), r.Close())
+// inputs is a parquetfile.Folder of the paths at which files of some names can be read.
+type inputs map[string]string
+
+func (in inputs) Open(name string) (*os.File, error)    { return os.Open(in[name]) }
+func (in inputs) Stat(name string) (fs.FileInfo, error) { return os.Stat(in[name]) }
+
+// withoutStatistics is a table whose every value is read, whatever its files say of them.
+type withoutStatistics struct{ *parquetfile.Table }
+
+func (withoutStatistics) Statistics(int, int) (nothing partitions.Statistics) { return nothing }
+
+// farDateError says that a column has a date beyond MySQL's calendar.
+type farDateError struct {
+	error
+	column string
 }
 
-// importParquet starts again with a new table's column as text, if it has a date beyond MySQL's calendar.
+// importParquet starts again with a new table's column as text, if it has such a date.
 func (j *job) importParquet() (int64, error) {
 	for {
 		rows, err := j.loadParquet()
-		far, ok := errors.AsType[parquetfile.FarDateError](err)
+		far, ok := errors.AsType[farDateError](err)
 		if !ok {
 			return rows, err
 		}
 		if len(j.existing) > 0 {
-			return 0, fmt.Errorf("%w. If the table's column is text, give --text %s", err, far.Column)
+			return 0, fmt.Errorf("%w. If the table's column is text, give --text %s", err, far.column)
 		}
-		j.Texts = append(slices.Clip(j.Texts), far.Column)
+		j.Texts = append(slices.Clip(j.Texts), far.column)
 	}
 }
 
-// widenings lists types in which each holds all values of those before it.
-var widenings = [][]string{
-	{"BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT"},
-	{"TINYINT UNSIGNED", "SMALLINT UNSIGNED", "INT UNSIGNED", "BIGINT UNSIGNED"},
-	{"BOOLEAN", "TINYINT", "SMALLINT", "INT", "DOUBLE"},
-	{"FLOAT", "DOUBLE"},
-	{"DATE", "DATETIME(3)", "DATETIME(6)"},
-	{"TIME(3)", "TIME(6)"},
-}
-
-// wider returns whichever of two types holds the values of both, or "".
-func wider(a, b string) string {
-	for _, list := range widenings {
-		i := slices.Index(list, strings.ToUpper(a))
-		k := slices.Index(list, strings.ToUpper(b))
-		if i >= 0 && k >= 0 {
-			return list[max(i, k)]
-		}
-	}
-	return ""
-}
-
-// parquetColumns returns the files' columns in the order in which they first appear.
-func (j *job) parquetColumns() (names, kinds []string, err error) {
-	for _, f := range j.files {
-		err := j.withParquet(f, func(r *parquetfile.Reader, own []string) error {
-			for i, c := range r.Columns() {
-				switch at := find(names, own[i]); {
-				case at < 0 || !slices.Contains(names, own[i]) && slices.Contains(own, names[at]):
-					names = append(names, own[i])
-					kinds = append(kinds, c.Type)
-				case kinds[at] == c.Type || len(j.existing) > 0:
-				case wider(kinds[at], c.Type) != "":
-					kinds[at] = wider(kinds[at], c.Type)
-				default:
-					return fmt.Errorf("%s: the column %s is %s, but %s in an earlier file: create the table first, "+
-						"with a type for both", f.name, c.Name, c.Type, kinds[at])
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	return names, kinds, nil
+// parquetLoad is one try at loading Parquet files.
+type parquetLoad struct {
+	*job
+	table  *parquetfile.Table
+	set    *partitions.Set
+	fields []partitions.Field
+	losses []losses
 }
 
 func (j *job) loadParquet() (rows int64, err error) {
-	names, kinds, err := j.parquetColumns()
-	if err != nil {
-		return 0, err
+	var files []string
+	paths := inputs{}
+	for _, f := range j.files {
+		files = append(files, f.name)
+		paths[f.name] = f.path
 	}
-	definitions := make([]string, len(names))
-	for i, name := range names {
-		definitions[i] = database.Name(name) + " " + kinds[i]
-	}
-	targets, err := j.targets(names, j.files[0])
-	if err != nil {
-		return 0, err
-	}
-	err = j.withTable(definitions, func() error {
-		wanted := slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return name == "" })
-		a, err := driver.NewAppender(j.ctx, j.db.Pool, j.db.Database()+"."+j.Table, wanted...)
-		if err != nil {
-			return err
-		}
-		defer a.Abort()
-		m := j.meter("Loading")
-		defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
-		for _, f := range j.files {
-			err := j.withParquet(f, func(r *parquetfile.Reader, own []string) error {
-				positions := make([]int, len(own))
-				for i, name := range own {
-					positions[i] = slices.Index(wanted, targets[find(names, name)])
-				}
-				rows += r.Rows()
-				return j.appendParquet(f, r, a, positions, len(wanted), m)
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return a.Close()
+	table, err := parquetfile.Open(j.ctx, paths, files, parquetfile.Options{
+		AsText: func(column string) bool { return find(j.Texts, column) >= 0 },
+		Mixed:  len(j.existing) > 0,
 	})
+	if errors.Is(err, parquetfile.ErrMixed) {
+		return 0, fmt.Errorf("%w: give --text, or create the table first with a type for both", err)
+	}
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, table.Close()) }()
+	l := &parquetLoad{job: j, table: table}
+	var names, sqlTypes []string
+	for i, c := range table.Columns() {
+		names, sqlTypes = append(names, c.Name), append(sqlTypes, c.Type)
+		l.fields = append(l.fields, partitions.Field{ID: uint32(i + 1), Name: c.Name, Type: table.Type(i)})
+	}
+	l.losses = make([]losses, len(names))
+	if l.set, err = partitions.External(l.fields, withoutStatistics{table}); err != nil {
+		return 0, err
+	}
+	targets, err := j.targets(names)
+	if err = cmp.Or(err, j.checkTexts(names), checkDistinct(names, targets)); err != nil {
+		return 0, j.files[0].named(err)
+	}
+	err = j.appendTo(targets, sqlTypes, func(a *engine.Appender, positions []int) (err error) {
+		rows, err = l.run(a, positions)
+		return err
+	})
+	for i := 0; i < len(names) && err == nil; i++ {
+		notFinite, nanos := table.Lost(i)
+		l.losses[i].notFinite.Store(notFinite)
+		l.losses[i].nanos.Store(nanos)
+		j.report("column "+names[i], &l.losses[i])
+	}
 	return rows, err
 }
 
-func (j *job) appendParquet(
-	f *file, r *parquetfile.Reader, a *driver.Appender, positions []int, width int, m Meter,
-) error {
-	const step = 4096
-	row, number := make([]any, width), int64(0)
-	return r.Each(j.ctx, func(values []any) error {
-		for i, v := range values {
-			if positions[i] >= 0 {
-				row[positions[i]] = v
+func (l *parquetLoad) run(a *engine.Appender, positions []int) (rows int64, err error) {
+	m := l.meter("Loading")
+	defer func() { _ = m.Finish() }() // a bar that cannot be drawn is no reason to stop
+	to := a.Types()
+	batch, converted := vector.NewBatch(to), vector.NewBatch(to)
+	decoded := slices.Clone(batch.Cols)
+	for partition := range l.set.Len() {
+		columns, err := l.readColumns(partition, positions)
+		if err != nil {
+			return 0, err
+		}
+		name, first := l.table.Place(partition)
+		for from, end := 0, l.set.Rows(partition); from < end; from += batch.Len {
+			batch.Len = min(end-from, vector.BatchRows)
+			for i, at := range positions {
+				if at < 0 {
+					continue
+				}
+				columns[i].Decode(decoded[at], from, from+batch.Len, nil)
+				batch.Cols[at] = decoded[at]
+				if l.fields[i].Type == to[at] {
+					continue
+				}
+				batch.Cols[at] = converted.Cols[at]
+				if row, err := l.convert(converted.Cols[at], decoded[at], partition, i, to[at]); err != nil {
+					return 0, fmt.Errorf("%s, row %d, column %s: %w",
+						name, first+int64(from+row), l.fields[i].Name, err)
+				}
 			}
+			if err := a.AddColumns(batch); err != nil {
+				return 0, fmt.Errorf("%s, row %d: %w", name, first+int64(from)+max(a.Rows()-rows-1, 0), err)
+			}
+			rows += int64(batch.Len)
 		}
-		number++
-		if number%step == 0 {
-			_ = m.Add64(f.size * step / r.Rows()) // a bar that cannot be drawn is no reason to stop
+		partitions.Recycle(columns...)
+		_ = m.Add64(l.bytes() / int64(l.set.Len())) // a bar that cannot be drawn is no reason to stop
+	}
+	return rows, nil
+}
+
+// readColumns reads, side by side, those columns of a partition that have a position.
+func (l *parquetLoad) readColumns(partition int, positions []int) ([]encoding.Column, error) {
+	columns, errs := make([]encoding.Column, len(positions)), make([]error, len(positions))
+	var readers sync.WaitGroup
+	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for i, at := range positions {
+		if at < 0 {
+			continue
 		}
-		if err := a.Append(row...); err != nil {
-			return fmt.Errorf("%s, row %d: %w", f.name, number, err)
+		turns <- struct{}{}
+		readers.Go(func() {
+			defer func() { <-turns }()
+			columns[i], errs[i] = l.set.Column(partition, i)
+			if errors.Is(errs[i], partitions.ErrOutOfRange) && l.fields[i].Type.HasDate() {
+				errs[i] = farDateError{errs[i], l.fields[i].Name}
+			}
+		})
+	}
+	readers.Wait()
+	return columns, cmp.Or(errs...)
+}
+
+// convert makes dst hold a column's values as those of another type, or returns the first that does not fit.
+func (l *parquetLoad) convert(dst, src *vector.Vector, partition, column int, to types.Type) (row int, _ error) {
+	from := l.fields[column].Type
+	if from.Kind == types.Datetime && to.Kind == types.Timestamp && l.table.IsInstant(partition, column) {
+		from.Kind = types.Timestamp // which the session's zone leaves alone
+	}
+	dst.Reset(vector.FormOf(to), 0)
+	for row := range src.Len() {
+		v := src.Value(row)
+		converted, fault := l.db.State().Coerce(v.As(from), to)
+		if fault != types.OK && fault != types.Zero {
+			return row, fmt.Errorf("%.80q is no value for a column of type %v", types.ToText(from, v), to)
 		}
-		return nil
-	})
+		if isRounded(v, from, to) {
+			l.losses[column].rounded.Add(1)
+		}
+		dst.Append(converted)
+	}
+	return 0, nil
+}
+
+// isRounded reports whether a number or a time has digits that another type lacks.
+func isRounded(v types.Value, from, to types.Type) bool {
+	if to.Kind == types.Timestamp {
+		to.Kind = types.Datetime
+	}
+	if from.Kind == types.Timestamp {
+		from.Kind = types.Datetime
+	}
+	isComparable := from.IsNumber() && to.IsNumber() || from.HasDate() && to.HasDate() || from.Kind == to.Kind
+	if !isComparable || from.Class() == types.Bytes {
+		return false
+	}
+	there, _ := types.Convert(v, from, to)
+	back, _ := types.Convert(there, to, from)
+	return back != v
 }

@@ -1,17 +1,17 @@
 package importer
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/firndb/firn/internal/csv"
-	"github.com/firndb/firn/internal/types"
+	"github.com/firndb/firn/internal/textfile"
 )
 
 // cell is one value as a file has it.
@@ -40,14 +40,59 @@ type record struct {
 
 type rowUser func(*record) error
 
-// errorAt returns an error that names a line of the file.
-func (f *file) errorAt(line int64, cause error) error {
-	return fmt.Errorf("%s, line %d: %w", f.name, line, cause)
+// passState is what one pass over a file has met so far.
+type passState struct {
+	quotedAt, bareQuoteAt atomic.Int64 // a line with a quoted field, and one with a quote in a bare field
+	emptyRows             atomic.Int64
+	notFinite             atomic.Int64 // in JSON
 }
 
-// errorAtColumn is like errorAt. The format goes on from the word "column".
-func (f *file) errorAtColumn(line int64, format string, args ...any) error {
-	return fmt.Errorf("%s, line %d, column %w", f.name, line, fmt.Errorf(format, args...))
+// lineError is a fault at some place in a file.
+type lineError struct {
+	line   int64
+	column string // may be empty
+	cause  error
+}
+
+func errorAt(line int64, format string, args ...any) error {
+	return &lineError{line: line, cause: fmt.Errorf(format, args...)}
+}
+
+func (e *lineError) Unwrap() error { return e.cause }
+
+func (e *lineError) Error() string {
+	if e.column == "" {
+		return fmt.Sprintf("line %d: %v", e.line, e.cause)
+	}
+	return fmt.Sprintf("line %d, column %s: %v", e.line, e.column, e.cause)
+}
+
+// named adds the file's name to an error.
+func (f *file) named(err error) error {
+	if _, ok := errors.AsType[*lineError](err); ok {
+		return fmt.Errorf("%s, %w", f.name, err)
+	}
+	return fmt.Errorf("%s: %w", f.name, err)
+}
+
+// checkEncoding refuses text, from some line on, that had bytes which mean nothing in the file's encoding. The decoder
+// of any but UTF-8 has replaced those.
+func (f *file) checkEncoding(text string, line int64) error {
+	isUTF8 := f.encoding == textfile.UTF8 || f.marked
+	if isUTF8 && utf8.ValidString(text) {
+		return nil
+	}
+	for i, r := range text {
+		if r != utf8.RuneError || isUTF8 && strings.HasPrefix(text[i:], "\uFFFD") {
+			continue
+		}
+		line += int64(strings.Count(text[:i], f.syntax.LineEnd))
+		if !isUTF8 {
+			return errorAt(line, "it has bytes that mean nothing in the encoding that --encoding names")
+		}
+		return errorAt(line, "it is not valid UTF-8. Name the file's encoding, as in --encoding windows-1252")
+	}
+	return nil
 }
 
 func (f *file) rows(chunk csv.Chunk, use rowUser) error {
@@ -68,22 +113,19 @@ func eachChunk[T any](
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	source, syntax := io.NopCloser(s), f.syntax
-	if f.format == jsonFormat {
-		syntax = csv.Format{FieldEnd: "\n", LineEnd: "\n"}
-		first, _, ended := strings.Cut(strings.TrimSpace(f.head), "\n")
-		array := strings.HasPrefix(first, "[")
-		spansLines := ended && !json.Valid([]byte(first)) && !strings.Contains(first, "}")
-		if array || spansLines {
-			source = asLines(s, array)
+	defer func() {
+		if err = errors.Join(err, s.Close()); err != nil {
+			err = f.named(err)
 		}
+	}()
+	f.pass = passState{}
+	next := csv.NewSplitter(s, f.syntax, chunkBytes).Next
+	if f.format == jsonFormat {
+		next = newJSONSplitter(s, &f.pass.notFinite).next
 	}
-	defer func() { err = errors.Join(err, source.Close()) }()
 	type task struct {
 		csv.Chunk
 		result T
-		valid  bool // as UTF-8
 		err    error
 		done   sync.WaitGroup
 	}
@@ -93,21 +135,17 @@ func eachChunk[T any](
 			t.done.Wait()
 		}
 	}()
-	chunks := csv.NewSplitter(source, syntax, chunkBytes)
 	for ended := false; (!ended || len(queue) > 0) && j.ctx.Err() == nil; {
 		if !ended && len(queue) <= runtime.GOMAXPROCS(0) {
 			t := &task{}
-			t.Chunk, err = chunks.Next()
-			switch {
-			case errors.Is(err, io.EOF):
-				ended = true
-			case err != nil:
-				return fmt.Errorf("%s: %w", f.name, err)
-			default:
+			t.Chunk, t.err = next()
+			ended = t.err != nil
+			if !errors.Is(t.err, io.EOF) {
 				queue = append(queue, t)
+			}
+			if !ended {
 				t.done.Go(func() {
-					t.valid = utf8.ValidString(t.Text)
-					if t.valid {
+					if t.err = f.checkEncoding(t.Text, t.Line); t.err == nil {
 						t.result, t.err = work(t.Chunk)
 					}
 				})
@@ -117,23 +155,12 @@ func eachChunk[T any](
 		t := queue[0]
 		t.done.Wait()
 		queue = queue[1:]
-		if !t.valid {
-			return j.changeEncoding(f, t.Chunk)
-		}
 		if t.err != nil {
 			return t.err
 		}
 		if more, err := take(t.Chunk, t.result); !more || err != nil {
 			return err
 		}
-		f.sure = f.sure || !types.IsASCII(t.Text)
 	}
 	return j.ctx.Err()
-}
-
-func (j *job) changeEncoding(f *file, chunk csv.Chunk) error {
-	if err := f.giveUpUTF8(chunk.Text, chunk.Line); err != nil {
-		return fmt.Errorf("%s: %w", f.name, err)
-	}
-	return errRetry
 }

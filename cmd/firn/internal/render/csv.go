@@ -12,6 +12,7 @@ import (
 // csvWriter writes RFC 4180. NULL is an empty field, and the empty string is two quotes.
 type csvWriter struct {
 	columns     []plan.Output
+	delimiter   byte
 	spreadsheet bool
 }
 
@@ -20,12 +21,12 @@ func (c csvWriter) header() (line []byte) {
 		line = append(line, "\uFEFF"...) // without it, Excel takes UTF-8 for the system's code page
 	}
 	for _, column := range c.columns {
-		line = append(c.appendString(line, column.Name), ',')
+		line = append(c.appendString(line, column.Name), c.delimiter)
 	}
 	return c.endLine(line)
 }
 
-// endLine replaces the last comma.
+// endLine replaces the last delimiter.
 func (c csvWriter) endLine(line []byte) []byte {
 	line = line[:len(line)-1]
 	if c.spreadsheet {
@@ -41,14 +42,24 @@ func (c csvWriter) appendRow(line []byte, row []types.Value) []byte {
 	for i, v := range row {
 		switch t := c.columns[i].Type; {
 		case v.IsNull():
-		case t.Class() == types.Bytes || t.IsLabelled():
+		case t.Class() == types.Bytes || t.IsLabelled() || c.spreadsheet && hasTooManyDigits(t, v):
 			line = c.appendString(line, string(AppendText(nil, t, v)))
 		default:
 			line = AppendText(line, t, v)
 		}
-		line = append(line, ',')
+		line = append(line, c.delimiter)
 	}
 	return c.endLine(line)
+}
+
+// hasTooManyDigits reports whether a spreadsheet would lose digits of an exact number, such as a long id.
+func hasTooManyDigits(t types.Type, v types.Value) bool {
+	const kept = 15
+	if !t.IsNumber() || t.Class() != types.Exact {
+		return false
+	}
+	whole, fraction, _ := strings.Cut(string(AppendText(nil, t, v)), ".")
+	return len(strings.TrimLeft(whole+strings.TrimRight(fraction, "0"), "-0")) > kept
 }
 
 // words matches text that no spreadsheet takes for a formula, number or date.

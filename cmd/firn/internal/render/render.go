@@ -21,6 +21,7 @@ type Format string
 const (
 	Table       Format = "table"
 	CSV         Format = "csv"
+	TSV         Format = "tsv"         // CSV with tabs
 	Spreadsheet Format = "spreadsheet" // CSV in which a spreadsheet reads text as text
 	JSON        Format = "json"        // an object on each line
 )
@@ -33,7 +34,10 @@ func Write(w io.Writer, format Format, result *engine.Result) (rows int64, err e
 	var line []byte
 	appendRow := jsonRows(result.Columns)
 	if format != JSON {
-		c := csvWriter{result.Columns, format == Spreadsheet}
+		c := csvWriter{columns: result.Columns, delimiter: ',', spreadsheet: format == Spreadsheet}
+		if format == TSV {
+			c.delimiter = '\t'
+		}
 		line, appendRow = c.header(), c.appendRow
 	}
 	out := bufio.NewWriterSize(w, 1<<16)

@@ -9,10 +9,14 @@ import (
 	"io"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
 	"github.com/firndb/firn/cmd/firn/internal/render"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/textfile"
+	"github.com/firndb/firn/internal/types"
 )
 
 // Shell runs statements and shows their results.
@@ -20,14 +24,19 @@ type Shell struct {
 	DB       *database.Database
 	Out, Err io.Writer
 	Format   render.Format
-	Force    bool // a script goes on after an error
+	Force    bool   // a script goes on after an error
+	Encoding string // of a script without a byte-order mark; empty for UTF-8
 
 	feed dialect.Feed
 }
 
 // Script runs the statements in a stream as they arrive, up to the first that fails.
 func (s *Shell) Script(ctx context.Context, in io.Reader) error {
-	lines, failures := bufio.NewReader(in), int64(0)
+	encoding, err := textfile.Encoding(s.Encoding)
+	if err != nil {
+		return fmt.Errorf("--encoding: %w", err)
+	}
+	lines, failures := bufio.NewReader(textfile.Decode(in, encoding)), int64(0)
 	for ended := false; !ended; {
 		line, err := readLine(ctx, lines)
 		ended = errors.Is(err, io.EOF)
@@ -40,7 +49,7 @@ func (s *Shell) Script(ctx context.Context, in io.Reader) error {
 			if statement == "" {
 				break
 			}
-			err := s.execute(ctx, statement, false)
+			err := s.executeText(ctx, statement)
 			if err == nil {
 				continue
 			}
@@ -56,6 +65,35 @@ func (s *Shell) Script(ctx context.Context, in io.Reader) error {
 		return fmt.Errorf("%s failed", database.Count(failures, "statement"))
 	}
 	return nil
+}
+
+var errNotUTF8 = errors.New("the statement is not in UTF-8: name the script's encoding with --encoding")
+
+// executeText runs a statement of a script. Bytes that are no UTF-8 are in order under SET NAMES, and in the strings
+// that a dump has for binary columns.
+func (s *Shell) executeText(ctx context.Context, statement string) error {
+	state := s.DB.State()
+	hasOwnCharset := state.Settings.ClientCharset != nil
+	switch {
+	case hasOwnCharset && s.Encoding != "" && !types.IsASCII(statement):
+		return errors.New("the script names its own character set: leave out --encoding")
+	case strings.HasPrefix(statement[min(1, len(statement)):], "\x00") || statement[0] == 0:
+		return errNotUTF8
+	case hasOwnCharset || utf8.ValidString(statement):
+		return s.execute(ctx, statement, false)
+	case !dialect.MayHoldBytes(statement, s.DB.Mode()):
+		return errNotUTF8
+	}
+	if err := s.execute(ctx, statement, false); err != nil {
+		return fmt.Errorf("%w; %w", err, errNotUTF8)
+	}
+	warnings, err := s.DB.Texts(ctx, "SHOW WARNINGS")
+	for _, warning := range warnings {
+		if warning[1] == fmt.Sprint(int(sqlerr.ErrWrongValueForColumn)) { // only a strict mode makes it an error
+			return fmt.Errorf("%s, so it was cut short; %w", warning[2], errNotUTF8)
+		}
+	}
+	return err
 }
 
 // readLine returns as soon as ctx ends, even if the stream stays silent.

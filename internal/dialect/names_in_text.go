@@ -1,0 +1,53 @@
+package dialect
+
+import "strings"
+
+// SpellNames returns a statement in which each name is spelled in one way: as spellings has it under its lower case, or
+// if it qualifies another name, as it first stands. Firn ignores the case of tables and aliases, but MySQL on Linux
+// does not.
+func SpellNames(text string, mode Mode, spellings map[string]string) string {
+	var names []token
+	first, qualifiers := map[string]string{}, map[string]bool{}
+	l := lexer{src: text, mode: mode}
+	for before, t := (token{}), l.next(); t.kind != tEnd; before, t = t, l.next() {
+		if t.is(".") {
+			qualifiers[strings.ToLower(unquotedName(before))] = true
+		}
+		if name := unquotedName(t); name != "" {
+			names = append(names, t)
+			if first[strings.ToLower(name)] == "" {
+				first[strings.ToLower(name)] = name
+			}
+		}
+	}
+	var out strings.Builder
+	copied := 0
+	for _, t := range names {
+		name := unquotedName(t)
+		spelling := spellings[strings.ToLower(name)]
+		if spelling == "" && qualifiers[strings.ToLower(name)] {
+			spelling = first[strings.ToLower(name)]
+		}
+		if spelling == "" || spelling == name {
+			continue
+		}
+		if t.kind == tName {
+			spelling = QuoteName(spelling)
+		}
+		out.WriteString(text[copied:t.pos] + spelling)
+		copied = t.end()
+	}
+	return out.String() + text[copied:]
+}
+
+// unquotedName returns the name that a token may be, or "".
+func unquotedName(t token) string {
+	switch {
+	case t.kind == tWord:
+		return t.text
+	case t.kind == tName && len(t.text) > 2:
+		quote := t.text[:1]
+		return strings.ReplaceAll(t.text[1:len(t.text)-1], quote+quote, quote)
+	}
+	return ""
+}
