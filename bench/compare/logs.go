@@ -207,11 +207,11 @@ func (p *pair) costOfLearning(r *report) {
 	const from, runs = "SELECT COUNT(*), SUM(x) FROM logs WHERE ", 7
 	var cost ratios
 	for name, filter := range map[string]string{
-		"a common value":   "level = 'error' AND x % 10 = $",
+		"a common value":   "level = 'error' AND x % 100 = $",
 		"a short range":    "ts BETWEEN '2025-01-02' AND '2025-01-05' AND x > $",
 		"a common sum":     "x + y < 90000000$",
 		"a common phrase":  "id < 4000000 AND msg LIKE '%after 1$ ms%'",
-		"two rare columns": "x % 100000 = $ AND y % 100000 = $",
+		"two rare columns": "x % 9000 = $ AND y % 9000 = $",
 		"no constant":      "x + $ = y",
 	} {
 		if !wanted(name) {

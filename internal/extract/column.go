@@ -5,6 +5,7 @@ import (
 
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/jsondoc"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -17,11 +18,14 @@ type Column struct {
 	values vector.Vector
 	err    error
 
-	filter, narrowed *encoding.Filter // the last that Select was given, and the same for the only input
+	// The last filter that Select was given, and if there is one input, what that tells of it:
+	filter, narrowed, candidates *encoding.Filter
+	found                        []int32
 }
 
 type input struct {
 	*reading
+	kind jsondoc.Kind
 	encoding.Column
 	kernel expr.Kernel
 }
@@ -29,14 +33,14 @@ type input struct {
 // Column opens a partition. Warnings go to env.
 func (v *View) Column(partition int, env *expr.Env) (*Column, error) {
 	c := &Column{env: env, stored: vector.Batch{Cols: []*vector.Vector{{}}}}
-	add := func(r *reading, stored encoding.Column) {
+	add := func(r *reading, kind jsondoc.Kind, stored encoding.Column) {
 		kernel := expr.Compiler{Env: env, Layout: []*expr.Expr{r.column}}.Kernel(r.value)
-		c.inputs = append(c.inputs, input{r, stored, kernel})
+		c.inputs = append(c.inputs, input{r, kind, stored, kernel})
 	}
 	variants, ok := v.variants(partition)
 	if !ok {
 		documents, err := v.set.Column(partition, v.source)
-		add(v.whole, documents)
+		add(v.whole, jsondoc.Other, documents)
 		return c, err
 	}
 	for _, variant := range variants {
@@ -44,7 +48,7 @@ func (v *View) Column(partition int, env *expr.Env) (*Column, error) {
 		if err != nil {
 			return nil, err
 		}
-		add(v.readingOf(variant), stored)
+		add(v.readingOf(variant), variant.Kind, stored)
 	}
 	return c, nil
 }
@@ -88,18 +92,35 @@ func overlay(dst, src *vector.Vector) {
 // Select implements encoding.Column.
 func (c *Column) Select(f *encoding.Filter, from, to int, sel, out []int32) []int32 {
 	if f != c.filter && len(c.inputs) == 1 {
-		c.filter, c.narrowed = f, nil
-		if stored := c.inputs[0].narrow(f.Domain()); stored == f.Domain() {
-			c.narrowed = f
-		} else if stored != nil {
-			c.narrowed = encoding.NewFilter(stored)
-		}
+		c.translate(f)
 	}
 	if c.narrowed != nil {
 		return c.inputs[0].Select(c.narrowed, from, to, sel, out)
 	}
+	if c.candidates != nil {
+		c.found = c.inputs[0].Select(c.candidates, from, to, sel, c.found)
+		if len(c.found) == 0 {
+			return c.found
+		}
+		sel = c.found
+	}
 	c.Decode(&c.values, from, to, sel)
 	return f.SelectValues(&c.values, sel, out)
+}
+
+func (c *Column) translate(f *encoding.Filter) {
+	in, d := c.inputs[0], f.Domain()
+	c.filter, c.narrowed, c.candidates = f, nil, nil
+	switch stored := in.narrow(d); {
+	case stored == d:
+		c.narrowed = f
+	case stored != nil:
+		c.narrowed = encoding.NewFilter(stored)
+	case !d.Null:
+		if some := candidates(in.value, in.kind, d); some != nil {
+			c.candidates = encoding.NewFilter(some)
+		}
+	}
 }
 
 // Value implements encoding.Column.

@@ -1,6 +1,7 @@
 package learned
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -34,7 +35,7 @@ type phrase [][]byte
 // speller spells texts of one collation. It belongs to one goroutine.
 type speller struct {
 	collation *types.Collation
-	ascii     [utf8.RuneSelf]uint16 // a character's one byte plus 1, or 0 if that is not known
+	ascii     [256]uint16 // an ASCII character's one byte plus 1, or 0 if that is not known
 	others    map[rune]string
 	recent    [1024]spelled
 	isDigit   [256]uint8
@@ -87,7 +88,17 @@ func (s *speller) append(dst []byte, text string) []byte {
 	if s.collation.IsRaw() {
 		return append(dst, text...)
 	}
-	for _, r := range text {
+	dst = slices.Grow(dst, len(text))
+	start, plain := len(dst), 0
+	for out := dst[start : start+len(text)]; plain < len(text); plain++ {
+		known := s.ascii[text[plain]]
+		if known == 0 {
+			break
+		}
+		out[plain] = byte(known - 1)
+	}
+	dst = dst[:start+plain]
+	for _, r := range text[plain:] {
 		if r < utf8.RuneSelf && s.ascii[r] != 0 {
 			dst = append(dst, byte(s.ascii[r]-1))
 			continue
@@ -152,25 +163,27 @@ const (
 )
 
 func mix(gram, multiplier uint64) uint64 {
-	gram *= multiplier
-	return (gram ^ gram>>32) * multiplier
+	high, low := bits.Mul64(gram^multiplier, multiplier)
+	return high ^ low
 }
 
 func (f *gramFilters) add(spelling []byte) {
-	both := [2]filter{f.words, f.numbers}
+	words, numbers, isDigit := f.words, f.numbers, f.isDigit
 	var window uint64 // the last bytes
 	var digits uint8  // a bit for each of them that is a digit
-	for i, b := range spelling {
-		window, digits = window<<8|uint64(b), digits<<1|f.isDigit[b]
-		if i >= 2 {
-			f.words.add(mix(window&(1<<24-1), hash3))
+	for _, b := range spelling {
+		// The first windows begin with zeros. They do no harm, and the loop has no branch for them.
+		window, digits = window<<8|uint64(b), digits<<1|isDigit[b]
+		of5, of8 := words, words
+		if digits&31 != 0 {
+			of5 = numbers
 		}
-		if i >= 4 {
-			both[min(digits&31, 1)].add(mix(window&(1<<40-1), hash5))
+		if digits != 0 {
+			of8 = numbers
 		}
-		if i >= 7 {
-			both[min(digits, 1)].add(mix(window, hash8))
-		}
+		words.add(mix(window&(1<<24-1), hash3))
+		of5.add(mix(window&(1<<40-1), hash5))
+		of8.add(mix(window, hash8))
 	}
 }
 

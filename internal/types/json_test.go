@@ -10,7 +10,9 @@ import (
 func randomJSON(r *rand.Rand, depth int) string {
 	of := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	space := func() string { return of("", "", " ", "\n\t") }
-	text := func() string { return `"` + of("", "a", "b", "ab", `\u0061`, `\\`, `\"}`, "é", `\n`, `\ud83c\udf63`, `\/`, ", ") + `"` }
+	text := func() string {
+		return `"` + of("", "a", "b", "ab", `\u0061`, `\\`, `\"}`, "é", `\n`, `\ud83c\udf63`, `\/`, ", ") + `"`
+	}
 	var parts []string
 	switch kind := r.IntN(6); {
 	case kind == 0 && depth < 4:
