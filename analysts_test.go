@@ -22,7 +22,7 @@ func TestNamesOfAdditionsStayFree(t *testing.T) {
 	s.expect("SELECT MEDIAN(median), SPLIT_PART('a,b', ',', 0) FROM qualify", "103|mine")
 	s.expect("SELECT try_cast(1), TRY_CAST('x' AS SIGNED), MEDIAN(1) OVER ()", "201|NULL|1.000")
 	s.exec("SET firn_mysql_only = 1")
-	s.expect("SELECT median(median) FROM qualify", "103")
+	s.expect("SELECT median(median) FROM `qualify`", "103")
 }
 
 func TestAdditionsAreRefusedUnderMySQLOnly(t *testing.T) {

@@ -1,26 +1,27 @@
 package driver_test
 
 import (
+	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/firndb/firn/internal/sweep"
 )
 
 // TestSweep holds Firn to MySQL's answers to a seeded part of the sweep. bench/sweep records them.
-// sweep_open.txt has the statements on which Firn is known to differ.
 func TestSweep(t *testing.T) {
+	t.Parallel()
+	t.Run("default", func(t *testing.T) { testSweep(t, false) })
+	t.Run("firn_mysql_only", func(t *testing.T) { testSweep(t, true) })
+}
+
+func testSweep(t *testing.T, mysqlOnly bool) {
 	t.Parallel()
 	recorded, err := os.ReadFile("testdata/sweep.txt")
 	check(t, err)
 	answers, err := sweep.ParseAnswers(string(recorded))
 	check(t, err)
-	listed, err := os.ReadFile("testdata/sweep_open.txt")
-	check(t, err)
-	stillOpen := strings.Split(string(listed), "\n")
-	c := connect(t, open(t, ":memory:?parseTime=false"))
+	c := connect(t, open(t, fmt.Sprint(":memory:?parseTime=false&firn_mysql_only=", mysqlOnly)))
 	for _, statement := range append([]string{"CREATE DATABASE firn_sweep", "USE firn_sweep"}, sweep.Setup()...) {
 		run(t, c, statement)
 	}
@@ -37,11 +38,8 @@ func TestSweep(t *testing.T) {
 		check(t, err)
 		verdict := sweep.Judge(s, got, want)
 		counts[verdict]++
-		switch isOpen := slices.Contains(stillOpen, s.String()); {
-		case verdict.IsFailure() && !isOpen:
+		if verdict.IsFailure() || mysqlOnly && verdict == sweep.FirnAccepts {
 			t.Errorf("%s\nFirn:  %v\nMySQL: %v", s, got, want)
-		case !verdict.IsFailure() && isOpen:
-			t.Errorf("this no longer differs, and is still in sweep_open.txt: %s", s)
 		}
 	}
 	t.Log(counts)

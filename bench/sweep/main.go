@@ -3,7 +3,8 @@
 //	go run -tags gms_pure_go ./sweep -mysql 'root@unix(/path/to.sock)/'
 //
 // It drops and creates the database firn_sweep on that server, which needs its time zone tables. It fails if a value
-// differs, or if MySQL's help tables have a function that the sweep lacks.
+// differs, if under firn_mysql_only=1 Firn accepts what MySQL refuses, or if MySQL's
+// help tables have a function that the sweep lacks.
 package main
 
 import (
@@ -137,6 +138,9 @@ func main() {
 	}
 	if missing := missingFunctions(mysql); missing != nil {
 		log.Fatal("the sweep lacks ", missing)
+	}
+	if strings.Contains(*keys, "firn_mysql_only=1") && counts[sweep.FirnAccepts] > 0 {
+		os.Exit(1)
 	}
 	if slices.ContainsFunc(slices.Collect(maps.Keys(counts)), sweep.Verdict.IsFailure) {
 		os.Exit(1)

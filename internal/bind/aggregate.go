@@ -56,7 +56,7 @@ func (b *binder) typeCall(c *plan.Call) types.Type {
 		}
 		return c.Args[0].Type.Plain()
 	case plan.BitAnd, plan.BitOr, plan.BitXor:
-		if b.asBytes(c.Args[0]).IsByteString() {
+		if b.asBytes(c.Args[0]).IsByteString() || b.isNullArgument(c.Args[0]) {
 			unsupported("BIT_AND, BIT_OR or BIT_XOR of binary strings")
 		}
 		convert(expr.AsBits)

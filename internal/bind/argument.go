@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/function"
+	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
@@ -27,6 +28,35 @@ type Place struct {
 
 func (b *binder) isArgument(e *expr.Expr) bool {
 	return e.Op == expr.Param && int(e.ID) < len(b.Params) && b.Argument != nil
+}
+
+func (b *binder) isNullArgument(e *expr.Expr) bool {
+	return b.isArgument(e) && e.Type.Kind == types.Null
+}
+
+// selected returns the arguments for the columns that an operand of UNION makes of them, and any others as they are.
+func (b *binder) selected(columns []*expr.Expr) []*expr.Expr {
+	values := slices.Clone(columns)
+	for i, column := range values {
+		if argument := b.selectedArguments[column.ID]; argument != nil && column.Op == expr.Column {
+			values[i] = argument
+		}
+	}
+	return values
+}
+
+// noteArguments remembers which columns of an operand of UNION are just an argument.
+func (b *binder) noteArguments(n plan.Node) {
+	p, ok := n.(*plan.Project)
+	for i := 0; ok && i < len(p.Values); i++ {
+		if !b.isArgument(p.Values[i]) {
+			continue
+		}
+		if b.selectedArguments == nil {
+			b.selectedArguments = map[expr.ID]*expr.Expr{}
+		}
+		b.selectedArguments[p.Cols[i].ID] = p.Values[i]
+	}
 }
 
 // inPlace returns e as the value that it is in a place: itself, unless it is an argument.
@@ -94,7 +124,8 @@ func (b *binder) arithmeticOperands(op string, left, right *expr.Expr) (_, _ *ex
 }
 
 // choosers has the functions whose result is one of their arguments, with the place of the first that it can be.
-var choosers = map[string]int{"coalesce": 0, "ifnull": 0, "greatest": 0, "least": 0, "if": 1}
+// FIELD types its arguments as they do.
+var choosers = map[string]int{"coalesce": 0, "ifnull": 0, "greatest": 0, "least": 0, "if": 1, "field": 0}
 
 // limitCount binds a count of LIMIT, which takes no text.
 func (b *binder) limitCount(e ast.Expr, s *scope) *expr.Expr {
@@ -112,6 +143,8 @@ func (b *binder) limitCount(e ast.Expr, s *scope) *expr.Expr {
 // functionArgument returns e for a parameter of a built-in function.
 func (b *binder) functionArgument(e *expr.Expr, f function.Entry, i int) *expr.Expr {
 	switch p := f.Param(i); {
+	case f.Name == "last_insert_id":
+		return b.inPlace(e, Place{Type: types.BigInt})
 	case f.Name == "rand":
 		return b.asDouble(e)
 	case p == function.Count || p == function.Int32 || p == function.Bits:

@@ -50,9 +50,10 @@ type Relation struct {
 	HasIndex  func(name string) bool // of Stored, for a hint
 	Shown     []types.Type           // by column of Stored: its type, with ZEROFILL and the decimals of FLOAT(M,D)
 
-	ViewDatabase string // of the tables that View names without one, if that is not Database
-	CheckOption  string // of the view: "LOCAL", "CASCADED" or empty
-	Opaque       bool   // the view is ALGORITHM=TEMPTABLE, so its rows are not its tables'
+	ViewDatabase string              // of the tables that View names without one, if that is not Database
+	Sees         map[string][]string // as in schema.Routine; may be nil
+	CheckOption  string              // of the view: "LOCAL", "CASCADED" or empty
+	Opaque       bool                // the view is ALGORITHM=TEMPTABLE, so its rows are not its tables'
 }
 
 // Extra says which values follow a query's own columns in its result.
@@ -70,7 +71,8 @@ type Modes struct {
 	NoLikeEscape      bool // NO_BACKSLASH_ESCAPES
 	CutsFractions     bool // TIME_TRUNCATE_FRACTIONAL
 	RealAsFloat       bool
-	MoreDivision      int // div_precision_increment, less its default
+	MySQLOnly         bool // firn_mysql_only
+	MoreDivision      int  // div_precision_increment, less its default
 }
 
 // Options is what binding depends on besides the statement.
@@ -110,6 +112,8 @@ type Options struct {
 	Default func(column plan.Origin) (types.Value, error)
 	// CheckDate, if set, may refuse a constant or parameter that is compared with a date of type t.
 	CheckDate func(text *expr.Expr, t types.Type) error
+	// Table, if set, is told of each table or view that the query itself names, with its columns.
+	Table func(name string, columns []string)
 	// Star, if set, is told what a * stands for, as a select list.
 	Star func(star *ast.StarExpr, list string)
 	// LockAhead, if set, locks the rows of an inner SELECT, which the query rows gives in a database. It may return
@@ -134,6 +138,9 @@ type binder struct {
 	baseTables        []*baseTable // those to which columns can still be traced
 	infoSchemaColumns expr.Set
 	quotients         []*expr.Expr              // each ? / ? of two integers
+	sees              map[string][]string       // of the innermost view
+	selectedArguments map[expr.ID]*expr.Expr    // by the columns that are just an argument
+	operands          []*expr.Expr              // under MySQLOnly: those of the expressions that are being bound
 	blocks            map[*ast.Select]blockInfo // nil unless they are asked for
 
 	lockedByCaller *ast.Select // the outermost, if its row ids are asked for

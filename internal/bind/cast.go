@@ -15,6 +15,8 @@ import (
 func (b *binder) cast(e *expr.Expr, to *ast.ConvertType) *expr.Expr {
 	t := b.castType(to, e.Type.TextLength())
 	switch {
+	case t.Kind == types.Year && b.isArgument(e) && e.Type.IsString():
+		e = expr.NewCast(e, types.BigInt)
 	case t.Kind == types.Int || t.Kind == types.Uint || t.Kind == types.Year:
 		e = b.inPlace(e, Place{Type: types.BigInt})
 	case t.Kind == types.JSON:

@@ -1,12 +1,14 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/dialect"
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/function"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/types"
 )
@@ -45,10 +47,15 @@ func (b *binder) row(e ast.Expr, s *scope) (row []*expr.Expr) {
 
 // checkDate has a string checked that was written out to be compared with a date.
 func (b *binder) checkDate(date *expr.Expr, written ast.Expr, text *expr.Expr) {
-	isText := text.Type.IsString() && !text.Numeric
-	if b.CheckDate != nil && date.Type.HasDate() && isText && isLiteralOrParam(written) {
+	if b.CheckDate != nil && date.Type.HasDate() && text.Type.IsString() && isLiteralOrParam(written) {
 		check(0, b.CheckDate(text, date.Type))
 	}
+}
+
+// checkDates is checkDate both ways.
+func (b *binder) checkDates(left *expr.Expr, leftWritten ast.Expr, right *expr.Expr, rightWritten ast.Expr) {
+	b.checkDate(left, rightWritten, right)
+	b.checkDate(right, leftWritten, left)
 }
 
 // checkShapes refuses rows whose parts are nested differently. compareRows counts their columns.
@@ -114,8 +121,7 @@ func (b *binder) comparison(e *ast.ComparisonExpr, s *scope) *expr.Expr {
 	left := b.row(e.Left, s)
 	right := b.row(e.Right, s)
 	if len(left) == 1 && len(right) == 1 {
-		b.checkDate(left[0], e.Right, right[0])
-		b.checkDate(right[0], e.Left, left[0])
+		b.checkDates(left[0], e.Left, right[0], e.Right)
 	}
 	for i := range min(len(left), len(right)) {
 		left[i], right[i] = b.compared(left[i], right[i]), b.compared(right[i], left[i])
@@ -147,6 +153,9 @@ func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
 	if sub, ok := right.(*ast.Subquery); ok {
 		return b.anySubquery(expr.Equal, left, sub, s)
 	}
+	if len(left) == 1 && b.isArgument(left[0]) && left[0].Type.IsString() && len(list) > 1 {
+		left[0] = b.textInList(left[0], list, s)
+	}
 	if len(left) == 1 {
 		// Each item is taken in as it is bound, so that a long list keeps looking at the context.
 		return check(expr.NewIn(left[0], func(yield func(*expr.Expr) bool) {
@@ -164,12 +173,34 @@ func (b *binder) in(left []*expr.Expr, right ast.Expr, s *scope) *expr.Expr {
 	return expr.NewOr(options...)
 }
 
+// textInList returns a string argument as it is sought in a list, whose first item gives it its type.
+func (b *binder) textInList(e *expr.Expr, list ast.ValTuple, s *scope) *expr.Expr {
+	isLiteral := func(kinds ...ast.ValType) func(ast.Expr) bool {
+		return func(item ast.Expr) bool {
+			literal, ok := item.(*ast.SQLVal)
+			return ok && slices.Contains(kinds, literal.Type)
+		}
+	}
+	isNumber, isText := isLiteral(ast.IntVal, ast.FloatVal), isLiteral(ast.StrVal)
+	if isNumber(list[0]) && slices.ContainsFunc(list, isText) {
+		unsupported("a string argument in a list of both numbers and strings")
+	}
+	if !isLiteralOrParam(list[0]) && b.scalar(list[0], s).IsJSON() {
+		return function.ParseJSON(e)
+	}
+	return e
+}
+
 // subquery binds a query within an expression. Its correlation may still take more parameters.
 func (b *binder) subquery(e *ast.Subquery, s *scope) (*plan.Subquery, *correlation) {
 	f := &correlation{parent: b.correlation}
 	b.correlation = f
+	before := len(b.operands)
 	r := b.query(e.Select, s)
 	b.correlation = f.parent
+	if b.MySQLOnly {
+		b.operands = append(b.operands[:before], r.columns()...)
+	}
 	return &plan.Subquery{Tree: plan.Tree{Root: r.node, Results: r.columns()}, IsVolatile: plan.Volatile(r.node)}, f
 }
 

@@ -55,6 +55,9 @@ func (b *binder) table(t ast.TableExpr, src fromContext) relation {
 			fail(sqlerr.ErrWrongArguments,
 				"Incorrect arguments to JSON_TABLE: the document may not come from a subquery; join its table instead")
 		}
+		if b.MySQLOnly {
+			checkDocument("json_table", document)
+		}
 		spec := *t.Spec
 		document, spec.Path = function.JSONTableDocument(document, spec.Path)
 		table := check(b.Catalog.Stock(&ast.JSONTableExpr{
@@ -209,7 +212,7 @@ func (b *binder) catalogTable(found Relation, name, alias string, src fromContex
 		return keepingCase(withAlias(r, found.Database, alias, nil))
 	case found.View != nil:
 		r := b.view(found, name, src.rowIDs)
-		return keepingCase(withAlias(r, found.Database, alias, found.Columns)).withRowsOf(r)
+		return b.asSeen(keepingCase(withAlias(r, found.Database, alias, found.Columns)).withRowsOf(r), name)
 	}
 	r := b.newRelation(found.Stored.Columns())
 	scan := &plan.Scan{Table: found.Stored, Alias: alias, Cols: r.columns(), Positions: make([]int, len(r.fields))}
@@ -229,6 +232,29 @@ func (b *binder) catalogTable(found Relation, name, alias string, src fromContex
 	r = b.asShown(r, found.Shown)
 	table.columns = r.columns()
 	b.baseTables = append(b.baseTables, table)
+	return b.asSeen(r, name)
+}
+
+// asSeen keeps the names in a view from reaching the columns that a table has gained since the view was made.
+func (b *binder) asSeen(r relation, table string) relation {
+	table = strings.ToLower(table)
+	if b.Table != nil && len(b.views) == 0 {
+		names := make([]string, len(r.fields))
+		for i, f := range r.fields {
+			names[i] = f.name
+		}
+		b.Table(table, names)
+	}
+	seen, isKnown := b.sees[table]
+	if !isKnown {
+		return r
+	}
+	r.fields = slices.Clone(r.fields)
+	for i, f := range r.fields {
+		if !slices.ContainsFunc(seen, func(name string) bool { return strings.EqualFold(name, f.name) }) {
+			r.fields[i].name, r.fields[i].invisible = "", true
+		}
+	}
 	return r
 }
 
@@ -256,12 +282,14 @@ func (b *binder) view(v Relation, name string, rowIDs bool) relation {
 		fail(sqlerr.ErrNestedTooDeep, "Too high level of nesting for select: views nest at most %d deep",
 			MaxViewNesting)
 	}
-	defer func(ctes *cteBinding, database string) {
+	defer func(ctes *cteBinding, database string, sees map[string][]string) {
 		b.ctes = ctes
+		b.sees = sees
 		b.database = database
 		b.views = b.views[:len(b.views)-1]
-	}(b.ctes, b.database)
+	}(b.ctes, b.database, b.sees)
 	b.ctes = nil
+	b.sees = v.Sees
 	b.database = cmp.Or(v.ViewDatabase, v.Database)
 	b.views = append(b.views, full)
 	defer reportInvalidView(v.Database, name)
@@ -317,6 +345,12 @@ func (b *binder) unify(rows [][]*expr.Expr, name func(int) string) []*expr.Expr 
 			values[j] = row[i]
 		}
 		t := check(expr.CommonType("UNION", values...)).Shown()
+		if t.Class() == types.Float && slices.ContainsFunc(b.selected(values), b.isNullArgument) { // which MySQL takes for text
+			t = types.LongText
+		}
+		if b.MySQLOnly {
+			b.checkCharsets(b.selected(values), b.isArgument)
+		}
 		checkUnion(values, t)
 		for _, row := range rows {
 			if row[i].Type.Kind == types.Float32 && t.IsString() { // with its own digits, and not a DOUBLE's
@@ -341,10 +375,8 @@ func checkUnion(values []*expr.Expr, t types.Type) {
 		has(func(u types.Type) bool { return u.Kind != types.Null && u != values[first].Type }) {
 		unsupported("uniting a BINARY column with another type of a fixed width")
 	}
-	isNarrow := !has(func(t types.Type) bool {
-		return t.Kind >= types.Text || t.Kind == types.Varchar && t.Length > 24
-	})
-	if t.IsString() && isNarrow && has(func(t types.Type) bool { return t.Kind == types.Float32 }) {
-		unsupported("uniting a FLOAT with a short text, a date or a time")
+	isTextColumn := func(t types.Type) bool { return t.Kind == types.Text && t != types.LongText }
+	if t.IsString() && !has(isTextColumn) && has(func(t types.Type) bool { return t.Kind == types.Float32 }) {
+		unsupported("uniting a FLOAT with a VARCHAR, JSON, a date or a time")
 	}
 }

@@ -69,6 +69,9 @@ func (b *binder) function(e *ast.FuncExpr, s *scope) *expr.Expr {
 			args[i] = b.functionArgument(arg, f, i)
 		}
 	}
+	if (name == "nullif" || name == "strcmp") && len(args) == 2 {
+		b.checkDates(args[0], list[0], args[1], list[1])
+	}
 	if name == "nullif" && len(args) == 2 {
 		equal := check(expr.NewCompare(expr.Equal, b.compared(args[0], args[1]), b.compared(args[1], args[0])))
 		return check(expr.NewCase(equal, expr.Null, args[0]))
@@ -114,7 +117,9 @@ func (b *binder) binderFunction(f function.Entry, e *ast.FuncExpr, s *scope) *ex
 		return arg
 	case "name_const":
 		name, value := b.scalar(list[0], s), b.scalar(list[1], s)
-		if name.Op != expr.Const || value.Op != expr.Const || value.Type.IsTemporal() {
+		_, isCast := list[1].(*ast.ConvertExpr)
+		_, isTruth := list[1].(ast.BoolVal)
+		if name.Op != expr.Const || value.Op != expr.Const || value.Type.IsTemporal() || isCast || isTruth {
 			fail(sqlerr.ErrWrongArguments, "Incorrect arguments to NAME_CONST")
 		}
 		return value
@@ -180,6 +185,9 @@ func (b *binder) dateAdd(at *expr.Expr, dir direction, interval *ast.IntervalExp
 	amount := b.scalar(interval.Expr, s)
 	if !strings.Contains(interval.Unit, "_") {
 		amount = b.inPlace(amount, Place{Type: types.BigInt, Fractional: strings.EqualFold(interval.Unit, "second")})
+	}
+	if amount.Type.Kind == types.Float32 && strings.EqualFold(interval.Unit, "second") {
+		unsupported("an interval of seconds that is a FLOAT: cast it to DECIMAL")
 	}
 	e := function.NewDateAdd(at, amount, interval.Unit, int64(dir))
 	if e == nil {

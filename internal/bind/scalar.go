@@ -37,7 +37,12 @@ func (b *binder) scalar(e ast.Expr, s *scope) *expr.Expr {
 	if err := b.ctx.Err(); err != nil {
 		panic(failure{err})
 	}
+	before := len(b.operands)
 	bound := b.expression(e, s)
+	if b.MySQLOnly {
+		bound = b.asMySQL(e, bound, slices.Clone(b.operands[before:]))
+		b.operands = append(b.operands[:before], bound)
+	}
 	if repeatsOperand(e) && hasTooManyParts(bound) {
 		fail(sqlerr.ErrStackOverrun, "The statement is too complex: it has more than %d parts in one expression",
 			MaxParts)
@@ -105,6 +110,13 @@ func (b *binder) expression(e ast.Expr, s *scope) *expr.Expr {
 		left := b.scalar(e.Left, s)
 		lo := b.scalar(e.From, s)
 		hi := b.scalar(e.To, s)
+		if lo.Equal(hi) {
+			b.checkDates(left, e.Left, lo, e.From)
+		}
+		if lo.Equal(hi) && left.IsJSON() && lo.Op == expr.Const && lo.Type.IsNumber() { // MySQL makes it an equality
+			equal := check(expr.NewCompare(expr.Equal, left, lo))
+			return negatedIf(strings.EqualFold(e.Operator, ast.NotBetweenStr), equal)
+		}
 		between := check(expr.NewBetween(b.compared(left, lo), b.compared(lo, left), b.compared(hi, left)))
 		return negatedIf(strings.EqualFold(e.Operator, ast.NotBetweenStr), between)
 	case *ast.BinaryExpr:
@@ -272,8 +284,8 @@ func (b *binder) bitwise(op string, left, right *expr.Expr) *expr.Expr {
 			unsupported("a bit operation on a ? and a date or a time")
 		case !b.isArgument(e) || !e.Type.IsString():
 			return e
-		case isShifted && b.isArgument(other) && other.Type.IsString():
-			unsupported("shifting a string argument by another")
+		case isShifted && b.isArgument(other) && (other.Type.IsString() || other.Type.Kind == types.Uint):
+			unsupported("shifting a string argument by another, or by an unsigned one")
 		case isShifted && (!b.isArgument(other) || other.Type.IsInteger()),
 			!shifts && (b.isArgument(other) && other.Type.IsString() || other.Type.Collation == types.Binary):
 			return expr.NewCast(e, types.LongBlob)
@@ -288,6 +300,9 @@ func (b *binder) bitwise(op string, left, right *expr.Expr) *expr.Expr {
 }
 
 func isLiteralOrParam(e ast.Expr) bool {
+	if introduced, ok := e.(*ast.UnaryExpr); ok && strings.HasPrefix(introduced.Operator, "_") {
+		return true
+	}
 	_, ok := dialect.Unparen(e).(*ast.SQLVal)
 	return ok
 }
@@ -320,6 +335,9 @@ func (b *binder) caseExpr(e *ast.CaseExpr, s *scope) *expr.Expr {
 	for _, when := range e.Whens {
 		cond := b.scalar(when.Cond, s)
 		if subject != nil {
+			if subject.Type.IsTemporal() && cond.Type.IsTemporal() && subject.Type.HasDate() != cond.Type.HasDate() {
+				unsupported("CASE of a TIME and a date: cast one to the other")
+			}
 			pair := expr.WithoutJSON(b.compared(subject, cond), b.compared(cond, subject))
 			cond = check(expr.NewCompare(expr.Equal, expr.WithoutDecimals(pair[0]), expr.WithoutDecimals(pair[1])))
 		}

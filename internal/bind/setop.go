@@ -67,6 +67,7 @@ func (b *binder) setOperands(
 			r.fields[j].computed = true
 			r.fields[j].origin = plan.Origin{}
 		}
+		b.noteArguments(arm.node)
 		nodes = append(nodes, arm.node)
 		values = append(values, arm.columns())
 	}

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,12 @@ func spellsInteger(_ *Runner, _ int, text types.Value) bool {
 func spellsNumber(_ *Runner, _ int, text types.Value) bool {
 	_, fault := types.ParseFloat(text.Str())
 	return fault == types.OK
+}
+
+// beginsWithFraction reports whether other text follows a number with a fraction. MySQL may cut, round or keep that.
+func beginsWithFraction(_ *Runner, _ int, text types.Value) bool {
+	f, fault := types.ParseFloat(text.Str())
+	return fault == types.Truncated && f != math.Trunc(f)
 }
 
 func spellsDate(_ *Runner, _ int, text types.Value) bool {
@@ -58,6 +65,9 @@ func (b *binder) argument(e *expr.Expr, p bind.Place) (*expr.Expr, error) {
 		return nil, sqlerr.Unsupported("an argument beside a TIME that is no time")
 	case p.Arithmetic && (p.Fractional || p.Widens) && !b.dividesPlainly(e, p):
 		return nil, sqlerr.Unsupported("dividing with an argument that is no number, or of one by a date or a time")
+	case t.IsNumber() && e.Type.IsString() && !p.Type.IsTemporal() && b.assume(int(e.ID), beginsWithFraction),
+		p.Fractional && p.Type.Kind == types.Year && e.Type.IsString():
+		return nil, sqlerr.Unsupported("an argument for a number that only begins with one, or that divides a YEAR")
 	case t.HasDate():
 		return expr.AsArgumentDate(e, t), nil
 	}
@@ -102,7 +112,7 @@ func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 		return types.TextOf(place.Collation)
 	case p.AsItSpells && isText && !spells(spellsNumber):
 		return given
-	case place.Kind == types.Decimal && (isText || p.Widens && given.IsInteger()):
+	case place.Kind == types.Decimal && (isText || given.IsInteger() && (p.Widens || p.Type.Scale > 0)):
 		return anyDecimal
 	case !isText || !place.IsInteger() || place.Kind == types.Bit && !p.Arithmetic:
 		return given

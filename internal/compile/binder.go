@@ -24,6 +24,8 @@ type binder struct {
 
 	assigned map[string]types.Type // the user variables that the statement sets, and a type that holds all their values
 	widened  bool                  // assigned has changed since names were read by it
+
+	hasLooseDates bool
 }
 
 func newBinder(c *Context, in *bind.Namespace) *binder {

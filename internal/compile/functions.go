@@ -29,6 +29,9 @@ func (b *binder) sessionFunction(f function.Entry, args []*expr.Expr) (*expr.Exp
 	}
 	b.program.usesSession = true
 	locks := b.c.Session.Instance.NamedLocks
+	if strings.HasSuffix(f.Name, "_lock") && f.Name != "get_lock" {
+		args = []*expr.Expr{lockName(args[0])}
+	}
 	switch f.Name {
 	case "get_lock":
 		timeout := expr.NewCast(args[1], types.Double)
@@ -45,10 +48,23 @@ func (b *binder) sessionFunction(f function.Entry, args []*expr.Expr) (*expr.Exp
 		return SessionCall(f.Name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
 	case "last_insert_id":
 		if len(args) > 0 {
-			return SessionCall(f.Name, types.BigUint, setInsertID, expr.NewCast(args[0], types.BigUint)), nil
+			return SessionCall(f.Name, types.BigUint, setInsertID, expr.NewCast(expr.AsBits(args[0]), types.BigUint)), nil
 		}
 	}
 	return f.Bind(b.c.Ctx, collation, args...) // go-mysql-server's function reads the session
+}
+
+// lockName returns a text, which may be neither NULL nor empty.
+func lockName(e *expr.Expr) *expr.Expr {
+	name := expr.AsString(e)
+	fn := &expr.Function{Name: "lock_name", Fails: true, SeesNulls: true}
+	fn.Row = func(_ *expr.Env, v []types.Value) (types.Value, error) {
+		if v[0].Str() == "" {
+			return v[0], sqlerr.ErrUserLockWrongName.New("Incorrect user-level lock name ''.")
+		}
+		return v[0], nil
+	}
+	return expr.NewCall(fn, name.Type, name)
 }
 
 // lockFunction binds one of go-mysql-server's functions on named locks, which holds those of this instance.

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/firndb/firn/internal/bind"
@@ -21,6 +22,8 @@ type program struct {
 	assumed []assumption
 	slots   []bind.Slot
 	tables  []tableSize
+
+	withoutLooseDates []*store.Table // the tables that it takes to have none
 
 	// One of these is set.
 	query    *plan.Query
@@ -65,7 +68,8 @@ func (p *program) takeArguments(rn *Runner, args []types.Typed, dst []types.Valu
 
 // parameters returns p's parameters in dst's memory, or false if p is not the program for c.
 func (p *program) parameters(c *Context, dst []types.Value) (_ []types.Value, fits bool, err error) {
-	if p.key != c.key() || p.strict != c.Strict {
+	metLooseDate := slices.ContainsFunc(p.withoutLooseDates, (*store.Table).HasLooseDates)
+	if p.key != c.key() || p.strict != c.Strict || metLooseDate {
 		return nil, false, nil
 	}
 	dst, fits = p.takeArguments(c.run.runner, c.Args, dst)

@@ -90,6 +90,9 @@ func (q *Query) bind(c *Context, ahead lockedAhead) (*program, error) {
 		b.program.query, err = bind.Query(c.Ctx, q.tree, options)
 		return err
 	})
+	if err == nil {
+		err = b.orderLooseDates()
+	}
 	if err == nil && b.isConfined() {
 		err = checkLockedForUpdate(c, b.program.query)
 	}

@@ -178,6 +178,9 @@ func (s *Scalar) compile(c *Context, tree sqlparser.Expr) (*program, error) {
 		p.scalar, err = bind.Scalar(c.Ctx, tree, b.options())
 		return err
 	})
+	if err == nil {
+		err = b.orderLooseDates()
+	}
 	if err != nil {
 		return nil, err
 	}

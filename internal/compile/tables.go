@@ -88,6 +88,7 @@ func (b *binder) resolve(names catalog.Names, name dialect.Name) (*schema.Table,
 }
 
 func (b *binder) storedTable(name dialect.Name, t *schema.Table, isPast bool) bind.Relation {
+	b.readsDatesOf(t.Stored)
 	if !isPast {
 		b.program.tables = append(b.program.tables, tableSize{t.Stored, b.c.Store.RowCount(t.Stored)})
 	}
@@ -111,6 +112,7 @@ func (b *binder) view(name dialect.Name, d *catalog.Definition, db *store.Databa
 		View:         tree,
 		ViewDatabase: cmp.Or(d.Database, name.Database),
 		Columns:      d.View.Columns,
+		Sees:         d.Sees,
 		Opaque:       d.View.Algorithm == "TEMPTABLE",
 		CheckOption:  d.View.Check,
 	}, err

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -107,4 +108,18 @@ func ExpandStars(c *Context, q *dialect.Query, mode dialect.Mode, database strin
 		return ""
 	}
 	return text
+}
+
+// SeenColumns returns the columns of the tables that a new view's query names.
+func SeenColumns(c *Context, q *dialect.Query) (map[string][]string, error) {
+	tree, err := q.Select(c.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	seen, options := map[string][]string{}, c.BindOptions(nil)
+	options.Table = func(name string, columns []string) {
+		seen[name] = slices.Compact(slices.Sorted(slices.Values(append(seen[name], columns...))))
+	}
+	_, err = bind.Query(c.Ctx, tree, options)
+	return seen, err
 }

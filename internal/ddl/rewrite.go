@@ -172,7 +172,11 @@ func (r *rowConverter) carryOver(was, row []types.Value) error {
 		case from.Kind == types.Enum && c.Type.Kind == types.Enum && v == noLabel:
 			row[i] = noLabel
 		case c.Generated == nil:
-			if err := r.w.Set(row, i, v.As(r.run.Settings.Shown(r.old.Columns[c.Origin].ShownType()))); err != nil {
+			old := v.As(r.run.Settings.Shown(r.old.Columns[c.Origin].ShownType()))
+			if old.Type.Width > 0 && c.Type.IsString() && !v.IsNull() { // here alone, the zeros stay
+				old = session.Text(old.Text())
+			}
+			if err := r.w.Set(row, i, old); err != nil {
 				return err
 			}
 		}

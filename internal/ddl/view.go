@@ -30,6 +30,9 @@ func (d *ddl) createView(c *dialect.CreateView) error {
 	}
 	r := d.record(name.Name, catalog.ViewText(name.Name, c, c.Query.Text()))
 	r.Expanded = compile.ExpandStars(&d.Context, c.Query, d.Settings.Mode.Mode, d.Settings.Database)
+	if r.Sees, err = compile.SeenColumns(&d.Context, c.Query); err != nil {
+		return err
+	}
 	r.Database = d.Settings.Database
 	if strings.EqualFold(r.Database, db.Name) {
 		r.Database = "" // so that a clone of the database reads its own tables

@@ -32,12 +32,23 @@ func (q *Query) CheckNames(tree sqlparser.SQLNode) error {
 			unquoted[strings.ToLower(unquoteName(t.text))]--
 		}
 	}
-	for _, t := range q.tokens {
-		if t.isReserved() && !t.is("dual") && unquoted[strings.ToLower(t.text)] > 0 {
+	for i, t := range q.tokens {
+		isReserved := t.isReserved() && !t.is("dual") || t.isAny("cube", "manual", "parallel", "qualify", "tablesample")
+		if isReserved && unquoted[strings.ToLower(t.text)] > 0 || isBadBareAlias(q.tokens, i) {
 			return syntaxError(q.src, int(t.pos))
 		}
 	}
 	return nil
+}
+
+// isBadBareAlias reports whether token i follows a value without AS, and MySQL would not take it for an alias there.
+func isBadBareAlias(tokens []token, i int) bool {
+	if i == 0 || i+1 == len(tokens) || !tokens[i+1].isAny(",", "from") {
+		return false
+	}
+	before := tokens[i-1]
+	endsValue := before.isNumeric() || before.kind == tString || before.is(")")
+	return endsValue && tokens[i].isAny("member", "sounds", "high_priority", "sql_big_result", "sql_small_result")
 }
 
 // HasMaterialized reports whether a CTE of q has AS MATERIALIZED or AS NOT MATERIALIZED.

@@ -85,6 +85,7 @@ func (p *loadPlan) parse(w *RowWriter, r *csv.Reader, rows *vector.Batch) (err e
 				if c.Type.IsTemporal() && (fault != types.OK || len(record[i].Text) > len(time.DateTime)) {
 					// the zone or the mode may matter
 					v, fault = w.run.Session.Coerce(session.Text(record[i].Text), c.Type)
+					w.noteIfLoose(c.Type, v)
 				}
 			}
 			switch {

@@ -3,6 +3,7 @@ package dml
 import (
 	"slices"
 
+	"github.com/firndb/firn/internal/refuse"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -20,6 +21,9 @@ func (w *RowWriter) convertColumn(
 	column := &w.Columns[i]
 	if w.takesNulls(i, v) && fits(v, from, column.Type) {
 		return v, nil
+	}
+	if w.strict && w.run.Settings.MySQLOnly && refuse.Copies(from, column.Type) {
+		return nil, types.OutOfRange.Error(column.Type, "", column.Name, w.Number+1)
 	}
 	defer func(number int64) { w.Number = number }(w.Number)
 	row := make([]types.Value, i+1)
@@ -41,10 +45,13 @@ func (w *RowWriter) convertColumn(
 // fits reports whether values of one type can be stored as another just as they are.
 func fits(v *vector.Vector, from, to types.Type) bool {
 	switch {
+	case from == to && to.HasDate():
+		return !slices.ContainsFunc(v.Ints, func(n int64) bool { return types.IsLooseDate(to, n) })
 	case from == to:
 		return to.Class() != types.Bytes || to.Kind > types.Text || fitsLength(v, to)
 	case from.IsString() && to.IsString():
-		return fitsLength(v, to)
+		isRecoded := to.Collation == types.Binary && !from.Collation.Charset.IsUTF8()
+		return !isRecoded && fitsLength(v, to)
 	case v.Form != vector.Ints || !from.Alike(to):
 		return false
 	case from.IsTemporal() || from.IsLabelled() || to.Kind == types.Year: // a range does not tell what is valid

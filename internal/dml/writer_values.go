@@ -7,6 +7,7 @@ import (
 
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/compile"
+	"github.com/firndb/firn/internal/refuse"
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
@@ -15,7 +16,13 @@ import (
 // Set converts v, and puts it in column i of row.
 func (w *RowWriter) Set(row []types.Value, i int, v types.Typed) (err error) {
 	c := &w.Columns[i]
+	if w.strict && w.run.Settings.MySQLOnly {
+		if fault := refuse.Value(v, c); fault != types.OK {
+			return fault.Error(c.Type, v.Text(), c.Name, w.Number)
+		}
+	}
 	row[i], err = w.run.Session.Convert(v, c.Type, c.Name, w.Number, w.strict)
+	w.noteIfLoose(c.Type, row[i])
 	if err != nil || !c.IsNarrower() || row[i].IsNull() {
 		return err
 	}
@@ -33,6 +40,12 @@ func (w *RowWriter) Set(row []types.Value, i int, v types.Typed) (err error) {
 	}
 	w.run.Session.Warn(session.LevelWarning, err)
 	return nil
+}
+
+func (w *RowWriter) noteIfLoose(t types.Type, v types.Value) {
+	if types.IsLooseDate(t, v.Int()) {
+		w.Stored.NoteLooseDate()
+	}
 }
 
 // A stored geometry begins with its SRID, a byte for the byte order, and WKB's type code in that order.

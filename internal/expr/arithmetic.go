@@ -84,6 +84,7 @@ func NewArithmetic(op string, a, b *Expr) *Expr { return newArithmetic(op, a, b,
 func NewQuotient(a, b *Expr, digits int) *Expr { return newArithmetic("/", a, b, digits) }
 
 func newArithmetic(op string, a, b *Expr, divisionDigits int) *Expr {
+	isUnsignedQuotient := op == "div" && (a.numberType().IsUnsigned() || b.numberType().IsUnsigned())
 	if op == "div" && (a.Type.IsString() || b.Type.IsString()) {
 		a = textAsNumeral(a)
 		b = textAsNumeral(b)
@@ -99,6 +100,9 @@ func newArithmetic(op string, a, b *Expr, divisionDigits int) *Expr {
 		a, b = As(a, numeral), As(b, numeral)
 	}
 	t := exactResult(op, a, b, divisionDigits)
+	if isUnsignedQuotient {
+		t = types.BigUint
+	}
 	if op == "+" || op == "-" || op == "%" {
 		a = withScale(a, t.Scale)
 		b = withScale(b, t.Scale)

@@ -78,7 +78,7 @@ func (e *Expr) mayLose() bool {
 		return !from.IsTemporal()
 	case to.IsInteger():
 		whole, _ := from.Digits()
-		return from.Kind == types.Decimal && whole > 18
+		return from.Kind == types.Decimal && whole > 18 || from.Class() == types.Float
 	}
 	return to.Kind == types.Decimal && (from.Class() == types.Float || !contains(to, from))
 }
@@ -146,9 +146,9 @@ func (e *Expr) warningFor(fault types.Fault, v types.Value) error {
 		return Truncated("time", text)
 	case to.HasDate():
 		return Truncated("datetime", text)
-	case to.IsInteger() && from.Class() == types.Float:
+	case to.IsInteger() && from.Class() == types.Float && e.Args[0].isLiteral():
 		return nil
-	case to.IsInteger() && from.IsString():
+	case to.IsInteger() && (from.IsString() || from.Class() == types.Float):
 		return Truncated("INTEGER", text)
 	case e.readsFloat() && strings.Trim(text, blanks) == "", e.style&compared != 0 && to.IsNumber() && isNumeral(text):
 		return nil

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -67,12 +68,17 @@ func floatResult(a, b types.Type, more int) types.Type {
 	return types.Double
 }
 
+func isFloat32(e *Expr) bool { return e.Type.Kind == types.Float32 }
+
 // CommonType returns the type of a result that may be any of args, as in CASE or UNION.
 func CommonType(operation string, args ...*Expr) (types.Type, error) {
 	var t types.Type
 	length := 0
 	for _, arg := range args {
 		u := arg.Type.Plain()
+		if u == types.Bool && arg.Origin == Literal && slices.ContainsFunc(args, isFloat32) { // TRUE is a BIGINT
+			u = types.BigInt
+		}
 		length = max(length, arg.Type.TextLength())
 		if u.Kind == types.Bit {
 			length = max(length, types.BigUint.TextLength())
@@ -257,6 +263,8 @@ func AllAs(args []*Expr, t types.Type) []*Expr {
 func AsStored(e *Expr, t types.Type) *Expr {
 	from := e.Type
 	switch {
+	case from.Width > 0 && t.IsString():
+		e = Retype(e, from.Plain())
 	case from.Kind == types.Bit && t.Kind == types.Varchar:
 		e = NewCast(e, types.BigUint)
 	case from.Class() == types.Float && t.Kind == types.Text:

@@ -77,7 +77,7 @@ func reportedCollation(e *expr.Expr) (*types.Collation, expr.Origin) {
 	if e.Type.Kind == types.Null {
 		return types.Binary, expr.Converted + 1
 	}
-	if origin == expr.Converted && e.Type.Collation == nil {
+	if origin == expr.Converted && e.Type.Collation == nil || e.Op == expr.Column && e.IsJSON() {
 		return types.Binary, origin
 	}
 	return collation, origin

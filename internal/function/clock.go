@@ -80,6 +80,9 @@ func sysDate(c *call) (*expr.Expr, error) {
 // scaleOf returns the fractional digits of a second that e can have.
 func scaleOf(e *expr.Expr) uint8 {
 	e = expr.Fold(e, nil)
+	if e.Numeric {
+		return 0
+	}
 	if e.Type.IsString() && e.Op == expr.Const {
 		_, notTime := types.ParseText(e.Value.Str(), time6)
 		if _, _, notDate := types.ParseDatetime(e.Value.Str()); notDate == types.Invalid && notTime == types.Invalid {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -73,7 +74,7 @@ func NewExtract(unit string, e *expr.Expr) *expr.Expr {
 		e = expr.As(e, time6)
 	}
 	if e.Type.Width > 0 {
-		e = expr.Retype(e, e.Type.Plain())
+		return &expr.Expr{Op: expr.Fail, Type: types.BigInt, Err: sqlerr.Unsupported("EXTRACT of a time from ZEROFILL")}
 	}
 	from := e.Type
 	digitsOf := func(m moment) (digits int64) {
@@ -109,8 +110,12 @@ func NewExtract(unit string, e *expr.Expr) *expr.Expr {
 	}
 	return lossyInEnv("extract_"+unit, types.BigInt, func(env *expr.Env, v []types.Value) (types.Value, error) {
 		m, err := readMoment(env, v[0].Str(), from)
-		if micros, _, fault := types.ParseDatetime(v[0].Str()); from.IsNumber() && fault == types.OK {
+		switch micros, hasClock, fault := types.ParseDatetime(v[0].Str()); {
+		case from.IsNumber() && fault == types.OK:
 			m, err = moment{micros, types.Datetime}, nil
+		case fault == types.Truncated && !hasClock: // its year is read as a time
+			clock, _ := types.ParseText(v[0].Str(), time6)
+			m, err = moment{clock.Int(), types.Time}, expr.Truncated("time", v[0].Str())
 		}
 		if m.kind == types.Null {
 			return types.Value{}, err

@@ -63,7 +63,8 @@ func atPath(i int, build builder) builder {
 		if len(c.args) <= i || c.args[0].Type.Kind != types.JSON || slices.ContainsFunc(c.args[1:i], mayBeNoDocument) {
 			return build(c)
 		}
-		if path, ok := singleConstantPath(c.args[i]); ok {
+		path, ok := singleConstantPath(c.args[i])
+		if _, cells := path.CutMembers(); ok && len(cells) == 0 {
 			c.args = slices.Concat([]*expr.Expr{NewJSONExtract(c.args[0], path)}, c.args[1:i])
 		}
 		return build(c)
@@ -97,7 +98,7 @@ var jsonOverlaps = jsonFunction(types.Bool, func(c *jsonCall) types.Value {
 
 var jsonKeys = atPath(1, jsonFunction(jsonType, func(c *jsonCall) types.Value {
 	doc, ok := c.within(1)
-	if !ok || !jsondoc.IsObject(doc) {
+	if !ok || !jsondoc.IsObject(doc) || len(c.values) > 1 && c.path(1).Wraps(c.text(0)) {
 		return types.Value{}
 	}
 	var keys []string

@@ -107,7 +107,7 @@ func jsonValueAt(doc types.Value, from types.Type, path jsondoc.Path, to types.T
 	if to.Class() == types.Float && found[0] == `""` {
 		fault = types.OK
 	}
-	if to.IsInteger() && fault == types.OK { // the cast wraps
+	if to.IsInteger() && fault == types.OK && result != types.IntValue(0) { // the cast wraps
 		_, fault = types.Convert(v, from, to)
 	}
 	if to.Kind == types.Year && fault == types.OK && result != types.Cast(v, from, types.BigInt) { // two digits

@@ -106,7 +106,7 @@ func (c *regexpCall) read(values []types.Value, options []regexpOption, anyCase 
 	for i, v := range values[2:] {
 		switch options[i] {
 		case startPosition:
-			if c.text != "" && (v.Int() < 1 || v.Int() > int64(utf8.RuneCountInString(c.text))+1) {
+			if v.Int() < 1 || v.Int() > int64(utf8.RuneCountInString(c.text))+1 {
 				return errRegexpIndex
 			}
 			c.start = len(types.Prefix(c.text, int(v.Int())-1))

@@ -167,9 +167,13 @@ func asCount(e *expr.Expr) *expr.Expr {
 		return expr.NewCast(e, types.BigInt)
 	}
 	number := expr.AsNumber(e)
-	return scalar("to_bigint", types.BigInt, func(v []types.Value) types.Value {
-		count, _ := types.Convert(v[0], number.Type, types.BigInt)
-		return count
+	mayOverflow := !number.Type.IsInteger()
+	return lossy("to_bigint", types.BigInt, func(v []types.Value) (types.Value, error) {
+		count, fault := types.Convert(v[0], number.Type, types.BigInt)
+		if fault == types.OutOfRange && mayOverflow {
+			return count, expr.Truncated("INTEGER", types.ToText(number.Type, v[0]))
+		}
+		return count, nil
 	}, number)
 }
 
@@ -186,8 +190,11 @@ func asSeconds(e *expr.Expr) *expr.Expr {
 		e = expr.NewCast(e, types.DecimalOf(types.MaxPrecision, 9))
 	}
 	number := expr.AsNumber(e)
-	seconds := scalar("to_seconds_number", t, func(v []types.Value) types.Value {
-		return types.Cast(v[0], number.Type, t)
+	seconds := lossy("to_seconds_number", t, func(v []types.Value) (types.Value, error) {
+		if _, fault := types.Convert(v[0], number.Type, types.BigInt); fault != types.OK && !number.Type.IsInteger() {
+			return types.Cast(v[0], number.Type, t), expr.Truncated("DECIMAL", types.ToText(number.Type, v[0]))
+		}
+		return types.Cast(v[0], number.Type, t), nil
 	}, number)
 	if number.Type.IsInteger() {
 		seconds.Fn.Vector = expr.UnaryIntKernel(func(n int64) (int64, bool) {

@@ -220,7 +220,7 @@ var asGeoJSON = spatial(jsonType, func(c *spatialCall) (types.Value, error) {
 	shape := c.shapes[0]
 	decimals := c.intOr(1, math.MaxInt32)
 	options := c.intOr(2, 0)
-	if decimals < 0 || options < 0 || options > withBox|withShortName|withLongName {
+	if decimals < 0 || decimals > math.MaxInt32 || options < 0 || options > withBox|withShortName|withLongName {
 		return types.Value{}, sqlerr.ErrWrongValueForFunction.New("Incorrect option value for function %s", c.name)
 	}
 	numbers := func(points ...geom.XY) string {

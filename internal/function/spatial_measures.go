@@ -128,7 +128,7 @@ var (
 	isEmptyShape = spatial(types.Bool, func(c *spatialCall) (types.Value, error) {
 		return types.BoolValue(c.shapes[0].IsEmpty()), nil
 	})
-	isClosed = spatial(types.Bool, func(c *spatialCall) (types.Value, error) {
+	isClosed = planar(types.Bool, func(c *spatialCall) (types.Value, error) {
 		g := c.shapes[0]
 		if !g.IsLineString() && !g.IsMultiLineString() {
 			return types.Value{}, nil
@@ -237,7 +237,7 @@ var lineLength = spatial(types.Double, func(c *spatialCall) (types.Value, error)
 // nearest returns the least distance between the points of two shapes, which must have nothing but points.
 func (c *spatialCall) nearest(between func(a, b geom.XY) float64) (types.Value, error) {
 	a, b := c.shapes[0], c.shapes[1]
-	if a.Dimension() > 0 || b.Dimension() > 0 {
+	if a.Dimension() > 0 || b.Dimension() > 0 || a.IsGeometryCollection() || b.IsGeometryCollection() {
 		return types.Value{}, sqlerr.Unsupported("%s of anything but points on the globe", strings.ToUpper(c.name))
 	}
 	if a.IsEmpty() || b.IsEmpty() {

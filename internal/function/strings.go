@@ -110,10 +110,10 @@ func position(a alphabet, needle, s string, start int64) (types.Value, error) {
 	}
 	from := a.offset(s, start-1)
 	var at int
-	switch rest := s[from:]; {
-	case a.collation.IsRaw():
+	switch c, rest := a.collation, s[from:]; {
+	case c.IsRaw():
 		at = strings.Index(rest, needle)
-	case a.collation.FoldsASCII() && a.collation.HasRegularASCII() && types.IsASCII(rest) && types.IsASCII(needle):
+	case c.FoldsASCII() && c.HasRegularASCII() && !c.HasContractions() && types.IsASCII(rest) && types.IsASCII(needle):
 		at = strings.Index(strings.ToLower(rest), strings.ToLower(needle))
 	default:
 		var err error

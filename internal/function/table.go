@@ -389,7 +389,7 @@ var table = []Entry{
 	{"system_user", takes().inGrammar(), kernel(sessionUser)},
 	{"tan", takes(Double), kernel(ofDouble(tangent))},
 	{"time", takes(Any).inGrammar(), kernel(unary(timeOf))},
-	{"time_format", takes(Time, String), kernel(formatTemporal)},
+	{"time_format", takes(Time, String), kernel(formatTime)},
 	{"time_slice", takes(Any, Count, String).optional(String), kernel(timeSlice).added()},
 	{"time_to_sec", takes(Time), kernel(timeToSec)},
 	{"timediff", takes(String, String), kernel(timeDiff)},

@@ -3,7 +3,10 @@ package function
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
@@ -94,7 +97,7 @@ func (a alphabet) index(s, needle string) (int, error) {
 			return -1, work.Err
 		}
 		key = c.AppendLetters(key[:0], piece)
-		if bytes.HasPrefix(key, wanted) && c.HasPrefix(piece, needle) {
+		if bytes.HasPrefix(key, wanted) && c.HasPrefix(piece, needle) && (c != german2 || a.beginsWith(piece, needle)) {
 			return at, nil
 		}
 	}
@@ -102,6 +105,14 @@ func (a alphabet) index(s, needle string) (int, error) {
 		return 0, nil
 	}
 	return -1, nil
+}
+
+// german2 sorts ä as ae, but finds a text letter by letter.
+var german2 = types.CollationOf(sql.Collation_latin1_german2_ci)
+
+func (a alphabet) beginsWith(s, prefix string) bool {
+	letters, wanted := []rune(s), []rune(prefix)
+	return len(letters) >= len(wanted) && slices.EqualFunc(letters[:len(wanted)], wanted, a.collation.SameLetter)
 }
 
 func (a alphabet) count(s string) int {

@@ -31,7 +31,9 @@ func fullYear(year int64) int64 {
 // periodMonths returns the months since year 0 of a period such as 2401 or 202401.
 func periodMonths(period int64) int64 { return 12*fullYear(period/100) + period%100 - 1 }
 
-func isPeriod(v types.Value) bool { return v.Int() > 0 && v.Int()%100 >= 1 && v.Int()%100 <= 12 }
+func isPeriod(v types.Value) bool {
+	return v.Int() > 0 && v.Int() < math.MaxInt64 && v.Int()%100 >= 1 && v.Int()%100 <= 12
+}
 
 func timestamp(c *call) (*expr.Expr, error) {
 	at := expr.NewCast(c.args[0], types.Type{Kind: types.Datetime, Scale: scaleOf(c.args[0])})
@@ -85,6 +87,9 @@ func makeTime(c *call) (*expr.Expr, error) {
 	return lossy(c.name, secondsType(c.given[2]), func(v []types.Value) (types.Value, error) {
 		hours := min(max(v[0].Int(), -1000), 1000)
 		minutes, micros := v[1].Int(), v[2].Int()
+		if v[3].Int() == math.MinInt64 {
+			return types.Value{}, expr.Truncated("INTEGER", "-9223372036854775808")
+		}
 		if minutes < 0 || minutes > 59 || micros < 0 || v[3].Int() >= 60 {
 			return types.Value{}, nil
 		}
@@ -163,9 +168,36 @@ func readMoment(env *expr.Env, text string, t types.Type) (moment, error) {
 
 var dashedDate = regexp.MustCompile(`^\s*\d+-\d+-\d+`)
 
+var errTimeOfJSON = sqlerr.Unsupported("JSON in TIMEDIFF or TIME_FORMAT: unquote it with ->>")
+
+// formatTime is TIME_FORMAT, for which a date has the time 00:00:00.
+func formatTime(c *call) (*expr.Expr, error) {
+	given := c.given[0]
+	if given.IsJSON() {
+		return nil, errTimeOfJSON
+	}
+	if given.Type.IsString() && !given.Numeric || given.Type.Kind == types.Int {
+		c.args[0] = lossyInEnv("time_of", time6, func(env *expr.Env, v []types.Value) (types.Value, error) {
+			m, err := readMoment(env, v[0].Str(), given.Type)
+			if m.kind == types.Null {
+				return types.Value{}, err
+			}
+			if m.kind != types.Time {
+				_, m.micros = types.SplitDatetime(m.micros)
+			}
+			return types.IntValue(m.micros), err
+		}, expr.AsString(given))
+	}
+	return formatTemporal(c)
+}
+
 // timeDiff is TIMEDIFF, which is NULL unless both are times or both are dates.
 func timeDiff(c *call) (*expr.Expr, error) {
 	a, b := c.given[0], c.given[1]
+	if a.IsJSON() || b.IsJSON() {
+		return nil, errTimeOfJSON
+	}
+	warnsOfMix := c.setting("firn_mysql_only") == "1"
 	t := types.Type{Kind: types.Time, Scale: max(scaleOf(a), scaleOf(b))}
 	if a.Type.Kind == types.Time || b.Type.Kind == types.Time && !a.Type.HasDate() { // both are then read as times
 		return lossy(c.name, t, func(v []types.Value) (types.Value, error) {
@@ -182,6 +214,9 @@ func timeDiff(c *call) (*expr.Expr, error) {
 	return lossyInEnv(c.name, t, func(env *expr.Env, v []types.Value) (types.Value, error) {
 		to, errTo := read(env, v[0].Str(), a.Type)
 		from, errFrom := read(env, v[1].Str(), b.Type)
+		if to.kind != from.kind && warnsOfMix {
+			errTo = cmp.Or(errTo, expr.Truncated("time", v[1].Str()))
+		}
 		if to.kind == types.Time && from.kind != types.Time && from.kind != types.Null {
 			clock := types.Cast(types.StringValue(v[1].Str()), types.LongText, time6)
 			if b.Type.Kind == types.Date || clock.IsNull() {

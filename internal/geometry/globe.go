@@ -120,7 +120,7 @@ func FromGeohash(hash string) (geom.XY, bool) {
 func shortestWithin(bounds [2]float64) float64 {
 	const mostDecimals = 15
 	middle, decimals := (bounds[0]+bounds[1])/2, 0
-	for width := (bounds[1] - bounds[0]) / 2; width <= 0.1 && decimals <= mostDecimals; width *= 10 {
+	for width := bounds[1] - bounds[0]; width <= 0.1 && decimals <= mostDecimals; width *= 10 {
 		decimals++
 	}
 	for ; decimals <= mostDecimals; decimals++ {

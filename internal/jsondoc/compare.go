@@ -8,7 +8,8 @@ import (
 
 // Equal reports whether two documents compare equal, as 1 and 1.0 do.
 func Equal(a, b string) bool {
-	if a == b || a[0] == '"' || b[0] == '"' {
+	isPlainString := func(doc string) bool { return doc[0] == '"' && doc[len(doc)-1] == '"' }
+	if a == b || isPlainString(a) || isPlainString(b) {
 		return a == b
 	}
 	return types.Type{Kind: types.JSON}.CompareStrings(a, b) == 0

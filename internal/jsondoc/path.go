@@ -152,6 +152,16 @@ func (p Path) First(doc string) (value string, ok bool) {
 	return value, ok
 }
 
+// Wraps reports whether p, which is not wild, takes a value of doc that is no array for an array of itself.
+func (p Path) Wraps(doc string) bool {
+	for i, l := range p {
+		if value, ok := p[:i].First(doc); ok && l.kind == oneCell && !IsArray(value) {
+			return true
+		}
+	}
+	return false
+}
+
 func (l *leg) element(doc string) (string, bool) {
 	if !IsArray(doc) {
 		return doc, l.from == 0 || l.from == -1

@@ -122,6 +122,9 @@ func (c *checker) checkNode(node sqlparser.SQLNode) {
 		if n.Operator == sqlparser.InStr || n.Operator == sqlparser.NotInStr {
 			c.checkUnlimited(n.Right)
 		}
+		pattern, isComputed := n.Right.(*sqlparser.BinaryExpr)
+		c.addition(isComputed && strings.HasSuffix(n.Operator, sqlparser.LikeStr) && !strings.HasPrefix(pattern.Operator, "->"),
+			"arithmetic after LIKE without parentheses")
 	}
 }
 

@@ -47,7 +47,11 @@ func (s *Session) Coerce(v types.Typed, to types.Type) (types.Value, types.Fault
 		v = types.IntValue(today*types.Day + v.Value.Int()).As(types.Datetime6)
 	}
 	if to.Kind == types.Date && !settings.Mode.CutsFractions && mayRoundToNextDay(v) {
-		if rounded, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Datetime}); fault == types.OK {
+		rounded, fault := types.Convert(v.Value, v.Type, types.Type{Kind: types.Datetime})
+		if _, asDate := types.Convert(v.Value, v.Type, to); fault > types.Truncated && asDate == types.OK {
+			return types.IntValue(types.ZeroDate), fault // it rounds beyond the last day
+		}
+		if fault == types.OK {
 			v = rounded.As(types.Type{Kind: types.Datetime})
 		}
 	}
@@ -119,7 +123,8 @@ func (s *Session) Convert(v types.Typed, to types.Type, name string, row int64, 
 		err = sqlerr.ErrInvalidJSONValueForCast.New("Invalid JSON value for CAST to %s at column %s at row %d", to,
 			name, row)
 	}
-	if strict || to.Kind >= types.JSON {
+	isMisfit := fault == types.Invalid && to.IsString() && v.Type.Collation == s.Settings.Collation
+	if strict || to.Kind >= types.JSON || isMisfit && s.Settings.MySQLOnly {
 		return converted, err
 	}
 	if fault == types.TooLong && to.Kind != types.Bit {

@@ -154,6 +154,7 @@ func (p *PlanSettings) Modes() bind.Modes {
 		SignedSubtraction: p.Mode.SignedSubtraction,
 		NoLikeEscape:      p.Mode.NoBackslashEscapes,
 		CutsFractions:     p.Mode.CutsFractions,
+		MySQLOnly:         p.MySQLOnly,
 		RealAsFloat:       p.Mode.RealAsFloat,
 		MoreDivision:      p.DivisionDigits - expr.DivisionDigits,
 	}

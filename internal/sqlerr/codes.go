@@ -275,6 +275,7 @@ const (
 	ErrWindowNoChildPartitioning     Code = 3581
 	ErrWindowNoInheritFrame          Code = 3582
 	ErrWindowNoRedefineOrderBy       Code = 3583
+	ErrWindowIllegalOrderBy          Code = 3592
 	ErrWindowFrameStartIllegal       Code = 3584
 	ErrWindowFrameEndIllegal         Code = 3585
 	ErrWindowFrameIllegal            Code = 3586

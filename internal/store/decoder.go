@@ -172,6 +172,9 @@ func (d *decoder) counters(c *counters) {
 	c.lastRow.Store(d.Uint())
 	c.lastSerial.Store(d.Uint())
 	c.lastAuto.Store(d.Uint())
+	if d.format > 1 {
+		c.looseDates.Store(d.Uint())
+	}
 }
 
 func (d *decoder) entries(t *Table, mayBePartial bool) []entry {

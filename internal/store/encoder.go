@@ -139,6 +139,7 @@ func (e *encoder) counters(c *counters) {
 	e.Uint(c.lastRow.Load())
 	e.Uint(c.lastSerial.Load())
 	e.Uint(c.lastAuto.Load())
+	e.Uint(c.looseDates.Load())
 }
 
 // The flags of an entry.

@@ -125,7 +125,14 @@ type counters struct {
 	lastRow    atomic.Uint64
 	lastSerial atomic.Uint64 // of partitions
 	lastAuto   atomic.Uint64
+	looseDates atomic.Uint64 // 1 once a row has had one
 }
+
+// NoteLooseDate is to be called before a date such as 1985-00-00 is written.
+func (t *Table) NoteLooseDate() { t.counters.looseDates.Store(1) }
+
+// HasLooseDates reports whether NoteLooseDate has been called since the table was last truncated.
+func (t *Table) HasLooseDates() bool { return t.counters.looseDates.Load() != 0 }
 
 func raise(n *atomic.Uint64, least uint64) {
 	for old := n.Load(); old < least && !n.CompareAndSwap(old, least); {
@@ -138,6 +145,7 @@ func (c *counters) advanceTo(other *counters) {
 	raise(&c.lastRow, other.lastRow.Load())
 	raise(&c.lastSerial, other.lastSerial.Load())
 	raise(&c.lastAuto, other.lastAuto.Load())
+	raise(&c.looseDates, other.looseDates.Load())
 }
 
 func (c *counters) fork() *counters {

@@ -38,7 +38,7 @@ var faults = []fault{
 	newFault("the number 0 is computed with as a date", `<- \{0\}|WEEK FROM i?0\)`,
 		`^SELECT .*(`+ofDates+`|CONVERT_TZ)`),
 	newFault("a date with a zero part, or before the year 1, is computed with",
-		`'\d{4}-(00-\d\d|\d\d-00)'|'900:00:00'|'0001-01-01'.*MySQL: ("0000-00-00|NULL)`, `^SELECT`),
+		`'\d{4}-(00-\d\d|\d\d-00)'|'900:00:00'|'0001-01-01'.*(MySQL: ("0000-00-00|NULL)|IS NULL)`, `SELECT`),
 	newFault("NULLIF gives its first argument as it was converted for the comparison", `^SELECT NULLIF`,
 		`Firn: ".* MySQL: "`),
 	newFault("an argument loses its time or its date",
@@ -53,12 +53,19 @@ var faults = []fault{
 	newFault("a test of a column that is NULL gives 0", `SELECT (IS_\w+|JSON_VALID)\(nul\)`),
 	newFault("a number beside a YEAR is cut to 16 bits", `\by\b|AS YEAR`, `<- \{(-|\d{5})`),
 	newFault("a DATETIME column does not fit a YEAR column", `sink31 SELECT (d|dt6?|ts|t|tneg) FROM`),
-	newFault("TIME_FORMAT shows a date", `^SELECT TIME_FORMAT\('\d{4}-`),
+	newFault("TIME_FORMAT shows a date", `SELECT TIME_FORMAT\('\d{4}-`),
 	newFault("TIMEDIFF subtracts a time from a date", `^SELECT TIMEDIFF.*MySQL: "-?838:59:59`),
 	newFault("text is not converted to the character set of the result",
 		`(_FORMAT|FROM_UNIXTIME|NULLIF)\(.*latin|CONVERT\(\? USING utf16`),
 	newFault("a constant beside a BIGINT column is read as a number", `\b(imax|imin|umax)\b`, `STRCMP|AS JSON`),
-	newFault("sorting and comparing disagree", `COLLATE (latin7_|utf8mb4_ja_0900_as_cs_ks).*DENSE_RANK`),
+	newFault("sorting and comparing disagree", `COLLATE (latin7_.*DENSE_RANK|utf8mb4_ja_0900_as_cs_ks.*(DENSE_RANK|LIKE))`),
+	newFault("a condition is true in JSON, but 1 once it is grouped", `!n MEMBER OF .*COUNT`),
+	newFault("ALL compares a SET otherwise than its operator does", `labels > ALL`),
+	newFault("JSON_VALUE gives a value that its type cannot hold, or misreads an offset",
+		`^SELECT JSON_VALUE\(JSON_ARRAY\((dwide|\d{21}\.|99\.995|'[^']*\+02:00')`),
+	newFault("JSON that is no date is stored as zero from a column, and as NULL from a constant",
+		`IGNORE INTO sink(2[5-9]|30) VALUES \(CAST\(.* AS JSON`),
+	newFault("a FLOAT has other digits in a TEXT as a constant than as a column", `sink22 VALUES \(CAST\(4.7 AS FLOAT`),
 }
 
 // FaultOf returns the name of MySQL's fault that explains two answers, or "".
@@ -71,3 +78,6 @@ func FaultOf(s Statement, firn, mysql Outcome) string {
 	}
 	return ""
 }
+
+// since84 matches the statements that MySQL 8.4, which Firn stands for, accepts and 9.6 does not.
+var since84 = regexp.MustCompile(`(MD5|SHA1?)\(|\b(external|library|sets)\b`)

@@ -23,6 +23,7 @@ const (
 	Unsupported   Verdict = "Firn refuses with 1235"
 	FirnRefuses   Verdict = "Firn refuses, MySQL accepts"
 	FirnAccepts   Verdict = "Firn accepts, MySQL refuses"
+	Newer         Verdict = "MySQL 9.6 refuses, and 8.4 does not"
 	MySQLFault    Verdict = "a documented fault of MySQL's"
 	OtherValue    Verdict = "ANOTHER VALUE"
 	Internal      Verdict = "AN INTERNAL ERROR"
@@ -48,11 +49,13 @@ func Judge(s Statement, firn, mysql Outcome) Verdict {
 		return Unsupported
 	case firn.Error != 0:
 		return FirnRefuses
+	case mysql.Error != 0 && since84.MatchString(s.SQL):
+		return Newer
 	case mysql.Error != 0:
 		return FirnAccepts
 	case firn.Rows == mysql.Rows:
 		return OtherWarnings
-	case differsInLastDigit(firn.Rows, mysql.Rows):
+	case differsInLastDigit(firn.Rows, mysql.Rows, lastPlaces(s)):
 		return LastDigit
 	case withoutZeros(firn.Rows) == withoutZeros(mysql.Rows):
 		return OtherZeros
@@ -64,9 +67,18 @@ func Judge(s Statement, firn, mysql Outcome) Verdict {
 
 var numeral = regexp.MustCompile(`\d+(\.\d+)?(e[-+]?\d+)?`)
 
+// lastPlaces returns the part of a double that counts as its last digit: a few units of the last place. The tangent of
+// a huge angle and a length on the globe magnify that of their inputs.
+func lastPlaces(s Statement) float64 {
+	if strings.Contains(s.SQL, " TAN(") || strings.Contains(s.SQL, "ST_LENGTH(") {
+		return 3e-14
+	}
+	return 2e-15
+}
+
 // differsInLastDigit reports whether two texts differ only in numbers of the length of a double, and in those by no
-// more than a few units of its last place.
-func differsInLastDigit(a, b string) bool {
+// more than a part.
+func differsInLastDigit(a, b string, part float64) bool {
 	isClose := func(p, q string) bool {
 		x, _ := strconv.ParseFloat(p, 64)
 		y, _ := strconv.ParseFloat(q, 64)
@@ -78,7 +90,7 @@ func differsInLastDigit(a, b string) bool {
 		isFloat := p == strconv.FormatFloat(float64(float32(x)), 'g', -1, 32) &&
 			strconv.FormatFloat(x, 'e', 5, 32) == strconv.FormatFloat(y, 'e', -1, 64)
 		return p == q || isFloat ||
-			isDouble(p, x) && isDouble(q, y) && math.Abs(x-y) <= max(2e-15*max(x, y), 1e-16*min(1, 100*x))
+			isDouble(p, x) && isDouble(q, y) && math.Abs(x-y) <= max(part*max(x, y), 1e-16*min(1, 100*x))
 	}
 	return numeral.ReplaceAllString(a, "0") == numeral.ReplaceAllString(b, "0") &&
 		slices.EqualFunc(numeral.FindAllString(a, -1), numeral.FindAllString(b, -1), isClose)

@@ -37,6 +37,8 @@ func Convert(v Value, from, to Type) (Value, Fault) {
 		return ParseText(from.Collation.Charset.Encode(v.s), to)
 	case from.Class() == Bytes:
 		return ParseText(v.s, to)
+	case from.Width > 0 && to.IsString() && to.Kind != Text:
+		return Convert(v, from.Plain(), to)
 	case from.Kind == Bit && to.IsString() && to.Kind != Text:
 		return fitString(ToText(BigUint, v), to)
 	case from.Class() == Float && to.IsString() && to.Kind != Text:

@@ -62,3 +62,8 @@ func (l Leniency) Read(v Value, from, to Type) (_ Value, ok bool) {
 func DateDigits(number Value, t Type) string {
 	return dateDigits(Cast(number, t, DecimalOf(MaxPrecision, 6)))
 }
+
+// IsLooseDate reports whether n, a value of t, is one.
+func IsLooseDate(t Type, n int64) bool {
+	return t.Kind == Date && n < ZeroDate || t.Kind == Datetime && n < ZeroDate*Day
+}

@@ -42,7 +42,9 @@ func scanFields(s string) (fields [6]int, count int, rest string) {
 		clock, after := leadingDigits(rest[1:])
 		digits, rest = digits+clock, after
 	}
-	if len(digits) > 4 {
+	last, afterLast := leadingDigits(strings.TrimPrefix(rest, "."))
+	endsInField := last != "" && afterLast == "" // after a point, which only follows the seconds as a fraction
+	if len(digits) > 4 || len(digits) == 3 && endsInField {
 		yearDigits = 2
 		if len(digits) == 8 || len(digits) >= 14 {
 			yearDigits = 4
@@ -53,6 +55,10 @@ func scanFields(s string) (fields [6]int, count int, rest string) {
 			count++
 		}
 		rest = digits + rest
+		if endsInField && count < 6 {
+			fields[count], rest = atoi(last), ""
+			count++
+		}
 	} else {
 		for digits != "" {
 			fields[count] = atoi(digits)
@@ -211,7 +217,12 @@ func parseTemporal(s string, to Type) (Value, Fault) {
 // temporalOfNumber reads the digits of a number, which has six after the point, as a date or time.
 func temporalOfNumber(n Value, to Type) (Value, Fault) {
 	if to.Kind != Time {
-		return parseTemporal(dateDigits(n), to)
+		digits := dateDigits(n)
+		v, fault := parseTemporal(digits, to)
+		if len(digits) <= len("20240305") && Rescale(Rescale(n, -6), 6) != n { // a fraction of no seconds
+			fault = max(fault, Truncated)
+		}
+		return v, fault
 	}
 	text := string(AppendDecimal(nil, n, 6))
 	whole, _, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")

@@ -118,6 +118,8 @@ type Routine struct {
 	// Of a view:
 	Expanded string `json:",omitempty"` // its query, with the columns that each * stood for
 	Database string `json:",omitempty"` // of its bare names, if that is not its own
+	// Sees has the columns that each table had when it was made, by the table's name in lower case.
+	Sees map[string][]string `json:",omitempty"`
 }
 
 // Of returns the definition of a stored table.
