@@ -23,7 +23,7 @@ type regexpCall struct {
 	text              string
 	start, occurrence int // the first is in bytes
 	values            []types.Value
-	folded            []byte
+	out               []byte
 }
 
 // regexpOption is the meaning of an argument that follows the text and the pattern.
@@ -148,22 +148,9 @@ func (c *regexpCall) read(values []types.Value, options []regexpOption, anyCase 
 	return err
 }
 
-// mayMatch is false for most short texts that lack the pattern's piece, and far quicker than a search.
-func (c *regexpCall) mayMatch() bool {
-	if c.pattern.Piece == "" || len(c.text) > expr.CancelCheckBytes {
-		return true
-	}
-	var ascii bool
-	c.folded, ascii = expr.AppendRecased(c.folded[:0], c.text, 'A')
-	return !ascii || strings.Contains(expr.UnsafeString(c.folded), c.pattern.Piece)
-}
-
 // eachMatch calls f with the bounds of each match and of its groups, from the wanted occurrence on, while f asks for
 // more.
 func (c *regexpCall) eachMatch(f func(m []int) (more bool)) error {
-	if !c.mayMatch() {
-		return nil
-	}
 	search := c.pattern.In(c.text, &c.Meter)
 	for at, n := c.start, 1; at <= len(c.text) && c.Spend(8); n++ {
 		m, err := search.Find(at)
@@ -180,9 +167,6 @@ func (c *regexpCall) eachMatch(f func(m []int) (more bool)) error {
 }
 
 func (c *regexpCall) like() (types.Value, error) {
-	if !c.mayMatch() {
-		return types.BoolValue(false), nil
-	}
 	search := c.pattern.In(c.text, &c.Meter)
 	found, err := search.Matches()
 	return types.BoolValue(found), err
@@ -215,7 +199,7 @@ func (c *regexpCall) replace() (types.Value, error) {
 	if c.text == "" {
 		return c.values[0], nil
 	}
-	var out []byte
+	out := c.out[:0]
 	var errExpand error
 	copied := 0
 	err := c.eachMatch(func(m []int) bool {
@@ -224,7 +208,11 @@ func (c *regexpCall) replace() (types.Value, error) {
 		fits := len(out) <= expr.MaxValueBytes && c.Spend(len(c.values[2].Str()))
 		return c.occurrence == 0 && errExpand == nil && fits
 	})
-	return types.StringValue(string(append(out, c.text[copied:]...))), cmp.Or(err, errExpand)
+	if copied == 0 && len(out) == 0 {
+		return c.values[0], cmp.Or(err, errExpand)
+	}
+	c.out = append(out, c.text[copied:]...)
+	return types.StringValue(string(c.out)), cmp.Or(err, errExpand)
 }
 
 // expand appends the replacement of a match.

@@ -25,7 +25,8 @@ const (
 // A folder that is not listed belongs to its nearest listed parent.
 var layers = [][]string{
 	{"internal/sqlerr", "internal/vfs", "internal/fileset", "internal/lint", "internal/sqlgen", "internal/transcript"},
-	{"internal/charset", "internal/textfile", "internal/geometry", "internal/regex", "internal/sieve"},
+	{"internal/charset", "internal/textfile", "internal/geometry", "internal/regex"},
+	{"internal/sieve"},
 	{"internal/types", "internal/dialect", "internal/csv"},
 	{"internal/vector", "internal/wire", "internal/jsondoc", "internal/sweep"},
 	{"internal/encoding", "internal/block"},

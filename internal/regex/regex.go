@@ -2,7 +2,8 @@
 //
 // A pattern is translated twice. Go's engine, which takes linear time, runs it wherever that gives ICU's answer.
 // Look-around, back-references, and texts in which a line end or a word boundary needs Unicode's rules go to a
-// backtracking engine, which has a limit on its time.
+// backtracking engine, which has a limit on its time. A pattern that is used often gets two short cuts past Go's engine:
+// a sieve for a word that each match has, and a direct search.
 package regex
 
 import (
@@ -12,11 +13,13 @@ import (
 	"regexp/syntax"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
 
+	"github.com/firndb/firn/internal/sieve"
 	"github.com/firndb/firn/internal/sqlerr"
 )
 
@@ -34,13 +37,15 @@ const TimeLimit = time.Second
 type Pattern struct {
 	Groups int            // how many it has
 	Names  map[string]int // of its groups
-	Piece  string         // ASCII in lower case that each match in an ASCII text has, in some case
 
 	size         int
 	needs        needs
 	linear       *regexp.Regexp        // nil if Go cannot run it
 	onward       func() *regexp.Regexp // any one character and then linear, so that ^ and \b see what came before
 	backtracking func() (*regexp2.Regexp, error)
+
+	searches  atomic.Int32 // until there are enough for shortCuts to pay
+	shortCuts func() shortCuts
 }
 
 // needs says what a text must be like for the linear engine to give ICU's answer.
@@ -54,17 +59,46 @@ type needs struct {
 
 const lineEnds = "\n\v\f\r\u0085\u2028\u2029"
 
-func (n needs) metBy(text string) bool {
-	last, _ := utf8.DecodeLastRuneInString(text)
-	switch {
-	case n.noFinalLineEnd && strings.ContainsRune(lineEnds, last):
-		return false
-	case n.noLineEnd && strings.ContainsAny(text, lineEnds):
-		return false
-	case !n.ascii && !n.noLigature || utf8.RuneCountInString(text) == len(text):
-		return true
+// The kinds of character that a byte may begin.
+const (
+	beginsLineEnd = 1 << iota
+	beginsLigature
+	beyondASCII
+)
+
+const ligatureRunes = "ßẞﬀﬁﬂﬅﬆ"
+
+var byteKinds = func() (kinds [256]uint8) {
+	for b := utf8.RuneSelf; b < len(kinds); b++ {
+		kinds[b] = beyondASCII
 	}
-	return !n.ascii && !strings.ContainsAny(text, "ßẞﬀﬁﬂﬅﬆ")
+	for _, r := range lineEnds {
+		kinds[string(r)[0]] |= beginsLineEnd
+	}
+	for _, r := range ligatureRunes {
+		kinds[string(r)[0]] |= beginsLigature
+	}
+	return kinds
+}()
+
+func (n needs) metBy(text string) bool {
+	var kinds uint8
+	if n.noLineEnd || n.ascii || n.noLigature {
+		for i := range len(text) {
+			kinds |= byteKinds[text[i]]
+		}
+	}
+	last, size := utf8.DecodeLastRuneInString(text)
+	mayEndLine := size > 0 && byteKinds[text[len(text)-size]]&beginsLineEnd != 0
+	switch {
+	case n.noFinalLineEnd && mayEndLine && strings.ContainsRune(lineEnds, last):
+		return false
+	case n.noLineEnd && kinds&beginsLineEnd != 0 && strings.ContainsAny(text, lineEnds):
+		return false
+	case n.ascii && kinds&beyondASCII != 0:
+		return utf8.RuneCountInString(text) == len(text)
+	}
+	return !n.noLigature || kinds&beginsLigature == 0 || !strings.ContainsAny(text, ligatureRunes)
 }
 
 type cacheKey struct {
@@ -124,8 +158,10 @@ func compile(source string, flags Flags) (*Pattern, error) {
 		_, err := p.backtracking()
 		return p, err
 	}
-	tree, _ := syntax.Parse(out.linear, syntax.Perl) // it has compiled
-	p.Piece = requiredPiece(tree)
+	p.shortCuts = sync.OnceValue(func() shortCuts {
+		tree, _ := syntax.Parse(out.linear, syntax.Perl) // it has compiled
+		return newShortCuts(tree)
+	})
 	p.onward = sync.OnceValue(func() *regexp.Regexp {
 		re, _ := regexp.Compile("(?s:.)(" + out.linear + ")") // nil if that is just too large
 		return re
@@ -133,18 +169,40 @@ func compile(source string, flags Flags) (*Pattern, error) {
 	return p, nil
 }
 
-func requiredPiece(tree *syntax.Regexp) (piece string) {
+// shortCuts give what the linear engine would. Either may be nil.
+type shortCuts struct {
+	sieve  *sieve.Sieve
+	direct *direct
+}
+
+func newShortCuts(tree *syntax.Regexp) (s shortCuts) {
+	const maxSteps = 2000
+	if program, err := syntax.Compile(tree.Simplify()); err == nil && len(program.Inst) <= maxSteps {
+		s.direct = newDirect(program)
+	}
+	if s.direct == nil || !s.direct.anchored {
+		s.sieve = sieve.New(requiredWord(tree))
+	}
+	return s
+}
+
+func (s shortCuts) excludes(text string) bool {
+	return s.sieve != nil && s.sieve.Find(text, 0) == len(text)
+}
+
+// requiredWord returns the spellings of each letter of the longest word that every match has.
+func requiredWord(tree *syntax.Regexp) (word [][]rune) {
+	for i := 0; tree.Op == syntax.OpLiteral && i < len(tree.Rune); i++ {
+		word = append(word, spellingsOf(tree.Rune[i], tree.Flags))
+	}
 	isRequired := tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus ||
 		tree.Op == syntax.OpRepeat && tree.Min > 0
-	if tree.Op == syntax.OpLiteral && len(string(tree.Rune)) == len(tree.Rune) {
-		return strings.ToLower(string(tree.Rune))
-	}
-	for _, part := range tree.Sub {
-		if own := requiredPiece(part); isRequired && len(own) > len(piece) {
-			piece = own
+	for i := 0; isRequired && i < len(tree.Sub); i++ {
+		if own := requiredWord(tree.Sub[i]); len(own) > len(word) {
+			word = own
 		}
 	}
-	return piece
+	return word
 }
 
 // Meter is told of work, and reports whether it may go on.
@@ -152,10 +210,12 @@ type Meter interface{ Spend(bytes int) bool }
 
 // Search is a pattern at work on one text.
 type Search struct {
-	pattern *Pattern
-	text    string
-	meter   Meter
-	linear  bool
+	pattern  *Pattern
+	text     string
+	meter    Meter
+	linear   bool
+	hopeless bool    // the text lacks a word that each match has
+	direct   *direct // nil if it does not apply, or has given up
 
 	runes   []rune // for the backtracking engine
 	offsets []int  // of each of them in text, and of its end
@@ -164,7 +224,35 @@ type Search struct {
 
 // In begins a search of text. If the meter ends it, it finds nothing.
 func (p *Pattern) In(text string, m Meter) Search {
-	return Search{pattern: p, text: text, meter: m, linear: p.linear != nil && p.needs.metBy(text)}
+	const searchesToPay = 32
+	s := Search{pattern: p, text: text, meter: m}
+	if p.linear == nil {
+		return s
+	}
+	var short shortCuts
+	if p.searches.Load() < searchesToPay {
+		p.searches.Add(1)
+	} else if s.isQuick() {
+		short = p.shortCuts()
+	}
+	s.hopeless = short.excludes(text) && (!p.needs.noLigature || p.needs.metBy(text))
+	s.linear = !s.hopeless && p.needs.metBy(text)
+	if s.linear {
+		s.direct = short.direct
+	}
+	return s
+}
+
+// findDirectly reports whether there is a match from a byte on, if a short cut can tell.
+func (s *Search) findDirectly(at int, bounds []int) (found, known bool) {
+	if s.direct == nil {
+		return false, s.hopeless
+	}
+	found, known = s.direct.find(s.text, at, bounds)
+	if !known {
+		s.direct = nil
+	}
+	return found, known
 }
 
 // isQuick reports whether the linear engine ends soon. Otherwise it reads the text through the meter.
@@ -172,6 +260,9 @@ func (s *Search) isQuick() bool { return len(s.text)*max(s.pattern.size, 8) <= 2
 
 // Matches reports whether there is a match.
 func (s *Search) Matches() (bool, error) {
+	if found, known := s.findDirectly(0, nil); known {
+		return found, nil
+	}
 	if s.linear && s.isQuick() {
 		return s.pattern.linear.MatchString(s.text), nil
 	}
@@ -181,7 +272,15 @@ func (s *Search) Matches() (bool, error) {
 
 // Find returns the bounds of the first match from a byte on and of its groups, or nil. at may never fall.
 func (s *Search) Find(at int) ([]int, error) {
-	switch {
+	var bounds []int
+	if s.direct != nil && (at == 0 || !s.direct.anchored) {
+		bounds = make([]int, 2*s.pattern.linear.NumSubexp()+2)
+	}
+	switch found, known := s.findDirectly(at, bounds); {
+	case found:
+		return bounds, nil
+	case known:
+		return nil, nil
 	case s.linear && at == 0:
 		return s.findLinear(s.pattern.linear, s.text), nil
 	case !s.linear || s.pattern.onward() == nil:
