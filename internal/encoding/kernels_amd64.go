@@ -68,8 +68,10 @@ func ascendFast(dst []int32, first int32) int {
 func scanBetweenFast(out []int32, data unsafe.Pointer, width int, lo, span uint64, first int32) (done, found int) {
 	n := len(out) &^ 15
 	switch {
-	case !hasAVX2 || n == 0 || !hasAVX512 && width == 8:
+	case !hasAVX2 || n == 0:
 		return 0, 0
+	case !hasAVX512 && width == 8:
+		return n, scanWordsAVX2(&out[0], data, n, lo, span, first, &clearBits)
 	case !hasAVX512:
 		return n, scanBetweenAVX2(&out[0], data, n, width, uint32(lo), uint32(span), first, &clearBits)
 	case width == 8:
@@ -80,17 +82,23 @@ func scanBetweenFast(out []int32, data unsafe.Pointer, width int, lo, span uint6
 
 func scanFloatsFast(out []int32, data []float64, lo, hi float64) (done, found int) {
 	n := len(data) &^ 15
-	if !hasAVX512 || n == 0 {
+	switch {
+	case !hasAVX2 || n == 0:
 		return 0, 0
+	case !hasAVX512:
+		return n, scanFloatsAVX2(&out[0], &data[0], n, lo, hi, &clearBits)
 	}
 	return n, scanFloatsAVX512(&out[0], &data[0], n, lo, hi)
 }
 
 // pickable returns how much of a selection is safe to hand to a kernel, or 0 if it is too sparse to gain by that.
 func pickable(length, width int, sel []int32) int {
-	const window, averageGap = 128, 6 // in bytes
-	n := len(sel) &^ 15
-	if !hasAVX512 || n == 0 || width > 4 || int(sel[n-1]-sel[0])*width > averageGap*n {
+	const window = 128
+	n, averageGap := len(sel)&^15, 3 // in bytes
+	if hasAVX512 {
+		averageGap = 6
+	}
+	if !hasAVX2 || n == 0 || width > 4 || int(sel[n-1]-sel[0])*width > averageGap*n {
 		return 0
 	}
 	for n > 0 && int(sel[n-1])*width+window > length*width {
@@ -104,14 +112,20 @@ func pickFast(dst []int64, data unsafe.Pointer, length, width int, sel []int32, 
 	if n == 0 || step > math.MaxUint32 {
 		return 0
 	}
-	pickAVX512(&dst[0], data, &sel[0], n, width/2, base, step)
+	if hasAVX512 {
+		pickAVX512(&dst[0], data, &sel[0], n, width/2, base, step)
+	} else {
+		pickAVX2(&dst[0], data, &sel[0], n, width/2, base, step)
+	}
 	return n
 }
 
 func pickCodesFast(dst []uint32, data unsafe.Pointer, length, width int, sel []int32) int {
 	n := pickable(length, width, sel)
-	if n > 0 {
+	if n > 0 && hasAVX512 {
 		pickCodesAVX512(&dst[0], data, &sel[0], n, width/2)
+	} else if n > 0 {
+		pickCodesAVX2(&dst[0], data, &sel[0], n, width/2)
 	}
 	return n
 }
@@ -120,8 +134,11 @@ func pickBetweenFast(
 	out []int32, data unsafe.Pointer, length, width int, sel []int32, lo, span uint32,
 ) (done, found int) {
 	n := pickable(length, width, sel)
-	if n == 0 {
+	switch {
+	case n == 0:
 		return 0, 0
+	case !hasAVX512:
+		return n, pickBetweenAVX2(&out[0], data, &sel[0], n, width/2, lo, span, &clearBits)
 	}
 	return n, pickBetweenAVX512(&out[0], data, &sel[0], n, width/2, lo, span)
 }
@@ -160,6 +177,23 @@ func scanBetweenAVX2(
 
 //go:noescape
 func scanAcceptedAVX2(out *int32, codes unsafe.Pointer, n int, set *[16]uint32, table *[256][8]uint8) int
+
+//go:noescape
+func scanWordsAVX2(out *int32, data unsafe.Pointer, n int, lo, span uint64, first int32, table *[256][8]uint8) int
+
+//go:noescape
+func scanFloatsAVX2(out *int32, data *float64, n int, lo, hi float64, table *[256][8]uint8) int
+
+//go:noescape
+func pickAVX2(dst *int64, data unsafe.Pointer, sel *int32, n, logWidth int, base int64, step uint64)
+
+//go:noescape
+func pickCodesAVX2(dst *uint32, data unsafe.Pointer, sel *int32, n, logWidth int)
+
+//go:noescape
+func pickBetweenAVX2(
+	out *int32, data unsafe.Pointer, sel *int32, n, logWidth int, lo, span uint32, table *[256][8]uint8,
+) int
 
 //go:noescape
 func scanBetweenAVX512(out *int32, data unsafe.Pointer, n, width int, lo, span uint32, first int32) int
