@@ -44,6 +44,8 @@ func TestRangeJoinsAgreeWithAllPairs(t *testing.T) {
 		"a.name > b.name AND a.name <= CONCAT(b.name, '5')",
 		"a.wide <= b.wide AND a.wide > b.wide - 9 AND a.id <> b.id",
 		"a.id % 5 = b.id % 5 AND a.day >= b.day AND a.at < b.at + INTERVAL 1 HOUR", "a.k > b.x AND a.x < b.k",
+		"a.k >= b.k - 9 AND (b.x IS NULL OR a.k < b.x)", "b.k < a.k AND (a.k IS NULL OR b.id > a.k)",
+		"(a.day <= b.day OR a.day IS NULL) AND (b.at IS NULL OR b.at < a.at)",
 		"a.id < b.id AND IF(a.id < b.id, 0, 1) + 9223372036854775807 > 0 AND b.id - 3 < a.id",
 	} {
 		for _, query := range []string{
@@ -127,7 +129,7 @@ func TestHashLookupsAgreeWithScans(t *testing.T) {
 		return rows
 	}
 	for _, sub := range []string{
-		"SELECT MAX(b.id) FROM t b WHERE b.k = a.k AND b.x < a.x",
+		"SELECT MAX(b.id) FROM t b WHERE b.k = a.k AND b.x <> a.x",
 		"SELECT b.name FROM t b WHERE b.k <=> a.k AND b.id <> a.id ORDER BY b.day DESC, b.id LIMIT 1",
 		"SELECT SUM(b.id * a.id) FROM t b WHERE b.name = UPPER(a.name)",
 		"SELECT COUNT(*) FROM (SELECT id FROM t b WHERE b.wide = a.wide AND b.x = a.x UNION ALL SELECT id FROM t c " +
@@ -165,4 +167,38 @@ func TestDistinctUnderLimitStopsReading(t *testing.T) {
 	}
 	s.expect("SELECT id % 2, COUNT(*) FROM t GROUP BY 1 LIMIT 1", "0|1500")
 	s.expect("SELECT DISTINCT id DIV 2900 FROM t LIMIT 5", "0", "1")
+}
+
+// With little memory an aggregate spills instead, and with somewhat more it gives up dividing midway.
+func TestGroupsInBucketsAgreeWithSpilledOnes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs many rows")
+	}
+	const rows = 400000
+	plain := mixedRows(t, rows, "memory_limit=16MB")
+	roomy := mixedRows(t, rows, "partition_rows=16384")
+	tight := mixedRows(t, rows, "partition_rows=16384&memory_limit=100MB&threads=1")
+	for _, groups := range []string{
+		"SELECT id % 250000 * 1000003, COUNT(*), SUM(wide), id - MIN(id) FROM t GROUP BY 1",
+		"SELECT CONCAT(name, REPEAT('x', 60), id % 280), COUNT(x), MAX(at), id - MIN(id) FROM t GROUP BY 1",
+		"SELECT CONCAT_WS('/', k, x, day), COUNT(*), AVG(id), id - MIN(id) FROM t GROUP BY k, x, day",
+	} {
+		from := " FROM (" + groups + ") g (a, n, v, later)"
+		digest := "SELECT COUNT(*), SUM(CRC32(CONCAT_WS(' ', a, n, v)))" + from
+		want := plain.query(digest)
+		roomy.expect(digest, want...)
+		tight.expect(digest, want...)
+		roomy.expect("SELECT MAX(later)"+from, "0") // a column that is no key comes from the group's first row
+	}
+}
+
+// With little memory, a join divides its rows into parts too small for workers to build together.
+func TestJoinsBuiltTogetherAgreeWithDividedOnes(t *testing.T) {
+	s, plain := mixedRows(t, 70000, ""), mixedRows(t, 70000, "memory_limit=4MB")
+	for _, on := range []string{
+		"a.id * 1000003 = b.id * 2000006", "CONCAT(a.name, a.id % 999) = UPPER(CONCAT(b.name, b.id % 998))",
+		"a.at <=> b.at AND a.wide = b.wide AND a.x <=> b.x", "a.name = b.name AND a.day = b.day",
+	} {
+		expectSame(t, s, plain, "SELECT COUNT(*), COUNT(b.id), SUM(a.id * b.id) FROM t a LEFT JOIN t b ON "+on)
+	}
 }

@@ -28,7 +28,7 @@ func TestProfileNamesTheOperatorsThatWentRowByRow(t *testing.T) {
 
 		// The first subquery becomes a join, and the others cannot.
 		{"SELECT a FROM t x WHERE EXISTS (SELECT 1 FROM t y WHERE y.a = x.a + 1)", ""},
-		{"SELECT (SELECT y.a FROM t y WHERE y.a > x.a ORDER BY y.a LIMIT 1) FROM t x WHERE a < 5",
+		{"SELECT (SELECT y.a FROM t y WHERE y.a <> x.a ORDER BY y.a LIMIT 1) FROM t x WHERE a < 5",
 			"Projection subquery"},
 		{"SELECT b FROM t x, LATERAL (SELECT y.a b FROM t y WHERE y.a > x.a LIMIT 1) l WHERE a < 5", "Join subquery"},
 	} {

@@ -17,26 +17,34 @@ import (
 //
 // Volatile subqueries stay, and so do those that lift cannot free of the outer row: the executor runs them once for
 // each different set of arguments.
-func (o *optimizer) decorrelate() {
+func (o *optimizer) decorrelate() { o.joinSubqueries(subqueryJoiner{optimizer: o}) }
+
+// joinSubqueries gives each operator that has subqueries to a copy of a joiner.
+func (o *optimizer) joinSubqueries(joiner subqueryJoiner) {
 	trees, subqueries := o.q.Trees()
 	if len(subqueries) == 0 {
 		return
 	}
 	for _, t := range trees {
 		plan.Walk(&t.Root, func(ref *plan.Node) {
+			a := joiner
 			switch n := (*ref).(type) {
 			case *plan.Lateral:
-				*ref = o.joinLateral(n)
+				if a.nearest {
+					*ref = a.joinNearestLateral(n)
+				} else {
+					*ref = o.joinLateral(n)
+				}
 			case *plan.Filter:
 				if slices.ContainsFunc(n.Conds, correlated) {
 					*ref = inOrder(n.Input, func(input plan.Node) plan.Node {
-						return o.joinConditions(input, n.Conds)
+						return a.joinConditions(input, n.Conds)
 					})
 				}
 			case *plan.Project, *plan.Aggregate, *plan.Window:
 				if refs := n.Exprs(); slices.ContainsFunc(valuesAt(refs), correlated) {
 					*n.Inputs()[0] = inOrder(*n.Inputs()[0], func(input plan.Node) plan.Node {
-						a := subqueryJoiner{optimizer: o, input: input}
+						a.input = input
 						for _, e := range refs {
 							*e = a.replace(*e, false)
 						}
@@ -65,9 +73,9 @@ func inOrder(n plan.Node, join func(plan.Node) plan.Node) plan.Node {
 	}
 }
 
-func (o *optimizer) joinConditions(input plan.Node, conds []*expr.Expr) plan.Node {
+func (a *subqueryJoiner) joinConditions(input plan.Node, conds []*expr.Expr) plan.Node {
 	early := func(cond *expr.Expr) bool { return !correlated(cond) && movable(cond) }
-	a := subqueryJoiner{optimizer: o, input: plan.Where(input, keep(conds, early)...)}
+	a.input = plan.Where(input, keep(conds, early)...)
 	for _, cond := range conds {
 		if early(cond) {
 			continue
@@ -91,8 +99,9 @@ func (o *optimizer) joinConditions(input plan.Node, conds []*expr.Expr) plan.Nod
 // subqueryJoiner joins subqueries to an operator.
 type subqueryJoiner struct {
 	*optimizer
-	input plan.Node
-	rows  []joinedRow
+	input   plan.Node
+	rows    []joinedRow
+	nearest bool // it joins only what inequalitySubqueries does
 }
 
 // joinedRow is the values that stand for a subquery's row.
@@ -118,7 +127,9 @@ func (a *subqueryJoiner) replace(e *expr.Expr, guarded bool) *expr.Expr {
 		return e
 	}
 	var values []*expr.Expr
-	if sub.Test == nil {
+	if sub.Test == nil && a.nearest {
+		values, _ = a.joinNearest(sub, e.Args)
+	} else if sub.Test == nil {
 		values = a.joinRow(sub, e.Args)
 	} else if join := a.joinTest(e, plan.MarkJoin); join != nil {
 		values = []*expr.Expr{join.Mark}
@@ -132,6 +143,9 @@ func (a *subqueryJoiner) replace(e *expr.Expr, guarded bool) *expr.Expr {
 
 // joinTest joins EXISTS, IN or ANY, and returns the join, or nil if it cannot.
 func (a *subqueryJoiner) joinTest(use *expr.Expr, kind plan.JoinKind) *plan.Join {
+	if a.nearest {
+		return nil
+	}
 	sub := plan.SubqueryOf(use)
 	b, ok := a.open(sub, use.Args, []*expr.Expr{sub.Test})
 	if !ok || !b.lift(&b.root) {
@@ -172,16 +186,20 @@ func (a *subqueryJoiner) joinRow(sub *plan.Subquery, args []*expr.Expr) []*expr.
 	if !b.liftAggregate(agg) {
 		return nil
 	}
-	// A row without a group finds NULLs, where COUNT and its like have a value.
 	for _, call := range agg.Calls {
-		if v := call.OverNothing(); !v.IsNull() {
-			b.args[call.Col.ID] = &expr.Expr{
-				Op: expr.Coalesce, Type: call.Col.Type, Args: []*expr.Expr{call.Col, expr.NewConst(v, call.Col.Type)},
-			}
-		}
+		b.args[call.Col.ID] = orOverNothing(call, call.Col)
 	}
 	a.input = &plan.Join{Kind: plan.LeftJoin, Left: a.input, Right: agg, Conds: substituteAll(b.conds, b.args)}
 	return substituteAll(b.values, b.args)
+}
+
+// orOverNothing returns a call's result from a column that is NULL where there were no rows. COUNT and its like have a
+// value then.
+func orOverNothing(call plan.Call, column *expr.Expr) *expr.Expr {
+	if v := call.OverNothing(); !v.IsNull() {
+		return &expr.Expr{Op: expr.Coalesce, Type: column.Type, Args: []*expr.Expr{column, expr.NewConst(v, column.Type)}}
+	}
+	return column
 }
 
 // onlyRow makes the body an aggregate that picks its row, and values that fail if there were several.

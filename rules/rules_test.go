@@ -79,7 +79,7 @@ var ruleCases = []struct{ rule, query, sign string }{
 	{"decorrelate", "SELECT id FROM mid m WHERE EXISTS (SELECT 1 FROM small s WHERE s.k = m.k)", "Join semi"},
 	{"fold_constants", "SELECT id FROM big WHERE id < 2 + 3", "Filter id < 5"},
 	{"hash_lookups",
-		"SELECT (SELECT MAX(b.id) FROM mid b WHERE b.v = a.v AND b.id < a.id) FROM mid a WHERE a.id >= 300", readsLess},
+		"SELECT (SELECT MAX(b.id) FROM mid b WHERE b.v = a.v AND b.id <> a.id) FROM mid a WHERE a.id >= 300", readsLess},
 	{"implied_filters", "SELECT m.id, b.id FROM mid m, big b WHERE m.id = 1 AND b.id = 2 OR m.id = 3 AND b.id = 4",
 		"Filter b.id = 2 OR b.id = 4"},
 	{"inline_ctes", "WITH c AS (SELECT * FROM big) SELECT v FROM c WHERE id = 7", "c is inlined"},

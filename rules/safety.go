@@ -108,3 +108,17 @@ func neverNull(n plan.Node, e *expr.Expr) bool {
 	}
 	return false
 }
+
+// manyRows is the input from which workers share an aggregate, so that it meets its rows in no fixed order.
+const manyRows = 1 << 15
+
+func (o *optimizer) hasManyRows(n plan.Node) bool { return o.stats.reestimate(n).rows >= manyRows }
+
+// takesAnyOrder reports whether an aggregate may be computed in parts, and in any order of its rows. For few rows a sum
+// of floats may not, nor the least of equal texts: they are to give MySQL's answer to the last digit.
+func (o *optimizer) takesAnyOrder(c plan.Call, input plan.Node) bool {
+	if c.Distinct || c.Func > plan.BitXor || c.Func == plan.AnyValue {
+		return false
+	}
+	return c.Func == plan.Count || equalMeansIdentical(c.Args[0].Type) || o.hasManyRows(input)
+}

@@ -84,14 +84,11 @@ func (o *optimizer) shareLargest() bool {
 		if len(refs) == 1 {
 			continue
 		}
-		c := &plan.CTE{Name: fmt.Sprintf("repeated subquery %d", len(o.implicit)+1)}
-		c.Root = o.q.Clone(*first.ref, definitions{})
-		c.Results = plan.Columns(c.Root)
+		body := o.q.Clone(*first.ref, definitions{})
+		c := o.share(fmt.Sprintf("repeated subquery %d", len(o.implicit)+1), body, plan.Columns(body))
 		for _, ref := range refs {
 			*ref = &plan.Reference{CTE: c, Cols: plan.Columns(*ref), Of: slices.Clone(c.Results)}
 		}
-		o.q.CTEs = append(o.q.CTEs, c)
-		o.implicit = adding(o.implicit, c)
 		return true
 	}
 	return false

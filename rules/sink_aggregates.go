@@ -65,12 +65,7 @@ func groupingOf(u use) (g grouping, ok bool) {
 	return g, true
 }
 
-func sameSet(a, b []*expr.Expr) bool {
-	lacks := func(list []*expr.Expr) func(*expr.Expr) bool {
-		return func(e *expr.Expr) bool { return expr.Index(list, e) < 0 }
-	}
-	return !slices.ContainsFunc(a, lacks(b)) && !slices.ContainsFunc(b, lacks(a))
-}
+func sameSet(a, b []*expr.Expr) bool { return includes(a, b) && includes(b, a) }
 
 func (o *optimizer) sinkAggregates(c *plan.CTE, uses []use) {
 	if len(uses) < 2 {

@@ -27,7 +27,7 @@ func groupings() []query {
 	const buckets = "SELECT FLOOR(%s(placed) / 300) AS b, SUM(amount) AS v FROM orders GROUP BY b"
 	const rollup = "SELECT SUM(v1) + COUNT(*) + MAX(v2) AS v FROM facts GROUP BY "
 	// Estimates differ between engines, so these are held to within 5% of the exact answer.
-	near := func(exact string) string { return "SELECT ABS(v / (" + exact + ") - 1) < 0.05 FROM (?) q" }
+	near := func(exact string) string { return "SELECT SIGN(0.05 - ABS(v / (" + exact + ") - 1)) FROM (?) q" }
 	return []query{
 		{name: "Group by a text", sql: "SELECT id1, SUM(v1) FROM facts GROUP BY id1"},
 		summed("Group by two texts", "SELECT SUM(v1) AS v FROM facts GROUP BY id1, id2"),
@@ -49,7 +49,7 @@ func groupings() []query {
 		{name: "Percentiles", sql: "SELECT id1, PERCENTILE_CONT(0.75) WITHIN GROUP (ORDER BY v3), " +
 			"PERCENTILE_DISC(0.5) WITHIN GROUP (ORDER BY id6) FROM facts GROUP BY id1"},
 		{name: "APPROX_COUNT_DISTINCT", sql: "SELECT APPROX_COUNT_DISTINCT(email) AS v FROM orders",
-			check: "SELECT v > 0 FROM (?) q"}, // DuckDB's own estimate may be a fifth off
+			check: "SELECT SIGN(v) FROM (?) q"}, // DuckDB's own estimate may be a fifth off
 		{name: "APPROX_PERCENTILE", sql: "SELECT APPROX_PERCENTILE(v3, 0.9) AS v FROM facts",
 			duck:  "SELECT approx_quantile(v3, 0.9) AS v FROM facts",
 			check: near("SELECT PERCENTILE_DISC(0.9) WITHIN GROUP (ORDER BY v3) FROM facts")},

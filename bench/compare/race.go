@@ -34,21 +34,29 @@ func timer() time.Duration {
 }
 
 // medians returns the median time of each function. They take turns, so that noise meets all alike.
-func medians(contenders ...func()) []time.Duration {
+func medians(contenders ...func()) []time.Duration { return mediansAfter(contenders, contenders) }
+
+// mediansAfter first calls a warm-up for each, which also tells how many calls make a fair timing.
+func mediansAfter(warmUps, contenders []func()) []time.Duration {
+	timed := func(f func(), calls int) time.Duration {
+		start := timer()
+		for range calls {
+			f()
+		}
+		return max((timer()-start)/time.Duration(calls), 1)
+	}
 	times := make([][]time.Duration, len(contenders))
 	calls := make([]int, len(contenders))
-	for round := range *rounds + 1 {
+	for i, f := range warmUps {
+		spent := timed(f, 1)
+		if spent < 50*time.Millisecond {
+			spent = timed(contenders[i], 1)
+		}
+		calls[i] = int(min(max(5*time.Millisecond/spent, 1), 50))
+	}
+	for range *rounds {
 		for i, f := range contenders {
-			start := timer()
-			for range max(calls[i], 1) {
-				f()
-			}
-			spent := max(timer()-start, 1)
-			if round == 0 { // it warms the caches, and tells how many calls make a fair timing
-				calls[i] = int(min(max(5*time.Millisecond/spent, 1), 50))
-			} else {
-				times[i] = append(times[i], spent/time.Duration(calls[i]))
-			}
+			times[i] = append(times[i], timed(f, calls[i]))
 		}
 	}
 	result := make([]time.Duration, len(times))
@@ -114,15 +122,19 @@ func (p pair) race(r *report, queries []query) {
 		}
 		duck, note := cmp.Or(q.duck, q.sql), ""
 		contenders := []func(){p.firn.runner(q.sql), p.duck.runner(duck)}
+		wrap := func(sql string) string { return strings.Replace(cmp.Or(q.check, "?"), "?", sql, 1) }
+		var answer, peers [][]string
+		warmUps := []func(){
+			func() { answer = p.firn.table(wrap(q.sql)) }, func() { peers = p.duck.table(wrap(duck)) },
+		}
 		if *profile != "" {
 			contenders[1] = func() { time.Sleep(time.Millisecond) }
+			warmUps = contenders
 		}
-		times := medians(contenders...)
+		times := mediansAfter(warmUps, contenders)
 		read, total := p.firn.partitions()
-		wrap := func(sql string) string { return strings.Replace(cmp.Or(q.check, "?"), "?", sql, 1) }
 		if *profile == "" {
-			answer := p.firn.table(wrap(q.sql))
-			note = difference(answer, p.duck.table(wrap(duck)))
+			note = difference(answer, peers)
 			if note != "" && p.mysqlAgrees(q, answer) {
 				note = ""
 				byMySQL = append(byMySQL, q.name)

@@ -21,6 +21,24 @@ type mutant struct{ rule, file, check, broken string }
 var mutants = []mutant{
 	{"build_side", "", " && !n.NullAware", ""},
 	{"range_joins", "internal/exec/join_range", "max(r.reached[at], r.reached[at-1])", "r.reached[at]"},
+	{"range_joins", "internal/exec/join_range", "case !b.OpenProbe:", "default:"},
+	{"range_joins", "internal/exec/join_range", "case b.OpenBuild:", "case false:"},
+	{"inequality_subqueries", "", " && j.bound == nil && ", " && "},
+	{"inequality_subqueries", "", " || sort.Descending[0] != j.isBelow()", ""},
+	{"inequality_subqueries", "", " || !sort.Keys[0].Equal(j.bound.Args[0])", ""},
+	{"inequality_subqueries", "", " || n.Offset != nil", ""},
+	{"coarser_groups", "rules/safety", "c.Distinct || c.Func > plan.BitXor", "c.Func > plan.BitXor"},
+	{"coarser_groups", "", " || len(g.onRows) > 0", ""},
+	{"coarser_groups", "", "case mayHaveNoRows:", "case false:"},
+	{"shared_sums", "", "!isLinear || !movable(e)", "!isLinear"},
+	{"shared_sums", "", " || c.Distinct", ""},
+	{"window_aggregates", "", " || !endsAtLast", " || !endsAtLast && false"},
+	{"window_aggregates", "", "expr.Same", "expr.Equal"},
+	{"partition_limit", "", "c.Func != plan.RowNumber && c.Func != plan.Rank", "false"},
+	{"partition_limit", "internal/exec/window_limit", "key > best[0]", "key >= best[0]"},
+	{"or_joins", "internal/plan/join", "return keys == nil", "return false"},
+	{"or_joins", "internal/plan/join", " || cond.MayFail()", ""},
+	{"or_joins", "internal/exec/join_branches", "s.rows = slices.Compact(s.rows)", ""},
 	{"hash_lookups", "", " && movable(inner)", ""},
 	{"limit_pruning", "", "ok && len(distinct.Calls) == 0", "ok"},
 	{"carry_bounds", "", "n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin", "true"},
@@ -46,7 +64,9 @@ var mutants = []mutant{
 	{"sink_aggregates", "", " || !sameSet(g.onRows, groupings[0].onRows)", ""},
 	{"sink_filters", "", "len(branches[i]) == 0 {\n\t\t\treturn nil",
 		"len(branches[i]) == 0 {\n\t\t\tbranches[i] = branches[0]"},
-	{"split_distinct", "", "!c.Distinct || ", ""},
+	{"split_distinct", "", "!o.takesAnyOrder(c, n.Input) || ", ""},
+	{"split_distinct", "", " || !slices.EqualFunc(c.Args, distinct[0].Args, (*expr.Expr).Equal)", ""},
+	{"needless_sorts", "", "return !isRank && (", "return false && !isRank && ("},
 	{"top_k", "", " || join.Kind != plan.LeftJoin && join.Kind != plan.MarkJoin", ""},
 	{"top_k_pruning", "", "b.Direct = b.Direct && (n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin)", ""},
 	{"top_k_pruning", "", "case *plan.Filter, *plan.JoinFilter:\n\t\tb.Direct = false",
@@ -178,7 +198,8 @@ func main() {
 
 // The tests that are to notice.
 const (
-	ruleTests    = "TestRulesKnowWhereToStop|TestRangeJoins|TestHashLookups|TestDistinctUnderLimit|TestAccessPaths"
+	ruleTests = "TestRulesKnowWhereToStop|TestRule.*AgreesWithItsAbsence|" +
+		"TestRangeJoins|TestHashLookups|TestDistinctUnderLimit|TestAccessPaths"
 	summaryTests = "TestLearnedAnswersStayTrue|TestJSONPathsPruneAtOnce|TestSummariesChangeNoAnswer"
 	fileTests    = "TestNoStatisticChangesAnAnswer|TestAFileThatChangesUnderAQueryFailsIt"
 )

@@ -30,6 +30,14 @@ type wholeAccumulator interface {
 // reservingAccumulator can make room for groups before they come.
 type reservingAccumulator interface{ reserve(groups int) }
 
+// reusableAccumulator can forget its groups, and keep their memory and that of its result.
+type reusableAccumulator interface{ clear() }
+
+func cleared[T any](s []T) []T {
+	clear(s)
+	return s[:0]
+}
+
 // summaryAccumulator can take a partition's rows from their metadata.
 type summaryAccumulator interface {
 	addSummary(group int32, s summary)
@@ -88,6 +96,7 @@ type counts struct{ values []int64 }
 
 func (a *counts) grow(groups int)    { a.values = vector.Extended(a.values, groups) }
 func (a *counts) reserve(groups int) { a.values = vector.Reserved(a.values, groups) }
+func (a *counts) clear()             { a.values = cleared(a.values) }
 func (a *counts) size() int          { return 8 * cap(a.values) }
 
 func (a *counts) add(groups []int32, args []*vector.Vector) {

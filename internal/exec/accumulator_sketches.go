@@ -6,12 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
-	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
 
@@ -120,74 +116,6 @@ func (g cardinality) estimate() float64 {
 		sigma += empty * weight
 	}
 	return hllRegisters * hllRegisters / (2 * math.Ln2) / (sum + hllRegisters*sigma)
-}
-
-// rowHasher hashes rows, alike for those that are equal, and alike in every run. It belongs to one worker.
-type rowHasher struct {
-	columns []columnHasher
-	hashes  []uint64
-}
-
-type columnHasher struct {
-	t      types.Type
-	key    []byte
-	dict   *vector.Dict
-	byCode []uint64 // 0 if not yet known
-}
-
-func newRowHasher(columns []types.Type) rowHasher {
-	h := rowHasher{columns: make([]columnHasher, len(columns))}
-	for i, t := range columns {
-		h.columns[i].t = t
-	}
-	return h
-}
-
-// hash returns the hashes of n rows, which last until the next call.
-func (h *rowHasher) hash(columns []*vector.Vector, n int) []uint64 {
-	h.hashes = vector.Resize(h.hashes, n)
-	clear(h.hashes)
-	for c := range h.columns {
-		h.columns[c].mixInto(h.hashes, columns[c])
-	}
-	return h.hashes
-}
-
-func (c *columnHasher) mixInto(hashes []uint64, v *vector.Vector) {
-	const golden = 0x9E3779B97F4A7C15
-	if v.Form == vector.Ints && !v.HasNulls() {
-		for i, n := range v.Ints[:len(hashes)] {
-			hashes[i] = encoding.Mix(hashes[i] + uint64(n) + golden)
-		}
-		return
-	}
-	if v.Form == vector.Codes && v.Dict != c.dict {
-		c.dict, c.byCode = v.Dict, vector.Resize(c.byCode, len(v.Dict.Strs))
-		clear(c.byCode)
-	}
-	for i := range hashes {
-		word := uint64(golden)
-		switch {
-		case v.IsNull(i):
-		case v.Form == vector.Codes:
-			if c.byCode[v.Codes[i]] == 0 {
-				c.byCode[v.Codes[i]] = c.text(v.Str(i))
-			}
-			word = c.byCode[v.Codes[i]]
-		case v.Form == vector.Strs:
-			word = c.text(v.Strs[i])
-		case v.Form == vector.Floats:
-			word = types.FloatKey(v.Floats[i])
-		default:
-			word = v.Wide(i)[0]
-		}
-		hashes[i] = encoding.Mix(hashes[i] + word + golden)
-	}
-}
-
-func (c *columnHasher) text(s string) uint64 {
-	c.key = c.t.AppendFolded(c.key[:0], s)
-	return xxhash.Sum64(c.key)
 }
 
 // digests computes APPROX_PERCENTILE by Dunning's t-digest: neighbouring values are merged into centroids, which are

@@ -16,6 +16,7 @@ type exactSums struct {
 	carried []types.Wide // as long as the last group that has needed it
 	lost    bool         // a sum has outgrown any DECIMAL
 	large   bool         // a value has been too large for addFew
+	results []int64
 }
 
 type exactSum struct{ sum, count int64 }
@@ -23,6 +24,8 @@ type exactSum struct{ sum, count int64 }
 func (a *exactSums) grow(groups int)    { a.groups = vector.Extended(a.groups, groups) }
 func (a *exactSums) reserve(groups int) { a.groups = vector.Reserved(a.groups, groups) }
 func (a *exactSums) size() int          { return 16*cap(a.groups) + 32*cap(a.carried) }
+
+func (a *exactSums) clear() { a.groups, a.carried = cleared(a.groups), cleared(a.carried) }
 
 func (a *exactSums) carry(group int32, w types.Wide) {
 	a.carried = vector.Extended(a.carried, max(len(a.carried), int(group)+1))
@@ -143,8 +146,13 @@ func (a *exactSums) merge(to []int32, from accumulator, at []int32) {
 }
 
 func (a *exactSums) result() (*vector.Vector, error) {
-	t, v := a.call.Col.Type, &vector.Vector{Ints: make([]int64, len(a.groups))}
+	a.results = vector.Extended(cleared(a.results), len(a.groups))
+	t, v := a.call.Col.Type, &vector.Vector{Ints: a.results}
 	digits := int(t.Scale) - int(a.call.Args[0].Type.Scale)
+	var narrowMeans int64 // the sums below it can be scaled in 64 bits
+	if a.call.Func == plan.Avg && digits >= 0 && digits < len(types.Pow10) {
+		narrowMeans = math.MaxInt64 / types.Pow10[digits]
+	}
 	for i, g := range a.groups {
 		if g.count == 0 {
 			v.SetNull(i)
@@ -155,8 +163,7 @@ func (a *exactSums) result() (*vector.Vector, error) {
 				v.Ints[i] = g.sum
 				continue
 			}
-			if a.call.Func == plan.Avg && digits >= 0 && digits < len(types.Pow10) &&
-				max(g.sum, -(g.sum+1)) < math.MaxInt64/types.Pow10[digits] {
+			if max(g.sum, -(g.sum+1)) < narrowMeans {
 				v.Ints[i] = g.sum * types.Pow10[digits] / g.count
 				continue
 			}
@@ -188,6 +195,7 @@ type floatSum struct{ sum, count float64 }
 
 func (a *floatSums) grow(groups int)    { a.groups = vector.Extended(a.groups, groups) }
 func (a *floatSums) reserve(groups int) { a.groups = vector.Reserved(a.groups, groups) }
+func (a *floatSums) clear()             { a.groups = cleared(a.groups) }
 func (a *floatSums) size() int          { return 16 * cap(a.groups) }
 
 func (a *floatSums) add(groups []int32, args []*vector.Vector) {

@@ -91,6 +91,9 @@ type pass struct {
 	underTopK bool        // a scan below is tied to one
 	wanted    int64       // groups, if a LIMIT needs only the first
 	enough    atomic.Bool // a worker has that many
+	// Rows are divided from when dividing is set until undivided is: see aggregate_radix.go.
+	dividing  atomic.Int32 // the number of buckets
+	undivided atomic.Bool
 	account   *account
 	groupers  []*grouper
 
@@ -156,6 +159,7 @@ func (p *pass) read(src source) error {
 func (p *pass) spill() (_ *scatterWriter, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.undivided.Store(true)
 	if p.spilled == nil {
 		p.spilled, err = p.spills.newScatter(expr.Types(p.values), p.carried[:len(p.Keys)], maphash.MakeSeed(),
 			p.f.counter(p.Aggregate))
@@ -170,7 +174,15 @@ func (p *pass) spill() (_ *scatterWriter, err error) {
 func (p *pass) finish() (source, error) {
 	c := p.f.counter(p.Aggregate)
 	defer c.since(now())
+	if p.buckets() > 0 && !p.undivided.Load() {
+		return p.finishDivided()
+	}
 	for _, g := range p.groupers {
+		if g.divided != nil {
+			if err := g.undivide(); err != nil {
+				return source{}, err
+			}
+		}
 		if g.overflow != nil {
 			if err := g.overflow.flush(); err != nil {
 				return source{}, err

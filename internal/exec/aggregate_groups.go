@@ -10,14 +10,17 @@ import (
 // grouper is one worker's groups.
 type grouper struct {
 	*pass
-	keys   *keyReader // of the keys at the positions hashed
-	hashed []int
-	heads  *vector.Batch // the carried values of each group
-	first  []int64       // each group's arrival, which orders them as their first rows: see arrivals
-	totals []accumulator
-	rows   int // added
+	keys        *keyReader // of the keys at the positions hashed
+	hashed      []int
+	heads       *vector.Batch // the carried values of each group
+	first       []int64       // each group's arrival, which orders them as their first rows: see arrivals
+	totals      []accumulator
+	rows        int // added
+	morselsRead int
 
-	lastGroups, lastRows int // what it had when presize last looked
+	lastGroups, lastRows     int // what it had when presize last looked
+	judgedGroups, judgedRows int // and when shouldDivide did
+	divided                  *radixRows
 
 	text, accountedBytes int            // bytes of text in heads; bytes taken from the account
 	overflow             *scatterWriter // set once it takes no more groups
@@ -91,6 +94,12 @@ func (g *grouper) arrivals(turn int) func(int32) int64 {
 }
 
 func (g *grouper) add(b *vector.Batch, morsel int) error {
+	if g.divided == nil && g.overflow == nil && g.shouldDivide(morsel) {
+		g.divided = g.newRadixRows()
+	}
+	if g.divided != nil {
+		return g.divide(b, morsel)
+	}
 	if g.overflow != nil {
 		if err := g.overflow.addRows(b, g.addKnown(b)); err != nil {
 			return err
@@ -124,7 +133,11 @@ func (g *grouper) weight() int {
 // hasEnough reports whether it has all the groups that a LIMIT wants.
 func (g *grouper) hasEnough() bool { return g.wanted > 0 && int64(len(g.first)) >= g.wanted }
 
-func (g *grouper) endMorsel(int) error {
+func (g *grouper) endMorsel(morsel int) error {
+	g.morselsRead++
+	if g.divided != nil {
+		return g.sealBlock(morsel)
+	}
 	if g.hasEnough() {
 		g.enough.Store(true)
 	}

@@ -1,7 +1,9 @@
 package exec
 
 import (
+	"runtime"
 	"slices"
+	"unsafe"
 
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -78,6 +80,8 @@ func equalAt(t types.Type, v, heads *vector.Vector, at []int32) bool {
 		return sameOr(v.Ints, heads.Ints, at, equal)
 	case v.Form == vector.Codes && heads.Form == vector.Codes && v.Dict == heads.Dict:
 		return sameOr(v.Codes, heads.Codes, at, equal)
+	case v.Form == vector.Strs && heads.Form == vector.Strs:
+		return sameTextsOr(v.Strs, heads.Strs, at, equal)
 	}
 	for i := range at {
 		if !equal(i) {
@@ -93,5 +97,33 @@ func sameOr[T comparable](values, heads []T, at []int32, equal func(int) bool) b
 			return false
 		}
 	}
+	return true
+}
+
+// sameTextsOr is sameOr for texts that lie anywhere in memory. It first loads a byte at either end of each that is not
+// its group's very own, so that the cache's misses overlap.
+func sameTextsOr(texts, heads []string, at []int32, equal func(int) bool) bool {
+	const step = 64
+	var others [step]int32
+	var warmed byte
+	for from := 0; from < len(at); from += step {
+		n := 0
+		for i := from; i < min(from+step, len(at)); i++ {
+			text, head := texts[i], heads[at[i]]
+			others[n] = int32(i)
+			n += bit(len(text) != len(head)) | bit(len(text) > 0)&bit(unsafe.StringData(text) != unsafe.StringData(head))
+		}
+		for _, i := range others[:n] {
+			if text := texts[i]; text != "" {
+				warmed += text[0] + text[len(text)-1]
+			}
+		}
+		for _, i := range others[:n] {
+			if texts[i] != heads[at[i]] && !equal(int(i)) {
+				return false
+			}
+		}
+	}
+	runtime.KeepAlive(warmed)
 	return true
 }

@@ -22,6 +22,7 @@ type join struct {
 	testedFrom   []origin
 	outputs      []origin
 	types        []types.Type // of the outputs
+	branches     []*join      // only their keys are set
 }
 
 type joinSide struct {
@@ -55,6 +56,11 @@ func (f *frame) newJoin(n *plan.Join, need []*expr.Expr) *join {
 	for _, key := range n.Keys {
 		left.keys, right.keys = append(left.keys, left.values.add(key.Left)),
 			append(right.keys, right.values.add(key.Right))
+	}
+	if n.Branched {
+		for _, keys := range n.Branches() {
+			j.branches = append(j.branches, j.addBranch(keys))
+		}
 	}
 	j.tested = distinctColumns(j.residual)
 	if n.Test != nil && !n.NullAware {

@@ -15,7 +15,8 @@ type prober struct {
 	w          *worker
 	filter     expr.Selector
 	testKernel expr.Kernel
-	within     *rangeSearcher // if the table has ranges
+	within     *rangeSearcher  // if the table has ranges
+	either     *branchSearcher // if it has branches
 
 	in       *vector.Batch
 	groups   []int32 // of in's rows
@@ -41,6 +42,9 @@ func (t *joinTable) newProber(input reader, w *worker) *prober {
 	if t.test != nil {
 		p.testKernel = c.Kernel(t.test)
 	}
+	if t.byBranch != nil {
+		p.either = newBranchSearcher(t.byBranch)
+	}
 	if t.ranges != nil {
 		p.within = t.newRangeSearcher()
 	}
@@ -61,6 +65,9 @@ func (p *prober) next() (_ *vector.Batch, err error) {
 			p.done = 0
 			p.states = vector.Resize(p.states, p.in.Len)
 			clear(p.states)
+			if p.either != nil {
+				p.either.find(p.in)
+			}
 			if p.within != nil {
 				p.within.narrow(p.joinTable, p.in, p.groups)
 			}
@@ -107,10 +114,19 @@ func (p *prober) expand() {
 			from = p.within.from[p.row] + p.done
 			to = p.within.to[p.row]
 		}
+		if p.either != nil {
+			if p.done == 0 {
+				p.either.list(p.row)
+			}
+			to = int32(len(p.either.rows))
+		}
 		end := min(to, from+int32(capacity))
 		for at := from; at < end; at++ {
 			probe[n], build[n] = int32(p.row), at
 			n++
+		}
+		if p.either != nil {
+			copy(build[n-int(end-from):], p.either.rows[from:end])
 		}
 		capacity -= max(int(end-from), 1)
 		if end < to {

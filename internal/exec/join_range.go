@@ -54,7 +54,7 @@ func (t *joinTable) sortGroups(probeRows int64) {
 	size := t.count / max(len(t.starts)-2, 1)
 	pairs := float64(size) * float64(probeRows)
 	pays := size >= rangedRows && pairs >= float64(max(rangedPairs, rangedRows*t.count))
-	if !t.Ranged || t.unique() || !pays {
+	if !t.Ranged || t.Branched || t.unique() || !pays {
 		return
 	}
 	if !t.f.newAccount().tryGrow(rangeBytes * int64(t.count)) {
@@ -125,8 +125,19 @@ func (t *joinTable) buildOrdinals(b *plan.JoinBound) (all []int64, ok bool) {
 			return nil, false
 		}
 		roughOrdinals(all[from:], v, b.Build.Type)
+		if b.OpenBuild {
+			setWhereNull(all[from:], v, openEnd(b))
+		}
 	}
 	return all, true
+}
+
+// openEnd returns the ordinal of a value of the build side that passes a bound for any probe row.
+func openEnd(b *plan.JoinBound) int64 {
+	if b.Above {
+		return math.MinInt64
+	}
+	return math.MaxInt64
 }
 
 // roughOrdinals sets dst to numbers that never fall as v's values rise. A NULL gets any.
@@ -198,10 +209,13 @@ func (n *rangeSearcher) narrow(t *joinTable, in *vector.Batch, groups []int32) {
 		}
 		roughOrdinals(n.ordinals, v, b.Probe.Type)
 		for row, bound := range n.ordinals {
-			if v.IsNull(row) {
-				n.to[row] = n.from[row]
-			} else {
+			switch {
+			case !v.IsNull(row):
 				cut(row, bound)
+			case b.OpenBuild:
+				cut(row, openEnd(b))
+			case !b.OpenProbe:
+				n.to[row] = n.from[row]
 			}
 		}
 	}

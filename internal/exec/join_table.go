@@ -17,14 +17,17 @@ type joinTable struct {
 	keySets  []*keySet
 	withNull []int32 // the rows with a NULL in some key, for NOT IN
 
-	// One integer key whose values lie close is numbered by counting bits; any other by a keyTable.
-	dense  *keyBits
-	ranks  []int32 // the bits set before each of dense's words
-	hashed *keyTable
+	// One integer key whose values lie close is numbered by counting bits; any other by a keyTable or, if there
+	// are many rows, a rowIndex.
+	dense   *keyBits
+	ranks   []int32 // the bits set before each of dense's words
+	hashed  *keyTable
+	indexed *rowIndex
 
-	starts []int32 // where each group begins in order; nil if each has one row
-	order  []int32 // the rows by group; nil if they are in that order already
-	ranges *joinRanges
+	starts   []int32 // where each group begins in order; nil if each has one row
+	order    []int32 // the rows by group; nil if they are in that order already
+	ranges   *joinRanges
+	byBranch []*joinTable
 
 	states []atomic.Uint32 // of each row, if the join needs them
 }
@@ -40,13 +43,21 @@ func (j *join) newTable(rows *spool) (*joinTable, error) {
 	return t, nil
 }
 
-func (t *joinTable) index(columns []types.Type) {
+func (t *joinTable) indexKeys(columns []types.Type) {
 	for _, position := range t.build.keys {
 		t.rows.Cols[position].Narrow()
 		values := t.rows.Cols[position].Slice(0, t.count)
 		t.keySets = append(t.keySets, &keySet{t: columns[position], values: &values})
 	}
 	t.arrange(t.number())
+}
+
+func (t *joinTable) index(columns []types.Type) {
+	t.indexKeys(columns)
+	for i := 0; i < len(t.branches) && !t.unique(); i++ {
+		t.byBranch = append(t.byBranch, &joinTable{join: t.branches[i], rows: t.rows, count: t.count})
+		t.byBranch[i].indexKeys(columns)
+	}
 	for _, v := range t.rows.Cols {
 		if t.probe.kept {
 			v.Append(types.Value{})
@@ -76,7 +87,8 @@ func (t *joinTable) number() (ids []int32, groups int) {
 			t.withNull = append(t.withNull, int32(row))
 		}
 	}
-	if len(t.keySets) == 1 && !t.Keys[0].NullSafe && first.bits() != nil && first.bits().exact() {
+	matchesNull := t.Keys[0].NullSafe && slices.Contains(first.values.Nulls, true)
+	if len(t.keySets) == 1 && !matchesNull && first.bits() != nil && first.bits().exact() {
 		t.dense, t.ranks = first.bits(), make([]int32, len(first.bits().words))
 		for i, word := range t.dense.words {
 			t.ranks[i], groups = int32(groups), groups+bits.OnesCount64(word)
@@ -95,6 +107,17 @@ func (t *joinTable) number() (ids []int32, groups int) {
 		whole.Cols = append(whole.Cols, set.values)
 		kinds = append(kinds, set.t)
 	}
+	whole.Len = t.count
+	if t.count >= indexedRows && !repeatsOften(whole, kinds) {
+		index, ids, groups, err := t.f.newRowIndex(whole, kinds)
+		if err != nil {
+			panic(interruption{err})
+		}
+		if index != nil {
+			t.indexed = index
+			return ids, groups
+		}
+	}
 	t.hashed = newKeyTable(kinds)
 	r := t.hashed.reader()
 	for from := 0; from < t.count; from += vector.BatchRows {
@@ -107,6 +130,14 @@ func (t *joinTable) number() (ids []int32, groups int) {
 		}
 	}
 	return ids, r.groups
+}
+
+// repeatsOften reports whether the first rows have so few different keys that a table of the keys stays small.
+func repeatsOften(keys *vector.Batch, kinds []types.Type) bool {
+	first, seen := emptyBatch(len(kinds)), newKeyTable(kinds).reader()
+	first.View(keys, 0, vector.BatchRows)
+	seen.assign(first.Cols, first.Len)
+	return 8*seen.groups < first.Len
 }
 
 func (t *joinTable) rank(ids []int32, keys []int64) {
@@ -190,10 +221,11 @@ func (t *joinTable) toRows(offsets []int32) {
 // finder looks keys up in a joinTable, for one worker.
 type finder struct {
 	*joinTable
-	reader *keyReader
-	keys   []*vector.Vector
-	narrow vector.Vector
-	ids    []int32
+	reader    *keyReader
+	rowReader *rowIndexReader
+	keys      []*vector.Vector
+	narrow    vector.Vector
+	ids       []int32
 }
 
 // find returns the group of each row of the probe side, or -1.
@@ -205,6 +237,11 @@ func (f *finder) find(b *vector.Batch) []int32 {
 			f.reader = f.hashed.reader()
 		}
 		f.ids = f.reader.lookup(f.keys, b.Len)
+	case f.indexed != nil:
+		if f.rowReader == nil {
+			f.rowReader = &rowIndexReader{rowIndex: f.indexed, hasher: newRowHasher(f.indexed.types)}
+		}
+		f.ids = f.rowReader.lookup(f.keys, b.Len)
 	case f.dense != nil:
 		if f.keys[0].Form == vector.Wides {
 			f.keys[0] = f.narrowed(f.keys[0])
@@ -216,7 +253,7 @@ func (f *finder) find(b *vector.Batch) []int32 {
 		clear(f.ids)
 	}
 	for i, key := range f.keys {
-		if !f.Keys[i].NullSafe {
+		if !f.Keys[i].NullSafe || f.dense != nil {
 			dropNulls(f.ids, key)
 		}
 	}

@@ -46,6 +46,16 @@ func (t *keyTable) size() int {
 	return size
 }
 
+// clear forgets the keys, and keeps the memory.
+func (r *keyReader) clear() {
+	r.groups, r.words = 0, r.words[:0]
+	clear(r.direct)
+	clear(r.slots)
+	for i, t := range r.types {
+		r.pools[i], r.coders[i].dict = newKeyPool(t), nil
+	}
+}
+
 // keyReader uses a keyTable for one worker.
 type keyReader struct {
 	*keyTable
@@ -321,6 +331,10 @@ func (r *keyReader) probe(add bool) {
 		r.words = vector.Extended(r.words, (r.groups+len(hashes))*width)
 		defer func() { r.words = r.words[:r.groups*width] }()
 	}
+	if width == 1 {
+		r.probeOneWord(add)
+		return
+	}
 	for i, hash := range hashes {
 		id := int32(-1)
 	search:
@@ -352,4 +366,29 @@ func (r *keyReader) probe(add bool) {
 		}
 		r.ids[i] = id
 	}
+}
+
+// probeOneWord is the end of probe for one column. It takes a branch only where another key has a row's first slot.
+func (r *keyReader) probeOneWord(add bool) {
+	slots, mask, known := r.slots, uint64(len(r.slots)-1), r.words
+	column, ids := r.columns[0][:len(r.hashes)], r.ids[:len(r.hashes)]
+	added, groups := vector.Resize(r.added, len(ids)), int32(r.groups)
+	for i, hash := range r.hashes {
+		at, word := home(hash, len(slots)), column[i]
+		slot := slots[at]
+		for bit(slot != 0)&bit(slot>>32 != hash>>32) != 0 || bit(slot != 0)&bit(known[max(int32(slot), 1)-1] != word) != 0 {
+			at = (at + 1) & mask
+			slot = slots[at]
+		}
+		id := int32(slot)
+		if add {
+			isNew := (id - 1) >> 31 // all ones, or 0
+			known[groups], added[int(groups)-r.groups] = word, int32(i)
+			groups -= isNew
+			id |= groups & isNew
+			slots[at] = hash>>32<<32 | uint64(id)
+		}
+		ids[i] = id - 1
+	}
+	r.added, r.groups = added[:int(groups)-r.groups], int(groups)
 }

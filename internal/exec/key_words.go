@@ -3,6 +3,7 @@ package exec
 import (
 	"hash/maphash"
 	"math"
+	"runtime"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/types"
@@ -201,9 +202,21 @@ func (c *wordCoder) pooled(v types.Value, add bool) int64 {
 // warmedKeys is how many texts are looked up together.
 const warmedKeys = 256
 
+// warmTexts loads a byte at either end of some texts, so that the misses of the cache overlap.
+func warmTexts(texts []string) {
+	var sum byte
+	for _, text := range texts {
+		if text != "" {
+			sum += text[0] + text[len(text)-1]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
 func (c *wordCoder) codeTexts(words []int64, texts []string, add bool) {
 	for ; len(texts) > 0; words, texts = words[len(c.tags):], texts[len(c.tags):] {
 		c.tags = vector.Resize(c.tags, min(len(texts), warmedKeys))
+		warmTexts(texts[:len(c.tags)])
 		for i := range c.tags {
 			if i > 0 && texts[i] == texts[i-1] {
 				c.tags[i] = c.tags[i-1]

@@ -3,6 +3,7 @@ package exec
 import (
 	"hash/maphash"
 
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -53,11 +54,16 @@ type scatterWriter struct {
 	*scatter
 	writers [fanOut]*spoolWriter
 	rows    [fanOut][]int32
-	key     []byte
+	hasher  rowHasher
+	picked  []*vector.Vector
 }
 
 func (s *scatter) writer() *scatterWriter {
-	w := &scatterWriter{scatter: s}
+	kinds := make([]types.Type, len(s.keys))
+	for i, position := range s.keys {
+		kinds[i] = s.parts[0].types[position]
+	}
+	w := &scatterWriter{scatter: s, hasher: newRowHasher(kinds)}
 	for i, part := range s.parts {
 		w.writers[i] = part.writer()
 	}
@@ -68,12 +74,10 @@ func (w *scatterWriter) add(b *vector.Batch, _ int) error { return w.addRows(b, 
 func (*scatterWriter) endMorsel(int) error                { return nil }
 
 func (w *scatterWriter) addRows(b *vector.Batch, sel []int32) error {
+	w.picked = pick(w.picked, b.Cols, w.keys)
+	hashes, salt := w.hasher.hash(w.picked, b.Len), maphash.Comparable(w.seed, 0)
 	for _, row := range sel {
-		w.key = w.key[:0]
-		for _, column := range w.keys {
-			w.key = types.AppendKey(w.key, w.parts[0].types[column], b.Cols[column].Value(int(row)))
-		}
-		part := maphash.Bytes(w.seed, w.key) % fanOut
+		part := encoding.Mix(hashes[row]^salt) % fanOut
 		w.rows[part] = append(w.rows[part], row)
 	}
 	for part, rows := range w.rows {

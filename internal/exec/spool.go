@@ -69,8 +69,13 @@ func (s *spool) fill(src source) error {
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(s.chunks[before:], func(a, b chunk) int { return cmp.Compare(a.morsel, b.morsel) })
+	s.sortChunks(before)
 	return nil
+}
+
+// sortChunks puts the chunks from one on, which several workers have added, in the order of their morsels.
+func (s *spool) sortChunks(from int) {
+	slices.SortStableFunc(s.chunks[from:], func(a, b chunk) int { return cmp.Compare(a.morsel, b.morsel) })
 }
 
 // spoolWriter adds rows to a spool for one worker, and puts small batches together.

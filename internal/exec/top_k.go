@@ -110,15 +110,27 @@ func (s *topSink) endMorsel(morsel int) error {
 	if s.rows.Len == s.sorted {
 		return nil
 	}
-	if key, ok := s.publish(s.boundary, morsel); ok {
-		columns := make([]*expr.Expr, s.order.positions[0]+1)
-		for i := range columns {
-			columns[i] = expr.NewColumn(expr.ID(i), "", s.boundary.t)
-		}
-		better := expr.Restriction{
-			Subject: columns[len(columns)-1], Domain: s.boundary.better(key, len(s.order.positions) == 1),
-		}
-		s.filter = expr.Compiler{Env: &s.f.env, Layout: columns}.Within(better)
+	if _, ok := s.publish(s.boundary, morsel); ok {
+		s.filter = s.beatsLast(0)
 	}
 	return nil
+}
+
+// beatsLast returns a test of the rows that tie with the last kept one in the keys before k: whether they come before.
+func (s *topSink) beatsLast(k int) expr.Selector {
+	const mostKeys = 4 // any row that ties in so many passes
+	position := s.order.positions[k]
+	key, last := boundary{t: s.order.types[k], descending: s.order.descending[k]}, s.rows.Cols[position].Value(s.wanted-1)
+	columns := make([]*expr.Expr, position+1)
+	for i := range columns {
+		columns[i] = expr.NewColumn(expr.ID(i), "", key.t)
+	}
+	within := func(strictly bool) expr.Selector {
+		r := expr.Restriction{Subject: columns[position], Domain: key.better(last, strictly)}
+		return expr.Compiler{Env: &s.f.env, Layout: columns}.Within(r)
+	}
+	if isLast := k+1 == len(s.order.positions); isLast || k+1 == mostKeys {
+		return within(isLast)
+	}
+	return expr.Every{within(false), expr.Any(within(true), s.beatsLast(k+1))}
 }

@@ -62,11 +62,18 @@ func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
 		}
 		w.outputs = append(w.outputs, position)
 	}
-	rows, err := f.collect(n.Input, w.values, f.counter(n), true)
+	rows, err := w.collect()
 	if err != nil {
 		return source{}, err
 	}
 	return w.over(rows, 0)
+}
+
+func (w *window) collect() (*spool, error) {
+	if w.Keeps > 0 {
+		return w.collectFirstRows()
+	}
+	return w.f.collect(w.Input, w.values, w.f.counter(w.Window), true)
 }
 
 // over computes the functions for a spool's rows. If they do not fit in memory it divides them by partition first.
@@ -120,14 +127,17 @@ type runs struct {
 func (r runs) around(row int) (from, to int32) { return r.starts[r.of[row]], r.starts[r.of[row]+1] }
 
 func runsOf(begins []bool) runs {
-	r := runs{of: make([]int32, len(begins))}
-	for row, begin := range begins {
-		if begin {
-			r.starts = append(r.starts, int32(row))
-		}
-		r.of[row] = int32(len(r.starts) - 1)
+	count := 0
+	for _, begin := range begins {
+		count += bit(begin)
 	}
-	r.starts = append(r.starts, int32(len(begins)))
+	r, next := runs{of: make([]int32, len(begins)), starts: make([]int32, count+1)}, 0
+	for row, begin := range begins {
+		r.starts[next] = int32(row)
+		next += bit(begin)
+		r.of[row] = int32(next - 1)
+	}
+	r.starts[count] = int32(len(begins))
 	return r
 }
 
@@ -237,7 +247,14 @@ func (s *windowRowSet) call(c windowCall) (*vector.Vector, error) {
 		return s.aggregate(c)
 	}
 	v := &vector.Vector{}
+	if c.Func == plan.Lag || c.Func == plan.Lead {
+		return s.shifted(&c), nil
+	}
 	v.Reset(vector.FormOf(c.Col.Type), s.rows.Len)
+	if c.Func <= plan.DenseRank {
+		s.number(c.Func, v.Ints)
+		return v, nil
+	}
 	for row := range s.rows.Len {
 		s.f.checkCancel(row)
 		v.Set(row, s.value(&c, row))
@@ -245,19 +262,54 @@ func (s *windowRowSet) call(c windowCall) (*vector.Vector, error) {
 	return v, nil
 }
 
-// value computes a function that only windows have, for one row.
+// number computes ROW_NUMBER, RANK or DENSE_RANK.
+func (s *windowRowSet) number(f plan.Func, dst []int64) {
+	for row := range dst {
+		s.f.checkCancel(row)
+		first, peers := s.partitions.starts[s.partitions.of[row]], s.peers.of[row]
+		switch f {
+		case plan.RowNumber:
+			dst[row] = int64(int32(row)-first) + 1
+		case plan.Rank:
+			dst[row] = int64(s.peers.starts[peers]-first) + 1
+		default:
+			dst[row] = int64(peers-s.peers.of[first]) + 1
+		}
+	}
+}
+
+// shifted computes LAG or LEAD.
+func (s *windowRowSet) shifted(c *windowCall) *vector.Vector {
+	by, rows := c.number, make([]int32, s.rows.Len)
+	if c.Func == plan.Lag {
+		by = -by
+	}
+	var outside []int32
+	for row := range rows {
+		s.f.checkCancel(row)
+		first, end := s.partitions.around(row)
+		if other := int64(row) + by; other >= int64(first) && other < int64(end) {
+			rows[row] = int32(other)
+		} else {
+			outside = append(outside, int32(row))
+		}
+	}
+	v, otherwise := &vector.Vector{}, s.rows.Cols[c.positions[2]]
+	v.Gather(s.rows.Cols[c.positions[0]], rows)
+	for i, row := range outside {
+		s.f.checkCancel(i)
+		v.Set(int(row), otherwise.Value(int(row)))
+	}
+	return v
+}
+
+// value computes any other function that only windows have, for one row.
 func (s *windowRowSet) value(c *windowCall, row int) types.Value {
 	number := c.number
 	first, end := s.partitions.around(row)
 	firstPeer, endPeer := s.peers.around(row)
 	offset, size := int64(row)-int64(first), int64(end-first)
 	switch c.Func {
-	case plan.RowNumber:
-		return types.IntValue(offset + 1)
-	case plan.Rank:
-		return types.IntValue(int64(firstPeer-first) + 1)
-	case plan.DenseRank:
-		return types.IntValue(int64(s.peers.of[row]-s.peers.of[first]) + 1)
 	case plan.PercentRank:
 		return types.FloatValue(float64(firstPeer-first) / float64(max(size-1, 1)))
 	case plan.CumeDist:
@@ -268,14 +320,6 @@ func (s *windowRowSet) value(c *windowCall, row int) types.Value {
 			return types.IntValue(offset/(each+1) + 1)
 		}
 		return types.IntValue((offset-larger)/each + 1)
-	case plan.Lag, plan.Lead:
-		if c.Func == plan.Lag {
-			number = -number
-		}
-		if offset+number < 0 || offset+number >= size {
-			return s.rows.Cols[c.positions[2]].Value(row)
-		}
-		return s.rows.Cols[c.positions[0]].Value(row + int(number))
 	}
 	from, to := s.frame(c, row)
 	at := int64(from) + max(number-1, 0)

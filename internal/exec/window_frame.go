@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"math/bits"
+	"slices"
 	"sort"
 
 	"github.com/firndb/firn/internal/expr"
@@ -88,18 +90,73 @@ func (s *windowRowSet) aggregate(c windowCall) (*vector.Vector, error) {
 		all = s.listFrames(&c)
 		totals.grow(len(all.frames))
 	})
-	if all.rows > shortFrames*s.rows.Len && all.ascending && c.Func < plan.ApproxCountDistinct {
-		s.f.interruptibly(s.rows.Len, func() { s.slide(totals, c, all.frames, args) })
-	} else if err := s.addEach(totals, all.frames, args); err != nil {
+	if err := s.addFrames(totals, c, all, args); err != nil {
 		return nil, err
 	}
 	values, err := s.f.resultOf(totals, s.rows.Len, s.f.counter(s.Window))
-	if err != nil {
-		return nil, err
+	if err != nil || len(all.frames) == s.rows.Len {
+		return values, err
 	}
 	v := &vector.Vector{}
 	s.f.interruptibly(s.rows.Len, func() { v.Gather(values, all.of) })
 	return v, nil
+}
+
+func (s *windowRowSet) addFrames(totals accumulator, c windowCall, all frameList, args *vector.Batch) error {
+	isDone := false
+	s.f.interruptibly(s.rows.Len, func() {
+		isDone = subtractTotals(totals, all.frames, args)
+		if !isDone && all.rows > shortFrames*s.rows.Len && all.ascending && c.Func < plan.ApproxCountDistinct {
+			s.slide(totals, c, all.frames, args)
+			isDone = true
+		}
+	})
+	if isDone {
+		return nil
+	}
+	return s.addEach(totals, all.frames, args)
+}
+
+// subtractTotals gives each frame the difference of two running totals, and reports whether the function allows that.
+func subtractTotals(totals accumulator, frames []stretch, args *vector.Batch) bool {
+	counter, counts := totals.(*counts)
+	adder, adds := totals.(*exactSums)
+	if !counts && (!adds || args.Cols[0].Form != vector.Ints) {
+		return false
+	}
+	var nulls []int32 // before each row
+	if slices.ContainsFunc(args.Cols, (*vector.Vector).HasNulls) {
+		nulls = make([]int32, args.Len+1)
+		for row := range args.Len {
+			nulls[row+1] = nulls[row] + int32(bit(anyNull(args.Cols, row)))
+		}
+	}
+	count := func(frame stretch) int64 {
+		if nulls == nil {
+			return int64(frame.to - frame.from)
+		}
+		return int64(frame.to - frame.from - (nulls[frame.to] - nulls[frame.from]))
+	}
+	if counts {
+		for i, frame := range frames {
+			counter.values[i] = count(frame)
+		}
+		return true
+	}
+	v, sums := args.Cols[0], make([]int64, args.Len+1)
+	var magnitudes uint64
+	for row, n := range v.Ints {
+		n &= int64(bit(v.IsNull(row))) - 1
+		sums[row+1] = sums[row] + n
+		magnitudes |= expr.AbsUint(n)
+	}
+	if bits.Len64(magnitudes)+bits.Len(uint(args.Len)) > 62 {
+		return false
+	}
+	for i, frame := range frames {
+		adder.groups[i] = exactSum{sums[frame.to] - sums[frame.from], count(frame)}
+	}
+	return true
 }
 
 // frameList is the frames of all rows. Neighbours with the same frame share one.
@@ -113,6 +170,9 @@ type frameList struct {
 func (s *windowRowSet) listFrames(c *windowCall) frameList {
 	l := frameList{of: make([]int32, s.rows.Len), ascending: true}
 	whole := c.start.Unbounded() && c.end.Unbounded()
+	if !whole {
+		l.frames = make([]stretch, 0, s.rows.Len)
+	}
 	for row := range l.of {
 		s.f.checkCancel(row)
 		if whole && row > 0 && s.partitions.of[row] == s.partitions.of[row-1] {
@@ -178,7 +238,7 @@ func (s *windowRowSet) slide(totals accumulator, c windowCall, frames []stretch,
 		pivots[i] = pivot
 		reached = frame.to
 	}
-	var to, at []int32
+	to, at := make([]int32, 0, args.Len), make([]int32, 0, args.Len)
 	join := func(dst, src accumulator) {
 		dst.merge(to, src, at)
 		to, at = to[:0], at[:0]

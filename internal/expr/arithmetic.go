@@ -77,6 +77,21 @@ func Quotient(a, b types.Wide, digits int, round bool) (types.Wide, bool) {
 	return q, ok
 }
 
+// NewMean returns what AVG gives, as a t, for values that have a sum and a count.
+func NewMean(sum, count *Expr, t types.Type) *Expr {
+	digits := int(t.Scale) - int(sum.Type.Scale)
+	return NewCall(&Function{Name: "mean", Row: func(_ *Env, a []types.Value) (types.Value, error) {
+		if t.Class() == types.Float {
+			return types.FloatValue(a[0].Float() / float64(a[1].Int())), nil
+		}
+		mean, ok := Quotient(a[0].Wide(), a[1].Wide(), digits, t.Hidden == 0)
+		if v, fits := Checked(mean, t); ok && fits {
+			return v, nil
+		}
+		return types.Value{}, OutOfRange(t, "AVG")
+	}}, t, sum, count)
+}
+
 // NewArithmetic returns a op b, where op is one of + - * / div %.
 func NewArithmetic(op string, a, b *Expr) *Expr { return newArithmetic(op, a, b, DivisionDigits) }
 

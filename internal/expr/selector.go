@@ -99,6 +99,9 @@ func (s Every) Select(b *vector.Batch, sel []int32) (_ []int32, err error) {
 	return sel, err
 }
 
+// Any keeps the rows that one of some selectors keeps.
+func Any(args ...Selector) Selector { return &anySelector{args: args} }
+
 type anySelector struct {
 	args      []Selector
 	open, out []int32

@@ -175,6 +175,8 @@ type Window struct {
 	Partition []*expr.Expr
 	Order     Order
 	Calls     []Call
+
+	Keeps int // if set, only so many first rows of each partition are wanted, and their peers
 }
 
 // Frame is the rows of its partition that a window function sees.
@@ -203,5 +205,6 @@ func (n *Window) Makes() []**expr.Expr { return callColumns(nil, n.Calls) }
 func (n *Window) clone() Node {
 	return &Window{
 		Input: n.Input, Partition: slices.Clone(n.Partition), Order: n.Order.clone(), Calls: cloneCalls(n.Calls),
+		Keeps: n.Keeps,
 	}
 }

@@ -134,7 +134,9 @@ func describe(n Node, name namer) (operator, detail string) {
 			detail += " ON " + name.all(conds)
 		}
 		detail += "; builds the " + side + " side"
-		if n.Ranged {
+		if n.Branched {
+			detail += "; hashes each branch"
+		} else if n.Ranged {
 			detail += "; searches ranges"
 		}
 		return "Join", detail
@@ -144,7 +146,11 @@ func describe(n Node, name namer) (operator, detail string) {
 		return "Aggregate", strings.TrimSpace(name.calls(n.Calls) + clause(" GROUP BY ", name.list(n.Keys)))
 	case *Window:
 		over := clause("PARTITION BY ", name.list(n.Partition)) + clause(" ORDER BY ", n.Order.describe(name))
-		return "WindowFunction", name.calls(n.Calls) + " OVER (" + strings.TrimSpace(over) + ")"
+		detail = name.calls(n.Calls) + " OVER (" + strings.TrimSpace(over) + ")"
+		if n.Keeps > 0 {
+			detail += fmt.Sprintf("; keeps the first %d of each", n.Keeps)
+		}
+		return "WindowFunction", detail
 	}
 	return fmt.Sprintf("%T", n), ""
 }

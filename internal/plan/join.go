@@ -40,6 +40,7 @@ type Join struct {
 
 	BuildLeft bool // the hash table holds the left side
 	Ranged    bool // the rows of each key are sorted, and searched for the Bounds
+	Branched  bool // the rows are hashed by the keys of each of the Branches
 
 	// Set by Split:
 	Keys      []JoinKey
@@ -105,6 +106,8 @@ func (n *Join) Split() {
 type JoinBound struct {
 	Build, Probe *expr.Expr
 	Above        bool // Probe is not below Build; otherwise it is not above
+	// A NULL of that side is no bound, as in "ended IS NULL OR ended > t".
+	OpenBuild, OpenProbe bool
 }
 
 // Bounds returns the inequalities among some of the join's conditions.
@@ -114,10 +117,10 @@ func (n *Join) Bounds(conds []*expr.Expr) (bounds []JoinBound) {
 		if cond.Op == expr.Guard {
 			cond = cond.Args[0]
 		}
+		cond, open := withoutOpenEnd(cond)
 		if cond.IsInequality() && !cond.Volatile() && !cond.HasOp(expr.Subquery) {
-			candidates = append(candidates, JoinBound{
-				cond.Args[0], cond.Args[1], cond.Cmp == expr.Less || cond.Cmp == expr.LessOrEqual,
-			})
+			a, b := cond.Args[0], cond.Args[1]
+			candidates = append(candidates, JoinBound{a, b, cond.Cmp&expr.Less != 0, open == a, open == b})
 		}
 	}
 	if candidates == nil {
@@ -127,7 +130,7 @@ func (n *Join) Bounds(conds []*expr.Expr) (bounds []JoinBound) {
 	build, probe := ColumnSet(*buildSide), ColumnSet(*probeSide)
 	for _, b := range candidates {
 		if !build.Covers(b.Build) {
-			b = JoinBound{b.Probe, b.Build, !b.Above}
+			b = JoinBound{b.Probe, b.Build, !b.Above, b.OpenProbe, b.OpenBuild}
 		}
 		spansSides := build.Covers(b.Build) && build.Touches(b.Build) && probe.Covers(b.Probe) && probe.Touches(b.Probe)
 		isOrdered := b.Build.Type.Class() != types.Bytes || b.Build.Type.IsString()
@@ -136,6 +139,58 @@ func (n *Join) Bounds(conds []*expr.Expr) (bounds []JoinBound) {
 		}
 	}
 	return bounds
+}
+
+// withoutOpenEnd returns the inequality of "x IS NULL OR x > y" and its x, and any other condition as it is.
+func withoutOpenEnd(cond *expr.Expr) (_, open *expr.Expr) {
+	if cond.Op != expr.Or || len(cond.Args) != 2 {
+		return cond, nil
+	}
+	for side, test := range cond.Args {
+		if other := cond.Args[1-side]; test.Op == expr.IsNull && other.IsInequality() {
+			if i := expr.Index(other.Args, test.Args[0]); i >= 0 {
+				return other, other.Args[i]
+			}
+		}
+	}
+	return cond, nil
+}
+
+// maxBranches is the most hash tables that one join makes.
+const maxBranches = 8
+
+// Branches returns the keys of each branch of some OR or IN among the conditions, if every branch has one; or nil.
+func (n *Join) Branches() [][]JoinKey {
+	for _, cond := range n.Conds {
+		if cond.Op == expr.Guard {
+			cond = cond.Args[0]
+		}
+		var branches [][]JoinKey
+		for i := 0; i < len(cond.Args) && len(cond.Args) <= maxBranches; i++ {
+			if cond.Op == expr.Or {
+				branches = append(branches, n.keysIn(cond.Args[i]))
+			} else if cond.Op == expr.In && i > 0 {
+				branches = append(branches, n.keysIn(expr.Compared(expr.Equal, cond.Args[0], cond.Args[i])))
+			}
+		}
+		if branches != nil && !slices.ContainsFunc(branches, func(keys []JoinKey) bool { return keys == nil }) {
+			return branches
+		}
+	}
+	return nil
+}
+
+// keysIn returns the keys of a branch that may be computed for all rows.
+func (n *Join) keysIn(branch *expr.Expr) (keys []JoinKey) {
+	for _, cond := range expr.Conjuncts(nil, branch) {
+		if !cond.IsEquality() || cond.MayFail() || cond.HasOp(expr.Subquery) {
+			continue
+		}
+		if key, ok := KeyOf(cond, ColumnSet(n.Left), ColumnSet(n.Right)); ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // Sides returns the side that is hashed and the side that probes it.
