@@ -139,9 +139,9 @@ func spill(r *report) {
 	defer p.close()
 	r.printf("| Work | Time, s | Spilled, MB | Peak heap, MB |\n| --- | ---: | ---: | ---: |")
 	measure := func(name string, work func() int64) {
-		peak, start := watchHeap(), time.Now()
+		peak, start := watchHeap(), timer()
 		spilled := work()
-		r.printf("| %s | %.1f | %d | %d |", name, time.Since(start).Seconds(), spilled>>20, peak()>>20)
+		r.printf("| %s | %.1f | %d | %d |", name, (timer() - start).Seconds(), spilled>>20, peak()>>20)
 	}
 	spilled := func() (bytes int64) {
 		check(p.firn.QueryRowContext(ctx, "SELECT SUM(bytes_spilled) FROM query_profile()").Scan(&bytes))
@@ -161,18 +161,26 @@ func spill(r *report) {
 			r.printf("%s%s", q.name, note)
 		}
 	}
+	sortedRows := func(e engine) (rows int) {
+		var last time.Time
+		e.read("SELECT l_shipdate AS day, lineitem.* FROM lineitem ORDER BY l_shipdate, l_partkey", func(row []any) {
+			if day, _ := row[0].(time.Time); !day.Before(last) {
+				rows, last = rows+1, day
+			}
+		})
+		return rows
+	}
 	measure("Sort of `lineitem`", func() int64 {
-		rows, last := 0, time.Time{}
-		p.firn.read("SELECT l_shipdate AS day, lineitem.* FROM lineitem ORDER BY l_shipdate, l_partkey",
-			func(row []any) {
-				if day, _ := row[0].(time.Time); !day.Before(last) {
-					rows, last = rows+1, day
-				}
-			})
-		if want := p.duck.table("SELECT COUNT(*) FROM lineitem")[0][0]; fmt.Sprint(rows) != want {
+		if rows, want := sortedRows(p.firn), p.duck.table("SELECT COUNT(*) FROM lineitem")[0][0]; fmt.Sprint(rows) != want {
 			r.wrong++
 			r.printf("WRONG: %d rows came in order, of %s", rows, want)
 		}
 		return spilled()
 	})
+	if *profile == "" {
+		p.duck.exec("SET memory_limit = '256MB'")
+		start := timer()
+		sortedRows(p.duck)
+		r.printf("\nUnder the same limit, DuckDB's sort takes %.1f s.", (timer() - start).Seconds())
+	}
 }

@@ -27,30 +27,7 @@ func (o *sortOrder) add(position int, t types.Type, descending bool) {
 }
 
 func (o sortOrder) compare(b *vector.Batch, i, j int32) int {
-	for k, position := range o.positions {
-		if order := types.Compare(o.types[k], b.Cols[position].Value(int(i)),
-			b.Cols[position].Value(int(j))); order != 0 {
-			if o.descending[k] {
-				return -order
-			}
-			return order
-		}
-	}
-	return 0
-}
-
-// appendKey appends bytes that sort as a row does.
-func (o sortOrder) appendKey(dst []byte, b *vector.Batch, row int) []byte {
-	for k, position := range o.positions {
-		start := len(dst)
-		dst = types.AppendKey(dst, o.types[k], b.Cols[position].Value(row))
-		if o.descending[k] {
-			for i := start; i < len(dst); i++ {
-				dst[i] = ^dst[i]
-			}
-		}
-	}
-	return dst
+	return o.compareAcross(b, int(i), b, int(j))
 }
 
 // fewToSort is the most rows that are sorted by comparing them.

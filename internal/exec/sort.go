@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"bytes"
-	"container/heap"
 	"slices"
 
 	"github.com/firndb/firn/internal/expr"
@@ -148,100 +146,4 @@ func (f *frame) sortedChunks(rows *spool, chunks []chunk, order sortOrder, colum
 	}
 	inOrder, err := f.sortRanges(parts)
 	return gatheredSource(&vector.Batch{Cols: all.Cols[:columns], Len: all.Len}, inOrder), err
-}
-
-// merged returns the first columns of the rows of sorted runs, in order. Of rows that tie, the earlier run's come
-// first.
-func merged(runs []*spool, order sortOrder, columns int) source {
-	src := source{morsels: 1, reader: func(*worker) reader {
-		return &merger{runs: runs, order: order, out: vector.NewBatch(runs[0].types[:columns])}
-	}}
-	for _, run := range runs {
-		src.rows += run.rows
-	}
-	return src
-}
-
-type merger struct {
-	runs  []*spool
-	order sortOrder
-	heads heads
-	out   *vector.Batch
-}
-
-// head is the next row of a run.
-type head struct {
-	spoolReader
-	run   int
-	batch *vector.Batch
-	row   int
-	key   []byte
-}
-
-// heads is a heap.
-type heads []*head
-
-func (h heads) Len() int      { return len(h) }
-func (h heads) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *heads) Push(x any)   { *h = append(*h, x.(*head)) }
-
-func (h heads) Less(i, j int) bool {
-	order := bytes.Compare(h[i].key, h[j].key)
-	return order < 0 || order == 0 && h[i].run < h[j].run
-}
-
-func (h *heads) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
-}
-
-// advance moves to the next row, and leaves batch nil if there is none.
-func (h *head) advance(order sortOrder) (err error) {
-	h.row++
-	if h.batch == nil || h.row == h.batch.Len {
-		h.batch, err = h.next()
-		if h.batch == nil {
-			return err
-		}
-		h.row = 0
-	}
-	h.key = order.appendKey(h.key[:0], h.batch, h.row)
-	return nil
-}
-
-func (m *merger) start(int) error {
-	for i, run := range m.runs {
-		h := &head{
-			spoolReader: spoolReader{spool: run, columns: firstPositions(len(run.types)), left: run.chunks}, run: i,
-		}
-		if err := h.advance(m.order); err != nil {
-			return err
-		}
-		if h.batch != nil {
-			heap.Push(&m.heads, h)
-		}
-	}
-	return nil
-}
-
-func (m *merger) next() (*vector.Batch, error) {
-	for m.out.Clear(); len(m.heads) > 0 && m.out.Len < vector.BatchRows; m.out.Len++ {
-		h := m.heads[0]
-		for i, v := range m.out.Cols {
-			v.Append(h.batch.Cols[i].Value(h.row))
-		}
-		if err := h.advance(m.order); err != nil {
-			return nil, err
-		}
-		if h.batch == nil {
-			heap.Pop(&m.heads)
-		} else {
-			heap.Fix(&m.heads, 0)
-		}
-	}
-	if m.out.Len == 0 {
-		return nil, nil
-	}
-	return m.out, nil
 }

@@ -123,24 +123,37 @@ func (w *spoolWriter) store(b *vector.Batch, morsel int) (err error) {
 	if !w.onDisk.Load() && w.account.tryGrow(c.weight) {
 		c.batch = b.Clone()
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if c.batch == nil && w.file == nil {
-		if err := w.evict(&w.buffer); err != nil {
+	if c.batch == nil {
+		if err := w.write(b, &c); err != nil {
 			return err
 		}
 	}
-	if w.file != nil {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if c.batch != nil && w.file != nil { // another worker has evicted the rows meanwhile
 		if c.extent, err = w.file.write(b, &w.buffer); err != nil {
 			return err
 		}
 		c.batch = nil
-		w.counter.spilled.Add(c.length)
 	}
+	w.counter.spilled.Add(c.length)
 	w.chunks = append(w.chunks, c)
 	w.rows += int64(c.rows)
 	w.weight += c.weight
 	return nil
+}
+
+// write puts a chunk's rows in the file. Workers do so side by side.
+func (w *spoolWriter) write(b *vector.Batch, c *chunk) (err error) {
+	w.mu.Lock()
+	if w.file == nil {
+		err = w.evict(&w.buffer)
+	}
+	w.mu.Unlock()
+	if err == nil {
+		c.extent, err = w.file.write(b, &w.buffer)
+	}
+	return err
 }
 
 // weigh estimates the memory that b's rows will take, with the dictionaries that they keep alive.
