@@ -112,12 +112,14 @@ func TestDoubtfulReadingsStop(t *testing.T) {
 		"n,tel\n1,555 123 456\n":            {want: "bigint TEXT\nn,tel\n1,555 123 456\n"},
 		"n\n1\n\n2\n":                       {want: "bigint\nn\n1\n2\n", warning: "1 empty row"},
 		"n,s\r1,\"a\nb\nc\"\r":              {want: "bigint TEXT\nn,s\n1,\"a\nb\nc\"\n"},
-		"n\n1\r2\n":                         {stops: []string{"line 2", "one kind of end"}},
-		"x\n0.30000000000000004\n1e-05\n":   {want: "double\nx\n0.30000000000000004\n0.00001\n"},
-		`{"a": 1, "a": 2}`:                  {stops: []string{"line 1", "duplicate"}},
-		"{\"a\": 1}\n\n{\"a\": 2,}\n":       {stops: []string{"line 3", "not valid JSON"}},
-		"[{\"a\": 1},\n2]":                  {stops: []string{"line 2", "no JSON object"}},
-		"[{\"a\": 1},\n":                    {stops: []string{"not valid JSON"}},
+		"id,kg\n1,2\n2,#DIV/0!\n3,4\n": {want: "bigint TEXT\nid,kg\n1,2\n2,#DIV/0!\n3,4\n",
+			warning: `line 3, column 2 (kg): "#DIV/0!" makes the column text`},
+		"n\n1\r2\n":                       {stops: []string{"line 2", "one kind of end"}},
+		"x\n0.30000000000000004\n1e-05\n": {want: "double\nx\n0.30000000000000004\n0.00001\n"},
+		`{"a": 1, "a": 2}`:                {stops: []string{"line 1", "duplicate"}},
+		"{\"a\": 1}\n\n{\"a\": 2,}\n":     {stops: []string{"line 3", "not valid JSON"}},
+		"[{\"a\": 1},\n2]":                {stops: []string{"line 2", "no JSON object"}},
+		"[{\"a\": 1},\n":                  {stops: []string{"not valid JSON"}},
 		`{"s": "NaN \" NaN", "x": [-Infinity, -1]}`: {
 			want: "TEXT json\ns,x\n\"NaN \"\" NaN\",\"[null, -1]\"\n", warning: "1 value was NaN"},
 		late + "2,caf\xe9\n": {stops: []string{"line 300002", "--encoding"}},
@@ -153,6 +155,7 @@ func TestScriptsInOtherEncodings(t *testing.T) {
 	refuse(t, script(insert), "line 2", "--encoding")
 	refuse(t, script("SET sql_mode = '';"+insert), "line 2", "--encoding")
 	refuse(t, script("SELECT 1;\nSELECT 'caf\xe9'"), "line 2", "--encoding")
+	refuse(t, script("-- from an old Mac\rSELECT 1;\r"), "carriage returns")
 	equal(t, script(insert, "--encoding", "windows-1252").out, "s,b\ncafé,0x\n")
 	equal(t, script(strings.Replace(insert, "(s TEXT, b BLOB)", "(b BLOB, s TEXT)", 1)).out, "b,s\n0x636166e9,\"\"\n")
 	refuse(t, script(readFile(t, faults+"latin1-dump.sql"), "--encoding", "latin1"), "leave out --encoding")

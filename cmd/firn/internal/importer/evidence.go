@@ -43,6 +43,7 @@ func (r readings) mark() byte {
 type evidence struct {
 	possible readings // those that fit every value
 	values   int64    // that are not missing
+	words    int64    // those that are no number or date; counted only until there are many
 	bytes    int      // of the longest
 
 	whole, fraction [2]int // the most digits, with a point and with a comma
@@ -68,7 +69,7 @@ const (
 )
 
 // example is a value that makes a reading doubtful. Either two readings take it differently, or it can be a number
-// only with a decimal comma.
+// only with a decimal comma, or it has no reading but as text.
 type example struct {
 	text, where string
 	among       readings
@@ -112,6 +113,17 @@ func isNotFinite(s string) bool {
 	return slices.Contains([]string{"nan", "inf", "infinity"}, strings.ToLower(strings.TrimLeft(s, "+-")))
 }
 
+// fewWords is how many values may make text of a column of numbers or dates, for that to deserve a warning.
+const fewWords = 3
+
+// oddWord returns the first of those, such as a unit or #DIV/0!, or nil.
+func (e *evidence) oddWord() *example {
+	if e.words > fewWords || e.values <= 2*e.words || e.has(isNested) {
+		return nil
+	}
+	return e.example(0)
+}
+
 func (e *evidence) add(c cell) {
 	if c.kind == nullCell {
 		return
@@ -123,19 +135,27 @@ func (e *evidence) add(c cell) {
 	}
 	e.values++
 	var fits readings
+	sought := e.possible
+	if e.words <= fewWords {
+		sought |= typedReadings
+	}
 	switch c.kind {
 	case nestedCell:
 		e.seen |= isNested
 	case fieldCell, literalCell:
-		if e.possible&asNumber != 0 {
+		if sought&asNumber != 0 {
 			fits = e.addNumber(s, c.kind == literalCell)
 		}
 		if _, ok := readBool(s); ok {
 			fits = asBool
 		}
 	}
-	if fits == 0 && c.kind != nestedCell && e.possible&(asDate|asTime) != 0 {
+	if fits == 0 && c.kind != nestedCell && sought&(asDate|asTime) != 0 {
 		fits = e.addDate(s)
+	}
+	if fits == 0 {
+		e.words++
+		e.addExample(example{text: s})
 	}
 	if c.kind != fieldCell {
 		fits |= asJSON
@@ -212,6 +232,7 @@ func (e *evidence) merge(other *evidence) {
 	e.possible &= other.possible
 	e.seen |= other.seen
 	e.values += other.values
+	e.words += other.words
 	e.bytes = max(e.bytes, other.bytes)
 	e.clockDigits = max(e.clockDigits, other.clockDigits)
 	for i := range e.whole {

@@ -36,14 +36,16 @@ func (j *job) importText(all bool) (rows int64, err error) {
 	if err = cmp.Or(err, j.checkTexts(s.names)); err != nil {
 		return 0, j.files[0].named(err)
 	}
-	sqlTypes := make([]string, len(targets))
+	sqlTypes, warned := make([]string, len(targets)), len(j.warnings)
 	for i, e := range s.evidence {
 		if find(j.Texts, s.names[i]) >= 0 && len(j.existing) == 0 {
 			e.possible = 0
+		} else if odd := e.oddWord(); odd != nil && len(j.existing) == 0 {
+			j.warn("%s: %.40q makes the column text. If it stands for no value, give it with --null.",
+				odd.where, odd.text)
 		}
 		sqlTypes[i] = e.sqlType(j.allowed(e))
 	}
-	warned := len(j.warnings)
 	err = j.appendTo(targets, sqlTypes, func(a *engine.Appender, positions []int) (err error) {
 		l.types = a.Types()
 		for i, position := range positions {

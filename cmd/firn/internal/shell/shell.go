@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -43,6 +44,9 @@ func (s *Shell) Script(ctx context.Context, in io.Reader) error {
 		if err != nil && !ended {
 			return err
 		}
+		if ended && swallowedLines.MatchString(line) {
+			return errors.New("the script's lines end in carriage returns, which end no comment: convert them to LF")
+		}
 		s.feed.Add(line)
 		for {
 			statement, lineNumber := s.feed.Next(s.DB.Mode(), ended)
@@ -67,6 +71,9 @@ func (s *Shell) Script(ctx context.Context, in io.Reader) error {
 	return nil
 }
 
+// swallowedLines matches a comment or a DELIMITER that would take in the lines after a lone CR.
+var swallowedLines = regexp.MustCompile(`(?i)(^|\r|; *)(--|#|delimiter )[^\r]*\r+\S`)
+
 var errNotUTF8 = errors.New("the statement is not in UTF-8: name the script's encoding with --encoding")
 
 // executeText runs a statement of a script. Bytes that are no UTF-8 are in order under SET NAMES, and in the strings
@@ -77,7 +84,7 @@ func (s *Shell) executeText(ctx context.Context, statement string) error {
 	switch {
 	case hasOwnCharset && s.Encoding != "" && !types.IsASCII(statement):
 		return errors.New("the script names its own character set: leave out --encoding")
-	case strings.HasPrefix(statement[min(1, len(statement)):], "\x00") || statement[0] == 0:
+	case strings.Contains(statement[:min(2, len(statement))], "\x00"): // UTF-16 without a byte-order mark
 		return errNotUTF8
 	case hasOwnCharset || utf8.ValidString(statement):
 		return s.execute(ctx, statement, false)
