@@ -164,9 +164,12 @@ func TestScriptsInOtherEncodings(t *testing.T) {
 func TestADumpSpellsNamesAsTheyWereCreated(t *testing.T) {
 	db := newFolder(t)
 	succeed(t, db, "-e", readFile(t, faults+"fk-case.sql")+`CREATE VIEW v AS SELECT x.id FROM USERS X;
+		CREATE VIEW w AS WITH Cte AS (SELECT 1) SELECT 2 FROM v, cte;
 		CREATE TRIGGER g AFTER INSERT ON O FOR EACH ROW DELETE FROM users WHERE id < 0 AND 'users' <> ''`)
 	dump := succeed(t, "dump", db)
-	for _, want := range []string{"REFERENCES `Users` (", "x.id FROM Users x", "FROM Users WHERE", "'users'"} {
+	for _, want := range []string{
+		"REFERENCES `Users` (", "x.id FROM Users x", "v, Cte", "FROM Users WHERE", "'users'",
+	} {
 		if !strings.Contains(dump, want) {
 			t.Errorf("the dump lacks %q:\n%s", want, dump)
 		}

@@ -3,15 +3,19 @@ package dialect
 import "strings"
 
 // SpellNames returns a statement in which each name is spelled in one way: as spellings has it under its lower case, or
-// if it qualifies another name, as it first stands. Firn ignores the case of tables and aliases, but MySQL on Linux
-// does not.
+// if it may be an alias or a CTE's, as it first stands. Firn ignores the case of those, but MySQL on Linux does not.
 func SpellNames(text string, mode Mode, spellings map[string]string) string {
 	var names []token
-	first, qualifiers := map[string]string{}, map[string]bool{}
+	first, local := map[string]string{}, map[string]bool{}
 	l := lexer{src: text, mode: mode}
 	for before, t := (token{}), l.next(); t.kind != tEnd; before, t = t, l.next() {
-		if t.is(".") {
-			qualifiers[strings.ToLower(unquotedName(before))] = true
+		switch {
+		case t.is("."):
+			local[strings.ToLower(unquotedName(before))] = true
+		case t.is("(") && before.is("as") && len(names) > 1:
+			local[strings.ToLower(unquotedName(names[len(names)-2]))] = true
+		case before.isAny("from", "join", "with", "recursive"):
+			local[strings.ToLower(unquotedName(t))] = true
 		}
 		if name := unquotedName(t); name != "" {
 			names = append(names, t)
@@ -25,10 +29,10 @@ func SpellNames(text string, mode Mode, spellings map[string]string) string {
 	for _, t := range names {
 		name := unquotedName(t)
 		spelling := spellings[strings.ToLower(name)]
-		if spelling == "" && qualifiers[strings.ToLower(name)] {
+		if spelling == "" && local[strings.ToLower(name)] {
 			spelling = first[strings.ToLower(name)]
 		}
-		if spelling == "" || spelling == name {
+		if spelling == "" || spelling == name || t.isReserved() {
 			continue
 		}
 		if t.kind == tName {

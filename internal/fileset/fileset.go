@@ -14,8 +14,8 @@ import (
 // Find returns, in order, the files of fsys that a pattern matches, in which ** stands for any folders. A file's name
 // stands for that file, and a folder's for all within it that match inFolder.
 //
-// Beyond the pattern's fixed part, it passes over the names that Spark does: those that begin with a dot, or with an
-// underscore unless they are key=value.
+// Beyond the pattern's fixed part, it passes over names that begin with a dot, and over what Spark leaves beside its
+// data, such as _SUCCESS and _temporary: names that begin with an underscore, and have no extension and no =.
 func Find(fsys fs.FS, pattern, inFolder string) ([]string, error) {
 	base := path.Clean(pattern)
 	switch info, err := fs.Stat(fsys, base); {
@@ -51,7 +51,7 @@ func Find(fsys fs.FS, pattern, inFolder string) ([]string, error) {
 // hidden counts the parts of a path that are passed over unless a pattern spells them out.
 func hidden(name string) (parts int) {
 	for part := range strings.SplitSeq(name, "/") {
-		if strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") && !strings.Contains(part, "=") {
+		if strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") && !strings.ContainsAny(part, "=.") {
 			parts++
 		}
 	}
