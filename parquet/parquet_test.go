@@ -14,6 +14,7 @@ import (
 	"github.com/firndb/firn/backend"
 	"github.com/firndb/firn/driver"
 	"github.com/firndb/firn/parquet"
+	"github.com/firndb/firn/partitions"
 )
 
 func must[T any](v T, err error) T {
@@ -47,9 +48,11 @@ func lake(t *testing.T) (string, *sql.Conn) {
 	return dir, connect(t, dir)
 }
 
-func connect(t *testing.T, dir string) *sql.Conn {
+func connect(t *testing.T, dir string) *sql.Conn { return connectWith(t, dir, parquet.Function()) }
+
+func connectWith(t *testing.T, dir string, function backend.TableFunction) *sql.Conn {
 	db := sql.OpenDB(must(driver.NewConnector(driver.Config{
-		FileDir: dir, TableFunctions: []backend.TableFunction{parquet.Function()}, TimeAsText: true,
+		FileDir: dir, TableFunctions: []backend.TableFunction{function}, TimeAsText: true,
 	})))
 	conn := must(db.Conn(context.Background()))
 	t.Cleanup(func() { _, _ = conn.Close(), db.Close() })
@@ -221,4 +224,25 @@ func TestAQueryKeepsItsFilesAndThenClosesThem(t *testing.T) {
 	if err := rows.Err(); err != nil || count != 2000 || openFiles() > 0 {
 		t.Errorf("%d rows, %v; %d files are open", count, err, openFiles())
 	}
+}
+
+func TestAQuerySeesItsFilesAtOneMoment(t *testing.T) {
+	dir := t.TempDir()
+	replace := func(id int64) {
+		for _, table := range []string{"a", "b"} {
+			must(0, os.RemoveAll(filepath.Join(dir, table)))
+			write(filepath.Join(dir, table, fmt.Sprint(id, ".parquet")), event{ID: id})
+		}
+	}
+	replace(1)
+	function, calls := parquet.Function(), 0
+	open := function.Open
+	function.Open = func(ctx context.Context, call backend.Call) (partitions.Table, error) {
+		calls++
+		if calls == 2 {
+			replace(2)
+		}
+		return open(ctx, call)
+	}
+	expect(t, connectWith(t, dir, function), "SELECT a.id, b.id FROM read_parquet('a') a, read_parquet('b') b", "2 2")
 }

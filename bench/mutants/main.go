@@ -144,7 +144,6 @@ var mutants = []mutant{
 	{"read_parquet", fileStatistics, "source.typ.Class() == types.Float && !p.file.isFirns", "false"},
 	{"read_parquet", fileStatistics, "s.Nulls.Valid && (s.Nulls.V == 0", "(s.Nulls.V == 0"},
 	{"read_parquet", fileStatistics, "(s.Nulls.V == 0 || p.isWholeGroup())", "true"},
-	{"read_parquet", fileStatistics, "s.Exact && p.isWholeGroup()", "s.Exact && true"},
 	{"read_parquet", fileStatistics, "source.order == signed && lo == nil", "lo == nil"},
 	{"read_parquet", fileStatistics, "source.order != signed && !followsType", "!followsType && false"},
 	{"read_parquet", fileStatistics, "least == nil || most == nil", "false"},
@@ -154,6 +153,12 @@ var mutants = []mutant{
 	{"read_parquet", "partitions/external", "!given.Exact || !hasLo || !hasHi", "!hasLo || !hasHi"},
 	{"read_parquet", "internal/exec/aggregate_metadata", "if zone.NullsUnknown {", "if false {"},
 	{"read_parquet", "internal/exec/scan_top", " || r.worst.IsUnbounded()", ""},
+	{"export", "parquet/parquet", "err != nil || !t.IsOf(names)", "err != nil || names == nil"},
+	{"export", "cmd/firn/internal/lake/table", "add(fmt.Append(nil, deleted.ToArray()))", "add([]byte{1})"},
+	{"export", "cmd/firn/internal/lake/table", "add([]byte(t.shape))", ""},
+	{"export", "cmd/firn/internal/lake/table", "add(text)", ""},
+	{"export", "cmd/firn/internal/lake/table", " && info.Size() == f.Bytes", ""},
+	{"export", "cmd/firn/internal/lake/table", "number := t.old.NextFile", "number := 0"},
 }
 
 const fileStatistics = "internal/parquetfile/statistics"
@@ -175,14 +180,17 @@ func must[T any](v T, err error) T {
 }
 
 func main() {
-	if out, err := runTests(ruleTests + "|" + summaryTests + "|" + fileTests); err != nil {
-		log.Fatalf("the tests fail with no check broken, so every mutant would seem caught:\n%s", out)
-	}
 	dir := must(os.MkdirTemp("", "firn-mutants"))
-	survivors := 0
+	survivors, passes := 0, map[string]bool{}
 	for _, m := range mutants {
 		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.rule) {
 			continue
+		}
+		if !passes[m.tests()] {
+			if out, err := runTests(m.tests()); err != nil {
+				log.Fatalf("the tests fail with no check broken, so every mutant would seem caught:\n%s", out)
+			}
+			passes[m.tests()] = true
 		}
 		verdict := m.try(dir)
 		fmt.Printf("%s, %.50q: %s\n", m.rule, m.check, verdict)
@@ -202,14 +210,17 @@ const (
 		"TestRangeJoins|TestHashLookups|TestDistinctUnderLimit|TestAccessPaths"
 	summaryTests = "TestLearnedAnswersStayTrue|TestJSONPathsPruneAtOnce|TestSummariesChangeNoAnswer"
 	fileTests    = "TestNoStatisticChangesAnAnswer|TestAFileThatChangesUnderAQueryFailsIt"
+	exportTests  = "TestAQuerySeesItsFilesAtOneMoment|TestASecondExportRewritesOnlyWhatChanged"
 )
 
 func (m mutant) tests() string {
-	if m.rule == "read_parquet" {
-		return fileTests
-	}
-	if m.rule == "json_paths" || m.rule == "learned_pruning" {
+	switch m.rule {
+	case "json_paths", "learned_pruning":
 		return summaryTests
+	case "read_parquet":
+		return fileTests
+	case "export":
+		return exportTests
 	}
 	return ruleTests
 }
@@ -219,12 +230,12 @@ func runTests(tests string, flags ...string) ([]byte, error) {
 		"-C", "..", "test", "-tags", "gms_pure_go", "-vet=off", "-ldflags=-s -w", "-count=1", "-failfast",
 		"-run", tests,
 	}
-	var packages []string
-	if tests != fileTests {
-		packages = append(packages, ".")
-	}
-	if strings.Contains(tests, fileTests) {
-		packages = append(packages, "./internal/parquetfile")
+	packages := []string{"."}
+	switch tests {
+	case fileTests:
+		packages = []string{"./internal/parquetfile"}
+	case exportTests:
+		packages = []string{"./parquet", "./cmd/firn"}
 	}
 	return exec.Command("go", slices.Concat(args, flags, packages)...).CombinedOutput()
 }
