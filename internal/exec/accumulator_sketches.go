@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
 	"github.com/firndb/firn/internal/vector"
@@ -41,7 +42,7 @@ func (a *cardinalities) add(groups []int32, args []*vector.Vector) {
 	hasNulls := slices.ContainsFunc(args, (*vector.Vector).HasNulls)
 	for i, hash := range a.hasher.hash(args, len(groups)) {
 		if !hasNulls || !anyNull(args, i) {
-			a.take(&a.groups[groups[i]], hash)
+			a.take(&a.groups[groups[i]], encoding.Mix(hash))
 		}
 	}
 }

@@ -70,8 +70,12 @@ func equalValues(t types.Type, a, b types.Value) bool { return a == b || types.C
 // equalAt reports whether each value i of v equals the value at[i] of heads.
 func equalAt(t types.Type, v, heads *vector.Vector, at []int32) bool {
 	equal := func(i int) bool { return equalValues(t, v.Value(i), heads.Value(int(at[i]))) }
-	for i := 0; (v.HasNulls() || heads.HasNulls()) && i < len(at); i++ {
-		if v.IsNull(i) != heads.IsNull(int(at[i])) {
+	if v.HasNulls() || heads.HasNulls() {
+		differs, nulls, headNulls := 0, v.Nulls, heads.Nulls
+		for i, head := range at {
+			differs |= bit(i < len(nulls) && nulls[i]) ^ bit(int(head) < len(headNulls) && headNulls[head])
+		}
+		if differs != 0 {
 			return false
 		}
 	}

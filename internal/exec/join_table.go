@@ -108,7 +108,7 @@ func (t *joinTable) number() (ids []int32, groups int) {
 		kinds = append(kinds, set.t)
 	}
 	whole.Len = t.count
-	if t.count >= indexedRows && !repeatsOften(whole, kinds) {
+	if t.count >= indexedRows && !suitsKeyTable(whole, kinds) {
 		index, ids, groups, err := t.f.newRowIndex(whole, kinds)
 		if err != nil {
 			panic(interruption{err})
@@ -132,12 +132,21 @@ func (t *joinTable) number() (ids []int32, groups int) {
 	return ids, r.groups
 }
 
-// repeatsOften reports whether the first rows have so few different keys that a table of the keys stays small.
-func repeatsOften(keys *vector.Batch, kinds []types.Type) bool {
-	first, seen := emptyBatch(len(kinds)), newKeyTable(kinds).reader()
-	first.View(keys, 0, vector.BatchRows)
-	seen.assign(first.Cols, first.Len)
-	return 8*seen.groups < first.Len
+// suitsKeyTable reports whether the keys lie close enough for an array, or a sample shows them few enough for the cache.
+func suitsKeyTable(keys *vector.Batch, kinds []types.Type) bool {
+	rows, stride := make([]int32, vector.BatchRows), keys.Len/vector.BatchRows
+	for i := range rows {
+		rows[i] = int32(i*stride + int(mix(0, int64(i))%uint64(stride)))
+	}
+	sample, seen := emptyBatch(len(kinds)), newKeyTable(kinds).reader()
+	sample.Gather(keys, rows)
+	seen.assign(sample.Cols, sample.Len)
+	isText := func(t types.Type) bool { return t.Class() == types.Bytes }
+	if _, cells := seen.neededSpans(); cells <= float64(cellsPerKey*keys.Len) && !slices.ContainsFunc(kinds, isText) {
+		return true
+	}
+	repeats := sample.Len - seen.groups // about the square of the sample, over twice the number of keys
+	return repeats > sample.Len*sample.Len/indexedRows
 }
 
 func (t *joinTable) rank(ids []int32, keys []int64) {

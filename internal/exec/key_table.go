@@ -199,10 +199,10 @@ const (
 	cellsPerKey = 24
 )
 
-// rebuild makes room for the current n rows: in an array if the keys lie close enough, else in a hash table.
-func (r *keyReader) rebuild(n int) {
+// neededSpans returns those of an array for the known keys and the current rows, and its size.
+func (r *keyReader) neededSpans() (spans []span, cells float64) {
 	width := len(r.columns)
-	spans, cells := make([]span, width), 1.0
+	spans, cells = make([]span, width), 1.0
 	for c, column := range r.columns {
 		lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
 		widen := func(word int64) {
@@ -242,6 +242,13 @@ func (r *keyReader) rebuild(n int) {
 		}
 		cells *= float64(spans[c].width) + 1
 	}
+	return spans, cells
+}
+
+// rebuild makes room for the current n rows: in an array if the keys lie close enough, else in a hash table.
+func (r *keyReader) rebuild(n int) {
+	width := len(r.columns)
+	spans, cells := r.neededSpans()
 	if keys := max(r.groups+n, r.wanted); cells > min(maxDirect, float64(cellsPerKey*keys)) {
 		r.rehash(keys)
 		return

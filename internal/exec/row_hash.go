@@ -40,10 +40,10 @@ func (h *rowHasher) hash(columns []*vector.Vector, n int) []uint64 {
 }
 
 func (c *columnHasher) mixInto(hashes []uint64, v *vector.Vector) {
-	const golden = 0x9E3779B97F4A7C15
-	if v.Form == vector.Ints && !v.HasNulls() {
+	if v.Form == vector.Ints {
 		for i, n := range v.Ints[:len(hashes)] {
-			hashes[i] = encoding.Mix(hashes[i] + uint64(n) + golden)
+			null := -int64(bit(v.IsNull(i)))
+			hashes[i] = mix(hashes[i], n&^null|nullWord&null)
 		}
 		return
 	}
@@ -55,7 +55,7 @@ func (c *columnHasher) mixInto(hashes []uint64, v *vector.Vector) {
 		if v.Form == vector.Strs && i%warmedKeys == 0 {
 			warmTexts(v.Strs[i:min(i+warmedKeys, len(hashes))])
 		}
-		word := uint64(golden)
+		word := uint64(1 << 63) // nullWord
 		switch {
 		case v.IsNull(i):
 		case v.Form == vector.Codes:
@@ -74,7 +74,7 @@ func (c *columnHasher) mixInto(hashes []uint64, v *vector.Vector) {
 				word += encoding.Mix(w[1] + encoding.Mix(w[2]+encoding.Mix(w[3])))
 			}
 		}
-		hashes[i] = encoding.Mix(hashes[i] + word + golden)
+		hashes[i] = mix(hashes[i], int64(word))
 	}
 }
 

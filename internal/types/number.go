@@ -85,14 +85,14 @@ func parsePlain(s string, scale int) (n int64, ok bool) {
 	if negative {
 		s = s[1:]
 	}
-	if s == "" || len(s)+scale > 18 || s == "." {
+	if s == "" || len(s)+scale > 19 || scale > 18 || s == "." {
 		return 0, false
 	}
-	point := false
+	point, digits := false, uint64(0) // 19 digits fit
 	for i := range len(s) {
 		switch c := s[i]; {
 		case isDigit(c):
-			n = 10*n + int64(c-'0')
+			digits = 10*digits + uint64(c-'0')
 		case c != '.' || point || len(s)-i-1 > scale:
 			return 0, false
 		default:
@@ -100,10 +100,12 @@ func parsePlain(s string, scale int) (n int64, ok bool) {
 			scale -= len(s) - i - 1
 		}
 	}
+	digits *= uint64(Pow10[scale])
+	n = int64(digits)
 	if negative {
 		n = -n
 	}
-	return n * Pow10[scale], true
+	return n, digits <= math.MaxInt64
 }
 
 // parseExact reads the number at the start of s, rounded to scale digits. One too large for a Wide comes back as 10^76.
