@@ -118,8 +118,8 @@ func sameTextsOr(texts, heads []string, at []int32, equal func(int) bool) bool {
 			n += bit(len(text) != len(head)) | bit(len(text) > 0)&bit(unsafe.StringData(text) != unsafe.StringData(head))
 		}
 		for _, i := range others[:n] {
-			if text := texts[i]; text != "" {
-				warmed += text[0] + text[len(text)-1]
+			if text, head := texts[i], heads[at[i]]; text != "" && head != "" {
+				warmed += text[0] + text[len(text)-1] + head[0] + head[len(head)-1]
 			}
 		}
 		for _, i := range others[:n] {

@@ -76,7 +76,10 @@ func (g *grouper) shouldDivide(morsel int) bool {
 // cacheFactor returns how many times cachedGroups the table takes before it is slow, judging by the last rows.
 func (r *keyReader) cacheFactor() int {
 	isLarge := func(p keyPool) bool { return 2*len(p.texts) > r.groups }
-	if r.direct == nil || slices.ContainsFunc(r.pools, isLarge) {
+	if slices.ContainsFunc(r.pools, isLarge) { // a bucket's texts lie all over memory
+		return 2
+	}
+	if r.direct == nil {
 		return 1
 	}
 	const samples, near = 32, 256

@@ -126,6 +126,7 @@ type wordCoder struct {
 	words []int64
 	key   []byte
 
+	hasher types.TextHasher
 	tags   []uint64
 	found  []int64
 	texts  []string // entries of dict that are to be looked up
@@ -214,16 +215,14 @@ func warmTexts(texts []string) {
 }
 
 func (c *wordCoder) codeTexts(words []int64, texts []string, add bool) {
+	if c.tags == nil {
+		c.hasher = types.NewTextHasher(c.t, maphash.Comparable(poolSeed, 0))
+	}
 	for ; len(texts) > 0; words, texts = words[len(c.tags):], texts[len(c.tags):] {
 		c.tags = vector.Resize(c.tags, min(len(texts), warmedKeys))
 		warmTexts(texts[:len(c.tags)])
 		for i := range c.tags {
-			if i > 0 && texts[i] == texts[i-1] {
-				c.tags[i] = c.tags[i-1]
-				continue
-			}
-			c.key = c.t.AppendFolded(c.key[:0], texts[i])
-			c.tags[i] = maphash.Bytes(poolSeed, c.key) >> 32
+			c.tags[i] = c.hasher.Hash(texts[i]) >> 32
 		}
 		if len(c.pool.slots) > cachedSlots {
 			c.warmed += c.pool.warm(c.tags, words)

@@ -17,6 +17,7 @@ type sortOrder struct {
 	positions  []int
 	types      []types.Type
 	descending []bool
+	onlyGroups bool // among many rows, equal first keys need only stand together
 	run        *run // if set, sorting stops when it does
 }
 
@@ -95,17 +96,21 @@ func (r *run) ordinals(dst []uint64, v *vector.Vector, t types.Type) {
 		}
 		pool.rank(r, dst)
 	default:
-		pool := newKeyPool(t)
-		coder := wordCoder{t: t, pool: &pool}
-		for from := 0; from < len(dst); from += vector.BatchRows {
-			r.checkCancelNow()
-			part := v.Slice(from, min(from+vector.BatchRows, len(dst)))
-			for i, word := range coder.code(&part, true) {
-				dst[from+i] = uint64(max(word, 0))
-			}
-		}
-		coder.pool.rank(r, dst)
+		r.numberTexts(dst, v, t).rank(r, dst)
 	}
+}
+
+// numberTexts sets dst to numbers that are equal where v's values are, and returns the pool that gave them.
+func (r *run) numberTexts(dst []uint64, v *vector.Vector, t types.Type) *keyPool {
+	coder := wordCoder{t: t, pool: new(newKeyPool(t))}
+	for from := 0; from < len(dst); from += vector.BatchRows {
+		r.checkCancelNow()
+		part := v.Slice(from, min(from+vector.BatchRows, len(dst)))
+		for i, word := range coder.code(&part, true) {
+			dst[from+i] = uint64(max(word, 0))
+		}
+	}
+	return coder.pool
 }
 
 // rank replaces each key's number by its rank in the keys' order.

@@ -39,7 +39,11 @@ func (f *frame) inRanges(rows *vector.Batch, order sortOrder) (ranges, error) {
 	keys, nulls := make([]uint64, rows.Len), rows.Cols[order.positions[0]].Nulls
 	f.interruptibly(rows.Len, func() {
 		first := rows.Cols[order.positions[0]]
-		f.ordinals(keys, first, order.types[0])
+		if order.onlyGroups && first.Form >= vector.Strs {
+			f.numberTexts(keys, first, order.types[0])
+		} else {
+			f.ordinals(keys, first, order.types[0])
+		}
 		if first.Form != vector.Ints && first.Form != vector.Floats {
 			r.rankFirstKey(keys, nulls)
 		}

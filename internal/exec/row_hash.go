@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -15,8 +13,7 @@ type rowHasher struct {
 }
 
 type columnHasher struct {
-	t      types.Type
-	key    []byte
+	texts  types.TextHasher
 	dict   *vector.Dict
 	byCode []uint64 // 0 if not yet known
 }
@@ -24,7 +21,9 @@ type columnHasher struct {
 func newRowHasher(columns []types.Type) rowHasher {
 	h := rowHasher{columns: make([]columnHasher, len(columns))}
 	for i, t := range columns {
-		h.columns[i].t = t
+		if t.Class() == types.Bytes {
+			h.columns[i].texts = types.NewTextHasher(t, 0)
+		}
 	}
 	return h
 }
@@ -60,11 +59,11 @@ func (c *columnHasher) mixInto(hashes []uint64, v *vector.Vector) {
 		case v.IsNull(i):
 		case v.Form == vector.Codes:
 			if c.byCode[v.Codes[i]] == 0 {
-				c.byCode[v.Codes[i]] = c.text(v.Str(i))
+				c.byCode[v.Codes[i]] = c.texts.Hash(v.Str(i))
 			}
 			word = c.byCode[v.Codes[i]]
 		case v.Form == vector.Strs:
-			word = c.text(v.Strs[i])
+			word = c.texts.Hash(v.Strs[i])
 		case v.Form == vector.Floats:
 			word = types.FloatKey(v.Floats[i])
 		default:
@@ -76,9 +75,4 @@ func (c *columnHasher) mixInto(hashes []uint64, v *vector.Vector) {
 		}
 		hashes[i] = mix(hashes[i], int64(word))
 	}
-}
-
-func (c *columnHasher) text(s string) uint64 {
-	c.key = c.t.AppendFolded(c.key[:0], s)
-	return xxhash.Sum64(c.key)
 }

@@ -115,7 +115,11 @@ func sliced(c *call, p period, later int64, at int) (*expr.Expr, error) {
 	}
 	e := exact(c.name, t, func(v []types.Value) (int64, bool) { return bound(v[at].Int()) }, c.args...)
 	e.Fn.Trend = func([]*expr.Expr, int) int { return 1 }
-	e.Fn.Vector = ofArgument(at, expr.UnaryIntKernel(bound))
+	if p.months == 0 || unit != 1 {
+		e.Fn.Vector = ofArgument(at, expr.UnaryIntKernel(bound))
+	} else {
+		e.Fn.Period = types.Day
+	}
 	return e, nil
 }
 

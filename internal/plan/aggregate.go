@@ -168,7 +168,8 @@ func (n *Aggregate) AddCall(q *Query, c Call, t types.Type) *expr.Expr {
 	return c.Col
 }
 
-// Window adds the results of window functions over one partitioning and order. Its rows come out in that order.
+// Window adds the results of window functions over one partitioning and order. Its rows come out in that order,
+// though many partitions may come in any.
 type Window struct {
 	node
 	Input     Node

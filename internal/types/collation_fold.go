@@ -11,11 +11,12 @@ import (
 // becomes that character, in lower case if both cases have it, and any other weight its two bytes.
 type folder struct {
 	usable bool   // printable ASCII folds to itself, but for case, and there are no contractions
-	cases  uint64 // ones if capitals become small letters, else 0
+	cases  uint64 // tops if capitals become small letters, else 0
 	ascii  [256]byte
 
 	once  sync.Once
 	short *[shortRunes]keyEntry
+	pairs *[shortRunes]uint16 // of those that have two bytes and fold to two; else 0
 }
 
 const (
@@ -39,8 +40,10 @@ func (f *folder) init(l *level) {
 }
 
 // lower folds eight ASCII characters.
-func (f *folder) lower(word uint64) uint64 {
-	return word | (word+(0x80-'A')*ones)&^(word+(0x7F-'Z')*ones)&f.cases>>2
+func (f *folder) lower(word uint64) uint64 { return lowerWord(word, f.cases) }
+
+func lowerWord(word, cases uint64) uint64 {
+	return word | (word+(0x80-'A')*ones)&^(word+(0x7F-'Z')*ones)&cases>>2
 }
 
 // appendRune appends the folding of any character.
@@ -64,12 +67,15 @@ func (f *folder) appendRune(dst []byte, l *level, r rune) []byte {
 }
 
 func (f *folder) tabulate(l *level) {
-	f.short = new([shortRunes]keyEntry)
+	f.short, f.pairs = new([shortRunes]keyEntry), new([shortRunes]uint16)
 	for r := range rune(shortRunes) {
 		var word [8]byte
 		f.short[r] = isLong
 		if folded := f.appendRune(word[:0], l, r); len(folded) < 8 {
 			f.short[r] = keyEntry(binary.LittleEndian.Uint64(word[:])) | keyEntry(len(folded))<<lengthShift
+		}
+		if r >= utf8.RuneSelf && f.short[r]>>lengthShift == 2 {
+			f.pairs[r] = uint16(f.short[r])
 		}
 	}
 }
@@ -104,6 +110,19 @@ func (f *folder) appendPrintable(dst []byte, s string, i int) ([]byte, int) {
 	return dst, i
 }
 
+// appendPairs folds up to four characters of two bytes from i on, that fold to two bytes each, and returns their end.
+func (f *folder) appendPairs(dst []byte, s string, i int) ([]byte, int) {
+	const lanes = 0x0001000100010001
+	word := wordAt(s, i)
+	runes := word&(0x1F*lanes)<<6 | word>>8&(0x3F*lanes)
+	pairs := f.pairs
+	folded := uint64(pairs[runes%shortRunes]) | uint64(pairs[runes>>16%shortRunes])<<16 |
+		uint64(pairs[runes>>32%shortRunes])<<32 | uint64(pairs[runes>>48%shortRunes])<<48
+	others := word&(0xC0E0*lanes) ^ 0x80C0*lanes | (folded-lanes)&^folded&(0x8000*lanes)
+	n := bits.TrailingZeros64(others) / 16 * 2
+	return binary.LittleEndian.AppendUint64(dst, folded)[:len(dst)+n], i + n
+}
+
 func (f *folder) append(dst []byte, l *level, s string) []byte {
 	dst, i := f.appendPrintable(dst, s, 0)
 	if i == len(s) {
@@ -111,6 +130,15 @@ func (f *folder) append(dst []byte, l *level, s string) []byte {
 	}
 	f.once.Do(func() { f.tabulate(l) })
 	for short := f.short; i < len(s); {
+		before := i
+		if s[i]&0xE0 == 0xC0 && i+8 <= len(s) { // four letters of Greek, Cyrillic, Arabic or the like
+			dst, i = f.appendPairs(dst, s, i)
+		} else if i+1 < len(s) && s[i]|s[i+1] < utf8.RuneSelf {
+			dst, i = f.appendPrintable(dst, s, i)
+		}
+		if i > before {
+			continue
+		}
 		e, size := isLong, 1
 		if b := s[i]; b < utf8.RuneSelf {
 			e = short[b]
@@ -129,18 +157,11 @@ func (f *folder) append(dst []byte, l *level, s string) []byte {
 	return dst
 }
 
-// AppendFolded appends bytes that are the same for values of a Bytes type that are equal, and seldom for others.
-func (t Type) AppendFolded(dst []byte, s string) []byte {
-	c := t.Collation
-	switch {
-	case t.Kind == JSON:
-		return t.AppendStringKey(dst, s)
-	case c == nil || c.raw:
-		return append(dst, s...)
-	}
-	c.once.Do(c.init)
-	if !c.folder.usable || c.finer != nil { // texts that differ only in accents or case would all collide
-		return c.AppendKey(dst, s)
+// appendFolded appends bytes that are the same for texts that are equal, and seldom for others.
+func (h *TextHasher) appendFolded(dst []byte, s string) []byte {
+	c := h.t.Collation
+	if h.folder == nil {
+		return h.t.AppendStringKey(dst, s)
 	}
 	start := len(dst)
 	dst = c.folder.append(dst, &c.primary, s)

@@ -22,15 +22,15 @@ var someCollations = []sql.CollationID{
 // Each line has pieces that some collation holds equal.
 var spellings = [][]string{
 	{"a", "A", "ä", "ａ"}, {"ss", "ß", "SS"}, {"", "\x01", "\u0301"}, {" ", "\u00a0", ""}, {"\t"}, {"ch", "Ch", "c"},
-	{"к", "К"}, {"е", "ё", "Е"}, {"天", "㆝"}, {"ﷺ"}, {"i", "I", "İ", "ı"}, {"😀", "😁"}, {"\xd0", "\xba", "\x7f"},
+	{"к", "К"}, {"ёлка", "ЕЛКА", "ел\u0301ка"}, {"е", "ё", "Е"}, {"天", "㆝"}, {"ﷺ"}, {"i", "I", "İ", "ı"}, {"😀", "😁"}, {"\xd0", "\xba", "\x7f"},
 	{"https://example.org/", "HTTPS://Example.org/"}, {"Z[`{@", "z[`{@"},
 }
 
-func TestCompareAndFoldingAgreeWithSortKeys(t *testing.T) {
+func TestCompareAndHashAgreeWithSortKeys(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for _, id := range someCollations {
 		c, equal := CollationOf(id), 0
-		text := TextOf(c)
+		hasher := NewTextHasher(TextOf(c), 7)
 		for range 6000 {
 			var a, b string
 			for range r.IntN(7) {
@@ -45,8 +45,8 @@ func TestCompareAndFoldingAgreeWithSortKeys(t *testing.T) {
 			if got := c.Compare(a, b); got != want {
 				t.Fatalf("%s: %q against %q is %d, and by their keys %d", c, a, b, got, want)
 			}
-			if foldsAlike := bytes.Equal(text.AppendFolded(nil, a), text.AppendFolded(nil, b)); foldsAlike != (want == 0) {
-				t.Fatalf("%s: %q against %q is %d, but whether they fold alike is %t", c, a, b, want, foldsAlike)
+			if hashAlike := hasher.Hash(a) == hasher.Hash(b); hashAlike != (want == 0) {
+				t.Fatalf("%s: %q against %q is %d, but whether they hash alike is %t", c, a, b, want, hashAlike)
 			}
 			if got := CountCharacters(a + b); got != utf8.RuneCountInString(a+b) {
 				t.Fatalf("%q has not %d characters", a+b, got)
