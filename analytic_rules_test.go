@@ -42,13 +42,16 @@ func TestRuleInequalitySubqueriesAgreesWithItsAbsence(t *testing.T) {
 	c := newRuleCheck(t, "inequality_subqueries", "neighbour", 400, "partition_rows=64")
 	outer := []string{"SELECT id, (?) FROM t a ORDER BY id"}
 	c.expect(true, crossed(outer, crossed(
-		[]string{"SELECT COUNT(*) FROM t b WHERE ?", "SELECT AVG(wide) + MAX(id) + BIT_OR(id) + COUNT(x) FROM t b WHERE ?"},
+		[]string{"SELECT COUNT(*) FROM t b WHERE ?",
+			"SELECT AVG(wide) + MAX(id) + BIT_OR(id) + COUNT(x) FROM t b WHERE ?"},
 		"b.k < a.k", "a.id DIV 50 >= b.id DIV 50", "b.x > a.k AND b.id % 3 = 0", "b.day >= a.day AND a.id % 5 > 0",
-		"b.id % 7 = a.id % 7 AND b.at <= a.at", "b.k % 3 <=> a.k % 3 AND LEFT(b.name, 1) = LEFT(a.name, 1) AND b.wide > a.wide",
+		"b.id % 7 = a.id % 7 AND b.at <= a.at",
+		"b.k % 3 <=> a.k % 3 AND LEFT(b.name, 1) = LEFT(a.name, 1) AND b.wide > a.wide",
 	)...)...)
 	nearest := []string{
 		"SELECT b.id FROM t b WHERE b.k < a.k ORDER BY b.k DESC LIMIT 1",
-		"SELECT COALESCE(b.name, a.id) FROM t b WHERE b.id % 9 = a.id % 9 AND b.x >= a.x ORDER BY b.x, b.id DESC LIMIT 1",
+		"SELECT COALESCE(b.name, a.id) FROM t b WHERE b.id % 9 = a.id % 9 AND b.x >= a.x ORDER BY b.x, b.id DESC " +
+			"LIMIT 1",
 		"SELECT 7 FROM t b WHERE a.day > b.day AND b.id > 100 ORDER BY b.day DESC LIMIT 1",
 	}
 	c.expect(true, crossed(append(outer, "SELECT id FROM t a WHERE (?) > 3 OR id = 0 ORDER BY id",
@@ -74,7 +77,8 @@ func TestRuleCoarserGroupsAgreesWithItsAbsence(t *testing.T) {
 		"SELECT k, x, COUNT(*) FROM t GROUP BY k, x WITH ROLLUP HAVING k > 490 OR k IS NULL",
 		shared+"UNION ALL SELECT 9, b, COUNT(*) FROM c WHERE b > 0 GROUP BY b "+
 			"UNION ALL SELECT a, 9, SUM(id) FROM c GROUP BY a ORDER BY 1, 2",
-		"WITH c AS (SELECT * FROM t WHERE id % 2 = 3) SELECT COUNT(*) FROM c GROUP BY k UNION ALL SELECT COUNT(*) FROM c")
+		"WITH c AS (SELECT * FROM t WHERE id % 2 = 3) SELECT COUNT(*) FROM c GROUP BY k UNION ALL SELECT COUNT(*) "+
+			"FROM c")
 	c.expect(false, "SELECT k % 7, COUNT(*), COUNT(DISTINCT x) FROM t GROUP BY 1 WITH ROLLUP",
 		"SELECT k % 7, COUNT(*), SUM(x / 3) FROM t GROUP BY 1 WITH ROLLUP",
 		"SELECT k % 7, COUNT(*), MEDIAN(id) FROM t GROUP BY 1 WITH ROLLUP",
@@ -84,9 +88,12 @@ func TestRuleCoarserGroupsAgreesWithItsAbsence(t *testing.T) {
 
 func TestRuleSharedSumsAgreesWithItsAbsence(t *testing.T) {
 	c := newRuleCheck(t, "shared_sums", "SUM(id)", 500, "partition_rows=64")
-	c.expect(true, crossed([]string{"SELECT ? FROM t", "SELECT ? FROM t WHERE id < 0", "SELECT ? FROM t GROUP BY k % 3"},
-		"SUM(id + 1), SUM(7 - id), SUM(id * -3), SUM(id - 2000000000), SUM(wide + 0.5), SUM(wide * 1.25), SUM(wide - 3)")...)
-	c.expect(false, "SELECT SUM(id + 1), SUM(id + 0.1e0) FROM t", "SELECT SUM(DISTINCT id * 0 + 1), SUM(id * 0 + 2) FROM t")
+	c.expect(true, crossed([]string{"SELECT ? FROM t", "SELECT ? FROM t WHERE id < 0",
+		"SELECT ? FROM t GROUP BY k % 3"},
+		"SUM(id + 1), SUM(7 - id), SUM(id * -3), SUM(id - 2000000000), SUM(wide + 0.5), SUM(wide * 1.25), SUM(wide "+
+			"- 3)")...)
+	c.expect(false, "SELECT SUM(id + 1), SUM(id + 0.1e0) FROM t",
+		"SELECT SUM(DISTINCT id * 0 + 1), SUM(id * 0 + 2) FROM t")
 	if _, err := c.s.lines("SELECT SUM(k + 1), SUM(k + 9223372036854775807) FROM t"); errorNumber(err) != 1690 {
 		t.Errorf("a sum that is out of range for a row gives %v", err)
 	}
@@ -108,9 +115,11 @@ func TestRuleWindowAggregatesAgreesWithItsAbsence(t *testing.T) {
 func TestRulePartitionLimitAgreesWithItsAbsence(t *testing.T) {
 	for _, keys := range []string{"partition_rows=512", "partition_rows=512&memory_limit=200KB"} {
 		c := newRuleCheck(t, "partition_limit", "keeps the first", 6000, keys)
-		first := []string{"SELECT id, ? AS n FROM t QUALIFY n = 1 ORDER BY id", "SELECT id, ? AS n FROM t QUALIFY n < 4 ORDER BY id"}
+		first := []string{"SELECT id, ? AS n FROM t QUALIFY n = 1 ORDER BY id",
+			"SELECT id, ? AS n FROM t QUALIFY n < 4 ORDER BY id"}
 		c.expect(true, crossed(first, "ROW_NUMBER() OVER (PARTITION BY k ORDER BY at DESC)",
-			"ROW_NUMBER() OVER (PARTITION BY name ORDER BY id % 3, x DESC)", "RANK() OVER (PARTITION BY id % 50 ORDER BY name)",
+			"ROW_NUMBER() OVER (PARTITION BY name ORDER BY id % 3, x DESC)",
+			"RANK() OVER (PARTITION BY id % 50 ORDER BY name)",
 			"RANK() OVER (PARTITION BY k % 9, id % 7 ORDER BY wide DESC)", "RANK() OVER (PARTITION BY day ORDER BY x)",
 			"ROW_NUMBER() OVER (PARTITION BY id % 70 ORDER BY x DESC NULLS FIRST)")...)
 		c.expect(false, crossed(first, "DENSE_RANK() OVER (PARTITION BY k ORDER BY id DIV 2500)")...)
@@ -148,7 +157,8 @@ func TestRuleNeedlessSortsAgreesWithItsAbsence(t *testing.T) {
 
 func TestRuleSplitDistinctAgreesWithItsAbsence(t *testing.T) {
 	c := newRuleCheck(t, "split_distinct", "COUNT(*) GROUP BY k", 33000, "")
-	c.expect(true, "SELECT k % 7, COUNT(DISTINCT name), AVG(wide), MIN(day), SUM(x), COUNT(*) FROM t GROUP BY 1 ORDER BY 1",
+	c.expect(true, "SELECT k % 7, COUNT(DISTINCT name), AVG(wide), MIN(day), SUM(x), COUNT(*) FROM t GROUP BY 1 "+
+		"ORDER BY 1",
 		"SELECT COUNT(DISTINCT k), SUM(DISTINCT k), COUNT(x), AVG(k), BIT_AND(id), COUNT(*) FROM t")
 	c.expect(false, "SELECT COUNT(DISTINCT k), COUNT(DISTINCT x), COUNT(*) FROM t",
 		"SELECT COUNT(DISTINCT k), MEDIAN(id), COUNT(*) FROM t")

@@ -197,7 +197,8 @@ func (a *subqueryJoiner) joinRow(sub *plan.Subquery, args []*expr.Expr) []*expr.
 // value then.
 func orOverNothing(call plan.Call, column *expr.Expr) *expr.Expr {
 	if v := call.OverNothing(); !v.IsNull() {
-		return &expr.Expr{Op: expr.Coalesce, Type: column.Type, Args: []*expr.Expr{column, expr.NewConst(v, column.Type)}}
+		args := []*expr.Expr{column, expr.NewConst(v, column.Type)}
+		return &expr.Expr{Op: expr.Coalesce, Type: column.Type, Args: args}
 	}
 	return column
 }

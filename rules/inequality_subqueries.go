@@ -9,7 +9,7 @@ import (
 )
 
 // inequalitySubqueries joins a subquery for the total of the rows before an outer value, or for the nearest of them.
-// A window gives each inner row its running total and its neighbour, and an outer value lies between just one such pair.
+// A window gives each inner row its running total and its neighbour, and an outer value lies between just one pair.
 //
 //	Projection (SUM(v) ← Filter b.k = a.k AND b.t < a.t ← b) ← a
 //	→   Join left outer ON b.k = a.k AND b.t < a.t AND (next IS NULL OR next >= a.t)
@@ -31,7 +31,8 @@ type nearestJoin struct {
 // joinNearest is joinRow for such a subquery. found is true where it has a row.
 func (a *subqueryJoiner) joinNearest(sub *plan.Subquery, args []*expr.Expr) (values []*expr.Expr, found *expr.Expr) {
 	b, ok := a.open(sub, args, sub.Results)
-	if !ok || slices.ContainsFunc(args, mayFail) || plan.HasExpr(b.root, func(e *expr.Expr) bool { return !movable(e) }) {
+	mustStay := func(e *expr.Expr) bool { return !movable(e) }
+	if !ok || slices.ContainsFunc(args, mayFail) || plan.HasExpr(b.root, mustStay) {
 		return nil, nil
 	}
 	var j *nearestJoin
@@ -48,7 +49,8 @@ func (a *subqueryJoiner) joinNearest(sub *plan.Subquery, args []*expr.Expr) (val
 	neighbour := j.window.Calls[len(j.window.Calls)-1].Col
 	isLast := expr.NewIsNull(neighbour)
 	right := plan.Where(j.window, expr.NewOr(isLast, expr.Compared(expr.NotEqual, neighbour, key)))
-	conds := append(j.others, j.bound, expr.NewOr(isLast, expr.Compared(j.bound.Cmp.Negate(), neighbour, outer)))
+	isNearest := expr.NewOr(isLast, expr.Compared(j.bound.Cmp.Negate(), neighbour, outer))
+	conds := slices.Concat(j.others, []*expr.Expr{j.bound, isNearest})
 	a.input = &plan.Join{Kind: plan.LeftJoin, Left: a.input, Right: right, Conds: substituteAll(conds, b.args)}
 	return substituteAll(b.values, b.args), found
 }

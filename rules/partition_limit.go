@@ -25,7 +25,8 @@ func (o *optimizer) partitionLimit(t *plan.Tree) {
 		for _, cond := range n.Conds {
 			for _, call := range w.Calls {
 				count := greatestOf(cond, call.Col)
-				if count != nil && count.Op == expr.Const && count.Type.IsInteger() && count.Value.Uint() <= maxKeptOfPartition {
+				isKnown := count != nil && count.Op == expr.Const && count.Type.IsInteger()
+				if isKnown && count.Value.Uint() <= maxKeptOfPartition {
 					w.Keeps = int(count.Value.Int())
 				}
 			}

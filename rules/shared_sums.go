@@ -24,7 +24,7 @@ func (o *optimizer) sharedSums(t *plan.Tree) {
 		var taken []int
 		for i, x := range summed {
 			isOther := func(y *expr.Expr) bool { return y != nil && x.Equal(y) }
-			isShared := x != nil && (slices.ContainsFunc(summed[:i], isOther) || slices.ContainsFunc(summed[i+1:], isOther))
+			isShared := x != nil && slices.ContainsFunc(slices.Concat(summed[:i], summed[i+1:]), isOther)
 			if isShared && x != calls[i].Args[0] {
 				taken = append(taken, i)
 			} else {

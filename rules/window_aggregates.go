@@ -47,5 +47,5 @@ func (o *optimizer) windowAggregates(t *plan.Tree) {
 
 // canBeShared reports whether a tree may become a CTE, which runs once and apart from what is around it.
 func canBeShared(n plan.Node) bool {
-	return !has[*plan.WorkScan](n) && !plan.HasExpr(n, func(e *expr.Expr) bool { return hasOuter(e) || dependsOnOrder(e) })
+	return !has[*plan.WorkScan](n) && !plan.HasExpr(n, hasOuter) && !plan.HasExpr(n, dependsOnOrder)
 }

@@ -19,7 +19,8 @@ func TestAnalystsAdditionsAgreeWithDuckDB(t *testing.T) {
 	table := generated{"t", "id INT, k INT, n INT, x DOUBLE, d DECIMAL(10, 2), s VARCHAR(80), ts DATETIME", 40_000,
 		func(r *rand.Rand, i int) []any {
 			row := []any{i, skewed(r, 30), r.IntN(900) - 300, float64(r.IntN(4000)) / 32, cents(skewed(r, 90_000)),
-				anyScript(r).words(r, 1+r.IntN(3), " "), newYear.AddDate(-56, 0, i/40).Add(1e9 * 1999 * time.Duration(i%40))}
+				anyScript(r).words(r, 1+r.IntN(3), " "), newYear.AddDate(-56, 0,
+					i/40).Add(1e9 * 1999 * time.Duration(i%40))}
 			if at := 1 + r.IntN(60); at < len(row) {
 				row[at] = null{}
 			}

@@ -39,7 +39,8 @@ var (
 
 // anyScript is Cyrillic for a third of all texts.
 func anyScript(r *rand.Rand) script {
-	return [...]script{latin, latin, latin, latin, latin, latin, cyrillic, cyrillic, cyrillic, cyrillic, greek, han}[r.IntN(12)]
+	scripts := [...]script{latin, latin, latin, latin, latin, latin, cyrillic, cyrillic, cyrillic, cyrillic, greek, han}
+	return scripts[r.IntN(len(scripts))]
 }
 
 func (s script) word(r *rand.Rand) string {

@@ -89,8 +89,9 @@ func webHits(r *report) {
 
 // top is a query for the ten largest groups.
 func top(name, keys, values, where string) query {
-	return query{name: name, sql: fmt.Sprintf("SELECT %s, %s FROM hits %s GROUP BY %[1]s ORDER BY c DESC, %[1]s LIMIT 10",
-		keys, values, where)}
+	return query{name: name,
+		sql: fmt.Sprintf("SELECT %s, %s FROM hits %s GROUP BY %[1]s ORDER BY c DESC, %[1]s LIMIT 10",
+			keys, values, where)}
 }
 
 func hitCounts() []query {
@@ -122,8 +123,9 @@ func hitCounts() []query {
 		top("by user and phrase", "user_id, phrase", count, ""),
 		{name: "any ten groups", sql: "SELECT user_id, phrase, COUNT(*) FROM hits GROUP BY user_id, phrase LIMIT 10",
 			check: "SELECT COUNT(*) FROM (?) q"},
-		{name: "by user and minute", sql: "SELECT user_id, EXTRACT(MINUTE FROM event_time) AS m, phrase, COUNT(*) AS c " +
-			"FROM hits GROUP BY user_id, m, phrase ORDER BY c DESC, user_id, m, phrase LIMIT 10"},
+		{name: "by user and minute",
+			sql: "SELECT user_id, EXTRACT(MINUTE FROM event_time) AS m, phrase, COUNT(*) AS c " +
+				"FROM hits GROUP BY user_id, m, phrase ORDER BY c DESC, user_id, m, phrase LIMIT 10"},
 		{name: "one user", sql: fmt.Sprint("SELECT user_id FROM hits WHERE user_id = ", user)},
 		{name: "ninety sums", sql: "SELECT " + strings.Join(sums, ", ") + " FROM hits"},
 		top("by engine and address", "search_engine, client_ip", wide, searched),

@@ -39,11 +39,14 @@ func groupings() []query {
 		summed("Millions of groups", "SELECT COUNT(*) * SUM(v1) AS v FROM facts GROUP BY id6, id4"),
 		summed("Group by address", "SELECT MAX(amount) AS v FROM orders GROUP BY email"),
 		summed("DISTINCT", "SELECT DISTINCT id3, v2 AS v FROM facts"),
-		{name: "Two DISTINCTs", sql: "SELECT status, COUNT(DISTINCT person), COUNT(DISTINCT shop) FROM orders GROUP BY 1"},
+		{name: "Two DISTINCTs",
+			sql: "SELECT status, COUNT(DISTINCT person), COUNT(DISTINCT shop) FROM orders GROUP BY 1"},
 		summed("ROLLUP", rollup+"id1, id2, id4 WITH ROLLUP").orInDuck(summed("", rollup+"ROLLUP (id1, id2, id4)")),
-		summed("Five minutes", fmt.Sprintf(buckets, "UNIX_TIMESTAMP")).orInDuck(summed("", fmt.Sprintf(buckets, "epoch"))),
+		summed("Five minutes", fmt.Sprintf(buckets, "UNIX_TIMESTAMP")).orInDuck(summed("", fmt.Sprintf(buckets,
+			"epoch"))),
 		summed("TIME_SLICE", "SELECT TIME_SLICE(placed, 5, 'MINUTE') AS b, MAX(amount) AS v FROM orders GROUP BY b").
-			orInDuck(summed("", "SELECT time_bucket(INTERVAL 5 MINUTE, placed), MAX(amount) AS v FROM orders GROUP BY 1")),
+			orInDuck(summed("",
+				"SELECT time_bucket(INTERVAL 5 MINUTE, placed), MAX(amount) AS v FROM orders GROUP BY 1")),
 		{name: "DATE_TRUNC", sql: "SELECT DATE_TRUNC('month', placed), status, SUM(amount) FROM orders GROUP BY ALL"},
 		summed("MEDIAN", "SELECT MEDIAN(v3) AS v FROM facts GROUP BY id4, id5"),
 		{name: "Percentiles", sql: "SELECT id1, PERCENTILE_CONT(0.75) WITHIN GROUP (ORDER BY v3), " +
@@ -63,16 +66,19 @@ func groupings() []query {
 
 func joins() []query {
 	return []query{
-		{name: "Join on a number", sql: "SELECT country, SUM(amount) FROM orders JOIN people p ON p.id = person GROUP BY 1"},
+		{name: "Join on a number",
+			sql: "SELECT country, SUM(amount) FROM orders JOIN people p ON p.id = person GROUP BY 1"},
 		{name: "Join on text", sql: "SELECT country, SUM(amount) FROM orders JOIN people USING (email) GROUP BY 1"},
 		{name: "Join on OR",
 			sql: "SELECT COUNT(*), SUM(p.id) FROM leads l JOIN people p ON l.email = p.email OR l.phone = p.phone"},
 		{name: "Join of large sides",
-			sql: "SELECT COUNT(*), SUM(b.amount) FROM orders a JOIN orders b ON a.placed = b.placed AND a.shop = b.shop"},
+			sql: "SELECT COUNT(*), SUM(b.amount) FROM orders a JOIN orders b ON a.placed = b.placed AND a.shop = " +
+				"b.shop"},
 		{name: "Outer join", sql: "SELECT COUNT(*), COUNT(o.id) FROM people p " +
 			"LEFT JOIN orders o ON o.email = p.email AND o.status = 'lost'"},
-		{name: "Join on a range", sql: "SELECT COUNT(*), SUM(price) FROM trades t JOIN quotes q ON q.symbol = t.symbol " +
-			"AND quoted BETWEEN traded - INTERVAL 1 DAY AND traded"},
+		{name: "Join on a range",
+			sql: "SELECT COUNT(*), SUM(price) FROM trades t JOIN quotes q ON q.symbol = t.symbol " +
+				"AND quoted BETWEEN traded - INTERVAL 1 DAY AND traded"},
 		{name: "Changed rows, joined",
 			sql: "SELECT country, SUM(minutes) FROM tickets JOIN people p ON p.id = owner GROUP BY country"},
 	}

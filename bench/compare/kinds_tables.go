@@ -67,7 +67,8 @@ func document(r *rand.Rand) string {
 	for i := range items {
 		items[i] = fmt.Sprintf(`{"sku": "%s", "qty": %d}`, latin.word(r), 1+skewed(r, 9))
 	}
-	return fmt.Sprintf(`{"kind": "%s", "user": {"id": %d, "name": "%s"}, "tags": ["%s", "%s"], "items": [%s], "ms": %d}`,
+	return fmt.Sprintf(
+		`{"kind": "%s", "user": {"id": %d, "name": "%s"}, "tags": ["%s", "%s"], "items": [%s], "ms": %d}`,
 		latin[skewed(r, 12)], skewed(r, 50_000), anyScript(r).words(r, 2, " "), latin[r.IntN(20)], latin[r.IntN(20)],
 		strings.Join(items, ", "), skewed(r, 5000))
 }

@@ -171,7 +171,8 @@ func spill(r *report) {
 		return rows
 	}
 	measure("Sort of `lineitem`", func() int64 {
-		if rows, want := sortedRows(p.firn), p.duck.table("SELECT COUNT(*) FROM lineitem")[0][0]; fmt.Sprint(rows) != want {
+		rows, want := sortedRows(p.firn), p.duck.table("SELECT COUNT(*) FROM lineitem")[0][0]
+		if fmt.Sprint(rows) != want {
 			r.wrong++
 			r.printf("WRONG: %d rows came in order, of %s", rows, want)
 		}

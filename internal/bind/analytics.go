@@ -133,7 +133,8 @@ func (b *binder) typeAddedCall(c *plan.Call) types.Type {
 
 func (b *binder) fraction(f plan.Func, e *expr.Expr) *expr.Expr {
 	if !e.Invariant() {
-		fail(sqlerr.ErrWrongArguments, "Incorrect arguments to %s: the percentile must be a constant", plan.FuncNames[f])
+		fail(sqlerr.ErrWrongArguments, "Incorrect arguments to %s: the percentile must be a constant",
+			plan.FuncNames[f])
 	}
 	return function.NewFraction(plan.FuncNames[f], b.asDouble(e))
 }

@@ -183,8 +183,9 @@ func (a *digests) gather(d *digest, more []centroid) (all []centroid, total floa
 		}
 		all = append(all, centroid{x, 1})
 	}
-	a.scratch = append(all, known...)
-	return a.scratch, total
+	all = append(all, known...)
+	a.scratch = all
+	return all, total
 }
 
 func (a *digests) compress(d *digest, more []centroid) {

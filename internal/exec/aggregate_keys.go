@@ -115,7 +115,8 @@ func sameTextsOr(texts, heads []string, at []int32, equal func(int) bool) bool {
 		for i := from; i < min(from+step, len(at)); i++ {
 			text, head := texts[i], heads[at[i]]
 			others[n] = int32(i)
-			n += bit(len(text) != len(head)) | bit(len(text) > 0)&bit(unsafe.StringData(text) != unsafe.StringData(head))
+			liesElsewhere := bit(len(text) > 0) & bit(unsafe.StringData(text) != unsafe.StringData(head))
+			n += bit(len(text) != len(head)) | liesElsewhere
 		}
 		for _, i := range others[:n] {
 			if text, head := texts[i], heads[at[i]]; text != "" && head != "" {

@@ -132,7 +132,7 @@ func (t *joinTable) number() (ids []int32, groups int) {
 	return ids, r.groups
 }
 
-// suitsKeyTable reports whether the keys lie close enough for an array, or a sample shows them few enough for the cache.
+// suitsKeyTable reports whether the keys lie close enough for an array, or are few enough for the cache.
 func suitsKeyTable(keys *vector.Batch, kinds []types.Type) bool {
 	rows, stride := make([]int32, vector.BatchRows), keys.Len/vector.BatchRows
 	for i := range rows {

@@ -383,7 +383,8 @@ func (r *keyReader) probeOneWord(add bool) {
 	for i, hash := range r.hashes {
 		at, word := home(hash, len(slots)), column[i]
 		slot := slots[at]
-		for bit(slot != 0)&bit(slot>>32 != hash>>32) != 0 || bit(slot != 0)&bit(known[max(int32(slot), 1)-1] != word) != 0 {
+		for bit(slot != 0)&bit(slot>>32 != hash>>32) != 0 ||
+			bit(slot != 0)&bit(known[max(int32(slot), 1)-1] != word) != 0 {
 			at = (at + 1) & mask
 			slot = slots[at]
 		}

@@ -48,7 +48,8 @@ func (p *keyPool) findKey(key []byte, add bool) int {
 	if cap(p.arena) < len(key) {
 		p.arena = make([]byte, 0, len(key)+min(p.bytes, 1<<16))
 	}
-	kept := append(p.arena, key...)
+	kept := p.arena[:len(key)]
+	copy(kept, key)
 	p.arena = kept[len(kept):]
 	p.bytes += len(key)
 	return p.find(expr.UnsafeString(kept), tag, true)

@@ -120,7 +120,8 @@ func (s *topSink) endMorsel(morsel int) error {
 func (s *topSink) beatsLast(k int) expr.Selector {
 	const mostKeys = 4 // any row that ties in so many passes
 	position := s.order.positions[k]
-	key, last := boundary{t: s.order.types[k], descending: s.order.descending[k]}, s.rows.Cols[position].Value(s.wanted-1)
+	key := boundary{t: s.order.types[k], descending: s.order.descending[k]}
+	last := s.rows.Cols[position].Value(s.wanted - 1)
 	columns := make([]*expr.Expr, position+1)
 	for i := range columns {
 		columns[i] = expr.NewColumn(expr.ID(i), "", key.t)

@@ -31,7 +31,8 @@ type windowCall struct {
 }
 
 func (f *frame) openWindow(n *plan.Window, need []*expr.Expr) (source, error) {
-	w := &window{Window: n, f: f, types: expr.Types(need), order: sortOrder{run: f.run, onlyGroups: len(n.Partition) > 0}}
+	w := &window{Window: n, f: f, types: expr.Types(need)}
+	w.order = sortOrder{run: f.run, onlyGroups: len(n.Partition) > 0}
 	for _, key := range n.Partition {
 		w.order.add(w.values.add(key), key.Type, false)
 	}

@@ -97,7 +97,8 @@ func TestLikeOverManyRowsAgreesWithTheRowEvaluator(t *testing.T) {
 		for i := range int32(600) {
 			s := g.stringOf(letters, pick(g, 3, 40))
 			plain.Strs = append(plain.Strs, s)
-			if got, _ := like.Eval(&expr.Env{}, func(expr.ID) types.Value { return types.StringValue(s) }); got.Int() == 1 {
+			got, _ := like.Eval(&expr.Env{}, func(expr.ID) types.Value { return types.StringValue(s) })
+			if got.Int() == 1 {
 				want = append(want, i)
 			}
 		}

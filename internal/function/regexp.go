@@ -211,7 +211,8 @@ func (c *regexpCall) replace() (types.Value, error) {
 	if copied == 0 && len(out) == 0 {
 		return c.values[0], cmp.Or(err, errExpand)
 	}
-	c.out = append(out, c.text[copied:]...)
+	out = append(out, c.text[copied:]...)
+	c.out = out
 	return types.StringValue(string(c.out)), cmp.Or(err, errExpand)
 }
 

@@ -2,8 +2,8 @@
 //
 // A pattern is translated twice. Go's engine, which takes linear time, runs it wherever that gives ICU's answer.
 // Look-around, back-references, and texts in which a line end or a word boundary needs Unicode's rules go to a
-// backtracking engine, which has a limit on its time. A pattern that is used often gets two short cuts past Go's engine:
-// a sieve for a word that each match has, and a direct search.
+// backtracking engine, which has a limit on its time. A pattern that is used often gets two short cuts past Go's
+// engine: a sieve for a word that each match has, and a direct search.
 package regex
 
 import (

@@ -22,7 +22,8 @@ var someCollations = []sql.CollationID{
 // Each line has pieces that some collation holds equal.
 var spellings = [][]string{
 	{"a", "A", "ä", "ａ"}, {"ss", "ß", "SS"}, {"", "\x01", "\u0301"}, {" ", "\u00a0", ""}, {"\t"}, {"ch", "Ch", "c"},
-	{"к", "К"}, {"ёлка", "ЕЛКА", "ел\u0301ка"}, {"е", "ё", "Е"}, {"天", "㆝"}, {"ﷺ"}, {"i", "I", "İ", "ı"}, {"😀", "😁"}, {"\xd0", "\xba", "\x7f"},
+	{"к", "К"}, {"ёлка", "ЕЛКА", "ел\u0301ка"}, {"е", "ё", "Е"}, {"天", "㆝"}, {"ﷺ"}, {"i", "I", "İ", "ı"}, {"😀",
+		"😁"}, {"\xd0", "\xba", "\x7f"},
 	{"https://example.org/", "HTTPS://Example.org/"}, {"Z[`{@", "z[`{@"},
 }
 
