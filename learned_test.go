@@ -28,7 +28,8 @@ func (p player) value(kind int) string {
 	case 2:
 		return p.of("1.5", "2.0", "-0.0", "0.0", "1e30", "7.25", "-3.5", "0.1", "1e-20", "39.0")
 	case 3, 4:
-		return p.of(`"a"`, `"A"`, `"a "`, `"7"`, `"7x"`, `"é"`, `"null"`, `""`, `"q\\"t"`, `"2024-02-30"`, `"2024-01-05"`)
+		return p.of(`"a"`, `"A"`, `"a "`, `"7"`, `"7x"`, `"é"`, `"null"`, `""`, `"q\\"t"`, `"2024-02-30"`,
+			`"2024-01-05"`)
 	case 5:
 		return p.of("9223372036854775807", "-9223372036854775808", "18446744073709551615", "4294967296")
 	case 6:
@@ -56,8 +57,9 @@ func (p player) document(kind int) string {
 }
 
 func (p player) word() string {
-	return p.of("quota", "QUOTA", "Straße", "strasse", "café", "cafe", "cafe\u0301", "ǆem", "chata", "Chata", "İi", "ıI",
-		"ﬁle", "file", "диск", "ДИСК", "ёж", "磁盘已满", "한국어", "a1b2c3d4", "12345", "x_y", "50%", "Kelvin", "a\u200bb", "🍣")
+	return p.of("quota", "QUOTA", "Straße", "strasse", "café", "cafe", "cafe\u0301", "ǆem", "chata", "Chata", "İi",
+		"ıI", "ﬁle", "file", "диск", "ДИСК", "ёж", "磁盘已满", "한국어", "a1b2c3d4", "12345", "x_y", "50%", "Kelvin",
+		"a\u200bb", "🍣")
 }
 
 func (p player) rows(first, count int) string {
@@ -76,11 +78,13 @@ func (p player) rows(first, count int) string {
 }
 
 func (p player) extraction() string {
-	path := p.of("$.a", "$.a", "$.o.b", `$."k.k"`, "$.ключ", "$.o", "$.a.b", "$.a[0]", "$.a[*].b", "$.none", "$.o.b.c.d")
+	path := p.of("$.a", "$.a", "$.o.b", `$."k.k"`, "$.ключ", "$.o", "$.a.b", "$.a[0]", "$.a[*].b", "$.none",
+		"$.o.b.c.d")
 	value := p.of("doc->'?'", "doc->>'?'", "doc->>'?'", "JSON_VALUE(doc, '?')",
 		"JSON_VALUE(doc, '?' RETURNING "+p.of("SIGNED", "UNSIGNED", "DOUBLE", "DECIMAL(3,1)", "DATE")+")",
 		"JSON_VALUE(doc, '?' RETURNING SIGNED DEFAULT 7 ON "+p.of("EMPTY", "ERROR")+")",
-		"CAST(doc"+p.of("->", "->>")+"'?' AS "+p.of("SIGNED", "UNSIGNED", "DOUBLE", "DECIMAL(4,1)", "CHAR(1)", "DATE")+")",
+		"CAST(doc"+p.of("->", "->>")+"'?' AS "+p.of("SIGNED", "UNSIGNED", "DOUBLE", "DECIMAL(4,1)", "CHAR(1)",
+			"DATE")+")",
 		"doc->>'?' COLLATE utf8mb4_0900_ai_ci")
 	return strings.Replace(value, "?", path, 1)
 }
@@ -104,8 +108,10 @@ func (p player) filter() func() string {
 	text := p.of("s", "s", "UPPER(s)", "s COLLATE "+p.of("utf8mb4_bin", "utf8mb4_general_ci", "utf8mb4_tr_0900_ai_ci",
 		"utf8mb4_cs_0900_ai_ci", "utf8mb4_0900_as_cs", "utf8mb4_0900_bin"))
 	shape := p.of("# = ?", "# = ?", "# IN (?, ?)", "# > ?", "# <= ?", "# <> ?", "# <=> ?", "# IS NULL", "NOT (# < ?)",
-		"(# = ? OR # IS NULL)", "(# = ? OR id = 3)", "(# = ? AND n > 3)", "@ LIKE '%~%'", "@ LIKE '~_~%'", "@ NOT LIKE '%~%'",
-		"@ LIKE '%x|_~%' ESCAPE '|'", "INSTR(@, '~')", "LOCATE('~', @) > 1", "INSTR(@, '~') < 2", "@ REGEXP '~ {0,1}(~|~)'",
+		"(# = ? OR # IS NULL)", "(# = ? OR id = 3)", "(# = ? AND n > 3)", "@ LIKE '%~%'", "@ LIKE '~_~%'",
+		"@ NOT LIKE '%~%'",
+		"@ LIKE '%x|_~%' ESCAPE '|'", "INSTR(@, '~')", "LOCATE('~', @) > 1", "INSTR(@, '~') < 2",
+		"@ REGEXP '~ {0,1}(~|~)'",
 		"@ REGEXP '(~|.)~'", "@ REGEXP '(~){0,2}[-]~'", "REGEXP_LIKE(@, '~', 'i')", "(@ LIKE '%~%' OR # = ?)")
 	return func() string {
 		var filter strings.Builder
@@ -131,7 +137,8 @@ func (p player) filter() func() string {
 func (p player) query() func(table string) string {
 	filter, key, order := p.filter(), p.subject(), p.of("", " DESC")
 	shape := p.of("SELECT id FROM $t WHERE $f", "SELECT id FROM $t WHERE $f", "SELECT id, doc, $k FROM $t WHERE $f",
-		"SELECT id FROM $t ORDER BY $k"+order+", id LIMIT 3", "SELECT id FROM $t WHERE $f ORDER BY $k"+order+", id LIMIT 2",
+		"SELECT id FROM $t ORDER BY $k"+order+", id LIMIT 3",
+		"SELECT id FROM $t WHERE $f ORDER BY $k"+order+", id LIMIT 2",
 		"SELECT COUNT($k), COUNT(DISTINCT $k), (SELECT COUNT(*) FROM $t WHERE $k = (SELECT MAX($k) FROM $t)) FROM $t",
 		"SELECT id, v FROM $t JOIN (SELECT 7 AS v UNION SELECT 2) k ON $k = v",
 		"SELECT v, $k FROM (SELECT 7 AS v UNION SELECT -2) k LEFT JOIN $t ON id = v",
@@ -158,13 +165,15 @@ func TestSummariesChangeNoAnswer(t *testing.T) {
 			t.Parallel()
 			p := player{rand.New(rand.NewPCG(uint64(seed), 18))}
 			s := connect(t, fmt.Sprintf("%s?parseTime=false&partition_rows=%d", t.TempDir(), 2+p.IntN(10)))
-			s.exec("CREATE TABLE t (id INT PRIMARY KEY, doc JSON, s VARCHAR(40), n INT, at TIMESTAMP, extra INT DEFAULT 1)",
+			s.exec("CREATE TABLE t (id INT PRIMARY KEY, doc JSON, s VARCHAR(40), n INT, at TIMESTAMP, "+
+				"extra INT DEFAULT 1)",
 				p.rows(0, 120))
 			written := s.query("SELECT id, doc, JSON_TYPE(doc->'$.a') FROM t ORDER BY id")
 			s.exec("OPTIMIZE TABLE t", "CREATE TABLE copy CLONE t")
 			s.expect("SELECT id, doc, JSON_TYPE(doc->'$.a') FROM t ORDER BY id", written...)
 			past := time.Now().UnixMicro()
-			tables := []string{"t", "t", "t", "copy", fmt.Sprintf("t AS OF FROM_UNIXTIME(%d / 1000000 + 0.000001)", past)}
+			tables := []string{"t", "t", "t", "copy",
+				fmt.Sprintf("t AS OF FROM_UNIXTIME(%d / 1000000 + 0.000001)", past)}
 			queries := make([]func(string) string, 40)
 			for i := range queries {
 				queries[i] = p.query()

@@ -15,7 +15,8 @@ func logs(t *testing.T, keys string) *session {
 				'user', JSON_OBJECT('name', CONCAT('u', h), 'left', IF(n % 7, h, NULL)), 'tags', JSON_ARRAY(n DIV 100),
 				IF(n % 2500 = 77, 'fault', 'ok'), n % 2 = 1) AS doc,
 			CONCAT('User', h, '@Example.org') AS email,
-			CONCAT(CASE n WHEN 1234 THEN 'Quota exhausted' WHEN 4321 THEN 'quota exceeded' WHEN 5555 THEN 'Диск ПЕРЕПОЛНЕН'
+			CONCAT(CASE n WHEN 1234 THEN 'Quota exhausted' WHEN 4321 THEN 'quota exceeded' WHEN 5555
+				THEN 'Диск ПЕРЕПОЛНЕН'
 				WHEN 7777 THEN '磁盘已满' WHEN 8888 THEN 'Café fermé'
 				ELSE ELT(1 + n % 5, 'quota checked', 'pool exhausted', 'limit exceeded', 'диск проверен', '磁盘正常') END,
 				' for ', MD5(n)) AS msg,
@@ -83,14 +84,15 @@ func TestScansLearn(t *testing.T) {
 	}
 	three := func(value string) [3]any { return [3]any{of(value, 9100), of(value, 9500), of(value, 333)} }
 	for query, args := range map[string][3]any{
-		from + "LOWER(email) = ?":                          three("LOWER(email)"),
-		from + "SUBSTRING(msg, -32) = ?":                   three("UPPER(RIGHT(msg, 32))"),
-		from + "x + y = ?":                                 three("x + y"),
-		from + "msg = ?":                                   three("msg"),
-		from + "id = 5 OR x + y = ?":                       three("x + y"),
-		from + "UPPER(doc->>'$.user.name') = ?":            three("UPPER(doc->>'$.user.name')"),
-		from + "x * y > ?":                                 {999e9, 998e9, 980e9},
-		from + "msg LIKE ?":                                {"%quota exhausted%", "%nothing%", "%QUOTA_exceeded%quota exc%"},
+		from + "LOWER(email) = ?":               three("LOWER(email)"),
+		from + "SUBSTRING(msg, -32) = ?":        three("UPPER(RIGHT(msg, 32))"),
+		from + "x + y = ?":                      three("x + y"),
+		from + "msg = ?":                        three("msg"),
+		from + "id = 5 OR x + y = ?":            three("x + y"),
+		from + "UPPER(doc->>'$.user.name') = ?": three("UPPER(doc->>'$.user.name')"),
+		from + "x * y > ?":                      {999e9, 998e9, 980e9},
+		from + "msg LIKE ?": {"%quota exhausted%", "%nothing%",
+			"%QUOTA_exceeded%quota exc%"},
 		from + "msg LIKE CONCAT('%', ?, '%')":              {"磁盘已满", "переполнен", of("MID(MD5(id), 5, 16)", 10)},
 		from + "INSTR(msg, ?)":                             {"cafe ferme", "quota exhausted", "переполнен"},
 		from + "LOCATE(?, msg) > 0":                        {"quota exceeded", "Cafe", "已满"},
@@ -199,7 +201,8 @@ func TestLearnedAnswersStayTrue(t *testing.T) {
 func TestInterleavedClustering(t *testing.T) {
 	plain := logs(t, "firn_disabled_rules=%27all%27")
 	s := logs(t, "firn_disabled_rules=%27learned_pruning%27")
-	const ofX, ofY = "SELECT id FROM l WHERE x BETWEEN 301000 AND 302000", "SELECT id FROM l WHERE y BETWEEN 70100 AND 71000"
+	const ofX, ofY = "SELECT id FROM l WHERE x BETWEEN 301000 AND 302000",
+		"SELECT id FROM l WHERE y BETWEEN 70100 AND 71000"
 	s.exec("ALTER TABLE l CLUSTER BY (x, y)", "OPTIMIZE TABLE l")
 	s.checkReads(plain, 2, ofX)
 	s.exec("ALTER TABLE l CLUSTER BY INTERLEAVED (x, y)", "OPTIMIZE TABLE l")
@@ -207,7 +210,8 @@ func TestInterleavedClustering(t *testing.T) {
 	s.checkReads(plain, 20, ofY)
 	s.checkReads(plain, 4, ofX+" AND y BETWEEN 70100 AND 71000")
 
-	s.exec("ALTER TABLE l CLUSTER BY INTERLEAVED (doc->'$.user.left', CAST(doc->>'$.seq' AS SIGNED))", "OPTIMIZE TABLE l")
+	s.exec("ALTER TABLE l CLUSTER BY INTERLEAVED (doc->'$.user.left', CAST(doc->>'$.seq' AS SIGNED))",
+		"OPTIMIZE TABLE l")
 	s.checkReads(plain, 30, "SELECT * FROM l WHERE doc->'$.user.left' BETWEEN 301000 AND 302000")
 	s.checkReads(plain, 20, "SELECT * FROM l WHERE doc->>'$.seq' = 7777")
 

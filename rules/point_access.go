@@ -90,7 +90,8 @@ func pointQueries(root plan.Node, results []*expr.Expr, refused func(*expr.Expr)
 		return nil
 	}
 	chains := top.lookupChains(n, true)
-	if len(chains) == 0 || readsPaths(root) || plan.HasExpr(root, refused) || slices.ContainsFunc(top.Results, refused) {
+	if len(chains) == 0 || readsPaths(root) || plan.HasExpr(root, refused) ||
+		slices.ContainsFunc(top.Results, refused) {
 		return nil
 	}
 	for _, chain := range chains {

@@ -21,17 +21,21 @@ const logTable = `CREATE TABLE logs AS WITH words AS (SELECT
 	numbered AS (SELECT i, i * 1000 // $rows AS permille, (1 + hash(i, 1) % 8)::INT AS w FROM range($rows) t(i))
 	SELECT i AS id, TIMESTAMP '2025-01-01' + to_seconds(i + (hash(i, 2) % 5)::BIGINT) AS ts,
 	['debug', 'info', 'info', 'info', 'warning', 'error'][(1 + hash(i, 3) % 6)::INT] AS level,
-	['Anna', 'boris', 'Chen', 'dalia'][(1 + hash(i, 4) % 4)::INT] || '.' || hash(i, 5) % ($rows // 2) || '@Example.org' AS email,
+	['Anna', 'boris', 'Chen', 'dalia'][(1 + hash(i, 4) % 4)::INT] || '.' || hash(i, 5) % ($rows // 2)
+		|| '@Example.org' AS email,
 	CASE WHEN permille % 25 = 7 AND hash(i, 6) % 500 = 0
-			THEN things[(1 + permille // 25 % 8)::INT] || ' ' || faults[(1 + (permille // 25 + 1 + permille // 200) % 8)::INT]
+			THEN things[(1 + permille // 25 % 8)::INT] || ' '
+				|| faults[(1 + (permille // 25 + 1 + permille // 200) % 8)::INT]
 		WHEN permille % 80 = 9 AND permille < 960 AND hash(i, 6) % 500 = 0
-			THEN ru_things[(1 + permille // 80 % 4)::INT] || ' ' || ru_faults[(1 + (permille // 80 + 1 + permille // 320) % 4)::INT]
+			THEN ru_things[(1 + permille // 80 % 4)::INT] || ' '
+				|| ru_faults[(1 + (permille // 80 + 1 + permille // 320) % 4)::INT]
 		WHEN hash(i, 7) % 5 = 0 THEN ru_things[1 + w % 4] || ' ' || ru_faults[1 + w % 4]
 		ELSE things[w] || ' ' || faults[w] END
 		|| ' after ' || hash(i, 8) % 2000 || ' ms, request ' || md5(i::VARCHAR) AS msg,
 	(hash(i, 9) % 1000000000)::INT AS x, (hash(i, 10) % 1000000000)::INT AS y,
 	json_merge_patch(json_object('tenant', 't' || (permille + hash(i, 11) % 5), 'seq', i,
-		'user', json_object('id', hash(i, 12) % ($rows * 4), 'plan', ['free', 'team', 'pro'][(1 + hash(i, 13) % 3)::INT]),
+		'user', json_object('id', hash(i, 12) % ($rows * 4), 'plan',
+			['free', 'team', 'pro'][(1 + hash(i, 13) % 3)::INT]),
 		'trace', lpad(hex(hash(i, 14)), 16, '0'), 'balance', (permille * 1000 + hash(i, 15) % 2000) / 4,
 		'tags', [things[w]]), CASE WHEN permille % 100 = 33 AND hash(i, 16) % 5000 = 0
 			THEN json_object('fault', 'E' || permille) ELSE '{}' END)::JSON AS doc
@@ -39,7 +43,8 @@ const logTable = `CREATE TABLE logs AS WITH words AS (SELECT
 
 func fillLogs(p pair) {
 	p.duck.exec("%s", strings.ReplaceAll(logTable, "$rows", strconv.Itoa(*logRows)))
-	p.duck.exec("CREATE TABLE accounts AS SELECT 't' || range AS tenant, 'owner-' || range // 2 AS owner FROM range(1000)")
+	p.duck.exec("CREATE TABLE accounts AS SELECT 't' || range AS tenant, 'owner-' || range // 2 AS owner " +
+		"FROM range(1000)")
 }
 
 // logQuery has $ for its constant, which differs in each run. Its first column is the row's id, if it gives rows of
@@ -61,20 +66,25 @@ func logQueries(p pair) []logQuery {
 		return func(run int) string { return strconv.Itoa(first + run*step) }
 	}
 	oneOf := func(texts ...string) func(int) string { return func(run int) string { return texts[run%len(texts)] } }
-	phrases := oneOf("quota exceeded", "pool corrupt", "disk missing", "token locked", "socket refused index", "buffer locked",
-		"quota expired")
+	phrases := oneOf("quota exceeded", "pool corrupt", "disk missing", "token locked", "socket refused index",
+		"buffer locked", "quota expired")
 	return []logQuery{
 		{"JSON text", from + "doc->>'$.tenant' = '$' AND level = 'error' AND id % 100 = 0", "", of("doc->>'$.tenant'")},
 		{"JSON number", from + "doc->'$.seq' = $", from + "(doc->'$.seq')::BIGINT = $", of("id")},
 		{"JSON range", from + "CAST(doc->>'$.seq' AS SIGNED) BETWEEN $ AND $ + 100", "", of("id")},
-		{"JSON, nested", from + "doc->>'$.user.id' = $", from + "(doc->>'$.user.id')::BIGINT = $", of("doc->>'$.user.id'")},
-		{"JSON, mixed numbers", from + "doc->'$.balance' = $", from + "(doc->'$.balance')::DOUBLE = $", of("doc->>'$.balance'")},
-		{"JSON_VALUE", from + "JSON_VALUE(doc, '$.trace') = '$'", from + "doc->>'$.trace' = '$'", of("doc->>'$.trace'")},
+		{"JSON, nested", from + "doc->>'$.user.id' = $", from + "(doc->>'$.user.id')::BIGINT = $",
+			of("doc->>'$.user.id'")},
+		{"JSON, mixed numbers", from + "doc->'$.balance' = $", from + "(doc->'$.balance')::DOUBLE = $",
+			of("doc->>'$.balance'")},
+		{"JSON_VALUE", from + "JSON_VALUE(doc, '$.trace') = '$'", from + "doc->>'$.trace' = '$'",
+			of("doc->>'$.trace'")},
 		{"JSON, a rare path", from + "doc->>'$.fault' = 'E$'", "", number(33, 100)},
-		{"JSON Top-K", "SELECT id, level FROM logs ORDER BY CAST(doc->>'$.seq' AS SIGNED) DESC LIMIT $", "", number(3, 1)},
+		{"JSON Top-K", "SELECT id, level FROM logs ORDER BY CAST(doc->>'$.seq' AS SIGNED) DESC LIMIT $", "",
+			number(3, 1)},
 		{"JSON join", "SELECT id, level FROM logs JOIN accounts ON doc->>'$.tenant' = tenant COLLATE utf8mb4_bin " +
 			"WHERE owner = 'owner-$' AND id % 100 = 0", "", number(17, 61)},
-		{"JSON maximum", from + "CAST(doc->>'$.seq' AS SIGNED) = (SELECT MAX(CAST(doc->>'$.seq' AS SIGNED)) - $ FROM logs)",
+		{"JSON maximum",
+			from + "CAST(doc->>'$.seq' AS SIGNED) = (SELECT MAX(CAST(doc->>'$.seq' AS SIGNED)) - $ FROM logs)",
 			"", number(0, 1000)},
 		{"LOWER", from + "LOWER(email) = '$'", "", of("lower(email)")},
 		{"SUBSTRING", from + "SUBSTRING(msg, -32) = '$'", "", of("right(msg, 32)")},
@@ -86,7 +96,8 @@ func logQueries(p pair) []logQuery {
 		{"A whole message", from + "msg = '$'", "", of("msg")},
 		{"LIKE", from + "msg LIKE '%$%'", "", phrases},
 		{"LIKE, Cyrillic", from + "msg LIKE '%$%'", "",
-			oneOf("диск повреждён", "буфер закрыт", "сеанс потерян", "индекс переполнен", "диск закрыт", "буфер потерян")},
+			oneOf("диск повреждён", "буфер закрыт", "сеанс потерян", "индекс переполнен", "диск закрыт",
+				"буфер потерян")},
 		{"LIKE, part of an id", from + "msg LIKE '%$%'", "", of("substring(right(msg, 32), 9, 12)")},
 		{"INSTR", from + "INSTR(msg, '$') > 0", "", phrases},
 		{"REGEXP", from + "msg REGEXP '$'", from + "regexp_matches(msg, '$')",
@@ -102,8 +113,8 @@ func logQueries(p pair) []logQuery {
 // with returns the query for each engine.
 func (q logQuery) with(constant string) (firn, duck string) {
 	fill := strings.NewReplacer("'$.", "'$.", "$", constant)
-	toDuck := strings.NewReplacer("AS SIGNED", "AS BIGINT", " COLLATE utf8mb4_bin", "", "doc->>'$.tenant'", "(doc->>'$.tenant')",
-		"doc->>'$.fault'", "(doc->>'$.fault')", "doc->>'$.trace'", "(doc->>'$.trace')")
+	toDuck := strings.NewReplacer("AS SIGNED", "AS BIGINT", " COLLATE utf8mb4_bin", "", "doc->>'$.tenant'",
+		"(doc->>'$.tenant')", "doc->>'$.fault'", "(doc->>'$.fault')", "doc->>'$.trace'", "(doc->>'$.trace')")
 	if q.duck == "" {
 		q.duck = q.sql
 	}
@@ -192,8 +203,8 @@ func logWorkload(r *report) {
 		slices.Sort(duck)
 		first.add(q.name, firn[0], duck[1])
 		second.add(q.name, firn[1], duck[1])
-		r.printf("| %s | %s | %s | %s | %s | %.3g | %.1f%% |%s", q.name, ms(firn[0]), ms(firn[1]), ms(firn[3]), ms(duck[1]),
-			later.add(q.name, firn[3], duck[1]), 100*float64(inVain)/float64(spare), note)
+		r.printf("| %s | %s | %s | %s | %s | %.3g | %.1f%% |%s", q.name, ms(firn[0]), ms(firn[1]), ms(firn[3]),
+			ms(duck[1]), later.add(q.name, firn[3], duck[1]), 100*float64(inVain)/float64(spare), note)
 	}
 	r.printf("\nLater runs: %v They read **%.2f%%** of the partitions that have no match.", later,
 		100*float64(allInVain)/float64(allSpare))

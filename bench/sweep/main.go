@@ -54,7 +54,8 @@ func connect(driver, dsn string) *sql.Conn {
 }
 
 // notFunctions matches the topics of the help tables that are syntax, or only for the server's own use.
-const notFunctions = `^(CREATE |DROP |ASSIGN|ASYMMETRIC_|CREATE_|CAN_ACCESS|GET_DD_|INTERNAL_|IS_VISIBLE_DD|PS_|ROLES_|` +
+const notFunctions = `^(CREATE |DROP |ASSIGN|ASYMMETRIC_|CREATE_|CAN_ACCESS|GET_DD_|INTERNAL_|IS_VISIBLE_DD|` +
+	`PS_|ROLES_|` +
 	`WAIT_FOR|.*_POS_WAIT|.* DEFINITION|AND$|OR$|XOR$|EXISTS$|VALUES$|MATCH |MEMBER |SOUNDS |REGEXP$|DISTANCE$|[^A-Z])`
 
 // missingFunctions returns those of MySQL's help tables that the sweep does not call.

@@ -101,7 +101,8 @@ func compare(sockets [2]string, threads int) (ms [2]float64, err error) {
 	var seconds [2][]float64
 	for range *rounds {
 		for i, socket := range sockets {
-			report, err := sysbench(socket, "--threads="+strconv.Itoa(threads), "--events="+strconv.Itoa(*events), "run")
+			report, err := sysbench(socket, "--threads="+strconv.Itoa(threads), "--events="+strconv.Itoa(*events),
+				"run")
 			if err != nil {
 				return ms, err
 			}

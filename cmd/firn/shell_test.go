@@ -90,6 +90,19 @@ func TestDumpLoads(t *testing.T) {
 	equal(t, csvOf(t, loaded, look), csvOf(t, db, look))
 }
 
+func TestDumpLeavesOutEachKindOfClusterKey(t *testing.T) {
+	db, loaded := newFolder(t), newFolder(t)
+	succeed(t, db, "-e", `CREATE TABLE t (x INT, doc JSON, s TEXT COMMENT 'cluster by (s)')
+		CLUSTER BY INTERLEAVED (x, CAST(doc->>'$.n' AS SIGNED), LOWER(CONCAT(s, ')')));
+		INSERT INTO t VALUES (1, '{"n": 2}', 'é')`)
+	dumped := succeed(t, "dump", db)
+	if o := firn(dumped, loaded); o.code != 0 || strings.Contains(dumped, "CLUSTER") {
+		t.Fatalf("%s\n%s", o.err, dumped)
+	}
+	const look = "SELECT * FROM t; SHOW FULL COLUMNS FROM t"
+	equal(t, csvOf(t, loaded, look), csvOf(t, db, look))
+}
+
 func TestDumpKeepsWhatDefinitionsMeant(t *testing.T) {
 	db, loaded := newFolder(t), newFolder(t)
 	succeed(t, db, "-e",

@@ -345,7 +345,8 @@ func (b *binder) unify(rows [][]*expr.Expr, name func(int) string) []*expr.Expr 
 			values[j] = row[i]
 		}
 		t := check(expr.CommonType("UNION", values...)).Shown()
-		if t.Class() == types.Float && slices.ContainsFunc(b.selected(values), b.isNullArgument) { // which MySQL takes for text
+		// MySQL takes a NULL argument for text.
+		if t.Class() == types.Float && slices.ContainsFunc(b.selected(values), b.isNullArgument) {
 			t = types.LongText
 		}
 		if b.MySQLOnly {

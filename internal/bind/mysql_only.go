@@ -284,8 +284,8 @@ func (b *binder) regexpAsMySQL(f function.Entry, bound *expr.Expr, args []*expr.
 	b.checkCharsets(texts, b.isTextValue)
 	isNotBinary := func(e *expr.Expr) bool { return !isBinary(e) && (e.Type.IsString() || b.isArgument(e)) }
 	if slices.ContainsFunc(texts, isBinary) && slices.ContainsFunc(texts, isNotBinary) {
-		fail(sqlerr.ErrCharacterSetMismatch, "A binary string cannot be used in conjunction with a text in a call to %s.",
-			f.Name)
+		fail(sqlerr.ErrCharacterSetMismatch,
+			"A binary string cannot be used in conjunction with a text in a call to %s.", f.Name)
 	}
 	option := map[string]int{"regexp_like": 2, "regexp_instr": 4}[f.Name]
 	if option > 0 && option < len(args) && b.isArgument(args[option]) {

@@ -74,7 +74,8 @@ func (b *binder) window(f function.Entry, e *ast.FuncExpr, s *scope) *expr.Expr 
 	for _, item := range def.OrderBy {
 		if position, ok := item.Expr.(*ast.SQLVal); ok && position.Type == ast.IntVal && position.Val[0] != '-' {
 			fail(sqlerr.ErrWindowIllegalOrderBy,
-				"Window: ORDER BY or PARTITION BY uses legacy position indication which is not supported, use expression.")
+				"Window: ORDER BY or PARTITION BY uses legacy position indication which is not supported, "+
+					"use expression.")
 		}
 		b.addOrderKey(&w.Order, b.scalar(item.Expr, &inner), item, s)
 		last := len(w.Order.Keys) - 1

@@ -48,7 +48,8 @@ func (b *binder) sessionFunction(f function.Entry, args []*expr.Expr) (*expr.Exp
 		return SessionCall(f.Name, types.LongBlob, loadFile, expr.AsString(args[0])), nil
 	case "last_insert_id":
 		if len(args) > 0 {
-			return SessionCall(f.Name, types.BigUint, setInsertID, expr.NewCast(expr.AsBits(args[0]), types.BigUint)), nil
+			id := expr.NewCast(expr.AsBits(args[0]), types.BigUint)
+			return SessionCall(f.Name, types.BigUint, setInsertID, id), nil
 		}
 	}
 	return f.Bind(b.c.Ctx, collation, args...) // go-mysql-server's function reads the session

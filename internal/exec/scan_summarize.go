@@ -73,7 +73,7 @@ func (r *scanReader) summarize() error {
 	return r.summarizeKey()
 }
 
-// leastPassing is the part of the rows, at least, for which a Top-K computes its key if that is worth computing for all.
+// A Top-K key is worth computing for all rows if at least one in leastPassing needs it anyway.
 const leastPassing = 8
 
 func (r *scanReader) summarizeKey() error {

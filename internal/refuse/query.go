@@ -123,7 +123,8 @@ func (c *checker) checkNode(node sqlparser.SQLNode) {
 			c.checkUnlimited(n.Right)
 		}
 		pattern, isComputed := n.Right.(*sqlparser.BinaryExpr)
-		c.addition(isComputed && strings.HasSuffix(n.Operator, sqlparser.LikeStr) && !strings.HasPrefix(pattern.Operator, "->"),
+		c.addition(isComputed && strings.HasSuffix(n.Operator, sqlparser.LikeStr) &&
+			!strings.HasPrefix(pattern.Operator, "->"),
 			"arithmetic after LIKE without parentheses")
 	}
 }

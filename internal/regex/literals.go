@@ -138,7 +138,8 @@ func (f *literalFinder) choice(parts []*syntax.Regexp) literals {
 		case l.exact != nil:
 			texts = append(texts, l.exact...)
 		case l.required != nil:
-			texts = append(texts, slices.MaxFunc(l.required, func(a, b []string) int { return len(a[0]) - len(b[0]) })...)
+			longest := slices.MaxFunc(l.required, func(a, b []string) int { return len(a[0]) - len(b[0]) })
+			texts = append(texts, longest...)
 		default:
 			return literals{}
 		}

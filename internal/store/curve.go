@@ -30,7 +30,9 @@ const (
 func (s *sorter) newCurve(ctx context.Context) (*curve, error) {
 	l, cluster := s.layout, &s.layout.schema.cluster
 	c := &curve{
-		types: cluster.types, quantiles: make([][]string, len(cluster.types)), point: make([]uint16, len(cluster.types)),
+		types:     cluster.types,
+		quantiles: make([][]string, len(cluster.types)),
+		point:     make([]uint16, len(cluster.types)),
 	}
 	rows := 0
 	for _, i := range s.inputs {

@@ -27,7 +27,8 @@ func randomJSON(r *rand.Rand, depth int) string {
 		return "{" + strings.Join(parts, ","+space()) + space() + "}"
 	}
 	return space() + of(text(), "null", "true", "false", "0", "-0", "-0.0", "12", "-7", "1.50", "1E2", "1e-15", "1e14",
-		"123456789012345.5", "9223372036854775807", "-9223372036854775808", "18446744073709551615", "18446744073709551616")
+		"123456789012345.5", "9223372036854775807", "-9223372036854775808", "18446744073709551615",
+		"18446744073709551616")
 }
 
 // TestJSONAgainstTrees holds the parser and the order of documents to their twins, which go through encoding/json.

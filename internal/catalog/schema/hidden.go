@@ -70,7 +70,8 @@ func (t *Table) addHiddenColumn(key *Key, typ types.Type, before []Column) {
 	}
 	for n := 1; key.Column == ""; n++ {
 		c.Name = fmt.Sprint("!hidden!", n)
-		if !slices.ContainsFunc(slices.Concat(t.Columns, before), func(other Column) bool { return other.Name == c.Name }) {
+		hasName := func(other Column) bool { return other.Name == c.Name }
+		if !slices.ContainsFunc(t.Columns, hasName) && !slices.ContainsFunc(before, hasName) {
 			key.Column = c.Name
 		}
 	}

@@ -175,9 +175,6 @@ func inOrderOfUse(views []view) (ordered []view) {
 	return ordered
 }
 
-// clustering is the one clause of a table's definition that MySQL lacks.
-var clustering = regexp.MustCompile("\\s*CLUSTER BY \\((`([^`]|``)*`|[^`)])*\\)\\s*$")
-
 func (d *dumper) tables(schema string) (views []view) {
 	for _, t := range d.texts("SHOW FULL TABLES") {
 		for _, row := range d.texts("SHOW CREATE TABLE " + database.Name(t[0])) {
@@ -185,7 +182,7 @@ func (d *dumper) tables(schema string) (views []view) {
 				views = append(views, d.view(schema, t[0], row[1]))
 				continue
 			}
-			d.printf("\n%s;\n", d.withParentsSpelled(clustering.ReplaceAllString(row[1], "")))
+			d.printf("\n%s;\n", d.withParentsSpelled(dialect.WithoutClusterKey(row[1])))
 			if d.err == nil {
 				d.err = d.rows(t[0])
 			}
