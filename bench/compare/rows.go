@@ -9,7 +9,7 @@ func (e engine) generate(table string, rows int) {
 	e.exec("CREATE OR REPLACE TABLE %s (c1 INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => %d))", table, rows)
 }
 
-// bigJoins returns rows F, G and H for a t_big of that size.
+// bigJoins returns the narrow, shared and outer joins for a t_big of that size.
 func bigJoins(rows int) []query {
 	direct := fmt.Sprintf(
 		"WITH cte1 AS (SELECT c1 FROM t_big WHERE c1 < 5), cte2 AS (SELECT c1 FROM t_big WHERE c1 < %d) ", rows/2)
@@ -18,8 +18,9 @@ func bigJoins(rows int) []query {
 	const join = "SELECT * FROM cte1 JOIN cte2 USING (c1)"
 	const count = "SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
 	return []query{
-		{name: "F", sql: direct + join}, {name: "G", sql: shared + join}, {name: "H", sql: direct + count},
-		{name: "H with cte0", sql: shared + count},
+		{name: "Narrow join", sql: direct + join}, {name: "Shared join", sql: shared + join},
+		{name: "Outer join", sql: direct + count},
+		{name: "Outer join, shared", sql: shared + count},
 	}
 }
 
@@ -43,25 +44,26 @@ func designRows(r *report) {
 	defer p.close()
 	const join, count = " SELECT * FROM cte1 JOIN cte2 USING (c1)", "SELECT COUNT(*) FROM (?) q"
 	queries := []query{
-		{name: "A", sql: "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM cte1) " +
+		{name: "Inlined CTE", sql: "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), cte2 AS (SELECT c1 FROM cte1) " +
 			"SELECT * FROM cte2 WHERE c1 < 100000"},
-		{name: "B", sql: "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), " +
+		{name: "Carried bounds", sql: "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000), " +
 			"cte2 AS (SELECT c1 FROM t1 WHERE c1 < 100000)" + join},
-		{name: "C", sql: "WITH cte0 AS (SELECT c1 FROM t1), cte1 AS (SELECT c1 FROM cte0 WHERE c1 > 10000), " +
+		{name: "Sunk filters", sql: "WITH cte0 AS (SELECT c1 FROM t1), " +
+			"cte1 AS (SELECT c1 FROM cte0 WHERE c1 > 10000), " +
 			"cte2 AS (SELECT c1 FROM cte0 WHERE c1 < 100000)" + join},
-		{name: "C2",
+		{name: "Shared aggregate",
 			sql: "WITH cte0 AS (SELECT c1 % 100 AS k, SUM(c1) AS total FROM t1 GROUP BY 1) " +
 				"SELECT a.k, a.total, b.total FROM cte0 a JOIN cte0 b ON a.k = b.k + 1"},
-		{name: "D", sql: "WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1) " +
+		{name: "Metadata constant", sql: "WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1) " +
 			"SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)"},
-		{name: "E", sql: "WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1) " +
+		{name: "Computed constant", sql: "WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1) " +
 			"SELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)", check: count},
 	}
 	queries = append(append(queries, bigJoins(big)...),
-		query{name: "F2", sql: "SELECT * FROM t_big JOIN few USING (c1)"},
-		query{name: "I", sql: "SELECT * FROM orders LIMIT 100", check: count},
+		query{name: "Sparse join", sql: "SELECT * FROM t_big JOIN few USING (c1)"},
+		query{name: "Limit", sql: "SELECT * FROM orders LIMIT 100", check: count},
 		query{
-			name:  "J",
+			name:  "Top-K",
 			sql:   "SELECT * FROM orders ORDER BY o_orderdate LIMIT 100",
 			check: "SELECT o_orderdate FROM (?) q",
 		})

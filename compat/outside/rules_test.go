@@ -62,22 +62,22 @@ func TestMainCases(t *testing.T) {
 		rows             []string
 		read             int
 	}{
-		{"A", "auto", "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000) SELECT * FROM cte1 WHERE c1 < 100000", middle,
-			2},
-		{"B", "auto", with("t1", "c1 > 10000", "c1 < 100000") + join, middle, 4},
-		{"C", "materialize", with("cte0 of t1", "c1 > 10000", "c1 < 100000") + join, middle, 2},
-		{"C2", "auto", `WITH cte0 AS (SELECT c1 % 2 AS k, SUM(c1) AS total FROM t1 GROUP BY 1)
+		{"Inlined CTE", "auto", "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000) SELECT * FROM cte1 WHERE c1 < 100000",
+			middle, 2},
+		{"Carried bounds", "auto", with("t1", "c1 > 10000", "c1 < 100000") + join, middle, 4},
+		{"Sunk filters", "materialize", with("cte0 of t1", "c1 > 10000", "c1 < 100000") + join, middle, 2},
+		{"Shared aggregate", "auto", `WITH cte0 AS (SELECT c1 % 2 AS k, SUM(c1) AS total FROM t1 GROUP BY 1)
 			SELECT a.total - b.total FROM cte0 a JOIN cte0 b ON a.k > b.k`, []string{"500000"}, 16},
-		{"D", "auto", "SELECT * FROM t1 WHERE c1 = (SELECT MAX(c1) FROM t1)", []string{"999999"}, 1},
-		{"E", "auto", "SELECT c1 - c1 FROM t1 WHERE c1 = (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1)", []string{"0"},
-			17},
-		{"F", "auto", with("t_big", "c1 < 5", "c1 < 2000000") + join, numbers(0, 5), 2},
-		{"F2", "auto", "SELECT * FROM t_big JOIN few USING (c1)", []string{"7", "1500000", "3999999"}, 4},
-		{"G", "materialize", with("cte0 of t_big", "c1 < 5", "c1 < 2000000") + join, numbers(0, 5), 1},
-		{"H", "auto", with("t_big", "c1 < 5", "c1 < 2000000") + count, []string{"2000000"}, 2},
-		{"H with cte0", "auto", with("cte0 of t_big", "c1 < 5", "c1 < 2000000") + count, []string{"2000000"}, 2},
-		{"I", "auto", "SELECT * FROM t_big LIMIT 100", numbers(0, 100), 1},
-		{"J", "auto", "SELECT o_orderkey FROM orders ORDER BY o_orderdate LIMIT 100", numbers(0, 100), 1},
+		{"Metadata constant", "auto", "SELECT * FROM t1 WHERE c1 = (SELECT MAX(c1) FROM t1)", []string{"999999"}, 1},
+		{"Computed constant", "auto", "SELECT c1 - c1 FROM t1 WHERE c1 = (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1)",
+			[]string{"0"}, 17},
+		{"Narrow join", "auto", with("t_big", "c1 < 5", "c1 < 2000000") + join, numbers(0, 5), 2},
+		{"Sparse join", "auto", "SELECT * FROM t_big JOIN few USING (c1)", []string{"7", "1500000", "3999999"}, 4},
+		{"Shared join", "materialize", with("cte0 of t_big", "c1 < 5", "c1 < 2000000") + join, numbers(0, 5), 1},
+		{"Outer join", "auto", with("t_big", "c1 < 5", "c1 < 2000000") + count, []string{"2000000"}, 2},
+		{"Outer join, shared", "auto", with("cte0 of t_big", "c1 < 5", "c1 < 2000000") + count, []string{"2000000"}, 2},
+		{"Limit", "auto", "SELECT * FROM t_big LIMIT 100", numbers(0, 100), 1},
+		{"Top-K", "auto", "SELECT o_orderkey FROM orders ORDER BY o_orderdate LIMIT 100", numbers(0, 100), 1},
 	} {
 		c.exec("SET firn_cte = '" + want.cte + "'")
 		c.expect(want.query, want.rows...)

@@ -38,27 +38,28 @@ func stops(big int) []stop {
 	direct := "WITH " + with("t_big", "c1 < 5", half)
 	shared := "WITH cte0 AS (SELECT c1 FROM t_big),\n     " + with("cte0", "c1 < 5", half)
 	return []stop{
-		{"A. A CTE that is used once is inlined", "auto",
+		{"Inlined CTE: a CTE that is used once takes its reference's place", "auto",
 			"WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000)\nSELECT * FROM cte1 WHERE c1 < 100000"},
-		{"B. An equality carries both bounds to both sides", "auto",
+		{"Carried bounds: an equality takes both bounds to both sides", "auto",
 			"WITH " + with("t1", "c1 > 10000", "c1 < 100000") + join},
-		{"C. Filters sink below a materialized CTE", "materialize",
+		{"Sunk filters: filters move below a materialized CTE", "materialize",
 			"WITH cte0 AS (SELECT c1 FROM t1),\n     " + with("cte0", "c1 > 10000", "c1 < 100000") + join},
-		{"C2. Dear work is shared", "auto",
+		{"Shared aggregate: costly work is done once", "auto",
 			"WITH cte0 AS (SELECT c1 % 100 AS k, SUM(c1) AS total FROM t1 GROUP BY 1)\nSELECT * FROM cte0 a JOIN " +
 				"cte0 b ON a.k = b.k + 1"},
-		{"D. A constant comes from metadata", "auto",
+		{"Metadata constant: zone maps give the value", "auto",
 			"WITH cte1 AS (SELECT MAX(c1) AS c1 FROM t1)\nSELECT * FROM t1 WHERE c1 = (SELECT c1 FROM cte1)"},
-		{"E. A step's value prunes the next step", "auto",
+		{"Computed constant: a step's value prunes the next step", "auto",
 			"WITH cte1 AS (SELECT c1 FROM t1 ORDER BY RANDOM() LIMIT 1)\nSELECT * FROM t1 WHERE c1 = (SELECT c1 " +
 				"FROM cte1)"},
-		{"F. A join reads two partitions", "auto", direct + join},
-		{"F2. A join filter holds the keys, not just their range", "auto", "SELECT * FROM t_big JOIN few USING (c1)"},
-		{"G. So does the same join through a shared CTE", "auto", shared + join},
-		{"H. An outer join", "auto", direct + count},
-		{"H. The same through a shared CTE gets the same plan", "auto", shared + count},
-		{"I. LIMIT stops early", "auto", "SELECT * FROM orders LIMIT 100"},
-		{"J. Top-K skips partitions, though the dates are in no order", "auto",
+		{"Narrow join: two partitions are read", "auto", direct + join},
+		{"Sparse join: a join filter holds the keys, not just their range", "auto",
+			"SELECT * FROM t_big JOIN few USING (c1)"},
+		{"Shared join: the narrow join through a shared CTE", "auto", shared + join},
+		{"Outer join: only the count is needed", "auto", direct + count},
+		{"Outer join, shared: the plan is the same", "auto", shared + count},
+		{"Limit: the scan stops early", "auto", "SELECT * FROM orders LIMIT 100"},
+		{"Top-K: partitions are skipped, though the dates are in no order", "auto",
 			"SELECT * FROM orders ORDER BY o_orderdate LIMIT 100"},
 	}
 }
