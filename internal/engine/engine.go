@@ -43,7 +43,7 @@ func Open(o Options) (_ *Engine, err error) {
 	s, err := store.Open(store.Options{
 		Dir:            o.Dir,
 		PartitionRows:  o.PartitionRows,
-		PartitionBytes: int(min(max(limit/16, 8<<20), store.MaxPartitionBytes)),
+		PartitionBytes: int(min(max(limit/16, 2<<20), store.MaxPartitionBytes)),
 		CacheBytes:     limit / 4,
 		WriteBytes:     session.MaxHeld(limit),
 		Redefine:       schema.Redefine,

@@ -165,7 +165,7 @@ func (b *indexBuilder) catchUp(to *version, ids *roaring64.Bitmap) error {
 		return err
 	}
 	before := b.last
-	keys := newKeyChanges(b.table.schema, b.out.put)
+	keys := b.change.store.newKeyChanges(b.table.schema, b.out.put)
 	b.last = adapted.reader()
 	for id := range roaring64.Values(ids) {
 		if err := cmp.Or(b.compare(&keys, &before, RowID(id)), keys.cutIfFull(), b.change.ctx.Err()); err != nil {

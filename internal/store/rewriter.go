@@ -58,8 +58,8 @@ func (w *Writer) Rewriter(change RowChange) (*Rewriter, error) {
 		return nil, err
 	}
 	r := &Rewriter{w: w, change: change, judge: judge, own: w.set.own, old: make([]types.Value, len(w.table.fields))}
-	r.out.packs = w.tx.newPackWriter(w.table)
-	r.keys = newKeyChanges(w.table.schema, r.out.add)
+	r.out = w.tx.store.newBlockSaver(w.tx.newPackWriter(w.table))
+	r.keys = w.tx.store.newKeyChanges(w.table.schema, r.out.add)
 	return r, nil
 }
 

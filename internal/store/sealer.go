@@ -43,8 +43,8 @@ type sealedRow struct {
 }
 
 func (s *Store) newSealer(ctx context.Context, base *layout, out *packWriter) *sealer {
-	z := &sealer{ctx: ctx, store: s, base: base, out: blockSaver{packs: out}}
-	z.keys = newKeyChanges(base.schema, z.out.add)
+	z := &sealer{ctx: ctx, store: s, base: base, out: s.newBlockSaver(out)}
+	z.keys = s.newKeyChanges(base.schema, z.out.add)
 	z.old = make([]types.Value, base.schema.keyWidth)
 	z.row = make([]types.Value, base.schema.keyWidth)
 	return z
@@ -223,9 +223,14 @@ type blockSaver struct {
 	packs   *packWriter // nil keeps all in memory
 	pending []*block.Block
 	bytes   int
+	least   int // of bytes, from which blocks are written
 }
 
 const maxUnsavedBytes = 4 << 20
+
+func (s *Store) newBlockSaver(packs *packWriter) blockSaver {
+	return blockSaver{packs: packs, least: min(s.opts.PartitionBytes/4, maxUnsavedBytes)}
+}
 
 func (s *blockSaver) add(b *block.Block) error {
 	if s.packs == nil {
@@ -233,7 +238,7 @@ func (s *blockSaver) add(b *block.Block) error {
 	}
 	s.pending = append(s.pending, b)
 	s.bytes += b.Size()
-	if s.bytes < maxUnsavedBytes {
+	if s.bytes < s.least {
 		return nil
 	}
 	pending := s.pending
@@ -272,15 +277,16 @@ type keyChanges struct {
 	runs    []sorted.Runs
 	key     []byte
 	bytes   int
+	limit   int // of bytes
 }
 
-// sortBytes is how many bytes of keys are sorted at a time.
+// sortBytes is the most bytes of keys that are sorted at a time.
 const sortBytes = 16 << 20
 
-func newKeyChanges(s *schema, store func(*block.Block) error) keyChanges {
+func (s *Store) newKeyChanges(sc *schema, store func(*block.Block) error) keyChanges {
 	return keyChanges{
-		schema: s, hooks: sorted.Hooks{Store: store},
-		batches: make([]sorted.Batch, len(s.indexes)), runs: make([]sorted.Runs, len(s.indexes)),
+		schema: sc, hooks: sorted.Hooks{Store: store}, limit: min(s.opts.PartitionBytes, sortBytes),
+		batches: make([]sorted.Batch, len(sc.indexes)), runs: make([]sorted.Runs, len(sc.indexes)),
 	}
 }
 
@@ -305,7 +311,7 @@ func (c *keyChanges) removeKey(index int, key []byte, id RowID) {
 }
 
 func (c *keyChanges) cutIfFull() error {
-	if c.bytes < sortBytes {
+	if c.bytes < c.limit {
 		return nil
 	}
 	return c.cut()
