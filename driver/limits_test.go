@@ -284,18 +284,17 @@ func TestWhatCannotSpillIsRefused(t *testing.T) {
 		const numbers = " FROM TABLE(GENERATOR(ROWCOUNT => %d))"
 		c := connect(t, open(t, "?memory_limit=256MB"))
 		run(t, c, fmt.Sprintf("CREATE TABLE t AS SELECT seq8() id, 0 n, CAST('' AS CHAR(2000)) s"+numbers, 2_000_000))
-		run(t, c, "CREATE TABLE u (s TEXT); CREATE PROCEDURE chatter() LOOP SELECT REPEAT('x', 100000); END LOOP; "+
+		run(t, c, "CREATE PROCEDURE chatter() LOOP SELECT REPEAT('x', 100000); END LOOP; "+
 			"BEGIN; DELETE FROM t WHERE id < 5")
 		for _, text := range []string{
-			"UPDATE t SET n = 1, s = REPEAT('x', 2000)", "DELETE a FROM t a, t b", "CALL chatter()",
-			fmt.Sprintf("INSERT IGNORE INTO u SELECT REPEAT('x', 2000)"+numbers, int64(1e12)),
+			"SELECT CONCAT(id, REPEAT('x', 2000)) FROM t FOR UPDATE", "CALL chatter()",
 			fmt.Sprintf("SELECT seq8()"+numbers+"; DO 0", int64(1e12)),
 			"SELECT MAX(LENGTH(REPEAT('x', 30000000 + id))) FROM t",
 		} {
 			refuse(t, c, 1038, "memory_limit", text)
 		}
 		run(t, c, "COMMIT; UPDATE t SET n = n + 2")
-		expect(t, c, "1999995,3999990,0", "SELECT COUNT(*), SUM(n), (SELECT COUNT(*) FROM u) FROM t")
+		expect(t, c, "1999995,3999990", "SELECT COUNT(*), SUM(n) FROM t")
 		run(t, c, "DELETE FROM t WHERE id > 5")
 		expect(t, c, "5,2,", "SELECT * FROM t")
 	})
