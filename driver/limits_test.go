@@ -96,7 +96,7 @@ var largeInputs = []struct {
 	}},
 	{"tables", 5000, func(n int) (_, _ string) {
 		return series(n, "CREATE TABLE t# (n INT PRIMARY KEY); INSERT INTO t# VALUES (1);", "") +
-			"SELECT COUNT(*) FROM information_schema.tables", fmt.Sprint(n + 1)
+			"SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE()", fmt.Sprint(n + 1)
 	}},
 	{"value", 16 << 20, func(n int) (_, _ string) {
 		return "CREATE TABLE b (s LONGTEXT); INSERT INTO b VALUES ('" + strings.Repeat("x", n) +
