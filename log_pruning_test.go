@@ -223,3 +223,19 @@ func TestInterleavedClustering(t *testing.T) {
 	}
 	s.exec("ALTER TABLE l DROP CLUSTERING KEY", "ALTER TABLE l DROP doc")
 }
+
+func TestFullTextSearchesPrune(t *testing.T) {
+	for parser, searches := range map[string]map[string]string{
+		"":                  {"+quota +exhausted": "1234", "переполнен": "5555", `"quota exceeded"`: "4321"},
+		"WITH PARSER ngram": {"已满": "7777"},
+	} {
+		s := logs(t, "firn_disabled_rules=%27learned_pruning%27")
+		s.exec("ALTER TABLE l ADD FULLTEXT (msg) "+parser, "OPTIMIZE TABLE l")
+		for search, id := range searches {
+			s.expect("SELECT id FROM l WHERE MATCH (msg) AGAINST ('"+search+"' IN BOOLEAN MODE)", id)
+			if read := s.profile().partitionsRead(); read != 1 {
+				t.Errorf("%s reads %d partitions", search, read)
+			}
+		}
+	}
+}
