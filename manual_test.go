@@ -74,7 +74,7 @@ func TestGoExamplesStandInTests(t *testing.T) {
 		"docs/dsn.md":    {"driver/manual_test.go", "examples/hello/main.go"},
 		"docs/backend.md": {
 			"backend/example_test.go", "rules/example_test.go", "driver/example_extensions_test.go",
-			"compat/outside/engine_test.go",
+			"compat/outside/engine_test.go", "parquet/example_test.go",
 		},
 		"docs/testing.md": {"firntest/manual_test.go", "compat/orm/manual_test.go"},
 	} {
