@@ -77,7 +77,9 @@ func TestWhatAColumnarTableGivesIsChecked(t *testing.T) {
 	for want, spoil := range map[string]func(*partitions.Values){
 		"hundred 0, column n: it does not have 100 rows": func(v *partitions.Values) { v.Ints = v.Ints[1:] },
 		"outside the range of SMALLINT":                  func(v *partitions.Values) { v.Ints[7] = 1 << 20 },
-		"wrong kind":                                     func(v *partitions.Values) { *v = partitions.Values{Floats: make([]float64, 100)} },
+		"wrong kind": func(v *partitions.Values) {
+			*v = partitions.Values{Floats: make([]float64, 100)}
+		},
 		"it has the code 100": func(v *partitions.Values) {
 			v.Codes = append(make([]uint32, 99), 100)
 		},
