@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"context"
 	"io"
 	"time"
 
@@ -23,6 +24,8 @@ func (s *Session) schemaOf(columns []plan.Output) sql.Schema {
 		switch {
 		case c.Type.Kind == types.Time:
 			schema[i].Type = timeType{gms.Time, c.Type}
+		case c.Type.Width > 0:
+			schema[i].Type = zeroFilledType{schema[i].Type, c.Type}
 		case s.isServed && c.Type.HasDate() && c.Type.Scale == 0:
 			schema[i].Type = dateType{schema[i].Type.(sql.DatetimeType)}
 		}
@@ -44,6 +47,31 @@ func (t timeType) SQL(ctx *sql.Context, dst []byte, v any) (sqltypes.Value, erro
 	return sqltypes.MakeTrusted(sqltypes.Time,
 		types.AppendText(dst, t.own, types.IntValue(int64(span)))[len(dst):]), nil
 }
+
+// zeroFilledType is a number with ZEROFILL, which go-mysql-server's types lack.
+type zeroFilledType struct {
+	numberType
+	own types.Type
+}
+
+// numberType lets a struct embed sql.Type, which has a method of its own name.
+type numberType = sql.Type
+
+func (t zeroFilledType) SQL(_ *sql.Context, dst []byte, x any) (sqltypes.Value, error) {
+	v, err := types.FromGo(t.own, x)
+	if err != nil || v.IsNull() {
+		return sqltypes.NULL, err
+	}
+	return sqltypes.MakeTrusted(t.Type(), types.AppendText(dst, t.own, v)[len(dst):]), nil
+}
+
+// document is JSON that keeps its text. From the tree alone, go-mysql-server would print 1.0 as 1.
+type document struct {
+	gms.JSONDocument
+	text string
+}
+
+func (d document) GetBytes(context.Context) ([]byte, error) { return []byte(d.text), nil }
 
 // dateType prints a year in four digits. go-mysql-server prints 0001-01-01 as 1-01-01, on which its server drops the
 // connection of a prepared statement.
@@ -83,8 +111,12 @@ func (it *resultIter) Next(*sql.Context) (_ sql.Row, err error) {
 	}
 	row := make(sql.Row, len(it.result.Columns))
 	for c := range row {
-		if row[c], err = types.ToGo(it.result.Columns[c].Type, it.batch.Cols[c].Value(it.next)); err != nil {
+		t, v := it.result.Columns[c].Type, it.batch.Cols[c].Value(it.next)
+		if row[c], err = types.ToGo(t, v); err != nil {
 			return nil, withNumber(err)
+		}
+		if tree, isJSON := row[c].(gms.JSONDocument); isJSON {
+			row[c] = document{tree, types.ToText(t, v)}
 		}
 	}
 	it.next++

@@ -66,12 +66,15 @@ func listenPrivately(path string) (net.Listener, error) {
 	if err := checkUnused(path); err != nil {
 		return nil, err
 	}
-	private, err := os.MkdirTemp(filepath.Dir(path), "")
-	if err != nil {
-		return nil, err
+	first := path
+	if !isFreeAndPrivate(path) {
+		private, err := os.MkdirTemp(filepath.Dir(path), "")
+		if err != nil {
+			return nil, err
+		}
+		defer os.Remove(private) //nolint:errcheck // it is empty
+		first = filepath.Join(private, "s")
 	}
-	defer os.Remove(private) //nolint:errcheck // it is empty
-	first := filepath.Join(private, "s")
 	if max(len(path), len(first)) > maxSocketPath {
 		return nil, errors.New("the path is too long for a socket")
 	}
@@ -80,7 +83,7 @@ func listenPrivately(path string) (net.Listener, error) {
 		return nil, err
 	}
 	err = os.Chmod(first, 0o600)
-	if err == nil {
+	if err == nil && first != path {
 		err = os.Rename(first, path)
 	}
 	if err != nil {
@@ -88,6 +91,15 @@ func listenPrivately(path string) (net.Listener, error) {
 	}
 	l.SetUnlinkOnClose(false)
 	return socketListener{l, path}, nil
+}
+
+// isFreeAndPrivate reports whether path names no file, in a folder that only its owner may enter.
+func isFreeAndPrivate(path string) bool {
+	if _, err := os.Lstat(path); err == nil {
+		return false
+	}
+	folder, err := os.Stat(filepath.Dir(path))
+	return err == nil && folder.Mode().Perm() == 0o700
 }
 
 func checkUnused(path string) error {

@@ -110,7 +110,7 @@ func cell(value any) string {
 			return "0000-00-00"
 		}
 		return v.UTC().Format("2006-01-02 15:04:05.999999")
-	case types.JSONDocument:
+	case interface{ JSONString() (string, error) }:
 		text, _ := v.JSONString()
 		return text
 	}

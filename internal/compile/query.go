@@ -2,9 +2,12 @@ package compile
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/firndb/firn/internal/bind"
@@ -15,6 +18,7 @@ import (
 	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
+	"github.com/firndb/firn/rules"
 )
 
 // Query is a SELECT that is bound and optimized when it is run, once for each list of argument types.
@@ -99,13 +103,25 @@ func (q *Query) bind(c *Context, ahead lockedAhead) (*program, error) {
 	return b.program, err
 }
 
-// optimize hands a query to the session's analyzer. If that has not got Firn's rules, the query runs as it was bound.
+// Optimizer is a go-mysql-server analyzer with Firn's rules and none of its own, which work on other nodes. It serves
+// the sessions that belong to no engine of go-mysql-server's.
+var Optimizer = sync.OnceValue(func() *analyzer.Analyzer {
+	a := &analyzer.Analyzer{}
+	rules.Install(a)
+	return a
+})
+
+// optimize hands a query to the session's analyzer. If that has not got Firn's rules, only those run that decide
+// answers.
 func optimize(c *Context, q *plan.Query, source plan.Source, settings plan.Settings) error {
+	a := c.Settings.Analyzer
+	if a == nil {
+		a = Optimizer()
+		settings.Disabled = append(slices.Clip(settings.Disabled), "all")
+	}
 	node := plan.NewQueryNode(q, source, settings)
-	if a := c.Settings.Analyzer; a != nil {
-		if _, err := a.Analyze(c.Ctx, node, nil, &sql.QueryFlags{}); err != nil {
-			return err
-		}
+	if _, err := a.Analyze(c.Ctx, node, nil, &sql.QueryFlags{}); err != nil {
+		return err
 	}
 	node.Finish()
 	return nil

@@ -8,9 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/dolthub/go-mysql-server/sql/analyzer"
 
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/compile"
@@ -20,7 +17,6 @@ import (
 	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/types"
-	"github.com/firndb/firn/rules"
 )
 
 // Result is what a statement gave.
@@ -48,14 +44,6 @@ type Session struct {
 	template dialect.Template
 	literals []types.Typed // memory for the template's arguments
 }
-
-// Optimizer is a go-mysql-server analyzer with Firn's rules and none of its own, which work on other nodes. It serves
-// the sessions that belong to no engine of go-mysql-server's.
-var Optimizer = sync.OnceValue(func() *analyzer.Analyzer {
-	a := &analyzer.Analyzer{}
-	rules.Install(a)
-	return a
-})
 
 // Connect opens a session, whose queries may use a program's extensions too.
 func Connect(
@@ -90,7 +78,7 @@ func Connect(
 	}()
 	s := &Session{engine: e, state: state}
 	s.runner = compile.NewRunner(s.state, p, dispatcher{s})
-	s.state.SetHost(session.Host{Analyzer: Optimizer(), Extensions: extensions})
+	s.state.SetHost(session.Host{Analyzer: compile.Optimizer(), Extensions: extensions})
 	if err := s.enterDatabase(ctx, cmp.Or(o.Database, DefaultDatabase)); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ import (
 
 // Host is what a session's statements are run for: the driver, or a go-mysql-server engine.
 type Host struct {
-	// Analyzer optimizes the queries. With nil they run as they were bound.
+	// Analyzer optimizes the queries. With nil, only the rules that decide answers run.
 	Analyzer   *analyzer.Analyzer
 	Extensions catalog.Extensions
 }
