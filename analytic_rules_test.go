@@ -93,7 +93,7 @@ func TestRuleSharedSumsAgreesWithItsAbsence(t *testing.T) {
 		"SUM(id + 1), SUM(7 - id), SUM(id * -3), SUM(id - 2000000000), SUM(wide + 0.5), SUM(wide * 1.25), SUM(wide "+
 			"- 3)")...)
 	c.expect(false, "SELECT SUM(id + 1), SUM(id + 0.1e0) FROM t",
-		"SELECT SUM(DISTINCT id * 0 + 1), SUM(id * 0 + 2) FROM t")
+		"SELECT SUM(DISTINCT wide + 1), SUM(wide + 2) FROM (SELECT wide FROM t UNION ALL SELECT wide FROM t) u")
 	if _, err := c.s.lines("SELECT SUM(k + 1), SUM(k + 9223372036854775807) FROM t"); errorNumber(err) != 1690 {
 		t.Errorf("a sum that is out of range for a row gives %v", err)
 	}
