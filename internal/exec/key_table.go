@@ -398,5 +398,8 @@ func (r *keyReader) probeOneWord(add bool) {
 		}
 		ids[i] = id - 1
 	}
-	r.added, r.groups = added[:int(groups)-r.groups], int(groups)
+	r.added = added[:int(groups)-r.groups]
+	if add { // workers that only look up share the table
+		r.groups = int(groups)
+	}
 }
