@@ -62,8 +62,8 @@ func TestMainCases(t *testing.T) {
 		rows             []string
 		read             int
 	}{
-		{"Inlined CTE", "auto", "WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000) SELECT * FROM cte1 WHERE c1 < 100000",
-			middle, 2},
+		{"Inlined CTE", "auto",
+			"WITH cte1 AS (SELECT c1 FROM t1 WHERE c1 > 10000) SELECT * FROM cte1 WHERE c1 < 100000", middle, 2},
 		{"Carried bounds", "auto", with("t1", "c1 > 10000", "c1 < 100000") + join, middle, 4},
 		{"Sunk filters", "materialize", with("cte0 of t1", "c1 > 10000", "c1 < 100000") + join, middle, 2},
 		{"Shared aggregate", "auto", `WITH cte0 AS (SELECT c1 % 2 AS k, SUM(c1) AS total FROM t1 GROUP BY 1)
