@@ -295,10 +295,10 @@ func (r *Rewriter) update(row []types.Value) (err error) {
 
 // Finish changes the rows that are left, and adds all changes to the transaction.
 func (r *Rewriter) Finish() (err error) {
-	w, l := r.w, &r.result
-	if err := r.changeChosen(); err != nil || len(l.edits) == 0 {
+	if err := r.changeChosen(); err != nil || len(r.result.edits) == 0 {
 		return err
 	}
+	w, l := r.w, new(r.result) // a pointer into r would keep all its buffers until the transaction ends
 	if l.runs, err = r.keys.finish(w.ctx); err != nil {
 		return err
 	}

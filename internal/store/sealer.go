@@ -78,7 +78,7 @@ func (z *sealer) seal(written []*entry, all bool) (_ *load, left []*entry, err e
 		return nil, nil, err
 	}
 	z.result.runs, err = z.keys.finish(z.ctx)
-	return &z.result, moved[n:], err
+	return new(z.result), moved[n:], err // a copy, which does not keep z's buffers alive
 }
 
 // editPartitions finds the rows that the entries replace, and deletes or patches them.
