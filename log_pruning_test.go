@@ -44,11 +44,15 @@ func TestJSONPathsPruneAtOnce(t *testing.T) {
 	const from = "SELECT id FROM l WHERE "
 	s, plain := logs(t, "threads=1&firn_disabled_rules=%27learned_pruning%27"), logs(t, "firn_disabled_rules=%27all%27")
 	for query, most := range map[string]int{
-		from + "doc->>'$.tenant' = 't17'":                                                 3,
-		from + `doc->'$."tenant"' = 't17'`:                                                3,
-		from + "JSON_UNQUOTE(JSON_EXTRACT(doc, '$.tenant')) IN ('t1', 'T2')":              3,
-		from + "JSON_VALUE(doc, '$.tenant') = 't17'":                                      3,
-		from + "doc->>'$.tenant' LIKE 't17%'":                                             5,
+		from + "doc->>'$.tenant' = 't17'":                                    3,
+		from + `doc->'$."tenant"' = 't17'`:                                   3,
+		from + "JSON_UNQUOTE(JSON_EXTRACT(doc, '$.tenant')) IN ('t1', 'T2')": 3,
+		from + "JSON_VALUE(doc, '$.tenant') = 't17'":                         3,
+		from + "doc->>'$.tenant' LIKE 't17%'":                                5,
+		// A default breaks the order of the values.
+		from + "JSON_VALUE(doc, '$.seq' RETURNING DECIMAL(3,2) DEFAULT 1 ON ERROR) = 7": 100,
+		// The text 7.5 is cut, where the number would be rounded.
+		from + "CAST(doc->>'$.price' AS SIGNED) = 7":                                      100,
 		from + "doc->'$.seq' = 5":                                                         1,
 		from + "doc->>'$.seq' = 5":                                                        1,
 		from + "doc->>'$.seq' = '5'":                                                      1,
