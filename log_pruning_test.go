@@ -158,6 +158,12 @@ func TestLearnedAnswersStayTrue(t *testing.T) {
 		learn("SELECT n * k FROM t WHERE n * k = 30", "30")
 	}
 
+	// A Top-K keeps the filter from seeing the matches of all partitions but one.
+	s.exec(`CREATE TABLE ranked AS SELECT n, CASE WHEN n = 36 THEN 500 WHEN n % 4 = 0 THEN n ELSE 1000 + n END AS k
+		FROM whole ORDER BY n`)
+	learn("SELECT n FROM ranked WHERE n % 4 = n DIV 99 ORDER BY k DESC LIMIT 1", "36")
+	s.expect("SELECT SUM(k) FROM ranked WHERE n % 4 = n DIV 99", "644")
+
 	// Settings change what an expression gives.
 	for zone, want := range map[string]string{"+00:00": "13", "+12:00": "1"} {
 		s.exec("SET time_zone = '" + zone + "'")
