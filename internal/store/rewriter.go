@@ -21,7 +21,7 @@ type Rewriter struct {
 	own    writes // as it was for judge, which does not see what spills later
 	out    blockSaver
 	keys   keyChanges
-	result load
+	result *load // apart from the buffers, which it outlives
 
 	// The rows that have been chosen in one partition.
 	part int
@@ -58,6 +58,7 @@ func (w *Writer) Rewriter(change RowChange) (*Rewriter, error) {
 		return nil, err
 	}
 	r := &Rewriter{w: w, change: change, judge: judge, own: w.set.own, old: make([]types.Value, len(w.table.fields))}
+	r.result = new(load)
 	r.out = w.tx.store.newBlockSaver(w.tx.newPackWriter(w.table))
 	r.keys = w.tx.store.newKeyChanges(w.table.schema, r.out.add)
 	return r, nil
@@ -298,7 +299,7 @@ func (r *Rewriter) Finish() (err error) {
 	if err := r.changeChosen(); err != nil || len(r.result.edits) == 0 {
 		return err
 	}
-	w, l := r.w, new(r.result) // a pointer into r would keep all its buffers until the transaction ends
+	w, l := r.w, r.result
 	if l.runs, err = r.keys.finish(w.ctx); err != nil {
 		return err
 	}

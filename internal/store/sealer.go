@@ -28,7 +28,7 @@ type sealer struct {
 	out   blockSaver
 	keys  keyChanges
 
-	result   load
+	result   *load // apart from the buffers, which it outlives
 	old, row []types.Value
 }
 
@@ -43,7 +43,7 @@ type sealedRow struct {
 }
 
 func (s *Store) newSealer(ctx context.Context, base *layout, out *packWriter) *sealer {
-	z := &sealer{ctx: ctx, store: s, base: base, out: s.newBlockSaver(out)}
+	z := &sealer{ctx: ctx, store: s, base: base, out: s.newBlockSaver(out), result: new(load)}
 	z.keys = s.newKeyChanges(base.schema, z.out.add)
 	z.old = make([]types.Value, base.schema.keyWidth)
 	z.row = make([]types.Value, base.schema.keyWidth)
@@ -78,7 +78,7 @@ func (z *sealer) seal(written []*entry, all bool) (_ *load, left []*entry, err e
 		return nil, nil, err
 	}
 	z.result.runs, err = z.keys.finish(z.ctx)
-	return new(z.result), moved[n:], err // a copy, which does not keep z's buffers alive
+	return z.result, moved[n:], err
 }
 
 // editPartitions finds the rows that the entries replace, and deletes or patches them.
