@@ -237,7 +237,8 @@ func TestSpreadsheetFormKeepsLineBreaks(t *testing.T) {
 	if strings.Count(sheet, "\n") != 2 {
 		t.Errorf("a formula spans lines: %q", sheet)
 	}
-	equal(t, imported(t, writeFile(t, "sheet.csv", sheet)), "varchar(255)\ns\n\"1\n\n\"\"2\"\"&CHAR(10)&\"\"\r\"\n")
+	equal(t, imported(t, "--header", "yes", writeFile(t, "sheet.csv", sheet)),
+		"varchar(255)\ns\n\"1\n\n\"\"2\"\"&CHAR(10)&\"\"\r\"\n")
 }
 
 func TestWideFilesImport(t *testing.T) {

@@ -243,9 +243,7 @@ func TestAnImportGivesTheTableOrStops(t *testing.T) {
 			if err := os.WriteFile(path, data, 0o600); err != nil {
 				return err
 			}
-			var warnings string
-			warn := func(message string) { warnings += message }
-			if _, err := Import(t.Context(), db, Options{Table: "t", Files: []string{path}, Warn: warn}); err != nil {
+			if _, err := Import(t.Context(), db, Options{Table: "t", Files: []string{path}, Warn: func(string) {}}); err != nil {
 				if !strings.Contains(err.Error(), "--") {
 					t.Errorf("seed %d: %v names no flag\n%q", seed, err, data)
 				}
@@ -257,9 +255,7 @@ func TestAnImportGivesTheTableOrStops(t *testing.T) {
 					want += fmt.Sprintf(" %q", v.shown)
 				}
 			}
-			// Nothing tells a header from a row of mere words, so there the convention holds, with a warning.
-			tookConvention := (!d.hasHeader || d.title != "") && strings.Contains(warnings, "taken for the header")
-			if got != want && !tookConvention {
+			if got != want {
 				t.Errorf("seed %d: %.300q\n got %.300s\nwant %.300s", seed, data, got, want)
 			}
 			loaded++

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/firndb/firn/cmd/firn/internal/database"
 	"github.com/firndb/firn/internal/csv"
@@ -60,6 +61,9 @@ func isProvenHeader(records []sampled) bool {
 	return false
 }
 
+// codeSigns are what codes and addresses have, and words do not.
+const codeSigns = "0123456789@/"
+
 var (
 	letterRuns = regexp.MustCompile(`\pL+`)
 	digitRuns  = regexp.MustCompile(`\pN+`)
@@ -73,7 +77,7 @@ func shapeOf(s string) string {
 // again, or a code or address of the same shape as another.
 func valueLike(records []sampled) (_ string, found bool) {
 	for column, first := range records[0].fields {
-		isCode, shape := strings.ContainsAny(first.Text, "0123456789@/"), shapeOf(first.Text)
+		isCode, shape := strings.ContainsAny(first.Text, codeSigns), shapeOf(first.Text)
 		isAlike := func(other csv.Field) bool {
 			return other.Text == first.Text || isCode && shapeOf(other.Text) == shape
 		}
@@ -82,6 +86,40 @@ func valueLike(records []sampled) (_ string, found bool) {
 		}
 	}
 	return "", false
+}
+
+func beginsWith(is func(rune) bool, f csv.Field) bool {
+	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(f.Text))
+	return is(first)
+}
+
+// isSpelledApart reports whether the words of the first record are unlike the text below them: one stands above
+// nothing but codes or addresses, or all are in lower case above values that all have capitals.
+func isSpelledApart(records []sampled) bool {
+	isCode := func(f csv.Field) bool { return strings.ContainsAny(f.Text, codeSigns) }
+	isCapitalized := func(f csv.Field) bool { return beginsWith(unicode.IsUpper, f) }
+	names, lowerAboveUpper := records[0].fields[:records[0].extent], 0
+	for column, name := range names {
+		values := valuesOf(records[1:], column)
+		if isWord(name) && !isCode(name) && len(values) > 2 && allOf(values, isCode) {
+			return true
+		}
+		if beginsWith(unicode.IsLower, name) && len(values) > 0 && allOf(values, isCapitalized) {
+			lowerAboveUpper++
+		}
+	}
+	return len(names) > 1 && lowerAboveUpper == len(names)
+}
+
+// hasUnnamedIndex reports whether the first column has no name and numbers the rows, as pandas and R write it.
+func hasUnnamedIndex(records []sampled) bool {
+	index := valuesOf(records[1:], 0)
+	return records[0].fields[0].Text == "" && len(index) > 0 && len(index) == len(records)-1 &&
+		(index[0].Text == "0" || index[0].Text == "1") && allOf(index, isTyped)
+}
+
+func allOf(fields []csv.Field, test func(csv.Field) bool) bool {
+	return !slices.ContainsFunc(fields, func(f csv.Field) bool { return !test(f) })
 }
 
 // skipTitles returns the records from the header on. A title is narrower than the table, or fills little of its line.
@@ -116,8 +154,7 @@ func (j *job) namesExisting(r sampled) bool {
 	return !slices.ContainsFunc(r.fields[:r.extent], isUnknown)
 }
 
-// checkHeader stops unless the first record is a header. With an existing table its names decide. In a file of nothing
-// but text, nothing may tell; it is then the header by convention, which a warning says.
+// checkHeader stops unless the first record is a header. With an existing table its names decide.
 func (j *job) checkHeader(f *file, records []sampled) error {
 	first := records[0]
 	f.header = first.fields
@@ -140,9 +177,11 @@ func (j *job) checkHeader(f *file, records []sampled) error {
 				"give --header yes or --header no", column+1)
 		}
 	}
-	j.warn("%s: line %d was taken for the header, though no value tells it from a row. --header says which it is.",
-		f.name, first.line)
-	return nil
+	if isSpelledApart(records) || hasUnnamedIndex(records) {
+		return nil
+	}
+	return errorAt(first.line, "nothing tells it from the rows, so it may be a header or a row: "+
+		"give --header yes or --header no")
 }
 
 func (j *job) readHeader(f *file, records []sampled) error {
