@@ -150,10 +150,10 @@ func (b *binder) functionArgument(e *expr.Expr, f function.Entry, i int) *expr.E
 	case p == function.Count || p == function.Int32 || p == function.Bits:
 		return b.inPlace(e, Place{Type: types.BigInt})
 	case p == function.Number && f.Accepts(2):
-		return b.inPlace(e, Place{Type: types.DecimalOf(1, 0)})
+		return b.inPlace(e, Place{Type: types.DecimalOf(1, 0), Widens: f.Name == "round" || f.Name == "truncate"})
 	case p == function.Number:
 		return b.asDouble(e)
-	case p == function.Seconds:
+	case p == function.Seconds || f.Name == "unix_timestamp" && e.Type.IsInteger():
 		return b.inPlace(e, Place{Type: types.DecimalOf(1, 0), Widens: true})
 	case f.Name == "addtime" || f.Name == "subtime" || f.Name == "time" || f.Name == "timestamp" && i == 1:
 		return b.asTimeIfNumber(e)

@@ -350,7 +350,7 @@ func (b *binder) unify(rows [][]*expr.Expr, name func(int) string) []*expr.Expr 
 			t = types.LongText
 		}
 		if b.MySQLOnly {
-			b.checkCharsets(b.selected(values), b.isArgument)
+			b.checkUnitedArguments(b.selected(values))
 		}
 		checkUnion(values, t)
 		for _, row := range rows {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,6 +54,10 @@ func (b *binder) asMySQL(e ast.Expr, bound *expr.Expr, operands []*expr.Expr) *e
 	case *ast.ConvertExpr:
 		if bound.Type.Kind == types.Time {
 			b.checkNoBits(operands)
+		}
+	case *ast.ExtractFuncExpr:
+		if unit := strings.ToLower(e.Unit); clockUnit.MatchString(unit) {
+			return b.unlessBareDate(operands[0], bound)
 		}
 	case *dialect.JSONValueExpr:
 		if b.isArgument(operands[0]) {
@@ -149,6 +154,38 @@ func isNoValueOf(constant *expr.Expr, t types.Type) bool {
 func (b *binder) checkNoBits(operands []*expr.Expr) {
 	if b.Strict && slices.ContainsFunc(operands, func(e *expr.Expr) bool { return e.Type.Kind == types.Bit }) {
 		fail(sqlerr.ErrTruncatedWrongValue, "Truncated incorrect time value: a BIT is no time")
+	}
+}
+
+var (
+	clockUnit = regexp.MustCompile(`(hour|minute|second)$`)
+	bareDate  = regexp.MustCompile(`^\s*(\d{8}|\d+-\d+-\d+[^ :T]*)\s*$`)
+)
+
+// unlessBareDate returns bound, which in a strict write fails where an operand that stands for a time spells a date
+// and nothing more. MySQL 8.4 cuts that to a time.
+func (b *binder) unlessBareDate(operand, bound *expr.Expr) *expr.Expr {
+	if !b.Strict || operand.Type.IsTemporal() || operand.Type.Kind == types.Null {
+		return bound
+	}
+	row := func(_ *expr.Env, v []types.Value) (types.Value, error) {
+		text := v[0].Str()
+		if bareDate.MatchString(text) || operand.Type.Kind == types.JSON {
+			return v[0], sqlerr.ErrTruncatedWrongValue.New("Truncated incorrect time value: '%.128s'", text)
+		}
+		return v[0], nil
+	}
+	text := expr.AsString(operand)
+	return after(expr.NewCall(&expr.Function{Name: "time_only", Fails: true, Row: row}, text.Type, text), bound)
+}
+
+// checkUnitedArguments refuses a ? that is united with text of another character set than its own.
+func (b *binder) checkUnitedArguments(values []*expr.Expr) {
+	isForeign := func(e *expr.Expr) bool {
+		return isText(e.Type) && e.Type.Collation.Charset != b.Collation.Charset && !b.isArgument(e)
+	}
+	if slices.ContainsFunc(values, b.isArgument) && slices.ContainsFunc(values, isForeign) {
+		fail(sqlerr.ErrCollationMix, "Illegal mix of collations for operation 'UNION'")
 	}
 }
 
@@ -266,8 +303,11 @@ func (b *binder) callAsMySQL(f function.Entry, bound *expr.Expr, args []*expr.Ex
 		if b.Strict && notDate == types.OK && args[1].Type.Kind == types.Time {
 			fail(sqlerr.ErrTruncatedWrongValue, "Incorrect datetime value: TIMEDIFF of a date and a TIME")
 		}
-	case "addtime", "subtime", "time", "timestamp", "time_format", "hour", "minute", "second", "microsecond":
+	case "time", "timestamp", "hour", "minute", "second", "microsecond":
 		b.checkNoBits(args)
+	case "addtime", "subtime", "time_format":
+		b.checkNoBits(args)
+		return b.unlessBareDate(args[0], bound)
 	case "polygon", "multilinestring", "multipolygon": // it checks the shapes before one that is NULL
 		return after(b.builtin(f.Name, args[0]), bound)
 	case "regexp_like", "regexp_instr", "regexp_substr", "regexp_replace":

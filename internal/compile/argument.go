@@ -68,6 +68,8 @@ func (b *binder) argument(e *expr.Expr, p bind.Place) (*expr.Expr, error) {
 	case t.IsNumber() && e.Type.IsString() && !p.Type.IsTemporal() && b.assume(int(e.ID), beginsWithFraction),
 		p.Fractional && p.Type.Kind == types.Year && e.Type.IsString():
 		return nil, sqlerr.Unsupported("an argument for a number that only begins with one, or that divides a YEAR")
+	case t.Kind == types.Date && p.Arithmetic && p.Type.Kind != types.Date: // its digits, with the decimals of a time
+		return expr.NewCast(expr.AsNumber(expr.AsArgumentDate(e, t)), types.DecimalOf(20, 6)), nil
 	case t.HasDate():
 		return expr.AsArgumentDate(e, t), nil
 	}
@@ -101,6 +103,7 @@ func (b *binder) fitsTime(e *expr.Expr, p bind.Place) bool {
 func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 	given, place, isText := e.Type, p.Type, e.Type.IsString()
 	spells := func(test argumentTest) bool { return isText && b.assume(int(e.ID), test) }
+	mayGainDecimals := given.IsInteger() || given.Kind == types.Null
 	switch {
 	case place.IsTemporal():
 		return b.temporalArgumentType(e, p)
@@ -112,7 +115,9 @@ func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 		return types.TextOf(place.Collation)
 	case p.AsItSpells && isText && !spells(spellsNumber):
 		return given
-	case place.Kind == types.Decimal && (isText || given.IsInteger() && (p.Widens || p.Type.Scale > 0)):
+	case place.Kind == types.Decimal && p.AsItSpells && b.fitsScale(e, place.Shown().Scale):
+		return types.DecimalOf(types.MaxPrecision, int(place.Shown().Scale))
+	case place.Kind == types.Decimal && (isText || mayGainDecimals && (p.Widens || p.Type.Scale > 0)):
 		return anyDecimal
 	case !isText || !place.IsInteger() || place.Kind == types.Bit && !p.Arithmetic:
 		return given
@@ -124,6 +129,17 @@ func (b *binder) argumentType(e *expr.Expr, p bind.Place) types.Type {
 		return anyDecimal
 	}
 	return types.BigInt
+}
+
+// fitsScale reports whether an argument is a number that a DECIMAL of this scale holds without rounding.
+func (b *binder) fitsScale(e *expr.Expr, scale uint8) bool {
+	if !e.Type.IsString() {
+		return e.Type.IsInteger() || e.Type.Kind == types.Null
+	}
+	return b.assume(int(e.ID), func(_ *Runner, _ int, text types.Value) bool {
+		_, fraction, _ := strings.Cut(text.Str(), ".")
+		return len(fraction) <= int(scale) && !strings.ContainsAny(text.Str(), "eE")
+	})
 }
 
 func (b *binder) temporalArgumentType(e *expr.Expr, p bind.Place) types.Type {

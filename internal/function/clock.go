@@ -97,6 +97,17 @@ func scaleOf(e *expr.Expr) uint8 {
 	return 6
 }
 
+// instantScaleOf is scaleOf for UNIX_TIMESTAMP: a text that is no valid date has six decimals.
+func instantScaleOf(e *expr.Expr) uint8 {
+	e = expr.Fold(e, nil)
+	if e.Op == expr.Const && e.Type.IsString() && !e.Numeric {
+		if _, _, fault := types.ParseDatetime(e.Value.Str()); fault != types.OK && fault != types.Truncated {
+			return 6
+		}
+	}
+	return scaleOf(e)
+}
+
 // seconds returns the type of a number of seconds with such digits, and the microseconds in its unit.
 func seconds(scale uint8) (types.Type, int64) {
 	if scale == 0 {
@@ -128,7 +139,7 @@ func unixTimestamp(c *call) (*expr.Expr, error) {
 			return types.IntValue(env.Ctx.QueryTime().Unix())
 		}), nil
 	}
-	t, unit := seconds(scaleOf(c.given[0]))
+	t, unit := seconds(instantScaleOf(c.given[0]))
 	instant := types.Type{Kind: types.Datetime, Scale: 6, Zone: c.zone()}
 	at := c.args[0]
 	if at.Type.Kind == types.JSON {

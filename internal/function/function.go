@@ -48,7 +48,7 @@ type Entry struct {
 type Implementation struct {
 	Kind Kind
 	Func plan.Func // of an Aggregate or a Window
-	// Added says that MySQL lacks it, so that a stored function or a user's may have its name, and then comes first.
+	// Added says that MySQL 8.4 lacks it, so that a stored function or a user's may have its name, and comes first.
 	Added bool
 
 	kernel   builder

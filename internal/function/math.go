@@ -3,6 +3,7 @@ package function
 import (
 	"math"
 	"math/bits"
+	"strings"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -79,6 +80,8 @@ func rounded(mode expr.Rounding) builder {
 		case places.Op == expr.Const:
 			kept := int(min(max(places.Value.Int(), 0), int64(t.Shown().Scale)))
 			t = types.DecimalOf(whole+1+kept, kept)
+		case expr.Fold(c.given[1], nil).Op == expr.Const:
+			return nil, sqlerr.Unsupported("%s to a number of places that is no number", strings.ToUpper(c.name))
 		}
 		fn.Fails = x.Type.IsInteger() && len(c.args) > 1
 		if places.Op == expr.Const && !places.Value.IsNull() && expr.AbsUint(places.Value.Int()) < 100 {

@@ -118,11 +118,18 @@ func (c *checker) checkAlter(command *dialect.AlterTable) {
 func (c *checker) checkParts(parts *dialect.Parts) {
 	c.addition(slices.ContainsFunc(parts.Indexes, func(i *dialect.Index) bool { return i.IfNotExists }),
 		"IF NOT EXISTS for an index")
+	for _, column := range parts.Columns {
+		c.checkColumn(column)
+	}
 	for _, key := range parts.ForeignKeys {
 		if c.isMisspelled(key.Parent) {
 			c.fail(sqlerr.ErrFKCannotOpenParent.New("Failed to open the referenced table '%s'", key.Parent.Name))
 		}
 	}
+}
+
+func (c *checker) checkColumn(column *dialect.Column) {
+	c.addition(column.Type.Name == "vector", "VECTOR before version 9")
 }
 
 // checkDrop refuses even with IF EXISTS, where MySQL would leave the table that Firn would drop.

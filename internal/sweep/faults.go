@@ -69,8 +69,19 @@ var faults = []fault{
 	newFault("a FLOAT has other digits in a TEXT as a constant than as a column", `sink22 VALUES \(CAST\(4.7 AS FLOAT`),
 }
 
+// streamedNumber matches the statements in which MySQL sends a number with the zeros of the operand that it came from.
+// Once the result is grouped or is a derived table, it has those of the result's type, as in Firn.
+var streamedNumber = regexp.MustCompile(`^SELECT IF\(|zerofilled.* UNION ALL | UNION ALL .*zerofilled`)
+
+var paddedNumber = regexp.MustCompile(`"(-?)0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?"`)
+
+func withoutZeros(rows string) string { return paddedNumber.ReplaceAllString(rows, `"$1$2$3"`) }
+
 // FaultOf returns the name of MySQL's fault that explains two answers, or "".
 func FaultOf(s Statement, firn, mysql Outcome) string {
+	if streamedNumber.MatchString(s.SQL) && withoutZeros(firn.Rows) == withoutZeros(mysql.Rows) {
+		return "a number has other zeros in a result than in a temporary table"
+	}
 	text := s.String() + " Firn: " + firn.Rows + " MySQL: " + mysql.Rows
 	for _, f := range faults {
 		if !slices.ContainsFunc(f.all, func(re *regexp.Regexp) bool { return !re.MatchString(text) }) {

@@ -17,7 +17,6 @@ type Verdict string
 const (
 	Same          Verdict = "same"
 	LastDigit     Verdict = "a float's last digit"
-	OtherZeros    Verdict = "same number, other zeros before or after it"
 	OtherWarnings Verdict = "same value, other warnings"
 	OtherError    Verdict = "both refuse, with other numbers"
 	Unsupported   Verdict = "Firn refuses with 1235"
@@ -57,8 +56,6 @@ func Judge(s Statement, firn, mysql Outcome) Verdict {
 		return OtherWarnings
 	case differsInLastDigit(firn.Rows, mysql.Rows, lastPlaces(s)):
 		return LastDigit
-	case withoutZeros(firn.Rows) == withoutZeros(mysql.Rows):
-		return OtherZeros
 	case FaultOf(s, firn, mysql) != "":
 		return MySQLFault
 	}
@@ -95,7 +92,3 @@ func differsInLastDigit(a, b string, part float64) bool {
 	return numeral.ReplaceAllString(a, "0") == numeral.ReplaceAllString(b, "0") &&
 		slices.EqualFunc(numeral.FindAllString(a, -1), numeral.FindAllString(b, -1), isClose)
 }
-
-var paddedNumber = regexp.MustCompile(`"(-?)0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?"`)
-
-func withoutZeros(rows string) string { return paddedNumber.ReplaceAllString(rows, `"$1$2$3"`) }
