@@ -9,9 +9,11 @@ import (
 )
 
 const (
-	warmCalls   = 300 // in a round
-	roundBudget = 100 * time.Millisecond
-	lineBudget  = 3 * time.Second // after which a slow statement gets no more rounds
+	warmCalls    = 300 // in a round
+	roundBudget  = 100 * time.Millisecond
+	warmUpCalls  = 10_000
+	warmUpBudget = 500 * time.Millisecond
+	lineBudget   = 3 * time.Second // after which a slow statement gets no more rounds
 )
 
 // timing is one call's time in Firn and in SQLite.
@@ -64,6 +66,14 @@ func (d *duel) turns(job Job) (call, opening timing) {
 	return timing{median(calls[0]), median(calls[1])}, timing{median(openings[0]), median(openings[1])}
 }
 
+// warmUp gives both engines the same untimed calls, so that their caches hold what they do in a running application.
+func (d *duel) warmUp(name string) {
+	job := Job{Kind: "warm", Name: name, First: d.calls, Calls: warmUpCalls, Budget: warmUpBudget}
+	job.Calls, job.Budget = d.firn.do(job).Calls, 0
+	d.sqlite.do(job)
+	d.calls += job.Calls
+}
+
 // statementsTable prints the table for one dataset, and returns Firn's warm times.
 func statementsTable(r *report, kind string, size int) map[string]time.Duration {
 	data := Dataset{kind, size * *limitMB << 20 / (bodyBytes[kind] + keyBytes)}
@@ -84,6 +94,9 @@ func statementsTable(r *report, kind string, size int) map[string]time.Duration 
 		}
 		var cold timing
 		cold, opening = d.turns(Job{Kind: "cold", Name: st.name, Calls: 1})
+		if !st.writes {
+			d.warmUp(st.name)
+		}
 		warm, _ := d.turns(Job{Kind: "warm", Name: st.name, Calls: warmCalls, Budget: roundBudget})
 		r.printf("| %s | %v | %v |", st.name, warm, cold)
 		warmRatios.add(warm.ratio())

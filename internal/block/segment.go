@@ -29,7 +29,7 @@ const (
 	// What a page stands for. Reading one should cost little more than the system call does.
 	pageValues    = 4 * frameLength
 	rawPageBytes  = 1 << 10
-	textPageBytes = 2 << 10
+	textPageBytes = 1 << 10
 	zstdPageBytes = 16 << 10
 	maxPageBytes  = 1 << 20
 

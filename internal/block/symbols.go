@@ -46,13 +46,7 @@ func parseSymbolTable(r *wire.Reader) *symbolTable {
 
 // expand appends the bytes from..to of the text that some codes stand for. It reports whether the text is that long.
 func (t *symbolTable) expand(dst []byte, codes string, from, to int) ([]byte, bool) {
-	skipped, i := 0, 0
-	for ; i < len(codes) && skipped+maxSymbol <= from; i++ {
-		skipped += int(t.lengths[codes[i]])
-		if codes[i] == escape {
-			i++
-		}
-	}
+	skipped, i := t.skip(codes, from)
 	start, wanted := len(dst), to-skipped
 	dst = slices.Grow(dst, wanted+maxSymbol)
 	out, n := dst[start:start+wanted+maxSymbol], 0
@@ -70,6 +64,29 @@ func (t *symbolTable) expand(dst []byte, codes string, from, to int) ([]byte, bo
 		copy(out, out[from-skipped:wanted])
 	}
 	return dst[:start+to-from], n >= wanted
+}
+
+// skip passes over the codes of nearly the first n bytes. It returns how many bytes and codes those were.
+func (t *symbolTable) skip(codes string, n int) (skipped, i int) {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for i < len(codes) && skipped+maxSymbol <= n {
+		if i+8 <= len(codes) && skipped+8*maxSymbol <= n {
+			w := binary.LittleEndian.Uint64([]byte(codes[i : i+8]))
+			if hasEscape := (^w-ones)&w&highBits != 0; !hasEscape {
+				l := &t.lengths
+				skipped += int(l[byte(w)] + l[byte(w>>8)] + l[byte(w>>16)] + l[byte(w>>24)] +
+					l[byte(w>>32)] + l[byte(w>>40)] + l[byte(w>>48)] + l[w>>56])
+				i += 8
+				continue
+			}
+		}
+		skipped += int(t.lengths[codes[i]])
+		if codes[i] == escape {
+			i++
+		}
+		i++
+	}
+	return skipped, i
 }
 
 // A match is a code, with the length of its symbol above it.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -153,25 +154,17 @@ func (c *claim) addRow(id RowID, mode LockMode) (b blocker, err error) {
 }
 
 func (c *claim) rowBlocker(id RowID, mode LockMode) (_ blocker, err error) {
-	var row []types.Value
-	read := false
+	defer c.tx.store.pin().release()
+	r := c.committed()
 	b := c.blockedBy(func(p *predicateLock) bool {
 		if !p.excludes(mode) || id > p.lastRow {
 			return false
 		}
-		if !read {
-			read = true
-			row, err = c.committedRow(id)
-		}
-		return row != nil && p.matchesRow(row)
+		matches, failure := r.rowMayMatch(id, p.Predicate)
+		err = cmp.Or(err, failure)
+		return matches
 	})
 	return b, err
-}
-
-func (c *claim) committedRow(id RowID) ([]types.Value, error) {
-	defer c.tx.store.pin().release()
-	r := c.committed()
-	return r.row(id)
 }
 
 // committed reads the latest commit. The caller holds a pin. The table is there, as the claim's transaction has an

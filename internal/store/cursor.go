@@ -144,7 +144,8 @@ const fewHits = 32
 // lookup appends the rows of a whole key in the order of their ids, unless there are too many. The hits have no key.
 func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit, complete bool, err error) {
 	var idBuf [fewHits + 1]int64
-	ids, complete, err := r.layout.indexes[index].Find(wire.View(key), idBuf[:0], fewHits)
+	sole := unique && !r.loaded
+	ids, complete, err := r.sealedIDs(idBuf[:0], index, key, sole)
 	if !complete {
 		return nil, false, err
 	}
@@ -153,7 +154,6 @@ func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 	first := committed
 	for _, id := range ids {
 		e := r.layers[committed].find(id)
-		sole := unique && !r.loaded
 		if e != nil && (!sole || !r.layout.schema.indexes[index].isKeyOf(key, e)) {
 			continue
 		}
@@ -181,6 +181,23 @@ func (r *reader) lookup(hits []hit, index int, key []byte, unique bool) (_ []hit
 		}
 	}
 	return hits, true, nil
+}
+
+// sealedIDs appends the ids that an index's runs have for a key. If only one committed row can have that, the search
+// ends at a row that still does.
+func (r *reader) sealedIDs(ids []int64, index int, key []byte, sole bool) (_ []int64, complete bool, err error) {
+	runs := r.layout.indexes[index]
+	if !sole || len(runs) < 2 {
+		return runs.Find(wire.View(key), ids, fewHits)
+	}
+	found, complete, err := runs.FindFirst(wire.View(key), ids, fewHits)
+	if !complete || len(found) == 0 {
+		return found, complete, err
+	}
+	if e := r.layers[committed].find(found[0]); e == nil || r.layout.schema.indexes[index].isKeyOf(key, e) {
+		return found, true, nil
+	}
+	return runs.Find(wire.View(key), ids, fewHits)
 }
 
 // merger walks a range of an index's runs and of its trees in the buffers together.

@@ -90,6 +90,23 @@ func (r *reader) rowInto(row []types.Value, id RowID) ([]types.Value, error) {
 	return row, nil
 }
 
+// rowMayMatch reports whether a row exists and may satisfy a predicate. It reads only the columns that decide that.
+func (r *reader) rowMayMatch(id RowID, p *types.Predicate) (bool, error) {
+	if e := r.written(id); e != nil {
+		return matchesEntry(p, e), nil
+	}
+	at, found, err := r.layout.locate(id)
+	if !found {
+		return false, err
+	}
+	matches := p.MayHold(func(col int) types.Value {
+		v, failure := r.layout.value(at, col)
+		err = cmp.Or(err, failure)
+		return v
+	})
+	return matches && err == nil, err
+}
+
 // appendRow adds some columns of an index's row to a batch, and returns the partition that it is in.
 func (r *reader) appendRow(dst *vector.Batch, h hit, columns []int) (part int, err error) {
 	if h.entry != nil {

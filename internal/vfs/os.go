@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"github.com/gofrs/flock"
 )
@@ -27,7 +28,8 @@ func (f osFile) Size() (int64, error) {
 func (f osFile) Sync() error { return syncData(f.File) }
 
 func openFile(name string, flags int) (File, error) {
-	f, err := os.OpenFile(name, flags, 0o600)
+	// O_NONBLOCK does nothing to a file, but spares the four system calls by which package os would set and clear it.
+	f, err := os.OpenFile(name, flags|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return nil, err
 	}

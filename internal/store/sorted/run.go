@@ -184,12 +184,25 @@ func (rs Runs) Len() (n int64) {
 // Find appends to values, which is empty, those of the entries with exactly that key, in ascending order. It gives up,
 // and says so, after meeting more than limit entries and tombstones.
 func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete bool, err error) {
+	return rs.find(key, values, limit, false)
+}
+
+// FindFirst is Find for a key that is expected once. When it has met an entry, it reads only the sections that have
+// tombstones. So the values that it gives are present, but may not be all.
+func (rs Runs) FindFirst(key string, values []int64, limit int) (_ []int64, complete bool, err error) {
+	return rs.find(key, values, limit, true)
+}
+
+func (rs Runs) find(key string, values []int64, limit int, first bool) (_ []int64, complete bool, err error) {
 	var buf [4]int64
 	dead := buf[:0]
 	var cold *leafBuffer
 	leaves := make([]*leaf, 0, 8) // those in memory, which are searched last
 	for _, r := range rs {
 		for at := r.sectionFor(key); at < len(r.sections) && r.sections[at].first <= key; at++ {
+			if first && len(values) > 0 && !r.sections[at].mayHaveTombstones() {
+				continue
+			}
 			s, err := r.sections[at].open()
 			if err != nil {
 				return nil, false, err
@@ -225,6 +238,9 @@ func (rs Runs) Find(key string, values []int64, limit int) (_ []int64, complete 
 	}
 	if len(values)+len(dead) > limit {
 		return nil, false, nil
+	}
+	if first && len(dead) > 0 { // what they cancel may lie in a section that was passed over
+		return rs.find(key, values[:0], limit, false)
 	}
 	for _, value := range dead {
 		if i := slices.Index(values, value); i >= 0 {

@@ -26,6 +26,9 @@ type sectionRef struct {
 	block       *block.Block
 }
 
+// mayHaveTombstones is true of any section with one leaf, as format 1 has only those and did not count tombstones.
+func (ref *sectionRef) mayHaveTombstones() bool { return ref.dead > 0 || !ref.divided }
+
 // section finds the leaves of a block, which are either all in memory or read one by one.
 type section struct {
 	leaves []leaf

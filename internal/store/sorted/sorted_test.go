@@ -118,6 +118,11 @@ func checkRange(t *testing.T, runs Runs, all []pair, lo, hi string) {
 		!slices.Equal(found, values) {
 		t.Fatalf("%q has %v (%v), want %v", lo, found, err, values)
 	}
+	some, _, err := runs.FindFirst(lo, nil, math.MaxInt)
+	isAbsent := func(value int64) bool { return !slices.Contains(values, value) }
+	if err != nil || (len(some) == 0) != (len(values) == 0) || slices.ContainsFunc(some, isAbsent) {
+		t.Fatalf("%q has first %v (%v), of %v", lo, some, err, values)
+	}
 }
 
 func ascendingRun(from, to int) *Run {
