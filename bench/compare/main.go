@@ -25,7 +25,7 @@ var (
 	cpuTime  = flag.Bool("cputime", false, "measure the process's CPU time, which other programs disturb less")
 	only     = flag.String("only", "", "a regular expression for the queries to run")
 	explain  = flag.Bool("explain", false, "show Firn's plans")
-	profile  = flag.String("cpuprofile", "", "write a CPU profile of Firn alone")
+	profile  = flag.String("cpuprofile", "", "write a CPU profile of Firn alone, tagged by query")
 	write    = flag.String("write", "", "put each table between its suite's markers in this Markdown file")
 )
 

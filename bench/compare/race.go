@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,6 +131,7 @@ func (p pair) race(r *report, queries []query) {
 		if *profile != "" {
 			contenders[1] = func() { time.Sleep(time.Millisecond) }
 			warmUps = contenders
+			pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels("query", q.name)))
 		}
 		times := mediansAfter(warmUps, contenders)
 		read, total := p.firn.partitions()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -156,6 +157,12 @@ func (f *Filter) Keep(v *vector.Vector, sel, out []int32) []int32 {
 			out[n] = sel[k]
 			n += bit(x >= lo) & bit(x <= hi)
 		}
+	case v.Form == vector.Strs:
+		ends := f.endBytesFor(len(sel))
+		for k, s := range v.Strs[:len(sel)] {
+			out[n] = sel[k]
+			n += bit(ends.admit(s) && f.hasString(s))
+		}
 	default:
 		for k, i := range sel {
 			out[n] = i
@@ -198,11 +205,7 @@ func (f *Filter) keepInts(ints []int64, sel, out []int32) []int32 {
 	}
 	g := *f.rangeBitmap
 	if g.shift == 0 {
-		for k, x := range ints {
-			out[n] = sel[k]
-			n += g.touches(x)
-		}
-		return out[:n]
+		return simd.Bitmap{Lo: g.lo, Cells: g.cells, Words: g.bits}.Keep(ints, sel, out)
 	}
 	for k, x := range ints {
 		if g.touches(x) != 0 && f.hasInt(x) {

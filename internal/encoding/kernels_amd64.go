@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/firndb/firn/internal/simd"
 )
 
 // Each function here does a whole number of vectors from the start of its input, and returns how many rows that was.
@@ -15,19 +17,6 @@ var (
 	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
 	hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasPOPCNT
 )
-
-// clearBits lists, for each byte, the positions of its bits that are 0. AVX2 has no instruction to compress a vector.
-var clearBits = func() (table [256][8]uint8) {
-	for mask := range table {
-		list := table[mask][:0]
-		for position := range uint8(8) {
-			if mask>>position&1 == 0 {
-				list = append(list, position)
-			}
-		}
-	}
-	return table
-}()
 
 func widenFast(dst []int64, data unsafe.Pointer, width int, base int64, step uint64) int {
 	n := len(dst) &^ 7
@@ -71,9 +60,9 @@ func scanBetweenFast(out []int32, data unsafe.Pointer, width int, lo, span uint6
 	case !hasAVX2 || n == 0:
 		return 0, 0
 	case !hasAVX512 && width == 8:
-		return n, scanWordsAVX2(&out[0], data, n, lo, span, first, &clearBits)
+		return n, scanWordsAVX2(&out[0], data, n, lo, span, first, &simd.ClearBits)
 	case !hasAVX512:
-		return n, scanBetweenAVX2(&out[0], data, n, width, uint32(lo), uint32(span), first, &clearBits)
+		return n, scanBetweenAVX2(&out[0], data, n, width, uint32(lo), uint32(span), first, &simd.ClearBits)
 	case width == 8:
 		return n, scanWordsAVX512(&out[0], data, n, lo, span, first)
 	}
@@ -86,7 +75,7 @@ func scanFloatsFast(out []int32, data []float64, lo, hi float64) (done, found in
 	case !hasAVX2 || n == 0:
 		return 0, 0
 	case !hasAVX512:
-		return n, scanFloatsAVX2(&out[0], &data[0], n, lo, hi, &clearBits)
+		return n, scanFloatsAVX2(&out[0], &data[0], n, lo, hi, &simd.ClearBits)
 	}
 	return n, scanFloatsAVX512(&out[0], &data[0], n, lo, hi)
 }
@@ -138,7 +127,7 @@ func pickBetweenFast(
 	case n == 0:
 		return 0, 0
 	case !hasAVX512:
-		return n, pickBetweenAVX2(&out[0], data, &sel[0], n, width/2, lo, span, &clearBits)
+		return n, pickBetweenAVX2(&out[0], data, &sel[0], n, width/2, lo, span, &simd.ClearBits)
 	}
 	return n, pickBetweenAVX512(&out[0], data, &sel[0], n, width/2, lo, span)
 }
@@ -153,7 +142,7 @@ func scanAcceptedFast(out []int32, codes unsafe.Pointer, accepts []uint8) (done,
 		set[code/32] |= uint32(yes) << (code % 32)
 	}
 	if !hasAVX512 {
-		return n, scanAcceptedAVX2(&out[0], codes, n, &set, &clearBits)
+		return n, scanAcceptedAVX2(&out[0], codes, n, &set, &simd.ClearBits)
 	}
 	return n, scanAcceptedAVX512(&out[0], codes, n, &set)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -102,8 +103,12 @@ func (a *counts) size() int          { return 8 * cap(a.values) }
 func (a *counts) add(groups []int32, args []*vector.Vector) {
 	values := a.values
 	if !slices.ContainsFunc(args, (*vector.Vector).HasNulls) {
-		for _, g := range groups {
-			values[g]++
+		simd.Count(values, groups)
+		return
+	}
+	if len(args) == 1 {
+		for i, null := range args[0].Nulls[:len(groups)] {
+			values[groups[i]] += int64(bit(!null))
 		}
 		return
 	}
@@ -221,6 +226,9 @@ func (a *extremes) addTexts(groups []int32, v *vector.Vector) {
 	if v.Form == vector.Codes && v.Dict != a.dict {
 		a.dict, a.offered = v.Dict, vector.Resize(a.offered, len(v.Dict.Strs))
 		clear(a.offered)
+		if len(groups) >= vector.BatchRows/2 && len(a.values.Strs) <= 32 {
+			a.ruleOutEntries()
+		}
 	}
 	values, empty := a.values.Strs, a.values.Nulls
 	for i, g := range groups {
@@ -236,6 +244,27 @@ func (a *extremes) addTexts(groups []int32, v *vector.Vector) {
 		}
 		if s := v.Str(i); empty[g] || a.sign*a.t.CompareStrings(s, values[g]) > 0 {
 			values[g], empty[g] = s, false
+		}
+	}
+}
+
+// ruleOutEntries marks as offered the entries that no group would take. To read a dictionary in order is far quicker
+// than to read it by the rows' codes.
+func (a *extremes) ruleOutEntries() {
+	var weakest string
+	var groups uint32
+	for g, value := range a.values.Strs {
+		if a.values.Nulls[g] {
+			continue
+		}
+		if groups == 0 || a.sign*a.t.CompareStrings(value, weakest) < 0 {
+			weakest = value
+		}
+		groups |= 1 << g
+	}
+	for code := 0; groups != 0 && code < len(a.offered); code++ {
+		if a.sign*a.t.CompareStrings(a.dict.Strs[code], weakest) <= 0 {
+			a.offered[code] = groups
 		}
 	}
 }
@@ -266,6 +295,15 @@ func (a *extremes) addSummary(group int32, s summary) { a.offer(group, s.value) 
 
 func (a *extremes) merge(to []int32, from accumulator, at []int32) {
 	other := from.(*extremes)
+	if a.values.Form == vector.Ints && other.values.Form == vector.Ints {
+		values, empty, flip := a.values.Ints, a.values.Nulls, int64(a.sign>>1)
+		for i, g := range to {
+			if n := other.values.Ints[at[i]]; (n^flip > values[g]^flip || empty[g]) && !other.values.Nulls[at[i]] {
+				values[g], empty[g] = n, false
+			}
+		}
+		return
+	}
 	for i, g := range to {
 		a.offer(g, other.values.Value(int(at[i])))
 	}

@@ -57,8 +57,9 @@ func (a *correlations) result() (*vector.Vector, error) {
 
 // extremesBy computes MIN_BY or MAX_BY.
 type extremesBy struct {
-	keys   extremes
-	values vector.Vector
+	keys    extremes
+	values  vector.Vector
+	winners []int32
 }
 
 func newExtremesBy(c plan.Call, sign int) *extremesBy {
@@ -84,11 +85,24 @@ func (a *extremesBy) add(groups []int32, args []*vector.Vector) {
 		return
 	}
 	flip := int64(a.keys.sign >> 1)
-	for i, g := range groups {
-		if n := by.Ints[i]; (n^flip > best.Ints[g]^flip || best.Nulls[g]) && !by.IsNull(i) {
-			best.Ints[g], best.Nulls[g] = n, false
-			a.values.Set(int(g), v.Value(i))
+	a.winners = vector.Resize(a.winners, len(groups))
+	winners, won := a.winners, 0
+	for i, g := range groups { // no branch depends on the groups' values, so the cache's misses overlap
+		n, old := by.Ints[i], best.Ints[g]
+		wins := (bit(n^flip > old^flip) | bit(best.Nulls[g])) &^ bit(by.IsNull(i))
+		best.Ints[g] = old ^ (old^n)&-int64(wins)
+		best.Nulls[g] = bit(best.Nulls[g])&^wins != 0
+		winners[won] = int32(i)
+		won += wins
+	}
+	if v.Form == vector.Ints && a.values.Form == vector.Ints {
+		for _, i := range winners[:won] {
+			a.values.Ints[groups[i]], a.values.Nulls[groups[i]] = v.Ints[i], v.IsNull(int(i))
 		}
+		return
+	}
+	for _, i := range winners[:won] {
+		a.values.Set(int(groups[i]), v.Value(int(i)))
 	}
 }
 

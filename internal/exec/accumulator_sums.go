@@ -5,6 +5,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -43,33 +44,14 @@ func (a *exactSums) take(group int32, n, count int64) {
 	g.sum, g.count = sum, g.count+count
 }
 
-const fewGroups = 32
-
-// addFew adds a batch to a few groups, or reports that a value is too large. Neighbouring rows often have one group,
-// and each would wait for the sum before it, so they take turns among four. A sum's low bits count its rows.
+// addFew adds a batch to a few groups, or reports that a value is too large.
 func (a *exactSums) addFew(groups []int32, values []int64) bool {
-	const countBits = 10 // a lane takes a quarter of a batch
-	const valueBits = 63 - 2*countBits
-	var lanes [4][fewGroups]int64
-	var bits int64
-	for values = values[:len(groups)]; len(groups) >= 4 && len(values) >= 4; groups, values = groups[4:], values[4:] {
-		w, x, y, z := values[0], values[1], values[2], values[3]
-		bits |= (w + 1<<valueBits) | (x + 1<<valueBits) | (y + 1<<valueBits) | (z + 1<<valueBits)
-		lanes[0][groups[0]&(fewGroups-1)] += w<<countBits + 1
-		lanes[1][groups[1]&(fewGroups-1)] += x<<countBits + 1
-		lanes[2][groups[2]&(fewGroups-1)] += y<<countBits + 1
-		lanes[3][groups[3]&(fewGroups-1)] += z<<countBits + 1
-	}
-	if uint64(bits) >= 2<<valueBits {
+	var totals simd.Totals
+	if !totals.Sum(len(a.groups), groups, values) {
 		return false
 	}
-	for i, g := range groups {
-		a.take(g, values[i], 1)
-	}
 	for g := range a.groups {
-		for i := range lanes {
-			a.take(int32(g), lanes[i][g]>>countBits, lanes[i][g]&(1<<countBits-1))
-		}
+		a.take(int32(g), totals.Sums[g], totals.Counts[g])
 	}
 	return true
 }
@@ -77,7 +59,8 @@ func (a *exactSums) addFew(groups []int32, values []int64) bool {
 func (a *exactSums) add(groups []int32, args []*vector.Vector) {
 	v := args[0]
 	if v.Form == vector.Ints && !v.HasNulls() {
-		if len(a.groups) <= fewGroups && !a.large && len(groups) >= 8*fewGroups && len(groups) <= vector.BatchRows {
+		isFew := len(a.groups) <= simd.FewGroups && len(groups) >= 8*simd.FewGroups
+		if isFew && !a.large && len(groups) <= simd.MaxRows {
 			a.large = !a.addFew(groups, v.Ints)
 			if !a.large {
 				return

@@ -24,7 +24,7 @@ const indexedRows = 1 << 16
 
 // newRowIndex returns each row's group too. It returns nil if the hashes are so uneven that a range fills up.
 func (f *frame) newRowIndex(keys *vector.Batch, kinds []types.Type) (_ *rowIndex, ids []int32, groups int, err error) {
-	x := &rowIndex{types: kinds, keys: keys.Cols, slots: make([]uint64, 1<<bits.Len(uint(keys.Len*5/2)))}
+	x := &rowIndex{types: kinds, keys: keys.Cols, slots: make([]uint64, 1<<bits.Len(uint(2*keys.Len)))}
 	ranges := 1 << bits.Len(uint(min(f.threads, 16)-1))
 	x.rangeMask = uint64(len(x.slots)/ranges - 1)
 	hashes, ids := make([]uint64, keys.Len), make([]int32, keys.Len)

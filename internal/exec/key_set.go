@@ -8,6 +8,7 @@ import (
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/plan"
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -59,14 +60,8 @@ func (b *keyBits) cell(n int64) uint64 {
 func (b *keyBits) keep(values []int64, sel, out []int32) []int32 {
 	words, n := b.words, 0
 	sel, out = sel[:len(values)], out[:len(values)]
-	lo, cells := b.lo, b.cells
 	if b.exact() {
-		for k, value := range values {
-			cell := min(uint64(value-lo), cells)
-			out[n] = sel[k]
-			n += int(words[cell/64] >> (cell % 64) & 1)
-		}
-		return out[:n]
+		return simd.Bitmap{Lo: b.lo, Cells: b.cells, Words: words}.Keep(values, sel, out)
 	}
 	for k, value := range values {
 		cell := b.cell(value)
@@ -238,6 +233,19 @@ func (s *keySelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 	passed := s.test(b, sel)
 	s.note(len(sel), len(passed))
 	return passed, nil
+}
+
+// keepOf copies to out each rows[i] for which row i of a batch may have a match. out may overlap rows from below.
+func (s *keySelector) keepOf(b *vector.Batch, rows, out []int32) []int32 {
+	all := vector.All(len(rows))
+	if s.bits == nil {
+		return gatherRows(out, rows, s.test(b, all))
+	}
+	v, err := s.value.Eval(b, all)
+	if err != nil || v.Form != vector.Ints {
+		return out[:copy(out, rows)]
+	}
+	return s.bits.keep(v.Ints, rows, out)
 }
 
 func (s *keySelector) test(b *vector.Batch, sel []int32) []int32 {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -162,35 +163,22 @@ func (r *keyReader) lookup(keys []*vector.Vector, n int) []int32 {
 	default:
 		r.locate()
 		for i, at := range r.ids {
-			if at >= 0 {
-				r.ids[i] = r.direct[at] - 1
-			}
+			r.ids[i] = (r.direct[max(at, 0)] - 1) | at>>31
 		}
 	}
 	return r.ids
 }
 
-// locate sets ids to the rows' cells in the array, or -1, and reports whether all have one.
+// locate sets ids to the rows' cells in the array, or a negative number, and reports whether all have one.
 func (r *keyReader) locate() (all bool) {
-	ids, stride := r.ids, int32(1)
-	clear(ids)
-	outside := r.added[:0]
+	clear(r.ids)
+	stride, all := int32(1), true
 	for c, column := range r.columns {
 		s := r.spans[c]
-		for i, word := range column[:len(ids)] {
-			if offset := uint64(word - s.lo); offset < s.width {
-				ids[i] += int32(offset+1) * stride
-			} else if word != nullWord {
-				outside = append(outside, int32(i))
-			}
-		}
+		all = simd.Axis{Lo: s.lo, Null: nullWord, Width: s.width, Stride: stride}.Locate(r.ids, column) && all
 		stride *= int32(s.width + 1)
 	}
-	for _, i := range outside {
-		ids[i] = -1
-	}
-	r.added = outside[:0]
-	return len(outside) == 0
+	return all
 }
 
 const (

@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"github.com/firndb/firn/internal/expr"
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -55,24 +56,25 @@ func (p *keyPool) findKey(key []byte, add bool) int {
 	return p.find(expr.UnsafeString(kept), tag, true)
 }
 
-// warm loads what finding some keys will read. Without branches between the loads, their misses overlap.
-func (p *keyPool) warm(tags []uint64, ids []int64) (sum uint64) {
-	mask := uint64(len(p.slots) - 1)
+// guess sets ids to the numbers of the first texts that have some tags, or -1, and loads those texts. It takes one step
+// for all of them before the next, so that the misses of the cache overlap.
+func (p *keyPool) guess(tags []uint64, ids []int64) (sum uint64) {
+	slots, mask := p.slots, uint64(len(p.slots)-1)
 	for i, tag := range tags {
-		ids[i] = int64(p.slots[tag&mask])
+		ids[i] = int64(slots[tag&mask])
 	}
-	n := 0
-	for i, slot := range ids[:len(tags)] {
-		ids[n] = int64(uint32(slot)) - 1
-		if uint64(slot)>>32 == tags[i] && slot != 0 {
-			n++
+	for i, tag := range tags {
+		slot := uint64(ids[i])
+		for at := tag + 1; bit(slot != 0)&bit(slot>>32 != tag) != 0; at++ {
+			slot = slots[at&mask]
 		}
+		ids[i] = int64(uint32(slot)) - 1
 	}
-	for _, id := range ids[:n] {
-		sum += uint64(len(p.texts[id]))
+	for _, id := range ids[:len(tags)] {
+		sum += uint64(len(p.texts[max(id, 0)]))
 	}
-	for _, id := range ids[:n] {
-		if text := p.texts[id]; text != "" {
+	for _, id := range ids[:len(tags)] {
+		if text := p.texts[max(id, 0)]; text != "" {
 			sum += uint64(text[0] + text[len(text)-1])
 		}
 	}
@@ -134,8 +136,9 @@ type wordCoder struct {
 	codes  []uint32 // and their codes
 	warmed uint64   // keeps the compiler from dropping the loads that warm the cache
 
-	dict   *vector.Dict
-	byCode []int32 // the number of each entry of dict plus one; 0 if not yet known, -1 if absent
+	dict     *vector.Dict
+	byCode   []int32 // the number of each entry of dict plus one; 0 if not yet known, -1 if absent
+	lookedUp int     // how many of the entries have been
 }
 
 // code returns the words of v's values, only to be read. Unless add is set, it does not change the pool.
@@ -202,7 +205,7 @@ func (c *wordCoder) pooled(v types.Value, add bool) int64 {
 }
 
 // warmedKeys is how many texts are looked up together.
-const warmedKeys = 256
+const warmedKeys = 128
 
 // warmTexts loads a byte at either end of some texts, so that the misses of the cache overlap.
 func warmTexts(texts []string) {
@@ -225,10 +228,14 @@ func (c *wordCoder) codeTexts(words []int64, texts []string, add bool) {
 		for i := range c.tags {
 			c.tags[i] = c.hasher.Hash(texts[i]) >> 32
 		}
-		if len(c.pool.slots) > cachedSlots {
-			c.warmed += c.pool.warm(c.tags, words)
+		isLarge := len(c.pool.slots) > cachedSlots/4
+		if isLarge {
+			c.warmed += c.pool.guess(c.tags, words)
 		}
 		for i, tag := range c.tags {
+			if isLarge && words[i] >= 0 && c.pool.texts[words[i]] == texts[i] {
+				continue
+			}
 			words[i] = int64(c.pool.find(texts[i], tag, add))
 			if words[i] < 0 {
 				words[i] = absentWord
@@ -241,20 +248,18 @@ func (c *wordCoder) codeEntries(v *vector.Vector, add bool) {
 	if v.Dict != c.dict {
 		c.dict, c.byCode = v.Dict, vector.Resize(c.byCode, len(v.Dict.Strs))
 		clear(c.byCode)
+		c.lookedUp = 0
 	}
 	words, byCode := c.words[:len(v.Codes)], c.byCode
-	least := int32(1)
-	for i, code := range v.Codes {
-		words[i] = int64(byCode[code] - 1)
-		least = min(least, byCode[code])
-	}
-	if least > 0 {
+	if simd.Translate(words, byCode, v.Codes) > 0 {
 		return
 	}
 	c.lookUpEntries(v, add)
-	for i, code := range v.Codes {
-		words[i] = int64(byCode[code] - 1)
-		if words[i] < 0 {
+	if simd.Translate(words, byCode, v.Codes) > 0 {
+		return
+	}
+	for i, word := range words {
+		if word < 0 {
 			words[i] = absentWord
 		}
 	}
@@ -263,13 +268,24 @@ func (c *wordCoder) codeEntries(v *vector.Vector, add bool) {
 // lookUpEntries sets byCode for all of v's codes.
 func (c *wordCoder) lookUpEntries(v *vector.Vector, add bool) {
 	c.texts, c.codes = c.texts[:0], c.codes[:0]
-	for _, code := range v.Codes {
+	want := func(code uint32) {
 		if known := c.byCode[code]; known == 0 || known < 0 && add {
 			c.byCode[code] = 1
 			c.texts = append(c.texts, v.Dict.Strs[code])
 			c.codes = append(c.codes, code)
 		}
 	}
+	// Where most entries will be needed, it is far quicker to read them in order.
+	if len(v.Codes) >= vector.BatchRows/2 && c.lookedUp >= len(c.byCode)/16 && c.lookedUp < len(c.byCode) {
+		for code := range c.byCode {
+			want(uint32(code))
+		}
+	} else {
+		for _, code := range v.Codes {
+			want(code)
+		}
+	}
+	c.lookedUp += len(c.codes)
 	c.found = vector.Resize(c.found, len(c.texts))
 	c.codeTexts(c.found, c.texts, add)
 	for i, code := range c.codes {

@@ -360,17 +360,25 @@ func (r *scanReader) applyDecoded(s *filterStep) (err error) {
 		if err != nil {
 			return err
 		}
-		var passed []int32
 		if s.keys != nil {
-			passed = s.keys.test(s.decoded, vector.All(len(rows)))
-		} else if passed, err = s.test.Select(s.decoded, vector.All(len(rows))); err != nil {
+			n += len(s.keys.keepOf(s.decoded, rows, kept[n:]))
+			continue
+		}
+		passed, err := s.test.Select(s.decoded, vector.All(len(rows)))
+		if err != nil {
 			return err
 		}
-		for k, i := range passed {
-			kept[n+k] = rows[i]
-		}
-		n += len(passed)
+		n += len(gatherRows(kept[n:], rows, passed))
 	}
 	r.sel = kept[:n]
 	return nil
+}
+
+// gatherRows copies the rows at some ascending positions to out.
+func gatherRows(out, rows, positions []int32) []int32 {
+	out = out[:len(positions)]
+	for k, i := range positions {
+		out[k] = rows[i]
+	}
+	return out
 }

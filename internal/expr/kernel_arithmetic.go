@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -14,11 +15,11 @@ func intKernel(op string, x, y int, t types.Type) VectorFunc {
 	var loop func(dst, a, b []int64) bool
 	switch digits := int(t.Scale) - x + y; {
 	case op == "+":
-		loop = addInts
+		loop = simd.Add
 	case op == "-":
-		loop = subtractInts
+		loop = simd.Subtract
 	case op == "*" && x+y == int(t.Scale):
-		loop = multiplyInts
+		loop = simd.Multiply
 	case op == "%":
 		loop = remainders
 	case op == "div" && x == y:
@@ -44,51 +45,6 @@ func bitwiseOr(values []int64) (all int64) {
 		all |= n
 	}
 	return all
-}
-
-func addInts(dst, a, b []int64) bool {
-	var overflow int64
-	a, b = a[:len(dst)], b[:len(dst)]
-	for i := range dst {
-		x, y := a[i], b[i]
-		sum := x + y
-		dst[i] = sum
-		overflow |= (x ^ sum) & (y ^ sum)
-	}
-	return overflow >= 0
-}
-
-func subtractInts(dst, a, b []int64) bool {
-	var overflow int64
-	a, b = a[:len(dst)], b[:len(dst)]
-	for i := range dst {
-		x, y := a[i], b[i]
-		difference := x - y
-		dst[i] = difference
-		overflow |= (x ^ y) & (x ^ difference)
-	}
-	return overflow >= 0
-}
-
-// maxBits returns the bits that the largest of values needs, without its sign.
-func maxBits(values []int64) int {
-	var all int64
-	for _, n := range values {
-		all |= n ^ n>>63
-	}
-	return bits.Len64(uint64(all))
-}
-
-func multiplyInts(dst, a, b []int64) bool {
-	var allA, allB int64
-	a, b = a[:len(dst)], b[:len(dst)]
-	for i := range dst {
-		x, y := a[i], b[i]
-		dst[i] = x * y
-		allA |= x
-		allB |= y
-	}
-	return bits.Len64(uint64(allA))+bits.Len64(uint64(allB)) < 63 || maxBits(a)+maxBits(b) < 63
 }
 
 func remainders(dst, a, b []int64) bool {

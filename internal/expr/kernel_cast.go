@@ -3,6 +3,7 @@ package expr
 import (
 	"math/bits"
 
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -17,7 +18,7 @@ func castKernel(from, to types.Type) VectorFunc {
 		unit := float64(types.Pow10[from.Scale])
 		return func(dst *vector.Vector, args []*vector.Vector) bool {
 			src := args[0]
-			if src.Form != vector.Ints || unit != 1 && maxBits(src.Ints) > 53 {
+			if src.Form != vector.Ints || unit != 1 && simd.MaxBits(src.Ints) > 53 {
 				return false
 			}
 			dst.Reset(vector.Floats, len(src.Ints))
@@ -52,7 +53,7 @@ func castKernel(from, to types.Type) VectorFunc {
 	}
 	return func(dst *vector.Vector, args []*vector.Vector) bool {
 		src := args[0]
-		if src.Form != vector.Ints || maxBits(src.Ints)+bits.Len64(uint64(factor)) > 62 {
+		if src.Form != vector.Ints || simd.MaxBits(src.Ints)+bits.Len64(uint64(factor)) > 62 {
 			return false
 		}
 		dst.Reset(vector.Ints, len(src.Ints))
@@ -92,7 +93,7 @@ func RoundKernel(dropped, zeros int, mode Rounding) VectorFunc {
 	below := [...]int64{unit / 2, 0, unit - 1, 0}[mode]
 	return func(dst *vector.Vector, args []*vector.Vector) bool {
 		src := args[0]
-		if src.Form != vector.Ints || maxBits(src.Ints) > 61 {
+		if src.Form != vector.Ints || simd.MaxBits(src.Ints) > 61 {
 			return false
 		}
 		dst.Reset(vector.Ints, len(src.Ints))

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -14,15 +15,24 @@ type compareKernel struct {
 	out         vector.Vector
 }
 
+func (k *compareKernel) operands(b *vector.Batch, sel []int32) (x, y *vector.Vector, err error) {
+	x, err = k.left.Eval(b, sel)
+	if err != nil {
+		return nil, nil, err
+	}
+	y, err = k.right.Eval(b, sel)
+	return x, y, err
+}
+
 func (k *compareKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
-	x, err := k.left.Eval(b, sel)
+	x, y, err := k.operands(b, sel)
 	if err != nil {
 		return nil, err
 	}
-	y, err := k.right.Eval(b, sel)
-	if err != nil {
-		return nil, err
-	}
+	return k.compare(x, y), nil
+}
+
+func (k *compareKernel) compare(x, y *vector.Vector) *vector.Vector {
 	k.out.Reset(vector.Ints, x.Len())
 	out := k.out.Ints
 	switch {
@@ -45,7 +55,37 @@ func (k *compareKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, erro
 			}
 		}
 	}
-	return &k.out, nil
+	return &k.out
+}
+
+// compareSelector selects by a comparison of two values that vary. For integers it needs no vector of the outcomes.
+type compareSelector struct {
+	*compareKernel
+	passed []int32
+}
+
+func (s *compareSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
+	x, y, err := s.operands(b, sel)
+	if err != nil {
+		return nil, err
+	}
+	s.passed = vector.Resize(s.passed, len(sel))
+	if x.Form != vector.Ints || y.Form != vector.Ints || x.HasNulls() || y.HasNulls() {
+		return selectTrue(s.compare(x, y), sel, s.passed), nil
+	}
+	c := simd.Equal
+	switch s.cmp {
+	case Less, Greater:
+		c = simd.Less
+	case LessOrEqual, GreaterOrEqual:
+		c = simd.NotLess
+	case NotEqual:
+		c = simd.NotEqual
+	}
+	if s.cmp == Greater || s.cmp == LessOrEqual {
+		x, y = y, x
+	}
+	return simd.Select(c, x.Ints, y.Ints, sel, s.passed), nil
 }
 
 func compareNumbers[T int64 | float64](out []int64, cmp Cmp, x, y []T) {

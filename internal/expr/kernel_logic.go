@@ -98,6 +98,9 @@ func (c Compiler) choice(e *Expr) Kernel {
 	if e.Op == Case && len(e.Args) == 3 && e.Args[2].Op == Const {
 		return &ifKernel{cond: c.Selector(e.Args[0]), then: c.Kernel(e.Args[1]), t: e.Type, otherwise: e.Args[2].Value}
 	}
+	if e.Op == Case && len(e.Args) == 3 && e.Args[2].Op == Column && e.Type.Class() != types.Bytes {
+		return &ifKernel{cond: c.Selector(e.Args[0]), then: c.Kernel(e.Args[1]), column: c.Kernel(e.Args[2])}
+	}
 	k := &choiceKernel{t: e.Type}
 	for i, arg := range e.Args {
 		if e.Op == Case && i%2 == 0 && i < len(e.Args)-1 {
@@ -172,13 +175,14 @@ func (k *choiceKernel) take(cond Selector, b *vector.Batch) error {
 	return nil
 }
 
-// ifKernel computes a CASE of one condition that is otherwise constant, as in SUM(IF(…, x, 0)). It needs no list of
-// the other rows.
+// ifKernel computes a CASE of one condition that is otherwise a constant or a column, as in SUM(IF(…, x, 0)) and
+// NULLIF(x, 0). It needs no list of the other rows.
 type ifKernel struct {
 	cond      Selector
 	then      Kernel
 	t         types.Type
 	otherwise types.Value
+	column    Kernel // in its place, if set
 	slots     []int32
 	out       vector.Vector
 }
@@ -187,9 +191,8 @@ func (k *ifKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
 	if sel == nil {
 		sel = vector.All(b.Len)
 	}
-	k.out.Fill(k.t, k.otherwise, len(sel))
-	if len(sel) == 0 {
-		return &k.out, nil
+	if err := k.fill(b, sel); err != nil || len(sel) == 0 {
+		return &k.out, err
 	}
 	rows, err := k.cond.Select(b, sel)
 	if len(rows) == 0 || err != nil {
@@ -211,6 +214,20 @@ func (k *ifKernel) Eval(b *vector.Batch, sel []int32) (*vector.Vector, error) {
 	}
 	k.out.Scatter(v, slots)
 	return &k.out, nil
+}
+
+// fill gives all rows the value of the last branch.
+func (k *ifKernel) fill(b *vector.Batch, sel []int32) error {
+	if k.column == nil {
+		k.out.Fill(k.t, k.otherwise, len(sel))
+		return nil
+	}
+	v, err := k.column.Eval(b, sel)
+	if err == nil {
+		k.out.Reset(v.Form, 0)
+		k.out.AppendVector(v, nil)
+	}
+	return err
 }
 
 // labelKernel computes a CASE whose results are constant strings, as codes.

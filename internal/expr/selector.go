@@ -25,7 +25,7 @@ func (c Compiler) Selector(cond *Expr) Selector {
 		return &guardSelector{cond: c.Selector(cond.Args[0])}
 	}
 	if cond.Op != And && cond.Op != Or {
-		return &valueSelector{value: c.Kernel(cond)}
+		return selectorOf(c.Kernel(cond))
 	}
 	args := make([]Selector, len(cond.Args))
 	for i, arg := range cond.Args {
@@ -42,6 +42,13 @@ func (c Compiler) Within(r Restriction) Selector {
 	return &domainSelector{subject: c.Kernel(r.Subject), domain: r.Domain}
 }
 
+func selectorOf(k Kernel) Selector {
+	if comparison, ok := k.(*compareKernel); ok {
+		return &compareSelector{compareKernel: comparison}
+	}
+	return &valueSelector{value: k}
+}
+
 type valueSelector struct {
 	value Kernel
 	out   []int32
@@ -53,19 +60,24 @@ func (s *valueSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		return nil, err
 	}
 	s.out = vector.Resize(s.out, len(sel))
-	out, values, n := s.out, v.Ints[:len(sel)], 0
+	return selectTrue(v, sel, s.out), nil
+}
+
+// selectTrue copies to out each sel[i] for which value i of v is true.
+func selectTrue(v *vector.Vector, sel, out []int32) []int32 {
+	values, n := v.Ints[:len(sel)], 0
 	if v.HasNulls() {
 		for i, row := range sel {
 			out[n] = row
 			n += bit(values[i] != 0) &^ bit(v.Nulls[i])
 		}
-		return out[:n], nil
+		return out[:n]
 	}
 	for i, row := range sel {
 		out[n] = row
 		n += bit(values[i] != 0)
 	}
-	return out[:n], nil
+	return out[:n]
 }
 
 type guardSelector struct {
@@ -155,13 +167,8 @@ func (s *domainSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 	s.out = vector.Resize(s.out, len(sel))
 	out, n := s.out, 0
 	switch {
-	case v.Form == vector.Ints && len(s.domain.Ints) == 1 && !s.domain.Null:
-		lo := s.domain.Ints[0].Lo
-		width := uint64(s.domain.Ints[0].Hi - s.domain.Ints[0].Lo)
-		for i, x := range v.Ints[:len(sel)] {
-			out[n] = sel[i]
-			n += bit(uint64(x-lo) <= width) &^ bit(v.IsNull(i))
-		}
+	case v.Form == vector.Ints && len(s.domain.Ints) <= 1:
+		return selectRange(v, s.domain, sel, out), nil
 	case v.Form == vector.Codes && (v.Dict == s.dict || len(v.Dict.Strs) <= 64*len(sel)):
 		if v.Dict != s.dict {
 			s.dict, s.known = v.Dict, vector.Resize(s.known, len(v.Dict.Strs))
@@ -191,4 +198,19 @@ func (s *domainSelector) Select(b *vector.Batch, sel []int32) ([]int32, error) {
 		}
 	}
 	return out[:n], nil
+}
+
+// selectRange selects integers by a domain that has at most one range of them.
+func selectRange(v *vector.Vector, d *types.Domain, sel, out []int32) []int32 {
+	var r types.IntRange
+	if len(d.Ints) > 0 {
+		r = d.Ints[0]
+	}
+	hasRange, hasNull, width, n := len(d.Ints), bit(d.Null), uint64(r.Hi-r.Lo), 0
+	for i, x := range v.Ints[:len(sel)] {
+		null := bit(v.IsNull(i))
+		out[n] = sel[i]
+		n += bit(uint64(x-r.Lo) <= width)&hasRange&^null | null&hasNull
+	}
+	return out[:n]
 }

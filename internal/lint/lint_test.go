@@ -24,7 +24,7 @@ const (
 // layers lists the packages from the bottom up. A package may import only those of lower layers.
 // A folder that is not listed belongs to its nearest listed parent.
 var layers = [][]string{
-	{"internal/sieve"},
+	{"internal/sieve", "internal/simd"},
 	{"internal/sqlerr", "internal/vfs", "internal/fileset", "internal/lint", "internal/sqlgen", "internal/transcript"},
 	{"internal/charset", "internal/textfile", "internal/geometry", "internal/regex"},
 	{"internal/types", "internal/dialect", "internal/csv"},
