@@ -57,9 +57,8 @@ func (a *correlations) result() (*vector.Vector, error) {
 
 // extremesBy computes MIN_BY or MAX_BY.
 type extremesBy struct {
-	keys    extremes
-	values  vector.Vector
-	winners []int32
+	keys   extremes
+	values vector.Vector
 }
 
 func newExtremesBy(c plan.Call, sign int) *extremesBy {
@@ -85,33 +84,37 @@ func (a *extremesBy) add(groups []int32, args []*vector.Vector) {
 		return
 	}
 	flip := int64(a.keys.sign >> 1)
-	a.winners = vector.Resize(a.winners, len(groups))
-	winners, won := a.winners, 0
-	for i, g := range groups { // no branch depends on the groups' values, so the cache's misses overlap
-		n, old := by.Ints[i], best.Ints[g]
-		wins := (bit(n^flip > old^flip) | bit(best.Nulls[g])) &^ bit(by.IsNull(i))
-		best.Ints[g] = old ^ (old^n)&-int64(wins)
-		best.Nulls[g] = bit(best.Nulls[g])&^wins != 0
-		winners[won] = int32(i)
-		won += wins
-	}
-	if v.Form == vector.Ints && a.values.Form == vector.Ints {
-		for _, i := range winners[:won] {
-			a.values.Ints[groups[i]], a.values.Nulls[groups[i]] = v.Ints[i], v.IsNull(int(i))
+	isInts := v.Form == vector.Ints && a.values.Form == vector.Ints
+	for i, g := range groups {
+		n := by.Ints[i]
+		if n^flip <= best.Ints[g]^flip && !best.Nulls[g] || by.IsNull(i) {
+			continue
 		}
-		return
-	}
-	for _, i := range winners[:won] {
-		a.values.Set(int(groups[i]), v.Value(int(i)))
+		best.Ints[g], best.Nulls[g] = n, false
+		if isInts {
+			a.values.Ints[g], a.values.Nulls[g] = v.Ints[i], v.IsNull(i)
+		} else {
+			a.values.Set(int(g), v.Value(i))
+		}
 	}
 }
 
 func (a *extremesBy) merge(to []int32, from accumulator, at []int32) {
 	other := from.(*extremesBy)
-	for i, g := range to {
-		if a.keys.offer(g, other.keys.values.Value(int(at[i]))) {
-			a.values.Set(int(g), other.values.Value(int(at[i])))
+	if other == a { // a group may be read after it has been written
+		for i, g := range to {
+			if a.keys.offer(g, a.keys.values.Value(int(at[i]))) {
+				a.values.Set(int(g), a.values.Value(int(at[i])))
+			}
 		}
+		return
+	}
+	var values, keys vector.Vector
+	for done := 0; done < len(to); done += vector.BatchRows {
+		end := min(done+vector.BatchRows, len(to))
+		values.Gather(&other.values, at[done:end])
+		keys.Gather(&other.keys.values, at[done:end])
+		a.add(to[done:end], []*vector.Vector{&values, &keys})
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // merged returns the first columns of the rows of sorted runs, in order. Of rows that tie, the earlier run's come
 // first.
 func merged(runs []*spool, order sortOrder, columns int) source {
-	src := source{morsels: 1, reader: func(*worker) reader {
+	src := source{morsels: 1, isSlow: true, reader: func(*worker) reader {
 		return &merger{runs: runs, order: order, rows: vector.NewBatch(runs[0].types), out: emptyBatch(columns)}
 	}}
 	for _, run := range runs {

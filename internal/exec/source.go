@@ -9,6 +9,7 @@ type source struct {
 	morsels int
 	rows    int64 // roughly how many rows it takes to produce them all
 	reader  func(*worker) reader
+	isSlow  bool // even a single morsel is worth reading ahead of a stream's caller
 }
 
 // reader reads morsels for one worker.

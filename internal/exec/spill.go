@@ -3,7 +3,6 @@ package exec
 import (
 	"cmp"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -12,7 +11,6 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/firndb/firn/internal/vector"
 )
@@ -73,11 +71,6 @@ func (s *spillFile) close() {
 	_ = s.file.Close() // nothing will read it again
 }
 
-func bytesOf[T any](values []T) []byte {
-	var zero T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(zero)))
-}
-
 // write stores b, using the memory of buffer.
 func (s *spillFile) write(b *vector.Batch, buffer *[]byte) (extent, error) {
 	data := (*buffer)[:0]
@@ -86,7 +79,7 @@ func (s *spillFile) write(b *vector.Batch, buffer *[]byte) (extent, error) {
 		data = append(data, bytesOf(v.Nulls)...)
 		switch v.Form {
 		case vector.Ints:
-			data = append(data, bytesOf(v.Ints)...)
+			data = appendInts(data, v.Ints)
 		case vector.Wides:
 			data = append(data, bytesOf(v.Wides)...)
 		case vector.Floats:
@@ -102,20 +95,6 @@ func (s *spillFile) write(b *vector.Batch, buffer *[]byte) (extent, error) {
 		return e, fmt.Errorf("spilling rows beyond memory_limit: %w", err)
 	}
 	return e, nil
-}
-
-// appendStrings appends the total length, all the text, and each string's length.
-func appendStrings(data []byte, v *vector.Vector) []byte {
-	start, n := len(data), v.Len()
-	data = binary.LittleEndian.AppendUint64(data, 0)
-	for i := range n {
-		data = append(data, v.Str(i)...)
-	}
-	binary.LittleEndian.PutUint64(data[start:], uint64(len(data)-start-8))
-	for i := range n {
-		data = binary.AppendUvarint(data, uint64(len(v.Str(i))))
-	}
-	return data
 }
 
 // read makes dst hold the batch of that many rows at e.
@@ -137,7 +116,7 @@ func (s *spillFile) read(dst *vector.Batch, e extent, rows int, buffer *[]byte) 
 		}
 		switch v.Form {
 		case vector.Ints:
-			data = data[copy(bytesOf(v.Ints), data):]
+			data = readInts(v.Ints, data)
 		case vector.Wides:
 			data = data[copy(bytesOf(v.Wides), data):]
 		case vector.Floats:
@@ -148,16 +127,4 @@ func (s *spillFile) read(dst *vector.Batch, e extent, rows int, buffer *[]byte) 
 	}
 	dst.Len = rows
 	return nil
-}
-
-func readStrings(dst []string, data []byte) (rest []byte) {
-	end := 8 + binary.LittleEndian.Uint64(data)
-	text, rest := string(data[8:end]), data[end:]
-	for i := range dst {
-		length, size := binary.Uvarint(rest)
-		dst[i] = text[:length]
-		text = text[length:]
-		rest = rest[size:]
-	}
-	return rest
 }

@@ -53,6 +53,9 @@ var filler = new(vector.Batch)
 // stream begins to read src. limited says that the caller expects to stop early.
 func (f *frame) stream(src source, limited bool) *stream {
 	s := &stream{workerGroup: workerGroup{run: f.run}, src: src, workers: f.workersFor(src), inline: src.morsels}
+	if src.isSlow {
+		s.workers = max(s.workers, min(f.threads, 2))
+	}
 	s.own.workerGroup, s.own.columns = &s.workerGroup, &s.ownColumns
 	s.ownColumns.memory, s.ahead.memory = f.Memory, f.Memory
 	if s.workers > 1 && limited {

@@ -8,7 +8,10 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+var (
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+	hasAVX512 = cpu.X86.HasAVX512F
+)
 
 // ClearBits lists, for each byte, the positions of its bits that are 0. AVX2 has no instruction to compress a vector.
 var ClearBits = func() (table [256][8]uint8) {
@@ -101,7 +104,11 @@ func sumFast(sums *[FewGroups][lanes]int64, count int, groups []int32, values []
 		return 0, 0
 	}
 	for first := 0; first < count; first += 4 {
-		bits = sumAVX2(&sums[first], &groups[0], &values[0], n, first)
+		if hasAVX512 {
+			bits = sumAVX512(&sums[first], &groups[0], &values[0], n, first)
+		} else {
+			bits = sumAVX2(&sums[first], &groups[0], &values[0], n, first)
+		}
 	}
 	return n, bits
 }
@@ -146,6 +153,9 @@ func locateAVX2(cells *int32, words *int64, n int, lo, null int64, width uint64,
 
 //go:noescape
 func sumAVX2(sums *[lanes]int64, groups *int32, values *int64, n, first int) int64
+
+//go:noescape
+func sumAVX512(sums *[lanes]int64, groups *int32, values *int64, n, first int) int64
 
 //go:noescape
 func countAVX2(counts *[4][8]int32, groups *int32, n, first int)

@@ -373,6 +373,58 @@ loop:
 	VZEROUPPER
 	RET
 
+#define MASKED_SUM(group, k, sum) \
+	VPCMPEQQ group, Z1, k; \
+	VPADDQ   Z0, sum, k, sum
+
+#define STORE_SUM(z, y, at) \
+	VEXTRACTI64X4 $1, z, Y0; \
+	VPADDQ        y, Y0, Y0; \
+	VMOVDQU       Y0, at(DI)
+
+// func sumAVX512(sums *[4]int64, groups *int32, values *int64, n, first int) int64
+TEXT ·sumAVX512(SB), NOSPLIT, $0-48
+	MOVQ         sums+0(FP), DI
+	MOVQ         groups+8(FP), BX
+	MOVQ         values+16(FP), SI
+	MOVQ         n+24(FP), CX
+	MOVQ         $1, AX
+	VPBROADCASTQ AX, Z3
+	VPSLLQ       $const_valueBits, Z3, Z13
+	VPBROADCASTQ first+32(FP), Z4
+	VPADDQ       Z3, Z4, Z5
+	VPADDQ       Z3, Z5, Z6
+	VPADDQ       Z3, Z6, Z7
+	VPXOR        Y8, Y8, Y8
+	VPXOR        Y9, Y9, Y9
+	VPXOR        Y10, Y10, Y10
+	VPXOR        Y11, Y11, Y11
+	VPXOR        Y12, Y12, Y12
+	XORQ         R9, R9
+
+loop:
+	VMOVDQU64     (SI)(R9*8), Z0
+	VPMOVZXDQ     (BX)(R9*4), Z1
+	VPADDQ        Z13, Z0, Z2
+	VPORQ         Z2, Z12, Z12
+	VPSLLQ        $const_countBits, Z0, Z0
+	VPORQ         Z3, Z0, Z0
+	MASKED_SUM(Z4, K1, Z8)
+	MASKED_SUM(Z5, K2, Z9)
+	MASKED_SUM(Z6, K3, Z10)
+	MASKED_SUM(Z7, K4, Z11)
+	NEXT(8, loop)
+	STORE_SUM(Z8, Y8, 0)
+	STORE_SUM(Z9, Y9, 32)
+	STORE_SUM(Z10, Y10, 64)
+	STORE_SUM(Z11, Y11, 96)
+	VEXTRACTI64X4 $1, Z12, Y0
+	VPOR          Y0, Y12, Y12
+	FOLD(X12, Y12)
+	MOVQ          AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
 #define COUNT(group, count) \
 	VPCMPEQD group, Y0, Y1; \
 	VPSUBD   Y1, count, count
