@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -64,18 +65,22 @@ func TestServersRefuseWhatMySQLWould(t *testing.T) {
 
 // BenchmarkServe times a copy behind a DSN, with its first query and its end.
 func BenchmarkServe(b *testing.B) {
+	var untilAnswer time.Duration
 	for b.Loop() {
-		one := &shortTest{TB: b}
+		one, start := &shortTest{TB: b}, time.Now()
 		db, err := sql.Open("mysql", numbered.Serve(one).DSN)
 		if err == nil {
 			var n int
-			err = errors.Join(db.QueryRow("SELECT COUNT(*) FROM steps").Scan(&n), db.Close())
+			err = db.QueryRow("SELECT COUNT(*) FROM steps").Scan(&n)
+			untilAnswer += time.Since(start)
+			err = errors.Join(err, db.Close())
 		}
 		if err != nil {
 			b.Fatal(err)
 		}
 		one.end()
 	}
+	b.ReportMetric(float64(untilAnswer)/float64(b.N), "ns/answer")
 }
 
 // shortTest is a test that ends before the benchmark does.

@@ -96,7 +96,26 @@ func (r *run) ordinals(dst []uint64, v *vector.Vector, t types.Type) {
 		}
 		pool.rank(r, dst)
 	default:
-		r.numberTexts(dst, v, t).rank(r, dst)
+		if v.Form == vector.Strs && len(dst) <= fewTexts && t.IsString() {
+			rankFew(dst, v.Strs, t)
+		} else {
+			r.numberTexts(dst, v, t).rank(r, dst)
+		}
+	}
+}
+
+// fewTexts is the most that are quicker to compare than to hash and give sort keys.
+const fewTexts = 256
+
+// rankFew sets dst to the texts' ranks.
+func rankFew(dst []uint64, texts []string, t types.Type) {
+	order := slices.Clone(vector.All(len(dst)))
+	compare := func(i, j int32) int { return t.CompareStrings(texts[i], texts[j]) }
+	slices.SortFunc(order, compare)
+	rank := 0
+	for k, i := range order {
+		rank += bit(k > 0 && compare(order[k-1], i) != 0)
+		dst[i] = uint64(rank)
 	}
 }
 
