@@ -202,3 +202,17 @@ func TestJoinsBuiltTogetherAgreeWithDividedOnes(t *testing.T) {
 		expectSame(t, s, plain, "SELECT COUNT(*), COUNT(b.id), SUM(a.id * b.id) FROM t a LEFT JOIN t b ON "+on)
 	}
 }
+
+// The first key of the dimension tells its rows apart, and is selective enough to be tested before the filter.
+func TestJoinsOnADenseKeyAndOthersAgreeWithSubqueries(t *testing.T) {
+	s := mixedRows(t, 20000, "")
+	s.exec("CREATE TABLE d AS SELECT k + 500 AS u, MIN(id) % 3 AS m FROM t WHERE k < -400 GROUP BY k ORDER BY m")
+	const paired = "CONCAT(t.k + 500, '/', NULLIF(t.id % 4, 1)) IN (SELECT CONCAT(u, '/', m) FROM d)"
+	for _, on := range []string{
+		"t.k + 500 = u AND NULLIF(t.id % 4, 1) = m", "NULLIF(t.id % 4, 1) <=> m AND t.k + 500 <=> u",
+	} {
+		want := s.query("SELECT COUNT(*), SUM(id) FROM t WHERE id % 7 < id % 5 AND IFNULL(" + paired + ", 0)")
+		s.expect("SELECT COUNT(*), SUM(id) FROM t JOIN d ON "+on+" WHERE id % 7 < id % 5", want...)
+		s.expect("SELECT COUNT(u), SUM(IF(u IS NULL, 0, id)) FROM t LEFT JOIN d ON "+on+" WHERE id % 7 < id % 5", want...)
+	}
+}

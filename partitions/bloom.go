@@ -1,8 +1,6 @@
 package partitions
 
 import (
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
@@ -47,20 +45,6 @@ func (b bloom) mayHave(hash uint64) bool {
 	return w0&^bucket[0]|w1&^bucket[1]|w2&^bucket[2]|w3&^bucket[3] == 0
 }
 
-// hasher gives values that are equal under a type the same hash.
-type hasher struct {
-	typ types.Type
-	key []byte
-}
-
-func (h *hasher) hash(v types.Value) uint64 {
-	if v.Class() == types.Exact && !v.IsWide() {
-		return encoding.Mix(uint64(v.Int()))
-	}
-	h.key = types.AppendKey(h.key[:0], h.typ, v)
-	return xxhash.Sum64(h.key)
-}
-
 // buildBloom returns the filter of v, whose encoded form is c, sized for about that many distinct values.
 func buildBloom(t types.Type, c encoding.Column, v *vector.Vector, distinct int) bloom {
 	var first vector.Vector
@@ -70,7 +54,7 @@ func buildBloom(t types.Type, c encoding.Column, v *vector.Vector, distinct int)
 		distinct = len(first.Dict.Strs)
 	}
 	b := newBloom(distinct)
-	h := hasher{typ: t}
+	h := encoding.Hasher{Type: t}
 	if v.Form == vector.Ints {
 		for _, n := range v.Ints {
 			b.add(encoding.Mix(uint64(n)))
@@ -79,7 +63,7 @@ func buildBloom(t types.Type, c encoding.Column, v *vector.Vector, distinct int)
 	}
 	for i := range v.Len() {
 		if !v.IsNull(i) {
-			b.add(h.hash(v.Value(i)))
+			b.add(h.Hash(v.Value(i)))
 		}
 	}
 	return b

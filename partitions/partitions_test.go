@@ -314,10 +314,10 @@ func TestBloomFiltersLetFewAbsentValuesThrough(t *testing.T) {
 		v.Ints[i] = 10 * int64(i)
 	}
 	b := buildBloom(types.BigInt, encoding.Sequence(0), v, n)
-	h := hasher{typ: types.BigInt}
+	h := encoding.Hasher{Type: types.BigInt}
 	passed := 0
 	for i := range int64(10 * n) {
-		if has := b.mayHave(h.hash(types.IntValue(i))); !has && i%10 == 0 {
+		if has := b.mayHave(h.Hash(types.IntValue(i))); !has && i%10 == 0 {
 			t.Fatalf("%d is missing", i)
 		} else if has {
 			passed++

@@ -3,6 +3,7 @@ package partitions
 import (
 	"sort"
 
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -25,7 +26,7 @@ type node struct {
 	digest  *digest
 	accepts uint64 // a bit for each value of digest
 
-	hasher hasher
+	hasher encoding.Hasher
 	hashes []uint64 // of the domain's single strings, 0 until needed
 }
 
@@ -132,7 +133,7 @@ func (n *node) mayMatch(b bloom, t types.Type, lo, hi types.Value) bool {
 	if end-first > maxProbes {
 		return true
 	}
-	n.hasher.typ = t
+	n.hasher.Type = t
 	budget := uint64(maxProbes)
 	for i := first; i < end; i++ {
 		r := &ranges[i]
@@ -146,7 +147,7 @@ func (n *node) mayMatch(b bloom, t types.Type, lo, hi types.Value) bool {
 			}
 			budget -= span + 1
 			for k := range int64(span + 1) {
-				if b.mayHave(n.hasher.hash(types.IntValue(r.Lo.Int() + k))) {
+				if b.mayHave(n.hasher.Hash(types.IntValue(r.Lo.Int() + k))) {
 					return true
 				}
 			}
@@ -162,7 +163,7 @@ func (n *node) pointHash(i int) uint64 {
 		n.hashes = make([]uint64, len(n.Domain.Ranges))
 	}
 	if n.hashes[i] == 0 {
-		n.hashes[i] = n.hasher.hash(n.Domain.Ranges[i].Lo)
+		n.hashes[i] = n.hasher.Hash(n.Domain.Ranges[i].Lo)
 	}
 	return n.hashes[i]
 }

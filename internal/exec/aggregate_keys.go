@@ -44,6 +44,7 @@ func (g *grouper) hash(positions []int) {
 		kinds[i] = g.Keys[position].Type
 	}
 	g.hashed, g.keys = positions, newKeyTable(kinds).reader()
+	g.keys.ascending = len(kinds) == 1 && kinds[0].Class() == types.Exact
 	if g.heads.Len == 0 {
 		return
 	}

@@ -79,7 +79,7 @@ func (r *keyReader) cacheFactor() int {
 	if slices.ContainsFunc(r.pools, isLarge) { // a bucket's texts lie all over memory
 		return 2
 	}
-	if r.direct == nil {
+	if r.direct == nil && !r.ascending {
 		return 1
 	}
 	const samples, near = 32, 256
@@ -89,7 +89,7 @@ func (r *keyReader) cacheFactor() int {
 			return expr.AbsUint(words[i]-words[i-1]) > near
 		}))
 	}
-	if 2*jumps < samples { // keys that come in order stay in the cache
+	if r.ascending || 2*jumps < samples { // keys that come in order stay in the cache
 		return 1 << 12
 	}
 	return 8

@@ -17,12 +17,13 @@ type joinTable struct {
 	keySets  []*keySet
 	withNull []int32 // the rows with a NULL in some key, for NOT IN
 
-	// One integer key whose values lie close is numbered by counting bits; any other by a keyTable or, if there
-	// are many rows, a rowIndex.
-	dense   *keyBits
-	ranks   []int32 // the bits set before each of dense's words
-	hashed  *keyTable
-	indexed *rowIndex
+	// One integer key whose values lie close is numbered by counting bits, and so is one of several that tells the rows
+	// apart by itself. Any others are numbered by a keyTable or, if there are many rows, a rowIndex.
+	dense    *keyBits
+	denseKey int
+	ranks    []int32 // the bits set before each of dense's words
+	hashed   *keyTable
+	indexed  *rowIndex
 
 	starts   []int32 // where each group begins in order; nil if each has one row
 	order    []int32 // the rows by group; nil if they are in that order already
@@ -80,24 +81,23 @@ func (t *joinTable) number() (ids []int32, groups int) {
 	if len(t.keySets) == 0 {
 		return ids, 1
 	}
-	first := t.keySets[0]
 	for row := 0; t.NullAware && row < t.count; row++ {
 		t.f.checkCancel(row)
 		if slices.ContainsFunc(t.keySets, func(k *keySet) bool { return k.values.IsNull(row) }) {
 			t.withNull = append(t.withNull, int32(row))
 		}
 	}
-	matchesNull := t.Keys[0].NullSafe && slices.Contains(first.values.Nulls, true)
-	if len(t.keySets) == 1 && !matchesNull && first.bits() != nil && first.bits().exact() {
-		t.dense, t.ranks = first.bits(), make([]int32, len(first.bits().words))
+	if key, ok := t.findDenseKey(); ok {
+		set := t.keySets[key]
+		t.denseKey, t.dense, t.ranks = key, set.bits(), make([]int32, len(set.bits().words))
 		for i, word := range t.dense.words {
 			t.ranks[i], groups = int32(groups), groups+bits.OnesCount64(word)
 		}
 		for from := 0; from < t.count; from += morselRows {
 			t.f.checkCancelNow()
-			t.rank(ids[from:min(from+morselRows, t.count)], first.values.Ints[from:])
+			t.rank(ids[from:min(from+morselRows, t.count)], set.values.Ints[from:])
 		}
-		dropNulls(ids, first.values)
+		dropNulls(ids, set.values)
 		return ids, groups
 	}
 	keys := emptyBatch(len(t.keySets))
@@ -130,6 +130,20 @@ func (t *joinTable) number() (ids []int32, groups int) {
 		}
 	}
 	return ids, r.groups
+}
+
+func (t *joinTable) findDenseKey() (key int, found bool) {
+	isDense := func(s *keySet) bool { return s.bits() != nil && s.bits().exact() }
+	if only := t.keySets[0]; len(t.keySets) == 1 {
+		matchesNull := t.Keys[0].NullSafe && slices.Contains(only.values.Nulls, true)
+		return 0, !matchesNull && isDense(only)
+	}
+	isOdd := func(s *keySet) bool { return s.values.Form != vector.Ints || slices.Contains(s.values.Nulls, true) }
+	if t.NullAware || t.count >= indexedRows || slices.ContainsFunc(t.keySets, isOdd) {
+		return 0, false
+	}
+	key = slices.IndexFunc(t.keySets, func(s *keySet) bool { return isDense(s) && s.bits().count() == t.count })
+	return key, key >= 0
 }
 
 // suitsKeyTable reports whether the keys lie close enough for an array, or are few enough for the cache.
@@ -252,25 +266,47 @@ func (f *finder) find(b *vector.Batch) []int32 {
 		}
 		f.ids = f.rowReader.lookup(f.keys, b.Len)
 	case f.dense != nil:
-		if f.keys[0].Form == vector.Wides {
-			f.keys[0] = f.narrowed(f.keys[0])
-		}
-		f.ids = vector.Resize(f.ids, b.Len)
-		f.rank(f.ids, f.keys[0].Ints)
+		f.findDense(b.Len)
+		return f.ids
 	default:
 		f.ids = vector.Resize(f.ids, b.Len)
 		clear(f.ids)
 	}
 	for i, key := range f.keys {
-		if !f.Keys[i].NullSafe || f.dense != nil {
+		if !f.Keys[i].NullSafe {
 			dropNulls(f.ids, key)
 		}
 	}
 	return f.ids
 }
 
-// narrowed makes the wide values NULL: they equal no key of a dense table.
+// findDense finds the rows by the dense key, and then checks any others.
+func (f *finder) findDense(n int) {
+	f.ids = vector.Resize(f.ids, n)
+	key := f.narrowed(f.keys[f.denseKey])
+	f.rank(f.ids, key.Ints)
+	dropNulls(f.ids, key)
+	for k, set := range f.keySets {
+		if k == f.denseKey || f.count == 0 {
+			continue
+		}
+		key := f.narrowed(f.keys[k])
+		for i, id := range f.ids {
+			row := max(id, 0)
+			if f.order != nil {
+				row = f.order[row]
+			}
+			f.ids[i] = id | -int32(bit(set.values.Ints[row] != key.Ints[i]))
+		}
+		dropNulls(f.ids, key)
+	}
+}
+
+// narrowed makes any wide values NULL: they equal no key of a dense table.
 func (f *finder) narrowed(v *vector.Vector) *vector.Vector {
+	if v.Form != vector.Wides {
+		return v
+	}
 	f.narrow.Reset(vector.Ints, len(v.Wides))
 	for i, w := range v.Wides {
 		n, ok := w.Int64()

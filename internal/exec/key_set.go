@@ -49,6 +49,14 @@ func newKeyBits(v *vector.Vector) *keyBits {
 
 func (b *keyBits) exact() bool { return b.shift == 0 }
 
+// count returns how many bits are set.
+func (b *keyBits) count() (n int) {
+	for _, word := range b.words {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
 func (b *keyBits) cell(n int64) uint64 {
 	if b.exact() {
 		return min(uint64(n-b.lo), b.cells)

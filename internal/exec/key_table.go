@@ -10,15 +10,17 @@ import (
 )
 
 // keyTable numbers the different values of some columns from 0, in the order in which it first sees them. NULL equals
-// NULL. While the keys' words lie close together they index an array; otherwise they are hashed.
+// NULL. While the keys' words lie close together they index an array; otherwise they are hashed. If it is told to expect
+// that, one column's words need neither for as long as they ascend: see key_runs.go.
 //
 // One reader may add keys, or any number look them up.
 type keyTable struct {
-	types  []types.Type
-	pools  []keyPool
-	groups int
-	wanted int     // groups that it has been told to expect
-	words  []int64 // of each group, side by side
+	types     []types.Type
+	pools     []keyPool
+	groups    int
+	wanted    int     // groups that it has been told to expect
+	words     []int64 // of each group, side by side
+	ascending bool    // they do, and nothing indexes them
 
 	spans  []span  // of each column, while direct is in use
 	direct []int32 // a group's number plus one
@@ -88,6 +90,9 @@ func (r *keyReader) prepare(keys []*vector.Vector, n int, add bool) {
 // assign returns the number of each of n rows' keys, and the rows whose keys are new.
 func (r *keyReader) assign(keys []*vector.Vector, n int) (ids, added []int32) {
 	r.prepare(keys, n, true)
+	if r.ascending && r.numberRuns() {
+		return r.ids, r.added
+	}
 	var fits bool
 	if r.direct != nil {
 		fits = r.locate()
@@ -158,6 +163,8 @@ func (r *keyReader) lookup(keys []*vector.Vector, n int) []int32 {
 		for i := range r.ids {
 			r.ids[i] = -1
 		}
+	case r.ascending:
+		r.search()
 	case r.direct == nil:
 		r.probe(false)
 	default:

@@ -99,3 +99,28 @@ func TestKeyTableKeepsItsNumbersBetweenArrayAndHashTable(t *testing.T) {
 		}
 	}
 }
+
+func TestAscendingKeysNeedNoIndexUntilOneFalls(t *testing.T) {
+	rng, twin := rand.New(rand.NewPCG(3, 4)), newKeyTableTwin(denseInts)
+	twin.table.ascending = true
+	next, all := int64(-50), []row{{types.Value{}}}
+	twin.check(t, all)
+	for range 20 {
+		var rows []row
+		for range rng.IntN(100) + 1 {
+			next += rng.Int64N(2) * rng.Int64N(4)
+			rows = append(rows, row{types.IntValue(next)})
+		}
+		twin.check(t, rows)
+		all = append(all, rows...)
+	}
+	if !twin.table.ascending || twin.table.direct != nil || twin.table.slots != nil {
+		t.Error("the keys were indexed")
+	}
+	for n := range next + 60 {
+		all = append(all, row{types.IntValue(n - 55)})
+	}
+	twin.check(t, all)
+	rng.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	twin.check(t, all)
+}

@@ -270,8 +270,12 @@ func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) 
 	if r.topScan != nil {
 		err = r.apply(r.cutoffSteps())
 	}
-	testsAll := r.passing() == read
-	if err == nil && !r.part.whole {
+	testsAll, keysFirst := r.passing() == read, r.testsKeysFirst()
+	switch {
+	case err != nil || r.part.whole:
+	case keysFirst:
+		err = r.applyAll(r.filters[:len(r.domains)], r.keyTests, r.filters[len(r.domains):])
+	default:
 		err = r.apply(r.filters)
 	}
 	filtered = r.passing()
@@ -279,7 +283,7 @@ func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) 
 	if err == nil && r.part.rejected != nil && (testsAll || filtered > 0) {
 		r.watch(to-from, filtered)
 	}
-	if err == nil {
+	if err == nil && !keysFirst {
 		err = r.apply(r.keyTests)
 	}
 	if err != nil || r.passing() == 0 {
@@ -288,6 +292,24 @@ func (r *scanReader) filterWindow(from, to int) (read, filtered int, err error) 
 		r.sel = nil
 	}
 	return read, filtered, err
+}
+
+// testsKeysFirst reports whether a join's keys spare the conditions that decode their columns most of their rows. Until
+// the partition has had a match, those see all rows, so that the scan can learn that it has none.
+func (r *scanReader) testsKeysFirst() bool {
+	if r.matched == 0 || len(r.others) == 0 || r.topScan != nil || r.part.whole {
+		return false
+	}
+	return slices.ContainsFunc(r.keyTests, func(s *filterStep) bool { return 4*s.passed < s.tested })
+}
+
+func (r *scanReader) applyAll(lists ...[]*filterStep) error {
+	for _, steps := range lists {
+		if err := r.apply(steps); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *scanReader) dropDeleted(deleted *roaring.Bitmap) {

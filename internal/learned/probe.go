@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/regex"
 	"github.com/firndb/firn/internal/types"
@@ -47,9 +48,9 @@ func ProbeOfDomain(r expr.Restriction) *Probe {
 		return p
 	}
 	p.Kind = Values
-	h := hasher{t: r.Subject.Type}
+	h := encoding.Hasher{Type: r.Subject.Type}
 	for _, point := range ranges {
-		p.hashes = append(p.hashes, h.hash(point.Lo))
+		p.hashes = append(p.hashes, h.Hash(point.Lo))
 	}
 	return p
 }

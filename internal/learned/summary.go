@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/firndb/firn/internal/encoding"
 	"github.com/firndb/firn/internal/types"
@@ -72,7 +71,7 @@ type Builder struct {
 	sum  Summary
 
 	dict   *vector.Dict // whose entries have been added
-	hasher hasher
+	hasher encoding.Hasher
 	texts  []string
 	grams  gramBuilder
 }
@@ -85,7 +84,7 @@ const (
 
 // Start begins a summary of so many values of a type.
 func (b *Builder) Start(kind Kind, t types.Type, rows int) {
-	b.kind, b.t, b.dict, b.hasher.t = kind, t, nil, t
+	b.kind, b.t, b.dict, b.hasher.Type = kind, t, nil, t
 	b.sum = Summary{Zone: encoding.Zone{Unknown: kind != Bounds, Loose: true}, values: b.sum.values}
 	if kind == Values {
 		b.sum.values.reset(rows * bitsPerValue)
@@ -108,7 +107,7 @@ func (b *Builder) Add(v *vector.Vector) {
 		case b.kind == Bounds:
 			b.sum.Zone.Widen(b.t, v.Value(i))
 		case b.kind == Values:
-			b.sum.values.add(b.hasher.hash(v.Value(i)))
+			b.sum.values.add(b.hasher.Hash(v.Value(i)))
 		default:
 			b.texts = append(b.texts, v.Strs[i])
 		}
@@ -141,18 +140,4 @@ func detached(v types.Value) types.Value {
 		return types.StringValue(strings.Clone(v.Str()))
 	}
 	return v
-}
-
-// hasher gives values that are equal under a type the same hash.
-type hasher struct {
-	t   types.Type
-	key []byte
-}
-
-func (h *hasher) hash(v types.Value) uint64 {
-	if v.Class() == types.Exact && !v.IsWide() {
-		return encoding.Mix(uint64(v.Int()))
-	}
-	h.key = types.AppendKey(h.key[:0], h.t, v)
-	return xxhash.Sum64(h.key)
 }

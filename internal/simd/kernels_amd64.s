@@ -26,8 +26,8 @@
 	CMPQ R9, CX; \
 	JB   label
 
-// func addAVX2(dst, a, b *int64, n int) int64
-TEXT ·addAVX2(SB), NOSPLIT, $0-40
+// func addKernel(dst, a, b *int64, n int) int64
+TEXT ·addKernel(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), DI
 	MOVQ  a+8(FP), SI
 	MOVQ  b+16(FP), BX
@@ -50,8 +50,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func subtractAVX2(dst, a, b *int64, n int) int64
-TEXT ·subtractAVX2(SB), NOSPLIT, $0-40
+// func subtractKernel(dst, a, b *int64, n int) int64
+TEXT ·subtractKernel(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), DI
 	MOVQ  a+8(FP), SI
 	MOVQ  b+16(FP), BX
@@ -429,8 +429,8 @@ loop:
 	VPCMPEQD group, Y0, Y1; \
 	VPSUBD   Y1, count, count
 
-// func countAVX2(counts *[4][8]int32, groups *int32, n, first int)
-TEXT ·countAVX2(SB), NOSPLIT, $0-32
+// func countKernel(counts *[4][8]int32, groups *int32, n, first int)
+TEXT ·countKernel(SB), NOSPLIT, $0-32
 	MOVQ     counts+0(FP), DI
 	MOVQ     groups+8(FP), SI
 	MOVQ     n+16(FP), CX

@@ -6,7 +6,7 @@ import "testing"
 
 // The other tests use the widest kernels that the processor has.
 func TestNarrowerKernels(t *testing.T) {
-	for _, has := range []*bool{&hasAVX512, &hasAVX2} {
+	for _, has := range []*bool{&hasAVX512, &hasVectors} {
 		defer func(had bool) { *has = had }(*has)
 		*has = false
 		TestArithmeticIsExactOrGivesUp(t)

@@ -1,20 +1,10 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package simd
 
 func addFast(_, _, _ []int64) (done int, overflow int64) { return 0, 0 }
 
 func subtractFast(_, _, _ []int64) (done int, overflow int64) { return 0, 0 }
-
-func multiplyFast(_, _, _ []int64) (done int, allA, allB int64) { return 0, 0, 0 }
-
-func selectFast(_ Comparison, _, _ []int64, _, _ []int32) (done, found int) { return 0, 0 }
-
-func keepFast(_ Bitmap, _ []int64, _, _ []int32) (done, found int) { return 0, 0 }
-
-func translateFast([]int64, []int32, []uint32) (done int, least int32) { return 0, 1 }
-
-func locateFast(Axis, []int32, []int64) (done int, all bool) { return 0, true }
 
 func sumFast(*[FewGroups][lanes]int64, int, []int32, []int64) (done int, bits int64) { return 0, 0 }
 

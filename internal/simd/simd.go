@@ -146,3 +146,17 @@ func (a Axis) Locate(cells []int32, words []int64) (all bool) {
 	}
 	return all
 }
+
+// ClearBits lists, for each byte, the positions of its bits that are 0. It stands in for an instruction
+// that compresses a vector, which AVX2 and NEON lack.
+var ClearBits = func() (table [256][8]uint8) {
+	for mask := range table {
+		list := table[mask][:0]
+		for position := range uint8(8) {
+			if mask>>position&1 == 0 {
+				list = append(list, position)
+			}
+		}
+	}
+	return table
+}()
