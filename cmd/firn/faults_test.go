@@ -139,6 +139,49 @@ func TestDoubtfulReadingsStop(t *testing.T) {
 	refuse(t, firn("n,s\n1,\x81 \n", "import", newFolder(t), "t", "--encoding", "shift_jis"), "line 2", "--encoding")
 }
 
+func TestARowWithAnOddValueIsNoHeader(t *testing.T) {
+	contents := []string{
+		"AB12,unknown\nCD34,5\nEF56,6\n",
+		"Oslo,unknown\nRome,5\nOslo,6\n",
+		"Ann,Main Street\nBob,5 High St\nCy,6 Low Rd\nDi,7 Elm St\n",
+		"Ann,?\nBob,b@x.no\nCy,c@x.no\nDi,d@x.no\n",
+		",Ann\n1,Bob\n1,Cy\n",
+	}
+	for _, odd := range []string{"?", ".", "—", "--", "#DIV/0!", "#NAME?", "#Н/Д", "<NA>", "NaT", "n.a.", "absent"} {
+		contents = append(contents, "Ann,"+odd+"\nBob,5\nCy,6\n")
+	}
+	for _, content := range contents {
+		t.Run(content, func(t *testing.T) {
+			refuse(t, firn(content, "import", newFolder(t), "t", "--null", "absent"), "line 1", "--header")
+		})
+	}
+	for _, name := range []string{"#", "%", "№", "#ID", "年龄"} {
+		content := "Name," + name + "\nAnn,5\n"
+		importCase{want: "TEXT bigint\n" + content}.run(t, writeFile(t, "t", content))
+	}
+}
+
+func TestNAIsNullWhereAllTextIsQuoted(t *testing.T) {
+	for content, want := range map[string]string{
+		"\"\",\"land\"\n\"1\",\"NA\"\n\"2\",NA\n": "bigint TEXT\ncolumn1,land\n1,NA\n2,\n",
+		"\"id\",\"land\"\n1,NO\n2,NA\n":           "bigint TEXT\nid,land\n1,NO\n2,NA\n",
+		"id,land\n1,\"a, b\"\n2,NA\n":             "bigint TEXT\nid,land\n1,\"a, b\"\n2,NA\n",
+	} {
+		importCase{want: want}.run(t, writeFile(t, "t", content))
+	}
+}
+
+func TestARareDelimiterIsAskedFor(t *testing.T) {
+	spaced := writeFile(t, "t", "x y\n1 200\n3 400\n")
+	importCase{stops: []string{"line 1", `--delimiter " "`}, flags: "--delimiter tab",
+		want: "bigint\nx y\n1200\n3400\n"}.run(t, spaced)
+	equal(t, imported(t, "--delimiter", " ", spaced), "bigint bigint\nx,y\n1,200\n3,400\n")
+	importCase{stops: []string{"line 1", "--delimiter"}, flags: "--delimiter ，",
+		want: "TEXT bigint\n姓名,年龄\n张三,30\n李四,25\n"}.run(t, writeFile(t, "t", "姓名，年龄\n张三，30\n李四，25\n"))
+	importCase{want: "datetime\nseen at\n2026-01-02 09:00:00\n"}.run(t,
+		writeFile(t, "t", "seen at\n2026-01-02 09:00:00\n"))
+}
+
 func TestAnExistingTableTakesTrickyFiles(t *testing.T) {
 	db := newFolder(t)
 	succeed(t, "import", db, "keys", faults+"keys-case.jsonl")

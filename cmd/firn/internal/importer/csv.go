@@ -20,7 +20,7 @@ func (f *file) cellOf(field csv.Field) cell {
 	if f.padded && !field.Quoted {
 		c.text = strings.TrimSpace(c.text)
 	}
-	isBareNull := !field.Quoted && (c.text == "" || c.text == `\N`)
+	isBareNull := !field.Quoted && (c.text == "" || c.text == `\N` || f.quotesText && c.text == "NA")
 	switch {
 	case field.Null || isBareNull || f.allQuoted && c.text == "":
 		c.kind = nullCell

@@ -3,6 +3,7 @@ package importer
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,20 +46,33 @@ func valuesOf(records []sampled, column int) (values []csv.Field) {
 	return values
 }
 
-// isProvenHeader reports whether the first record has only words, and one of them stands above numbers or dates.
-func isProvenHeader(records []sampled) bool {
+// placeholder matches what programs and people write for a value that they lack: mere signs, a spreadsheet's error in
+// any language, or pandas's <NA> and NaT.
+var placeholder = regexp.MustCompile(`^([\p{Pd}.?*/…]+|#\p{Lu}+[/!?][\p{Lu}\d/!?]*|<NA>|NaT|(?i:n\.a\.|nil))$`)
+
+// isName reports whether a field is a word that may name a column, and does not stand for a missing value.
+func (j *job) isName(f csv.Field) bool {
+	return isWord(f) && !placeholder.MatchString(strings.TrimSpace(f.Text)) && !slices.Contains(j.Nulls, f.Text)
+}
+
+// isProvenHeader reports whether the first record has only words, and more of them are names above numbers or dates
+// than are like the values below them. One odd word in a row's number must not make a header of that row.
+func (j *job) isProvenHeader(records []sampled) bool {
 	if slices.ContainsFunc(records[0].fields, isFigure) {
 		return false
 	}
+	proofs, doubts := 0, 0
 	for column, name := range records[0].fields {
-		if !isWord(name) {
-			continue
-		}
-		if values := valuesOf(records[1:], column); len(values) > 0 && !slices.ContainsFunc(values, isWord) {
-			return true
+		values := valuesOf(records[1:], column)
+		switch {
+		case len(values) == 0:
+		case j.isName(name) && !slices.ContainsFunc(values, isWord):
+			proofs++
+		case isLikeOneOf(name, values):
+			doubts++
 		}
 	}
-	return false
+	return proofs > doubts
 }
 
 // codeSigns are what codes and addresses have, and words do not.
@@ -73,15 +87,18 @@ func shapeOf(s string) string {
 	return digitRuns.ReplaceAllString(letterRuns.ReplaceAllString(s, "a"), "9")
 }
 
-// valueLike returns a field of the first record that is like a value of its column: a number or a date, one that comes
-// again, or a code or address of the same shape as another.
+// isLikeOneOf reports whether a field comes again among values, or is a code or address of the same shape as one.
+func isLikeOneOf(f csv.Field, values []csv.Field) bool {
+	hasSigns, shape := strings.ContainsAny(f.Text, codeSigns), shapeOf(f.Text)
+	return slices.ContainsFunc(values, func(other csv.Field) bool {
+		return other.Text == f.Text || hasSigns && shapeOf(other.Text) == shape
+	})
+}
+
+// valueLike returns a field of the first record that is a number or a date, or is like a value of its column.
 func valueLike(records []sampled) (_ string, found bool) {
 	for column, first := range records[0].fields {
-		isCode, shape := strings.ContainsAny(first.Text, codeSigns), shapeOf(first.Text)
-		isAlike := func(other csv.Field) bool {
-			return other.Text == first.Text || isCode && shapeOf(other.Text) == shape
-		}
-		if isFigure(first) || slices.ContainsFunc(valuesOf(records[1:], column), isAlike) {
+		if isFigure(first) || isLikeOneOf(first, valuesOf(records[1:], column)) {
 			return first.Text, true
 		}
 	}
@@ -95,13 +112,15 @@ func beginsWith(is func(rune) bool, f csv.Field) bool {
 
 // isSpelledApart reports whether the words of the first record are unlike the text below them: one stands above
 // nothing but codes or addresses, or all are in lower case above values that all have capitals.
-func isSpelledApart(records []sampled) bool {
-	isCode := func(f csv.Field) bool { return strings.ContainsAny(f.Text, codeSigns) }
+func (j *job) isSpelledApart(records []sampled) bool {
+	isCode := func(f csv.Field) bool {
+		return strings.ContainsAny(f.Text, codeSigns) && len(strings.Fields(f.Text)) == 1
+	}
 	isCapitalized := func(f csv.Field) bool { return beginsWith(unicode.IsUpper, f) }
 	names, lowerAboveUpper := records[0].fields[:records[0].extent], 0
 	for column, name := range names {
 		values := valuesOf(records[1:], column)
-		if isWord(name) && !isCode(name) && len(values) > 2 && allOf(values, isCode) {
+		if !strings.ContainsAny(name.Text, codeSigns) && j.isName(name) && len(values) > 2 && allOf(values, isCode) {
 			return true
 		}
 		if beginsWith(unicode.IsLower, name) && len(values) > 0 && allOf(values, isCapitalized) {
@@ -114,8 +133,19 @@ func isSpelledApart(records []sampled) bool {
 // hasUnnamedIndex reports whether the first column has no name and numbers the rows, as pandas and R write it.
 func hasUnnamedIndex(records []sampled) bool {
 	index := valuesOf(records[1:], 0)
-	return records[0].fields[0].Text == "" && len(index) > 0 && len(index) == len(records)-1 &&
-		(index[0].Text == "0" || index[0].Text == "1") && allOf(index, isTyped)
+	if records[0].fields[0].Text != "" || len(index) == 0 || len(index) != len(records)-1 {
+		return false
+	}
+	start := 0
+	if index[0].Text == "1" {
+		start = 1
+	}
+	for i, f := range index {
+		if f.Text != strconv.Itoa(start+i) {
+			return false
+		}
+	}
+	return true
 }
 
 func allOf(fields []csv.Field, test func(csv.Field) bool) bool {
@@ -139,7 +169,7 @@ func (j *job) skipTitles(f *file, records []sampled) ([]sampled, error) {
 	}
 	last, header := records[titles-1], records[titles]
 	isApart := header.line > last.end && !slices.ContainsFunc(header.fields, isFigure)
-	if !isApart && !isProvenHeader(records[titles:]) && !j.namesExisting(header) {
+	if !isApart && !j.isProvenHeader(records[titles:]) && !j.namesExisting(header) {
 		return nil, errorAt(records[0].line, "it may be a title or the header: give --skip %d or --skip %d; "+
 			"or --delimiter, if the file has one column", header.line-1, records[0].line-1)
 	}
@@ -158,30 +188,39 @@ func (j *job) namesExisting(r sampled) bool {
 func (j *job) checkHeader(f *file, records []sampled) error {
 	first := records[0]
 	f.header = first.fields
-	if len(j.existing) > 0 || isProvenHeader(records) {
+	if len(j.existing) > 0 || j.isProvenHeader(records) {
 		return nil
 	}
 	if value, found := valueLike(records); found {
 		return errorAt(first.line, "%.40q is like a value of its column, so the line may be a header or a row: "+
 			"give --header yes or --header no", value)
 	}
-	if len(records) > 1 && (isProvenHeader(records[1:]) || records[1].line > first.end) {
+	if len(records) > 1 && (j.isProvenHeader(records[1:]) || records[1].line > first.end) {
 		return errorAt(first.line,
 			"it may be the header, or a title above one on line %d: give --header yes or --skip %d",
 			records[1].line, records[1].line-1)
 	}
 	for column, name := range first.fields {
 		// Only the first column is often left unnamed, as pandas and R do with their index.
-		if !isWord(name) && (column > 0 || name.Text != "") && len(valuesOf(records[1:], column)) > 0 {
+		if !j.isName(name) && (column > 0 || name.Text != "") && len(valuesOf(records[1:], column)) > 0 {
 			return errorAt(first.line, "it has no name for column %d, so it may be a header or a row: "+
 				"give --header yes or --header no", column+1)
 		}
 	}
-	if isSpelledApart(records) || hasUnnamedIndex(records) {
+	if j.isSpelledApart(records) || hasUnnamedIndex(records) {
 		return nil
 	}
 	return errorAt(first.line, "nothing tells it from the rows, so it may be a header or a row: "+
 		"give --header yes or --header no")
+}
+
+// quotesAllText reports whether no word is bare, and one is in quotes that needs none.
+func quotesAllText(records []sampled) bool {
+	isBareWord := func(f csv.Field) bool { return !f.Quoted && isWord(f) }
+	isNeedlesslyQuoted := func(f csv.Field) bool {
+		return f.Quoted && isWord(f) && !strings.ContainsAny(f.Text, ",;|\t\r\n\" ")
+	}
+	return anyField(records, isNeedlesslyQuoted) && !anyField(records, isBareWord)
 }
 
 func (j *job) readHeader(f *file, records []sampled) error {
@@ -192,6 +231,7 @@ func (j *job) readHeader(f *file, records []sampled) error {
 	}) && first.extent > 1
 	isBare := func(field csv.Field) bool { return !field.Quoted }
 	f.allQuoted = len(header) > 1 && !anyField(records, isBare) && anyField(records, isTyped)
+	f.quotesText = quotesAllText(records)
 	f.firstLine = first.end
 	if j.Header == "no" {
 		f.firstLine = first.line

@@ -18,6 +18,8 @@ type csvLayout struct {
 	allQuoted bool        // so "" is its only way to write NULL
 	padded    bool        // spaces around a field are not part of it
 	fillsRows bool        // a short row ends in NULLs
+	// quotesText is set where all text is in quotes, as R writes it, so that a bare NA is no text.
+	quotesText bool
 	// mayNotQuote is set where programs often write fields as they are, so that a quote may be text.
 	mayNotQuote bool
 }
@@ -171,10 +173,36 @@ func (f *file) findDelimiter(from int64) (string, error) {
 		return "", errorAt(bestLine, "both %q and %q may separate the fields: give --delimiter", best[0], best[1])
 	case isOneColumn && (best == nil && commonest == "," || slices.Equal(best, []string{","})):
 		return "\t", nil // which none of its lines has
+	case best == nil && mostSplit == 0:
+		return commonest, f.checkOneColumn(from)
 	case best == nil:
 		return commonest, nil
 	}
 	return best[0], nil
+}
+
+// rareDelimiters stand within values too often to be chosen: a space, and the commas and semicolons of other scripts.
+var rareDelimiters = []string{" ", "，", "；", "،", "؛"}
+
+// checkOneColumn stops if a rare delimiter would make a table with a column of numbers, as in "x y" above "1 200".
+func (f *file) checkOneColumn(from int64) error {
+	isNumber := func(field csv.Field) bool {
+		_, ok := readNumber(field.Text, '.')
+		return ok
+	}
+	for _, delimiter := range rareDelimiters {
+		records, err := f.sample(delimiter, from)
+		if err != nil || len(records) < 2 || records[0].filled < 2 || tableStart(records) != 0 {
+			continue
+		}
+		for column := range records[0].fields {
+			if values := valuesOf(records[1:], column); len(values) > 0 && allOf(values, isNumber) {
+				return errorAt(records[0].line, "%q may separate the fields: give --delimiter %[1]q, "+
+					"or --delimiter tab if the file has one column", delimiter)
+			}
+		}
+	}
+	return nil
 }
 
 // hasOnlyDecimalCommas reports whether records that were split at commas are one name above numbers such as 1,5.
