@@ -95,6 +95,8 @@ func TestDoubtfulReadingsStop(t *testing.T) {
 		"id\tsong\n1\t\"Heroes\"\n2\t12\" mix\n": {stops: []string{"line 2", "line 3", "--quote"}},
 		"id,s\n1,\"a \\\"b\\\" c\"\n": {stops: []string{"line 2", "--quote backslash"}, flags: "--quote backslash",
 			want: "bigint TEXT\nid,s\n1,\"a \"\"b\"\" c\"\n"},
+		"id,s\n1,say \\\"no\\\"\n": {stops: []string{"line 2", "--quote backslash"}, flags: "--quote backslash",
+			want: "bigint TEXT\nid,s\n1,\"say \"\"no\"\"\"\n"},
 		"1;2,5\n2;3,5\n":                 {stops: []string{"line 1", "--delimiter"}},
 		"name\nSmith, John\nDoe, Jane\n": {stops: []string{"line 1", "--skip", "--delimiter"}},
 		"price\n1,5\n2\n": {stops: []string{"line 2", "--decimal"}, flags: "--decimal comma",

@@ -49,6 +49,7 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 	r := csv.NewReader(f.syntax, chunk)
 	row := record{names: f.names, cells: make([]cell, len(f.names)), line: r.Line}
 	doubtsQuotes := f.mayNotQuote && strings.Contains(chunk.Text, `"`)
+	doubtsEscapes := f.mayEscape && strings.Contains(chunk.Text, `\"`)
 	for {
 		fields, err := r.Next()
 		if err != nil {
@@ -70,6 +71,10 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 		if err := f.checkRecord(r, fields, filled, doubtsQuotes); err != nil {
 			return err
 		}
+		if doubtsEscapes && slices.ContainsFunc(fields, hasEscapedQuotes) {
+			return errorAt(r.Line(), "a backslash stands before each quote of a field, and may escape it. "+
+				"Give --quote backslash or --quote double")
+		}
 		for i := range row.cells {
 			row.cells[i] = cell{kind: nullCell}
 			if i < len(fields) {
@@ -80,6 +85,12 @@ func (f *file) csvRows(chunk csv.Chunk, use rowUser) error {
 			return err
 		}
 	}
+}
+
+// hasEscapedQuotes reports whether a bare field is like say \"no\", as Python writes it with an escape character.
+func hasEscapedQuotes(field csv.Field) bool {
+	escaped := strings.Count(field.Text, `\"`)
+	return !field.Quoted && escaped > 0 && escaped == strings.Count(field.Text, `"`)
 }
 
 func (f *file) checkRecord(r *csv.Reader, fields []csv.Field, filled int, doubtsQuotes bool) error {

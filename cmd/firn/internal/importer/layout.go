@@ -22,6 +22,7 @@ type csvLayout struct {
 	quotesText bool
 	// mayNotQuote is set where programs often write fields as they are, so that a quote may be text.
 	mayNotQuote bool
+	mayEscape   bool // no flag has said whether a backslash escapes
 }
 
 // sampled is a record from the start of a file.
@@ -116,6 +117,7 @@ func (j *job) findLayout(f *file) (err error) {
 		}
 	}
 	f.syntax.FieldEnd = delimiter
+	f.mayEscape = j.Quote == ""
 	f.mayNotQuote = j.Quote == "" && (delimiter == "\t" || delimiter == "|")
 	records, err := f.sample(delimiter, from)
 	switch {
