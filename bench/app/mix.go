@@ -79,7 +79,7 @@ func mixPart(r *report) {
 		warehouses, data.Rows, mixLimitMB, memoryBound(mixLimitMB))
 }
 
-// mixLine reports the mean over all rounds, so that the upkeep that falls in some of them counts.
+// mixLine reports the mean over all rounds, so that the maintenance that falls in some of them counts.
 func mixLine(r *report, data Dataset, connections int) {
 	label := fmt.Sprint("mix", connections)
 	ours := startOnCopy(firn, data, mixLimitMB, label)

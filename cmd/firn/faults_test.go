@@ -111,6 +111,7 @@ func TestDoubtfulReadingsStop(t *testing.T) {
 			want: "TEXT TEXT\ncolumn1,column2\nAnn,Oslo\nBob,Rome\n"},
 		"Имя,Город\nАнна,Осло\n": {stops: []string{"line 1", "--header"}, flags: "--header yes",
 			want: "TEXT TEXT\nИмя,Город\nАнна,Осло\n"},
+		"n,day\n1,24-Jan-15\n":           {flags: "--date-order ymd", want: "bigint TEXT\nn,day\n1,24-Jan-15\n"},
 		"apple\nBanana\n":                {stops: []string{"line 1", "--header"}},
 		"Mail\na@x.no\nb@x.no\nc@x.no\n": {want: "TEXT\nMail\na@x.no\nb@x.no\nc@x.no\n"},
 		"a,b\nx,1\na,b\ny,2\n":           {stops: []string{"--header"}},

@@ -41,10 +41,12 @@ func (f *folder) isLogLong(end int64) bool {
 	return end > f.logLimit.Load() || f.omitted.Load() > maxOmitted
 }
 
-// setLogLimit lets the log grow with the database, within bounds that keep both a small folder and recovery small, and
-// in any case until it is worth writing the manifest again.
-func (f *folder) setLogLimit(manifestSize int) {
-	f.logLimit.Store(min(max(f.storedBytes()/8, 1<<20), 16<<20) + 2*int64(manifestSize))
+// setLogLimit lets the log grow with the database, and in any case until it is worth writing the manifest again. The
+// bounds keep a small folder small, and so too recovery and the partitions that commits have sealed: those stay in
+// memory until the next checkpoint.
+func (s *Store) setLogLimit(manifestSize int) {
+	most := min(max(2*int64(s.opts.PartitionBytes), 1<<20), 16<<20)
+	s.folder.logLimit.Store(min(max(s.folder.storedBytes()/8, 1<<20), most) + 2*int64(manifestSize))
 }
 
 // checkpointIfDue checkpoints when the log is long or has failed, or a while after data has fallen out of use.
@@ -246,7 +248,7 @@ func (s *Store) save(ctx context.Context, number uint64, st *state) error {
 		return err
 	}
 	f.advance(s, generation{number, commitPoint{st.seq, st.time}})
-	f.setLogLimit(size)
+	s.setLogLimit(size)
 	f.savedState = st.number
 	f.savedObsoletions = st.obsoletions
 	f.reclaimAt = time.Time{}

@@ -11,10 +11,11 @@ import (
 
 // staged is a state that becomes visible once a log is flushed up to end.
 type staged struct {
-	state  *state
-	log    *wal.Log // nil if there is nothing to wait for
-	end    int64
-	behind *Table // one whose buffer has filled faster than maintenance seals it
+	state     *state
+	log       *wal.Log // nil if there is nothing to wait for
+	end       int64
+	behind    *Table // one whose buffer has filled faster than maintenance seals it
+	hasSealed bool   // it has made a layout, whose blocks wait in memory for a checkpoint
 }
 
 // commit applies ops to the latest state, and returns once the result is durable and visible. Commits are applied one
@@ -36,6 +37,10 @@ func (s *Store) commit(ctx context.Context, ops []op) error {
 		s.publish(c.state)
 		if f.isLogLong(c.end) {
 			s.wake()
+		}
+		if c.hasSealed && c.end > 2*f.logLimit.Load() {
+			// The commit stands whatever comes of this.
+			_ = s.maintain(ctx, func() error { return s.checkpointIfDue(ctx) })
 		}
 	}
 	if c.behind != nil && refusal == nil {
@@ -167,7 +172,7 @@ func (s *Store) stage(ops []op, preparing chan struct{}) (staged, error) {
 	obsoleted := next.obsoletions != s.head.obsoletions
 	s.head = &next
 	s.notifyWatchers(ops)
-	c.behind = s.scheduleUpkeep(&next, ops, obsoleted)
+	s.scheduleMaintenance(&c, ops, obsoleted)
 	return c, nil
 }
 

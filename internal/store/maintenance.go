@@ -49,30 +49,30 @@ func (t cancellableMutex) LockContext(ctx context.Context) error {
 	}
 }
 
-// scheduleUpkeep tells maintenance of the layouts that a commit has made, and the buffers that it has filled. It
-// returns a table with which maintenance has fallen behind, if there is one.
-func (s *Store) scheduleUpkeep(st *state, ops []op, obsoleted bool) (behind *Table) {
+// scheduleMaintenance tells maintenance of the layouts that a commit has made, and the buffers that it has filled. It
+// notes in c what maintenance may have fallen behind with.
+func (s *Store) scheduleMaintenance(c *staged, ops []op, obsoleted bool) {
 	for _, o := range ops {
 		t := tableOfOp(o)
 		if t == nil {
 			continue
 		}
-		v := st.version(t.id)
+		v := c.state.version(t.id)
 		if v == nil {
 			continue
 		}
-		fullness := s.fullness(&v.recent)
-		if fullness > 0 || !v.layout.scheduled.Load() {
+		fullness, isNew := s.fullness(&v.recent), !v.layout.scheduled.Load()
+		c.hasSealed = c.hasSealed || isNew
+		if fullness > 0 || isNew {
 			s.scheduleMerge(v)
 		}
 		if fullness > 1 {
-			behind = t
+			c.behind = t
 		}
 	}
 	if obsoleted && s.folder != nil {
 		s.wake()
 	}
-	return behind
 }
 
 func (s *Store) scheduleMerge(v *version) {

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,6 +66,27 @@ func TestSmallCommitsLeaveSealingToMaintenance(t *testing.T) {
 		t.Errorf("with maintenance behind, there are %d partitions", n)
 	}
 	wantRows(t, must(latest(s, table)), series(0, 30, 0)...)
+}
+
+func TestCommitsCheckpointWhenMaintenanceFallsBehind(t *testing.T) {
+	s := open(t, Options{Dir: "db", FS: vfs.NewFake(), PartitionBytes: 256 << 10, manual: true})
+	d := definition("t")
+	d.Indexes = d.Indexes[:1]
+	table := create(t, s, d)
+	for key := range 200 {
+		ok(t, insert(s, table, row{num(key), text(fmt.Sprint(key, strings.Repeat("wide", 10_000))), num(0)}))
+	}
+	unsaved, l := 0, layoutOf(s, table)
+	for i := range l.len() {
+		for b := range l.part(i).Blocks {
+			if b.Address().Pack == nil {
+				unsaved += b.Size()
+			}
+		}
+	}
+	if l.len() < 20 || unsaved > 3<<20 {
+		t.Errorf("%d bytes of %d partitions are only in memory", unsaved, l.len())
+	}
 }
 
 func TestFilesGoWhenNothingNeedsThem(t *testing.T) {

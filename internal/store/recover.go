@@ -95,7 +95,7 @@ func (s *Store) create(st *state, files listing) (err error) {
 	}
 	f.logNumber = 1
 	f.advance(s, generation{1, commitPoint{st.seq, st.time}})
-	f.setLogLimit(size)
+	s.setLogLimit(size)
 	return nil
 }
 
@@ -112,7 +112,7 @@ func (s *Store) recover(files listing) (*state, error) {
 		f.pack(p.number, p.size).needed = p.needed
 	}
 	f.adopt(s, m.generations(number, files))
-	f.setLogLimit(m.size)
+	s.setLogLimit(m.size)
 	st, last, err := s.replayLogs(m.state, number, files.numbers[logSuffix])
 	if err != nil {
 		return nil, err

@@ -126,6 +126,8 @@ func readDate(s string, order readings) (m dateTime, ok bool) {
 		return m, false
 	case digitsAt(day) == 4:
 		day, year = year, day
+	case monthNamed(month) > 0 && order == yearFirst && len(year) == 2:
+		return m, false // 15-Jan-24 begins with the day
 	case named == 0 && order == yearFirst:
 		if len(day)+len(month)+len(year) != 6 || len(year) != 2 {
 			return m, false
