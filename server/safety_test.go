@@ -108,6 +108,22 @@ func TestLoginIsLimited(t *testing.T) {
 	check(t, err)
 }
 
+func TestIdleConnectionEndsAfterWaitTimeout(t *testing.T) {
+	t.Parallel()
+	socket := serve(t, server.Options{})
+	other := openSocket(t, socket, "")
+	run(t, other, "CREATE TABLE t (id INT PRIMARY KEY)")
+	idle, err := openSocket(t, socket, "wait_timeout=1").Begin()
+	check(t, err)
+	run(t, idle, "INSERT INTO t VALUES (1)")
+	expect(t, idle, "0", "SELECT SLEEP(1.2)") // a statement that runs is not idle
+	expect(t, idle, "1", "SELECT COUNT(*) FROM t")
+	run(t, other, "INSERT INTO t VALUES (1)") // waits for the idle one's lock
+	if idle.Commit() == nil {
+		t.Error("a connection committed after its wait_timeout")
+	}
+}
+
 func TestPacketsAreLimited(t *testing.T) {
 	socket := serve(t, server.Options{})
 	run(t, openSocket(t, socket, ""), "SET GLOBAL max_allowed_packet = 1048576")

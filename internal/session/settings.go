@@ -64,6 +64,7 @@ type Settings struct {
 	ForeignKeyChecks   bool
 	TxOptions          store.TxOptions
 	DDLLockWait        time.Duration
+	IdleTimeout        time.Duration // wait_timeout, which only a server heeds
 	Timeout            time.Duration
 	Timestamp          time.Time // the fixed time, if any
 	AutoStep           uint64    // auto_increment_increment
@@ -130,6 +131,7 @@ func (s *Settings) derive(variables variableValues) {
 		LockWait:  time.Duration(number("innodb_lock_wait_timeout")) * time.Second,
 	}
 	s.DDLLockWait = time.Duration(number("lock_wait_timeout")) * time.Second
+	s.IdleTimeout = time.Duration(number("wait_timeout")) * time.Second
 	s.Timeout = time.Duration(number("max_execution_time")) * time.Millisecond
 	s.AutoStep = uint64(number("auto_increment_increment"))
 	s.AutoOffset = uint64(number("auto_increment_offset"))
