@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/firndb/firn/firntest"
@@ -18,8 +19,11 @@ func TestTranscripts(t *testing.T) {
 	}
 	for _, name := range names {
 		keys := "database=firn_test"
-		if filepath.Base(name) == "only_mysql.txt" {
+		if strings.HasPrefix(filepath.Base(name), "only_mysql") {
 			keys += "&firn_mysql_only=1"
+		}
+		if filepath.Base(name) == "schema.txt" { // it has REFERENCES in a column, which 9.6 heeds and 8.4 ignores
+			keys += "&firn_mysql_only=0"
 		}
 		for mode, connect := range map[string]func(*testing.T) *sql.DB{
 			"memory": func(t *testing.T) *sql.DB { return open(t, ":memory:?"+keys) },

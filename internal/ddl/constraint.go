@@ -16,7 +16,10 @@ import (
 // old is nil for a new table.
 func (d *ddl) checkDefinition(t, old *schema.Table) error {
 	draft := d.change.Catalog()
-	if err := d.checkExpressions(t); err != nil || t.Temporary {
+	if err := d.checkExpressions(t); err != nil {
+		return err
+	}
+	if err := d.checkAsMySQL(t, old); err != nil || t.Temporary {
 		return err
 	}
 	for i := range t.ForeignKeys {
@@ -77,9 +80,13 @@ func (d *ddl) checkKeyColumns(t, old *schema.Table, key *schema.ForeignKey) erro
 }
 
 // withParentKeys returns parts of t in which a foreign key that names no columns of its parent has the primary key's.
+// With firn_mysql_only, REFERENCES in a column's definition makes no key, as in MySQL before version 9.
 func (d *ddl) withParentKeys(t *schema.Table, parts *dialect.Parts) *dialect.Parts {
 	filled := *parts
 	filled.ForeignKeys = slices.Clone(parts.ForeignKeys)
+	if d.Settings.MySQLOnly {
+		filled.ForeignKeys = slices.DeleteFunc(filled.ForeignKeys, func(k *dialect.ForeignKey) bool { return k.Inline })
+	}
 	for i, key := range filled.ForeignKeys {
 		name := t.ParentOf(&schema.ForeignKey{Parent: key.Parent})
 		// checkDefinition reports a parent that is missing or broken

@@ -124,7 +124,12 @@ func (p *parser) columnDefinition(parts *Parts) *Column {
 	if serial {
 		c.Type = DataType{Name: "bigint", Unsigned: true}
 	}
+	hasAttribute := false // other than COLLATE, which alone may come before a generated column's expression
 	for {
+		if hasAttribute && p.peek().isAny("generated", "as") {
+			p.tolerate(p.peek())
+		}
+		hasAttribute = hasAttribute || !p.lookingAt("collate")
 		switch {
 		case serial || p.accept("serial", "default", "value"):
 			c.NotNull, c.AutoIncrement, serial = true, true, false
@@ -154,9 +159,11 @@ func (p *parser) columnDefinition(parts *Parts) *Column {
 		case p.peek().isAny("constraint", "check"):
 			name, _ := p.constraintName()
 			p.expect("check")
-			parts.Checks = append(parts.Checks, p.check(name))
+			check := p.check(name)
+			check.Column = c.Name
+			parts.Checks = append(parts.Checks, check)
 		case p.accept("references"):
-			key := &ForeignKey{Columns: []string{c.Name}}
+			key := &ForeignKey{Columns: []string{c.Name}, Inline: true}
 			p.references(key)
 			parts.ForeignKeys = append(parts.ForeignKeys, key)
 		case p.acceptAny("column_format", "storage") != "":

@@ -1,11 +1,16 @@
 package dialect
 
 // Command is what a statement says. It is a pointer to one of this package's types that embed command.
-type Command interface{ isCommand() }
+type Command interface {
+	// Tolerated returns MySQL's error for the first syntax, outside the command's queries, that only Firn accepts.
+	Tolerated() error
+	setTolerated(error)
+}
 
-type command struct{}
+type command struct{ tolerated error }
 
-func (command) isCommand() {}
+func (c *command) Tolerated() error       { return c.tolerated }
+func (c *command) setTolerated(err error) { c.tolerated = err }
 
 // Name is a table or another object. Database is empty for the current one.
 type Name struct{ Database, Name string }

@@ -152,6 +152,9 @@ func (p *parser) rowsOf(with, tables []token) *Query {
 		p.fail()
 	}
 	rest := p.until("union", "group", "having", "for", "into")
+	if n := len(rest); n >= 4 && rest[n-4].is("limit") && rest[n-2].isAny(",", "offset") {
+		p.tolerate(rest[n-2])
+	}
 	return p.queryOf(slices.Concat(with, inserted("SELECT 1 FROM"), tables, rest))
 }
 
@@ -195,6 +198,14 @@ func (p *parser) delete(with []token) Command {
 		p.expect("from")
 	}
 	tables := p.until("where", "order", "limit")
+	if c.Targets != nil {
+		start := p.at
+		p.until("order", "limit")
+		if p.peek().isAny("order", "limit") {
+			p.tolerate(p.peek())
+		}
+		p.at = start
+	}
 	c.Rows = p.rowsOf(with, tables)
 	return c
 }

@@ -33,7 +33,7 @@ func (q *Query) CheckNames(tree sqlparser.SQLNode) error {
 		}
 	}
 	for i, t := range q.tokens {
-		isReserved := t.isReserved() && !t.is("dual") || t.isAny("cube", "manual", "parallel", "qualify", "tablesample")
+		isReserved := t.isReserved() && !t.is("dual") || t.isReservedIn84()
 		if isReserved && unquoted[strings.ToLower(t.text)] > 0 || isBadBareAlias(q.tokens, i) {
 			return syntaxError(q.src, int(t.pos))
 		}

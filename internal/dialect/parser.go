@@ -37,6 +37,9 @@ func Parse(ctx context.Context, text string, mode Mode) (*Statement, error) {
 	if p.err != nil {
 		return nil, cmp.Or(ctx.Err(), p.err)
 	}
+	if p.tolerated != nil {
+		command.setTolerated(p.tolerated)
+	}
 	return &Statement{Text: text, Params: int(p.lexer.params), Command: command, queries: p.queries}, nil
 }
 
@@ -67,6 +70,8 @@ type parser struct {
 	depth   int // of routine blocks
 	queries []*Query
 	err     error
+
+	tolerated error // see Command
 }
 
 func newParser(text string, mode Mode) *parser {
@@ -120,6 +125,13 @@ func (p *parser) fail() { p.failWith(syntaxError(p.lexer.src, int(p.peek().pos))
 func (p *parser) failWith(err error) {
 	if p.err == nil {
 		p.err = err
+	}
+}
+
+// tolerate notes that MySQL 8.4 finds a syntax error at t, where Firn reads on.
+func (p *parser) tolerate(t token) {
+	if p.tolerated == nil {
+		p.tolerated = syntaxError(p.lexer.src, int(t.pos))
 	}
 }
 
@@ -180,6 +192,9 @@ func (p *parser) name() string {
 	if !t.isName() || t.isReserved() && !p.isBesidePoint() {
 		p.fail()
 		return ""
+	}
+	if t.isReservedIn84() && !p.isBesidePoint() {
+		p.tolerate(t)
 	}
 	name := unquoteName(p.next().text)
 	if utf8.RuneCountInString(name) > 64 {

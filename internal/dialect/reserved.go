@@ -34,6 +34,11 @@ func (t token) isReserved() bool {
 	return found && t.kind == tWord
 }
 
+// isReservedIn84 reports whether t is one of the further words that MySQL 8.4 reserves, and Firn does not.
+func (t token) isReservedIn84() bool {
+	return t.isAny("cube", "manual", "parallel", "qualify", "tablesample")
+}
+
 //go:embed keywords.txt
 var keywords string
 

@@ -66,6 +66,7 @@ type ForeignKey struct {
 	Parent             Name
 	ParentColumns      []string
 	OnDelete, OnUpdate string
+	Inline             bool // it is REFERENCES in a column's definition
 }
 
 // Check is a CHECK constraint.
@@ -73,6 +74,7 @@ type Check struct {
 	Name        string
 	Expr        *Expr
 	NotEnforced bool
+	Column      string // in whose definition it stands, if any
 }
 
 func (p *parser) createTable(orReplace, temporary bool) Command {
@@ -242,6 +244,9 @@ func (p *parser) indexBody(index *Index) {
 
 func (p *parser) createIndex() Command {
 	index := p.indexHead("")
+	if index.Name == "" {
+		p.tolerate(p.peek())
+	}
 	p.expect("on")
 	c := &AlterTable{Table: p.objectName(), Changes: []Alteration{&Parts{Indexes: []*Index{index}}}}
 	p.indexBody(index)

@@ -53,7 +53,7 @@ func (d dispatcher) Compile(c *compile.Context, command dialect.Command, in *bin
 // checkAllowed refuses what the session's settings rule out.
 func checkAllowed(c *compile.Context, command dialect.Command) error {
 	if c.Settings.MySQLOnly {
-		if err := refuse.NotMySQL(c.Ctx, command, c.Names()); err != nil {
+		if err := refuse.NotMySQL(c.Ctx, command, c.Names(), c.Settings.Mode.Text); err != nil {
 			return err
 		}
 	}

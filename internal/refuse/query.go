@@ -40,6 +40,12 @@ type mentions struct {
 	ctes       []string
 	aliases    []string
 	qualifiers []*sqlparser.ColName
+	stars      []string // their qualifiers
+}
+
+// isMiscased reports whether a name is one of names in another case only.
+func isMiscased(names []string, name string) bool {
+	return name != "" && catalog.ContainsName(names, name) && !slices.Contains(names, name)
 }
 
 func (m *mentions) isCTE(ref tableRef) bool {
@@ -57,7 +63,9 @@ func (c *checker) checkQueries(command dialect.Command) {
 			return // the compiler reports it, or it is no expression, as DEFAULT is none
 		}
 		c.fail(q.CheckNames(tree))
+		c.fail(q.Tolerated(c.ignoresSpace))
 		c.addition(q.HasMaterialized(), "AS MATERIALIZED")
+		c.checkNode(tree)
 		dialect.Walk(tree, func(node sqlparser.SQLNode) bool {
 			c.checkNode(node)
 			m.note(node)
@@ -67,12 +75,14 @@ func (c *checker) checkQueries(command dialect.Command) {
 	if _, isRoutine := command.(*dialect.CreateRoutine); isRoutine { // its statements are checked as they run
 		return
 	}
+	c.checkCTESpelling(&m)
 	m.tables = slices.DeleteFunc(m.tables, m.isCTE)
 	if insert, ok := command.(*dialect.Insert); ok {
 		m.tables = append(m.tables, tableRef{Name: insert.Table})
 		m.aliases = append(m.aliases, insert.Table.Name, insert.Alias)
 	}
 	c.checkMentions(&m)
+	c.checkTargetSpelling(command, &m)
 	c.checkTargetUnread(command, &m)
 }
 
@@ -88,11 +98,15 @@ func (m *mentions) note(node sqlparser.SQLNode) {
 		m.aliases = append(m.aliases, n.As.String())
 	case *sqlparser.ColName:
 		m.qualifiers = append(m.qualifiers, n)
+	case *sqlparser.StarExpr:
+		m.stars = append(m.stars, n.TableName.Name.String())
 	}
 }
 
 func (c *checker) checkNode(node sqlparser.SQLNode) {
 	switch n := node.(type) {
+	case *sqlparser.Select:
+		c.addition(len(n.SelectExprs) > 1 && slices.ContainsFunc(n.SelectExprs[1:], isBareStar), "* after a column")
 	case *dialect.GeneratorTable:
 		c.addition(true, "GENERATOR")
 	case *dialect.QualifyExpr:
@@ -127,6 +141,11 @@ func (c *checker) checkNode(node sqlparser.SQLNode) {
 			!strings.HasPrefix(pattern.Operator, "->"),
 			"arithmetic after LIKE without parentheses")
 	}
+}
+
+func isBareStar(e sqlparser.SelectExpr) bool {
+	star, ok := e.(*sqlparser.StarExpr)
+	return ok && star.TableName.IsEmpty()
 }
 
 func (c *checker) checkCall(call *sqlparser.FuncExpr) {
@@ -174,8 +193,48 @@ func (c *checker) checkMentions(m *mentions) {
 	}
 	for _, column := range m.qualifiers {
 		alias := column.Qualifier.Name.String()
-		if alias != "" && catalog.ContainsName(m.aliases, alias) && !slices.Contains(m.aliases, alias) {
+		if isMiscased(m.aliases, alias) {
 			c.fail(sqlerr.UnknownColumn(alias+"."+column.Name.String(), "field list"))
+		}
+	}
+	for _, alias := range m.stars {
+		if isMiscased(m.aliases, alias) {
+			c.fail(sqlerr.ErrBadTable.New("Unknown table '%s'", alias))
+		}
+	}
+}
+
+// checkCTESpelling refuses a CTE's name in another case, unless a table or view is called so.
+func (c *checker) checkCTESpelling(m *mentions) {
+	for _, ref := range m.tables {
+		if !m.isCTE(ref) || !isMiscased(m.ctes, ref.Name.Name) {
+			continue
+		}
+		db, name, err := c.names.Database(ref.Name)
+		if err != nil {
+			continue
+		}
+		_, isView := db.Object(catalog.View, name.Name)
+		if !isView && db.Table(name.Name) == nil && c.names.Temporaries.Find(name) == nil {
+			c.fail(catalog.NoSuchTable(name))
+		}
+	}
+}
+
+// checkTargetSpelling refuses an alias in another case where an UPDATE or DELETE says what it changes.
+func (c *checker) checkTargetSpelling(command dialect.Command, m *mentions) {
+	switch command := command.(type) {
+	case *dialect.Update:
+		for _, a := range command.Set {
+			if isMiscased(m.aliases, a.Table) {
+				c.fail(sqlerr.UnknownColumn(a.Table+"."+a.Column, "field list"))
+			}
+		}
+	case *dialect.Delete:
+		for _, target := range command.Targets {
+			if isMiscased(m.aliases, target.Name) {
+				c.fail(sqlerr.ErrUnknownTableInClause.New("Unknown table '%s' in MULTI DELETE", target.Name))
+			}
 		}
 	}
 }

@@ -16,9 +16,10 @@ import (
 
 // checker looks at one statement. It keeps the first fault that it finds.
 type checker struct {
-	ctx   *sql.Context
-	names catalog.Names
-	err   error
+	ctx          *sql.Context
+	names        catalog.Names
+	ignoresSpace bool
+	err          error
 }
 
 func (c *checker) fail(err error) { c.err = cmp.Or(c.err, err) }
@@ -32,8 +33,9 @@ func (c *checker) addition(isUsed bool, what string) {
 }
 
 // NotMySQL returns MySQL's error for a statement that it would refuse and Firn would run.
-func NotMySQL(ctx *sql.Context, command dialect.Command, names catalog.Names) error {
-	c := &checker{ctx: ctx, names: names}
+func NotMySQL(ctx *sql.Context, command dialect.Command, names catalog.Names, sqlMode string) error {
+	c := &checker{ctx: ctx, names: names, ignoresSpace: strings.Contains(sqlMode, "IGNORE_SPACE")}
+	c.fail(command.Tolerated())
 	c.checkCommand(command)
 	c.checkQueries(command)
 	return c.err
@@ -67,6 +69,7 @@ func (c *checker) checkCommand(command dialect.Command) {
 	case *dialect.Set:
 		for _, v := range command.Targets {
 			c.checkVariable(v)
+			c.checkSettable(v)
 		}
 	case *dialect.Use:
 		c.checkSpelling(dialect.Name{Database: command.Database})
@@ -110,6 +113,8 @@ func (c *checker) checkAlter(command *dialect.AlterTable) {
 			c.addition(change.IfExists, "IF EXISTS for a part of a table")
 		case *dialect.Parts:
 			c.checkParts(change)
+		case *dialect.SetDefault:
+			c.checkSetDefault(command.Table, change)
 		}
 	}
 	c.checkSpelling(command.Table)
@@ -121,7 +126,20 @@ func (c *checker) checkParts(parts *dialect.Parts) {
 	for _, column := range parts.Columns {
 		c.checkColumn(column)
 	}
+	for _, check := range parts.Checks {
+		c.checkCondition(check)
+	}
+	for _, index := range parts.Indexes {
+		c.checkKeyExpressions(index)
+	}
 	for _, key := range parts.ForeignKeys {
+		if key.Inline { // MySQL 8.4 ignores it
+			continue
+		}
+		if key.ParentColumns == nil {
+			c.fail(sqlerr.ErrWrongFKDef.New("Incorrect foreign key definition: it names no columns of '%s'",
+				key.Parent.Name))
+		}
 		if c.isMisspelled(key.Parent) {
 			c.fail(sqlerr.ErrFKCannotOpenParent.New("Failed to open the referenced table '%s'", key.Parent.Name))
 		}
@@ -130,6 +148,9 @@ func (c *checker) checkParts(parts *dialect.Parts) {
 
 func (c *checker) checkColumn(column *dialect.Column) {
 	c.addition(column.Type.Name == "vector", "VECTOR before version 9")
+	if column.Type.Name == "year" && len(column.Type.Size) > 0 && column.Type.Size[0] != 4 {
+		c.fail(sqlerr.ErrInvalidYearWidth.New("Invalid display width. Use YEAR instead."))
+	}
 }
 
 // checkDrop refuses even with IF EXISTS, where MySQL would leave the table that Firn would drop.
@@ -141,15 +162,6 @@ func (c *checker) checkDrop(command *dialect.Drop) {
 		if command.Kind == "database" && c.isMisspelled(dialect.Name{Database: name.Name}) {
 			c.fail(sqlerr.ErrDBDropMissing.New("Can't drop database '%s'; database doesn't exist", name.Name))
 		}
-	}
-}
-
-// checkVariable leaves firn_mysql_only itself, so that a test can turn it off for its own set-up.
-func (c *checker) checkVariable(v dialect.Variable) {
-	isFirns := strings.HasPrefix(v.Name, "firn_") && v.Name != "firn_mysql_only"
-	isRemoved := v.Name == "tx_isolation" || v.Name == "tx_read_only"
-	if (isFirns || isRemoved) && v.Scope != dialect.User && v.Scope != dialect.NewRow {
-		c.fail(sqlerr.UnknownVariable(v.Name))
 	}
 }
 

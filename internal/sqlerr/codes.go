@@ -86,6 +86,7 @@ const (
 	ErrWrongArguments                Code = 1210
 	ErrDeadlock                      Code = 1213
 	ErrTableCannotHandleFT           Code = 1214
+	ErrTableCannotHandleFullText     Code = 1214
 	ErrCannotAddForeign              Code = 1215
 	ErrWrongUsage                    Code = 1221
 	ErrColumnCountsDiffer            Code = 1222
@@ -102,6 +103,7 @@ const (
 	ErrIllegalReference              Code = 1247
 	ErrDerivedMustHaveAlias          Code = 1248
 	ErrTableNameNotAllowedHere       Code = 1250
+	ErrSpatialCannotHaveNull         Code = 1252
 	ErrCollationCharsetMismatch      Code = 1253
 	ErrTooBigForUncompress           Code = 1256
 	ErrZlibData                      Code = 1259
@@ -198,12 +200,17 @@ const (
 	ErrViewRecursive                 Code = 1462
 	ErrNonInsertableTable            Code = 1471
 	ErrNestedTooDeep                 Code = 1473
+	ErrPartitionFieldNotFound        Code = 1488
+	ErrKeyLacksPartitionColumn       Code = 1503
+	ErrFKOnPartitioned               Code = 1506
 	ErrWrongValue                    Code = 1525
 	ErrNoPartitionForValue           Code = 1526
 	ErrNoSuchEvent                   Code = 1539
 	ErrDropIndexFK                   Code = 1553
 	ErrCannotChangeTxCharacteristics Code = 1568
 	ErrWrongArgumentCount            Code = 1582
+	ErrVariableIsReadOnly            Code = 1621
+	ErrFunctionNameCollision         Code = 1630
 	ErrSignalWarn                    Code = 1642
 	ErrSignalNotFound                Code = 1643
 	ErrSignalException               Code = 1644
@@ -217,6 +224,7 @@ const (
 	ErrReadOnlyTransaction           Code = 1792
 	ErrNoFTTempTable                 Code = 1796
 	ErrInternal                      Code = 1815
+	ErrInvalidYearWidth              Code = 1818
 	ErrFKNoIndexParent               Code = 1822
 	ErrFKCannotOpenParent            Code = 1824
 	ErrFKDupName                     Code = 1826
@@ -310,7 +318,9 @@ const (
 	ErrTableWithoutPrimaryKey        Code = 3750
 	ErrFunctionalIndexOnJSON         Code = 3753
 	ErrFunctionalIndexPrimaryKey     Code = 3756
+	ErrFunctionalIndexOnLOB          Code = 3757
 	ErrFunctionalIndexFunction       Code = 3758
+	ErrFunctionalIndexOnColumn       Code = 3762
 	ErrGeneratedColumnFunction       Code = 3763
 	ErrDependentByDefault            Code = 3766
 	ErrDefaultNonPrior               Code = 3767
@@ -319,6 +329,8 @@ const (
 	ErrDefaultVariable               Code = 3772
 	ErrDefaultOfExpression           Code = 3774
 	ErrFKIncompatibleColumns         Code = 3780
+	ErrCheckNotBoolean               Code = 3812
+	ErrCheckOtherColumn              Code = 3813
 	ErrCheckFunction                 Code = 3814
 	ErrCheckSubquery                 Code = 3815
 	ErrCheckVariable                 Code = 3816
@@ -327,6 +339,7 @@ const (
 	ErrCheckUnknownColumn            Code = 3820
 	ErrCheckNotFound                 Code = 3821
 	ErrCheckDupName                  Code = 3822
+	ErrCheckUsesFKActionColumn       Code = 3823
 	ErrDependentByFunctionalIndex    Code = 3837
 	ErrInvalidJSONType               Code = 3853
 	ErrCannotConvertString           Code = 3854

@@ -11,7 +11,7 @@ func (c Code) State() string {
 		return "08004"
 	case ErrQueryInterrupted:
 		return "70100"
-	case ErrTooManyPrepared, ErrClientLocalFilesDisabled:
+	case ErrTooManyPrepared, ErrClientLocalFilesDisabled, ErrSpatialCannotHaveNull, ErrFunctionNameCollision:
 		return "42000"
 	case ErrServerShutdown, ErrNetPacketTooLarge, ErrUnknownCommand:
 		return "08S01"
