@@ -33,6 +33,9 @@ const (
 	zstdPageBytes = 16 << 10
 	maxPageBytes  = 1 << 20
 
+	// longText is the length from which pages are twice as large, since the first read of any takes the list of all.
+	longText = 4 << 20
+
 	sumBytes = 4
 )
 
@@ -105,7 +108,11 @@ func (p *paginator) putText(text []byte) {
 	case zstdShare*zstdAdvantage < min(float64(after)/float64(before), 1):
 		p.putPages(codecZstd, text, zstdPageBytes, func(page []byte) { p.pages.Buf = appendZstd(p.pages.Buf, page) })
 	case saves(after, before):
-		p.putPages(codecSymbols, text, textPageBytes, func(page []byte) { p.pages.Buf = e.compress(p.pages.Buf, page) })
+		pageBytes := textPageBytes
+		if len(text) > longText {
+			pageBytes *= 2
+		}
+		p.putPages(codecSymbols, text, pageBytes, func(page []byte) { p.pages.Buf = e.compress(p.pages.Buf, page) })
 		e.marshal(&p.directory)
 	}
 }

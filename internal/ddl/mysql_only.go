@@ -144,10 +144,16 @@ func (d *ddl) partitionColumns(t *schema.Table) (columns []string, err error) {
 		}
 		return true
 	})
+	_, isBare := dialect.Unparen(tree).(*sqlparser.ColName)
+	listsColumns := strings.HasSuffix(t.Partitioning.Method, "KEY") ||
+		strings.HasSuffix(t.Partitioning.Method, "COLUMNS")
 	for _, column := range columns {
-		switch {
-		case t.Column(column) >= 0:
-		case strings.HasSuffix(t.Partitioning.Method, "KEY"), strings.HasSuffix(t.Partitioning.Method, "COLUMNS"):
+		switch at := t.Column(column); {
+		case at >= 0 && isBare && !listsColumns && !t.Columns[at].Type.IsInteger():
+			return nil, sqlerr.ErrPartitionFieldType.New(
+				"Field '%s' is of a not allowed type for this type of partitioning", column)
+		case at >= 0:
+		case listsColumns:
 			return nil, sqlerr.ErrPartitionFieldNotFound.New("Field '%s' of the partition function not found", column)
 		default:
 			return nil, sqlerr.UnknownColumn(column, "partition function")

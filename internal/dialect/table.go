@@ -196,10 +196,12 @@ func (p *parser) indexHead(name string) *Index {
 		index.Name = p.name()
 	}
 	if p.accept("using") {
-		p.word()
+		p.expectAny(indexMethods...)
 	}
 	return index
 }
+
+var indexMethods = []string{"btree", "hash", "rtree"}
 
 func (p *parser) indexBody(index *Index) {
 	if p.lookingAt("(", ")") {
@@ -231,7 +233,9 @@ func (p *parser) indexBody(index *Index) {
 			if index.Parser != "ngram" {
 				p.failWith(sqlerr.ErrFunctionNotDefined.New("Function '%s' is not defined", name))
 			}
-		case p.acceptAny("using", "key_block_size") != "":
+		case p.accept("using"):
+			p.expectAny(indexMethods...)
+		case p.accept("key_block_size"):
 			p.accept("=")
 			p.word()
 		case p.accept("invisible"):

@@ -18,6 +18,8 @@ func (q *Query) Tolerated(ignoresSpace bool) error {
 		switch {
 		case isRowless:
 			return syntaxError(q.src, int(rest[3].pos))
+		case startsWith(rest, "select", "sql_cache"): // which is now a column's name
+			return sqlerr.UnknownColumn(rest[1].text, "field list")
 		case !ignoresSpace && isSpacedCall(q.tokens, i):
 			return q.spacedCallError(rest)
 		}

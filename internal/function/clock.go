@@ -101,7 +101,8 @@ func scaleOf(e *expr.Expr) uint8 {
 func instantScaleOf(e *expr.Expr) uint8 {
 	e = expr.Fold(e, nil)
 	if e.Op == expr.Const && e.Type.IsString() && !e.Numeric {
-		if _, _, fault := types.ParseDatetime(e.Value.Str()); fault != types.OK && fault != types.Truncated {
+		_, _, fault := types.ParseDatetime(e.Value.Str())
+		if fault != types.OK && fault != types.Truncated && fault != types.Zero {
 			return 6
 		}
 	}

@@ -217,6 +217,7 @@ const (
 	ErrResignalWithoutActiveHandler  Code = 1645
 	ErrSignalBadConditionType        Code = 1646
 	ErrUnknownLocale                 Code = 1649
+	ErrPartitionFieldType            Code = 1659
 	ErrSpatialMustHaveGeomCol        Code = 1687
 	ErrOutOfRange                    Code = 1690
 	ErrTruncateIllegalFK             Code = 1701

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"flag"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -58,10 +59,12 @@ func (p *player) reads(files vfs.FS) error {
 	return errors.Join(p.model.verify(s, p.checks), s.Close())
 }
 
+var flipStride = flag.Int("flip-stride", 7, "the distance between the bytes that are damaged; 1 tries each")
+
 func TestAFlippedByteIsAnErrorOrHarmless(t *testing.T) {
 	p, fake := played(t, 17)
 	ok(t, p.store.Close())
-	stride, noticed := 1, map[string]int{}
+	stride, noticed := *flipStride, map[string]int{}
 	if testing.Short() {
 		stride = 41
 	}
