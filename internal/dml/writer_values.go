@@ -16,8 +16,12 @@ import (
 // Set converts v, and puts it in column i of row.
 func (w *RowWriter) Set(row []types.Value, i int, v types.Typed) (err error) {
 	c := &w.Columns[i]
-	if w.strict && w.run.Settings.MySQLOnly {
-		if fault := refuse.Value(v, c); fault != types.OK {
+	if w.strict {
+		fault := roundingFault(v, c)
+		if w.run.Settings.MySQLOnly && refuse.IsPaddedYear(v, c.Type) {
+			fault = types.Truncated
+		}
+		if fault != types.OK {
 			return fault.Error(c.Type, v.Text(), c.Name, w.Number)
 		}
 	}
