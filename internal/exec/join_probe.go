@@ -23,7 +23,8 @@ type prober struct {
 	row      int     // the next to pair
 	done     int32   // how many of its group's rows it has been paired with
 	states   []uint32
-	compared int // pairs, by mayEqual
+	noted    []uint64 // a bit for each row of the build side that this worker has noted as matched
+	compared int      // pairs, by mayEqual
 
 	probeRows, buildRows []int32 // the current pairs
 	keptProbe, keptBuild []int32
@@ -196,9 +197,7 @@ func (p *prober) pairRows() (*vector.Batch, error) {
 		return nil, err
 	}
 	if p.build.kept {
-		for _, row := range p.buildRows {
-			p.note(row, matched)
-		}
+		p.noteMatches()
 	}
 	if p.probe.kept && !p.allOnce() {
 		p.keepUnmatched(first)
@@ -326,6 +325,19 @@ func (p *prober) matchByKeys() {
 			if state.Load() == matched || state.Swap(matched) == matched {
 				break // whoever marked it marks the rest
 			}
+		}
+	}
+}
+
+// noteMatches notes each of the build side's rows once, since the workers contend for the shared states.
+func (p *prober) noteMatches() {
+	if p.noted == nil {
+		p.noted = make([]uint64, p.count/64+1)
+	}
+	for _, row := range p.buildRows {
+		if word, mask := &p.noted[row/64], uint64(1)<<(row%64); *word&mask == 0 {
+			*word |= mask
+			p.note(row, matched)
 		}
 	}
 }
