@@ -24,7 +24,7 @@ func Groups(c Column, rows, limit int) (values []types.Value, codes []uint8) {
 	codes = make([]uint8, rows)
 	for row, b := range stored {
 		code := int(b)
-		if nulls != nil && nulls.bit(row) != 0 {
+		if nulls != nil && nulls.nulls.At(row) != 0 {
 			code = null
 		}
 		if seen[code] == 0 {

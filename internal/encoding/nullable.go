@@ -1,6 +1,7 @@
 package encoding
 
 import (
+	"github.com/firndb/firn/internal/simd"
 	"github.com/firndb/firn/internal/types"
 	"github.com/firndb/firn/internal/vector"
 )
@@ -8,10 +9,8 @@ import (
 // nullable lays a bit for each row over a column in which each NULL repeats a neighbour's value.
 type nullable struct {
 	values Column
-	nulls  []byte
+	nulls  simd.Flags
 }
-
-func (c *nullable) bit(row int) int { return int(c.nulls[row>>3]>>(row&7)) & 1 }
 
 var spread = func() (table [256][8]bool) {
 	for b := range table {
@@ -27,9 +26,7 @@ func (c *nullable) Decode(dst *vector.Vector, from, to int, sel []int32) {
 	nulls := vector.Resize(dst.Nulls, count(from, to, sel))
 	dst.Nulls = nulls
 	if sel != nil {
-		for k, i := range sel {
-			nulls[k] = c.bit(from+int(i)) != 0
-		}
+		c.nulls.Gather(nulls, from, sel)
 		return
 	}
 	k := 0
@@ -37,19 +34,13 @@ func (c *nullable) Decode(dst *vector.Vector, from, to int, sel []int32) {
 		*(*[8]bool)(nulls[k:]) = spread[c.nulls[(from+k)>>3]]
 	}
 	for ; k < len(nulls); k++ {
-		nulls[k] = c.bit(from+k) != 0
+		nulls[k] = c.nulls.At(from+k) != 0
 	}
 }
 
 func (c *nullable) Select(f *Filter, from, to int, sel, out []int32) []int32 {
-	n := 0
 	if !f.domain.Null {
-		out = c.values.Select(f, from, to, sel, out)
-		for _, i := range out {
-			out[n] = i
-			n += 1 - c.bit(from+int(i))
-		}
-		return out[:n]
+		return c.nulls.Drop(from, c.values.Select(f, from, to, sel, out))
 	}
 	f.matched = f.matched[:0]
 	if len(f.domain.Ranges) > 0 {
@@ -59,9 +50,9 @@ func (c *nullable) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 	if sel == nil {
 		sel = vector.All(to - from)
 	}
-	matched := f.matched
+	matched, n := f.matched, 0
 	for _, i := range sel {
-		keep := c.bit(from + int(i))
+		keep := c.nulls.At(from + int(i))
 		if len(matched) > 0 && matched[0] == i {
 			keep, matched = 1, matched[1:]
 		}
@@ -72,7 +63,7 @@ func (c *nullable) Select(f *Filter, from, to int, sel, out []int32) []int32 {
 }
 
 func (c *nullable) Value(row int) types.Value {
-	if c.bit(row) != 0 {
+	if c.nulls.At(row) != 0 {
 		return types.Value{}
 	}
 	return c.values.Value(row)

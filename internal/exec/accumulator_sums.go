@@ -77,14 +77,27 @@ func (a *exactSums) add(groups []int32, args []*vector.Vector) {
 		}
 		return
 	}
+	if v.Form == vector.Ints {
+		a.addNullable(groups, v)
+		return
+	}
 	for i, g := range groups {
-		if v.IsNull(i) {
-			continue
-		}
-		if v.Form == vector.Ints {
-			a.take(g, v.Ints[i], 1)
-		} else {
+		if !v.IsNull(i) {
 			a.addSummary(g, summary{1, types.WideValue(v.Wides[i])})
+		}
+	}
+}
+
+// addNullable takes no branch on NULLs, which the processor could not foresee.
+func (a *exactSums) addNullable(groups []int32, v *vector.Vector) {
+	all, nulls := a.groups, v.Nulls[:len(groups)]
+	for i, value := range v.Ints[:len(groups)] {
+		count := int64(bit(!nulls[i]))
+		g, n := &all[groups[i]], value&-count
+		if sum := g.sum + n; (g.sum^sum)&(n^sum) >= 0 {
+			g.sum, g.count = sum, g.count+count
+		} else {
+			a.take(groups[i], n, count)
 		}
 	}
 }

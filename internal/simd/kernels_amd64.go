@@ -58,6 +58,31 @@ func locateFast(a Axis, cells []int32, words []int64) (done int, all bool) {
 	return n, locateAVX2(&cells[0], &words[0], n, a.Lo, a.Null, a.Width, a.Stride) == 0
 }
 
+// flaggedRows returns how much of a selection a kernel takes. It reads 32 bytes from the word of a row's bit on.
+func flaggedRows(f Flags, from int, sel []int32) int {
+	n := vectorRows(len(sel))
+	for n > 0 && (from+int(sel[n-1]))/8+32 > len(f) {
+		n -= 8
+	}
+	return n
+}
+
+func gatherFlagsFast(dst []bool, f Flags, from int, sel []int32) (done int) {
+	n := flaggedRows(f, from, sel)
+	if n > 0 {
+		gatherFlagsAVX2(&dst[0], &sel[0], &f[0], n, from)
+	}
+	return n
+}
+
+func dropFlaggedFast(f Flags, from int, sel []int32) (done, kept int) {
+	n := flaggedRows(f, from, sel)
+	if n == 0 {
+		return 0, 0
+	}
+	return n, dropFlaggedAVX2(&sel[0], &f[0], n, from, &ClearBits)
+}
+
 func sumKernel(sums *[lanes]int64, groups *int32, values *int64, n, first int) int64 {
 	if hasAVX512 {
 		return sumAVX512(sums, groups, values, n, first)
@@ -85,3 +110,9 @@ func sumAVX2(sums *[lanes]int64, groups *int32, values *int64, n, first int) int
 
 //go:noescape
 func sumAVX512(sums *[lanes]int64, groups *int32, values *int64, n, first int) int64
+
+//go:noescape
+func gatherFlagsAVX2(dst *bool, sel *int32, flags *byte, n, from int)
+
+//go:noescape
+func dropFlaggedAVX2(sel *int32, flags *byte, n, from int, table *[256][8]uint8) int

@@ -227,6 +227,72 @@ found:
 	VZEROUPPER
 	RET
 
+// FLAGS puts in the signs of Y0 the bits at BX of the next eight rows at R8, to which it adds Y8. Y10 has 31s.
+#define FLAGS \
+	VPADDD       (R8)(R9*4), Y8, Y2; \
+	VPSRLD       $5, Y2, Y3; \
+	VMOVD        X3, AX; \
+	VPBROADCASTD X3, Y4; \
+	VPSUBD       Y4, Y3, Y4; \
+	VPSRLD       $3, Y4, Y5; \
+	VPTEST       Y5, Y5; \
+	JNZ          far; \
+	VPERMD       (BX)(AX*4), Y4, Y0; \
+	JMP          found; \
+far: \
+	VPCMPEQD     Y4, Y4, Y4; \
+	VPXOR        Y0, Y0, Y0; \
+	VPGATHERDD   Y4, (BX)(Y3*4), Y0; \
+found: \
+	VPANDN       Y10, Y2, Y2; \
+	VPSLLVD      Y2, Y0, Y0
+
+// func gatherFlagsAVX2(dst *bool, sel *int32, flags *byte, n, from int)
+TEXT ·gatherFlagsAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), DI
+	MOVQ sel+8(FP), R8
+	MOVQ flags+16(FP), BX
+	MOVQ n+24(FP), CX
+	MOVQ from+32(FP), AX
+	BROADCAST32(AX, X8, Y8)
+	MOVL $31, AX
+	BROADCAST32(AX, X10, Y10)
+	XORQ R9, R9
+
+loop:
+	FLAGS
+	VPSRLD       $31, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, (DI)(R9*1)
+	NEXT(8, loop)
+	VZEROUPPER
+	RET
+
+// func dropFlaggedAVX2(sel *int32, flags *byte, n, from int, table *[256][8]uint8) int
+TEXT ·dropFlaggedAVX2(SB), NOSPLIT, $0-48
+	MOVQ sel+0(FP), R8
+	MOVQ R8, DI
+	MOVQ flags+8(FP), BX
+	MOVQ n+16(FP), CX
+	MOVQ from+24(FP), AX
+	BROADCAST32(AX, X8, Y8)
+	MOVQ table+32(FP), R10
+	MOVL $31, AX
+	BROADCAST32(AX, X10, Y10)
+	XORQ R9, R9
+	XORQ DX, DX
+
+loop:
+	FLAGS
+	VMOVMSKPS Y0, AX
+	EMIT
+	NEXT(8, loop)
+	MOVQ      DX, ret+40(FP)
+	VZEROUPPER
+	RET
+
 // WIDEN stores the entries in Y0, less one, and keeps the least in Y7.
 #define WIDEN \
 	VPMINSD      Y0, Y7, Y7; \

@@ -14,6 +14,7 @@ func TestNarrowerKernels(t *testing.T) {
 		TestBitmapKeep(t)
 		TestTranslate(t)
 		TestLocate(t)
+		TestFlags(t)
 		TestSumsAndCounts(t)
 	}
 }

@@ -182,3 +182,23 @@ func TestSumsAndCounts(t *testing.T) {
 		}
 	})
 }
+
+func TestFlags(t *testing.T) {
+	trials(func(random *rand.Rand, n int) {
+		from, gap, next := random.IntN(99), int32(1)<<random.IntN(8), int32(0)
+		sel := filled(n, func() int32 { next += 1 + random.Int32N(gap); return next })
+		flags := Flags(filled((from+int(next))/8+1+random.IntN(40), func() byte { return byte(random.Uint32()) }))
+		got, want, wantKept := make([]bool, n), make([]bool, n), []int32{}
+		for k, i := range sel {
+			row := from + int(i)
+			want[k] = flags[row/8]&(1<<(row%8)) != 0
+			if !want[k] {
+				wantKept = append(wantKept, i)
+			}
+		}
+		flags.Gather(got, from, sel)
+		if kept := flags.Drop(from, sel); !slices.Equal(got, want) || !slices.Equal(kept, wantKept) {
+			t.Fatalf("from %d on: %v and %v, want %v and %v", from, got, kept, want, wantKept)
+		}
+	})
+}
