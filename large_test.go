@@ -213,6 +213,7 @@ func TestJoinsOnADenseKeyAndOthersAgreeWithSubqueries(t *testing.T) {
 	} {
 		want := s.query("SELECT COUNT(*), SUM(id) FROM t WHERE id % 7 < id % 5 AND IFNULL(" + paired + ", 0)")
 		s.expect("SELECT COUNT(*), SUM(id) FROM t JOIN d ON "+on+" WHERE id % 7 < id % 5", want...)
-		s.expect("SELECT COUNT(u), SUM(IF(u IS NULL, 0, id)) FROM t LEFT JOIN d ON "+on+" WHERE id % 7 < id % 5", want...)
+		s.expect("SELECT COUNT(u), SUM(IF(u IS NULL, 0, id)) FROM t LEFT JOIN d ON "+on+" WHERE id % 7 < id % 5",
+			want...)
 	}
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // keyTable numbers the different values of some columns from 0, in the order in which it first sees them. NULL equals
-// NULL. While the keys' words lie close together they index an array; otherwise they are hashed. If it is told to expect
-// that, one column's words need neither for as long as they ascend: see key_runs.go.
+// NULL. While the keys' words lie close together they index an array; otherwise they are hashed. If it is told to
+// expect that, one column's words need neither for as long as they ascend: see key_runs.go.
 //
 // One reader may add keys, or any number look them up.
 type keyTable struct {

@@ -6,8 +6,8 @@ const (
 	// MaxRows is the most rows that it takes at once.
 	MaxRows = 1 << 11
 
-	// Neighbouring rows often have one group, and each would wait for the sum before it, so they take turns among lanes.
-	// The low bits of a lane's sum count its rows.
+	// Neighbouring rows often have one group, and each would wait for the sum before it, so they take turns among
+	// lanes. The low bits of a lane's sum count its rows.
 	lanes     = 4
 	countBits = 10
 	valueBits = 63 - 2*countBits

@@ -243,7 +243,8 @@ func TestAnImportGivesTheTableOrStops(t *testing.T) {
 			if err := os.WriteFile(path, data, 0o600); err != nil {
 				return err
 			}
-			if _, err := Import(t.Context(), db, Options{Table: "t", Files: []string{path}, Warn: func(string) {}}); err != nil {
+			options := Options{Table: "t", Files: []string{path}, Warn: func(string) {}}
+			if _, err := Import(t.Context(), db, options); err != nil {
 				if !strings.Contains(err.Error(), "--") {
 					t.Errorf("seed %d: %v names no flag\n%q", seed, err, data)
 				}
