@@ -138,9 +138,11 @@ type killable struct {
 	end    func()
 }
 
-// Err asks the parent too, whose end reaches k only later if it is of a program's own type.
+// Err asks the parent too, whose end reaches k only later. It hands the cause down at once, so that whoever sees the
+// error can learn why.
 func (k *killable) Err() error {
 	if err := k.parent.Err(); err != nil {
+		k.cancel(context.Cause(k.parent))
 		return err
 	}
 	return k.Context.Err()
