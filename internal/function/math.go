@@ -3,7 +3,6 @@ package function
 import (
 	"math"
 	"math/bits"
-	"strings"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/sqlerr"
@@ -53,6 +52,19 @@ func roundFloat(f float64, digits int64, mode expr.Rounding) float64 {
 	return round(f*unit) / unit
 }
 
+// fixedPlaces returns the number of places if it is given as a constant, which does not fold if it is read with a
+// warning.
+func fixedPlaces(places, given *expr.Expr) (_ int64, isFixed bool) {
+	if places.Op == expr.Const {
+		return places.Value.Int(), true
+	}
+	if expr.Fold(given, nil).Op != expr.Const {
+		return 0, false
+	}
+	v, err := places.Eval(new(expr.Env).Muted(), nil)
+	return v.Int(), err == nil
+}
+
 // rounded builds ROUND, TRUNCATE, FLOOR and CEIL.
 func rounded(mode expr.Rounding) builder {
 	return func(c *call) (*expr.Expr, error) {
@@ -67,6 +79,7 @@ func rounded(mode expr.Rounding) builder {
 		t := x.Type.Plain()
 		scale := int(x.Type.Scale)
 		whole, _ := t.Digits()
+		fixed, isFixed := fixedPlaces(places, c.given[len(c.given)-1])
 		switch {
 		case t.Class() == types.Float:
 			fn.Row = expr.Infallible(func(v []types.Value) types.Value {
@@ -77,11 +90,9 @@ func rounded(mode expr.Rounding) builder {
 			t = types.BigUint
 		case t.IsInteger() || mode >= expr.Down && whole < 18:
 			t = types.BigInt
-		case places.Op == expr.Const:
-			kept := int(min(max(places.Value.Int(), 0), int64(t.Shown().Scale)))
+		case isFixed:
+			kept := int(min(max(fixed, 0), int64(t.Shown().Scale)))
 			t = types.DecimalOf(whole+1+kept, kept)
-		case expr.Fold(c.given[1], nil).Op == expr.Const:
-			return nil, sqlerr.Unsupported("%s to a number of places that is no number", strings.ToUpper(c.name))
 		}
 		fn.Fails = x.Type.IsInteger() && len(c.args) > 1
 		if places.Op == expr.Const && !places.Value.IsNull() && expr.AbsUint(places.Value.Int()) < 100 {
