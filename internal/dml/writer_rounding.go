@@ -24,6 +24,8 @@ func roundingFault(v types.Typed, c *schema.Column) types.Fault {
 			return types.TooLong
 		}
 	case from.Class() == types.Float && to.Kind == types.Uint: // here alone, MySQL rounds first
+	case from.IsString() && to.Kind != types.Bit && c.Digits == nil && !strings.Contains(text, "-"):
+		// It is neither negative nor tiny, and need not be parsed twice.
 	case isUnsigned || c.Digits != nil || to.Kind == types.Decimal && strings.Contains(text, "e-"):
 		return numberFault(v, c, isUnsigned)
 	}

@@ -79,7 +79,11 @@ func (r *keyReader) cacheFactor() int {
 	if slices.ContainsFunc(r.pools, isLarge) { // a bucket's texts lie all over memory
 		return 2
 	}
-	if r.direct == nil && !r.ascending {
+	const inOrder = 1 << 12 // such keys stay in the cache
+	if r.ascending {
+		return inOrder
+	}
+	if r.direct == nil {
 		return 1
 	}
 	const samples, near = 32, 256
@@ -89,8 +93,8 @@ func (r *keyReader) cacheFactor() int {
 			return expr.AbsUint(words[i]-words[i-1]) > near
 		}))
 	}
-	if r.ascending || 2*jumps < samples { // keys that come in order stay in the cache
-		return 1 << 12
+	if 2*jumps < samples {
+		return inOrder
 	}
 	return 8
 }

@@ -249,21 +249,25 @@ func (s *keySelector) keepOf(b *vector.Batch, rows, out []int32) []int32 {
 	if s.bits == nil {
 		return gatherRows(out, rows, s.test(b, all))
 	}
-	v, err := s.value.Eval(b, all)
+	return s.keepByBits(b, all, rows, out)
+}
+
+func (s *keySelector) test(b *vector.Batch, sel []int32) []int32 {
+	if s.bits != nil {
+		s.out = s.keepByBits(b, sel, sel, vector.Resize(s.out, len(sel)))
+		return s.out
+	}
+	if passed, err := s.listed.Select(b, sel); err == nil {
+		return passed
+	}
+	return sel
+}
+
+// keepByBits copies to out each rows[k] for which row sel[k] of a batch may have a match.
+func (s *keySelector) keepByBits(b *vector.Batch, sel, rows, out []int32) []int32 {
+	v, err := s.value.Eval(b, sel)
 	if err != nil || v.Form != vector.Ints {
 		return out[:copy(out, rows)]
 	}
 	return s.bits.keep(v.Ints, rows, out)
-}
-
-func (s *keySelector) test(b *vector.Batch, sel []int32) []int32 {
-	if s.bits == nil {
-		if passed, err := s.listed.Select(b, sel); err == nil {
-			return passed
-		}
-	} else if v, err := s.value.Eval(b, sel); err == nil && v.Form == vector.Ints {
-		s.out = s.bits.keep(v.Ints, sel, vector.Resize(s.out, len(sel)))
-		return s.out
-	}
-	return sel
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -155,14 +154,18 @@ func (c *claim) addRow(id RowID, mode LockMode) (b blocker, err error) {
 
 func (c *claim) rowBlocker(id RowID, mode LockMode) (_ blocker, err error) {
 	defer c.tx.store.pin().release()
-	r := c.committed()
+	var row func(col int) types.Value
+	sought := false
 	b := c.blockedBy(func(p *predicateLock) bool {
 		if !p.excludes(mode) || id > p.lastRow {
 			return false
 		}
-		matches, failure := r.rowMayMatch(id, p.Predicate)
-		err = cmp.Or(err, failure)
-		return matches
+		if !sought {
+			sought = true
+			r := c.committed()
+			row = r.lazyRow(id, &err)
+		}
+		return row != nil && p.Predicate.MayHold(row) && err == nil
 	})
 	return b, err
 }

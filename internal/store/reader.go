@@ -90,21 +90,28 @@ func (r *reader) rowInto(row []types.Value, id RowID) ([]types.Value, error) {
 	return row, nil
 }
 
-// rowMayMatch reports whether a row exists and may satisfy a predicate. It reads only the columns that decide that.
-func (r *reader) rowMayMatch(id RowID, p *types.Predicate) (bool, error) {
+// lazyRow returns a function that reads each of a row's columns when it is first asked for, or nil if there is no such
+// row. The first read that fails leaves its error in failure.
+func (r *reader) lazyRow(id RowID, failure *error) func(col int) types.Value {
 	if e := r.written(id); e != nil {
-		return matchesEntry(p, e), nil
+		if e.deleted() {
+			return nil
+		}
+		return func(col int) types.Value { return valueAt(e.row, col) }
 	}
 	at, found, err := r.layout.locate(id)
 	if !found {
-		return false, err
+		*failure = err
+		return nil
 	}
-	matches := p.MayHold(func(col int) types.Value {
-		v, failure := r.layout.value(at, col)
-		err = cmp.Or(err, failure)
-		return v
-	})
-	return matches && err == nil, err
+	known := map[int]types.Value{}
+	return func(col int) types.Value {
+		if _, isKnown := known[col]; !isKnown {
+			known[col], err = r.layout.value(at, col)
+			*failure = cmp.Or(*failure, err)
+		}
+		return known[col]
+	}
 }
 
 // appendRow adds some columns of an index's row to a batch, and returns the partition that it is in.
