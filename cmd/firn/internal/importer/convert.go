@@ -102,7 +102,7 @@ func (c *converter) number(s string, from cell) (types.Value, error) {
 	case mayRound && hasDigitsBeyond(n.plain, int(c.t.Scale)):
 		c.losses.rounded.Add(1)
 	}
-	mayBeThousands := n.fraction == 3 && c.seen.example(asNumber) == nil // or else the sample has settled that
+	mayBeThousands := n.fraction == 3
 	if c.rivals != 0 && from.kind != literalCell && (mayBeThousands || n.plain != s) {
 		if other, ok := readNumber(s, c.rivals.mark()); ok && other.plain != n.plain {
 			return types.Value{}, fmt.Errorf("%s may have a decimal point or a decimal comma: give --decimal", s)

@@ -68,8 +68,6 @@ func randomDialect(random *rand.Rand) dialect {
 	if d.isJSON() {
 		d.hasHeader, d.locale, d.groups = true, language.English, false
 	}
-	// The one convention that the manual has for numbers: between commas, 1.234 has a decimal point.
-	d.groups = d.groups && (d.delimiter != ',' || d.locale != language.German)
 	return d
 }
 

@@ -62,7 +62,6 @@ const (
 	exceedsBigint
 	exceedsDouble
 	hasBothMarks // as 1.234,5 does
-	hasComma
 	hasClock
 	hasDottedDate
 	isNested
@@ -183,7 +182,6 @@ func (e *evidence) addNumber(s string, literal bool) (fits readings) {
 			e.noteIf(fault != types.OK, exceedsBigint)
 		}
 	}
-	e.noteIf(strings.Contains(s, ","), hasComma)
 	if fits == withComma || fits == asNumber && read[0].plain != read[1].plain {
 		e.addExample(example{text: s, among: fits})
 	}

@@ -116,28 +116,26 @@ func (j *job) dateOrder(e *evidence) (readings, error) {
 	return possible.first(), nil
 }
 
-// decimalMark returns the one way to read a column's numbers. Other columns may cast doubt on it, but never choose it.
-func (j *job) decimalMark(s *inference, e *evidence) (readings, error) {
+// decimalMark returns the one way to read a column's numbers.
+func (j *job) decimalMark(e *evidence) (readings, error) {
 	allowed := j.allowed(e) & asNumber
 	possible := cmp.Or(e.possible&allowed, allowed)
-	separatedBy := func(delimiter string) bool {
-		isOtherwise := func(f *file) bool {
-			return f.syntax.FieldEnd != delimiter || len(f.names) == 1 && j.Delimiter == ""
-		}
-		return !slices.ContainsFunc(j.files, isOtherwise)
-	}
-	needsComma := func(other *evidence) bool { return other.values > 0 && other.possible&asNumber == withComma }
 	switch x := e.example(asNumber); {
 	case j.Decimal != "":
-	case possible == withComma && !separatedBy(";") && !e.has(hasBothMarks):
-		// Where decimals have a comma, programs separate fields by semicolons.
+	case possible == withComma && !j.hasSemicolons() && !e.has(hasBothMarks):
 		x = e.example(withComma)
 		return 0, fmt.Errorf("%s: %s may be a number with a decimal comma, or text such as a list. "+
 			"Give --decimal comma or --decimal point", x.where, x.text)
-	case possible != asNumber || x == nil:
-	case !separatedBy(",") || e.has(hasComma) || slices.ContainsFunc(s.evidence, needsComma):
+	case possible == asNumber && x != nil:
 		return 0, fmt.Errorf("%s: %s may have a decimal point or a decimal comma, and no other value of the column "+
 			"tells. Give --decimal point or --decimal comma", x.where, x.text)
 	}
 	return possible.first(), nil
+}
+
+// hasSemicolons reports whether semicolons separate the fields of every file, as they do where decimals have a comma.
+func (j *job) hasSemicolons() bool {
+	return !slices.ContainsFunc(j.files, func(f *file) bool {
+		return f.syntax.FieldEnd != ";" || len(f.names) == 1 && j.Delimiter == ""
+	})
 }

@@ -79,7 +79,7 @@ func (l *load) prepare(column, position int, target string) (err error) {
 		c.reading, err = l.dateOrder(e)
 		c.rivals = asDate
 	case c.t.IsNumber():
-		c.reading, err = l.decimalMark(l.inferred, e)
+		c.reading, err = l.decimalMark(e)
 		c.rivals = asNumber
 	}
 	c.rivals &= l.allowed(e)
