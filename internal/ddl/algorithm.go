@@ -27,10 +27,7 @@ var algorithms = map[string]algorithm{"INSTANT": instant, "INPLACE": inPlace, "C
 func (d *ddl) checkAlgorithm(old, t *schema.Table, c *dialect.AlterTable) error {
 	name, lock := strings.ToUpper(c.Options.Others["algorithm"]), strings.ToUpper(c.Options.Others["lock"])
 	asked, isAsked := algorithms[name]
-	changesType := func(column schema.Column) bool {
-		return column.Origin >= 0 && !column.Hidden && isRetyped(old.Columns[column.Origin].Type, column.Type)
-	}
-	isTypeChanged := slices.ContainsFunc(t.Columns, changesType)
+	isTypeChanged := changesType(old, t)
 	if isAsked && asked < byCopy && isTypeChanged {
 		return sqlerr.ErrAlterNotSupported.New("ALGORITHM=%s is not supported. Reason: Need to rebuild the table to "+
 			"change column type. Try ALGORITHM=COPY.", name)
@@ -48,11 +45,23 @@ func (d *ddl) checkAlgorithm(old, t *schema.Table, c *dialect.AlterTable) error 
 	case name == "INPLACE" && needed > inPlace:
 		return sqlerr.ErrAlterNotSupported.New(
 			"ALGORITHM=INPLACE is not supported. Reason: The table must be copied. Try ALGORITHM=COPY.")
-	case lock == "NONE" && (name == "COPY" || needed >= byCopy || isTypeChanged || needsLock(c)):
+	case lock == "NONE" && (d.isCopied(old, t, c) || needsLock(c)):
 		return sqlerr.ErrAlterNotSupported.New("LOCK=NONE is not supported. Reason: The change requires a lock. " +
 			"Try LOCK=SHARED.")
 	}
 	return nil
+}
+
+// isCopied reports whether MySQL would copy the table, row by row.
+func (d *ddl) isCopied(old, t *schema.Table, c *dialect.AlterTable) bool {
+	isAsked := strings.EqualFold(c.Options.Others["algorithm"], "COPY")
+	return isAsked || changesType(old, t) || d.algorithmFor(old, t, c) >= byCopy
+}
+
+func changesType(old, t *schema.Table) bool {
+	return slices.ContainsFunc(t.Columns, func(column schema.Column) bool {
+		return column.Origin >= 0 && !column.Hidden && isRetyped(old.Columns[column.Origin].Type, column.Type)
+	})
 }
 
 func isRetyped(was, is types.Type) bool {

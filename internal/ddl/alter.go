@@ -39,6 +39,9 @@ func (d *ddl) alterTable(c *dialect.AlterTable) error {
 	if err := d.fillColumns(old, t); err != nil {
 		return err
 	}
+	if err := d.checkCopiedDates(old, t, c); err != nil {
+		return err
+	}
 	if d.needsRewrite(old, t) {
 		t, err = d.rewrite(old, t)
 	} else {

@@ -10,7 +10,9 @@ import (
 	"github.com/firndb/firn/internal/catalog"
 	"github.com/firndb/firn/internal/catalog/schema"
 	"github.com/firndb/firn/internal/dialect"
+	"github.com/firndb/firn/internal/session"
 	"github.com/firndb/firn/internal/sqlerr"
+	"github.com/firndb/firn/internal/store"
 	"github.com/firndb/firn/internal/types"
 )
 
@@ -160,4 +162,41 @@ func (d *ddl) partitionColumns(t *schema.Table) (columns []string, err error) {
 		}
 	}
 	return columns, nil
+}
+
+// checkCopiedDates refuses a change for which MySQL would copy the table, if that has a date that sql_mode now forbids.
+// Firn itself leaves such a column alone. t is old after the change.
+func (d *ddl) checkCopiedDates(old, t *schema.Table, c *dialect.AlterTable) error {
+	if !d.Settings.MySQLOnly || !d.Settings.Mode.Strict || !d.isCopied(old, t, c) {
+		return nil
+	}
+	var dates []*schema.Column
+	var origins []int
+	for i := range t.Columns {
+		if column := &t.Columns[i]; column.Origin >= 0 && column.Type.HasDate() &&
+			column.Type == old.Columns[column.Origin].Type {
+			dates = append(dates, column)
+			origins = append(origins, column.Origin)
+		}
+	}
+	if dates == nil {
+		return nil
+	}
+	snapshot := d.change.Read(d.Ctx)
+	defer snapshot.Close()
+	var number int64
+	return snapshot.Scan(old.Stored, origins, func(_ store.RowID, row []types.Value) error {
+		number++
+		for i, column := range dates {
+			if row[i].IsNull() {
+				continue
+			}
+			shown := d.Settings.Shown(column.Type)
+			text := session.Text(types.ToText(shown, row[i]))
+			if _, err := d.Session.Convert(text, shown, column.Name, number, true); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
 
 	"github.com/firndb/firn/internal/compile"
@@ -219,9 +220,26 @@ func InformationTable(c *compile.Context, name string) (*plan.Foreign, error) {
 	if !ok {
 		return serverTable(c, name)
 	}
-	return lazyTable(name, t.columns, func() ([][]types.Value, error) {
+	return lazyTable(name, t.columnsFor(c), func() ([][]types.Value, error) {
 		return (&collector{c: c}).run(t)
 	}), nil
+}
+
+// tableNameColumns matches the columns that hold the name of a database or a table.
+var tableNameColumns = regexp.MustCompile(`(SCHEMA|SCHEMA_NAME|TABLE_NAME|OBJECT_TABLE)$`)
+
+// columnsFor returns the table's columns. Under firn_mysql_only the case of a table's name counts, as on Linux.
+func (t informationTable) columnsFor(c *compile.Context) []plan.Column {
+	if !c.Settings.MySQLOnly {
+		return t.columns
+	}
+	columns := slices.Clone(t.columns)
+	for i, column := range columns {
+		if tableNameColumns.MatchString(column.Name) {
+			columns[i].Type.Collation = types.CollationOf(sql.Collation_utf8mb4_bin)
+		}
+	}
+	return columns
 }
 
 // unsupportedTables matches the tables that should have rows in Firn too, so that an empty one would be wrong.

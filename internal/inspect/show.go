@@ -76,8 +76,8 @@ type rowFilter func(row []types.Value) (keep bool, err error)
 func (l *listing) filter(r *compile.Run, command *dialect.Show, in *bind.Namespace) (rowFilter, error) {
 	switch {
 	case command.Like != nil:
-		pattern := expr.NewConst(text(*command.Like), types.LongText)
-		like, err := expr.NewLike(expr.NewParam(0, types.LongText), pattern, nil)
+		name := types.TextOf(l.columns[l.likeColumn].Type.Collation)
+		like, err := expr.NewLike(expr.NewParam(0, name), expr.NewConst(text(*command.Like), name), nil)
 		return func(row []types.Value) (bool, error) {
 			v, err := like.Eval(&expr.Env{Ctx: r.Ctx, Params: row[l.likeColumn:]}, nil)
 			return v == types.BoolValue(true), err
@@ -122,7 +122,7 @@ func listView(c *compile.Context, command *dialect.Show) (listing, error) {
 		i := columnPosition(source.columns, "ROUTINE_TYPE")
 		rows = slices.DeleteFunc(rows, func(row []types.Value) bool { return !strings.EqualFold(row[i].Str(), kind) })
 	}
-	l := view.project(source.columns, rows)
+	l := view.project(source.columnsFor(c), rows)
 	if command.Kind == "tables" {
 		l.columns[0].Name = "Tables_in_" + s.database
 	}

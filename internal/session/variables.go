@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -176,8 +177,14 @@ func (s *Session) checkValue(name string, value types.Typed) (variableValues, er
 		return variableValues{name: text}, nil
 	case "firn_disabled_rules":
 		return checkRuleNames(name, text)
-	case "firn_random_seed", "innodb_lock_wait_timeout", "sql_select_limit":
-		return checkInteger(name, value)
+	case "firn_random_seed":
+		return variableValues{name: int64(value.Value.Uint())}, checkInteger(name, value)
+	case "innodb_lock_wait_timeout":
+		seconds, err := s.clamp(name, value, integerRange{1, 1 << 30})
+		return variableValues{name: seconds.Int()}, err
+	case "sql_select_limit":
+		rows, err := s.clamp(name, value, integerRange{0, math.MaxUint64})
+		return variableValues{name: rows.Uint()}, err
 	case "lc_time_names":
 		locale := charset.LocaleOf(text)
 		if locale == nil {
@@ -221,6 +228,13 @@ func (s *Session) checkValue(name string, value types.Typed) (variableValues, er
 			return variableValues{name: nil}, nil
 		}
 	}
+	if bounds, ok := rangeOf(name); ok && (value.Type.IsInteger() || s.Settings.MySQLOnly) {
+		n, err := s.clamp(name, value, bounds)
+		if err != nil {
+			return nil, err
+		}
+		value = n.As(types.BigUint)
+	}
 	return checkByDefinition(name, value)
 }
 
@@ -233,20 +247,6 @@ func checkRuleNames(variable, list string) (variableValues, error) {
 		}
 	}
 	return variableValues{variable: strings.Join(names, ",")}, nil
-}
-
-func checkInteger(name string, value types.Typed) (variableValues, error) {
-	if !value.Type.IsInteger() || value.Value.IsNull() {
-		return nil, sqlerr.ErrWrongTypeForVar.New("Incorrect argument type to variable '%s'", name)
-	}
-	switch name {
-	case "firn_random_seed":
-		return variableValues{name: int64(value.Value.Uint())}, nil
-	case "innodb_lock_wait_timeout":
-		return variableValues{name: min(max(value.Value.Int(), 1), 1<<30)}, nil
-	}
-	limit, _ := types.Convert(value.Value, value.Type, types.BigUint) // out of range gives the nearest
-	return variableValues{name: limit.Uint()}, nil
 }
 
 // checkByDefinition converts a value to the type that go-mysql-server gives the variable.
