@@ -75,6 +75,17 @@ func TestStatusCountsStatements(t *testing.T) {
 	})
 }
 
+func TestStatusCountsStalls(t *testing.T) {
+	const counted = "SHOW STATUS WHERE Variable_name LIKE 'Firn_stall%' AND Value > 0"
+	db := open(t, "")
+	run(t, db, "CREATE TABLE t (n INT); INSERT INTO t VALUES (1)")
+	expect(t, db, "", counted)
+	run(t, db, "OPTIMIZE TABLE t")
+	if got := one(t, db, counted); !strings.HasPrefix(got, "Firn_stall") {
+		t.Errorf("sealing was counted as %q", got)
+	}
+}
+
 func TestChecksumFollowsTheRows(t *testing.T) {
 	c := connect(t, open(t, "?partition_rows=2"))
 	checksum := func() string { return one(t, c, "CHECKSUM TABLE t") }

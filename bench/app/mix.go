@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,6 +48,12 @@ func (w *worker) runMix(job Job) (o Outcome, err error) {
 			o.Answer = answer
 		}
 	}
+	if w.Engine == firn {
+		var name string
+		row := w.sessions[0].conn.QueryRowContext(context.Background(), "SHOW STATUS LIKE 'Firn_stall_time_max'")
+		err = errors.Join(err, row.Scan(&name, &o.Stall))
+		o.Stall *= time.Microsecond
+	}
 	return o, err
 }
 
@@ -69,7 +76,7 @@ func runWithRetries(s *session, d Dataset, number int) {
 func mixPart(r *report) {
 	data := Dataset{"mix", scaled(100_000)}
 	r.header("Connections", "Transactions", "Firn, ms each", "SQLite", "Ratio", "Firn's longest, ms", "SQLite's",
-		"Peak memory, MB", "SQLite's")
+		"Longest stall, ms", "Peak memory, MB", "SQLite's")
 	for _, connections := range []int{1, 16} {
 		if wanted(fmt.Sprint(connections)) {
 			mixLine(r, data, connections)
@@ -87,6 +94,7 @@ func mixLine(r *report, data Dataset, connections int) {
 	defer ours.discard()
 	defer theirs.discard()
 	var total, longest timing
+	var stall time.Duration
 	calls := 0
 	for range mixRounds {
 		job := Job{Kind: "mix", First: calls, Calls: scaled(1000), Connections: connections, Budget: mixBudget}
@@ -95,11 +103,12 @@ func mixLine(r *report, data Dataset, connections int) {
 		b := theirs.do(job)
 		r.compare("the transactions", a, b)
 		calls += a.Calls
+		stall = a.Stall
 		total = timing{total.firn + a.Time, total.sqlite + b.Time}
 		longest = timing{max(longest.firn, a.Longest), max(longest.sqlite, b.Longest)}
 	}
 	r.compare("the consistency conditions", ours.do(Job{Kind: "audit"}), theirs.do(Job{Kind: "audit"}))
 	each := timing{total.firn / time.Duration(calls), total.sqlite / time.Duration(calls)}
-	r.printf("| %d | %d | %v | %s | %s | %d | %d |",
-		connections, calls, each, ms(longest.firn), ms(longest.sqlite), ours.peakMB, theirs.peakMB)
+	r.printf("| %d | %d | %v | %s | %s | %s | %d | %d |",
+		connections, calls, each, ms(longest.firn), ms(longest.sqlite), ms(stall), ours.peakMB, theirs.peakMB)
 }

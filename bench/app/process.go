@@ -49,6 +49,7 @@ type Outcome struct {
 	Time    time.Duration
 	Opening time.Duration
 	Longest time.Duration // of a transaction, or of a write beside the job
+	Stall   time.Duration // the longest for which Firn's maintenance has held up a commit
 	Answer  Answer
 	Err     string
 	PeakMB  int // of the process so far

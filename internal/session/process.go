@@ -242,5 +242,9 @@ func (s *Session) Status(global bool) map[string]int64 {
 	status["Questions"] = counted.Questions.Load()
 	status["Queries"] = total.Questions.Load()
 	status["Uptime"] = int64(time.Since(s.Instance.opened).Seconds())
+	stalls := s.Instance.Store.Stalls()
+	status["Firn_stalls"] = stalls.Count
+	status["Firn_stall_time"] = stalls.Total.Microseconds()
+	status["Firn_stall_time_max"] = stalls.Longest.Microseconds()
 	return status
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/firndb/firn/internal/block"
@@ -111,12 +112,12 @@ func (s *Store) checkpoint(ctx context.Context, buffers int) error {
 		buffers *= 2 // for what is committed meanwhile
 	}
 	s.mu.Lock()
-	locked := true
-	defer func() {
-		if locked {
-			s.mu.Unlock()
-		}
-	}()
+	lockedAt := time.Now()
+	unlock := sync.OnceFunc(func() {
+		s.stalls.addSince(lockedAt)
+		s.mu.Unlock()
+	})
+	defer unlock()
 	failed := f.log.Sync() != nil
 	f.broken.Store(failed)
 	s.publishFlushed()
@@ -132,8 +133,7 @@ func (s *Store) checkpoint(ctx context.Context, buffers int) error {
 	}
 	if !failed {
 		f.switchLog(log)
-		locked = false
-		s.mu.Unlock()
+		unlock()
 		return s.save(ctx, number, st)
 	}
 	if err := s.save(ctx, number, st); err != nil {

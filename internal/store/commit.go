@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store/wal"
@@ -23,7 +24,7 @@ type staged struct {
 // is not yet visible.
 func (s *Store) commit(ctx context.Context, ops []op) error {
 	if f := s.folder; f != nil && f.broken.Load() {
-		if err := s.maintain(ctx, func() error { return nil }); err != nil {
+		if err := s.stall(ctx, func() error { return nil }); err != nil {
 			return err
 		}
 	}
@@ -40,12 +41,12 @@ func (s *Store) commit(ctx context.Context, ops []op) error {
 		}
 		if c.hasSealed && c.end > 2*f.logLimit.Load() {
 			// The commit stands whatever comes of this.
-			_ = s.maintain(ctx, func() error { return s.checkpointIfDue(ctx) })
+			_ = s.stall(ctx, func() error { return s.checkpointIfDue(ctx) })
 		}
 	}
 	if c.behind != nil && refusal == nil {
 		// The commit stands whatever comes of this.
-		_ = s.maintain(ctx, func() error { return s.sealLatest(ctx, c.behind.id, false, s.isFull) })
+		_ = s.stall(ctx, func() error { return s.sealLatest(ctx, c.behind.id, false, s.isFull) })
 	}
 	return refusal
 }
@@ -236,6 +237,7 @@ func (s *Store) publishFlushed() {
 func (s *Store) reorganize(t *Table, change func(*state) error) error {
 	s.lockFor([]op{&writeOp{table: t}}, nil)
 	defer s.mu.Unlock()
+	defer s.stalls.addSince(time.Now())
 	if f := s.folder; f != nil {
 		if err := f.log.Flush(f.log.End()); err != nil {
 			return f.writeError(err)

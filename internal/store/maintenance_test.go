@@ -58,12 +58,19 @@ func TestSmallCommitsLeaveSealingToMaintenance(t *testing.T) {
 	if n := sealedAfter(0, 13); n != 0 {
 		t.Errorf("a small commit sealed %d partitions", n)
 	}
+	if stalls := s.Stalls(); stalls != (Stalls{}) {
+		t.Errorf("small commits were stalled: %+v", stalls)
+	}
 	ok(t, s.runMaintenance(background))
+	installed := s.Stalls()
 	if layoutOf(s, table).len() != 1 || layoutOf(s, table).part(0).Rows() != 10 {
 		t.Error("maintenance did not seal one full partition")
 	}
 	if n := sealedAfter(13, 30); n != 3 {
 		t.Errorf("with maintenance behind, there are %d partitions", n)
+	}
+	if stalls := s.Stalls(); installed.Count == 0 || stalls.Count <= installed.Count || stalls.Longest > stalls.Total {
+		t.Errorf("the stalls were %+v, and with maintenance behind %+v", installed, stalls)
 	}
 	wantRows(t, must(latest(s, table)), series(0, 30, 0)...)
 }

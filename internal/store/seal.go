@@ -122,7 +122,7 @@ func (s *Store) isFull(w *writes) bool { return s.fullness(w) > 0 }
 func (s *Store) flushAhead(ctx context.Context, t *Table) {
 	isLong := func(w *writes) bool { return !s.isQuickToSeal(w) }
 	if v := s.visible.Load().version(t.id); v != nil && isLong(&v.recent) && !s.opts.ReadOnly {
-		_ = s.maintain(ctx, func() error { return s.sealLatest(ctx, t.id, true, isLong) }) // the commit can do without
+		_ = s.stall(ctx, func() error { return s.sealLatest(ctx, t.id, true, isLong) }) // the commit can do without
 	}
 }
 

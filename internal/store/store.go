@@ -6,7 +6,7 @@
 // partitions and runs changes without a record, and reaches the disk with the next checkpoint.
 //
 // Mutexes are taken in this order: maintenance.merging, maintenance.work, follower.mu, Store.mu, then any one of
-// folder.mu, maintenance.mu and buffer.mu.
+// folder.mu, maintenance.mu, stalls.mu and buffer.mu.
 package store
 
 import (
@@ -58,6 +58,7 @@ type Store struct {
 	follower    *follower // nil unless it is read-only
 	locks       lock.Manager
 	maintenance maintenance
+	stalls      stallCounter
 	lastTable   atomic.Uint64
 	reserved    atomic.Int64 // of Options.WriteBytes
 	closed      atomic.Bool
