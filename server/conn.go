@@ -87,12 +87,9 @@ func (c *conn) serve() (err error) {
 
 // awaitRequest gives up on a client that stays idle for its wait_timeout, so that its transaction ends with it.
 func (c *conn) awaitRequest() ([]byte, error) {
-	// A deadline fails to be set only on a socket that is closed, which ends the read as well.
-	_ = c.socket.SetReadDeadline(time.Now().Add(c.state().Settings.IdleTimeout))
+	c.socket.expectWithin(c.state().Settings.IdleTimeout)
 	c.wire.ResetSequence()
-	request, err := c.wire.ReadPacket()
-	_ = c.socket.SetReadDeadline(time.Time{}) // a command may run for longer
-	return request, err
+	return c.wire.ReadPacket()
 }
 
 func (c *conn) close() {

@@ -15,6 +15,7 @@ func (c *conn) requestFile(name string) (io.ReadCloser, error) {
 			"Loading local data is disabled; this must be enabled on the client")
 	}
 	c.socket.unwatch()
+	c.socket.liftDeadline()
 	c.send(append(c.begin(mysql.LocalInFile_HEADER), name...))
 	return &clientFile{conn: c}, c.broken
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rsa"
 	"crypto/tls"
 	"errors"
+	"math/big"
 	"net"
 	"sync"
 	"time"
@@ -38,10 +39,12 @@ func newGate(p *protocol.Server, user, password string) *gate {
 	return &gate{p, user, password}
 }
 
-// socketGate greets with the one method for which the library wants no RSA key, which takes 100 ms to make.
+// socketGate greets with the method of the account, which saves a round trip. The library wants an RSA key for that,
+// which takes 100 ms to make. Without a password it is never used, and so a stand-in does.
 var socketGate = sync.OnceValue(func() *gate {
+	unused := &rsa.PrivateKey{PublicKey: rsa.PublicKey{N: big.NewInt(1), E: 1}}
 	p := protocol.NewServerWithAuth(
-		session.Version, uint8(types.Default.ID), mysql.AUTH_NATIVE_PASSWORD, nil, nil, &withoutPassword{})
+		session.Version, uint8(types.Default.ID), mysql.AUTH_CACHING_SHA2_PASSWORD, unused, nil, &withoutPassword{})
 	return newGate(p, rootUser, "")
 })
 

@@ -122,6 +122,20 @@ func (w *writes) find(id RowID) *entry {
 	return nil
 }
 
+// findAll is find for several ids. It leaves the elements of entries alone for which w has none.
+func (w *writes) findAll(entries []*entry, ids []RowID) {
+	if len(w.entries) == 0 || slices.Max(ids) < w.least {
+		return
+	}
+	w.buf.mu.RLock()
+	defer w.buf.mu.RUnlock()
+	for k, id := range ids {
+		if i := w.positionLocked(id); i >= 0 {
+			entries[k] = &w.entries[i]
+		}
+	}
+}
+
 // appendStep is how many entries are appended before readers get a turn.
 const appendStep = 256
 

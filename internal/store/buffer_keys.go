@@ -1,6 +1,7 @@
 package store
 
 import (
+	"sort"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -39,6 +40,14 @@ func (a keyItem) less(b keyItem) bool {
 		return c < 0
 	}
 	return a.id < b.id
+}
+
+// next returns the item from which a walk goes on after a.
+func (a keyItem) next(descending bool) keyItem {
+	if descending {
+		return keyItem{a.key, a.id - 1}
+	}
+	return keyItem{a.key, a.id + 1}
 }
 
 // lockKeys returns the keys of an index, complete for w, with the buffer locked for reading.
@@ -186,21 +195,41 @@ func (k *recentKeys) lastGiven(key []byte, n int) int32 {
 func (w *writes) seek(hits []hit, index int, from keyItem, lo, hi string, descending bool) (_ []hit, skipped int) {
 	k := w.lockKeys(index, true)
 	defer w.buf.mu.RUnlock()
+	// Items are gathered before their rows are looked up, so that the cache misses of those overlap.
+	var buf [32]keyItem
+	for step := cap(hits); ; step *= 2 {
+		items := k.gather(buf[:0:min(step, len(buf))], from, lo, hi, descending)
+		for _, item := range items {
+			if i := w.positionLocked(item.id); i >= 0 && k.links[i].key == item.key {
+				hits = append(hits, hit{item, &w.entries[i]})
+			} else if len(hits) == 0 {
+				skipped++
+			}
+			if len(hits) == cap(hits) {
+				return hits, skipped
+			}
+		}
+		if len(items) < cap(items) {
+			return hits, skipped
+		}
+		from, step = items[len(items)-1].next(descending), len(items)
+	}
+}
+
+// gather appends to items, as far as its capacity allows, those from one on with keys from lo up to hi.
+func (k *recentKeys) gather(items []keyItem, from keyItem, lo, hi string, descending bool) []keyItem {
 	visit := func(item keyItem) bool {
-		if item.key < lo || item.key >= hi {
-			return false
-		}
-		if i := w.positionLocked(item.id); i >= 0 && k.links[i].key == item.key {
-			hits = append(hits, hit{item, &w.entries[i]})
-		} else if len(hits) == 0 {
-			skipped++
-		}
-		return len(hits) < cap(hits)
+		items = append(items, item)
+		return len(items) < cap(items)
 	}
 	if descending {
 		k.tree.Descend(from, visit)
 	} else {
 		k.tree.Ascend(from, visit)
 	}
-	return hits, skipped
+	isBeyond := func(i int) bool { return items[i].key < lo || items[i].key >= hi }
+	if len(items) == 0 || !isBeyond(len(items)-1) {
+		return items
+	}
+	return items[:sort.Search(len(items), isBeyond)]
 }

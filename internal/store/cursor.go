@@ -299,13 +299,8 @@ func (m *merger) refill(layer int) {
 		t.step = 0
 		return
 	}
-	t.from = t.hits[t.step-1].keyItem
+	t.from = t.hits[t.step-1].next(m.descending)
 	t.step = min(4*t.step, vector.BatchRows)
-	if m.descending {
-		t.from.id--
-	} else {
-		t.from.id++
-	}
 }
 
 // next returns the next row. The key of the hit is not to be kept.
