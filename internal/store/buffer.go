@@ -210,7 +210,7 @@ func growIfFull[T any](s []T) []T {
 	if len(s) < cap(s) {
 		return s
 	}
-	return slices.Grow(s, len(s))
+	return slices.Grow(s, max(len(s), fewEntries-len(s)))
 }
 
 // rewind takes w's buffer back to w. Longer prefixes of it must not be used again.

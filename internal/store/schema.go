@@ -48,14 +48,14 @@ func (ix *Index) prefix(k int) int {
 	return 0
 }
 
-// newSchema checks a definition whose IDs are all set.
+// newSchema checks a definition whose IDs are all set, and keeps its columns.
 func newSchema(d *Definition, lastColumn, lastIndex uint32) (*schema, error) {
 	if len(d.Columns) == 0 {
 		return nil, sqlerr.ErrTableMustHaveColumns.New("A table must have at least 1 column")
 	}
 	n := len(d.Columns)
 	s := &schema{
-		columns: slices.Clone(d.Columns), lastColumn: lastColumn, lastIndex: lastIndex,
+		columns: d.Columns, lastColumn: lastColumn, lastIndex: lastIndex,
 		fields: make([]partitions.Field, n), all: make([]int, n), planColumns: make([]plan.Column, n),
 		indexes: make([]index, 0, len(d.Indexes)), planIndexes: make([]plan.Index, 0, len(d.Indexes)),
 	}

@@ -55,7 +55,7 @@ type Owner struct {
 
 	// These back held and groups in a small transaction.
 	first       [2]*lock
-	firstGroups [1]Name
+	firstGroups [4]Name
 }
 
 // Manager is a table of locks. The zero value is ready for use.
