@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -196,16 +197,26 @@ func loadHits(r *report) {
 	t.write(p)
 	dir := must(os.MkdirTemp(p.dir, "load"))
 	defer func() { check(os.RemoveAll(dir)) }()
+	cacheFile(t.file(p))
 	start := timer()
 	firn := connect("firn", dir+"/firn?file_dir="+p.dir)
 	t.loadFirn(firn)
 	firn.close()
-	middle := timer()
+	own := timer() - start
+	cacheFile(t.file(p))
+	start = timer()
 	duck := connect("duckdb", dir+"/duck.db")
 	t.loadDuck(p, duck)
 	duck.close()
-	own, peer := middle-start, timer()-middle
+	peer := timer() - start
 	r.reached = fmt.Sprintf("%.2f×", float64(own)/float64(peer))
 	r.printf("Loading %d MB of CSV takes Firn %.1f s and DuckDB %.1f s. The ratio is **%s**.",
 		must(os.Stat(t.file(p))).Size()>>20, own.Seconds(), peer.Seconds(), r.reached)
+}
+
+// cacheFile reads a file, so that the first engine to load it does not wait for the disk on behalf of the second.
+func cacheFile(path string) {
+	file := must(os.Open(path))
+	must(io.Copy(io.Discard, file))
+	check(file.Close())
 }

@@ -112,9 +112,24 @@ func (p *paginator) putText(text []byte) {
 		if len(text) > longText {
 			pageBytes *= 2
 		}
-		p.putPages(codecSymbols, text, pageBytes, func(page []byte) { p.pages.Buf = e.compress(p.pages.Buf, page) })
-		e.marshal(&p.directory)
+		p.putSymbolPages(e, text, pageBytes)
 	}
+}
+
+// putSymbolPages compresses each second page together with the one before it.
+func (p *paginator) putSymbolPages(e *symbolEncoder, text []byte, pageBytes int) {
+	var ahead []byte // the codes of the next page, if they are known
+	rest := text
+	p.putPages(codecSymbols, text, pageBytes, func(page []byte) {
+		rest = rest[len(page):]
+		if len(ahead) == 0 {
+			p.pages.Buf, ahead = e.compressTwo(p.pages.Buf, page, ahead, rest[:min(pageBytes, len(rest))])
+			return
+		}
+		p.pages.Buf = append(p.pages.Buf, ahead...)
+		ahead = ahead[:0]
+	})
+	e.marshal(&p.directory)
 }
 
 func (p *paginator) putPages(c codec, part []byte, pageBytes int, put func(page []byte)) {

@@ -94,6 +94,9 @@ type match uint16
 
 const escaped match = 1<<8 | escape
 
+// codeBytes is 1, or 2 for an escape, which keeps the byte after it.
+func (m match) codeBytes() int { return 1 + (int(byte(m))+1)>>8 }
+
 // symbolEncoder finds the longest symbol at a position without a search.
 type symbolEncoder struct {
 	symbolTable
@@ -126,10 +129,10 @@ var symbolEncoders = sync.Pool{New: func() any { return new(symbolEncoder) }}
 // longest returns the symbol for a text that goes on for at least eight bytes.
 func (e *symbolEncoder) longest(word uint64) match {
 	s, m := &e.long[longSlot(word)], e.short[uint16(word)]
-	if word&s.mask == s.word {
-		m = s.match
-	}
-	return m
+	// A branch here would be mispredicted often, and the compiler makes one of any choice that leads to an address.
+	difference := word&s.mask ^ s.word
+	differs := match(int64(difference|-difference) >> 63)
+	return m&differs | s.match&^differs
 }
 
 // compress appends the codes of a text.
@@ -144,10 +147,29 @@ func (e *symbolEncoder) compress(dst, text []byte) []byte {
 			m = e.nearEnd(text)
 		}
 		dst[n], dst[n+1] = byte(m), text[0]
-		n += 1 + (int(byte(m))+1)>>8 // an escape keeps the byte after it
+		n += m.codeBytes()
 		text = text[m>>8:]
 	}
 	return dst[:n]
+}
+
+// compressTwo is compress for two texts. Each step waits for the one before, so two take little longer than one.
+func (e *symbolEncoder) compressTwo(dstA, a, dstB, b []byte) (_, _ []byte) {
+	i, j := len(dstA), len(dstB)
+	dstA = slices.Grow(dstA, 2*len(a))[:i+2*len(a)]
+	dstB = slices.Grow(dstB, 2*len(b))[:j+2*len(b)]
+	x, y := 0, 0
+	for x+maxSymbol <= len(a) && y+maxSymbol <= len(b) {
+		wordA, wordB := binary.LittleEndian.Uint64(a[x:]), binary.LittleEndian.Uint64(b[y:])
+		mA, mB := e.longest(wordA), e.longest(wordB)
+		binary.LittleEndian.PutUint16(dstA[i:], uint16(byte(mA))|uint16(wordA)<<8)
+		binary.LittleEndian.PutUint16(dstB[j:], uint16(byte(mB))|uint16(wordB)<<8)
+		i += mA.codeBytes()
+		j += mB.codeBytes()
+		x += int(mA >> 8)
+		y += int(mB >> 8)
+	}
+	return e.compress(dstA[:i], a[x:]), e.compress(dstB[:j], b[y:])
 }
 
 func (e *symbolEncoder) nearEnd(text []byte) match {

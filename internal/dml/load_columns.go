@@ -69,12 +69,22 @@ func (p *loadPlan) loadColumns(k *sink, file *loadFileReader) error {
 // parse converts the records of a chunk. It only reads w.
 func (p *loadPlan) parse(w *RowWriter, r *csv.Reader, rows *vector.Batch) (err error) {
 	defer sqlerr.Guard(&err)
+	numbers := make([]types.PlainParser, len(p.fields))
+	for i, position := range p.fields {
+		numbers[i] = types.NewPlainParser(p.Columns[position].Type)
+	}
 	for {
 		record, err := p.record(w, r)
 		if record == nil || err != nil {
 			return err
 		}
 		for i, position := range p.fields {
+			if column := rows.Cols[i]; i < len(record) && column.Form == vector.Ints && !column.HasNulls() {
+				if n, ok := numbers[i].Parse(record[i].Text); ok {
+					column.Ints = append(column.Ints, n)
+					continue
+				}
+			}
 			c := &p.Columns[position]
 			v, fault := types.Value{}, types.OK
 			switch {

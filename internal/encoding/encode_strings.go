@@ -1,6 +1,7 @@
 package encoding
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 
@@ -57,6 +58,7 @@ func (e *Encoder) group(values []string) bool {
 	table := e.clearedTable(limit)
 	mask := uint64(len(table) - 1)
 	for i, s := range values {
+		prefetch(values, i)
 		h := hashString(s)
 		for table[h&mask] != 0 && e.entries[table[h&mask]-1] != s {
 			h++
@@ -72,6 +74,27 @@ func (e *Encoder) group(values []string) bool {
 		e.codes[i] = table[h&mask] - 1
 	}
 	return true
+}
+
+// prefetchStrings is how many strings have their cache misses overlap.
+const prefetchStrings = 32
+
+// prefetch is called at each position of a walk over strings that lie far apart, as those of one column of a file do.
+func prefetch(values []string, i int) {
+	if i%prefetchStrings == 0 {
+		touch(values[i:])
+	}
+}
+
+// touch loads both ends of the first few strings. Nothing waits for these loads.
+func touch(values []string) {
+	var loaded byte
+	for _, s := range values[:min(len(values), prefetchStrings)] {
+		if s != "" {
+			loaded += s[0] + s[len(s)-1]
+		}
+	}
+	runtime.KeepAlive(loaded)
 }
 
 // hashString spares flags and short codes the call.
@@ -101,7 +124,8 @@ func (e *Encoder) putStrings(values []string) {
 	offsets[len(values)] = uint32(size)
 	e.w.Len(size)
 	buf := slices.Grow(e.w.Buf, size)
-	for _, s := range values {
+	for i, s := range values {
+		prefetch(values, i)
 		buf = append(buf, s...)
 	}
 	e.w.Buf = buf
@@ -119,7 +143,8 @@ func stringStats(t types.Type, values []string) Stats {
 		return Stats{Zone: stringZone(t, "", "")}
 	}
 	least, most, sorted := values[0], values[0], true
-	for _, s := range values[1:] {
+	for i, s := range values {
+		prefetch(values, i)
 		if t.CompareStrings(s, most) >= 0 {
 			most = s
 		} else {

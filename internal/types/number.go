@@ -108,6 +108,30 @@ func parsePlain(s string, scale int) (n int64, ok bool) {
 	return n, digits <= math.MaxInt64
 }
 
+// PlainParser is a shortcut of ParseText for many texts of one type: those that are plain numbers within its range.
+type PlainParser struct {
+	isExact bool
+	scale   int
+	lo, hi  int64
+}
+
+// NewPlainParser returns the parser of a type. Unless that is an integer or a decimal, it takes no text.
+func NewPlainParser(t Type) PlainParser {
+	if t.Kind != Int && t.Kind != Uint && t.Kind != Decimal {
+		return PlainParser{}
+	}
+	lo, hi := t.IntBounds()
+	return PlainParser{true, int(t.Scale), lo, hi}
+}
+
+// Parse returns the unscaled value that ParseText would, if it takes the text.
+func (p *PlainParser) Parse(s string) (n int64, ok bool) {
+	if p.isExact {
+		n, ok = parsePlain(s, p.scale)
+	}
+	return n, ok && n >= p.lo && n <= p.hi
+}
+
 // parseExact reads the number at the start of s, rounded to scale digits. One too large for a Wide comes back as 10^76.
 func parseExact(s string, scale int) (Value, Fault) {
 	if n, ok := parsePlain(s, scale); ok {
