@@ -22,6 +22,10 @@ type rows struct {
 	text   []byte // holds the bytes of the row in hand, so that the caller never sees storage
 	small  [64]byte
 
+	count int         // of the rows that the result has given
+	texts []textBoxes // by column
+	dates *dateBoxes
+
 	observation *observation
 }
 
@@ -99,6 +103,7 @@ func (r *rows) Close() error {
 	r.result = closedResult
 	r.batch = nil
 	r.text = nil
+	r.dropBoxes()
 	r.conn.spareRows = r
 	return nil
 }
@@ -115,6 +120,7 @@ func (r *rows) NextResultSet() error {
 	}
 	r.result.Close()
 	r.result = next
+	r.dropBoxes()
 	return r.fetch()
 }
 
@@ -128,16 +134,16 @@ func (r *rows) Next(dest []driver.Value) error {
 		return io.EOF
 	}
 	r.text = r.text[:0]
-	columns := r.result.Columns
 	for i := range dest {
-		dest[i] = r.value(r.batch.Cols[i], &columns[i].Type)
+		dest[i] = r.value(i)
 	}
 	r.next++
+	r.count++
 	return nil
 }
 
-func (r *rows) value(column *vector.Vector, t *types.Type) driver.Value {
-	v := column.Value(r.next)
+func (r *rows) value(column int) driver.Value {
+	t, v := &r.result.Columns[column].Type, r.batch.Cols[column].Value(r.next)
 	if v.IsNull() {
 		return nil
 	}
@@ -152,16 +158,14 @@ func (r *rows) value(column *vector.Vector, t *types.Type) driver.Value {
 		return float32(t.ShownFloat(v.Float()))
 	case types.Date:
 		if !r.config.TimeAsText {
-			return r.time(v.Int() * types.Day)
+			return r.date(v.Int())
 		}
 	case types.Datetime, types.Timestamp:
 		if !r.config.TimeAsText {
 			return r.time(t.Zone.Reading(v.Int()))
 		}
 	}
-	start := len(r.text)
-	r.text = types.AppendText(r.text, *t, v)
-	return r.text[start:len(r.text):len(r.text)]
+	return r.textOf(column, t, v)
 }
 
 func (r *rows) time(micros int64) time.Time {
