@@ -1,7 +1,6 @@
 package encoding
 
 import (
-	"runtime"
 	"slices"
 	"strings"
 
@@ -58,7 +57,7 @@ func (e *Encoder) group(values []string) bool {
 	table := e.clearedTable(limit)
 	mask := uint64(len(table) - 1)
 	for i, s := range values {
-		prefetch(values, i)
+		warmAhead(values, i)
 		h := hashString(s)
 		for table[h&mask] != 0 && e.entries[table[h&mask]-1] != s {
 			h++
@@ -76,25 +75,14 @@ func (e *Encoder) group(values []string) bool {
 	return true
 }
 
-// prefetchStrings is how many strings have their cache misses overlap.
-const prefetchStrings = 32
+// warmedStrings is how many strings have their cache misses overlap.
+const warmedStrings = 32
 
-// prefetch is called at each position of a walk over strings that lie far apart, as those of one column of a file do.
-func prefetch(values []string, i int) {
-	if i%prefetchStrings == 0 {
-		touch(values[i:])
+// warmAhead is called at each position of a walk over strings that lie far apart, as those of one column of a file do.
+func warmAhead(values []string, i int) {
+	if i%warmedStrings == 0 {
+		vector.WarmTexts(values[i:min(i+warmedStrings, len(values))])
 	}
-}
-
-// touch loads both ends of the first few strings. Nothing waits for these loads.
-func touch(values []string) {
-	var loaded byte
-	for _, s := range values[:min(len(values), prefetchStrings)] {
-		if s != "" {
-			loaded += s[0] + s[len(s)-1]
-		}
-	}
-	runtime.KeepAlive(loaded)
 }
 
 // hashString spares flags and short codes the call.
@@ -125,7 +113,7 @@ func (e *Encoder) putStrings(values []string) {
 	e.w.Len(size)
 	buf := slices.Grow(e.w.Buf, size)
 	for i, s := range values {
-		prefetch(values, i)
+		warmAhead(values, i)
 		buf = append(buf, s...)
 	}
 	e.w.Buf = buf
@@ -144,7 +132,7 @@ func stringStats(t types.Type, values []string) Stats {
 	}
 	least, most, sorted := values[0], values[0], true
 	for i, s := range values {
-		prefetch(values, i)
+		warmAhead(values, i)
 		if t.CompareStrings(s, most) >= 0 {
 			most = s
 		} else {

@@ -3,7 +3,6 @@ package exec
 import (
 	"hash/maphash"
 	"math"
-	"runtime"
 
 	"github.com/firndb/firn/internal/expr"
 	"github.com/firndb/firn/internal/simd"
@@ -207,24 +206,13 @@ func (c *wordCoder) pooled(v types.Value, add bool) int64 {
 // warmedKeys is how many texts are looked up together.
 const warmedKeys = 128
 
-// warmTexts loads a byte at either end of some texts, so that the misses of the cache overlap.
-func warmTexts(texts []string) {
-	var sum byte
-	for _, text := range texts {
-		if text != "" {
-			sum += text[0] + text[len(text)-1]
-		}
-	}
-	runtime.KeepAlive(sum)
-}
-
 func (c *wordCoder) codeTexts(words []int64, texts []string, add bool) {
 	if c.tags == nil {
 		c.hasher = types.NewTextHasher(c.t, maphash.Comparable(poolSeed, 0))
 	}
 	for ; len(texts) > 0; words, texts = words[len(c.tags):], texts[len(c.tags):] {
 		c.tags = vector.Resize(c.tags, min(len(texts), warmedKeys))
-		warmTexts(texts[:len(c.tags)])
+		vector.WarmTexts(texts[:len(c.tags)])
 		for i := range c.tags {
 			c.tags[i] = c.hasher.Hash(texts[i]) >> 32
 		}

@@ -52,7 +52,7 @@ func (c *columnHasher) mixInto(hashes []uint64, v *vector.Vector) {
 	}
 	for i := range hashes {
 		if v.Form == vector.Strs && i%warmedKeys == 0 {
-			warmTexts(v.Strs[i:min(i+warmedKeys, len(hashes))])
+			vector.WarmTexts(v.Strs[i:min(i+warmedKeys, len(hashes))])
 		}
 		word := uint64(1 << 63) // nullWord
 		switch {

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"runtime"
 	"slices"
 	"unsafe"
 )
@@ -179,4 +180,15 @@ func (v *Vector) Slice(from, to int) Vector {
 // Positions returns v's codes as positions in its dictionary, sharing their memory.
 func (v *Vector) Positions() []int32 {
 	return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(v.Codes))), len(v.Codes))
+}
+
+// WarmTexts loads a byte at either end of some texts, so that the misses of the cache overlap.
+func WarmTexts(texts []string) {
+	var sum byte
+	for _, text := range texts {
+		if text != "" {
+			sum += text[0] + text[len(text)-1]
+		}
+	}
+	runtime.KeepAlive(sum)
 }
