@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -89,6 +90,21 @@ func TestLoadDataLocal(t *testing.T) {
 	wantNumber(t, err, 1644)
 	_, err = db.Exec("LOAD DATA INFILE 'names' INTO TABLE t")
 	wantNumber(t, err, 1290)
+}
+
+func TestASlowFileIsNotIdle(t *testing.T) {
+	t.Parallel()
+	db := openSocket(t, serve(t, server.Options{}), "wait_timeout=1")
+	run(t, db, "CREATE TABLE t (n INT)")
+	file, writer := io.Pipe()
+	time.AfterFunc(1300*time.Millisecond, func() {
+		_, err := writer.Write([]byte("7\n"))
+		writer.CloseWithError(err)
+	})
+	mysql.RegisterReaderHandler("slow", func() io.Reader { return file })
+	defer mysql.DeregisterReaderHandler("slow")
+	run(t, db, "LOAD DATA LOCAL INFILE 'Reader::slow' INTO TABLE t")
+	expect(t, db, "7", "SELECT n FROM t")
 }
 
 func TestResetConnection(t *testing.T) {

@@ -152,3 +152,19 @@ func FuzzPages(f *testing.F) {
 		}
 	})
 }
+
+func TestTwoTextsCompressAsEachAlone(t *testing.T) {
+	e, rng := new(symbolEncoder), rand.New(rand.NewPCG(7, 7))
+	for _, kind := range texts {
+		data := text(20_000, kind.piece)
+		e.train(data[:10_000])
+		some := func() []byte { return data[rng.IntN(19_000):][:rng.IntN(1<<rng.IntN(10))] }
+		for range 100 {
+			a, b := some(), some()
+			gotA, gotB := e.compressTwo([]byte("a"), a, nil, b)
+			if !bytes.Equal(gotA, e.compress([]byte("a"), a)) || !bytes.Equal(gotB, e.compress(nil, b)) {
+				t.Fatalf("%s: %q and %q give other codes together", kind.name, a, b)
+			}
+		}
+	}
+}

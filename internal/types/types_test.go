@@ -141,6 +141,31 @@ func TestParseText(t *testing.T) {
 	}
 }
 
+func TestPlainParserAgreesWithParseText(t *testing.T) {
+	texts := strings.Fields(`0 -0 7 127 128 -128 -129 255 256 1.5 1.50 1.505 999.99 1000 . - +1 1e2 1x 2024 .5
+		9223372036854775807 9223372036854775808 -9223372036854775808 99999999999999999999`)
+	taken := 0
+	for _, to := range []Type{
+		{Kind: Int, Bits: 8}, {Kind: Uint, Bits: 8}, BigInt, BigUint, DecimalOf(5, 2), DecimalOf(30, 20), Double,
+		{Kind: Year}, {Kind: Date}, LongText,
+	} {
+		parser := NewPlainParser(to)
+		for _, text := range append(texts, "", " 1") {
+			n, ok := parser.Parse(text)
+			if !ok {
+				continue
+			}
+			taken++
+			if want, fault := ParseText(text, to); want != IntValue(n) || fault != OK {
+				t.Errorf("%q as %v is %d, want %v with fault %v", text, to, n, want, fault)
+			}
+		}
+	}
+	if taken < len(texts) {
+		t.Errorf("only %d texts were taken", taken)
+	}
+}
+
 func TestDomainsAgreeWithTheirValues(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for _, typ := range []Type{BigInt, Double} {
