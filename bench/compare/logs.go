@@ -206,9 +206,9 @@ func logWorkload(r *report) {
 		r.printf("| %s | %s | %s | %s | %s | %.3g | %.1f%% |%s", q.name, ms(firn[0]), ms(firn[1]), ms(firn[3]),
 			ms(duck[1]), later.add(q.name, firn[3], duck[1]), 100*float64(inVain)/float64(spare), note)
 	}
-	r.printf("\nLater runs: %v They read **%.2f%%** of the partitions that have no match.", later,
+	r.printf("\nThe later runs. %v They read **%.2f%%** of the partitions that have no match.", later,
 		100*float64(allInVain)/float64(allSpare))
-	r.printf("\nFirst runs: %v\n\nSecond runs: %v", first, second)
+	r.printf("\nThe first runs. %v\n\nThe second runs. %v", first, second)
 	r.reached = later.brief()
 	p.costOfLearning(r)
 }
@@ -244,6 +244,6 @@ func (p *pair) costOfLearning(r *report) {
 		fmt.Printf("%s: %.2f, and the second run %.2f\n", name, ratio, float64(spent[1][1])/float64(typical(spent[0])))
 	}
 	if cost.count > 0 {
-		r.printf("\nRuns that cannot gain, with learning over without: %v", cost)
+		r.printf("\nRuns that cannot gain, with learning over without. %v", cost)
 	}
 }

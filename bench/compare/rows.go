@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -70,7 +72,7 @@ func designRows(r *report) {
 	p.race(r, queries)
 }
 
-// billion builds t_big at full size in memory, and runs rows F to H on it.
+// billion builds t_big at full size in memory, and runs its joins.
 func billion(r *report) {
 	const rows = 1_000_000_000
 	peak := watchHeap()
@@ -80,7 +82,8 @@ func billion(r *report) {
 	firn.generate("t_big", rows)
 	r.printf("| Step | Time, ms | Answer |\n| --- | ---: | --- |\n| Build | %s | |", ms(time.Since(start)))
 	for _, q := range bigJoins(rows) {
-		r.printf("| %s | %s | %v |", q.name, ms(medians(firn.runner(q.sql))[0]), firn.table(q.sql))
+		answer := strings.Join(slices.Concat(firn.table(q.sql)...), ", ")
+		r.printf("| %s | %s | %s |", q.name, ms(medians(firn.runner(q.sql))[0]), answer)
 	}
 	r.printf("\nThe Go heap peaked at %d MB.", peak()>>20)
 }
