@@ -11,7 +11,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
+	"slices"
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
@@ -64,6 +66,18 @@ func version() string {
 
 func main() { os.Exit(run(os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr})) }
 
+// withHelpAsFlag turns "help import" into "import --help". Otherwise the shell would create a database named help.
+// One that exists still opens.
+func withHelpAsFlag(args []string) []string {
+	if len(args) == 0 || args[0] != "help" {
+		return args
+	}
+	if _, err := os.Stat(filepath.Join("help", "LOCK")); err == nil {
+		return args
+	}
+	return slices.Concat(args[1:], []string{"--help"})
+}
+
 func run(args []string, c console) int {
 	helped := false
 	parser := kong.Must(&commands{},
@@ -73,7 +87,7 @@ func run(args []string, c console) int {
 		kong.Writers(c.out, c.err),
 		kong.Exit(func(int) { helped = true }), // after --help or --version
 	)
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(withHelpAsFlag(args))
 	if helped {
 		return 0
 	}

@@ -54,6 +54,17 @@ func TestExitCodes(t *testing.T) {
 	equal(t, succeed(t, "--version"), "firn (devel)\n")
 }
 
+func TestHelpCreatesNoDatabase(t *testing.T) {
+	t.Chdir(t.TempDir())
+	equal(t, succeed(t, "help"), succeed(t, "--help"))
+	equal(t, succeed(t, "help", "import"), succeed(t, "import", "--help"))
+	if _, err := os.Stat("help"); err == nil {
+		t.Error("help has become a database")
+	}
+	succeed(t, "./help", "-e", "CREATE TABLE t AS SELECT 1 n")
+	equal(t, csvOf(t, "help", "SELECT n FROM t"), "n\n1\n")
+}
+
 func TestCheckAndBackup(t *testing.T) {
 	db, copied := newFolder(t), filepath.Join(t.TempDir(), "copy")
 	succeed(t, db, "-e",
