@@ -97,12 +97,11 @@ func scaleOf(e *expr.Expr) uint8 {
 	return 6
 }
 
-// instantScaleOf is scaleOf for UNIX_TIMESTAMP: a text that is no valid date has six decimals.
-func instantScaleOf(e *expr.Expr) uint8 {
+// dateScaleOf is scaleOf for what is read as a date: a text that is none has six decimals.
+func dateScaleOf(e *expr.Expr) uint8 {
 	e = expr.Fold(e, nil)
 	if e.Op == expr.Const && e.Type.IsString() && !e.Numeric {
-		_, _, fault := types.ParseDatetime(e.Value.Str())
-		if fault != types.OK && fault != types.Truncated && fault != types.Zero {
+		if _, _, fault := types.ParseDatetime(e.Value.Str()); fault == types.Invalid {
 			return 6
 		}
 	}
@@ -140,7 +139,7 @@ func unixTimestamp(c *call) (*expr.Expr, error) {
 			return types.IntValue(env.Ctx.QueryTime().Unix())
 		}), nil
 	}
-	t, unit := seconds(instantScaleOf(c.given[0]))
+	t, unit := seconds(dateScaleOf(c.given[0]))
 	instant := types.Type{Kind: types.Datetime, Scale: 6, Zone: c.zone()}
 	at := c.args[0]
 	if at.Type.Kind == types.JSON {

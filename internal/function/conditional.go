@@ -103,20 +103,6 @@ func extremeDate(name string, sign int, text types.Type, args []*expr.Expr) *exp
 	}, append(dates, expr.AllAs(args, text)...)...)
 }
 
-// dateScaleOf is scaleOf for what is read as a date: a text that is none has six decimals.
-func dateScaleOf(e *expr.Expr) uint8 {
-	e = expr.Fold(e, nil)
-	switch {
-	case e.Numeric:
-		return 0
-	case e.Op == expr.Const && e.Type.IsString():
-		if _, _, fault := types.ParseDatetime(e.Value.Str()); fault == types.Invalid {
-			return 6
-		}
-	}
-	return scaleOf(e)
-}
-
 // fieldType returns the one type in which FIELD compares all its arguments.
 func fieldType(args []*expr.Expr) (types.Type, error) {
 	all := func(is func(types.Type) bool) bool {
