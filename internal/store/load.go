@@ -14,7 +14,8 @@ import (
 )
 
 // load is a write in the form of a layout: partitions of new rows, edits of old partitions, and keys. It is how a
-// transaction holds millions of rows, and how they commit without passing through the log.
+// transaction holds millions of rows, and how they commit without passing through the log. A Loader makes one of new
+// rows, a Rewriter of changed ones, and a sealer of a buffer.
 //
 // A load lies under the table's buffer. So it must be about no row that the buffer has an entry for, in any version
 // that it is laid over.
