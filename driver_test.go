@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// designTables makes t1 and t_big, which count from 0 in order, and orders, whose dates are in order too.
-func designTables(t *testing.T, keys string) *session {
+// mainCaseTables makes t1 and t_big, which count from 0 in order, and orders, whose dates are in order too.
+func mainCaseTables(t *testing.T, keys string) *session {
 	s := connect(t, ":memory:?parseTime=false&"+keys)
 	s.exec("CREATE OR REPLACE TABLE t1 (c1 INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 1000000))",
 		"CREATE OR REPLACE TABLE t_big (c1 INT) AS SELECT seq4() FROM TABLE(GENERATOR(ROWCOUNT => 4000000))",
@@ -35,8 +35,8 @@ func numbers(from, to int) (lines []string) {
 	return lines
 }
 
-// TestDesignRows checks the answer, the plan and the partitions read for the first table of docs/optimizer.md.
-func TestDesignRows(t *testing.T) {
+// TestMainCases checks the answer, the plan and the partitions read for the main cases of docs/optimizer.md.
+func TestMainCases(t *testing.T) {
 	const (
 		join  = " SELECT * FROM cte1 JOIN cte2 USING (c1)"
 		count = " SELECT COUNT(*) FROM cte1 RIGHT JOIN cte2 USING (c1)"
@@ -52,7 +52,7 @@ func TestDesignRows(t *testing.T) {
 		outer     = "Aggregate(Join(" + scan + " " + scan + "))"
 	)
 	middle := numbers(10001, 100000)
-	rows := []struct {
+	cases := []struct {
 		name, cte, query, shape string
 		want                    []string
 		read                    int
@@ -101,15 +101,14 @@ func TestDesignRows(t *testing.T) {
 			slices.Repeat([]string{"1992-01-01"}, 100), 1},
 	}
 	for _, threads := range []int{1, 8} {
-		s := designTables(t, fmt.Sprint("threads=", threads))
-		for _, row := range rows {
-			t.Run(fmt.Sprintf("%s on %d threads", row.name, threads), func(t *testing.T) {
+		s := mainCaseTables(t, fmt.Sprint("threads=", threads))
+		for _, c := range cases {
+			t.Run(fmt.Sprintf("%s on %d threads", c.name, threads), func(t *testing.T) {
 				s := s.in(t)
-				s.exec("SET firn_cte = '" + row.cte + "'")
-				s.expect(row.query, row.want...)
-				if p := s.profile(); p.shape() != row.shape || p.partitionsRead() != row.read {
-					t.Errorf("read %d partitions by %s\nwant %d by %s", p.partitionsRead(), p.shape(), row.read,
-						row.shape)
+				s.exec("SET firn_cte = '" + c.cte + "'")
+				s.expect(c.query, c.want...)
+				if p := s.profile(); p.shape() != c.shape || p.partitionsRead() != c.read {
+					t.Errorf("read %d partitions by %s\nwant %d by %s", p.partitionsRead(), p.shape(), c.read, c.shape)
 				}
 			})
 		}
@@ -117,7 +116,7 @@ func TestDesignRows(t *testing.T) {
 }
 
 func TestExplainGivesReasons(t *testing.T) {
-	s := designTables(t, "")
+	s := mainCaseTables(t, "")
 	const twice = "WITH c AS %s (SELECT c1 FROM t1) SELECT %s COUNT(*) FROM c a JOIN c b USING (c1)"
 	for query, want := range map[string]string{
 		"WITH c AS (SELECT c1 FROM t1) SELECT * FROM c": "c is inlined: it is used once",
@@ -142,7 +141,7 @@ func TestExplainGivesReasons(t *testing.T) {
 }
 
 func TestClosingRowsStopsTheWorkers(t *testing.T) {
-	s := designTables(t, "threads=4")
+	s := mainCaseTables(t, "threads=4")
 	before := runtime.NumGoroutine()
 	rows, err := s.QueryContext(t.Context(), "SELECT a.c1 FROM t_big a, t1 b")
 	if err != nil || !rows.Next() {
@@ -163,7 +162,7 @@ func TestClosingRowsStopsTheWorkers(t *testing.T) {
 }
 
 func TestCancellationEndsEachOperator(t *testing.T) {
-	s := designTables(t, "threads=4")
+	s := mainCaseTables(t, "threads=4")
 	for _, query := range []string{
 		"SELECT COUNT(*) FROM t_big a JOIN t1 b ON a.c1 + b.c1 < 0",
 		"SELECT * FROM t1 a WHERE NOT EXISTS (SELECT 1 FROM t1 b WHERE a.c1 + b.c1 < 0)",
@@ -177,6 +176,15 @@ func TestCancellationEndsEachOperator(t *testing.T) {
 		cancel()
 		s.expect("SELECT COUNT(*) FROM few", "3")
 	}
+}
+
+func TestLimitsAreClamped(t *testing.T) {
+	s := connect(t, ":memory:")
+	const both = "SELECT @@max_execution_time, @@max_sp_recursion_depth"
+	s.exec("SET max_execution_time = -5, max_sp_recursion_depth = -5")
+	s.expect(both, "0|0")
+	s.exec("SET max_execution_time = 99999999999999, max_sp_recursion_depth = 999")
+	s.expect(both, "4294967295|255")
 }
 
 func TestBadInputChangesNothing(t *testing.T) {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"math"
 	"reflect"
 	"strings"
 
@@ -11,8 +12,17 @@ import (
 // integerRange holds the least and the greatest value of a system variable.
 type integerRange struct{ least, greatest uint64 }
 
+// correctedRanges has MySQL's ranges for the variables that go-mysql-server lets be negative, and that Firn heeds.
+var correctedRanges = map[string]integerRange{
+	"max_execution_time":     {0, math.MaxUint32},
+	"max_sp_recursion_depth": {0, 255},
+}
+
 // rangeOf returns the range of a variable that takes only integers from 0 up.
 func rangeOf(name string) (_ integerRange, ok bool) {
+	if r, ok := correctedRanges[name]; ok {
+		return r, true
+	}
 	definition := definitions[name]
 	if definition == nil {
 		return integerRange{}, false
