@@ -36,7 +36,7 @@ type suite struct {
 }
 
 var suites = []suite{
-	{"rows", designRows, "The optimizer's main cases"},
+	{"rows", mainCases, "The optimizer's main cases"},
 	{"events", eventLog, "An event log"},
 	{"hits", webHits, "Web hits"},
 	{"load", loadHits, "Loading the web hits"},

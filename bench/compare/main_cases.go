@@ -26,8 +26,8 @@ func bigJoins(rows int) []query {
 	}
 }
 
-// designRows runs the queries of docs/optimizer.md's first table.
-func designRows(r *report) {
+// mainCases runs the queries of docs/optimizer.md's first table.
+func mainCases(r *report) {
 	const big = 100_000_000
 	sizes := map[string]int{"t1": 1_000_000, "t_big": big}
 	p := openPair("rows", func(p pair) {
