@@ -193,6 +193,9 @@ func (b *binder) checkCharset(e *expr.Expr, c *types.Collation) {
 	if b.isArgument(e) {
 		fits = b.ArgumentFits(int(e.ID), c)
 	}
+	if !fits && b.MySQLOnly && !b.isArgument(e) { // as 8.4 has it
+		fail(sqlerr.ErrCollationMix, "Illegal mix of collations: %s lacks some of a text", c.Charset.Name)
+	}
 	if !fits {
 		fail(sqlerr.ErrCannotConvertString, "Cannot convert string from %s to %s", e.Type.Collation.Charset.Name,
 			c.Charset.Name)

@@ -113,7 +113,8 @@ func (b *binder) collate(e *expr.Expr, name string) *expr.Expr {
 	if !types.HasCollation(id) {
 		unsupported("the collation " + name)
 	}
-	takesAnyCharset := e.Op == expr.Param || e.Op == expr.Column && b.infoSchemaColumns.Has(e)
+	isLenient := !b.MySQLOnly || id.CharacterSet() == sql.CharacterSet_utf8mb3
+	takesAnyCharset := e.Op == expr.Param || e.Op == expr.Column && b.infoSchemaColumns.Has(e) && isLenient
 	if c := e.Type.Collation; c != nil && c.ID.CharacterSet() != id.CharacterSet() && !takesAnyCharset {
 		fail(sqlerr.ErrCollationCharsetMismatch, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name,
 			c.ID.CharacterSet().Name())

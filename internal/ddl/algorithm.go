@@ -55,7 +55,8 @@ func (d *ddl) checkAlgorithm(old, t *schema.Table, c *dialect.AlterTable) error 
 // isCopied reports whether MySQL would copy the table, row by row.
 func (d *ddl) isCopied(old, t *schema.Table, c *dialect.AlterTable) bool {
 	isAsked := strings.EqualFold(c.Options.Others["algorithm"], "COPY")
-	return isAsked || changesType(old, t) || d.algorithmFor(old, t, c) >= byCopy
+	movesRows := c.Options.Ordered || c.Options.Partitioning != nil || c.Options.Unpartitioned
+	return isAsked || movesRows || changesType(old, t) || d.algorithmFor(old, t, c) >= byCopy
 }
 
 func changesType(old, t *schema.Table) bool {

@@ -67,6 +67,7 @@ func (p *parser) alteration(o *TableOptions) Alteration {
 	if p.ahead(1).is("partition") {
 		p.unsupported("naming a table's partitions")
 	} else if p.accept("order", "by") { // InnoDB ignores it too
+		o.Ordered = true
 		p.until()
 		return nil
 	}

@@ -38,6 +38,7 @@ type TableOptions struct {
 	Rename        *Name
 	Partitioning  *Partitioning
 	Unpartitioned bool              // REMOVE PARTITIONING
+	Ordered       bool              // ORDER BY, which changes nothing here
 	Others        map[string]string // such as ENGINE and ROW_FORMAT, by their names in lower case
 }
 

@@ -19,7 +19,7 @@ func (w *RowWriter) convertColumn(
 	out *vector.Vector, i int, v *vector.Vector, from types.Type,
 ) (*vector.Vector, error) {
 	column := &w.Columns[i]
-	if w.takesNulls(i, v) && fits(v, from, column.Type) {
+	if w.takesNulls(i, v) && fits(v, from, column.Type) && !w.judgesDates(from, column.Type) {
 		return v, nil
 	}
 	if w.strict && w.run.Settings.MySQLOnly && refuse.Copies(from, column.Type) {

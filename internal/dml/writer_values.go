@@ -13,6 +13,11 @@ import (
 	"github.com/firndb/firn/internal/types"
 )
 
+// judgesDates reports whether a date that was stored under another sql_mode must pass this one to be copied.
+func (w *RowWriter) judgesDates(from, to types.Type) bool {
+	return w.run.Settings.MySQLOnly && w.strict && from.HasDate() && to.HasDate()
+}
+
 // Set converts v, and puts it in column i of row.
 func (w *RowWriter) Set(row []types.Value, i int, v types.Typed) (err error) {
 	c := &w.Columns[i]
@@ -23,6 +28,9 @@ func (w *RowWriter) Set(row []types.Value, i int, v types.Typed) (err error) {
 		}
 		if fault != types.OK {
 			return fault.Error(c.Type, v.Text(), c.Name, w.Number)
+		}
+		if w.judgesDates(v.Type, c.Type) && !v.Value.IsNull() && types.IsOffCalendar(v.Type, v.Value.Int()) {
+			v = session.Text(v.Text())
 		}
 	}
 	row[i], err = w.run.Session.Convert(v, c.Type, c.Name, w.Number, w.strict)

@@ -236,7 +236,7 @@ func (t informationTable) columnsFor(c *compile.Context) []plan.Column {
 	columns := slices.Clone(t.columns)
 	for i, column := range columns {
 		if tableNameColumns.MatchString(column.Name) {
-			columns[i].Type.Collation = types.CollationOf(sql.Collation_utf8mb4_bin)
+			columns[i].Type.Collation = types.CollationOf(sql.Collation_utf8mb3_bin)
 		}
 	}
 	return columns

@@ -122,12 +122,20 @@ func listView(c *compile.Context, command *dialect.Show) (listing, error) {
 		i := columnPosition(source.columns, "ROUTINE_TYPE")
 		rows = slices.DeleteFunc(rows, func(row []types.Value) bool { return !strings.EqualFold(row[i].Str(), kind) })
 	}
-	l := view.project(source.columnsFor(c), rows)
+	columns := source.columnsFor(c)
+	if catalog.IsInformationSchema(s.database) { // whose own names match in any case
+		columns = source.columns
+	}
+	l := view.project(columns, rows)
 	if command.Kind == "tables" {
 		l.columns[0].Name = "Tables_in_" + s.database
 	}
 	if command.Like != nil && (command.Kind == "tables" || command.Kind == "databases") {
-		l.columns[0].Name += " (" + *command.Like + ")"
+		pattern := *command.Like
+		if catalog.IsInformationSchema(s.database) {
+			pattern = strings.ToUpper(pattern)
+		}
+		l.columns[0].Name += " (" + pattern + ")"
 	}
 	return l, nil
 }

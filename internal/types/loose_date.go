@@ -63,6 +63,9 @@ func DateDigits(number Value, t Type) string {
 	return dateDigits(Cast(number, t, DecimalOf(MaxPrecision, 6)))
 }
 
+// IsOffCalendar reports whether n, a value of a type with a date, is the zero date or a loose one.
+func IsOffCalendar(t Type, n int64) bool { return t.Kind == Date && n <= ZeroDate || n <= ZeroDate*Day }
+
 // IsLooseDate reports whether n, a value of t, is one.
 func IsLooseDate(t Type, n int64) bool {
 	return t.Kind == Date && n < ZeroDate || t.Kind == Datetime && n < ZeroDate*Day
