@@ -87,7 +87,9 @@ func (c *conn) serve() (err error) {
 
 // awaitRequest gives up on a client that stays idle for its wait_timeout, so that its transaction ends with it.
 func (c *conn) awaitRequest() ([]byte, error) {
-	c.socket.expectWithin(c.state().Settings.IdleTimeout)
+	timeouts := &c.state().Settings.Net
+	c.socket.writeTimeout = timeouts.Write
+	c.socket.expectWithin(timeouts.Idle)
 	c.wire.ResetSequence()
 	return c.wire.ReadPacket()
 }

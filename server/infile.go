@@ -15,7 +15,6 @@ func (c *conn) requestFile(name string) (io.ReadCloser, error) {
 			"Loading local data is disabled; this must be enabled on the client")
 	}
 	c.socket.unwatch()
-	c.socket.liftDeadline()
 	c.send(append(c.begin(mysql.LocalInFile_HEADER), name...))
 	return &clientFile{conn: c}, c.broken
 }
@@ -36,6 +35,7 @@ func (f *clientFile) Read(p []byte) (int, error) {
 		case f.isEnded:
 			return 0, io.EOF
 		}
+		c.socket.expectWithin(c.state().Settings.Net.Read)
 		f.unread, c.broken = c.wire.ReadPacket()
 		f.isEnded = len(f.unread) == 0
 		if f.isEnded {

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"crypto/tls"
+	"database/sql"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-sql-driver/mysql"
 
 	"github.com/firndb/firn/server"
 )
@@ -122,6 +125,35 @@ func TestIdleConnectionEndsAfterWaitTimeout(t *testing.T) {
 	if idle.Commit() == nil {
 		t.Error("a connection committed after its wait_timeout")
 	}
+}
+
+func TestAClientThatStallsLosesItsLocks(t *testing.T) {
+	t.Parallel()
+	socket := serve(t, server.Options{})
+	other := openSocket(t, socket, "")
+	run(t, other, "CREATE TABLE t (id INT PRIMARY KEY)")
+	holder := func(id string) *sql.Tx {
+		tx, err := openSocket(t, socket, "net_read_timeout=1&net_write_timeout=1").Begin()
+		check(t, err)
+		run(t, tx, "INSERT INTO t VALUES ("+id+")")
+		return tx
+	}
+	unread, err := holder("1").Query("SELECT REPEAT('x', 20000000)")
+	check(t, err)
+	file, writer := io.Pipe()
+	mysql.RegisterReaderHandler("stalled", func() io.Reader { return file })
+	defer mysql.DeregisterReaderHandler("stalled")
+	loader, loaded := holder("2"), make(chan error)
+	go func() {
+		_, err := loader.Exec("LOAD DATA LOCAL INFILE 'Reader::stalled' INTO TABLE t")
+		loaded <- err
+	}()
+	run(t, other, "INSERT INTO t VALUES (1), (2)") // waits for both
+	check(t, writer.Close())
+	if <-loaded == nil || unread.Next() || unread.Err() == nil {
+		t.Error("a client that stalled was served to the end")
+	}
+	_ = unread.Close() // its connection is gone
 }
 
 func TestPacketsAreLimited(t *testing.T) {

@@ -13,8 +13,10 @@ const (
 	watchInterval = 15 * time.Millisecond
 	// maxEarly bounds what is taken in from a client that sends on without waiting for its answer.
 	maxEarly = 64 << 10
-	// idleGrace is how much longer than its timeout a client may stay idle.
-	idleGrace = 100 * time.Millisecond
+	// grace is how much longer than its timeout a client may take.
+	grace = 100 * time.Millisecond
+	// maxWrite is how much of a reply a client must take within the timeout.
+	maxWrite = 64 << 10
 )
 
 // watchedSocket notices that a client has gone while its command runs, which only a read can tell.
@@ -23,11 +25,13 @@ const (
 // commands share both.
 type watchedSocket struct {
 	net.Conn
-	onGone   func()
-	timer    *time.Timer
-	done     chan struct{} // gets a value when readAhead has ended
-	early    []byte        // what that has read
-	deadline time.Time     // the last that expectWithin has set, unless it was lifted
+	onGone func()
+	timer  *time.Timer
+	done   chan struct{} // gets a value when readAhead has ended
+	early  []byte        // what that has read
+
+	readDeadline, writeDeadline deadline
+	writeTimeout                time.Duration // 0 until the client has logged in
 
 	mu         sync.Mutex
 	isRunning  bool // a command is
@@ -40,17 +44,44 @@ func newWatchedSocket(socket net.Conn, onGone func()) *watchedSocket {
 	return &watchedSocket{Conn: socket, onGone: onGone, done: make(chan struct{}, 1)}
 }
 
-// expectWithin makes the next Read fail after a timeout.
+// deadline is the last that was set for one direction of a socket.
+type deadline struct{ at time.Time }
+
+// renew moves d to a timeout from now, and reports true, unless it is near enough to that.
+func (d *deadline) renew(timeout time.Duration) bool {
+	if left := time.Until(d.at); left >= timeout && left <= timeout+grace {
+		return false
+	}
+	d.at = time.Now().Add(timeout + grace)
+	return true
+}
+
+// expectWithin makes reads fail after a timeout from now.
 func (w *watchedSocket) expectWithin(timeout time.Duration) {
-	if left := time.Until(w.deadline); left < timeout || left > timeout+idleGrace {
-		w.deadline = time.Now().Add(timeout + idleGrace)
-		w.setReadDeadline(w.deadline)
+	if w.readDeadline.renew(timeout) {
+		w.setReadDeadline(w.readDeadline.at)
 	}
 }
 
-func (w *watchedSocket) liftDeadline() {
-	w.deadline = time.Time{}
-	w.setReadDeadline(w.deadline)
+// Write fails once the client has stopped reading, so that it does not keep its locks.
+func (w *watchedSocket) Write(p []byte) (written int, err error) {
+	for written < len(p) && err == nil {
+		if w.writeTimeout > 0 && w.writeDeadline.renew(w.writeTimeout) {
+			_ = w.SetWriteDeadline(w.writeDeadline.at) // if that fails, so does the write
+		}
+		var n int
+		n, err = w.Conn.Write(p[written:min(written+maxWrite, len(p))])
+		written += n
+	}
+	return written, err
+}
+
+// RemoteAddr gives the client of a Unix socket the name that MySQL's messages have for it.
+func (w *watchedSocket) RemoteAddr() net.Addr {
+	if _, isUnix := w.Conn.(*net.UnixConn); isUnix {
+		return &net.UnixAddr{Name: "localhost", Net: "unix"}
+	}
+	return w.Conn.RemoteAddr()
 }
 
 func (w *watchedSocket) setReadDeadline(t time.Time) {
@@ -109,7 +140,8 @@ func (w *watchedSocket) unwatch() {
 	if wasReading {
 		w.setReadDeadline(time.Unix(1, 0))
 		<-w.done
-		w.liftDeadline()
+		w.readDeadline = deadline{}
+		w.setReadDeadline(time.Time{})
 	}
 }
 

@@ -49,6 +49,8 @@ var ownDefaults = variableValues{
 	"max_allowed_packet":              int64(64 << 20),
 	"max_execution_time":              int64(0),
 	"max_sp_recursion_depth":          int64(0),
+	"net_read_timeout":                int64(30),
+	"net_write_timeout":               int64(60),
 	"sql_mode": "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO," +
 		"NO_ENGINE_SUBSTITUTION",
 	"sql_safe_updates":      int8(0),

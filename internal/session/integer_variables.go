@@ -12,10 +12,14 @@ import (
 // integerRange holds the least and the greatest value of a system variable.
 type integerRange struct{ least, greatest uint64 }
 
-// correctedRanges has MySQL's ranges for the variables that go-mysql-server lets be negative, and that Firn heeds.
+const secondsInYear = 365 * 24 * 60 * 60
+
+// correctedRanges has MySQL's ranges for the variables that Firn heeds, where go-mysql-server's are wider.
 var correctedRanges = map[string]integerRange{
 	"max_execution_time":     {0, math.MaxUint32},
 	"max_sp_recursion_depth": {0, 255},
+	"net_read_timeout":       {1, secondsInYear},
+	"net_write_timeout":      {1, secondsInYear},
 }
 
 // rangeOf returns the range of a variable that takes only integers from 0 up.

@@ -64,7 +64,7 @@ type Settings struct {
 	ForeignKeyChecks   bool
 	TxOptions          store.TxOptions
 	DDLLockWait        time.Duration
-	IdleTimeout        time.Duration // wait_timeout, which only a server heeds
+	Net                NetTimeouts
 	Timeout            time.Duration
 	Timestamp          time.Time // the fixed time, if any
 	AutoStep           uint64    // auto_increment_increment
@@ -72,6 +72,9 @@ type Settings struct {
 	MaxRecursion       int // of a CTE
 	MaxConcat          int
 }
+
+// NetTimeouts are how long a server waits for its client to send a command or more of a file, or to take a reply.
+type NetTimeouts struct{ Idle, Read, Write time.Duration }
 
 var defaultSettings = sync.OnceValue(func() (s Settings) {
 	s.derive(nil)
@@ -102,6 +105,7 @@ func (s *Settings) derive(variables variableValues) {
 		v := get(name)
 		return types.Cast(v.Value, v.Type, types.BigInt).Int()
 	}
+	seconds := func(name string) time.Duration { return time.Duration(number(name)) * time.Second }
 	s.Mode, _ = catalog.ParseSQLMode(get("sql_mode").Text())
 	s.CTE = cteModes[get("firn_cte").Text()]
 	s.DisabledRules = get("firn_disabled_rules").Text()
@@ -128,18 +132,20 @@ func (s *Settings) derive(variables variableValues) {
 	s.TxOptions = store.TxOptions{
 		Isolation: isolationLevels[get("transaction_isolation").Text()],
 		ReadOnly:  number("transaction_read_only") != 0,
-		LockWait:  time.Duration(number("innodb_lock_wait_timeout")) * time.Second,
+		LockWait:  seconds("innodb_lock_wait_timeout"),
 	}
-	s.DDLLockWait = time.Duration(number("lock_wait_timeout")) * time.Second
-	s.IdleTimeout = time.Duration(number("wait_timeout")) * time.Second
+	s.DDLLockWait = seconds("lock_wait_timeout")
+	s.Net = NetTimeouts{
+		Idle: seconds("wait_timeout"), Read: seconds("net_read_timeout"), Write: seconds("net_write_timeout"),
+	}
 	s.Timeout = time.Duration(number("max_execution_time")) * time.Millisecond
 	s.AutoStep = uint64(number("auto_increment_increment"))
 	s.AutoOffset = uint64(number("auto_increment_offset"))
 	s.MaxRecursion = int(number("cte_max_recursion_depth"))
 	s.MaxConcat = int(min(uint64(number("group_concat_max_len")), expr.MaxValueBytes))
 	s.Timestamp = time.Time{}
-	if seconds := get("timestamp").Value.Float(); seconds > 0 {
-		s.Timestamp = time.UnixMicro(int64(seconds*1e6 + 0.5))
+	if fixed := get("timestamp").Value.Float(); fixed > 0 {
+		s.Timestamp = time.UnixMicro(int64(fixed*1e6 + 0.5))
 	}
 }
 
