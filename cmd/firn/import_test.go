@@ -120,6 +120,19 @@ func TestAmbiguityNamesItsFlag(t *testing.T) {
 	}
 }
 
+func TestOneFileDoesNotChooseForAnother(t *testing.T) {
+	padding := strings.Repeat("2;7\n", 1_000_000)
+	for _, c := range []struct{ plain, doubtful, cause, flag string }{
+		{"id,kg\n1,1.5\n", "id;kg\n2;1.234\n", "line 2", "--decimal"},
+		{"id;kg\n1;1,5\n", "id;kg\n2;1.234\n", "line 2", "--decimal"},
+		{"id,kg\n1,1.125\n1,0.5\n", "id;kg\n" + padding + "2;1.234\n", "line 1000002", "--decimal"},
+		{"id,day\n1,12/31/2026\n", "id;day\n2;03/04/2026\n", "line 2", "--date-order"},
+	} {
+		plain, doubtful := writeFile(t, "a.csv", c.plain), writeFile(t, "b.csv", c.doubtful)
+		refuse(t, firn("", "import", newFolder(t), "t", plain, doubtful), "b.csv", c.cause, c.flag)
+	}
+}
+
 func TestImportIsAllOrNothing(t *testing.T) {
 	db := newFolder(t)
 	succeed(t, db, "-e",

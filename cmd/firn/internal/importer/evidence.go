@@ -51,6 +51,8 @@ type evidence struct {
 	clockDigits     int
 
 	examples []example // the first value of each kind
+
+	byFile []*evidence // what each file has shown, if this is of all files together
 }
 
 // traits is a set of things that some value has had.

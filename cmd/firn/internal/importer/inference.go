@@ -47,16 +47,22 @@ func (j *job) infer(all bool) (*inference, error) {
 		for _, name := range f.names {
 			s.column(name)
 		}
+		own := &inference{positions: map[string]int{}}
 		err := eachChunk(j, f, m, func(chunk csv.Chunk) (*inference, error) { return j.inferChunk(f, chunk) },
 			func(_ csv.Chunk, part *inference) (bool, error) {
 				for i, name := range part.names {
 					s.column(name).merge(part.evidence[i])
+					own.column(name).merge(part.evidence[i])
 				}
 				s.whole = s.whole && (all || f.whole)
 				return all || f.whole || len(s.names) == 0, nil
 			})
 		if err != nil {
 			return nil, err
+		}
+		for i, name := range own.names {
+			e := s.column(name)
+			e.byFile = append(e.byFile, own.evidence[i])
 		}
 	}
 	if len(s.names) == 0 {
@@ -97,6 +103,26 @@ func (j *job) allowed(e *evidence) readings {
 		allowed &^= monthFirst
 	}
 	return allowed
+}
+
+// choose returns the one way to read a column. Each file must leave no doubt by itself, since they may come from
+// different programs.
+func choose(e *evidence, read func(*evidence) (readings, error)) (readings, error) {
+	for _, own := range e.byFile {
+		if _, err := read(own); err != nil {
+			return 0, err
+		}
+	}
+	return read(e)
+}
+
+// unrefuted returns the readings that the rows still to come must not tell apart from the chosen one.
+func (s *inference) unrefuted(e *evidence) readings {
+	possible := e.possible
+	for i := 0; i < len(e.byFile) && !s.whole; i++ {
+		possible |= e.byFile[i].possible
+	}
+	return possible
 }
 
 var orderNames = map[readings]string{dayFirst: "dmy", monthFirst: "mdy", yearFirst: "ymd"}

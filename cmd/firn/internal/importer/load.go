@@ -76,14 +76,14 @@ func (l *load) prepare(column, position int, target string) (err error) {
 	c.exact = len(l.existing) == 0 && !l.inferred.whole
 	switch {
 	case c.t.HasDate():
-		c.reading, err = l.dateOrder(e)
+		c.reading, err = choose(e, l.dateOrder)
 		c.rivals = asDate
 	case c.t.IsNumber():
-		c.reading, err = l.decimalMark(e)
+		c.reading, err = choose(e, l.decimalMark)
 		c.rivals = asNumber
 	}
 	c.rivals &= l.allowed(e)
-	c.rivals = cmp.Or(c.rivals&e.possible, c.rivals) &^ c.reading
+	c.rivals = cmp.Or(c.rivals&l.inferred.unrefuted(e), c.rivals) &^ c.reading
 	if err != nil && !l.inferred.whole {
 		return errRetry
 	}
