@@ -193,7 +193,7 @@ func (b *binder) checkCharset(e *expr.Expr, c *types.Collation) {
 	if b.isArgument(e) {
 		fits = b.ArgumentFits(int(e.ID), c)
 	}
-	if !fits && b.MySQLOnly && !b.isArgument(e) { // as 8.4 has it
+	if !fits && b.MySQLOnly { // as 8.4 has it
 		fail(sqlerr.ErrCollationMix, "Illegal mix of collations: %s lacks some of a text", c.Charset.Name)
 	}
 	if !fits {
