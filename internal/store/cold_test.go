@@ -105,7 +105,7 @@ func TestCountersBesideLongTextsLeaveTheFolderSmallAndTheHistoryWhole(t *testing
 // stepsToHead returns the first key of a table, and how many entries of its index lie before that.
 func stepsToHead(s *Store) (key types.Value, steps int) {
 	r := s.visible.Load().version(tableOf(s, "t").id).reader()
-	lo, _, _ := r.layers[committed].narrow(byKey, "", sorted.End, false)
+	lo, _, _ := r.narrow(byKey, "", sorted.End, false)
 	h, _, _ := newMerger(&r, byKey, "", sorted.End, false).next()
 	for _, run := range r.layout.indexes[byKey] {
 		for it := (sorted.Runs{run}).Range(lo, h.key, false); it.Next(); {
@@ -136,6 +136,29 @@ func TestTheHeadOfAQueueIsFoundWithoutPassingTheDeletedRows(t *testing.T) {
 	ok(t, transact(s, tableOf(s, "t"), func(w *Writer) error { return remove(w, 5) }))
 	if head, steps := stepsToHead(s); head != num(10_000) || steps > 1 {
 		t.Errorf("after an open the head is %v, %d steps away", head, steps)
+	}
+}
+
+// Deletes at the head and inserts at the tail share a section, whose tombstones are then too few to be merged away.
+func TestAQueuesSealedTombstonesArePassedOnce(t *testing.T) {
+	s := open(t, Options{manual: true})
+	table := create(t, s, keyedOnly())
+	ok(t, bulk(s, table, series(0, 60_000, 0)))
+	for key := range 1000 {
+		ok(t, transact(s, table, func(w *Writer) error { return remove(w, key) }))
+		ok(t, insert(s, table, plain(60_000+key, 0)))
+	}
+	ok(t, s.sealLatest(background, table.id, true, hasEntries))
+	ok(t, s.runMaintenance(background))
+	if _, steps := stepsToHead(s); steps < 1000 {
+		t.Fatalf("only %d steps are left to save", steps)
+	}
+	if head, steps := stepsToHead(s); head != num(1000) || steps > 0 {
+		t.Errorf("the head is %v, %d steps away", head, steps)
+	}
+	ok(t, insert(s, table, plain(5, 0)))
+	if head, _ := stepsToHead(s); head != num(5) {
+		t.Errorf("the head is %v after a key has come back", head)
 	}
 }
 

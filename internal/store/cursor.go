@@ -247,7 +247,7 @@ func (m *merger) start(r *reader, index int, lo, hi string, descending bool) {
 	if !r.loaded {
 		var narrowed bool
 		m.skipped = 0
-		if lo, hi, narrowed = r.layers[committed].narrow(index, lo, hi, descending); narrowed {
+		if lo, hi, narrowed = r.narrow(index, lo, hi, descending); narrowed {
 			m.skipped = minSkipped
 		}
 	}
@@ -266,15 +266,14 @@ func (m *merger) startWalk(layer int, lo, hi string) {
 
 // meet is told of each committed row's key, and of the end. The way to the first may be worth remembering.
 func (m *merger) meet(key string, isEnd bool) {
-	w := &m.reader.layers[committed]
 	switch {
 	case m.skipped < minSkipped:
 	case isEnd:
-		w.rememberEmpty(m.index, strings.Clone(m.lo), strings.Clone(m.hi))
+		m.reader.rememberEmpty(m.index, strings.Clone(m.lo), strings.Clone(m.hi))
 	case m.descending:
-		w.rememberEmpty(m.index, justAbove(key), strings.Clone(m.hi))
+		m.reader.rememberEmpty(m.index, justAbove(key), strings.Clone(m.hi))
 	default:
-		w.rememberEmpty(m.index, strings.Clone(m.lo), strings.Clone(key))
+		m.reader.rememberEmpty(m.index, strings.Clone(m.lo), strings.Clone(key))
 	}
 	m.skipped = -1
 }
@@ -309,6 +308,7 @@ func (m *merger) next() (hit, bool, error) {
 		if !m.sealed && !m.finished {
 			m.sealed = m.runs.Next()
 			m.finished = !m.sealed
+			m.skip(m.runs.Skipped)
 		}
 		if err := m.runs.Err(); err != nil {
 			return hit{}, false, err

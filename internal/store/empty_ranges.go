@@ -1,7 +1,9 @@
 package store
 
-// A seek steps over each key whose row the buffer has deleted or changed, and the head of a queue has thousands of
-// those. So the buffer remembers the last ranges in which a seek has passed many, and the next one starts beyond them.
+import "sync/atomic"
+
+// A seek steps over each key whose row has been deleted or changed, until a merge drops it, and the head of a queue has
+// thousands of those. So the last ranges in which a seek has passed many are remembered, and the next starts past them.
 
 // emptyRange is keys of an index, from lo up to hi, that no committed row has after some entries of a buffer.
 type emptyRange struct {
@@ -13,28 +15,39 @@ type emptyRange struct {
 const (
 	// minSkipped is how many dead keys make a range worth remembering.
 	minSkipped = 16
-	// maxEmptyRanges is how many a buffer remembers.
+	// maxEmptyRanges is how many are remembered.
 	maxEmptyRanges = 8
 	// maxCatchUp is the most later entries that are searched for keys that have entered a range.
 	maxCatchUp = 1024
 )
 
+// emptyRanges returns where the ranges are kept: with the buffer, or while there is none with the layout.
+func (r *reader) emptyRanges() *atomic.Pointer[[]emptyRange] {
+	if w := &r.layers[committed]; len(w.entries) > 0 {
+		return &w.buf.emptyRanges
+	}
+	return &r.layout.emptyRanges
+}
+
 // narrow returns the keys of lo..hi that are left when those that are known to have no row are taken from its start.
-func (w *writes) narrow(index int, lo, hi string, descending bool) (_, _ string, narrowed bool) {
-	if len(w.entries) == 0 || w.buf.emptyRanges.Load() == nil {
+func (r *reader) narrow(index int, lo, hi string, descending bool) (_, _ string, narrowed bool) {
+	w, known := &r.layers[committed], r.emptyRanges().Load()
+	if known == nil {
 		return lo, hi, false
 	}
-	for _, r := range *w.buf.emptyRanges.Load() {
-		later := len(w.entries) - r.entries
-		if r.index != index || later < 0 || later > maxCatchUp || !r.coversStart(lo, hi, descending) {
+	for _, empty := range *known {
+		later := len(w.entries) - empty.entries
+		if empty.index != index || later < 0 || later > maxCatchUp || !empty.coversStart(lo, hi, descending) {
 			continue
 		}
-		r.lo, r.hi = max(r.lo, lo), min(r.hi, hi)
-		w.dropEntered(&r, descending)
-		if descending {
-			return lo, r.lo, true
+		empty.lo, empty.hi = max(empty.lo, lo), min(empty.hi, hi)
+		if later > 0 {
+			w.dropEntered(&empty, descending)
 		}
-		return r.hi, hi, true
+		if descending {
+			return lo, empty.lo, true
+		}
+		return empty.hi, hi, true
 	}
 	return lo, hi, false
 }
@@ -64,17 +77,18 @@ func (w *writes) dropEntered(r *emptyRange, descending bool) {
 func justAbove(key string) string { return key + "\x00" }
 
 // rememberEmpty notes a range, in place of any that it overlaps.
-func (w *writes) rememberEmpty(index int, lo, hi string) {
-	if len(w.entries) == 0 || lo >= hi {
+func (r *reader) rememberEmpty(index int, lo, hi string) {
+	if lo >= hi {
 		return
 	}
-	ranges := []emptyRange{{index, len(w.entries), lo, hi}}
-	if known := w.buf.emptyRanges.Load(); known != nil {
-		for _, r := range *known {
-			if overlaps := r.index == index && r.lo < hi && lo < r.hi; !overlaps && len(ranges) < maxEmptyRanges {
-				ranges = append(ranges, r)
+	ranges := []emptyRange{{index, len(r.layers[committed].entries), lo, hi}}
+	if known := r.emptyRanges().Load(); known != nil {
+		for _, old := range *known {
+			overlaps := old.index == index && old.lo < hi && lo < old.hi
+			if !overlaps && len(ranges) < maxEmptyRanges {
+				ranges = append(ranges, old)
 			}
 		}
 	}
-	w.buf.emptyRanges.Store(&ranges)
+	r.emptyRanges().Store(&ranges)
 }

@@ -31,8 +31,9 @@ type layout struct {
 	ranges  [tiers]list[partitionRange]
 	locator sorted.Runs
 
-	set       atomic.Pointer[partitions.Set]
-	scheduled atomic.Bool // maintenance has been told of it
+	set         atomic.Pointer[partitions.Set]
+	emptyRanges atomic.Pointer[[]emptyRange]
+	scheduled   atomic.Bool // maintenance has been told of it
 }
 
 // partitionMeta is what a table knows of one of its partitions.

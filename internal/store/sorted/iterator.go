@@ -25,6 +25,8 @@ type Iterator struct {
 	// Key and Value are the current entry's. Key is overwritten by Next.
 	Key   []byte
 	Value int64
+	// Skipped counts the removed entries that the last Next has passed.
+	Skipped int
 
 	cursors    []cursor // one for each run
 	heap       []*cursor
@@ -263,7 +265,7 @@ func (it *Iterator) step() (weight int) {
 
 // Next moves to the next entry. If there is none, Err says whether that is the end.
 func (it *Iterator) Next() bool {
-	for it.err == nil && len(it.heap) > 0 {
+	for it.Skipped = 0; it.err == nil && len(it.heap) > 0; it.Skipped++ {
 		if it.step() > 0 {
 			return it.err == nil
 		}
