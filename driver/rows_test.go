@@ -17,7 +17,7 @@ func TestLongResultsKeepEachValue(t *testing.T) {
 			DATE '1965-01-01' + INTERVAL n * 7 % 5000 DAY, IF(n % 3, NULL, '') FROM s ORDER BY n`
 	rows, err := db.Query(query+"; "+query, count, count)
 	check(t, err)
-	defer rows.Close() //nolint:errcheck // Err tells
+	defer rows.Close()
 	var got, want [][]any
 	for more := true; more; more = rows.NextResultSet() {
 		for rows.Next() {
@@ -27,7 +27,9 @@ func TestLongResultsKeepEachValue(t *testing.T) {
 			var day time.Time
 			var empty sql.NullString
 			check(t, rows.Scan(&n, &letters, &digits, &document, &quarter, &day, &empty))
-			got = append(got, []any{letters, digits, document, quarter, day.Format(time.DateOnly), fmt.Sprint(empty.Valid)})
+			got = append(got, []any{
+				letters, digits, document, quarter, day.Format(time.DateOnly), fmt.Sprint(empty.Valid),
+			})
 			want = append(want, []any{
 				strings.Repeat("ж", n%80), fmt.Sprint(n), `["` + strings.Repeat("x", n%140) + `"]`,
 				fmt.Sprintf("%.2f", float64(n)/4),
