@@ -50,9 +50,10 @@ func (w *worker) runMix(job Job) (o Outcome, err error) {
 	}
 	if w.Engine == firn {
 		var name string
+		var micros int64
 		row := w.sessions[0].conn.QueryRowContext(context.Background(), "SHOW STATUS LIKE 'Firn_stall_time_max'")
-		err = errors.Join(err, row.Scan(&name, &o.Stall))
-		o.Stall *= time.Microsecond
+		err = errors.Join(err, row.Scan(&name, &micros))
+		o.Stall = time.Duration(micros) * time.Microsecond
 	}
 	return o, err
 }
