@@ -197,8 +197,8 @@ func (w *writes) seek(hits []hit, index int, from keyItem, lo, hi string, descen
 	defer w.buf.mu.RUnlock()
 	// Items are gathered before their rows are looked up, so that the cache misses of those overlap.
 	var buf [32]keyItem
-	for step := cap(hits); ; step *= 2 {
-		items := k.gather(buf[:0:min(step, len(buf))], from, lo, hi, descending)
+	for step := min(cap(hits), len(buf)); ; step = min(2*step, len(buf)) {
+		items := k.gather(buf[:0:step], from, lo, hi, descending)
 		for _, item := range items {
 			if i := w.positionLocked(item.id); i >= 0 && k.links[i].key == item.key {
 				hits = append(hits, hit{item, &w.entries[i]})
@@ -209,10 +209,10 @@ func (w *writes) seek(hits []hit, index int, from keyItem, lo, hi string, descen
 				return hits, skipped
 			}
 		}
-		if len(items) < cap(items) {
+		if len(items) < step {
 			return hits, skipped
 		}
-		from, step = items[len(items)-1].next(descending), len(items)
+		from = items[step-1].next(descending)
 	}
 }
 
