@@ -75,6 +75,17 @@ func TestSmallCommitsLeaveSealingToMaintenance(t *testing.T) {
 	wantRows(t, must(latest(s, table)), series(0, 30, 0)...)
 }
 
+func TestAQuickSealInACommitIsAStall(t *testing.T) {
+	s := open(t, Options{PartitionRows: 10, manual: true})
+	table := create(t, s, definition("t"))
+	for key := range 10 {
+		ok(t, insert(s, table, plain(key, 0)))
+	}
+	if parts, stalls := layoutOf(s, table).len(), s.Stalls(); parts != 1 || stalls.Count != 1 {
+		t.Errorf("%d partitions were sealed, with the stalls %+v", parts, stalls)
+	}
+}
+
 func TestCommitsCheckpointWhenMaintenanceFallsBehind(t *testing.T) {
 	s := open(t, Options{Dir: "db", FS: vfs.NewFake(), PartitionBytes: 256 << 10, manual: true})
 	d := definition("t")

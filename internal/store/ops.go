@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/firndb/firn/internal/sqlerr"
 	"github.com/firndb/firn/internal/store/sorted"
@@ -106,6 +107,9 @@ func (o *writeOp) applyTo(ctx context.Context, s *Store, v *version) (_ *version
 		if fullness == 0 || !isLong && !s.isQuickToSeal(&next.recent) && (!o.replayed || fullness == 1) {
 			return next, obsoleted, nil
 		}
+	}
+	if !isLong && !o.replayed { // it does maintenance's work, while a long write seals its own rows
+		defer s.stalls.addSince(time.Now())
 	}
 	next, alsoObsoleted, err := s.seal(ctx, next, newer, false, nil)
 	return next, obsoleted || alsoObsoleted, err
