@@ -144,6 +144,8 @@ func TestPruningNeverChangesAPlainEnginesAnswer(t *testing.T) {
 
 // linesOrPanic returns the sorted rows. go-mysql-server's executor panics on a few of the cases.
 func (c client) linesOrPanic(query string) (lines []string, err error) {
+	newEngines.RLock()
+	defer newEngines.RUnlock()
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("panic: %v", r)

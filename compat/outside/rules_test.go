@@ -15,7 +15,8 @@ import (
 )
 
 // newEngines keeps parallel tests from making two engines at once, which go-mysql-server does not bear.
-var newEngines sync.Mutex
+// A plain engine's queries hold it for reading, since its SHOW STATUS reads what each new engine resets.
+var newEngines sync.RWMutex
 
 func firnEngine(p *backend.Provider) *sqle.Engine {
 	newEngines.Lock()
